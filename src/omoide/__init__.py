@@ -1,0 +1,1 @@
+"""A memory of examples for any Hugging Face model."""

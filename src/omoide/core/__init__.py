@@ -1,0 +1,1 @@
+"""The values that travel, the seams as protocols, and the errors."""

@@ -1,0 +1,61 @@
+"""What files supply and memories hold."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+
+class Languages(NamedTuple):
+    """A direction of translation, as two normalised BCP 47 tags."""
+
+    source: str
+    target: str
+
+    def __str__(self) -> str:
+        return f"{self.source}→{self.target}"
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """A source and its translation, as a file supplies them."""
+
+    source: str
+    target: str
+    context: str | None = None
+    name: str | None = None
+    time: datetime | None = None  # in UTC; None where the file gives no date
+    line: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A unit of a file that is not worth keeping, such as an untranslated one."""
+
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where an entry came from. A pair that was typed in has no file."""
+
+    file: str | None
+    line: int | None
+
+    def __str__(self) -> str:
+        if self.file is None:
+            return "added directly"
+        return self.file if self.line is None else f"{self.file}:{self.line}"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A pair in a memory. Its id is never reused, and its text never changes."""
+
+    id: int
+    source: str
+    target: str
+    context: str | None
+    name: str | None
+    time: datetime
+    origin: Origin  # the latest of its origins
+    memory: str  # the path of the memory that holds it

@@ -1,0 +1,1 @@
+"""The decoding loops, shared by every engine and method."""

@@ -1,0 +1,1 @@
+"""Files to pairs and back, a file per format."""

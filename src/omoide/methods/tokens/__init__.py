@@ -1,0 +1,1 @@
+"""Methods that consult the memory at every token."""

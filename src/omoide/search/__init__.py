@@ -1,0 +1,1 @@
+"""Finding entries and keys."""

@@ -1,0 +1,1 @@
+"""Placeholders, sentences and languages."""
