@@ -1,0 +1,38 @@
+"""Entries to a file, in the format that its name asks for."""
+
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+from typing import BinaryIO, Protocol, cast
+
+from omoide.core.entries import Entry, Languages
+from omoide.core.errors import InputError
+from omoide.formats.files import atomic_output, extension
+from omoide.formats.jsonl import entry_record
+
+__all__ = ["WRITERS", "entry_record", "write_entries"]
+
+WRITERS = {
+    ".jsonl": "omoide.formats.jsonl",
+    ".tmx": "omoide.formats.tmx",
+}
+
+
+class Writer(Protocol):
+    """What a format's module offers."""
+
+    def write_entries(
+        self, stream: BinaryIO, entries: Iterable[Entry], languages: Languages
+    ) -> int: ...
+
+
+def write_entries(path: Path, entries: Iterable[Entry], languages: Languages) -> int:
+    """Write all the entries or leave `path` as it was, and return their number."""
+    module = WRITERS.get(extension(path))
+    if module is None:
+        raise InputError(
+            f"{path} is not in a format that omoide exports; "
+            f"end its name in {' or '.join(WRITERS)}, with or without .gz."
+        )
+    with atomic_output(path) as stream:
+        return cast(Writer, import_module(module)).write_entries(stream, entries, languages)

@@ -1,0 +1,180 @@
+"""Bytes from and to the disk, gzipped where the name says so."""
+
+import gzip
+import io
+import os
+import secrets
+import stat
+import zlib
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, cast
+
+from omoide.core.errors import InputError
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
+
+CHUNK_BYTES = 256 * 1024
+# Real memories unpack to between 3 and 30 times their size. Small files may do as they like.
+MAX_UNPACKED_RATIO = 200
+FREELY_UNPACKED_BYTES = 64 * 1024 * 1024
+
+_SIGNATURES = {
+    b"\x1f\x8b": "a gzip archive",
+    b"PK\x03\x04": "a zip archive or an Office document",
+    b"\xd0\xcf\x11\xe0": "an Office document",
+    b"%PDF-": "a PDF document",
+    b"\xde\x12\x04\x95": "a compiled gettext catalogue",
+    b"SQLite format 3\0": "an SQLite database",
+}
+_DESCRIPTOR_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
+
+
+def extension(path: Path) -> str:
+    """The extension that names a file's format: ".tmx" for "Acme.TMX.gz"."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def read_chunks(path: Path) -> Iterator[bytes]:
+    """The bytes of a text file, unpacked. There is at least one chunk."""
+    with _reading(path), path.open("rb") as file:
+        chunks = _unpack(file, path) if _is_gzipped(path) else _chunks(file)
+        head = next(chunks, b"")
+        if not head:
+            raise empty_file(path)
+        for signature, found in _SIGNATURES.items():
+            if head.startswith(signature):
+                raise wrong_kind(path, found)
+        yield head
+        yield from chunks
+
+
+def require_file(path: Path) -> None:
+    """Refuse a path that is missing, unreadable or a folder."""
+    with _reading(path):
+        path.open("rb").close()
+
+
+def empty_file(path: Path) -> InputError:
+    return InputError(f"{path} is empty; export or copy it again.")
+
+
+def wrong_kind(path: Path, found: str) -> InputError:
+    return InputError(
+        f"{path} is {found}, not what its name says; export it again or correct its extension."
+    )
+
+
+@contextmanager
+def atomic_output(path: Path) -> Iterator[BinaryIO]:
+    """A stream whose bytes replace `path` only if the block succeeds."""
+    with _destination(path) as file:
+        if not _is_gzipped(path):
+            yield file
+            return
+        # No name and no time in the header, so that equal contents give equal files.
+        with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed:
+            yield cast(BinaryIO, packed)
+
+
+def _is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist; check the path.") from None
+    except IsADirectoryError:
+        raise InputError(f"{path} is a folder; name a file inside it.") from None
+    except EOFError:
+        raise InputError(f"{path} is a gzip archive that is cut off; copy it again.") from None
+    except (gzip.BadGzipFile, zlib.error):
+        raise InputError(
+            f"{path} is damaged or not a gzip archive; copy it again, or drop .gz from its name."
+        ) from None
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be read ({error.strerror}); check the path and its permissions."
+        ) from None
+
+
+def _chunks(stream: io.BufferedIOBase) -> Iterator[bytes]:
+    while chunk := stream.read(CHUNK_BYTES):
+        yield chunk
+
+
+def _unpack(file: io.BufferedReader, path: Path) -> Iterator[bytes]:
+    allowance = max(FREELY_UNPACKED_BYTES, MAX_UNPACKED_RATIO * path.stat().st_size)
+    with gzip.GzipFile(fileobj=file) as unpacked:
+        for chunk in _chunks(unpacked):
+            allowance -= len(chunk)
+            if allowance < 0:
+                raise InputError(
+                    f"{path} unpacks to over {MAX_UNPACKED_RATIO} times its size; "
+                    "if you trust it, unpack it first."
+                )
+            yield chunk
+
+
+class _OutputFile(io.FileIO):
+    """Reports its own failures, so that other OSErrors in the caller's block pass unchanged."""
+
+    def __init__(self, actual: Path, mode: str, shown: Path) -> None:
+        self._shown = shown
+        with _writing(shown):
+            super().__init__(actual, mode)
+
+    def write(self, data: "ReadableBuffer", /) -> int:
+        with _writing(self._shown):
+            return super().write(data)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # The reader has left, as `head` does; there is nothing to mend.
+    except FileNotFoundError:
+        raise InputError(f"The folder of {path} does not exist; create it first.") from None
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be written ({error.strerror}); choose another place."
+        ) from None
+
+
+def _destination(path: Path) -> AbstractContextManager[BinaryIO]:
+    with _writing(path):
+        mode = path.stat().st_mode if path.exists() else None
+    if mode is None:
+        return _replacement(path, None)
+    if stat.S_ISDIR(mode):
+        raise InputError(f"{path} is a folder; name a file to write.")
+    # /dev/stdout looks like a regular file when the shell has redirected it to one.
+    if not stat.S_ISREG(mode) or path.absolute().parent in _DESCRIPTOR_FOLDERS:
+        return io.BufferedWriter(_OutputFile(path, "a", path))
+    if not os.access(path, os.W_OK):
+        raise InputError(f"{path} is read-only; make it writable or choose another name.")
+    return _replacement(path, stat.S_IMODE(mode))
+
+
+@contextmanager
+def _replacement(path: Path, permissions: int | None) -> Iterator[BinaryIO]:
+    final = Path(os.path.realpath(path))  # A link stays a link.
+    temporary = final.with_name(f".{final.name[:40]}.{secrets.token_hex(6)}.tmp")
+    file = io.BufferedWriter(_OutputFile(temporary, "x", path))
+    try:
+        with file:
+            if permissions is not None:
+                with _writing(path):
+                    temporary.chmod(permissions)
+            yield file
+        with _writing(path):
+            temporary.replace(final)
+    finally:
+        temporary.unlink(missing_ok=True)

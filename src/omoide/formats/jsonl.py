@@ -1,0 +1,130 @@
+"""JSON Lines: an object a line, with `source`, `target` and perhaps `context`, `name`, `time`."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import BinaryIO
+
+from omoide.core.entries import Entry, Languages, Pair, Skipped
+from omoide.core.errors import InputError
+from omoide.formats.files import wrong_kind
+from omoide.formats.lines import read_document, split_lines
+from omoide.formats.times import parse_time
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# Objects arrive as tuples of fields, since a dict would hide a field that is given twice.
+_DECODER = json.JSONDecoder(object_pairs_hook=tuple)
+# Legal inside JSON strings, but many readers of lines would split there.
+_LINE_SEPARATORS = re.compile("[\x85\u2028\u2029]")
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """One line's object. Field names ignore case."""
+
+    path: Path
+    line: int
+    fields: dict[str, list[object]]
+
+    def required(self, *names: str) -> str:
+        """The text of the first of these fields that is present; null is blank."""
+        for name in names:
+            if name in self.fields:
+                return self.optional(name) or ""
+        wanted = " or ".join(f'"{name}"' for name in names)
+        found = ", ".join(ascii(name[:40]) for name in list(self.fields)[:10]) or "none"
+        raise self._error(f"has no field {wanted}", f"add it or rename a field (it has {found})")
+
+    def optional(self, name: str) -> str | None:
+        value, *others = self.fields.get(name, [None])
+        if others:
+            raise self._error(f'has the field "{name}" twice', "keep one")
+        if value is None:
+            return None
+        if not isinstance(value, str):
+            raise self._error(f'has a "{name}" that is not a string', "write it as text in quotes")
+        if _SURROGATE.search(value):
+            raise self._error(
+                f'has half a character (a lone surrogate) in "{name}"', "mend or remove its escape"
+            )
+        return value or None
+
+    def time(self) -> datetime | None:
+        text = self.optional("time")
+        if text is None:
+            return None
+        time = parse_time(text)
+        if time is None:
+            raise self._error(f"has the time {text[:40]!r}", "write it as 2024-03-05T09:15:00Z")
+        return time
+
+    def _error(self, cause: str, remedy: str) -> InputError:
+        return InputError(f"{self.path} {cause} at line {self.line}; {remedy}.")
+
+
+def read_records(path: Path) -> Iterator[Record]:
+    for number, line in enumerate(split_lines(read_document(path), str(path)), 1):
+        line = line.removeprefix("\ufeff").strip()  # Joined files have a mark at each seam.
+        if not line:
+            continue
+        if number == 1 and line[0] in "[<":
+            raise wrong_kind(path, "a JSON array" if line[0] == "[" else "an XML document")
+        try:
+            value = _DECODER.decode(line)
+        except (ValueError, RecursionError):
+            value = None
+        if not isinstance(value, tuple):
+            raise InputError(
+                f"{path} is cut off or is not JSON Lines at line {number}; "
+                "put one whole JSON object on each line."
+            )
+        fields: dict[str, list[object]] = {}
+        for name, content in value:
+            fields.setdefault(name.strip().lower(), []).append(content)
+        yield Record(path, number, fields)
+
+
+def declared_languages(
+    path: Path, source: str | None, target: str | None
+) -> tuple[str | None, str | None]:
+    next(read_records(path), None)  # A broken file is reported before its languages are asked for.
+    return None, None
+
+
+def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipped]:
+    for record in read_records(path):
+        yield Pair(
+            record.required("source"),
+            record.required("target"),
+            context=record.optional("context"),
+            name=record.optional("name"),
+            time=record.time(),
+            line=record.line,
+        )
+
+
+def entry_record(entry: Entry) -> dict[str, object]:
+    """An entry as the JSON object that exports hold."""
+    return {
+        "id": entry.id,
+        "source": entry.source,
+        "target": entry.target,
+        "name": entry.name,
+        "context": entry.context,
+        "time": entry.time.isoformat(),
+        "origin": str(entry.origin),
+    }
+
+
+def write_entries(stream: BinaryIO, entries: Iterable[Entry], languages: Languages) -> int:
+    count = 0
+    for entry in entries:
+        line = json.dumps(entry_record(entry), ensure_ascii=False)
+        line = _LINE_SEPARATORS.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
+        # A file name in an origin may hold surrogates, which this turns into JSON escapes.
+        stream.write(line.encode("utf-8", "backslashreplace") + b"\n")
+        count += 1
+    return count

@@ -1,0 +1,63 @@
+"""Pairs from a file of any bilingual format."""
+
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import Protocol, cast
+
+from omoide.core.entries import Languages, Pair, Skipped
+from omoide.core.errors import InputError
+from omoide.formats.files import extension, require_file
+from omoide.text.languages import normalise
+
+# Modules go by name, so that only the parser in use is loaded.
+READERS = {
+    ".jsonl": "omoide.formats.jsonl",
+    ".ndjson": "omoide.formats.jsonl",
+    ".po": "omoide.formats.po",
+    ".pot": "omoide.formats.po",
+    ".tmx": "omoide.formats.tmx",
+}
+
+
+class Reader(Protocol):
+    """What a format's module offers. It is given normalised tags, and may yield blank pairs."""
+
+    def declared_languages(
+        self, path: Path, source: str | None, target: str | None
+    ) -> tuple[str | None, str | None]: ...
+
+    def read_pairs(self, path: Path, languages: Languages | None) -> Iterator[Pair | Skipped]: ...
+
+
+def declared_languages(
+    path: Path, source: str | None = None, target: str | None = None
+) -> tuple[str | None, str | None]:
+    """What a file says of its languages, with None for a side on which it is silent.
+
+    In a multilingual file, `source` and `target` choose among the languages, and the result is
+    the file's own variant of each, which may conflict with the one asked for.
+    """
+    return _reader(path).declared_languages(
+        path, normalise(source) if source else None, normalise(target) if target else None
+    )
+
+
+def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipped]:
+    """A file's units in order. A fault may surface after some pairs have been yielded."""
+    if languages is not None:
+        languages = Languages(normalise(languages.source), normalise(languages.target))
+    for unit in _reader(path).read_pairs(path, languages):
+        blank = isinstance(unit, Pair) and not (unit.source.strip() and unit.target.strip())
+        yield Skipped("blank") if blank else unit
+
+
+def _reader(path: Path) -> Reader:
+    module = READERS.get(extension(path))
+    if module is None:
+        require_file(path)
+        raise InputError(
+            f"{path} is not in a format that omoide reads pairs from; "
+            f"use one of {', '.join(READERS)}, gzipped or not."
+        )
+    return cast(Reader, import_module(module))

@@ -1,0 +1,89 @@
+"""gettext's PO and POT catalogues."""
+
+import gettext
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from omoide.core.entries import Languages, Pair, Skipped
+from omoide.core.errors import InputError, LanguageError
+from omoide.formats.po_syntax import Message, broken_entry, read_messages
+from omoide.text.languages import base, recognise
+
+_LANGUAGE_FIELDS = ("X-Source-Language", "Language")
+
+
+class _Forms(NamedTuple):
+    """The forms that translate `msgid` and `msgid_plural`. Some languages have only the first."""
+
+    singular: int = 0
+    plural: int | None = 1
+
+
+def declared_languages(
+    path: Path, source: str | None, target: str | None
+) -> tuple[str | None, str | None]:
+    first = next((message for message in read_messages(path) if not message.obsolete), None)
+    header = (first.header if first else None) or {}
+    source, target = (recognise(header.get(name.lower(), "")) for name in _LANGUAGE_FIELDS)
+    return source, target
+
+
+def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipped]:
+    forms = _Forms()
+    has_plural = False
+    message = None
+    for message in read_messages(path):
+        if message.header is not None:  # Joined catalogues have several.
+            if languages is not None:
+                _check_languages(path, message.header, languages)
+            rule = message.header.get("plural-forms", "")
+            forms = _forms(rule)
+            has_plural = bool(rule) and forms.plural is not None
+        elif message.obsolete:
+            yield Skipped("obsolete")
+        elif message.fuzzy:
+            yield Skipped("fuzzy")
+        else:
+            yield _pair(message, message.source, 0 if message.plural is None else forms.singular)
+            if message.plural is not None:
+                yield _pair(message, message.plural, forms.plural)
+    if message is None:
+        raise InputError(f"{path} holds only comments, so it may be cut off; copy it again.")
+    if has_plural and message.plural is not None and len(message.targets) < 2:
+        raise broken_entry(path, message.line)  # The file stops between two forms.
+
+
+def _pair(message: Message, source: str, form: int | None) -> Pair | Skipped:
+    if form is None:
+        return Skipped("no plural form")
+    target = message.targets.get(form)
+    if not target:
+        return Skipped("untranslated" if source else "blank")
+    return Pair(source, target, context=message.context, line=message.line)
+
+
+def _check_languages(path: Path, header: dict[str, str], languages: Languages) -> None:
+    for name, wanted in zip(_LANGUAGE_FIELDS[::-1], languages[::-1], strict=True):
+        code = header.get(name.lower(), "")
+        tag = recognise(code)
+        if tag is not None and base(tag) != base(wanted):
+            raise LanguageError(
+                f'{path} says "{name}: {code}", which does not fit {languages}; '
+                "check --from and --to, or correct the file's header."
+            )
+
+
+def _forms(rule: str) -> _Forms:
+    if re.search(r"nplurals\s*=\s*1\b", rule):
+        return _Forms(plural=None)
+    formula = re.search(r"\bplural\s*=([^;]+)", rule)
+    if formula is None:
+        return _Forms()
+    try:
+        form_for = gettext.c2py(formula[1].strip())
+        # Arabic and a few others start with a form for zero, and have a dual before the plural.
+        return _Forms(form_for(1), form_for(3)) if form_for(1) != 0 else _Forms()
+    except (ValueError, SyntaxError, ZeroDivisionError):  # A template says "EXPRESSION".
+        return _Forms()

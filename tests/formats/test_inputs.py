@@ -1,0 +1,72 @@
+import gzip
+import io
+import os
+
+import pytest
+
+from omoide.core.errors import InputError
+from omoide.formats import lines
+from omoide.formats.inputs import read_inputs, read_lines
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (b"a\n\n b \r\nc", ["a", "", " b ", "c"]),
+        (b"\n", [""]),
+        ("a\u2028b\x85c\fd\re\n".encode(), ["a\u2028b\x85c\fd\re"]),
+        ("ä\r\nb\r\n".encode("utf-8-sig"), ["ä", "b"]),
+        ("ä\r\nb\r\n".encode("utf-16"), ["ä", "b"]),
+        (b"<html> starts a page.\n", ["<html> starts a page."]),
+    ],
+)
+def test_lines(content, expected, write):
+    assert list(read_inputs(write("a.txt", content))) == expected
+    assert list(read_inputs(write("news.en.gz", gzip.compress(content)))) == expected
+    assert list(read_lines(io.BytesIO(content), "standard input")) == expected
+
+
+def test_json_lines(write):
+    content = '{"text": "x", "source": "a"}\n\n{"Question": "b"}\n{"text": "c\\nd"}\n{"text": null}'
+    assert list(read_inputs(write("a.jsonl", content))) == ["a", "b", "c\nd", ""]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.txt", b"", "is empty"),
+        ("a.txt", "a\nGröße\n".encode("cp1252"), "not valid UTF-8 at line 2"),
+        ("a.txt", "a\nä".encode()[:-1], "cut off at line 2"),
+        ("a.txt", b"text\n\0\0\0", "binary data at line 2"),
+        ("a.txt", b"%PDF-1.7", "a PDF document"),
+        ("a.txt", b"one\rtwo\r", "CR alone"),
+        ("a.jsonl", b'{"en": "a"}', '"source" or "question" or "text" at line 1'),
+        ("a.po", b'msgid "a"', "-i does not take"),
+        ("a.CSV.gz", b"a,b", "-i does not take"),
+    ],
+)
+def test_faults(name, content, cause, write):
+    with pytest.raises(InputError, match=cause):
+        list(read_inputs(write(name, content)))
+
+
+def test_an_endless_line_is_refused_before_its_end(monkeypatch):
+    monkeypatch.setattr(lines, "MAX_LINE_CHARACTERS", 1000)
+    stream = io.BytesIO(b"a\n" + b"b" * 1_000_000)
+    with pytest.raises(InputError, match="over 1,000 characters in line 2"):
+        list(read_lines(stream, "standard input"))
+    assert stream.tell() < 1_000_000
+
+
+def test_empty_standard_input_has_no_lines():
+    assert list(read_lines(io.BytesIO(), "standard input")) == []
+
+
+def test_a_line_is_yielded_before_the_next_arrives():
+    reader, writer = os.pipe()
+    os.set_blocking(reader, False)  # so that reading ahead fails instead of hanging
+    with os.fdopen(reader, "rb") as stream, os.fdopen(writer, "wb", buffering=0) as feed:
+        arriving = read_lines(stream, "standard input")
+        for text in ("a", "ä"):
+            feed.write(text.encode() + b"\n")
+            assert next(arriving) == text
