@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+Sides = tuple[str | None, str | None]  # a source and a target language, where known
+
 
 class Languages(NamedTuple):
     """A direction of translation, as two normalised BCP 47 tags."""
@@ -59,3 +61,12 @@ class Entry:
     time: datetime
     origin: Origin  # the latest of its origins
     memory: str  # the path of the memory that holds it
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """An entry that a retriever found."""
+
+    entry: Entry
+    score: float  # from 0 to 1
+    rank: int = 0  # of its memory in the stack; 0 has priority

@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO, Protocol, cast
 
-from omoide.core.entries import Entry, Languages
+from omoide.core.entries import Entry, Sides
 from omoide.core.errors import InputError
 from omoide.formats.files import atomic_output, extension
 from omoide.formats.jsonl import entry_record
@@ -22,11 +22,11 @@ class Writer(Protocol):
     """What a format's module offers."""
 
     def write_entries(
-        self, stream: BinaryIO, entries: Iterable[Entry], languages: Languages
+        self, stream: BinaryIO, entries: Iterable[Entry], languages: Sides
     ) -> int: ...
 
 
-def write_entries(path: Path, entries: Iterable[Entry], languages: Languages) -> int:
+def write_entries(path: Path, entries: Iterable[Entry], languages: Sides) -> int:
     """Write all the entries or leave `path` as it was, and return their number."""
     module = WRITERS.get(extension(path))
     if module is None:

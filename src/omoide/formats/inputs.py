@@ -22,6 +22,14 @@ _STRUCTURED = {
 }
 
 
+def holds_json(output: Path) -> bool:
+    """Whether results go to a file as JSON Lines, or else as lines of text."""
+    kind = extension(output)
+    if kind in _STRUCTURED and READERS.get(kind) != jsonl.__name__:
+        raise InputError(f"-o does not write {kind} files; end the name in .txt or .jsonl.")
+    return kind in _STRUCTURED
+
+
 def read_inputs(path: Path) -> Iterator[str]:
     """Each line of a text file, or the `source`, `question` or `text` of each JSON line."""
     kind = extension(path)

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
 
-from omoide.core.entries import Entry, Languages, Pair, Skipped
+from omoide.core.entries import Entry, Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
 from omoide.formats.files import wrong_kind
 from omoide.formats.lines import read_document, split_lines
@@ -119,7 +119,7 @@ def entry_record(entry: Entry) -> dict[str, object]:
     }
 
 
-def write_entries(stream: BinaryIO, entries: Iterable[Entry], languages: Languages) -> int:
+def write_entries(stream: BinaryIO, entries: Iterable[Entry], languages: Sides) -> int:
     count = 0
     for entry in entries:
         line = json.dumps(entry_record(entry), ensure_ascii=False)

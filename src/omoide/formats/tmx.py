@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from lxml import etree
 
-from omoide.core.entries import Entry, Languages, Pair, Skipped
+from omoide.core.entries import Entry, Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
 from omoide.formats.inline_codes import Code, number_codes
 from omoide.formats.multilingual import Codes, Survey, choose
@@ -106,7 +106,12 @@ def _time(*elements: Element) -> datetime | None:
     return None
 
 
-def write_entries(stream: BinaryIO, entries: Iterable[Entry], languages: Languages) -> int:
+def write_entries(stream: BinaryIO, entries: Iterable[Entry], sides: Sides) -> int:
+    if not (sides[0] and sides[1]):
+        raise InputError(
+            "A TMX must name its languages, and this memory has none; pass --from and --to."
+        )
+    languages = Languages(sides[0], sides[1])
     header = {
         "creationtool": "omoide",
         "creationtoolversion": version("omoide"),

@@ -1,0 +1,43 @@
+"""The public data sets that the benchmarks read, and their memories, which live in the cache."""
+
+import argparse
+import random
+from pathlib import Path
+
+from omoide.core.cache import cache_folder
+from omoide.core.entries import Languages, Pair
+from omoide.formats.pairs import read_pairs
+from omoide.memory.memory import Memory
+
+LANGUAGES = Languages("en", "de")
+SMALL_MODEL = "google-t5/t5-small"
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    return parser
+
+
+def pairs(data: Path, corpus: str, split: str) -> list[Pair]:
+    if corpus == "ntrex":  # It has no splits: lines 1, 11, 21… are the test, and 6, 16, 26… dev.
+        return _read(data / "ntrex/test.en-de.jsonl.gz")[{"test": 0, "dev": 5}[split] :: 10]
+    return _read(data / corpus / f"{split}.jsonl.gz")
+
+
+def _read(path: Path) -> list[Pair]:
+    return [unit for unit in read_pairs(path, LANGUAGES) if isinstance(unit, Pair)]
+
+
+def memory(data: Path, corpus: str, size: int | None = None) -> Memory:
+    """The corpus's `train` split, or a seeded sample of it."""
+    name = corpus if size is None else f"{corpus}-{size}"
+    opened = Memory.open(cache_folder("benchmarks") / name, create=True)
+    if not len(opened):
+        opened.add_file(data / corpus / "train.jsonl.gz", LANGUAGES)
+    if size is not None and len(opened) > size:
+        ids = [entry.id for entry in opened]
+        opened.remove(*random.Random(0).sample(ids, len(ids) - size))
+    return opened

@@ -1,0 +1,3 @@
+from omoide.cli.main import main
+
+main()

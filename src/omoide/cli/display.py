@@ -1,0 +1,52 @@
+"""Results to standard output; progress and warnings to standard error."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from omoide.core.progress import Advance
+
+_LOG_SECONDS = 5.0  # between lines of progress, where there is no terminal to redraw
+
+
+def to_json(value: object) -> str:
+    # Some readers split lines at these too.
+    separators = {0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"}
+    return json.dumps(value, ensure_ascii=False).translate(separators)
+
+
+def counted(number: int, singular: str, plural: str | None = None) -> str:
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def print_table(rows: Sequence[Sequence[str]], numbers: bool = False) -> None:
+    """With `numbers`, all columns but the first align to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (
+            cell.rjust(width) if numbers and column else cell.ljust(width)
+            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        print("  ".join(cells).rstrip())
+
+
+@contextmanager
+def progress(description: str, total: int | None) -> Iterator[Advance]:
+    if sys.stderr.isatty():
+        from tqdm import tqdm
+
+        with tqdm(desc=description, total=total, unit="", leave=False, delay=0.5) as bar:
+            yield bar.update
+        return
+    done, logged = 0, time.monotonic()
+
+    def advance(amount: int) -> None:
+        nonlocal done, logged
+        done += amount
+        if time.monotonic() - logged >= _LOG_SECONDS and done != total:
+            logged = time.monotonic()
+            print(f"{description}: {done:,}" + (f" of {total:,}" if total else ""), file=sys.stderr)
+
+    yield advance

@@ -1,0 +1,87 @@
+"""The `omoide` command. Commands import what they need as they run, so that help comes at once."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import omoide
+from omoide.cli import evaluate, memory, translate
+from omoide.core.errors import OmoideError
+
+app = typer.Typer(
+    help="Give a language model a memory of examples.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    memory.add,
+    translate.translate,
+    evaluate.evaluate,
+    memory.remove,
+    memory.export,
+    memory.info,
+    memory.index,
+    evaluate.tune,
+    translate.methods,
+):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"omoide {omoide.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Give a language model a memory of examples."""
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)  # A progress bar may have wrapped the stream.
+
+
+def main() -> None:
+    logger = logging.getLogger("omoide")
+    logger.setLevel(logging.INFO)
+    logger.handlers = [_Notices()]
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        try:
+            app(prog_name="omoide")
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        _abandon_output()
+        sys.exit(141)
+    except OmoideError as error:
+        sys.exit(f"omoide: {error}")
+    except OSError as error:
+        _abandon_output()
+        place = error.filename or "The output"
+        sys.exit(
+            f"omoide: {place} cannot be used ({error.strerror}); check its disk and permissions."
+        )
+
+
+def _abandon_output() -> None:
+    """Python flushes once more as it exits, and would complain again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

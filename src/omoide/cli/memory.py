@@ -1,0 +1,151 @@
+"""The commands that keep a memory."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from omoide.cli import options
+from omoide.cli.display import counted, print_table, progress, to_json
+from omoide.core.errors import InputError
+
+if TYPE_CHECKING:
+    from omoide.memory.memory import Memory
+
+
+def add(
+    memory: options.MemoryPath,
+    files: Annotated[
+        list[Path] | None, typer.Argument(help="TMX, PO or JSON Lines, gzipped or not.")
+    ] = None,
+    source: Annotated[str | None, typer.Option(help="The source of a single pair.")] = None,
+    target: Annotated[str | None, typer.Option(help="Its translation.")] = None,
+    context: Annotated[str | None, typer.Option(help="Its context, like PO's msgctxt.")] = None,
+    source_language: options.From = None,
+    target_language: options.To = None,
+    as_json: options.Json = False,
+) -> None:
+    """Add files or one pair, making the memory if need be."""
+    from omoide.core.entries import Pair
+    from omoide.memory.importing import import_files, import_pair
+    from omoide.memory.memory import Memory
+
+    languages = source_language, target_language
+    if files and source is target is context is None:
+        report = import_files(memory, files, languages, progress)
+    elif not files and source is not None and target is not None:
+        report = import_pair(memory, Pair(source, target, context), languages)
+    else:
+        raise InputError(
+            "`add` takes files or one pair; name the files, or pass --source and --target."
+        )
+    if as_json:
+        print(to_json(asdict(report) | {"kind": "pairs"}))
+        return
+    if report.created:
+        print(f"Made {memory}, a memory of pairs ({_languages(Memory.open(memory))}).")
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in report.skipped.items())
+    print(f"Added {counted(report.added, 'pair')}" + (f"; skipped {reasons}." if reasons else "."))
+
+
+def remove(
+    memory: options.MemoryPath,
+    ids: Annotated[list[int] | None, typer.Argument(help="Ids, as `export` lists them.")] = None,
+    origin: Annotated[
+        Path | None, typer.Option(help="Remove what only this file supplied.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Remove entries, by id or by the file that they came from."""
+    from omoide.memory.memory import Memory
+
+    if bool(ids) == bool(origin):
+        raise InputError("`remove` takes ids or --origin; pass one of the two.")
+    opened = Memory.open(memory)
+    removed = opened.remove_origin(origin) if origin else opened.remove(*ids or ())
+    print(to_json({"removed": removed}) if as_json else f"Removed {counted(removed, 'pair')}.")
+
+
+def export(
+    memory: options.MemoryPath,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A .jsonl or .tmx file, or either .gz.")
+    ] = None,
+    source_language: options.From = None,
+    target_language: options.To = None,
+    as_json: options.Json = False,
+) -> None:
+    """Print the entries as JSON Lines, or write them to a file."""
+    from omoide.formats.export import entry_record, write_entries
+    from omoide.memory.importing import agree
+    from omoide.memory.memory import Memory
+
+    given = source_language, target_language
+    opened = Memory.open(memory, languages=given, progress=progress)
+    languages = agree(opened.languages, given, memory)
+    if output is None:
+        for entry in opened:
+            print(to_json(entry_record(entry)))
+        return
+    count = write_entries(output, opened, languages)
+    print(
+        to_json({"exported": count}) if as_json else f"Wrote {counted(count, 'pair')} to {output}."
+    )
+
+
+def info(memory: options.MemoryPath, as_json: options.Json = False) -> None:
+    """Show what a memory holds and what is indexed."""
+    from omoide.memory.memory import Memory
+
+    _print_info(Memory.open(memory, progress=progress), as_json)
+
+
+def index(
+    memory: options.MemoryPath,
+    model: options.ModelName = None,
+    method: Annotated[str, typer.Option(help="The method to prepare for.")] = "gated",
+    source_language: options.From = None,
+    target_language: options.To = None,
+    engine: options.EngineName = None,
+    device: options.Device = None,
+    as_json: options.Json = False,
+) -> None:
+    """Make all keys ahead of time. If stopped, it resumes."""
+    from omoide.tasks.translate import Translator
+
+    translator = Translator(
+        memory,
+        languages=(source_language, target_language),
+        model=model,
+        method=method,
+        engine=engine,
+        device=device,
+        progress=progress,
+    )
+    made = translator.index()
+    if not as_json:
+        print(f"Made keys for {counted(made, 'pair')}.")
+    _print_info(translator.memories[0], as_json, made=made)
+
+
+def _languages(memory: "Memory") -> str:
+    source, target = memory.languages
+    return f"{source}→{target}" if target else "languages not stated"
+
+
+def _print_info(memory: "Memory", as_json: bool, **more: object) -> None:
+    from omoide.tasks.describe import describe
+
+    about = describe(memory)
+    if as_json:
+        print(to_json(asdict(about) | more))
+        return
+    entries = counted(about.entries, "entry", "entries")
+    print(f"{memory.path}: {entries} ({about.kind}, {_languages(memory)})")
+    rows = [("  from", f"{file}: {count:,}") for file, count in about.origins.items()]
+    rows += [
+        ("  keys", f"{i.model}, {i.precision}: {counted(i.pairs, 'pair')}, {i.bytes / 1e6:,.1f} MB")
+        for i in about.indexed
+    ] or [("  keys", "none yet; they are made when needed, or by `omoide index`")]
+    print_table(rows)

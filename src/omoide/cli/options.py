@@ -1,0 +1,35 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+MemoryPath = Annotated[Path, typer.Argument(metavar="MEMORY", help="A memory's folder.")]
+Memories = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--memory",
+        "-m",
+        help="A memory's folder, or a file such as a TMX. If repeated, the first has priority.",
+    ),
+]
+From = Annotated[str | None, typer.Option("--from", metavar="CODE", help="The source language.")]
+To = Annotated[str | None, typer.Option("--to", metavar="CODE", help="The target language.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+ModelName = Annotated[
+    str | None,
+    typer.Option("--model", help="A Hugging Face name or a folder. Default: by language pair."),
+]
+EngineName = Annotated[
+    str | None, typer.Option("--engine", help="onnx (int8; the default on a CPU) or torch.")
+]
+Device = Annotated[str | None, typer.Option("--device", help="Run PyTorch on it: cpu, cuda, mps…")]
+Beam = Annotated[int, typer.Option("--beam", help="The width of the beam; 1 is greedy.")]
+Raw = Annotated[
+    bool,
+    typer.Option("--raw", help="No splitting, placeholders, exact matches, constraints or checks."),
+]
+K = Annotated[int | None, typer.Option("-k", "--k", help="knn-mt: the number of neighbours.")]
+Tau = Annotated[float | None, typer.Option("--tau", help="knn-mt: τ, in squared distance.")]
+Lambda = Annotated[float | None, typer.Option("--lambda", help="knn-mt: λ, the memory's weight.")]

@@ -1,0 +1,45 @@
+"""What a translation returns."""
+
+from dataclasses import asdict, dataclass
+
+from omoide.core.entries import Entry
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """`text[start:end]`, and the entry that gave it; None where the model or the input did."""
+
+    start: int
+    end: int
+    entry: int | None
+    memory: str | None  # Ids count within one memory, and several may be stacked.
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """The entry closest to the input. Only an exact match scores 1."""
+
+    id: int
+    source: str
+    target: str
+    score: float
+    memory: str
+
+
+@dataclass(frozen=True, slots=True)
+class Translation:
+    source: str
+    text: str
+    spans: tuple[Span, ...]  # They cover the text, in order.
+    match: Match | None
+    warnings: tuple[str, ...]
+    entries: tuple[Entry, ...]  # those that the spans name
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "source": self.source,
+            "text": self.text,
+            "spans": [asdict(span) for span in self.spans],
+            "match": self.match and asdict(self.match),
+            "warnings": list(self.warnings),
+        }

@@ -1,0 +1,118 @@
+"""Where engines and methods plug into the decoding loops.
+
+A batch is a table of rows, one for each live hypothesis. The rows of an input stand together,
+and every input has as many as the others: the `width`. A step covers `n` positions of each row.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import torch
+from torch import Tensor
+
+from omoide.core.entries import Entry, Hit
+
+# A character that a tokenizer lacks has this id plus its code point, beyond any vocabulary.
+CHARACTERS = 1 << 24
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """One sentence on its way to the model."""
+
+    text: str  # as the user wrote it, for finding entries
+    tokens: Sequence[int]  # as the model reads it, without prompt or special tokens
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    """What the model makes of each position."""
+
+    log_probs: Tensor  # [rows, n, vocabulary]
+    states: Tensor  # [rows, n, dimensions], at the key layer
+
+
+@dataclass(frozen=True, slots=True)
+class Neighbours:
+    """The nearest keys of each position, nearest first. Empty places are infinitely far."""
+
+    keys: Tensor  # [rows, n, k], places in the datastore
+    tokens: Tensor  # [rows, n, k]
+    distances: Tensor  # [rows, n, k], squared
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    """The distribution of each next token, and the memory's part in it.
+
+    With neighbours, k columns follow the vocabulary's. The j-th stands for the token of
+    neighbour j where that is a character which the vocabulary lacks.
+    """
+
+    log_probs: Tensor  # [rows, n, vocabulary (+ k)]
+    neighbours: Neighbours | None = None
+    weights: Tensor | None = None  # [rows, n, k], the probability that each neighbour gave
+
+
+class Retriever(Protocol):
+    def retrieve(self, text: str) -> Sequence[Hit]:
+        """The entries that bear on a text, best first."""
+
+
+class Rows(Protocol):
+    """State that follows the hypotheses of a batch."""
+
+    def reorder(self, parents: Sequence[int], width: int) -> None:
+        """Make row i a copy of row `parents[i]`, and drop the rest."""
+
+    def rewind(self, positions: int) -> None:
+        """Forget the last positions, whose draft was rejected."""
+
+
+class Decoder(Rows, Protocol):
+    """A model that has read a batch of sources."""
+
+    def step(self, tokens: Tensor) -> Prediction:
+        """Read `tokens` [rows, n] and predict what follows each."""
+
+
+class Engine(Protocol):
+    """A way to run a model."""
+
+    name: str
+    precision: str
+    device: torch.device
+
+    def encode(self, sources: Sequence[Sequence[int]]) -> Decoder:
+        """Read the sources. The decoder starts with one row for each."""
+
+
+class Mixing(Rows, Protocol):
+    """A mixer at work on one batch."""
+
+    def step(self, prediction: Prediction, output: Tensor) -> Scores:
+        """Mix the memory into a prediction.
+
+        `output` [rows, length] is all that precedes the last of the n positions.
+        """
+
+    def entry(self, key: int) -> Entry:
+        """The entry that holds a neighbour."""
+
+    def continuation(self, key: int, length: int) -> list[int]:
+        """Up to `length` tokens that follow a neighbour in its entry."""
+
+
+class Mixer(Protocol):
+    """A method that changes the model's scores at each step."""
+
+    def start(self, queries: Sequence[Query]) -> Mixing | None:
+        """Begin a batch, or return None where the memory has nothing for it."""
+
+
+class Constraint(Protocol):
+    """A rule that holds whatever the model and the memory say."""
+
+    def __call__(self, scores: Scores, output: Tensor, inputs: Sequence[int]) -> None:
+        """Change `scores.log_probs` in place. Row i belongs to input `inputs[i]` of the batch."""

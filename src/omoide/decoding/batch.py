@@ -1,0 +1,71 @@
+"""The live rows of a batch: the model, the mixer and the constraints, kept in step."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from omoide.core.seams import Constraint, Mixer, Prediction, Query, Scores
+from omoide.models.model import Model
+from omoide.models.tensors import padded
+
+
+class Batch:
+    def __init__(
+        self,
+        model: Model,
+        queries: Sequence[Query],
+        mixer: Mixer | None = None,
+        constraints: Sequence[Constraint] = (),
+    ) -> None:
+        self.model = model
+        self.mixing = mixer.start(queries) if mixer else None
+        self.inputs = list(range(len(queries)))  # the input of each row
+        self._constraints = constraints
+        self._decoder = model.encode([query.tokens for query in queries])
+        self._device = model.engine.device
+        self._output = torch.empty(len(queries), 0, dtype=torch.int64, device=self._device)
+
+    def begin(self) -> Scores:
+        """Score the first token of each row."""
+        start = padded([self.model.prompt.decoder_start] * len(self.inputs), 0, self._device)
+        whole = self._decoder.step(start)
+        return self._score(Prediction(whole.log_probs[:, -1:], whole.states[:, -1:]))
+
+    def advance(self, tokens: Sequence[Sequence[int]]) -> Scores:
+        """Add as many tokens to each row, and score what follows each of them."""
+        added = padded(tokens, 0, self._device)
+        self._output = torch.cat([self._output, added], dim=1)
+        return self._score(self._decoder.step(self.model.readable(added)))
+
+    def _score(self, prediction: Prediction) -> Scores:
+        if self.mixing is None:
+            scores = Scores(prediction.log_probs)
+        else:
+            scores = self.mixing.step(prediction, self._output)
+        for constraint in self._constraints:  # After mixing, or a neighbour could undo them.
+            constraint(scores, self._output, self.inputs)
+        return scores
+
+    def reorder(self, parents: Sequence[int], width: int) -> None:
+        self._decoder.reorder(parents, width)
+        if self.mixing is not None:
+            self.mixing.reorder(parents, width)
+        self._output = self._output[list(parents)]
+        self.inputs = [self.inputs[parent] for parent in parents]
+
+    def rewind(self, positions: int) -> None:
+        self._decoder.rewind(positions)
+        if self.mixing is not None:
+            self.mixing.rewind(positions)
+        self._output = self._output[:, : self._output.shape[1] - positions]
+
+    def arange(self, count: int) -> Tensor:
+        return torch.arange(count, device=self._device)
+
+
+def compacted(survivors: Sequence[int]) -> list[int]:
+    """The survivors, ordered so that most stay in their place and their caches need not move."""
+    alive = set(survivors)
+    movers = (survivor for survivor in survivors if survivor >= len(survivors))
+    return [place if place in alive else next(movers) for place in range(len(survivors))]

@@ -1,0 +1,100 @@
+"""Beam search, with the scoring and stopping rules of transformers' `generate`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+
+from omoide.decoding.batch import Batch, compacted
+from omoide.decoding.hypothesis import Choice, Hypothesis, read_choices
+from omoide.models.card import Habits
+
+
+class Path(NamedTuple):
+    score: float  # the sum of its log-probabilities
+    choices: tuple[Choice, ...]
+    parent: int  # the row that it grew from
+
+
+@dataclass
+class Contest:
+    """The finished paths of one input, best first, with their scores by length."""
+
+    habits: Habits
+    width: int
+    limit: int
+    forced: int  # tokens after the start token that the prompt supplies; they count as length
+    finished: list[tuple[float, Path]]
+
+    def enter(self, path: Path) -> None:
+        self.finished.append((self._by_length(path.score, len(path.choices)), path))
+        self.finished.sort(key=lambda entrant: -entrant[0])
+        del self.finished[self.width :]
+
+    def is_over(self, best_running: Path) -> bool:
+        if len(self.finished) < self.width:
+            return False
+        if self.habits.early_stopping is True:
+            return True
+        patient = self.habits.early_stopping == "never" and self.habits.length_penalty > 0
+        length = self.limit if patient else len(best_running.choices)
+        return self._by_length(best_running.score, length) <= self.finished[-1][0]
+
+    def _by_length(self, score: float, length: int) -> float:
+        return float(score / (length + self.forced) ** self.habits.length_penalty)
+
+
+def beam_search(batch: Batch, limits: Sequence[int], width: int) -> list[Hypothesis]:
+    """Write up to `limits[i]` tokens for input i, keeping `width` paths alive."""
+    card = batch.model.card
+    forced = len(batch.model.prompt.decoder_start) - 1
+    contests = [Contest(card.habits, width, limit, forced, []) for limit in limits]
+    paths = [Path(0.0, (), row) for row in range(len(limits))]
+    scores = batch.begin()
+    live_width = 1
+    while True:
+        log_probs = scores.log_probs[:, 0]
+        if card.habits.renormalises:
+            log_probs = log_probs.log_softmax(-1)
+        # Twice the width, so that enough go on even if the best of every row ends.
+        best, columns = log_probs.topk(min(2 * width, log_probs.shape[-1]))
+        best += torch.tensor([path.score for path in paths], device=best.device)[:, None]
+        by_input = best.view(-1, live_width * best.shape[1])
+        totals, places = by_input.topk(min(2 * width, by_input.shape[1]))
+        places += batch.arange(len(by_input))[:, None] * by_input.shape[1]
+        rows = places.flatten() // best.shape[1]
+        choices = read_choices(scores, rows, columns.flatten()[places.flatten()])
+        grown = [
+            Path(total, (*paths[row].choices, choice), row)
+            for total, row, choice in zip(
+                totals.flatten().tolist(), rows.tolist(), choices, strict=True
+            )
+        ]
+
+        running: dict[int, list[Path]] = {}
+        for group, number in enumerate(batch.inputs[::live_width]):
+            contest, going = contests[number], []
+            for rank, path in enumerate(grown[group * totals.shape[1] :][: totals.shape[1]]):
+                if path.choices[-1].token != card.end and len(path.choices) < contest.limit:
+                    going.append(path)
+                elif rank < width:
+                    contest.enter(path)
+            if going and not contest.is_over(going[0]):
+                running[group] = _in_parents_places(going, width)
+        if not running:
+            winners = [contest.finished[0][1] for contest in contests]
+            return [Hypothesis.of(winner.choices, batch.mixing) for winner in winners]
+
+        paths = [path for group in compacted(list(running)) for path in running[group]]
+        live_width = width
+        batch.reorder([path.parent for path in paths], width)
+        scores = batch.advance([[path.choices[-1].token] for path in paths])
+
+
+def _in_parents_places(going: list[Path], width: int) -> list[Path]:
+    """Exactly `width` paths, where possible each in its parent's row, whose cache is in place."""
+    going = going[:width] + [going[0]._replace(score=float("-inf"))] * (width - len(going))
+    heirs = {path.parent % width: path for path in going}
+    others = (path for path in reversed(going) if heirs[path.parent % width] is not path)
+    return [heirs.get(place) or next(others, going[-1]) for place in range(width)]

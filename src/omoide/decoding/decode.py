@@ -1,0 +1,53 @@
+"""Decoding many queries: in batches of similar length, with results in the order given."""
+
+from collections.abc import Iterator, Sequence
+
+from omoide.core.seams import Constraint, Mixer, Query
+from omoide.decoding.batch import Batch
+from omoide.decoding.beam import beam_search
+from omoide.decoding.constraints import CheckpointHabits, TextOnly
+from omoide.decoding.greedy import greedy
+from omoide.decoding.hypothesis import Hypothesis
+from omoide.decoding.settings import Settings
+from omoide.models.model import Model
+
+BATCH_ROWS = 64
+BATCH_TOKENS = 2048  # of the sources, over all rows
+
+
+def output_limit(model: Model, source_tokens: int, settings: Settings) -> int:
+    limit = 3 * source_tokens + 16
+    if settings.raw and model.card.habits.max_length:
+        limit = model.card.habits.max_length - len(model.prompt.decoder_start)
+    return max(1, min(settings.max_length or limit, model.longest_output))
+
+
+def decode(
+    model: Model, queries: Sequence[Query], mixer: Mixer | None, settings: Settings
+) -> list[Hypothesis]:
+    results: dict[int, Hypothesis] = {}
+    for places in _batches(queries, settings.beam):
+        limits = [output_limit(model, len(queries[place].tokens), settings) for place in places]
+        with model.running():
+            constraints: list[Constraint] = [] if settings.raw else [TextOnly(model)]
+            constraints.append(CheckpointHabits(model, limits))
+            batch = Batch(model, [queries[place] for place in places], mixer, constraints)
+            if settings.beam > 1:
+                hypotheses = beam_search(batch, limits, settings.beam)
+            else:
+                hypotheses = greedy(batch, limits, settings.drafts)
+            del batch  # Its keys need not live beside the next one's.
+        results |= zip(places, hypotheses, strict=True)
+    return [results[place] for place in range(len(queries))]
+
+
+def _batches(queries: Sequence[Query], beam: int) -> Iterator[list[int]]:
+    batch: list[int] = []
+    for place in sorted(range(len(queries)), key=lambda place: len(queries[place].tokens)):
+        rows = (len(batch) + 1) * beam
+        if batch and (rows > BATCH_ROWS or rows * len(queries[place].tokens) > BATCH_TOKENS):
+            yield batch
+            batch = []
+        batch.append(place)
+    if batch:
+        yield batch

@@ -1,0 +1,56 @@
+"""Greedy decoding, with drafts from the memory."""
+
+from collections.abc import Sequence
+
+from omoide.decoding.batch import Batch, compacted
+from omoide.decoding.hypothesis import Choice, Hypothesis, read_choices
+from omoide.models.tensors import best_columns
+
+DRAFT_LENGTH = 5
+DRAFT_SHARE = 0.2  # A neighbour that gave less than this to its token seldom leads on.
+
+
+def greedy(batch: Batch, limits: Sequence[int], drafts: bool = True) -> list[Hypothesis]:
+    """Write up to `limits[i]` tokens for input i."""
+    end = batch.model.card.end
+    outputs: list[list[Choice]] = [[] for _ in limits]
+    draft: list[int] = []
+    scores = batch.begin()
+    while True:
+        columns = best_columns(scores.log_probs).flatten()
+        choices = read_choices(scores, batch.arange(len(columns)), columns)
+        if draft:
+            # Each choice stands as long as the draft before it was right.
+            right = 0
+            while right < len(draft) and choices[right].token == draft[right]:
+                right += 1
+            batch.rewind(len(draft) - right)
+            outputs[batch.inputs[0]] += choices[: right + 1]
+        else:
+            for number, choice in zip(batch.inputs, choices, strict=True):
+                outputs[number].append(choice)
+
+        going = [
+            row
+            for row, number in enumerate(batch.inputs)
+            if outputs[number][-1].token != end and len(outputs[number]) < limits[number]
+        ]
+        if not going:
+            return [Hypothesis.of(output, batch.mixing) for output in outputs]
+        if len(going) < len(batch.inputs):
+            batch.reorder(compacted(going), width=1)
+
+        # A lone row leaves the cores waiting for weights, so further positions are nearly free.
+        if drafts and len(going) == 1:
+            (number,) = batch.inputs
+            draft = _draft(batch, outputs[number][-1], limits[number] - len(outputs[number]) - 1)
+        scores = batch.advance([[outputs[number][-1].token, *draft] for number in batch.inputs])
+
+
+def _draft(batch: Batch, last: Choice, room: int) -> list[int]:
+    """The tokens that follow the last one in the entry that gave it, short of the end token."""
+    if batch.mixing is None or last.key is None or last.share < DRAFT_SHARE:
+        return []
+    following = batch.mixing.continuation(last.key, min(DRAFT_LENGTH, room))
+    end = batch.model.card.end
+    return following[: following.index(end)] if end in following else following

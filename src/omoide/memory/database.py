@@ -1,0 +1,155 @@
+"""The SQLite file that holds a memory's entries: its schema, its version and its transactions.
+
+Each operation has its own connection, so threads and processes need no care. The journal is
+SQLite's rollback journal, which leaves one file that can be copied, or read on a read-only disk.
+"""
+
+import hashlib
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from omoide.core.errors import StorageError
+from omoide.text.words import canonical
+
+FORMAT_VERSION = 1
+APPLICATION_ID = int.from_bytes(b"omoi")
+FILE_NAME = "entries.sqlite"
+PATIENCE_SECONDS = 600  # for another process's transaction
+
+_SCHEMA = (
+    "CREATE TABLE memory.properties (name TEXT PRIMARY KEY, value) WITHOUT ROWID",
+    """CREATE TABLE memory.entries (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        identity BLOB NOT NULL UNIQUE,
+        source TEXT NOT NULL, target TEXT NOT NULL, context TEXT, name TEXT)""",
+    "CREATE TABLE memory.files (id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE)",
+    """CREATE TABLE memory.origins (
+        entry INTEGER NOT NULL, file INTEGER NOT NULL, line INTEGER, time INTEGER NOT NULL,
+        PRIMARY KEY (entry, file)) WITHOUT ROWID""",
+    "CREATE TABLE memory.changes (id INTEGER PRIMARY KEY, token INTEGER NOT NULL)",
+    """CREATE TABLE memory.removals (
+        change INTEGER NOT NULL, entry INTEGER NOT NULL,
+        PRIMARY KEY (change, entry)) WITHOUT ROWID""",
+    "INSERT INTO properties VALUES ('kind', 'pairs')",
+    f"PRAGMA memory.application_id = {APPLICATION_ID}",
+    f"PRAGMA memory.user_version = {FORMAT_VERSION}",
+)
+
+
+def source_digest(source: str) -> bytes:
+    return hashlib.blake2b(canonical(source).encode(errors="replace"), digest_size=8).digest()
+
+
+def identity(source: str, target: str, context: str | None) -> bytes:
+    """It begins with the source's digest, so that one index serves look-ups too."""
+    whole = f"{len(source)} {len(target)} {source}{target}{context or ''}".encode()
+    return source_digest(source) + hashlib.blake2b(whole, digest_size=12).digest()
+
+
+@contextmanager
+def connect(folder: Path) -> Iterator[sqlite3.Connection]:
+    """A private scratch database, to which `transaction` attaches the memory's."""
+    try:
+        with closing(
+            sqlite3.connect("", timeout=PATIENCE_SECONDS, isolation_level=None, uri=True)
+        ) as connection:
+            yield connection
+    except sqlite3.DatabaseError as error:
+        raise _explained(error, folder) from error
+
+
+@contextmanager
+def transaction(
+    connection: sqlite3.Connection, folder: Path, write: bool = False, create: bool = False
+) -> Iterator[None]:
+    if create:
+        _make_folder(folder)
+    elif not (folder / FILE_NAME).is_file():
+        raise _absent(folder)
+    address = f"{(folder / FILE_NAME).absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
+    connection.execute("ATTACH ? AS memory", [address])
+    connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+    with connection:
+        (application,) = connection.execute("PRAGMA memory.application_id").fetchone()
+        (version,) = connection.execute("PRAGMA memory.user_version").fetchone()
+        if (
+            application == 0
+            and not connection.execute("SELECT 1 FROM memory.sqlite_master").fetchone()
+        ):
+            if not create:  # Its first import never finished.
+                raise _absent(folder)
+            for statement in _SCHEMA:
+                connection.execute(statement)
+        elif application != APPLICATION_ID:
+            raise _foreign(folder)
+        elif version > FORMAT_VERSION:
+            raise StorageError(
+                f"{folder} has format version {version}, newer than the version {FORMAT_VERSION} "
+                "that this omoide reads; upgrade omoide."
+            )
+        if write:
+            connection.execute("INSERT INTO changes (token) VALUES (?)", [secrets.randbits(63)])
+        yield
+
+
+@contextmanager
+def opened(folder: Path, write: bool = False, create: bool = False) -> Iterator[sqlite3.Connection]:
+    with connect(folder) as connection, transaction(connection, folder, write, create):
+        yield connection
+
+
+def read_properties(connection: sqlite3.Connection) -> dict[str, str]:
+    return dict(connection.execute("SELECT name, value FROM properties"))
+
+
+class NoMemoryError(StorageError):
+    """There is no memory at a path, and one could be made there."""
+
+
+def _is_vacant(folder: Path) -> bool:
+    if not folder.is_dir():
+        return not folder.exists()
+    return all(path.name.startswith((FILE_NAME, ".")) for path in folder.iterdir())
+
+
+def _make_folder(folder: Path) -> None:
+    if not (folder / FILE_NAME).is_file() and not _is_vacant(folder):
+        raise _foreign(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise StorageError(
+            f"The folder {folder} cannot be made ({error.strerror}); choose another place."
+        ) from error
+
+
+def _absent(folder: Path) -> StorageError:
+    if not _is_vacant(folder):
+        return _foreign(folder)
+    return NoMemoryError(
+        f"There is no memory at {folder}; check the path, or make one with `omoide add`."
+    )
+
+
+def _foreign(folder: Path) -> StorageError:
+    return StorageError(
+        f"{folder} is not an omoide memory; name a memory, or a new or empty folder to add to."
+    )
+
+
+def _explained(error: sqlite3.DatabaseError, folder: Path) -> StorageError:
+    match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+        case sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_CORRUPT:
+            problem = "is damaged, or not an omoide memory; restore it or import its files anew"
+        case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN:
+            problem = "is read-only or out of reach; check its permissions, or work on a copy"
+        case sqlite3.SQLITE_FULL:
+            problem = "was left unchanged because the disk is full; free some space and try again"
+        case sqlite3.SQLITE_BUSY:
+            problem = "is being changed by another process; try again when that has finished"
+        case _:
+            problem = f"cannot be used ({error}); check the disk that holds it"
+    return StorageError(f"The memory {folder} {problem}.")

@@ -1,0 +1,292 @@
+"""A memory: a folder of entries."""
+
+import hashlib
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from omoide.core.cache import cache_folder, stamp
+from omoide.core.entries import Entry, Origin, Pair, Sides
+from omoide.core.errors import InputError, StorageError
+from omoide.core.progress import Progress, silent
+from omoide.formats.files import require_file
+from omoide.memory import database, importing
+from omoide.memory.derived import Derived
+from omoide.memory.importing import ImportReport
+from omoide.text.words import canonical
+
+StrPath = str | os.PathLike[str]
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_PAGE = 2000  # entries a read, so that a slow reader never holds up a writer
+# With max(), SQLite takes the other columns from the row that has the maximum.
+_SELECT = """SELECT entries.id, source, target, context, name, max(time), path, line
+    FROM entries CROSS JOIN origins ON entry = entries.id CROSS JOIN files ON files.id = file
+    WHERE {} GROUP BY entries.id ORDER BY entries.id"""
+
+
+class Revision(NamedTuple):
+    """A state of a memory. The token tells it from a restored backup's of the same number."""
+
+    number: int
+    token: int
+    last_id: int
+
+
+@dataclass(frozen=True)
+class Changes:
+    removed: list[int]
+    added_after: int  # Entries with a higher id are new.
+
+
+class Memory:
+    """Pairs of one language pair. A change is one transaction, seen at once by every process."""
+
+    def __init__(self, folder: Path, file: Path | None = None, languages: Sides = (None, None)):
+        self.path = file or folder
+        self._folder = folder
+        self._file = file
+        self._file_languages = languages
+        self._file_stamp: str | None = None
+        self.derived = Derived(folder)
+
+    @classmethod
+    def open(
+        cls,
+        path: StrPath,
+        create: bool = False,
+        *,
+        languages: Sides | None = None,
+        progress: Progress = silent,
+    ) -> "Memory":
+        """Open a memory's folder, or a file such as a TMX as a read-only memory.
+
+        `languages` choose the pair to read from a file.
+        """
+        path = Path(path).expanduser()
+        if path.is_file() and not create:
+            chosen = languages or (None, None)
+            name = hashlib.sha256(repr((str(path.resolve()), chosen)).encode()).hexdigest()[:32]
+            memory = cls(cache_folder("memories") / name, path, chosen)
+            memory._follow_file(progress)
+            return memory
+        try:
+            with database.opened(path):
+                pass
+        except database.NoMemoryError:
+            if not create:
+                raise
+            with database.opened(path, write=True, create=True):
+                pass
+        return cls(path)
+
+    def __repr__(self) -> str:
+        return f"Memory({str(self.path)!r})"
+
+    def __len__(self) -> int:
+        with self._reading() as connection:
+            return int(connection.execute("SELECT count(*) FROM entries").fetchone()[0])
+
+    def __bool__(self) -> bool:
+        return True  # An empty memory is still a memory.
+
+    def __iter__(self) -> Iterator[Entry]:
+        """The entries, in the order in which they were first added."""
+        return self.entries_between(0, self.revision().last_id)
+
+    @property
+    def kind(self) -> str:
+        with self._reading() as connection:
+            return database.read_properties(connection)["kind"]
+
+    @property
+    def languages(self) -> Sides:
+        """The source and target language; None until a file or a caller has named them."""
+        with self._reading() as connection:
+            return importing.stored_languages(connection)
+
+    def add(
+        self,
+        source: str,
+        target: str,
+        *,
+        context: str | None = None,
+        languages: Sides | None = None,
+    ) -> Entry:
+        """Add one pair, or make it the newest again if it is there already."""
+        pair = Pair(source, target, context)
+        importing.import_pair(self._writable(), pair, languages or (None, None))
+        return self._select("identity = ?", database.identity(source, target, context))[0]
+
+    def add_file(
+        self, path: StrPath, languages: Sides | None = None, *, progress: Progress = silent
+    ) -> ImportReport:
+        """Add all the pairs of a file, or none if it has a fault."""
+        sides = languages or (None, None)
+        return importing.import_files(self._writable(), [Path(path)], sides, progress)
+
+    def remove(self, *ids: int) -> int:
+        """Remove entries, or none if an id is unknown. Returns their number."""
+        wanted = json.dumps([int(each) for each in ids])
+        with database.opened(self._writable(), write=True) as connection:
+            unknown = connection.execute(
+                "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM entries)",
+                [wanted],
+            ).fetchone()
+            if unknown:
+                raise InputError(
+                    f"{self.path} has no entry {unknown[0]}, so nothing was removed; "
+                    "`omoide export` lists the ids."
+                )
+            return _delete(connection, "SELECT DISTINCT value FROM json_each(?)", wanted)
+
+    def remove_origin(self, path: StrPath) -> int:
+        """Forget a file. Its entries go, but for those that also came from elsewhere."""
+        with database.opened(self._writable(), write=True) as connection:
+            files = dict(connection.execute("SELECT path, id FROM files WHERE path != ''"))
+            name = importing.origin_name(Path(path))
+            # The file may have been imported from another working directory.
+            tail = Path(path).parts
+            found = (
+                [name]
+                if name in files
+                else [f for f in files if Path(f).parts[-len(tail) :] == tail]
+            )
+            if len(found) != 1:
+                raise InputError(
+                    f"{'Several files' if found else 'No file'} named {path} supplied entries to "
+                    f"{self.path}; give the path as `omoide info` lists it."
+                )
+            file = files[found[0]]
+            only_from_it = "SELECT entry FROM origins GROUP BY entry HAVING sum(file != ?) = 0"
+            removed = _delete(connection, only_from_it, file)
+            connection.execute("DELETE FROM origins WHERE file = ?", [file])
+            connection.execute("DELETE FROM files WHERE id = ?", [file])
+            return removed
+
+    def origins(self) -> dict[str | None, int]:
+        """How many entries each file supplied. None stands for pairs that were added directly."""
+        with self._reading() as connection:
+            counts = connection.execute(
+                "SELECT path, count(*) FROM origins JOIN files ON files.id = file GROUP BY file"
+            )
+            return {path or None: count for path, count in counts}
+
+    def get(self, ids: Iterable[int]) -> list[Entry]:
+        """Those of the entries that exist, by rising id."""
+        return self._select("entries.id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+
+    def lookup(self, source: str, context: str | None = None) -> Entry | None:
+        """The entry for this source, edge whitespace aside: equal context first, then newest."""
+        digest, wanted = database.source_digest(source), canonical(source)
+        entries = self._select(
+            "entries.id IN (SELECT id FROM entries WHERE identity BETWEEN ? AND ?)",
+            digest,
+            digest + b"\xff" * 16,
+        )
+        return max(
+            (entry for entry in entries if canonical(entry.source) == wanted),
+            key=lambda e: (e.context == (context or None), e.source == source, e.time, e.id),
+            default=None,
+        )
+
+    def entries_between(self, after: int, last: int) -> Iterator[Entry]:
+        condition = (
+            "entries.id IN (SELECT id FROM entries WHERE id > ? AND id <= ? ORDER BY id LIMIT ?)"
+        )
+        while page := self._select(condition, after, last, _PAGE):
+            yield from page
+            after = page[-1].id
+
+    def sources_between(self, after: int, last: int) -> Iterator[Sequence[tuple[int, str]]]:
+        """Pages of ids and sources: all that an index needs, at a fraction of the cost."""
+        query = "SELECT id, source FROM entries WHERE id > ? AND id <= ? ORDER BY id LIMIT ?"
+        while True:
+            with self._reading() as connection:
+                page = connection.execute(query, [after, last, 10 * _PAGE]).fetchall()
+            if not page:
+                return
+            yield page
+            after = page[-1][0]
+
+    def revision(self) -> Revision:
+        with self._reading() as connection:
+            row = connection.execute(
+                """SELECT id, token, (SELECT coalesce(max(seq), 0) FROM memory.sqlite_sequence)
+                FROM changes ORDER BY id DESC LIMIT 1"""
+            ).fetchone()
+        return Revision(*row)
+
+    def changes_since(self, revision: Revision) -> Changes | None:
+        """What happened after a revision, or None if the memory never had that revision."""
+        with self._reading() as connection:
+            query = "SELECT 1 FROM changes WHERE id = ? AND token = ?"
+            if not connection.execute(query, revision[:2]).fetchone():
+                return None
+            removed = connection.execute(
+                "SELECT entry FROM removals WHERE change > ?", revision[:1]
+            )
+            return Changes([entry for (entry,) in removed], revision.last_id)
+
+    def _select(self, condition: str, *parameters: object) -> list[Entry]:
+        with self._reading() as connection:
+            rows = connection.execute(_SELECT.format(condition), parameters).fetchall()
+        memory = str(self.path)
+        return [
+            Entry(
+                id, source, target, context, name, _date(time), Origin(file or None, line), memory
+            )
+            for id, source, target, context, name, time, file, line in rows
+        ]
+
+    def _reading(self) -> AbstractContextManager[sqlite3.Connection]:
+        self._follow_file()
+        return database.opened(self._folder)
+
+    def _writable(self) -> Path:
+        if self._file is not None:
+            raise StorageError(
+                f"{self._file} is a file, which omoide only reads; "
+                "`omoide add` copies it into a memory that can be changed."
+            )
+        return self._folder
+
+    def _follow_file(self, progress: Progress = silent) -> None:
+        """Bring the cached copy of a file up to date."""
+        if self._file is None:
+            return
+        require_file(self._file)
+        current = stamp(self._file)
+        if current == self._file_stamp and self._folder.is_dir():
+            return
+        try:
+            with database.opened(self._folder) as connection:
+                cached = database.read_properties(connection).get("stamp")
+        except database.NoMemoryError:
+            cached = None
+        if cached != current:
+            importing.import_files(
+                self._folder, [self._file], self._file_languages, progress, current
+            )
+        self._file_stamp = current
+
+
+def _date(microseconds: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=microseconds)
+
+
+def _delete(connection: sqlite3.Connection, selection: str, parameter: object) -> int:
+    (change,) = connection.execute("SELECT max(id) FROM changes").fetchone()
+    count = connection.execute(
+        f"INSERT INTO removals SELECT {change}, * FROM ({selection})", [parameter]
+    ).rowcount
+    removed = f"(SELECT entry FROM removals WHERE change = {change})"
+    connection.execute(f"DELETE FROM entries WHERE id IN {removed}")
+    connection.execute(f"DELETE FROM origins WHERE entry IN {removed}")
+    return count

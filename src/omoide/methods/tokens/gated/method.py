@@ -1,0 +1,81 @@
+"""`gated`: kNN-MT over a few dozen entries, with a learned gate in place of τ and λ.
+
+It joins the sentence subsets of Deguchi et al. (2023) and Dai et al. (2023) to a gate in the
+spirit of Zheng et al. (2021). A step's cost does not grow with the memory.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from torch import Tensor
+
+from omoide.core.entries import Entry
+from omoide.core.seams import Prediction, Query, Scores
+from omoide.methods.resources import Resources
+from omoide.methods.tokens.gated.evidence import Evidence, Examples
+from omoide.methods.tokens.gated.gate import SHIPPED, Gate
+from omoide.methods.tokens.interpolation import interpolate
+
+PRIORITY = 3.0  # what a neighbour's logit loses for each memory that stands before its own
+
+
+@dataclass(frozen=True)
+class Gated:
+    """The default method. `gate` names other weights than the shipped ones."""
+
+    gate: Path = SHIPPED
+
+    def mixer(self, resources: Resources) -> "GatedMixer":
+        return GatedMixer(resources, Gate.load(self.gate).to(resources.model.engine.device))
+
+
+@dataclass(frozen=True)
+class GatedMixer:
+    resources: Resources
+    gate: Gate
+
+    def start(self, queries: Sequence[Query]) -> "GatedMixing | None":
+        examples = gather_examples(self.resources, queries)
+        if not any(each.keys for each in examples):
+            return None
+        evidence = Evidence(self.resources.model, examples)
+        return GatedMixing(evidence, self.gate, list(range(len(queries))))
+
+
+def gather_examples(resources: Resources, queries: Sequence[Query]) -> list[Examples]:
+    found = [resources.retriever.retrieve(query.text) for query in queries]
+    keys = resources.keys_of([hit.entry for hits in found for hit in hits])
+    usable = [[hit for hit in hits if len(keys[hit.entry].tokens)] for hits in found]
+    return [
+        Examples(query.tokens, hits, [keys[hit.entry] for hit in hits])
+        for query, hits in zip(queries, usable, strict=True)
+    ]
+
+
+@dataclass
+class GatedMixing:
+    evidence: Evidence
+    gate: Gate
+    inputs: list[int]  # those that still have rows
+    width: int = 1
+
+    def step(self, prediction: Prediction, output: Tensor) -> Scores:
+        seen = self.evidence.observe(prediction, output, self.inputs)
+        shares, trust = self.gate(seen.features, seen.present, -PRIORITY * seen.ranks)
+        # Some probability stays with the model, so that a constraint always leaves a way on.
+        trust = trust.sigmoid().clamp(max=0.9999)
+        return interpolate(prediction.log_probs, seen.neighbours, shares, trust)
+
+    def reorder(self, parents: Sequence[int], width: int) -> None:
+        self.inputs = [self.inputs[parent // self.width] for parent in parents[::width]]
+        self.width = width
+
+    def rewind(self, positions: int) -> None:
+        """There is nothing to forget: each step reads the output afresh."""
+
+    def entry(self, key: int) -> Entry:
+        return self.evidence.store.entry(key)
+
+    def continuation(self, key: int, length: int) -> list[int]:
+        return self.evidence.store.continuation(key, length)

@@ -1,0 +1,51 @@
+"""All that decoding must know of a model, so that a warm start need not ask transformers."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+LANGUAGE = -1  # stands for a language's token in a template
+
+
+@dataclass(frozen=True)
+class Habits:
+    """The checkpoint's own settings for `generate`."""
+
+    banned: list[int]
+    forces_end: bool
+    min_length: int
+    max_length: int | None  # with the start token, like min_length
+    no_repeat_ngram: int
+    length_penalty: float
+    early_stopping: bool | str
+    renormalises: bool
+
+
+@dataclass(frozen=True)
+class Card:
+    family: str
+    convertible: bool
+    tokenizer: Literal["tokenizers", "sentencepiece", "transformers"]
+    vocabulary: int  # the width of the logits
+    longest: int  # positions, on either side
+    end: int
+    unknown: int | None
+    specials: list[int]
+    source_prefix: list[int]
+    source_suffix: list[int]
+    decoder_start: list[int]
+    target_prefix: list[int]  # what the model writes by itself before any text
+    language_tokens: dict[str, int]
+    prompts: dict[str, str]  # T5's, by pairs such as "en_to_de"
+    source_language: str | None  # Marian's
+    target_language: str | None
+    habits: Habits
+
+    def save(self, path: Path) -> None:
+        path.write_text(json.dumps(asdict(self)))
+
+    @classmethod
+    def load(cls, path: Path) -> "Card":
+        fields = json.loads(path.read_text())
+        return cls(**fields | {"habits": Habits(**fields["habits"])})

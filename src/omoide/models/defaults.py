@@ -1,0 +1,47 @@
+"""The languages and the model, where the user names none."""
+
+import logging
+
+from omoide.core.entries import Languages, Sides
+from omoide.core.errors import LanguageError
+from omoide.text.languages import base, recognise
+
+_FROM_ENGLISH = "af ar bg ca cs da el es et eu fi he hi hu id is it nl ru sk sv uk vi zh"
+_TO_ENGLISH = (
+    "af ar bg ca cs da de es et eu fi fr hi hu id is it ja ko lv nl pl ru sk sv th tr uk vi zh"
+)
+_OTHER_PAIRS = "de-es de-fr de-it de-nl es-de es-fr es-it fr-de fr-es it-de it-es it-fr"
+
+_OPUS_NAMES = {
+    **{f"en-{target}": f"en-{target}" for target in _FROM_ENGLISH.split()},
+    **{f"{source}-en": f"{source}-en" for source in _TO_ENGLISH.split()},
+    **{pair: pair for pair in _OTHER_PAIRS.split()},
+    **{pair: f"tc-big-{pair}" for pair in ("en-lt", "en-lv", "en-pt", "en-tr", "el-en", "he-en")},
+    "en-pl": "en-zlw",
+    "pt-en": "ROMANCE-en",
+    "ro-en": "ROMANCE-en",
+}
+
+DEFAULT_MODELS = {
+    **{pair: f"Helsinki-NLP/opus-mt-{name}" for pair, name in _OPUS_NAMES.items()},
+    **dict.fromkeys(("en-de", "en-fr", "en-ro"), "google-t5/t5-small"),
+}
+
+
+def complete_languages(given: Sides, models_own: Sides = (None, None)) -> Languages:
+    own_source, own_target = (code and recognise(code) for code in models_own)
+    source, target = given[0] or own_source or "en", given[1] or own_target
+    if not target:
+        if base(source) != "en":
+            raise LanguageError(f"Nothing says what to translate {source} into; pass --to.")
+        logging.getLogger(__name__).warning("Translating en→de; pass --to for another language.")
+    return Languages(source, target or "de")
+
+
+def default_model(languages: Languages) -> str:
+    name = DEFAULT_MODELS.get("-".join(map(base, languages)))
+    if name is None:
+        raise LanguageError(
+            f"There is no default model for {languages}; pass --model with one that translates it."
+        )
+    return name

@@ -1,0 +1,121 @@
+"""The ONNX Runtime engine. It reads and writes torch tensors in place."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+import torch
+from torch import Tensor
+
+from omoide.core.seams import Prediction
+from omoide.models.tensors import large_empty, padded
+
+CACHE_GROWTH = 16  # positions; attention reads the whole cache, so spare room costs time
+
+
+class OnnxEngine:
+    name = "onnx"
+    precision = "int8"
+    device = torch.device("cpu")
+
+    def __init__(self, folder: Path, threads: int) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 4  # Failures reach us as exceptions.
+        # Shapes change at every step, so there is no pattern worth remembering.
+        options.enable_mem_pattern = False
+        # Workers that spin between runs would starve the search, and the other session.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self.encoder, self.decoder = (
+            onnxruntime.InferenceSession(folder / name, options, ["CPUExecutionProvider"])
+            for name in ("encoder.onnx", "decoder.onnx")
+        )
+        shapes = {value.name: value.shape for value in self.decoder.get_inputs()}
+        _, self.heads, _, self.head_size = shapes["keys.0"]
+        self.source_names = [name for name in shapes if name.startswith("source_")]
+        self.cache_names = [name.removeprefix("source_") for name in self.source_names]
+        self.widths = {value.name: value.shape[-1] for value in self.decoder.get_outputs()}
+
+    def encode(self, sources: Sequence[Sequence[int]]) -> "OnnxDecoder":
+        tokens = padded(sources, -1)
+        padding = torch.where(tokens < 0, -1e30, 0.0)[:, None, None, :]
+        feed = {"tokens": tokens.clamp(min=0).numpy(), "padding": padding.numpy()}
+        encoded = map(torch.from_numpy, self.encoder.run(self.source_names, feed))
+        return OnnxDecoder(
+            self, dict(zip(self.source_names, encoded, strict=True), padding=padding)
+        )
+
+
+class OnnxDecoder:
+    def __init__(self, engine: OnnxEngine, sources: dict[str, Tensor]) -> None:
+        self._engine = engine
+        self._sources = sources
+        self._width = 1
+        self._length = 0
+        rows = len(sources["padding"])
+        # [keys and values of each layer, rows, heads, capacity, head size]
+        self._cache = torch.zeros(len(engine.cache_names), rows, engine.heads, 0, engine.head_size)
+        self._binding: Any = None
+
+    def step(self, tokens: Tensor) -> Prediction:
+        rows, n = tokens.shape
+        missing = self._length + n - self._cache.shape[3]
+        if missing > 0:
+            self._grow(missing if n > CACHE_GROWTH else CACHE_GROWTH)
+        binding = self._binding = self._binding or self._bind_caches()
+
+        tokens, starts = tokens.contiguous(), torch.full((rows,), self._length)
+        log_probs = large_empty(rows, n, self._engine.widths["log_probs"])
+        states = torch.empty(rows, n, self._engine.widths["states"])
+        binding.bind_input("tokens", *_address(tokens))
+        binding.bind_input("starts", *_address(starts))
+        binding.bind_output("log_probs", *_address(log_probs))
+        binding.bind_output("states", *_address(states))
+        self._engine.decoder.run_with_iobinding(binding)
+        self._length += n
+        return Prediction(log_probs, states)
+
+    def reorder(self, parents: Sequence[int], width: int) -> None:
+        inputs = [parent // self._width for parent in parents[::width]]
+        self._sources = {name: _take(each, inputs) for name, each in self._sources.items()}
+        self._cache = _take(self._cache.transpose(0, 1), parents).transpose(0, 1)
+        if not self._cache[0].is_contiguous():
+            self._cache = self._cache.contiguous()
+        self._width = width
+        self._binding = None
+
+    def rewind(self, positions: int) -> None:
+        self._length -= positions  # What lies beyond is masked, and then overwritten.
+
+    def _grow(self, positions: int) -> None:
+        *outer, capacity, head_size = self._cache.shape
+        grown = large_empty(*outer, capacity + positions, head_size)
+        grown[..., :capacity, :] = self._cache
+        grown[..., capacity:, :] = 0  # Masked, but a stray NaN would still spread.
+        self._cache, self._binding = grown, None
+
+    def _bind_caches(self) -> Any:
+        binding = self._engine.decoder.io_binding()
+        for name, tensor in self._sources.items():
+            binding.bind_input(name, *_address(tensor))
+        for name, tensor in zip(self._engine.cache_names, self._cache, strict=True):
+            binding.bind_input(name, *_address(tensor))
+            binding.bind_output(f"next_{name}", *_address(tensor))
+        return binding
+
+
+def _address(tensor: Tensor) -> tuple[str, int, type, tuple[int, ...], int]:
+    dtype = np.int64 if tensor.dtype == torch.int64 else np.float32
+    return "cpu", 0, dtype, tuple(tensor.shape), tensor.data_ptr()
+
+
+def _take(tensor: Tensor, rows: Sequence[int]) -> Tensor:
+    """`tensor[rows]`. Where they fit, only the rows that move are copied."""
+    if len(rows) > len(tensor):
+        return tensor[list(rows)]
+    moved = [place for place, row in enumerate(rows) if place != row]
+    if moved:
+        tensor[moved] = tensor[[rows[place] for place in moved]]
+    return tensor[: len(rows)]

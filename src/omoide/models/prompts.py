@@ -1,0 +1,89 @@
+"""How each family of models is told which languages to translate between."""
+
+from dataclasses import dataclass
+
+import langcodes
+
+from omoide.core.entries import Languages
+from omoide.core.errors import LanguageError
+from omoide.models.card import LANGUAGE, Card
+from omoide.models.tokenizer import Tokenizer
+from omoide.text.languages import base
+
+_INSTRUCTED_FAMILIES = ("t5", "mt5", "umt5", "longt5", "switch_transformers")
+
+
+@dataclass(frozen=True)
+class Prompt:
+    source_prefix: list[int]
+    source_suffix: list[int]
+    decoder_start: list[int]
+
+
+def make_prompt(name: str, card: Card, tokenizer: Tokenizer, languages: Languages) -> Prompt:
+    def refuse(offer: str) -> LanguageError:
+        return LanguageError(
+            f"{name} does not translate {languages} ({offer}); pass --model with one that does."
+        )
+
+    def fill(template: list[int], language: str) -> list[int]:
+        if LANGUAGE not in template:
+            return template
+        token = _language_token(card, language)
+        if token is None:
+            raise refuse(f"it has no token for {language}")
+        return [token if each == LANGUAGE else each for each in template]
+
+    for own, wanted in zip((card.source_language, card.target_language), languages, strict=True):
+        # Longer codes may name a group of languages, which we cannot check.
+        if own and len(own) == 2 and _language(own) != _language(wanted):
+            raise refuse(f"it translates {card.source_language}→{card.target_language}")
+
+    prefix = fill(card.source_prefix, languages.source)
+    if card.family == "marian" and card.language_tokens:
+        only_target = _language(card.target_language or "") == _language(languages.target)
+        if not only_target or _language_token(card, languages.target) is not None:
+            prefix = fill([LANGUAGE], languages.target) + prefix
+    elif card.prompts:
+        pair = "_to_".join(map(base, languages))
+        if pair not in card.prompts:
+            raise refuse("it translates " + ", ".join(card.prompts).replace("_to_", "→"))
+        prefix = prefix + _instruction(tokenizer, card.prompts[pair])
+    elif card.family in _INSTRUCTED_FAMILIES:
+        source, target = map(_english_name, languages)
+        prefix = prefix + _instruction(tokenizer, f"translate {source} to {target}: ")
+    return Prompt(
+        prefix,
+        fill(card.source_suffix, languages.source),
+        fill(card.decoder_start, languages.target),
+    )
+
+
+def _instruction(tokenizer: Tokenizer, text: str) -> list[int]:
+    """Its tokens when a word follows: the last space may belong to that word, or stand alone."""
+    return tokenizer.source(f"{text}a")[0][: -len(tokenizer.source("a")[0])]
+
+
+def _language(code: str) -> str:
+    """The language of a code, with members of a macrolanguage (cmn, arb) under its name."""
+    try:
+        return langcodes.Language.get(code).prefer_macrolanguage().language or code
+    except ValueError:
+        return code
+
+
+def _language_token(card: Card, language: str) -> int | None:
+    """The token that names `language`: >>deu<<, __de__, de_DE or deu_Latn."""
+    tags = {
+        code.strip("<>_").removesuffix("_XX").replace("_", "-"): token
+        for code, token in card.language_tokens.items()
+    }
+    fitting = [tag for tag in tags if _language(tag) == _language(language)]
+    closest = min(fitting, key=lambda tag: langcodes.tag_distance(language, tag), default=None)
+    return None if closest is None else tags[closest]
+
+
+def _english_name(language: str) -> str:
+    from babel import Locale
+
+    return str(Locale("en").languages.get(base(language), language))

@@ -1,0 +1,29 @@
+"""Small operations on batches of token scores and ids."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+
+def padded(
+    rows: Sequence[Sequence[int]], filler: int, device: torch.device | None = None
+) -> Tensor:
+    longest = max(map(len, rows))
+    table = [[*row, *[filler] * (longest - len(row))] for row in rows]
+    return torch.tensor(table, dtype=torch.int64, device=device)
+
+
+def best_columns(scores: Tensor) -> Tensor:
+    """The argmax of the last axis. On a CPU numpy's is vectorised, and torch's is not."""
+    if scores.is_cpu:
+        return torch.from_numpy(scores.numpy().argmax(-1))
+    return scores.argmax(-1)
+
+
+def large_empty(*shape: int, device: torch.device | None = None) -> Tensor:
+    """`torch.empty`, but from numpy, which asks for huge pages and so faults far less often."""
+    if device is None or device.type == "cpu":
+        return torch.from_numpy(np.empty(shape, np.float32))
+    return torch.empty(shape, device=device)

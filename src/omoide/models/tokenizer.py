@@ -1,0 +1,120 @@
+"""Text to tokens and back, with nothing lost.
+
+A character that the vocabulary lacks gets the id `CHARACTERS + its code point`. The model reads
+such an id as its unknown token, but the memory can store and suggest it like any other.
+"""
+
+import functools
+from collections.abc import Iterable, Sequence
+from itertools import pairwise, takewhile
+from typing import NamedTuple
+
+from rapidfuzz.distance import Prefix
+
+from omoide.core.seams import CHARACTERS
+from omoide.models.card import Card
+from omoide.models.splitters import Splitter
+from omoide.text.checks import UNREADABLE
+
+_HOLE = "\ue000"  # private use, so no vocabulary has it and no normaliser touches it
+_CAPITALS = {"de": "ÖÄÜ", "fr": "ÉÀÊÇÈÂÎÔ", "ro": "ÎȘȚĂÂ"}  # accented ones, in T5's languages
+
+
+class Spelling(NamedTuple):
+    texts: list[str]  # what each token adds to the output
+    guessed: list[str]  # words whose first letter the model could not spell, nor we tell for sure
+
+
+class Tokenizer:
+    def __init__(self, splitter: Splitter, card: Card, language: str) -> None:
+        self._splitter = splitter
+        self._unknown = card.unknown
+        self._silent = frozenset(card.specials) - {card.unknown}
+        self._has_holes = _HOLE in splitter.split(f"a{_HOLE}a", "target")
+        self.writes = functools.cache(self._writes)
+        self._missing_capitals = [c for c in _CAPITALS.get(language, "") if not self.writes(c)]
+
+    def _writes(self, character: str) -> bool:
+        """Whether the model can write this very character, not just one like it."""
+        probe = f"a{character}a"
+        tokens = [t for t in self._splitter.split(probe, "target") if isinstance(t, int)]
+        return self._splitter.join([self._splitter.piece(token) for token in tokens]) == probe
+
+    def source(self, text: str) -> tuple[list[int], list[str]]:
+        """A source's tokens, and the text of each that the vocabulary lacks."""
+        parts = self._splitter.split(text, "source")
+        tokens = [t if isinstance(t, int) else _beyond(t.strip()[:1] or " ") for t in parts]
+        return tokens, [part for part in parts if isinstance(part, str)]
+
+    def target(self, text: str) -> list[int]:
+        """Tokens that spell a target, even where the tokenizer would drop or rewrite it."""
+        # Some characters that have no token of their own still occur inside longer ones.
+        lacking = {c for c in set(text) if self._has_holes and self._is_rewritten(c)} | {_HOLE}
+        hidden = iter([c for c in text if c in lacking])
+        tokens: list[int] = []
+        for part in self._splitter.split(
+            text.translate({ord(c): _HOLE for c in lacking}), "target"
+        ):
+            if isinstance(part, int):
+                tokens.append(part)
+            else:
+                tokens += [_beyond(next(hidden, c) if c == _HOLE else c) for c in part]
+        return tokens
+
+    def _is_rewritten(self, character: str) -> bool:
+        return not self.writes(character) and (
+            character not in self._splitter.split(f"a{character}a", "target")
+        )
+
+    def spell(self, tokens: Sequence[int], unknown: Iterable[str] = ()) -> Spelling:
+        """Turn an output into text. `unknown` are the source's texts without an id."""
+        holes = [i for i, t in enumerate(tokens) if t >= CHARACTERS or t == self._unknown]
+        pieces = [
+            "" if t in self._silent or t >= CHARACTERS else self._splitter.piece(t) for t in tokens
+        ]
+        for place in holes:
+            pieces[place] = "a"  # one character that every decoder leaves alone
+
+        def joined(count: int) -> str:
+            return self._splitter.join([piece for piece in pieces[:count] if piece])
+
+        # A piece's text depends on its neighbours: it may be a part of a character's bytes.
+        whole = joined(len(pieces))
+        ends = [Prefix.similarity(joined(count), whole) for count in range(len(pieces) + 1)]
+        texts = [whole[start:end] for start, end in pairwise(ends)]
+
+        uncopied, unfilled = list(unknown), sum(token == self._unknown for token in tokens)
+        guessed = []
+        for place in holes:
+            rest = "".join(takewhile(str.isalpha, whole[ends[place + 1] :]))
+            if tokens[place] >= CHARACTERS:
+                filling = chr(tokens[place] - CHARACTERS)
+                if same := [text for text in uncopied if text.strip()[:1] == filling]:
+                    uncopied.remove(same[0])
+            elif unfilled > len(uncopied) and rest.islower() and self._missing_capitals:
+                filling, is_sure = self._capital(rest)
+                guessed += [] if is_sure else [filling + rest]
+            else:
+                filling = uncopied.pop(0) if uncopied else UNREADABLE
+            unfilled -= tokens[place] == self._unknown
+            texts[place] = texts[place][:-1] + filling
+        return Spelling(texts, guessed)
+
+    def _capital(self, rest: str) -> tuple[str, bool]:
+        """The capital that begins a word, as in T5's `<unk>ffnen`, and whether that is sure.
+
+        The vocabulary has these letters in lower case, so the one that begins its longest piece
+        makes the most familiar word.
+        """
+
+        def familiarity(capital: str) -> int:
+            tokens = self._splitter.split(capital.lower() + rest, "target")
+            pieces = (self._splitter.piece(token) for token in tokens if isinstance(token, int))
+            return next(filter(None, (len(self._splitter.join([p]).strip()) for p in pieces)), 0)
+
+        best = max(self._missing_capitals, key=familiarity)
+        return best, familiarity(best) >= 4
+
+
+def _beyond(character: str) -> int:
+    return CHARACTERS + ord(character)

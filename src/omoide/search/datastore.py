@@ -1,0 +1,82 @@
+"""The target tokens of many entries in one table, and exact search among their keys."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from omoide.core.entries import Entry
+from omoide.search.keys import Keys
+
+_SLICE = 1024  # keys
+
+
+@dataclass(frozen=True)
+class Datastore:
+    """A row for each target token: which entry it belongs to, and where."""
+
+    entries: Sequence[Entry]
+    starts: Tensor  # [entries + 1], the first row of each entry
+    owners: Tensor  # [keys]
+    tokens: Tensor  # [keys]
+
+    @classmethod
+    def of(
+        cls, entries: Sequence[Entry], tokens: Sequence[np.ndarray], device: torch.device
+    ) -> "Datastore":
+        lengths = [len(each) for each in tokens]
+        columns = (
+            np.cumsum([0, *lengths]),
+            np.repeat(np.arange(len(lengths)), lengths),
+            np.concatenate(tokens),
+        )
+        return cls(entries, *(torch.from_numpy(each).long().to(device) for each in columns))
+
+    def entry(self, key: int) -> Entry:
+        return self.entries[int(self.owners[key])]
+
+    def continuation(self, key: int, length: int) -> list[int]:
+        end = int(self.starts[self.owners[key] + 1])
+        return self.tokens[key + 1 : min(key + 1 + length, end)].tolist()
+
+
+class KeyMatrix:
+    """Keys with their squared norms. Sums of squares overflow float16, so all sums are float32."""
+
+    def __init__(self, keys: Sequence[Keys], device: torch.device, compact: bool = False) -> None:
+        states = torch.from_numpy(np.concatenate([k.states for k in keys if len(k.tokens)]))
+        self.states = states.to(device, torch.float16 if compact else torch.float32)
+        self.norms = torch.cat([part.float().square().sum(1) for part in self.states.split(_SLICE)])
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def distances(self, queries: Tensor) -> Tensor:
+        """[queries, keys], each short of its query's squared norm, which changes no ranking."""
+        if self.states.dtype == queries.dtype:
+            return torch.addmm(self.norms, queries, self.states.T, alpha=-2)
+        # Widened in slices that stay in the processor's cache.
+        slices = zip(self.norms.split(_SLICE), self.states.split(_SLICE), strict=True)
+        return torch.cat([torch.addmm(n, queries, s.float().T, alpha=-2) for n, s in slices], 1)
+
+
+def nearest(queries: Tensor, parts: Sequence[KeyMatrix], k: int) -> tuple[Tensor, Tensor]:
+    """The squared distances and places of each query's k nearest keys, nearest first.
+
+    Places count through the parts. Where keys run out, the distance is infinite.
+    """
+    best = [queries.new_full((len(queries), k), torch.inf)]
+    places = [torch.zeros(len(queries), k, dtype=torch.int64, device=queries.device)]
+    first = 0
+    for part in parts:
+        distances, found = part.distances(queries).topk(
+            min(k, len(part)), largest=False, sorted=False
+        )
+        best.append(distances)
+        places.append(found + first)
+        first += len(part)
+    distances, order = torch.cat(best, 1).topk(k, largest=False)
+    distances = (distances + queries.square().sum(1, keepdim=True)).clamp(min=0)
+    return distances, torch.cat(places, 1).gather(1, order)

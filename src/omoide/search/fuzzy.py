@@ -1,0 +1,102 @@
+"""Choosing entries for a sentence: the closest, then those that cover its other words."""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz.distance import Levenshtein
+
+from omoide.core.entries import Entry, Hit
+from omoide.memory.memory import Memory
+from omoide.search.postings import Postings, PostingsIndex, holds, ids_of
+from omoide.text.words import canonical, words
+
+CLOSEST = 8  # entries taken for their fuzzy score…
+RERANKED = 64  # …from this many that share the most terms
+COVERING = 40  # entries taken for the terms that the others leave out
+DECAY = 0.6  # what a term is still worth after one more entry has it
+POOL = 512  # entries considered at all
+SCANNED_POSTINGS = 50_000  # Terms beyond, the commonest, add to scores but propose no entry.
+INEXACT = 0.99  # the best score of a source that differs, if only in case or spacing
+
+
+def fuzzy_score(first: Sequence[str], second: Sequence[str]) -> float:
+    """1 − edit distance / the longer length, over words."""
+    return Levenshtein.normalized_similarity(first, second)
+
+
+class FuzzyRetriever:
+    """Entries from a stack of memories, closest first.
+
+    Of the entries for one source, only the one that an exact match would return is offered.
+    """
+
+    def __init__(self, memories: Sequence[Memory]) -> None:
+        self._indexes = [(memory, PostingsIndex(memory)) for memory in memories]
+        # A sentence is looked up for its entries and again for its match.
+        self._remembered = functools.lru_cache(maxsize=1024)(self._retrieve)
+
+    def prepare(self) -> None:
+        for _, index in self._indexes:
+            index.current()
+
+    def retrieve(self, text: str) -> Sequence[Hit]:
+        return self._remembered(text, *(memory.revision() for memory, _ in self._indexes))
+
+    def _retrieve(self, text: str, *_revisions: object) -> list[Hit]:
+        hits: dict[str, Hit] = {}
+        for rank, (memory, index) in enumerate(self._indexes):
+            for entry, score in _choose(memory, index.current(), text):
+                hits.setdefault(canonical(entry.source), Hit(entry, score, rank))
+        return sorted(hits.values(), key=lambda hit: -hit.score)
+
+
+def _choose(memory: Memory, postings: Postings, text: str) -> list[tuple[Entry, float]]:
+    lists = postings.lists(text)
+    if not lists:
+        return []
+    weights = np.log1p(postings.entries / np.array([len(each) for each in lists]))
+    mean_length = len(postings.table) / postings.entries
+
+    def damping(ids: NDArray[np.uint64]) -> NDArray[np.float64]:
+        return 1 / (0.5 + 0.5 * postings.lengths[ids] / mean_length)
+
+    scanned = max(1, int(np.searchsorted(np.cumsum([len(x) for x in lists]), SCANNED_POSTINGS)))
+    proposing = [each[-SCANNED_POSTINGS:] for each in lists[:scanned]]
+    ids, places = np.unique(ids_of(np.concatenate(proposing)), return_inverse=True)
+    overlap = np.bincount(places, np.repeat(weights[:scanned], [len(x) for x in proposing]))
+    pool = ids[np.lexsort((ids, overlap * damping(ids)))[::-1][:POOL]]  # newer first among equals
+    held = np.stack([holds(each, pool) for each in lists], axis=1)  # [pool, terms]
+    worth = held * damping(pool)[:, None]
+
+    query = words(text)
+    entries: dict[int, Entry] = {}
+    scores: dict[int, float] = {}
+
+    def read(wanted: list[int]) -> list[int]:
+        place_of = {int(pool[place]): place for place in wanted if place not in entries}
+        for entry in memory.get(place_of) if place_of else []:
+            score = min(fuzzy_score(query, words(entry.source)), INEXACT)
+            entries[place_of[entry.id]] = entry
+            scores[place_of[entry.id]] = (
+                1.0 if canonical(entry.source) == canonical(text) else score
+            )
+        return [place for place in wanted if place in entries]  # Some may just have been removed.
+
+    reranked = read(np.argsort(-(worth * weights).sum(1), kind="stable")[:RERANKED].tolist())
+    taken = sorted(reranked, key=lambda place: -scores[place])[:CLOSEST]
+    weights *= DECAY ** held[taken].sum(0)
+    worth[taken] = -1
+    for _ in range(min(COVERING, len(pool) - len(taken))):
+        taken.append(int(np.einsum("pt,t->p", worth, weights).argmax()))
+        weights[held[taken[-1]]] *= DECAY
+        worth[taken[-1]] = -1
+
+    # A correction outdates the earlier translations of its source.
+    taken = read(taken)
+    newest: dict[str, int] = {}
+    for place in sorted(entries, key=lambda place: (entries[place].time, entries[place].id)):
+        newest[canonical(entries[place].source)] = place
+    current = dict.fromkeys(newest[canonical(entries[place].source)] for place in taken)
+    return [(entries[place], scores[place]) for place in current]

@@ -1,0 +1,170 @@
+"""The keys of entries: made by teacher forcing when first needed, and kept."""
+
+import hashlib
+import struct
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from omoide.core.entries import Entry
+from omoide.core.errors import StorageError
+from omoide.core.progress import Progress, silent
+from omoide.memory.key_files import KeyFile
+from omoide.memory.memory import Memory
+from omoide.models.model import Model
+from omoide.models.tensors import best_columns, padded
+from omoide.text.placeholders import mask_pair
+
+LONGEST_ENTRY = 384  # tokens a side; a longer entry serves exact and fuzzy matches only
+BATCH_SCORES = 1 << 24  # log-probabilities held at once, which bounds a batch
+_CHUNK = 1024  # entries sorted by length together, and saved in one transaction
+_HEADER = struct.Struct("<4I")  # a checksum, the two lengths, the dimensions
+
+
+@dataclass(frozen=True, slots=True)
+class Keys:
+    """What a model makes of one pair. All but the source have a row for each target token."""
+
+    source: NDArray[np.int32]
+    tokens: NDArray[np.int32]
+    favourites: NDArray[np.int32]  # what the model would have written instead
+    log_probs: NDArray[np.float32]  # the model's, of the tokens
+    states: NDArray[np.float16]
+
+    def to_bytes(self) -> bytes:
+        small = b"".join(
+            each.tobytes() for each in (self.source, self.tokens, self.favourites, self.log_probs)
+        )
+        header = _HEADER.pack(zlib.crc32(small), len(self.source), *self.states.shape)
+        return header + small + self.states.tobytes()
+
+    @classmethod
+    def from_bytes(cls, record: bytes) -> "Keys":
+        checksum, sources, targets, dimensions = _HEADER.unpack_from(record)
+        small = np.frombuffer(record, np.int32, sources + 3 * targets, _HEADER.size)
+        if zlib.crc32(small.data) != checksum:
+            raise ValueError("damaged keys")
+        tokens, favourites, log_probs = small[sources:].reshape(3, targets)
+        states = np.frombuffer(record, np.float16, offset=_HEADER.size + small.nbytes)
+        return cls(
+            small[:sources],
+            tokens,
+            favourites,
+            log_probs.view(np.float32),
+            states.reshape(targets, dimensions),
+        )
+
+
+_NONE = np.empty(0, np.int32)
+_NO_KEYS = Keys(_NONE, _NONE, _NONE, np.empty(0, np.float32), np.empty((0, 0), np.float16))
+
+
+class KeyStore:
+    """One model's keys for one memory."""
+
+    def __init__(self, memory: Memory, model: Model, raw: bool = False) -> None:
+        self._memory = memory
+        self._model = model
+        self._raw = raw
+        self._file = KeyFile(memory.derived, model.fingerprint)
+
+    def get(self, entries: Sequence[Entry]) -> list[Keys]:
+        pairs = [self._as_read(entry) for entry in entries]
+        digests = [_digest(pair) for pair in pairs]
+        known = {}
+        for digest, record in self._file.read(set(digests)).items():
+            with suppress(ValueError, struct.error, TypeError):
+                known[digest] = Keys.from_bytes(record)
+        missing = {d: pair for d, pair in zip(digests, pairs, strict=True) if d not in known}
+        if missing:
+            known |= zip(missing, make_keys(self._model, list(missing.values())), strict=True)
+            with suppress(StorageError):  # A full disk need not stop a translation.
+                self._save({digest: known[digest] for digest in missing})
+        return [known[digest] for digest in digests]
+
+    def index(self, progress: Progress = silent) -> int:
+        """Make all missing keys, and drop those of removed entries. Returns how many were made."""
+        stored, wanted, made = self._file.digests(), set(), 0
+        with progress("Making keys", len(self._memory)) as advance:
+            for entries in self.chunks():
+                pairs = {_digest(pair): pair for pair in map(self._as_read, entries)}
+                missing = {d: pair for d, pair in pairs.items() if d not in stored}
+                if missing:
+                    keys = make_keys(self._model, list(missing.values()))
+                    self._save(dict(zip(missing, keys, strict=True)))
+                stored |= missing.keys()
+                wanted |= pairs.keys() | {_digest((e.source, e.target)) for e in entries}
+                made += len(missing)
+                advance(len(entries))
+        if not self._raw and stored - wanted:
+            self._file.discard(stored - wanted)
+        return made
+
+    def chunks(self) -> Iterator[list[Entry]]:
+        entries = iter(self._memory)
+        while chunk := list(islice(entries, _CHUNK)):
+            yield chunk
+
+    def _as_read(self, entry: Entry) -> tuple[str, str]:
+        if self._raw:
+            return entry.source, entry.target
+        return mask_pair(entry.source, entry.target, self._model.tokenizer.writes)
+
+    def _save(self, keys: dict[int, Keys]) -> None:
+        records = {digest: each.to_bytes() for digest, each in keys.items()}
+        self._file.write(records, self._model.name, self._model.engine.precision)
+
+
+def _digest(pair: tuple[str, str]) -> int:
+    text = f"{len(pair[0])} {pair[0]}{pair[1]}".encode()
+    return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), signed=True)
+
+
+def tokenise_pair(model: Model, source: str, target: str) -> tuple[list[int], list[int]]:
+    tokens = [*model.card.target_prefix, *model.tokenizer.target(target), model.card.end]
+    return model.tokenizer.source(source)[0], tokens
+
+
+def forcing_batches(
+    model: Model, pairs: Sequence[tuple[list[int], list[int]]]
+) -> Iterator[list[int]]:
+    """The places of the pairs that are short enough, in batches of similar lengths."""
+    longest = min(LONGEST_ENTRY, model.longest_source, model.longest_output)
+    fitting = [place for place, pair in enumerate(pairs) if max(map(len, pair)) <= longest]
+    budget = min(BATCH_SCORES // model.card.vocabulary, 512)
+    batch: list[int] = []
+    for place in sorted(fitting, key=lambda p: (len(pairs[p][1]) // 3, len(pairs[p][0]))):
+        if batch and (len(batch) + 1) * max(len(pairs[p][1]) for p in [*batch, place]) > budget:
+            yield batch
+            batch = []
+        batch.append(place)
+    if batch:
+        yield batch
+
+
+def make_keys(model: Model, texts: Sequence[tuple[str, str]]) -> list[Keys]:
+    pairs = [tokenise_pair(model, *pair) for pair in texts]
+    keys = [_NO_KEYS] * len(pairs)
+    for batch in forcing_batches(model, pairs):
+        sources, targets = zip(*(pairs[place] for place in batch), strict=True)
+        with model.running():
+            prediction = model.force(sources, targets)
+            wanted = model.readable(padded(targets, 0, model.engine.device))
+            log_probs = prediction.log_probs.gather(2, wanted[..., None])[..., 0].cpu().numpy()
+            favourites = best_columns(prediction.log_probs).int().cpu().numpy()
+            states = prediction.states.clamp(-65504, 65504).half().cpu().numpy()
+        for row, (place, source, target) in enumerate(zip(batch, sources, targets, strict=True)):
+            rows = row, slice(len(target))
+            keys[place] = Keys(
+                np.array(source, np.int32),
+                np.array(target, np.int32),
+                favourites[rows],
+                log_probs[rows],
+                states[rows],
+            )
+    return keys

@@ -1,0 +1,38 @@
+"""What a memory holds, and what has been derived from it."""
+
+from dataclasses import dataclass
+
+from omoide.memory.database import FORMAT_VERSION
+from omoide.memory.key_files import KeyFile
+from omoide.memory.memory import Memory
+
+
+@dataclass(frozen=True)
+class Indexed:
+    model: str
+    precision: str
+    fingerprint: str
+    pairs: int  # that have keys; entries that the model reads alike share theirs
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Description:
+    kind: str
+    entries: int
+    source_language: str | None
+    target_language: str | None
+    format_version: int
+    origins: dict[str, int]
+    indexed: list[Indexed]
+
+
+def describe(memory: Memory) -> Description:
+    indexed = [
+        Indexed(*file.label(), file.fingerprint, len(file.digests()), file.size())
+        for file in KeyFile.all_of(memory.derived)
+    ]
+    origins = {file or "added directly": count for file, count in memory.origins().items()}
+    return Description(
+        memory.kind, len(memory), *memory.languages, FORMAT_VERSION, origins, indexed
+    )

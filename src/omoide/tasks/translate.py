@@ -1,0 +1,197 @@
+"""Translating text with a stack of memories."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import islice, repeat
+from typing import TYPE_CHECKING, TypeVar
+
+from omoide.core.entries import Entry, Hit, Sides
+from omoide.core.errors import InputError
+from omoide.core.progress import Progress, silent
+from omoide.core.results import Match, Translation
+from omoide.decoding.settings import Settings
+from omoide.memory.importing import agree
+from omoide.memory.memory import Memory, StrPath
+from omoide.methods.catalogue import DEFAULT_METHOD, default_options, find_method
+from omoide.methods.sentences.fuzzy import Fuzzy
+from omoide.search.fuzzy import FuzzyRetriever
+from omoide.text.checks import Checked
+from omoide.text.languages import normalise
+from omoide.text.sentences import edges, split_lines, split_sentences
+from omoide.text.traced import Traced
+
+if TYPE_CHECKING:
+    from omoide.methods.resources import Resources, TokenMethod
+    from omoide.tasks.sentences import SentenceTranslator
+
+LONGEST_TEXT = 1_000_000  # characters
+CHUNK = 512  # texts sorted by length together
+
+Item = TypeVar("Item")
+Plan = list[Checked | str]  # finished stretches, and sentences for the model
+
+
+class Translator:
+    """Translates with the help of memories, of which the first has priority.
+
+    Languages default to the memories', and the model to the languages'. With a memory, the model
+    loads when a sentence first needs it.
+    """
+
+    def __init__(
+        self,
+        memory: Memory | StrPath | Sequence[Memory | StrPath] | None = None,
+        *,
+        languages: Sides | None = None,
+        model: StrPath | None = None,
+        method: "str | TokenMethod | Fuzzy" = DEFAULT_METHOD,
+        beam: int = 1,
+        engine: str | None = None,
+        device: str | None = None,
+        raw: bool = False,
+        drafts: bool = True,
+        max_length: int | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        self._settings = Settings(beam, drafts, raw, max_length)
+        if isinstance(method, str):
+            find_method(method)
+        self._method = Fuzzy() if method == "fuzzy" else method
+        given = languages or (None, None)
+        stack = [memory] if isinstance(memory, Memory | str | os.PathLike) else memory or []
+        self.memories: list[Memory] = []
+        self.languages: Sides = (given[0] and normalise(given[0]), given[1] and normalise(given[1]))
+        for each in stack:
+            if not isinstance(each, Memory):
+                each = Memory.open(each, languages=self.languages, progress=progress)
+            self.memories.append(each)
+            own = agree(each.languages, self.languages, each.path)
+            self.languages = _fuller(own[0], self.languages[0]), _fuller(own[1], self.languages[1])
+        self._retriever = FuzzyRetriever(self.memories)
+        self._model_choice = None if model is None else os.fspath(model), engine, device
+        self._progress = progress
+        if not self.memories:
+            if isinstance(self._method, Fuzzy):
+                raise InputError("The fuzzy method needs a memory; pass --memory.")
+            _ = self._sentences
+
+    def translate(self, text: str, context: str | None = None) -> Translation:
+        """Translate one text, of any length. `context` chooses among exact matches."""
+        return self._translate([text], [context])[0]
+
+    def translate_many(
+        self, texts: Iterable[str], contexts: Iterable[str | None] | None = None
+    ) -> list[Translation]:
+        """Translate in batches. The results are those of `translate`, in order."""
+        if isinstance(texts, str):
+            raise InputError("translate_many takes several texts; use translate for one.")
+        inputs = zip(
+            texts, repeat(None) if contexts is None else contexts, strict=contexts is not None
+        )
+        return [
+            each for chunk in chunked(inputs) for each in self._translate(*zip(*chunk, strict=True))
+        ]
+
+    def match(self, text: str, context: str | None = None) -> Match | None:
+        """The closest entry, or None if no entry has a word in common with the text."""
+        exact = self._exact(text, context)
+        hits = [Hit(exact, 1.0)] if exact else self._retriever.retrieve(text.strip())
+        if not hits or hits[0].score == 0:
+            return None
+        entry = hits[0].entry
+        return Match(entry.id, entry.source, entry.target, round(hits[0].score, 4), entry.memory)
+
+    def index(self) -> int:
+        """Make ahead of time all that translating needs. Returns how many entries were new."""
+        self._retriever.prepare()
+        if isinstance(self._method, Fuzzy):
+            return 0
+        return sum(store.index(self._progress) for store in self.resources.stores.values())
+
+    @cached_property
+    def resources(self) -> "Resources":
+        from omoide.methods.resources import Resources
+        from omoide.models.model import load_model
+
+        name, engine, device = self._model_choice
+        model = load_model(name, self.languages, engine, device)
+        return Resources(model, self.memories, self._retriever, self._settings.raw, self._progress)
+
+    @cached_property
+    def _sentences(self) -> "SentenceTranslator":
+        from omoide.tasks.sentences import SentenceTranslator
+
+        method = default_options(self._method) if isinstance(self._method, str) else self._method
+        assert not isinstance(method, Fuzzy)
+        mixer = method.mixer(self.resources) if self.memories else None
+        return SentenceTranslator(self.resources.model, mixer, self._settings)
+
+    def _translate(self, texts: Sequence[str], contexts: Sequence[str | None]) -> list[Translation]:
+        for text in texts:
+            _require_text(text)
+        plans = [self._plan(*each, self._splitters()) for each in zip(texts, contexts, strict=True)]
+        sentences = list(dict.fromkeys(p for plan in plans for p in plan if isinstance(p, str)))
+        if isinstance(self._method, Fuzzy):
+            outputs = [self._method.offer(s, self._retriever.retrieve(s)) for s in sentences]
+        else:
+            outputs = self._sentences.translate(sentences) if sentences else []
+        done = dict(zip(sentences, outputs, strict=True))
+        results = []
+        for text, context, plan in zip(texts, contexts, plans, strict=True):
+            whole = Checked.join([done[part] if isinstance(part, str) else part for part in plan])
+            output, warnings = whole.output, tuple(fault.message for fault in whole.faults)
+            match = self.match(text, context)
+            results.append(
+                Translation(text, output.text, output.spans(), match, warnings, output.entries())
+            )
+        return results
+
+    def _splitters(self) -> list[Callable[[str], list[str]]]:
+        if isinstance(self._method, Fuzzy):
+            return []
+        return [split_lines, partial(split_sentences, language=self.languages[0] or "en")]
+
+    def _plan(
+        self, text: str, context: str | None, splitters: list[Callable[[str], list[str]]]
+    ) -> Plan:
+        """Take the longest exact matches: of the whole text, else its lines, else its sentences."""
+        before, core, after = edges(text)
+        if not core:
+            return [Checked(Traced.of(text))]
+        if self._settings.raw:
+            return [text]
+        entry = self._exact(text, context)
+        if entry and entry.source == text:
+            return [Checked(Traced.of(entry.target, entry))]
+        inner: Plan = [Checked(Traced.of(entry.target.strip(), entry))] if entry else [core]
+        for level, split in enumerate([] if entry else splitters):
+            if len(parts := split(core)) > 1:
+                finer = splitters[level + 1 :]
+                inner = [each for part in parts for each in self._plan(part, context, finer)]
+                break
+        return [Checked(Traced.of(before)), *inner, Checked(Traced.of(after))]
+
+    def _exact(self, text: str, context: str | None) -> Entry | None:
+        return next(filter(None, (memory.lookup(text, context) for memory in self.memories)), None)
+
+
+def chunked(items: Iterable[Item]) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while chunk := list(islice(remaining, CHUNK)):
+        yield chunk
+
+
+def _fuller(first: str | None, second: str | None) -> str | None:
+    return max(first or "", second or "", key=len) or None
+
+
+def _require_text(text: str) -> None:
+    if not isinstance(text, str):
+        raise InputError(f"A text to translate is a {type(text).__name__}; pass a string.")
+    if len(text) > LONGEST_TEXT:
+        raise InputError(f"A text has over {LONGEST_TEXT:,} characters; pass it in paragraphs.")
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InputError("A text is not valid Unicode; pass it as UTF-8.") from None

@@ -1,0 +1,59 @@
+"""Text that remembers, through every edit, which entry gave each character."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, groupby
+
+from omoide.core.entries import Entry
+from omoide.core.results import Span
+from omoide.text.words import WORD
+
+
+@dataclass(frozen=True, slots=True)
+class Traced:
+    text: str
+    origins: Sequence[Entry | None]  # one for each character
+
+    @classmethod
+    def of(cls, text: str, entry: Entry | None = None) -> "Traced":
+        return cls(text, [entry] * len(text))
+
+    @classmethod
+    def join(cls, parts: Iterable["Traced"]) -> "Traced":
+        parts = list(parts)
+        origins = chain.from_iterable(part.origins for part in parts)
+        return cls("".join(part.text for part in parts), list(origins))
+
+    def __getitem__(self, stretch: slice) -> "Traced":
+        return Traced(self.text[stretch], self.origins[stretch])
+
+    def replace(self, start: int, end: int, text: str) -> "Traced":
+        return Traced.join([self[:start], Traced.of(text), self[end:]])
+
+    def strip(self) -> "Traced":
+        return self[len(self.text) - len(self.text.lstrip()) : len(self.text.rstrip())]
+
+    def by_words(self) -> "Traced":
+        """Give each word whole to the entry that gave most of it, and a gap to its two sides'."""
+        origins: list[Entry | None] = [None] * len(self.text)
+        done = 0
+        for word in WORD.finditer(self.text):
+            start, end = word.span()
+            given = Counter(entry for entry in self.origins[start:end] if entry)
+            entry = given.most_common(1)[0][0] if given else None
+            start = done if done and origins[done - 1] == entry else start
+            origins[start:end] = [entry] * (end - start)
+            done = end
+        return Traced(self.text, origins)
+
+    def spans(self) -> tuple[Span, ...]:
+        spans, start = [], 0
+        for entry, characters in groupby(self.origins):
+            end = start + sum(1 for _ in characters)
+            spans.append(Span(start, end, *((entry.id, entry.memory) if entry else (None, None))))
+            start = end
+        return tuple(spans)
+
+    def entries(self) -> tuple[Entry, ...]:
+        return tuple(dict.fromkeys(entry for entry, _ in groupby(self.origins) if entry))

@@ -1,0 +1,90 @@
+import functools
+import json
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+import omoide
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+EN_DE = ("en", "de")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OMOIDE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def checkpoint(tmp_path_factory):
+    """The folder of a tiny random model, by family."""
+    import tiny_models
+
+    @functools.cache
+    def build(family, seed=0):
+        return tiny_models.build(family, tmp_path_factory.mktemp(family), seed)
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def tiny(checkpoint):
+    """A tiny random model, loaded."""
+    from omoide.models.model import load_model
+
+    return functools.cache(
+        lambda family="marian", engine=None: load_model(str(checkpoint(family)), EN_DE, engine)
+    )
+
+
+@pytest.fixture(scope="session")
+def t5_small(private_cache):
+    from omoide.models.model import load_model
+
+    return load_model(None, EN_DE)
+
+
+@pytest.fixture
+def memory_of(tmp_path):
+    def make(pairs=(), name="memory"):
+        memory = omoide.Memory.open(tmp_path / name, create=True)
+        for source, target in dict(pairs).items():
+            memory.add(source, target, languages=EN_DE)
+        return memory
+
+    return make
+
+
+@pytest.fixture
+def jsonl(tmp_path):
+    def write(pairs, name="pairs.jsonl"):
+        records = (p if isinstance(p, dict) else {"source": p[0], "target": p[1]} for p in pairs)
+        (tmp_path / name).write_text("".join(json.dumps(record) + "\n" for record in records))
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def run(tmp_path):
+    """The real command, in a process of its own."""
+
+    def command(*arguments, stdin="", ok=True):
+        result = subprocess.run(
+            [sys.executable, "-m", "omoide", *map(str, arguments)],
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            cwd=tmp_path,
+        )
+        assert "Traceback" not in result.stderr
+        assert (result.returncode == 0) == ok, result.stderr
+        return result
+
+    return command

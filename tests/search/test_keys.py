@@ -1,0 +1,152 @@
+import shutil
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+import torch
+
+from omoide.core.seams import CHARACTERS
+from omoide.memory import derived
+from omoide.models.model import load_model
+from omoide.search import keys as module
+from omoide.search.datastore import KeyMatrix, nearest
+from omoide.search.keys import Keys, KeyStore, make_keys
+from omoide.tasks.describe import describe
+
+PAIRS = {"Save the draft": "Entwurf speichern", "Open it": "Öffnen", "Try again": "erneut"}
+CPU = torch.device("cpu")
+
+
+@pytest.fixture
+def forced(monkeypatch):
+    """The sources whose keys were computed."""
+    sources = []
+
+    def spy(model, texts):
+        sources.extend(source for source, _ in texts)
+        return make_keys(model, texts)
+
+    monkeypatch.setattr(module, "make_keys", spy)
+    return sources
+
+
+def records(memory, model):
+    return [keys.to_bytes() for keys in KeyStore(memory, model).get(list(memory))]
+
+
+@pytest.mark.parametrize("family", ["t5", "marian", "mbart"])
+def test_each_target_token_has_one_key_and_so_has_the_end(family, tiny):
+    """T5 and Marian start with their pad token, so padding cannot be told by its id."""
+    model = tiny(family)
+    for keys, target in zip(make_keys(model, list(PAIRS.items())), PAIRS.values(), strict=True):
+        assert keys.tokens.tolist() == [*model.tokenizer.target(target), model.card.end]
+        assert keys.states.shape == (len(keys.tokens), 32)
+
+
+def test_ids_beyond_16_bits_survive_the_disk(tiny):
+    (keys,) = make_keys(tiny(), [("smile", "😀")])
+    assert CHARACTERS + ord("😀") in Keys.from_bytes(keys.to_bytes()).tokens
+
+
+def test_keys_are_made_for_just_the_entries_needed_and_kept(memory_of, tiny, forced):
+    memory = memory_of(PAIRS)
+    KeyStore(memory, tiny()).get(memory.get([2]))
+    KeyStore(memory, tiny()).get(memory.get([2, 3]))
+    assert forced == ["Open it", "Try again"]
+
+
+def test_an_interrupted_index_resumes(memory_of, tiny, forced, monkeypatch):
+    monkeypatch.setattr(module, "_CHUNK", 2)
+
+    @contextmanager
+    def interrupting(_description, total):
+        assert total == 3
+
+        def advance(_amount):
+            raise KeyboardInterrupt
+
+        yield advance
+
+    memory = memory_of(PAIRS)
+    with pytest.raises(KeyboardInterrupt):
+        KeyStore(memory, tiny()).index(interrupting)
+    assert [KeyStore(memory, tiny()).index() for _ in range(2)] == [1, 0]
+    assert forced == list(PAIRS)
+
+
+def test_index_drops_the_keys_of_removed_entries(memory_of, tiny):
+    memory = memory_of(PAIRS)
+    KeyStore(memory, tiny()).index()
+    memory.remove(1)
+    KeyStore(memory, tiny()).index()
+    assert [each.pairs for each in describe(memory).indexed] == [2]
+
+
+def test_keys_belong_to_one_set_of_weights_prompt_and_precision(memory_of, checkpoint):
+    first, other = str(checkpoint("t5")), str(checkpoint("t5", 1))
+    models = [
+        load_model(first, ("en", "de")),
+        load_model(other, ("en", "de")),
+        load_model(first, ("en", "fr")),
+        load_model(first, ("en", "de"), "torch"),
+    ]
+    memory = memory_of(PAIRS)
+    assert len({records(memory, model)[0] for model in models}) == 4
+    assert len(describe(memory).indexed) == 4
+
+
+@pytest.mark.parametrize(
+    "damage", [None, lambda b: b"", lambda b: b[:5000], lambda b: b"junk" * 999]
+)
+def test_deleted_or_damaged_keys_are_made_again(memory_of, tiny, damage):
+    memory = memory_of(PAIRS)
+    before = records(memory, tiny())
+    (path,) = memory.path.glob("derived/*/keys.sqlite")
+    if damage:
+        path.write_bytes(damage(path.read_bytes()))
+    else:
+        shutil.rmtree(memory.path / "derived")
+    assert records(memory, tiny()) == before
+    assert [each.pairs for each in describe(memory).indexed] == [3]
+
+
+def test_a_read_only_memory_lends_its_keys_and_gets_no_new_ones(
+    memory_of, tiny, forced, monkeypatch
+):
+    memory = memory_of(PAIRS)
+    KeyStore(memory, tiny()).get(memory.get([1]))
+    before = {path: path.read_bytes() for path in memory.path.rglob("*.*")}
+    # Permissions do not bind root, who may be running this.
+    monkeypatch.setattr(
+        derived.os, "access", lambda path, _mode: memory.path not in (path, *path.parents)
+    )
+    assert records(memory, tiny()) == records(memory, tiny())
+    assert forced == list(PAIRS)
+    assert {path: path.read_bytes() for path in memory.path.rglob("*.*")} == before
+
+
+def test_an_entry_too_long_for_the_model_has_no_keys(tiny):
+    long, short = make_keys(tiny(), [("word " * 500, "Wort"), ("word", "Wort")])
+    assert (len(Keys.from_bytes(long.to_bytes()).tokens), len(short.tokens) > 0) == (0, True)
+
+
+def matrix(states, compact):
+    ids = np.zeros(len(states), np.int32)
+    return KeyMatrix([Keys(ids, ids, ids, ids, states.half().numpy())], CPU, compact)
+
+
+@pytest.mark.parametrize("compact", [False, True])
+def test_search_gives_squared_distances_without_overflow(compact):
+    torch.manual_seed(0)
+    keys = (300 * torch.randn(2500, 16)).half().float()  # Their squares pass float16's 65,504.
+    queries = torch.cat([keys[[7, 2400]], 300 * torch.randn(3, 16)])
+    distances, places = nearest(queries, [matrix(part, compact) for part in keys.split(2100)], 5)
+    expected = (queries[:, None] - keys).square().sum(-1).topk(5, largest=False)
+    assert torch.equal(places, expected.indices)
+    torch.testing.assert_close(distances, expected.values, atol=2, rtol=1e-4)
+    assert distances.min() >= 0
+
+
+def test_missing_neighbours_are_infinitely_far():
+    distances, _ = nearest(torch.zeros(1, 4), [matrix(torch.ones(2, 4), False)], 3)
+    assert distances.tolist() == [[4, 4, torch.inf]]
