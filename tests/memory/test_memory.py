@@ -202,7 +202,7 @@ def test_writers_side_by_side_lose_nothing(tmp_path):
 
 
 def test_a_killed_import_leaves_the_memory_as_before_or_after(memory_of, jsonl):
-    """Each kill comes once the journal exists, that is, while the memory itself is being written."""
+    """Each kill comes once the journal exists: while the memory itself is being written."""
     size, chance, outcomes = 20_000, random.Random(0), []
     large = jsonl((f"source {n}", f"target {n}") for n in range(size))
     for attempt in range(4):

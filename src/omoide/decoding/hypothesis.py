@@ -22,9 +22,7 @@ class Choice:
 @dataclass(frozen=True, slots=True)
 class Hypothesis:
     tokens: list[int]  # with the end token, unless the length limit came first
-    entries: list[
-        Entry | None
-    ]  # the entry behind each token, where the memory outweighed the model
+    entries: list[Entry | None]  # behind each token, where the memory outweighed the model
 
     @classmethod
     def of(cls, choices: Sequence[Choice], mixing: Mixing | None) -> "Hypothesis":

@@ -1,7 +1,8 @@
 """Translating sentences with the model: set aside, decode, check, and retry what failed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from omoide.core.errors import InputError
 from omoide.core.seams import Mixer, Query
@@ -14,6 +15,10 @@ from omoide.text.sentences import edges, halve, split_at_stops
 from omoide.text.traced import Traced
 
 LONGEST_SENTENCE = 128  # tokens; small models drop parts of longer ones
+LONGEST_PART = 64  # of a sentence that has to be cut
+
+Translate = Callable[[Sequence[str]], list[Checked]]
+
 _LOSSES: tuple[Kind, ...] = ("character", "number", "dropped", "loop")
 
 
@@ -27,55 +32,40 @@ class SentenceTranslator:
         if self.settings.raw:
             attempts = self._attempt(sentences, [Masked(each) for each in sentences], self.mixer)
             return [Checked(attempt.output.strip().by_words()) for attempt in attempts]
-        results = self._in_parts([self._short_enough(each) for each in sentences], self.mixer)
-        # The last resort first leaves the memory out, in case it was the one that led astray.
-        for cut, mixer in [(True, self.mixer), (False, None)][: 2 if self.mixer else 1]:
-            retries = {
-                place: parts
-                for place, sentence in enumerate(sentences)
-                if results[place].has(*_LOSSES)
-                and (parts := self._retry_parts(sentence, results[place], cut))
-            }
-            retried = self._in_parts(list(retries.values()), mixer, unwritable_words=True)
-            for place, result in zip(retries, retried, strict=True):
-                if _losses(result) < _losses(results[place]):
-                    results[place] = result
+        return _by_parts([self._short_enough(each) for each in sentences], self._with_retries)
+
+    def _short_enough(self, text: str, longest: int = LONGEST_SENTENCE) -> list[str]:
+        tokenizer = self.model.tokenizer
+        length = len(tokenizer.source(mask(text, tokenizer.writes).text)[0])
+        if len(text) < 2 or length <= min(longest, self.model.longest_source // 2):
+            return [text]
+        return [part for half in halve(text) for part in self._short_enough(half, LONGEST_PART)]
+
+    def _with_retries(self, texts: Sequence[str]) -> list[Checked]:
+        """Where text was lost, try other ways in turn, and keep whichever loses less."""
+        results = self._checked(texts, self.mixer)
+
+        def retry(translate: Translate, parts_of: Callable[[str, Checked], list[str]]) -> None:
+            failed = (place for place, result in enumerate(results) if result.has(*_LOSSES))
+            parts = {p: its for p in failed if (its := parts_of(texts[p], results[p]))}
+            for place, result in zip(parts, _by_parts([*parts.values()], translate), strict=True):
+                results[place] = min(results[place], result, key=_losses)
+
+        guarded = partial(self._checked, unwritable_words=True)
+        retry(partial(guarded, mixer=self.mixer), lambda text, was: [text] * was.has("character"))
+        retry(self._with_retries, _smaller_parts)
+        if self.mixer:  # It may be the memory that led astray.
+            retry(partial(guarded, mixer=None), lambda text, _: [text])
         return results
 
-    def _retry_parts(self, sentence: str, failed: Checked, cut: bool) -> list[str]:
-        """The parts for another attempt, or none where it would only repeat the first."""
-        parts = self._short_enough(sentence)
-        if not cut:
-            return parts
-        smaller = [piece for part in parts for piece in split_at_stops(part)]
-        if smaller == parts and failed.has("dropped", "loop") and len(sentence.split()) >= 12:
-            smaller = [piece for part in parts for piece in halve(part)]
-        return smaller if smaller != parts or failed.has("character") else []
-
-    def _short_enough(self, text: str) -> list[str]:
-        longest = min(LONGEST_SENTENCE, self.model.longest_source // 2)
-        tokenizer = self.model.tokenizer
-        if len(text) < 2 or len(tokenizer.source(mask(text, tokenizer.writes).text)[0]) <= longest:
-            return [text]
-        return [part for half in halve(text) for part in self._short_enough(half)]
-
-    def _in_parts(
-        self, sentences: Sequence[list[str]], mixer: Mixer | None, unwritable_words: bool = False
+    def _checked(
+        self, texts: Sequence[str], mixer: Mixer | None, unwritable_words: bool = False
     ) -> list[Checked]:
-        masks = {
-            text: mask(text, self.model.tokenizer.writes, unwritable_words)
-            for parts in sentences
-            for text in map(str.strip, parts)
-        }
+        masks = {text: mask(text, self.model.tokenizer.writes, unwritable_words) for text in texts}
         masks = {text: masked for text, masked in masks.items() if has_words(masked.text)}
         attempts = self._attempt(list(masks), list(masks.values()), mixer)
         checked = dict(zip(masks, map(check, attempts), strict=True))
-
-        def pieces(part: str) -> list[Checked]:
-            before, text, after = (checked.get(e) or Checked(Traced.of(e)) for e in edges(part))
-            return [before, text, after]
-
-        return [Checked.join([p for part in parts for p in pieces(part)]) for parts in sentences]
+        return [checked.get(text) or Checked(Traced.of(text)) for text in texts]
 
     def _attempt(
         self, texts: Sequence[str], masks: Sequence[Masked], mixer: Mixer | None
@@ -99,6 +89,26 @@ class SentenceTranslator:
                 Attempt(masked, unknown, output, guessed, len(tokens), len(pieces), ran_out)
             )
         return attempts
+
+
+def _by_parts(sentences: Sequence[list[str]], translate: Translate) -> list[Checked]:
+    """Translate the parts of all sentences together, and rejoin them with their whitespace."""
+    texts = list(dict.fromkeys(part.strip() for parts in sentences for part in parts))
+    done = dict(zip(texts, translate(texts) if texts else [], strict=True))
+
+    def spaced(part: str) -> list[Checked]:
+        before, text, after = edges(part)
+        return [Checked(Traced.of(before)), done[text], Checked(Traced.of(after))]
+
+    return [Checked.join([each for part in parts for each in spaced(part)]) for parts in sentences]
+
+
+def _smaller_parts(text: str, failed: Checked) -> list[str]:
+    if len(parts := split_at_stops(text)) > 1:
+        return parts
+    # A number may be missing for a good reason ("ten"), so that alone cuts only long sentences.
+    shortest = 12 if failed.has("dropped", "loop") else 30
+    return halve(text) if len(text.split()) >= shortest else []
 
 
 def _losses(result: Checked) -> int:

@@ -59,7 +59,12 @@ def check(attempt: Attempt) -> Checked:
     def fault(kind: Kind, message: str) -> None:
         faults.append(Fault(kind, message))
 
-    loops = [m for m in _LOOP.finditer(output.text) if len(m[0]) >= 12]
+    # A row of zeros or dashes is a loop only if it never ended.
+    loops = [
+        loop
+        for loop in _LOOP.finditer(output.text)
+        if len(loop[0]) >= 12 and (attempt.ran_out or any(map(str.isalpha, loop[1])))
+    ]
     if loops and not any(len(m[0]) >= 8 for m in _LOOP.finditer(source)):
         fault("loop", f"The model repeated “{loops[0][1].strip()}”; the repeats were cut.")
         for loop in reversed(loops):

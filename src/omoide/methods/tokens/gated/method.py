@@ -18,6 +18,7 @@ from omoide.methods.tokens.gated.gate import SHIPPED, Gate
 from omoide.methods.tokens.interpolation import interpolate
 
 PRIORITY = 3.0  # what a neighbour's logit loses for each memory that stands before its own
+LEAST_TRUST = 0.2  # A smaller λ would only tip the model's own close calls.
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class GatedMixing:
         shares, trust = self.gate(seen.features, seen.present, -PRIORITY * seen.ranks)
         # Some probability stays with the model, so that a constraint always leaves a way on.
         trust = trust.sigmoid().clamp(max=0.9999)
+        trust = trust.where(trust >= LEAST_TRUST, 0)
         return interpolate(prediction.log_probs, seen.neighbours, shares, trust)
 
     def reorder(self, parents: Sequence[int], width: int) -> None:

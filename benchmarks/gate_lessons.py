@@ -1,0 +1,122 @@
+"""What the gate learns from: `dev` sentences, each meeting several memories."""
+
+import random
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import corpora
+from rapidfuzz.distance import Levenshtein
+
+from omoide.core.entries import Hit, Pair
+from omoide.models.model import Model
+from omoide.search.fuzzy import FuzzyRetriever
+from omoide.search.keys import Keys, KeyStore, make_keys, tokenise_pair
+from omoide.text.placeholders import mask_pair
+from omoide.text.words import canonical, words
+
+DOMAINS = ("postgres-en-de", "medical-en-de", "it-en-de")
+NEWS = "ntrex"
+SIZES = (10, 100, 1000, 3000, None)
+SENTENCES = 500  # of each corpus
+LONGEST = 80  # tokens
+
+_TERM = re.compile(r"\b[^\W\d_]{4,}\b")
+
+Entries = list[tuple[Hit, Keys]]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    number: int  # of its sentence in the corpus
+    tokens: tuple[list[int], list[int]]
+    meetings: Iterator[tuple[str, Entries]]  # each with its kind
+
+
+class Lessons:
+    def __init__(self, data: Path, model: Model, corpus: str) -> None:
+        self._data, self._model, self._corpus = data, model, corpus
+        self._chance = random.Random(0)
+        self._others = [domain for domain in DOMAINS if domain != corpus]
+        self._retrievers = {
+            (domain, size): FuzzyRetriever([corpora.memory(data, domain, size)])
+            for domain in DOMAINS
+            for size in SIZES
+        }
+        # A sample's entries are among the whole memory's, and so are their keys.
+        self._stores = {domain: KeyStore(corpora.memory(data, domain), model) for domain in DOMAINS}
+        pairs = list({pair.source: pair for pair in corpora.pairs(data, corpus, "dev")}.values())
+        self._chance.shuffle(pairs)
+        short = (p for p in pairs if max(map(len, self._tokens(p.source, p.target))) <= LONGEST)
+        self._pairs = list(short)[:SENTENCES]
+
+    def natural(self) -> Iterator[Lesson]:
+        for number, pair in enumerate(self._pairs):
+            yield Lesson(
+                number, self._tokens(pair.source, pair.target), self._meetings(pair.source)
+            )
+
+    def renamed(self) -> Iterator[Lesson]:
+        """Near twins of sentences, with terms that no model would guess.
+
+        A term of both targets is renamed in both, and should be lent. One that only the entry has
+        stands for the words in which the sources differ, and should not.
+        """
+        foreign = corpora.pairs(self._data, self._others[0], "dev")
+        odd_terms = sorted({term for pair in foreign for term in _TERM.findall(pair.target)})
+        for number, pair in enumerate(self._pairs):
+            twins = [
+                hit for hit, _ in self._entries(pair.source, self._corpus) if _twins(pair, hit)
+            ]
+            for hit in (twins * 3)[:3]:
+                entry, reference = hit.entry.target, pair.target
+                terms, shared = _TERM.findall(entry), _TERM.findall(reference)
+                for is_shared in (True, False):
+                    if choices := [term for term in terms if (term in shared) == is_shared]:
+                        old, new = self._chance.choice(choices), self._chance.choice(odd_terms)
+                        new = new.lower() if old.islower() else new.capitalize()
+                        entry, reference = (
+                            re.sub(rf"\b{old}\b", new, t) for t in (entry, reference)
+                        )
+                alone = [(hit, *make_keys(self._model, [self._masked(hit.entry.source, entry)]))]
+                strangers = self._entries(pair.source, self._chance.choice(self._others))
+                meetings = [("renamed", alone), ("renamed", alone + strangers)]
+                yield Lesson(number, self._tokens(pair.source, reference), iter(meetings))
+
+    def _meetings(self, text: str) -> Iterator[tuple[str, Entries]]:
+        chance = self._chance
+        foreign = [self._entries(text, domain) for domain in self._others]
+        for each in foreign if self._corpus == NEWS else [chance.choice(foreign)]:
+            yield "other", each
+        yield "other", self._entries(text, chance.choice(self._others), chance.choice(SIZES[:3]))
+        if self._corpus == NEWS:
+            yield "other", chance.choice(foreign)[: chance.randint(1, 3)]
+            return
+        own = self._entries(text, self._corpus)
+        yield "own", own
+        for size in (*SIZES[2:4], chance.choice(SIZES[:2])):
+            yield "smaller", self._entries(text, self._corpus, size)
+        yield "few", own[:1]
+        yield "few", chance.sample(own[:8], min(len(own), chance.randint(1, 3)))
+        yield "few", own[:1] + chance.choice(foreign)  # a correction among strangers
+
+    def _entries(self, text: str, domain: str, size: int | None = None) -> Entries:
+        # A stored sentence would teach the gate to trust its first neighbour blindly.
+        found = self._retrievers[domain, size].retrieve(text)
+        hits = [hit for hit in found if canonical(hit.entry.source) != canonical(text)]
+        keys = self._stores[domain].get([hit.entry for hit in hits])
+        return [each for each in zip(hits, keys, strict=True) if len(each[1].tokens)]
+
+    def _masked(self, source: str, target: str) -> tuple[str, str]:
+        return mask_pair(source, target, self._model.tokenizer.writes)
+
+    def _tokens(self, source: str, target: str) -> tuple[list[int], list[int]]:
+        return tokenise_pair(self._model, *self._masked(source, target))
+
+
+def _twins(pair: Pair, hit: Hit) -> bool:
+    """Whether a few words of the sources differ, and no more of the targets."""
+    sources = Levenshtein.distance(words(pair.source), words(hit.entry.source))
+    targets = Levenshtein.distance(words(pair.target), words(hit.entry.target))
+    return hit.score >= 0.6 and 1 <= targets <= sources <= 3

@@ -1,0 +1,45 @@
+"""Does one added pair lend its terms to a similar sentence, and keep its other words to itself?
+
+Each case of `lending.tsv` (model-written) has an entry, a similar input, a term of the entry that
+the output should use, and a word of the entry that it must not. The entry is a memory's only one
+or, with --among, stacked above that corpus's memory.
+"""
+
+import csv
+import tempfile
+from pathlib import Path
+
+import corpora
+
+from omoide import Memory, Translator
+
+
+def main() -> None:
+    parser = corpora.parser(__doc__)
+    parser.add_argument("--among", help="a corpus whose memory lies beneath the entry")
+    parser.add_argument("--model", default=corpora.SMALL_MODEL)
+    arguments = parser.parse_args()
+    with Path(__file__).with_suffix(".tsv").open(encoding="utf-8") as file:
+        cases = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    lent = leaked = 0
+    with tempfile.TemporaryDirectory() as folder:
+        memory = Memory.open(folder, create=True)
+        beneath = [corpora.memory(arguments.data, arguments.among)] if arguments.among else []
+        translator = Translator(
+            [memory, *beneath], languages=corpora.LANGUAGES, model=arguments.model
+        )
+        for case in cases:
+            entry = memory.add(case["source"], case["target"])
+            output = translator.translate(case["input"]).text
+            memory.remove(entry.id)
+            lends, leaks = case["term"] in output, case["old"] in output
+            lent, leaked = lent + lends, leaked + leaks
+            if leaks or not lends:
+                print(
+                    f"{'leak' if leaks else 'miss'}  {case['input']} → {output}  ({case['target']})"
+                )
+    print(f"of {len(cases)} cases, {lent} use the term and {leaked} leak the old word")
+
+
+if __name__ == "__main__":
+    main()
