@@ -151,6 +151,8 @@ def build(family, folder, seed=0):
                 weight *= 0.3
             elif "t5" in family:
                 weight *= 1.5
+            elif "marian" in family and "encoder_attn" in name:  # to outweigh its echo
+                weight *= 3
         if hasattr(model, "final_logits_bias"):
             model.final_logits_bias.normal_(std=0.5)
             model.final_logits_bias[0, tokenizer.eos_token_id] = 1.0  # so that some outputs end

@@ -88,6 +88,9 @@ def check(attempt: Attempt) -> Checked:
             fault("character", f"“{text}” is missing from the translation.")
     for number in _missing_numbers(source, output.text):
         fault("number", f"The number {number} is missing from the translation.")
+    given, taken = (Counter(_NUMBER.findall(STAND_IN.sub("", t))) for t in (source, output.text))
+    for number in (taken - given).keys() & given.keys():
+        fault("number", f"The number {number} is repeated in the translation.")
     wanted, written = (Counter(DIRECTIVE.findall(text)) for text in (source, output.text))
     for directive in wanted - written:
         fault("placeholder", f"The placeholder {directive} is missing from the translation.")
