@@ -65,6 +65,24 @@ def test_translating_text_lines_and_files(run, tmp_path):
     assert "Siebträger" in similar["text"]
 
 
+def test_a_record_brings_its_context_and_keeps_to_one_line(run, jsonl):
+    pairs = [
+        {"source": "Open", "target": t, "context": c} for t, c in (("Auf", "a"), ("Offen", "b"))
+    ]
+    jsonl([*pairs, ("a\nb", "c\nd")])
+    result = run("translate", "-i", "pairs.jsonl", "-m", "pairs.jsonl", "--to", "de")
+    assert result.stdout.startswith("Auf\nOffen\n")
+    assert "input 3: The translation has several lines" in result.stderr
+
+
+def test_add_says_when_a_file_undoes_a_correction(run, jsonl):
+    run("add", "m", jsonl([("Hi", "Hallo"), ("Bye", "Tschüs")]))
+    assert "took the place" not in run("add", "m", "pairs.jsonl").stdout
+    run("add", "m", "--source", "Hi", "--target", "Moin")
+    assert "1 duplicate took the place" in run("add", "m", "pairs.jsonl").stdout
+    assert run("translate", "Hi", "-m", "m").stdout == "Hallo\n"
+
+
 def test_explain_colours_words_and_keeps_entries_as_text(run, memory_of, monkeypatch):
     memory = memory_of({"Hi": "[bold]Moin\x1b[2J"})
     monkeypatch.setenv("FORCE_COLOR", "1")
@@ -115,12 +133,14 @@ def test_methods(run):
         (["info", "new"], "no memory at"),
         (["info", "."], "not an omoide memory"),
         (["translate", "-i", "missing.txt", "--to", "de"], "does not exist"),
-        (["translate", "Hi", "-m", "missing.tmx"], "no memory at"),
+        (["translate", "Hi", "-m", "missing.tmx"], "does not exist"),
         (["translate", "Hi", "-m", EXAMPLE, "--to", "fr"], "de"),
         (["translate", "Hi", "-m", EXAMPLE, "--method", "magic"], "no method named"),
         (["translate", "Hi", "-m", EXAMPLE, "--tau", "3"], "knn-mt"),
         (["translate", "Hi", "-m", EXAMPLE, "--beam", "0"], "beam"),
         (["translate", "Hi", "-m", EXAMPLE, "-o", "new.po"], ".txt or .jsonl"),
+        (["translate", "Hi", "-m", EXAMPLE, "--engine", "steam"], "no engine named"),
+        (["translate", "Hi", "-m", "cut.tmx", "-o", "./cut.tmx"], "is the memory"),
         (["translate", "Hi", "--from", "fi", "--to", "sw"], "no default model"),
         (["translate", "Hi", "--to", "de", "--model", "./not a model"], "no model named"),
         (["evaluate", "empty.tmx", "-m", EXAMPLE], "is empty"),

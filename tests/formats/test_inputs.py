@@ -9,6 +9,10 @@ from omoide.formats import lines
 from omoide.formats.inputs import read_inputs, read_lines
 
 
+def texts(path):
+    return [request.text for request in read_inputs(path)]
+
+
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
@@ -21,14 +25,14 @@ from omoide.formats.inputs import read_inputs, read_lines
     ],
 )
 def test_lines(content, expected, write):
-    assert list(read_inputs(write("a.txt", content))) == expected
-    assert list(read_inputs(write("news.en.gz", gzip.compress(content)))) == expected
+    assert texts(write("a.txt", content)) == expected
+    assert texts(write("news.en.gz", gzip.compress(content))) == expected
     assert list(read_lines(io.BytesIO(content), "standard input")) == expected
 
 
 def test_json_lines(write):
     content = '{"text": "x", "source": "a"}\n\n{"Question": "b"}\n{"text": "c\\nd"}\n{"text": null}'
-    assert list(read_inputs(write("a.jsonl", content))) == ["a", "b", "c\nd", ""]
+    assert texts(write("a.jsonl", content)) == ["a", "b", "c\nd", ""]
 
 
 @pytest.mark.parametrize(

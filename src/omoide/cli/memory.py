@@ -47,6 +47,8 @@ def add(
         print(f"Made {memory}, a memory of pairs ({_languages(Memory.open(memory))}).")
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in report.skipped.items())
     print(f"Added {counted(report.added, 'pair')}" + (f"; skipped {reasons}." if reasons else "."))
+    if report.revived:
+        print(f"{counted(report.revived, 'duplicate')} took the place of a later translation.")
 
 
 def remove(

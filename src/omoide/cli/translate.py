@@ -14,6 +14,7 @@ from omoide.cli import options
 from omoide.cli.display import print_table, progress, to_json
 from omoide.core.errors import InputError
 from omoide.core.progress import silent
+from omoide.core.results import Request
 from omoide.methods.catalogue import DEFAULT_METHOD, METHODS
 
 
@@ -54,7 +55,9 @@ def translate(
 
     if text is not None and input_file is not None:
         raise InputError("There is both a text and an input file; pass one of the two.")
-    texts = None if text is None else [text]
+    if output_file and output_file.resolve() in [path.resolve() for path in memory or ()]:
+        raise InputError(f"{output_file} is the memory in use; write to another file.")
+    texts = None if text is None else [Request(text)]
     if input_file is not None and str(input_file) != "-":
         texts = list(read_inputs(input_file))  # A fault in the file surfaces before any work.
     as_json = (output_file is not None and holds_json(output_file)) or as_json
@@ -78,7 +81,8 @@ def translate(
         advance = stack.enter_context(shown("Translating", len(texts or ())))
         number = 0
         for chunk in _arriving_lines(CHUNK) if texts is None else chunked(texts):
-            for result in translator.translate_many(chunk, [context] * len(chunk)):
+            contexts = [request.context or context for request in chunk]
+            for result in translator.translate_many([request.text for request in chunk], contexts):
                 number += 1
                 line = to_json(result.to_json()) if as_json else result.text
                 if file:
@@ -89,7 +93,10 @@ def translate(
                     print_explanation(result, stacked=len(translator.memories) > 1)
                 elif not file:
                     print(line)
-                for warning in () if as_json else result.warnings:
+                warnings = [] if as_json else list(result.warnings)
+                if "\n" in line and text is None:
+                    warnings.append("The translation has several lines; --json keeps it on one.")
+                for warning in warnings:
                     place = "" if text is not None else f"input {number}: "
                     print(f"warning: {place}{warning}", file=sys.stderr)
             sys.stdout.flush()
@@ -110,7 +117,7 @@ def method_options(
     return chosen
 
 
-def _arriving_lines(most: int) -> Iterator[list[str]]:
+def _arriving_lines(most: int) -> Iterator[list[Request]]:
     """Standard input in batches of what has arrived, so that one line alone gets its answer."""
     from omoide.formats.inputs import read_lines
 
@@ -129,7 +136,7 @@ def _arriving_lines(most: int) -> Iterator[list[str]]:
     threading.Thread(target=read, daemon=True).start()
     while True:
         items = [arrived.get(), *(arrived.get() for _ in range(min(arrived.qsize(), most - 1)))]
-        if lines := [item for item in items if isinstance(item, str)]:
+        if lines := [Request(item) for item in items if isinstance(item, str)]:
             yield lines
         if isinstance(items[-1], Exception):
             raise items[-1]

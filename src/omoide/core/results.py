@@ -1,8 +1,14 @@
-"""What a translation returns."""
+"""What a translation is asked, and what it returns."""
 
 from dataclasses import asdict, dataclass
 
 from omoide.core.entries import Entry
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    text: str
+    context: str | None = None  # chooses among exact matches
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from omoide.core.errors import InputError
+from omoide.core.results import Request
 from omoide.formats import jsonl
 from omoide.formats.files import CHUNK_BYTES, extension, read_chunks, require_file
 from omoide.formats.lines import decode, split_lines
@@ -30,19 +31,20 @@ def holds_json(output: Path) -> bool:
     return kind in _STRUCTURED
 
 
-def read_inputs(path: Path) -> Iterator[str]:
+def read_inputs(path: Path) -> Iterator[Request]:
     """Each line of a text file, or the `source`, `question` or `text` of each JSON line."""
     kind = extension(path)
     if READERS.get(kind) == jsonl.__name__:
         records = jsonl.read_records(path)
-        return (record.required("source", "question", "text") for record in records)
+        fields = "source", "question", "text"
+        return (Request(each.required(*fields), each.optional("context")) for each in records)
     if kind in _STRUCTURED:
         require_file(path)
         raise InputError(
             f"{path} is a {kind} file, which -i does not take; give it a .txt file with a text on "
             'each line, or a .jsonl file with the field "source", "question" or "text".'
         )
-    return split_lines(decode(read_chunks(path), str(path)), str(path))
+    return map(Request, split_lines(decode(read_chunks(path), str(path)), str(path)))
 
 
 def read_lines(stream: BinaryIO, name: str) -> Iterator[str]:

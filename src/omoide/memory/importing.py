@@ -27,6 +27,7 @@ class ImportReport:
     added: int
     skipped: dict[str, int]  # by reason
     created: bool  # whether this import made the memory
+    revived: int  # duplicates that now outdate a translation which had replaced them
 
 
 def origin_name(path: Path) -> str:
@@ -54,7 +55,7 @@ def agree(known: Sides, given: Sides, memory: object) -> Sides:
 
 
 def import_pair(folder: Path, pair: Pair, given: Sides) -> ImportReport:
-    if not (pair.source.strip() and pair.target.strip()):
+    if not all(isinstance(side, str) and side.strip() for side in (pair.source, pair.target)):
         raise InputError("A pair needs text on both sides; give a source and a target.")
     try:
         f"{pair.source}{pair.target}{pair.context}{pair.name}".encode()
@@ -139,9 +140,9 @@ def _import(
                 _clear(connection, replace_as_of)
             source, target = agree(stored_languages(connection), languages, folder)
             _set(connection, source_language=source, target_language=target)
-            added = _merge(connection, [name for name, _ in files], total)
+            added, revived = _merge(connection, [name for name, _ in files], total)
     skipped["duplicate"] += total - added
-    return ImportReport(added, dict(+skipped), created)
+    return ImportReport(added, dict(+skipped), created, revived)
 
 
 def _set(connection: sqlite3.Connection, **properties: object) -> None:
@@ -155,8 +156,9 @@ def _clear(connection: sqlite3.Connection, stamp: str) -> None:
     _set(connection, stamp=stamp, source_language=None, target_language=None)
 
 
-def _merge(connection: sqlite3.Connection, files: list[str], total: int) -> int:
+def _merge(connection: sqlite3.Connection, files: list[str], total: int) -> tuple[int, int]:
     connection.execute("PRAGMA memory.cache_size = -65536")
+    outdated = _outdated(connection)
     added = connection.execute(
         """INSERT INTO entries (identity, source, target, context, name)
         SELECT identity, source, target, context, name FROM staged
@@ -178,4 +180,18 @@ def _merge(connection: sqlite3.Connection, files: list[str], total: int) -> int:
         WHERE excluded.time >= time""",
         [now],
     )
-    return added
+    return added, len(outdated - _outdated(connection)) if outdated else 0
+
+
+def _outdated(connection: sqlite3.Connection) -> set[int]:
+    """The staged pairs that the memory holds beside a newer translation of their source."""
+    rows = connection.execute(
+        """SELECT own.id FROM staged CROSS JOIN entries own USING (identity)
+        WHERE EXISTS (SELECT 1 FROM entries rival CROSS JOIN origins ON entry = rival.id
+            WHERE rival.identity BETWEEN substr(own.identity, 1, 8)
+                AND CAST(substr(own.identity, 1, 8) || ? AS BLOB)
+            AND rival.id != own.id AND rival.context IS own.context
+            AND origins.time > (SELECT max(time) FROM origins WHERE entry = own.id))""",
+        [b"\xff" * 16],
+    )
+    return {entry for (entry,) in rows}

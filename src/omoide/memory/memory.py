@@ -15,7 +15,8 @@ from omoide.core.cache import cache_folder, stamp
 from omoide.core.entries import Entry, Origin, Pair, Sides
 from omoide.core.errors import InputError, StorageError
 from omoide.core.progress import Progress, silent
-from omoide.formats.files import require_file
+from omoide.formats.files import extension, require_file
+from omoide.formats.pairs import READERS
 from omoide.memory import database, importing
 from omoide.memory.derived import Derived
 from omoide.memory.importing import ImportReport
@@ -49,6 +50,7 @@ class Memory:
     """Pairs of one language pair. A change is one transaction, seen at once by every process."""
 
     def __init__(self, folder: Path, file: Path | None = None, languages: Sides = (None, None)):
+        folder = Path(folder)
         self.path = file or folder
         self._folder = folder
         self._file = file
@@ -80,6 +82,8 @@ class Memory:
             with database.opened(path):
                 pass
         except database.NoMemoryError:
+            if not create and extension(path) in READERS:
+                require_file(path)
             if not create:
                 raise
             with database.opened(path, write=True, create=True):

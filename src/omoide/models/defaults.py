@@ -1,10 +1,12 @@
-"""The languages and the model, where the user names none."""
+"""The choice of languages, model and engine. It loads nothing heavy."""
 
 import logging
 
 from omoide.core.entries import Languages, Sides
-from omoide.core.errors import LanguageError
+from omoide.core.errors import InputError, LanguageError
 from omoide.text.languages import base, recognise
+
+ENGINES = ("onnx", "torch")
 
 _FROM_ENGLISH = "af ar bg ca cs da el es et eu fi he hi hu id is it nl ru sk sv uk vi zh"
 _TO_ENGLISH = (
@@ -36,6 +38,13 @@ def complete_languages(given: Sides, models_own: Sides = (None, None)) -> Langua
             raise LanguageError(f"Nothing says what to translate {source} into; pass --to.")
         logging.getLogger(__name__).warning("Translating en→de; pass --to for another language.")
     return Languages(source, target or "de")
+
+
+def check_engine(engine: str | None, device: str | None) -> None:
+    if engine not in (None, *ENGINES):
+        raise InputError(f"There is no engine named {engine!r}; choose {' or '.join(ENGINES)}.")
+    if engine == "onnx" and device not in (None, "cpu"):
+        raise InputError(f"The onnx engine runs on the CPU only; use --engine torch for {device}.")
 
 
 def default_model(languages: Languages) -> str:

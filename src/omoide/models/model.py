@@ -15,11 +15,10 @@ from torch import Tensor
 
 from omoide.core.cache import replacing
 from omoide.core.entries import Languages, Sides
-from omoide.core.errors import InputError
 from omoide.core.seams import CHARACTERS, Decoder, Engine, Prediction
 from omoide.models.card import Card
 from omoide.models.checkpoints import Checkpoint, find_checkpoint
-from omoide.models.defaults import complete_languages, default_model
+from omoide.models.defaults import check_engine, complete_languages, default_model
 from omoide.models.prompts import Prompt, make_prompt
 from omoide.models.splitters import (
     FastSplitter,
@@ -30,8 +29,6 @@ from omoide.models.splitters import (
 from omoide.models.tensors import padded
 from omoide.models.tokenizer import Tokenizer
 from omoide.text.languages import base
-
-ENGINES = ("onnx", "torch")
 
 logger = logging.getLogger(__name__)
 
@@ -96,10 +93,7 @@ def load_model(
 ) -> Model:
     """Load a model. With no engine named, a CPU gets ONNX Runtime and other devices PyTorch."""
     on_cpu = device in (None, "cpu")
-    if engine not in (None, *ENGINES):
-        raise InputError(f"There is no engine named {engine!r}; choose {' or '.join(ENGINES)}.")
-    if engine == "onnx" and not on_cpu:
-        raise InputError(f"The onnx engine runs on the CPU only; use --engine torch for {device}.")
+    check_engine(engine, device)
     if name is None:
         sides = complete_languages(sides)
         name = default_model(sides)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import islice, repeat
+from itertools import islice
 from typing import TYPE_CHECKING, TypeVar
 
 from omoide.core.entries import Entry, Hit, Sides
@@ -15,6 +15,7 @@ from omoide.memory.importing import agree
 from omoide.memory.memory import Memory, StrPath
 from omoide.methods.catalogue import DEFAULT_METHOD, default_options, find_method
 from omoide.methods.sentences.fuzzy import Fuzzy
+from omoide.models.defaults import check_engine
 from omoide.search.fuzzy import FuzzyRetriever
 from omoide.text.checks import Checked
 from omoide.text.languages import normalise
@@ -55,10 +56,13 @@ class Translator:
         progress: Progress = silent,
     ) -> None:
         self._settings = Settings(beam, drafts, raw, max_length)
+        check_engine(engine, device)
         if isinstance(method, str):
             find_method(method)
         self._method = Fuzzy() if method == "fuzzy" else method
         given = languages or (None, None)
+        if isinstance(given, str) or len(given) != 2:
+            raise InputError(f"The languages are {given!r}; pass two, such as ('en', 'de').")
         stack = [memory] if isinstance(memory, Memory | str | os.PathLike) else memory or []
         self.memories: list[Memory] = []
         self.languages: Sides = (given[0] and normalise(given[0]), given[1] and normalise(given[1]))
@@ -86,9 +90,11 @@ class Translator:
         """Translate in batches. The results are those of `translate`, in order."""
         if isinstance(texts, str):
             raise InputError("translate_many takes several texts; use translate for one.")
-        inputs = zip(
-            texts, repeat(None) if contexts is None else contexts, strict=contexts is not None
-        )
+        texts = list(texts)
+        contexts = [None] * len(texts) if contexts is None else list(contexts)
+        if len(contexts) != len(texts):
+            raise InputError("The texts and contexts differ in number; pass one for each text.")
+        inputs = zip(texts, contexts, strict=True)
         return [
             each for chunk in chunked(inputs) for each in self._translate(*zip(*chunk, strict=True))
         ]
