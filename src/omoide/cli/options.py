@@ -16,6 +16,12 @@ Memories = Annotated[
 ]
 From = Annotated[str | None, typer.Option("--from", metavar="CODE", help="The source language.")]
 To = Annotated[str | None, typer.Option("--to", metavar="CODE", help="The target language.")]
+Glossary = Annotated[
+    Path | None,
+    typer.Option(
+        "--glossary", metavar="FILE", help="Required terms and names to keep, as TBX or a table."
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 ModelName = Annotated[
     str | None,

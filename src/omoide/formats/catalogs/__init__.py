@@ -1,0 +1,1 @@
+"""Files that are filled with translations, a file per format. Nothing here knows of models."""

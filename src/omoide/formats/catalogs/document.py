@@ -1,0 +1,115 @@
+"""A file as text that can be spliced and written back with every other byte as it was."""
+
+import codecs
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from omoide.core.errors import InputError
+from omoide.formats.files import empty_file, read_chunks
+from omoide.formats.lines import DeclaredEncoding, decode
+
+MAX_BYTES = 64 * 1024 * 1024
+MAX_DEPTH = 100  # of elements or objects within one another
+
+# UTF-32's little-endian mark starts with UTF-16's.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
+}
+
+
+class Edit(NamedTuple):
+    """Puts `text` in the place of the characters from `start` to `end`."""
+
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Document:
+    path: Path
+    data: bytes
+    text: str
+    encoding: str
+    mark: bytes  # the byte-order mark, which `text` is without
+
+    @classmethod
+    def read(cls, path: Path, declared: DeclaredEncoding | None = None) -> "Document":
+        gathered = bytearray()
+        for chunk in read_chunks(path):
+            gathered += chunk
+            if len(gathered) > MAX_BYTES:
+                raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MB; split it.")
+        data = bytes(gathered)
+        text = "".join(decode(iter([data]), str(path), declared))
+        if not text:
+            raise empty_file(path)
+        mark = next(filter(data.startswith, _MARKS), b"")
+        encoding = _MARKS.get(mark) or json.detect_encoding(data)
+        if declared and not mark and encoding == "utf-8":
+            encoding = declared(data) or encoding
+        document = cls(path, data, text, encoding, mark)
+        if "\0" in text:
+            line = document.line(text.index("\0"))
+            raise InputError(f"{path} holds binary data at line {line}; save it as UTF-8 text.")
+        return document
+
+    @cached_property
+    def newline(self) -> str:
+        first = re.search(r"\r\n|\n|\r", self.text)
+        return first[0] if first else "\n"
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(end.end() for end in re.finditer(r"\r\n|\n|\r", self.text))]
+
+    def line(self, offset: int) -> int:
+        return bisect_right(self._line_starts, offset)
+
+    def lead(self, offset: int) -> str:
+        """The whitespace before an offset, from the last line end in it."""
+        start = offset
+        while start and self.text[start - 1] in " \t":
+            start -= 1
+        starts_line = start and self.text[start - 1] in "\r\n"
+        return (self.newline if starts_line else "") + self.text[start:offset]
+
+    def holds(self, text: str) -> bool:
+        """Whether the file's encoding has all of a text's characters."""
+        return text.encode(self.encoding, "replace").decode(self.encoding) == text
+
+    def edited(self, edits: Iterable[Edit]) -> bytes:
+        """The file's bytes after the edits. Characters that it lacks become XML references."""
+        text = splice(self.text, edits)
+        if text == self.text:
+            return self.data
+        if self.mark + self.text.encode(self.encoding, "replace") != self.data:
+            raise InputError(
+                f"{self.path} would change if it were written again as {self.encoding.upper()}; "
+                "save it as UTF-8 and declare that."
+            )
+        return self.mark + text.encode(self.encoding, "xmlcharrefreplace")
+
+
+def splice(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:
+    """`text[start:end]` after edits that do not overlap. Insertions at one place keep order."""
+    pieces = []
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        assert start <= edit.start <= edit.end
+        pieces += text[start : edit.start], edit.text
+        start = edit.end
+    return "".join(pieces) + text[start:end]
+
+
+def too_deep(path: Path) -> InputError:
+    return InputError(f"{path} nests more than {MAX_DEPTH} levels deep; flatten it.")

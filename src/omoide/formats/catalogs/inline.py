@@ -1,0 +1,121 @@
+"""A sentence with inline markup, as the translator sees it and as its file writes it."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count, groupby
+
+# Native text that the translator knows to leave alone: printf, Qt, braces, a tag or an entity.
+_PLACEHOLDER = re.compile(
+    r"%(\d+\$|\(\w+\))?[-+#0,]*\d*(\.\d+)?(hh?|ll?|z)?[diufeEgGxXoscp@]|%\d+"
+    r"|\{\w+\}|\{\{\w+\}\}|</?[A-Za-z][\w:-]*(\s[^<>]*)?/?>|&\w+;"
+)
+
+
+class UnwritableError(ValueError):
+    """A translation that its file cannot hold. The message is the unit's warning."""
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    """Markup within a sentence."""
+
+    native: str  # as the file writes it
+    shown: str | None = None  # to the translator; None for a number in braces
+    opens: int | None = None  # Both halves of an element have the same number.
+    closes: int | None = None
+    name: str | None = None  # links it to its twin in a translation; by default, `native` does
+
+
+Part = str | Code
+
+
+def as_placeholder(text: str) -> str | None:
+    """The text, if it can be shown to the translator as it is."""
+    return text if _PLACEHOLDER.fullmatch(text) else None
+
+
+class Sentence:
+    """Codes get numbers as they do on import: {1}, {2}… or those of their twins in `source`."""
+
+    def __init__(self, parts: Iterable[Part], source: "Sentence | None" = None) -> None:
+        self.parts = _merged(parts)
+        words = "".join(p if isinstance(p, str) else p.shown or "" for p in self.parts)
+        taken = set(re.findall(r"\{\d+\}", words + (source.text if source else "")))
+        fresh = (mark for number in count(1) if (mark := f"{{{number}}}") not in taken)
+        twins: dict[str, deque[str]] = defaultdict(deque)
+        for part, shown in zip(source.parts, source._shown, strict=True) if source else ():
+            if isinstance(part, Code) and part.shown is None:
+                twins[part.name or part.native].append(shown)
+
+        def show(part: Part) -> str:
+            if isinstance(part, str):
+                return part
+            marks = twins[part.name or part.native]
+            return part.shown or (marks.popleft() if marks else next(fresh))
+
+        self._shown: list[str] = [show(part) for part in self.parts]
+        self.text: str = "".join(self._shown)
+
+    def parts_of(self, translation: str) -> list[Part]:
+        """A translation's words and codes. It must have each code once, properly nested."""
+        pairs = list(zip(self.parts, self._shown, strict=True))
+        marks = {shown for part, shown in pairs if isinstance(part, Code)}
+        if not marks:
+            return [translation]
+        # Words may spell what a code shows, so each occurrence is taken in its turn.
+        waiting: dict[str, deque[Part]] = defaultdict(deque)
+        for part, shown in pairs:
+            for piece in [shown] if isinstance(part, Code) else _split(shown, marks)[1::2]:
+                waiting[piece].append(part if isinstance(part, Code) else piece)
+        parts: list[Part] = []
+        for place, piece in enumerate(_split(translation, marks)):
+            if place % 2 and not waiting[piece]:
+                raise UnwritableError(f"The translation repeats {piece}.")
+            parts.append(waiting[piece].popleft() if place % 2 else piece)
+        if lost := [mark for mark, left in waiting.items() if left]:
+            raise UnwritableError(f"The translation lacks {lost[0]}.")
+        return _merged(_nested(parts))
+
+    def written(self, translation: str, escape: Callable[[str], str]) -> str:
+        parts = self.parts_of(translation)
+        return "".join(escape(part) if isinstance(part, str) else part.native for part in parts)
+
+
+def _split(text: str, marks: set[str]) -> list[str]:
+    """Words and marks in turn. Every mark is a tag, or has the shape of a placeholder."""
+    pieces, done = [], 0
+    for found in re.finditer(rf"{_PLACEHOLDER.pattern}|</?\d+/?>", text):
+        # A number in braces may stand within the sentence's own braces.
+        inner = found[0][1:-1] if found[0].startswith("{{") else None
+        if found[0] in marks or inner in marks:
+            margin = found[0] not in marks
+            start, end = found.start() + margin, found.end() - margin
+            pieces += text[done:start], text[start:end]
+            done = end
+    return [*pieces, text[done:]]
+
+
+def _nested(parts: Sequence[Part]) -> Sequence[Part]:
+    """The parts, with each end tag as that of the element which it closes."""
+    ends = {part.closes: part for part in parts if isinstance(part, Code)}
+    result: list[Part] = []
+    expected: list[Code] = []
+    for part in parts:
+        if isinstance(part, Code) and part.opens is not None:
+            expected.append(ends[part.opens])
+        elif isinstance(part, Code) and part.closes is not None:
+            alike = expected and part.shown is not None and expected[-1].shown == part.shown
+            if not alike and expected[-1:] != [part]:
+                raise UnwritableError("The translation's tags are not properly nested.")
+            part = expected.pop()
+        result.append(part)
+    return result
+
+
+def _merged(parts: Iterable[Part]) -> list[Part]:
+    merged: list[Part] = []
+    for is_text, run in groupby(filter(None, parts), key=lambda part: isinstance(part, str)):
+        merged += ["".join(map(str, run))] if is_text else run
+    return merged
