@@ -13,7 +13,7 @@ from omoide.core.entries import Hit, Pair
 from omoide.models.model import Model
 from omoide.search.fuzzy import FuzzyRetriever
 from omoide.search.keys import Keys, KeyStore, make_keys, tokenise_pair
-from omoide.text.placeholders import mask_pair
+from omoide.text.masking import mask_pair
 from omoide.text.words import canonical, words
 
 DOMAINS = ("postgres-en-de", "medical-en-de", "it-en-de")

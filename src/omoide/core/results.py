@@ -9,6 +9,7 @@ from omoide.core.entries import Entry
 class Request:
     text: str
     context: str | None = None  # chooses among exact matches
+    count: int | None = None  # a number that the text's count stands for, to choose a plural form
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,7 +18,7 @@ from omoide.memory.key_files import KeyFile
 from omoide.memory.memory import Memory
 from omoide.models.model import Model
 from omoide.models.tensors import best_columns, padded
-from omoide.text.placeholders import mask_pair
+from omoide.text.masking import mask_pair
 
 LONGEST_ENTRY = 384  # tokens a side; a longer entry serves exact and fuzzy matches only
 BATCH_SCORES = 1 << 24  # log-probabilities held at once, which bounds a batch

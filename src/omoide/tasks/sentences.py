@@ -10,7 +10,7 @@ from omoide.decoding.decode import decode, output_limit
 from omoide.decoding.settings import Settings
 from omoide.models.model import Model
 from omoide.text.checks import Attempt, Checked, Kind, check
-from omoide.text.placeholders import Masked, has_words, mask
+from omoide.text.masking import Masked, has_words, mask
 from omoide.text.sentences import edges, halve, split_at_stops
 from omoide.text.traced import Traced
 

@@ -4,12 +4,13 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from omoide.core.entries import Entry, Hit, Sides
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
-from omoide.core.results import Match, Translation
+from omoide.core.results import Match, Request, Translation
 from omoide.decoding.settings import Settings
 from omoide.memory.importing import agree
 from omoide.memory.memory import Memory, StrPath
@@ -17,6 +18,7 @@ from omoide.methods.catalogue import DEFAULT_METHOD, default_options, find_metho
 from omoide.methods.sentences.fuzzy import Fuzzy
 from omoide.models.defaults import check_engine
 from omoide.search.fuzzy import FuzzyRetriever
+from omoide.tasks.terms import read_glossary
 from omoide.text.checks import Checked
 from omoide.text.languages import normalise
 from omoide.text.sentences import edges, split_lines, split_sentences
@@ -53,6 +55,7 @@ class Translator:
         raw: bool = False,
         drafts: bool = True,
         max_length: int | None = None,
+        glossary: StrPath | None = None,
         progress: Progress = silent,
     ) -> None:
         self._settings = Settings(beam, drafts, raw, max_length)
@@ -72,6 +75,7 @@ class Translator:
             self.memories.append(each)
             own = agree(each.languages, self.languages, each.path)
             self.languages = _fuller(own[0], self.languages[0]), _fuller(own[1], self.languages[1])
+        self.glossary = read_glossary(Path(glossary), self.languages) if glossary else None
         self._retriever = FuzzyRetriever(self.memories)
         self._model_choice = None if model is None else os.fspath(model), engine, device
         self._progress = progress
@@ -94,9 +98,13 @@ class Translator:
         contexts = [None] * len(texts) if contexts is None else list(contexts)
         if len(contexts) != len(texts):
             raise InputError("The texts and contexts differ in number; pass one for each text.")
-        inputs = zip(texts, contexts, strict=True)
+        return self.answer(list(map(Request, texts, contexts)))
+
+    def answer(self, requests: Sequence[Request]) -> list[Translation]:
         return [
-            each for chunk in chunked(inputs) for each in self._translate(*zip(*chunk, strict=True))
+            each
+            for chunk in chunked(requests)
+            for each in self._translate([r.text for r in chunk], [r.context for r in chunk])
         ]
 
     def match(self, text: str, context: str | None = None) -> Match | None:

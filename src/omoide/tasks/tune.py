@@ -9,7 +9,7 @@ from omoide.methods.tokens.knn_mt import KnnMT
 from omoide.methods.tokens.knn_mt_tuning import promising_options
 from omoide.tasks.evaluate import Evaluator
 from omoide.tasks.translate import Translator
-from omoide.text.placeholders import mask_pair
+from omoide.text.masking import mask_pair
 
 FINALISTS = 3
 

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from omoide.text.placeholders import DIRECTIVE, STAND_IN, Aside, Masked
+from omoide.text.masking import DIRECTIVE, STAND_IN, Aside, Masked
 from omoide.text.traced import Traced
 
 Kind = Literal["placeholder", "character", "guess", "number", "dropped", "loop"]

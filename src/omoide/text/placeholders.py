@@ -1,128 +1,156 @@
-"""Setting aside what must not be translated.
-
-Each placeholder, tag, address or unwritable symbol becomes a numbered stand-in, `%1`, `%2`…,
-which small models copy reliably and may move. Plain printf directives stay as they are: models
-copy those too, and `%d` tells them that a number comes.
-"""
+"""Finding placeholders, tags and other text that a translation must copy as it is."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
 
-import regex
+from omoide.text import icu
 
-STAND_IN = regex.compile(r"%([0-9]+)")
-DIRECTIVE = regex.compile(r"%(?:q?(?:hh?|ll?|[zwt])?[A-Za-z])")
+# ordered: an argument that is known by its place, such as %s or {}
+# argument: one that may move, such as %2$s or {name}
+# open, close, void: tags. choice: ICU's plural or select. literal: code, an address, an entity…
+Role = Literal["ordered", "argument", "open", "close", "void", "choice", "literal"]
 
-_PLACEHOLDER = regex.compile(
-    r"""
-      %(?:[0-9]+\$|\(\w+\))[-+\#0]*[0-9*]*(?:\.[0-9*]+)?(?:hh?|ll?|[zt])?[A-Za-z@]  # %2$s, %(n)s
-    | %[-+\#0-9.*]+(?:hh?|ll?|[zt])?[cdfgiosuxX](?![a-z]{2})  # %-12s, %.1f
-    | %L?[0-9]+ | %@
-    | (?<!%)<code>[^<]*+</code>
-    | (?<!%)</?[A-Za-z0-9][\w:.-]*+
-      (?:\s++[\w:-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s<>]++))*+\s*+/?>
-    | [%$]?(?:\{\{\{[^{}]*+\}\}\}|\{\{[^{}]*+\}\}|\{[\w.:!<>^=+\#,\[\] -]{0,40}+\})
-    | \[X[0-9]+X\]
-    | &(?:[A-Za-z]{2,8}|\#[0-9]{1,6}|\#x[0-9A-Fa-f]{1,5});
-    | `[^`']{1,200}+`
-    | \b(?:https?|ftp)://[^\s<>"]*[^\s<>".,;:!?)'»«”]
-    | (?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)+
-    | (?:\b[A-Z]:)?(?:\\[\w.$*?!-]*[\w$*?!])+  # Windows paths, and commands such as \copy
-    | (?<!\S)[A-Za-z0-9+/=_-]{50,}+  # a hash or a key, too long for a model to copy
-    | (?P<symbol>(?<!%)[\p{S}\p{No}\p{Cf}\p{Cc}\p{Co}\p{Cn}\p{Cs}{}\\][\p{M}\p{Cf}]*+)
-    """,
-    regex.VERBOSE,
+_HTML_VOIDS = "area base br col embed hr img input link meta source track wbr"
+_HTML_PAIRS = "a b big div em font g h1 h2 h3 h4 i li ol p pc s small span strong sub sup tt u ul"
+_VOIDS, _PAIRS = frozenset(_HTML_VOIDS.split()), frozenset(_HTML_PAIRS.split())
+
+_SIZE = r"(?:\d+|\*(?:\d+\$)?)"
+_LENGTH = r"(?:hh?|ll?|[Lzjtw])?"
+_DIRECTIVE = rf"[-+#0q]*{_SIZE}?(?:\.{_SIZE})?{_LENGTH}[A-Za-z@]"
+_ATTRIBUTES = r"""(?:\s++[\w:.@-]++\s*+=\s*+(?:"[^"]{0,9999}+"|'[^']{0,9999}+'|[^\s<>]+?(?=\s|/?>))
+    (?:\s++[\w-]++(?=\s*+(?:/?>|\s\w)))*+)*+\s*+"""
+_INSIDE = ".{0,9999}?"
+
+# Earlier lines win. Only the marks in the first line can begin one, which keeps the search quick.
+_PATTERN = re.compile(
+    rf"""(?=[%{{<$&\[\]`'\\])(?:
+      (?P<choice> {icu.HEAD} )
+    | (?P<literal>
+        %% | %<(?!PRI)(?:[^%]|%[^<>]){{0,999}}+%> | %\{{(?:[^%}}]|%[^{{}}]){{0,999}}+%\}}   # gcc
+      | <(?P<frozen>code|kbd|samp)\b{_ATTRIBUTES}>{_INSIDE}</(?P=frozen)>
+      | <(?P<kept>[\w:-]++)(?=[^<>]{{0,999}}(?:translate=["']?no\b|\bnotranslate\b))
+        {_ATTRIBUTES}>{_INSIDE}</(?P=kept)>
+      | <!--{_INSIDE}--> | \{{\{{!{_INSIDE}\}}\}} | '[{{}}\#]++'
+      | &(?:[A-Za-z][A-Za-z0-9]{{1,30}}+|\#\d{{1,7}}|\#[xX][0-9A-Fa-f]{{1,6}}); | &&
+      | `[^`'\n]{{1,200}}+` | \$\d(?![\w]|[.,]\d) | \\[nrt](?![a-z\\])
+      )
+    | (?P<open> \{{\{{~?\s*[\#^][^{{}}]++\}}\}} | \[(?=[^\[\]]{{1,999}}+\]\([^\s()]++\))
+      | <[A-Za-z0-9][\w:.-]*+{_ATTRIBUTES}> )
+    | (?P<close> \{{\{{~?\s*/[^{{}}]++\}}\}} | \]\([^\s()]{{1,2000}}+\) | </[\w:.-]++\s*+> )
+    | (?P<void> <[A-Za-z0-9][\w:.-]*+{_ATTRIBUTES}/> | \{{%{_INSIDE}%\}} | \{{\{{else\}}\}} )
+    | (?P<argument>
+        %(?:\d++\$|\([\w.-]++\)){_DIRECTIVE}
+      | %[A-Z][A-Z_]{{2}}[A-Z\d_]*+(?:%(?![\w%]))? | %[a-z_]{{3,}}+%(?![\w%<>])  # %PRODUCTNAME
+      | %L?[1-9]\d*+(?!\.[\d*]+{_LENGTH}[fgs]|{_LENGTH}[cdfgiosuxX](?![A-Za-z])) # Qt
+      | %L?n\b | %m\b | %<\w++>{_DIRECTIVE} | %\#@\w++@
+      | \{{\{{\{{[^{{}}]*+\}}\}}\}} | \{{\{{[^{{}}]*+\}}\}}
+      | [%$]?\{{\s*+[$\#]?[\w.\[\]-]*+(?<=[\w\]\#])\s*+(?:![rsa])?
+        (?:[:,](?:[^{{}}]|\{{\w*+\}}){{0,99}}+)?\}}
+      | \$\w*+\([\w.: ,-]++\) | \$[A-Za-z_]\w*+\$? | \[X\d++X\]
+      )
+    | (?P<ordered>
+        %<PRI\w++> | (?<!\d)%{_DIRECTIVE} | %{_DIRECTIVE}(?![^\W\d])    # but not 100%ig
+      | \{{(?:![rsa])?(?::(?:[^{{}}]|\{{\w*+\}}){{0,99}}+)?\}}
+      )
+    )""",
+    re.VERBOSE | re.DOTALL,
 )
-# Most text has nothing that could begin a placeholder, and this tells so far more quickly.
-_TELLTALE = re.compile(r"""[^A-Za-z0-9 ,.:;!?'"()*#/_%-]|://|%[^a-zA-KM-Z]|[^ ]{50}""")
-_EMOJI = regex.compile(r"\p{Emoji_Presentation}|\ufe0f")
-_INVISIBLE = regex.compile(r"[\s\p{Cf}]")  # as in Persian words, or a soft hyphen
+_MARKS = re.compile(r"[%{<$&\[`\\]|'[}#]")
+_ADDRESS = re.compile(
+    r"""\b(?:[a-z]{2,10}://|www\.|mailto:)[^\s<>"]*[^\s<>".,;:!?)'»«”“]
+    | (?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)+""",
+    re.VERBOSE,
+)
+_NAME = re.compile(r"[\w:.-]+")
 
 
-@dataclass(frozen=True, slots=True)
-class Aside:
-    """Text that a stand-in holds the place of."""
-
+class Placeholder(NamedTuple):
+    start: int
+    end: int
     text: str
-    place: float  # how far into the sentence, from 0 to 1
-    joins_left: bool  # to a word, from which its stand-in had to be spaced
-    joins_right: bool
+    role: Role
+
+    @property
+    def name(self) -> str:
+        """What a tag has in common with its partner. Markdown's links have no name."""
+        name = None if self.text[0] in "[]" else _NAME.search(self.text)
+        return name[0].lower() if name else ""
+
+    def arguments(self) -> list["Placeholder"]:
+        """The arguments that it is or holds, as `<a href="%s">` holds one."""
+        if self.role in ("ordered", "argument"):
+            return [self]
+        inner = find_placeholders(self.text[1:], addresses=False) if self.text != "%%" else []
+        return [each for each in inner if each.role in ("ordered", "argument")]
 
 
-@dataclass(frozen=True, slots=True)
-class Masked:
-    text: str
-    asides: tuple[Aside, ...] = ()
+def find_placeholders(text: str, addresses: bool = True) -> list[Placeholder]:
+    found = _with_known_tags(list(_scan(text))) if _MARKS.search(text) else []
+    if addresses and ("://" in text or "@" in text or "www." in text):
+        return _with_addresses(text, found)
+    return found
 
 
-def _find(text: str) -> Iterable[regex.Match[str]]:
-    return _PLACEHOLDER.finditer(text) if _TELLTALE.search(text) else ()
+def _scan(text: str) -> Iterator[Placeholder]:
+    done = 0
+    while match := _PATTERN.search(text, done):
+        start, done = match.span()
+        role: Role = match.lastgroup  # type: ignore[assignment]
+        if role == "choice":
+            choice = icu.read_choice(text, start)
+            if choice is None:
+                continue
+            done = choice.end
+        yield Placeholder(start, done, text[start:done], role)
 
 
-def placeholder_spans(text: str) -> list[tuple[int, int]]:
-    return [match.span() for match in _find(text)]
+def _with_known_tags(found: list[Placeholder]) -> list[Placeholder]:
+    """`<br>` opens nothing, and neither does a `<filename>` that nothing closes."""
+    closed = {each.name for each in found if each.role == "close"}
+    for place, each in enumerate(found):
+        if each.role == "open" and each.name not in closed and each.name not in _PAIRS:
+            if each.name in _VOIDS:
+                found[place] = each._replace(role="void")
+            elif each.text.lower() == f"<{each.name}>":
+                found[place] = each._replace(role="literal")
+    return found
 
 
-def has_words(masked: str) -> bool:
-    """Whether anything is left to translate."""
-    return any(map(str.isalpha, DIRECTIVE.sub("", masked)))
+def _with_addresses(text: str, found: list[Placeholder]) -> list[Placeholder]:
+    """An address may hold arguments and entities, and ends where a tag begins."""
+    blanked = replaced(text, found, [_as_in_address(each) for each in found])
+    spans = (match.span() for match in _ADDRESS.finditer(blanked))
+    addresses = [Placeholder(start, end, text[start:end], "literal") for start, end in spans]
+    merged: list[Placeholder] = []
+    for each in sorted([*addresses, *found], key=lambda each: (each.start, -each.end)):
+        if not merged or each.start >= merged[-1].end:
+            merged.append(each)
+    return merged
 
 
-def mask(text: str, writes: Callable[[str], bool], unwritable_words: bool = False) -> Masked:
-    """Replace what the model should not touch. `writes` tells the characters that it has."""
-    text = unicodedata.normalize("NFC", text)
-    found = [match.span() for match in _find(text) if _is_aside(match, writes)]
-    if unwritable_words:
-        words = regex.finditer(r"[\p{L}\p{M}\p{N}]+", text)
-        found += [word.span() for word in words if not all(map(writes, word[0]))]
-    stretches: list[list[int]] = []
-    for start, end in sorted(found):
-        if stretches and start <= stretches[-1][1]:
-            stretches[-1][1] = max(end, stretches[-1][1])
+def _as_in_address(found: Placeholder) -> str:
+    is_part = found.role in ("ordered", "argument") or found.text[0] == "&"
+    return ("x" if is_part else " ") * len(found.text)
+
+
+def replaced(text: str, found: Sequence[Placeholder], texts: Sequence[str]) -> str:
+    parts, done = [], 0
+    for each, new in zip(found, texts, strict=True):
+        parts += [text[done : each.start], new]
+        done = each.end
+    return "".join([*parts, text[done:]])
+
+
+def identities(found: Sequence[Placeholder]) -> list[str]:
+    """What each has in common with its translation: `%2$s` is a text's second `%s`."""
+    names, count = [], 0
+    for each in found:
+        inner = each.arguments()
+        position = inner and re.match(r"%(\d+)\$", inner[0].text)
+        if inner and inner[0].role == "ordered":
+            names.append(f"{count + 1}$")
         else:
-            stretches.append([start, end])
-
-    parts, asides, done = [], [], 0
-    for start, end in stretches:
-        aside = Aside(
-            text[start:end], start / max(len(text) - (end - start), 1), *_joins(text, start, end)
-        )
-        asides.append(aside)
-        parts += [text[done:start], _spaced(len(asides), aside.joins_left, aside.joins_right)]
-        done = end
-    return Masked("".join([*parts, text[done:]]), tuple(asides))
-
-
-def mask_pair(source: str, target: str, writes: Callable[[str], bool]) -> tuple[str, str]:
-    """Mask an entry, so that its target uses the stand-ins of its source."""
-    masked = mask(source.strip(), writes)
-    target = unicodedata.normalize("NFC", target.strip())
-    if not masked.asides:
-        return masked.text, target
-    numbers: dict[str, list[int]] = {}
-    for number, aside in enumerate(masked.asides, 1):
-        numbers.setdefault(aside.text, []).append(number)
-
-    def stand_in(match: regex.Match[str]) -> str:
-        unused = numbers[match[0]]
-        number = unused.pop(0) if len(unused) > 1 else unused[0]
-        return _spaced(number, *_joins(target, *match.span()))
-
-    return masked.text, regex.sub(r"(?<!%)\L<asides>", stand_in, target, asides=list(numbers))
-
-
-def _is_aside(match: regex.Match[str], writes: Callable[[str], bool]) -> bool:
-    symbol = match["symbol"]
-    if symbol is None or _EMOJI.search(symbol):
-        return True
-    return not _INVISIBLE.match(symbol) and not all(map(writes, symbol))
-
-
-def _joins(text: str, start: int, end: int) -> tuple[bool, bool]:
-    return text[max(start - 1, 0) : start].isalnum(), text[end : end + 1].isalnum()
-
-
-def _spaced(number: int, left: bool, right: bool) -> str:
-    return f"{' ' * left}%{number}{' ' * right}"
+            names.append(f"{position[1]}$" if position else each.text)
+        count += sum(argument.role == "ordered" for argument in inner)
+    return names

@@ -8,7 +8,7 @@ from itertools import pairwise
 import sentencex
 
 from omoide.text.languages import base
-from omoide.text.placeholders import placeholder_spans
+from omoide.text.masking import placeholder_spans
 
 _LAYOUT = re.compile(r"[\t\n\v\f\r\x85\u2028\u2029]+| {3,}")
 _FULL_STOP = re.compile(r"[.!?][\"'”’)]*\s+|[。！？]")

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omoide.core.entries import Entry
-from omoide.text import placeholders
+from omoide.text import masking as placeholders
 from omoide.text.checks import Attempt, check, restore
-from omoide.text.placeholders import has_words, mask, mask_pair
+from omoide.text.masking import has_words, mask, mask_pair
 from omoide.text.sentences import halve, split_at_stops, split_lines, split_sentences
 from omoide.text.traced import Traced
 

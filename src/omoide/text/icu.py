@@ -1,0 +1,64 @@
+"""The syntax of ICU's choices, such as `{n, plural, one {# file} other {# files}}`."""
+
+import re
+from dataclasses import dataclass
+
+DEEPEST = 8  # choices within choices; a deeper one counts as prose
+
+HEAD = r"\{\s*+(\w++)\s*+,\s*+(plural|selectordinal|select)\s*+,(?:\s*+offset:\s*+\d++)?"
+_HEAD = re.compile(HEAD)
+_SELECTOR = re.compile(r"(\s*+)(=?[\w.-]++)(\s*+)\{")
+_TAIL = re.compile(r"\s*+\}")
+# An apostrophe before a brace quotes up to the next one. Like ICU, we take any other as text.
+_SYNTAX = re.compile(r"''|'[{}#][^']{0,200}+'|[{}]")
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    selector: str
+    body: str
+    before: str  # the whitespace around the selector
+    after: str
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    argument: str
+    kind: str
+    head: str
+    branches: tuple[Branch, ...]
+    tail: str
+    end: int  # in the text that it was read from
+
+    def branch(self, selector: str) -> Branch:
+        """The branch that a selector takes."""
+        by_selector = {branch.selector: branch for branch in self.branches}
+        return by_selector.get(selector) or by_selector.get("other") or self.branches[-1]
+
+
+def read_choice(text: str, start: int = 0) -> Choice | None:
+    head = _HEAD.match(text, start)
+    if head is None:
+        return None
+    branches, done = [], head.end()
+    while selector := _SELECTOR.match(text, done):
+        end = _closing_brace(text, selector.end())
+        if end is None:
+            return None
+        branches.append(Branch(selector[2], text[selector.end() : end], selector[1], selector[3]))
+        done = end + 1
+    tail = _TAIL.match(text, done)
+    if not (branches and tail):
+        return None
+    return Choice(head[1], head[2], head[0], tuple(branches), tail[0], tail.end())
+
+
+def _closing_brace(text: str, start: int) -> int | None:
+    depth = 1
+    for mark in _SYNTAX.finditer(text, start):
+        depth += {"{": 1, "}": -1}.get(mark[0], 0)
+        if depth == 0:
+            return mark.start()
+        if depth > 2 * DEEPEST:
+            break
+    return None
