@@ -20,6 +20,7 @@ CHUNK_BYTES = 256 * 1024
 # Real memories unpack to between 3 and 30 times their size. Small files may do as they like.
 MAX_UNPACKED_RATIO = 200
 FREELY_UNPACKED_BYTES = 64 * 1024 * 1024
+MAX_WHOLE_BYTES = 256 * 1024 * 1024  # of a file that cannot be read piece by piece
 
 _SIGNATURES = {
     b"\x1f\x8b": "a gzip archive",
@@ -39,16 +40,45 @@ def extension(path: Path) -> str:
 
 def read_chunks(path: Path) -> Iterator[bytes]:
     """The bytes of a text file, unpacked. There is at least one chunk."""
-    with _reading(path), path.open("rb") as file:
-        chunks = _unpack(file, path) if _is_gzipped(path) else _chunks(file)
-        head = next(chunks, b"")
-        if not head:
-            raise empty_file(path)
-        for signature, found in _SIGNATURES.items():
-            if head.startswith(signature):
-                raise wrong_kind(path, found)
-        yield head
-        yield from chunks
+    chunks = _unpacked_chunks(path)
+    head = next(chunks)
+    require_text(path, head)
+    yield head
+    yield from chunks
+
+
+def read_whole(path: Path) -> bytes:
+    """The bytes of any file, unpacked."""
+    data = io.BytesIO()
+    for chunk in _unpacked_chunks(path):
+        data.write(chunk)
+        if data.tell() > MAX_WHOLE_BYTES:
+            raise InputError(
+                f"{path} is over the limit of {MAX_WHOLE_BYTES >> 20} MiB for its format; "
+                "split it, or export it as TMX."
+            )
+    return data.getvalue()
+
+
+def require_text(path: Path, head: bytes) -> None:
+    """Refuse a file that starts as a well-known binary format does."""
+    for signature, found in _SIGNATURES.items():
+        if head.startswith(signature):
+            raise wrong_kind(path, found)
+
+
+def not_of_its_kind(path: Path, head: bytes, expected: str) -> InputError:
+    """The error for a binary file that lacks the signature of its format."""
+    for signature, found in _SIGNATURES.items():
+        if head.startswith(signature):
+            return wrong_kind(path, found)
+    if b"<html" in head[:1000].lower():
+        return wrong_kind(path, "an HTML page")
+    return InputError(f"{path} is not {expected}; export it again or correct its extension.")
+
+
+def unpacked_allowance(packed_bytes: int) -> int:
+    return max(FREELY_UNPACKED_BYTES, MAX_UNPACKED_RATIO * packed_bytes)
 
 
 def require_file(path: Path) -> None:
@@ -103,13 +133,23 @@ def _reading(path: Path) -> Iterator[None]:
         ) from None
 
 
+def _unpacked_chunks(path: Path) -> Iterator[bytes]:
+    with _reading(path), path.open("rb") as file:
+        chunks = _unpack(file, path) if _is_gzipped(path) else _chunks(file)
+        head = next(chunks, b"")
+        if not head:
+            raise empty_file(path)
+        yield head
+        yield from chunks
+
+
 def _chunks(stream: io.BufferedIOBase) -> Iterator[bytes]:
     while chunk := stream.read(CHUNK_BYTES):
         yield chunk
 
 
 def _unpack(file: io.BufferedReader, path: Path) -> Iterator[bytes]:
-    allowance = max(FREELY_UNPACKED_BYTES, MAX_UNPACKED_RATIO * path.stat().st_size)
+    allowance = unpacked_allowance(path.stat().st_size)
     with gzip.GzipFile(fileobj=file) as unpacked:
         for chunk in _chunks(unpacked):
             allowance -= len(chunk)

@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import combinations
 from pathlib import Path
 
-from omoide.core.entries import Languages
-from omoide.core.errors import LanguageError
+from omoide.core.entries import Languages, Sides, Skipped
+from omoide.core.errors import InputError, LanguageError
 from omoide.text.languages import base, compatible, likeliest, recognise
 
 # A survey reads on beyond these only while it has not found the languages that it looks for.
@@ -15,6 +15,31 @@ SURVEYED_UNITS = 1000
 _QUOTED_CODES = 30
 
 Codes = tuple[str, ...]  # the language codes of one unit, in order and as written
+
+
+class OtherLanguagesError(LanguageError):
+    """A file is sound, but not in the languages asked for. In a folder, it is passed over."""
+
+
+def required_languages(kind: str, sides: Sides) -> Languages:
+    """The languages for an export whose format must name them."""
+    if not (sides[0] and sides[1]):
+        raise InputError(
+            f"{kind} must name its languages, and this memory has none; pass --from and --to."
+        )
+    return Languages(sides[0], sides[1])
+
+
+@lru_cache(maxsize=4096)
+def select(codes: Codes, wanted: Languages, declared: Sides) -> tuple[int, int] | Skipped:
+    """Like `choose`, but takes a conflicting variant only where the file has nothing better."""
+    positions = choose(codes, wanted)
+    if positions is None:
+        return Skipped("missing language")
+    for position, tag, best in zip(positions, wanted, declared, strict=True):
+        if compatible(tag, best or tag) and not compatible(recognise(codes[position]) or "", tag):
+            return Skipped("other variant")
+    return positions
 
 
 @lru_cache(maxsize=4096)
@@ -75,7 +100,7 @@ class Survey:
             if not reversed_by_user or len(present) == 1:
                 source = original
         if any(given and base(given) not in present for given in (source, target)):
-            raise self._lacks(source, target)
+            raise self.lacks(source, target)
         if source is None:
             if target is None:
                 raise self._ambiguous("--from and --to")
@@ -92,7 +117,7 @@ class Survey:
                 sources.append(recognise(codes[positions[0]]) or "")
                 targets.append(recognise(codes[positions[1]]) or "")
         if not sources:
-            raise self._lacks(*wanted)
+            raise self.lacks(*wanted)
         return sources, targets
 
     def _other_than(self, known: str, option: str) -> str:
@@ -102,7 +127,7 @@ class Survey:
             own = min(tags, key=lambda tag: _misfit(tag, known))
             others = [tag for tag in tags if tag != own] or [own]
             if all(len(codes) < 2 for codes in self.combinations):
-                raise LanguageError(
+                raise OtherLanguagesError(
                     f"{self.path} has only the language {self._written()}; "
                     "export it again with its translations."
                 )
@@ -121,9 +146,9 @@ class Survey:
         more = ", …" if len(codes) > _QUOTED_CODES else ""
         return ", ".join(codes[:_QUOTED_CODES]) + more or "none"
 
-    def _lacks(self, source: str | None, target: str | None) -> LanguageError:
+    def lacks(self, source: str | None, target: str | None) -> LanguageError:
         wanted = " and ".join(tag for tag in (source, target) if tag)
-        return LanguageError(
+        return OtherLanguagesError(
             f"{self.path} has no unit in {wanted} (its languages are {self._written()}); "
             "check --from and --to, or use another file."
         )

@@ -13,10 +13,17 @@ from omoide.text.languages import normalise
 # Modules go by name, so that only the parser in use is loaded.
 READERS = {
     ".jsonl": "omoide.formats.jsonl",
+    ".mo": "omoide.formats.mo",
+    ".mqxliff": "omoide.formats.xliff",
+    ".mxliff": "omoide.formats.xliff",
     ".ndjson": "omoide.formats.jsonl",
     ".po": "omoide.formats.po",
     ".pot": "omoide.formats.po",
+    ".sdlxliff": "omoide.formats.xliff",
+    ".tbx": "omoide.formats.tbx",
     ".tmx": "omoide.formats.tmx",
+    ".xlf": "omoide.formats.xliff",
+    ".xliff": "omoide.formats.xliff",
 }
 
 

@@ -2,12 +2,16 @@
 
 import gettext
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
-from omoide.core.entries import Languages, Pair, Skipped
+import polib
+
+from omoide.core.entries import Entry, Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError, LanguageError
+from omoide.formats.po_marks import marked, unmarked
 from omoide.formats.po_syntax import Message, broken_entry, read_messages
 from omoide.text.languages import base, recognise
 
@@ -25,16 +29,26 @@ def declared_languages(
     path: Path, source: str | None, target: str | None
 ) -> tuple[str | None, str | None]:
     first = next((message for message in read_messages(path) if not message.obsolete), None)
+    return header_languages(first)
+
+
+def header_languages(first: Message | None) -> Sides:
     header = (first.header if first else None) or {}
     source, target = (recognise(header.get(name.lower(), "")) for name in _LANGUAGE_FIELDS)
     return source, target
 
 
 def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipped]:
+    return message_pairs(path, read_messages(path), languages)
+
+
+def message_pairs(
+    path: Path, messages: Iterable[Message], languages: Languages | None
+) -> Iterator[Pair | Skipped]:
     forms = _Forms()
     has_plural = False
     message = None
-    for message in read_messages(path):
+    for message in messages:
         if message.header is not None:  # Joined catalogues have several.
             if languages is not None:
                 _check_languages(path, message.header, languages)
@@ -61,7 +75,7 @@ def _pair(message: Message, source: str, form: int | None) -> Pair | Skipped:
     target = message.targets.get(form)
     if not target:
         return Skipped("untranslated" if source else "blank")
-    return Pair(source, target, context=message.context, line=message.line)
+    return unmarked(Pair(source, target, context=message.context, line=message.line or None))
 
 
 def _check_languages(path: Path, header: dict[str, str], languages: Languages) -> None:
@@ -87,3 +101,37 @@ def _forms(rule: str) -> _Forms:
         return _Forms(form_for(1), form_for(3)) if form_for(1) != 0 else _Forms()
     except (ValueError, SyntaxError, ZeroDivisionError):  # A template says "EXPRESSION".
         return _Forms()
+
+
+def write_entries(stream: BinaryIO, entries: Iterable[Entry], sides: Sides) -> int:
+    # A message has no date, so only its place can tell a correction from what it corrects.
+    ordered = sorted(entries, key=lambda entry: entry.time)
+    newest = {(entry.context, entry.source): entry for entry in ordered}
+    stream.write(_header(sides, ordered[-1].time if ordered else datetime.now(UTC)).encode())
+    for entry in ordered:
+        if re.search("[\0\x04]", f"{entry.source}{entry.target}{entry.context}"):
+            raise InputError(
+                f"Entry {entry.id} holds U+0000 or U+0004, which gettext reserves; "
+                "remove that entry, or export as JSON Lines."
+            )
+        pair = marked(entry, outdated=newest[entry.context, entry.source] is not entry)
+        fields = {"msgctxt": pair.context, "msgid": pair.source, "msgstr": pair.target}
+        lines = (f'{name} "{polib.escape(text)}"\n' for name, text in fields.items() if text)
+        stream.write(("\n" + "".join(lines)).encode())
+    return len(ordered)
+
+
+def _header(sides: Sides, revised: datetime) -> str:
+    fields = {
+        "Project-Id-Version": "omoide",
+        "PO-Revision-Date": f"{revised:%Y-%m-%d %H:%M%z}",
+        "Last-Translator": "none",
+        "Language-Team": "none",
+        "MIME-Version": "1.0",
+        "Content-Type": "text/plain; charset=UTF-8",
+        "Content-Transfer-Encoding": "8bit",
+    }
+    for name, tag in zip(_LANGUAGE_FIELDS, sides, strict=True):
+        fields[name] = (tag or "").replace("-", "_")
+    lines = (f'"{name}: {text}\\n"\n' for name, text in fields.items())
+    return 'msgid ""\nmsgstr ""\n' + "".join(lines)

@@ -11,12 +11,18 @@ from lxml import etree
 from omoide.core.entries import Entry, Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
 from omoide.formats.inline_codes import Code, number_codes
-from omoide.formats.multilingual import Codes, Survey, choose
+from omoide.formats.multilingual import Codes, Survey, required_languages, select
 from omoide.formats.times import parse_time
-from omoide.formats.xml_stream import Element, legal_text, line_of, local_name, read_elements
-from omoide.text.languages import compatible, recognise
+from omoide.formats.xml_stream import (
+    XML_LANG,
+    Element,
+    legal_text,
+    line_of,
+    local_name,
+    read_elements,
+)
+from omoide.text.languages import recognise
 
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 # Case matters: Trados fills "x-Context" with hashes of the neighbouring segments.
 _CONTEXT = "x-context"
 _STANDALONE_CODES = {"ph", "ut", "x"}
@@ -36,27 +42,18 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
     source, target = declared_languages(path, *(languages or (None, None)))
     if source is None or target is None:
         return  # There are no units.
-    declared = Languages(source, target)
-    wanted = languages or declared
-    # A conflicting variant is read only where the file has nothing better anywhere.
-    strict = [compatible(*tags) for tags in zip(wanted, declared, strict=True)]
+    wanted = languages or Languages(source, target)
     for unit in read_elements(path, "tmx", ["tu"]):
         variants = unit.findall("{*}tuv")
-        codes = _codes(variants)
-        positions = choose(codes, wanted)
-        if positions is None:
-            yield Skipped("missing language")
-        elif any(
-            strict[side] and not compatible(recognise(codes[position]) or "", wanted[side])
-            for side, position in enumerate(positions)
-        ):
-            yield Skipped("other variant")
+        positions = select(_codes(variants), wanted, (source, target))
+        if isinstance(positions, Skipped):
+            yield positions
         else:
             yield _pair(path, unit, variants[positions[0]], variants[positions[1]])
 
 
 def _codes(variants: list[Element]) -> Codes:
-    return tuple(variant.get(_XML_LANG) or variant.get("lang", "") for variant in variants)
+    return tuple(variant.get(XML_LANG) or variant.get("lang", "") for variant in variants)
 
 
 def _pair(path: Path, unit: Element, source: Element, target: Element) -> Pair:
@@ -107,11 +104,7 @@ def _time(*elements: Element) -> datetime | None:
 
 
 def write_entries(stream: BinaryIO, entries: Iterable[Entry], sides: Sides) -> int:
-    if not (sides[0] and sides[1]):
-        raise InputError(
-            "A TMX must name its languages, and this memory has none; pass --from and --to."
-        )
-    languages = Languages(sides[0], sides[1])
+    languages = required_languages("A TMX", sides)
     header = {
         "creationtool": "omoide",
         "creationtoolversion": version("omoide"),
@@ -140,6 +133,6 @@ def _unit(entry: Entry, languages: Languages) -> Element:
     if entry.context:
         etree.SubElement(unit, "prop", type=_CONTEXT).text = legal_text(entry.context)
     for language, text in zip(languages, (entry.source, entry.target), strict=True):
-        variant = etree.SubElement(unit, "tuv", {_XML_LANG: language})
+        variant = etree.SubElement(unit, "tuv", {XML_LANG: language})
         etree.SubElement(variant, "seg").text = legal_text(text)
     return unit

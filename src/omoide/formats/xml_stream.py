@@ -13,7 +13,18 @@ from omoide.formats.lines import MAX_LINE_CHARACTERS, read_document
 
 Element: TypeAlias = etree._Element
 
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+
 _LAST_STORED_LINE = 65535
+# libxml2 enforces these limits, and is known here by the words of its complaints.
+_LIMITS = {
+    "Excessive depth": "nests elements beyond the limit of 256 levels",
+    "amplification": "has entities that expand beyond the limit of 5 times its size",
+    "entity nesting": "nests entities beyond the limit of 20 levels",
+    "Text node too long": "has a text beyond the limit of 10,000,000 bytes",
+}
+# Trados embeds the whole original document in an XLIFF file, in base64.
+_EMBEDDED_FILE = re.compile(r"<(?:\w+:)?internal-file\b[^>]*(?<!/)>")
 _DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # CDATA is matched so as to be left alone: what looks like a reference in there is text.
@@ -38,7 +49,9 @@ def line_of(element: Element) -> int:
     return line - indent.count("\n") if indent.isspace() else line
 
 
-def read_elements(path: Path, root: str, names: Iterable[str]) -> Iterator[Element]:
+def read_elements(
+    path: Path, root: str | tuple[str, ...], names: Iterable[str]
+) -> Iterator[Element]:
     """The elements of these names, in any namespace. Each is emptied when the next is asked for."""
     parser = etree.XMLPullParser(
         events=["end"],
@@ -64,6 +77,9 @@ def read_elements(path: Path, root: str, names: Iterable[str]) -> Iterator[Eleme
                 raise _too_long(path)
         _check_root(parser.close(), root, path)
     except etree.XMLSyntaxError as error:
+        for complaint, limit in _LIMITS.items():
+            if complaint in error.msg:
+                raise InputError(f"{path} {limit}; export it again in a plainer form.") from None
         cause = re.sub(r",? line \d+.*", "", error.msg.partition("\n")[0])
         raise InputError(
             f"{path} is cut off or is not well-formed XML at line {error.lineno or 1} ({cause}); "
@@ -71,17 +87,18 @@ def read_elements(path: Path, root: str, names: Iterable[str]) -> Iterator[Eleme
         ) from None
 
 
-def _check_root(element: Element, expected: str, path: Path) -> None:
+def _check_root(element: Element, expected: str | tuple[str, ...], path: Path) -> None:
     found = local_name(element)
-    if found != expected:
+    if found not in ((expected,) if isinstance(expected, str) else expected):
         raise wrong_kind(path, "an HTML page" if found == "html" else f"XML of the kind <{found}>")
 
 
 def _release(element: Element) -> None:
     element.clear()
-    parent = element.getparent()
-    while parent is not None and element.getprevious() is not None:
-        del parent[0]
+    for parent in element.iterancestors():  # Each unit may have a group to itself.
+        while element.getprevious() is not None:
+            del parent[0]
+        element = parent
 
 
 def _too_long(path: Path) -> InputError:
@@ -107,6 +124,8 @@ def _legal_pieces(path: Path) -> Iterator[str]:
         cut = _safe_cut(held)
         yield _REFERENCE.sub(_legal_reference, held[:cut]).replace("\r\n", "\n")
         held = held[cut:]
+        if embedded := _EMBEDDED_FILE.match(held):
+            held = embedded[0] + "\n" * held.count("\n", embedded.end())
         if len(held) > MAX_LINE_CHARACTERS:
             raise _too_long(path)
     yield _REFERENCE.sub(_legal_reference, held)
