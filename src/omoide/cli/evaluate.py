@@ -1,6 +1,5 @@
 """The `evaluate` and `tune` commands."""
 
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,11 +13,14 @@ from omoide.core.errors import InputError
 from omoide.methods.catalogue import DEFAULT_METHOD
 
 if TYPE_CHECKING:
-    from omoide.tasks.evaluate import Evaluation
+    from omoide.tasks.study import Study
 
 
 def evaluate(
-    test: Annotated[Path, typer.Argument(help="Sources with references: TMX, PO or JSON Lines.")],
+    test: Annotated[
+        Path | None,
+        typer.Argument(help="Sources with references. Default: entries held out of the memory."),
+    ] = None,
     memory: options.Memories = None,
     method: Annotated[
         list[str] | None,
@@ -26,6 +28,15 @@ def evaluate(
             help=f"Repeat it to compare several. Default: plain, fuzzy, {DEFAULT_METHOD}."
         ),
     ] = None,
+    sample: Annotated[
+        int | None,
+        typer.Option(help="How many sentences to hold out. Default: a tenth, at most 500."),
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Chooses the sample. Default: 0.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Also write a page to share.")
+    ] = None,
+    glossary: options.Glossary = None,
     source_language: options.From = None,
     target_language: options.To = None,
     as_json: options.Json = False,
@@ -38,56 +49,81 @@ def evaluate(
     tau: options.Tau = None,
     weight: options.Lambda = None,
 ) -> None:
-    """Score the plain model and the methods on a test file."""
-    from omoide.tasks.evaluate import PLAIN, Evaluator, read_references
+    """Score the plain model and the methods, on a test file or on the memory's own entries."""
+    from omoide.tasks.report.page import check_destination, write_report
+    from omoide.tasks.study import DEFAULT_SYSTEMS, run_study
     from omoide.tasks.translate import Translator
 
     if not memory:
         raise InputError("There is no memory to evaluate; pass --memory.")
-    names = [
-        name for names in method or [f"{PLAIN},fuzzy,{DEFAULT_METHOD}"] for name in names.split(",")
-    ]
-    remembering = Translator(
-        memory, languages=(source_language, target_language), progress=progress
-    )
-    pairs = read_references(test, remembering.languages)
-    make = partial(
-        Translator,
-        languages=remembering.languages,
-        model=model,
-        beam=beam,
-        engine=engine,
-        device=device,
-        raw=raw,
+    if report:
+        check_destination(report, memory, test, glossary)
+    names = [name.strip() for names in method or DEFAULT_SYSTEMS for name in names.split(",")]
+    study = run_study(
+        memory,
+        method_options(names, k, tau, weight),
+        partial(Translator, model=model, beam=beam, engine=engine, device=device, raw=raw),
+        test=test,
+        sample=sample,
+        seed=seed,
+        glossary=glossary,
+        languages=(source_language, target_language),
         progress=progress,
     )
-    # All are made first, so that a wrong name is refused before the others have run.
-    systems = {
-        name: make() if name == PLAIN else make(remembering.memories, method=chosen)
-        for name, chosen in method_options(names, k, tau, weight).items()
-    }
-    evaluator = Evaluator(pairs, remembering, progress)
-    results = []
-    for name in list(systems):
-        results.append(evaluator.evaluate(name, systems.pop(name)))
-        if as_json:
-            print(to_json(asdict(results[-1])), flush=True)
-    if not as_json:
-        _print_results(results)
+    if as_json:
+        for record in study.to_json():
+            print(to_json(record))
+    else:
+        _print_study(study)
+    if report:
+        write_report(report, study)
 
 
-def _print_results(results: "list[Evaluation]") -> None:
-    first = results[0]
+def _print_study(study: "Study") -> None:
+    first = study.evaluations[0]
+    if held := study.held_out:
+        print(
+            f"Held out {held.entries:,} of {counted(held.total, 'entry', 'entries')}: "
+            f"a sample of {held.sample:,} (seed {held.seed}) and its duplicates. "
+            "The memory is unchanged."
+        )
     print(f"{counted(first.sentences, 'sentence')}, {first.in_memory:.1%} of them in the memory.\n")
+    _print_scores(study)
+    if study.comparisons:
+        print()
+        _print_comparisons(study)
+    print(f"\nBLEU {first.signature}\nchrF {first.chrf_signature}")
+    if study.comparisons:
+        print(f"Paired bootstrap {study.comparisons[0].signature}")
+
+
+def _print_scores(study: "Study") -> None:
+    results = study.evaluations
     rows = [
         ["BLEU / chrF", "sentences", *(result.system for result in results)],
-        ["all", f"{first.sentences:,}", *(f"{r.bleu:5.1f} / {r.chrf:5.1f}" for r in results)],
+        ["all", f"{len(study.pairs):,}", *(f"{r.bleu:5.1f} / {r.chrf:5.1f}" for r in results)],
     ]
     for bands in reversed(list(zip(*(result.bands for result in results), strict=True))):
         scores = (f"{band.bleu:5.1f} / {band.chrf:5.1f}" for band in bands)
         rows.append([f"match {bands[0].band}%", f"{bands[0].sentences:,}", *scores])
-    print_table([*rows, ["with a warning", "", *(f"{r.warned:,}" for r in results)]], numbers=True)
-    print(f"\nBLEU {first.signature}\nchrF {first.chrf_signature}")
+    rows += [
+        ["same as the reference", "", *(f"{r.identical:,}" for r in results)],
+        ["with a warning", "", *(f"{r.warned:,}" for r in results)],
+        ["with a placeholder fault", "", *(f"{r.placeholder_faults:,}" for r in results)],
+        ["  and no warning", "", *(f"{r.unwarned_faults:,}" for r in results)],
+    ]
+    if terms := [result.terms for result in results if result.terms]:
+        rates = ("-" if each.hit_rate is None else f"{each.hit_rate:.1%}" for each in terms)
+        rows.append([f"hit rate of {counted(terms[0].wanted, 'term')}", "", *rates])
+    print_table(rows, numbers=True)
+
+
+def _print_comparisons(study: "Study") -> None:
+    rows = [["difference", "BLEU", "p", "chrF", "p", "by BLEU"]]
+    for each in study.comparisons:
+        cells = (c for d in (each.bleu, each.chrf) for c in (f"{d.gain:+.1f}", f"{d.p_value:.3f}"))
+        rows.append([f"{each.system} against {each.baseline}", *cells, each.verdict])
+    print_table(rows, numbers=True)
 
 
 def tune(

@@ -24,8 +24,7 @@ class Derived:
         """Where to look. The first is where to write."""
         if os.access(self._own if self._own.exists() else self._own.parent, os.W_OK):
             return [self._own]
-        name = hashlib.sha256(os.fsencode(self._own.resolve())).hexdigest()[:32]
-        return [cache_folder("derived") / name, self._own]
+        return self._cache_first()
 
     def existing(self, name: str) -> list[Path]:
         return [folder / name for folder in self.folders() if (folder / name).is_file()]
@@ -61,3 +60,28 @@ class Derived:
     def _save(self, name: str, write: Callable[[Path], object]) -> None:
         with replacing(self.writable(name)) as partial:
             write(partial)
+
+    def _cache_first(self) -> list[Path]:
+        name = hashlib.sha256(os.fsencode(self._own.resolve())).hexdigest()[:32]
+        return [cache_folder("derived") / name, self._own]
+
+
+class Borrowed(Derived):
+    """For a part of a memory: it reads the memory's files, and writes to the cache alone.
+
+    Keys are filed by their text, so they suit any part. Arrays, such as postings, describe all
+    the entries at once, so those of the part and of the whole never meet.
+    """
+
+    def __init__(self, memory: Path) -> None:
+        super().__init__(memory)
+        self._arrays: dict[str, NDArray[Any]] = {}
+
+    def folders(self) -> list[Path]:
+        return self._cache_first()
+
+    def load_array(self, name: str) -> "NDArray[Any] | None":
+        return self._arrays.get(name)
+
+    def save_array(self, name: str, array: "NDArray[Any]") -> None:
+        self._arrays[name] = array

@@ -1,8 +1,7 @@
 """Scoring systems on a test set, overall and by how close the memory comes to each sentence."""
 
-import bisect
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from sacrebleu.metrics.bleu import BLEU
@@ -11,13 +10,15 @@ from sacrebleu.metrics.chrf import CHRF
 from omoide.core.entries import Languages, Pair, Sides
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
+from omoide.core.results import Translation
 from omoide.formats.pairs import declared_languages, read_pairs
+from omoide.tasks.bands import BAND_NAMES, band_name
 from omoide.tasks.translate import Translator, chunked
+from omoide.text.glossary import Glossary
 from omoide.text.languages import base
+from omoide.text.validity import mismatches
 
 PLAIN = "plain"  # the model without a memory
-BAND_FLOORS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
-BAND_NAMES = ("0-49", "50-59", "60-69", "70-79", "80-89", "90-99", "100")
 # sacrebleu's Japanese and Korean tokenizers need MeCab, so those count characters.
 _TOKENIZERS = {"zh": "zh", **dict.fromkeys(("ja", "ko", "th", "km", "lo", "my"), "char")}
 
@@ -31,6 +32,20 @@ class BandScore:
 
 
 @dataclass(frozen=True)
+class Output:
+    text: str
+    warnings: tuple[str, ...]
+    faults: tuple[str, ...]  # of its placeholders and tags
+
+
+@dataclass(frozen=True)
+class TermScore:
+    wanted: int  # the glossary's terms in the sources, each once a sentence
+    hits: int
+    hit_rate: float | None  # None where no source has a term
+
+
+@dataclass(frozen=True)
 class Evaluation:
     system: str
     sentences: int
@@ -41,6 +56,16 @@ class Evaluation:
     bands: list[BandScore]
     signature: str
     chrf_signature: str
+    identical: int  # outputs that equal their reference
+    placeholder_faults: int  # outputs with one or more
+    unwarned_faults: int  # those among them without a warning
+    terms: TermScore | None  # None without a glossary
+    outputs: Sequence[Output] = field(repr=False)
+
+    def to_json(self) -> dict[str, object]:
+        scores = asdict(replace(self, outputs=()))
+        del scores["outputs"]
+        return scores
 
 
 def read_references(path: Path, languages: Sides) -> list[Pair]:
@@ -54,46 +79,62 @@ def read_references(path: Path, languages: Sides) -> list[Pair]:
 
 
 class Evaluator:
-    """`remembering` is any translator with the memories, which decide each sentence's band."""
+    """`remembering` is any translator with the memories, which decide each sentence's band.
+
+    Its glossary, if it has one, is the one that every system is measured by.
+    """
 
     def __init__(self, pairs: Sequence[Pair], remembering: Translator, progress: Progress = silent):
         self._pairs = pairs
         self._progress = progress
-        matches = [remembering.match(pair.source) for pair in pairs]
-        self._bands = [bisect.bisect(BAND_FLOORS, m.score if m else 0) - 1 for m in matches]
+        self._glossary = remembering.glossary
+        self.matches = [remembering.match(pair.source) for pair in pairs]
+        self._bands = [band_name(match.score if match else 0) for match in self.matches]
         tokenizer = _TOKENIZERS.get(base(remembering.languages[1] or ""), "13a")
-        self._bleu, self._chrf = BLEU(tokenize=tokenizer, force=True), CHRF()
+        self.metrics = self._bleu, self._chrf = BLEU(tokenize=tokenizer, force=True), CHRF()
 
     def evaluate(self, system: str, translator: Translator) -> Evaluation:
-        outputs, warned = [], 0
+        results: list[Translation] = []
         with self._progress(f"Translating with {system}", len(self._pairs)) as advance:
             for chunk in chunked(self._pairs):
                 texts, contexts = [p.source for p in chunk], [p.context for p in chunk]
-                results = translator.translate_many(texts, contexts)
-                outputs += [result.text for result in results]
-                warned += sum(bool(result.warnings) for result in results)
+                results += translator.translate_many(texts, contexts)
                 advance(len(chunk))
+        outputs = [Output(r.text, r.warnings, tuple(mismatches(r.source, r.text))) for r in results]
+        references = [pair.target for pair in self._pairs]
 
         def scores(places: Sequence[int]) -> tuple[float, float]:
-            texts = [outputs[p] for p in places], [[self._pairs[p].target for p in places]]
-            bleu, chrf = (metric.corpus_score(*texts).score for metric in (self._bleu, self._chrf))
+            texts = [outputs[p].text for p in places], [[references[p] for p in places]]
+            bleu, chrf = (metric.corpus_score(*texts).score for metric in self.metrics)
             return round(bleu, 2), round(chrf, 2)
 
-        members = [
-            [p for p, its in enumerate(self._bands) if its == band]
-            for band in range(len(BAND_NAMES))
-        ]
+        members = {
+            band: [p for p, its in enumerate(self._bands) if its == band] for band in BAND_NAMES
+        }
+        bleu, chrf = scores(range(len(outputs)))
+        faulty = [output for output in outputs if output.faults]
         return Evaluation(
             system,
-            len(outputs),
-            len(members[-1]) / len(outputs),
-            *scores(range(len(outputs))),
-            warned,
-            [
-                BandScore(name, len(places), *scores(places))
-                for name, places in zip(BAND_NAMES, members, strict=True)
-                if places
-            ],
-            str(self._bleu.get_signature()),
-            str(self._chrf.get_signature()),
+            sentences=len(outputs),
+            in_memory=len(members[BAND_NAMES[-1]]) / len(outputs),
+            bleu=bleu,
+            chrf=chrf,
+            warned=sum(bool(output.warnings) for output in outputs),
+            bands=[BandScore(band, len(its), *scores(its)) for band, its in members.items() if its],
+            signature=str(self._bleu.get_signature()),
+            chrf_signature=str(self._chrf.get_signature()),
+            identical=sum(
+                output.text.strip() == reference.strip()
+                for output, reference in zip(outputs, references, strict=True)
+            ),
+            placeholder_faults=len(faulty),
+            unwarned_faults=sum(not output.warnings for output in faulty),
+            terms=None if self._glossary is None else _term_score(self._glossary, results),
+            outputs=outputs,
         )
+
+
+def _term_score(glossary: Glossary, results: Sequence[Translation]) -> TermScore:
+    wanted = sum(len(glossary.terms_in(result.source)) for result in results)
+    hits = wanted - sum(len(glossary.misses(result.source, result.text)) for result in results)
+    return TermScore(wanted, hits, round(hits / wanted, 4) if wanted else None)

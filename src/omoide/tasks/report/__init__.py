@@ -1,0 +1,1 @@
+"""A study as one web page, for people who decide whether to use the memory."""

@@ -1,0 +1,34 @@
+"""Where two texts differ, word by word."""
+
+from itertools import groupby
+from typing import NamedTuple
+
+from rapidfuzz.distance import Indel
+
+from omoide.text.words import WORD
+
+
+class Stretch(NamedTuple):
+    text: str
+    differs: bool
+
+
+def marked(first: str, second: str) -> tuple[list[Stretch], list[Stretch]]:
+    """Each text, whole, in stretches that the other has or lacks."""
+    blocks = Indel.opcodes(WORD.findall(first), WORD.findall(second))
+    shared = [block for block in blocks if block.tag == "equal"]
+    return (
+        _stretches(first, {p for block in shared for p in range(block.src_start, block.src_end)}),
+        _stretches(second, {p for each in shared for p in range(each.dest_start, each.dest_end)}),
+    )
+
+
+def _stretches(text: str, shared: set[int]) -> list[Stretch]:
+    stretches, done = [], 0
+    for is_shared, run in groupby(enumerate(WORD.finditer(text)), lambda word: word[0] in shared):
+        if not is_shared:
+            words = [word for _, word in run]
+            start, end = words[0].start(), words[-1].end()
+            stretches += [Stretch(text[done:start], False), Stretch(text[start:end], True)]
+            done = end
+    return [each for each in (*stretches, Stretch(text[done:], False)) if each.text]
