@@ -66,6 +66,6 @@ def test_an_empty_memory_as_tmx(tmp_path):
 
 
 def test_other_extensions_write_nothing(tmp_path):
-    with pytest.raises(InputError, match=r"\.jsonl or \.tmx"):
-        write_entries(tmp_path / "a.csv", [entry("a", "b")], EN_DE)
+    with pytest.raises(InputError, match=r"\.csv, \.jsonl, \.po, \.tmx"):
+        write_entries(tmp_path / "a.doc", [entry("a", "b")], EN_DE)
     assert list(tmp_path.iterdir()) == []

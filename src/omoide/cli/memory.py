@@ -17,22 +17,31 @@ if TYPE_CHECKING:
 def add(
     memory: options.MemoryPath,
     files: Annotated[
-        list[Path] | None, typer.Argument(help="TMX, PO or JSON Lines, gzipped or not.")
+        list[Path] | None,
+        typer.Argument(help="TMX, XLIFF, PO, MO, TBX, CSV, TSV, XLSX, JSON Lines, or folders."),
     ] = None,
     source: Annotated[str | None, typer.Option(help="The source of a single pair.")] = None,
     target: Annotated[str | None, typer.Option(help="Its translation.")] = None,
     context: Annotated[str | None, typer.Option(help="Its context, like PO's msgctxt.")] = None,
+    parallel: Annotated[
+        bool,
+        typer.Option("--parallel", help="Pair two files, source then target, by line or by key."),
+    ] = False,
     source_language: options.From = None,
     target_language: options.To = None,
     as_json: options.Json = False,
 ) -> None:
-    """Add files or one pair, making the memory if need be."""
+    """Add files, folders or one pair, making the memory if need be."""
     from omoide.core.entries import Pair
-    from omoide.memory.importing import import_files, import_pair
+    from omoide.memory.importing import import_files, import_pair, import_parallel
     from omoide.memory.memory import Memory
 
     languages = source_language, target_language
-    if files and source is target is context is None:
+    if parallel and len(files or ()) != 2:
+        raise InputError("--parallel takes two files; name the source's, then the target's.")
+    if files and parallel and source is target is context is None:
+        report = import_parallel(memory, files[0], files[1], languages, progress)
+    elif files and source is target is context is None:
         report = import_files(memory, files, languages, progress)
     elif not files and source is not None and target is not None:
         report = import_pair(memory, Pair(source, target, context), languages)
@@ -55,7 +64,7 @@ def remove(
     memory: options.MemoryPath,
     ids: Annotated[list[int] | None, typer.Argument(help="Ids, as `export` lists them.")] = None,
     origin: Annotated[
-        Path | None, typer.Option(help="Remove what only this file supplied.")
+        Path | None, typer.Option(help="Remove what only this file or folder supplied.")
     ] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -72,7 +81,8 @@ def remove(
 def export(
     memory: options.MemoryPath,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A .jsonl or .tmx file, or either .gz.")
+        Path | None,
+        typer.Option("--output", "-o", help="A .tmx, .xlf, .po, .csv, .tsv or .jsonl file."),
     ] = None,
     source_language: options.From = None,
     target_language: options.To = None,

@@ -13,8 +13,13 @@ from omoide.formats.jsonl import entry_record
 __all__ = ["WRITERS", "entry_record", "write_entries"]
 
 WRITERS = {
+    ".csv": "omoide.formats.delimited",
     ".jsonl": "omoide.formats.jsonl",
+    ".po": "omoide.formats.po",
     ".tmx": "omoide.formats.tmx",
+    ".tsv": "omoide.formats.tsv",
+    ".xlf": "omoide.formats.xliff",
+    ".xliff": "omoide.formats.xliff",
 }
 
 
@@ -32,7 +37,7 @@ def write_entries(path: Path, entries: Iterable[Entry], languages: Sides) -> int
     if module is None:
         raise InputError(
             f"{path} is not in a format that omoide exports; "
-            f"end its name in {' or '.join(WRITERS)}, with or without .gz."
+            f"end its name in one of {', '.join(WRITERS)}, with or without .gz."
         )
     with atomic_output(path) as stream:
         return cast(Writer, import_module(module)).write_entries(stream, entries, languages)

@@ -51,8 +51,12 @@ def decode(
 
 def read_document(path: Path, declared: DeclaredEncoding | None = None) -> Iterator[str]:
     """The text of a structured file in pieces. It is neither blank nor a saved web page."""
+    return checked_document(path, decode(read_chunks(path), str(path), declared))
+
+
+def checked_document(path: Path, pieces: Iterable[str]) -> Iterator[str]:
     blank = True
-    for text in decode(read_chunks(path), str(path), declared):
+    for text in pieces:
         if blank and _HTML.match(text):
             raise wrong_kind(path, "an HTML page")
         blank = blank and not text.strip()

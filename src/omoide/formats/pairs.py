@@ -1,6 +1,6 @@
 """Pairs from a file of any bilingual format."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
@@ -12,6 +12,7 @@ from omoide.text.languages import normalise
 
 # Modules go by name, so that only the parser in use is loaded.
 READERS = {
+    ".csv": "omoide.formats.delimited",
     ".jsonl": "omoide.formats.jsonl",
     ".mo": "omoide.formats.mo",
     ".mqxliff": "omoide.formats.xliff",
@@ -22,9 +23,13 @@ READERS = {
     ".sdlxliff": "omoide.formats.xliff",
     ".tbx": "omoide.formats.tbx",
     ".tmx": "omoide.formats.tmx",
+    ".tsv": "omoide.formats.delimited",
     ".xlf": "omoide.formats.xliff",
     ".xliff": "omoide.formats.xliff",
+    ".xlsx": "omoide.formats.xlsx",
 }
+# A .txt file is a table only where pairs are asked for; elsewhere it is prose.
+_ALL_READERS = READERS | {".txt": "omoide.formats.delimited"}
 
 
 class Reader(Protocol):
@@ -54,17 +59,26 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
     """A file's units in order. A fault may surface after some pairs have been yielded."""
     if languages is not None:
         languages = Languages(normalise(languages.source), normalise(languages.target))
-    for unit in _reader(path).read_pairs(path, languages):
+    yield from skip_blanks(_reader(path).read_pairs(path, languages))
+
+
+def skip_blanks(units: Iterable[Pair | Skipped]) -> Iterator[Pair | Skipped]:
+    for unit in units:
         blank = isinstance(unit, Pair) and not (unit.source.strip() and unit.target.strip())
         yield Skipped("blank") if blank else unit
 
 
+def is_readable(path: Path) -> bool:
+    """Whether a file's name is that of a format which holds pairs."""
+    return extension(path) in _ALL_READERS
+
+
 def _reader(path: Path) -> Reader:
-    module = READERS.get(extension(path))
+    module = _ALL_READERS.get(extension(path))
     if module is None:
         require_file(path)
         raise InputError(
             f"{path} is not in a format that omoide reads pairs from; "
-            f"use one of {', '.join(READERS)}, gzipped or not."
+            f"use one of {', '.join(_ALL_READERS)}, gzipped or not."
         )
     return cast(Reader, import_module(module))

@@ -16,6 +16,7 @@ from omoide.core.entries import Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError, LanguageError
 from omoide.core.progress import Advance, Progress, silent
 from omoide.formats.pairs import declared_languages, read_pairs
+from omoide.formats.parallel import read_parallel
 from omoide.memory import database
 from omoide.text.languages import base, compatible, normalise
 
@@ -66,6 +67,16 @@ def import_pair(folder: Path, pair: Pair, given: Sides) -> ImportReport:
     return _import(folder, [(NO_FILE, [pair])], languages, created, silent)
 
 
+def import_parallel(
+    folder: Path, source: Path, target: Path, given: Sides, progress: Progress = silent
+) -> ImportReport:
+    """Add the pairs that two files make together. Their origin is the target's file."""
+    known, created = _current(folder)
+    languages = _with_default_source(agree(known, given, folder))
+    files = [(origin_name(target), read_parallel(source, target))]
+    return _import(folder, files, languages, created, progress)
+
+
 def import_files(
     folder: Path,
     paths: Sequence[Path],
@@ -73,11 +84,19 @@ def import_files(
     progress: Progress = silent,
     replace_as_of: str | None = None,
 ) -> ImportReport:
-    """Add the files' pairs. With `replace_as_of`, a stamp, they become the only entries."""
+    """Add files and folders. With `replace_as_of`, a stamp, their pairs become the only entries."""
     known, created = _current(folder)
     source, target = agree((None, None) if replace_as_of else known, given, folder)
+    skipped: Counter[str] = Counter()
+    chosen: list[Path] = []
     for path in paths:
-        its_source, its_target = declared_languages(path, source, target)
+        found = _files(path, (source, target), skipped)
+        chosen += found
+        # The last file of a folder is in the most usual variant of its language.
+        its_source, its_target = (
+            next((sides[side] for sides in reversed(found.values()) if sides[side]), None)
+            for side in (0, 1)
+        )
         conflicts = target and its_target and not compatible(target, its_target)
         if conflicts and not given[1] and base(target or "") == base(its_target or ""):
             raise LanguageError(
@@ -87,8 +106,17 @@ def import_files(
         source, target = source or its_source, target or its_target
     source, target = _with_default_source((source, target))
     wanted = Languages(source, target) if source and target else None
-    files = [(origin_name(path), read_pairs(path, wanted)) for path in paths]
-    return _import(folder, files, (source, target), created, progress, replace_as_of)
+    files = [(origin_name(path), read_pairs(path, wanted)) for path in chosen]
+    return _import(folder, files, (source, target), created, progress, replace_as_of, skipped)
+
+
+def _files(path: Path, wanted: Sides, skipped: Counter[str]) -> dict[Path, Sides]:
+    """The files that a path stands for, with the languages that each declares."""
+    if not path.is_dir():
+        return {path: declared_languages(path, *wanted)}
+    from omoide.formats.folders import choose_files  # It loads the names of all languages.
+
+    return choose_files(path, wanted, skipped)
 
 
 def _with_default_source(languages: Sides) -> Sides:
@@ -112,8 +140,9 @@ def _import(
     created: bool,
     progress: Progress,
     replace_as_of: str | None = None,
+    skipped_files: Counter[str] | None = None,
 ) -> ImportReport:
-    skipped: Counter[str] = Counter()
+    skipped = Counter(skipped_files)
 
     def rows(advance: Advance) -> Iterator[tuple[object, ...]]:
         for number, (_, units) in enumerate(files):

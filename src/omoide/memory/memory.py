@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -131,9 +131,23 @@ class Memory:
     def add_file(
         self, path: StrPath, languages: Sides | None = None, *, progress: Progress = silent
     ) -> ImportReport:
-        """Add all the pairs of a file, or none if it has a fault."""
+        """Add all the pairs of a file or a folder, or none if there is a fault."""
         sides = languages or (None, None)
         return importing.import_files(self._writable(), [Path(path)], sides, progress)
+
+    def add_parallel(
+        self,
+        source: StrPath,
+        target: StrPath,
+        languages: Sides | None = None,
+        *,
+        progress: Progress = silent,
+    ) -> ImportReport:
+        """Pair two text files by line, or two JSON or Android files by key."""
+        files = Path(source), Path(target)
+        return importing.import_parallel(
+            self._writable(), *files, languages or (None, None), progress
+        )
 
     def remove(self, *ids: int) -> int:
         """Remove entries, or none if an id is unknown. Returns their number."""
@@ -151,28 +165,31 @@ class Memory:
             return _delete(connection, "SELECT DISTINCT value FROM json_each(?)", wanted)
 
     def remove_origin(self, path: StrPath) -> int:
-        """Forget a file. Its entries go, but for those that also came from elsewhere."""
+        """Forget a file or a folder. Its entries go, but for those that also came from elsewhere."""
         with database.opened(self._writable(), write=True) as connection:
             files = dict(connection.execute("SELECT path, id FROM files WHERE path != ''"))
-            name = importing.origin_name(Path(path))
-            # The file may have been imported from another working directory.
-            tail = Path(path).parts
-            found = (
-                [name]
-                if name in files
-                else [f for f in files if Path(f).parts[-len(tail) :] == tail]
+            ids = json.dumps([files[name] for name in self._origins_at(Path(path), files)])
+            listed = "(SELECT value FROM json_each(?))"
+            only_from_there = (
+                f"SELECT entry FROM origins GROUP BY entry HAVING min(file IN {listed})"
             )
-            if len(found) != 1:
-                raise InputError(
-                    f"{'Several files' if found else 'No file'} named {path} supplied entries to "
-                    f"{self.path}; give the path as `omoide info` lists it."
-                )
-            file = files[found[0]]
-            only_from_it = "SELECT entry FROM origins GROUP BY entry HAVING sum(file != ?) = 0"
-            removed = _delete(connection, only_from_it, file)
-            connection.execute("DELETE FROM origins WHERE file = ?", [file])
-            connection.execute("DELETE FROM files WHERE id = ?", [file])
+            removed = _delete(connection, only_from_there, ids)
+            connection.execute(f"DELETE FROM origins WHERE file IN {listed}", [ids])
+            connection.execute(f"DELETE FROM files WHERE id IN {listed}", [ids])
             return removed
+
+    def _origins_at(self, path: Path, files: Collection[str]) -> list[str]:
+        name = importing.origin_name(path)
+        if within := [file for file in files if Path(file).is_relative_to(name)]:
+            return within
+        # The file may have been imported from another working directory.
+        found = [file for file in files if Path(file).parts[-len(path.parts) :] == path.parts]
+        if len(found) != 1:
+            raise InputError(
+                f"{'Several files' if found else 'No file'} named {path} supplied entries to "
+                f"{self.path}; give the path as `omoide info` lists it."
+            )
+        return found
 
     def origins(self) -> dict[str | None, int]:
         """How many entries each file supplied. None stands for pairs that were added directly."""

@@ -1,0 +1,179 @@
+"""Tables as text: CSV, TSV, and the tab-separated `.txt` that Excel saves."""
+
+import codecs
+import csv
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import BinaryIO
+
+from omoide.core.entries import Entry, Languages, Pair, Sides, Skipped
+from omoide.core.errors import InputError
+from omoide.formats.files import read_whole, require_text, wrong_kind
+from omoide.formats.headings import EVERYDAY_HEADINGS
+from omoide.formats.lines import checked_document, decode
+from omoide.formats.separators import (
+    SEPARATORS,
+    infer_separator,
+    sample_rows,
+    split_rows,
+    unclosed_quote,
+)
+from omoide.formats.table import Layout, Row, find_header, headerless, table_pairs
+from omoide.formats.times import parse_time
+from omoide.text.languages import base
+
+# The last heading of an export. Only under it does an apostrophe stand for protection.
+_OWN_HEADING = "omoide id"
+_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
+_SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_UTF_8_LETTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]|^\xef\xbb\xbf")
+# Tables in other languages come in other code pages, which would decode to wrong letters.
+_WINDOWS_1252_LANGUAGES = {
+    *("af", "br", "ca", "da", "de", "en", "es", "eu", "fi", "fil", "fo", "fr", "ga", "gd"),
+    *("gl", "id", "is", "it", "lb", "ms", "nb", "nl", "nn", "no", "oc", "pt", "sv", "sw"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Table:
+    text: str
+    separator: str
+    layout: Layout
+    sample: list[Row]
+
+
+def declared_languages(path: Path, source: str | None, target: str | None) -> Sides:
+    return _open(path, (source, target)).layout.languages
+
+
+def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipped]:
+    table = _open(path, languages or (None, None))
+    rows = split_rows(path, table.text, table.separator)
+    header = table.layout.header
+    if header is not None and _OWN_HEADING in header.cells:
+        return _exported_pairs(_aligned(path, rows, table), table.layout, header)
+    if table.separator == "\t":
+        rows = _without_swallowed_rows(path, rows)
+    return table_pairs(_aligned(path, rows, table), table.layout)
+
+
+def _open(path: Path, wanted: Sides) -> _Table:
+    text = _read_text(path, wanted)
+    separators = SEPARATORS
+    if stated := _SEPARATOR_LINE.match(text):
+        separators, text = stated[1], text[stated.end() :]
+    samples = {each: sample_rows(path, text, each) for each in separators}
+    layouts = {each: find_header(path, sample, wanted) for each, sample in samples.items()}
+    headed = [(it.header.line, each, it) for each, it in layouts.items() if it and it.header]
+    if headed:
+        _, separator, layout = min(headed, key=lambda found: found[0])
+        spaced = layout.header is not None and _is_spaced([layout.header])
+    else:
+        separator = infer_separator(path, text, samples)
+        layout = headerless(path, samples[separator], wanted)
+        spaced = _is_spaced(samples[separator])
+    if spaced and separator != "\t":
+        separator += " "
+        sample = sample_rows(path, text, separator)
+        return _Table(text, separator, find_header(path, sample, wanted) or layout, sample)
+    return _Table(text, separator, layout, samples[separator])
+
+
+def _read_text(path: Path, wanted: Sides) -> str:
+    data = read_whole(path)
+    require_text(path, data)
+    western = all(base(tag) in _WINDOWS_1252_LANGUAGES for tag in wanted if tag)
+    try:
+        text = "".join(decode(iter([data]), str(path)))
+    except InputError:
+        if not western or json.detect_encoding(data) != "utf-8" or _UTF_8_LETTER.search(data):
+            raise
+        text = "".join(decode(iter([data]), str(path), lambda _: "windows-1252"))
+    (text,) = checked_document(path, [text])
+    if re.match(r"\s*<\?xml", text):
+        raise wrong_kind(path, "an XML document")
+    if re.match(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:', text):
+        raise wrong_kind(path, "JSON")
+    if re.match(r"[^\n\0]*\0", text):
+        raise wrong_kind(path, "binary data")
+    return text
+
+
+def _is_spaced(rows: list[Row]) -> bool:
+    """Whether a space follows every separator, and so belongs to it."""
+    return all(cell.startswith(" ") for row in rows for cell in row.cells[1:] if cell)
+
+
+def _without_swallowed_rows(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
+    """Two stray quotes on different lines would make one cell of all that lies between them."""
+    for row in rows:
+        if any("\t" in cell and "\n" in cell for cell in row.cells):
+            raise unclosed_quote(path, row.line)
+        yield row
+
+
+def _aligned(path: Path, rows: Iterable[Row], table: _Table) -> Iterator[Row]:
+    """Refuse a row whose cells have shifted, as they do after a separator without quotes."""
+    header = table.layout.header
+    start = header.line if header else 0
+    widths = [len(row.cells) for row in table.sample if row.line > start and len(row.cells) > 1]
+    usual = max(sorted(widths), key=Counter(widths).__getitem__, default=2)
+    width = len(header.cells) if header else min(widths, default=2)
+    tabs = table.separator == "\t"
+    for row in rows:
+        if len(row.cells) > width and row.line > start:
+            overflows = row.filled[-1] >= width
+            if tabs and header is None:  # Glossaries have a comment in some rows.
+                overflows &= any("\n" in cell for cell in row.cells)
+            if overflows or (not tabs and len(row.cells) > usual):
+                separator = "tab" if tabs else f"'{table.separator[0]}'"
+                raise InputError(
+                    f"{path} has {len(row.cells)} cells instead of {width} at line {row.line}; "
+                    f"put quotes around each text that holds a {separator}."
+                )
+        yield row
+
+
+def _exported_pairs(rows: Iterable[Row], layout: Layout, header: Row) -> Iterator[Pair | Skipped]:
+    time_column = header.cells.index("time") if "time" in header.cells else None
+    for row in rows:
+        for unit in table_pairs([Row(row.line, list(map(_unprotected, row.cells)))], layout):
+            time = parse_time(row.cell(time_column))
+            yield replace(unit, time=time) if isinstance(unit, Pair) else unit
+
+
+def _protected(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _unprotected(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
+
+
+def write_entries(stream: BinaryIO, entries: Iterable[Entry], sides: Sides) -> int:
+    return write_table(stream, entries, sides, ",")
+
+
+def write_table(stream: BinaryIO, entries: Iterable[Entry], sides: Sides, separator: str) -> int:
+    # Without the byte-order mark, Excel takes UTF-8 for the local code page.
+    text = codecs.getwriter("utf-8-sig")(stream)
+    writer = csv.writer(text, delimiter=separator, quoting=csv.QUOTE_ALL)
+    writer.writerow([*_language_headings(sides), "context", "name", "time", _OWN_HEADING])
+    count = 0
+    for entry in entries:
+        texts = entry.source, entry.target, entry.context or "", entry.name or ""
+        writer.writerow([*map(_protected, texts), entry.time.isoformat(), entry.id])
+        count += 1
+    return count
+
+
+def _language_headings(sides: Sides) -> list[str]:
+    source, target = sides
+    if source and target and source != target and EVERYDAY_HEADINGS.isdisjoint(sides):
+        return [source, target]
+    roles = zip(("source", "target"), sides, strict=True)
+    return [f"{role} ({tag})" if tag else role for role, tag in roles]

@@ -1,0 +1,112 @@
+"""Which files of a folder to import."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from omoide.core.entries import Sides
+from omoide.core.errors import InputError, LanguageError
+from omoide.formats.files import extension
+from omoide.formats.headings import read_heading
+from omoide.formats.multilingual import OtherLanguagesError
+from omoide.formats.pairs import declared_languages, is_readable
+from omoide.formats.table import NoTableError
+from omoide.text.languages import base, compatible, likeliest
+
+_OTHER_LANGUAGE = "file in another language"
+_UNKNOWN = "unknown file"
+_CODE_AFTER_NAME = re.compile(r"[_-]([a-z]{2}(?:[_-][A-Z][A-Za-z]{1,3})?)$")  # messages_pt_BR
+
+
+def choose_files(folder: Path, wanted: Sides, skipped: Counter[str]) -> dict[Path, Sides]:
+    """The files in the wanted languages, with their own. The others are counted in `skipped`."""
+    chosen = {}
+    passed_over: Counter[str] = Counter()
+    for path in _walk(folder, set(), passed_over):
+        try:
+            source, target = declared_languages(path, *wanted)
+        except OtherLanguagesError:
+            passed_over[_OTHER_LANGUAGE] += 1
+            continue
+        except NoTableError:
+            if extension(path) != ".txt":
+                raise
+            passed_over[_UNKNOWN] += 1
+            continue
+        target = target or _language_in_path(path.relative_to(folder), wanted)
+        if _fits((source, target), wanted):
+            chosen[path] = source, target
+        else:
+            passed_over[_OTHER_LANGUAGE] += 1
+    if not chosen:
+        found = ", ".join(f"{reason}: {count:,}" for reason, count in passed_over.items())
+        raise InputError(
+            f"{folder} holds no file to import ({found or 'it is empty'}); "
+            "check the path, --from and --to."
+        )
+    _require_one_pair(folder, chosen, wanted)
+    skipped.update(passed_over)
+    # The later pair wins an exact match, so for "de", de_AT and de_CH go before de and de_DE.
+    return dict(sorted(chosen.items(), key=lambda file: _is_usual(file[1][1], wanted[1])))
+
+
+def _walk(folder: Path, visited: set[Path], skipped: Counter[str]) -> Iterator[Path]:
+    if folder.resolve() in visited:  # A link leads back to it.
+        return
+    visited.add(folder.resolve())
+    try:
+        paths = sorted(folder.iterdir(), key=lambda path: path.name)
+    except OSError as error:
+        raise InputError(
+            f"{folder} cannot be read ({error.strerror}); check its permissions."
+        ) from None
+    for path in paths:
+        if path.name.startswith(("~$", ".~lock.")):
+            skipped["lock file"] += 1
+        elif path.name.startswith(".") or path.name == "__MACOSX":
+            skipped["hidden file"] += 1
+        elif path.is_dir():
+            yield from _walk(path, visited, skipped)
+        elif path.is_file() and is_readable(path):
+            yield path
+        else:
+            skipped[_UNKNOWN] += 1
+
+
+def _language_in_path(path: Path, wanted: Sides) -> str | None:
+    """The language of fr/app.po or app.fr.xlf, for a file that does not state its own."""
+    words = [*path.parent.parts, *path.name.split(".")[:-1]]
+    if suffix := _CODE_AFTER_NAME.search(words[-1]):
+        words.append(suffix[1])
+    bases = tuple(base(tag) for tag in wanted if tag)
+    tags = [tag for word in words if (tag := read_heading(word, bases).language)]
+    # "en-de" reads as English for Germany, and says nothing against German.
+    others = [tag for tag in tags if base(tag) != base(wanted[0] or "en")]
+    fitting = [tag for tag in others if wanted[1] and base(tag) == base(wanted[1])]
+    return next(iter(fitting or others), None)
+
+
+def _fits(declared: Sides, wanted: Sides) -> bool:
+    if declared[0] and wanted[0] and base(declared[0]) != base(wanted[0]):
+        return False
+    if not (declared[1] and wanted[1]):
+        return True
+    # A plain "zh" takes every region of its usual script, but no other script.
+    scripts = {likeliest(tag).split("-")[1] for tag in (declared[1], wanted[1])}
+    return compatible(declared[1], wanted[1]) and len(scripts) == 1
+
+
+def _is_usual(tag: str | None, wanted: str | None) -> bool:
+    return tag is None or likeliest(tag) == likeliest(wanted or base(tag))
+
+
+def _require_one_pair(folder: Path, files: dict[Path, Sides], wanted: Sides) -> None:
+    # A catalogue that names only its target is taken to be from English.
+    sources = {base(source or "en") for source, target in files.values() if source or target}
+    targets = {target for _, target in files.values() if target}
+    for option, given, tags in (("--to", wanted[1], targets), ("--from", wanted[0], sources)):
+        if given is None and not all(compatible(a, b) for a in tags for b in tags):
+            raise LanguageError(
+                f"{folder} holds several languages ({', '.join(sorted(tags))}); pass {option}."
+            )

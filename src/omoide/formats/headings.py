@@ -1,0 +1,106 @@
+"""What the heading of a table's column says it holds."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from babel import Locale, localedata
+
+from omoide.text.languages import base, recognise
+
+# Codes of Indonesian, Norwegian, Tongan, South Ndebele, Maltese and Ossetian.
+EVERYDAY_HEADINGS = {"id", "no", "to", "nr", "mt", "os"}
+
+_ROLES = {
+    "source": ("source", "src", "original", "msgid", "quelle", "ausgangs", "quell"),
+    "target": (
+        "target",
+        "tgt",
+        "trg",
+        "translation",
+        "translated",
+        "msgstr",
+        "ziel",
+        "übersetzung",
+    ),
+    "context": ("context", "msgctxt", "kontext"),
+    "name": ("name", "id", "key"),
+}
+_ROLE_OF = {word: role for role, words in _ROLES.items() for word in words}
+_NAMING_LANGUAGES = ("en", "de", "fr", "es")
+_LONGEST_HEADING = 60
+_CODE = re.compile(r"[a-z]{2,3}(?:[-_](?:[a-z]{2}|[a-z]{4}|\d{3})){0,2}")
+_QUALIFIED = re.compile(r"(.+?)\s*(?:[(\[](.+)[)\]]|(?::|\s[-–]\s|[\s_])\s*([^\s:]+))")
+_FILLER = re.compile(r"^(?:text|term)[\s_]+|[\s_-]*(?:text|term|string|segment)$")
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    role: str | None = None  # a key of _ROLES
+    language: str | None = None
+    bare_code: bool = False  # It may as well be a word: "Ja", "Hi", "cat".
+    annotated: bool = False  # "German (old)" yields to a plain "German".
+
+
+def read_heading(cell: str, wanted: tuple[str, ...]) -> Heading:
+    """The `wanted` languages may also be named in their own words."""
+    text = " ".join(cell.casefold().split()).rstrip(":*") if len(cell) <= _LONGEST_HEADING else ""
+    if heading := _plain(text, wanted):
+        return heading
+    parts = _QUALIFIED.fullmatch(text)
+    first = _plain(parts[1], wanted) if parts else None
+    if parts is None or first is None:
+        return Heading()
+    qualifier = (parts[2] or parts[3]).strip()
+    second = _plain(qualifier, wanted) or Heading()
+    if first.role in ("source", "target") and (second.language or parts[2]):
+        return Heading(first.role, second.language)
+    if first.language is None:
+        return Heading()
+    if second.role in ("source", "target"):
+        return Heading(second.role, first.language)
+    if first.bare_code and not parts[2]:
+        return Heading()  # "In use", "Hi there"
+    if second.language and base(second.language) == base(first.language):
+        return Heading(language=max(second.language, first.language, key=len))
+    if subtag := _subtags().get(qualifier):
+        return Heading(language=recognise(f"{first.language}-{subtag}"))
+    if parts[2] and not first.bare_code:
+        return Heading(language=first.language, annotated=True)
+    return Heading()
+
+
+def _plain(text: str, wanted: tuple[str, ...]) -> Heading | None:
+    text = _FILLER.sub("", text)
+    if tag := _names(wanted).get(text):
+        return Heading(language=tag)
+    role = _ROLE_OF.get(text)
+    tag = recognise(text) if _CODE.fullmatch(text) else None
+    is_wanted = tag is not None and base(tag) in wanted
+    if text in EVERYDAY_HEADINGS and not is_wanted:
+        tag = None
+    # Most words of three letters are the code of some rare language.
+    if tag and (is_wanted or (len(base(tag)) == 2 and localedata.exists(base(tag)))):
+        return Heading(language=tag, bare_code="-" not in tag)
+    return Heading(role) if role else None
+
+
+@lru_cache(maxsize=16)
+def _names(wanted: tuple[str, ...]) -> dict[str, str]:
+    """Tags by the name of their language."""
+    names = {}
+    for naming in reversed((*_NAMING_LANGUAGES, *filter(localedata.exists, wanted))):
+        for code, name in Locale(naming).languages.items():
+            if (len(base(code.replace("_", "-"))) == 2 or code in wanted) and len(name) > 3:
+                names[name.casefold()] = recognise(code) or code
+    return names
+
+
+@lru_cache(maxsize=1)
+def _subtags() -> dict[str, str]:
+    """Regions and scripts, by name and by code."""
+    subtags = {"usa": "US", "uk": "GB", "brazilian": "BR", "swiss": "CH"}
+    for locale in map(Locale, _NAMING_LANGUAGES):
+        for code, name in (*locale.territories.items(), *locale.scripts.items()):
+            subtags[name.casefold()] = subtags[code.casefold()] = code
+    return subtags

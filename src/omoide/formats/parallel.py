@@ -1,0 +1,66 @@
+"""Pairs from two files of one language each: by key where they have keys, else by line."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from pathlib import Path
+
+from omoide.core.entries import Pair, Skipped
+from omoide.core.errors import InputError
+from omoide.formats.files import extension, require_file
+from omoide.formats.lines import read_document, split_lines
+from omoide.formats.pairs import READERS, skip_blanks
+
+_KEYED = {".json", ".arb", ".xml"}
+# Pairing these by line would store their syntax.
+_STRUCTURED = {
+    *READERS,
+    *(".yaml", ".yml", ".toml", ".ini", ".properties", ".strings", ".ftl", ".resx"),
+    *(".html", ".htm", ".xhtml", ".srt", ".vtt", ".rtf"),
+}
+
+
+def read_parallel(source: Path, target: Path) -> Iterator[Pair | Skipped]:
+    for path in (source, target):
+        require_file(path)
+        if extension(path) in _STRUCTURED:
+            raise InputError(
+                f"{path} is a {extension(path)} file, which --parallel does not pair; "
+                "give it two text, JSON, ARB or Android files."
+            )
+    if source.samefile(target):
+        raise InputError(f"{source} is given twice; give the source's file, then the target's.")
+    keyed = extension(source) in _KEYED
+    if keyed != (extension(target) in _KEYED):
+        raise InputError(f"Only one of {source} and {target} has keys; give two files of one kind.")
+    return skip_blanks(_by_key(source, target) if keyed else _by_line(source, target))
+
+
+def _by_line(source: Path, target: Path) -> Iterator[Pair]:
+    rows = zip_longest(*(split_lines(read_document(path), str(path)) for path in (source, target)))
+    for number, (text, translation) in enumerate(rows, 1):
+        if text is None or translation is None:
+            counts = number - 1, number + sum(1 for _ in rows)
+            of_source, of_target = counts if text is None else counts[::-1]
+            raise InputError(
+                f"{source} and {target} differ in their number of lines ({of_source:,} and "
+                f"{of_target:,}); align them so that each line has its translation."
+            )
+        yield Pair(text, translation, line=number)
+
+
+def _by_key(source: Path, target: Path) -> Iterator[Pair | Skipped]:
+    from omoide.formats.catalogs.keyed import read_strings  # It loads the parser of XML.
+
+    texts, translations = read_strings(source), read_strings(target)
+    if texts and translations and texts.keys().isdisjoint(translations):
+        raise InputError(
+            f"{source} and {target} have no key in common (one starts with "
+            f"{next(iter(texts))[:60]!r}, the other with {next(iter(translations))[:60]!r}); "
+            "give two languages of the same strings."
+        )
+    for key, text in texts.items():
+        if key in translations:
+            yield Pair(text, translations[key], context=key, name=key)
+        else:
+            yield Skipped("untranslated")
+    yield from (Skipped("no source") for key in translations if key not in texts)

@@ -1,0 +1,149 @@
+"""Excel workbooks, each sheet a table."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+
+from omoide.core.entries import Languages, Pair, Sides, Skipped
+from omoide.core.errors import InputError
+from omoide.formats import files
+from omoide.formats.table import SAMPLED_ROWS, Layout, Row, find_header, headerless, table_pairs
+
+# calamine holds a sheet as a full grid, however few of its cells are filled.
+MAX_CELLS = 10_000_000
+
+_FILLED_CELL = re.compile(
+    rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>"""
+)
+_LONGEST_TAG = 1000
+
+
+class _Formatted(str):
+    """A date or a fraction. What the sheet shows for it, such as "50%", is not known."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Sheet:
+    name: str
+    layout: Layout | None  # None where it lacks the header that another sheet has
+
+
+def declared_languages(path: Path, source: str | None, target: str | None) -> Sides:
+    sheets = _sheets(path, _open(path), (source, target))
+    return next((sheet.layout.languages for sheet in sheets if sheet.layout), (None, None))
+
+
+def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipped]:
+    workbook = _open(path)
+    for sheet in _sheets(path, workbook, languages or (None, None)):
+        if sheet.layout is None:
+            yield Skipped("other sheet")
+            continue
+        for unit in table_pairs(_rows(_load(path, workbook, sheet.name)), sheet.layout):
+            sides = (unit.source, unit.target) if isinstance(unit, Pair) else ()
+            yield Skipped("not text") if _Formatted in map(type, sides) else unit
+
+
+def _sheets(path: Path, workbook: CalamineWorkbook, wanted: Sides) -> list[_Sheet]:
+    samples = {
+        name: sample
+        for name in workbook.sheet_names
+        if (sample := list(islice(_rows(_load(path, workbook, name)), SAMPLED_ROWS)))
+    }
+    if not samples:
+        raise files.empty_file(path)
+    sheets = [_Sheet(name, find_header(path, sample, wanted)) for name, sample in samples.items()]
+    if any(sheet.layout for sheet in sheets):
+        return sheets
+    return [_Sheet(name, headerless(path, sample, wanted)) for name, sample in samples.items()]
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[Row]:
+    if sheet.start is None:
+        return
+    for line, values in enumerate(sheet.iter_rows(), 1):
+        cells = list(map(_text, values))
+        if any(map(str.strip, cells)):
+            yield Row(line, cells)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float) and float(value).is_integer():
+        return str(int(value))
+    return _Formatted(value)
+
+
+def _open(path: Path) -> CalamineWorkbook:
+    data = files.read_whole(path)
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(
+            f"{path} is an old Excel workbook, or has a password; save it as .xlsx without one."
+        )
+    if not data.startswith(b"PK"):
+        raise files.not_of_its_kind(path, data, "an Excel workbook")
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            _check_limits(path, archive, len(data))
+        return CalamineWorkbook.from_filelike(io.BytesIO(data))
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, CalamineError):
+        raise _damaged(path) from None
+
+
+def _load(path: Path, workbook: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return workbook.get_sheet_by_name(name)
+    except CalamineError:
+        raise _damaged(path) from None
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path} is cut off, damaged or not a workbook; save it again from Excel.")
+
+
+def _check_limits(path: Path, archive: zipfile.ZipFile, packed_bytes: int) -> None:
+    allowance = min(files.unpacked_allowance(packed_bytes), files.MAX_WHOLE_BYTES)
+    if sum(member.file_size for member in archive.infolist()) > allowance:
+        raise InputError(
+            f"{path} unpacks beyond the limit of {allowance >> 20} MiB for a workbook of its size; "
+            "save it as CSV."
+        )
+    # Reading each member to its end also exposes one that understates its size.
+    for member in archive.infolist():
+        with archive.open(member) as stream:
+            if _extent(stream) > MAX_CELLS:
+                raise InputError(
+                    f"{path} has a sheet that spans more than the limit of {MAX_CELLS:,} cells; "
+                    "delete its outlying cells, or save it as CSV."
+                )
+
+
+def _extent(stream: IO[bytes]) -> int:
+    """The number of cells from A1 to a sheet's last filled row and column."""
+    height, letters, tail = 0, set(), b""
+    for chunk in iter(partial(stream.read, files.CHUNK_BYTES), b""):
+        text = tail + chunk
+        for column, row in _FILLED_CELL.findall(text):
+            height = max(height, int(row))
+            letters.add(column)
+        tail = text[-_LONGEST_TAG:]
+    return height * max(map(_column_number, letters), default=0)
+
+
+def _column_number(letters: bytes) -> int:
+    number = 0
+    for letter in letters.upper():
+        number = 26 * number + letter - ord("A") + 1
+    return number
