@@ -47,7 +47,12 @@ def test_cases(name, form, write, monkeypatch):
         ("omegat_test-match-stat-en-ca.tmx", "ca", 259),
         ("omegat_test-multiple-tuv14.tmx", "es", 2),
         ("omegat_file-POFilter-be.po", "be", 885),
-        ("toolkit_af-pootle.po", "af", 288 + 4),
+        ("toolkit_af-pootle.po", "af", 288 + 4),  # with the plural forms
+        ("okapi_JMP-11-Test01.xlf", "fr", 9),
+        ("okapi_SF-12-Test02.xlf", "es", 90 - 1),  # One needs review.
+        ("okapi_Typo3Draft.xlf", "de", 4),
+        ("okapi_test.txt_en-US_fr-FR.sdlxliff", "fr", 5 - 1),  # One is a draft.
+        ("okapi_test02.xlf", "fr", 2),
     ],
 )
 def test_real_exports(name, target, count):

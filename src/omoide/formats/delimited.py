@@ -13,7 +13,7 @@ from typing import BinaryIO
 from omoide.core.entries import Entry, Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
 from omoide.formats.files import read_whole, require_text, wrong_kind
-from omoide.formats.headings import EVERYDAY_HEADINGS
+from omoide.formats.headings import read_heading
 from omoide.formats.lines import checked_document, decode
 from omoide.formats.separators import (
     SEPARATORS,
@@ -172,8 +172,8 @@ def write_table(stream: BinaryIO, entries: Iterable[Entry], sides: Sides, separa
 
 
 def _language_headings(sides: Sides) -> list[str]:
-    source, target = sides
-    if source and target and source != target and EVERYDAY_HEADINGS.isdisjoint(sides):
-        return [source, target]
+    clear = [tag for tag in sides if tag and read_heading(tag, ()).language == tag]
+    if len(set(clear)) == 2:
+        return clear
     roles = zip(("source", "target"), sides, strict=True)
     return [f"{role} ({tag})" if tag else role for role, tag in roles]

@@ -16,6 +16,7 @@ from omoide.text.languages import base, compatible, likeliest
 
 _OTHER_LANGUAGE = "file in another language"
 _UNKNOWN = "unknown file"
+_CATALOGUES = {".po", ".pot", ".mo", ".xlf", ".xliff"}
 _CODE_AFTER_NAME = re.compile(r"[_-]([a-z]{2}(?:[_-][A-Z][A-Za-z]{1,3})?)$")  # messages_pt_BR
 
 
@@ -39,6 +40,12 @@ def choose_files(folder: Path, wanted: Sides, skipped: Counter[str]) -> dict[Pat
             chosen[path] = source, target
         else:
             passed_over[_OTHER_LANGUAGE] += 1
+    if passed_over[_OTHER_LANGUAGE]:
+        # Among catalogues of many languages, one that names none may be in any of them.
+        for path in [path for path in chosen if extension(path) in _CATALOGUES]:
+            if chosen[path][1] is None:
+                del chosen[path]
+                passed_over["file of unstated language"] += 1
     if not chosen:
         found = ", ".join(f"{reason}: {count:,}" for reason, count in passed_over.items())
         raise InputError(

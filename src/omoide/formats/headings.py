@@ -12,7 +12,7 @@ from omoide.text.languages import base, recognise
 EVERYDAY_HEADINGS = {"id", "no", "to", "nr", "mt", "os"}
 
 _ROLES = {
-    "source": ("source", "src", "original", "msgid", "quelle", "ausgangs", "quell"),
+    "source": ("source", "src", "original", "msgid", "quelle", "ausgangstext", "quelltext"),
     "target": (
         "target",
         "tgt",
@@ -21,6 +21,7 @@ _ROLES = {
         "translated",
         "msgstr",
         "ziel",
+        "zieltext",
         "übersetzung",
     ),
     "context": ("context", "msgctxt", "kontext"),
@@ -31,7 +32,7 @@ _NAMING_LANGUAGES = ("en", "de", "fr", "es")
 _LONGEST_HEADING = 60
 _CODE = re.compile(r"[a-z]{2,3}(?:[-_](?:[a-z]{2}|[a-z]{4}|\d{3})){0,2}")
 _QUALIFIED = re.compile(r"(.+?)\s*(?:[(\[](.+)[)\]]|(?::|\s[-–]\s|[\s_])\s*([^\s:]+))")
-_FILLER = re.compile(r"^(?:text|term)[\s_]+|[\s_-]*(?:text|term|string|segment)$")
+_FILLER = re.compile(r"^(?:text|term)[\s_]+|[\s_-]+(?:text|term|string|segment)$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +55,7 @@ def read_heading(cell: str, wanted: tuple[str, ...]) -> Heading:
     qualifier = (parts[2] or parts[3]).strip()
     second = _plain(qualifier, wanted) or Heading()
     if first.role in ("source", "target") and (second.language or parts[2]):
-        return Heading(first.role, second.language)
+        return Heading(first.role, second.language or _any_code(qualifier))
     if first.language is None:
         return Heading()
     if second.role in ("source", "target"):
@@ -70,6 +71,12 @@ def read_heading(cell: str, wanted: tuple[str, ...]) -> Heading:
     return Heading()
 
 
+def _any_code(text: str) -> str | None:
+    """After "source" or "target", even "id" is a language; "old", the code of Mochi, is not."""
+    tag = recognise(text)
+    return tag if tag and base(tag) in Locale("en").languages else None
+
+
 def _plain(text: str, wanted: tuple[str, ...]) -> Heading | None:
     text = _FILLER.sub("", text)
     if tag := _names(wanted).get(text):
@@ -77,7 +84,8 @@ def _plain(text: str, wanted: tuple[str, ...]) -> Heading | None:
     role = _ROLE_OF.get(text)
     tag = recognise(text) if _CODE.fullmatch(text) else None
     is_wanted = tag is not None and base(tag) in wanted
-    if text in EVERYDAY_HEADINGS and not is_wanted:
+    # "de_note" has no region, and so is no code.
+    if (text in EVERYDAY_HEADINGS and not is_wanted) or (len(text) > 3 and "-" not in (tag or "")):
         tag = None
     # Most words of three letters are the code of some rare language.
     if tag and (is_wanted or (len(base(tag)) == 2 and localedata.exists(base(tag)))):

@@ -4,12 +4,11 @@ import io
 import re
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import IO
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
@@ -24,7 +23,8 @@ MAX_CELLS = 10_000_000
 _FILLED_CELL = re.compile(
     rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>"""
 )
-_LONGEST_TAG = 1000
+_SHARED_STRING = re.compile(rb"<(?:\w+:)?si\b")
+_SHARED_STRING_USE = re.compile(rb"""\st=["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>(\d{1,10})""")
 
 
 class _Formatted(str):
@@ -115,31 +115,37 @@ def _damaged(path: Path) -> InputError:
 
 def _check_limits(path: Path, archive: zipfile.ZipFile, packed_bytes: int) -> None:
     allowance = min(files.unpacked_allowance(packed_bytes), files.MAX_WHOLE_BYTES)
+    too_large = InputError(
+        f"{path} unpacks beyond the limit of {allowance >> 20} MiB for a workbook of its size; "
+        "save it as CSV."
+    )
     if sum(member.file_size for member in archive.infolist()) > allowance:
-        raise InputError(
-            f"{path} unpacks beyond the limit of {allowance >> 20} MiB for a workbook of its size; "
-            "save it as CSV."
-        )
-    # Reading each member to its end also exposes one that understates its size.
+        raise too_large
+    lengths: list[int] = []
+    uses: Counter[int] = Counter()
     for member in archive.infolist():
         with archive.open(member) as stream:
-            if _extent(stream) > MAX_CELLS:
-                raise InputError(
-                    f"{path} has a sheet that spans more than the limit of {MAX_CELLS:,} cells; "
-                    "delete its outlying cells, or save it as CSV."
-                )
+            # One that understates its size fails its checksum here, unread beyond that size.
+            content = stream.read(member.file_size + 1)
+        if _extent(content) > MAX_CELLS:
+            raise InputError(
+                f"{path} has a sheet that spans more than the limit of {MAX_CELLS:,} cells; "
+                "delete its outlying cells, or save it as CSV."
+            )
+        lengths += map(len, _SHARED_STRING.split(content)[1:])
+        uses.update(int(use[1]) for use in _SHARED_STRING_USE.finditer(content))
+    # A text is stored once, and copied into every cell that shows it.
+    if sum(length * uses[index] for index, length in enumerate(lengths)) > allowance:
+        raise too_large
 
 
-def _extent(stream: IO[bytes]) -> int:
+def _extent(content: bytes) -> int:
     """The number of cells from A1 to a sheet's last filled row and column."""
-    height, letters, tail = 0, set(), b""
-    for chunk in iter(partial(stream.read, files.CHUNK_BYTES), b""):
-        text = tail + chunk
-        for column, row in _FILLED_CELL.findall(text):
-            height = max(height, int(row))
-            letters.add(column)
-        tail = text[-_LONGEST_TAG:]
-    return height * max(map(_column_number, letters), default=0)
+    height, columns = 0, set()
+    for cell in _FILLED_CELL.finditer(content):
+        height = max(height, int(cell[2]))
+        columns.add(cell[1])
+    return height * max(map(_column_number, columns), default=0)
 
 
 def _column_number(letters: bytes) -> int:

@@ -20,7 +20,7 @@ _LAST_STORED_LINE = 65535
 _LIMITS = {
     "Excessive depth": "nests elements beyond the limit of 256 levels",
     "amplification": "has entities that expand beyond the limit of 5 times its size",
-    "entity nesting": "nests entities beyond the limit of 20 levels",
+    "entity nesting": "nests entities beyond the limit of 19 levels",
     "Text node too long": "has a text beyond the limit of 10,000,000 bytes",
 }
 # Trados embeds the whole original document in an XLIFF file, in base64.

@@ -165,22 +165,21 @@ class Memory:
             return _delete(connection, "SELECT DISTINCT value FROM json_each(?)", wanted)
 
     def remove_origin(self, path: StrPath) -> int:
-        """Forget a file or a folder. Its entries go, but for those that also came from elsewhere."""
+        """Forget a file or folder. Its entries go, but for those that also came from elsewhere."""
         with database.opened(self._writable(), write=True) as connection:
             files = dict(connection.execute("SELECT path, id FROM files WHERE path != ''"))
             ids = json.dumps([files[name] for name in self._origins_at(Path(path), files)])
             listed = "(SELECT value FROM json_each(?))"
-            only_from_there = (
-                f"SELECT entry FROM origins GROUP BY entry HAVING min(file IN {listed})"
-            )
-            removed = _delete(connection, only_from_there, ids)
+            exclusive = f"SELECT entry FROM origins GROUP BY entry HAVING min(file IN {listed})"
+            removed = _delete(connection, exclusive, ids)
             connection.execute(f"DELETE FROM origins WHERE file IN {listed}", [ids])
             connection.execute(f"DELETE FROM files WHERE id IN {listed}", [ids])
             return removed
 
     def _origins_at(self, path: Path, files: Collection[str]) -> list[str]:
         name = importing.origin_name(path)
-        if within := [file for file in files if Path(file).is_relative_to(name)]:
+        within = [file for file in files if Path(file).is_relative_to(name)]
+        if within and path.parts:  # An empty path, as from an unset variable, must not mean all.
             return within
         # The file may have been imported from another working directory.
         found = [file for file in files if Path(file).parts[-len(path.parts) :] == path.parts]

@@ -1,0 +1,133 @@
+import json
+
+import pytest
+
+from omoide import Memory
+from omoide.core.errors import InputError
+
+
+def po(language, target):
+    return f'msgid ""\nmsgstr "Language: {language}\\n"\n\nmsgid "Save"\nmsgstr "{target}"\n'
+
+
+def pairs(memory):
+    return [(entry.source, entry.target, entry.context) for entry in memory]
+
+
+@pytest.fixture
+def tree(tmp_path):
+    def tree(files):
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text, encoding="utf-8")
+
+    return tree
+
+
+@pytest.fixture
+def memory(tmp_path):
+    return Memory.open(tmp_path / "m", create=True)
+
+
+def test_a_tree_of_many_languages(run, tree, tmp_path):
+    tree(
+        {
+            "locale/de/app.po": po("de", "Speichern"),
+            "locale/de_CH/app.po": po("de_CH", "Sichern"),
+            "locale/fr/app.po": po("fr", "Enregistrer"),
+            "locale/es/silent.po": po("", "Guardar"),
+            "locale/app_it.po": po("", "Salva"),
+            "locale/unnamed.po": po("", "Stoor"),
+            "locale/french.csv": "en,fr\nDoor,Porte",
+            "locale/terms.txt": "Door\tTür",
+            "locale/README.txt": "Please, read this.",
+            "locale/logo.png": "",
+            "locale/.git/old.po": "broken",
+            "locale/~$terms.xlsx": "broken",
+        }
+    )
+    (tmp_path / "locale/loop").symlink_to(tmp_path / "locale")
+    assert "pass --to" in run("add", "m", "locale", ok=False).stderr
+    report = json.loads(run("add", "m", "locale/", "--to", "de", "--json").stdout)
+    assert report["skipped"] == {
+        "file in another language": 4,
+        "file of unstated language": 1,
+        "unknown file": 2,
+        "hidden file": 1,
+        "lock file": 1,
+    }
+    memory = Memory.open(tmp_path / "m")
+    assert [entry.target for entry in memory] == ["Sichern", "Speichern", "Tür"]
+    assert (memory.languages, memory.lookup("Save").target) == (("en", "de"), "Speichern")
+    assert run("remove", "m", "--origin", "locale/de").stdout == "Removed 1 pair.\n"
+    run("remove", "m", "--origin", "", ok=False)
+    assert memory.remove_origin(tmp_path / "locale") == 2
+
+
+@pytest.mark.parametrize(("wanted", "target"), [("zh", "a"), ("zh-Hant", "b"), ("pt-BR", "d")])
+def test_a_folder_keeps_scripts_and_regions_apart(wanted, target, memory, tree, tmp_path):
+    targets = {"zh_CN": "a", "zh_TW": "b", "pt_PT": "c", "pt_BR": "d"}
+    tree({f"po/{code}.po": po(code, text) for code, text in targets.items()})
+    memory.add_file(tmp_path / "po", ("en", wanted))
+    assert pairs(memory) == [("Save", target, None)]
+
+
+def test_a_folder_is_all_or_nothing(memory, tree, tmp_path):
+    tree({"in/a.po": po("de", "Sichern"), "in/b.csv": 'en,de\n"a,b'})
+    with pytest.raises(InputError, match=r"b\.csv has an unclosed quote at line 2"):
+        memory.add_file(tmp_path / "in")
+    with pytest.raises(InputError, match="no file to import"):
+        memory.add_file(tmp_path / "in", ("en", "fr"))
+    assert len(memory) == 0
+
+
+def test_parallel_lines(run, tree, tmp_path):
+    tree({"a.en": "One\n\nA\u2028B \n", "a.de": "Eins\r\n\r\nC ", "b.de": "Eins\n"})
+    assert "(3 and 1)" in run("add", "m", "--parallel", "a.en", "b.de", ok=False).stderr
+    assert "two files" in run("add", "m", "--parallel", "a.en", ok=False).stderr
+    assert not (tmp_path / "m").exists()
+    run("add", "m", "--parallel", "a.en", "a.de", "--to", "de")
+    memory = Memory.open(tmp_path / "m")
+    assert pairs(memory) == [("One", "Eins", None), ("A\u2028B ", "C ", None)]
+    assert memory.lookup("One").origin.file.endswith("a.de")
+
+
+def test_parallel_keys(memory, tree, tmp_path):
+    tree(
+        {
+            "en.json": '{"menu": {"save": "Save", "new": "New"}}',
+            "de.json": '{"old": "Alt", "menu": {"save": "Sichern"}}',
+            "en.xml": r'<resources><string name="go">Let\'s go</string></resources>',
+            "de.xml": '<resources><string name="go">Los</string></resources>',
+        }
+    )
+    report = memory.add_parallel(tmp_path / "en.json", tmp_path / "de.json", ("en", "de"))
+    assert report.skipped == {"untranslated": 1, "no source": 1}
+    memory.add_parallel(tmp_path / "en.xml", tmp_path / "de.xml")
+    assert pairs(memory) == [("Save", "Sichern", "menu.save"), ("Let's go", "Los", "go")]
+    assert [entry.name for entry in memory] == ["menu.save", "go"]
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        (("a.json", "b.txt"), "one kind"),
+        (("a.yaml", "b.yaml"), "does not pair"),
+        (("a.txt", "a.txt"), "twice"),
+        (("a.json", "b.json"), "no key in common"),
+    ],
+)
+def test_files_that_do_not_pair(names, cause, memory, tree, tmp_path):
+    tree({name: json.dumps({name: "text"}) for name in names})
+    with pytest.raises(InputError, match=cause):
+        memory.add_parallel(*(tmp_path / name for name in names))
+
+
+@pytest.mark.parametrize("name", ["a.po", "a.xlf", "a.csv"])
+def test_a_correction_survives_an_export(name, run, memory, tmp_path):
+    for target in ("Sichern", "Retten", "Sichern"):
+        memory.add("Save", target, languages=("en", "de"))
+    run("export", "m", "-o", name)
+    copy = Memory.open(tmp_path / "copy", create=True)
+    assert copy.add_file(tmp_path / name).added == 2
+    assert (copy.languages, copy.lookup("Save").target) == (("en", "de"), "Sichern")
