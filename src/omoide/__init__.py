@@ -12,13 +12,27 @@ if TYPE_CHECKING:
     from omoide.core.results import Match, Span, Translation
     from omoide.memory.memory import Memory
     from omoide.methods.tokens.knn_mt import KnnMT
+    from omoide.tasks.fill import fill
+    from omoide.tasks.fill_report import FillReport
     from omoide.tasks.translate import Translator
 
 __version__ = "0.1.0"
-__all__ = ["Entry", "KnnMT", "Match", "Memory", "OmoideError", "Span", "Translation", "Translator"]
+__all__ = [
+    "Entry",
+    "FillReport",
+    "KnnMT",
+    "Match",
+    "Memory",
+    "OmoideError",
+    "Span",
+    "Translation",
+    "Translator",
+    "fill",
+]
 
 _HOMES = {
     "Entry": "core.entries",
+    "FillReport": "tasks.fill_report",
     "KnnMT": "methods.tokens.knn_mt",
     "Match": "core.results",
     "Memory": "memory.memory",
@@ -26,6 +40,7 @@ _HOMES = {
     "Span": "core.results",
     "Translation": "core.results",
     "Translator": "tasks.translate",
+    "fill": "tasks.fill",
 }
 
 

@@ -13,22 +13,49 @@ from omoide.formats.files import CHUNK_BYTES, extension, read_chunks, require_fi
 from omoide.formats.lines import decode, split_lines
 from omoide.formats.pairs import READERS
 
+# The formats that are filled, by extension.
+CATALOGS = {
+    **dict.fromkeys((".po", ".pot"), "PO"),
+    **dict.fromkeys((".xlf", ".xliff"), "XLIFF"),
+    ".sdlxliff": "SDLXLIFF",
+    ".json": "JSON",
+    ".arb": "ARB",
+    ".xml": "Android",
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "HTML"),
+}
 # Translating these line by line would translate their syntax too.
 _STRUCTURED = {
     *READERS,
-    *(".xlf", ".xliff", ".sdlxliff", ".mxliff", ".mqxliff", ".tbx", ".mo", ".ts", ".resx"),
-    *(".json", ".arb", ".yaml", ".yml", ".toml", ".ini", ".properties", ".strings", ".ftl"),
-    *(".xml", ".html", ".htm", ".xhtml", ".srt", ".vtt", ".csv", ".tsv", ".xls", ".xlsx", ".ods"),
+    *CATALOGS,
+    *(".ts", ".resx", ".yaml", ".yml", ".toml", ".ini", ".properties", ".strings", ".ftl"),
+    *(".srt", ".vtt", ".xls", ".ods"),
     *(".doc", ".docx", ".odt", ".rtf", ".ppt", ".pptx", ".pdf", ".epub", ".zip", ".tar"),
-}
+} - {".txt"}
+
+
+def catalog_format(path: Path) -> str | None:
+    """The format in which a file is filled: one of CATALOGS, "text", or None."""
+    kind = extension(path)
+    return CATALOGS.get(kind) if kind in _STRUCTURED else "text"
 
 
 def holds_json(output: Path) -> bool:
     """Whether results go to a file as JSON Lines, or else as lines of text."""
     kind = extension(output)
     if kind in _STRUCTURED and READERS.get(kind) != jsonl.__name__:
-        raise InputError(f"-o does not write {kind} files; end the name in .txt or .jsonl.")
+        raise InputError(
+            f"-o does not write {kind} files from this input; end the name in .txt or .jsonl."
+        )
     return kind in _STRUCTURED
+
+
+def is_filled(path: Path, output: Path | None) -> bool:
+    """Whether a file is filled as a whole, or else answered line by line."""
+    if catalog_format(path) != "text":
+        return extension(path) in CATALOGS
+    # A stream, such as /dev/stdout, gets the lines alone.
+    is_stream = output and (output.parent in (Path("/dev"), Path("/dev/fd")) or output.is_fifo())
+    return output is not None and not is_stream and catalog_format(output) == "text"
 
 
 def read_inputs(path: Path) -> Iterator[Request]:
@@ -42,7 +69,8 @@ def read_inputs(path: Path) -> Iterator[Request]:
         require_file(path)
         raise InputError(
             f"{path} is a {kind} file, which -i does not take; give it a .txt file with a text on "
-            'each line, or a .jsonl file with the field "source", "question" or "text".'
+            'each line, a .jsonl file with the field "source", "question" or "text", or, to fill '
+            "it, PO, XLIFF, JSON, ARB, Android XML or HTML."
         )
     return map(Request, split_lines(decode(read_chunks(path), str(path)), str(path)))
 

@@ -81,8 +81,9 @@ class Document:
         start = offset
         while start and self.text[start - 1] in " \t":
             start -= 1
-        starts_line = start and self.text[start - 1] in "\r\n"
-        return (self.newline if starts_line else "") + self.text[start:offset]
+        for end in "\n\r":
+            start -= self.text.endswith(end, 0, start)
+        return self.text[start:offset]
 
     def holds(self, text: str) -> bool:
         """Whether the file's encoding has all of a text's characters."""
@@ -103,7 +104,7 @@ class Document:
 
 def splice(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:
     """`text[start:end]` after edits that do not overlap. Insertions at one place keep order."""
-    pieces = []
+    pieces: list[str] = []
     for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
         assert start <= edit.start <= edit.end
         pieces += text[start : edit.start], edit.text

@@ -6,15 +6,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count, groupby
 
+from omoide.formats.catalogs.catalog import UnwritableError
+
 # Native text that the translator knows to leave alone: printf, Qt, braces, a tag or an entity.
 _PLACEHOLDER = re.compile(
-    r"%(\d+\$|\(\w+\))?[-+#0,]*\d*(\.\d+)?(hh?|ll?|z)?[diufeEgGxXoscp@]|%\d+"
+    r"%%|%(\d+\$|\(\w+\))?[-+#0,]*\d*(\.\d+)?(hh?|ll?|z)?[diufeEgGxXoscp@]|%\d+"
     r"|\{\w+\}|\{\{\w+\}\}|</?[A-Za-z][\w:-]*(\s[^<>]*)?/?>|&\w+;"
 )
-
-
-class UnwritableError(ValueError):
-    """A translation that its file cannot hold. The message is the unit's warning."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +31,7 @@ Part = str | Code
 
 def as_placeholder(text: str) -> str | None:
     """The text, if it can be shown to the translator as it is."""
-    return text if _PLACEHOLDER.fullmatch(text) else None
+    return text if text != "%%" and _PLACEHOLDER.fullmatch(text) else None
 
 
 class Sentence:
@@ -69,12 +67,16 @@ class Sentence:
         for part, shown in pairs:
             for piece in [shown] if isinstance(part, Code) else _split(shown, marks)[1::2]:
                 waiting[piece].append(part if isinstance(part, Code) else piece)
-        parts: list[Part] = []
-        for place, piece in enumerate(_split(translation, marks)):
-            if place % 2 and not waiting[piece]:
-                raise UnwritableError(f"The translation repeats {piece}.")
-            parts.append(waiting[piece].popleft() if place % 2 else piece)
-        if lost := [mark for mark, left in waiting.items() if left]:
+        firsts = {mark: queue[0] for mark, queue in waiting.items()}
+        # An ICU plural has more or fewer branches in another language.
+        exactly = not re.search(r",\s*(plural|selectordinal)\s*,", self.text)
+        parts: list[Part] = list(_split(translation, marks))
+        for place in range(1, len(parts), 2):
+            mark = str(parts[place])
+            if exactly and not waiting[mark]:
+                raise UnwritableError(f"The translation repeats {mark}.")
+            parts[place] = waiting[mark].popleft() if waiting[mark] else firsts[mark]
+        if exactly and (lost := [mark for mark, left in waiting.items() if left]):
             raise UnwritableError(f"The translation lacks {lost[0]}.")
         return _merged(_nested(parts))
 
@@ -85,8 +87,9 @@ class Sentence:
 
 def _split(text: str, marks: set[str]) -> list[str]:
     """Words and marks in turn. Every mark is a tag, or has the shape of a placeholder."""
-    pieces, done = [], 0
-    for found in re.finditer(rf"{_PLACEHOLDER.pattern}|</?\d+/?>", text):
+    pieces: list[str] = []
+    done = 0
+    for found in _PLACEHOLDER.finditer(text):
         # A number in braces may stand within the sentence's own braces.
         inner = found[0][1:-1] if found[0].startswith("{{") else None
         if found[0] in marks or inner in marks:
@@ -111,11 +114,14 @@ def _nested(parts: Sequence[Part]) -> Sequence[Part]:
                 raise UnwritableError("The translation's tags are not properly nested.")
             part = expected.pop()
         result.append(part)
+    if expected:
+        raise UnwritableError("The translation leaves a tag open.")
     return result
 
 
 def _merged(parts: Iterable[Part]) -> list[Part]:
     merged: list[Part] = []
     for is_text, run in groupby(filter(None, parts), key=lambda part: isinstance(part, str)):
-        merged += ["".join(map(str, run))] if is_text else run
+        members = list(run)
+        merged += ["".join(map(str, members))] if is_text else members
     return merged

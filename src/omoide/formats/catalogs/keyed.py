@@ -57,3 +57,10 @@ def json_strings(value: Value, arb: bool, key: KeyPath = ()) -> Iterator[tuple[K
         yield key, value.text
     for step, child in value.children.items():
         yield from json_strings(child, arb, (*key, step))
+
+
+def shift_warnings(items: int, earlier_items: int) -> tuple[str, ...]:
+    """An array's items are paired by position, which an insertion in the source would shift."""
+    if earlier_items in (0, items):
+        return ()
+    return (f"The array had {earlier_items} items and its source has {items}; check their order.",)

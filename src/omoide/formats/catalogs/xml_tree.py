@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.parsers import expat
+from xml.sax.saxutils import escape
 
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.document import MAX_DEPTH, Document, Edit, too_deep
@@ -15,6 +16,7 @@ MAX_ENTITY_CHARACTERS = 1000
 _DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 _START_TAG = re.compile(r"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 _ATTRIBUTE = re.compile(r"""\s+([^\s=]+)\s*=\s*("[^"]*"|'[^']*')""")
+_TRAILING_COMMENT = re.compile(r"[ \t]*+<!--(?:(?!-->).)*+-->")
 _HTML = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype\s+html|html)[\s>]", re.IGNORECASE)
 # Word leaves these in exports. Each is parsed as a space of the same length.
 _FORBIDDEN = re.compile(
@@ -99,6 +101,14 @@ class Tree:
     def line(self, node: Node) -> int:
         return self.document.line(node.start)
 
+    def lead(self, node: Node) -> str:
+        return self.document.lead(node.start)
+
+    def line_end(self, node: Node) -> int:
+        """Where an element ends, with the comment that follows it on its line."""
+        comment = _TRAILING_COMMENT.match(self.document.text, node.end)
+        return comment.end() if comment else node.end
+
     def retagged(self, node: Node, attributes: Mapping[str, str | None]) -> Edit:
         return Edit(node.start, node.opened, with_attributes(self.start_tag(node), attributes))
 
@@ -148,11 +158,11 @@ class Tree:
                 node.end = text.index(">", node.closing) + 1
 
         def declare(name: str, is_parameter: bool, value: str | None, *_: object) -> None:
-            plain = value is not None and not re.search(r"&(?!(amp|lt|gt|quot|apos);)", value)
+            plain = value is not None and not re.search(r"<|&(?!(amp|lt|gt|quot|apos);)", value)
             if is_parameter or not plain or len(value or "") > MAX_ENTITY_CHARACTERS:
                 raise InputError(
-                    f"{path} declares the entity {name[:40]!r}, which is external, nested or over "
-                    f"{MAX_ENTITY_CHARACTERS:,} characters long; write its text in its place."
+                    f"{path} declares the entity {name[:40]!r}, which is not plain text of at "
+                    f"most {MAX_ENTITY_CHARACTERS:,} characters; write its content in its place."
                 )
             self.entities.add(name)
 
@@ -175,19 +185,25 @@ class Tree:
 
 
 def with_attributes(tag: str, attributes: Mapping[str, str | None]) -> str:
-    """A start tag with attributes set, or removed where None. The values need no escaping."""
+    """A start tag with attributes set, or removed where None."""
     pending = dict(attributes)
 
     def replace(found: re.Match[str]) -> str:
         if found[1] not in pending:
             return found[0]
         value, quote = pending.pop(found[1]), found[2][0]
-        return "" if value is None else found[0].removesuffix(found[2]) + quote + value + quote
+        return "" if value is None else found[0].removesuffix(found[2]) + _quoted(value, quote)
 
     tag = _ATTRIBUTE.sub(replace, tag)
     end = len(tag[:-1].removesuffix("/").rstrip())
-    added = "".join(f' {name}="{value}"' for name, value in pending.items() if value is not None)
+    added = "".join(
+        f" {name}={_quoted(value)}" for name, value in pending.items() if value is not None
+    )
     return tag[:end] + added + tag[end:]
+
+
+def _quoted(value: str, quote: str = '"') -> str:
+    return quote + escape(value, {quote: f"&#{ord(quote)};"}) + quote
 
 
 def _space(forbidden: re.Match[str]) -> str:

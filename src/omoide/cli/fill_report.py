@@ -1,0 +1,51 @@
+"""What `translate` prints after filling a file."""
+
+import sys
+
+from omoide.cli.display import counted, print_table, to_json
+from omoide.tasks.fill_report import FillReport
+
+
+def print_report(report: FillReport, as_json: bool, explain: bool, stacked: bool) -> None:
+    if as_json:
+        for unit in report.units:
+            print(to_json(unit.to_json()))
+        return
+    if explain and report.output:
+        from omoide.cli.explanation import explain as print_explanation
+
+        for translation in (each for unit in report.units for each in unit.translations):
+            print_explanation(translation, stacked=stacked)
+    for unit in report.warned:
+        outcome = " It is left untranslated." if unit.action == "skipped" else ""
+        message = f"{report.input}, {unit.place}: {' '.join(unit.warnings)}{outcome}"
+        print(f"warning: {message}", file=sys.stderr)
+    if not report.units:
+        print(f"{report.output or report.input} has nothing to fill.")
+    elif report.output:
+        _print_summary(report)
+    else:
+        _print_bands(report)
+
+
+def _print_summary(report: FillReport) -> None:
+    approved, review = report.count("approved"), report.count("review")
+    skipped = report.count("skipped")
+    print(
+        f"Filled {counted(approved + review, 'unit')} in {report.output}: "
+        f"{counted(approved, 'exact match', 'exact matches')}, {review:,} to review."
+        + (f" Left {skipped:,} untranslated." if skipped else "")
+    )
+
+
+def _print_bands(report: FillReport) -> None:
+    bands = report.bands
+    print(f"Would fill {counted(len(report.units), 'unit')} of {report.input}.")
+    print_table(
+        [
+            ("match", "units", "words"),
+            *((f"{each.band}%", f"{each.units:,}", f"{each.words:,}") for each in bands),
+            ("total", f"{len(report.units):,}", f"{sum(each.words for each in bands):,}"),
+        ],
+        numbers=True,
+    )

@@ -1,0 +1,83 @@
+"""Texts answered one by one, as they come from an argument, a file or standard input."""
+
+import queue
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from omoide.cli.display import progress, to_json
+from omoide.core.progress import silent
+from omoide.core.results import Request
+from omoide.formats.files import atomic_output
+from omoide.formats.inputs import read_lines
+from omoide.tasks.translate import CHUNK, Translator, chunked
+
+
+def translate_lines(
+    translator: Translator,
+    given: str | list[Request] | None,
+    output: Path | None,
+    context: str | None,
+    as_json: bool,
+    explain: bool,
+) -> bool:
+    """Answer the given texts, or else standard input. Returns whether any had a warning."""
+    is_single = isinstance(given, str)
+    texts = [Request(given)] if isinstance(given, str) else given
+    warned = False
+    with ExitStack() as stack:
+        file = output and stack.enter_context(atomic_output(output))
+        is_long = texts is not None and len(texts) > 1 and (file or not sys.stdout.isatty())
+        shown = progress if is_long else silent
+        advance = stack.enter_context(shown("Translating", len(texts or ())))
+        number = 0
+        for chunk in _arriving_lines(CHUNK) if texts is None else chunked(texts):
+            requests = [Request(request.text, request.context or context) for request in chunk]
+            for result in translator.answer(requests):
+                number += 1
+                line = to_json(result.to_json()) if as_json else result.text
+                if file:
+                    file.write(f"{line}\n".encode())
+                if explain and (file or not as_json):
+                    from omoide.cli.explanation import explain as print_explanation
+
+                    print_explanation(result, stacked=len(translator.memories) > 1)
+                elif not file:
+                    print(line)
+                warnings = list(result.warnings)
+                if "\n" in line and not is_single:
+                    warnings.append("The translation has several lines; --json keeps it on one.")
+                warned |= bool(warnings)
+                for warning in [] if as_json else warnings:
+                    place = "" if is_single else f"input {number}: "
+                    print(f"warning: {place}{warning}", file=sys.stderr)
+            sys.stdout.flush()
+            advance(len(chunk))
+    return warned
+
+
+def _arriving_lines(most: int) -> Iterator[list[Request]]:
+    """Standard input in batches of what has arrived, so that one line alone gets its answer."""
+    arrived: queue.Queue[str | Exception | None] = queue.Queue(most)
+
+    def read() -> None:
+        try:
+            # Unbuffered, since a thread that waits inside a buffer would block the exit.
+            with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stream:
+                for line in read_lines(stream, "Standard input"):
+                    arrived.put(line)
+            arrived.put(None)
+        except Exception as error:
+            arrived.put(error)
+
+    threading.Thread(target=read, daemon=True).start()
+    while True:
+        items = [arrived.get(), *(arrived.get() for _ in range(min(arrived.qsize(), most - 1)))]
+        if lines := [Request(item) for item in items if isinstance(item, str)]:
+            yield lines
+        if isinstance(items[-1], Exception):
+            raise items[-1]
+        if items[-1] is None:
+            return

@@ -1,0 +1,30 @@
+"""The language that a file's name or folder tells, where it leaves no doubt."""
+
+import re
+from pathlib import Path
+
+from babel.localedata import exists
+
+from omoide.text.languages import base, recognise
+
+# Nearly any three letters are some language's code, "app" and "out" among them.
+_CODE = r"(?:[a-z]{2}|fil|haw|ckb|yue)(?:[-_][A-Z][a-z]{3})?(?:[-_](?:[A-Z]{2}|\d{3}))?(?:@latin)?"
+_PATTERNS = (
+    r"values-(?:b\+([\w+]+)|([a-z]{2}|fil)(-r[A-Z]{2})?)(?:-[^/]*)?/[^/]+",
+    rf"({_CODE})/LC_MESSAGES/[^/]+",
+    rf"(?:_?locales?|i18n|l10n|lang|translations)/({_CODE})/[^/]+",
+    rf"({_CODE})\.[^./]+",
+    rf"[^/]+?_({_CODE})\.arb",
+    rf"[^/]+\.({_CODE})\.[^./]+",
+)
+
+
+def named_language(path: Path) -> str | None:
+    """German for de.json, app_de.arb, messages.de.xlf, values-de/ and locales/de/."""
+    name = path.absolute().as_posix().removesuffix(".gz")
+    for pattern in _PATTERNS:
+        if found := re.search(rf"/{pattern}\Z", name):
+            tag = recognise("".join(found.groups("")).replace("-r", "-").replace("+", "-"))
+            if tag and exists(base(tag)):
+                return tag
+    return None

@@ -1,0 +1,66 @@
+"""Which source text, and which sample number, give each plural form of a language."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+
+from babel import Locale, UnknownLocaleError
+
+from omoide.core.results import Request
+from omoide.text.languages import base
+from omoide.text.plurals import categories
+from omoide.text.validity import mismatches
+
+CATEGORIES = ("zero", "one", "two", "few", "many", "other")
+# The first that a form covers shows it. Models spell the smallest numbers out, and zero is odd.
+# A form for millions gets none, since it is written as the plain plural is.
+SAMPLES = (1, 3, 5, 2, 4, *range(6, 200), 0)
+
+
+def singular_serves(
+    singular: str, plural: str, only_for_one: bool, syntaxes: Sequence[str] = ()
+) -> bool:
+    """Whether the form for 1 may translate the singular. "One file" will not do for 21."""
+    if not any(mismatches(plural, singular, syntax) for syntax in (None, *syntaxes)):
+        return True
+    # msgfmt holds each form against the plural, and lets it omit only named arguments, or all.
+    only_omits = not mismatches(plural, f"{plural} {singular}") and "$" not in singular
+    takes_tuple = "python-format" in syntaxes and "%(" not in plural
+    return only_for_one and (not syntaxes or (only_omits and not takes_tuple))
+
+
+def cardinal_forms(texts: Mapping[str, str], language: str) -> dict[str, tuple[str, Request]]:
+    """For each category of the language, the source's category that gives it, and the request."""
+    samples = categories(language)
+    counted = sum(count is not None for count in samples.values()) > 2
+    forms = {}
+    for category, count in samples.items():
+        is_singular = (
+            category == "one"
+            and "one" in texts
+            and singular_serves(texts["one"], texts["other"], _only_for_one(language))
+        )
+        origin = "one" if is_singular else "other"
+        sample = count if counted and not is_singular else None
+        forms[category] = origin, Request(texts[origin], count=sample)
+    return forms
+
+
+def ordinal_categories(language: str) -> list[str]:
+    locale = _locale(language)
+    named = locale.ordinal_form.tags if locale else ()
+    return [category for category in CATEGORIES if category in named or category == "other"]
+
+
+@cache
+def _only_for_one(language: str) -> bool:
+    locale = _locale(language)
+    category: Callable[[int], str] = locale.plural_form if locale else str
+    return all(category(number) != "one" for number in SAMPLES if number > 1)
+
+
+@cache
+def _locale(language: str) -> Locale | None:
+    try:
+        return Locale.parse(base(language))
+    except UnknownLocaleError:
+        return None

@@ -1,0 +1,78 @@
+"""What filling a file did, or would do."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from omoide.core.entries import Sides
+from omoide.core.results import Translation
+from omoide.tasks.bands import BAND_NAMES, band_name
+
+Action = Literal["approved", "review", "skipped", "planned"]
+
+
+@dataclass(frozen=True, slots=True)
+class FilledUnit:
+    line: int  # in the input
+    key: str | None
+    context: str | None
+    action: Action
+    forms: tuple[str, ...]  # the names of a plural's forms; else empty
+    translations: tuple[Translation, ...]  # one for each form; in a dry run, without text
+    warnings: tuple[str, ...]
+
+    @property
+    def place(self) -> str:
+        return f"line {self.line}" + (f" ({self.key})" if self.key else "")
+
+    @property
+    def band(self) -> str:
+        """That of its worst form."""
+        return band_name(min(each.match.score if each.match else 0 for each in self.translations))
+
+    @property
+    def words(self) -> int:
+        return sum(len(source.split()) for source in {each.source for each in self.translations})
+
+    def to_json(self) -> dict[str, object]:
+        forms = zip(self.forms, self.translations, strict=False)
+        return self.translations[0].to_json() | {
+            "warnings": list(self.warnings),
+            "line": self.line,
+            "key": self.key,
+            "context": self.context,
+            "action": self.action,
+            "band": self.band,
+            "forms": {name: translation.to_json() for name, translation in forms} or None,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class BandCount:
+    band: str  # of the best fuzzy score, in percent
+    units: int
+    words: int
+
+
+@dataclass(frozen=True, slots=True)
+class FillReport:
+    input: Path
+    output: Path | None  # None after a dry run
+    languages: Sides
+    own_pairs: int  # approved translations in the files, which served as memory
+    units: tuple[FilledUnit, ...]  # those that were untranslated
+
+    def count(self, action: Action) -> int:
+        return sum(unit.action == action for unit in self.units)
+
+    @property
+    def warned(self) -> tuple[FilledUnit, ...]:
+        return tuple(unit for unit in self.units if unit.warnings)
+
+    @property
+    def bands(self) -> tuple[BandCount, ...]:
+        """The bands that have units, best first."""
+        words: dict[str, list[int]] = {name: [] for name in reversed(BAND_NAMES)}
+        for unit in self.units:
+            words[unit.band].append(unit.words)
+        return tuple(BandCount(name, len(each), sum(each)) for name, each in words.items() if each)
