@@ -32,7 +32,7 @@ class Block:
     def identity(self) -> tuple[str | None, str] | None:
         """Its context and msgid, which no two entries may share. An empty context is one too."""
         if self.message:
-            has_context = re.search(r"^\s*msgctxt", self.text.lstrip(), re.MULTILINE)
+            has_context = re.search(r"^[ \t\ufeff]*msgctxt", self.text, re.MULTILINE)
             return (self.message.context or "") if has_context else None, self.message.source
         found = _IDENTITY.search(self.text)
         return found and (found[1] and _joined(found[1]), _joined(found[2]))
