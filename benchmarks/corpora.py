@@ -31,12 +31,13 @@ def _read(path: Path) -> list[Pair]:
     return [unit for unit in read_pairs(path, LANGUAGES) if isinstance(unit, Pair)]
 
 
-def memory(data: Path, corpus: str, size: int | None = None) -> Memory:
-    """The corpus's `train` split, or a seeded sample of it."""
+def memory(data: Path, corpus: str, size: int | None = None, split: str = "train") -> Memory:
+    """A split of the corpus, or a seeded sample of it."""
     name = corpus if size is None else f"{corpus}-{size}"
+    name += "" if split == "train" else f"-{split}"
     opened = Memory.open(cache_folder("benchmarks") / name, create=True)
     if not len(opened):
-        opened.add_file(data / corpus / "train.jsonl.gz", LANGUAGES)
+        opened.add_file(data / corpus / f"{split}.jsonl.gz", LANGUAGES)
     if size is not None and len(opened) > size:
         ids = [entry.id for entry in opened]
         opened.remove(*random.Random(0).sample(ids, len(ids) - size))

@@ -17,10 +17,12 @@ from omoide.text.masking import mask_pair
 from omoide.text.words import canonical, words
 
 DOMAINS = ("postgres-en-de", "medical-en-de", "it-en-de")
+REPETITIVE = ("medical-en-de", "it-en-de", "law-en-de")
 NEWS = "ntrex"
 SIZES = (10, 100, 1000, 3000, None)
 SENTENCES = 500  # of each corpus
 LONGEST = 80  # tokens
+CLOSE = 0.4  # a fuzzy score
 
 _TERM = re.compile(r"\b[^\W\d_]{4,}\b")
 
@@ -49,13 +51,25 @@ class Lessons:
         pairs = list({pair.source: pair for pair in corpora.pairs(data, corpus, "dev")}.values())
         self._chance.shuffle(pairs)
         short = (p for p in pairs if max(map(len, self._tokens(p.source, p.target))) <= LONGEST)
-        self._pairs = list(short)[:SENTENCES]
+        self._all_pairs = list(short)
+        self._pairs = self._all_pairs[:SENTENCES]
 
     def natural(self) -> Iterator[Lesson]:
         for number, pair in enumerate(self._pairs):
             yield Lesson(
                 number, self._tokens(pair.source, pair.target), self._meetings(pair.source)
             )
+
+    def repetitive(self) -> Iterator[Lesson]:
+        """Sentences that are close to others of their split, which is here the memory."""
+        memory = corpora.memory(self._data, self._corpus, split="dev")
+        retriever, store = FuzzyRetriever([memory]), KeyStore(memory, self._model)
+        store.index()
+        for number, pair in enumerate(self._all_pairs):
+            entries = _others(pair.source, retriever, store)
+            if entries and entries[0][0].score >= CLOSE:
+                meetings = iter([("repetitive", entries)])
+                yield Lesson(number, self._tokens(pair.source, pair.target), meetings)
 
     def renamed(self) -> Iterator[Lesson]:
         """Near twins of sentences, with terms that no model would guess.
@@ -102,17 +116,20 @@ class Lessons:
         yield "few", own[:1] + chance.choice(foreign)  # a correction among strangers
 
     def _entries(self, text: str, domain: str, size: int | None = None) -> Entries:
-        # A stored sentence would teach the gate to trust its first neighbour blindly.
-        found = self._retrievers[domain, size].retrieve(text)
-        hits = [hit for hit in found if canonical(hit.entry.source) != canonical(text)]
-        keys = self._stores[domain].get([hit.entry for hit in hits])
-        return [each for each in zip(hits, keys, strict=True) if len(each[1].tokens)]
+        return _others(text, self._retrievers[domain, size], self._stores[domain])
 
     def _masked(self, source: str, target: str) -> tuple[str, str]:
         return mask_pair(source, target, self._model.tokenizer.writes)
 
     def _tokens(self, source: str, target: str) -> tuple[list[int], list[int]]:
         return tokenise_pair(self._model, *self._masked(source, target))
+
+
+def _others(text: str, retriever: FuzzyRetriever, store: KeyStore) -> Entries:
+    """A stored sentence would teach the gate to trust its first neighbour blindly."""
+    hits = [h for h in retriever.retrieve(text) if canonical(h.entry.source) != canonical(text)]
+    keys = store.get([hit.entry for hit in hits])
+    return [each for each in zip(hits, keys, strict=True) if len(each[1].tokens)]
 
 
 def _twins(pair: Pair, hit: Hit) -> bool:

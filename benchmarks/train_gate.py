@@ -2,24 +2,26 @@
 
 Each sentence meets several memories: its own domain's at several sizes, a few of its closest
 entries alone, and other domains'. Those last teach the gate to leave unrelated text alone.
-gcc, LibreOffice and law stay unseen, and no non-commercial data is used.
+gcc and LibreOffice stay unseen, and no non-commercial data is used.
 """
 
 from pathlib import Path
 
 import corpora
 import torch
-from gate_lessons import DOMAINS, NEWS, Lesson, Lessons
+from gate_lessons import DOMAINS, NEWS, REPETITIVE, Lesson, Lessons
 from safetensors.torch import load_file, save_file
 
 from omoide.core.cache import cache_folder
 from omoide.core.seams import Prediction
-from omoide.methods.tokens.gated.evidence import Evidence, Examples
+from omoide.methods.tokens.gated.evidence import Evidence
+from omoide.methods.tokens.gated.facts import Examples
 from omoide.methods.tokens.gated.gate import SHIPPED, Gate
 from omoide.models.model import Model, load_model
 from omoide.search.keys import forcing_batches
 
 HELD_OUT = 10  # Every tenth sentence is only scored.
+WEIGHTS = {"postgres-en-de own": 4, "postgres-en-de smaller": 2}  # These are most like real use.
 
 
 def observe(model: Model, lessons: list[Lesson]) -> dict[str, torch.Tensor]:
@@ -53,8 +55,10 @@ def gather(data: Path, fresh: bool) -> dict[str, dict[str, torch.Tensor]]:
     model = load_model(corpora.SMALL_MODEL, corpora.LANGUAGES)
     folder = cache_folder("benchmarks", "gate", model.fingerprint)
     courses = [(corpus, Lessons.natural) for corpus in (*DOMAINS, NEWS)]
+    courses += [(corpus, Lessons.renamed) for corpus in DOMAINS]
+    courses += [(corpus, Lessons.repetitive) for corpus in REPETITIVE]
     groups: dict[str, dict[str, torch.Tensor]] = {}
-    for corpus, course in courses + [(corpus, Lessons.renamed) for corpus in DOMAINS]:
+    for corpus, course in courses:
         path = folder / f"{corpus}.{course.__name__}.safetensors"
         if fresh or not path.exists():
             print(f"observing {path.stem}", flush=True)
@@ -75,7 +79,10 @@ def train(groups: dict[str, dict[str, torch.Tensor]], steps: int, width: int) ->
     torch.manual_seed(0)
     fields = next(iter(groups.values()))
     tokens = {name: torch.cat([group[name] for group in groups.values()]) for name in fields}
-    rows = (~tokens["held_out"]).nonzero()[:, 0]
+    weights = [torch.full([len(g["held_out"])], WEIGHTS.get(name, 1)) for name, g in groups.items()]
+    rows = torch.arange(len(tokens["held_out"])).repeat_interleave(
+        torch.cat(weights) * ~tokens["held_out"]
+    )
     gate = Gate(width)
     optimiser = torch.optim.AdamW(gate.parameters(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, steps, pct_start=0.05)
@@ -85,15 +92,15 @@ def train(groups: dict[str, dict[str, torch.Tensor]], steps: int, width: int) ->
         torch.nn.utils.clip_grad_norm_(gate.parameters(), 1.0)
         optimiser.step()
         schedule.step()
-    print(f"trained on {len(rows):,} tokens")
+    print(f"trained on {len(rows.unique()):,} tokens")
     return gate.requires_grad_(False)
 
 
 def main() -> None:
     parser = corpora.parser(__doc__)
     parser.add_argument("--output", type=Path, default=SHIPPED)
-    parser.add_argument("--steps", type=int, default=10_000)
-    parser.add_argument("--width", type=int, default=64)
+    parser.add_argument("--steps", type=int, default=14_000)
+    parser.add_argument("--width", type=int, default=96)
     parser.add_argument("--fresh", action="store_true", help="ignore the cached features")
     arguments = parser.parse_args()
     groups = gather(arguments.data, arguments.fresh)

@@ -53,6 +53,14 @@ def test_an_exact_match_needs_no_model(memory_of):
     assert (results[1].match.id, results[1].match.score, results[3].match) == (2, 1, None)
 
 
+def test_an_entry_for_another_context_yields_to_a_later_memory(memory_of):
+    first, second = memory_of(name="first"), memory_of(name="second")
+    first.add("Order", "Bestellen", context="verb")
+    second.add("Order", "Reihenfolge", context="noun")
+    results = Translator([first, second]).translate_many(["Order"] * 2, ["noun", "other"])
+    assert [result.text for result in results] == ["Reihenfolge", "Bestellen"]
+
+
 def test_context_chooses_among_exact_matches(memory_of):
     memory = memory_of()
     memory.add("Order", "Bestellen", context="verb")

@@ -4,7 +4,7 @@ A batch is a table of rows, one for each live hypothesis. The rows of an input s
 and every input has as many as the others: the `width`. A step covers `n` positions of each row.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -23,6 +23,8 @@ class Query:
 
     text: str  # as the user wrote it, for finding entries
     tokens: Sequence[int]  # as the model reads it, without prompt or special tokens
+    # Of what an output, whole or not, has yet to hold; infinite if it holds what it must not.
+    cost: Callable[[str, bool], float] | None = None
 
 
 @dataclass(frozen=True, slots=True)

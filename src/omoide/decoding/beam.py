@@ -45,18 +45,18 @@ class Contest:
         return float(score / (length + self.forced) ** self.habits.length_penalty)
 
 
-def beam_search(batch: Batch, limits: Sequence[int], width: int) -> list[Hypothesis]:
+def beam_search(
+    batch: Batch, limits: Sequence[int], width: int, starting_scores: Sequence[float] = ()
+) -> list[Hypothesis]:
     """Write up to `limits[i]` tokens for input i, keeping `width` paths alive."""
     card = batch.model.card
     forced = len(batch.model.prompt.decoder_start) - 1
     contests = [Contest(card.habits, width, limit, forced, []) for limit in limits]
-    paths = [Path(0.0, (), row) for row in range(len(limits))]
+    paths = [Path(score, (), row) for row, score in enumerate(starting_scores or [0] * len(limits))]
     scores = batch.begin()
     live_width = 1
     while True:
         log_probs = scores.log_probs[:, 0]
-        if card.habits.renormalises:
-            log_probs = log_probs.log_softmax(-1)
         # Twice the width, so that enough go on even if the best of every row ends.
         best, columns = log_probs.topk(min(2 * width, log_probs.shape[-1]))
         best += torch.tensor([path.score for path in paths], device=best.device)[:, None]

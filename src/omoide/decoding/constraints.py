@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from omoide.core.seams import Scores
+from omoide.core.seams import Query, Scores
 from omoide.models.model import Model
 
 
@@ -16,6 +16,7 @@ class CheckpointHabits:
 
     model: Model
     limits: Sequence[int]
+    beam: int
 
     def __call__(self, scores: Scores, output: Tensor, inputs: Sequence[int]) -> None:
         card, start = self.model.card, self.model.prompt.decoder_start
@@ -33,6 +34,8 @@ class CheckpointHabits:
                 if habits.forces_end and length == self.limits[number] - 1:
                     scores.log_probs[row, position] = -torch.inf
                     scores.log_probs[row, position, card.end] = 0
+        if habits.renormalises and self.beam > 1:
+            scores.log_probs.copy_(scores.log_probs.log_softmax(-1))
 
 
 def _repeats(written: list[int], size: int) -> list[int]:
@@ -56,3 +59,42 @@ class TextOnly:
         scores.log_probs.index_fill_(-1, self._banned, -torch.inf)
         if output.shape[1] == 0:
             scores.log_probs[..., self._end] = -torch.inf
+
+
+class Demanded:
+    """Each input's own demands on its output, for a beam search.
+
+    Only the likeliest tokens are judged, with those that spell a stand-in, and the rest are banned.
+    A token's score changes by what it takes off its path's cost, so a path that begins at minus
+    the whole cost ends at its own log-probability if it meets all demands.
+    """
+
+    CANDIDATES = 12
+
+    def __init__(self, model: Model, queries: Sequence[Query]) -> None:
+        self._model = model
+        self._costs = [query.cost or (lambda text, is_whole: 0.0) for query in queries]
+        spelling = [token for n in range(10) for token in model.tokenizer.target(f"a %{n}")[1:]]
+        self._always = sorted({t for t in spelling if t < model.card.vocabulary} | {model.card.end})
+
+    def starting_scores(self) -> list[float]:
+        return [-cost("", False) for cost in self._costs]
+
+    def __call__(self, scores: Scores, output: Tensor, inputs: Sequence[int]) -> None:
+        card, text_of = self._model.card, self._model.tokenizer.text_of
+        log_probs = scores.log_probs[:, 0]
+        likeliest = log_probs.topk(min(self.CANDIDATES, log_probs.shape[1])).indices
+        columns = torch.cat([likeliest, likeliest.new_tensor([self._always] * len(inputs))], 1)
+        tokens = columns
+        if scores.neighbours is not None:
+            beyond = scores.neighbours.tokens[:, 0].gather(1, (columns - card.vocabulary).relu())
+            tokens = columns.where(columns < card.vocabulary, beyond)
+        gains = []
+        for number, written, candidates in zip(
+            inputs, output.tolist(), tokens.tolist(), strict=True
+        ):
+            cost, text = self._costs[number], "".join(map(text_of, written))
+            before = min(cost(text, False), 1e9)  # A dead path may still fill a row.
+            gains.append([before - cost(text + text_of(t), t == card.end) for t in candidates])
+        judged = log_probs.gather(1, columns) + log_probs.new_tensor(gains)
+        log_probs.fill_(-torch.inf).scatter_(1, columns, judged)

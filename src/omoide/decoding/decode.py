@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from omoide.core.seams import Constraint, Mixer, Query
 from omoide.decoding.batch import Batch
 from omoide.decoding.beam import beam_search
-from omoide.decoding.constraints import CheckpointHabits, TextOnly
+from omoide.decoding.constraints import CheckpointHabits, Demanded, TextOnly
 from omoide.decoding.greedy import greedy
 from omoide.decoding.hypothesis import Hypothesis
 from omoide.decoding.settings import Settings
@@ -30,10 +30,14 @@ def decode(
         limits = [output_limit(model, len(queries[place].tokens), settings) for place in places]
         with model.running():
             constraints: list[Constraint] = [] if settings.raw else [TextOnly(model)]
-            constraints.append(CheckpointHabits(model, limits))
-            batch = Batch(model, [queries[place] for place in places], mixer, constraints)
+            constraints.append(CheckpointHabits(model, limits, settings.beam))
+            its_queries, starting_scores = [queries[place] for place in places], []
+            if any(query.cost for query in its_queries):
+                constraints.append(demanded := Demanded(model, its_queries))
+                starting_scores = demanded.starting_scores()
+            batch = Batch(model, its_queries, mixer, constraints)
             if settings.beam > 1:
-                hypotheses = beam_search(batch, limits, settings.beam)
+                hypotheses = beam_search(batch, limits, settings.beam, starting_scores)
             else:
                 hypotheses = greedy(batch, limits, settings.drafts)
             del batch  # Its keys need not live beside the next one's.

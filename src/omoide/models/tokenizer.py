@@ -5,8 +5,9 @@ such an id as its unknown token, but the memory can store and suggest it like an
 """
 
 import functools
+import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise, takewhile
+from itertools import accumulate, pairwise, takewhile
 from typing import NamedTuple
 
 from rapidfuzz.distance import Prefix
@@ -17,6 +18,7 @@ from omoide.models.splitters import Splitter
 from omoide.text.checks import UNREADABLE
 
 _HOLE = "\ue000"  # private use, so no vocabulary has it and no normaliser touches it
+_NUMERAL = re.compile(r"[\WĠ]*[0-9][\W0-9]*")
 _CAPITALS = {"de": "ÖÄÜ", "fr": "ÉÀÊÇÈÂÎÔ", "ro": "ÎȘȚĂÂ"}  # accented ones, in T5's languages
 
 
@@ -32,6 +34,8 @@ class Tokenizer:
         self._silent = frozenset(card.specials) - {card.unknown}
         self._has_holes = _HOLE in splitter.split(f"a{_HOLE}a", "target")
         self.writes = functools.cache(self._writes)
+        self.text_of = functools.cache(self._text_of)
+        self._vocabulary = card.vocabulary
         self._missing_capitals = [c for c in _CAPITALS.get(language, "") if not self.writes(c)]
 
     def _writes(self, character: str) -> bool:
@@ -39,6 +43,35 @@ class Tokenizer:
         probe = f"a{character}a"
         tokens = [t for t in self._splitter.split(probe, "target") if isinstance(t, int)]
         return self._splitter.join([self._splitter.piece(token) for token in tokens]) == probe
+
+    def _text_of(self, token: int) -> str:
+        """What a token adds to a text, with its space. `spell` knows better, at a greater cost."""
+        if token >= CHARACTERS:
+            return chr(token - CHARACTERS)
+        if token in self._silent or token == self._unknown:
+            return ""
+        return self._splitter.join(["a", self._splitter.piece(token)])[1:]
+
+    @functools.cached_property
+    def numerals(self) -> list[int]:
+        """The tokens that have a digit and no letter."""
+        return [token for token, piece in enumerate(self._pieces) if _NUMERAL.fullmatch(piece)]
+
+    @functools.cached_property
+    def percent_signs(self) -> list[int]:
+        """The tokens that may begin a stand-in."""
+        return [token for token, piece in enumerate(self._pieces) if piece.endswith("%")]
+
+    @functools.cached_property
+    def _pieces(self) -> list[str]:
+        return list(map(self._splitter.piece, range(self._vocabulary)))
+
+    def is_word(self, text: str) -> bool:
+        """Whether a text is common enough to have a token of its own."""
+        return (
+            len(self._splitter.split(f"a {text}", "source"))
+            == len(self._splitter.split("a", "source")) + 1
+        )
 
     def source(self, text: str) -> tuple[list[int], list[str]]:
         """A source's tokens, and the text of each that the vocabulary lacks."""
@@ -103,14 +136,14 @@ class Tokenizer:
     def _capital(self, rest: str) -> tuple[str, bool]:
         """The capital that begins a word, as in T5's `<unk>ffnen`, and whether that is sure.
 
-        The vocabulary has these letters in lower case, so the one that begins its longest piece
-        makes the most familiar word.
+        The vocabulary has these letters in lower case, so the one with which it holds most of the
+        word makes the most familiar one.
         """
+        vocabulary = " ".join(self._pieces)
 
         def familiarity(capital: str) -> int:
-            tokens = self._splitter.split(capital.lower() + rest, "target")
-            pieces = (self._splitter.piece(token) for token in tokens if isinstance(token, int))
-            return next(filter(None, (len(self._splitter.join([p]).strip()) for p in pieces)), 0)
+            beginnings = accumulate(capital.lower() + rest)
+            return sum(1 for _ in takewhile(vocabulary.__contains__, beginnings))
 
         best = max(self._missing_capitals, key=familiarity)
         return best, familiarity(best) >= 4

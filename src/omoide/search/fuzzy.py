@@ -21,6 +21,9 @@ SCANNED_POSTINGS = 50_000  # Terms beyond, the commonest, add to scores but prop
 INEXACT = 0.99  # the best score of a source that differs, if only in case or spacing
 
 
+_words_of_entry = functools.lru_cache(maxsize=1 << 14)(words)  # Neighbouring inputs share many.
+
+
 def fuzzy_score(first: Sequence[str], second: Sequence[str]) -> float:
     """1 − edit distance / the longer length, over words."""
     return Levenshtein.normalized_similarity(first, second)
@@ -77,7 +80,7 @@ def _choose(memory: Memory, postings: Postings, text: str) -> list[tuple[Entry, 
     def read(wanted: list[int]) -> list[int]:
         place_of = {int(pool[place]): place for place in wanted if place not in entries}
         for entry in memory.get(place_of) if place_of else []:
-            score = min(fuzzy_score(query, words(entry.source)), INEXACT)
+            score = min(fuzzy_score(query, _words_of_entry(entry.source)), INEXACT)
             entries[place_of[entry.id]] = entry
             scores[place_of[entry.id]] = (
                 1.0 if canonical(entry.source) == canonical(text) else score

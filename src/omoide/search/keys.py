@@ -18,7 +18,7 @@ from omoide.memory.key_files import KeyFile
 from omoide.memory.memory import Memory
 from omoide.models.model import Model
 from omoide.models.tensors import best_columns, padded
-from omoide.text.masking import mask_pair
+from omoide.text import masking
 
 LONGEST_ENTRY = 384  # tokens a side; a longer entry serves exact and fuzzy matches only
 BATCH_SCORES = 1 << 24  # log-probabilities held at once, which bounds a batch
@@ -74,15 +74,14 @@ class KeyStore:
         self._file = KeyFile(memory.derived, model.fingerprint)
 
     def get(self, entries: Sequence[Entry]) -> list[Keys]:
-        pairs = [self._as_read(entry) for entry in entries]
-        digests = [_digest(pair) for pair in pairs]
+        digests = [_digest(entry, self._raw) for entry in entries]
         known = {}
         for digest, record in self._file.read(set(digests)).items():
             with suppress(ValueError, struct.error, TypeError):
                 known[digest] = Keys.from_bytes(record)
-        missing = {d: pair for d, pair in zip(digests, pairs, strict=True) if d not in known}
+        missing = {d: entry for d, entry in zip(digests, entries, strict=True) if d not in known}
         if missing:
-            known |= zip(missing, make_keys(self._model, list(missing.values())), strict=True)
+            known |= self._make(missing)
             with suppress(StorageError):  # A full disk need not stop a translation.
                 self._save({digest: known[digest] for digest in missing})
         return [known[digest] for digest in digests]
@@ -92,13 +91,11 @@ class KeyStore:
         stored, wanted, made = self._file.digests(), set(), 0
         with progress("Making keys", len(self._memory)) as advance:
             for entries in self.chunks():
-                pairs = {_digest(pair): pair for pair in map(self._as_read, entries)}
-                missing = {d: pair for d, pair in pairs.items() if d not in stored}
+                missing = {d: e for e in entries if (d := _digest(e, self._raw)) not in stored}
                 if missing:
-                    keys = make_keys(self._model, list(missing.values()))
-                    self._save(dict(zip(missing, keys, strict=True)))
+                    self._save(self._make(missing))
                 stored |= missing.keys()
-                wanted |= pairs.keys() | {_digest((e.source, e.target)) for e in entries}
+                wanted |= {_digest(entry, raw) for entry in entries for raw in (False, True)}
                 made += len(missing)
                 advance(len(entries))
         if not self._raw and stored - wanted:
@@ -110,18 +107,22 @@ class KeyStore:
         while chunk := list(islice(entries, _CHUNK)):
             yield chunk
 
-    def _as_read(self, entry: Entry) -> tuple[str, str]:
-        if self._raw:
-            return entry.source, entry.target
-        return mask_pair(entry.source, entry.target, self._model.tokenizer.writes)
+    def _make(self, entries: dict[int, Entry]) -> dict[int, Keys]:
+        pairs = [(entry.source, entry.target) for entry in entries.values()]
+        if not self._raw:
+            pairs = [masking.mask_pair(*pair, self._model.tokenizer.writes) for pair in pairs]
+        distinct = list(dict.fromkeys(pairs))
+        keys = dict(zip(distinct, make_keys(self._model, distinct), strict=True))
+        return {digest: keys[pair] for digest, pair in zip(entries, pairs, strict=True)}
 
     def _save(self, keys: dict[int, Keys]) -> None:
         records = {digest: each.to_bytes() for digest, each in keys.items()}
         self._file.write(records, self._model.name, self._model.engine.precision)
 
 
-def _digest(pair: tuple[str, str]) -> int:
-    text = f"{len(pair[0])} {pair[0]}{pair[1]}".encode()
+def _digest(entry: Entry, raw: bool) -> int:
+    reading = "raw" if raw else masking.VERSION
+    text = f"{reading} {len(entry.source)} {entry.source}{entry.target}".encode()
     return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), signed=True)
 
 

@@ -15,7 +15,7 @@ from omoide.text.words import words
 
 Numbers = NDArray[np.uint64]
 
-FILE_NAME = "postings-1.npy"
+FILE_NAME = "postings-2.npy"
 _ID_BITS = np.uint64(32)
 _ID_MASK = np.uint64((1 << 32) - 1)
 _UNSAVED_SHARE = 0.02  # Catching up with fewer changes is cheaper than writing all anew.

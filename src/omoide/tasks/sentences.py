@@ -1,25 +1,28 @@
 """Translating sentences with the model: set aside, decode, check, and retry what failed."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from omoide.core.errors import InputError
 from omoide.core.seams import Mixer, Query
 from omoide.decoding.decode import decode, output_limit
 from omoide.decoding.settings import Settings
 from omoide.models.model import Model
-from omoide.text.checks import Attempt, Checked, Kind, check
+from omoide.text.arrangement import restore
+from omoide.text.checks import Attempt, Checked, check, with_terms_checked
+from omoide.text.demands import Demands
+from omoide.text.glossary import Glossary
+from omoide.text.guards import Guard, guarded
 from omoide.text.masking import Masked, has_words, mask
+from omoide.text.negation import Polarity
 from omoide.text.sentences import edges, halve, split_at_stops
 from omoide.text.traced import Traced
 
 LONGEST_SENTENCE = 128  # tokens; small models drop parts of longer ones
 LONGEST_PART = 64  # of a sentence that has to be cut
+RETRY_BEAM = 4
 
 Translate = Callable[[Sequence[str]], list[Checked]]
-
-_LOSSES: tuple[Kind, ...] = ("character", "number", "dropped", "loop")
 
 
 @dataclass(frozen=True)
@@ -27,10 +30,11 @@ class SentenceTranslator:
     model: Model
     mixer: Mixer | None
     settings: Settings
+    glossary: Glossary | None = None
 
     def translate(self, sentences: Sequence[str]) -> list[Checked]:
         if self.settings.raw:
-            attempts = self._attempt(sentences, [Masked(each) for each in sentences], self.mixer)
+            attempts = self._attempt(sentences, [Masked(each) for each in sentences])
             return [Checked(attempt.output.strip().by_words()) for attempt in attempts]
         return _by_parts([self._short_enough(each) for each in sentences], self._with_retries)
 
@@ -42,44 +46,74 @@ class SentenceTranslator:
         return [part for half in halve(text) for part in self._short_enough(half, LONGEST_PART)]
 
     def _with_retries(self, texts: Sequence[str]) -> list[Checked]:
-        """Where text was lost, try other ways in turn, and keep whichever loses less."""
-        results = self._checked(texts, self.mixer)
+        """Where a check fails, try stricter ways in turn, and keep whichever loses least."""
+        results = self._checked(dict.fromkeys(texts, ()), Guard.NONE)
 
-        def retry(translate: Translate, parts_of: Callable[[str, Checked], list[str]]) -> None:
-            failed = (place for place, result in enumerate(results) if result.has(*_LOSSES))
-            parts = {p: its for p in failed if (its := parts_of(texts[p], results[p]))}
-            for place, result in zip(parts, _by_parts([*parts.values()], translate), strict=True):
-                results[place] = min(results[place], result, key=_losses)
+        def keep_better(places: Sequence[int], others: Sequence[Checked]) -> None:
+            for place, other in zip(places, others, strict=True):
+                # The same words around arguments in another order have another meaning.
+                if not (
+                    results[place].has("order") and other.output.text == results[place].output.text
+                ):
+                    results[place] = min(results[place], other, key=_losses)
 
-        guarded = partial(self._checked, unwritable_words=True)
-        retry(partial(guarded, mixer=self.mixer), lambda text, was: [text] * was.has("character"))
-        retry(self._with_retries, _smaller_parts)
+        def retry(translator: SentenceTranslator, guard: Guard) -> None:
+            # An entry would insist on its own order of arguments, and have them swap their roles.
+            failed = [
+                place
+                for place, result in enumerate(results)
+                if _losses(result) and not (translator.mixer and result.has("order"))
+            ]
+            lost = {texts[p]: [f.lost for f in results[p].faults if f.lost] for p in failed}
+            keep_better(failed, translator._checked(lost, guard))
+
+        beam = max(self.settings.beam, RETRY_BEAM)
+        careful = replace(self, settings=replace(self.settings, beam=beam))
+        retry(careful, Guard.DEMANDS)
+        parts = {p: its for p, r in enumerate(results) if (its := _smaller_parts(texts[p], r))}
+        keep_better([*parts], _by_parts([*parts.values()], self._with_retries))
+        retry(careful, Guard.STAND_INS)
         if self.mixer:  # It may be the memory that led astray.
-            retry(partial(guarded, mixer=None), lambda text, _: [text])
+            retry(replace(careful, mixer=None), Guard.STAND_INS)
         return results
 
-    def _checked(
-        self, texts: Sequence[str], mixer: Mixer | None, unwritable_words: bool = False
-    ) -> list[Checked]:
-        masks = {text: mask(text, self.model.tokenizer.writes, unwritable_words) for text in texts}
+    def _checked(self, lost: Mapping[str, Sequence[str]], guard: Guard) -> list[Checked]:
+        """Translate texts, each with what its last attempt lost."""
+        glossary, writes = self.glossary, self.model.tokenizer.writes
+        polarity = Polarity.of(self.model.languages)
+        masks = {text: guarded(text, writes, guard, lost[text], glossary) for text in lost}
+        results = {t: Checked(restore(m, Traced.of(m.text))[0]) for t, m in masks.items()}
         masks = {text: masked for text, masked in masks.items() if has_words(masked.text)}
-        attempts = self._attempt(list(masks), list(masks.values()), mixer)
-        checked = dict(zip(masks, map(check, attempts), strict=True))
-        return [checked.get(text) or Checked(Traced.of(text)) for text in texts]
+        demands = None
+        if guard is not Guard.NONE:
+            terms = {text: glossary.terms_in(text) if glossary else [] for text in masks}
+            demands = [
+                Demands(masked, [term for term in terms[text] if term.is_in(masked.text)], polarity)
+                for text, masked in masks.items()
+            ]
+        attempts = self._attempt(list(masks), list(masks.values()), demands)
+        results |= zip(masks, (check(each, polarity) for each in attempts), strict=True)
+        return [with_terms_checked(glossary, text, results[text]) for text in lost]
 
     def _attempt(
-        self, texts: Sequence[str], masks: Sequence[Masked], mixer: Mixer | None
+        self,
+        texts: Sequence[str],
+        masks: Sequence[Masked],
+        demands: Sequence[Demands] | None = None,
     ) -> list[Attempt]:
         tokenizer = self.model.tokenizer
         sources = [tokenizer.source(masked.text) for masked in masks]
-        queries = [Query(text, tokens) for text, (tokens, _) in zip(texts, sources, strict=True)]
+        queries = [
+            Query(text, tokens, demands[place].cost if demands else None)
+            for place, (text, (tokens, _)) in enumerate(zip(texts, sources, strict=True))
+        ]
         longest = max((len(query.tokens) for query in queries), default=0)
         if longest > self.model.longest_source:
             raise InputError(
                 f"An input has {longest} tokens, and {self.model.name} reads at most "
                 f"{self.model.longest_source}; shorten it, or leave out --raw so that it is split."
             )
-        hypotheses = decode(self.model, queries, mixer, self.settings)
+        hypotheses = decode(self.model, queries, self.mixer, self.settings)
         attempts = []
         for masked, (tokens, unknown), result in zip(masks, sources, hypotheses, strict=True):
             pieces, guessed = tokenizer.spell(result.tokens, unknown)
@@ -103,13 +137,16 @@ def _by_parts(sentences: Sequence[list[str]], translate: Translate) -> list[Chec
     return [Checked.join([each for part in parts for each in spaced(part)]) for parts in sentences]
 
 
-def _smaller_parts(text: str, failed: Checked) -> list[str]:
+def _smaller_parts(text: str, result: Checked) -> list[str]:
+    if not _losses(result):
+        return []
     if len(parts := split_at_stops(text)) > 1:
         return parts
-    # A number may be missing for a good reason ("ten"), so that alone cuts only long sentences.
-    shortest = 12 if failed.has("dropped", "loop") else 30
+    shortest = 12 if result.has("dropped", "loop") else 30  # words
     return halve(text) if len(text.split()) >= shortest else []
 
 
 def _losses(result: Checked) -> int:
-    return sum(fault.kind in _LOSSES for fault in result.faults)
+    """Lost text weighs more than a misplaced word. No other way would be surer of a guess."""
+    weights = {"guess": 0, "dropped": 3, "loop": 3, "number": 2}
+    return sum(weights.get(fault.kind, 1) for fault in result.faults)

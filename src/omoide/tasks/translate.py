@@ -1,13 +1,13 @@
 """Translating text with a stack of memories."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from omoide.core.entries import Entry, Hit, Sides
+from omoide.core.entries import Hit, Sides
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.core.results import Match, Request, Translation
@@ -18,11 +18,11 @@ from omoide.methods.catalogue import DEFAULT_METHOD, default_options, find_metho
 from omoide.methods.sentences.fuzzy import Fuzzy
 from omoide.models.defaults import check_engine
 from omoide.search.fuzzy import FuzzyRetriever
+from omoide.tasks.plans import Plan, Planner, carry_out, exact_match, sentences_of
 from omoide.tasks.terms import read_glossary
-from omoide.text.checks import Checked
+from omoide.text.checks import Checked, with_terms_checked
 from omoide.text.languages import normalise
-from omoide.text.sentences import edges, split_lines, split_sentences
-from omoide.text.traced import Traced
+from omoide.text.validity import mismatches
 
 if TYPE_CHECKING:
     from omoide.methods.resources import Resources, TokenMethod
@@ -32,7 +32,6 @@ LONGEST_TEXT = 1_000_000  # characters
 CHUNK = 512  # texts sorted by length together
 
 Item = TypeVar("Item")
-Plan = list[Checked | str]  # finished stretches, and sentences for the model
 
 
 class Translator:
@@ -77,6 +76,13 @@ class Translator:
             self.languages = _fuller(own[0], self.languages[0]), _fuller(own[1], self.languages[1])
         self.glossary = read_glossary(Path(glossary), self.languages) if glossary else None
         self._retriever = FuzzyRetriever(self.memories)
+        self._planner = Planner(
+            self.memories,
+            self._retriever,
+            self.languages,
+            lambda word: self.resources.model.tokenizer.is_word(word),
+            splits=not isinstance(self._method, Fuzzy),
+        )
         self._model_choice = None if model is None else os.fspath(model), engine, device
         self._progress = progress
         if not self.memories:
@@ -86,7 +92,7 @@ class Translator:
 
     def translate(self, text: str, context: str | None = None) -> Translation:
         """Translate one text, of any length. `context` chooses among exact matches."""
-        return self._translate([text], [context])[0]
+        return self._translate([Request(text, context)])[0]
 
     def translate_many(
         self, texts: Iterable[str], contexts: Iterable[str | None] | None = None
@@ -101,15 +107,11 @@ class Translator:
         return self.answer(list(map(Request, texts, contexts)))
 
     def answer(self, requests: Sequence[Request]) -> list[Translation]:
-        return [
-            each
-            for chunk in chunked(requests)
-            for each in self._translate([r.text for r in chunk], [r.context for r in chunk])
-        ]
+        return [each for chunk in chunked(requests) for each in self._translate(chunk)]
 
     def match(self, text: str, context: str | None = None) -> Match | None:
         """The closest entry, or None if no entry has a word in common with the text."""
-        exact = self._exact(text, context)
+        exact = exact_match(self.memories, text, context)
         hits = [Hit(exact, 1.0)] if exact else self._retriever.retrieve(text.strip())
         if not hits or hits[0].score == 0:
             return None
@@ -139,55 +141,38 @@ class Translator:
         method = default_options(self._method) if isinstance(self._method, str) else self._method
         assert not isinstance(method, Fuzzy)
         mixer = method.mixer(self.resources) if self.memories else None
-        return SentenceTranslator(self.resources.model, mixer, self._settings)
+        return SentenceTranslator(self.resources.model, mixer, self._settings, self.glossary)
 
-    def _translate(self, texts: Sequence[str], contexts: Sequence[str | None]) -> list[Translation]:
-        for text in texts:
-            _require_text(text)
-        plans = [self._plan(*each, self._splitters()) for each in zip(texts, contexts, strict=True)]
-        sentences = list(dict.fromkeys(p for plan in plans for p in plan if isinstance(p, str)))
+    def _translate(self, requests: Sequence[Request]) -> list[Translation]:
+        for request in requests:
+            _require_text(request.text)
+        plans = [self._plan(request) for request in requests]
+        sentences = list(dict.fromkeys(each for plan in plans for each in sentences_of(plan)))
         if isinstance(self._method, Fuzzy):
             outputs = [self._method.offer(s, self._retriever.retrieve(s)) for s in sentences]
         else:
             outputs = self._sentences.translate(sentences) if sentences else []
         done = dict(zip(sentences, outputs, strict=True))
-        results = []
-        for text, context, plan in zip(texts, contexts, plans, strict=True):
-            whole = Checked.join([done[part] if isinstance(part, str) else part for part in plan])
-            output, warnings = whole.output, tuple(fault.message for fault in whole.faults)
-            match = self.match(text, context)
-            results.append(
-                Translation(text, output.text, output.spans(), match, warnings, output.entries())
-            )
-        return results
+        return [
+            self._result(request, carry_out(plan, done))
+            for request, plan in zip(requests, plans, strict=True)
+        ]
 
-    def _splitters(self) -> list[Callable[[str], list[str]]]:
-        if isinstance(self._method, Fuzzy):
-            return []
-        return [split_lines, partial(split_sentences, language=self.languages[0] or "en")]
+    def _plan(self, request: Request) -> Plan:
+        if self._settings.raw and request.text.strip():
+            return request.text
+        return self._planner.plan(request)
 
-    def _plan(
-        self, text: str, context: str | None, splitters: list[Callable[[str], list[str]]]
-    ) -> Plan:
-        """Take the longest exact matches: of the whole text, else its lines, else its sentences."""
-        before, core, after = edges(text)
-        if not core:
-            return [Checked(Traced.of(text))]
-        if self._settings.raw:
-            return [text]
-        entry = self._exact(text, context)
-        if entry and entry.source == text:
-            return [Checked(Traced.of(entry.target, entry))]
-        inner: Plan = [Checked(Traced.of(entry.target.strip(), entry))] if entry else [core]
-        for level, split in enumerate([] if entry else splitters):
-            if len(parts := split(core)) > 1:
-                finer = splitters[level + 1 :]
-                inner = [each for part in parts for each in self._plan(part, context, finer)]
-                break
-        return [Checked(Traced.of(before)), *inner, Checked(Traced.of(after))]
-
-    def _exact(self, text: str, context: str | None) -> Entry | None:
-        return next(filter(None, (memory.lookup(text, context) for memory in self.memories)), None)
+    def _result(self, request: Request, whole: Checked) -> Translation:
+        text, output = request.text, whole.output
+        warnings = [fault.message for fault in whole.faults]
+        if not self._settings.raw:  # What the memory holds may be wrong too.
+            warnings = [f.message for f in with_terms_checked(self.glossary, text, whole).faults]
+            warnings += [each for each in mismatches(text, output.text) if each not in warnings]
+        match = self.match(text, request.context)
+        return Translation(
+            text, output.text, output.spans(), match, tuple(warnings), output.entries()
+        )
 
 
 def chunked(items: Iterable[Item]) -> Iterator[list[Item]]:

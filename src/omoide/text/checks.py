@@ -1,28 +1,45 @@
-"""Putting back what was set aside, and checking a sentence's translation against its source."""
+"""Checking a sentence's translation against its source."""
 
 import re
-from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from omoide.text.masking import DIRECTIVE, STAND_IN, Aside, Masked
+from omoide.text.arrangement import REORDERED, restore
+from omoide.text.glossary import Glossary
+from omoide.text.literals import DIGITS, identifier_spans, number_differences, numbers_in
+from omoide.text.masking import STAND_IN, Masked, prose_of
+from omoide.text.negation import Polarity
 from omoide.text.traced import Traced
+from omoide.text.validity import mismatches
 
-Kind = Literal["placeholder", "character", "guess", "number", "dropped", "loop"]
+Kind = Literal[
+    "placeholder",
+    "order",
+    "character",
+    "guess",
+    "number",
+    "name",
+    "term",
+    "negation",
+    "dropped",
+    "loop",
+]
 
 UNREADABLE = "\ufffd"  # an unknown token that nothing explains
 SHORTEST_RATIO = 0.45  # of output tokens to source tokens, for sources of…
 CHECKED_LENGTH = 12  # …at least this many
 
 _LOOP = re.compile(r"(\S.{0,119}?)(?:\s*\1){3,}", re.DOTALL)
-_NUMBER = re.compile(r"\d+")
-_GROUPING = re.compile(r"(?<=\d)[.,' \u00a0\u202f](?=\d{3}\b)")
+_GARBLED = re.compile(r"\d+(?:\.\d{3})+\.\d\d?\b(?!\.\d)|\d+(?:,\d{3})+,\d\d?\b(?!,\d)")
+_SENTENCE_END = re.compile(r"[.!?。！？؟।]\W*$")
 
 
 @dataclass(frozen=True, slots=True)
 class Fault:
     kind: Kind
     message: str
+    lost: str | None = None  # the text of the source that the output lacks
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,98 +69,117 @@ class Attempt:
     ran_out: bool  # It reached the length limit.
 
 
-def check(attempt: Attempt) -> Checked:
-    source, output = attempt.source.text, attempt.output.strip()
-    faults: list[Fault] = []
+def check(attempt: Attempt, polarity: Polarity | None = None) -> Checked:
+    source = attempt.source
+    unlooped = _without_loops(attempt)
+    output = unlooped.output
+    faults = [
+        *unlooped.faults,
+        *_omissions(attempt, output.text),
+        *_spelling_faults(attempt, output.text),
+        *_number_faults(prose_of(source.text), output),
+        *(_negation_faults(polarity, source.text, output) if polarity else ()),
+    ]
+    output, mended = restore(source, _punctuated(source.text, _with_own_numbers(output).by_words()))
+    problems = mended or mismatches(restore(source, Traced.of(source.text))[0].text, output.text)
+    faults += [Fault("order" if each == REORDERED else "placeholder", each) for each in problems]
+    return Checked(output, tuple(faults))
 
-    def fault(kind: Kind, message: str) -> None:
-        faults.append(Fault(kind, message))
 
+def with_terms_checked(glossary: Glossary | None, source: str, result: Checked) -> Checked:
+    faults = [
+        Fault("term", f"The glossary has “{term.targets[0]}” for “{term.source}”.", term.source)
+        for term in (glossary.misses(source, result.output.text) if glossary else ())
+    ]
+    return Checked(result.output, tuple(dict.fromkeys([*result.faults, *faults])))
+
+
+def _without_loops(attempt: Attempt) -> Checked:
+    output = attempt.output.strip()
     # A row of zeros or dashes is a loop only if it never ended.
     loops = [
         loop
         for loop in _LOOP.finditer(output.text)
         if len(loop[0]) >= 12 and (attempt.ran_out or any(map(str.isalpha, loop[1])))
     ]
-    if loops and not any(len(m[0]) >= 8 for m in _LOOP.finditer(source)):
-        fault("loop", f"The model repeated “{loops[0][1].strip()}”; the repeats were cut.")
+    if loops and not any(len(m[0]) >= 8 for m in _LOOP.finditer(attempt.source.text)):
         for loop in reversed(loops):
             output = output.replace(loop.end(1), loop.end(), "")
-    elif attempt.ran_out:
-        fault("loop", "The translation reached its length limit and may be cut off.")
-    shortest = SHORTEST_RATIO * attempt.source_tokens
-    if not output.text or (
-        attempt.source_tokens >= CHECKED_LENGTH and attempt.output_tokens < shortest
+        message = f"The model repeated “{loops[0][1].strip()}”; the repeats were cut."
+        return Checked(output, (Fault("loop", message),))
+    cut_off = Fault("loop", "The translation reached its length limit and may be cut off.")
+    return Checked(output, (cut_off,) * attempt.ran_out)
+
+
+def _omissions(attempt: Attempt, output: str) -> Iterator[Fault]:
+    is_short = attempt.output_tokens < SHORTEST_RATIO * attempt.source_tokens
+    if not any(map(str.isalnum, prose_of(output))) or (
+        attempt.source_tokens >= CHECKED_LENGTH and is_short
     ):
-        fault("dropped", "The translation is much shorter than its source; text may be missing.")
+        message = "The translation is much shorter than its source; text may be missing."
+        yield Fault("dropped", message)
+    prose = prose_of(attempt.source.text)
+    for name in dict.fromkeys(prose[start:end] for start, end in identifier_spans(prose)):
+        if name not in output and name.removesuffix("s") not in output:
+            yield Fault("name", f"“{name}” is missing from the translation.", name)
 
-    if UNREADABLE in output.text:
-        fault(
-            "character", f"The model wrote a character that it cannot spell, shown as {UNREADABLE}."
-        )
+
+def _spelling_faults(attempt: Attempt, output: str) -> Iterator[Fault]:
+    if UNREADABLE in output:
+        message = f"The model wrote a character that it cannot spell, shown as {UNREADABLE}."
+        yield Fault("character", message)
     for word in attempt.guessed:
-        fault("guess", f"The model cannot spell the first letter of “{word}”, which is a guess.")
+        message = f"The model cannot spell the first letter of “{word}”, which is a guess."
+        yield Fault("guess", message)
     for text in map(str.strip, attempt.unknown):
-        if any(map(str.isalpha, text)) and text not in output.text:
-            fault("character", f"“{text}” is missing from the translation.")
-    for number in _missing_numbers(source, output.text):
-        fault("number", f"The number {number} is missing from the translation.")
-    given, taken = (Counter(_NUMBER.findall(STAND_IN.sub("", t))) for t in (source, output.text))
-    for number in (taken - given).keys() & given.keys():
-        fault("number", f"The number {number} is repeated in the translation.")
-    wanted, written = (Counter(DIRECTIVE.findall(text)) for text in (source, output.text))
-    for directive in wanted - written:
-        fault("placeholder", f"The placeholder {directive} is missing from the translation.")
-    for directive in written - wanted:
-        fault("placeholder", f"The translation has a {directive} that its source does not.")
+        if text not in output and any(map(str.isalpha, text)):
+            yield Fault("character", f"“{text}” is missing from the translation.", text)
 
-    if "…" in source and "..." not in source:  # Tokenizers spell it out.
+
+def _number_faults(source: str, output: Traced) -> Iterator[Fault]:
+    """The model may write "two" as 2, but no new number may come from the memory."""
+    prose = STAND_IN.sub(lambda match: " " * len(match[0]), output.text)
+    missing, added = number_differences(source, prose)
+    for number in missing:
+        yield Fault("number", f"The number {number} is missing from the translation.", number)
+    for garbled in _GARBLED.findall(prose):
+        if garbled not in source:
+            yield Fault("number", f"The number {garbled} has the wrong separators.", garbled[0])
+    givers = {entry for run in DIGITS.finditer(prose) if (entry := output.origins[run.start()])}
+    for number in added:
+        if givers or number in DIGITS.findall(source):
+            yield Fault("number", f"The translation has a {number} that its source does not.")
+    numbers = numbers_in(source)
+    for entry in givers if numbers == numbers_in(prose) else ():
+        old, new = numbers_in(entry.source), numbers_in(entry.target)
+        if old != new and sorted(old) == sorted(new) and len(old) == len(set(numbers)):
+            yield Fault("order", "The wording is an entry's that has its numbers in another order.")
+
+
+def _negation_faults(polarity: Polarity, source: str, output: Traced) -> Iterator[Fault]:
+    if polarity.is_lost(source, output.text):
+        yield Fault("negation", "The source is negated, and the translation seems not to be.")
+    elif polarity.is_lent(source, output):
+        yield Fault("negation", "The translation has an entry's negation, which its source lacks.")
+
+
+def _with_own_numbers(output: Traced) -> Traced:
+    """An entry may say where a number stands, but gets no credit for one that it lacks."""
+    for run in DIGITS.finditer(output.text):
+        entry = output.origins[run.start()]
+        if entry and run[0] not in DIGITS.findall(entry.target):
+            output = output.replace(*run.span(), run[0])
+    return output
+
+
+def _punctuated(source: str, output: Traced) -> Traced:
+    """Models end a label as if it were a sentence, and tokenizers spell an ellipsis out."""
+    if "…" in source and "..." not in source:
         for dots in reversed(list(re.finditer(r"\.\.\.", output.text))):
             output = output.replace(*dots.span(), "…")
-    restored = restore(attempt.source, output.by_words())
-    return Checked(restored.output, (*faults, *restored.faults))
-
-
-def _missing_numbers(source: str, output: str) -> list[str]:
-    """Thousands may be grouped in another way, and leading zeros may come and go."""
-    source, output = STAND_IN.sub("", source), STAND_IN.sub("", output)
-    present = {
-        n.lstrip("0") for t in (output, _GROUPING.sub("", output)) for n in _NUMBER.findall(t)
-    }
-    missing = [
-        [number for number in _NUMBER.findall(text) if number.lstrip("0") not in present]
-        for text in (_GROUPING.sub("", source), source)
-    ]
-    fewest = min(missing, key=len)
-    return list(dict.fromkeys(fewest))
-
-
-def restore(source: Masked, output: Traced) -> Checked:
-    """Replace the stand-ins. Each text comes back exactly once, whatever the model did."""
-    faults = []
-    unused = {str(number): aside for number, aside in enumerate(source.asides, 1)}
-    edits: list[tuple[int, int, Aside | None]] = []
-    for match in STAND_IN.finditer(output.text):
-        edits.append((*match.span(), unused.pop(match[1], None)))
-        if edits[-1][2] is None:
-            faults.append(Fault("placeholder", "A placeholder that the source lacks was removed."))
-    gaps = [0, *(gap.start() for gap in re.finditer(" ", output.text)), len(output.text)]
-    for aside in unused.values():
-        gap = min(gaps, key=lambda gap: abs(gap - aside.place * len(output.text)))
-        edits.append((gap, gap, aside))
-        faults.append(
-            Fault(
-                "placeholder", f"The model lost {aside.text}, which was put back; check its place."
-            )
-        )
-
-    for start, end, edit in sorted(edits, key=lambda edit: edit[:2])[::-1]:
-        text = edit.text if edit else ""
-        if edit and start == end:
-            text = f" {text}" if start else f"{text} "
-        elif (edit is None or edit.joins_left) and output.text[:start].endswith(" "):
-            start -= 1
-        if edit and edit.joins_right and output.text.startswith(" ", end):
-            end += 1
-        output = output.replace(start, end, text)
-    return Checked(output.strip(), tuple(faults))
+    ellipsis = re.search(r"(?:…|\.\.\.)$", source)
+    if ellipsis and not re.search(r"…|\.\.\.", output.text):
+        return output.replace(len(output.text.rstrip(". ")), len(output.text), ellipsis[0])
+    if not _SENTENCE_END.search(source) and re.search(r"(?:[^\W\d]{3}|%\d+)\.$", output.text):
+        return output[:-1]
+    return output

@@ -62,7 +62,7 @@ class Glossary:
             if found and word.start() < found[-1].end:
                 continue
             key: tuple[str, ...] = ()
-            longest = []
+            longest: list[Mention] = []
             for last in (words[place] for place in range(first, len(words))):
                 text = source[word.start() : last.end()]
                 terms = (t for f in self._forms(last[0]) for t in self._terms.get((*key, f), ()))
@@ -83,7 +83,7 @@ class Glossary:
         return [term for term in self.terms_in(source) if not term.is_in(output)]
 
     def _key(self, word: str) -> str:
-        return word.casefold() if self._is_english else _stem(_folded(word))
+        return word.casefold() if self._is_english else _stem(_folded(word), SHORTEST_STEM - 1)
 
     def _forms(self, word: str) -> list[str]:
         """Only plurals count in English: "locked" need not be translated as "lock" is."""
@@ -102,9 +102,9 @@ def _folded(text: str) -> str:
     return re.sub("[\u0300-\u036f]", "", letters).replace("-", " ")
 
 
-def _stem(word: str) -> str:
+def _stem(word: str, shortest: int = SHORTEST_STEM) -> str:
     stem = _ENDING.sub("", word)
-    return stem if len(stem) >= SHORTEST_STEM else word
+    return stem if len(stem) >= shortest else word
 
 
 def _inflected(word: str) -> str:

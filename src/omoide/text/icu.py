@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-DEEPEST = 8  # choices within choices; a deeper one counts as prose
+DEEPEST = 4  # choices within choices
 
 HEAD = r"\{\s*+(\w++)\s*+,\s*+(plural|selectordinal|select)\s*+,(?:\s*+offset:\s*+\d++)?"
 _HEAD = re.compile(HEAD)
@@ -51,6 +51,16 @@ def read_choice(text: str, start: int = 0) -> Choice | None:
     if not (branches and tail):
         return None
     return Choice(head[1], head[2], head[0], tuple(branches), tail[0], tail.end())
+
+
+def has_unreadable_choice(text: str) -> bool:
+    done = 0
+    while head := _HEAD.search(text, done):
+        choice = read_choice(text, head.start())
+        if choice is None or choice.branch("other").selector != "other":
+            return True
+        done = choice.end
+    return False
 
 
 def _closing_brace(text: str, start: int) -> int | None:

@@ -1,44 +1,38 @@
 """Setting aside what must not be translated.
 
 Each placeholder, tag, address or unwritable symbol becomes a numbered stand-in, `%1`, `%2`…,
-which small models copy reliably and may move. Plain printf directives stay as they are: models
-copy those too, and `%d` tells them that a number comes.
+which small models copy reliably and may move. So `%s` in an entry and `{0}` in an input look alike.
 """
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import regex
 
-STAND_IN = regex.compile(r"%([0-9]+)")
-DIRECTIVE = regex.compile(r"%(?:q?(?:hh?|ll?|[zwt])?[A-Za-z])")
+from omoide.text.accelerators import find_accelerator, without_accelerator
+from omoide.text.placeholders import Placeholder, find_placeholders, identities
 
-_PLACEHOLDER = regex.compile(
+VERSION = 2  # Keys are filed under it: raise it whenever `mask_pair` changes its results.
+STAND_IN = re.compile(r"%([0-9]+)")
+
+_UNCOPYABLE = regex.compile(
     r"""
-      %(?:[0-9]+\$|\(\w+\))[-+\#0]*[0-9*]*(?:\.[0-9*]+)?(?:hh?|ll?|[zt])?[A-Za-z@]  # %2$s, %(n)s
-    | %[-+\#0-9.*]+(?:hh?|ll?|[zt])?[cdfgiosuxX](?![a-z]{2})  # %-12s, %.1f
-    | %L?[0-9]+ | %@
-    | (?<!%)<code>[^<]*+</code>
-    | (?<!%)</?[A-Za-z0-9][\w:.-]*+
-      (?:\s++[\w:-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s<>]++))*+\s*+/?>
-    | [%$]?(?:\{\{\{[^{}]*+\}\}\}|\{\{[^{}]*+\}\}|\{[\w.:!<>^=+\#,\[\] -]{0,40}+\})
-    | \[X[0-9]+X\]
-    | &(?:[A-Za-z]{2,8}|\#[0-9]{1,6}|\#x[0-9A-Fa-f]{1,5});
-    | `[^`']{1,200}+`
-    | \b(?:https?|ftp)://[^\s<>"]*[^\s<>".,;:!?)'»«”]
-    | (?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)+
-    | (?:\b[A-Z]:)?(?:\\[\w.$*?!-]*[\w$*?!])+  # Windows paths, and commands such as \copy
-    | (?<!\S)[A-Za-z0-9+/=_-]{50,}+  # a hash or a key, too long for a model to copy
-    | (?P<symbol>(?<!%)[\p{S}\p{No}\p{Cf}\p{Cc}\p{Co}\p{Cn}\p{Cs}{}\\][\p{M}\p{Cf}]*+)
+      (?:\b[A-Z]:)?(?:\\[\w.$*?!-]*[\w$*?!])+  # Windows paths, and commands such as \copy
+    | (?<!\S)[A-Za-z0-9+/=_-]{50,}+  # a hash or a key
+    | %[0-9]+  # It would pass for a stand-in.
+    | (?P<symbol>[\p{S}\p{No}\p{Cf}\p{Cc}\p{Co}\p{Cn}\p{Cs}{}\\][\p{M}\p{Cf}]*+)
     """,
     regex.VERBOSE,
 )
-# Most text has nothing that could begin a placeholder, and this tells so far more quickly.
-_TELLTALE = re.compile(r"""[^A-Za-z0-9 ,.:;!?'"()*#/_%-]|://|%[^a-zA-KM-Z]|[^ ]{50}""")
-_EMOJI = regex.compile(r"\p{Emoji_Presentation}|\ufe0f")
+# Most text has nothing of the kind, and this tells so far more quickly.
+_TELLTALE = re.compile(r"""[^A-Za-z0-9 ,.:;!?'"()*#/_%-]|%[0-9]|[^ ]{50}""")
+_ALWAYS_ASIDE = regex.compile(r"\p{Emoji_Presentation}|\ufe0f|[{}]")
 _INVISIBLE = regex.compile(r"[\s\p{Cf}]")  # as in Persian words, or a soft hyphen
+_GLUE = re.compile(r"[/:.x-]?")  # as in %d/%d
+
+Writes = Callable[[str], bool]  # whether the model has a character
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +40,7 @@ class Aside:
     """Text that a stand-in holds the place of."""
 
     text: str
+    parts: tuple[Placeholder, ...]
     place: float  # how far into the sentence, from 0 to 1
     joins_left: bool  # to a word, from which its stand-in had to be spaced
     joins_right: bool
@@ -57,71 +52,94 @@ class Masked:
     asides: tuple[Aside, ...] = ()
 
 
-def _find(text: str) -> Iterable[regex.Match[str]]:
-    return _PLACEHOLDER.finditer(text) if _TELLTALE.search(text) else ()
-
-
-def placeholder_spans(text: str) -> list[tuple[int, int]]:
-    return [match.span() for match in _find(text)]
+def prose_of(masked: str) -> str:
+    return STAND_IN.sub(" ", masked)
 
 
 def has_words(masked: str) -> bool:
     """Whether anything is left to translate."""
-    return any(map(str.isalpha, DIRECTIVE.sub("", masked)))
+    return any(map(str.isalpha, masked))
 
 
-def mask(text: str, writes: Callable[[str], bool], unwritable_words: bool = False) -> Masked:
-    """Replace what the model should not touch. `writes` tells the characters that it has."""
-    text = unicodedata.normalize("NFC", text)
-    found = [match.span() for match in _find(text) if _is_aside(match, writes)]
-    if unwritable_words:
-        words = regex.finditer(r"[\p{L}\p{M}\p{N}]+", text)
-        found += [word.span() for word in words if not all(map(writes, word[0]))]
-    stretches: list[list[int]] = []
-    for start, end in sorted(found):
-        if stretches and start <= stretches[-1][1]:
-            stretches[-1][1] = max(end, stretches[-1][1])
-        else:
-            stretches.append([start, end])
-
+def mask(text: str, writes: Writes, also: Iterable[tuple[int, int]] = ()) -> Masked:
+    """Replace what the model should not touch, and `also` these stretches."""
     parts, asides, done = [], [], 0
-    for start, end in stretches:
-        aside = Aside(
-            text[start:end], start / max(len(text) - (end - start), 1), *_joins(text, start, end)
-        )
-        asides.append(aside)
-        parts += [text[done:start], _spaced(len(asides), aside.joins_left, aside.joins_right)]
+    for start, end, found in _stretches(text, writes, also):
+        place = start / max(len(text) - (end - start), 1)
+        asides.append(Aside(text[start:end], found, place, *_joins(text, start, end, found)))
+        parts += [text[done:start], _spaced(len(asides), *_joins(text, start, end, found))]
         done = end
-    return Masked("".join([*parts, text[done:]]), tuple(asides))
+    return Masked(unicodedata.normalize("NFC", "".join([*parts, text[done:]])), tuple(asides))
 
 
-def mask_pair(source: str, target: str, writes: Callable[[str], bool]) -> tuple[str, str]:
+def mask_pair(source: str, target: str, writes: Writes) -> tuple[str, str]:
     """Mask an entry, so that its target uses the stand-ins of its source."""
+    accelerator = find_accelerator(source)
+    source = accelerator.removed(source) if accelerator else source
+    target = without_accelerator(target, accelerator and accelerator.mark).strip()
     masked = mask(source.strip(), writes)
-    target = unicodedata.normalize("NFC", target.strip())
-    if not masked.asides:
-        return masked.text, target
     numbers: dict[str, list[int]] = {}
-    for number, aside in enumerate(masked.asides, 1):
-        numbers.setdefault(aside.text, []).append(number)
+    for number, names in enumerate(_names([aside.parts for aside in masked.asides]), 1):
+        for name in names:
+            numbers.setdefault(name, []).append(number)
 
-    def stand_in(match: regex.Match[str]) -> str:
-        unused = numbers[match[0]]
-        number = unused.pop(0) if len(unused) > 1 else unused[0]
-        return _spaced(number, *_joins(target, *match.span()))
+    stretches = _stretches(target, writes) if numbers else []
+    parts, done, last = [], 0, None
+    for (start, end, found), names in zip(
+        stretches, _names([found for *_, found in stretches]), strict=True
+    ):
+        if unused := next((numbers[name] for name in names if name in numbers), None):
+            number = unused.pop(0) if len(unused) > 1 else unused[0]
+            if number != last or end - done > len(target[start:end]) + 1:  # as %d,%d for %d.%d
+                parts += [target[done:start], _spaced(number, *_joins(target, start, end, found))]
+            done, last = end, number
+    return masked.text, unicodedata.normalize("NFC", "".join([*parts, target[done:]]))
 
-    return masked.text, regex.sub(r"(?<!%)\L<asides>", stand_in, target, asides=list(numbers))
+
+def _names(stretches: Sequence[Sequence[Placeholder]]) -> list[list[str]]:
+    names = iter(identities([each for found in stretches for each in found]))
+    return [[next(names) for _ in found] for found in stretches]
 
 
-def _is_aside(match: regex.Match[str], writes: Callable[[str], bool]) -> bool:
-    symbol = match["symbol"]
-    if symbol is None or _EMOJI.search(symbol):
+def _stretches(
+    text: str, writes: Writes, also: Iterable[tuple[int, int]] = ()
+) -> list[tuple[int, int, tuple[Placeholder, ...]]]:
+    """What is set aside. Neighbours share a stand-in, since fewer are more surely copied."""
+    spans = [*also]
+    if _TELLTALE.search(text):
+        spans += [m.span() for m in _UNCOPYABLE.finditer(text) if _is_aside(m["symbol"], writes)]
+    found = find_placeholders(text) + [Placeholder(a, b, text[a:b], "literal") for a, b in spans]
+    stretches: list[tuple[int, int, list[Placeholder]]] = []
+    for each in sorted(found, key=lambda each: (each.start, -each.end, each.role == "literal")):
+        start, end = each.start, each.end
+        while each.text[0] == "{" and text[max(start - 1, 0) : start] == text[end : end + 1] == "'":
+            start, end = start - 1, end + 1  # In ICU, these apostrophes are syntax.
+        if stretches and _belongs(text, stretches[-1][1], start, stretches[-1][2][-1], each):
+            first, last, parts = stretches[-1]
+            parts += [each] * (each.start >= parts[-1].end or each.role != "literal")
+            stretches[-1] = first, max(last, end), parts
+        else:
+            stretches.append((start, end, [each]))
+    return [(start, end, tuple(parts)) for start, end, parts in stretches]
+
+
+def _belongs(text: str, end: int, start: int, first: Placeholder, second: Placeholder) -> bool:
+    are_arguments = {first.role, second.role} <= {"ordered", "argument"}
+    return start <= end or (are_arguments and bool(_GLUE.fullmatch(text, end, start)))
+
+
+def _is_aside(symbol: str | None, writes: Writes) -> bool:
+    if symbol is None or _ALWAYS_ASIDE.search(symbol):
         return True
     return not _INVISIBLE.match(symbol) and not all(map(writes, symbol))
 
 
-def _joins(text: str, start: int, end: int) -> tuple[bool, bool]:
-    return text[max(start - 1, 0) : start].isalnum(), text[end : end + 1].isalnum()
+def _joins(text: str, start: int, end: int, found: Sequence[Placeholder]) -> tuple[bool, bool]:
+    before, after = text[max(start - 1, 0) : start], text[end : end + 1]
+    return (
+        before.isalnum() or (found[0].role == "close" and bool(before.strip())),
+        after.isalnum() or (found[-1].role == "open" and bool(after.strip())),
+    )
 
 
 def _spaced(number: int, left: bool, right: bool) -> str:

@@ -20,7 +20,14 @@ _LENGTH = r"(?:hh?|ll?|[Lzjtw])?"
 _DIRECTIVE = rf"[-+#0q]*{_SIZE}?(?:\.{_SIZE})?{_LENGTH}[A-Za-z@]"
 _ATTRIBUTES = r"""(?:\s++[\w:.@-]++\s*+=\s*+(?:"[^"]{0,9999}+"|'[^']{0,9999}+'|[^\s<>]+?(?=\s|/?>))
     (?:\s++[\w-]++(?=\s*+(?:/?>|\s\w)))*+)*+\s*+"""
-_INSIDE = ".{0,9999}?"
+
+
+def _inside(opening: str) -> str:
+    """Text that stops at the next opening, so that no stretch is searched twice."""
+    return rf"(?:(?!{opening}).){{0,9999}}?"
+
+
+_KEPT = _inside(r"<(?P=kept)\b")
 
 # Earlier lines win. Only the marks in the first line can begin one, which keeps the search quick.
 _PATTERN = re.compile(
@@ -28,17 +35,17 @@ _PATTERN = re.compile(
       (?P<choice> {icu.HEAD} )
     | (?P<literal>
         %% | %<(?!PRI)(?:[^%]|%[^<>]){{0,999}}+%> | %\{{(?:[^%}}]|%[^{{}}]){{0,999}}+%\}}   # gcc
-      | <(?P<frozen>code|kbd|samp)\b{_ATTRIBUTES}>{_INSIDE}</(?P=frozen)>
+      | <(?P<frozen>code|kbd|samp)\b{_ATTRIBUTES}>{_inside("<(?P=frozen)")}</(?P=frozen)>
       | <(?P<kept>[\w:-]++)(?=[^<>]{{0,999}}(?:translate=["']?no\b|\bnotranslate\b))
-        {_ATTRIBUTES}>{_INSIDE}</(?P=kept)>
-      | <!--{_INSIDE}--> | \{{\{{!{_INSIDE}\}}\}} | '[{{}}\#]++'
+        {_ATTRIBUTES}>{_KEPT}(?:<(?P=kept)\b{_KEPT}</(?P=kept)>{_KEPT}){{0,9}}?</(?P=kept)>
+      | <!--{_inside("<!--")}--> | \{{\{{![^{{}}]*+\}}\}} | '[{{}}\#]++'
       | &(?:[A-Za-z][A-Za-z0-9]{{1,30}}+|\#\d{{1,7}}|\#[xX][0-9A-Fa-f]{{1,6}}); | &&
       | `[^`'\n]{{1,200}}+` | \$\d(?![\w]|[.,]\d) | \\[nrt](?![a-z\\])
       )
     | (?P<open> \{{\{{~?\s*[\#^][^{{}}]++\}}\}} | \[(?=[^\[\]]{{1,999}}+\]\([^\s()]++\))
       | <[A-Za-z0-9][\w:.-]*+{_ATTRIBUTES}> )
     | (?P<close> \{{\{{~?\s*/[^{{}}]++\}}\}} | \]\([^\s()]{{1,2000}}+\) | </[\w:.-]++\s*+> )
-    | (?P<void> <[A-Za-z0-9][\w:.-]*+{_ATTRIBUTES}/> | \{{%{_INSIDE}%\}} | \{{\{{else\}}\}} )
+    | (?P<void> <[A-Za-z0-9][\w:.-]*+{_ATTRIBUTES}/> | \{{%[^{{}}]*%\}} | \{{\{{else\}}\}} )
     | (?P<argument>
         %(?:\d++\$|\([\w.-]++\)){_DIRECTIVE}
       | %[A-Z][A-Z_]{{2}}[A-Z\d_]*+(?:%(?![\w%]))? | %[a-z_]{{3,}}+%(?![\w%<>])  # %PRODUCTNAME

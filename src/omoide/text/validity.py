@@ -5,7 +5,7 @@ import string
 from collections import Counter
 from collections.abc import Sequence
 
-from omoide.text.icu import Choice, read_choice
+from omoide.text.icu import DEEPEST, Choice, has_unreadable_choice, read_choice
 from omoide.text.placeholders import Placeholder, find_placeholders, replaced
 
 _POSITION = re.compile(r"%(\d+)\$")
@@ -27,6 +27,10 @@ _PERCENT_SYNTAXES = {
 
 def mismatches(source: str, target: str, syntax: str | None = None) -> list[str]:
     """What is wrong with a target. `syntax` is a PO format flag, under which no % is prose."""
+    if source == target:
+        return []
+    if has_unreadable_choice(source) or has_unreadable_choice(target):
+        return [f"A plural or select is not valid ICU, or is nested over {DEEPEST} deep."]
     problems = _compare(source, target)
     if not problems and syntax in _PERCENT_SYNTAXES:
         directive = re.compile(f"{_PERCENT_SYNTAXES[syntax]}|%")
@@ -41,6 +45,11 @@ def mismatches(source: str, target: str, syntax: str | None = None) -> list[str]
     return problems
 
 
+def is_balanced(text: str) -> bool:
+    """Whether each tag of a text has its partner in it."""
+    return not _unpaired([p for p in find_placeholders(text) if p.role in ("open", "close")])
+
+
 def _fields(text: str) -> set[str] | None:
     try:
         return {name for _, name, _, _ in string.Formatter().parse(text) if name is not None}
@@ -51,16 +60,16 @@ def _fields(text: str) -> set[str] | None:
 def _compare(source: str, target: str, counts: frozenset[str] = frozenset()) -> list[str]:
     wanted, written = find_placeholders(source), find_placeholders(target)
     if choices := [*_choices(wanted).values(), *_choices(written).values()]:
+        for choice in _choices(written).values():
+            if not re.search(rf"\{{\s*{choice.argument}\b", source):
+                return [f"The translation chooses by {choice.argument}, which its source lacks."]
         counts |= {f"{{{choice.argument}}}" for choice in choices}  # the same as #
         selectors = [b.selector for c in _choices(written).values() for b in c.branches]
         variants = {
             (_chosen(source, wanted, each), _chosen(target, written, each)): None
             for each in dict.fromkeys([*selectors, "other"])
         }
-        broken = ["The translation has lost its plural or select."] * (
-            source.count("{") - source.count("}") != target.count("{") - target.count("}")
-        )
-        return list(dict.fromkeys(broken + [p for v in variants for p in _compare(*v, counts)]))
+        return list(dict.fromkeys(p for each in variants for p in _compare(*each, counts)))
     given, taken = (
         [a for each in found for a in each.arguments() if a.text not in counts]
         for found in (wanted, written)

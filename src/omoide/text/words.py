@@ -3,6 +3,11 @@
 import re
 import unicodedata
 
+from omoide.text.accelerators import without_accelerator
+from omoide.text.placeholders import find_placeholders, replaced
+
+_PLACEHOLDER = "\ufffc"
+
 # Scripts without spaces (Thai, Lao, Burmese, Khmer, kana, Han) count a character as a word.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 # Combining marks, among them the vowel signs of India's scripts, are not \w.
@@ -16,5 +21,12 @@ def canonical(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    """A text's words and punctuation marks, without case."""
-    return WORD.findall(canonical(text).lower())
+    """A text's words and punctuation marks, without case, accelerator or paired tags.
+
+    All placeholders are one word, however they are spelt.
+    """
+    text = without_accelerator(canonical(text))
+    if found := [each for each in find_placeholders(text) if each.role != "choice"]:
+        marks = ["" if each.role in ("open", "close") else _PLACEHOLDER for each in found]
+        text = replaced(text, found, marks)
+    return WORD.findall(text.lower())

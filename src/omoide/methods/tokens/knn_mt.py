@@ -57,7 +57,8 @@ class KnnMT:
 
     @classmethod
     def remembered(cls, resources: Resources) -> "KnnMT":
-        return cls(**resources.memories[0].derived.load_json(_settings_name(resources)) or {})
+        saved = (each.derived.load_json(_settings_name(resources)) for each in resources.memories)
+        return cls(**next(filter(None, saved), {}))
 
 
 def _settings_name(resources: Resources) -> str:

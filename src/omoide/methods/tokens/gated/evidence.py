@@ -11,27 +11,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from omoide.core.entries import Hit
-from omoide.core.seams import CHARACTERS, Neighbours, Prediction
+from omoide.core.seams import Neighbours, Prediction
+from omoide.methods.tokens.gated.facts import FLOOR, Examples, facts_of
 from omoide.models.model import Model
 from omoide.models.tensors import best_columns, padded
 from omoide.search.datastore import Datastore, KeyMatrix
-from omoide.search.keys import Keys
 
 NEIGHBOURS = 16
 CONTEXT = 6  # tokens before a neighbour that are compared with the output's last
-FEATURES = 41
+FEATURES = 47
 _BEFORE_START = -1
-_FLOOR = -15.0  # Log-probabilities below this are all alike.
-
-
-@dataclass(frozen=True)
-class Examples:
-    """One input's tokens, and the entries chosen for it."""
-
-    source: Sequence[int]
-    hits: Sequence[Hit]
-    keys: Sequence[Keys]
 
 
 @dataclass(frozen=True)
@@ -56,9 +45,15 @@ class Evidence:
         self._firsts = torch.tensor(np.cumsum([0, *sizes[:-1]]), device=device)
         self._sources = padded([each.source or [-2] for each in inputs], -2, device)
         self._ranks = torch.tensor([hit.rank for hit in hits], device=device)[self.store.owners]
+        self._numerals = torch.tensor(model.tokenizer.numerals, dtype=torch.int64, device=device)
+        # A stand-in's number tells its role, which the entry knows better than the model.
+        in_stand_in = torch.isin(
+            self.store.tokens, self._numerals.new_tensor(model.tokenizer.percent_signs)
+        ).roll(1)
+        self._is_numeral = torch.isin(self.store.tokens, self._numerals) & ~in_stand_in
         self._favourites = _tensor([k.favourites for k in keys], device).long()
         self._facts = _tensor(
-            [_facts(each, model.card.end) for each in inputs if each.keys], device
+            [facts_of(each, model.card.end) for each in inputs if each.keys], device
         )
 
         rows = torch.arange(len(self.store.tokens), device=device)[:, None]
@@ -73,7 +68,7 @@ class Evidence:
         distances, places, typical = self._search(prediction.states, inputs)
         present = distances.isfinite()
         places = (places + self._firsts[numbers, None, None]).where(present, 0)
-        tokens = self.store.tokens[places]
+        tokens = self._with_models_numerals(prediction.log_probs, places)
         facts = self._facts[places]
         features = torch.cat(
             [
@@ -89,6 +84,14 @@ class Evidence:
         return Observation(
             Neighbours(places, tokens, distances), features, present, self._ranks[places]
         )
+
+    def _with_models_numerals(self, log_probs: Tensor, places: Tensor) -> Tensor:
+        """The neighbours' tokens. An entry says where a number stands, and the model says which."""
+        tokens, is_numeral = self.store.tokens[places], self._is_numeral[places]
+        if not is_numeral.any():
+            return tokens
+        likeliest = self._numerals[best_columns(log_probs.index_select(-1, self._numerals))]
+        return likeliest[..., None].where(is_numeral, tokens)
 
     def _search(self, states: Tensor, inputs: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
         """The nearest keys' distances and places, and the mean distance to all keys."""
@@ -123,7 +126,7 @@ class Evidence:
         readable = self._model.readable(tokens)
         columns = torch.cat([favourite, readable, favourite_then], dim=-1)
         sizes = [1, NEIGHBOURS, NEIGHBOURS]
-        best, now, rival = (log_probs.gather(-1, columns).clamp(min=_FLOOR) / 5).split(sizes, -1)
+        best, now, rival = (log_probs.gather(-1, columns).clamp(min=FLOOR) / 5).split(sizes, -1)
         return _stack(
             now,
             (5 * now).exp(),
@@ -136,46 +139,6 @@ class Evidence:
             favourite_then == favourite,
             favourite_then == readable,
         )
-
-
-def _facts(examples: Examples, end: int) -> np.ndarray:
-    """[keys, facts]: all that is known of a key before decoding begins."""
-    keys, source = examples.keys, np.array(examples.source, np.int64)
-    lengths = np.array([len(each.tokens) for each in keys])
-    source_lengths = np.array([len(each.source) for each in keys])
-    tokens = np.concatenate([each.tokens for each in keys]).astype(np.int64)
-    sources = np.concatenate([each.source for each in keys]).astype(np.int64)
-    owners, source_owners = (np.repeat(np.arange(len(keys)), n) for n in (lengths, source_lengths))
-    position = np.arange(len(tokens)) - (np.cumsum(lengths) - lengths)[owners]
-
-    shared = sources[:, None] == source  # [all source tokens, the input's]
-    covered = np.zeros((len(keys), len(source)), bool)
-    rows, columns = shared.nonzero()
-    covered[source_owners[rows], columns] = True
-    in_input = (tokens[:, None] == source).any(1)
-    own_sources = np.sort(np.append(source_owners << 32 | sources, 1 << 62))
-    wanted = owners << 32 | tokens
-    copied = own_sources[np.searchsorted(own_sources, wanted)] == wanted
-    scores = np.array([hit.score for hit in examples.hits])
-    log_probs = np.concatenate([each.log_probs for each in keys]).clip(min=_FLOOR)
-    columns = [
-        scores[owners],
-        log_probs / 5,
-        position / (source_lengths[owners] + 3),
-        np.exp(log_probs),
-        (np.bincount(source_owners, shared.any(1), len(keys)) / source_lengths.clip(1))[owners],
-        (covered.sum(1) / max(len(source), 1))[owners],
-        np.log((source_lengths + 1) / (len(source) + 1))[owners],
-        scores.max(),
-        np.log(len(keys)) / 4,
-        np.log1p(len(source)) / 4,
-        tokens == end,
-        tokens >= CHARACTERS,
-        in_input,
-        copied,
-        copied & ~in_input,  # a number or a name that only the entry has
-    ]
-    return np.stack(np.broadcast_arrays(*columns), axis=1, dtype=np.float32)
 
 
 def _closeness(relative: Tensor, tokens: Tensor, fuzzy: Tensor, present: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ _ABSENT = -1e4
 
 
 class Gate(nn.Module):
-    def __init__(self, width: int = 64) -> None:
+    def __init__(self, width: int = 96) -> None:
         super().__init__()
         self.describe = nn.Sequential(
             nn.Linear(FEATURES, width), nn.SiLU(), nn.Linear(width, width // 2), nn.SiLU()

@@ -13,12 +13,15 @@ from torch import Tensor
 from omoide.core.entries import Entry
 from omoide.core.seams import Prediction, Query, Scores
 from omoide.methods.resources import Resources
-from omoide.methods.tokens.gated.evidence import Evidence, Examples
+from omoide.methods.tokens.gated.evidence import Evidence
+from omoide.methods.tokens.gated.facts import Examples
 from omoide.methods.tokens.gated.gate import SHIPPED, Gate
 from omoide.methods.tokens.interpolation import interpolate
 
 PRIORITY = 3.0  # what a neighbour's logit loses for each memory that stands before its own
-LEAST_TRUST = 0.2  # A smaller λ would only tip the model's own close calls.
+# Added to λ's logit. Training hedges against being wrong, which is worth nothing to an argmax.
+BOLDNESS = 0.6
+LEAST_TRUST = 0.3  # A smaller λ would only tip the model's own close calls.
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,8 @@ class GatedMixing:
         seen = self.evidence.observe(prediction, output, self.inputs)
         shares, trust = self.gate(seen.features, seen.present, -PRIORITY * seen.ranks)
         # Some probability stays with the model, so that a constraint always leaves a way on.
-        trust = trust.sigmoid().clamp(max=0.9999)
-        trust = trust.where(trust >= LEAST_TRUST, 0)
+        bold = (trust + BOLDNESS).sigmoid().clamp(max=0.9999)
+        trust = bold.where(trust.sigmoid() >= LEAST_TRUST, 0)
         return interpolate(prediction.log_probs, seen.neighbours, shares, trust)
 
     def reorder(self, parents: Sequence[int], width: int) -> None:

@@ -1,0 +1,69 @@
+"""Telling whether a sentence is negated, in the languages whose words for it are listed here."""
+
+import re
+from dataclasses import dataclass
+
+from omoide.core.entries import Languages
+from omoide.text.languages import base
+from omoide.text.traced import Traced
+
+# Words that negate, and then words that a translator may use in their place.
+_WORDS = {
+    "en": (
+        r"not|no(?!\.)|never|cannot|\w+n['’]t|without|neither|nor|none|nothing|nobody",
+        r"un(?!der|it|i[oqv])\w{4,}|non\w*|dis(?:abl|allow|conn)\w+|\w{3,}less|illegal|fail\w*|"
+        r"i[nm](?:val|comp|cor|poss|suff|act|consis|appro|acc)\w+|missing|lacks?|avoid\w*|only|"
+        r"except|forbid\w*|free",
+    ),
+    "de": (
+        r"nicht\w*|kein\w*|nie(?:mals|mand\w*)?|ohne|weder|nein|nirgend\w+",
+        r"(?:un(?!ter|se?r|ten|ion)|in(?:komp|konsis|akt)|verb[io]|verme?i|wider)\w{2,}|nur|erst|"
+        r"\w+(?:los|frei)(?:e[mnrs]?)?|(?:fehl(?!er)|falsch|wenig|leer)\w*|außer|(?:an)?statt",
+    ),
+    "fr": (r"ne|n(?=['’])|pas|non|aucune?|jamais|sans|ni|rien", r"i[nml]\w{5,}|échec|seul\w*"),
+    "ro": (r"nu|n(?=-)|nici\w*|fără|nimic|nimeni", r"(?:ne|i[nm])\w{5,}|doar|numai|lips\w+"),
+    "es": (r"no|nunca|sin|ni|ning[uú]n\w*|nada|nadie", r"(?:i[nml]|des)\w{5,}|s[oó]lo|falta\w*"),
+    "it": (r"non?|mai|senza|né|nessun\w*|niente|nulla", r"i[nml]\w{5,}|solo|manca\w*"),
+    "pt": (r"não|nunca|sem|nem|nenhum\w*|nada|ninguém", r"(?:i[nml]|des)\w{5,}|apenas|falta\w*"),
+    "nl": (r"niets?|geen|nooit|zonder|noch|nee|niemand", r"on(?!der|ze|t)\w{4,}|\w+loos|alleen"),
+}
+
+
+@dataclass(frozen=True)
+class Negations:
+    plain: re.Pattern[str]
+    veiled: re.Pattern[str]
+
+    @classmethod
+    def of(cls, language: str) -> "Negations | None":
+        if (words := _WORDS.get(base(language))) is None:
+            return None
+        return cls(*(re.compile(rf"(?<![\w-])(?:{each})\b", re.I) for each in words))
+
+
+@dataclass(frozen=True)
+class Polarity:
+    source: Negations
+    target: Negations
+
+    @classmethod
+    def of(cls, languages: Languages) -> "Polarity | None":
+        source, target = map(Negations.of, languages)
+        return cls(source, target) if source and target else None
+
+    def is_lost(self, source: str, output: str) -> bool:
+        is_kept = self.target.plain.search(output) or self.target.veiled.search(output)
+        # A word in capitals may be a keyword, as in NOT NULL, and then is copied.
+        words = self.source.plain.findall(source)
+        return not is_kept and any(not (word.isupper() and word in output) for word in words)
+
+    def is_added(self, source: str, output: str) -> bool:
+        has_cause = self.source.plain.search(source) or self.source.veiled.search(source)
+        return bool(self.target.plain.search(output)) and not has_cause
+
+    def is_lent(self, source: str, output: Traced) -> bool:
+        """Whether an added negation comes from an entry whose own source has one."""
+        givers = (output.origins[word.start()] for word in self.target.plain.finditer(output.text))
+        return self.is_added(source, output.text) and any(
+            entry and self.source.plain.search(entry.source) for entry in givers
+        )
