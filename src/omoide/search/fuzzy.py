@@ -1,7 +1,7 @@
 """Choosing entries for a sentence: the closest, then those that cover its other words."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,15 +18,29 @@ COVERING = 40  # entries taken for the terms that the others leave out
 DECAY = 0.6  # what a term is still worth after one more entry has it
 POOL = 512  # entries considered at all
 SCANNED_POSTINGS = 50_000  # Terms beyond, the commonest, add to scores but propose no entry.
+KEPT_ENTRIES = 30_000
 INEXACT = 0.99  # the best score of a source that differs, if only in case or spacing
-
-
-_words_of_entry = functools.lru_cache(maxsize=1 << 14)(words)  # Neighbouring inputs share many.
 
 
 def fuzzy_score(first: Sequence[str], second: Sequence[str]) -> float:
     """1 − edit distance / the longer length, over words."""
     return Levenshtein.normalized_similarity(first, second)
+
+
+class _Reader:
+    """A memory's entries with their words. Inputs share many, so they are kept until it changes."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._kept: tuple[object, dict[int, tuple[Entry, list[str]]]] = None, {}
+
+    def read(self, ids: Collection[int], revision: object) -> list[tuple[Entry, list[str]]]:
+        known_at, kept = self._kept
+        if known_at != revision or len(kept) > KEPT_ENTRIES:
+            self._kept = revision, (kept := {})
+        if missing := [each for each in ids if each not in kept]:
+            kept |= {entry.id: (entry, words(entry.source)) for entry in self._memory.get(missing)}
+        return [kept[each] for each in ids if each in kept]
 
 
 class FuzzyRetriever:
@@ -37,8 +51,9 @@ class FuzzyRetriever:
 
     def __init__(self, memories: Sequence[Memory]) -> None:
         self._indexes = [(memory, PostingsIndex(memory)) for memory in memories]
+        self._readers = [_Reader(memory) for memory in memories]
         # A sentence is looked up for its entries and again for its match.
-        self._remembered = functools.lru_cache(maxsize=1024)(self._retrieve)
+        self._remembered = functools.lru_cache(maxsize=4096)(self._retrieve)
 
     def prepare(self) -> None:
         for _, index in self._indexes:
@@ -49,13 +64,13 @@ class FuzzyRetriever:
 
     def _retrieve(self, text: str, *_revisions: object) -> list[Hit]:
         hits: dict[str, Hit] = {}
-        for rank, (memory, index) in enumerate(self._indexes):
-            for entry, score in _choose(memory, index.current(), text):
+        for rank, (_, index) in enumerate(self._indexes):
+            for entry, score in _choose(self._readers[rank], index.current(), text):
                 hits.setdefault(canonical(entry.source), Hit(entry, score, rank))
         return sorted(hits.values(), key=lambda hit: -hit.score)
 
 
-def _choose(memory: Memory, postings: Postings, text: str) -> list[tuple[Entry, float]]:
+def _choose(reader: _Reader, postings: Postings, text: str) -> list[tuple[Entry, float]]:
     lists = postings.lists(text)
     if not lists:
         return []
@@ -79,8 +94,8 @@ def _choose(memory: Memory, postings: Postings, text: str) -> list[tuple[Entry, 
 
     def read(wanted: list[int]) -> list[int]:
         place_of = {int(pool[place]): place for place in wanted if place not in entries}
-        for entry in memory.get(place_of) if place_of else []:
-            score = min(fuzzy_score(query, _words_of_entry(entry.source)), INEXACT)
+        for entry, its_words in reader.read(place_of, postings.revision):
+            score = min(fuzzy_score(query, its_words), INEXACT)
             entries[place_of[entry.id]] = entry
             scores[place_of[entry.id]] = (
                 1.0 if canonical(entry.source) == canonical(text) else score

@@ -1,5 +1,6 @@
 """What a translation must hold, in a form that can judge it while it is being written."""
 
+import functools
 import math
 import re
 from collections import Counter
@@ -26,12 +27,17 @@ class Demands:
     ) -> None:
         prose = prose_of(source.text)
         self._arrangement = Arrangement(source)
+        self._next_after = functools.cache(self._arrangement.next_after)
         self._allowance = Counter([*DIGITS.findall(prose), *(c for c in prose if c in _SYNTAX)])
-        self._source, self._terms, self._polarity = prose, terms, polarity
+        self._source, self._terms = prose, terms
+        self._rules = []
+        if polarity:
+            is_negated = polarity.is_lost(prose, "")
+            self._rules.append(polarity.is_lost if is_negated else polarity.is_added)
 
     def cost(self, text: str, is_whole: bool) -> float:
         """Of all that a text still owes; infinite if it has broken a rule."""
-        arrangement, left = self._arrangement, self._allowance.copy()
+        arrangement, left = self._arrangement, dict(self._allowance)
         used: list[int] = []
         last_end = 0
         for event in _EVENT.finditer(text):
@@ -40,7 +46,7 @@ class Demands:
                 between = text[last_end : event.start()]
                 fitting = [
                     number
-                    for number in arrangement.next_after(used)
+                    for number in self._next_after(tuple(used))
                     if (str(number).startswith(event[1]) if may_grow else str(number) == event[1])
                     and not (used and arrangement.leaves_empty(used[-1], between, number))
                 ]
@@ -50,13 +56,13 @@ class Demands:
                     continue
             found = event[0]
             if may_grow and event[2]:
-                found = min((run for run in +left if run.startswith(found)), default=found)
-            if left[found] <= 0:
+                found = min(
+                    (run for run, n in left.items() if n and run.startswith(found)), default=found
+                )
+            if not left.get(found):
                 return math.inf
             left[found] -= 1
         owed = len(arrangement.numbers) - len(used) + sum(n for r, n in left.items() if r.isdigit())
         owed += sum(not term.is_in(text) for term in self._terms)
-        if self._polarity:
-            owed += self._polarity.is_lost(self._source, text)
-            owed += self._polarity.is_added(self._source, text)
+        owed += sum(is_broken(self._source, text) for is_broken in self._rules)
         return owed * (ABANDONED if is_whole else OWED)

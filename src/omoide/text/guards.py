@@ -10,6 +10,8 @@ from omoide.text.glossary import Glossary
 from omoide.text.literals import NUMBER
 from omoide.text.masking import Masked, Writes, mask
 
+_UNCOUNTABLE = re.compile(r"(\D)\1{3}")  # A model that copies XXXX loses count.
+
 
 class Guard(Enum):
     NONE = auto()
@@ -32,7 +34,7 @@ def guarded(
             if term.is_name or guard is Guard.STAND_INS:
                 spans.append((start, start + len(target)))
     words = regex.finditer(r"[\p{L}\p{M}\p{N}]+", text)
-    spans += [word.span() for word in words if not all(map(writes, word[0]))]
+    spans += [w.span() for w in words if not all(map(writes, w[0])) or _UNCOUNTABLE.search(w[0])]
     terms = {term.source for term in glossary.terms_in(text)} if glossary else set()
     for name in lost:
         if not name.isdigit() and name not in terms:
