@@ -1,6 +1,6 @@
 """The term hit rate and BLEU with and without a glossary, and with and without a memory.
 
-The glossary is mined from the corpus's `train` split alone: each English word with the German noun
+The glossary is mined from the corpus's `train` split alone: each English noun with the German one
 that nearly always accompanies it, and seldom occurs without it.
 """
 
@@ -18,7 +18,7 @@ from omoide import Translator
 from omoide.core.entries import Pair
 
 FEWEST = 8  # pairs that have both words
-LEAST_DICE = 0.6
+LEAST_DICE = 0.7
 
 
 def mine(pairs: list[Pair]) -> dict[str, str]:
@@ -29,10 +29,12 @@ def mine(pairs: list[Pair]) -> dict[str, str]:
         sources.update(words)
         targets.update(set(re.findall(r"\w+", pair.target)))
         both.update(product(words, nouns))
+    text = "\n".join(pair.source for pair in pairs)
+    english_nouns = set(re.findall(r"\b(?:an?|the) ([a-z]+)\b(?! [a-z]{4})", text))
     dice = {
         (word, noun): 2 * count / (sources[word] + targets[noun])
         for (word, noun), count in both.items()
-        if count >= FEWEST and word != noun.lower()
+        if count >= FEWEST and word in english_nouns and word != noun.lower()
     }
     terms: dict[str, str] = {}
     for word, noun in sorted(dice, key=lambda pair: (-dice[pair], pair)):

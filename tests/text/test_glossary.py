@@ -17,7 +17,7 @@ PAIRS = [
     [
         ("Hoses and batteries", ["hose", "battery"]),
         ("Two circuit breakers a circuit", ["circuit breaker", "circuit"]),
-        ("those it hosed, {hose}, `hose`, a word", []),
+        ("those it hosed, {hose}, `hose`, HOSE, a word", []),
         ("Word's IT", ["Word", "IT"]),
         ("{n, plural, other {# hoses}}", ["hose"]),
     ],

@@ -93,8 +93,9 @@ class Glossary:
 
 
 def _fits(term: Term, text: str) -> bool:
-    """Names and acronyms keep their case, so that "IT" is not found in "it"."""
-    return text.startswith(term.source) or not (term.is_name or term.source.isupper())
+    """Names and words in capitals keep their case: "it" is not "IT", nor "TABLE" a "table"."""
+    keeps_case = term.is_name or term.source.isupper() or text.isupper()
+    return text.startswith(term.source) or not keeps_case
 
 
 def _folded(text: str) -> str:
