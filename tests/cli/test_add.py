@@ -131,3 +131,12 @@ def test_a_correction_survives_an_export(name, run, memory, tmp_path):
     copy = Memory.open(tmp_path / "copy", create=True)
     assert copy.add_file(tmp_path / name).added == 2
     assert (copy.languages, copy.lookup("Save").target) == (("en", "de"), "Sichern")
+
+
+@pytest.mark.parametrize("path", ["fr/app.po", "fr"])
+def test_a_path_that_suggests_another_language_needs_a_word(run, memory_of, tmp_path, path):
+    memory = memory_of({"a": "b"})
+    (tmp_path / "fr").mkdir()
+    (tmp_path / "fr/app.po").write_text('msgid "Open"\nmsgstr "Ouvrir"\n')
+    assert "suggests fr" in run("add", memory.path, path, ok=False).stderr
+    assert "Added 1 pair" in run("add", memory.path, path, "--to", "de").stdout

@@ -80,3 +80,12 @@ def test_a_real_model_fills_files_that_build(tmp_path):
     target = etree.parse(tmp_path / "a.xlf").find(".//target")
     assert sorted(child.tag for child in target) == ["g", "x"]
     assert "Seite" in "".join(target.itertext())
+
+
+def test_only_a_new_languages_folder_is_made(run, memory_of, tmp_path):
+    (tmp_path / "en.html").write_text('<input type="submit" value="Send"><input value="Send">')
+    command = "translate", "-i", "en.html", "-m", memory_of({"Send": "Senden"}).path, "-o"
+    assert "does not exist" in run(*command, "slip/a.html", ok=False).stderr
+    run(*command, "de/a.html")
+    filled = (tmp_path / "de/a.html").read_text()
+    assert filled == '<input type="submit" value="Senden"><input value="Send">'

@@ -43,6 +43,7 @@ def writes(character):
         ("See https://a.example/b?c=1.", "See %1.", ["https://a.example/b?c=1"]),
         ("Fun 👩‍👩‍👧 in 5 m²", "Fun %1 in 5 m %2", ["👩‍👩‍👧", "²"]),
         ("a < b, but a > c & d", "a %1 b, but a > c & d", ["<"]),
+        ("C:\\Program Files\\My Acme is big", "%1 is big", ["C:\\Program Files\\My Acme"]),
         ("use %<new%> on Öl", "use %1 on Öl", ["%<new%>"]),
         ("in C:\\Tools\\new\\a.ini.", "in %1.", ["C:\\Tools\\new\\a.ini"]),
     ],

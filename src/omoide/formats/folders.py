@@ -35,7 +35,7 @@ def choose_files(folder: Path, wanted: Sides, skipped: Counter[str]) -> dict[Pat
                 raise
             passed_over[_UNKNOWN] += 1
             continue
-        target = target or _language_in_path(path.relative_to(folder), wanted)
+        target = target or language_in_path(path.relative_to(folder), wanted)
         if _fits((source, target), wanted):
             chosen[path] = source, target
         else:
@@ -81,7 +81,7 @@ def _walk(folder: Path, visited: set[Path], skipped: Counter[str]) -> Iterator[P
             skipped[_UNKNOWN] += 1
 
 
-def _language_in_path(path: Path, wanted: Sides) -> str | None:
+def language_in_path(path: Path, wanted: Sides) -> str | None:
     """The language of fr/app.po or app.fr.xlf, for a file that does not state its own."""
     words = [*path.parent.parts, *path.name.split(".")[:-1]]
     if suffix := _CODE_AFTER_NAME.search(words[-1]):

@@ -79,6 +79,7 @@ def _reader(path: Path) -> Reader:
         require_file(path)
         raise InputError(
             f"{path} is not in a format that omoide reads pairs from; "
-            f"use one of {', '.join(_ALL_READERS)}, gzipped or not."
+            f"use one of {', '.join(_ALL_READERS)}, gzipped or not, "
+            "or pair two files of one language each with `add --parallel`."
         )
     return cast(Reader, import_module(module))

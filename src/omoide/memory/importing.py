@@ -103,6 +103,8 @@ def import_files(
                 f"{path} is in {its_target}, but the memory is in {target}; "
                 f"pass --to {target} to add it all the same, or use a separate memory."
             )
+        if known[1] and target and not (its_target or given[1] or replace_as_of):
+            _refuse_foreign_path(path, Languages(source or "en", target))
         source, target = source or its_source, target or its_target
     source, target = _with_default_source((source, target))
     wanted = Languages(source, target) if source and target else None
@@ -117,6 +119,19 @@ def _files(path: Path, wanted: Sides, skipped: Counter[str]) -> dict[Path, Sides
     from omoide.formats.folders import choose_files  # It loads the names of all languages.
 
     return choose_files(path, wanted, skipped)
+
+
+def _refuse_foreign_path(path: Path, languages: Languages) -> None:
+    from omoide.formats.folders import language_in_path
+
+    parts = [part for part in path.parts if part != "LC_MESSAGES"]
+    nearest = Path(parts[-1], "x.x") if path.is_dir() and parts else Path(*parts[-2:])
+    hinted = language_in_path(nearest, languages) if nearest.suffix else None
+    if hinted and base(hinted) != base(languages.target):
+        raise LanguageError(
+            f"{path} states no language, and its path suggests {hinted}, but the memory is in "
+            f"{languages.target}; pass --to {languages.target} to add it all the same."
+        )
 
 
 def _with_default_source(languages: Sides) -> Sides:

@@ -1,6 +1,7 @@
 """Filling the untranslated units of a file."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -21,6 +22,7 @@ from omoide.tasks.fill_languages import settle
 from omoide.tasks.fill_report import Action, FilledUnit, FillReport
 from omoide.tasks.own_memory import credited, temporary_memory
 from omoide.tasks.translate import Translator
+from omoide.text.languages import base
 from omoide.text.validity import mismatches
 
 _UNITS_A_STEP = 256  # of the progress shown
@@ -62,9 +64,10 @@ def fill(
             stacked, languages=languages, progress=progress, **translator_options
         )
         units = catalog.units(_target_language(translator.languages, path))
-        stream = (
-            stack.enter_context(atomic_output(destination)) if destination and not dry_run else None
-        )
+        stream = None
+        if destination and not dry_run:
+            _make_language_folder(destination, translator.languages[1])
+            stream = stack.enter_context(atomic_output(destination))
         trusted = not translator_options.get("raw")
         done: dict[Unit, FilledUnit] = {}
         with progress("Matching" if dry_run else "Translating", len(units)) as advance:
@@ -90,6 +93,13 @@ def _target_language(languages: Sides, path: Path) -> str:
             "correct the language that it states, or pass another with --from or --to."
         )
     return target
+
+
+def _make_language_folder(output: Path, language: str | None) -> None:
+    """A new language needs `values-de/` or `de/LC_MESSAGES/`. Other missing folders are slips."""
+    missing = [folder.name for folder in output.parents if not folder.exists()]
+    if missing and language and base(language) in re.split("[-_+.]", missing[-1]):
+        output.parent.mkdir(parents=True, exist_ok=True)
 
 
 def _request(form: Form, context: str | None) -> Request:

@@ -7,7 +7,14 @@ from typing import Literal
 
 from omoide.text.arrangement import REORDERED, restore
 from omoide.text.glossary import Glossary
-from omoide.text.literals import DIGITS, identifier_spans, number_differences, numbers_in
+from omoide.text.literals import (
+    DIGITS,
+    NUMBER,
+    identifier_spans,
+    number_differences,
+    numbers_in,
+    with_hours_of,
+)
 from omoide.text.masking import STAND_IN, Masked, prose_of
 from omoide.text.negation import Polarity
 from omoide.text.traced import Traced
@@ -32,6 +39,7 @@ CHECKED_LENGTH = 12  # …at least this many
 
 _LOOP = re.compile(r"(\S.{0,119}?)(?:\s*\1){3,}", re.DOTALL)
 _GARBLED = re.compile(r"\d+(?:\.\d{3})+\.\d\d?\b(?!\.\d)|\d+(?:,\d{3})+,\d\d?\b(?!,\d)")
+_LOOSE = re.compile(r"%\d+( )(?:[.,](?:\s|$)|-[A-Z][a-z])")  # punctuation after a stand-in
 _SENTENCE_END = re.compile(r"[.!?。！？؟।]\W*$")
 
 
@@ -73,11 +81,12 @@ def check(attempt: Attempt, polarity: Polarity | None = None) -> Checked:
     source = attempt.source
     unlooped = _without_loops(attempt)
     output = unlooped.output
+    prose = with_hours_of(output.text, prose_of(source.text))
     faults = [
         *unlooped.faults,
-        *_omissions(attempt, output.text),
+        *_omissions(attempt, prose, output.text),
         *_spelling_faults(attempt, output.text),
-        *_number_faults(prose_of(source.text), output),
+        *_number_faults(prose, output),
         *(_negation_faults(polarity, source.text, output) if polarity else ()),
     ]
     output, mended = restore(source, _punctuated(source.text, _with_own_numbers(output).by_words()))
@@ -111,14 +120,13 @@ def _without_loops(attempt: Attempt) -> Checked:
     return Checked(output, (cut_off,) * attempt.ran_out)
 
 
-def _omissions(attempt: Attempt, output: str) -> Iterator[Fault]:
+def _omissions(attempt: Attempt, prose: str, output: str) -> Iterator[Fault]:
     is_short = attempt.output_tokens < SHORTEST_RATIO * attempt.source_tokens
     if not any(map(str.isalnum, prose_of(output))) or (
         attempt.source_tokens >= CHECKED_LENGTH and is_short
     ):
         message = "The translation is much shorter than its source; text may be missing."
         yield Fault("dropped", message)
-    prose = prose_of(attempt.source.text)
     for name in dict.fromkeys(prose[start:end] for start, end in identifier_spans(prose)):
         if name not in output and name.removesuffix("s") not in output:
             yield Fault("name", f"“{name}” is missing from the translation.", name)
@@ -149,7 +157,10 @@ def _number_faults(source: str, output: Traced) -> Iterator[Fault]:
     for number in added:
         if givers or number in DIGITS.findall(source):
             yield Fault("number", f"The translation has a {number} that its source does not.")
-    numbers = numbers_in(source)
+    numbers, digits = numbers_in(source), "".join(numbers_in(prose))
+    for number in () if missing else NUMBER.findall(source):
+        if not re.search("0*".join(run.lstrip("0") for run in DIGITS.findall(number)), digits):
+            yield Fault("number", f"The digits of {number} are out of order.", number[0])
     for entry in givers if numbers == numbers_in(prose) else ():
         old, new = numbers_in(entry.source), numbers_in(entry.target)
         if old != new and sorted(old) == sorted(new) and len(old) == len(set(numbers)):
@@ -177,6 +188,9 @@ def _punctuated(source: str, output: Traced) -> Traced:
     if "…" in source and "..." not in source:
         for dots in reversed(list(re.finditer(r"\.\.\.", output.text))):
             output = output.replace(*dots.span(), "…")
+    if not _LOOSE.search(source):
+        for space in reversed(list(_LOOSE.finditer(output.text))):
+            output = output.replace(*space.span(1), "")
     ellipsis = re.search(r"(?:…|\.\.\.)$", source)
     if ellipsis and not re.search(r"…|\.\.\.", output.text):
         return output.replace(len(output.text.rstrip(". ")), len(output.text), ellipsis[0])

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from omoide.text.icu import Branch, Choice
 from omoide.text.placeholders import Placeholder, find_placeholders, replaced
-from omoide.text.plurals import categories
+from omoide.text.plurals import categories, larger_sample
 from omoide.text.traced import Traced
 from omoide.text.validity import is_balanced
 
@@ -25,17 +25,24 @@ def variants(choice: Choice, language: str, before: str = "", after: str = "") -
     """Each branch that the target language needs, inside the text that surrounds the choice."""
     branches = list(choice.branches)
     needed = categories(language) if choice.kind == "plural" else {}
+    samples = needed if sum(count is not None for count in needed.values()) > 2 else {}
+    given = {branch.selector for branch in branches}
     for selector in needed:
-        if all(branch.selector != selector for branch in branches):
-            other = choice.branch("other")
-            new = replace(other, selector=selector, before=other.before or " ")
-            branches.insert(branches.index(other), new)
-    has_many_forms = sum(count is not None for count in needed.values()) > 2
+        if selector in given:
+            continue
+        if f"={needed[selector]}" in given:
+            # Flutter would let `one` override `=1`, so it is added only for counts such as 21.
+            samples = samples | {selector: larger_sample(language, selector)}
+            if samples[selector] is None:
+                continue
+        other = choice.branch("other")
+        new = replace(other, selector=selector, before=other.before or " ")
+        branches.insert(branches.index(other), new)
     return [
         Variant(
             branch,
             before + (branch.body if choice.kind == "select" else _counted(branch.body)) + after,
-            needed.get(branch.selector) if has_many_forms else None,
+            samples.get(branch.selector),
         )
         for branch in branches
     ]

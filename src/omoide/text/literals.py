@@ -3,14 +3,15 @@
 import re
 from collections import Counter
 
+_AFTERNOON = r"\b(1[01]|0?[1-9])((?::\d\d){0,2})[ ]?(?:PM\b|pm\b|p\.m\b)"
 _IDENTIFIER = re.compile(
     r"""(?<![\w/.-])(?:
         (?:~|\.\.?)?/[\w.-]++(?:/[\w.*-]*+)++ | [\w.-]++(?:/[\w.*-]++){2,}+(?<![A-Za-z]{6})  # paths
       | --?[A-Za-z][\w-]*+                                  # options
       | \w*+(?:(?:\.|::)[A-Za-z_]\w++)++(?:\(\))? | \w++\(\)  # files, members, calls
-      | \d++(?:\.\d++){3,}+
+      | \d++(?:\.\d++){3,}+ | AFTERNOON
       | (?=[a-z]++[A-Z]|\w*?(?:_|[A-Za-z]\d))\w{2,}+           # snake_case, camelCase, SHA256
-    )""",
+    )""".replace("AFTERNOON", _AFTERNOON),
     re.VERBOSE | re.ASCII,
 )
 DIGITS = re.compile(r"\d+")
@@ -21,6 +22,16 @@ _GROUPING = re.compile(r"(?<=\d)[.,' \u00a0\u202f](?=\d{3}\b)")
 def identifier_spans(text: str) -> list[tuple[int, int]]:
     found = _IDENTIFIER.finditer(text)
     return [(match.start(), match.start() + len(match[0].rstrip("."))) for match in found]
+
+
+def with_hours_of(output: str, source: str) -> str:
+    """The source with 15:30 for 3:30 PM, where the output has made that change."""
+
+    def hour(time: re.Match[str]) -> str:
+        later = str(int(time[1]) + 12)
+        return later + time[2] if later in DIGITS.findall(output) else time[0]
+
+    return re.sub(_AFTERNOON, hour, source)
 
 
 def numbers_in(text: str) -> list[str]:

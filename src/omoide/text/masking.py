@@ -19,7 +19,8 @@ STAND_IN = re.compile(r"%([0-9]+)")
 
 _UNCOPYABLE = regex.compile(
     r"""
-      (?:\b[A-Z]:)?(?:\\[\w.$*?!-]*[\w$*?!])+  # Windows paths, and commands such as \copy
+      \b[A-Z]:(?:\\[\w.$() -]{1,40}+(?=\\))*+\\[\w.$*-]*[\w*](?:\ [A-Z]\w+)*+  # with spaces
+    | (?:\b[A-Z]:)?(?:\\[\w.$*?!-]*[\w$*?!])+  # Windows paths, and commands such as \copy
     | (?<!\S)[A-Za-z0-9+/=_-]{50,}+  # a hash or a key
     | %[0-9]+  # It would pass for a stand-in.
     | (?P<symbol>[\p{S}\p{No}\p{Cf}\p{Cc}\p{Co}\p{Cn}\p{Cs}{}\\][\p{M}\p{Cf}]*+)

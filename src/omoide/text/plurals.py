@@ -2,8 +2,12 @@
 
 import functools
 import re
+from typing import TYPE_CHECKING
 
 from omoide.text.placeholders import Placeholder, find_placeholders
+
+if TYPE_CHECKING:
+    from babel.plural import PluralRule
 
 _ORDER = ("zero", "one", "two", "few", "many", "other")
 _SAMPLES = (1, 3, 5, 2, *range(6, 200), 0)  # Models spell the very smallest out.
@@ -12,16 +16,26 @@ _INTEGER = re.compile(r"%[\d$]*[hlzjtw]*[diu]")
 
 
 @functools.cache
-def categories(language: str) -> dict[str, int | None]:
-    """CLDR's categories, each with a sample count, or None where only fractions or millions fit."""
+def _rule(language: str) -> "PluralRule":
     from babel import Locale, UnknownLocaleError
 
     try:
-        rule = Locale.parse(language.partition("-")[0]).plural_form
+        return Locale.parse(language.partition("-")[0]).plural_form
     except (UnknownLocaleError, ValueError):
-        rule = Locale("en").plural_form
+        return Locale("en").plural_form
+
+
+@functools.cache
+def categories(language: str) -> dict[str, int | None]:
+    """CLDR's categories, each with a sample count, or None where only fractions or millions fit."""
+    rule = _rule(language)
     samples = {rule(count): count for count in reversed(_SAMPLES)}
     return {name: samples.get(name) for name in _ORDER if name in {*rule.tags, "other"}}
+
+
+def larger_sample(language: str, category: str) -> int | None:
+    """A count above 3 of a category, such as 21 for Russian's `one`."""
+    return next((n for n in _SAMPLES if n > 3 and _rule(language)(n) == category), None)
 
 
 def count_placeholder(text: str) -> Placeholder | None:

@@ -17,6 +17,7 @@ from omoide.text.languages import base, recognise
 
 _UNTOUCHED = {"script", "style", "code", "pre", "kbd", "samp", "var", "textarea", "svg", "math"}
 _TRANSLATED_ATTRIBUTES = ("title", "alt", "placeholder", "aria-label")
+_BUTTONS = ("submit", "reset", "button")
 _LANGUAGE_ATTRIBUTES = ("lang", "xml:lang")
 _SPACES = " \t\r\n\f"
 _LETTER = re.compile(r"[^\W\d_]")
@@ -124,7 +125,8 @@ class HtmlCatalog:
 
     def _take_attributes(self, element: Element) -> None:
         is_summary = element.name == "meta" and element.get("name").lower() == "description"
-        for name in ("content",) if is_summary else _TRANSLATED_ATTRIBUTES:
+        is_button = element.name == "input" and element.get("type").lower() in _BUTTONS
+        for name in ("content",) if is_summary else _TRANSLATED_ATTRIBUTES + ("value",) * is_button:
             if _LETTER.search(element.get(name)):
                 attribute = element.attributes[name]
                 line = self._document.line(attribute.start)
