@@ -51,3 +51,8 @@ def test_a_target_may_inflect(target, output, is_in):
 def test_a_name_stands_as_it_is_and_any_synonym_will_do():
     glossary = Glossary([*PAIRS, ("battery", "Batterie")], "en")
     assert [term.source for term in glossary.misses("Word battery", "word Batterie")] == ["Word"]
+
+
+def test_an_accelerator_hides_no_term():
+    glossary = Glossary(PAIRS, "en")
+    assert [len(glossary.misses("Ho&se", output)) for output in ("Schl&auch", "&Rohr")] == [0, 1]

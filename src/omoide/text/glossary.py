@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from omoide.text.accelerators import find_accelerator, without_accelerator
 from omoide.text.languages import base
 from omoide.text.placeholders import find_placeholders, replaced
 from omoide.text.words import WORD
@@ -77,9 +78,11 @@ class Glossary:
         return found
 
     def terms_in(self, source: str) -> list[Term]:
-        return list(dict.fromkeys(mention.term for mention in self.mentions(source)))
+        return list(dict.fromkeys(m.term for m in self.mentions(without_accelerator(source))))
 
     def misses(self, source: str, output: str) -> list[Term]:
+        if accelerator := find_accelerator(source):
+            output = without_accelerator(output, accelerator.mark)
         return [term for term in self.terms_in(source) if not term.is_in(output)]
 
     def _key(self, word: str) -> str:
