@@ -5,6 +5,7 @@ import torch
 
 from omoide.core.seams import Prediction, Query
 from omoide.methods.resources import Resources
+from omoide.methods.tokens.gated import method
 from omoide.methods.tokens.gated.evidence import FEATURES, Evidence
 from omoide.methods.tokens.gated.gate import Gate
 from omoide.methods.tokens.gated.method import Gated, gather_examples
@@ -53,8 +54,9 @@ def test_features_are_free_of_the_models_scale(resources):
     torch.testing.assert_close(scaled, features)
 
 
-def test_each_input_of_a_batch_gets_a_distribution_from_its_own_entries(resources):
+def test_each_input_of_a_batch_gets_a_distribution_from_its_own_entries(resources, monkeypatch):
     """The inputs find many keys, fewer keys than neighbours, and none."""
+    monkeypatch.setattr(method, "LEAST_TRUST", 0)  # No gate trusts a random model's keys.
     queries, prediction, output = forced(resources.model, SOURCE, "Try again", "unheard of")
     mixing = Gated().mixer(resources).start(queries)
     scores = mixing.step(prediction, output)
