@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import omoide
-from omoide.cli import evaluate, memory, translate
+from omoide.cli import evaluate, memory, ngram, translate
 from omoide.core.errors import OmoideError
 
 app = typer.Typer(
@@ -31,6 +31,7 @@ for command in (
     translate.methods,
 ):
     app.command()(command)
+app.add_typer(ngram.app, name="ngram")
 
 
 def _show_version(wanted: bool) -> None:

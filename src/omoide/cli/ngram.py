@@ -1,0 +1,73 @@
+"""The `ngram` commands."""
+
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from omoide.cli import options
+from omoide.cli.display import counted, to_json
+from omoide.core.errors import InputError
+
+app = typer.Typer(help="Build and use n-gram models, as ARPA files.", no_args_is_help=True)
+
+
+@app.command()
+def build(
+    files: Annotated[list[Path], typer.Argument(help="A sentence a line, or JSON Lines.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The ARPA file, perhaps .gz.")],
+    order: Annotated[int, typer.Option(help="The length of the longest n-grams.")] = 5,
+    prune: Annotated[
+        str, typer.Option(help="For each order, the highest count to drop, such as 0,0,1.")
+    ] = "0",
+    as_json: options.Json = False,
+) -> None:
+    """Estimate a Kneser-Ney model of words."""
+    from omoide.methods.ngrams.arpa import write_arpa
+    from omoide.methods.ngrams.kneser_ney import check_options
+    from omoide.tasks import ngrams
+
+    if not re.fullmatch(r"[0-9]{1,9}([, ]+[0-9]{1,9})*", prune):
+        raise InputError(f"--prune is {prune!r}; give a count for each order, such as 0,0,1.")
+    if output.resolve() in [path.resolve() for path in files]:
+        raise InputError(f"{output} is one of the texts; write to another file.")
+    thresholds = check_options(order, [int(each) for each in re.findall("[0-9]+", prune)])
+    built = ngrams.build(files, order, thresholds)
+    write_arpa(output, built)
+    counts = [len(level.keys) for level in built.model.levels]
+    listed = ", ".join(counted(count, f"{n}-gram") for n, count in enumerate(counts, 1))
+    print(to_json({"ngrams": counts}) if as_json else f"Wrote {listed} to {output}.")
+
+
+@app.command()
+def score(
+    model: Annotated[Path, typer.Argument(help="An ARPA file.")],
+    text: Annotated[str | None, typer.Argument(help="One sentence.")] = None,
+    input_file: Annotated[
+        Path | None, typer.Option("--input", "-i", help="A sentence a line, or JSON Lines.")
+    ] = None,
+    lines: Annotated[bool, typer.Option("--lines", help="Score each line, not the whole.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Give the log-probability and perplexity of a text."""
+    from omoide.formats.inputs import read_inputs
+    from omoide.methods.ngrams.arpa import read_arpa
+    from omoide.tasks import ngrams
+
+    if (text is None) == (input_file is None):
+        raise InputError("`ngram score` takes a text or -i FILE; pass one of the two.")
+    texts = [each.text for each in read_inputs(input_file)] if input_file else [text or ""]
+    if not lines and not (texts := [each for each in texts if each.strip()]):
+        raise InputError("There is no text to score; give at least one sentence.")
+    scores = ngrams.score(read_arpa(model), texts, str(input_file or "The input"))
+    for each in scores if lines else [sum(scores[1:], scores[0])]:
+        if as_json:
+            print(to_json(asdict(each) | {"perplexity": each.perplexity}))
+        else:
+            print(
+                f"Perplexity {each.perplexity:,.2f}, "
+                f"log10 probability {each.log10_probability:,.4f}: "
+                f"{counted(each.tokens, 'token')}, {each.unknown:,} unknown."
+            )

@@ -1,0 +1,83 @@
+"""A back-off n-gram model as sorted arrays, one level for each order.
+
+    log p(w|h) = stored(hw)                   if hw is listed
+               = backoff(h) + log p(w|h′)     otherwise, where h′ is h without its oldest token
+
+Tokens are the ids below `vocabulary`. The id `vocabulary` itself starts each sentence, and is only
+ever context. Logarithms are to base 10, as in ARPA files.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ids = NDArray[np.int64]
+Logs = NDArray[np.float64]
+
+ABSENT = -1
+
+
+@dataclass(frozen=True)
+class Level:
+    """The n-grams of one order. A key is its context's row, one level down, · width + its token."""
+
+    keys: Ids  # sorted, so that each context's successors lie together
+    log_probs: Logs
+    backoffs: Logs
+
+    def rows(self, keys: Ids) -> Ids:
+        if not len(self.keys):
+            return np.full(len(keys), ABSENT)
+        places = np.searchsorted(self.keys, keys)
+        return np.where(self.keys.take(places, mode="clip") == keys, places, ABSENT)
+
+
+@dataclass(frozen=True)
+class NgramModel:
+    levels: Sequence[Level]  # The first has a row for every id.
+
+    @property
+    def width(self) -> int:
+        return len(self.levels[0].keys)
+
+    @property
+    def vocabulary(self) -> int:
+        return self.width - 1
+
+    def log_probs(self, sentences: Iterable[Sequence[int]]) -> Logs:
+        """Of each token of the sentences, in one array."""
+        tokens = joined(sentences, self.vocabulary)
+        is_start = tokens == self.vocabulary
+        rows, result = tokens, self.levels[0].log_probs[tokens]
+        for lower, level in pairwise(self.levels):
+            contexts = np.where(is_start, ABSENT, np.roll(rows, 1))
+            rows = level.rows(contexts * self.width + tokens)  # No key is negative.
+            result[contexts != ABSENT] += lower.backoffs[contexts[contexts != ABSENT]]
+            result[rows != ABSENT] = level.log_probs[rows[rows != ABSENT]]
+        return result.compress(~is_start)
+
+    def next_log_probs(self, beginning: Sequence[int]) -> Logs:
+        """[vocabulary], of the token that follows the beginning of a sentence."""
+        history = np.array([[self.vocabulary, *beginning]])
+        result = self.levels[0].log_probs.copy()
+        for length, level in enumerate(self.levels[1 : history.shape[1] + 1], 1):
+            (context,) = self.rows_of(history[:, -length:])
+            if context != ABSENT:
+                first, last = np.searchsorted(level.keys, self.width * (context + np.arange(2)))
+                result += self.levels[length - 1].backoffs[context]
+                result[level.keys[first:last] % self.width] = level.log_probs[first:last]
+        return result[: self.vocabulary]
+
+    def rows_of(self, ngrams: Ids) -> Ids:
+        """Where n-grams [count, n] stand in their level."""
+        rows = ngrams[:, 0]
+        for level, tokens in zip(self.levels[1:], ngrams.T[1:], strict=False):
+            rows = level.rows(rows * self.width + tokens)
+        return rows
+
+
+def joined(sentences: Iterable[Sequence[int]], start: int) -> Ids:
+    return np.fromiter((token for each in sentences for token in (start, *each)), np.int64)

@@ -1,0 +1,37 @@
+import json
+
+import pytest
+
+
+def test_building_and_scoring(run, tmp_path):
+    (tmp_path / "a.txt").write_text("a b\n\na  b\r\nb a\n")
+    built = run("ngram", "build", "a.txt", "-o", "a.arpa", "--order", 2)
+    assert built.stdout == "Wrote 5 1-grams, 6 2-grams to a.arpa.\n"
+    assert "too small" in built.stderr
+    assert "-0.3195" in next(r for r in (tmp_path / "a.arpa").read_text().split("\n") if "a b" in r)
+
+    def scores(*arguments):
+        printed = run("ngram", "score", "a.arpa", "--json", *arguments).stdout
+        return [json.loads(line) for line in printed.splitlines()]
+
+    (whole,), lines = scores("-i", "a.txt"), scores("-i", "a.txt", "--lines")
+    assert (whole["tokens"], [each["tokens"] for each in lines]) == (9, [3, 1, 3, 3])
+    assert scores("a b") == lines[:1]
+    assert lines[0]["perplexity"] == pytest.approx(48 / 23, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "cause"),
+    [
+        ("a </s>", [], "reserved word </s> in text 1"),
+        ("\n \n", [], "no text"),
+        ("a", ["--order", 0], "order is 0"),
+        ("a", ["--prune", "0,2,1"], "never falling"),
+        ("a", ["--prune", "some"], "such as 0,0,1"),
+        ("a", ["-o", "a.txt"], "one of the texts"),
+    ],
+)
+def test_bad_input_writes_nothing(run, tmp_path, text, arguments, cause):
+    (tmp_path / "a.txt").write_text(text)
+    assert cause in run("ngram", "build", "a.txt", "-o", "a.arpa", *arguments, ok=False).stderr
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a.txt", text)]
