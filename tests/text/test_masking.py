@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from omoide.text import masking
 from omoide.text.arrangement import Arrangement, restore
 from omoide.text.demands import ABANDONED, OWED, Demands
 from omoide.text.masking import mask, mask_pair
@@ -75,6 +76,11 @@ def test_a_faithful_copy_restores_the_text(text):
     masked = mask(text, writes)
     restored, mended = restore(masked, Traced.of(masked.text))
     assert (restored.text, mended) == (text, [])
+
+
+@given(TEXTS)
+def test_the_shortcut_misses_nothing_uncopyable(text):
+    assert masking._TELLTALE.search(text) or not masking._UNCOPYABLE.search(text)
 
 
 @given(MESSAGES, OUTPUTS)

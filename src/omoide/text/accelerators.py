@@ -5,13 +5,13 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from omoide.text.placeholders import find_placeholders, replaced
+from omoide.text.placeholders import covered
 
 LONGEST_LABEL = 160  # characters
 
 _LETTERS = re.compile(r"[^\W_]+")
 _MARKS = re.compile(r"[&_~]")
-_WORD_AROUND = re.compile(r"(?<![\w/.=\\-])([^\W_]*)[&_~]([^\W_]+)(?![\w/=\\]|\(\)|\.\w)|$")
+_WORD_AROUND = re.compile(r"(?<![\w/.=\\-])([^\W_]*)[&_~]([^\W_]+)(?![\w/=\\]|\(\)|\.\w)")
 
 
 class Accelerator(NamedTuple):
@@ -31,17 +31,12 @@ def find_accelerator(text: str, is_word: Callable[[str], bool] | None = None) ->
     """`is_word` tells `docu_ment` from `file_name`. Without it, both count as identifiers."""
     if len(text) > LONGEST_LABEL or not _MARKS.search(text):
         return None
-    prose = _prose(text)
+    prose = covered(text, " ")
     found = []
     for match in _WORD_AROUND.finditer(prose.replace("-", " ") if "--" not in prose else prose):
-        if match[0] and _is_marked(match[1], mark := prose[match.end(1)], match[2], is_word):
+        if _is_marked(match[1], mark := prose[match.end(1)], match[2], is_word):
             found.append(Accelerator(match.end(1), mark, match[2][0]))
     return found[0] if len(found) == 1 else None
-
-
-def _prose(text: str) -> str:
-    found = find_placeholders(text)
-    return replaced(text, found, [" " * len(each.text) for each in found])
 
 
 def _is_marked(before: str, mark: str, after: str, is_word: Callable[[str], bool] | None) -> bool:
@@ -63,14 +58,20 @@ def _is_marked(before: str, mark: str, after: str, is_word: Callable[[str], bool
     return not all(len(part) > 2 and is_word(part) for part in (before, after))
 
 
-def without_accelerator(text: str, mark: str | None = None) -> str:
-    """With the `mark` of its source, a translation's only such mark counts wherever it stands."""
-    found = (mark and _only_mark(text, mark)) or find_accelerator(text)
+def without_accelerator(text: str) -> str:
+    found = find_accelerator(text)
     return found.removed(text) if found else text
 
 
+def pair_without_accelerators(source: str, target: str) -> tuple[str, str]:
+    """If a target has its source's mark just once, that counts wherever it stands."""
+    first = find_accelerator(source)
+    second = (first and _only_mark(target, first.mark)) or find_accelerator(target)
+    return first.removed(source) if first else source, second.removed(target) if second else target
+
+
 def _only_mark(text: str, mark: str) -> Accelerator | None:
-    marks = list(re.finditer(rf"{mark}([^\W_])", _prose(text)))
+    marks = list(re.finditer(rf"{mark}([^\W_])", covered(text, " ")))
     return Accelerator(marks[0].start(), mark, marks[0][1]) if len(marks) == 1 else None
 
 
@@ -80,11 +81,11 @@ def insertion(text: str, accelerator: Accelerator, examples: Iterable[str] = ())
     A word that one of the `examples` marks is marked alike. Else the source's key is kept if a
     word begins with it, and else the first word that can be typed gives its initial.
     """
-    mark, prose = accelerator.mark, _prose(text)
+    mark, prose = accelerator.mark, covered(text, " ")
     words = [w for w in re.finditer(r"\S+", prose) if not _MARKS.search(w[0])]
     words = [w for each in words for w in _LETTERS.finditer(prose, *each.span())]
     for example in examples:
-        if marked := re.search(r"([^\W_]*)[&_~]([^\W_]+)", _prose(example)):
+        if marked := re.search(r"([^\W_]*)[&_~]([^\W_]+)", covered(example, " ")):
             for word in words:
                 if word[0] == marked[1] + marked[2]:
                     return word.start() + len(marked[1]), mark

@@ -186,11 +186,9 @@ def _with_own_numbers(output: Traced) -> Traced:
 def _punctuated(source: str, output: Traced) -> Traced:
     """Models end a label as if it were a sentence, and tokenizers spell an ellipsis out."""
     if "…" in source and "..." not in source:
-        for dots in reversed(list(re.finditer(r"\.\.\.", output.text))):
-            output = output.replace(*dots.span(), "…")
+        output = output.sub(r"\.\.\.", "…")
     if not _LOOSE.search(source):
-        for space in reversed(list(_LOOSE.finditer(output.text))):
-            output = output.replace(*space.span(1), "")
+        output = output.sub(_LOOSE, "", group=1)
     ellipsis = re.search(r"(?:…|\.\.\.)$", source)
     if ellipsis and not re.search(r"…|\.\.\.", output.text):
         return output.replace(len(output.text.rstrip(". ")), len(output.text), ellipsis[0])

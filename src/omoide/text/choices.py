@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from omoide.text.icu import Branch, Choice
-from omoide.text.placeholders import Placeholder, find_placeholders, replaced
+from omoide.text.placeholders import Placeholder, covered, replaced
 from omoide.text.plurals import categories, larger_sample
 from omoide.text.traced import Traced
 from omoide.text.validity import is_balanced
@@ -49,8 +49,7 @@ def variants(choice: Choice, language: str, before: str = "", after: str = "") -
 
 
 def _counted(body: str) -> str:
-    found = find_placeholders(body)
-    prose = replaced(body, found, [" " * len(each.text) for each in found])
+    prose = covered(body, " ")
     signs = [Placeholder(*sign.span(), "#", "argument") for sign in re.finditer("#", prose)]
     return replaced(body, signs, [COUNT] * len(signs))
 
@@ -62,9 +61,7 @@ def assemble(
     start, end = _shared_edges([output.text for output in outputs]) if share else (0, 0)
     parts = [outputs[0][:start], Traced.of(choice.head)]
     for branch, output in zip(branches, outputs, strict=True):
-        body = output[start : len(output.text) - end]
-        for count in reversed(list(re.finditer(re.escape(COUNT), body.text))):
-            body = body.replace(*count.span(), "#")
+        body = output[start : len(output.text) - end].sub(re.escape(COUNT), "#")
         opening = f"{branch.before}{branch.selector}{branch.after}{{"
         parts += [Traced.of(opening), body, Traced.of("}")]
     return Traced.join([*parts, Traced.of(choice.tail), outputs[0][len(outputs[0].text) - end :]])
@@ -80,8 +77,7 @@ def _shared_edges(texts: Sequence[str]) -> tuple[int, int]:
 
 
 def _pieces(text: str) -> list[str]:
-    found = find_placeholders(text)
-    solid = replaced(text, found, ["x" * len(each.text) for each in found])
+    solid = covered(text, "x")
     return [text[slice(*piece.span())] for piece in re.finditer(r"[\w'’-]+|.", solid, re.DOTALL)]
 
 

@@ -30,10 +30,10 @@ class Demands:
         self._next_after = functools.cache(self._arrangement.next_after)
         self._allowance = Counter([*DIGITS.findall(prose), *(c for c in prose if c in _SYNTAX)])
         self._source, self._terms = prose, terms
-        self._rules = []
+        self._is_reversed = None
         if polarity:
             is_negated = polarity.is_lost(prose, "")
-            self._rules.append(polarity.is_lost if is_negated else polarity.is_added)
+            self._is_reversed = polarity.is_lost if is_negated else polarity.is_added
 
     def cost(self, text: str, is_whole: bool) -> float:
         """Of all that a text still owes; infinite if it has broken a rule."""
@@ -64,5 +64,6 @@ class Demands:
             left[found] -= 1
         owed = len(arrangement.numbers) - len(used) + sum(n for r, n in left.items() if r.isdigit())
         owed += sum(not term.is_in(text) for term in self._terms)
-        owed += sum(is_broken(self._source, text) for is_broken in self._rules)
+        if self._is_reversed:
+            owed += self._is_reversed(self._source, text)
         return owed * (ABANDONED if is_whole else OWED)

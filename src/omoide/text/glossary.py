@@ -5,9 +5,13 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from omoide.text.accelerators import find_accelerator, without_accelerator
+from omoide.text.accelerators import (
+    find_accelerator,
+    pair_without_accelerators,
+    without_accelerator,
+)
 from omoide.text.languages import base
-from omoide.text.placeholders import find_placeholders, replaced
+from omoide.text.placeholders import covered, find_placeholders
 from omoide.text.words import WORD
 
 SHORTEST_STEM = 4  # letters; a shorter one counts only at the start of a word
@@ -57,7 +61,7 @@ class Glossary:
     def mentions(self, source: str) -> list[Mention]:
         """The terms in a text, outside its placeholders. Of two that overlap, the longer counts."""
         frozen = [each for each in find_placeholders(source) if each.role != "choice"]
-        words = list(WORD.finditer(replaced(source, frozen, ["\0" * len(p.text) for p in frozen])))
+        words = list(WORD.finditer(covered(source, "\0", frozen)))
         found: list[Mention] = []
         for first, word in enumerate(words):
             if found and word.start() < found[-1].end:
@@ -81,8 +85,8 @@ class Glossary:
         return list(dict.fromkeys(m.term for m in self.mentions(without_accelerator(source))))
 
     def misses(self, source: str, output: str) -> list[Term]:
-        if accelerator := find_accelerator(source):
-            output = without_accelerator(output, accelerator.mark)
+        if find_accelerator(source):
+            _, output = pair_without_accelerators(source, output)
         return [term for term in self.terms_in(source) if not term.is_in(output)]
 
     def _key(self, word: str) -> str:

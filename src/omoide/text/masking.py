@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import regex
 
-from omoide.text.accelerators import find_accelerator, without_accelerator
+from omoide.text.accelerators import pair_without_accelerators
 from omoide.text.placeholders import Placeholder, find_placeholders, identities
 
 VERSION = 2  # Keys are filed under it: raise it whenever `mask_pair` changes its results.
@@ -67,18 +67,17 @@ def mask(text: str, writes: Writes, also: Iterable[tuple[int, int]] = ()) -> Mas
     parts, asides, done = [], [], 0
     for start, end, found in _stretches(text, writes, also):
         place = start / max(len(text) - (end - start), 1)
-        asides.append(Aside(text[start:end], found, place, *_joins(text, start, end, found)))
-        parts += [text[done:start], _spaced(len(asides), *_joins(text, start, end, found))]
+        joins = _joins(text, start, end, found)
+        asides.append(Aside(text[start:end], found, place, *joins))
+        parts += [text[done:start], _spaced(len(asides), *joins)]
         done = end
     return Masked(unicodedata.normalize("NFC", "".join([*parts, text[done:]])), tuple(asides))
 
 
 def mask_pair(source: str, target: str, writes: Writes) -> tuple[str, str]:
     """Mask an entry, so that its target uses the stand-ins of its source."""
-    accelerator = find_accelerator(source)
-    source = accelerator.removed(source) if accelerator else source
-    target = without_accelerator(target, accelerator and accelerator.mark).strip()
-    masked = mask(source.strip(), writes)
+    source, target = map(str.strip, pair_without_accelerators(source, target))
+    masked = mask(source, writes)
     numbers: dict[str, list[int]] = {}
     for number, names in enumerate(_names([aside.parts for aside in masked.asides]), 1):
         for name in names:

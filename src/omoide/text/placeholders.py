@@ -1,7 +1,7 @@
 """Finding placeholders, tags and other text that a translation must copy as it is."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from omoide.text import icu
@@ -126,8 +126,7 @@ def _with_known_tags(found: list[Placeholder]) -> list[Placeholder]:
 
 def _with_addresses(text: str, found: list[Placeholder]) -> list[Placeholder]:
     """An address may hold arguments and entities, and ends where a tag begins."""
-    blanked = replaced(text, found, [_as_in_address(each) for each in found])
-    spans = (match.span() for match in _ADDRESS.finditer(blanked))
+    spans = (match.span() for match in _ADDRESS.finditer(covered(text, _as_in_address, found)))
     addresses = [Placeholder(start, end, text[start:end], "literal") for start, end in spans]
     merged: list[Placeholder] = []
     for each in sorted([*addresses, *found], key=lambda each: (each.start, -each.end)):
@@ -138,7 +137,7 @@ def _with_addresses(text: str, found: list[Placeholder]) -> list[Placeholder]:
 
 def _as_in_address(found: Placeholder) -> str:
     is_part = found.role in ("ordered", "argument") or found.text[0] == "&"
-    return ("x" if is_part else " ") * len(found.text)
+    return "x" if is_part else " "
 
 
 def replaced(text: str, found: Sequence[Placeholder], texts: Sequence[str]) -> str:
@@ -147,6 +146,17 @@ def replaced(text: str, found: Sequence[Placeholder], texts: Sequence[str]) -> s
         parts += [text[done : each.start], new]
         done = each.end
     return "".join([*parts, text[done:]])
+
+
+def covered(
+    text: str,
+    filler: str | Callable[[Placeholder], str],
+    found: Sequence[Placeholder] | None = None,
+) -> str:
+    """The text with a filler over each character of its placeholders, so places still agree."""
+    found = find_placeholders(text) if found is None else found
+    fillers = [(filler(each) if callable(filler) else filler) * len(each.text) for each in found]
+    return replaced(text, found, fillers)
 
 
 def identities(found: Sequence[Placeholder]) -> list[str]:

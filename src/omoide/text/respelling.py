@@ -1,7 +1,7 @@
 """Using an entry for a text that differs from its source only in how placeholders are spelt."""
 
 from omoide.core.entries import Entry
-from omoide.text.accelerators import find_accelerator, without_accelerator
+from omoide.text.accelerators import pair_without_accelerators
 from omoide.text.placeholders import find_placeholders, identities, replaced
 from omoide.text.validity import mismatches
 from omoide.text.words import canonical
@@ -9,9 +9,8 @@ from omoide.text.words import canonical
 
 def respelt(entry: Entry, text: str) -> str | None:
     """The entry's target with the text's placeholders and no accelerator, if all else is equal."""
-    accelerator = find_accelerator(entry.source)
-    source = canonical(accelerator.removed(entry.source) if accelerator else entry.source)
-    text = canonical(text)
+    source, target = pair_without_accelerators(entry.source, entry.target)
+    source, target, text = canonical(source), target.strip(), canonical(text)
     old, new = find_placeholders(source), find_placeholders(text)
     if replaced(source, old, ["\0"] * len(old)) != replaced(text, new, ["\0"] * len(new)):
         return None
@@ -20,7 +19,6 @@ def respelt(entry: Entry, text: str) -> str | None:
     spellings: dict[str, list[str]] = {}
     for name, each in zip(identities(old), new, strict=True):
         spellings.setdefault(name, []).append(each.text)
-    target = without_accelerator(entry.target, accelerator and accelerator.mark).strip()
     found = find_placeholders(target)
     names = identities(found)
     if sorted(names) != sorted(identities(old)):

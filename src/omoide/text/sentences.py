@@ -9,7 +9,7 @@ import regex
 import sentencex
 
 from omoide.text.languages import base
-from omoide.text.placeholders import Placeholder, find_placeholders, replaced
+from omoide.text.placeholders import Placeholder, covered, find_placeholders, replaced
 from omoide.text.traced import Traced
 from omoide.text.validity import is_balanced
 
@@ -64,9 +64,7 @@ def rewrap(output: Traced, lines: list[str]) -> Traced:
 
 def split_off_edges(text: str) -> list[str]:
     """Cut off the tags that enclose a whole sentence, and the symbols that only adorn it."""
-    found = find_placeholders(text)
-    marks = [("\0" if p.role in ("open", "close") else "x") * len(p.text) for p in found]
-    solid = replaced(text, found, marks)
+    solid = covered(text, lambda found: "\0" if found.role in ("open", "close") else "x")
     inner = _ADORNED.fullmatch(solid)
     if inner is None or not is_balanced(text[slice(*inner.span(1))]):
         return [text]

@@ -1,5 +1,6 @@
 """Text that remembers, through every edit, which entry gave each character."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -30,6 +31,13 @@ class Traced:
 
     def replace(self, start: int, end: int, text: str) -> "Traced":
         return Traced.join([self[:start], Traced.of(text), self[end:]])
+
+    def sub(self, pattern: str | re.Pattern[str], text: str, group: int = 0) -> "Traced":
+        """Replace a group of each match."""
+        result = self
+        for match in reversed(list(re.finditer(pattern, self.text))):
+            result = result.replace(*match.span(group), text)
+        return result
 
     def strip(self) -> "Traced":
         return self[len(self.text) - len(self.text.lstrip()) : len(self.text.rstrip())]
