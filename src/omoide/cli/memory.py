@@ -18,11 +18,14 @@ def add(
     memory: options.MemoryPath,
     files: Annotated[
         list[Path] | None,
-        typer.Argument(help="TMX, XLIFF, PO, MO, TBX, CSV, TSV, XLSX, JSON Lines, or folders."),
+        typer.Argument(
+            help="TMX, XLIFF, PO, MO, TBX, CSV, TSV, XLSX, JSON Lines, text, or folders."
+        ),
     ] = None,
     source: Annotated[str | None, typer.Option(help="The source of a single pair.")] = None,
     target: Annotated[str | None, typer.Option(help="Its translation.")] = None,
     context: Annotated[str | None, typer.Option(help="Its context, like PO's msgctxt.")] = None,
+    text: Annotated[str | None, typer.Option(help="A single passage.")] = None,
     parallel: Annotated[
         bool,
         typer.Option("--parallel", help="Pair two files, source then target, by line or by key."),
@@ -31,31 +34,36 @@ def add(
     target_language: options.To = None,
     as_json: options.Json = False,
 ) -> None:
-    """Add files, folders or one pair, making the memory if need be."""
-    from omoide.core.entries import Pair
-    from omoide.memory.importing import import_files, import_pair, import_parallel
+    """Add files, folders, one pair or one passage, making the memory if need be."""
+    from omoide.core.entries import Pair, Passage
+    from omoide.memory.importing import import_files, import_pair, import_parallel, import_passage
     from omoide.memory.memory import Memory
 
     languages = source_language, target_language
     if parallel and len(files or ()) != 2:
         raise InputError("--parallel takes two files; name the source's, then the target's.")
-    if files and parallel and source is target is context is None:
+    if files and parallel and source is target is context is text is None:
         report = import_parallel(memory, files[0], files[1], languages, progress)
-    elif files and source is target is context is None:
+    elif files and source is target is context is text is None:
         report = import_files(memory, files, languages, progress)
-    elif not files and source is not None and target is not None:
+    elif not files and text is None and source is not None and target is not None:
         report = import_pair(memory, Pair(source, target, context), languages)
+    elif not files and text is not None and source is target is context is target_language is None:
+        report = import_passage(memory, Passage(text))
     else:
         raise InputError(
-            "`add` takes files or one pair; name the files, or pass --source and --target."
+            "`add` takes files or one pair or one passage; "
+            "name the files, or pass --source and --target, or --text alone."
         )
     if as_json:
-        print(to_json(asdict(report) | {"kind": "pairs"}))
+        print(to_json(asdict(report)))
         return
     if report.created:
-        print(f"Made {memory}, a memory of pairs ({_languages(Memory.open(memory))}).")
+        languages_held = f" ({_languages(Memory.open(memory))})" if report.kind == "pairs" else ""
+        print(f"Made {memory}, a memory of {report.kind}{languages_held}.")
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in report.skipped.items())
-    print(f"Added {counted(report.added, 'pair')}" + (f"; skipped {reasons}." if reasons else "."))
+    added = _counted(report.added, report.kind)
+    print(f"Added {added}" + (f"; skipped {reasons}." if reasons else "."))
     if report.revived:
         print(f"{counted(report.revived, 'duplicate')} took the place of a later translation.")
 
@@ -75,14 +83,17 @@ def remove(
         raise InputError("`remove` takes ids or --origin; pass one of the two.")
     opened = Memory.open(memory)
     removed = opened.remove_origin(origin) if origin else opened.remove(*ids or ())
-    print(to_json({"removed": removed}) if as_json else f"Removed {counted(removed, 'pair')}.")
+    said = f"Removed {_counted(removed, opened.kind)}."
+    print(to_json({"removed": removed}) if as_json else said)
 
 
 def export(
     memory: options.MemoryPath,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="A .tmx, .xlf, .po, .csv, .tsv or .jsonl file."),
+        typer.Option(
+            "--output", "-o", help="A .jsonl file or, for pairs, .tmx, .xlf, .po, .csv or .tsv."
+        ),
     ] = None,
     source_language: options.From = None,
     target_language: options.To = None,
@@ -90,8 +101,8 @@ def export(
 ) -> None:
     """Print the entries as JSON Lines, or write them to a file."""
     from omoide.formats.export import entry_record, write_entries
-    from omoide.memory.importing import agree
     from omoide.memory.memory import Memory
+    from omoide.memory.properties import agree
 
     given = source_language, target_language
     opened = Memory.open(memory, languages=given, progress=progress)
@@ -100,10 +111,9 @@ def export(
         for entry in opened:
             print(to_json(entry_record(entry)))
         return
-    count = write_entries(output, opened, languages)
-    print(
-        to_json({"exported": count}) if as_json else f"Wrote {counted(count, 'pair')} to {output}."
-    )
+    count = write_entries(output, opened, languages, opened.kind)
+    said = f"Wrote {_counted(count, opened.kind)} to {output}."
+    print(to_json({"exported": count}) if as_json else said)
 
 
 def info(memory: options.MemoryPath, as_json: options.Json = False) -> None:
@@ -141,6 +151,10 @@ def index(
     _print_info(translator.memories[0], as_json, made=made)
 
 
+def _counted(number: int, kind: str | None) -> str:
+    return counted(number, kind.removesuffix("s")) if kind else counted(number, "entry", "entries")
+
+
 def _languages(memory: "Memory") -> str:
     source, target = memory.languages
     return f"{source}→{target}" if target else "languages not stated"
@@ -154,7 +168,10 @@ def _print_info(memory: "Memory", as_json: bool, **more: object) -> None:
         print(to_json(asdict(about) | more))
         return
     entries = counted(about.entries, "entry", "entries")
-    print(f"{memory.path}: {entries} ({about.kind}, {_languages(memory)})")
+    held = f"pairs, {_languages(memory)}" if about.kind == "pairs" else about.kind
+    print(
+        f"{memory.path}: {entries} ({held or 'pairs or passages, as the first addition decides'})"
+    )
     rows = [("  from", f"{file}: {count:,}") for file, count in about.origins.items()]
     rows += [
         ("  keys", f"{i.model}, {i.precision}: {counted(i.pairs, 'pair')}, {i.bytes / 1e6:,.1f} MB")

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+Kind = Literal["pairs", "passages"]  # of the entries of one memory
 Sides = tuple[str | None, str | None]  # a source and a target language, where known
 
 
@@ -30,6 +31,16 @@ class Pair:
 
 
 @dataclass(frozen=True, slots=True)
+class Passage:
+    """A piece of plain text, as a file supplies it."""
+
+    text: str
+    title: str | None = None
+    name: str | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Skipped:
     """A unit of a file that is not worth keeping, such as an untranslated one."""
 
@@ -38,7 +49,7 @@ class Skipped:
 
 @dataclass(frozen=True, slots=True)
 class Origin:
-    """Where an entry came from. A pair that was typed in has no file."""
+    """Where an entry came from. One that was typed in has no file."""
 
     file: str | None
     line: int | None
@@ -51,7 +62,10 @@ class Origin:
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A pair in a memory. Its id is never reused, and its text never changes."""
+    """A pair or a passage in a memory. Its id is never reused, and its text never changes.
+
+    A passage has its text as `source`, an empty `target`, and its title as `context`.
+    """
 
     id: int
     source: str
@@ -61,6 +75,11 @@ class Entry:
     time: datetime
     origin: Origin  # the latest of its origins
     memory: str  # the path of the memory that holds it
+
+    @property
+    def text(self) -> str:
+        """A passage's text."""
+        return self.source
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO, Protocol, cast
 
-from omoide.core.entries import Entry, Sides
+from omoide.core.entries import Entry, Kind, Sides
 from omoide.core.errors import InputError
 from omoide.formats.files import atomic_output, extension
 from omoide.formats.jsonl import entry_record
@@ -21,6 +21,7 @@ WRITERS = {
     ".xlf": "omoide.formats.xliff",
     ".xliff": "omoide.formats.xliff",
 }
+_PASSAGE_WRITERS = {".jsonl": "omoide.formats.jsonl"}
 
 
 class Writer(Protocol):
@@ -31,13 +32,17 @@ class Writer(Protocol):
     ) -> int: ...
 
 
-def write_entries(path: Path, entries: Iterable[Entry], languages: Sides) -> int:
+def write_entries(
+    path: Path, entries: Iterable[Entry], languages: Sides, kind: Kind | None = None
+) -> int:
     """Write all the entries or leave `path` as it was, and return their number."""
-    module = WRITERS.get(extension(path))
+    writers = _PASSAGE_WRITERS if kind == "passages" else WRITERS
+    endings = f"one of {', '.join(writers)}" if len(writers) > 1 else next(iter(writers))
+    module = writers.get(extension(path))
     if module is None:
         raise InputError(
-            f"{path} is not in a format that omoide exports; "
-            f"end its name in one of {', '.join(WRITERS)}, with or without .gz."
+            f"{path} is not in a format that omoide exports {kind or 'entries'} in; "
+            f"end its name in {endings}, with or without .gz."
         )
     with atomic_output(path) as stream:
         return cast(Writer, import_module(module)).write_entries(stream, entries, languages)

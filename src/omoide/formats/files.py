@@ -33,6 +33,10 @@ _SIGNATURES = {
 _DESCRIPTOR_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
 
 
+class EmptyFileError(InputError):
+    """A file holds nothing. In a folder of texts, it is passed over."""
+
+
 def extension(path: Path) -> str:
     """The extension that names a file's format: ".tmx" for "Acme.TMX.gz"."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
@@ -88,7 +92,7 @@ def require_file(path: Path) -> None:
 
 
 def empty_file(path: Path) -> InputError:
-    return InputError(f"{path} is empty; export or copy it again.")
+    return EmptyFileError(f"{path} is empty; export or copy it again.")
 
 
 def wrong_kind(path: Path, found: str) -> InputError:

@@ -2,15 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from omoide.core.entries import Sides
+from omoide.core.entries import Kind, Sides
 from omoide.core.errors import InputError, LanguageError
-from omoide.formats.files import extension
+from omoide.formats import pairs, passages
+from omoide.formats.files import EmptyFileError, extension
 from omoide.formats.headings import read_heading
+from omoide.formats.kinds import kind_of
 from omoide.formats.multilingual import OtherLanguagesError
-from omoide.formats.pairs import declared_languages, is_readable
 from omoide.formats.table import NoTableError
 from omoide.text.languages import base, compatible, likeliest
 
@@ -24,9 +26,9 @@ def choose_files(folder: Path, wanted: Sides, skipped: Counter[str]) -> dict[Pat
     """The files in the wanted languages, with their own. The others are counted in `skipped`."""
     chosen = {}
     passed_over: Counter[str] = Counter()
-    for path in _walk(folder, set(), passed_over):
+    for path in _walk(folder, pairs.is_readable, set(), passed_over):
         try:
-            source, target = declared_languages(path, *wanted)
+            source, target = pairs.declared_languages(path, *wanted)
         except OtherLanguagesError:
             passed_over[_OTHER_LANGUAGE] += 1
             continue
@@ -47,18 +49,54 @@ def choose_files(folder: Path, wanted: Sides, skipped: Counter[str]) -> dict[Pat
                 del chosen[path]
                 passed_over["file of unstated language"] += 1
     if not chosen:
-        found = ", ".join(f"{reason}: {count:,}" for reason, count in passed_over.items())
-        raise InputError(
-            f"{folder} holds no file to import ({found or 'it is empty'}); "
-            "check the path, --from and --to."
-        )
+        raise _nothing_in(folder, passed_over, "check the path, --from and --to")
     _require_one_pair(folder, chosen, wanted)
     skipped.update(passed_over)
     # The later pair wins an exact match, so for "de", de_AT and de_CH go before de and de_DE.
     return dict(sorted(chosen.items(), key=lambda file: _is_usual(file[1][1], wanted[1])))
 
 
-def _walk(folder: Path, visited: set[Path], skipped: Counter[str]) -> Iterator[Path]:
+def choose_texts(folder: Path, skipped: Counter[str]) -> list[Path]:
+    """The files that hold passages. The others are counted in `skipped`."""
+    chosen = []
+    passed_over: Counter[str] = Counter()
+    for path in _walk(folder, _is_known, set(), passed_over):
+        try:
+            if kind_of(path) == "pairs":
+                passed_over["bilingual file"] += 1
+                continue
+            next(passages.read_passages(path), None)
+        except EmptyFileError:
+            passed_over["empty file"] += 1
+        else:
+            chosen.append(path)
+    if not chosen:
+        raise _nothing_in(folder, passed_over, "check the path, and give pairs their own memory")
+    skipped.update(passed_over)
+    return chosen
+
+
+def kind_of_folder(folder: Path) -> Kind | None:
+    """Any bilingual file tells, since a README often comes first among catalogues."""
+    for path in _walk(folder, pairs.is_readable, set(), Counter()):
+        with suppress(EmptyFileError):
+            if kind_of(path) == "pairs":
+                return "pairs"
+    return None
+
+
+def _is_known(path: Path) -> bool:
+    return pairs.is_readable(path) or passages.is_readable(path)
+
+
+def _nothing_in(folder: Path, passed_over: Counter[str], remedy: str) -> InputError:
+    found = ", ".join(f"{reason}: {count:,}" for reason, count in passed_over.items())
+    return InputError(f"{folder} holds no file to import ({found or 'it is empty'}); {remedy}.")
+
+
+def _walk(
+    folder: Path, is_readable: Callable[[Path], bool], visited: set[Path], skipped: Counter[str]
+) -> Iterator[Path]:
     if folder.resolve() in visited:  # A link leads back to it.
         return
     visited.add(folder.resolve())
@@ -74,7 +112,7 @@ def _walk(folder: Path, visited: set[Path], skipped: Counter[str]) -> Iterator[P
         elif path.name.startswith(".") or path.name == "__MACOSX":
             skipped["hidden file"] += 1
         elif path.is_dir():
-            yield from _walk(path, visited, skipped)
+            yield from _walk(path, is_readable, visited, skipped)
         elif path.is_file() and is_readable(path):
             yield path
         else:

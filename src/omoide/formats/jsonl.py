@@ -1,4 +1,4 @@
-"""JSON Lines: an object a line, with `source`, `target` and perhaps `context`, `name`, `time`."""
+"""JSON Lines: an object a line, with a `source` and a `target`, or with a `text`."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
 
-from omoide.core.entries import Entry, Languages, Pair, Sides, Skipped
+from omoide.core.entries import Entry, Kind, Languages, Pair, Passage, Sides, Skipped
 from omoide.core.errors import InputError
 from omoide.formats.files import wrong_kind
 from omoide.formats.lines import read_document, split_lines
@@ -51,6 +51,11 @@ class Record:
                 f'has half a character (a lone surrogate) in "{name}"', "mend or remove its escape"
             )
         return value or None
+
+    def label(self, name: str) -> str | None:
+        """A field that may be a number, as an id or the title "1984" often is."""
+        value, *others = self.fields.get(name, [None])
+        return str(value) if type(value) in (int, float) and not others else self.optional(name)
 
     def time(self) -> datetime | None:
         text = self.optional("time")
@@ -106,8 +111,36 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
         )
 
 
+def kind_of(path: Path) -> Kind | None:
+    """By the first record's fields. Beside a text, a `source` alone is where it came from."""
+    fields = next((record.fields.keys() for record in read_records(path)), ())
+    sides = {"source", "target"}.intersection(fields)
+    if len(sides) < 2 and "text" in fields:
+        return "passages"
+    return "pairs" if sides else None
+
+
+def read_passages(path: Path) -> Iterator[Passage]:
+    for record in read_records(path):
+        yield Passage(record.required("text"), record.label("title"), _name(record), record.line)
+
+
+def read_documents(path: Path) -> Iterator[str]:
+    return (record.required("text") for record in read_records(path))
+
+
+def _name(record: Record) -> str | None:
+    if record.fields.keys() >= {"name", "origin"}:  # An export's id is only its old memory's.
+        return record.label("name")
+    return record.label("id") or record.label("_id") or record.label("name")
+
+
 def entry_record(entry: Entry) -> dict[str, object]:
     """An entry as the JSON object that exports hold."""
+    if not entry.target:
+        record = {"id": entry.id, "text": entry.text, "name": entry.name}
+        title = {"title": entry.context} if entry.context else {}
+        return {**record, **title, "origin": str(entry.origin)}
     return {
         "id": entry.id,
         "source": entry.source,

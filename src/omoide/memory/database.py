@@ -33,7 +33,6 @@ _SCHEMA = (
     """CREATE TABLE memory.removals (
         change INTEGER NOT NULL, entry INTEGER NOT NULL,
         PRIMARY KEY (change, entry)) WITHOUT ROWID""",
-    "INSERT INTO properties VALUES ('kind', 'pairs')",
     f"PRAGMA memory.application_id = {APPLICATION_ID}",
     f"PRAGMA memory.user_version = {FORMAT_VERSION}",
 )

@@ -1,80 +1,77 @@
-"""Adding pairs, all or nothing.
+"""What an import reads: which files, as which kind of entry, and in which languages."""
 
-Pairs first gather in a scratch database. The memory is locked, or made, only once every file
-has been read to its end.
-"""
-
+import logging
 import os
-import sqlite3
-import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from omoide.core.entries import Languages, Pair, Sides, Skipped
+from omoide.core.entries import Kind, Languages, Pair, Passage, Sides
 from omoide.core.errors import InputError, LanguageError
-from omoide.core.progress import Advance, Progress, silent
+from omoide.core.progress import Progress, silent
+from omoide.formats.files import extension
+from omoide.formats.kinds import kind_of
 from omoide.formats.pairs import declared_languages, read_pairs
 from omoide.formats.parallel import read_parallel
+from omoide.formats.passages import read_passages
 from omoide.memory import database
-from omoide.text.languages import base, compatible, normalise
+from omoide.memory.properties import (
+    agree,
+    require_kind,
+    require_same_kind,
+    stored_kind,
+    stored_languages,
+)
+from omoide.memory.staging import ImportReport, Supply, store
+from omoide.text.languages import base, compatible
 
-NO_FILE = ""  # the origin of pairs that were added directly
+NO_FILE = ""  # the origin of entries that were added directly
+_NO_LANGUAGES = None, None
+
+logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class ImportReport:
-    added: int
-    skipped: dict[str, int]  # by reason
-    created: bool  # whether this import made the memory
-    revived: int  # duplicates that now outdate a translation which had replaced them
+class _State(NamedTuple):
+    """A memory before an import."""
+
+    kind: Kind | None = None
+    languages: Sides = _NO_LANGUAGES
+    absent: bool = False
 
 
 def origin_name(path: Path) -> str:
     return os.fsencode(path.resolve()).decode(errors="replace")
 
 
-def stored_languages(connection: sqlite3.Connection) -> Sides:
-    properties = database.read_properties(connection)
-    return properties.get("source_language"), properties.get("target_language")
-
-
-def agree(known: Sides, given: Sides, memory: object) -> Sides:
-    """The memory's languages, with its gaps filled from those given, which must not conflict."""
-    given_source, given_target = (code and normalise(code) for code in given)
-    source, target = known[0] or given_source, known[1] or given_target
-    if (source and given_source and base(source) != base(given_source)) or (
-        target and given_target and not compatible(target, given_target)
-    ):
-        raise LanguageError(
-            f"The memory {memory} is for {source or '?'}→{target or '?'}, not "
-            f"{given_source or source}→{given_target or target}; "
-            "use its own languages, or a separate memory."
-        )
-    return source or None, target or None
-
-
 def import_pair(folder: Path, pair: Pair, given: Sides) -> ImportReport:
     if not all(isinstance(side, str) and side.strip() for side in (pair.source, pair.target)):
         raise InputError("A pair needs text on both sides; give a source and a target.")
-    try:
-        f"{pair.source}{pair.target}{pair.context}{pair.name}".encode()
-    except UnicodeEncodeError:
-        raise InputError("The pair is not valid Unicode; pass it as UTF-8.") from None
-    known, created = _current(folder)
-    languages = _with_default_source(agree(known, given, folder))
-    return _import(folder, [(NO_FILE, [pair])], languages, created, silent)
+    _require_unicode("pair", pair.source, pair.target, pair.context, pair.name)
+    state = _current(folder)
+    require_same_kind(state.kind, "pairs", folder, "a source and a target are for")
+    languages = _with_default_source(agree(state.languages, given, folder))
+    return store(folder, [(NO_FILE, [pair])], "pairs", languages, state.absent, silent)
+
+
+def import_passage(folder: Path, passage: Passage) -> ImportReport:
+    if not (isinstance(passage.text, str) and passage.text.strip()):
+        raise InputError("The passage is blank; give it some text.")
+    _require_unicode("passage", passage.text, passage.title, passage.name)
+    state = _current(folder)
+    require_same_kind(state.kind, "passages", folder, "a text alone is for")
+    return store(folder, [(NO_FILE, [passage])], "passages", _NO_LANGUAGES, state.absent, silent)
 
 
 def import_parallel(
     folder: Path, source: Path, target: Path, given: Sides, progress: Progress = silent
 ) -> ImportReport:
     """Add the pairs that two files make together. Their origin is the target's file."""
-    known, created = _current(folder)
-    languages = _with_default_source(agree(known, given, folder))
+    state = _current(folder)
+    require_same_kind(state.kind, "pairs", folder, "parallel files give")
+    languages = _with_default_source(agree(state.languages, given, folder))
     files = [(origin_name(target), read_parallel(source, target))]
-    return _import(folder, files, languages, created, progress)
+    return store(folder, files, "pairs", languages, state.absent, progress)
 
 
 def import_files(
@@ -83,11 +80,74 @@ def import_files(
     given: Sides,
     progress: Progress = silent,
     replace_as_of: str | None = None,
+    kind: Kind | None = None,
 ) -> ImportReport:
-    """Add files and folders. With `replace_as_of`, a stamp, their pairs become the only entries."""
-    known, created = _current(folder)
-    source, target = agree((None, None) if replace_as_of else known, given, folder)
+    """Add files and folders, as the memory's kind, else as `kind`, else as the first suggests.
+
+    With `replace_as_of`, a stamp, their entries become the only ones.
+    """
+    state = _State() if replace_as_of else _current(folder)
+    if given[1]:
+        require_same_kind(state.kind, "pairs", folder, "a target language (--to) is for")
+    stated = state.kind or kind or ("pairs" if given[1] else None)
+    kind = stated or _suggested_kind(paths[0])
+    for path in paths:
+        own = None if path.is_dir() else kind_of(path)
+        if replace_as_of:
+            require_kind(own, kind, path)
+        elif state.kind:
+            require_same_kind(kind, own, folder, f"{path} holds")
+        elif own not in (None, kind):
+            cause = "--to" if given[1] else paths[0]
+            raise InputError(
+                f"{path} holds {own}, but {cause} makes this a memory of {kind}; "
+                "add each kind to a memory of its own, with --to only for pairs."
+            )
     skipped: Counter[str] = Counter()
+    if kind == "pairs":
+        files, languages = _pair_files(folder, paths, state.languages, given, skipped)
+    else:
+        files, languages = _passage_files(paths, skipped), _NO_LANGUAGES
+    report = store(folder, files, kind, languages, state.absent, progress, replace_as_of, skipped)
+    if kind == "passages" and not stated:
+        _mention_table(Path(files[0][0]) if paths[0].is_dir() else paths[0])
+    return report
+
+
+def _suggested_kind(path: Path) -> Kind:
+    if not path.is_dir():
+        return kind_of(path) or "passages"
+    from omoide.formats.folders import kind_of_folder
+
+    return kind_of_folder(path) or "passages"
+
+
+def _mention_table(path: Path) -> None:
+    from omoide.formats.prose import looks_like_table
+
+    if extension(path) == ".txt" and path.is_file() and looks_like_table(path):
+        logger.warning(
+            f"{path} looks like a table, but was read as prose; "
+            "add it to a new memory with --to, to read it as pairs."
+        )
+
+
+def _passage_files(paths: Sequence[Path], skipped: Counter[str]) -> list[Supply]:
+    chosen = []
+    for path in paths:
+        if path.is_dir():
+            from omoide.formats.folders import choose_texts
+
+            chosen += choose_texts(path, skipped)
+        else:
+            chosen.append(path)
+    return [(origin_name(path), read_passages(path)) for path in chosen]
+
+
+def _pair_files(
+    folder: Path, paths: Sequence[Path], known: Sides, given: Sides, skipped: Counter[str]
+) -> tuple[list[Supply], Sides]:
+    source, target = agree(known, given, folder)
     chosen: list[Path] = []
     for path in paths:
         found = _files(path, (source, target), skipped)
@@ -103,13 +163,12 @@ def import_files(
                 f"{path} is in {its_target}, but the memory is in {target}; "
                 f"pass --to {target} to add it all the same, or use a separate memory."
             )
-        if known[1] and target and not (its_target or given[1] or replace_as_of):
+        if known[1] and target and not (its_target or given[1]):
             _refuse_foreign_path(path, Languages(source or "en", target))
         source, target = source or its_source, target or its_target
     source, target = _with_default_source((source, target))
     wanted = Languages(source, target) if source and target else None
-    files = [(origin_name(path), read_pairs(path, wanted)) for path in chosen]
-    return _import(folder, files, (source, target), created, progress, replace_as_of, skipped)
+    return [(origin_name(path), read_pairs(path, wanted)) for path in chosen], (source, target)
 
 
 def _files(path: Path, wanted: Sides, skipped: Counter[str]) -> dict[Path, Sides]:
@@ -140,102 +199,16 @@ def _with_default_source(languages: Sides) -> Sides:
     return source or (target and "en"), target
 
 
-def _current(folder: Path) -> tuple[Sides, bool]:
+def _require_unicode(what: str, *texts: str | None) -> None:
+    try:
+        "".join(map(str, texts)).encode()
+    except UnicodeEncodeError:
+        raise InputError(f"The {what} is not valid Unicode; pass it as UTF-8.") from None
+
+
+def _current(folder: Path) -> _State:
     try:
         with database.opened(folder) as connection:
-            return stored_languages(connection), False
+            return _State(stored_kind(connection), stored_languages(connection))
     except database.NoMemoryError:
-        return (None, None), True
-
-
-def _import(
-    folder: Path,
-    files: Sequence[tuple[str, Iterable[Pair | Skipped]]],
-    languages: Sides,
-    created: bool,
-    progress: Progress,
-    replace_as_of: str | None = None,
-    skipped_files: Counter[str] | None = None,
-) -> ImportReport:
-    skipped = Counter(skipped_files)
-
-    def rows(advance: Advance) -> Iterator[tuple[object, ...]]:
-        for number, (_, units) in enumerate(files):
-            for unit in units:
-                advance(1)
-                if isinstance(unit, Skipped):
-                    skipped[unit.reason] += 1
-                    continue
-                text = unit.source, unit.target, unit.context or None
-                dated = unit.time and round(unit.time.timestamp() * 1e6)
-                yield database.identity(*text), *text, unit.name, number, unit.line, dated
-
-    with database.connect(folder) as connection:
-        connection.execute(
-            "CREATE TABLE staged (identity, source, target, context, name, file, line, time)"
-        )
-        with progress("Reading pairs", None) as advance, connection:
-            connection.execute("BEGIN")
-            total = connection.executemany(
-                "INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows(advance)
-            ).rowcount
-        with database.transaction(connection, folder, write=True, create=True):
-            if replace_as_of:
-                _clear(connection, replace_as_of)
-            source, target = agree(stored_languages(connection), languages, folder)
-            _set(connection, source_language=source, target_language=target)
-            added, revived = _merge(connection, [name for name, _ in files], total)
-    skipped["duplicate"] += total - added
-    return ImportReport(added, dict(+skipped), created, revived)
-
-
-def _set(connection: sqlite3.Connection, **properties: object) -> None:
-    connection.executemany("INSERT OR REPLACE INTO properties VALUES (?, ?)", properties.items())
-
-
-def _clear(connection: sqlite3.Connection, stamp: str) -> None:
-    for table in ("entries", "origins", "removals", "sqlite_sequence"):
-        connection.execute(f"DELETE FROM {table}")
-    connection.execute("DELETE FROM changes WHERE id < (SELECT max(id) FROM changes)")
-    _set(connection, stamp=stamp, source_language=None, target_language=None)
-
-
-def _merge(connection: sqlite3.Connection, files: list[str], total: int) -> tuple[int, int]:
-    connection.execute("PRAGMA memory.cache_size = -65536")
-    outdated = _outdated(connection)
-    added = connection.execute(
-        """INSERT INTO entries (identity, source, target, context, name)
-        SELECT identity, source, target, context, name FROM staged
-        WHERE rowid IN (SELECT min(rowid) FROM staged GROUP BY identity)
-        AND identity NOT IN (SELECT identity FROM entries) ORDER BY rowid"""
-    ).rowcount
-    # Undated pairs get a microsecond each on a clock that never runs back, so the later one wins.
-    now = max(time.time_ns() // 1000, int(database.read_properties(connection).get("clock", 0)))
-    _set(connection, clock=now + total)
-    connection.execute("CREATE TABLE staged_files (number INTEGER PRIMARY KEY, path)")
-    connection.executemany("INSERT INTO staged_files VALUES (?, ?)", enumerate(files))
-    connection.execute("INSERT OR IGNORE INTO files (path) SELECT path FROM staged_files")
-    connection.execute(
-        """INSERT INTO origins
-        SELECT entries.id, files.id, line, min(coalesce(time, ?1 + staged.rowid), ?1 + staged.rowid)
-        FROM staged CROSS JOIN entries USING (identity)
-        CROSS JOIN staged_files ON number = staged.file CROSS JOIN files USING (path) WHERE true
-        ON CONFLICT (entry, file) DO UPDATE SET line = excluded.line, time = excluded.time
-        WHERE excluded.time >= time""",
-        [now],
-    )
-    return added, len(outdated - _outdated(connection)) if outdated else 0
-
-
-def _outdated(connection: sqlite3.Connection) -> set[int]:
-    """The staged pairs that the memory holds beside a newer translation of their source."""
-    rows = connection.execute(
-        """SELECT own.id FROM staged CROSS JOIN entries own USING (identity)
-        WHERE EXISTS (SELECT 1 FROM entries rival CROSS JOIN origins ON entry = rival.id
-            WHERE rival.identity BETWEEN substr(own.identity, 1, 8)
-                AND CAST(substr(own.identity, 1, 8) || ? AS BLOB)
-            AND rival.id != own.id AND rival.context IS own.context
-            AND origins.time > (SELECT max(time) FROM origins WHERE entry = own.id))""",
-        [b"\xff" * 16],
-    )
-    return {entry for (entry,) in rows}
+        return _State(absent=True)

@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from omoide.core.cache import cache_folder, stamp
-from omoide.core.entries import Entry, Origin, Pair, Sides
+from omoide.core.entries import Entry, Kind, Origin, Pair, Passage, Sides
 from omoide.core.errors import InputError, StorageError
 from omoide.core.progress import Progress, silent
-from omoide.formats.files import extension, require_file
-from omoide.formats.pairs import READERS
-from omoide.memory import database, importing
+from omoide.formats import pairs, passages
+from omoide.formats.files import require_file
+from omoide.memory import database, importing, properties
 from omoide.memory.derived import Derived
-from omoide.memory.importing import ImportReport
+from omoide.memory.staging import ImportReport
 from omoide.text.words import canonical
 
 StrPath = str | os.PathLike[str]
@@ -47,14 +47,24 @@ class Changes:
 
 
 class Memory:
-    """Pairs of one language pair. A change is one transaction, seen at once by every process."""
+    """Pairs of one language pair, or passages.
 
-    def __init__(self, folder: Path, file: Path | None = None, languages: Sides = (None, None)):
+    A change is one transaction, seen at once by every process.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        file: Path | None = None,
+        languages: Sides = (None, None),
+        kind: Kind | None = None,
+    ):
         folder = Path(folder)
         self.path = file or folder
         self._folder = folder
         self._file = file
         self._file_languages = languages
+        self._file_kind = kind
         self._file_stamp: str | None = None
         self.derived = Derived(folder)
 
@@ -64,31 +74,37 @@ class Memory:
         path: StrPath,
         create: bool = False,
         *,
+        kind: Kind | None = None,
         languages: Sides | None = None,
         progress: Progress = silent,
     ) -> "Memory":
         """Open a memory's folder, or a file such as a TMX as a read-only memory.
 
+        `kind` is what it must hold, and so how a `.txt` file is read.
         `languages` choose the pair to read from a file.
         """
         path = Path(path).expanduser()
         if path.is_file() and not create:
             chosen = languages or (None, None)
-            name = hashlib.sha256(repr((str(path.resolve()), chosen)).encode()).hexdigest()[:32]
-            memory = cls(cache_folder("memories") / name, path, chosen)
+            reading = str(path.resolve()), chosen, kind
+            name = hashlib.sha256(repr(reading).encode()).hexdigest()[:32]
+            memory = cls(cache_folder("memories") / name, path, chosen, kind)
             memory._follow_file(progress)
             return memory
         try:
             with database.opened(path):
                 pass
         except database.NoMemoryError:
-            if not create and extension(path) in READERS:
+            if not create and (pairs.is_readable(path) or passages.is_readable(path)):
                 require_file(path)
             if not create:
                 raise
             with database.opened(path, write=True, create=True):
                 pass
-        return cls(path)
+        memory = cls(path)
+        if kind:
+            memory.require(kind)
+        return memory
 
     def __repr__(self) -> str:
         return f"Memory({str(self.path)!r})"
@@ -105,15 +121,20 @@ class Memory:
         return self.entries_between(0, self.revision().last_id)
 
     @property
-    def kind(self) -> str:
+    def kind(self) -> Kind | None:
+        """What it holds; None until the first addition settles that."""
         with self._reading() as connection:
-            return database.read_properties(connection)["kind"]
+            return properties.stored_kind(connection)
+
+    def require(self, kind: Kind) -> None:
+        """Refuse a memory that holds the other kind."""
+        properties.require_kind(self.kind, kind, self.path)
 
     @property
     def languages(self) -> Sides:
         """The source and target language; None until a file or a caller has named them."""
         with self._reading() as connection:
-            return importing.stored_languages(connection)
+            return properties.stored_languages(connection)
 
     def add(
         self,
@@ -128,10 +149,15 @@ class Memory:
         importing.import_pair(self._writable(), pair, languages or (None, None))
         return self._select("identity = ?", database.identity(source, target, context))[0]
 
+    def add_text(self, text: str, *, name: str | None = None) -> Entry:
+        """Add one passage, uncut. If it is there already, that entry is returned."""
+        importing.import_passage(self._writable(), Passage(text, name=name))
+        return self._select("identity = ?", database.identity(text, "", None))[0]
+
     def add_file(
         self, path: StrPath, languages: Sides | None = None, *, progress: Progress = silent
     ) -> ImportReport:
-        """Add all the pairs of a file or a folder, or none if there is a fault."""
+        """Add all the entries of a file or a folder, or none if there is a fault."""
         sides = languages or (None, None)
         return importing.import_files(self._writable(), [Path(path)], sides, progress)
 
@@ -191,7 +217,7 @@ class Memory:
         return found
 
     def origins(self) -> dict[str | None, int]:
-        """How many entries each file supplied. None stands for pairs that were added directly."""
+        """How many entries each file supplied. None stands for those that were added directly."""
         with self._reading() as connection:
             counts = connection.execute(
                 "SELECT path, count(*) FROM origins JOIN files ON files.id = file GROUP BY file"
@@ -292,7 +318,7 @@ class Memory:
             cached = None
         if cached != current:
             importing.import_files(
-                self._folder, [self._file], self._file_languages, progress, current
+                self._folder, [self._file], self._file_languages, progress, current, self._file_kind
             )
         self._file_stamp = current
 

@@ -18,7 +18,7 @@ class Indexed:
 
 @dataclass(frozen=True)
 class Description:
-    kind: str
+    kind: str | None
     entries: int
     source_language: str | None
     target_language: str | None

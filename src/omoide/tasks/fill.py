@@ -1,6 +1,5 @@
 """Filling the untranslated units of a file."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -17,7 +16,8 @@ from omoide.formats.catalogs.catalog import Fill, Form, Unit, UnwritableError
 from omoide.formats.catalogs.opening import is_same_file, open_catalog, stated_languages
 from omoide.formats.files import atomic_output
 from omoide.formats.inputs import catalog_format
-from omoide.memory.memory import Memory, StrPath
+from omoide.memory.memory import StrPath
+from omoide.memory.stack import Memories, open_stack
 from omoide.tasks.fill_languages import settle
 from omoide.tasks.fill_report import Action, FilledUnit, FillReport
 from omoide.tasks.own_memory import credited, temporary_memory
@@ -31,7 +31,7 @@ _UNITS_A_STEP = 256  # of the progress shown
 def fill(
     input: StrPath,
     output: StrPath | None,
-    memory: Memory | StrPath | Sequence[Memory | StrPath] | None = None,
+    memory: Memories = None,
     *,
     dry_run: bool = False,
     languages: Sides | None = None,
@@ -45,16 +45,15 @@ def fill(
     have none. The other options are those of `Translator`.
     """
     path, destination = Path(input), None if output is None else Path(output)
-    memories = [memory] if isinstance(memory, Memory | str | os.PathLike) else list(memory or ())
     catalog = open_catalog(path, destination)
     if destination is None and not dry_run:
         raise InputError(
             f"{path} is filled as a whole; pass -o with a file to write, or --dry-run."
         )
-    places = (each.path if isinstance(each, Memory) else Path(each) for each in memories)
-    if any(place.exists() and is_same_file(place, destination) for place in places):
-        raise InputError(f"{destination} is the memory in use; drop it from --memory.")
     languages = settle(languages or (None, None), stated_languages(catalog, path, destination))
+    memories = open_stack(memory, "pairs", languages, progress)
+    if any(is_same_file(each.path, destination) for each in memories):
+        raise InputError(f"{destination} is the memory in use; drop it from --memory.")
     pairs = [pair for pair in catalog.pairs() if pair.source.strip() and pair.target.strip()]
     with ExitStack() as stack:
         own = stack.enter_context(temporary_memory(pairs))

@@ -12,8 +12,8 @@ from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.core.results import Match, Request, Translation
 from omoide.decoding.settings import Settings
-from omoide.memory.importing import agree
-from omoide.memory.memory import Memory, StrPath
+from omoide.memory.memory import StrPath
+from omoide.memory.stack import Memories, open_stack, shared_languages
 from omoide.methods.catalogue import DEFAULT_METHOD, default_options, find_method
 from omoide.methods.sentences.fuzzy import Fuzzy
 from omoide.models.defaults import check_engine
@@ -21,7 +21,6 @@ from omoide.search.fuzzy import FuzzyRetriever
 from omoide.tasks.plans import Plan, Planner, carry_out, exact_match, sentences_of
 from omoide.tasks.terms import read_glossary
 from omoide.text.checks import Checked, with_terms_checked
-from omoide.text.languages import normalise
 from omoide.text.validity import mismatches
 
 if TYPE_CHECKING:
@@ -43,7 +42,7 @@ class Translator:
 
     def __init__(
         self,
-        memory: Memory | StrPath | Sequence[Memory | StrPath] | None = None,
+        memory: Memories = None,
         *,
         languages: Sides | None = None,
         model: StrPath | None = None,
@@ -65,15 +64,8 @@ class Translator:
         given = languages or (None, None)
         if isinstance(given, str) or len(given) != 2:
             raise InputError(f"The languages are {given!r}; pass two, such as ('en', 'de').")
-        stack = [memory] if isinstance(memory, Memory | str | os.PathLike) else memory or []
-        self.memories: list[Memory] = []
-        self.languages: Sides = (given[0] and normalise(given[0]), given[1] and normalise(given[1]))
-        for each in stack:
-            if not isinstance(each, Memory):
-                each = Memory.open(each, languages=self.languages, progress=progress)
-            self.memories.append(each)
-            own = agree(each.languages, self.languages, each.path)
-            self.languages = _fuller(own[0], self.languages[0]), _fuller(own[1], self.languages[1])
+        self.memories = open_stack(memory, "pairs", given, progress)
+        self.languages = shared_languages(self.memories, given)
         self.glossary = read_glossary(Path(glossary), self.languages) if glossary else None
         self._retriever = FuzzyRetriever(self.memories)
         self._planner = Planner(
@@ -179,10 +171,6 @@ def chunked(items: Iterable[Item]) -> Iterator[list[Item]]:
     remaining = iter(items)
     while chunk := list(islice(remaining, CHUNK)):
         yield chunk
-
-
-def _fuller(first: str | None, second: str | None) -> str | None:
-    return max(first or "", second or "", key=len) or None
 
 
 def _require_text(text: str) -> None:
