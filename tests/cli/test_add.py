@@ -140,3 +140,28 @@ def test_a_path_that_suggests_another_language_needs_a_word(run, memory_of, tmp_
     (tmp_path / "fr/app.po").write_text('msgid "Open"\nmsgstr "Ouvrir"\n')
     assert "suggests fr" in run("add", memory.path, path, ok=False).stderr
     assert "Added 1 pair" in run("add", memory.path, path, "--to", "de").stdout
+
+
+def test_a_memory_of_passages(run, tree, tmp_path):
+    tree({"a.txt": "One,\ntwo.\n\nThree.", "b.jsonl": '{"id": 7, "title": "T", "text": " Four"}'})
+    made = run("add", "m", "a.txt", "b.jsonl")
+    assert (made.stdout, made.stderr) == ("Made m, a memory of passages.\nAdded 3 passages.\n", "")
+    assert json.loads(run("add", "m", "--text", "Five.", "--json").stdout)["kind"] == "passages"
+    assert run("remove", "m", 2).stdout == "Removed 1 passage.\n"
+    assert run("info", "m").stdout.startswith("m: 3 entries (passages)\n")
+    assert "end its name in .jsonl" in run("export", "m", "-o", "m.tmx", ok=False).stderr
+    run("export", "m", "-o", "m.jsonl")
+    first, second, _ = map(json.loads, (tmp_path / "m.jsonl").read_text().splitlines())
+    assert list(first) == ["id", "text", "name", "origin"]
+    assert (second["title"], second["name"]) == ("T", "7")
+    old, new = (
+        [(e.text, e.context, e.name) for e in Memory.open(tmp_path / n)] for n in ("m", "m.jsonl")
+    )
+    assert old == new
+
+
+def test_a_table_that_is_read_as_prose_gets_a_notice(run, tree, tmp_path):
+    tree({"a.txt": "Door\tTür\nKey\tSchlüssel", "b.csv": "en,de\nDoor,Tür"})
+    assert "b.csv holds pairs" in run("add", "m", "a.txt", "b.csv", ok=False).stderr
+    assert not (tmp_path / "m").exists()
+    assert "with --to" in run("add", "m", "a.txt").stderr
