@@ -2,6 +2,7 @@
 
 import argparse
 import random
+from itertools import accumulate
 from pathlib import Path
 
 from omoide.core.cache import cache_folder
@@ -11,6 +12,7 @@ from omoide.memory.memory import Memory
 
 LANGUAGES = Languages("en", "de")
 SMALL_MODEL = "google-t5/t5-small"
+_TEXTS = {"sotu": "{}.txt.gz", "wikitext-2": "{}.raw.txt.gz"}
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -41,4 +43,26 @@ def memory(data: Path, corpus: str, size: int | None = None, split: str = "train
     if size is not None and len(opened) > size:
         ids = [entry.id for entry in opened]
         opened.remove(*random.Random(0).sample(ids, len(ids) - size))
+    return opened
+
+
+def english(data: Path, corpus: str, split: str, words: int | None = None) -> Path:
+    """A split as a text file: the sources of pairs go one to a line, up to a number of words."""
+    if corpus in _TEXTS:
+        return data / corpus / _TEXTS[corpus].format("valid" if split == "dev" else split)
+    path = cache_folder("benchmarks", "texts") / f"{corpus}-{split}-{words or 'all'}.txt"
+    if not path.exists():
+        lines = [pair.source for pair in pairs(data, corpus, split)]
+        totals = accumulate(len(line.split()) for line in lines)
+        kept = lines[: sum(total <= (words or total) for total in totals)]
+        path.write_text("\n".join(kept) + "\n", encoding="utf-8")
+    return path
+
+
+def passages(data: Path, corpus: str, words: int | None = None) -> Memory:
+    """The English of a `train` split."""
+    folder = cache_folder("benchmarks") / f"{corpus}-passages-{words or 'all'}"
+    opened = Memory.open(folder, create=True)
+    if not len(opened):
+        opened.add_file(english(data, corpus, "train", words))
     return opened

@@ -17,7 +17,8 @@ from omoide.core.seams import Prediction
 from omoide.methods.tokens.gated.evidence import Evidence
 from omoide.methods.tokens.gated.facts import Examples
 from omoide.methods.tokens.gated.gate import SHIPPED, Gate
-from omoide.models.model import Model, load_model
+from omoide.models.loading import load_model
+from omoide.models.model import Model
 from omoide.search.keys import forcing_batches
 
 HELD_OUT = 10  # Every tenth sentence is only scored.

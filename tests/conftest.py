@@ -24,11 +24,13 @@ def private_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def checkpoint(tmp_path_factory):
     """The folder of a tiny random model, by family."""
+    import tiny_causal
     import tiny_models
 
     @functools.cache
     def build(family, seed=0):
-        return tiny_models.build(family, tmp_path_factory.mktemp(family), seed)
+        builder = tiny_causal if family in tiny_causal.FAMILIES else tiny_models
+        return builder.build(family, tmp_path_factory.mktemp(family), seed)
 
     return build
 
@@ -36,7 +38,7 @@ def checkpoint(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny(checkpoint):
     """A tiny random model, loaded."""
-    from omoide.models.model import load_model
+    from omoide.models.loading import load_model
 
     return functools.cache(
         lambda family="marian", engine=None: load_model(str(checkpoint(family)), EN_DE, engine)
@@ -44,8 +46,18 @@ def tiny(checkpoint):
 
 
 @pytest.fixture(scope="session")
+def tiny_lm(checkpoint):
+    """A tiny random causal model, loaded for continuing text."""
+    from omoide.models.loading import load_language_model
+
+    return functools.cache(
+        lambda family="gpt2", engine=None: load_language_model(str(checkpoint(family)), engine)
+    )
+
+
+@pytest.fixture(scope="session")
 def t5_small(private_cache):
-    from omoide.models.model import load_model
+    from omoide.models.loading import load_model
 
     return load_model(None, EN_DE)
 
@@ -56,6 +68,17 @@ def memory_of(tmp_path):
         memory = omoide.Memory.open(tmp_path / name, create=True)
         for source, target in dict(pairs).items():
             memory.add(source, target, languages=EN_DE)
+        return memory
+
+    return make
+
+
+@pytest.fixture
+def passages_of(tmp_path):
+    def make(texts=(), name="passages"):
+        memory = omoide.Memory.open(tmp_path / name, create=True)
+        for text in texts:
+            memory.add_text(text)
         return memory
 
     return make

@@ -4,9 +4,9 @@ import pytest
 import torch
 from tiny_models import CONVERTIBLE, SENTENCES
 
-from omoide.models.blueprint import read_blueprint
 from omoide.models.conversion import convert
-from omoide.models.onnx_engine import OnnxEngine
+from omoide.models.families import read_blueprint
+from omoide.models.onnx_engine import OnnxSeq2Seq
 from omoide.search.keys import tokenise_pair
 
 PAIRS = list(zip(SENTENCES[:3], SENTENCES[4:7], strict=True))
@@ -30,7 +30,7 @@ def stepwise(model, source, target):
 def test_unquantised_graphs_compute_what_transformers_does(family, tiny, tmp_path):
     model = tiny(family, "torch")
     convert(read_blueprint(model.engine.model), tmp_path, int8=False)
-    converted = replace(model, engine=OnnxEngine(tmp_path, 1))
+    converted = replace(model, engine=OnnxSeq2Seq(tmp_path, 1))
     theirs, ours = (each.force(*tokenised(model)) for each in (model, converted))
     # The embeddings are stored in float16.
     torch.testing.assert_close(ours.log_probs, theirs.log_probs, atol=0.03, rtol=0)

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from omoide.core.errors import InputError, LanguageError, ModelError
 from omoide.core.seams import CHARACTERS
 from omoide.models.defaults import default_model
-from omoide.models.model import load_model
+from omoide.models.loading import load_model
 
 EN_DE = ("en", "de")
 
@@ -103,7 +103,7 @@ def test_default_models():
         (lambda f: (f / "tokenizer.json").unlink(), "tokenizer .* cannot be loaded"),
         (
             lambda f: (f / "config.json").write_text(json.dumps({"model_type": "gpt2"})),
-            "not an encoder-decoder",
+            "does not write text",
         ),
     ],
 )

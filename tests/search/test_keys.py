@@ -7,7 +7,7 @@ import torch
 
 from omoide.core.seams import CHARACTERS
 from omoide.memory import derived
-from omoide.models.model import load_model
+from omoide.models.loading import load_model
 from omoide.search import keys as module
 from omoide.search.datastore import KeyMatrix, nearest
 from omoide.search.keys import Keys, KeyStore, make_keys

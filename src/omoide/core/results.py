@@ -1,4 +1,4 @@
-"""What a translation is asked, and what it returns."""
+"""What the tasks are asked, and what they return."""
 
 from dataclasses import asdict, dataclass
 
@@ -50,3 +50,23 @@ class Translation:
             "match": self.match and asdict(self.match),
             "warnings": list(self.warnings),
         }
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    prompt: str
+    text: str  # what follows the prompt
+    spans: tuple[Span, ...]  # They cover the text, in order.
+    score: float  # the mean log-probability of its tokens
+    entries: tuple[Entry, ...]  # those that the spans name
+
+    def to_json(self) -> dict[str, object]:
+        spans = [asdict(span) for span in self.spans]
+        return {"prompt": self.prompt, "text": self.text, "spans": spans, "score": self.score}
+
+
+@dataclass(frozen=True, slots=True)
+class Perplexity:
+    tokens: int  # that were scored
+    perplexity: float
+    plain_perplexity: float  # of the model alone

@@ -25,6 +25,8 @@ class Query:
     tokens: Sequence[int]  # as the model reads it, without prompt or special tokens
     # Of what an output, whole or not, has yet to hold; infinite if it holds what it must not.
     cost: Callable[[str, bool], float] | None = None
+    # A text to continue, of one length in a batch. All but its first token count as output.
+    opening: Sequence[int] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,13 +50,14 @@ class Neighbours:
 class Scores:
     """The distribution of each next token, and the memory's part in it.
 
-    With neighbours, k columns follow the vocabulary's. The j-th stands for the token of
-    neighbour j where that is a character which the vocabulary lacks.
+    Where neighbours may hold characters that the vocabulary lacks, k columns follow the
+    vocabulary's. The j-th stands for such a character of neighbour j.
     """
 
     log_probs: Tensor  # [rows, n, vocabulary (+ k)]
     neighbours: Neighbours | None = None
     weights: Tensor | None = None  # [rows, n, k], the probability that each neighbour gave
+    spare_columns: int = 0  # beyond the vocabulary
 
 
 class Retriever(Protocol):
@@ -78,6 +81,9 @@ class Decoder(Rows, Protocol):
     def step(self, tokens: Tensor) -> Prediction:
         """Read `tokens` [rows, n] and predict what follows each."""
 
+    def read(self, tokens: Tensor) -> Tensor:
+        """Read `tokens` [rows, n] and give only their states, which costs less."""
+
 
 class Engine(Protocol):
     """A way to run a model."""
@@ -96,8 +102,12 @@ class Mixing(Rows, Protocol):
     def step(self, prediction: Prediction, output: Tensor) -> Scores:
         """Mix the memory into a prediction.
 
-        `output` [rows, length] is all that precedes the last of the n positions.
+        `output` [rows, length] is all that precedes the last of the n positions. Padding on its
+        left is -1.
         """
+
+    def read(self, states: Tensor) -> None:
+        """Take note of positions that need no scores, such as a prompt's."""
 
     def entry(self, key: int) -> Entry:
         """The entry that holds a neighbour."""
@@ -111,6 +121,9 @@ class Mixer(Protocol):
 
     def start(self, queries: Sequence[Query]) -> Mixing | None:
         """Begin a batch, or return None where the memory has nothing for it."""
+
+    def prepare(self) -> int:
+        """Make ahead of time all that batches may need. Returns how many entries were new."""
 
 
 class Constraint(Protocol):

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from omoide.core.seams import Constraint, Mixer, Prediction, Query, Scores
+from omoide.decoding.hypothesis import Choice, read_choices
 from omoide.models.model import Model
 from omoide.models.tensors import padded
 
@@ -17,20 +18,33 @@ class Batch:
         queries: Sequence[Query],
         mixer: Mixer | None = None,
         constraints: Sequence[Constraint] = (),
+        traced: bool = False,
     ) -> None:
         self.model = model
         self.mixing = mixer.start(queries) if mixer else None
         self.inputs = list(range(len(queries)))  # the input of each row
         self._constraints = constraints
+        self._traced = traced
+        self._openings = [query.opening for query in queries]
         self._decoder = model.encode([query.tokens for query in queries])
         self._device = model.engine.device
         self._output = torch.empty(len(queries), 0, dtype=torch.int64, device=self._device)
 
     def begin(self) -> Scores:
         """Score the first token of each row."""
+        if any(self._openings):
+            return self._go_on(padded(self._openings, 0, self._device))
         start = padded([self.model.prompt.decoder_start] * len(self.inputs), 0, self._device)
         whole = self._decoder.step(start)
         return self._score(Prediction(whole.log_probs[:, -1:], whole.states[:, -1:]))
+
+    def _go_on(self, openings: Tensor) -> Scores:
+        self._output = openings[:, 1:]
+        if openings.shape[1] > 1:
+            states = self._decoder.read(openings[:, :-1])
+            if self.mixing is not None:
+                self.mixing.read(states)
+        return self._score(self._decoder.step(openings[:, -1:]))
 
     def advance(self, tokens: Sequence[Sequence[int]]) -> Scores:
         """Add as many tokens to each row, and score what follows each of them."""
@@ -46,6 +60,9 @@ class Batch:
         for constraint in self._constraints:  # After mixing, or a neighbour could undo them.
             constraint(scores, self._output, self.inputs)
         return scores
+
+    def choose(self, scores: Scores, positions: Tensor, columns: Tensor) -> list[Choice]:
+        return read_choices(scores, positions, columns, self._traced)
 
     def reorder(self, parents: Sequence[int], width: int) -> None:
         self._decoder.reorder(parents, width)

@@ -1,13 +1,15 @@
 """Beam search, with the scoring and stopping rules of transformers' `generate`."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 
+from omoide.core.seams import Mixing
 from omoide.decoding.batch import Batch, compacted
-from omoide.decoding.hypothesis import Choice, Hypothesis, read_choices
+from omoide.decoding.hypothesis import Choice, Hypothesis
 from omoide.models.card import Habits
 
 
@@ -41,6 +43,11 @@ class Contest:
         length = self.limit if patient else len(best_running.choices)
         return self._by_length(best_running.score, length) <= self.finished[-1][0]
 
+    def result(self, mixing: Mixing | None) -> Hypothesis:
+        winner, *others = (path for _, path in self.finished)
+        rivals = [Hypothesis.of(path.choices, mixing) for path in others if path.score > -math.inf]
+        return Hypothesis.of(winner.choices, mixing, rivals)
+
     def _by_length(self, score: float, length: int) -> float:
         return float(score / (length + self.forced) ** self.habits.length_penalty)
 
@@ -50,7 +57,7 @@ def beam_search(
 ) -> list[Hypothesis]:
     """Write up to `limits[i]` tokens for input i, keeping `width` paths alive."""
     card = batch.model.card
-    forced = len(batch.model.prompt.decoder_start) - 1
+    forced = 0 if card.causal else len(batch.model.prompt.decoder_start) - 1
     contests = [Contest(card.habits, width, limit, forced, []) for limit in limits]
     paths = [Path(score, (), row) for row, score in enumerate(starting_scores or [0] * len(limits))]
     scores = batch.begin()
@@ -64,7 +71,7 @@ def beam_search(
         totals, places = by_input.topk(min(2 * width, by_input.shape[1]))
         places += batch.arange(len(by_input))[:, None] * by_input.shape[1]
         rows = places.flatten() // best.shape[1]
-        choices = read_choices(scores, rows, columns.flatten()[places.flatten()])
+        choices = batch.choose(scores, rows, columns.flatten()[places.flatten()])
         grown = [
             Path(total, (*paths[row].choices, choice), row)
             for total, row, choice in zip(
@@ -83,8 +90,7 @@ def beam_search(
             if going and not contest.is_over(going[0]):
                 running[group] = _in_parents_places(going, width)
         if not running:
-            winners = [contest.finished[0][1] for contest in contests]
-            return [Hypothesis.of(winner.choices, batch.mixing) for winner in winners]
+            return [contest.result(batch.mixing) for contest in contests]
 
         paths = [path for group in compacted(list(running)) for path in running[group]]
         live_width = width

@@ -9,6 +9,7 @@ from omoide.decoding.constraints import CheckpointHabits, Demanded, TextOnly
 from omoide.decoding.greedy import greedy
 from omoide.decoding.hypothesis import Hypothesis
 from omoide.decoding.settings import Settings
+from omoide.decoding.trace import write_trace
 from omoide.models.model import Model
 
 BATCH_ROWS = 64
@@ -35,11 +36,14 @@ def decode(
             if any(query.cost for query in its_queries):
                 constraints.append(demanded := Demanded(model, its_queries))
                 starting_scores = demanded.starting_scores()
-            batch = Batch(model, its_queries, mixer, constraints)
+            batch = Batch(model, its_queries, mixer, constraints, traced=bool(settings.trace))
             if settings.beam > 1:
                 hypotheses = beam_search(batch, limits, settings.beam, starting_scores)
             else:
-                hypotheses = greedy(batch, limits, settings.drafts)
+                hypotheses = greedy(batch, limits, settings)
+            if settings.trace:
+                for query, hypothesis in zip(its_queries, hypotheses, strict=True):
+                    write_trace(settings.trace, model, query.text, hypothesis, batch.mixing)
             del batch  # Its keys need not live beside the next one's.
         results |= zip(places, hypotheses, strict=True)
     return [results[place] for place in range(len(queries))]

@@ -1,24 +1,38 @@
-"""Greedy decoding, with drafts from the memory."""
+"""Decoding one path for each input, greedy or sampled, with drafts from the memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from omoide.decoding.batch import Batch, compacted
-from omoide.decoding.hypothesis import Choice, Hypothesis, read_choices
+from omoide.decoding.hypothesis import Choice, Hypothesis
+from omoide.decoding.sampling import sample
+from omoide.decoding.settings import Settings
 from omoide.models.tensors import best_columns
 
 DRAFT_LENGTH = 5
 DRAFT_SHARE = 0.2  # A neighbour that gave less than this to its token seldom leads on.
 
 
-def greedy(batch: Batch, limits: Sequence[int], drafts: bool = True) -> list[Hypothesis]:
+def greedy(batch: Batch, limits: Sequence[int], settings: Settings) -> list[Hypothesis]:
     """Write up to `limits[i]` tokens for input i."""
+    *_, outputs = growing_outputs(batch, limits, settings)
+    return [Hypothesis.of(output, batch.mixing) for output in outputs]
+
+
+def growing_outputs(
+    batch: Batch, limits: Sequence[int], settings: Settings
+) -> Iterator[list[list[Choice]]]:
+    """The same lists, one for each input, after each step."""
     end = batch.model.card.end
     outputs: list[list[Choice]] = [[] for _ in limits]
     draft: list[int] = []
     scores = batch.begin()
     while True:
-        columns = best_columns(scores.log_probs).flatten()
-        choices = read_choices(scores, batch.arange(len(columns)), columns)
+        if settings.sampling is None:
+            columns = best_columns(scores.log_probs)
+        else:
+            written = len(outputs[batch.inputs[0]])
+            columns = sample(scores.log_probs, settings.sampling, batch.inputs, written)
+        choices = batch.choose(scores, batch.arange(columns.numel()), columns.flatten())
         if draft:
             # Each choice stands as long as the draft before it was right.
             right = 0
@@ -29,6 +43,7 @@ def greedy(batch: Batch, limits: Sequence[int], drafts: bool = True) -> list[Hyp
         else:
             for number, choice in zip(batch.inputs, choices, strict=True):
                 outputs[number].append(choice)
+        yield outputs
 
         going = [
             row
@@ -36,12 +51,12 @@ def greedy(batch: Batch, limits: Sequence[int], drafts: bool = True) -> list[Hyp
             if outputs[number][-1].token != end and len(outputs[number]) < limits[number]
         ]
         if not going:
-            return [Hypothesis.of(output, batch.mixing) for output in outputs]
+            return
         if len(going) < len(batch.inputs):
             batch.reorder(compacted(going), width=1)
 
         # A lone row leaves the cores waiting for weights, so further positions are nearly free.
-        if drafts and len(going) == 1:
+        if settings.drafts and len(going) == 1:
             (number,) = batch.inputs
             draft = _draft(batch, outputs[number][-1], limits[number] - len(outputs[number]) - 1)
         scores = batch.advance([[outputs[number][-1].token, *draft] for number in batch.inputs])

@@ -1,7 +1,9 @@
 """What decoding produces: tokens, and the neighbour behind each."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -10,45 +12,77 @@ from omoide.core.entries import Entry
 from omoide.core.seams import Mixing, Scores
 
 
+class Neighbour(NamedTuple):
+    key: int
+    token: int
+    distance: float
+    weight: float  # the probability that it gave
+
+
 @dataclass(frozen=True, slots=True)
 class Choice:
     """One token of an output."""
 
     token: int
+    log_prob: float
     key: int | None = None  # the neighbour that gave it most
     share: float = 0.0  # the part of its probability that the memory gave
+    neighbours: Sequence[Neighbour] = ()  # all of the step's, where it is traced
+
+    def entry(self, mixing: Mixing | None) -> Entry | None:
+        """The entry behind the token, where the memory outweighed the model."""
+        return (
+            mixing.entry(self.key)
+            if mixing and self.key is not None and self.share >= 0.5
+            else None
+        )
 
 
 @dataclass(frozen=True, slots=True)
 class Hypothesis:
     tokens: list[int]  # with the end token, unless the length limit came first
-    entries: list[Entry | None]  # behind each token, where the memory outweighed the model
+    entries: list[Entry | None]
+    choices: Sequence[Choice] = field(compare=False)
+    rivals: Sequence["Hypothesis"] = field(default=(), compare=False)  # a beam's others, best first
 
     @classmethod
-    def of(cls, choices: Sequence[Choice], mixing: Mixing | None) -> "Hypothesis":
-        entries = [
-            mixing.entry(choice.key)
-            if mixing and choice.key is not None and choice.share >= 0.5
-            else None
-            for choice in choices
-        ]
-        return cls([choice.token for choice in choices], entries)
+    def of(
+        cls, choices: Sequence[Choice], mixing: Mixing | None, rivals: Sequence["Hypothesis"] = ()
+    ) -> "Hypothesis":
+        entries = [choice.entry(mixing) for choice in choices]
+        return cls([choice.token for choice in choices], entries, choices, rivals)
+
+    @property
+    def score(self) -> float:
+        """The mean log-probability of its tokens."""
+        return sum(choice.log_prob for choice in self.choices) / len(self.choices)
 
 
-def read_choices(scores: Scores, positions: Tensor, columns: Tensor) -> list[Choice]:
+def read_choices(
+    scores: Scores, positions: Tensor, columns: Tensor, traced: bool = False
+) -> list[Choice]:
     """Interpret columns of the scores. `positions` count through rows and positions alike."""
+    log_probs = scores.log_probs.flatten(0, 1)[positions, columns]
     if scores.neighbours is None or scores.weights is None:
-        return [Choice(column) for column in columns.tolist()]
-    suggested = scores.neighbours.tokens.flatten(0, 1)[positions]  # [choices, k]
-    vocabulary = scores.log_probs.shape[-1] - suggested.shape[-1]
+        return list(map(Choice, columns.tolist(), log_probs.tolist()))
+    found = scores.neighbours
+    keys, suggested, _, weights = table = [
+        each.flatten(0, 1)[positions]  # [choices, k]
+        for each in (found.keys, found.tokens, found.distances, scores.weights)
+    ]
+    vocabulary = scores.log_probs.shape[-1] - scores.spare_columns
     beyond = suggested.gather(1, (columns - vocabulary).clamp(min=0)[:, None])[:, 0]
     tokens = torch.where(columns < vocabulary, columns, beyond)
-    given = scores.weights.flatten(0, 1)[positions] * (suggested == tokens[:, None])
-    keys = scores.neighbours.keys.flatten(0, 1)[positions].gather(1, given.argmax(1, keepdim=True))
-    shares = given.sum(1) / scores.log_probs.flatten(0, 1)[positions, columns].exp()
+    given = weights * (suggested == tokens[:, None])
+    givers = keys.gather(1, given.argmax(1, keepdim=True))[:, 0]
+    shares = (given.sum(1) / log_probs.exp()).nan_to_num(0.0)
+
+    def neighbours(place: int) -> list[Neighbour]:
+        listed = map(Neighbour, *(column[place].tolist() for column in table))
+        return [each for each in listed if math.isfinite(each.distance)]
+
+    rows = zip(*(each.tolist() for each in (tokens, log_probs, givers, shares)), strict=True)
     return [
-        Choice(token, key, share) if share > 0 else Choice(token)
-        for token, (key,), share in zip(
-            tokens.tolist(), keys.tolist(), shares.tolist(), strict=True
-        )
+        Choice(token, log_prob, key if share else None, share, neighbours(place) if traced else ())
+        for place, (token, log_prob, key, share) in enumerate(rows)
     ]

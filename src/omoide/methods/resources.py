@@ -26,6 +26,9 @@ class Resources:
         self.progress = progress
         self.stores = {str(memory.path): KeyStore(memory, model, raw) for memory in memories}
 
+    def make_keys(self) -> int:
+        return sum(store.index(self.progress) for store in self.stores.values())
+
     def keys_of(self, entries: Iterable[Entry]) -> dict[Entry, Keys]:
         """The entries' keys. All that are missing are made together, in full batches."""
         distinct = dict.fromkeys(entries)

@@ -25,6 +25,7 @@ class Habits:
 @dataclass(frozen=True)
 class Card:
     family: str
+    causal: bool
     convertible: bool
     tokenizer: Literal["tokenizers", "sentencepiece", "transformers"]
     vocabulary: int  # the width of the logits

@@ -7,6 +7,7 @@ from omoide.core.errors import InputError, LanguageError
 from omoide.text.languages import base, recognise
 
 ENGINES = ("onnx", "torch")
+DEFAULT_LANGUAGE_MODEL = "distilbert/distilgpt2"
 
 _FROM_ENGLISH = "af ar bg ca cs da el es et eu fi he hi hu id is it nl ru sk sv uk vi zh"
 _TO_ENGLISH = (
@@ -40,11 +41,13 @@ def complete_languages(given: Sides, models_own: Sides = (None, None)) -> Langua
     return Languages(source, target or "de")
 
 
-def check_engine(engine: str | None, device: str | None) -> None:
+def check_engine(engine: str | None, device: str | None, key: str | None = None) -> None:
     if engine not in (None, *ENGINES):
         raise InputError(f"There is no engine named {engine!r}; choose {' or '.join(ENGINES)}.")
     if engine == "onnx" and device not in (None, "cpu"):
         raise InputError(f"The onnx engine runs on the CPU only; use --engine torch for {device}.")
+    if engine == "onnx" and key is not None:
+        raise InputError("The onnx engine has one key layer; use --engine torch with --key.")
 
 
 def default_model(languages: Languages) -> str:

@@ -1,4 +1,4 @@
-"""The ONNX Runtime engine. It reads and writes torch tensors in place."""
+"""The ONNX Runtime engines. They read and write torch tensors in place."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +13,7 @@ from omoide.core.seams import Prediction
 from omoide.models.tensors import large_empty, padded
 
 CACHE_GROWTH = 16  # positions; attention reads the whole cache, so spare room costs time
+READ_AT_ONCE = 128  # positions, whose attention then skips all that follow them
 
 
 class OnnxEngine:
@@ -20,66 +21,87 @@ class OnnxEngine:
     precision = "int8"
     device = torch.device("cpu")
 
-    def __init__(self, folder: Path, threads: int) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = 4  # Failures reach us as exceptions.
-        # Shapes change at every step, so there is no pattern worth remembering.
-        options.enable_mem_pattern = False
-        # Workers that spin between runs would starve the search, and the other session.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        self.encoder, self.decoder = (
-            onnxruntime.InferenceSession(folder / name, options, ["CPUExecutionProvider"])
-            for name in ("encoder.onnx", "decoder.onnx")
-        )
-        shapes = {value.name: value.shape for value in self.decoder.get_inputs()}
-        _, self.heads, _, self.head_size = shapes["keys.0"]
-        self.source_names = [name for name in shapes if name.startswith("source_")]
-        self.cache_names = [name.removeprefix("source_") for name in self.source_names]
+    def __init__(self, decoder: Path, threads: int) -> None:
+        self.decoder = _session(decoder, threads)
+        self.shapes = {value.name: value.shape for value in self.decoder.get_inputs()}
+        _, self.heads, _, self.head_size = self.shapes["keys.0"]
+        self.cache_names = [name for name in self.shapes if name.startswith(("keys.", "values."))]
         self.widths = {value.name: value.shape[-1] for value in self.decoder.get_outputs()}
+
+
+class OnnxSeq2Seq(OnnxEngine):
+    def __init__(self, folder: Path, threads: int) -> None:
+        super().__init__(folder / "decoder.onnx", threads)
+        self._encoder = _session(folder / "encoder.onnx", threads)
+        self._source_names = [name for name in self.shapes if name.startswith("source_")]
 
     def encode(self, sources: Sequence[Sequence[int]]) -> "OnnxDecoder":
         tokens = padded(sources, -1)
         padding = torch.where(tokens < 0, -1e30, 0.0)[:, None, None, :]
         feed = {"tokens": tokens.clamp(min=0).numpy(), "padding": padding.numpy()}
-        encoded = map(torch.from_numpy, self.encoder.run(self.source_names, feed))
-        return OnnxDecoder(
-            self, dict(zip(self.source_names, encoded, strict=True), padding=padding)
-        )
+        encoded = map(torch.from_numpy, self._encoder.run(self._source_names, feed))
+        by_input = dict(zip(self._source_names, encoded, strict=True), padding=padding)
+        return OnnxDecoder(self, len(sources), by_input, {})
+
+
+class OnnxCausal(OnnxEngine):
+    def __init__(self, folder: Path, threads: int) -> None:
+        super().__init__(folder / "causal.onnx", threads)
+
+    def encode(self, sources: Sequence[Sequence[int]]) -> "OnnxDecoder":
+        tokens = padded(sources, -1, on_left=True)
+        blanks = (tokens < 0).sum(1, keepdim=True)
+        decoder = OnnxDecoder(self, len(sources), {}, {"blanks": blanks})
+        if tokens.shape[1]:
+            decoder.read(tokens.clamp(min=0))
+        return decoder
 
 
 class OnnxDecoder:
-    def __init__(self, engine: OnnxEngine, sources: dict[str, Tensor]) -> None:
+    def __init__(
+        self, engine: OnnxEngine, rows: int, by_input: dict[str, Tensor], by_row: dict[str, Tensor]
+    ) -> None:
         self._engine = engine
-        self._sources = sources
+        self._by_input = by_input
+        self._by_row = by_row
         self._width = 1
         self._length = 0
-        rows = len(sources["padding"])
         # [keys and values of each layer, rows, heads, capacity, head size]
         self._cache = torch.zeros(len(engine.cache_names), rows, engine.heads, 0, engine.head_size)
         self._binding: Any = None
 
     def step(self, tokens: Tensor) -> Prediction:
+        return self._run(tokens, 0)
+
+    def read(self, tokens: Tensor) -> Tensor:
+        parts = tokens.split(READ_AT_ONCE, dim=1)
+        return torch.cat([self._run(part, part.shape[1] - 1).states for part in parts], dim=1)
+
+    def _run(self, tokens: Tensor, first_scored: int) -> Prediction:
         rows, n = tokens.shape
         missing = self._length + n - self._cache.shape[3]
         if missing > 0:
             self._grow(missing if n > CACHE_GROWTH else CACHE_GROWTH)
         binding = self._binding = self._binding or self._bind_caches()
 
-        tokens, starts = tokens.contiguous(), torch.full((rows,), self._length)
+        inputs = {"tokens": tokens.contiguous(), "starts": torch.full((rows,), self._length)}
+        if "first_scored" in self._engine.shapes:
+            inputs["first_scored"] = torch.tensor([first_scored])
+            n -= first_scored
         log_probs = large_empty(rows, n, self._engine.widths["log_probs"])
-        states = torch.empty(rows, n, self._engine.widths["states"])
-        binding.bind_input("tokens", *_address(tokens))
-        binding.bind_input("starts", *_address(starts))
+        states = torch.empty(*tokens.shape, self._engine.widths["states"])
+        for name, tensor in inputs.items():
+            binding.bind_input(name, *_address(tensor))
         binding.bind_output("log_probs", *_address(log_probs))
         binding.bind_output("states", *_address(states))
         self._engine.decoder.run_with_iobinding(binding)
-        self._length += n
+        self._length += tokens.shape[1]
         return Prediction(log_probs, states)
 
     def reorder(self, parents: Sequence[int], width: int) -> None:
         inputs = [parent // self._width for parent in parents[::width]]
-        self._sources = {name: _take(each, inputs) for name, each in self._sources.items()}
+        self._by_input = {name: _take(each, inputs) for name, each in self._by_input.items()}
+        self._by_row = {name: _take(each, parents) for name, each in self._by_row.items()}
         self._cache = _take(self._cache.transpose(0, 1), parents).transpose(0, 1)
         if not self._cache[0].is_contiguous():
             self._cache = self._cache.contiguous()
@@ -98,12 +120,23 @@ class OnnxDecoder:
 
     def _bind_caches(self) -> Any:
         binding = self._engine.decoder.io_binding()
-        for name, tensor in self._sources.items():
+        for name, tensor in (self._by_input | self._by_row).items():
             binding.bind_input(name, *_address(tensor))
         for name, tensor in zip(self._engine.cache_names, self._cache, strict=True):
             binding.bind_input(name, *_address(tensor))
             binding.bind_output(f"next_{name}", *_address(tensor))
         return binding
+
+
+def _session(graph: Path, threads: int) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4  # Failures reach us as exceptions.
+    # Shapes change at every step, so there is no pattern worth remembering.
+    options.enable_mem_pattern = False
+    # Workers that spin between runs would starve the search, and the other session.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
 def _address(tensor: Tensor) -> tuple[str, int, type, tuple[int, ...], int]:

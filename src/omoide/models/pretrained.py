@@ -12,11 +12,12 @@ import torch
 import transformers
 
 from omoide.core.errors import ModelError
-from omoide.models.blueprint import covers
 from omoide.models.card import LANGUAGE, Card, Habits
 from omoide.models.checkpoints import Checkpoint
+from omoide.models.families import covers
 
 _LANGUAGE_TOKEN = re.compile(r">>\w+<<|__[a-z]{2,3}__|[a-z]{2}_[A-Z]{2}|[a-z]{3}_[A-Z][a-z]{3}")
+_WRITERS = "ForCausalLM", "LMHeadModel", "ForConditionalGeneration"
 
 
 @contextmanager
@@ -45,14 +46,16 @@ def _loading(checkpoint: Checkpoint, part: str) -> Iterator[None]:
 def load_network(checkpoint: Checkpoint) -> Any:
     with _loading(checkpoint, "network"):
         config = transformers.AutoConfig.from_pretrained(checkpoint.files, trust_remote_code=False)
+        kind: Any = transformers.AutoModelForSeq2SeqLM
         if not config.is_encoder_decoder:
-            raise ModelError(
-                f"{checkpoint.name} is a {config.model_type} model, not an encoder-decoder; "
-                "choose a translation model such as google-t5/t5-small."
-            )
-        return transformers.AutoModelForSeq2SeqLM.from_pretrained(
-            checkpoint.files, dtype=torch.float32, trust_remote_code=False
-        )
+            kind = transformers.AutoModelForCausalLM
+            # transformers would give BERT a causal head of random weights, and say nothing.
+            if not any(name.endswith(_WRITERS) for name in config.architectures or ()):
+                raise ModelError(
+                    f"{checkpoint.name} is a {config.model_type} model that does not write text; "
+                    "choose a causal model or an encoder-decoder."
+                )
+        return kind.from_pretrained(checkpoint.files, dtype=torch.float32, trust_remote_code=False)
 
 
 def load_tokenizer(checkpoint: Checkpoint) -> Any:
@@ -67,10 +70,10 @@ def load_tokenizer(checkpoint: Checkpoint) -> Any:
         return tokenizer
 
 
-def describe(checkpoint: Checkpoint, network: Any, folder: Path) -> None:
-    """Write the model's card and tokenizer into `folder`."""
-    tokenizer = load_tokenizer(checkpoint)
+def describe(network: Any, tokenizer: Any, folder: Path) -> Card:
+    """The model's card. Its tokenizer is written into `folder`."""
     config, generation = network.config, network.generation_config
+    is_causal = not config.is_encoder_decoder
     codes = {t: i for t, i in tokenizer.get_vocab().items() if _LANGUAGE_TOKEN.fullmatch(t)}
     codes |= {f"__{code}__": i for code, i in getattr(tokenizer, "lang_code_to_id", {}).items()
               if config.model_type == "m2m_100" and "_" not in code}  # fmt: skip
@@ -82,7 +85,9 @@ def describe(checkpoint: Checkpoint, network: Any, folder: Path) -> None:
     source_prefix, source_suffix = _template(tokenizer, "text", codes)
     target_prefix, target_suffix = _template(tokenizer, "text_target", codes)
 
-    start = [_first(generation.decoder_start_token_id, generation.bos_token_id)]
+    start = (
+        [] if is_causal else [_first(generation.decoder_start_token_id, generation.bos_token_id)]
+    )
     if multilingual:
         starts_with_language = config.model_type == "mbart" and LANGUAGE in target_suffix
         start, target_prefix = [LANGUAGE] if starts_with_language else [*start, LANGUAGE], []
@@ -92,14 +97,17 @@ def describe(checkpoint: Checkpoint, network: Any, folder: Path) -> None:
     tasks = getattr(config, "task_specific_params", None) or {}
     banned = [word[0] for word in generation.bad_words_ids or [] if len(word) == 1]
     end = _first(generation.eos_token_id, tokenizer.eos_token_id)
-    Card(
+    # A byte-level tokenizer knows every text, and lends this name to another special token.
+    unknown = tokenizer.unk_token_id if tokenizer.unk_token_id != end else None
+    return Card(
         family=config.model_type,
+        causal=is_causal,
         convertible=covers(config),
         tokenizer=_save_tokenizer(tokenizer, folder),
         vocabulary=network.get_output_embeddings().weight.shape[0],
-        longest=getattr(config, "max_position_embeddings", 512),
+        longest=getattr(config.get_text_config(), "max_position_embeddings", 512),
         end=end,
-        unknown=tokenizer.unk_token_id,
+        unknown=unknown,
         specials=sorted({*tokenizer.all_special_ids, *codes.values()}),
         source_prefix=source_prefix,
         source_suffix=source_suffix,
@@ -125,7 +133,7 @@ def describe(checkpoint: Checkpoint, network: Any, folder: Path) -> None:
             early_stopping=generation.early_stopping or False,
             renormalises=bool(generation.renormalize_logits),
         ),
-    ).save(folder / "card.json")
+    )
 
 
 def _first(*candidates: int | list[int] | None) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import langcodes
 
 from omoide.core.entries import Languages
-from omoide.core.errors import LanguageError
+from omoide.core.errors import LanguageError, ModelError
 from omoide.models.card import LANGUAGE, Card
 from omoide.models.tokenizer import Tokenizer
 from omoide.text.languages import base
@@ -34,6 +34,10 @@ def make_prompt(name: str, card: Card, tokenizer: Tokenizer, languages: Language
             raise refuse(f"it has no token for {language}")
         return [token if each == LANGUAGE else each for each in template]
 
+    if card.causal:
+        raise ModelError(
+            f"{name} only continues text; choose a translation model such as google-t5/t5-small."
+        )
     for own, wanted in zip((card.source_language, card.target_language), languages, strict=True):
         # Longer codes may name a group of languages, which we cannot check.
         if own and len(own) == 2 and _language(own) != _language(wanted):

@@ -19,12 +19,14 @@ class Splitter(Protocol):
 
 
 class FastSplitter:
-    def __init__(self, folder: Path, unknown: int | None) -> None:
+    def __init__(self, folder: Path, unknown: int | None, is_causal: bool) -> None:
         import tokenizers
 
         self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
+        # Where prompt and text share one sequence, a text must not be able to end its turn.
+        self._tokenizer.encode_special_tokens = is_causal
         self._unknown = unknown
 
     def split(self, text: str, side: Side) -> Sequence[int | str]:

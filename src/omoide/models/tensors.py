@@ -4,14 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 
 def padded(
-    rows: Sequence[Sequence[int]], filler: int, device: torch.device | None = None
+    rows: Sequence[Sequence[int]],
+    filler: int,
+    device: torch.device | None = None,
+    on_left: bool = False,
 ) -> Tensor:
     longest = max(map(len, rows))
-    table = [[*row, *[filler] * (longest - len(row))] for row in rows]
+    gaps = ([filler] * (longest - len(row)) for row in rows)
+    table = [[*gap, *row] if on_left else [*row, *gap] for row, gap in zip(rows, gaps, strict=True)]
     return torch.tensor(table, dtype=torch.int64, device=device)
 
 
@@ -20,6 +25,10 @@ def best_columns(scores: Tensor) -> Tensor:
     if scores.is_cpu:
         return torch.from_numpy(scores.numpy().argmax(-1))
     return scores.argmax(-1)
+
+
+def half_precision(states: Tensor) -> NDArray[np.float16]:
+    return states.clamp(-65504, 65504).half().cpu().numpy()
 
 
 def large_empty(*shape: int, device: torch.device | None = None) -> Tensor:

@@ -79,6 +79,11 @@ class Tokenizer:
         tokens = [t if isinstance(t, int) else _beyond(t.strip()[:1] or " ") for t in parts]
         return tokens, [part for part in parts if isinstance(part, str)]
 
+    def plain(self, text: str) -> list[int]:
+        """A text's tokens, with the unknown one for whatever the vocabulary lacks."""
+        parts = self._splitter.split(text, "source")
+        return [part if isinstance(part, int) else self._unknown or 0 for part in parts]
+
     def target(self, text: str) -> list[int]:
         """Tokens that spell a target, even where the tokenizer would drop or rewrite it."""
         # Some characters that have no token of their own still occur inside longer ones.
@@ -132,6 +137,17 @@ class Tokenizer:
             unfilled -= tokens[place] == self._unknown
             texts[place] = texts[place][:-1] + filling
         return Spelling(texts, guessed)
+
+    def addition(self, before: Sequence[int], tokens: Sequence[int]) -> str:
+        """What tokens add to a text. It ends in U+FFFD while a character lacks some bytes."""
+
+        def joined(each: Iterable[int]) -> str:
+            return self._splitter.join(
+                [self._splitter.piece(t) for t in each if t not in self._silent]
+            )
+
+        start, whole = joined(before), joined([*before, *tokens])
+        return whole[Prefix.similarity(start, whole) :]
 
     def _capital(self, rest: str) -> tuple[str, bool]:
         """The capital that begins a word, as in T5's `<unk>ffnen`, and whether that is sure.

@@ -17,7 +17,7 @@ from omoide.core.progress import Progress, silent
 from omoide.memory.key_files import KeyFile
 from omoide.memory.memory import Memory
 from omoide.models.model import Model
-from omoide.models.tensors import best_columns, padded
+from omoide.models.tensors import best_columns, half_precision, padded
 from omoide.text import masking
 
 LONGEST_ENTRY = 384  # tokens a side; a longer entry serves exact and fuzzy matches only
@@ -158,7 +158,7 @@ def make_keys(model: Model, texts: Sequence[tuple[str, str]]) -> list[Keys]:
             wanted = model.readable(padded(targets, 0, model.engine.device))
             log_probs = prediction.log_probs.gather(2, wanted[..., None])[..., 0].cpu().numpy()
             favourites = best_columns(prediction.log_probs).int().cpu().numpy()
-            states = prediction.states.clamp(-65504, 65504).half().cpu().numpy()
+            states = half_precision(prediction.states)
         for row, (place, source, target) in enumerate(zip(batch, sources, targets, strict=True)):
             rows = row, slice(len(target))
             keys[place] = Keys(

@@ -21,13 +21,13 @@ from omoide.search.fuzzy import FuzzyRetriever
 from omoide.tasks.plans import Plan, Planner, carry_out, exact_match, sentences_of
 from omoide.tasks.terms import read_glossary
 from omoide.text.checks import Checked, with_terms_checked
+from omoide.text.limits import require_text
 from omoide.text.validity import mismatches
 
 if TYPE_CHECKING:
     from omoide.methods.resources import Resources, TokenMethod
     from omoide.tasks.sentences import SentenceTranslator
 
-LONGEST_TEXT = 1_000_000  # characters
 CHUNK = 512  # texts sorted by length together
 
 Item = TypeVar("Item")
@@ -59,7 +59,7 @@ class Translator:
         self._settings = Settings(beam, drafts, raw, max_length)
         check_engine(engine, device)
         if isinstance(method, str):
-            find_method(method)
+            find_method(method, "translate")
         self._method = Fuzzy() if method == "fuzzy" else method
         given = languages or (None, None)
         if isinstance(given, str) or len(given) != 2:
@@ -115,12 +115,12 @@ class Translator:
         self._retriever.prepare()
         if isinstance(self._method, Fuzzy):
             return 0
-        return sum(store.index(self._progress) for store in self.resources.stores.values())
+        return self._sentences.mixer.prepare() if self._sentences.mixer else 0
 
     @cached_property
     def resources(self) -> "Resources":
         from omoide.methods.resources import Resources
-        from omoide.models.model import load_model
+        from omoide.models.loading import load_model
 
         name, engine, device = self._model_choice
         model = load_model(name, self.languages, engine, device)
@@ -130,14 +130,15 @@ class Translator:
     def _sentences(self) -> "SentenceTranslator":
         from omoide.tasks.sentences import SentenceTranslator
 
-        method = default_options(self._method) if isinstance(self._method, str) else self._method
+        method = self._method
+        method = default_options(method, "translate") if isinstance(method, str) else method
         assert not isinstance(method, Fuzzy)
         mixer = method.mixer(self.resources) if self.memories else None
         return SentenceTranslator(self.resources.model, mixer, self._settings, self.glossary)
 
     def _translate(self, requests: Sequence[Request]) -> list[Translation]:
         for request in requests:
-            _require_text(request.text)
+            require_text(request.text)
         plans = [self._plan(request) for request in requests]
         sentences = list(dict.fromkeys(each for plan in plans for each in sentences_of(plan)))
         if isinstance(self._method, Fuzzy):
@@ -171,14 +172,3 @@ def chunked(items: Iterable[Item]) -> Iterator[list[Item]]:
     remaining = iter(items)
     while chunk := list(islice(remaining, CHUNK)):
         yield chunk
-
-
-def _require_text(text: str) -> None:
-    if not isinstance(text, str):
-        raise InputError(f"A text to translate is a {type(text).__name__}; pass a string.")
-    if len(text) > LONGEST_TEXT:
-        raise InputError(f"A text has over {LONGEST_TEXT:,} characters; pass it in paragraphs.")
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        raise InputError("A text is not valid Unicode; pass it as UTF-8.") from None

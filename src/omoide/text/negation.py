@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from omoide.core.entries import Languages
+from omoide.core.entries import Sides
 from omoide.text.languages import base
 from omoide.text.traced import Traced
 
@@ -47,8 +47,8 @@ class Polarity:
     target: Negations
 
     @classmethod
-    def of(cls, languages: Languages) -> "Polarity | None":
-        source, target = map(Negations.of, languages)
+    def of(cls, languages: Sides) -> "Polarity | None":
+        source, target = (Negations.of(each) if each else None for each in languages)
         return cls(source, target) if source and target else None
 
     def is_lost(self, source: str, output: str) -> bool:

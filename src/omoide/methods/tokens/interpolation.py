@@ -24,4 +24,4 @@ def interpolate(log_probs: Tensor, neighbours: Neighbours, shares: Tensor, trust
     columns = torch.where(tokens < CHARACTERS, tokens, vocabulary + first_alike)
     totals = (alike * weights[..., None, :]).sum(-1)
     mixed.scatter_(-1, columns, torch.logaddexp(mixed.gather(-1, columns), totals.log()))
-    return Scores(mixed, neighbours, weights)
+    return Scores(mixed, neighbours, weights, spare_columns=tokens.shape[-1])

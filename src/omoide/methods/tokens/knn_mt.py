@@ -115,6 +115,9 @@ class KnnMixer:
             DEFAULT_WEIGHT if options.weight is None else options.weight,
         )
 
+    def prepare(self) -> int:
+        return self._resources.make_keys()
+
     def store(self) -> WholeStore | None:
         with self._lock:
             revisions = [memory.revision() for memory in self._resources.memories]
@@ -157,6 +160,9 @@ class KnnMixing:
         trust = torch.full_like(prediction.log_probs[..., :1], self.weight)
         shares = knn_shares(neighbours.distances, self.tau)
         return interpolate(prediction.log_probs, neighbours, shares, trust)
+
+    def read(self, states: Tensor) -> None:
+        """Earlier states are of no use."""
 
     def reorder(self, parents: Sequence[int], width: int) -> None:
         """Every row searches the same keys."""

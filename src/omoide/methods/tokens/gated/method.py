@@ -46,6 +46,9 @@ class GatedMixer:
         evidence = Evidence(self.resources.model, examples)
         return GatedMixing(evidence, self.gate, list(range(len(queries))))
 
+    def prepare(self) -> int:
+        return self.resources.make_keys()
+
 
 def gather_examples(resources: Resources, queries: Sequence[Query]) -> list[Examples]:
     found = [resources.retriever.retrieve(query.text) for query in queries]
@@ -71,6 +74,9 @@ class GatedMixing:
         bold = (trust + BOLDNESS).sigmoid().clamp(max=0.9999)
         trust = bold.where(trust.sigmoid() >= LEAST_TRUST, 0)
         return interpolate(prediction.log_probs, seen.neighbours, shares, trust)
+
+    def read(self, states: Tensor) -> None:
+        """Earlier states are of no use."""
 
     def reorder(self, parents: Sequence[int], width: int) -> None:
         self.inputs = [self.inputs[parent // self.width] for parent in parents[::width]]

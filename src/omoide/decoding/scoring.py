@@ -1,0 +1,34 @@
+"""The log-probability of each token of a text, with a mixer and without."""
+
+from collections.abc import Iterator, Sequence
+
+import torch
+from torch import Tensor
+
+from omoide.core.seams import Mixer, Prediction, Query
+from omoide.models.model import Model
+
+POSITIONS = 128  # a step
+
+
+def predictions(
+    model: Model, sequence: Sequence[int]
+) -> Iterator[tuple[Prediction, Tensor, Tensor]]:
+    """Stretch by stretch: the prediction, the output that a mixer is told, and the right tokens."""
+    tokens = torch.tensor([sequence], device=model.engine.device)
+    decoder = model.encode([[]])
+    for first in range(0, len(sequence) - 1, POSITIONS):
+        last = min(first + POSITIONS, len(sequence) - 1)
+        prediction = decoder.step(tokens[:, first:last])
+        yield prediction, tokens[:, 1:last], tokens[:, first + 1 : last + 1, None]
+
+
+def log_probs_of(
+    model: Model, sequence: Sequence[int], mixer: Mixer | None
+) -> Iterator[tuple[Tensor, Tensor]]:
+    """Stretch by stretch, the mixed and the plain ones, of all tokens but the first."""
+    mixing = mixer.start([Query("", ())]) if mixer else None
+    for prediction, output, right in predictions(model, sequence):
+        plain = prediction.log_probs.gather(2, right).flatten()
+        scores = mixing.step(prediction, output) if mixing else prediction
+        yield scores.log_probs.gather(2, right).flatten(), plain

@@ -1,0 +1,169 @@
+"""From a model's name to a model that runs. Cards and graphs are made once, and kept."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol
+
+import filelock
+import torch
+
+from omoide.core.cache import replacing
+from omoide.core.entries import Sides
+from omoide.core.errors import ModelError
+from omoide.core.seams import Engine
+from omoide.models.card import Card
+from omoide.models.checkpoints import find_checkpoint
+from omoide.models.defaults import (
+    DEFAULT_LANGUAGE_MODEL,
+    check_engine,
+    complete_languages,
+    default_model,
+)
+from omoide.models.model import Model
+from omoide.models.prompts import Prompt, make_prompt
+from omoide.models.splitters import (
+    FastSplitter,
+    SentencePieceSplitter,
+    Splitter,
+    TransformersSplitter,
+)
+from omoide.models.tokenizer import Tokenizer
+from omoide.models.windows import Window
+from omoide.text.languages import base
+
+logger = logging.getLogger(__name__)
+
+
+def load_model(
+    name: str | None,
+    sides: Sides,
+    engine: str | None = None,
+    device: str | None = None,
+    key: str | None = None,
+) -> Model:
+    """A model for translating."""
+    check_engine(engine, device, key)
+    if name is None:
+        sides = complete_languages(sides)
+        name = default_model(sides)
+    return translation_model(Saved(name, engine, device, key), sides)
+
+
+def load_language_model(
+    name: str | None, engine: str | None = None, device: str | None = None, key: str | None = None
+) -> Model:
+    """A causal model, for continuing and scoring text."""
+    check_engine(engine, device, key)
+    return language_model(Saved(name or DEFAULT_LANGUAGE_MODEL, engine, device, key))
+
+
+def translation_model(parts: "Parts", sides: Sides) -> Model:
+    card = parts.card
+    languages = complete_languages(sides, (card.source_language, card.target_language))
+    tokenizer = Tokenizer(parts.splitter(), card, base(languages.target))
+    return _assembled(
+        parts, tokenizer, make_prompt(parts.name, card, tokenizer, languages), languages
+    )
+
+
+def language_model(parts: "Parts") -> Model:
+    card = parts.card
+    if not card.causal:
+        raise ModelError(
+            f"{parts.name} is an encoder-decoder, which does not continue text; "
+            f"choose a causal model such as {DEFAULT_LANGUAGE_MODEL}."
+        )
+    tokenizer, prompt = Tokenizer(parts.splitter(), card, ""), Prompt([], [], card.source_prefix)
+    window = Window(card.longest, card.longest // 2)
+    return _assembled(parts, tokenizer, prompt, (None, None), window)
+
+
+def _assembled(
+    parts: "Parts", tokenizer: Tokenizer, prompt: Prompt, sides: Sides, window: Window | None = None
+) -> Model:
+    engine = parts.engine()
+    basis = f"{parts.digest} {prompt} {engine.precision} {parts.key}"
+    fingerprint = hashlib.sha256(basis.encode()).hexdigest()[:16]
+    return Model(parts.name, sides, parts.card, tokenizer, prompt, engine, fingerprint, window)
+
+
+class Parts(Protocol):
+    """What a model is assembled from."""
+
+    name: str
+    digest: str  # of the weights, the configuration and the tokenizer
+    key: str | None  # the name of the key layer, if not the usual one
+    card: Card
+
+    def splitter(self) -> Splitter: ...
+
+    def engine(self) -> Engine: ...
+
+
+class Saved:
+    """A checkpoint. With no engine named, a CPU gets ONNX Runtime and other devices PyTorch."""
+
+    def __init__(self, name: str, engine: str | None, device: str | None, key: str | None) -> None:
+        self._checkpoint = find_checkpoint(name)
+        self.name, self.digest, self.key = name, self._checkpoint.digest, key
+        self._wants_onnx = device in (None, "cpu") and engine != "torch" and key is None
+        self._device = device or "cpu"
+        self._described = _made_once(self._checkpoint.prepared / "text", self._describe)
+        self.card = Card.load(self._described / "card.json")
+
+    def splitter(self) -> Splitter:
+        if self.card.tokenizer == "tokenizers":
+            return FastSplitter(self._described, self.card.unknown, self.card.causal)
+        if self.card.tokenizer == "sentencepiece":
+            return SentencePieceSplitter(self._described)
+        from omoide.models.pretrained import load_tokenizer
+
+        return TransformersSplitter(load_tokenizer(self._checkpoint))
+
+    def engine(self) -> Engine:
+        if self._wants_onnx and self.card.convertible:
+            from omoide.models.onnx_engine import OnnxCausal, OnnxSeq2Seq
+
+            graphs = _made_once(self._checkpoint.prepared / "int8", self._convert)
+            kind = OnnxCausal if self.card.causal else OnnxSeq2Seq
+            return kind(graphs, torch.get_num_threads())
+        from omoide.models.torch_engine import TorchEngine
+
+        if self._wants_onnx:
+            logger.warning(
+                "The int8 engine does not cover this %s model, so %s runs on PyTorch.",
+                self.card.family,
+                self.name,
+            )
+        return TorchEngine(self._network, self._device, self.key)
+
+    @cached_property
+    def _network(self) -> Any:
+        from omoide.models.pretrained import load_network
+
+        return load_network(self._checkpoint)
+
+    def _describe(self, folder: Path) -> None:
+        from omoide.models.pretrained import describe, load_tokenizer
+
+        network = self._network
+        describe(network, load_tokenizer(self._checkpoint), folder).save(folder / "card.json")
+
+    def _convert(self, folder: Path) -> None:
+        from omoide.models import conversion, families
+
+        logger.info("Converting %s to int8; this happens once.", self.name)
+        conversion.convert(families.read_blueprint(self._network), folder)
+
+
+def _made_once(folder: Path, make: Callable[[Path], None]) -> Path:
+    if not folder.is_dir():
+        with filelock.FileLock(folder.with_suffix(".lock")):
+            if not folder.is_dir():
+                with replacing(folder) as partial:
+                    partial.mkdir()
+                    make(partial)
+    return folder

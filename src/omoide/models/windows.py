@@ -1,0 +1,74 @@
+"""A causal model on a text longer than its context, through a window that slides."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from omoide.core.errors import InputError
+from omoide.core.seams import Decoder, Engine, Prediction
+
+
+@dataclass(frozen=True)
+class Window:
+    size: int
+    stride: int
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.stride < self.size:
+            raise InputError(
+                f"The window is {self.size} tokens and its stride {self.stride}; "
+                "choose a stride from 1 to one less than the window."
+            )
+
+    def start(self, position: int) -> int:
+        """It depends on the position alone, so a draft cannot move the window."""
+        return max(0, (position - self.size) // self.stride + 1) * self.stride
+
+
+class SlidingDecoder:
+    def __init__(self, engine: Engine, rows: int, window: Window, lead: Sequence[int]) -> None:
+        """`lead` is what the tokenizer puts before a text. Each window begins with it."""
+        self._engine, self._window = engine, window
+        self._lead = torch.tensor(lead, dtype=torch.int64, device=engine.device)
+        self._tokens = self._lead.new_empty(rows, 0)
+        self._start = 0
+        self._decoder: Decoder | None = None
+
+    def step(self, tokens: Tensor) -> Prediction:
+        parts = [decoder.step(part) for decoder, part in self._by_window(tokens)]
+        if len(parts) == 1:
+            return parts[0]
+        return Prediction(
+            torch.cat([part.log_probs for part in parts], 1),
+            torch.cat([part.states for part in parts], 1),
+        )
+
+    def read(self, tokens: Tensor) -> Tensor:
+        return torch.cat([decoder.read(part) for decoder, part in self._by_window(tokens)], 1)
+
+    def _by_window(self, tokens: Tensor) -> Iterator[tuple[Decoder, Tensor]]:
+        while tokens.shape[1]:
+            length = self._tokens.shape[1]
+            start = self._window.start(length)
+            if self._decoder is None or start != self._start:
+                context = self._tokens[:, start:].clone()
+                context[:, : len(self._lead)] = self._lead[: context.shape[1]]
+                self._decoder, self._start = self._engine.encode(context.tolist()), start
+            room = start + self._window.size - length
+            self._tokens = torch.cat([self._tokens, tokens[:, :room]], 1)
+            yield self._decoder, tokens[:, :room]
+            tokens = tokens[:, room:]
+
+    def reorder(self, parents: Sequence[int], width: int) -> None:
+        self._tokens = self._tokens[list(parents)]
+        if self._decoder is not None:
+            self._decoder.reorder(parents, width)
+
+    def rewind(self, positions: int) -> None:
+        self._tokens = self._tokens[:, : self._tokens.shape[1] - positions]
+        if self._window.start(self._tokens.shape[1]) != self._start:
+            self._decoder = None
+        elif self._decoder is not None:
+            self._decoder.rewind(positions)
