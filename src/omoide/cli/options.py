@@ -39,3 +39,16 @@ Raw = Annotated[
 K = Annotated[int | None, typer.Option("-k", "--k", help="knn-mt: the number of neighbours.")]
 Tau = Annotated[float | None, typer.Option("--tau", help="knn-mt: τ, in squared distance.")]
 Lambda = Annotated[float | None, typer.Option("--lambda", help="knn-mt: λ, the memory's weight.")]
+Key = Annotated[
+    str | None,
+    typer.Option("--key", metavar="MODULE", help="The layer whose input is the key; uses PyTorch."),
+]
+Nbest = Annotated[
+    int | None, typer.Option("--nbest", metavar="N", help="Give the N best outputs, with scores.")
+]
+TraceFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--trace", metavar="FILE", help="Write each step's neighbours and weight as JSON Lines."
+    ),
+]
