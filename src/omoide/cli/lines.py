@@ -9,7 +9,7 @@ from pathlib import Path
 
 from omoide.cli.display import progress, to_json
 from omoide.core.progress import silent
-from omoide.core.results import Request
+from omoide.core.results import Request, Translation
 from omoide.formats.files import atomic_output
 from omoide.formats.inputs import read_lines
 from omoide.tasks.translate import CHUNK, Translator, chunked
@@ -22,6 +22,7 @@ def translate_lines(
     context: str | None,
     as_json: bool,
     explain: bool,
+    nbest: int | None = None,
 ) -> bool:
     """Answer the given texts, or else standard input. Returns whether any had a warning."""
     is_single = isinstance(given, str)
@@ -35,19 +36,19 @@ def translate_lines(
         number = 0
         for chunk in _arriving_lines(CHUNK) if texts is None else chunked(texts):
             requests = [Request(request.text, request.context or context) for request in chunk]
-            for result in translator.answer(requests):
+            for result in translator.answer(requests, nbest):
+                line = to_json(result.to_json()) if as_json else _plain(result, number)
                 number += 1
-                line = to_json(result.to_json()) if as_json else result.text
                 if file:
                     file.write(f"{line}\n".encode())
+                elif as_json or nbest or not explain:
+                    print(line)
                 if explain and (file or not as_json):
                     from omoide.cli.explanation import explain as print_explanation
 
                     print_explanation(result, stacked=len(translator.memories) > 1)
-                elif not file:
-                    print(line)
                 warnings = list(result.warnings)
-                if "\n" in line and not is_single:
+                if "\n" in line and not (is_single or nbest):
                     warnings.append("The translation has several lines; --json keeps it on one.")
                 warned |= bool(warnings)
                 for warning in [] if as_json else warnings:
@@ -56,6 +57,12 @@ def translate_lines(
             sys.stdout.flush()
             advance(len(chunk))
     return warned
+
+
+def _plain(result: Translation, number: int) -> str:
+    """The text, or its n-best list as Moses prints one, with inputs counted from 0."""
+    lines = [f"{number} ||| {each.text} ||| {each.score:.4f}" for each in result.nbest]
+    return "\n".join(x.replace("\r", "\\r").replace("\n", "\\n") for x in lines) or result.text
 
 
 def _arriving_lines(most: int) -> Iterator[list[Request]]:

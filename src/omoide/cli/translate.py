@@ -8,6 +8,7 @@ import typer
 from omoide.cli import options
 from omoide.cli.display import print_table, progress, to_json
 from omoide.core.errors import InputError
+from omoide.decoding.settings import check_nbest
 from omoide.methods.catalogue import DEFAULT_METHOD, METHODS
 
 
@@ -48,9 +49,16 @@ def translate(
     as_json: options.Json = False,
     model: options.ModelName = None,
     method: Annotated[str, typer.Option(help="See `omoide methods`.")] = DEFAULT_METHOD,
+    examples: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Pairs in a chat model's prompt; 0 for none. Default: 4."),
+    ] = None,
     beam: options.Beam = 1,
+    nbest: options.Nbest = None,
+    trace: options.TraceFile = None,
     engine: options.EngineName = None,
     device: options.Device = None,
+    key: options.Key = None,
     raw: options.Raw = False,
     drafts: Annotated[bool, typer.Option(help="Check several tokens a step.")] = True,
     max_length: Annotated[int | None, typer.Option(help="The most tokens a sentence.")] = None,
@@ -59,6 +67,7 @@ def translate(
     weight: options.Lambda = None,
 ) -> None:
     """Translate a text or standard input, or fill a file."""
+    from omoide.cli.tracing import tracing
     from omoide.formats.inputs import is_filled
 
     if text is not None and input_file is not None:
@@ -68,6 +77,11 @@ def translate(
     input_file = None if str(input_file) == "-" else input_file
     if dry_run and input_file is None:
         raise InputError("--dry-run reports on a file; pass one with -i.")
+    fills = input_file is not None and (dry_run or is_filled(input_file, output_file))
+    if nbest is not None:
+        check_nbest(nbest)
+        if fills:
+            raise InputError(f"{input_file} takes one translation a unit; leave out --nbest.")
     settings: dict[str, Any] = {
         "languages": (source_language, target_language),
         "model": model,
@@ -75,31 +89,40 @@ def translate(
         "beam": beam,
         "engine": engine,
         "device": device,
+        "key": key,
+        "examples": examples,
         "raw": raw,
         "drafts": drafts,
         "max_length": max_length,
         "glossary": glossary,
         "progress": progress,
     }
-    if input_file and (dry_run or is_filled(input_file, output_file)):
-        from omoide.cli.fill_report import print_report
-        from omoide.tasks.fill import fill
+    in_use = filter(None, [input_file, output_file, glossary, *(memory or ())])
+    with tracing(None if dry_run else trace, in_use) as tracer:
+        settings["trace"] = tracer
+        if input_file and fills:
+            from omoide.cli.fill_report import print_report
+            from omoide.tasks.fill import fill
 
-        report = fill(input_file, output_file, memory, dry_run=dry_run, context=context, **settings)
-        print_report(
-            report, as_json, explain, stacked=len(memory or ()) + bool(report.own_pairs) > 1
-        )
-        warned = bool(report.warned)
-    else:
-        from omoide.cli.lines import translate_lines
-        from omoide.formats.inputs import holds_json, read_inputs
-        from omoide.tasks.translate import Translator
+            report = fill(
+                input_file, output_file, memory, dry_run=dry_run, context=context, **settings
+            )
+            print_report(
+                report, as_json, explain, stacked=len(memory or ()) + bool(report.own_pairs) > 1
+            )
+            warned = bool(report.warned)
+        else:
+            from omoide.cli.lines import translate_lines
+            from omoide.formats.inputs import holds_json, read_inputs
+            from omoide.tasks.translate import Translator
 
-        # A fault in the file surfaces before any work.
-        texts = text if input_file is None else list(read_inputs(input_file))
-        as_json = (output_file is not None and holds_json(output_file)) or as_json
-        translator = Translator(memory, **settings)
-        warned = translate_lines(translator, texts, output_file, context, as_json, explain)
+            # A fault in the file surfaces before any work.
+            texts = text if input_file is None else list(read_inputs(input_file))
+            as_json = (output_file is not None and holds_json(output_file)) or as_json
+            translator = Translator(memory, **settings)
+            warned = translate_lines(
+                translator, texts, output_file, context, as_json, explain, nbest
+            )
     if strict and warned:
         raise typer.Exit(1)
 

@@ -34,6 +34,16 @@ class Match:
 
 
 @dataclass(frozen=True, slots=True)
+class Candidate:
+    """One translation of an n-best list."""
+
+    text: str
+    score: float  # the mean log-probability of a sentence's tokens, summed over the sentences
+    spans: tuple[Span, ...]
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Translation:
     source: str
     text: str
@@ -41,6 +51,7 @@ class Translation:
     match: Match | None
     warnings: tuple[str, ...]
     entries: tuple[Entry, ...]  # those that the spans name
+    nbest: tuple[Candidate, ...] = ()  # if asked for; the first is this translation
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -49,6 +60,7 @@ class Translation:
             "spans": [asdict(span) for span in self.spans],
             "match": self.match and asdict(self.match),
             "warnings": list(self.warnings),
+            **({"nbest": [asdict(each) for each in self.nbest]} if self.nbest else {}),
         }
 
 

@@ -27,6 +27,12 @@ class Query:
     cost: Callable[[str, bool], float] | None = None
     # A text to continue, of one length in a batch. All but its first token count as output.
     opening: Sequence[int] = ()
+    augmented: Sequence[int] = ()  # what the model reads in place of `tokens`, if anything…
+    examples: Sequence[Entry] = ()  # …and the entries that it shows, closest first
+
+    @property
+    def input(self) -> Sequence[int]:
+        return self.augmented or self.tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +69,13 @@ class Scores:
 class Retriever(Protocol):
     def retrieve(self, text: str) -> Sequence[Hit]:
         """The entries that bear on a text, best first."""
+
+
+class Augmenter(Protocol):
+    """A method that shows entries to the model, as a part of its input."""
+
+    def augment(self, query: Query, room: int) -> Query:
+        """The query with its `examples`, and an `augmented` input of at most `room` tokens."""
 
 
 class Rows(Protocol):
@@ -109,8 +122,8 @@ class Mixing(Rows, Protocol):
     def read(self, states: Tensor) -> None:
         """Take note of positions that need no scores, such as a prompt's."""
 
-    def entry(self, key: int) -> Entry:
-        """The entry that holds a neighbour."""
+    def entry(self, key: int) -> Entry | None:
+        """The entry that holds a neighbour, if one does."""
 
     def continuation(self, key: int, length: int) -> list[int]:
         """Up to `length` tokens that follow a neighbour in its entry."""

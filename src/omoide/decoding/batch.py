@@ -26,7 +26,7 @@ class Batch:
         self._constraints = constraints
         self._traced = traced
         self._openings = [query.opening for query in queries]
-        self._decoder = model.encode([query.tokens for query in queries])
+        self._decoder = model.encode([query.input for query in queries])
         self._device = model.engine.device
         self._output = torch.empty(len(queries), 0, dtype=torch.int64, device=self._device)
 

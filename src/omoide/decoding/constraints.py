@@ -61,6 +61,25 @@ class TextOnly:
             scores.log_probs[..., self._end] = -torch.inf
 
 
+class OneLine:
+    """A line break ends the output, since what a chatty model adds after it is no translation."""
+
+    def __init__(self, model: Model) -> None:
+        breaks = model.tokenizer.line_breaks
+        self._breaks = torch.tensor(breaks, dtype=torch.int64, device=model.engine.device)
+        self._end = model.card.end
+
+    def __call__(self, scores: Scores, output: Tensor, inputs: Sequence[int]) -> None:
+        if output.shape[1] == 0:
+            scores.log_probs.index_fill_(-1, self._breaks, -torch.inf)
+            return
+        rows, positions = (
+            torch.isin(output[:, -scores.log_probs.shape[1] :], self._breaks).nonzero().T
+        )
+        scores.log_probs[rows, positions] = -torch.inf
+        scores.log_probs[rows, positions, self._end] = 0
+
+
 class Demanded:
     """Each input's own demands on its output, for a beam search.
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from omoide.core.seams import Constraint, Mixer, Query
 from omoide.decoding.batch import Batch
 from omoide.decoding.beam import beam_search
-from omoide.decoding.constraints import CheckpointHabits, Demanded, TextOnly
+from omoide.decoding.constraints import CheckpointHabits, Demanded, OneLine, TextOnly
 from omoide.decoding.greedy import greedy
 from omoide.decoding.hypothesis import Hypothesis
 from omoide.decoding.settings import Settings
@@ -13,7 +13,7 @@ from omoide.decoding.trace import write_trace
 from omoide.models.model import Model
 
 BATCH_ROWS = 64
-BATCH_TOKENS = 2048  # of the sources, over all rows
+BATCH_TOKENS = 2048  # of the inputs, over all rows
 
 
 def output_limit(model: Model, source_tokens: int, settings: Settings) -> int:
@@ -27,10 +27,13 @@ def decode(
     model: Model, queries: Sequence[Query], mixer: Mixer | None, settings: Settings
 ) -> list[Hypothesis]:
     results: dict[int, Hypothesis] = {}
-    for places in _batches(queries, settings.beam):
+    lengths = [model.overhead + len(query.input) for query in queries]
+    for places in _batches(lengths, settings.beam):
         limits = [output_limit(model, len(queries[place].tokens), settings) for place in places]
         with model.running():
             constraints: list[Constraint] = [] if settings.raw else [TextOnly(model)]
+            if model.turns and not settings.raw:
+                constraints.append(OneLine(model))
             constraints.append(CheckpointHabits(model, limits, settings.beam))
             its_queries, starting_scores = [queries[place] for place in places], []
             if any(query.cost for query in its_queries):
@@ -49,11 +52,11 @@ def decode(
     return [results[place] for place in range(len(queries))]
 
 
-def _batches(queries: Sequence[Query], beam: int) -> Iterator[list[int]]:
+def _batches(lengths: Sequence[int], beam: int) -> Iterator[list[int]]:
     batch: list[int] = []
-    for place in sorted(range(len(queries)), key=lambda place: len(queries[place].tokens)):
+    for place in sorted(range(len(lengths)), key=lengths.__getitem__):
         rows = (len(batch) + 1) * beam
-        if batch and (rows > BATCH_ROWS or rows * len(queries[place].tokens) > BATCH_TOKENS):
+        if batch and (rows > BATCH_ROWS or rows * lengths[place] > BATCH_TOKENS):
             yield batch
             batch = []
         batch.append(place)

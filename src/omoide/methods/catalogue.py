@@ -1,9 +1,9 @@
 """The methods, by name. A method's module loads only when it is used."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from pkgutil import resolve_name
-from typing import Any, Literal
+from typing import Any, Literal, get_args, get_type_hints
 
 from omoide.core.errors import InputError
 
@@ -51,6 +51,12 @@ METHODS = {
             {"translate": "sentences.fuzzy:Fuzzy"},
         ),
         Listing(
+            "prompt",
+            None,
+            "The closest pairs in a chat model's prompt, without the gate.",
+            {"translate": "sentences.prompt:PromptAlone"},
+        ),
+        Listing(
             "cache",
             "Grave et al. (2017), Improving Neural Language Models with a Continuous Cache",
             "Earlier tokens of the text itself, weighed by their states. It needs no memory.",
@@ -68,9 +74,34 @@ METHODS = {
             "knn-lm with fewer and shorter keys, which skips the searches that would not help.",
             {"complete": "tokens.efficient_knn_lm.method:EfficientKnnLM"},
         ),
+        Listing(
+            "ngram",
+            "Chen and Goodman (1998), An Empirical Study of Smoothing Techniques",
+            "A Kneser-Ney model of the memory's tokens, mixed in with a tuned weight.",
+            dict.fromkeys(("translate", "complete"), "ngrams.interpolated:Ngram"),
+        ),
+        Listing(
+            "ngram-res",
+            "Li et al. (2022), N-gram Is Back",
+            "A model trained to supply only what the memory's n-grams lack.",
+            {
+                "translate": "ngrams.ngram_res:NgramRes",
+                "complete": "ngrams.ngram_res:NgramRes",
+                "train": "ngrams.ngram_res:NgramResTraining",
+            },
+        ),
+        Listing(
+            "fine-tune",
+            None,
+            "Ordinary training on the memory's entries: the control for other methods.",
+            {"train": "fine_tune:FineTune"},
+        ),
     )
 }
 DEFAULT_METHOD = "gated"
+
+_KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "a name"}
+_TRUTHS = {"true": True, "false": False}
 
 
 def find_method(name: str, task: Task) -> Listing:
@@ -87,3 +118,23 @@ def options_class(name: str, task: Task) -> Any:
 
 def default_options(name: str, task: Task) -> Any:
     return options_class(name, task)()
+
+
+def with_options(name: str, task: Task, settings: Sequence[str]) -> Any:
+    """A method's options, from texts such as "k=8"."""
+    options = options_class(name, task)
+    hints = get_type_hints(options)
+    kinds = {f.name: (get_args(hints[f.name]) or [hints[f.name]])[0] for f in fields(options)}
+    kinds = {field: kind for field, kind in kinds.items() if kind in _KINDS}
+    values: dict[str, object] = {}
+    for setting in settings:
+        field, _, text = (part.strip() for part in setting.partition("="))
+        if (field := field.replace("-", "_")) not in kinds:
+            offer = f"choose from {', '.join(kinds)}" if kinds else "it takes none"
+            raise InputError(f"{name} has no option {field!r}; {offer}.")
+        try:
+            values[field] = _TRUTHS[text.lower()] if kinds[field] is bool else kinds[field](text)
+        except (ValueError, KeyError):
+            wanted = _KINDS[kinds[field]]
+            raise InputError(f"The option {field} is {text!r}; set it to {wanted}.") from None
+    return options(**values)

@@ -23,6 +23,18 @@ class Habits:
 
 
 @dataclass(frozen=True)
+class Chat:
+    """What a chat template puts around the texts of a conversation."""
+
+    opening: list[int]  # before the first question, with any default system message
+    after_question: list[int]
+    after_answer: list[int]
+    cue: list[int]  # after the last question
+    end: int  # of a turn
+    specials: list[int]
+
+
+@dataclass(frozen=True)
 class Card:
     family: str
     causal: bool
@@ -42,6 +54,7 @@ class Card:
     source_language: str | None  # Marian's
     target_language: str | None
     habits: Habits
+    chat: Chat | None = None
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self)))
@@ -49,4 +62,5 @@ class Card:
     @classmethod
     def load(cls, path: Path) -> "Card":
         fields = json.loads(path.read_text())
-        return cls(**fields | {"habits": Habits(**fields["habits"])})
+        chat = fields.get("chat") and Chat(**fields["chat"])
+        return cls(**fields | {"habits": Habits(**fields["habits"]), "chat": chat})

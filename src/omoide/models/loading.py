@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
@@ -23,7 +24,7 @@ from omoide.models.defaults import (
     default_model,
 )
 from omoide.models.model import Model
-from omoide.models.prompts import Prompt, make_prompt
+from omoide.models.prompts import Prompt, make_conversation, make_prompt
 from omoide.models.splitters import (
     FastSplitter,
     SentencePieceSplitter,
@@ -63,7 +64,12 @@ def load_language_model(
 def translation_model(parts: "Parts", sides: Sides) -> Model:
     card = parts.card
     languages = complete_languages(sides, (card.source_language, card.target_language))
-    tokenizer = Tokenizer(parts.splitter(), card, base(languages.target))
+    splitter = parts.splitter()
+    tokenizer = Tokenizer(splitter, card, base(languages.target))
+    if card.causal:
+        card, prompt, turns = make_conversation(parts.name, card, tokenizer, languages)
+        tokenizer = Tokenizer(splitter, card, base(languages.target))
+        return replace(_assembled(parts, tokenizer, prompt, languages), card=card, turns=turns)
     return _assembled(
         parts, tokenizer, make_prompt(parts.name, card, tokenizer, languages), languages
     )
@@ -121,7 +127,9 @@ class Saved:
             return SentencePieceSplitter(self._described)
         from omoide.models.pretrained import load_tokenizer
 
-        return TransformersSplitter(load_tokenizer(self._checkpoint))
+        tokenizer = load_tokenizer(self._checkpoint)
+        tokenizer.split_special_tokens |= self.card.causal  # A text must not end its turn.
+        return TransformersSplitter(tokenizer)
 
     def engine(self) -> Engine:
         if self._wants_onnx and self.card.convertible:

@@ -10,7 +10,7 @@ from torch import Tensor
 from omoide.core.entries import Sides
 from omoide.core.seams import CHARACTERS, Decoder, Engine, Prediction
 from omoide.models.card import Card
-from omoide.models.prompts import Prompt
+from omoide.models.prompts import Prompt, Turns
 from omoide.models.tensors import padded
 from omoide.models.tokenizer import Tokenizer
 from omoide.models.windows import SlidingDecoder, Window
@@ -26,14 +26,30 @@ class Model:
     engine: Engine
     fingerprint: str  # of all that a key depends on
     window: Window | None = None  # for a model that continues text, and has no source
+    turns: Turns | None = None  # for a causal model that translates
+
+    @property
+    def overhead(self) -> int:
+        """The positions that the prompt takes of a context that source and output share."""
+        prompt = self.prompt
+        tokens = prompt.source_prefix + prompt.source_suffix + prompt.decoder_start
+        return len(tokens) if self.turns else 0
 
     @property
     def longest_source(self) -> int:
+        if self.turns:
+            return self.source_room(self.longest_output)
         return self.card.longest - len(self.prompt.source_prefix + self.prompt.source_suffix)
 
     @property
     def longest_output(self) -> int:
+        if self.turns:
+            return (self.card.longest - self.overhead) // 2
         return self.card.longest - len(self.prompt.decoder_start)
+
+    def source_room(self, output: int) -> int:
+        """The most tokens of a source and its examples, before an output of this many."""
+        return self.card.longest - self.overhead - output if self.turns else self.longest_source
 
     def sequence(self, text: str) -> list[int]:
         """A text as a causal model reads it: after a start token only if its tokenizer adds one."""
@@ -56,10 +72,30 @@ class Model:
         self, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]
     ) -> Prediction:
         """Predict each token of the targets from those before it. Short rows end in padding."""
+        if self.turns:
+            return self._force_turns(sources, targets)
         start = self.prompt.decoder_start
         inputs = padded([[*start, *target[:-1]] for target in targets], self.card.end)
         whole = self.encode(sources).step(self.readable(inputs).to(self.engine.device))
         return Prediction(whole.log_probs[:, len(start) - 1 :], whole.states[:, len(start) - 1 :])
+
+    def _force_turns(
+        self, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]
+    ) -> Prediction:
+        """The instruction is read once for all rows, so their padding must be on the right."""
+        device, cue = self.engine.device, self.prompt.source_suffix + self.prompt.decoder_start
+        rows = [[*s, *cue, *target[:-1]] for s, target in zip(sources, targets, strict=True)]
+        tokens = self.readable(padded(rows, self.card.end, device))
+        firsts = torch.tensor([len(source) + len(cue) - 1 for source in sources], device=device)
+        decoder = self.engine.encode([self.prompt.source_prefix])
+        decoder.reorder([0] * len(rows), 1)
+        if unscored := int(firsts.min()):
+            decoder.read(tokens[:, :unscored])
+        whole = decoder.step(tokens[:, unscored:])
+        places = firsts[:, None] + torch.arange(max(map(len, targets)), device=device)
+        columns = places.clamp(max=tokens.shape[1] - 1) - unscored
+        wanted = torch.arange(len(rows), device=device)[:, None], columns
+        return Prediction(whole.log_probs[wanted], whole.states[wanted])
 
     @contextmanager
     def running(self) -> Iterator[None]:

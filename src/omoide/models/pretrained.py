@@ -13,6 +13,7 @@ import transformers
 
 from omoide.core.errors import ModelError
 from omoide.models.card import LANGUAGE, Card, Habits
+from omoide.models.chat import read_chat
 from omoide.models.checkpoints import Checkpoint
 from omoide.models.families import covers
 
@@ -97,6 +98,7 @@ def describe(network: Any, tokenizer: Any, folder: Path) -> Card:
     tasks = getattr(config, "task_specific_params", None) or {}
     banned = [word[0] for word in generation.bad_words_ids or [] if len(word) == 1]
     end = _first(generation.eos_token_id, tokenizer.eos_token_id)
+    ends = generation.eos_token_id if isinstance(generation.eos_token_id, list) else [end]
     # A byte-level tokenizer knows every text, and lends this name to another special token.
     unknown = tokenizer.unk_token_id if tokenizer.unk_token_id != end else None
     return Card(
@@ -133,6 +135,7 @@ def describe(network: Any, tokenizer: Any, folder: Path) -> Card:
             early_stopping=generation.early_stopping or False,
             renormalises=bool(generation.renormalize_logits),
         ),
+        chat=read_chat(tokenizer, ends) if is_causal else None,
     )
 
 

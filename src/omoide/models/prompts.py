@@ -1,16 +1,20 @@
 """How each family of models is told which languages to translate between."""
 
-from dataclasses import dataclass
+import logging
+from dataclasses import dataclass, replace
 
 import langcodes
 
 from omoide.core.entries import Languages
 from omoide.core.errors import LanguageError, ModelError
-from omoide.models.card import LANGUAGE, Card
+from omoide.models.card import LANGUAGE, Card, Chat
 from omoide.models.tokenizer import Tokenizer
 from omoide.text.languages import base
 
 _INSTRUCTED_FAMILIES = ("t5", "mt5", "umt5", "longt5", "switch_transformers")
+INSTRUCTION = "Translate from {source} to {target}:\n"  # of each of a chat model's questions
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,45 @@ class Prompt:
     source_prefix: list[int]
     source_suffix: list[int]
     decoder_start: list[int]
+
+
+@dataclass(frozen=True)
+class Turns:
+    """What makes a pair an earlier turn, between a prompt's prefix and the source."""
+
+    after_source: list[int]
+    after_target: list[int]
+
+
+def make_conversation(
+    name: str, card: Card, tokenizer: Tokenizer, languages: Languages
+) -> tuple[Card, Prompt, Turns]:
+    """For a causal model: its card as a writer of single turns, and what surrounds those."""
+    source, target = map(_english_name, languages)
+    chat = card.chat or _plain_chat(name, card, tokenizer, target)
+    wording = INSTRUCTION.format(source=source, target=target) if card.chat else f"{source}:\n"
+    instruction = _instruction(tokenizer, wording)
+    # A tokenizer that knows every text may lend the name "unknown" to a token that ends one.
+    unknown = card.unknown if card.unknown in tokenizer.plain("a\ue000") else None
+    specials = sorted({*card.specials, *chat.specials, chat.end})
+    return (
+        replace(card, end=chat.end, unknown=unknown, specials=specials, target_prefix=[]),
+        Prompt(chat.opening + instruction, chat.cue[:-1], chat.cue[-1:]),
+        Turns(chat.after_question, chat.after_answer + instruction),
+    )
+
+
+def _plain_chat(name: str, card: Card, tokenizer: Tokenizer, target: str) -> Chat:
+    """A base model continues a list, with each text on the line below its language's name."""
+    newline = tokenizer.plain("a\n")[-1]
+    if tokenizer.text_of(newline) != "\n":
+        raise ModelError(
+            f"{name} has neither a chat template nor a token for a line break; "
+            "choose a chat model, or a translation model such as google-t5/t5-small."
+        )
+    logger.warning("%s has no usable chat template, so it is given a plain list of pairs.", name)
+    cue = [newline, *_instruction(tokenizer, f"{target}:\n")]
+    return Chat(card.source_prefix, cue, [newline, newline], cue, newline, [])
 
 
 def make_prompt(name: str, card: Card, tokenizer: Tokenizer, languages: Languages) -> Prompt:
@@ -34,10 +77,6 @@ def make_prompt(name: str, card: Card, tokenizer: Tokenizer, languages: Language
             raise refuse(f"it has no token for {language}")
         return [token if each == LANGUAGE else each for each in template]
 
-    if card.causal:
-        raise ModelError(
-            f"{name} only continues text; choose a translation model such as google-t5/t5-small."
-        )
     for own, wanted in zip((card.source_language, card.target_language), languages, strict=True):
         # Longer codes may name a group of languages, which we cannot check.
         if own and len(own) == 2 and _language(own) != _language(wanted):

@@ -19,6 +19,7 @@ from omoide.text.checks import UNREADABLE
 
 _HOLE = "\ue000"  # private use, so no vocabulary has it and no normaliser touches it
 _NUMERAL = re.compile(r"[\WĠ]*[0-9][\W0-9]*")
+_BREAK = re.compile(r"[\n\rĊč]|<0x0[AD]>")
 _CAPITALS = {"de": "ÖÄÜ", "fr": "ÉÀÊÇÈÂÎÔ", "ro": "ÎȘȚĂÂ"}  # accented ones, in T5's languages
 
 
@@ -61,6 +62,12 @@ class Tokenizer:
     def percent_signs(self) -> list[int]:
         """The tokens that may begin a stand-in."""
         return [token for token, piece in enumerate(self._pieces) if piece.endswith("%")]
+
+    @functools.cached_property
+    def line_breaks(self) -> list[int]:
+        """The tokens that hold one: as itself, in GPT-2's alphabet of bytes, or as a byte."""
+        likely = (token for token, piece in enumerate(self._pieces) if _BREAK.search(piece))
+        return [token for token in likely if {"\n", "\r"} & set(self.text_of(token))]
 
     @functools.cached_property
     def _pieces(self) -> list[str]:

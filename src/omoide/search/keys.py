@@ -138,9 +138,11 @@ def forcing_batches(
     longest = min(LONGEST_ENTRY, model.longest_source, model.longest_output)
     fitting = [place for place, pair in enumerate(pairs) if max(map(len, pair)) <= longest]
     budget = min(BATCH_SCORES // model.card.vocabulary, 512)
+    # A causal model's rows hold the source too.
+    widths = [len(target) + (len(source) if model.turns else 0) for source, target in pairs]
     batch: list[int] = []
-    for place in sorted(fitting, key=lambda p: (len(pairs[p][1]) // 3, len(pairs[p][0]))):
-        if batch and (len(batch) + 1) * max(len(pairs[p][1]) for p in [*batch, place]) > budget:
+    for place in sorted(fitting, key=lambda p: (widths[p] // 3, len(pairs[p][0]))):
+        if batch and (len(batch) + 1) * max(widths[p] for p in [*batch, place]) > budget:
             yield batch
             batch = []
         batch.append(place)

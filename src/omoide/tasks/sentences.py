@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from omoide.core.errors import InputError
-from omoide.core.seams import Mixer, Query
+from omoide.core.seams import Augmenter, Mixer, Query
 from omoide.decoding.decode import decode, output_limit
+from omoide.decoding.hypothesis import Hypothesis
 from omoide.decoding.settings import Settings
 from omoide.models.model import Model
+from omoide.tasks.nbest import combined
 from omoide.text.arrangement import restore
 from omoide.text.checks import Attempt, Checked, check, with_terms_checked
 from omoide.text.demands import Demands
@@ -21,8 +23,9 @@ from omoide.text.traced import Traced
 LONGEST_SENTENCE = 128  # tokens; small models drop parts of longer ones
 LONGEST_PART = 64  # of a sentence that has to be cut
 RETRY_BEAM = 4
+LOWEST_SCORE = -1e9  # JSON has no infinity.
 
-Translate = Callable[[Sequence[str]], list[Checked]]
+Judge = Callable[[Attempt], Checked]
 
 
 @dataclass(frozen=True)
@@ -31,12 +34,37 @@ class SentenceTranslator:
     mixer: Mixer | None
     settings: Settings
     glossary: Glossary | None = None
+    augmenter: Augmenter | None = None
+    count: int = 1  # of the translations wanted for a sentence; all but the best are its rivals
+
+    def listing(self, count: int) -> "SentenceTranslator":
+        beam = max(self.settings.beam, count)
+        return replace(self, count=count, settings=replace(self.settings, beam=beam))
+
+    @property
+    def _remembers(self) -> bool:
+        return bool(self.mixer or self.augmenter)
 
     def translate(self, sentences: Sequence[str]) -> list[Checked]:
         if self.settings.raw:
-            attempts = self._attempt(sentences, [Masked(each) for each in sentences])
-            return [Checked(attempt.output.strip().by_words()) for attempt in attempts]
-        return _by_parts([self._short_enough(each) for each in sentences], self._with_retries)
+            masks = {each: Masked(each) for each in sentences}
+            done = self._attempt(masks, lambda each: Checked(each.output.strip().by_words()))
+            return [done[each] for each in sentences]
+        return self._by_parts([self._short_enough(each) for each in sentences])
+
+    def _by_parts(self, sentences: Sequence[list[str]]) -> list[Checked]:
+        """Translate the parts of all sentences together, and rejoin them with their whitespace."""
+        texts = list(dict.fromkeys(part.strip() for parts in sentences for part in parts))
+        done = dict(zip(texts, self._with_retries(texts) if texts else [], strict=True))
+
+        def spaced(part: str) -> list[Checked]:
+            before, text, after = edges(part)
+            return [Checked(Traced.of(before)), done[text], Checked(Traced.of(after))]
+
+        return [
+            combined([each for part in parts for each in spaced(part)], Checked.join, self.count)
+            for parts in sentences
+        ]
 
     def _short_enough(self, text: str, longest: int = LONGEST_SENTENCE) -> list[str]:
         tokenizer = self.model.tokenizer
@@ -62,7 +90,7 @@ class SentenceTranslator:
             failed = [
                 place
                 for place, result in enumerate(results)
-                if _losses(result) and not (translator.mixer and result.has("order"))
+                if _losses(result) and not (translator._remembers and result.has("order"))
             ]
             lost = {texts[p]: [f.lost for f in results[p].faults if f.lost] for p in failed}
             keep_better(failed, translator._checked(lost, guard))
@@ -71,10 +99,10 @@ class SentenceTranslator:
         careful = replace(self, settings=replace(self.settings, beam=beam))
         retry(careful, Guard.DEMANDS)
         parts = {p: its for p, r in enumerate(results) if (its := _smaller_parts(texts[p], r))}
-        keep_better([*parts], _by_parts([*parts.values()], self._with_retries))
+        keep_better([*parts], self._by_parts([*parts.values()]))
         retry(careful, Guard.STAND_INS)
-        if self.mixer:  # It may be the memory that led astray.
-            retry(replace(careful, mixer=None), Guard.STAND_INS)
+        if self._remembers:  # It may be the memory that led astray.
+            retry(replace(careful, mixer=None, augmenter=None), Guard.STAND_INS)
         return results
 
     def _checked(self, lost: Mapping[str, Sequence[str]], guard: Guard) -> list[Checked]:
@@ -91,21 +119,16 @@ class SentenceTranslator:
                 Demands(masked, [term for term in terms[text] if term.is_in(masked.text)], polarity)
                 for text, masked in masks.items()
             ]
-        attempts = self._attempt(list(masks), list(masks.values()), demands)
-        results |= zip(masks, (check(each, polarity) for each in attempts), strict=True)
+        results |= self._attempt(masks, lambda each: check(each, polarity), demands)
         return [with_terms_checked(glossary, text, results[text]) for text in lost]
 
     def _attempt(
-        self,
-        texts: Sequence[str],
-        masks: Sequence[Masked],
-        demands: Sequence[Demands] | None = None,
-    ) -> list[Attempt]:
-        tokenizer = self.model.tokenizer
-        sources = [tokenizer.source(masked.text) for masked in masks]
+        self, masks: Mapping[str, Masked], judge: Judge, demands: Sequence[Demands] | None = None
+    ) -> dict[str, Checked]:
+        sources = [self.model.tokenizer.source(masked.text) for masked in masks.values()]
         queries = [
             Query(text, tokens, demands[place].cost if demands else None)
-            for place, (text, (tokens, _)) in enumerate(zip(texts, sources, strict=True))
+            for place, (text, (tokens, _)) in enumerate(zip(masks, sources, strict=True))
         ]
         longest = max((len(query.tokens) for query in queries), default=0)
         if longest > self.model.longest_source:
@@ -113,28 +136,38 @@ class SentenceTranslator:
                 f"An input has {longest} tokens, and {self.model.name} reads at most "
                 f"{self.model.longest_source}; shorten it, or leave out --raw so that it is split."
             )
+        if self.augmenter:
+            room = self.model.source_room
+            queries = [self.augmenter.augment(each, room(self._limit(each))) for each in queries]
         hypotheses = decode(self.model, queries, self.mixer, self.settings)
-        attempts = []
-        for masked, (tokens, unknown), result in zip(masks, sources, hypotheses, strict=True):
-            pieces, guessed = tokenizer.spell(result.tokens, unknown)
-            output = Traced.join(map(Traced.of, pieces, result.entries))
-            ran_out = len(result.tokens) >= output_limit(self.model, len(tokens), self.settings)
-            attempts.append(
-                Attempt(masked, unknown, output, guessed, len(tokens), len(pieces), ran_out)
+        results = {}
+        for query, (_, unknown), found in zip(queries, sources, hypotheses, strict=True):
+            best, *rivals = (
+                replace(
+                    judge(self._read(query, masks[query.text], unknown, each)),
+                    score=_score(query, each),
+                )
+                for each in [found, *found.rivals][: self.count]
             )
-        return attempts
+            results[query.text] = replace(best, rivals=tuple(rivals))
+        return results
+
+    def _limit(self, query: Query) -> int:
+        return output_limit(self.model, len(query.tokens), self.settings)
+
+    def _read(self, query: Query, masked: Masked, unknown: list[str], found: Hypothesis) -> Attempt:
+        pieces, guessed = self.model.tokenizer.spell(found.tokens, unknown)
+        output = Traced.join(map(Traced.of, pieces, found.entries))
+        if self.model.turns and not self.settings.raw:  # The break's token may hold more.
+            output = output.sub(r"(?s)[\r\n].*", "")
+        lengths, ran_out = (len(query.tokens), len(pieces)), len(pieces) >= self._limit(query)
+        return Attempt(masked, unknown, output, guessed, *lengths, ran_out, query.examples)
 
 
-def _by_parts(sentences: Sequence[list[str]], translate: Translate) -> list[Checked]:
-    """Translate the parts of all sentences together, and rejoin them with their whitespace."""
-    texts = list(dict.fromkeys(part.strip() for parts in sentences for part in parts))
-    done = dict(zip(texts, translate(texts) if texts else [], strict=True))
-
-    def spaced(part: str) -> list[Checked]:
-        before, text, after = edges(part)
-        return [Checked(Traced.of(before)), done[text], Checked(Traced.of(after))]
-
-    return [Checked.join([each for part in parts for each in spaced(part)]) for parts in sentences]
+def _score(query: Query, found: Hypothesis) -> float:
+    """Without the rewards for meeting demands, which are a part of its tokens' scores."""
+    rewards = query.cost("", False) if query.cost else 0.0
+    return max(LOWEST_SCORE, found.score - rewards / len(found.tokens))
 
 
 def _smaller_parts(text: str, result: Checked) -> list[str]:

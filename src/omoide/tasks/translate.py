@@ -1,7 +1,7 @@
 """Translating text with a stack of memories."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, TypeVar
 from omoide.core.entries import Hit, Sides
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
-from omoide.core.results import Match, Request, Translation
-from omoide.decoding.settings import Settings
+from omoide.core.results import Candidate, Match, Request, Translation
+from omoide.decoding.settings import Settings, Trace, check_nbest
 from omoide.memory.memory import StrPath
 from omoide.memory.stack import Memories, open_stack, shared_languages
 from omoide.methods.catalogue import DEFAULT_METHOD, default_options, find_method
 from omoide.methods.sentences.fuzzy import Fuzzy
 from omoide.models.defaults import check_engine
 from omoide.search.fuzzy import FuzzyRetriever
+from omoide.tasks.nbest import combined
 from omoide.tasks.plans import Plan, Planner, carry_out, exact_match, sentences_of
 from omoide.tasks.terms import read_glossary
 from omoide.text.checks import Checked, with_terms_checked
@@ -50,14 +51,20 @@ class Translator:
         beam: int = 1,
         engine: str | None = None,
         device: str | None = None,
+        key: str | None = None,
+        examples: int | None = None,
         raw: bool = False,
         drafts: bool = True,
         max_length: int | None = None,
         glossary: StrPath | None = None,
+        trace: Trace | None = None,
         progress: Progress = silent,
     ) -> None:
-        self._settings = Settings(beam, drafts, raw, max_length)
-        check_engine(engine, device)
+        self._settings = Settings(beam, drafts, raw, max_length, trace=trace)
+        check_engine(engine, device, key)
+        if examples is not None and examples < 0:
+            raise InputError(f"The number of examples is {examples}; choose 0 or more.")
+        self._examples = examples
         if isinstance(method, str):
             find_method(method, "translate")
         self._method = Fuzzy() if method == "fuzzy" else method
@@ -75,7 +82,7 @@ class Translator:
             lambda word: self.resources.model.tokenizer.is_word(word),
             splits=not isinstance(self._method, Fuzzy),
         )
-        self._model_choice = None if model is None else os.fspath(model), engine, device
+        self._model_choice = None if model is None else os.fspath(model), engine, device, key
         self._progress = progress
         if not self.memories:
             if isinstance(self._method, Fuzzy):
@@ -98,8 +105,14 @@ class Translator:
             raise InputError("The texts and contexts differ in number; pass one for each text.")
         return self.answer(list(map(Request, texts, contexts)))
 
-    def answer(self, requests: Sequence[Request]) -> list[Translation]:
-        return [each for chunk in chunked(requests) for each in self._translate(chunk)]
+    def nbest(self, text: str, count: int, context: str | None = None) -> list[Candidate]:
+        """Up to `count` distinct translations, best first, from a beam at least that wide."""
+        return list(self.answer([Request(text, context)], count)[0].nbest)
+
+    def answer(self, requests: Sequence[Request], nbest: int | None = None) -> list[Translation]:
+        if nbest is not None:
+            check_nbest(nbest)
+        return [each for chunk in chunked(requests) for each in self._translate(chunk, nbest)]
 
     def match(self, text: str, context: str | None = None) -> Match | None:
         """The closest entry, or None if no entry has a word in common with the text."""
@@ -122,21 +135,26 @@ class Translator:
         from omoide.methods.resources import Resources
         from omoide.models.loading import load_model
 
-        name, engine, device = self._model_choice
-        model = load_model(name, self.languages, engine, device)
+        name, engine, device, key = self._model_choice
+        model = load_model(name, self.languages, engine, device, key)
         return Resources(model, self.memories, self._retriever, self._settings.raw, self._progress)
 
     @cached_property
     def _sentences(self) -> "SentenceTranslator":
+        from omoide.methods.sentences.prompt import example_turns
         from omoide.tasks.sentences import SentenceTranslator
 
         method = self._method
         method = default_options(method, "translate") if isinstance(method, str) else method
         assert not isinstance(method, Fuzzy)
         mixer = method.mixer(self.resources) if self.memories else None
-        return SentenceTranslator(self.resources.model, mixer, self._settings, self.glossary)
+        augmenter = example_turns(self.resources, self._examples, self._settings.raw)
+        model = self.resources.model
+        return SentenceTranslator(model, mixer, self._settings, self.glossary, augmenter)
 
-    def _translate(self, requests: Sequence[Request]) -> list[Translation]:
+    def _translate(
+        self, requests: Sequence[Request], nbest: int | None = None
+    ) -> list[Translation]:
         for request in requests:
             require_text(request.text)
         plans = [self._plan(request) for request in requests]
@@ -144,10 +162,10 @@ class Translator:
         if isinstance(self._method, Fuzzy):
             outputs = [self._method.offer(s, self._retriever.retrieve(s)) for s in sentences]
         else:
-            outputs = self._sentences.translate(sentences) if sentences else []
+            outputs = self._sentences.listing(nbest or 1).translate(sentences) if sentences else []
         done = dict(zip(sentences, outputs, strict=True))
         return [
-            self._result(request, carry_out(plan, done))
+            self._result(request, _carried_out(plan, done, nbest or 1), listed=nbest is not None)
             for request, plan in zip(requests, plans, strict=True)
         ]
 
@@ -156,16 +174,31 @@ class Translator:
             return request.text
         return self._planner.plan(request)
 
-    def _result(self, request: Request, whole: Checked) -> Translation:
+    def _result(self, request: Request, whole: Checked, listed: bool) -> Translation:
         text, output = request.text, whole.output
+        candidates = [self._candidate(text, each) for each in (whole, *whole.rivals)]
+        best, match = candidates[0], self.match(text, request.context)
+        nbest = tuple(candidates) if listed else ()
+        return Translation(
+            text, best.text, best.spans, match, best.warnings, output.entries(), nbest
+        )
+
+    def _candidate(self, text: str, whole: Checked) -> Candidate:
+        output = whole.output
         warnings = [fault.message for fault in whole.faults]
         if not self._settings.raw:  # What the memory holds may be wrong too.
             warnings = [f.message for f in with_terms_checked(self.glossary, text, whole).faults]
             warnings += [each for each in mismatches(text, output.text) if each not in warnings]
-        match = self.match(text, request.context)
-        return Translation(
-            text, output.text, output.spans(), match, tuple(warnings), output.entries()
-        )
+        return Candidate(output.text, whole.score, output.spans(), tuple(warnings))
+
+
+def _carried_out(plan: Plan, done: Mapping[str, Checked], count: int) -> Checked:
+    sentences = list(dict.fromkeys(sentences_of(plan)))
+    return combined(
+        [done[each] for each in sentences],
+        lambda chosen: carry_out(plan, dict(zip(sentences, chosen, strict=True))),
+        count,
+    )
 
 
 def chunked(items: Iterable[Item]) -> Iterator[list[Item]]:

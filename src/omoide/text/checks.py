@@ -1,10 +1,11 @@
 """Checking a sentence's translation against its source."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from omoide.core.entries import Entry
 from omoide.text.arrangement import REORDERED, restore
 from omoide.text.glossary import Glossary
 from omoide.text.literals import (
@@ -19,6 +20,7 @@ from omoide.text.masking import STAND_IN, Masked, prose_of
 from omoide.text.negation import Polarity
 from omoide.text.traced import Traced
 from omoide.text.validity import mismatches
+from omoide.text.words import WORD
 
 Kind = Literal[
     "placeholder",
@@ -54,6 +56,8 @@ class Fault:
 class Checked:
     output: Traced
     faults: tuple[Fault, ...] = ()
+    score: float = field(default=0.0, compare=False)  # 0 where no model wrote it
+    rivals: tuple["Checked", ...] = field(default=(), compare=False)  # of an n-best list
 
     @classmethod
     def join(cls, parts: "list[Checked]") -> "Checked":
@@ -75,6 +79,7 @@ class Attempt:
     source_tokens: int
     output_tokens: int
     ran_out: bool  # It reached the length limit.
+    examples: Sequence[Entry] = ()  # that the model was shown, closest first
 
 
 def check(attempt: Attempt, polarity: Polarity | None = None) -> Checked:
@@ -82,12 +87,13 @@ def check(attempt: Attempt, polarity: Polarity | None = None) -> Checked:
     unlooped = _without_loops(attempt)
     output = unlooped.output
     prose = with_hours_of(output.text, prose_of(source.text))
+    suspected = _with_suspects(output, attempt.examples)
     faults = [
         *unlooped.faults,
         *_omissions(attempt, prose, output.text),
         *_spelling_faults(attempt, output.text),
-        *_number_faults(prose, output),
-        *(_negation_faults(polarity, source.text, output) if polarity else ()),
+        *_number_faults(prose, suspected),
+        *(_negation_faults(polarity, source.text, suspected) if polarity else ()),
     ]
     output, mended = restore(source, _punctuated(source.text, _with_own_numbers(output).by_words()))
     problems = mended or mismatches(restore(source, Traced.of(source.text))[0].text, output.text)
@@ -100,7 +106,19 @@ def with_terms_checked(glossary: Glossary | None, source: str, result: Checked) 
         Fault("term", f"The glossary has “{term.targets[0]}” for “{term.source}”.", term.source)
         for term in (glossary.misses(source, result.output.text) if glossary else ())
     ]
-    return Checked(result.output, tuple(dict.fromkeys([*result.faults, *faults])))
+    return replace(result, faults=tuple(dict.fromkeys([*result.faults, *faults])))
+
+
+def _with_suspects(output: Traced, examples: Sequence[Entry]) -> Traced:
+    """A word that an example has may be copied from it, and is checked as if it were lent."""
+    if not examples:
+        return output
+    holders = {word: e for e in reversed(examples) for word in WORD.findall(e.target.lower())}
+    origins = list(output.origins)
+    for word in WORD.finditer(output.text):
+        for place in range(*word.span()):
+            origins[place] = origins[place] or holders.get(word[0].lower())
+    return Traced(output.text, origins)
 
 
 def _without_loops(attempt: Attempt) -> Checked:
