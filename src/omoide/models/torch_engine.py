@@ -19,10 +19,11 @@ _FEED_FORWARD = (".DenseReluDense", ".fc1", ".mlp", ".feed_forward", ".ffn")
 class TorchEngine:
     name = "torch"
 
-    def __init__(self, model: Any, device: str = "cpu", key: str | None = None) -> None:
+    def __init__(self, model: Any, device: str | None = "cpu", key: str | None = None) -> None:
+        """With no device the model stays where it is, which may be on several."""
         try:
-            self.device = torch.device(device)
-            self.model = model.to(self.device).eval()
+            self.device = model.device if device is None else torch.device(device)
+            self.model = (model if device is None else model.to(self.device)).eval()
         except (RuntimeError, AssertionError, ImportError) as error:
             raise ModelError(
                 f"PyTorch cannot use the device {device!r} here; choose another, such as cpu."
@@ -46,7 +47,7 @@ class TorchEngine:
                 "The key layer is not given a state for each token; "
                 "name a feed-forward block, a norm or the output layer with --key."
             )
-        return states.reshape(rows, -1, states.shape[-1]).float()
+        return states.reshape(rows, -1, states.shape[-1]).to(self.device, torch.float32)
 
     @torch.no_grad()
     def encode(self, sources: Sequence[Sequence[int]]) -> "TorchDecoder":
