@@ -8,6 +8,7 @@ from pathlib import Path
 from omoide.core.cache import cache_folder
 from omoide.core.entries import Languages, Pair
 from omoide.formats.pairs import read_pairs
+from omoide.formats.passages import read_passages
 from omoide.memory.memory import Memory
 
 LANGUAGES = Languages("en", "de")
@@ -52,11 +53,18 @@ def english(data: Path, corpus: str, split: str, words: int | None = None) -> Pa
         return data / corpus / _TEXTS[corpus].format("valid" if split == "dev" else split)
     path = cache_folder("benchmarks", "texts") / f"{corpus}-{split}-{words or 'all'}.txt"
     if not path.exists():
-        lines = [pair.source for pair in pairs(data, corpus, split)]
+        lines = _english_lines(data, corpus, split)
         totals = accumulate(len(line.split()) for line in lines)
         kept = lines[: sum(total <= (words or total) for total in totals)]
         path.write_text("\n".join(kept) + "\n", encoding="utf-8")
     return path
+
+
+def _english_lines(data: Path, corpus: str, split: str) -> list[str]:
+    if corpus != "squad":
+        return [pair.source for pair in pairs(data, corpus, split)]
+    records = read_passages(data / "squad/passages.jsonl.gz")
+    return [each.text for each in records if each.name.startswith(split)]
 
 
 def passages(data: Path, corpus: str, words: int | None = None) -> Memory:

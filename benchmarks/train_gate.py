@@ -10,13 +10,14 @@ from pathlib import Path
 import corpora
 import torch
 from gate_lessons import DOMAINS, NEWS, REPETITIVE, Lesson, Lessons
+from gate_training import Groups, report, train
 from safetensors.torch import load_file, save_file
 
 from omoide.core.cache import cache_folder
 from omoide.core.seams import Prediction
 from omoide.methods.tokens.gated.evidence import Evidence
 from omoide.methods.tokens.gated.facts import Examples
-from omoide.methods.tokens.gated.gate import SHIPPED, Gate
+from omoide.methods.tokens.gated.method import SHIPPED
 from omoide.models.loading import load_model
 from omoide.models.model import Model
 from omoide.search.keys import forcing_batches
@@ -52,13 +53,13 @@ def observe(model: Model, lessons: list[Lesson]) -> dict[str, torch.Tensor]:
     return {name: torch.cat(parts) for name, parts in columns.items()}
 
 
-def gather(data: Path, fresh: bool) -> dict[str, dict[str, torch.Tensor]]:
+def gather(data: Path, fresh: bool) -> Groups:
     model = load_model(corpora.SMALL_MODEL, corpora.LANGUAGES)
     folder = cache_folder("benchmarks", "gate", model.fingerprint)
     courses = [(corpus, Lessons.natural) for corpus in (*DOMAINS, NEWS)]
     courses += [(corpus, Lessons.renamed) for corpus in DOMAINS]
     courses += [(corpus, Lessons.repetitive) for corpus in REPETITIVE]
-    groups: dict[str, dict[str, torch.Tensor]] = {}
+    groups: Groups = {}
     for corpus, course in courses:
         path = folder / f"{corpus}.{course.__name__}.safetensors"
         if fresh or not path.exists():
@@ -71,32 +72,6 @@ def gather(data: Path, fresh: bool) -> dict[str, dict[str, torch.Tensor]]:
     return groups
 
 
-def losses(gate: Gate, tokens: dict[str, torch.Tensor], rows: torch.Tensor) -> torch.Tensor:
-    features, *rest = (tokens[name][rows] for name in ("features", "present", "right", "log_probs"))
-    return gate.loss(features.float(), *rest)
-
-
-def train(groups: dict[str, dict[str, torch.Tensor]], steps: int, width: int) -> Gate:
-    torch.manual_seed(0)
-    fields = next(iter(groups.values()))
-    tokens = {name: torch.cat([group[name] for group in groups.values()]) for name in fields}
-    weights = [torch.full([len(g["held_out"])], WEIGHTS.get(name, 1)) for name, g in groups.items()]
-    rows = torch.arange(len(tokens["held_out"])).repeat_interleave(
-        torch.cat(weights) * ~tokens["held_out"]
-    )
-    gate = Gate(width)
-    optimiser = torch.optim.AdamW(gate.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, steps, pct_start=0.05)
-    for _ in range(steps):
-        optimiser.zero_grad()
-        losses(gate, tokens, rows[torch.randint(len(rows), [256])]).mean().backward()
-        torch.nn.utils.clip_grad_norm_(gate.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
-    print(f"trained on {len(rows.unique()):,} tokens")
-    return gate.requires_grad_(False)
-
-
 def main() -> None:
     parser = corpora.parser(__doc__)
     parser.add_argument("--output", type=Path, default=SHIPPED)
@@ -105,13 +80,9 @@ def main() -> None:
     parser.add_argument("--fresh", action="store_true", help="ignore the cached features")
     arguments = parser.parse_args()
     groups = gather(arguments.data, arguments.fresh)
-    gate = train(groups, arguments.steps, arguments.width)
+    gate = train(groups, WEIGHTS, arguments.steps, arguments.width)
     gate.save(arguments.output)
-    print("loss a token, held out: the model alone → with the gate")
-    for name, group in groups.items():
-        rows = group["held_out"]
-        plain, gated = -group["log_probs"][rows].mean(), losses(gate, group, rows).mean()
-        print(f"{name:26}{plain:.3f} → {gated:.3f}")
+    report(gate, groups)
 
 
 if __name__ == "__main__":

@@ -9,37 +9,56 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from omoide.core.entries import Entry
     from omoide.core.errors import OmoideError
-    from omoide.core.results import Match, Span, Translation
+    from omoide.core.results import Completion, Match, Perplexity, Span, Translation
     from omoide.memory.memory import Memory
+    from omoide.methods.tokens.cache import Cache
+    from omoide.methods.tokens.efficient_knn_lm.method import EfficientKnnLM
+    from omoide.methods.tokens.knn_lm import KnnLM
     from omoide.methods.tokens.knn_mt import KnnMT
+    from omoide.tasks.attach import attach
+    from omoide.tasks.complete import Completer
     from omoide.tasks.fill import fill
     from omoide.tasks.fill_report import FillReport
     from omoide.tasks.translate import Translator
 
 __version__ = "0.1.0"
 __all__ = [
+    "Cache",
+    "Completer",
+    "Completion",
+    "EfficientKnnLM",
     "Entry",
     "FillReport",
+    "KnnLM",
     "KnnMT",
     "Match",
     "Memory",
     "OmoideError",
+    "Perplexity",
     "Span",
     "Translation",
     "Translator",
+    "attach",
     "fill",
 ]
 
 _HOMES = {
+    "Cache": "methods.tokens.cache",
+    "Completer": "tasks.complete",
+    "Completion": "core.results",
+    "EfficientKnnLM": "methods.tokens.efficient_knn_lm.method",
     "Entry": "core.entries",
     "FillReport": "tasks.fill_report",
+    "KnnLM": "methods.tokens.knn_lm",
     "KnnMT": "methods.tokens.knn_mt",
     "Match": "core.results",
     "Memory": "memory.memory",
     "OmoideError": "core.errors",
+    "Perplexity": "core.results",
     "Span": "core.results",
     "Translation": "core.results",
     "Translator": "tasks.translate",
+    "attach": "tasks.attach",
     "fill": "tasks.fill",
 }
 

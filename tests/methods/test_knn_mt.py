@@ -9,8 +9,7 @@ from omoide import KnnMT, OmoideError, Translator
 from omoide.core.entries import Pair
 from omoide.core.seams import CHARACTERS, Neighbours
 from omoide.decoding.hypothesis import read_choices
-from omoide.methods.tokens.interpolation import interpolate
-from omoide.methods.tokens.knn_mt import knn_shares
+from omoide.methods.tokens.interpolation import interpolate, knn_shares
 from omoide.tasks.tune import tune
 
 A = {

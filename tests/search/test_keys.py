@@ -1,7 +1,6 @@
 import shutil
 from contextlib import contextmanager
 
-import numpy as np
 import pytest
 import torch
 
@@ -79,7 +78,7 @@ def test_index_drops_the_keys_of_removed_entries(memory_of, tiny):
     KeyStore(memory, tiny()).index()
     memory.remove(1)
     KeyStore(memory, tiny()).index()
-    assert [each.pairs for each in describe(memory).indexed] == [2]
+    assert [each.entries for each in describe(memory).indexed] == [2]
 
 
 def test_keys_belong_to_one_set_of_weights_prompt_and_precision(memory_of, checkpoint):
@@ -107,7 +106,7 @@ def test_deleted_or_damaged_keys_are_made_again(memory_of, tiny, damage):
     else:
         shutil.rmtree(memory.path / "derived")
     assert records(memory, tiny()) == before
-    assert [each.pairs for each in describe(memory).indexed] == [3]
+    assert [each.entries for each in describe(memory).indexed] == [3]
 
 
 def test_a_read_only_memory_lends_its_keys_and_gets_no_new_ones(
@@ -131,8 +130,7 @@ def test_an_entry_too_long_for_the_model_has_no_keys(tiny):
 
 
 def matrix(states, compact):
-    ids = np.zeros(len(states), np.int32)
-    return KeyMatrix([Keys(ids, ids, ids, ids, states.half().numpy())], CPU, compact)
+    return KeyMatrix([states.half().numpy()], CPU, compact)
 
 
 @pytest.mark.parametrize("compact", [False, True])

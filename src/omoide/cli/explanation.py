@@ -1,47 +1,81 @@
-"""A translation with each word in the colour of the entry behind it."""
+"""An output with each word in the colour of the entry behind it.
 
-from itertools import cycle
+Entry ids follow their words too, so that it reads without colour.
+"""
+
+from collections.abc import Iterable
+from itertools import groupby
 
 from rich.console import Console
 from rich.text import Text
 
-from omoide.core.results import Translation
+from omoide.core.entries import Entry
+from omoide.core.results import Completion, Match, Translation
 
 COLOURS = ("green", "cyan", "magenta", "yellow", "blue", "red")
+EXCERPT = 120  # characters of a passage
 # An entry's text must not steer the terminal.
 _VISIBLE = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160))}
 
 
 def explain(translation: Translation, stacked: bool) -> None:
-    """Entry ids follow their words too, so that it reads without colour."""
+    explain_words(translation.source + "\n", words_of(translation), stacked, translation.match)
+
+
+def words_of(result: Translation | Completion) -> list[tuple[str, Entry | None]]:
+    entries: dict[object, Entry] = {(entry.id, entry.memory): entry for entry in result.entries}
+    return [(result.text[s.start : s.end], entries.get((s.entry, s.memory))) for s in result.spans]
+
+
+def explain_words(
+    given: str, words: Iterable[tuple[str, Entry | None]], stacked: bool, match: Match | None = None
+) -> None:
+    """Words are shown as they come."""
     console = Console(soft_wrap=True, highlight=False)
-    colours = dict(zip(((e.id, e.memory) for e in translation.entries), cycle(COLOURS)))
-    memories = list(dict.fromkeys(entry.memory for entry in translation.entries))
+    lent: dict[Entry, str] = {}  # the longest stretch of each
+    written = ""
 
-    def label(entry: int, memory: str) -> str:
-        return f"{memories.index(memory) + 1}:{entry}" if len(memories) > 1 else str(entry)
+    def show(text: str, style: str = "", end: str = "") -> None:
+        console.print(Text(text.translate(_VISIBLE), style), end=end)
 
-    line = Text()
-    for span in translation.spans:
-        text = translation.text[span.start : span.end].translate(_VISIBLE)
-        if span.entry is None or span.memory is None:
-            line.append(text)
-        else:
-            colour = colours[span.entry, span.memory]
-            line.append("[", "dim").append(text, colour)
-            line.append(f"]#{label(span.entry, span.memory)}", "dim")
-    console.print(Text(translation.source.translate(_VISIBLE), "bold"))
-    console.print(line)
+    def colour(entry: Entry) -> str:
+        return COLOURS[list(lent).index(entry) % len(COLOURS)]
 
-    match = translation.match
-    for entry in translation.entries:
+    def label(entry: Entry) -> str:
+        memories = list(dict.fromkeys(each.memory for each in lent))
+        return f"#{memories.index(entry.memory) + 1}:{entry.id}" if stacked else f"#{entry.id}"
+
+    show(given.removesuffix("\n"), "bold", "\n" * given.endswith("\n"))
+    for entry, its_words in groupby(words, key=lambda word: word[1]):
+        stretch = ""
+        for word, _ in its_words:
+            if entry and not stretch:
+                lent.setdefault(entry, "")
+                show(word.removesuffix(word.lstrip()) + "[", "dim")
+            show(word if stretch or not entry else word.lstrip(), colour(entry) if entry else "")
+            stretch += word
+        written += stretch
+        if entry:
+            show(f"]{label(entry)}", "dim")
+            lent[entry] = max(lent[entry], stretch.strip(), key=len)
+    console.print()
+
+    for entry, stretch in lent.items():
         notes = [entry.memory] if stacked else []
         if match and (match.id, match.memory) == (entry.id, entry.memory):
             notes.append(f"{match.score:.0%} match")
         notes.append(str(entry.origin).replace("\\", "/").rpartition("/")[2])
-        legend = Text(f"  #{label(entry.id, entry.memory)} ", colours[entry.id, entry.memory])
-        legend.append(f"{entry.source} → {entry.target}".translate(_VISIBLE))
-        console.print(legend.append(f"  ({', '.join(notes)})".translate(_VISIBLE), "dim"))
-    if translation.text.strip() and not translation.entries:
-        console.print(Text("  No word comes from a memory.", "dim"))
+        show(f"  {label(entry)} {_shown(entry, stretch)}", colour(entry))
+        show(f"  ({', '.join(notes)})", "dim", "\n")
+    if written.strip() and not lent:
+        show("  No word comes from a memory.", "dim", "\n")
     console.print()
+
+
+def _shown(entry: Entry, stretch: str) -> str:
+    """A pair whole; of a passage, the part around what it lent."""
+    if entry.target:
+        return f"{entry.source} → {entry.target}"
+    text = entry.text
+    start = max(0, min(text.find(stretch) - EXCERPT // 3, len(text) - EXCERPT))
+    return "…" * (start > 0) + text[start : start + EXCERPT] + "…" * (start + EXCERPT < len(text))

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import omoide
-from omoide.cli import evaluate, memory, ngram, translate
+from omoide.cli import complete, evaluate, memory, ngram, train, translate
 from omoide.core.errors import OmoideError
 
 app = typer.Typer(
@@ -23,11 +23,14 @@ for command in (
     memory.add,
     translate.translate,
     evaluate.evaluate,
+    complete.complete,
+    complete.perplexity,
     memory.remove,
     memory.export,
     memory.info,
     memory.index,
     evaluate.tune,
+    train.train,
     translate.methods,
 ):
     app.command()(command)

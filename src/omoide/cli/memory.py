@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -126,29 +126,39 @@ def info(memory: options.MemoryPath, as_json: options.Json = False) -> None:
 def index(
     memory: options.MemoryPath,
     model: options.ModelName = None,
-    method: Annotated[str, typer.Option(help="The method to prepare for.")] = "gated",
+    method: options.Method = None,
     source_language: options.From = None,
     target_language: options.To = None,
     engine: options.EngineName = None,
     device: options.Device = None,
+    key: options.Key = None,
+    cache: options.Cache = False,
+    settings: options.Set = None,
     as_json: options.Json = False,
 ) -> None:
-    """Make all keys ahead of time. If stopped, it resumes."""
-    from omoide.tasks.translate import Translator
+    """Make ahead of time what a method needs. If stopped, it resumes."""
+    from omoide.cli.method_options import chosen_method
+    from omoide.memory.memory import Memory
 
-    translator = Translator(
-        memory,
-        languages=(source_language, target_language),
-        model=model,
-        method=method,
-        engine=engine,
-        device=device,
-        progress=progress,
-    )
-    made = translator.index()
+    languages = source_language, target_language
+    opened = Memory.open(memory, languages=languages, progress=progress)
+    if opened.kind is None:
+        raise InputError(f"The memory {memory} is empty; add to it with `omoide add` first.")
+    shared: dict[str, Any] = {"model": model, "engine": engine, "device": device, "key": key}
+    if opened.kind == "passages":
+        from omoide.tasks.complete import Completer
+
+        chosen = chosen_method(method, "complete", settings, cache=cache)
+        made = Completer(opened, method=chosen, progress=progress, **shared).index()
+    else:
+        from omoide.tasks.translate import Translator
+
+        chosen = chosen_method(method, "translate", settings, cache=cache)
+        shared["languages"] = languages
+        made = Translator(opened, method=chosen, progress=progress, **shared).index()
     if not as_json:
-        print(f"Made keys for {counted(made, 'pair')}.")
-    _print_info(translator.memories[0], as_json, made=made)
+        print(f"Made keys for {_counted(made, opened.kind)}.")
+    _print_info(opened, as_json, made=made)
 
 
 def _counted(number: int, kind: str | None) -> str:
@@ -174,7 +184,10 @@ def _print_info(memory: "Memory", as_json: bool, **more: object) -> None:
     )
     rows = [("  from", f"{file}: {count:,}") for file, count in about.origins.items()]
     rows += [
-        ("  keys", f"{i.model}, {i.precision}: {counted(i.pairs, 'pair')}, {i.bytes / 1e6:,.1f} MB")
+        (
+            "  keys",
+            f"{i.model}, {i.precision}: {_counted(i.entries, about.kind)}, {i.bytes / 1e6:,.1f} MB",
+        )
         for i in about.indexed
     ] or [("  keys", "none yet; they are made when needed, or by `omoide index`")]
     print_table(rows)

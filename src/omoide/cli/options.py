@@ -36,9 +36,9 @@ Raw = Annotated[
     bool,
     typer.Option("--raw", help="No splitting, placeholders, exact matches, constraints or checks."),
 ]
-K = Annotated[int | None, typer.Option("-k", "--k", help="knn-mt: the number of neighbours.")]
-Tau = Annotated[float | None, typer.Option("--tau", help="knn-mt: τ, in squared distance.")]
-Lambda = Annotated[float | None, typer.Option("--lambda", help="knn-mt: λ, the memory's weight.")]
+K = Annotated[int | None, typer.Option("-k", "--k", help="kNN methods: the number of neighbours.")]
+Tau = Annotated[float | None, typer.Option("--tau", help="kNN methods: τ, in squared distance.")]
+Lambda = Annotated[float | None, typer.Option("--lambda", help="λ, the memory's weight.")]
 Key = Annotated[
     str | None,
     typer.Option("--key", metavar="MODULE", help="The layer whose input is the key; uses PyTorch."),
@@ -51,4 +51,14 @@ TraceFile = Annotated[
     typer.Option(
         "--trace", metavar="FILE", help="Write each step's neighbours and weight as JSON Lines."
     ),
+]
+Method = Annotated[
+    str | None, typer.Option("--method", help="See `omoide methods`. Default: gated.")
+]
+Cache = Annotated[bool, typer.Option("--cache", help="knn-lm: add a cache of the text itself.")]
+Drafts = Annotated[bool, typer.Option(help="Check several tokens a step.")]
+Explain = Annotated[bool, typer.Option("--explain", help="Show the entry behind each word.")]
+Set = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="An option of the method. May be repeated."),
 ]

@@ -117,8 +117,7 @@ class KeyLog:
         if not len(ends):
             return _NOTHING
         count = int(ends[-1]) + 1
-        # Copy-on-write, only because torch wants arrays that it could write to.
-        states = np.memmap(folder / "states.f16", np.float16, "c", shape=(count, width))
+        states = np.memmap(folder / "states.f16", np.float16, "r", shape=(count, width))
         return Logged(rows[:count], np.asarray(states))
 
     def _label(self) -> dict[str, Any]:

@@ -27,6 +27,11 @@ def best_columns(scores: Tensor) -> Tensor:
     return scores.argmax(-1)
 
 
+def side_by_side(*columns: Tensor) -> Tensor:
+    """Features of any shapes that broadcast, along a new last axis."""
+    return torch.stack(torch.broadcast_tensors(*columns), dim=-1).float()
+
+
 def half_precision(states: Tensor) -> NDArray[np.float16]:
     return states.clamp(-65504, 65504).half().cpu().numpy()
 

@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 
 from omoide.core.entries import Entry
-from omoide.search.keys import Keys
 
 _SLICE = 1024  # keys
 
@@ -45,8 +44,10 @@ class Datastore:
 class KeyMatrix:
     """Keys with their squared norms. Sums of squares overflow float16, so all sums are float32."""
 
-    def __init__(self, keys: Sequence[Keys], device: torch.device, compact: bool = False) -> None:
-        states = torch.from_numpy(np.concatenate([k.states for k in keys if len(k.tokens)]))
+    def __init__(
+        self, parts: Sequence[np.ndarray], device: torch.device, compact: bool = False
+    ) -> None:
+        states = torch.from_numpy(np.concatenate([part for part in parts if len(part)]))
         self.states = states.to(device, torch.float16 if compact else torch.float32)
         self.norms = torch.cat([part.float().square().sum(1) for part in self.states.split(_SLICE)])
 

@@ -25,7 +25,6 @@ class PassageKeys:
     def __init__(self, memory: Memory, model: Model) -> None:
         self._memory, self._model = memory, model
         self._log = KeyLog(memory.derived, model.fingerprint)
-        self.made = 0  # passages
 
     def complete(self, progress: Progress = silent) -> tuple[Logged, NDArray[np.int64]]:
         """All keys, after making those that are missing, and each one's entry; 0 if removed."""
@@ -43,10 +42,13 @@ class PassageKeys:
         ids = [owners.get(digest, 0) for digest in logged.rows["digest"][ends].tolist()]
         return logged, np.repeat(np.array(ids, np.int64), np.diff(ends, prepend=-1))
 
-    def drop_removed(self) -> None:
-        logged, owners = self.complete()
+    def index(self, progress: Progress = silent) -> int:
+        """Make all missing keys, and drop those of removed entries. Returns how many were made."""
+        stored = self._log.digests()
+        logged, owners = self.complete(progress)
         if not owners.all():
             self._log.keep_only(np.unique(logged.rows["digest"][owners > 0]).tolist())
+        return len(logged.digests() - stored)
 
     def _make(self, texts: dict[int, str], progress: Progress) -> None:
         model = self._model
@@ -57,7 +59,6 @@ class PassageKeys:
                 made = zip(chunk, sequences, states_of(model, sequences), strict=True)
                 passages = [Logged.of(d, tokens[1:], states) for d, tokens, states in made]
                 self._log.append(passages, label)
-                self.made += len(chunk)
                 advance(len(chunk))
 
 

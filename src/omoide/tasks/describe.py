@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from omoide.memory.database import FORMAT_VERSION
 from omoide.memory.key_files import KeyFile
+from omoide.memory.key_log import KeyLog
 from omoide.memory.memory import Memory
 
 
@@ -12,7 +13,7 @@ class Indexed:
     model: str
     precision: str
     fingerprint: str
-    pairs: int  # that have keys; entries that the model reads alike share theirs
+    entries: int  # that have keys; entries that the model reads alike share theirs
     bytes: int
 
 
@@ -28,9 +29,12 @@ class Description:
 
 
 def describe(memory: Memory) -> Description:
+    files: list[KeyFile | KeyLog] = [
+        *KeyFile.all_of(memory.derived),
+        *KeyLog.all_of(memory.derived),
+    ]
     indexed = [
-        Indexed(*file.label(), file.fingerprint, len(file.digests()), file.size())
-        for file in KeyFile.all_of(memory.derived)
+        Indexed(*file.label(), file.fingerprint, len(file.digests()), file.size()) for file in files
     ]
     origins = {file or "added directly": count for file, count in memory.origins().items()}
     return Description(

@@ -1,10 +1,16 @@
 """p(y) = λ · p_neighbours(y) + (1 − λ) · p_model(y), which the kNN methods share."""
 
+import math
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 
+from omoide.core.errors import InputError
 from omoide.core.seams import CHARACTERS, Neighbours, Scores
 from omoide.models.tensors import large_empty
+
+LARGEST_K = 1024
 
 
 def interpolate(log_probs: Tensor, neighbours: Neighbours, shares: Tensor, trust: Tensor) -> Scores:
@@ -25,3 +31,45 @@ def interpolate(log_probs: Tensor, neighbours: Neighbours, shares: Tensor, trust
     totals = (alike * weights[..., None, :]).sum(-1)
     mixed.scatter_(-1, columns, torch.logaddexp(mixed.gather(-1, columns), totals.log()))
     return Scores(mixed, neighbours, weights, spare_columns=tokens.shape[-1])
+
+
+def mix_in(log_probs: Tensor, tokens: Tensor, weights: Tensor) -> Tensor:
+    """Give `tokens` [rows, n, k], all in the vocabulary, their `weights`, and the model the rest."""
+    mixed = large_empty(*log_probs.shape, device=log_probs.device)
+    # Only the tokens' own columns are cleared and read.
+    totals = mixed.scatter_(-1, tokens, 0).scatter_add_(-1, tokens, weights).gather(-1, tokens)
+    torch.add(log_probs, torch.log1p(-weights.sum(-1, keepdim=True).clamp(max=1)), out=mixed)
+    return mixed.scatter_(-1, tokens, torch.logaddexp(mixed.gather(-1, tokens), totals.log()))
+
+
+def knn_shares(distances: Tensor, tau: float) -> Tensor:
+    """All 0 where there is no neighbour."""
+    return (-distances / tau).softmax(-1).nan_to_num(0.0)
+
+
+def best_weights(
+    model: Tensor, others: Tensor, fixed: Sequence[float | None]
+) -> tuple[float, list[float]]:
+    """The mean loss and the weights of the best mixture, by expectation-maximisation.
+
+    `model` [tokens] and `others` [parts, tokens] are probabilities of the right tokens.
+    """
+    parts = torch.cat([model[None].clamp(min=1e-30), others]).double().cpu()
+    given = parts.new_tensor([0, *(each or 0 for each in fixed)])
+    is_free = torch.tensor([True, *(each is None for each in fixed)])
+    free = is_free.double()
+    for _ in range(40):
+        weights = given + (1 - given.sum()).clamp(min=0) * free / free.sum().clamp(min=1e-30)
+        mixed = (weights @ parts).clamp(min=1e-30)
+        free = is_free * weights * (parts / mixed).mean(1)
+        free[0] = free[0].clamp(min=0.02 * float(free.sum()))  # A new text may hold any token.
+    return float(-mixed.log().mean()), weights[1:].tolist()
+
+
+def check_knn_options(k: int | None, tau: float | None, weight: float | None) -> None:
+    if k is not None and not 1 <= k <= LARGEST_K:
+        raise InputError(f"k is {k}; choose from 1 to {LARGEST_K} neighbours.")
+    if tau is not None and not 0 < tau < math.inf:
+        raise InputError(f"τ is {tau}; choose a temperature above 0.")
+    if weight is not None and not 0 <= weight <= 1:
+        raise InputError(f"λ is {weight}; choose a weight from 0 to 1.")

@@ -7,7 +7,6 @@
 The paper searches a quantised Faiss index. This search is exact.
 """
 
-import math
 import threading
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -17,10 +16,9 @@ import torch
 from torch import Tensor
 
 from omoide.core.entries import Entry
-from omoide.core.errors import InputError
 from omoide.core.seams import Neighbours, Prediction, Query, Scores
 from omoide.methods.resources import Resources
-from omoide.methods.tokens.interpolation import interpolate
+from omoide.methods.tokens.interpolation import check_knn_options, interpolate, knn_shares
 from omoide.models.model import torch_threads
 from omoide.search.datastore import Datastore, KeyMatrix, nearest
 from omoide.text.words import canonical
@@ -28,7 +26,6 @@ from omoide.text.words import canonical
 DEFAULT_K = 16
 DEFAULT_WEIGHT = 0.5
 DEFAULT_TAU = 0.2  # times the store's typical distance: no absolute τ suits two models
-LARGEST_K = 1024
 _QUERIES = 256  # searched at once
 
 
@@ -41,12 +38,7 @@ class KnnMT:
     weight: float | None = None  # λ
 
     def __post_init__(self) -> None:
-        if self.k is not None and not 1 <= self.k <= LARGEST_K:
-            raise InputError(f"k is {self.k}; choose from 1 to {LARGEST_K} neighbours.")
-        if self.tau is not None and not 0 < self.tau < math.inf:
-            raise InputError(f"τ is {self.tau}; choose a temperature above 0.")
-        if self.weight is not None and not 0 <= self.weight <= 1:
-            raise InputError(f"λ is {self.weight}; choose a weight from 0 to 1.")
+        check_knn_options(self.k, self.tau, self.weight)
 
     def mixer(self, resources: Resources) -> "KnnMixer":
         return KnnMixer(self, resources)
@@ -63,10 +55,6 @@ class KnnMT:
 
 def _settings_name(resources: Resources) -> str:
     return f"{resources.model.fingerprint}/knn-mt.json"
-
-
-def knn_shares(distances: Tensor, tau: float) -> Tensor:
-    return (-distances / tau).softmax(-1)
 
 
 @dataclass(frozen=True)
@@ -141,7 +129,9 @@ class KnnMixer:
                     entries += wanted
                     tokens += [each.tokens.copy() for each in keys]
                     if any(len(each.tokens) for each in keys):
-                        parts.append(KeyMatrix(keys, device, compact=True))
+                        parts.append(
+                            KeyMatrix([each.states for each in keys], device, compact=True)
+                        )
                     advance(len(chunk))
         if not parts:
             return None

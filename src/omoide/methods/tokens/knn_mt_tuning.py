@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import torch
 
 from omoide.core.errors import InputError
-from omoide.methods.tokens.knn_mt import KnnMT, WholeStore, knn_shares
+from omoide.methods.tokens.interpolation import knn_shares
+from omoide.methods.tokens.knn_mt import KnnMT, WholeStore
 from omoide.models.model import Model
 from omoide.search.keys import forcing_batches, tokenise_pair
 

@@ -14,7 +14,7 @@ from torch import Tensor
 from omoide.core.seams import Neighbours, Prediction
 from omoide.methods.tokens.gated.facts import FLOOR, Examples, facts_of
 from omoide.models.model import Model
-from omoide.models.tensors import best_columns, padded
+from omoide.models.tensors import best_columns, padded, side_by_side
 from omoide.search.datastore import Datastore, KeyMatrix
 
 NEIGHBOURS = 16
@@ -40,7 +40,10 @@ class Evidence:
         hits = [hit for each in inputs for hit in each.hits]
         keys = [keys for each in inputs for keys in each.keys]
         self.store = Datastore.of([hit.entry for hit in hits], [k.tokens for k in keys], device)
-        self._matrices = [KeyMatrix(each.keys, device) if each.keys else None for each in inputs]
+        self._matrices = [
+            KeyMatrix([k.states for k in each.keys], device) if each.keys else None
+            for each in inputs
+        ]
         sizes = [len(matrix or ()) for matrix in self._matrices]
         self._firsts = torch.tensor(np.cumsum([0, *sizes[:-1]]), device=device)
         self._sources = padded([each.source or [-2] for each in inputs], -2, device)
@@ -127,7 +130,7 @@ class Evidence:
         columns = torch.cat([favourite, readable, favourite_then], dim=-1)
         sizes = [1, NEIGHBOURS, NEIGHBOURS]
         best, now, rival = (log_probs.gather(-1, columns).clamp(min=FLOOR) / 5).split(sizes, -1)
-        return _stack(
+        return side_by_side(
             now,
             (5 * now).exp(),
             best,
@@ -144,7 +147,7 @@ class Evidence:
 def _closeness(relative: Tensor, tokens: Tensor, fuzzy: Tensor, present: Tensor) -> Tensor:
     logs = (relative + 0.003).log() / 2
     alike = ((tokens[..., :, None] == tokens[..., None, :]) & present[..., None, :]).float()
-    return _stack(
+    return side_by_side(
         relative,
         logs,
         logs[..., :1],
@@ -170,7 +173,7 @@ def _fit_with_output(
     after_the_same = extended[:, None, CONTEXT - 1 : -1] == recent[..., :1]  # [rows, n, length]
     uses = before.sum(-1)
     progress = lengths[:, None] / ((sources >= 0).sum(-1)[:, None, None] + 3)
-    return _stack(
+    return side_by_side(
         *continues[..., :3].unbind(-1),
         continues.sum(-1) / CONTEXT,
         uses.clamp(max=3) / 2,
@@ -179,10 +182,6 @@ def _fit_with_output(
         progress.clamp(max=3),
         (progress - progress_then).abs().clamp(max=2),
     )
-
-
-def _stack(*columns: Tensor) -> Tensor:
-    return torch.stack(torch.broadcast_tensors(*columns), dim=-1).float()
 
 
 def _tensor(parts: Sequence[np.ndarray], device: torch.device) -> Tensor:

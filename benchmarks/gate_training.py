@@ -1,0 +1,45 @@
+"""Fitting a gate to observed tokens, which come in named groups."""
+
+import torch
+
+from omoide.methods.tokens.gate import Gate, gate_loss
+
+Groups = dict[str, dict[str, torch.Tensor]]
+
+
+def losses(gate: Gate, tokens: dict[str, torch.Tensor], rows: torch.Tensor) -> torch.Tensor:
+    features, present, *rest = (
+        tokens[name][rows] for name in ("features", "present", "right", "log_probs")
+    )
+    return gate_loss(*gate(features.float(), present), *rest)
+
+
+def train(groups: Groups, emphasis: dict[str, int], steps: int, width: int) -> Gate:
+    torch.manual_seed(0)
+    fields = next(iter(groups.values()))
+    tokens = {name: torch.cat([group[name] for group in groups.values()]) for name in fields}
+    weights = [
+        torch.full([len(g["held_out"])], emphasis.get(name, 1)) for name, g in groups.items()
+    ]
+    rows = torch.arange(len(tokens["held_out"])).repeat_interleave(
+        torch.cat(weights) * ~tokens["held_out"]
+    )
+    gate = Gate(tokens["features"].shape[-1], width)
+    optimiser = torch.optim.AdamW(gate.parameters(), weight_decay=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, steps, pct_start=0.05)
+    for _ in range(steps):
+        optimiser.zero_grad()
+        losses(gate, tokens, rows[torch.randint(len(rows), [256])]).mean().backward()
+        torch.nn.utils.clip_grad_norm_(gate.parameters(), 1.0)
+        optimiser.step()
+        schedule.step()
+    print(f"trained on {len(rows.unique()):,} tokens")
+    return gate.requires_grad_(False)
+
+
+def report(gate: Gate, groups: Groups) -> None:
+    print("loss a token, held out: the model alone → with the gate")
+    for name, group in groups.items():
+        rows = group["held_out"]
+        plain, gated = -group["log_probs"][rows].mean(), losses(gate, group, rows).mean()
+        print(f"{name:26}{plain:.3f} → {gated:.3f}")

@@ -1,0 +1,168 @@
+"""The `complete` and `perplexity` commands."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from omoide.cli import options
+from omoide.cli.display import counted, progress, to_json
+from omoide.cli.method_options import chosen_method
+from omoide.core.errors import InputError
+
+if TYPE_CHECKING:
+    from omoide.core.results import Completion
+    from omoide.tasks.complete import Completer
+
+Passages = Annotated[
+    list[Path] | None,
+    typer.Option("--memory", "-m", help="A memory of passages, or a text file. May be repeated."),
+]
+CausalModel = Annotated[
+    str | None,
+    typer.Option(
+        "--model", help="A Hugging Face name or a folder. Default: distilbert/distilgpt2."
+    ),
+]
+
+
+def complete(
+    text: Annotated[str | None, typer.Argument(help="The text to continue.")] = None,
+    input_file: Annotated[
+        Path | None, typer.Option("--input", "-i", help="A text a line, or JSON Lines.")
+    ] = None,
+    memory: Passages = None,
+    max_length: Annotated[int, typer.Option(help="The most tokens to write.")] = 50,
+    temperature: Annotated[float | None, typer.Option(help="Sample; 0 is greedy.")] = None,
+    top_p: Annotated[
+        float | None, typer.Option(help="Sample from the likeliest tokens, up to this share.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Repeat a sample.")] = None,
+    explain: options.Explain = False,
+    as_json: options.Json = False,
+    model: CausalModel = None,
+    method: options.Method = None,
+    beam: options.Beam = 1,
+    nbest: options.Nbest = None,
+    trace: options.TraceFile = None,
+    engine: options.EngineName = None,
+    device: options.Device = None,
+    key: options.Key = None,
+    drafts: options.Drafts = True,
+    k: options.K = None,
+    tau: options.Tau = None,
+    weight: options.Lambda = None,
+    cache: options.Cache = False,
+    settings: options.Set = None,
+) -> None:
+    """Continue a text."""
+    from omoide.cli.tracing import tracing
+    from omoide.formats.inputs import read_inputs
+
+    if (text is None) == (input_file is None):
+        raise InputError("`complete` takes a text or -i FILE; pass one of the two.")
+    texts = [each.text for each in read_inputs(input_file)] if input_file else [text or ""]
+    how: dict[str, Any] = {
+        "max_length": max_length,
+        "temperature": temperature,
+        "top_p": top_p,
+        "seed": seed,
+    }
+    with tracing(trace, [*(memory or ()), *filter(None, [input_file])]) as tracer:
+        from omoide.tasks.complete import Completer
+
+        completer = Completer(
+            memory,
+            model=model,
+            method=chosen_method(method, "complete", settings, k, tau, weight, cache),
+            engine=engine,
+            device=device,
+            key=key,
+            drafts=drafts,
+            trace=tracer,
+            progress=progress,
+        )
+        for number, each in enumerate(texts):
+            if nbest is not None:
+                _print_nbest(number, completer.nbest(each, nbest, beam=beam, **how), as_json)
+            elif as_json:
+                print(to_json(completer.complete(each, beam=beam, **how).to_json()), flush=True)
+            else:
+                _print_text(completer, each, how, beam, explain)
+
+
+def _print_nbest(number: int, found: list["Completion"], as_json: bool) -> None:
+    if as_json:
+        print(to_json(found[0].to_json() | {"nbest": [each.to_json() for each in found]}))
+    for each in [] if as_json else found:
+        print(f"{number} ||| {to_json(each.text)} ||| {each.score:.4f}")
+
+
+def _print_text(
+    completer: "Completer", text: str, how: dict[str, Any], beam: int, explain: bool
+) -> None:
+    from omoide.cli.explanation import explain_words, words_of
+
+    words = (
+        completer.stream(text, **how)
+        if beam == 1
+        else words_of(completer.complete(text, beam=beam, **how))
+    )
+    if explain:
+        explain_words(text, words, stacked=len(completer.memories) > 1)
+        return
+    for word, _ in words:
+        print(word, end="", flush=True)
+    print()
+
+
+def perplexity(
+    file: Annotated[
+        Path, typer.Argument(help="A text file, scored as one text, or JSON Lines with `text`.")
+    ],
+    memory: Passages = None,
+    window: Annotated[
+        int | None, typer.Option(help="Tokens that the model sees at once. Default: up to 1,024.")
+    ] = None,
+    stride: Annotated[
+        int | None, typer.Option(help="Tokens by which the window slides. Default: half of it.")
+    ] = None,
+    as_json: options.Json = False,
+    model: CausalModel = None,
+    method: options.Method = None,
+    engine: options.EngineName = None,
+    device: options.Device = None,
+    key: options.Key = None,
+    k: options.K = None,
+    tau: options.Tau = None,
+    weight: options.Lambda = None,
+    cache: options.Cache = False,
+    settings: options.Set = None,
+) -> None:
+    """Score a file with the memory and without."""
+    from omoide.formats.passages import read_documents
+
+    texts = list(read_documents(file))
+    from omoide.tasks.complete import Completer
+
+    completer = Completer(
+        memory,
+        model=model,
+        method=chosen_method(method, "complete", settings, k, tau, weight, cache),
+        engine=engine,
+        device=device,
+        key=key,
+        progress=progress,
+    )
+    score = completer.perplexity(texts, window=window, stride=stride)
+    if as_json:
+        print(to_json(asdict(score)))
+        return
+    print(f"Perplexity {score.perplexity:,.2f} on {counted(score.tokens, 'token')}.")
+    if memory or method:
+        change = score.perplexity / score.plain_perplexity - 1
+        direction = "higher" if change > 0 else "lower"
+        print(
+            f"That is {abs(change):.1%} {direction} than the model's own {score.plain_perplexity:,.2f}."
+        )

@@ -1,0 +1,26 @@
+"""A method, with the options that flags set."""
+
+from typing import Any
+
+from omoide.core.errors import InputError
+from omoide.methods.catalogue import Task, with_options
+
+
+def chosen_method(
+    name: str | None,
+    task: Task,
+    settings: list[str] | None = None,
+    k: int | None = None,
+    tau: float | None = None,
+    weight: float | None = None,
+    cache: bool = False,
+) -> Any:
+    """Its name or, where flags set some, its options."""
+    flags = {"k": k, "tau": tau, "weight": weight, "cache": cache or None}
+    given = [f"{field}={value}" for field, value in flags.items() if value is not None]
+    if not given and not settings:
+        return name
+    if name is None:
+        example = "knn-mt" if task == "translate" else "knn-lm"
+        raise InputError(f"These options belong to a method; add one, such as --method {example}.")
+    return with_options(name, task, [*given, *(settings or ())])

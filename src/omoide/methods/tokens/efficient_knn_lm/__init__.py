@@ -1,0 +1,1 @@
+"""`efficient-knn-lm`."""

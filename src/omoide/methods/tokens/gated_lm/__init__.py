@@ -1,0 +1,1 @@
+"""`gated` for causal models."""
