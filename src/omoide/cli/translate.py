@@ -9,7 +9,8 @@ from omoide.cli import options
 from omoide.cli.display import print_table, progress, to_json
 from omoide.core.errors import InputError
 from omoide.decoding.settings import check_nbest
-from omoide.methods.catalogue import DEFAULT_METHOD, METHODS
+from omoide.methods.catalogue import METHODS
+from omoide.methods.trained import own_method
 
 
 def translate(
@@ -48,10 +49,10 @@ def translate(
     ] = False,
     as_json: options.Json = False,
     model: options.ModelName = None,
-    method: Annotated[str, typer.Option(help="See `omoide methods`.")] = DEFAULT_METHOD,
+    method: Annotated[str | None, typer.Option(help="See `omoide methods`.")] = None,
     examples: Annotated[
         int | None,
-        typer.Option(metavar="N", help="Pairs in a chat model's prompt; 0 for none. Default: 4."),
+        typer.Option(metavar="N", help="Pairs in a chat model's prompt; 0 for none. Default: 2."),
     ] = None,
     beam: options.Beam = 1,
     nbest: options.Nbest = None,
@@ -82,6 +83,7 @@ def translate(
         check_nbest(nbest)
         if fills:
             raise InputError(f"{input_file} takes one translation a unit; leave out --nbest.")
+    method = own_method(model) if method is None else method
     settings: dict[str, Any] = {
         "languages": (source_language, target_language),
         "model": model,
