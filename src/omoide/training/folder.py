@@ -1,0 +1,127 @@
+"""A run's folder: the result so far and, in a subfolder that loading ignores, how to go on.
+
+The checkpoint is one file, with its JSON in the safetensors header, so one rename replaces it.
+"""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from omoide.core.cache import replacing
+from omoide.core.errors import InputError, StorageError
+
+SUBFOLDER = "omoide-training"
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path, self._own = path, path / SUBFOLDER
+        self._checkpoint = self._own / "checkpoint.safetensors"
+        self._report = self._own / "report.json"
+        if path.exists() and not self._own.is_dir() and (not path.is_dir() or any(path.iterdir())):
+            raise InputError(
+                f"{path} exists, and `omoide train` did not make it; name a new or empty folder."
+            )
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        self._own.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = filelock.FileLock(self._own / "lock").acquire(timeout=0)
+        except filelock.Timeout:
+            raise InputError(
+                f"Another process is training in {self.path}; wait for it, or name another folder."
+            ) from None
+        with lock:
+            for abandoned in self._own.glob(".partial-*"):
+                shutil.rmtree(abandoned)
+            yield
+
+    def state(self, settings: Mapping[str, object]) -> dict[str, Any] | None:
+        """What the last checkpoint or the finished run noted, if it had these settings."""
+        with self._reading():
+            if self._report.exists():
+                noted = json.loads(self._report.read_text())
+            elif self._checkpoint.exists():
+                with safetensors.safe_open(self._checkpoint, "pt") as file:
+                    noted = json.loads(file.metadata()["run"])
+            else:
+                return None
+            theirs, state = dict(noted["settings"]), dict(noted["state"])
+        if other := [
+            name for name in {**settings, **theirs} if settings.get(name) != theirs.get(name)
+        ]:
+            raise InputError(
+                f"{self.path} holds a run that differs in its {', '.join(other)}; "
+                "repeat that run's command, or name another folder."
+            )
+        return state
+
+    def save(
+        self,
+        weights: Mapping[str, Tensor],
+        optimiser: torch.optim.Optimizer,
+        settings: Mapping[str, object],
+        state: Mapping[str, object],
+    ) -> None:
+        tensors = {f"weights/{name}": each for name, each in weights.items()}
+        for place, moments in optimiser.state_dict()["state"].items():
+            tensors |= {f"optimiser/{place}/{name}": each for name, each in moments.items()}
+        tensors = {name: each.detach().contiguous() for name, each in tensors.items()}
+        noted = json.dumps({"settings": settings, "state": state})
+        with self._writing(), replacing(self._checkpoint) as partial:
+            safetensors.torch.save_file(tensors, partial, {"run": noted})
+
+    def restore(self, weights: Mapping[str, Tensor], optimiser: torch.optim.Optimizer) -> None:
+        moments: dict[int, dict[str, Tensor]] = {}
+        with self._reading(), torch.no_grad():
+            tensors = safetensors.torch.load_file(self._checkpoint)
+            for name, weight in weights.items():
+                weight.copy_(tensors.pop(f"weights/{name}"))
+            for key, tensor in tensors.items():
+                _, place, name = key.split("/")
+                moments.setdefault(int(place), {})[name] = tensor.clone()  # off the mapped file
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
+
+    def publish(self, write: Callable[[Path], None]) -> None:
+        """Replace the result, a whole file at a time."""
+        with self._writing(), tempfile.TemporaryDirectory("", ".partial-", self._own) as partial:
+            write(Path(partial))
+            # Without its configuration, a folder that is still filling passes for no model.
+            files = (path for path in Path(partial).rglob("*") if path.is_file())
+            for path in sorted(files, key=lambda path: path.name == "config.json"):
+                place = self.path / path.relative_to(partial)
+                place.parent.mkdir(parents=True, exist_ok=True)
+                path.replace(place)
+
+    def finish(self, settings: Mapping[str, object], state: Mapping[str, object]) -> None:
+        with replacing(self._report) as partial:
+            partial.write_text(json.dumps({"settings": settings, "state": state}, indent=2) + "\n")
+        self._checkpoint.unlink(missing_ok=True)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (safetensors.SafetensorError, ValueError, KeyError, TypeError) as error:
+            raise StorageError(
+                f"The run in {self.path} is damaged; remove the folder, or name another."
+            ) from error
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except safetensors.SafetensorError as error:
+            raise StorageError(
+                f"{self.path} cannot be written; make room on its disk, and repeat the command."
+            ) from error

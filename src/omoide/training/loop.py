@@ -1,0 +1,154 @@
+"""The training loop: AdamW on an objective, with checkpoints. It knows no method and no model."""
+
+import logging
+import math
+import random
+import time
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from omoide.core.errors import ModelError
+from omoide.core.progress import Progress, silent
+from omoide.training.folder import RunFolder
+from omoide.training.objective import Objective, Score
+from omoide.training.schedule import Schedule
+
+CHECKPOINT_SECONDS = 120.0
+LARGEST_GRADIENT = 1.0  # norm
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Report:
+    """Where a run stands. It has a score `after` once it is finished."""
+
+    before: Score
+    after: Score | None = None
+    steps: int = 0
+    seconds: float = 0.0  # of steps alone, over all sittings
+
+    @property
+    def got_worse(self) -> bool:
+        return self.after is not None and self.after.is_worse_than(self.before)
+
+
+def run(
+    objective: Objective[Any], schedule: Schedule, folder: RunFolder, progress: Progress = silent
+) -> Report:
+    """Train, or go on from the folder's checkpoint."""
+    # The caller's own random numbers stay as they were.
+    with folder.held(), torch.random.fork_rng(devices=[]), torch.enable_grad():
+        return _Run(objective, schedule, folder).complete(progress)
+
+
+class _Run:
+    def __init__(self, objective: Objective[Any], schedule: Schedule, folder: RunFolder) -> None:
+        self._objective, self._folder = objective, folder
+        self._schedule = schedule.limited(objective.steps_a_pass)
+        self._rate = schedule.learning_rate or objective.learning_rate
+        given = asdict(replace(schedule, learning_rate=self._rate))
+        self._settings = {**objective.identity, **given}
+        named = objective.module.named_parameters()  # It lists tied weights once.
+        self._weights = {name: each for name, each in named if each.requires_grad}
+        can_fuse = all(each.device.type in ("cpu", "cuda") for each in self._weights.values())
+        self._optimiser = torch.optim.AdamW(self._weights.values(), self._rate, fused=can_fuse)
+        self._saved = 0  # the step of the last checkpoint
+
+    def complete(self, progress: Progress) -> Report:
+        if state := self._folder.state(self._settings):
+            before, after = (state[when] and Score(**state[when]) for when in ("before", "after"))
+            report = Report(before, after, state["steps"], state["seconds"])
+            if report.after:
+                logger.info("The run in %s is finished already.", self._folder.path)
+                return report
+            logger.info("Resuming after step %s.", f"{report.steps:,}")
+            self._folder.restore(self._weights | self._buffers(), self._optimiser)
+            self._saved = report.steps
+        else:
+            report = Report(self._score(trained=False))
+        report = self._train(report, progress)
+        after = self._score(trained=True)
+        if not math.isfinite(after.value):
+            raise self._diverged(report.steps)
+        report = replace(report, after=after)
+        self._folder.publish(lambda folder: self._objective.save(folder, 1.0))
+        self._folder.finish(self._settings, asdict(report))
+        return report
+
+    def _train(self, report: Report, progress: Progress) -> Report:
+        self._objective.module.train()
+        schedule, shown = self._schedule, 0
+        total = 100 if schedule.minutes else schedule.steps or 0
+        losses: list[float] = []  # since the last checkpoint
+        due = report.seconds + CHECKPOINT_SECONDS
+        with progress("Training (%)" if schedule.minutes else "Training", total) as advance:
+            while (done := schedule.done(report.steps, report.seconds)) < 1:
+                started = time.monotonic()
+                # A forward pass changes these, and a checkpoint must be of the time before it.
+                buffers = {name: each.clone() for name, each in self._buffers().items()}
+                try:
+                    losses.append(self._gradients(report.steps, done))
+                except KeyboardInterrupt:  # No update has begun, so the weights are whole.
+                    self._checkpoint(report, done, buffers)
+                    raise
+                # Only now are these weights known to give a finite loss.
+                if report.seconds >= due:
+                    paused = time.monotonic()
+                    self._checkpoint(report, done, buffers)
+                    logger.info(
+                        "Step %s: loss %.3f.", f"{report.steps:,}", sum(losses) / len(losses)
+                    )
+                    losses, due = [], report.seconds + CHECKPOINT_SECONDS
+                    started += time.monotonic() - paused
+                for group in self._optimiser.param_groups:
+                    group["lr"] = self._rate * schedule.pace(report.steps, done)
+                self._optimiser.step()
+                seconds = report.seconds + time.monotonic() - started
+                report = replace(report, steps=report.steps + 1, seconds=seconds)
+                reached = round(total * schedule.done(report.steps, seconds))
+                advance(reached - shown)
+                shown = reached
+        self._optimiser.zero_grad()
+        return report
+
+    def _gradients(self, step: int, done: float) -> float:
+        seed = self._schedule.seed
+        # Dropout depends on the step alone, so a checkpoint needs no generator's state.
+        torch.manual_seed(random.Random(f"{seed} {step}").getrandbits(63))
+        self._optimiser.zero_grad()
+        loss = self._objective.loss(self._objective.batch(seed, step), done)
+        loss.backward()
+        norm = torch.nn.utils.clip_grad_norm_(self._weights.values(), LARGEST_GRADIENT)
+        if not (loss.isfinite() and norm.isfinite()):
+            raise self._diverged(step + 1)
+        return loss.item()
+
+    def _score(self, trained: bool) -> Score:
+        self._objective.module.eval()
+        with torch.no_grad():
+            return self._objective.score(trained)
+
+    def _buffers(self) -> dict[str, Tensor]:
+        """Those that are no mere caches, such as running statistics."""
+        module = self._objective.module
+        lasting = module.state_dict().keys()
+        return {name: each for name, each in module.named_buffers() if name in lasting}
+
+    def _checkpoint(self, report: Report, done: float, buffers: dict[str, Tensor]) -> None:
+        if report.steps > self._saved:
+            weights = self._weights | buffers
+            self._folder.save(weights, self._optimiser, self._settings, asdict(report))
+            self._folder.publish(lambda folder: self._objective.save(folder, done))
+            self._saved = report.steps
+
+    def _diverged(self, step: int) -> ModelError:
+        kept = f", and {self._folder.path} keeps step {self._saved:,}" if self._saved else ""
+        return ModelError(
+            f"The loss stopped being finite at step {step:,}{kept}; train "
+            f"{'into another folder' if self._saved else 'again'} with a --learning-rate below "
+            f"{self._rate:g}."
+        )

@@ -1,0 +1,45 @@
+"""Where a method plugs into the training loop."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from torch import Tensor, nn
+
+Batch = TypeVar("Batch")
+
+
+@dataclass(frozen=True)
+class Score:
+    """How well a network does on development data."""
+
+    name: str
+    value: float
+    higher_is_better: bool = False
+
+    def is_worse_than(self, other: "Score") -> bool:
+        return self.value < other.value if self.higher_is_better else self.value > other.value
+
+
+class Objective(Protocol[Batch]):
+    """What is learnt, and from what. `done` is the part of the run that has passed, from 0 to 1.
+
+    A checkpoint holds the module and nothing else of an objective, so all else must follow from
+    the arguments. The loop seeds torch before each step.
+    """
+
+    module: nn.Module  # Several networks go in a ModuleDict. Frozen weights stay as they are.
+    identity: Mapping[str, object]  # in JSON's types: all that a resumed run must share
+    learning_rate: float  # unless the user gives one
+    steps_a_pass: int  # over the data
+
+    def batch(self, seed: int, step: int) -> Batch: ...
+
+    def loss(self, batch: Batch, done: float) -> Tensor: ...
+
+    def score(self, trained: bool) -> Score:
+        """Of what the user had before the run, or of what it has made."""
+
+    def save(self, folder: Path, done: float) -> None:
+        """Write what a user of the result needs into an empty folder."""
