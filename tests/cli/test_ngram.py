@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from tiny_causal import prose
 
 
 def test_building_and_scoring(run, tmp_path):
@@ -35,3 +36,21 @@ def test_bad_input_writes_nothing(run, tmp_path, text, arguments, cause):
     (tmp_path / "a.txt").write_text(text)
     assert cause in run("ngram", "build", "a.txt", "-o", "a.arpa", *arguments, ok=False).stderr
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a.txt", text)]
+
+
+@pytest.mark.parametrize("reader", ["ours", "kenlm"])
+def test_a_file_of_token_ids(run, tmp_path, checkpoint, tiny_lm, reader):
+    kenlm = reader == "kenlm" and pytest.importorskip("kenlm", reason="a peer, installed apart")
+    model, tokenizer = tiny_lm(), ["--tokenizer", checkpoint("gpt2")]
+    (tmp_path / "a.txt").write_text("\n".join(prose(30)))
+    built = run("ngram", "build", "a.txt", "-o", "a.arpa", "--json", *tokenizer)
+    assert json.loads(built.stdout)["ngrams"][0] == model.card.vocabulary + 2  # <unk> and <s>
+    text = "Save the draft, Zoë!"
+    ids = " ".join(map(str, model.tokenizer.plain(text)))
+    scored = json.loads(run("ngram", "score", "a.arpa", text, "--json", *tokenizer).stdout)
+    assert scored["unknown"] == 0
+    if kenlm:
+        theirs = kenlm.Model(str(tmp_path / "a.arpa")).score(ids)
+        assert scored["log10_probability"] == pytest.approx(theirs, abs=1e-3)
+    else:
+        assert scored == json.loads(run("ngram", "score", "a.arpa", ids, "--json").stdout)

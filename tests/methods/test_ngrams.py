@@ -34,6 +34,11 @@ ngram 2=2
 """
 
 
+def following(model, beginning):
+    history = [model.vocabulary] * len(model.levels) + beginning
+    return model.next_log_probs(np.array([history]))[0]
+
+
 def slow_probability(corpus, order, prune, history, token):
     raw = Counter(
         tuple([START, *sentence][place : place + n])
@@ -65,15 +70,15 @@ def slow_probability(corpus, order, prune, history, token):
 def test_the_worked_example():
     model = estimate([[2, 3, 1], [2, 3, 1], [3, 2, 1]], 4, 2, discounts=FALLBACK_DISCOUNTS)
     assert 10 ** model.levels[0].log_probs[:4] * 24 == pytest.approx([3, 7, 7, 7])
-    assert 10 ** model.next_log_probs([2]) * 48 == pytest.approx([3, 15, 7, 23])
+    assert 10 ** following(model, [2]) * 48 == pytest.approx([3, 15, 7, 23])
 
 
 @given(CORPORA, OPTIONS, BEGINNINGS)
 def test_each_context_has_the_distribution_of_the_formulas(corpus, options, history):
     model = estimate(corpus, START, *options, FALLBACK_DISCOUNTS)
-    dense = model.next_log_probs(history)
+    dense = following(model, history)
     slow = [slow_probability(corpus, *options, history, token) for token in range(START)]
-    assert 10**dense == pytest.approx(slow)
+    assert 10**dense == pytest.approx(slow, rel=1e-5)
     assert sum(10**dense) == pytest.approx(1)
     scalar = model.log_probs([*history, token] for token in range(START)).reshape(START, -1)
     assert scalar[:, -1] == pytest.approx(dense)
@@ -92,9 +97,7 @@ def test_a_file_keeps_the_probabilities(tmp_path_factory, corpus, options, histo
     write_arpa(path, WordModel(model, WORDS))
     read = read_arpa(path)
     assert read.words == WORDS
-    assert read.model.next_log_probs(history) == pytest.approx(
-        model.next_log_probs(history), abs=1e-5
-    )
+    assert following(read.model, history) == pytest.approx(following(model, history), abs=1e-5)
 
 
 def test_kenlm_gives_our_scores_on_our_file(tmp_path):

@@ -13,6 +13,10 @@ from omoide.core.errors import InputError
 
 app = typer.Typer(help="Build and use n-gram models, as ARPA files.", no_args_is_help=True)
 
+Tokenizer = Annotated[
+    str | None, typer.Option(metavar="MODEL", help="Use this model's token ids as the words.")
+]
+
 
 @app.command()
 def build(
@@ -22,9 +26,10 @@ def build(
     prune: Annotated[
         str, typer.Option(help="For each order, the highest count to drop, such as 0,0,1.")
     ] = "0",
+    tokenizer: Tokenizer = None,
     as_json: options.Json = False,
 ) -> None:
-    """Estimate a Kneser-Ney model of words."""
+    """Estimate a Kneser-Ney model of words or token ids."""
     from omoide.methods.ngrams.arpa import write_arpa
     from omoide.methods.ngrams.kneser_ney import check_options
     from omoide.tasks import ngrams
@@ -34,7 +39,8 @@ def build(
     if output.resolve() in [path.resolve() for path in files]:
         raise InputError(f"{output} is one of the texts; write to another file.")
     thresholds = check_options(order, [int(each) for each in re.findall("[0-9]+", prune)])
-    built = ngrams.build(files, order, thresholds)
+    wording = ngrams.token_ids(tokenizer) if tokenizer else ngrams.WORDS
+    built = ngrams.build(files, order, thresholds, wording)
     write_arpa(output, built)
     counts = [len(level.keys) for level in built.model.levels]
     listed = ", ".join(counted(count, f"{n}-gram") for n, count in enumerate(counts, 1))
@@ -49,6 +55,7 @@ def score(
         Path | None, typer.Option("--input", "-i", help="A sentence a line, or JSON Lines.")
     ] = None,
     lines: Annotated[bool, typer.Option("--lines", help="Score each line, not the whole.")] = False,
+    tokenizer: Tokenizer = None,
     as_json: options.Json = False,
 ) -> None:
     """Give the log-probability and perplexity of a text."""
@@ -61,7 +68,8 @@ def score(
     texts = [each.text for each in read_inputs(input_file)] if input_file else [text or ""]
     if not lines and not (texts := [each for each in texts if each.strip()]):
         raise InputError("There is no text to score; give at least one sentence.")
-    scores = ngrams.score(read_arpa(model), texts, str(input_file or "The input"))
+    wording = ngrams.token_ids(tokenizer) if tokenizer else ngrams.WORDS
+    scores = ngrams.score(read_arpa(model), texts, str(input_file or "The input"), wording)
     for each in scores if lines else [sum(scores[1:], scores[0])]:
         if as_json:
             print(to_json(asdict(each) | {"perplexity": each.perplexity}))

@@ -7,10 +7,10 @@ import typer
 
 from omoide.cli import options
 from omoide.cli.display import print_table, progress, to_json
+from omoide.cli.method_options import chosen_method
 from omoide.core.errors import InputError
 from omoide.decoding.settings import check_nbest
 from omoide.methods.catalogue import METHODS
-from omoide.methods.trained import own_method
 
 
 def translate(
@@ -44,12 +44,10 @@ def translate(
     context: Annotated[
         str | None, typer.Option(help="Prefer exact matches with this context.")
     ] = None,
-    explain: Annotated[
-        bool, typer.Option("--explain", help="Show the entry behind each word.")
-    ] = False,
+    explain: options.Explain = False,
     as_json: options.Json = False,
     model: options.ModelName = None,
-    method: Annotated[str | None, typer.Option(help="See `omoide methods`.")] = None,
+    method: options.Method = None,
     examples: Annotated[
         int | None,
         typer.Option(metavar="N", help="Pairs in a chat model's prompt; 0 for none. Default: 2."),
@@ -61,11 +59,12 @@ def translate(
     device: options.Device = None,
     key: options.Key = None,
     raw: options.Raw = False,
-    drafts: Annotated[bool, typer.Option(help="Check several tokens a step.")] = True,
+    drafts: options.Drafts = True,
     max_length: Annotated[int | None, typer.Option(help="The most tokens a sentence.")] = None,
     k: options.K = None,
     tau: options.Tau = None,
     weight: options.Lambda = None,
+    extra: options.Set = None,
 ) -> None:
     """Translate a text or standard input, or fill a file."""
     from omoide.cli.tracing import tracing
@@ -83,11 +82,10 @@ def translate(
         check_nbest(nbest)
         if fills:
             raise InputError(f"{input_file} takes one translation a unit; leave out --nbest.")
-    method = own_method(model) if method is None else method
     settings: dict[str, Any] = {
         "languages": (source_language, target_language),
         "model": model,
-        "method": method_options([method], k, tau, weight)[method],
+        "method": chosen_method(method, "translate", model, extra, k, tau, weight),
         "beam": beam,
         "engine": engine,
         "device": device,
@@ -127,20 +125,6 @@ def translate(
             )
     if strict and warned:
         raise typer.Exit(1)
-
-
-def method_options(
-    names: list[str], k: int | None, tau: float | None, weight: float | None
-) -> dict[str, Any]:
-    """Each method's name or, where flags set some, its options."""
-    chosen: dict[str, Any] = {name: name for name in names}
-    if (k, tau, weight) != (None, None, None):
-        if "knn-mt" not in chosen:
-            raise InputError("-k, --tau and --lambda are options of knn-mt; add --method knn-mt.")
-        from omoide.methods.tokens.knn_mt import KnnMT
-
-        chosen["knn-mt"] = KnnMT(k, tau, weight)
-    return chosen
 
 
 def methods(as_json: options.Json = False) -> None:

@@ -23,6 +23,7 @@ class Resources:
         self.model = model
         self.memories = memories
         self.retriever = retriever
+        self.raw = raw
         self.progress = progress
         self.stores = {str(memory.path): KeyStore(memory, model, raw) for memory in memories}
 

@@ -23,8 +23,9 @@ from omoide.decoding.settings import Sampling, Settings, Trace, check_nbest
 from omoide.decoding.trace import write_trace
 from omoide.memory.memory import StrPath
 from omoide.memory.stack import Memories, open_stack
-from omoide.methods.catalogue import DEFAULT_METHOD, default_options
+from omoide.methods.catalogue import default_options
 from omoide.methods.resources import Resources, TokenMethod
+from omoide.methods.trained import own_method, warn_if_misused
 from omoide.models.loading import load_language_model
 from omoide.models.windows import Window
 from omoide.search.fuzzy import FuzzyRetriever
@@ -49,7 +50,7 @@ class Completer:
         memory: Memories = None,
         *,
         model: StrPath | None = None,
-        method: str | TokenMethod = DEFAULT_METHOD,
+        method: str | TokenMethod | None = None,
         engine: str | None = None,
         device: str | None = None,
         key: str | None = None,
@@ -57,8 +58,10 @@ class Completer:
         trace: Trace | None = None,
         progress: Progress = silent,
     ) -> None:
+        method = own_method(model) if method is None else method
         options = default_options(method, "complete") if isinstance(method, str) else method
         self.memories = open_stack(memory, "passages", progress=progress)
+        warn_if_misused(model, method, bool(self.memories))
         name = None if model is None else os.fspath(model)
         self._model = load_language_model(name, engine, device, key)
         self._settings = Settings(drafts=drafts, trace=trace)

@@ -1,6 +1,6 @@
-"""Building n-gram models of words, and scoring text with them."""
+"""Building n-gram models of words or of token ids, and scoring text with them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,23 +31,58 @@ class Score:
         )
 
 
-def build(paths: Sequence[Path], order: int, prune: Sequence[int] = ()) -> WordModel:
+@dataclass(frozen=True)
+class Wording:
+    """How a text becomes words."""
+
+    split: Callable[[str], list[str]] = WORD.findall
+    known: Sequence[str] = ()  # words that are listed even if no text has them
+
+
+WORDS = Wording()
+
+
+def token_ids(model: str) -> Wording:
+    """A model's token ids as words: all of its output layer, with </s> for its end token."""
+    from omoide.core.seams import CHARACTERS
+    from omoide.models.loading import Saved
+    from omoide.models.tokenizer import Tokenizer
+
+    saved = Saved(model, None, None, None)
+    card, tokenizer = saved.card, Tokenizer(saved.splitter(), saved.card, "")
+
+    def split(text: str) -> list[str]:
+        tokens = (
+            (tokenizer.plain if card.causal else tokenizer.target)(text) if text.strip() else []
+        )
+        return [str(token if token < CHARACTERS else card.unknown or 0) for token in tokens]
+
+    return Wording(split, [str(token) for token in range(card.vocabulary) if token != card.end])
+
+
+def build(
+    paths: Sequence[Path], order: int, prune: Sequence[int] = (), wording: Wording = WORDS
+) -> WordModel:
     """A model of the files' lines. Blank ones are no sentences."""
-    ids = {UNKNOWN: 0, END: 1}
+    ids = {word: id for id, word in enumerate([UNKNOWN, END, *wording.known])}
     sentences = []
     for path in paths:
         texts = (request.text for request in read_inputs(path))
-        for words in filter(None, _words(texts, str(path), {UNKNOWN, END, START})):
+        for words in filter(
+            None, _words(map(wording.split, texts), str(path), {UNKNOWN, END, START})
+        ):
             sentences.append([*(ids.setdefault(word, len(ids)) for word in words), ids[END]])
     return WordModel(estimate(sentences, len(ids), order, prune), [*ids, START])
 
 
-def score(saved: WordModel, texts: Iterable[str], name: str) -> list[Score]:
+def score(
+    saved: WordModel, texts: Iterable[str], name: str, wording: Wording = WORDS
+) -> list[Score]:
     ids = {word: id for id, word in enumerate(saved.words)}
     unknown = ids[UNKNOWN]
     sentences = [
         [*(ids.get(word, unknown) for word in words), ids[END]]
-        for words in _words(texts, name, {END, START})
+        for words in _words(map(wording.split, texts), name, {END, START})
     ]
     ends = np.cumsum([len(each) for each in sentences], dtype=np.int64)
     log_probs = np.split(saved.model.log_probs(sentences), ends)
@@ -57,9 +92,8 @@ def score(saved: WordModel, texts: Iterable[str], name: str) -> list[Score]:
     ]
 
 
-def _words(texts: Iterable[str], name: str, reserved: set[str]) -> Iterator[list[str]]:
-    for number, text in enumerate(texts, 1):
-        words = WORD.findall(text)
+def _words(texts: Iterable[list[str]], name: str, reserved: set[str]) -> Iterator[list[str]]:
+    for number, words in enumerate(texts, 1):
         if found := reserved.intersection(words):
             raise InputError(
                 f"{name} has the reserved word {min(found)} in text {number}; remove or rename it."

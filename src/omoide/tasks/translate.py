@@ -14,8 +14,9 @@ from omoide.core.results import Candidate, Match, Request, Translation
 from omoide.decoding.settings import Settings, Trace, check_nbest
 from omoide.memory.memory import StrPath
 from omoide.memory.stack import Memories, open_stack, shared_languages
-from omoide.methods.catalogue import DEFAULT_METHOD, default_options, find_method
+from omoide.methods.catalogue import default_options, find_method
 from omoide.methods.sentences.fuzzy import Fuzzy
+from omoide.methods.trained import own_method, warn_if_misused
 from omoide.models.defaults import check_engine
 from omoide.search.fuzzy import FuzzyRetriever
 from omoide.tasks.nbest import combined
@@ -47,7 +48,7 @@ class Translator:
         *,
         languages: Sides | None = None,
         model: StrPath | None = None,
-        method: "str | TokenMethod | Fuzzy" = DEFAULT_METHOD,
+        method: "str | TokenMethod | Fuzzy | None" = None,
         beam: int = 1,
         engine: str | None = None,
         device: str | None = None,
@@ -65,6 +66,7 @@ class Translator:
         if examples is not None and examples < 0:
             raise InputError(f"The number of examples is {examples}; choose 0 or more.")
         self._examples = examples
+        method = own_method(model) if method is None else method
         if isinstance(method, str):
             find_method(method, "translate")
         self._method = Fuzzy() if method == "fuzzy" else method
@@ -72,6 +74,7 @@ class Translator:
         if isinstance(given, str) or len(given) != 2:
             raise InputError(f"The languages are {given!r}; pass two, such as ('en', 'de').")
         self.memories = open_stack(memory, "pairs", given, progress)
+        warn_if_misused(model, method, bool(self.memories))
         self.languages = shared_languages(self.memories, given)
         self.glossary = read_glossary(Path(glossary), self.languages) if glossary else None
         self._retriever = FuzzyRetriever(self.memories)

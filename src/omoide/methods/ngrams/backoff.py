@@ -7,6 +7,7 @@ Tokens are the ids below `vocabulary`. The id `vocabulary` itself starts each se
 ever context. Logarithms are to base 10, as in ARPA files.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -59,17 +60,30 @@ class NgramModel:
             result[rows != ABSENT] = level.log_probs[rows[rows != ABSENT]]
         return result.compress(~is_start)
 
-    def next_log_probs(self, beginning: Sequence[int]) -> Logs:
-        """[vocabulary], of the token that follows the beginning of a sentence."""
-        history = np.array([[self.vocabulary, *beginning]])
-        result = self.levels[0].log_probs.copy()
-        for length, level in enumerate(self.levels[1 : history.shape[1] + 1], 1):
-            (context,) = self.rows_of(history[:, -length:])
-            if context != ABSENT:
-                first, last = np.searchsorted(level.keys, self.width * (context + np.arange(2)))
-                result += self.levels[length - 1].backoffs[context]
-                result[level.keys[first:last] % self.width] = level.log_probs[first:last]
-        return result[: self.vocabulary]
+    def next_log_probs(self, histories: Ids, base: float = 10) -> NDArray[np.float32]:
+        """[count, vocabulary], of the token that follows each of `histories` [count, order − 1].
+
+        A history may hold the start symbol, and ABSENT for a token that is not known.
+        """
+        scale = 1 / math.log(base, 10)
+        backoffs = np.zeros(len(histories))  # of all longer contexts
+        listed = []
+        for length in range(len(self.levels) - 1, 0, -1):
+            level, contexts = self.levels[length], self.rows_of(histories[:, -length:])
+            (seen,) = np.nonzero(contexts != ABSENT)
+            firsts = np.searchsorted(level.keys, contexts[seen] * self.width)
+            counts = np.searchsorted(level.keys, (contexts[seen] + 1) * self.width) - firsts
+            owners = seen.repeat(counts)
+            rows = np.arange(len(owners)) + (firsts - counts.cumsum() + counts).repeat(counts)
+            values = scale * (level.log_probs[rows] + backoffs[owners])
+            listed.append((owners, level.keys[rows] % self.width, values))
+            backoffs[seen] += self.levels[length - 1].backoffs[contexts[seen]]
+        # The one pass over the whole table; all else touches only the listed successors.
+        unigrams = (scale * self.levels[0].log_probs[: self.vocabulary]).astype(np.float32)
+        result = unigrams + (scale * backoffs).astype(np.float32)[:, None]
+        for owners, tokens, values in reversed(listed):
+            result[owners, tokens] = values
+        return result
 
     def rows_of(self, ngrams: Ids) -> Ids:
         """Where n-grams [count, n] stand in their level."""

@@ -40,6 +40,7 @@ def estimate(
     order: int,
     prune: Sequence[int] = (),
     discounts: Discounts | None = None,
+    quiet: bool = False,
 ) -> NgramModel:
     """A model of sentences that have their end tokens.
 
@@ -58,7 +59,9 @@ def estimate(
         if n < order:
             predecessors = np.bincount(orders[n].suffixes, minlength=len(adjusted))
             adjusted = np.where(grams.starts_sentence, adjusted, predecessors)
-        discount = np.array([0, *(discounts or _discounts(adjusted, n))])[adjusted.clip(max=3)]
+        discount = np.array([0, *(discounts or _discounts(adjusted, n, quiet))])[
+            adjusted.clip(max=3)
+        ]
         kept = (grams.counts > thresholds[n - 1]) | (n == 1)
         contexts, context_count = grams.keys // width, len(lower_probs)
 
@@ -108,7 +111,7 @@ def _count(tokens: Ids, width: int, order: int) -> list[_Counted]:
     return orders
 
 
-def _discounts(adjusted: Ids, n: int) -> Discounts:
+def _discounts(adjusted: Ids, n: int, quiet: bool = False) -> Discounts:
     """Dₖ = k − (k + 1) · Y · tₖ₊₁ / tₖ; tₖ n-grams have the count k; Y = t₁ / (t₁ + 2t₂)."""
     t = np.bincount(adjusted.clip(max=5), minlength=6)
     if t[1:4].all():
@@ -116,7 +119,8 @@ def _discounts(adjusted: Ids, n: int) -> Discounts:
         one, two, more = (float(k - (k + 1) * y * t[k + 1] / t[k]) for k in (1, 2, 3))
         if min(one, two, more) > 0:
             return one, two, more
-    logging.getLogger(__name__).warning(
+    logging.getLogger(__name__).log(
+        logging.DEBUG if quiet else logging.WARNING,
         "The text is too small or too repetitive to estimate the discounts of %d-grams; "
         "using 0.5, 1 and 1.5.",
         n,

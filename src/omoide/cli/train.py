@@ -1,0 +1,79 @@
+"""The `train` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from omoide.cli import options
+from omoide.cli.display import counted, progress, to_json
+from omoide.methods.catalogue import with_options
+
+
+def train(
+    method: Annotated[str, typer.Argument(help="See `omoide methods`.")],
+    memory: Annotated[
+        list[Path],
+        typer.Option("--memory", "-m", help="What to train on. If repeated, each is a domain."),
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="A new folder, which is then a --model.")
+    ],
+    model: Annotated[
+        str | None, typer.Option(help="The model to start from. Default: by the memory's kind.")
+    ] = None,
+    minutes: Annotated[
+        float | None, typer.Option(help="Default: three passes, or ten minutes if that is less.")
+    ] = None,
+    steps: Annotated[int | None, typer.Option(help="In place of --minutes; reproducible.")] = None,
+    dev: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Score on it, not on held-out entries.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Of the order of examples, and of dropout.")] = 0,
+    learning_rate: Annotated[
+        float | None, typer.Option(help="Default: 0.0005 for T5, or else 0.00005.")
+    ] = None,
+    batch_size: Annotated[int | None, typer.Option(help="Default: 16 pairs or 4 passages.")] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="An option of the method; repeatable."),
+    ] = None,
+    source_language: options.From = None,
+    target_language: options.To = None,
+    device: options.Device = None,
+    as_json: options.Json = False,
+) -> None:
+    """Train a model on a memory. Repeat the command to resume."""
+    from omoide.tasks.train import train
+
+    report = train(
+        with_options(method, "train", settings or ()),
+        memory,
+        output,
+        model=model,
+        dev=dev,
+        languages=(source_language, target_language),
+        minutes=minutes,
+        steps=steps,
+        seed=seed,
+        learning_rate=learning_rate,
+        batch_size=batch_size,
+        device=device,
+        progress=progress,
+    )
+    before, after = report.before, report.after or report.before
+    if as_json:
+        scores = {"score": before.name, "before": before.value, "after": after.value}
+        run = {
+            "worse": report.got_worse,
+            "steps": report.steps,
+            "seconds": round(report.seconds, 1),
+        }
+        print(to_json({"method": method, "folder": str(output), **scores, **run}))
+        return
+    print(f"Trained for {counted(report.steps, 'step')} in {report.seconds / 60:.1f} minutes.")
+    print(f"Development {before.name}: {before.value:,.2f} before, {after.value:,.2f} after.")
+    if report.got_worse:
+        print("It got worse: keep the model that you had, or try a lower --learning-rate.")
+    else:
+        print(f"Use it with --model {output}")

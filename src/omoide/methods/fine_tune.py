@@ -1,0 +1,139 @@
+"""`fine-tune`: ordinary training on a memory's entries, the control for every other method.
+
+loss = − mean over target tokens of log softmax(φ(h))[y]
+"""
+
+import hashlib
+import math
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from omoide.core.errors import InputError
+from omoide.memory.holdout import ONE_IN
+from omoide.methods.examples import HELD_OUT_TOKENS, Example, Text, examples_of, held_out, texts_of
+from omoide.methods.materials import Materials
+from omoide.methods.trained import Trained
+from omoide.models.trainable import Trainable
+from omoide.training.objective import Score
+
+PAIRS_A_BATCH, PASSAGES_A_BATCH = 16, 4
+LEARNING_RATE = 5e-5
+T5_LEARNING_RATE = 5e-4  # Its weights are far larger than other families'.
+_POOL = 16  # batches whose examples are sorted by length together, to spare padding
+
+Batch = Sequence[Example]
+
+
+@dataclass(frozen=True)
+class FineTune:
+    def objective(self, materials: Materials) -> "NextToken":
+        return NextToken(materials)
+
+
+class NextToken:
+    """Cross-entropy on the targets of pairs, or on passages. Each memory is a domain."""
+
+    def __init__(self, materials: Materials) -> None:
+        self.model = model = materials.model
+        self._trainable = Trainable(model)
+        self.module = self._trainable.network
+        self.learning_rate = T5_LEARNING_RATE if "t5" in model.card.family else LEARNING_RATE
+        self._size = materials.batch_size or (PASSAGES_A_BATCH if model.window else PAIRS_A_BATCH)
+
+        self.domains, dev = _divided(materials)
+        self._examples, self._dev = (
+            [each for domain, texts in enumerate(its) for each in examples_of(model, texts, domain)]
+            for its in (self.domains, dev)
+        )
+        if not (self._examples and self._dev):
+            raise InputError(
+                f"No {'development' if self._examples else 'training'} entry is short enough for "
+                f"{model.name}; give shorter ones."
+            )
+        self.steps_a_pass = math.ceil(len(self._examples) / self._size)
+        self.identity: dict[str, object] = {
+            "method": "fine-tune",
+            "model": model.fingerprint,
+            "entries": _digest([*self.domains, *dev]),
+            "batch_size": self._size,
+        }
+        self._pass = lru_cache(maxsize=1)(self._shuffled)
+
+    def batch(self, seed: int, step: int) -> Batch:
+        number, place = divmod(step, self.steps_a_pass)
+        return self._pass(seed, number)[place]
+
+    def loss(self, batch: Batch, done: float) -> Tensor:
+        return cross_entropy(self.logits(batch), batch).mean()
+
+    def score(self, trained: bool) -> Score:
+        losses = [
+            cross_entropy(self.dev_logits(batch, trained), batch)
+            for batch in _batches(self._dev, self._size)
+        ]
+        return Score("perplexity", float(torch.cat(losses).mean().exp()))
+
+    def save(self, folder: Path, done: float) -> None:
+        self._trainable.save(folder)
+        Trained("fine-tune").save(folder)
+
+    def logits(self, batch: Batch) -> Tensor:
+        """φ(h), [tokens, vocabulary]"""
+        return self._trainable.logits(
+            [each.text.source for each in batch],
+            [each.given(self.model) for each in batch],
+            [each.target for each in batch],
+        )
+
+    def dev_logits(self, batch: Batch, trained: bool) -> Tensor:
+        return self.logits(batch)
+
+    def _shuffled(self, seed: int, number: int) -> list[Batch]:
+        chance, pool = random.Random(f"{seed} {number}"), _POOL * self._size
+        examples = chance.sample(self._examples, len(self._examples))
+        pools = (examples[first : first + pool] for first in range(0, len(examples), pool))
+        batches = [batch for each in pools for batch in _batches(each, self._size)]
+        return chance.sample(batches, len(batches))
+
+
+def cross_entropy(logits: Tensor, batch: Batch) -> Tensor:
+    """[tokens]"""
+    right = torch.tensor([token for each in batch for token in each.target], device=logits.device)
+    return torch.nn.functional.cross_entropy(logits, right, reduction="none")
+
+
+def _divided(materials: Materials) -> tuple[list[list[Text]], list[list[Text]]]:
+    """Each domain's texts for training, and for development. Given ones count as the first's."""
+    model, memories = materials.model, materials.memories
+    training, dev = [], []
+    for memory in memories:
+        texts = texts_of(model, entries := list(memory), materials.raw)
+        if materials.dev is None:
+            texts, held = held_out(entries, texts, HELD_OUT_TOKENS // len(memories))
+            if not held:
+                raise InputError(
+                    f"The memory {memory.path} is too small to hold entries out, which takes "
+                    f"{ONE_IN} distinct ones; add entries, or pass --dev with a file of others."
+                )
+            dev.append(held)
+        training.append(texts)
+    return training, dev or [texts_of(model, materials.dev or (), materials.raw)]
+
+
+def _batches(examples: Sequence[Example], size: int) -> list[Batch]:
+    ordered = sorted(examples, key=lambda each: len(each.text.source) + each.last - each.first)
+    return [ordered[first : first + size] for first in range(0, len(ordered), size)]
+
+
+def _digest(groups: Sequence[Sequence[Text]]) -> str:
+    digest = hashlib.sha256(str([len(texts) for texts in groups]).encode())
+    for texts in groups:
+        for text in texts:
+            digest.update(f"{text.source}{text.target}".encode())
+    return digest.hexdigest()[:16]

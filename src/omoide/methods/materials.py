@@ -1,0 +1,24 @@
+"""What a method is given to train with."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from omoide.memory.memory import Memory
+from omoide.models.model import Model
+from omoide.training.objective import Objective
+
+
+@dataclass(frozen=True)
+class Materials:
+    model: Model  # on the PyTorch engine; training changes its weights
+    memories: Sequence[Memory]
+    dev: Memory | None = None  # or else entries are held out
+    batch_size: int | None = None
+    raw: bool = False
+
+
+class Trainer(Protocol):
+    """The options of a method that learns."""
+
+    def objective(self, materials: Materials) -> Objective[Any]: ...

@@ -1,0 +1,104 @@
+"""`ngram`: a Kneser-Ney model Q of the memory (Chen and Goodman 1998), mixed with the network.
+
+p(y) = λ · Q(y | the last n − 1 tokens) + (1 − λ) · p_net(y)
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from omoide.core.errors import InputError
+from omoide.core.seams import Query
+from omoide.methods.examples import Example, examples_of, held_out, texts_of
+from omoide.methods.ngrams.kneser_ney import check_options
+from omoide.methods.ngrams.mixing import NgramMixing
+from omoide.methods.ngrams.token_model import DEFAULT_ORDER, Counting, StoredModel, log_q_of
+from omoide.methods.resources import Resources
+from omoide.models.model import Model
+
+UNTUNED_WEIGHT = 0.1  # for a memory too small to hold entries out
+
+
+@dataclass(frozen=True)
+class Ngram:
+    weight: float | None = None  # λ; by default, the best for held-out entries
+    order: int = DEFAULT_ORDER
+    sources: bool = False
+
+    def __post_init__(self) -> None:
+        if self.weight is not None and not 0 <= self.weight <= 1:
+            raise InputError(f"λ is {self.weight}; choose a weight from 0 to 1.")
+        check_options(self.order, ())
+
+    def mixer(self, resources: Resources) -> "InterpolatingMixer":
+        return InterpolatingMixer(self, resources)
+
+
+def interpolate(log_probs: Tensor, log_q: Tensor, weight: float) -> Tensor:
+    """It overwrites `log_q`. Q has no zeros, so an underflow of p_net does no harm."""
+    return log_q.exp_().mul_(weight).add_(log_probs.exp(), alpha=1 - weight).log_()
+
+
+def likeliest_weight(from_network: Tensor, from_ngrams: Tensor) -> float:
+    """The λ, in hundredths, that suits the probabilities [tokens] of the right tokens."""
+    weights = torch.arange(101, dtype=torch.float64)[:, None] / 100
+    mixed = weights * from_ngrams + (1 - weights) * from_network
+    return float(weights[mixed.log().sum(1).argmax()])
+
+
+class InterpolatingMixer:
+    def __init__(self, options: Ngram, resources: Resources) -> None:
+        self._given, self._resources = options.weight, resources
+        self._counting = Counting(options.order, options.sources)
+        self._stored = StoredModel(resources, self._counting)
+        self._tuned: dict[int, float] = {}  # by stamp
+
+    def start(self, queries: Sequence[Query]) -> NgramMixing | None:
+        if self._given == 0:
+            return None
+        stamp, ngrams = self._stored.current()
+        if ngrams is None or not (weight := self._weight(stamp)):
+            return None
+        combine = partial(interpolate, weight=weight)
+        return NgramMixing(self._resources.model, ngrams, queries, combine)
+
+    def prepare(self) -> int:
+        before = self._stored.made
+        self.start([])
+        return self._stored.made - before
+
+    def _weight(self, stamp: int) -> float:
+        if self._given is not None:
+            return self._given
+        if (weight := self._tuned.get(stamp)) is None:
+            derived, name = self._resources.memories[0].derived, f"{self._stored.name}-weight.npy"
+            saved = derived.load_array(name)
+            if saved is None or saved.shape != (2,) or saved[0] != stamp:
+                derived.save_array(name, saved := np.array([stamp, self._tune()]))
+            self._tuned = {stamp: (weight := float(saved[1]))}
+        return weight
+
+    def _tune(self) -> float:
+        resources, model = self._resources, self._resources.model
+        entries = [entry for memory in resources.memories for entry in memory]
+        remaining, held = held_out(entries, texts_of(model, entries, resources.raw))
+        if not (examples := examples_of(model, held)):
+            return UNTUNED_WEIGHT
+        ngrams, observed = self._counting.estimate(remaining, model.card.vocabulary), []
+        with model.running(), resources.progress("Tuning", len(examples)) as advance:
+            for example in examples:
+                right = torch.tensor(example.target)[:, None]
+                both = _forced(model, example).cpu(), log_q_of(ngrams, example)
+                observed.append(torch.cat([each.gather(1, right) for each in both], 1))
+                advance(1)
+        return likeliest_weight(*torch.cat(observed).double().exp().T)
+
+
+def _forced(model: Model, example: Example) -> Tensor:
+    """[tokens, vocabulary]"""
+    read = torch.tensor([example.given(model) + example.target[:-1]], device=model.engine.device)
+    return model.encode([example.text.source]).step(read).log_probs[0, -len(example.target) :]

@@ -1,0 +1,51 @@
+"""Q in the decoding loop: each row's history, from what the loop has written."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from torch import Tensor
+
+from omoide.core.seams import Prediction, Query, Scores
+from omoide.methods.ngrams.backoff import ABSENT, NgramModel
+from omoide.methods.ngrams.token_model import log_q
+from omoide.models.model import Model
+
+Combine = Callable[[Tensor, Tensor], Tensor]  # the network's log-probabilities and Q's, to one
+
+
+class NgramMixing:
+    def __init__(
+        self, model: Model, ngrams: NgramModel, queries: Sequence[Query], combine: Combine
+    ) -> None:
+        self._model, self._ngrams, self._combine = model, ngrams, combine
+        self._starts = [model.card.end, *(model.prompt.decoder_start if model.window else ())]
+        # The output lacks a text's first token, which is a word unless the tokenizer adds one.
+        if model.window and not model.prompt.decoder_start:
+            firsts = [query.opening[0] if query.opening else ABSENT for query in queries]
+        else:
+            firsts = [ngrams.vocabulary] * len(queries)
+            self._starts.append(ABSENT)
+        self._firsts = np.array(firsts, np.int64)
+
+    def step(self, prediction: Prediction, output: Tensor) -> Scores:
+        log_probs, positions = prediction.log_probs, prediction.log_probs.shape[1]
+        recent = self._model.readable(output[:, -(positions + len(self._ngrams.levels)) :])
+        tokens = np.column_stack([self._firsts, recent.cpu().numpy()])
+        tokens[np.isin(tokens, self._starts)] = self._ngrams.vocabulary
+        from_ngrams = log_q(self._ngrams, tokens, positions).to(log_probs.device)
+        return Scores(self._combine(log_probs, from_ngrams))
+
+    def reorder(self, parents: Sequence[int], width: int) -> None:
+        self._firsts = self._firsts[list(parents)]
+
+    def read(self, states: Tensor) -> None:
+        pass
+
+    def rewind(self, positions: int) -> None:
+        pass
+
+    def entry(self, key: int) -> None:
+        """Counts belong to no one entry."""
+
+    def continuation(self, key: int, length: int) -> list[int]:
+        return []

@@ -1,0 +1,112 @@
+"""Q: a Kneser-Ney model of a network's token ids, over its whole output layer."""
+
+import hashlib
+import logging
+import math
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.lib.stride_tricks import sliding_window_view
+from torch import Tensor
+
+from omoide.methods.examples import Example, Text, texts_of
+from omoide.methods.ngrams.backoff import Ids, Level, NgramModel
+from omoide.methods.ngrams.kneser_ney import estimate
+from omoide.methods.resources import Resources
+from omoide.text import masking
+
+DEFAULT_ORDER = 5
+
+
+@dataclass(frozen=True)
+class Counting:
+    order: int
+    sources: bool  # whether the sources of pairs count as well as their targets
+
+    def estimate(self, texts: Iterable[Text], vocabulary: int, quiet: bool = True) -> NgramModel:
+        sentences = []
+        for text in texts:
+            sentences.append(text.target)
+            if self.sources and text.source:
+                sentences.append([*text.source, text.target[-1]])
+        return estimate(sentences, vocabulary, self.order, quiet=quiet)
+
+
+def log_q(model: NgramModel, tokens: Ids, positions: int) -> Tensor:
+    """[rows, positions, vocabulary], of what follows each last one of `tokens` [rows, length]."""
+    context = len(model.levels) - 1
+    tokens = tokens[:, -(positions + context) :]
+    lacking = positions + context - tokens.shape[1]
+    tokens = np.pad(tokens, ((0, 0), (lacking, 0)), constant_values=model.vocabulary)
+    histories = sliding_window_view(tokens, context + 1, axis=1)[..., 1:]
+    table = model.next_log_probs(histories.reshape(len(tokens) * positions, context), math.e)
+    return torch.from_numpy(table).view(len(tokens), positions, -1)
+
+
+def log_q_of(model: NgramModel, example: Example) -> Tensor:
+    """[tokens, vocabulary], for each token of an example, from the tokens before it alone."""
+    before = example.text.target[max(0, example.first - len(model.levels)) : example.last - 1]
+    return log_q(model, np.array([before], np.int64), example.last - example.first)[0]
+
+
+class StoredModel:
+    """Q of a stack of memories together, kept under the first, and remade when one changes."""
+
+    def __init__(self, resources: Resources, counting: Counting) -> None:
+        self._resources, self._counting = resources, counting
+        others = [str(memory.path) for memory in resources.memories[1:]]
+        variant = _digest((counting, resources.raw, others)) % 16**8
+        self.name = f"{resources.model.fingerprint}/ngrams-{variant:08x}"
+        self.made = 0  # entries counted
+        self._lock = threading.Lock()
+        self._loaded: tuple[int | None, NgramModel | None] = None, None
+
+    def current(self) -> tuple[int, NgramModel | None]:
+        """A stamp of the memories' state, and their model unless they are empty."""
+        stamp = _digest((masking.VERSION, [each.revision() for each in self._resources.memories]))
+        with self._lock:
+            if self._loaded[0] != stamp:
+                self._loaded = stamp, self._load(stamp) or self._make(stamp)
+            return stamp, self._loaded[1]
+
+    def _load(self, stamp: int) -> NgramModel | None:
+        memories, order = self._resources.memories, self._counting.order
+        array = memories[0].derived.load_array(f"{self.name}.npy") if memories else None
+        if array is None or array.dtype != np.int64 or array.ndim != 1 or stamp not in array[:1]:
+            return None
+        sizes, body = array[1 : 1 + order], array[1 + order :]
+        if len(body) != 3 * sizes.sum():
+            return None
+        parts = (part.reshape(3, -1) for part in np.split(body, 3 * sizes.cumsum()[:-1]))
+        return NgramModel([Level(part[0], *part[1:].view(np.float64)) for part in parts])
+
+    def _make(self, stamp: int) -> NgramModel | None:
+        resources, texts = self._resources, []
+        with resources.progress("Counting n-grams", sum(map(len, resources.memories))) as advance:
+            for memory in resources.memories:
+                for entry in memory:
+                    texts += texts_of(resources.model, [entry], resources.raw)
+                    advance(1)
+        if not texts:
+            notice = "There are no entries to count n-grams in, so the model works alone."
+            logging.getLogger(__name__).warning(notice)
+            return None
+        model = self._counting.estimate(texts, resources.model.card.vocabulary, quiet=False)
+        resources.memories[0].derived.save_array(f"{self.name}.npy", _packed(stamp, model.levels))
+        self.made += len(texts)
+        return model
+
+
+def _packed(stamp: int, levels: Sequence[Level]) -> Ids:
+    """One array, so that no reader meets the parts of two models."""
+    header = np.array([stamp, *(len(level.keys) for level in levels)], np.int64)
+    columns = (each for level in levels for each in (level.keys, level.log_probs, level.backoffs))
+    return np.concatenate([header, *(each.view(np.int64) for each in columns)])
+
+
+def _digest(value: object) -> int:
+    """It fits a float64 too."""
+    return int.from_bytes(hashlib.blake2b(repr(value).encode(), digest_size=6).digest())

@@ -1,0 +1,54 @@
+"""What a trained model's folder says of its method. Reading it loads nothing heavy."""
+
+import json
+import logging
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from omoide.core.errors import ModelError
+from omoide.methods.catalogue import DEFAULT_METHOD
+
+FILE = "omoide.json"
+
+Name = str | os.PathLike[str] | None
+
+
+@dataclass(frozen=True)
+class Trained:
+    method: str
+    options: Mapping[str, Any] = field(default_factory=dict)  # for using it
+    needs_method: bool = False  # or else it is an ordinary model
+
+    def save(self, folder: Path) -> None:
+        (folder / FILE).write_text(json.dumps(asdict(self), indent=2) + "\n")
+
+    @classmethod
+    def of(cls, model: Name) -> "Trained | None":
+        if model is None or not (path := Path(model).expanduser() / FILE).is_file():
+            return None
+        try:
+            return cls(**json.loads(path.read_text()))
+        except (ValueError, TypeError) as error:
+            raise ModelError(f"{path} is damaged; train the model again.") from error
+
+
+def own_method(model: Name) -> str:
+    """The method that a model was trained to be used with, or else the default."""
+    trained = Trained.of(model)
+    return trained.method if trained and trained.needs_method else DEFAULT_METHOD
+
+
+def warn_if_misused(model: Name, method: object, has_memory: bool) -> None:
+    trained = Trained.of(model)
+    if trained is None or not trained.needs_method:
+        return
+    if not has_memory or (isinstance(method, str) and method not in (trained.method, "fuzzy")):
+        logging.getLogger(__name__).warning(
+            "%s was trained to work with a memory through %s, and is miscalibrated without; %s.",
+            model,
+            trained.method,
+            "leave out --method" if has_memory else "pass --memory",
+        )

@@ -1,0 +1,70 @@
+"""Training a model on memories."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from omoide.core.entries import Kind, Sides
+from omoide.core.errors import InputError
+from omoide.core.progress import Progress, silent
+from omoide.formats.kinds import kind_of
+from omoide.memory.memory import Memory, StrPath
+from omoide.memory.stack import Memories, open_stack, shared_languages
+from omoide.methods.catalogue import default_options
+from omoide.methods.materials import Materials, Trainer
+from omoide.models.loading import load_language_model, load_model
+from omoide.training.folder import RunFolder
+from omoide.training.loop import Report, run
+from omoide.training.schedule import Schedule
+
+
+def train(
+    method: str | Trainer,
+    memory: Memories,
+    output: StrPath,
+    *,
+    model: StrPath | None = None,
+    dev: Memory | StrPath | None = None,
+    languages: Sides | None = None,
+    minutes: float | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+    learning_rate: float | None = None,
+    batch_size: int | None = None,
+    device: str | None = None,
+    progress: Progress = silent,
+) -> Report:
+    """Train into a folder that is then a model. The same call again resumes an unfinished run."""
+    trainer = default_options(method, "train") if isinstance(method, str) else method
+    if minutes is not None and steps is not None:
+        raise InputError("There is both a time and a number of steps; pass one of the two.")
+    if batch_size is not None and batch_size < 1:
+        raise InputError(f"The batch size is {batch_size}; choose 1 or more.")
+    schedule = Schedule(minutes, steps, seed, learning_rate)
+    folder = RunFolder(Path(output).expanduser())
+
+    given: Sequence[Memory | StrPath]
+    given = [memory] if isinstance(memory, Memory | str | os.PathLike) else memory or ()
+    if not given:
+        raise InputError("There is nothing to train on; pass --memory.")
+    kind = _kind(given[0]) or ("pairs" if any(languages or ()) else "passages")
+    opened = open_stack([*given, *([] if dev is None else [dev])], kind, languages, progress)
+    for each in opened:
+        if not len(each):
+            raise InputError(f"{each.path} is empty; add entries to it with `omoide add`.")
+
+    name = None if model is None else os.fspath(model)
+    if kind == "pairs":
+        loaded = load_model(name, shared_languages(opened, languages), "torch", device)
+    else:
+        loaded = load_language_model(name, "torch", device)
+    its_dev = None if dev is None else opened.pop()
+    materials = Materials(loaded, opened, its_dev, batch_size)
+    return run(trainer.objective(materials), schedule, folder, progress)
+
+
+def _kind(memory: Memory | StrPath) -> Kind | None:
+    if isinstance(memory, Memory):
+        return memory.kind
+    path = Path(memory).expanduser()
+    return kind_of(path) if path.is_file() else Memory.open(path).kind
