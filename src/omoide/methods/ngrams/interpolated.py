@@ -21,6 +21,7 @@ from omoide.methods.resources import Resources
 from omoide.models.model import Model
 
 UNTUNED_WEIGHT = 0.1  # for a memory too small to hold entries out
+_ROWS = 4  # mixed at once, so that five passes stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,11 @@ class Ngram:
 
 def interpolate(log_probs: Tensor, log_q: Tensor, weight: float) -> Tensor:
     """It overwrites `log_q`. Q has no zeros, so an underflow of p_net does no harm."""
-    return log_q.exp_().mul_(weight).add_(log_probs.exp(), alpha=1 - weight).log_()
+    size = _ROWS if log_q.is_cpu else log_q.numel()
+    parts = (each.flatten(0, -2).split(size) for each in (log_probs, log_q))
+    for from_network, mixed in zip(*parts, strict=True):
+        mixed.exp_().mul_(weight).add_(from_network.exp(), alpha=1 - weight).log_()
+    return log_q
 
 
 def likeliest_weight(from_network: Tensor, from_ngrams: Tensor) -> float:
