@@ -118,7 +118,11 @@ def test_additions_and_removals_are_seen_at_once(shelving, tiny_lm, passages_of,
 
 
 def test_a_stack_is_searched_as_one_and_the_first_wins_a_tie(shelving, tiny_lm, passages_of):
-    first, empty, last = passages_of(PASSAGES[:3], "a"), passages_of([], "b"), passages_of(PASSAGES[2:], "c")
+    first, empty, last = (
+        passages_of(PASSAGES[:3], "a"),
+        passages_of([], "b"),
+        passages_of(PASSAGES[2:], "c"),
+    )
     store = shelving(first, empty, last).current()
     assert found(store, tiny_lm(), PASSAGES[4])[0] == last.get([3])[0]
     assert found(store, tiny_lm(), PASSAGES[2])[:2] == [*first.get([3]), *last.get([1])]
@@ -146,7 +150,8 @@ def test_the_quantised_search_finds_what_the_exact_one_does(monkeypatch):
     approximate = key_search.passing_search(states)
     assert isinstance(approximate, quantised.QuantisedSearch)
     (true, rows), (distances, ours) = (
-        search.among(allowed).nearest(queries, 8) for search in (ExactSearch(states, CPU), approximate)
+        search.among(allowed).nearest(queries, 8)
+        for search in (ExactSearch(states, CPU), approximate)
     )
     assert allowed[ours].all()
     assert (rows == ours).float().mean() > 0.95

@@ -75,7 +75,7 @@ def complete(
         completer = Completer(
             memory,
             model=model,
-            method=chosen_method(method, "complete", settings, k, tau, weight, cache),
+            method=chosen_method(method, "complete", model, settings, k, tau, weight, cache),
             engine=engine,
             device=device,
             key=key,
@@ -149,7 +149,7 @@ def perplexity(
     completer = Completer(
         memory,
         model=model,
-        method=chosen_method(method, "complete", settings, k, tau, weight, cache),
+        method=chosen_method(method, "complete", model, settings, k, tau, weight, cache),
         engine=engine,
         device=device,
         key=key,
@@ -163,6 +163,5 @@ def perplexity(
     if memory or method:
         change = score.perplexity / score.plain_perplexity - 1
         direction = "higher" if change > 0 else "lower"
-        print(
-            f"That is {abs(change):.1%} {direction} than the model's own {score.plain_perplexity:,.2f}."
-        )
+        plain = score.plain_perplexity
+        print(f"That is {abs(change):.1%} {direction} than the model's own {plain:,.2f}.")

@@ -8,7 +8,7 @@ import typer
 
 from omoide.cli import options
 from omoide.cli.display import counted, print_table, progress, to_json
-from omoide.cli.translate import method_options
+from omoide.cli.method_options import chosen_method
 from omoide.core.errors import InputError
 from omoide.methods.catalogue import DEFAULT_METHOD
 
@@ -59,9 +59,14 @@ def evaluate(
     if report:
         check_destination(report, memory, test, glossary)
     names = [name.strip() for names in method or DEFAULT_SYSTEMS for name in names.split(",")]
+    systems = {name: name for name in names}
+    if (k, tau, weight) != (None, None, None):
+        if "knn-mt" not in systems:
+            raise InputError("-k, --tau and --lambda are options of knn-mt; add --method knn-mt.")
+        systems["knn-mt"] = chosen_method("knn-mt", "translate", model, None, k, tau, weight)
     study = run_study(
         memory,
-        method_options(names, k, tau, weight),
+        systems,
         partial(Translator, model=model, beam=beam, engine=engine, device=device, raw=raw),
         test=test,
         sample=sample,

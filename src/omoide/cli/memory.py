@@ -148,12 +148,12 @@ def index(
     if opened.kind == "passages":
         from omoide.tasks.complete import Completer
 
-        chosen = chosen_method(method, "complete", settings, cache=cache)
+        chosen = chosen_method(method, "complete", model, settings, cache=cache)
         made = Completer(opened, method=chosen, progress=progress, **shared).index()
     else:
         from omoide.tasks.translate import Translator
 
-        chosen = chosen_method(method, "translate", settings, cache=cache)
+        chosen = chosen_method(method, "translate", model, settings, cache=cache)
         shared["languages"] = languages
         made = Translator(opened, method=chosen, progress=progress, **shared).index()
     if not as_json:

@@ -3,12 +3,14 @@
 from typing import Any
 
 from omoide.core.errors import InputError
-from omoide.methods.catalogue import Task, with_options
+from omoide.methods.catalogue import DEFAULT_METHOD, Task, with_options
+from omoide.methods.trained import own_method
 
 
 def chosen_method(
     name: str | None,
     task: Task,
+    model: str | None,
     settings: list[str] | None = None,
     k: int | None = None,
     tau: float | None = None,
@@ -20,7 +22,7 @@ def chosen_method(
     given = [f"{field}={value}" for field, value in flags.items() if value is not None]
     if not given and not settings:
         return name
-    if name is None:
+    if name is None and own_method(model) == DEFAULT_METHOD:
         example = "knn-mt" if task == "translate" else "knn-lm"
         raise InputError(f"These options belong to a method; add one, such as --method {example}.")
-    return with_options(name, task, [*given, *(settings or ())])
+    return with_options(name or own_method(model), task, [*given, *(settings or ())])

@@ -27,6 +27,7 @@ class Query:
     cost: Callable[[str, bool], float] | None = None
     # A text to continue, of one length in a batch. All but its first token count as output.
     opening: Sequence[int] = ()
+    is_forced: bool = False  # The output is a given text, which is only scored.
     augmented: Sequence[int] = ()  # what the model reads in place of `tokens`, if anything…
     examples: Sequence[Entry] = ()  # …and the entries that it shows, closest first
 

@@ -23,11 +23,15 @@ def predictions(
         yield prediction, tokens[:, 1:last], tokens[:, first + 1 : last + 1, None]
 
 
+def forced(sequence: Sequence[int]) -> Query:
+    return Query("", (), opening=sequence[:1], is_forced=True)
+
+
 def log_probs_of(
     model: Model, sequence: Sequence[int], mixer: Mixer | None
 ) -> Iterator[tuple[Tensor, Tensor]]:
     """Stretch by stretch, the mixed and the plain ones, of all tokens but the first."""
-    mixing = mixer.start([Query("", ())]) if mixer else None
+    mixing = mixer.start([forced(sequence)]) if mixer else None
     for prediction, output, right in predictions(model, sequence):
         plain = prediction.log_probs.gather(2, right).flatten()
         scores = mixing.step(prediction, output) if mixing else prediction

@@ -22,10 +22,11 @@ from omoide.search.key_search import Checksum, States
 
 DIMENSIONS = 256  # that PCA keeps; two of them share a code of 4 bits
 PROBES = 32  # lists that a query visits
+SPARE = 192  # candidates beyond those asked for
 OUTGROWN = 4  # times the keys for which it was trained
 UNSAVED = 4096  # new keys that are quicker to add again than to save
 _SLICE = 16_384  # keys widened at once
-_RESCORED = 1 << 20  # numbers widened at once, so that they stay in the processor's cache
+_RESCORED = 1 << 19  # numbers widened at once, so that they stay in the processor's cache
 
 
 class QuantisedSearch:
@@ -36,7 +37,7 @@ class QuantisedSearch:
 
     def nearest(self, queries: Tensor, k: int) -> tuple[Tensor, Tensor]:
         on_cpu = queries.cpu().contiguous()
-        rows = torch.from_numpy(self.short_list(on_cpu.numpy(), 2 * k + 128))
+        rows = torch.from_numpy(self.short_list(on_cpu.numpy(), k + SPARE))
         count = max(1, _RESCORED // (rows.shape[1] * on_cpu.shape[1]))
         parts = map(self._distances, on_cpu.split(count), rows.clamp(min=0).split(count))
         # Faiss fills up with -1.
@@ -76,7 +77,7 @@ def current_index(
     if len(states) - known > UNSAVED or not known:
         serialised = faiss.serialize_index(index)
         derived.save_array(f"{name}.npy", serialised)
-        about = [len(states), checksum(len(states)), trained_for, zlib.crc32(serialised)]
+        about = [len(states), checksum(len(states)), trained_for, zlib.crc32(serialised.data)]
         with suppress(OSError):
             derived.save_json(f"{name}.json", about)
     return index

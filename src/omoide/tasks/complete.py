@@ -18,7 +18,7 @@ from omoide.decoding.beam import beam_search
 from omoide.decoding.constraints import TextOnly
 from omoide.decoding.greedy import greedy, growing_outputs
 from omoide.decoding.hypothesis import Hypothesis
-from omoide.decoding.scoring import log_probs_of
+from omoide.decoding.scoring import forced, log_probs_of
 from omoide.decoding.settings import Sampling, Settings, Trace, check_nbest
 from omoide.decoding.trace import write_trace
 from omoide.memory.memory import StrPath
@@ -154,7 +154,7 @@ class Completer:
             raise InputError("There is too little text to score; give at least two words.")
         mixed = plain = 0.0
         with model.running():
-            self._mixer.start([Query("", ())])  # What it must make first has bars of its own.
+            self._mixer.start([forced(sequences[0])])  # What it makes first has its own bars.
             with self._progress("Scoring", count) as advance:
                 for sequence in sequences:
                     for with_memory, without in log_probs_of(model, sequence, self._mixer):

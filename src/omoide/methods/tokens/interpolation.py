@@ -34,7 +34,7 @@ def interpolate(log_probs: Tensor, neighbours: Neighbours, shares: Tensor, trust
 
 
 def mix_in(log_probs: Tensor, tokens: Tensor, weights: Tensor) -> Tensor:
-    """Give `tokens` [rows, n, k], all in the vocabulary, their `weights`, and the model the rest."""
+    """Give `tokens` [rows, n, k] of the vocabulary their `weights`, and the model the rest."""
     mixed = large_empty(*log_probs.shape, device=log_probs.device)
     # Only the tokens' own columns are cleared and read.
     totals = mixed.scatter_(-1, tokens, 0).scatter_add_(-1, tokens, weights).gather(-1, tokens)

@@ -58,7 +58,7 @@ class Adaptor(nn.Module):
 
     def loss(self, features: Tensor, retrieved: Tensor, log_probs: Tensor) -> Tensor:
         """−log(λ · p_kNN + (1 − λ) · p_model) + a · λ"""
-        logits, from_memory = self(features), retrieved[:, None]
+        logits, from_memory = self.forward(features), retrieved[:, None]
         losses = gate_loss(from_memory, logits, torch.ones_like(from_memory), log_probs)
         return losses.mean() + SPARSITY * logits.sigmoid().mean()
 

@@ -71,13 +71,13 @@ class EfficientMixer:
     def __init__(
         self, options: EfficientKnnLM, resources: Resources, shelving: ReducedShelving
     ) -> None:
-        self._options, self._resources, self._shelving = options, resources, shelving
+        self._options, self._resources, self.shelving = options, resources, shelving
         name = f"{shelving.name}/tuned-{options.k}-{options.skipping}"
         self._tuned = Tuned(resources, name, self._tune)
         self._latest: EfficientMixing | None = None
 
     def start(self, queries: Sequence[Query]) -> "EfficientMixing | None":
-        store, options = self._shelving.current(), self._options
+        store, options = self.shelving.current(), self._options
         if store is None:
             return None
         if self._latest is None or self._latest.store is not store:
@@ -93,7 +93,7 @@ class EfficientMixer:
         return self._latest
 
     def prepare(self) -> int:
-        made = self._shelving.make_keys()
+        made = self.shelving.make_keys()
         self.start([])
         return made
 
@@ -101,7 +101,7 @@ class EfficientMixer:
         return Context(store, self._resources.model.card.vocabulary)
 
     def _tune(self) -> dict[str, Any]:
-        store, resources = self._shelving.current(), self._resources
+        store, resources = self.shelving.current(), self._resources
         assert store is not None
         is_learned = self._options.skipping == "learned"
         runs = held_out_runs(resources, ADAPTOR_RUNS if is_learned else RUNS)

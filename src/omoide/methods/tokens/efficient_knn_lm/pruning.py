@@ -77,7 +77,7 @@ def by_clusters(states: States, tokens: Ids, progress: Progress) -> Pruned:
                 )
                 leaders = rows[closest_first[firsts]]
                 weights[rows] = 0
-                weights[leaders], centred[leaders] = sizes, means.centroids[used]
+                weights[leaders], centred[leaders] = sizes, np.asarray(means.centroids)[used]
             advance(len(rows))
     kept = np.flatnonzero(weights)
     return Pruned(kept, weights[kept], centred[kept])

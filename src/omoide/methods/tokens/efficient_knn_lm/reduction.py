@@ -117,8 +117,11 @@ class ReducedShelving(Shelving):
         )
         if covered < len(owners):
             new = np.arange(covered, len(owners))
-            added = new, np.ones_like(new), projected(logged.states, new, projection)
-            pruned = Pruned(*map(np.concatenate, zip(pruned, added, strict=True)))
+            pruned = Pruned(
+                np.append(pruned.rows, new),
+                np.append(pruned.weights, np.ones_like(new)),
+                np.concatenate([pruned.states, projected(logged.states, new, projection)]),
+            )
 
         def checksum(count: int) -> int:
             rows = pruned.rows[:count].astype(np.int64)
@@ -136,7 +139,7 @@ class ReducedShelving(Shelving):
     def _made(self, memory: Memory, logged: Logged, owners: Ids) -> tuple[Tensor, Pruned, int]:
         since = mark(memory)
         projection, pruned = self._reduction.make(logged, np.flatnonzero(owners), self._progress)
-        arrays = (
+        arrays: Sequence[NDArray[Any]] = (
             projection.numpy(),
             pruned.rows.astype(np.uint32),
             pruned.weights.astype(np.uint32),

@@ -105,7 +105,7 @@ class GatedLMMixer:
         if store is None:
             return None
         offsets = torch.tensor(self.tuned.current(), device=store.tokens.device)
-        is_writing = any(query.opening for query in queries)
+        is_writing = not all(query.is_forced for query in queries)
         return GatedLMMixing(store, self.gate, offsets, self.end, new_history(), is_writing)
 
     def prepare(self) -> int:

@@ -1,0 +1,34 @@
+import json
+
+from tiny_causal import prose
+
+PASSAGES = prose(6)
+
+
+def test_from_a_text_file_to_a_completion_and_a_score(run, tmp_path, checkpoint):
+    (tmp_path / "notes.txt").write_text("\n\n".join(PASSAGES))
+    model = "--model", checkpoint("gpt2")
+    sure = "--memory", "notes", *model, "--method", "knn-lm", "-k", "1", "--set", "weight=0.99"
+    beginning = " ".join(PASSAGES[3].split()[:4])
+    rest = PASSAGES[3].removeprefix(beginning)
+
+    run("add", "notes", "notes.txt")
+    indexed = json.loads(run("index", "notes", *model, "--method", "knn-lm", "--json").stdout)
+    assert (indexed["made"], indexed["indexed"][0]["entries"]) == (6, 6)
+    assert run("complete", beginning, *sure, "--trace", "steps.jsonl").stdout == rest + "\n"
+    steps = [json.loads(line) for line in (tmp_path / "steps.jsonl").read_text().splitlines()]
+    assert {step["neighbours"][0]["entry"] for step in steps} == {4}
+    assert run("complete", beginning, *sure, "--explain").stdout.splitlines()[:2] == [
+        f"{beginning} [{rest[1:]}]#4",
+        f"  #4 {PASSAGES[3]}  (notes.txt:7)",
+    ]
+    listed = json.loads(run("complete", beginning, *sure, "--json", "--nbest", "2").stdout)
+    assert (listed["text"], listed["spans"][-1]["entry"], len(listed["nbest"])) == (rest, 4, 2)
+
+    score = json.loads(run("perplexity", "notes.txt", "-m", "notes.txt", *model, "--json").stdout)
+    assert list(score) == ["tokens", "perplexity", "plain_perplexity"]
+    assert score["perplexity"] < score["plain_perplexity"]
+
+
+def test_an_option_needs_its_method(run):
+    assert "--method knn-lm" in run("complete", "a", "--cache", ok=False).stderr
