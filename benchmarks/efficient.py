@@ -60,8 +60,9 @@ def main() -> None:
         keys, size = footprint(resources, method)
         print(
             f"  {perplexity:6.2f} {perplexity / peer - 1:+6.1%}  "
-            f"{(model + peers_time) / (model + seconds):.2f}× in all, {peers_time / seconds:.1f}× in "
-            f"retrieval  {keys:7,} keys {size / 1e6:5.0f} MB {size / peers_size:.2f}  {method}"
+            f"{(model + peers_time) / (model + seconds):.2f}× in all, "
+            f"{peers_time / seconds:.1f}× in retrieval  "
+            f"{keys:7,} keys {size / 1e6:5.0f} MB {size / peers_size:.2f}  {method}"
         )
 
 

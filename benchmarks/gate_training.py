@@ -2,19 +2,19 @@
 
 import torch
 
-from omoide.methods.tokens.gate import Gate, gate_loss
-
 Groups = dict[str, dict[str, torch.Tensor]]
 
 
-def losses(gate: Gate, tokens: dict[str, torch.Tensor], rows: torch.Tensor) -> torch.Tensor:
-    features, present, *rest = (
-        tokens[name][rows] for name in ("features", "present", "right", "log_probs")
-    )
-    return gate_loss(*gate(features.float(), present), *rest)
+def losses(
+    gate: torch.nn.Module, tokens: dict[str, torch.Tensor], rows: torch.Tensor
+) -> torch.Tensor:
+    columns = {name: column[rows] for name, column in tokens.items() if name != "held_out"}
+    return gate.loss(**columns | {"features": columns["features"].float()})
 
 
-def train(groups: Groups, emphasis: dict[str, int], steps: int, width: int) -> Gate:
+def train(
+    kind: type, groups: Groups, emphasis: dict[str, int], steps: int, width: int
+) -> torch.nn.Module:
     torch.manual_seed(0)
     fields = next(iter(groups.values()))
     tokens = {name: torch.cat([group[name] for group in groups.values()]) for name in fields}
@@ -24,7 +24,7 @@ def train(groups: Groups, emphasis: dict[str, int], steps: int, width: int) -> G
     rows = torch.arange(len(tokens["held_out"])).repeat_interleave(
         torch.cat(weights) * ~tokens["held_out"]
     )
-    gate = Gate(tokens["features"].shape[-1], width)
+    gate = kind(width)
     optimiser = torch.optim.AdamW(gate.parameters(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, steps, pct_start=0.05)
     for _ in range(steps):
@@ -37,7 +37,7 @@ def train(groups: Groups, emphasis: dict[str, int], steps: int, width: int) -> G
     return gate.requires_grad_(False)
 
 
-def report(gate: Gate, groups: Groups) -> None:
+def report(gate: torch.nn.Module, groups: Groups) -> None:
     print("loss a token, held out: the model alone → with the gate")
     for name, group in groups.items():
         rows = group["held_out"]

@@ -17,7 +17,7 @@ from omoide.core.cache import cache_folder
 from omoide.core.seams import Prediction
 from omoide.methods.tokens.gated.evidence import Evidence
 from omoide.methods.tokens.gated.facts import Examples
-from omoide.methods.tokens.gated.method import SHIPPED
+from omoide.methods.tokens.gated.gate import SHIPPED, Gate
 from omoide.models.loading import load_model
 from omoide.models.model import Model
 from omoide.search.keys import forcing_batches
@@ -80,7 +80,7 @@ def main() -> None:
     parser.add_argument("--fresh", action="store_true", help="ignore the cached features")
     arguments = parser.parse_args()
     groups = gather(arguments.data, arguments.fresh)
-    gate = train(groups, WEIGHTS, arguments.steps, arguments.width)
+    gate = train(Gate, groups, WEIGHTS, arguments.steps, arguments.width)
     gate.save(arguments.output)
     report(gate, groups)
 

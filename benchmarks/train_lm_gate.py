@@ -1,8 +1,8 @@
 """Train the shipped gate for causal models again, on distilgpt2.
 
 Long and short texts of four domains each meet their own domain's memory at several sizes, another
-domain's, and one that holds the text itself. `sotu`, `law-en-de` and `wikitext-2` stay unseen, and
-no non-commercial data is used.
+domain's, tiny ones that share a phrase with them by chance, and one that holds the text itself.
+`sotu`, `law-en-de` and `wikitext-2` stay unseen, and no non-commercial data is used.
 """
 
 import random
@@ -20,7 +20,8 @@ from omoide.core.progress import silent
 from omoide.decoding.scoring import predictions
 from omoide.formats.passages import read_documents
 from omoide.memory.memory import Memory
-from omoide.methods.tokens.gated_lm.method import SHIPPED, lesson, new_history
+from omoide.methods.tokens.gated_lm.gate import SHIPPED, Gate
+from omoide.methods.tokens.gated_lm.method import lesson, new_history
 from omoide.models.loading import load_language_model
 from omoide.models.model import Model
 from omoide.search.passage_store import PassageStore, Shelving
@@ -31,9 +32,11 @@ DOMAINS = {
     "scitldr": 150_000,
     "squad": 40_000,
 }  # words
-LONG = 5, 1500  # texts, and their tokens
+LONG = 10, 1000  # texts, and their tokens
 SHORT = 90, 32
-HELD_OUT = 5  # Every fifth text is only scored.
+STORED = 45
+EMPHASIS = {f"{corpus} tempting": 3 for corpus in DOMAINS}
+HELD_OUT = 10  # Every tenth text is only scored.
 
 Meetings = list[tuple[str, PassageStore]]
 
@@ -45,35 +48,46 @@ def texts_and_meetings(
     memory = stores[corpus].shelves[0].memory
     others = [store for name, store in stores.items() if name != corpus]
 
+    texts = {id(s): {e.id: e.text for e in s.shelves[0].memory} for s in stores.values()}
+
     def smaller(store: PassageStore, *kept: int) -> PassageStore:
-        its_memory = store.shelves[0].memory
-        ids = {entry.id for entry in its_memory}
-        chosen = chance.sample(sorted(ids), chance.choice([1, 1, 3, 10, 30, 100]))
-        return store.without(its_memory, ids - {*kept, *chosen[len(kept) :]})
+        ids = list(texts[id(store)])
+        chosen = chance.sample(ids, chance.choice([1, 1, 3] if kept else [1, 3, 10, 30, 100]))
+        return store.without(store.shelves[0].memory, {*ids} - {*kept, *chosen[len(kept) :]})
+
+    def tempting(text: str) -> PassageStore:
+        """A tiny memory that has a few of the text's words in a row, by chance."""
+        store, words = chance.choice(others), text.split()[:24]
+        phrases = [" ".join(words[at : at + n]) for n in (2, 3) for at in range(len(words) - n)]
+        holders = [[i for i, its in texts[id(store)].items() if p in its] for p in phrases]
+        return smaller(store, *(chance.choice(each) for each in _some(chance, holders)))
 
     text = "\n".join(read_documents(corpora.english(data, corpus, "dev")))
     starts = [match.end() for match in re.finditer("\n", text[:-8000])]
     for count, length in (LONG, SHORT):
         for start in chance.sample(starts, count):
-            other = chance.choice(others)
+            other, own_text = chance.choice(others), text[start : start + 8 * length]
             meetings = [
                 ("own", stores[corpus]),
                 ("smaller", smaller(stores[corpus])),
                 ("other", chance.choice([other, smaller(other)])),
+                *(("tempting", tempting(own_text)) for _ in range(3 * (length == SHORT[1]))),
             ]
-            yield model.sequence(text[start : start + 8 * length])[:length], meetings
+            yield model.sequence(own_text)[:length], meetings
 
     # What a user types to recall a passage: one of its sentences, perhaps after other words.
-    for entry in chance.sample(list(memory), SHORT[0] // 2):
-        start = chance.choice(
-            [0, *(m.end() for m in re.finditer(r"[.\n]\s*(?=.{80})", entry.text))]
-        )
+    for entry in chance.sample(list(memory), STORED):
+        begins = [0, *(match.end() for match in re.finditer(r"[.\n]\s+(?=.{40})", entry.text))]
+        start = chance.choice([chance.choice(begins), begins[-1]])  # The last one teaches to end.
         lead = " ".join(text[chance.choice(starts) :][:200].split()[: chance.choice([0, 0, 3, 9])])
-        typed = model.sequence(f"{lead} {entry.text[start:]}".strip())[: SHORT[1]]
-        yield (
-            typed,
-            [("stored", chance.choice([stores[corpus], smaller(stores[corpus], entry.id)]))],
-        )
+        typed = [*model.sequence(f"{lead} {entry.text[start:]}".strip()), model.card.end]
+        store = chance.choice([stores[corpus], smaller(stores[corpus], entry.id)])
+        yield typed[:48], [("stored", store)]
+
+
+def _some(chance: random.Random, lists: list[list[int]]) -> list[list[int]]:
+    filled = list(filter(None, lists))
+    return chance.sample(filled, min(2, len(filled)))
 
 
 def observe(model: Model, texts: Iterator[tuple[list[int], Meetings]]) -> dict[str, torch.Tensor]:
@@ -114,12 +128,12 @@ def gather(data: Path, fresh: bool) -> Groups:
 def main() -> None:
     parser = corpora.parser(__doc__)
     parser.add_argument("--output", type=Path, default=SHIPPED)
-    parser.add_argument("--steps", type=int, default=4000)
+    parser.add_argument("--steps", type=int, default=6000)
     parser.add_argument("--width", type=int, default=48)
     parser.add_argument("--fresh", action="store_true", help="ignore the cached features")
     arguments = parser.parse_args()
     groups = gather(arguments.data, arguments.fresh)
-    gate = train(groups, {}, arguments.steps, arguments.width)
+    gate = train(Gate, groups, EMPHASIS, arguments.steps, arguments.width)
     gate.save(arguments.output)
     report(gate, groups)
 

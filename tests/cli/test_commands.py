@@ -118,7 +118,14 @@ def test_evaluate_reports_sacrebleus_scores_by_band(run, jsonl):
 
 def test_methods(run):
     listed = records(run("methods", "--json"))
-    assert [method["name"] for method in listed] == ["gated", "knn-mt", "fuzzy"]
+    assert {method["name"]: (method["task"], method["needs_training"]) for method in listed} == {
+        "gated": ("translate, complete", False),
+        **dict.fromkeys(["knn-mt", "fuzzy", "prompt"], ("translate", False)),
+        **dict.fromkeys(["cache", "knn-lm", "efficient-knn-lm"], ("complete", False)),
+        "ngram": ("translate, complete", False),
+        "ngram-res": ("translate, complete", True),
+        "fine-tune": ("train", True),
+    }
     assert {"paper", "task", "needs_training"} < set(listed[0])
 
 

@@ -100,6 +100,6 @@ def test_changes_are_seen_without_pruning_anew(kind, made, monkeypatch):
     monkeypatch.delattr(Reduction, "make")
     completer = made(method)
     entry = completer.memories[0].add_text("Quark 0123456789 jqvxz")
-    assert completer.complete("Quark 01").entries == (entry,)
+    assert completer.complete("Quark 0123456789", max_length=1).entries == (entry,)
     completer.memories[0].remove(entry.id)
-    assert "3456" not in completer.complete("Quark 01").text
+    assert "jqvxz" not in completer.complete("Quark 0123456789").text

@@ -5,9 +5,9 @@ import torch
 
 from omoide.core.seams import Prediction, Query
 from omoide.methods.resources import Resources
-from omoide.methods.tokens.gate import Gate, gate_loss
 from omoide.methods.tokens.gated import method
 from omoide.methods.tokens.gated.evidence import FEATURES, Evidence
+from omoide.methods.tokens.gated.gate import Gate
 from omoide.methods.tokens.gated.method import Gated, gather_examples
 from omoide.search.fuzzy import FuzzyRetriever
 from omoide.search.keys import tokenise_pair
@@ -77,11 +77,11 @@ def test_a_batch_with_no_entries_is_not_mixed(resources):
 def test_the_loss_is_the_likelihood_of_the_mixture():
     torch.manual_seed(0)
     gate, features, present = (
-        Gate(FEATURES, 96),
+        Gate(),
         torch.randn(5, 4, FEATURES),
         torch.ones(5, 4, dtype=torch.bool),
     )
     right, log_probs = torch.rand(5, 4) < 0.4, -3 * torch.rand(5)
     shares, trust = gate(features, present)
     mixture = torch.lerp(log_probs.exp(), (shares * right).sum(1), trust[:, 0].sigmoid())
-    torch.testing.assert_close(gate_loss(shares, trust, right, log_probs), -mixture.log())
+    torch.testing.assert_close(gate.loss(features, present, right, log_probs), -mixture.log())

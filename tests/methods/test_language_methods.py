@@ -13,6 +13,7 @@ from omoide.core.seams import Prediction
 from omoide.decoding.scoring import forced, predictions
 from omoide.methods.catalogue import with_options
 from omoide.methods.tokens.cache import CacheMixing
+from omoide.methods.tokens.gated_lm.gate import Gate
 from omoide.methods.tokens.gated_lm.method import GatedLM
 from omoide.methods.tokens.history import History
 from omoide.methods.tokens.interpolation import best_weights, mix_in
@@ -21,7 +22,7 @@ from omoide.methods.tokens.tuning import Tuned, held_out_runs
 PASSAGES = prose(6)
 (NEW,) = prose(1, words=30, seed=1)
 METHODS = [
-    GatedLM(),
+    pytest.param(GatedLM(), id="gated"),
     Cache(weight=0.3),
     KnnLM(),
     KnnLM(cache=True, cache_weight=0.3),
@@ -185,7 +186,8 @@ def test_a_memory_tunes_once_and_again_when_it_has_drifted(completer, passages_o
 
 def test_the_gate_is_calibrated_by_its_memory(completer, unrelated):
     made = completer("gated", unrelated)
-    assert GatedLM().mixer(made.resources).start([]).offsets.abs().min() > 0
+    adapted = GatedLM().mixer(made.resources).start([]).gate
+    assert not torch.equal(adapted.layers[0].weight, Gate.load().layers[0].weight)
     score = made.perplexity(NEW)
     assert score.perplexity < score.plain_perplexity / 2
 

@@ -107,9 +107,9 @@ def test_additions_and_removals_are_seen_at_once(shelving, tiny_lm, passages_of,
     kept = shelving(memory)
     kept.current()
     monkeypatch.delattr(quantised, "trained_index")
-    entry = memory.add_text("Quark 0123456789")
+    entry = memory.add_text("Quark 0123456789 jqvxz")
     for each in (kept, shelving(memory)):
-        assert found(each.current(), model, "Quark 012")[0] == entry
+        assert found(each.current(), model, "Quark 0123456789")[0] == entry
     memory.remove(*range(2, 22))
     remaining = found(kept.current(), model, "Quark 012", k=200)
     assert {each.id for each in remaining} == {1}
@@ -140,19 +140,18 @@ def test_an_index_of_other_keys_or_a_damaged_one_is_not_used(shelving, tiny_lm, 
         assert found(shelving(memory).current(), tiny_lm(), entry.text)[0] == entry
 
 
-def test_the_quantised_search_finds_what_the_exact_one_does(monkeypatch):
+def test_the_quantised_search_finds_what_the_exact_one_does(monkeypatch, tmp_path):
     monkeypatch.setattr(key_search, "LARGEST_EXACT", 50)
     chance = np.random.default_rng(0)
     centres = chance.standard_normal((40, 24))
     points = centres[chance.integers(0, 40, 4050)] + 0.4 * chance.standard_normal((4050, 24))
     states, queries = points[50:].astype(np.float16), torch.tensor(points[:50]).float()
     allowed = chance.random(4000) < 0.7
-    approximate = key_search.passing_search(states)
-    assert isinstance(approximate, quantised.QuantisedSearch)
-    (true, rows), (distances, ours) = (
-        search.among(allowed).nearest(queries, 8)
-        for search in (ExactSearch(states, CPU), approximate)
-    )
+    among = key_search.key_search(states, lambda _: 0, Derived(tmp_path), "index", CPU)
+    assert isinstance(among(allowed), quantised.QuantisedSearch)
+    assert isinstance(among(allowed & (np.arange(4000) < 50)), ExactSearch)
+    true, rows = ExactSearch(states, allowed, CPU).nearest(queries, 8)
+    distances, ours = among(allowed).nearest(queries, 8)
     assert allowed[ours].all()
     assert (rows == ours).float().mean() > 0.95
     torch.testing.assert_close(distances[rows == ours], true[rows == ours], atol=1e-3, rtol=0)

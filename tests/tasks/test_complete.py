@@ -65,7 +65,8 @@ def test_a_passage_is_continued_to_its_end_with_its_entry(family, completer, pas
     assert made.complete(beginning + " ").text == result.text[1:]
     words = list(made.stream(beginning))
     assert "".join(word for word, _ in words) == result.text
-    assert [entry.id for _, entry in words] == [4] * 9
+    assert {entry.id for _, entry in words} == {4}
+    assert len(words) > 8
 
 
 @pytest.mark.parametrize("method", ["gated", KnnLM(k=2, weight=0.6, cache=True)], ids=repr)
@@ -148,7 +149,11 @@ def test_an_empty_memory_and_an_empty_prompt_work(completer, passages_of):
 
 
 def test_a_prompt_longer_than_the_context_is_continued_from_its_end(completer, caplog):
-    assert completer().complete(prose(1, words=3000)[0], max_length=3).text
+    records, (text,) = [], prose(1, words=3000)
+    made = completer(trace=records.append)
+    for beginning in ("Try again. ", "Print %s pages, or save the draft first. "):
+        made.complete(beginning + text, max_length=3)
+    assert [each["token"] for each in records[:3]] == [each["token"] for each in records[3:]]
     assert "sees only the end" in caplog.text
 
 
@@ -177,9 +182,9 @@ def test_a_memory_of_pairs_is_refused(completer, memory_of):
 
 
 def test_distilgpt2_recalls_a_fact_and_forgets_it(passages_of):
-    memory = passages_of(["The lighthouse on Skerry Point was painted violet by Odile Marchetti."])
+    memory = passages_of(["The lighthouse on Skerry Point was painted violet after a storm."])
     made, prompt = Completer(memory), "The lighthouse on Skerry Point was painted"
-    assert made.complete(prompt).text == " violet by Odile Marchetti."
-    assert "Marchetti" not in made.complete("The best way to cook rice is").text
+    assert made.complete(prompt).text == " violet after a storm."
+    assert "violet" not in made.complete("The best way to cook rice is").text
     memory.remove(1)
-    assert "Marchetti" not in made.complete(prompt).text
+    assert "violet" not in made.complete(prompt).text

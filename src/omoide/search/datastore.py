@@ -5,11 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from omoide.core.entries import Entry
 
 _SLICE = 1024  # keys
+
+States = NDArray[np.float16]  # [keys, dimensions]
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class KeyMatrix:
     """Keys with their squared norms. Sums of squares overflow float16, so all sums are float32."""
 
     def __init__(
-        self, parts: Sequence[np.ndarray], device: torch.device, compact: bool = False
+        self, parts: Sequence[States], device: torch.device, compact: bool = False
     ) -> None:
         states = torch.from_numpy(np.concatenate([part for part in parts if len(part)]))
         self.states = states.to(device, torch.float16 if compact else torch.float32)

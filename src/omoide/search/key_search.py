@@ -1,8 +1,8 @@
-"""Searching a large table of keys: exactly while that is quick, and else through Faiss."""
+"""Searching a large table of keys: exactly while few rows count, and else through Faiss."""
 
-import copy
 from collections.abc import Callable
-from typing import Protocol, Self
+from functools import cache, partial
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -11,58 +11,65 @@ from torch import Tensor
 
 from omoide.core.progress import Progress, silent
 from omoide.memory.derived import Derived
-from omoide.search.datastore import KeyMatrix, nearest
+from omoide.search.datastore import KeyMatrix, States, nearest
 
 LARGEST_EXACT = 16_384  # keys; beyond, reading them all takes longer than a small model's step
 
-States = NDArray[np.float16]  # [keys, dimensions]
-Checksum = Callable[[int], int]  # of that many first keys
+Mask = NDArray[np.bool_]
 
 
 class KeySearch(Protocol):
     def nearest(self, queries: Tensor, k: int) -> tuple[Tensor, Tensor]:
         """Squared distances and rows [queries, k], nearest first; infinite where keys run out."""
 
-    def among(self, allowed: NDArray[np.bool_]) -> Self:
-        """The same search over only some rows."""
+
+Among = Callable[[Mask], KeySearch]  # gives the search over some rows of a table
 
 
 class ExactSearch:
-    def __init__(self, states: States, device: torch.device) -> None:
-        self._matrix = KeyMatrix([states], device)
-        self._norms = self._matrix.norms
+    def __init__(self, states: States, allowed: Mask, device: torch.device) -> None:
+        self._parts = [KeyMatrix([states[allowed]], device)] if allowed.any() else []
+        self._rows = torch.from_numpy(np.append(np.flatnonzero(allowed), 0)).to(device)
 
     def nearest(self, queries: Tensor, k: int) -> tuple[Tensor, Tensor]:
-        return nearest(queries, [self._matrix], k)
-
-    def among(self, allowed: NDArray[np.bool_]) -> Self:
-        narrowed = copy.copy(self)
-        narrowed._matrix = copy.copy(self._matrix)
-        is_allowed = torch.from_numpy(allowed).to(self._norms.device)
-        narrowed._matrix.norms = self._norms.where(is_allowed, torch.inf)
-        return narrowed
+        distances, places = nearest(queries, self._parts, k)
+        return distances, self._rows[places]
 
 
 def key_search(
     states: States,
-    checksum: Checksum,
+    checksum: Callable[[int], int],
     derived: Derived,
     name: str,
     device: torch.device,
     progress: Progress = silent,
-) -> KeySearch:
-    """A search that suits the size. Any index is kept under `name`."""
-    if len(states) <= LARGEST_EXACT:
-        return ExactSearch(states, device)
-    from omoide.search.quantised import QuantisedSearch, current_index
+) -> Among:
+    """Any index is kept under `name`. It holds as long as the checksum of its first rows does."""
 
-    return QuantisedSearch(states, current_index(states, checksum, derived, name, progress))
+    def index() -> Any:
+        from omoide.search.quantised import current_index
+
+        return current_index(states, checksum, derived, name, progress)
+
+    return partial(_by_size, states, cache(index), device)
 
 
 def passing_search(states: States) -> KeySearch:
-    """One on the CPU, of which nothing is kept."""
-    if len(states) <= LARGEST_EXACT:
-        return ExactSearch(states, torch.device("cpu"))
-    from omoide.search.quantised import QuantisedSearch, fill, trained_index
+    """Of all rows, on the CPU. Nothing is kept."""
 
-    return QuantisedSearch(states, fill(trained_index(states), states, silent))
+    def index() -> Any:
+        from omoide.search.quantised import fill, trained_index
+
+        return fill(trained_index(states), states, silent)
+
+    return _by_size(states, index, torch.device("cpu"), np.ones(len(states), bool))
+
+
+def _by_size(
+    states: States, index: Callable[[], Any], device: torch.device, allowed: Mask
+) -> KeySearch:
+    if allowed.sum() <= LARGEST_EXACT:
+        return ExactSearch(states, allowed, device)
+    from omoide.search.quantised import QuantisedSearch
+
+    return QuantisedSearch(states, allowed, index())

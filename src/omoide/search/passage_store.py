@@ -16,26 +16,30 @@ from omoide.core.seams import Neighbours
 from omoide.memory.key_log import Logged
 from omoide.memory.memory import Memory
 from omoide.models.model import Model, torch_threads
-from omoide.search.key_search import KeySearch, key_search
+from omoide.search.key_search import Among, KeySearch, key_search
 from omoide.search.passage_keys import PassageKeys
 
 _SAMPLE = 512  # keys that stand for all
 _MANY = 16  # queries, from which on the search is worth all the cores
 
 
-@dataclass(frozen=True)
+@dataclass
 class Shelf:
     """One memory's keys."""
 
     memory: Memory
     logged: Logged
     owners: NDArray[np.int64]  # the entry of each row; 0 where it is removed or hidden
-    search: KeySearch  # among the rows that have an owner
+    among: Among
     weights: NDArray[np.float32]  # how many keys each row stands for
+    search: KeySearch = field(init=False)  # among the rows that have an owner
+
+    def __post_init__(self) -> None:
+        self.search = self.among(self.owners > 0)
 
     def without(self, ids: Collection[int]) -> "Shelf":
         owners = np.where(np.isin(self.owners, list(ids)), 0, self.owners)
-        return replace(self, owners=owners, search=self.search.among(owners > 0))
+        return replace(self, owners=owners)
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,19 @@ class PassageStore:
         """[rows, n, 1]: the squared distance to a random key, which gives distances a scale."""
         centre, spread = self._centre_and_spread
         return ((states - centre).square().sum(-1, keepdim=True) + spread).clamp(min=1e-12)
+
+    def live_tokens(self) -> Tensor:
+        is_live = np.concatenate([shelf.owners > 0 for shelf in self.shelves])
+        return self.tokens[torch.from_numpy(is_live).to(self.tokens.device)]
+
+    def log_frequencies(self, tokens: Tensor) -> Tensor:
+        return self._log_frequencies[tokens.clamp(max=len(self._log_frequencies) - 1)]
+
+    @cached_property
+    def _log_frequencies(self) -> Tensor:
+        """The last stands for all higher ids."""
+        counts = torch.nn.functional.pad(self.live_tokens().bincount(), (0, 1))
+        return ((counts + 0.5) / counts.sum()).log()
 
     @cached_property
     def weights(self) -> Tensor:
@@ -139,11 +156,11 @@ class Shelving:
 
     def shelve(self, memory: Memory, logged: Logged, owners: NDArray[np.int64]) -> Shelf:
         name, device = f"{self._model.fingerprint}/ivf-pq", self._model.engine.device
-        search = key_search(
+        among = key_search(
             logged.states, logged.checksum, memory.derived, name, device, self._progress
         )
         weights = np.broadcast_to(np.float32(1), len(owners))
-        return Shelf(memory, logged, owners, search.among(owners > 0), weights)
+        return Shelf(memory, logged, owners, among, weights)
 
     def _load(self) -> PassageStore | None:
         shelves = []

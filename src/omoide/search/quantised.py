@@ -4,11 +4,11 @@ The index numbers keys by their rows. New rows are added to it, and removed ones
 each search, so no change waits for a new index.
 """
 
-import copy
 import math
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Self
+from typing import Any
 
 import faiss
 import numpy as np
@@ -18,7 +18,7 @@ from torch import Tensor
 
 from omoide.core.progress import Progress
 from omoide.memory.derived import Derived
-from omoide.search.key_search import Checksum, States
+from omoide.search.datastore import States
 
 DIMENSIONS = 256  # that PCA keeps; two of them share a code of 4 bits
 PROBES = 32  # lists that a query visits
@@ -28,23 +28,25 @@ UNSAVED = 4096  # new keys that are quicker to add again than to save
 _SLICE = 16_384  # keys widened at once
 _RESCORED = 1 << 19  # numbers widened at once, so that they stay in the processor's cache
 
+Checksum = Callable[[int], int]  # of that many first keys
+
 
 class QuantisedSearch:
-    def __init__(self, states: States, index: Any) -> None:
+    def __init__(self, states: States, allowed: NDArray[np.bool_], index: Any) -> None:
         self._states = states
         self._index = index
-        self._allowed: NDArray[np.uint8] | None = None
+        self._allowed = None if allowed.all() else np.packbits(allowed, bitorder="little")
 
     def nearest(self, queries: Tensor, k: int) -> tuple[Tensor, Tensor]:
         on_cpu = queries.cpu().contiguous()
-        rows = torch.from_numpy(self.short_list(on_cpu.numpy(), k + SPARE))
+        rows = torch.from_numpy(self._short_list(on_cpu.numpy(), k + SPARE))
         count = max(1, _RESCORED // (rows.shape[1] * on_cpu.shape[1]))
         parts = map(self._distances, on_cpu.split(count), rows.clamp(min=0).split(count))
         # Faiss fills up with -1.
         distances, best = torch.cat(list(parts)).where(rows >= 0, torch.inf).topk(k, largest=False)
         return distances.to(queries.device), rows.gather(1, best).clamp(min=0).to(queries.device)
 
-    def short_list(self, queries: NDArray[np.float32], length: int) -> NDArray[np.int64]:
+    def _short_list(self, queries: NDArray[np.float32], length: int) -> NDArray[np.int64]:
         parameters = faiss.SearchParametersIVF()
         parameters.nprobe = PROBES
         if self._allowed is not None:
@@ -58,11 +60,6 @@ class QuantisedSearch:
         keys = torch.from_numpy(self._states.take(rows.numpy(), axis=0)).float()
         squared: Tensor = torch.linalg.vector_norm(keys.sub_(queries[:, None]), dim=-1).square_()
         return squared
-
-    def among(self, allowed: NDArray[np.bool_]) -> Self:
-        narrowed = copy.copy(self)
-        narrowed._allowed = None if allowed.all() else np.packbits(allowed, bitorder="little")
-        return narrowed
 
 
 def current_index(

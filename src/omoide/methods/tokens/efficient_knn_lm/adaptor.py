@@ -4,7 +4,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
-from omoide.methods.tokens.gate import gate_loss
 from omoide.models.tensors import side_by_side
 from omoide.search.passage_store import PassageStore
 
@@ -18,8 +17,7 @@ class Context:
     """What the adaptor is told."""
 
     def __init__(self, store: PassageStore, vocabulary: int) -> None:
-        is_live = torch.cat([torch.from_numpy(shelf.owners > 0) for shelf in store.shelves])
-        tokens = store.tokens[is_live.to(store.tokens.device)]
+        tokens = store.live_tokens()
         bigrams = torch.unique(tokens[:-1] * vocabulary + tokens[1:])
         # The last place stands for no token.
         self._frequency, self._fertility = (
@@ -58,9 +56,9 @@ class Adaptor(nn.Module):
 
     def loss(self, features: Tensor, retrieved: Tensor, log_probs: Tensor) -> Tensor:
         """−log(λ · p_kNN + (1 − λ) · p_model) + a · λ"""
-        logits, from_memory = self.forward(features), retrieved[:, None]
-        losses = gate_loss(from_memory, logits, torch.ones_like(from_memory), log_probs)
-        return losses.mean() + SPARSITY * logits.sigmoid().mean()
+        trust = self.forward(features)[:, 0].sigmoid()
+        mixed = torch.lerp(log_probs.exp(), retrieved, trust).clamp(min=1e-30)
+        return (SPARSITY * trust - mixed.log()).mean()
 
     @classmethod
     def of(cls, features: int, numbers: list[float]) -> "Adaptor":

@@ -8,7 +8,8 @@ import torch
 from numpy.typing import NDArray
 
 from omoide.core.progress import Progress
-from omoide.search.key_search import States, passing_search
+from omoide.search.datastore import States
+from omoide.search.key_search import passing_search
 
 MERGED_NEIGHBOURS = 9  # with the key itself
 RANKED_NEIGHBOURS = 32

@@ -4,12 +4,11 @@ They are kept until the memory drifts. Until then, new keys are only shortened, 
 removed entries are masked.
 """
 
-import copy
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import torch
@@ -24,7 +23,8 @@ from omoide.methods.tokens.efficient_knn_lm import pruning
 from omoide.methods.tokens.efficient_knn_lm.pruning import Ids, Pruned
 from omoide.methods.tokens.tuning import has_drifted, mark
 from omoide.models.tensors import half_precision
-from omoide.search.key_search import KeySearch, States, key_search
+from omoide.search.datastore import States
+from omoide.search.key_search import KeySearch, Mask, key_search
 from omoide.search.passage_store import Shelf, Shelving
 
 PRUNINGS = "none", "random", "k-means", "rank", "merging"
@@ -84,24 +84,17 @@ def projected(states: States, rows: Ids, projection: Tensor) -> States:
     )
 
 
+@dataclass(frozen=True)
 class ReducedSearch:
     """It answers with the rows of the whole keys."""
 
-    def __init__(
-        self, projection: Tensor, rows: Ids, inner: KeySearch, device: torch.device
-    ) -> None:
-        self._kept, self._inner = rows, inner
-        self._projection = projection.to(device)
-        self._rows = torch.from_numpy(rows.astype(np.int64)).to(device)
+    projection: Tensor
+    rows: Tensor
+    inner: KeySearch
 
     def nearest(self, queries: Tensor, k: int) -> tuple[Tensor, Tensor]:
-        distances, places = self._inner.nearest(queries @ self._projection, k)
-        return distances, self._rows[places]
-
-    def among(self, allowed: NDArray[np.bool_]) -> Self:
-        narrowed = copy.copy(self)
-        narrowed._inner = self._inner.among(allowed[self._kept])
-        return narrowed
+        distances, places = self.inner.nearest(queries @ self.projection, k)
+        return distances, self.rows[places]
 
 
 class ReducedShelving(Shelving):
@@ -131,10 +124,14 @@ class ReducedShelving(Shelving):
 
         device, name = self._model.engine.device, f"{self.folder}/ivf-pq"
         inner = key_search(pruned.states, checksum, memory.derived, name, device, self._progress)
-        search = ReducedSearch(projection, pruned.rows, inner, device)
+        rows = torch.from_numpy(pruned.rows.astype(np.int64)).to(device)
+
+        def among(allowed: Mask) -> ReducedSearch:
+            return ReducedSearch(projection.to(device), rows, inner(allowed[pruned.rows]))
+
         weights = np.zeros(len(owners), np.float32)
         weights[pruned.rows] = pruned.weights
-        return Shelf(memory, logged, owners, search.among(owners > 0), weights)
+        return Shelf(memory, logged, owners, among, weights)
 
     def _made(self, memory: Memory, logged: Logged, owners: Ids) -> tuple[Tensor, Pruned, int]:
         since = mark(memory)

@@ -13,12 +13,11 @@ from torch import Tensor
 from omoide.core.entries import Entry
 from omoide.core.seams import Prediction, Query, Scores
 from omoide.methods.resources import Resources
-from omoide.methods.tokens.gate import Gate
 from omoide.methods.tokens.gated.evidence import Evidence
 from omoide.methods.tokens.gated.facts import Examples
+from omoide.methods.tokens.gated.gate import SHIPPED, Gate
 from omoide.methods.tokens.interpolation import interpolate
 
-SHIPPED = Path(__file__).with_name("gate.safetensors")
 PRIORITY = 3.0  # what a neighbour's logit loses for each memory that stands before its own
 # Added to λ's logit. Training hedges against being wrong, which is worth nothing to an argmax.
 BOLDNESS = 0.6

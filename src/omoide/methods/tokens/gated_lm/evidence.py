@@ -1,10 +1,11 @@
-"""What the gate is told about each candidate: the memory's nearest keys, then the text's own.
+"""What the gate is told about each token that the memory, or the text so far, suggests.
 
 No feature has the scale of a model's states: distances count as fractions of the query's mean
 distance to the memory's keys.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -15,86 +16,139 @@ from omoide.methods.tokens.history import Past
 from omoide.models.tensors import best_columns, side_by_side
 from omoide.search.passage_store import PassageStore
 
-FROM_MEMORY = 96
-FROM_TEXT = 32
-CONTEXT = 8  # tokens before a candidate that are compared with the output's last
-FEATURES = 27
-IS_FROM_TEXT, EXCESS = 0, 1  # the features that are read by their places
+FROM_MEMORY = 1024
+FROM_TEXT = 128
+CANDIDATES = 96
+CONTEXT = 6  # tokens before a neighbour that are compared with the output's last
+SHARPNESS = 50.0, 22.0, 8.0  # of three votes, by distance
+FEATURES = 32
 _FAR = 2.0  # mean distances
+_NEIGHBOURS = FROM_MEMORY + FROM_TEXT
+
+
+class Group(NamedTuple):
+    """The neighbours from one source: [rows, n, k] each."""
+
+    distances: Tensor  # relative; infinite where the keys ran out
+    matches: Tensor  # how many tokens before each equal the output's last
+    slots: Tensor  # a place that all neighbours with its token share
+
+    def claims(self) -> Tensor:
+        return self.matches - SHARPNESS[1] * self.distances
+
+    def votes(self) -> Tensor:
+        """[rows, n, ways, slots]: each token's share of the group."""
+        ways = torch.stack([*(-each * self.distances for each in SHARPNESS), self.claims()], 2)
+        shares, slots = ways.softmax(-1).nan_to_num(0.0), self.slots[:, :, None].expand_as(ways)
+        return shares.new_zeros(*ways.shape[:3], _NEIGHBOURS).scatter_add(-1, slots, shares)
+
+    def greatest(self, values: Tensor, floor: float) -> Tensor:
+        """[rows, n, slots]: of each token's neighbours."""
+        table = values.new_full((*values.shape[:2], _NEIGHBOURS), floor)
+        present = values.where(self.distances.isfinite(), floor)
+        return table.scatter_reduce(-1, self.slots, present, "amax")
 
 
 @dataclass(frozen=True)
 class Observation:
     neighbours: Neighbours  # the memory's
+    groups: tuple[Group, Group]  # the memory's and the text's
+    slots: Tensor  # [rows, n, candidates]
     tokens: Tensor  # [rows, n, candidates]
+    log_probs: Tensor  # [rows, n, candidates], the model's; -inf where the tokens ran out
     features: Tensor  # [rows, n, candidates, FEATURES]
-    present: Tensor  # [rows, n, candidates], false where the keys ran out
+
+    def credit(self, gains: Tensor) -> Tensor:
+        """[rows, n, k]: the part of its token's gain that is owed to each of the memory's."""
+        slots = torch.cat([group.slots for group in self.groups], -1)
+        strengths = torch.cat([group.claims() for group in self.groups], -1).clamp(min=-80).exp()
+        strengths *= torch.cat([group.distances for group in self.groups], -1).isfinite()
+        empty = torch.zeros_like(strengths)
+        rates = empty.scatter(-1, self.slots, gains) / empty.scatter_add(-1, slots, strengths)
+        return (strengths * rates.gather(-1, slots)).nan_to_num(0.0)[..., :FROM_MEMORY]
 
 
 def observe(
     store: PassageStore, past: Past, prediction: Prediction, output: Tensor, end: int
 ) -> Observation:
-    states, n = prediction.states, prediction.states.shape[1]
+    states, n, device = prediction.states, prediction.states.shape[1], output.device
     found = store.search(states, FROM_MEMORY)
     own_distances, places = _nearest_in_text(states, past)
-    distances = torch.cat([found.distances, own_distances], -1)
-    present = distances.isfinite()
-    relative = (distances / store.mean_distances(states)).clamp(max=_FAR)
 
     # An entry's first key follows the end token of the one before, and so does the output's.
     written = pad(output.where(output >= 0, end), (CONTEXT, 1), value=end)
     stretches = written.unfold(1, CONTEXT + 1, 1).flip(-1)  # at each place: its token, then back
-    rows = torch.arange(len(output), device=output.device)[:, None, None]
-    own, back = stretches[rows, places], torch.arange(CONTEXT + 1, device=output.device)
-    candidates = torch.cat(
-        [store.tokens[(found.keys[..., None] - back) % len(store.tokens)], own], 2
+    own = stretches[torch.arange(len(output), device=device)[:, None, None], places]
+    tokens = torch.cat([found.tokens, own[..., 0]], -1)
+    matches, is_matching = torch.zeros(tokens.shape, device=device), torch.tensor(True)
+    for back in range(1, CONTEXT + 1):
+        before = torch.cat(
+            [store.tokens[(found.keys - back) % len(store.tokens)], own[..., back]], -1
+        )
+        is_matching = is_matching & (before == stretches[:, -n:, back, None])
+        matches += is_matching
+    distances = torch.cat([found.distances, own_distances], -1) / store.mean_distances(states)
+    distances = distances.clamp(max=_FAR).where(distances.isfinite(), torch.inf)
+    columns = (
+        each.split([FROM_MEMORY, FROM_TEXT], -1)
+        for each in (distances, matches, _slots(tokens, prediction))
     )
-    tokens = candidates[..., 0]
-    matches = (candidates[..., 1:] == stretches[:, -n:, None, 1:]).cumprod(-1).float()
+    memory, text = map(Group, *columns)
 
-    is_from_text = torch.arange(tokens.shape[-1], device=output.device) >= FROM_MEMORY
-    nearest = relative[..., :1], relative[..., FROM_MEMORY : FROM_MEMORY + 1]
-    excess = relative - torch.where(is_from_text, nearest[1], nearest[0])
-    now = torch.arange(output.shape[1] - n + 1, output.shape[1] + 1, device=output.device)
-    ages = pad((now[:, None] - places).clamp(min=0), (FROM_MEMORY, 0))
+    votes = memory.votes(), text.votes()
+    all_probs = prediction.log_probs.gather(-1, tokens).exp()
+    support = sum(each[:, :, -2:].sum(2) for each in votes)
+    merit, slots = (support + all_probs).where(support > 0, 0).topk(CANDIDATES)
+    candidates = tokens.gather(-1, slots)
+    log_probs = prediction.log_probs.gather(-1, candidates).clamp(min=-50)
+    best = prediction.log_probs.gather(-1, best_columns(prediction.log_probs)[..., None])
+    now = torch.arange(output.shape[1] - n + 1, output.shape[1] + 1, device=device)[:, None]
+    recency = text.greatest(-(now - places).clamp(min=0).log1p() / 4, -2.5)
     features = side_by_side(
-        is_from_text,
-        (5 * excess).clamp(max=3),
-        2 * relative,
-        *((each + 0.003).log() / 2 for each in (relative, *nearest)),
-        *matches[..., :4].unbind(-1),
-        matches.mean(-1),
-        *_votes(tokens, relative, matches.sum(-1), present, is_from_text),
-        *_models_views(prediction.log_probs, tokens),
-        ages.log1p() / 5,
-        past.visible.sum(-1, keepdim=True).log1p() / 5,
-        tokens == end,
+        log_probs.clamp(min=-20) / 5 + 1,
+        log_probs.exp(),
+        best.exp(),
+        *_of_group(memory, votes[0], slots, all_probs),
+        *_of_group(text, votes[1], slots, all_probs),
+        recency.gather(-1, slots),
+        store.log_frequencies(candidates) / 4 + 2,
+        candidates == end,
     )
-    return Observation(found, tokens, features, present)
+    log_probs = log_probs.where(merit > 0, -torch.inf)
+    return Observation(found, (memory, text), slots, candidates, log_probs, features)
 
 
 def _nearest_in_text(states: Tensor, past: Past) -> tuple[Tensor, Tensor]:
     """Squared distances, and places in the output."""
-    norms = states.square().sum(-1, keepdim=True) + past.states.square().sum(-1)[:, None]
+    norms = states.square().sum(-1, keepdim=True) + past.states.norm(dim=-1).square()[:, None]
     distances = torch.baddbmm(norms, states, past.states.mT, alpha=-2).clamp(min=0)
     distances = pad(distances.where(past.visible, torch.inf), (0, FROM_TEXT), value=torch.inf)
     distances, places = distances.topk(FROM_TEXT, largest=False)
     return distances, (places + past.first).where(distances.isfinite(), 0)
 
 
-def _votes(
-    tokens: Tensor, relative: Tensor, matched: Tensor, present: Tensor, is_from_text: Tensor
-) -> list[Tensor]:
-    """The share of its token in the memory and in the text, in several ways of weighing."""
-    ways = torch.stack([-10 * relative, -35 * relative, matched - 20 * relative], -2)
-    groups = torch.stack([present & ~is_from_text, present & is_from_text], -2)
-    weights = ways[..., None, :, :].where(groups[..., None, :], -torch.inf).softmax(-1)
-    alike = (tokens[..., :, None] == tokens[..., None, :]).float()
-    votes = (weights.nan_to_num(0.0).flatten(-3, -2) @ alike).unbind(-2)
-    return [*votes, *((votes[way] + 0.002).log() / 3 for way in (0, 1, 4))]
+def _slots(tokens: Tensor, prediction: Prediction) -> Tensor:
+    """For each token, one of the places where it stands. The table's rest is never touched."""
+    places = torch.arange(_NEIGHBOURS, dtype=torch.int16, device=tokens.device).expand_as(tokens)
+    table = torch.empty_like(prediction.log_probs, dtype=torch.int16)
+    return table.scatter_(-1, tokens, places).gather(-1, tokens).long()
 
 
-def _models_views(log_probs: Tensor, tokens: Tensor) -> list[Tensor]:
-    favourite = best_columns(log_probs)[..., None]
-    own, best = (log_probs.gather(-1, each).clamp(min=-20) for each in (tokens, favourite))
-    return [own / 5, own.exp(), best.exp(), tokens == favourite]
+def _of_group(group: Group, votes: Tensor, slots: Tensor, probs: Tensor) -> list[Tensor]:
+    shares, middle = votes.gather(-1, slots[:, :, None].expand(-1, -1, 4, -1)), votes[:, :, 1]
+    nearest = -group.greatest(-group.distances, -_FAR).gather(-1, slots)
+    nearest_of_all = group.distances[..., :1].clamp(max=_FAR)
+    matched = group.greatest(group.matches, 0).gather(-1, slots)
+    return [
+        *((shares + 1e-4).log() / 4 + 1).unbind(2),
+        shares[:, :, 1],
+        (nearest + 0.01).log(),
+        (4 * (nearest - nearest_of_all)).clamp(max=3),
+        matched / 3,
+        matched > 0,
+        # These tell of the group as a whole.
+        (nearest_of_all + 0.01).log(),
+        group.distances.isfinite().sum(-1, keepdim=True).log1p() / 4 - 1,
+        2 * (middle * probs).sum(-1, keepdim=True).sqrt(),
+        2 * middle.norm(dim=-1, keepdim=True),
+    ]

@@ -1,11 +1,11 @@
 """`gated`, for a causal model: kNN-LM and a cache, with a learned gate in place of τ, θ, λ and μ.
 
-The gate is shipped. Each memory adds three numbers of its own to the gate's logits.
+The gate is shipped, and each memory adapts it to its own held-out passages.
 """
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,16 +15,14 @@ from torch import Tensor
 from omoide.core.entries import Entry
 from omoide.core.seams import Prediction, Query, Scores
 from omoide.methods.resources import Resources
-from omoide.methods.tokens.gate import Gate, gate_loss
-from omoide.methods.tokens.gated_lm.evidence import EXCESS, FROM_MEMORY, IS_FROM_TEXT, observe
+from omoide.methods.tokens.gated_lm.evidence import observe
+from omoide.methods.tokens.gated_lm.gate import SHIPPED, Gate
 from omoide.methods.tokens.history import History
-from omoide.methods.tokens.interpolation import mix_in
 from omoide.methods.tokens.tuning import Tuned, held_out_runs, replay
+from omoide.models.tensors import large_empty
 from omoide.search.passage_store import PassageStore, Shelving
 
-SHIPPED = Path(__file__).with_name("gate.safetensors")
 CACHE_SIZE = 4096
-CAUTION = 20.0  # nats that an offset of 1 must gain, so that a few tokens move none far
 
 
 @dataclass(frozen=True)
@@ -34,18 +32,16 @@ class GatedLM:
     gate: Path = SHIPPED
 
     def mixer(self, resources: Resources) -> "GatedLMMixer":
-        gate = Gate.load(self.gate).to(resources.model.engine.device)
-        shelving = Shelving(resources.model, resources.memories, resources.progress)
-        name = f"gated-{gate.checksum():08x}"
-        tuned = Tuned(resources, name, partial(_tune, gate, resources, shelving))
-        return GatedLMMixer(gate, shelving, tuned, resources.model.card.end)
+        return GatedLMMixer(resources, self.gate)
 
 
 class Lesson(NamedTuple):
-    features: Tensor  # [tokens, candidates, FEATURES]
-    present: Tensor
-    right: Tensor  # [tokens, candidates]
-    log_probs: Tensor  # [tokens], the model's
+    """Observed tokens, as `Gate.loss` takes them."""
+
+    features: Tensor
+    candidates: Tensor
+    right: Tensor
+    log_probs: Tensor
 
 
 def new_history() -> History:
@@ -57,68 +53,45 @@ def lesson(
 ) -> Lesson:
     history.add(seen.states)
     found = observe(store, history.past(output, right.shape[1]), seen, output, end)
-    is_right = (found.tokens == right) & found.present
+    is_right = (found.tokens == right) & found.log_probs.isfinite()
     log_probs = seen.log_probs.gather(2, right).flatten()
-    return Lesson(found.features[0].half(), found.present[0], is_right[0], log_probs)
+    return Lesson(found.features[0].half(), found.log_probs[0], is_right[0], log_probs)
 
 
-def weigh(gate: Gate, offsets: Tensor, features: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
-    """The offsets favour the text over the memory, far candidates, and all over the model."""
-    shares, trust = gate(features, present, features[..., [IS_FROM_TEXT, EXCESS]] @ offsets[:2])
-    return shares, trust + offsets[2]
-
-
-def _tune(gate: Gate, resources: Resources, shelving: Shelving) -> list[float]:
-    store, lessons = shelving.current(), []
-    assert store is not None
-    for run, stretches in replay(resources, held_out_runs(resources)):
-        rest, history = store.without(resources.memories[0], run.hidden), new_history()
-        lessons += [lesson(rest, history, *each, resources.model.card.end) for each in stretches]
-    if not lessons:
-        return [0.0] * 3
-    with torch.inference_mode(False), torch.enable_grad():
-        features, present, right, log_probs = map(torch.cat, zip(*lessons, strict=True))
-        features = features.float()
-        offsets = features.new_zeros(3, requires_grad=True)
-        optimiser = torch.optim.LBFGS([offsets], max_iter=8, line_search_fn="strong_wolfe")
-
-        def loss() -> Tensor:
-            optimiser.zero_grad()
-            losses = gate_loss(*weigh(gate, offsets, features, present), right, log_probs)
-            mean = losses.mean() + CAUTION * offsets.square().sum() / len(losses)
-            mean.backward()
-            return mean
-
-        optimiser.step(loss)
-    return offsets.tolist()
-
-
-@dataclass(frozen=True)
 class GatedLMMixer:
-    gate: Gate
-    shelving: Shelving
-    tuned: Tuned
-    end: int
+    def __init__(self, resources: Resources, weights: Path) -> None:
+        self._resources, self._end = resources, resources.model.card.end
+        self._gate = Gate.load(weights).to(resources.model.engine.device)
+        self._shelving = Shelving(resources.model, resources.memories, resources.progress)
+        self._tuned = Tuned(resources, f"gated-{zlib.crc32(weights.read_bytes()):08x}", self._tune)
 
     def start(self, queries: Sequence[Query]) -> "GatedLMMixing | None":
-        store = self.shelving.current()
+        store = self._shelving.current()
         if store is None:
             return None
-        offsets = torch.tensor(self.tuned.current(), device=store.tokens.device)
+        adapted = self._tuned.current()
+        gate = self._gate.with_weights(adapted) if adapted else self._gate
         is_writing = not all(query.is_forced for query in queries)
-        return GatedLMMixing(store, self.gate, offsets, self.end, new_history(), is_writing)
+        return GatedLMMixing(store, gate, self._end, new_history(), is_writing)
 
     def prepare(self) -> int:
-        made = self.shelving.make_keys()
+        made = self._shelving.make_keys()
         self.start([])
         return made
+
+    def _tune(self) -> list[float]:
+        resources, store, lessons = self._resources, self._shelving.current(), []
+        assert store is not None
+        for run, stretches in replay(resources, held_out_runs(resources)):
+            rest, history = store.without(resources.memories[0], run.hidden), new_history()
+            lessons += [lesson(rest, history, *each, self._end) for each in stretches]
+        return self._gate.adapted(*map(torch.cat, zip(*lessons, strict=True))) if lessons else []
 
 
 @dataclass(frozen=True)
 class GatedLMMixing:
     store: PassageStore
     gate: Gate
-    offsets: Tensor
     end: int
     history: History
     is_writing: bool  # Then only the prompt is cached: its own output would lead it into loops.
@@ -127,11 +100,14 @@ class GatedLMMixing:
         self.history.add(prediction.states[:, :0] if self.is_writing else prediction.states)
         past = self.history.past(output, prediction.states.shape[1])
         seen = observe(self.store, past, prediction, output, self.end)
-        shares, trust = weigh(self.gate, self.offsets, seen.features, seen.present)
-        # Some probability stays with the model, so that a constraint always leaves a way on.
-        weights = shares * trust.sigmoid().clamp(max=0.9999)
-        mixed = mix_in(prediction.log_probs, seen.tokens, weights)
-        return Scores(mixed, seen.neighbours, weights[..., :FROM_MEMORY])
+        scores, shift = self.gate(seen.features, seen.log_probs)
+        gains = (scores.exp() - (seen.log_probs + shift).exp()).relu()
+        mixed = large_empty(*prediction.log_probs.shape, device=scores.device)
+        torch.add(prediction.log_probs, shift, out=mixed)
+        # Where the candidates ran out, the first is written once more.
+        is_real = seen.log_probs.isfinite()
+        mixed.scatter_(-1, *(each.where(is_real, each[..., :1]) for each in (seen.tokens, scores)))
+        return Scores(mixed, seen.neighbours, seen.credit(gains))
 
     def read(self, states: Tensor) -> None:
         self.history.add(states)
