@@ -33,7 +33,7 @@ def parts(resources: Resources) -> list[str]:
     """Skipping and pruning are both tried on the shortened keys."""
     shortened = f"{NAME} skipping=random skip=0 pruning="
     methods = [f"{shortened}none", f"{shortened}none projection=random"]
-    methods += [f"{NAME} pruning=none", f"{NAME} pruning=none skipping=random"]
+    methods += [f"{NAME} skip=0.5", f"{NAME} skip=0.5 skipping=random"]
     whole = footprint(resources, methods[0])[0]
     for pruning in ("k-means", "merging"):
         keep = round(footprint(resources, shortened + pruning)[0] / whole, 2)

@@ -95,7 +95,7 @@ def test_the_share_to_skip_is_not_searched(skipping, made, monkeypatch):
 
 @pytest.mark.parametrize("kind", PRUNINGS)
 def test_changes_are_seen_without_pruning_anew(kind, made, monkeypatch):
-    method = EfficientKnnLM(k=4, pruning=kind, skipping="random", skip=0)
+    method = EfficientKnnLM(k=4, dimensions=16, pruning=kind, skipping="random", skip=0)
     made(method).index()
     monkeypatch.delattr(Reduction, "make")
     completer = made(method)

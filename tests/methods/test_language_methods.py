@@ -26,7 +26,7 @@ METHODS = [
     Cache(weight=0.3),
     KnnLM(),
     KnnLM(cache=True, cache_weight=0.3),
-    EfficientKnnLM(skipping="random"),
+    EfficientKnnLM(pruning="merging", skipping="random"),
 ]
 
 

@@ -5,8 +5,8 @@
     p(y)     = λ(c) · p_kNN(y) + (1 − λ(c)) · p_model(y), and λ(c) = 0 below a threshold
 
 P is a projection, sᵢ the number of keys that key i stands for, and λ(c) the adaptor's. The paper
-halves the keys' width and trains the adaptor on a development set. This keeps a quarter of the
-width by default, and trains on held-out passages.
+halves the keys' width, merges keys and skips half of the searches. In memories of our sizes,
+shorter keys cost less perplexity than fewer do, so the defaults differ.
 """
 
 from collections.abc import Callable, Sequence
@@ -42,10 +42,10 @@ class EfficientKnnLM:
     k: int = 1024
     dimensions: int | None = None
     projection: str = "pca"
-    pruning: str = "merging"
+    pruning: str = "none"
     keep: float = 0.6  # the share of the keys, for random and rank pruning
     skipping: str = "learned"  # With "random", λ is one tuned number.
-    skip: float = 0.5  # the share of the searches
+    skip: float = 0.4  # the share of the searches
 
     def __post_init__(self) -> None:
         check_knn_options(self.k, None, None)

@@ -35,7 +35,7 @@ _PARTS = "projection", "rows", "weights", "states"
 
 @dataclass(frozen=True)
 class Reduction:
-    dimensions: int | None  # a quarter of the key's, if None
+    dimensions: int | None  # a sixth of the key's, if None
     projection: str
     pruning: str
     keep: float
@@ -43,7 +43,7 @@ class Reduction:
     def make(self, logged: Logged, live: Ids, progress: Progress) -> tuple[Tensor, Pruned]:
         sample = logged.states[live[:: max(1, len(live) // _SAMPLE)]]
         width = sample.shape[1]
-        dimensions = min(self.dimensions or max(2, width // 4), width)
+        dimensions = min(self.dimensions or max(2, width // 6), width)
         projection = principal_axes(sample, dimensions)
         if self.projection == "random":
             projection = _rotation(width)[:, :dimensions].contiguous()
