@@ -95,7 +95,7 @@ def test_the_share_to_skip_is_not_searched(skipping, made, monkeypatch):
 
 @pytest.mark.parametrize("kind", PRUNINGS)
 def test_changes_are_seen_without_pruning_anew(kind, made, monkeypatch):
-    method = EfficientKnnLM(k=4, dimensions=16, pruning=kind, skipping="random", skip=0)
+    method = EfficientKnnLM(k=1, dimensions=16, pruning=kind, skipping="random", skip=0)
     made(method).index()
     monkeypatch.delattr(Reduction, "make")
     completer = made(method)
@@ -103,3 +103,15 @@ def test_changes_are_seen_without_pruning_anew(kind, made, monkeypatch):
     assert completer.complete("Quark 0123456789", max_length=1).entries == (entry,)
     completer.memories[0].remove(entry.id)
     assert "jqvxz" not in completer.complete("Quark 0123456789").text
+
+
+@pytest.mark.parametrize("kind", ["none", "merging", "k-means"])
+def test_every_live_key_is_spoken_for_after_removing_and_adding_again(kind, made):
+    method = EfficientKnnLM(pruning=kind, skipping="random")
+    completer = made(method)
+    (memory,), shelving = completer.memories, method.mixer(completer.resources).shelving
+    (entry,) = memory.get([1])
+    for change in (lambda: None, lambda: memory.remove(1), lambda: memory.add_text(entry.text)):
+        change()
+        (shelf,) = shelving.current().shelves
+        assert shelf.weights[shelf.owners > 0].sum() == (shelf.owners > 0).sum()

@@ -214,3 +214,11 @@ def test_options_are_read_from_text():
 def test_bad_options_are_named(name, settings, message):
     with pytest.raises(OmoideError, match=message):
         with_options(name, "complete", settings)
+
+
+def test_a_small_edit_of_a_file_keeps_its_tuning(completer, tmp_path):
+    path, results = tmp_path / "notes.txt", []
+    for number, count in enumerate([30, 31, 60]):
+        path.write_text("\n\n".join(prose(count)))
+        results.append(Tuned(completer("gated", path).resources, "n", lambda n=number: n).current())
+    assert results == [0, 0, 2]

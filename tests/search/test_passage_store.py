@@ -61,6 +61,18 @@ def test_damaged_keys_are_made_again(name, damage, tiny_lm, passages_of):
     assert (again.states == expected[1]).all()
 
 
+def test_mending_a_damaged_token_leaves_a_readers_keys_alone(tiny_lm, passages_of):
+    memory = passages_of(PASSAGES)
+    logged, _ = PassageKeys(memory, tiny_lm()).complete()
+    states, rows = logged.states.copy(), logged.rows.copy()
+    rows["token"][3] = 1 << 23
+    rows.tofile(next(memory.path.glob("derived/*/rows.bin")))
+    memory.remove(1)
+    again, owners = PassageKeys(memory, tiny_lm()).complete()
+    assert (owners.all(), again.rows["token"].max() < 999) == (True, True)
+    assert (logged.states == states).all()
+
+
 def test_an_interrupted_run_keeps_what_it_made(tiny_lm, passages_of, monkeypatch):
     keys, states_of = PassageKeys(passages_of(PASSAGES), tiny_lm()), passage_keys.states_of
     budget = iter([states_of] * 2)

@@ -188,3 +188,8 @@ def test_distilgpt2_recalls_a_fact_and_forgets_it(passages_of):
     assert "violet" not in made.complete("The best way to cook rice is").text
     memory.remove(1)
     assert "violet" not in made.complete(prompt).text
+
+
+def test_indentation_in_the_prompt_is_not_written_again(completer, passages_of):
+    made = completer(passages_of(["Open the door:\n    close it now."]), method=SURE)
+    assert made.complete("Open the door:\n    ").text == "close it now."

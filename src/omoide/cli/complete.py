@@ -1,5 +1,6 @@
 """The `complete` and `perplexity` commands."""
 
+import math
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -157,7 +158,8 @@ def perplexity(
     )
     score = completer.perplexity(texts, window=window, stride=stride)
     if as_json:
-        print(to_json(asdict(score)))
+        # JSON has no infinity, which λ = 1 gives.
+        print(to_json({name: n if math.isfinite(n) else None for name, n in asdict(score).items()}))
         return
     print(f"Perplexity {score.perplexity:,.2f} on {counted(score.tokens, 'token')}.")
     if memory or method:

@@ -14,8 +14,8 @@ def sample(log_probs: Tensor, sampling: Sampling, inputs: Sequence[int], written
 
     Each position of each input has its own random number, so that no draft changes the output.
     """
-    shifted = (log_probs - log_probs.amax(-1, keepdim=True)).double()
-    weights = (shifted / sampling.temperature).exp().cpu().numpy()
+    shifted = (log_probs - log_probs.amax(-1, keepdim=True)).cpu().double()
+    weights = (shifted / sampling.temperature).exp().numpy()
     columns = np.empty(weights.shape[:2], np.int64)
     for row, position in np.ndindex(*columns.shape):
         chance = np.random.default_rng([sampling.seed, inputs[row], written + position]).random()

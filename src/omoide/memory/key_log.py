@@ -50,8 +50,8 @@ _NOTHING = Logged(np.empty(0, ROW), np.empty((0, 0), np.float16))
 
 
 class KeyLog:
-    def __init__(self, derived: Derived, fingerprint: str) -> None:
-        self._derived = derived
+    def __init__(self, derived: Derived, fingerprint: str, vocabulary: int = 1 << 31) -> None:
+        self._derived, self._vocabulary = derived, vocabulary
         self.fingerprint = fingerprint
 
     @classmethod
@@ -82,25 +82,20 @@ class KeyLog:
                 self._derived.save_json(self._name("model.json"), {**label, "width": dimensions})
             stored = known.digests()  # Another process may have been quicker.
             new = [each for each in passages if each.rows["digest"][0] not in stored]
+            sizes = [(folder / n).stat().st_size if (folder / n).exists() else 0 for n in _FILES]
+            if sizes != [known.states.nbytes, known.rows.nbytes]:  # interrupted, or damaged
+                _rewrite(folder, known, np.arange(len(known.rows)))
             parts = [each.states for each in new], [each.rows for each in new]
-            for name, kept, arrays in zip(_FILES, (known.states, known.rows), parts, strict=True):
+            for name, arrays in zip(_FILES, parts, strict=True):
                 with (folder / name).open("ab") as file:
-                    file.truncate(kept.nbytes)  # what an interrupted writer left
                     file.writelines(part.tobytes() for part in arrays)
                     file.flush()
                     os.fsync(file.fileno())
 
     def keep_only(self, digests: Collection[int]) -> None:
-        """Write the files anew. Readers keep the old ones that they have mapped."""
         with self._writing() as folder:
             known = self._whole_passages(folder)
-            kept = np.flatnonzero(np.isin(known.rows["digest"], list(digests)))
-            with replacing(folder / "rows.bin") as rows, replacing(folder / "states.f16") as states:
-                with states.open("wb") as file:
-                    for first in range(0, len(kept), 1 << 14):
-                        file.write(known.states[kept[first : first + (1 << 14)]].tobytes())
-                rows.write_bytes(known.rows[kept].tobytes())
-                (folder / "rows.bin").unlink()  # Old rows must never meet new states.
+            _rewrite(folder, known, np.flatnonzero(np.isin(known.rows["digest"], list(digests))))
 
     def _whole_passages(self, folder: Path) -> Logged:
         try:
@@ -112,7 +107,9 @@ class KeyLog:
         # Within a passage the count falls by one, so damage ends the log.
         following, digests = rows["following"], rows["digest"]
         goes_on = (following[1:] == following[:-1] - 1) & (digests[1:] == digests[:-1])
-        broken = np.flatnonzero(goes_on == (following[:-1] == 0))
+        is_broken = rows["token"].astype(np.uint32) >= self._vocabulary
+        is_broken[:-1] |= goes_on == (following[:-1] == 0)
+        broken = np.flatnonzero(is_broken)
         ends = np.flatnonzero(following[: broken[0] if len(broken) else len(rows)] == 0)
         if not len(ends):
             return _NOTHING
@@ -145,6 +142,16 @@ class KeyLog:
                 f"Keys cannot be saved in {self._derived.folders()[0]} ({error.strerror}); "
                 "free some space, or delete that folder."
             ) from error
+
+
+def _rewrite(folder: Path, known: Logged, kept: NDArray[np.int64]) -> None:
+    """Into new files, so that readers keep the old ones that they have mapped."""
+    with replacing(folder / "rows.bin") as rows, replacing(folder / "states.f16") as states:
+        with states.open("wb") as file:
+            for first in range(0, len(kept), 1 << 14):
+                file.write(known.states[kept[first : first + (1 << 14)]].tobytes())
+        rows.write_bytes(known.rows[kept].tobytes())
+        (folder / "rows.bin").unlink(missing_ok=True)  # Old rows must never meet new states.
 
 
 def _lock(folder: Path) -> filelock.FileLock:

@@ -17,12 +17,7 @@ import transformers
 from omoide.core.errors import InputError, ModelError
 from omoide.models.checkpoints import PREPARATION_VERSION
 from omoide.models.pretrained import describe
-from omoide.models.splitters import (
-    FastSplitter,
-    SentencePieceSplitter,
-    Splitter,
-    TransformersSplitter,
-)
+from omoide.models.splitters import Splitter, splitter_of
 from omoide.models.torch_engine import TorchEngine
 
 _NO_BEARING_ON_KEYS = ("_name_or_path", "transformers_version", "use_cache")
@@ -80,7 +75,7 @@ class Live:
         with TemporaryDirectory() as temporary:
             folder = Path(temporary)
             self.card = describe(self.network, self._tokenizer, folder)
-            self._splitter = self._read_splitter(folder)
+            self._splitter = splitter_of(self.card, folder, lambda: self._tokenizer)
             self.digest = self._digest(folder)
         self._try_key_layer()
 
@@ -112,13 +107,6 @@ class Live:
     @cached_property
     def _pieces(self) -> dict[int, str]:
         return {token: piece for piece, token in self._tokenizer.get_vocab().items()}
-
-    def _read_splitter(self, folder: Path) -> Splitter:
-        if self.card.tokenizer == "tokenizers":
-            return FastSplitter(folder, self.card.unknown, self.card.causal)
-        if self.card.tokenizer == "sentencepiece":
-            return SentencePieceSplitter(folder)
-        return TransformersSplitter(self._tokenizer)
 
     def _digest(self, folder: Path) -> str:
         """Its name proves nothing: the weights may have been trained since they were loaded."""

@@ -25,12 +25,7 @@ from omoide.models.defaults import (
 )
 from omoide.models.model import Model
 from omoide.models.prompts import Prompt, make_conversation, make_prompt
-from omoide.models.splitters import (
-    FastSplitter,
-    SentencePieceSplitter,
-    Splitter,
-    TransformersSplitter,
-)
+from omoide.models.splitters import Splitter, splitter_of
 from omoide.models.tokenizer import Tokenizer
 from omoide.models.windows import Window
 from omoide.text.languages import base
@@ -121,15 +116,7 @@ class Saved:
         self.card = Card.load(self._described / "card.json")
 
     def splitter(self) -> Splitter:
-        if self.card.tokenizer == "tokenizers":
-            return FastSplitter(self._described, self.card.unknown, self.card.causal)
-        if self.card.tokenizer == "sentencepiece":
-            return SentencePieceSplitter(self._described)
-        from omoide.models.pretrained import load_tokenizer
-
-        tokenizer = load_tokenizer(self._checkpoint)
-        tokenizer.split_special_tokens |= self.card.causal  # A text must not end its turn.
-        return TransformersSplitter(tokenizer)
+        return splitter_of(self.card, self._described, self._tokenizer)
 
     def engine(self) -> Engine:
         if self._wants_onnx and self.card.convertible:
@@ -154,11 +141,15 @@ class Saved:
 
         return load_network(self._checkpoint)
 
-    def _describe(self, folder: Path) -> None:
-        from omoide.models.pretrained import describe, load_tokenizer
+    def _tokenizer(self) -> Any:
+        from omoide.models.pretrained import load_tokenizer
 
-        network = self._network
-        describe(network, load_tokenizer(self._checkpoint), folder).save(folder / "card.json")
+        return load_tokenizer(self._checkpoint)
+
+    def _describe(self, folder: Path) -> None:
+        from omoide.models.pretrained import describe
+
+        describe(self._network, self._tokenizer(), folder).save(folder / "card.json")
 
     def _convert(self, folder: Path) -> None:
         from omoide.models import conversion, families

@@ -1,9 +1,11 @@
 """The three libraries that may own a model's subwords, behind one interface."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal, Protocol
+
+from omoide.models.card import Card
 
 Side = Literal["source", "target"]
 
@@ -72,12 +74,13 @@ class SentencePieceSplitter:
 class TransformersSplitter:
     """Any other tokenizer. It does not tell the text of its unknown tokens."""
 
-    def __init__(self, tokenizer: Any) -> None:
+    def __init__(self, tokenizer: Any, is_causal: bool) -> None:
         self._tokenizer = tokenizer
+        self._options = {"add_special_tokens": False, "split_special_tokens": is_causal}
 
     def split(self, text: str, side: Side) -> Sequence[int | str]:
         argument = "text" if side == "source" else "text_target"
-        return list(self._tokenizer(**{argument: text}, add_special_tokens=False)["input_ids"])
+        return list(self._tokenizer(**{argument: text}, **self._options)["input_ids"])
 
     def piece(self, token: int) -> str:
         known = token < len(self._tokenizer)
@@ -85,3 +88,12 @@ class TransformersSplitter:
 
     def join(self, pieces: list[str]) -> str:
         return str(self._tokenizer.convert_tokens_to_string(pieces))
+
+
+def splitter_of(card: Card, folder: Path, tokenizer: Callable[[], Any]) -> Splitter:
+    """From the files in `folder`, or else from the tokenizer of transformers."""
+    if card.tokenizer == "tokenizers":
+        return FastSplitter(folder, card.unknown, card.causal)
+    if card.tokenizer == "sentencepiece":
+        return SentencePieceSplitter(folder)
+    return TransformersSplitter(tokenizer(), card.causal)

@@ -24,7 +24,7 @@ class PassageKeys:
 
     def __init__(self, memory: Memory, model: Model) -> None:
         self._memory, self._model = memory, model
-        self._log = KeyLog(memory.derived, model.fingerprint)
+        self._log = KeyLog(memory.derived, model.fingerprint, model.card.vocabulary)
 
     def complete(self, progress: Progress = silent) -> tuple[Logged, NDArray[np.int64]]:
         """All keys, after making those that are missing, and each one's entry; 0 if removed."""

@@ -151,8 +151,9 @@ class Shelving:
 
     def make_keys(self) -> int:
         """Make all missing keys, and drop those of removed entries. Returns how many were made."""
-        self._loaded = None, None
-        return sum(keys.index(self._progress) for keys in self._keys)
+        with self._lock, torch_threads(self._threads):
+            self._loaded = None, None
+            return sum(keys.index(self._progress) for keys in self._keys)
 
     def shelve(self, memory: Memory, logged: Logged, owners: NDArray[np.int64]) -> Shelf:
         name, device = f"{self._model.fingerprint}/ivf-pq", self._model.engine.device

@@ -191,7 +191,7 @@ class Completer:
     def _batch(self, text: str, rows: int) -> tuple[Batch, Sequence[int]]:
         model = self._model
         # A last space belongs to the next word's token, and by itself would rule that word out.
-        opening = model.sequence(require_text(text).rstrip(" "))
+        opening = model.sequence(require_text(text).removesuffix(" "))
         if len(opening) > model.card.longest:
             logger.warning(
                 "The prompt has %s tokens and %s reads %s at most, so it sees only the end.",

@@ -17,7 +17,7 @@ class Speller:
         self._spelt, self._waiting = list(opening[-CONTEXT:]), list[int]()
         self._has_space = prompt.endswith(" ")  # which the model did not read, and will write
         self._given: list[Traced] = []
-        self._rest = Traced.of("")
+        self._rest: list[Traced] = []
         self.count = 0
 
     def add(self, token: int, entry: Entry | None) -> None:
@@ -28,18 +28,19 @@ class Speller:
             return
         self._spelt, self._waiting = [*self._spelt[-CONTEXT:], *self._waiting], []
         text, self._has_space = text.removeprefix(" " * self._has_space), False
-        self._rest = Traced.join([self._rest, Traced.of(text, entry)])
+        self._rest.append(Traced.of(text, entry))
 
     def new_words(self, is_whole: bool = False) -> Iterator[tuple[str, Entry | None]]:
         """Each with the gap before it. The last word waits, since it may go on."""
-        rest, done = self._rest.by_words(), 0
+        whole = Traced.join(self._rest)
+        rest, done = whole.by_words(), 0
         ends = [word.end() for word in WORD.finditer(rest.text)]
         for end in sorted({*ends, len(rest.text)} - {0}) if is_whole else ends[:-1]:
             yield rest.text[done:end], rest.origins[end - 1]
             done = end
-        self._given.append(self._rest[:done])
-        self._rest = self._rest[done:]
+        self._given.append(whole[:done])
+        self._rest = [whole[done:]]
 
     def whole(self) -> Traced:
         """A character that the length limit cut short is left out."""
-        return Traced.join([*self._given, self._rest]).by_words()
+        return Traced.join([*self._given, *self._rest]).by_words()

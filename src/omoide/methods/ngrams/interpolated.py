@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -18,6 +17,7 @@ from omoide.methods.ngrams.kneser_ney import check_options
 from omoide.methods.ngrams.mixing import NgramMixing
 from omoide.methods.ngrams.token_model import DEFAULT_ORDER, Counting, StoredModel, log_q_of
 from omoide.methods.resources import Resources
+from omoide.methods.tokens.tuning import Tuned
 from omoide.models.model import Model
 
 UNTUNED_WEIGHT = 0.1  # for a memory too small to hold entries out
@@ -60,13 +60,13 @@ class InterpolatingMixer:
         self._given, self._resources = options.weight, resources
         self._counting = Counting(options.order, options.sources)
         self._stored = StoredModel(resources, self._counting)
-        self._tuned: dict[int, float] = {}  # by stamp
+        self._tuned = Tuned(resources, f"{self._stored.name}-weight", self._tune)
 
     def start(self, queries: Sequence[Query]) -> NgramMixing | None:
         if self._given == 0:
             return None
-        stamp, ngrams = self._stored.current()
-        if ngrams is None or not (weight := self._weight(stamp)):
+        ngrams = self._stored.current()
+        if ngrams is None or not (weight := self._given or self._tuned.current()):
             return None
         combine = partial(interpolate, weight=weight)
         return NgramMixing(self._resources.model, ngrams, queries, combine)
@@ -75,17 +75,6 @@ class InterpolatingMixer:
         before = self._stored.made
         self.start([])
         return self._stored.made - before
-
-    def _weight(self, stamp: int) -> float:
-        if self._given is not None:
-            return self._given
-        if (weight := self._tuned.get(stamp)) is None:
-            derived, name = self._resources.memories[0].derived, f"{self._stored.name}-weight.npy"
-            saved = derived.load_array(name)
-            if saved is None or saved.shape != (2,) or saved[0] != stamp:
-                derived.save_array(name, saved := np.array([stamp, self._tune()]))
-            self._tuned = {stamp: (weight := float(saved[1]))}
-        return weight
 
     def _tune(self) -> float:
         resources, model = self._resources, self._resources.model

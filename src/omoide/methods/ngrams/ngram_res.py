@@ -156,7 +156,7 @@ class ResidualMixer:
         self._stored = StoredModel(resources, counting)
 
     def start(self, queries: Sequence[Query]) -> NgramMixing | None:
-        if not self._alpha or (ngrams := self._stored.current()[1]) is None:
+        if not self._alpha or (ngrams := self._stored.current()) is None:
             return None
         return NgramMixing(self._model, ngrams, queries, partial(_fuse, alpha=self._alpha))
 

@@ -59,22 +59,23 @@ class StoredModel:
         self._resources, self._counting = resources, counting
         others = [str(memory.path) for memory in resources.memories[1:]]
         variant = _digest((counting, resources.raw, others)) % 16**8
-        self.name = f"{resources.model.fingerprint}/ngrams-{variant:08x}"
+        self.name = f"ngrams-{variant:08x}"
+        self._file = f"{resources.model.fingerprint}/{self.name}.npy"
         self.made = 0  # entries counted
         self._lock = threading.Lock()
         self._loaded: tuple[int | None, NgramModel | None] = None, None
 
-    def current(self) -> tuple[int, NgramModel | None]:
-        """A stamp of the memories' state, and their model unless they are empty."""
+    def current(self) -> NgramModel | None:
+        """None where the memories are empty."""
         stamp = _digest((masking.VERSION, [each.revision() for each in self._resources.memories]))
         with self._lock:
             if self._loaded[0] != stamp:
                 self._loaded = stamp, self._load(stamp) or self._make(stamp)
-            return stamp, self._loaded[1]
+            return self._loaded[1]
 
     def _load(self, stamp: int) -> NgramModel | None:
         memories, order = self._resources.memories, self._counting.order
-        array = memories[0].derived.load_array(f"{self.name}.npy") if memories else None
+        array = memories[0].derived.load_array(self._file) if memories else None
         if array is None or array.dtype != np.int64 or array.ndim != 1 or stamp not in array[:1]:
             return None
         sizes, body = array[1 : 1 + order], array[1 + order :]
@@ -95,7 +96,7 @@ class StoredModel:
             logging.getLogger(__name__).warning(notice)
             return None
         model = self._counting.estimate(texts, resources.model.card.vocabulary, quiet=False)
-        resources.memories[0].derived.save_array(f"{self.name}.npy", _packed(stamp, model.levels))
+        resources.memories[0].derived.save_array(self._file, _packed(stamp, model.levels))
         self.made += len(texts)
         return model
 

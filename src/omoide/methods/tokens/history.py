@@ -13,7 +13,6 @@ _SPARE = 256  # positions, so that a step seldom copies the rest
 class Past:
     states: Tensor  # [rows, m, dimensions]
     tokens: Tensor  # [rows, 1, m], each the one that followed its state
-    ages: Tensor  # [n, m], in positions
     visible: Tensor  # [rows, n, m]
     first: int  # the place in the output of its first token
 
@@ -43,11 +42,11 @@ class History:
         first = max(oldest, last - n + 1 - self._size)
         positions = torch.arange(now - n + 1, now + 1, device=output.device)[:, None]
         places = torch.arange(first, last, device=output.device)
-        ages, tokens = positions - places, output[:, None, first:last]
+        tokens = output[:, None, first:last]
         is_recent = positions.clamp(max=last) - places <= self._size
-        visible = (ages > 0) & is_recent & (tokens >= 0)
+        visible = (places < positions) & is_recent & (tokens >= 0)
         states = self._states[:, first - oldest : last - oldest]
-        return Past(states, tokens.clamp(min=0), ages, visible, first)
+        return Past(states, tokens.clamp(min=0), visible, first)
 
     def reorder(self, parents: Sequence[int]) -> None:
         if len(self._states):

@@ -54,7 +54,7 @@ def best_weights(
 
     `model` [tokens] and `others` [parts, tokens] are probabilities of the right tokens.
     """
-    parts = torch.cat([model[None].clamp(min=1e-30), others]).double().cpu()
+    parts = torch.cat([model[None].clamp(min=1e-30), others]).cpu().double()
     given = parts.new_tensor([0, *(each or 0 for each in fixed)])
     is_free = torch.tensor([True, *(each is None for each in fixed)])
     free = is_free.double()

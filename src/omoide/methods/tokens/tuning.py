@@ -1,5 +1,6 @@
 """How a memory of passages sets a method's options: on its own text, hidden from its search."""
 
+import heapq
 import threading
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -13,7 +14,7 @@ from torch import Tensor
 
 from omoide.core.seams import Prediction
 from omoide.decoding.scoring import predictions
-from omoide.memory.memory import Memory, Revision
+from omoide.memory.memory import Memory
 from omoide.methods.resources import Resources
 from omoide.models.model import torch_threads
 
@@ -23,6 +24,7 @@ RUN_CHARACTERS = 4500
 FEWEST_CHARACTERS = 10_000  # A smaller memory leaves the options at their defaults.
 MARGIN = 0.01  # of the memory, hidden on either side of a run: a new text has no such neighbours
 DRIFT = 0.25  # the share of its entries that may come or go before a memory tunes anew
+_SKETCH = 256  # entries, by which drift is judged
 
 
 @dataclass(frozen=True)
@@ -74,43 +76,43 @@ class Tuned:
     """What a method worked out, kept with the first memory until the memories drift."""
 
     def __init__(self, resources: Resources, name: str, tune: Callable[[], Any]) -> None:
-        self._resources, self._tune = resources, tune
-        others = "".join(f"{memory.path.resolve()}\n" for memory in resources.memories[1:])
+        self._memories, self._tune = resources.memories, tune
+        others = "".join(f"{memory.path.resolve()}\n" for memory in self._memories[1:])
         stack = f"-{zlib.crc32(others.encode(errors='replace')):08x}" if others else ""
         self._name = f"{resources.model.fingerprint}/{name}{stack}.json"
         self._threads = torch.get_num_threads()
         self._lock = threading.Lock()
-        self._saved: Any = None
+        self._loaded: tuple[object, Any] = None, None
 
     def current(self) -> Any:
-        memories = self._resources.memories
         with self._lock:
-            if memories and not self._holds():
-                self._saved = memories[0].derived.load_json(self._name)
-            if not self._holds():
-                marks = [mark(memory) for memory in memories]
-                with torch_threads(self._threads):
-                    self._saved = {"marks": marks, "tuned": self._tune()}
-                with suppress(OSError):
-                    for memory in memories[:1]:
-                        memory.derived.save_json(self._name, self._saved)
-            return self._saved["tuned"]
+            revisions = [list(memory.revision()) for memory in self._memories]
+            if self._loaded[0] != revisions:
+                self._loaded = revisions, self._saved_or_new(revisions)
+            return self._loaded[1]
 
-    def _holds(self) -> bool:
-        match self._saved:
-            case {"marks": list(marks), "tuned": _} if len(marks) == len(self._resources.memories):
-                return not any(map(has_drifted, self._resources.memories, marks))
-        return False
-
-
-def mark(memory: Memory) -> list[int]:
-    return [*memory.revision(), len(memory)]
+    def _saved_or_new(self, revisions: object) -> Any:
+        for memory in self._memories[:1]:
+            match memory.derived.load_json(self._name):
+                case {"revisions": then, "sketch": list(sketch), "tuned": tuned}:
+                    if then == revisions or not _has_drifted(sketch, _sketch(self._memories)):
+                        return tuned
+        saved = {"revisions": revisions, "sketch": _sketch(self._memories)}
+        with torch_threads(self._threads):
+            saved["tuned"] = self._tune()
+        with suppress(OSError):
+            for memory in self._memories[:1]:
+                memory.derived.save_json(self._name, saved)
+        return saved["tuned"]
 
 
-def has_drifted(memory: Memory, since: object) -> bool:
-    match since:
-        case [int(number), int(token), int(last_id), int(entries)]:
-            changes = memory.changes_since(Revision(number, token, last_id))
-            added = memory.revision().last_id - last_id
-            return changes is None or len(changes.removed) + added > DRIFT * entries
-    return True
+def _sketch(memories: Sequence[Memory]) -> list[int]:
+    """The lowest hashes of their texts: a sample that ids, and importing anew, do not change."""
+    pages = (page for each in memories for page in each.sources_between(0, each.revision().last_id))
+    return heapq.nsmallest(_SKETCH, {zlib.crc32(text.encode()) for p in pages for _, text in p})
+
+
+def _has_drifted(then: list[int], now: list[int]) -> bool:
+    sample = {*heapq.nsmallest(_SKETCH, {*then, *now})}
+    before, after = sample & {*then}, sample & {*now}
+    return len(before ^ after) > DRIFT * len(before)

@@ -1,7 +1,7 @@
 """A memory's keys, shortened and pruned.
 
-They are kept until the memory drifts. Until then, new keys are only shortened, and the keys of
-removed entries are masked.
+They are kept until the memory drifts, or loses a key that was merged. Until then, new keys are
+only shortened, and the keys of removed entries are masked.
 """
 
 import zlib
@@ -21,7 +21,7 @@ from omoide.memory.memory import Memory
 from omoide.methods.resources import Resources
 from omoide.methods.tokens.efficient_knn_lm import pruning
 from omoide.methods.tokens.efficient_knn_lm.pruning import Ids, Pruned
-from omoide.methods.tokens.tuning import has_drifted, mark
+from omoide.methods.tokens.tuning import DRIFT
 from omoide.models.tensors import half_precision
 from omoide.search.datastore import States
 from omoide.search.key_search import KeySearch, Mask, key_search
@@ -30,7 +30,7 @@ from omoide.search.passage_store import Shelf, Shelving
 PRUNINGS = "none", "random", "k-means", "rank", "merging"
 PROJECTIONS = "pca", "random"
 _SAMPLE = 32_768  # keys
-_PARTS = "projection", "rows", "weights", "states"
+_PARTS = "live", "projection", "rows", "weights", "states"
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ class ReducedShelving(Shelving):
         self.folder = f"{resources.model.fingerprint}/{self.name}"
 
     def shelve(self, memory: Memory, logged: Logged, owners: Ids) -> Shelf:
-        projection, pruned, covered = self._saved(memory, logged) or self._made(
+        projection, pruned, covered = self._saved(memory, logged, owners) or self._made(
             memory, logged, owners
         )
         if covered < len(owners):
@@ -134,9 +134,9 @@ class ReducedShelving(Shelving):
         return Shelf(memory, logged, owners, among, weights)
 
     def _made(self, memory: Memory, logged: Logged, owners: Ids) -> tuple[Tensor, Pruned, int]:
-        since = mark(memory)
         projection, pruned = self._reduction.make(logged, np.flatnonzero(owners), self._progress)
         arrays: Sequence[NDArray[Any]] = (
+            owners > 0,
             projection.numpy(),
             pruned.rows.astype(np.uint32),
             pruned.weights.astype(np.uint32),
@@ -144,20 +144,33 @@ class ReducedShelving(Shelving):
         )
         for part, array in zip(_PARTS, arrays, strict=True):
             memory.derived.save_array(f"{self.folder}/{part}.npy", array)
-        about = [since, len(owners), logged.checksum(len(owners)), _digest(arrays)]
+        about = [logged.checksum(len(owners)), _digest(arrays)]
         with suppress(OSError):
             memory.derived.save_json(f"{self.folder}/about.json", about)
         return projection, pruned, len(owners)
 
-    def _saved(self, memory: Memory, logged: Logged) -> tuple[Tensor, Pruned, int] | None:
+    def _saved(
+        self, memory: Memory, logged: Logged, owners: Ids
+    ) -> tuple[Tensor, Pruned, int] | None:
         loaded = (memory.derived.load_array(f"{self.folder}/{part}.npy") for part in _PARTS)
         arrays = [array for array in loaded if array is not None]
-        match memory.derived.load_json(f"{self.folder}/about.json"):
-            case [since, int(covered), of_keys, of_arrays] if len(arrays) == len(_PARTS):
-                is_whole = (of_keys, of_arrays) == (logged.checksum(covered), _digest(arrays))
-                if is_whole and not has_drifted(memory, since):
-                    return torch.tensor(arrays[0]), Pruned(*arrays[1:]), covered
-        return None
+        if len(arrays) < len(_PARTS):
+            return None
+        was_live, projection, *pruned = arrays
+        about = memory.derived.load_json(f"{self.folder}/about.json")
+        if about != [logged.checksum(was_live.size), _digest(arrays)]:
+            return None
+        is_live = owners[: len(was_live)] > 0
+        gone, added = (was_live & ~is_live).sum(), len(owners) - len(was_live)
+        # A merged key speaks for others, so it can be neither masked nor kept when one goes.
+        is_merged = self._reduction.pruning in ("k-means", "merging")
+        if (
+            (is_live & ~was_live).any()
+            or (gone and is_merged)
+            or gone + added > DRIFT * was_live.sum()
+        ):
+            return None
+        return torch.tensor(projection), Pruned(*pruned), len(was_live)
 
 
 def _digest(arrays: Sequence[NDArray[Any]]) -> list[int]:

@@ -76,16 +76,18 @@ def observe(
     own_distances, places = _nearest_in_text(states, past)
 
     # An entry's first key follows the end token of the one before, and so does the output's.
-    written = pad(output.where(output >= 0, end), (CONTEXT, 1), value=end)
-    stretches = written.unfold(1, CONTEXT + 1, 1).flip(-1)  # at each place: its token, then back
-    own = stretches[torch.arange(len(output), device=device)[:, None, None], places]
+    first = max(0, past.first - CONTEXT)
+    written = pad(output[:, first:].where(output[:, first:] >= 0, end), (CONTEXT, 1), value=end)
+    stretches = written.unfold(1, CONTEXT + 1, 1)  # at each place: the tokens before, and its own
+    rows = torch.arange(len(output), device=device)[:, None, None]
+    own, latest = stretches[rows, (places - first).relu()].flip(-1), stretches[:, -n:].flip(-1)
     tokens = torch.cat([found.tokens, own[..., 0]], -1)
     matches, is_matching = torch.zeros(tokens.shape, device=device), torch.tensor(True)
     for back in range(1, CONTEXT + 1):
         before = torch.cat(
             [store.tokens[(found.keys - back) % len(store.tokens)], own[..., back]], -1
         )
-        is_matching = is_matching & (before == stretches[:, -n:, back, None])
+        is_matching = is_matching & (before == latest[..., back, None])
         matches += is_matching
     distances = torch.cat([found.distances, own_distances], -1) / store.mean_distances(states)
     distances = distances.clamp(max=_FAR).where(distances.isfinite(), torch.inf)
@@ -97,7 +99,7 @@ def observe(
 
     votes = memory.votes(), text.votes()
     all_probs = prediction.log_probs.gather(-1, tokens).exp()
-    support = sum(each[:, :, -2:].sum(2) for each in votes)
+    support = (votes[0] + votes[1])[:, :, -2:].sum(2)
     merit, slots = (support + all_probs).where(support > 0, 0).topk(CANDIDATES)
     candidates = tokens.gather(-1, slots)
     log_probs = prediction.log_probs.gather(-1, candidates).clamp(min=-50)
