@@ -1,6 +1,11 @@
 """Fitting a gate to observed tokens, which come in named groups."""
 
+from argparse import ArgumentParser
+from collections.abc import Callable
+from pathlib import Path
+
 import torch
+from safetensors.torch import load_file
 
 Groups = dict[str, dict[str, torch.Tensor]]
 
@@ -43,3 +48,31 @@ def report(gate: torch.nn.Module, groups: Groups) -> None:
         rows = group["held_out"]
         plain, gated = -group["log_probs"][rows].mean(), losses(gate, group, rows).mean()
         print(f"{name:26}{plain:.3f} → {gated:.3f}")
+
+
+def grouped(corpus: str, path: Path) -> Groups:
+    """The columns of a file, which are named kind/field."""
+    groups: Groups = {}
+    for name, column in load_file(path).items():
+        kind, _, field = name.partition("/")
+        groups.setdefault(f"{corpus} {kind}", {})[field] = column
+    return groups
+
+
+def command(
+    parser: ArgumentParser,
+    kind: type,
+    gather: Callable[[Path, bool], Groups],
+    emphasis: dict[str, int],
+    **defaults: object,
+) -> None:
+    parser.add_argument("--output", type=Path)
+    parser.add_argument("--steps", type=int)
+    parser.add_argument("--width", type=int)
+    parser.add_argument("--fresh", action="store_true", help="ignore the cached features")
+    parser.set_defaults(**defaults)
+    arguments = parser.parse_args()
+    groups = gather(arguments.data, arguments.fresh)
+    gate = train(kind, groups, emphasis, arguments.steps, arguments.width)
+    gate.save(arguments.output)
+    report(gate, groups)

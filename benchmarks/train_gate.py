@@ -10,8 +10,8 @@ from pathlib import Path
 import corpora
 import torch
 from gate_lessons import DOMAINS, NEWS, REPETITIVE, Lesson, Lessons
-from gate_training import Groups, report, train
-from safetensors.torch import load_file, save_file
+from gate_training import Groups, command, grouped
+from safetensors.torch import save_file
 
 from omoide.core.cache import cache_folder
 from omoide.core.seams import Prediction
@@ -66,24 +66,9 @@ def gather(data: Path, fresh: bool) -> Groups:
             print(f"observing {path.stem}", flush=True)
             with model.running():
                 save_file(observe(model, list(course(Lessons(data, model, corpus)))), path)
-        for name, column in load_file(path).items():
-            kind, _, field = name.partition("/")
-            groups.setdefault(f"{corpus} {kind}", {})[field] = column
+        groups |= grouped(corpus, path)
     return groups
 
 
-def main() -> None:
-    parser = corpora.parser(__doc__)
-    parser.add_argument("--output", type=Path, default=SHIPPED)
-    parser.add_argument("--steps", type=int, default=14_000)
-    parser.add_argument("--width", type=int, default=96)
-    parser.add_argument("--fresh", action="store_true", help="ignore the cached features")
-    arguments = parser.parse_args()
-    groups = gather(arguments.data, arguments.fresh)
-    gate = train(Gate, groups, WEIGHTS, arguments.steps, arguments.width)
-    gate.save(arguments.output)
-    report(gate, groups)
-
-
 if __name__ == "__main__":
-    main()
+    command(corpora.parser(__doc__), Gate, gather, WEIGHTS, output=SHIPPED, steps=14_000, width=96)

@@ -16,6 +16,7 @@ def test_from_a_text_file_to_a_completion_and_a_score(run, tmp_path, checkpoint)
     indexed = json.loads(run("index", "notes", *model, "--method", "knn-lm", "--json").stdout)
     assert (indexed["made"], indexed["indexed"][0]["entries"]) == (6, 6)
     assert run("complete", beginning, *sure, "--trace", "steps.jsonl").stdout == rest + "\n"
+    assert run("complete", *sure, stdin=f"{beginning}\r\n" * 2).stdout == f"{rest}\n" * 2
     steps = [json.loads(line) for line in (tmp_path / "steps.jsonl").read_text().splitlines()]
     assert {step["neighbours"][0]["entry"] for step in steps} == {4}
     assert run("complete", beginning, *sure, "--explain").stdout.splitlines()[:2] == [
@@ -32,3 +33,11 @@ def test_from_a_text_file_to_a_completion_and_a_score(run, tmp_path, checkpoint)
 
 def test_an_option_needs_its_method(run):
     assert "--method knn-lm" in run("complete", "a", "--cache", ok=False).stderr
+
+
+def test_a_files_name_as_the_text_gets_a_hint(run, tmp_path):
+    (tmp_path / "a.txt").write_text("one two\n")
+    run("ngram", "build", "a.txt", "-o", "a.arpa")
+    notices = run("ngram", "score", "a.arpa", "a.txt").stderr
+    assert ("pass -i" in notices, "Most words are unknown" in notices) == (True, True)
+    assert run("ngram", "score", "a.arpa", stdin="one two\n").stderr == ""

@@ -120,3 +120,11 @@ def test_a_stack_keeps_its_order(memory):
     assert open_stack(None, "passages") == []
     first, second = open_stack(["docs/a.txt", memory], "passages")
     assert (len(first), second) == (2, memory)
+
+
+@pytest.mark.parametrize(("other", "kind"), [("README.md", "pairs"), ("notes.md", "passages")])
+def test_a_table_does_not_outweigh_a_folders_prose(other, kind, memory, tmp_path):
+    (tmp_path / "mixed").mkdir()
+    (tmp_path / "terms.csv").rename("mixed/terms.csv")
+    (tmp_path / "mixed" / other).write_text("Some words.")
+    assert memory.add_file("mixed").kind == kind

@@ -86,9 +86,11 @@ def test_each_context_has_the_distribution_of_the_formulas(corpus, options, hist
 
 def test_discounts_come_from_counts_of_counts_or_fall_back(caplog):
     adjusted = np.repeat([0, 1, 2, 3, 4, 9], [2, 100, 50, 20, 10, 7])
-    assert (_discounts(adjusted, 2), caplog.text) == (pytest.approx((0.5, 1.4, 2.0)), "")
-    assert _discounts(np.array([1, 1, 2]), 2) == FALLBACK_DISCOUNTS
-    assert "discounts of 2-grams" in caplog.text
+    assert (_discounts(adjusted), caplog.text) == (pytest.approx((0.5, 1.4, 2.0)), "")
+    assert _discounts(np.array([1, 1, 2])) is None
+    own, forced = (estimate([[2, 3, 1]], 4, 2, discounts=d) for d in (None, FALLBACK_DISCOUNTS))
+    assert (own.log_probs([[3, 2, 1]]) == forced.log_probs([[3, 2, 1]])).all()
+    assert caplog.text.count("discounts of 1-grams, 2-grams;") == 1
 
 
 @given(CORPORA, OPTIONS, BEGINNINGS)

@@ -222,3 +222,12 @@ def test_a_warm_start_imports_no_transformers(tiny, checkpoint):
         ".translate('a'); assert 'transformers' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("source", "warns"), [("Close the window", True), ("close the door", False)]
+)
+def test_an_examples_translation_is_no_answer_to_another_text(source, warns, memory_of):
+    examples = list(memory_of(PAIRS))
+    attempt = Attempt(Masked(source), [], Traced.of("Tür zu"), [], 3, 3, False, examples)
+    assert check(attempt).has("copy") == warns

@@ -10,6 +10,7 @@ from tiny_causal import FAMILIES, prose
 from omoide import Completer, KnnLM, OmoideError
 from omoide.decoding.sampling import sample
 from omoide.decoding.settings import Sampling
+from omoide.methods.catalogue import with_options
 from omoide.tasks.spelling import Speller
 
 PASSAGES = prose(6)
@@ -141,11 +142,12 @@ def test_a_stream_leaves_the_caller_its_gradients(completer):
     assert not any(torch.is_inference_mode_enabled() for _ in completer().stream(PROMPT))
 
 
-def test_an_empty_memory_and_an_empty_prompt_work(completer, passages_of):
+def test_an_empty_memory_and_an_empty_prompt_work(completer, passages_of, caplog):
     for method in ("gated", "knn-lm", "efficient-knn-lm"):
         made = completer(passages_of(), method=method)
         assert made.complete("") == completer().complete("")
         assert made.index() == 0
+    assert "is empty, so the model works alone" in caplog.text
 
 
 def test_a_prompt_longer_than_the_context_is_continued_from_its_end(completer, caplog):
@@ -193,3 +195,10 @@ def test_distilgpt2_recalls_a_fact_and_forgets_it(passages_of):
 def test_indentation_in_the_prompt_is_not_written_again(completer, passages_of):
     made = completer(passages_of(["Open the door:\n    close it now."]), method=SURE)
     assert made.complete("Open the door:\n    ").text == "close it now."
+
+
+@pytest.mark.parametrize("name", ["cache", "ngram"])
+def test_the_trace_has_the_weight_of_a_method_without_neighbours(name, completer, passages_of):
+    records, method = [], with_options(name, "complete", ["weight=0.25"])
+    completer(passages_of(PASSAGES), method=method, trace=records.append).complete(PROMPT)
+    assert {(each["weight"], len(each["neighbours"])) for each in records} == {(0.25, 0)}

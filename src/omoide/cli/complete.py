@@ -18,7 +18,12 @@ if TYPE_CHECKING:
 
 Passages = Annotated[
     list[Path] | None,
-    typer.Option("--memory", "-m", help="A memory of passages, or a text file. May be repeated."),
+    typer.Option(
+        "--memory",
+        "-m",
+        metavar="PATH",
+        help="A memory of passages, or a text file. May be repeated.",
+    ),
 ]
 CausalModel = Annotated[
     str | None,
@@ -29,7 +34,7 @@ CausalModel = Annotated[
 
 
 def complete(
-    text: Annotated[str | None, typer.Argument(help="The text to continue.")] = None,
+    text: Annotated[str | None, typer.Argument(help="Default: lines of standard input.")] = None,
     input_file: Annotated[
         Path | None, typer.Option("--input", "-i", help="A text a line, or JSON Lines.")
     ] = None,
@@ -58,12 +63,12 @@ def complete(
     settings: options.Set = None,
 ) -> None:
     """Continue a text."""
+    from omoide.cli.texts import given_texts
     from omoide.cli.tracing import tracing
-    from omoide.formats.inputs import read_inputs
 
-    if (text is None) == (input_file is None):
-        raise InputError("`complete` takes a text or -i FILE; pass one of the two.")
-    texts = [each.text for each in read_inputs(input_file)] if input_file else [text or ""]
+    if explain and nbest is not None:
+        raise InputError("--explain shows one output; with --nbest, --json has the spans of each.")
+    texts = given_texts(text, input_file)
     how: dict[str, Any] = {
         "max_length": max_length,
         "temperature": temperature,
@@ -115,7 +120,7 @@ def _print_text(
         return
     for word, _ in words:
         print(word, end="", flush=True)
-    print()
+    print(flush=True)
 
 
 def perplexity(

@@ -157,7 +157,7 @@ def index(
         shared["languages"] = languages
         made = Translator(opened, method=chosen, progress=progress, **shared).index()
     if not as_json:
-        print(f"Made keys for {_counted(made, opened.kind)}.")
+        print(f"Indexed {_counted(made, opened.kind)} anew.")
     _print_info(opened, as_json, made=made)
 
 
@@ -189,5 +189,5 @@ def _print_info(memory: "Memory", as_json: bool, **more: object) -> None:
             f"{i.model}, {i.precision}: {_counted(i.entries, about.kind)}, {i.bytes / 1e6:,.1f} MB",
         )
         for i in about.indexed
-    ] or [("  keys", "none yet; they are made when needed, or by `omoide index`")]
+    ] or [("  keys", "none; the methods that need them make them")]
     print_table(rows)

@@ -59,13 +59,11 @@ def score(
     as_json: options.Json = False,
 ) -> None:
     """Give the log-probability and perplexity of a text."""
-    from omoide.formats.inputs import read_inputs
+    from omoide.cli.texts import given_texts
     from omoide.methods.ngrams.arpa import read_arpa
     from omoide.tasks import ngrams
 
-    if (text is None) == (input_file is None):
-        raise InputError("`ngram score` takes a text or -i FILE; pass one of the two.")
-    texts = [each.text for each in read_inputs(input_file)] if input_file else [text or ""]
+    texts = list(given_texts(text, input_file))
     if not lines and not (texts := [each for each in texts if each.strip()]):
         raise InputError("There is no text to score; give at least one sentence.")
     wording = ngrams.token_ids(tokenizer) if tokenizer else ngrams.WORDS

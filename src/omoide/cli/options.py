@@ -25,7 +25,9 @@ Glossary = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 ModelName = Annotated[
     str | None,
-    typer.Option("--model", help="A Hugging Face name or a folder. Default: by language pair."),
+    typer.Option(
+        "--model", help="A Hugging Face name or a folder. Default: by task and languages."
+    ),
 ]
 EngineName = Annotated[
     str | None, typer.Option("--engine", help="onnx (int8; the default on a CPU) or torch.")

@@ -65,6 +65,7 @@ class Scores:
     neighbours: Neighbours | None = None
     weights: Tensor | None = None  # [rows, n, k], the probability that each neighbour gave
     spare_columns: int = 0  # beyond the vocabulary
+    weight: float = 0.0  # for traces: the λ or α of a method that has no neighbours
 
 
 class Retriever(Protocol):

@@ -28,6 +28,7 @@ class Choice:
     key: int | None = None  # the neighbour that gave it most
     share: float = 0.0  # the part of its probability that the memory gave
     neighbours: Sequence[Neighbour] = ()  # all of the step's, where it is traced
+    weight: float = 0.0  # of a method that has no neighbours
 
     def entry(self, mixing: Mixing | None) -> Entry | None:
         """The entry behind the token, where the memory outweighed the model."""
@@ -64,7 +65,8 @@ def read_choices(
     """Interpret columns of the scores. `positions` count through rows and positions alike."""
     log_probs = scores.log_probs.flatten(0, 1)[positions, columns]
     if scores.neighbours is None or scores.weights is None:
-        return list(map(Choice, columns.tolist(), log_probs.tolist()))
+        pairs = zip(columns.tolist(), log_probs.tolist(), strict=True)
+        return [Choice(*each, weight=scores.weight) for each in pairs]
     found = scores.neighbours
     keys, suggested, _, weights = table = [
         each.flatten(0, 1)[positions]  # [choices, k]

@@ -30,7 +30,7 @@ def write_trace(
                 "token": choice.token,
                 "text": text_of(choice.token),
                 "log_prob": choice.log_prob,
-                "weight": sum(each.weight for each in choice.neighbours),
+                "weight": sum((each.weight for each in choice.neighbours), choice.weight),
                 "neighbours": neighbours,
             }
         )

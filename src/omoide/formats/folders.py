@@ -19,6 +19,7 @@ from omoide.text.languages import base, compatible, likeliest
 _OTHER_LANGUAGE = "file in another language"
 _UNKNOWN = "unknown file"
 _CATALOGUES = {".po", ".pot", ".mo", ".xlf", ".xliff"}
+_TABLES = {".csv", ".tsv", ".xlsx"}
 _CODE_AFTER_NAME = re.compile(r"[_-]([a-z]{2}(?:[_-][A-Z][A-Za-z]{1,3})?)$")  # messages_pt_BR
 
 
@@ -77,12 +78,17 @@ def choose_texts(folder: Path, skipped: Counter[str]) -> list[Path]:
 
 
 def kind_of_folder(folder: Path) -> Kind | None:
-    """Any bilingual file tells, since a README often comes first among catalogues."""
-    for path in _walk(folder, pairs.is_readable, set(), Counter()):
+    """Any catalogue tells. A table may hold anything, and tells only where there is no prose."""
+    has_table = has_prose = False
+    for path in _walk(folder, _is_known, set(), Counter()):
         with suppress(EmptyFileError):
-            if kind_of(path) == "pairs":
+            if kind_of(path) != "pairs":
+                has_prose |= not path.name.upper().startswith(("README", "LICEN"))
+            elif extension(path) in _TABLES:
+                has_table = True
+            else:
                 return "pairs"
-    return None
+    return "pairs" if has_table and not has_prose else None
 
 
 def _is_known(path: Path) -> bool:

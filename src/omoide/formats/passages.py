@@ -28,7 +28,7 @@ class Reader(Protocol):
 
 def read_passages(path: Path) -> Iterator[Passage | Skipped]:
     """A file's passages in order. A fault may surface after some have been yielded."""
-    passages = _reader(path, ", or pass --to if it holds pairs").read_passages(path)
+    passages = _reader(path, ", or `omoide add` it with --to if it holds pairs").read_passages(path)
     return (each if each.text.strip() else Skipped("blank") for each in passages)
 
 
@@ -48,6 +48,6 @@ def _reader(path: Path, other_remedy: str = "") -> Reader:
         require_file(path)
         raise InputError(
             f"{path} is not in a format that omoide reads plain text from; "
-            f"use one of {', '.join(READERS)}, gzipped or not{other_remedy}."
+            f"give it one of the endings {', '.join(READERS)}, gzipped or not{other_remedy}."
         )
     return cast(Reader, import_module(module))

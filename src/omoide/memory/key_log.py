@@ -67,7 +67,7 @@ class KeyLog:
         return self.read().digests()
 
     def size(self) -> int:
-        return sum(path.stat().st_size for path in self._folder().iterdir() if path.is_file())
+        return sum(path.stat().st_size for name in _FILES for path in self._folder().glob(name))
 
     def read(self) -> Logged:
         folder = self._folder()

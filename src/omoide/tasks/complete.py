@@ -61,6 +61,8 @@ class Completer:
         method = own_method(model) if method is None else method
         options = default_options(method, "complete") if isinstance(method, str) else method
         self.memories = open_stack(memory, "passages", progress=progress)
+        if self.memories and not any(map(len, self.memories)):
+            logger.warning("The memory is empty, so the model works alone.")
         warn_if_misused(model, method, bool(self.memories))
         name = None if model is None else os.fspath(model)
         self._model = load_language_model(name, engine, device, key)

@@ -1,5 +1,6 @@
 """Building n-gram models of words or of token ids, and scoring text with them."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,6 +85,10 @@ def score(
         [*(ids.get(word, unknown) for word in words), ids[END]]
         for words in _words(map(wording.split, texts), name, {END, START})
     ]
+    if 2 * sum(each.count(unknown) for each in sentences) > sum(len(s) - 1 for s in sentences):
+        logging.getLogger(__name__).warning(
+            "Most words are unknown to the model; was it built with another --tokenizer, or none?"
+        )
     ends = np.cumsum([len(each) for each in sentences], dtype=np.int64)
     log_probs = np.split(saved.model.log_probs(sentences), ends)
     return [

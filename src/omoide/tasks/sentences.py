@@ -180,6 +180,6 @@ def _smaller_parts(text: str, result: Checked) -> list[str]:
 
 
 def _losses(result: Checked) -> int:
-    """Lost text weighs more than a misplaced word. No other way would be surer of a guess."""
-    weights = {"guess": 0, "dropped": 3, "loop": 3, "number": 2}
+    """Lost text weighs more than a misplaced word. No retry is surer of a guess or a copy."""
+    weights = {"guess": 0, "copy": 0, "dropped": 3, "loop": 3, "number": 2}
     return sum(weights.get(fault.kind, 1) for fault in result.faults)

@@ -20,7 +20,7 @@ from omoide.text.masking import STAND_IN, Masked, prose_of
 from omoide.text.negation import Polarity
 from omoide.text.traced import Traced
 from omoide.text.validity import mismatches
-from omoide.text.words import WORD
+from omoide.text.words import WORD, words
 
 Kind = Literal[
     "placeholder",
@@ -33,6 +33,7 @@ Kind = Literal[
     "negation",
     "dropped",
     "loop",
+    "copy",
 ]
 
 UNREADABLE = "\ufffd"  # an unknown token that nothing explains
@@ -96,8 +97,10 @@ def check(attempt: Attempt, polarity: Polarity | None = None) -> Checked:
         *(_negation_faults(polarity, source.text, suspected) if polarity else ()),
     ]
     output, mended = restore(source, _punctuated(source.text, _with_own_numbers(output).by_words()))
-    problems = mended or mismatches(restore(source, Traced.of(source.text))[0].text, output.text)
+    original = restore(source, Traced.of(source.text))[0].text
+    problems = mended or mismatches(original, output.text)
     faults += [Fault("order" if each == REORDERED else "placeholder", each) for each in problems]
+    faults += _copies(original, output.text, attempt.examples)
     return Checked(output, tuple(faults))
 
 
@@ -107,6 +110,14 @@ def with_terms_checked(glossary: Glossary | None, source: str, result: Checked) 
         for term in (glossary.misses(source, result.output.text) if glossary else ())
     ]
     return replace(result, faults=tuple(dict.fromkeys([*result.faults, *faults])))
+
+
+def _copies(source: str, output: str, examples: Sequence[Entry]) -> Iterator[Fault]:
+    """Small chat models tend to answer with an example's translation."""
+    for each in examples:
+        if words(each.target) == words(output) and words(each.source) != words(source):
+            yield Fault("copy", f"This is the translation of another text: “{each.source}”")
+            return
 
 
 def _with_suspects(output: Traced, examples: Sequence[Entry]) -> Traced:

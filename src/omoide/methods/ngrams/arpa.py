@@ -128,7 +128,9 @@ class _Reader:
             except ValueError:
                 numbers = math.nan, math.nan
             if len(fields) <= n or not (numbers[0] <= 0 and numbers[1] < math.inf):
-                raise self._error(f"lacks a log-probability, {n} words and perhaps a back-off")
+                raise self._error(
+                    f"needs a log-probability of 0 or less, a {n}-gram and at most a back-off"
+                )
             yield self._number, fields[1 : n + 1], *numbers
         self._advance()
 

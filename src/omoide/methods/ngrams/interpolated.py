@@ -5,7 +5,6 @@ p(y) = λ · Q(y | the last n − 1 tokens) + (1 − λ) · p_net(y)
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import torch
 from torch import Tensor
@@ -68,8 +67,7 @@ class InterpolatingMixer:
         ngrams = self._stored.current()
         if ngrams is None or not (weight := self._given or self._tuned.current()):
             return None
-        combine = partial(interpolate, weight=weight)
-        return NgramMixing(self._resources.model, ngrams, queries, combine)
+        return NgramMixing(self._resources.model, ngrams, queries, interpolate, weight)
 
     def prepare(self) -> int:
         before = self._stored.made

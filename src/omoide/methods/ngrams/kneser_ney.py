@@ -53,15 +53,16 @@ def estimate(
     orders = _count(tokens, width, order)
 
     levels: list[Level] = []
+    unestimated: list[str] = []
     lower_probs, lower_rows = np.array([1 / vocabulary]), np.zeros(1, np.int64)
     for n, grams in enumerate(orders, 1):
         adjusted = grams.counts
         if n < order:
             predecessors = np.bincount(orders[n].suffixes, minlength=len(adjusted))
             adjusted = np.where(grams.starts_sentence, adjusted, predecessors)
-        discount = np.array([0, *(discounts or _discounts(adjusted, n, quiet))])[
-            adjusted.clip(max=3)
-        ]
+        its_own = discounts or _discounts(adjusted)
+        unestimated += [] if its_own else [f"{n}-grams"]
+        discount = np.array([0, *(its_own or FALLBACK_DISCOUNTS)])[adjusted.clip(max=3)]
         kept = (grams.counts > thresholds[n - 1]) | (n == 1)
         contexts, context_count = grams.keys // width, len(lower_probs)
 
@@ -75,6 +76,12 @@ def estimate(
         keys = lower_rows[contexts] * width + grams.keys % width
         levels.append(Level(keys[kept], np.log10(probs[kept]), np.zeros(kept.sum())))
         lower_probs, lower_rows = probs, np.where(kept, kept.cumsum() - 1, -1)
+    if unestimated and not quiet:
+        logging.getLogger(__name__).warning(
+            "The text is too small or too repetitive to estimate the discounts of %s; "
+            "using 0.5, 1 and 1.5.",
+            ", ".join(unestimated),
+        )
     levels[0].log_probs[vocabulary] = 0
     return NgramModel(levels)
 
@@ -111,7 +118,9 @@ def _count(tokens: Ids, width: int, order: int) -> list[_Counted]:
     return orders
 
 
-def _discounts(adjusted: Ids, n: int, quiet: bool = False) -> Discounts:
+def _discounts(
+    adjusted: Ids,
+) -> Discounts | None:
     """Dₖ = k − (k + 1) · Y · tₖ₊₁ / tₖ; tₖ n-grams have the count k; Y = t₁ / (t₁ + 2t₂)."""
     t = np.bincount(adjusted.clip(max=5), minlength=6)
     if t[1:4].all():
@@ -119,10 +128,4 @@ def _discounts(adjusted: Ids, n: int, quiet: bool = False) -> Discounts:
         one, two, more = (float(k - (k + 1) * y * t[k + 1] / t[k]) for k in (1, 2, 3))
         if min(one, two, more) > 0:
             return one, two, more
-    logging.getLogger(__name__).log(
-        logging.DEBUG if quiet else logging.WARNING,
-        "The text is too small or too repetitive to estimate the discounts of %d-grams; "
-        "using 0.5, 1 and 1.5.",
-        n,
-    )
-    return FALLBACK_DISCOUNTS
+    return None

@@ -10,14 +10,20 @@ from omoide.methods.ngrams.backoff import ABSENT, NgramModel
 from omoide.methods.ngrams.token_model import log_q
 from omoide.models.model import Model
 
-Combine = Callable[[Tensor, Tensor], Tensor]  # the network's log-probabilities and Q's, to one
+Combine = Callable[[Tensor, Tensor, float], Tensor]  # log p_net, log Q and a weight, to one
 
 
 class NgramMixing:
     def __init__(
-        self, model: Model, ngrams: NgramModel, queries: Sequence[Query], combine: Combine
+        self,
+        model: Model,
+        ngrams: NgramModel,
+        queries: Sequence[Query],
+        combine: Combine,
+        weight: float,
     ) -> None:
         self._model, self._ngrams, self._combine = model, ngrams, combine
+        self._weight = weight
         self._starts = [model.card.end, *(model.prompt.decoder_start if model.window else ())]
         # The output lacks a text's first token, which is a word unless the tokenizer adds one.
         if model.window and not model.prompt.decoder_start:
@@ -33,7 +39,7 @@ class NgramMixing:
         tokens = np.column_stack([self._firsts, recent.cpu().numpy()])
         tokens[np.isin(tokens, self._starts)] = self._ngrams.vocabulary
         from_ngrams = log_q(self._ngrams, tokens, positions).to(log_probs.device)
-        return Scores(self._combine(log_probs, from_ngrams))
+        return Scores(self._combine(log_probs, from_ngrams, self._weight), weight=self._weight)
 
     def reorder(self, parents: Sequence[int], width: int) -> None:
         self._firsts = self._firsts[list(parents)]

@@ -11,7 +11,7 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 import torch
@@ -158,7 +158,7 @@ class ResidualMixer:
     def start(self, queries: Sequence[Query]) -> NgramMixing | None:
         if not self._alpha or (ngrams := self._stored.current()) is None:
             return None
-        return NgramMixing(self._model, ngrams, queries, partial(_fuse, alpha=self._alpha))
+        return NgramMixing(self._model, ngrams, queries, _fuse, self._alpha)
 
     def prepare(self) -> int:
         before = self._stored.made

@@ -109,7 +109,8 @@ class CacheMixing:
     weight: float
 
     def step(self, prediction: Prediction, output: Tensor) -> Scores:
-        return Scores(mix_in(prediction.log_probs, *self.suggest(prediction.states, output)))
+        mixed = mix_in(prediction.log_probs, *self.suggest(prediction.states, output))
+        return Scores(mixed, weight=self.weight)
 
     def suggest(self, states: Tensor, output: Tensor) -> tuple[Tensor, Tensor]:
         """Tokens [rows, n, m], and the probability that each gives."""
