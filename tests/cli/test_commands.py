@@ -39,7 +39,7 @@ def test_a_memorys_life(run, checkpoint):
     (indexed,) = records(run("index", "m", "--model", checkpoint("marian"), "--json"))
     (info,) = records(run("info", "m", "--json"))
     assert (indexed["made"], info["entries"], info["kind"]) == (1, 1, "pairs")
-    assert [(each["pairs"], each["precision"]) for each in info["indexed"]] == [(1, "int8")]
+    assert [(each["entries"], each["precision"]) for each in info["indexed"]] == [(1, "int8")]
     assert run("remove", "m", 27).stdout == "Removed 1 pair.\n"
     assert records(run("add", "m", "all.tmx.gz", "--json"))[0]["added"] == 27
 

@@ -138,7 +138,7 @@ def test_another_tools_file_is_read_by_pure_back_off(tmp_path, text, expected):
         ("2=2", "2=1", "in place of .end. at line 13"),
         ("-0.3 a", "0.3 a", "log-probability.* at line 8"),
         ("-0.3 a", "nan a", "log-probability.* at line 8"),
-        ("-0.2 a </s>", "-0.2 a", "2 words.* at line 13"),
+        ("-0.2 a </s>", "-0.2 a", "2-gram.* at line 13"),
         ("-0.2 a </s>", "-0.2 a z", "'z', which is no 1-gram, at line 13"),
         ("-0.2 a </s>", "-0.2 <s> a", "repeats a 2-gram at line 13"),
         ("-0.6 </s>", "-0.6 b", "lacks <s> or </s>"),
