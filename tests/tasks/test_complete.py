@@ -202,3 +202,11 @@ def test_the_trace_has_the_weight_of_a_method_without_neighbours(name, completer
     records, method = [], with_options(name, "complete", ["weight=0.25"])
     completer(passages_of(PASSAGES), method=method, trace=records.append).complete(PROMPT)
     assert {(each["weight"], len(each["neighbours"])) for each in records} == {(0.25, 0)}
+
+
+@pytest.mark.parametrize("family", ["gpt2", "llama"])
+def test_the_default_follows_a_passage_from_its_exact_beginning(family, completer, passages_of):
+    beginning = " ".join(PASSAGES[1].split()[:3])
+    assert (
+        beginning + completer(passages_of(PASSAGES), family).complete(beginning).text == PASSAGES[1]
+    )

@@ -15,14 +15,17 @@ from torch import Tensor
 from omoide.core.entries import Entry
 from omoide.core.seams import Prediction, Query, Scores
 from omoide.methods.resources import Resources
-from omoide.methods.tokens.gated_lm.evidence import observe
+from omoide.methods.tokens.gated_lm.evidence import Observation, observe
 from omoide.methods.tokens.gated_lm.gate import SHIPPED, Gate
 from omoide.methods.tokens.history import History
+from omoide.methods.tokens.interpolation import mix_in
 from omoide.methods.tokens.tuning import Tuned, held_out_runs, replay
 from omoide.models.tensors import large_empty
 from omoide.search.passage_store import PassageStore, Shelving
 
 CACHE_SIZE = 4096
+# A passage that begins as the text does is an exact match, and is followed.
+EXACT_TOKENS, EXACT_DISTANCE, EXACT_TRUST = 3, 1e-3, 0.9
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,18 @@ class GatedLMMixer:
         return self._gate.adapted(*map(torch.cat, zip(*lessons, strict=True))) if lessons else []
 
 
+def _following_exact(gated: Scores, seen: Observation, output: Tensor) -> Scores:
+    """The gate hedges after a few words, which suits a text that is scored and not a prompt."""
+    n = gated.log_probs.shape[1]
+    lengths = (output >= 0).sum(1)[:, None] + torch.arange(2 - n, 2, device=output.device)
+    is_exact = (seen.groups[0].distances < EXACT_DISTANCE) & (lengths[..., None] >= EXACT_TOKENS)
+    if gated.weights is None or not is_exact.any():
+        return gated
+    exact = EXACT_TRUST * is_exact / is_exact.sum(-1, keepdim=True).clamp(min=1)
+    weights = exact + gated.weights * (1 - exact.sum(-1, keepdim=True))
+    return Scores(mix_in(gated.log_probs, seen.neighbours.tokens, exact), seen.neighbours, weights)
+
+
 @dataclass(frozen=True)
 class GatedLMMixing:
     store: PassageStore
@@ -107,7 +122,8 @@ class GatedLMMixing:
         # Where the candidates ran out, the first is written once more.
         is_real = seen.log_probs.isfinite()
         mixed.scatter_(-1, *(each.where(is_real, each[..., :1]) for each in (seen.tokens, scores)))
-        return Scores(mixed, seen.neighbours, seen.credit(gains))
+        gated = Scores(mixed, seen.neighbours, seen.credit(gains))
+        return _following_exact(gated, seen, output) if self.is_writing else gated
 
     def read(self, states: Tensor) -> None:
         self.history.add(states)
