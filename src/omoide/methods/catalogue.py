@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args, get_type_hints
 
 from omoide.core.errors import InputError
 
-Task = Literal["translate", "complete", "train"]  # `complete` stands for `perplexity` too.
+Task = Literal["translate", "complete", "search", "train"]  # `complete` stands for `perplexity` too.
 
 
 @dataclass(frozen=True)
