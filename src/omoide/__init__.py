@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from omoide.core.entries import Entry
     from omoide.core.errors import OmoideError
-    from omoide.core.results import Completion, Match, Perplexity, Span, Translation
+    from omoide.core.results import (
+        Completion,
+        Match,
+        Perplexity,
+        SearchHit,
+        SearchResult,
+        Span,
+        Translation,
+    )
     from omoide.memory.memory import Memory
     from omoide.methods.tokens.cache import Cache
     from omoide.methods.tokens.efficient_knn_lm.method import EfficientKnnLM
@@ -19,6 +27,7 @@ if TYPE_CHECKING:
     from omoide.tasks.complete import Completer
     from omoide.tasks.fill import fill
     from omoide.tasks.fill_report import FillReport
+    from omoide.tasks.search import Searcher
     from omoide.tasks.translate import Translator
 
 __version__ = "0.1.0"
@@ -35,6 +44,9 @@ __all__ = [
     "Memory",
     "OmoideError",
     "Perplexity",
+    "SearchHit",
+    "SearchResult",
+    "Searcher",
     "Span",
     "Translation",
     "Translator",
@@ -55,6 +67,9 @@ _HOMES = {
     "Memory": "memory.memory",
     "OmoideError": "core.errors",
     "Perplexity": "core.results",
+    "SearchHit": "core.results",
+    "SearchResult": "core.results",
+    "Searcher": "tasks.search",
     "Span": "core.results",
     "Translation": "core.results",
     "Translator": "tasks.translate",

@@ -15,7 +15,7 @@ from omoide.core.results import Completion, Match, Translation
 COLOURS = ("green", "cyan", "magenta", "yellow", "blue", "red")
 EXCERPT = 120  # characters of a passage
 # An entry's text must not steer the terminal.
-_VISIBLE = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160))}
+VISIBLE = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160))}
 
 
 def explain(translation: Translation, stacked: bool) -> None:
@@ -36,7 +36,7 @@ def explain_words(
     written = ""
 
     def show(text: str, style: str = "", end: str = "") -> None:
-        console.print(Text(text.translate(_VISIBLE), style), end=end)
+        console.print(Text(text.translate(VISIBLE), style), end=end)
 
     def colour(entry: Entry) -> str:
         return COLOURS[list(lent).index(entry) % len(COLOURS)]

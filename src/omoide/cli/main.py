@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import omoide
-from omoide.cli import complete, evaluate, memory, ngram, train, translate
+from omoide.cli import complete, evaluate, memory, ngram, search, train, translate
 from omoide.core.errors import OmoideError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ for command in (
     memory.add,
     translate.translate,
     evaluate.evaluate,
+    search.search,
     complete.complete,
     complete.perplexity,
     memory.remove,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from omoide.core.errors import InputError
-from omoide.methods.catalogue import DEFAULT_METHOD, Task, with_options
+from omoide.methods.catalogue import DEFAULT_METHOD, DEFAULT_SEARCH, Task, with_options
 from omoide.methods.trained import own_method
 
 
@@ -26,3 +26,8 @@ def chosen_method(
         example = "knn-mt" if task == "translate" else "knn-lm"
         raise InputError(f"These options belong to a method; add one, such as --method {example}.")
     return with_options(name or own_method(model), task, [*given, *(settings or ())])
+
+
+def chosen_search(name: str | None, settings: list[str] | None = None) -> Any:
+    """A search method's options."""
+    return with_options(name or DEFAULT_SEARCH, "search", settings or ())

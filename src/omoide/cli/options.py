@@ -64,3 +64,14 @@ Set = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="An option of the method. May be repeated."),
 ]
+Retriever = Annotated[
+    str | None,
+    typer.Option("--retriever", metavar="MODEL", help="The encoder of a dense search method."),
+]
+Rerank = Annotated[
+    bool, typer.Option("--rerank", help="Reorder the best hits with a cross-encoder.")
+]
+Reranker = Annotated[
+    str | None,
+    typer.Option("--reranker", metavar="MODEL", help="That cross-encoder; implies --rerank."),
+]

@@ -82,3 +82,31 @@ class Perplexity:
     tokens: int  # that were scored
     perplexity: float
     plain_perplexity: float  # of the model alone
+
+
+@dataclass(frozen=True, slots=True)
+class SearchHit:
+    entry: Entry
+    score: float  # Higher is better; the scale is the method's own.
+
+    def to_json(self) -> dict[str, object]:
+        entry = self.entry
+        return {
+            "id": entry.id,
+            "name": entry.name,
+            "score": self.score,
+            "text": entry.text,
+            **({"target": entry.target} if entry.target else {}),
+            "title": None if entry.target else entry.context,
+            "origin": str(entry.origin),
+            "memory": entry.memory,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class SearchResult:
+    query: str
+    hits: tuple[SearchHit, ...]  # best first
+
+    def to_json(self) -> dict[str, object]:
+        return {"query": self.query, "hits": [hit.to_json() for hit in self.hits]}

@@ -7,7 +7,9 @@ from typing import Any, Literal, get_args, get_type_hints
 
 from omoide.core.errors import InputError
 
-Task = Literal["translate", "complete", "search", "train"]  # `complete` stands for `perplexity` too.
+Task = Literal[
+    "translate", "complete", "search", "train"
+]  # `complete` stands for `perplexity` too.
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,18 @@ METHODS = {
             },
         ),
         Listing(
+            "bm25",
+            "Robertson et al. (1994), Okapi at TREC-3",
+            "Entries that hold the query's words, stemmed by language. No model runs.",
+            {"search": "passages.bm25:Bm25"},
+        ),
+        Listing(
+            "tfidf",
+            "Chen et al. (2017), Reading Wikipedia to Answer Open-Domain Questions",
+            "DrQA's retriever: hashed words and pairs of words. No model runs.",
+            {"search": "passages.tfidf:TfIdf"},
+        ),
+        Listing(
             "fine-tune",
             None,
             "Ordinary training on the memory's entries: the control for other methods.",
@@ -99,6 +113,7 @@ METHODS = {
     )
 }
 DEFAULT_METHOD = "gated"
+DEFAULT_SEARCH = "bm25"
 
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "a name"}
 _TRUTHS = {"true": True, "false": False}

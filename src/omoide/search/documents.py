@@ -1,0 +1,52 @@
+"""A memory's entries, as search reads them."""
+
+from collections.abc import Iterator
+
+from omoide.core.entries import Entry
+from omoide.memory.memory import Memory
+from omoide.text.accelerators import without_accelerator
+from omoide.text.languages import base, normalise
+from omoide.text.stop_words import detect_language
+from omoide.text.terms import plain_words
+
+_SAMPLE = 200  # entries that tell the language
+_SAMPLE_CHARACTERS = 500  # of each
+
+
+def sides(entry: Entry) -> tuple[str, ...]:
+    """A pair's source and target, or else a passage's title and text as one."""
+    if entry.target:
+        return without_accelerator(entry.source), without_accelerator(entry.target)
+    return (f"{entry.context}\n{entry.text}" if entry.context else entry.text,)
+
+
+def document(entry: Entry) -> str:
+    return "\n".join(sides(entry))
+
+
+def documents(memory: Memory) -> Iterator[tuple[int, str]]:
+    """Each entry's id and all its text, by rising id."""
+    return ((entry.id, document(entry)) for entry in memory)
+
+
+def languages_of(memory: Memory, given: str | None = None) -> tuple[str | None, ...]:
+    """The language of each of `sides`: as given, or as the memory states it, or as it looks."""
+    count = 2 if memory.kind == "pairs" else 1
+    stated = [normalise(given)] * count if given else memory.languages[:count]
+    sample = [] if all(stated) else [sides(entry) for entry in _sample(memory)]
+
+    def detected(side: int) -> str | None:
+        texts = (each[side][:_SAMPLE_CHARACTERS] for each in sample)
+        return detect_language(plain_words("\n".join(texts)))
+
+    codes = (base(code) if code else detected(side) for side, code in enumerate(stated))
+    return tuple("no" if code in ("nb", "nn") else code for code in codes)
+
+
+def _sample(memory: Memory) -> list[Entry]:
+    last = memory.revision().last_id
+    spread = memory.get(range(1, last + 1, last // _SAMPLE + 1))
+    if len(spread) >= _SAMPLE // 10:
+        return spread
+    # Removals have left few of those ids.
+    return [entry for _, entry in zip(range(_SAMPLE), memory, strict=False)]

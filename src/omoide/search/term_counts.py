@@ -1,0 +1,143 @@
+"""How often each entry holds each term. Weights follow from counts, so a change is cheap."""
+
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from omoide.core.entries import Entry
+from omoide.core.progress import Progress
+from omoide.core.ranking import Ranking
+from omoide.memory.memory import Memory, Revision
+
+Numbers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+_HEADER = 6  # a checksum, the revision, and the numbers of entries and of terms
+_COUNT_BITS = 32
+_COUNT_MASK = (1 << _COUNT_BITS) - 1
+_UNSAVED_SHARE = 0.02  # Catching up with fewer changes is cheaper than writing all anew.
+
+
+@dataclass(frozen=True)
+class Matches:
+    """The postings of those of a query's terms that any entry holds, term after term."""
+
+    repeats: Numbers  # [terms], in the query
+    df: Numbers  # [terms]
+    ids: Numbers  # [postings]
+    tf: Numbers  # [postings]
+
+    def best(self, of_terms: Floats, of_postings: Floats, k: int) -> Ranking:
+        """The entries with the highest sums of a term's weight times its posting's."""
+        sums = np.bincount(self.ids, of_terms.repeat(self.df) * of_postings)
+        held = np.zeros(len(sums), bool)
+        held[self.ids] = True
+        ids = held.nonzero()[0]
+        scores = sums[ids]
+        if len(ids) > k:
+            kept = (scores >= np.partition(scores, -k)[-k]).nonzero()[0]
+            ids, scores = ids[kept], scores[kept]
+        order = (-scores).argsort(kind="stable")[:k]
+        return list(zip(ids[order].tolist(), scores[order].tolist(), strict=True))
+
+
+@dataclass(frozen=True)
+class TermCounts:
+    revision: Revision
+    ids: Numbers  # [entries], with those that hold no term
+    terms: Numbers  # [terms], hashed and sorted
+    starts: Numbers  # [terms + 1], in the postings
+    postings: Numbers  # id · 2³² + count, by term and then by id
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """The number of terms of each id."""
+        counts = np.bincount(self.postings >> _COUNT_BITS, self.postings & _COUNT_MASK)
+        return counts.astype(np.float64, copy=False)
+
+    def matches(self, query: Counter[int]) -> Matches:
+        terms = np.fromiter(query, np.int64, len(query))
+        starts = self.starts[self.terms.searchsorted(terms)]
+        ends = self.starts[self.terms.searchsorted(terms, "right")]
+        parts = map(slice, starts.tolist(), ends.tolist())
+        postings = np.concatenate([self.postings[:0], *(self.postings[part] for part in parts)])
+        known = ends > starts
+        repeats = np.fromiter(query.values(), np.int64, len(query))[known]
+        df = (ends - starts)[known]
+        return Matches(repeats, df, postings >> _COUNT_BITS, postings & _COUNT_MASK)
+
+
+class TermIndex:
+    """A memory's term counts, caught up with its changes. `name` stands for `terms_of`."""
+
+    def __init__(
+        self,
+        memory: Memory,
+        name: str,
+        terms_of: Callable[[Entry], Iterable[int]],
+        progress: Progress,
+    ) -> None:
+        self._memory = memory
+        self._file = f"terms-1-{name}.npy"
+        self._terms_of = terms_of
+        self._progress = progress
+        self._counts = self._load()
+        self._unsaved = 0  # entries added or removed since the file was written
+        self.analysed = 0  # entries, since it was opened
+
+    def at(self, revision: Revision, save: bool = False) -> TermCounts:
+        if self._counts is None or self._counts.revision != revision:
+            self._counts = self._catch_up(self._counts, revision)
+        if self._unsaved > (0 if save else _UNSAVED_SHARE * len(self._counts.ids)):
+            self._save(self._counts)
+        return self._counts
+
+    def _catch_up(self, known: TermCounts | None, revision: Revision) -> TermCounts:
+        changes = known and self._memory.changes_since(known.revision)
+        ids, terms, postings = self._analyse(changes.added_after if changes else 0, revision)
+        self.analysed += len(ids)
+        self._unsaved += len(ids)
+        if known and changes:
+            self._unsaved += len(changes.removed)
+            kept = ~np.isin(known.postings >> _COUNT_BITS, changes.removed)
+            ids = np.concatenate([known.ids[~np.isin(known.ids, changes.removed)], ids])
+            terms = np.concatenate([known.terms.repeat(np.diff(known.starts))[kept], terms])
+            postings = np.concatenate([known.postings[kept], postings])
+        order = terms.argsort(kind="stable")  # It takes linear time over what is sorted already.
+        terms = terms[order]
+        firsts = np.append(True, terms[1:] != terms[:-1])[: len(terms)].nonzero()[0]
+        starts = np.append(firsts, len(terms))
+        return TermCounts(revision, ids, terms[firsts], starts, postings[order])
+
+    def _analyse(self, after: int, revision: Revision) -> list[Numbers]:
+        ids, terms, postings = array("q"), array("q"), array("q")
+        with self._progress("Indexing words", None if after else len(self._memory)) as advance:
+            for entry in self._memory.entries_between(after, revision.last_id):
+                counts = Counter(self._terms_of(entry))
+                ids.append(entry.id)
+                terms.extend(counts)
+                postings.extend(map((entry.id << _COUNT_BITS).__or__, counts.values()))
+                advance(1)
+        return [np.frombuffer(each, np.int64) for each in (ids, terms, postings)]
+
+    def _load(self) -> TermCounts | None:
+        saved = self._memory.derived.load_array(self._file)
+        if saved is None or saved.dtype != np.int64 or saved.ndim != 1 or len(saved) <= _HEADER:
+            return None
+        if saved[0] != saved[1:].sum() ^ len(saved):
+            return None
+        _, number, token, last_id, entries, terms = saved[:_HEADER].tolist()
+        parts = np.split(saved[_HEADER:], np.cumsum([entries, terms, terms + 1]))
+        return TermCounts(Revision(number, token, last_id), *parts)
+
+    def _save(self, counts: TermCounts) -> None:
+        header = np.array([0, *counts.revision, len(counts.ids), len(counts.terms)], np.int64)
+        body = np.concatenate([header, counts.ids, counts.terms, counts.starts, counts.postings])
+        body[0] = body.sum() ^ len(body)
+        self._memory.derived.save_array(self._file, body)
+        self._unsaved = 0

@@ -1,0 +1,81 @@
+"""Searching memories: passages, or pairs as a concordance."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+from omoide.core.errors import InputError
+from omoide.core.progress import Progress, silent
+from omoide.core.results import SearchHit, SearchResult
+from omoide.memory.memory import Memory
+from omoide.memory.stack import Memories
+from omoide.methods.catalogue import DEFAULT_SEARCH, default_options
+from omoide.methods.passages.setup import SearchMethod, Setup
+
+DEFAULT_HITS = 10
+
+
+class Searcher:
+    """Finds the entries that best fit a query. `rerank` is True, or a cross-encoder's name."""
+
+    def __init__(
+        self,
+        memory: Memories,
+        *,
+        method: str | SearchMethod | None = None,
+        retriever: str | os.PathLike[str] | None = None,
+        rerank: bool | str | os.PathLike[str] | None = None,
+        engine: str | None = None,
+        device: str | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        method = DEFAULT_SEARCH if method is None else method
+        options = default_options(method, "search") if isinstance(method, str) else method
+        given = [memory] if isinstance(memory, Memory | str | os.PathLike) else memory
+        if not given:
+            raise InputError("There is no memory to search; pass one with --memory.")
+        # Unlike a stack that a model reads, these may differ in kind and in language.
+        self.memories = [
+            each if isinstance(each, Memory) else Memory.open(each, progress=progress)
+            for each in given
+        ]
+        setup = Setup(os.fspath(retriever) if retriever else None, engine, device, progress)
+        self._rankers = [options.ranker(each, setup) for each in self.memories]
+        if rerank:
+            from omoide.methods.passages.rerank import Reranked
+
+            name = None if rerank is True else os.fspath(rerank)
+            self._rankers = [
+                Reranked(ranker, each, name, setup)
+                for ranker, each in zip(self._rankers, self.memories, strict=True)
+            ]
+
+    def search(self, query: str, k: int = DEFAULT_HITS) -> SearchResult:
+        """Up to k hits, best first; of equals, those of the first memory, then the oldest."""
+        return self.search_many([query], k)[0]
+
+    def search_many(self, queries: Iterable[str], k: int = DEFAULT_HITS) -> list[SearchResult]:
+        """The results of several queries, batched, in order."""
+        if k < 1:
+            raise InputError(f"k is {k}; ask for 1 hit or more.")
+        if isinstance(queries, str):
+            raise InputError("search_many was given one text; pass a list, or call search.")
+        texts = list(queries)
+        hits: list[list[SearchHit]] = [[] for _ in texts]
+        asked = [place for place, text in enumerate(texts) if text.strip()]
+        # A lone surrogate, as from an argument that is not UTF-8, would stop a tokenizer.
+        cleaned = [texts[place].encode(errors="replace").decode() for place in asked]
+        for memory, ranker in zip(self.memories, self._rankers, strict=True):
+            rankings = ranker.rank(cleaned, k) if asked else []
+            entries = {e.id: e for e in memory.get({id for each in rankings for id, _ in each})}
+            for place, ranking in zip(asked, rankings, strict=True):
+                # An entry may have been removed since it was ranked.
+                hits[place] += (SearchHit(entries[id], s) for id, s in ranking if id in entries)
+        return [SearchResult(text, _best(each, k)) for text, each in zip(texts, hits, strict=True)]
+
+    def index(self) -> int:
+        """Make ahead of time all that searching needs. Returns how many entries were new."""
+        return sum(ranker.prepare() for ranker in self._rankers)
+
+
+def _best(hits: Sequence[SearchHit], k: int) -> tuple[SearchHit, ...]:
+    return tuple(sorted(hits, key=lambda hit: -hit.score)[:k])

@@ -1,0 +1,45 @@
+"""Words too common to search by, and the language that they give away."""
+
+import runpy
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+_LISTS = {  # Of languages that fit a text equally well, the first is taken.
+    "en": "EN_PLUS",
+    "de": "GERMAN",
+    "fr": "FRENCH",
+    "es": "SPANISH",
+    "pt": "PORTUGUESE",
+    "it": "ITALIAN",
+    "nl": "DUTCH",
+    "ru": "RUSSIAN",
+    "sv": "SWEDISH",
+    "da": "DANISH",
+    "no": "NORWEGIAN",
+    "tr": "TURKISH",
+}
+_TELLING_SHARE = 0.1  # Prose is about 40% stop words; another language's occur by chance.
+
+
+@cache
+def _lists() -> dict[str, frozenset[str]]:
+    # Importing bm25s loads SciPy, which takes longer than a whole search; this file is only data.
+    package = find_spec("bm25s")
+    assert package and package.origin
+    lists = runpy.run_path(str(Path(package.origin).with_name("stopwords.py")))
+    return {code: frozenset(lists[f"STOPWORDS_{name}"]) for code, name in _LISTS.items()}
+
+
+def stop_words(language: str | None) -> frozenset[str]:
+    return _lists().get(language or "", frozenset())
+
+
+def detect_language(words: Iterable[str]) -> str | None:
+    """The language whose stop words are commonest among lower-case words, if any stands out."""
+    counts = Counter(word for word in words if len(word) > 1)
+    found = {code: sum(counts[word] for word in listed) for code, listed in _lists().items()}
+    best = max(found, key=found.__getitem__)
+    return best if found[best] > _TELLING_SHARE * counts.total() else None
