@@ -8,7 +8,7 @@ from tiny_causal import prose
 
 from omoide.core.progress import silent
 from omoide.memory.derived import Derived
-from omoide.search import key_search, passage_keys, quantised
+from omoide.search import key_search, logged_texts, passage_keys, quantised
 from omoide.search.key_search import ExactSearch
 from omoide.search.passage_keys import PassageKeys
 from omoide.search.passage_store import Shelving
@@ -77,7 +77,7 @@ def test_an_interrupted_run_keeps_what_it_made(tiny_lm, passages_of, monkeypatch
     keys, states_of = PassageKeys(passages_of(PASSAGES), tiny_lm()), passage_keys.states_of
     budget = iter([states_of] * 2)
     with monkeypatch.context() as patch, pytest.raises(StopIteration):
-        patch.setattr(passage_keys, "_CHUNK", 1)
+        patch.setattr(logged_texts, "CHUNK", 1)
         patch.setattr(passage_keys, "states_of", lambda *given: next(budget)(*given))
         keys.index()
     assert keys.index() == 3

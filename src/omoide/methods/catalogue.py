@@ -110,6 +110,18 @@ METHODS = {
             "Ordinary training on the memory's entries: the control for other methods.",
             {"train": "fine_tune:FineTune"},
         ),
+        Listing(
+            "dense",
+            "Karpukhin et al. (2020), Dense Passage Retrieval for Open-Domain Question Answering",
+            "By meaning: the vectors of a sentence-transformers checkpoint or a plain encoder.",
+            {"search": "passages.dense:Dense"},
+        ),
+        Listing(
+            "hybrid",
+            "Bruch et al. (2023), An Analysis of Fusion Functions for Hybrid Retrieval",
+            "bm25 and dense together, by their scaled scores or their ranks.",
+            {"search": "passages.hybrid:Hybrid"},
+        ),
     )
 }
 DEFAULT_METHOD = "gated"

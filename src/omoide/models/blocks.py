@@ -26,6 +26,12 @@ def output_layer(g: Graph, blueprint: Blueprint, x: str) -> str:
     return g.linear(rotated, Linear(centred @ (turn * shrink[:, None]), head.bias))
 
 
+def exact_linear(g: Graph, x: str, layer: Linear) -> str:
+    """In float32, for a layer too small to be worth rounding."""
+    y = g("MatMul", x, layer.weight.T)
+    return y if layer.bias is None else g("Add", y, layer.bias)
+
+
 def size_of(g: Graph, value: str, axis: int) -> str:
     return g("Gather", g("Shape", value), axis)
 
@@ -41,12 +47,14 @@ def relative_bias(g: Graph, stack: Stack, offsets: str) -> str:
     return g("Gather", stack.relative_bias.T, buckets, axis=1)  # [heads, queries, keys]
 
 
-def embed(g: Graph, stack: Stack, tokens: str, places: str) -> str:
+def embed(g: Graph, stack: Stack, tokens: str, places: str, types: str = "") -> str:
     x = g("Cast", g("Gather", stack.embedding.astype(np.float16), tokens), to=TensorProto.FLOAT)
     if stack.embedding_scale != 1:
         x = g("Mul", x, stack.embedding_scale)
     if stack.positions is not None:
         x = g("Add", x, g("Gather", stack.positions, places))
+    if stack.types is not None:
+        x = g("Add", x, g("Gather", stack.types, g("Min", types, len(stack.types) - 1)))
     return normalise(g, stack.embedding_norm, x)
 
 

@@ -69,6 +69,7 @@ class Stack:
     norm_first: bool
     heads: int
     rotary: Rotary | None = None
+    types: Array | None = None  # [types, dimensions], which tell two texts apart
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,11 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+
+import filelock
 
 from omoide.core.cache import cache_folder, replacing, stamp
 from omoide.core.errors import ModelError
@@ -12,6 +15,10 @@ from omoide.core.errors import ModelError
 PREPARATION_VERSION = 2
 
 _SMALL_FILES = ["*.jinja", "*.json", "*.model", "*.spm", "*.txt"]
+_SMALL_FILES += [
+    "[0-9]_*/config.json",
+    "[0-9]_*/model.safetensors",
+]  # sentence-transformers' modules
 _WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"])  # in order of preference
 
 
@@ -57,6 +64,16 @@ def find_checkpoint(name: str) -> Checkpoint:
     return checkpoint
 
 
+def made_once(folder: Path, make: Callable[[Path], None]) -> Path:
+    if not folder.is_dir():
+        with filelock.FileLock(folder.with_suffix(".lock")):
+            if not folder.is_dir():
+                with replacing(folder) as partial:
+                    partial.mkdir()
+                    make(partial)
+    return folder
+
+
 def _matching(folder: Path, patterns: list[str]) -> list[Path]:
     return sorted(path for pattern in patterns for path in folder.glob(pattern))
 
@@ -79,7 +96,9 @@ def _download(name: str) -> Path:
     try:
         for weights in _WEIGHTS:
             wanted = _SMALL_FILES + weights
-            folder = Path(snapshot_download(name, allow_patterns=wanted, ignore_patterns=["*/*"]))
+            folder = Path(
+                snapshot_download(name, allow_patterns=wanted, ignore_patterns=["[!0-9]*/*"])
+            )
             if _weights(folder):
                 break
     except errors.GatedRepoError as error:

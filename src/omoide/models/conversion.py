@@ -32,9 +32,8 @@ def convert(blueprint: Blueprint, folder: Path, int8: bool = True) -> None:
         _decoder(blueprint, Graph(int8)).save(folder / "decoder.onnx")
 
 
-def _encoder(blueprint: Blueprint, stack: Stack, g: Graph) -> Graph:
-    tokens = g.input("tokens", np.int64, ["inputs", "length"])
-    bias = g.input("padding", np.float32, ["inputs", 1, 1, "length"])
+def encoded(g: Graph, stack: Stack, tokens: str, bias: str, types: str = "") -> str:
+    """The states of an encoder, whose attention scores get `bias`."""
     places = g("Range", 0, blocks.size_of(g, tokens, 1), 1)
     if stack.relative_bias is not None:
         bias = g(
@@ -48,12 +47,18 @@ def _encoder(blueprint: Blueprint, stack: Stack, g: Graph) -> Graph:
         read = blocks.attend(g, query, keys, values, bias)
         return g.linear(blocks.from_heads(g, read), attention.output)
 
-    x = blocks.embed(g, stack, tokens, places)
+    x = blocks.embed(g, stack, tokens, places, types)
     for layer in stack.layers:
         x = blocks.residual(g, stack, layer.attention.norm, x, partial(attend, layer.attention))
         forward = partial(blocks.feed_forward, g, layer.feed_forward)
         x = blocks.residual(g, stack, layer.feed_forward.norm, x, forward)
-    x = blocks.normalise(g, stack.final_norm, x)
+    return blocks.normalise(g, stack.final_norm, x)
+
+
+def _encoder(blueprint: Blueprint, stack: Stack, g: Graph) -> Graph:
+    tokens = g.input("tokens", np.int64, ["inputs", "length"])
+    bias = g.input("padding", np.float32, ["inputs", 1, 1, "length"])
+    x = encoded(g, stack, tokens, bias)
 
     for number, layer in enumerate(blueprint.decoder.layers):
         assert layer.cross_attention is not None

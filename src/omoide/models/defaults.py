@@ -8,6 +8,8 @@ from omoide.text.languages import base, recognise
 
 ENGINES = ("onnx", "torch")
 DEFAULT_LANGUAGE_MODEL = "distilbert/distilgpt2"
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 _FROM_ENGLISH = "af ar bg ca cs da el es et eu fi he hi hu id is it nl ru sk sv uk vi zh"
 _TO_ENGLISH = (

@@ -47,27 +47,29 @@ def read_blueprint(model: Any) -> Blueprint:
         return _READERS[model.config.model_type](model)
 
 
-def _array(tensor: torch.Tensor) -> Array:
+def read_array(tensor: torch.Tensor) -> Array:
     return tensor.detach().float().numpy()
 
 
-def _linear(module: Any) -> Linear:
-    return Linear(_array(module.weight), None if module.bias is None else _array(module.bias))
+def read_linear(module: Any) -> Linear:
+    return Linear(
+        read_array(module.weight), None if module.bias is None else read_array(module.bias)
+    )
 
 
-def _layer_norm(module: Any) -> Norm:
-    return Norm(_array(module.weight), _array(module.bias), module.eps)
+def read_layer_norm(module: Any) -> Norm:
+    return Norm(read_array(module.weight), read_array(module.bias), module.eps)
 
 
 def _read_t5(model: Any) -> Blueprint:
     config = model.config
 
     def norm(module: Any) -> Norm:
-        return Norm(_array(module.weight), None, config.layer_norm_epsilon)
+        return Norm(read_array(module.weight), None, config.layer_norm_epsilon)
 
     def attention(sublayer: Any, inner: Any) -> Attention:
         return Attention(
-            norm(sublayer.layer_norm), *map(_linear, (inner.q, inner.k, inner.v, inner.o))
+            norm(sublayer.layer_norm), *map(read_linear, (inner.q, inner.k, inner.v, inner.o))
         )
 
     def layer(sublayers: Any) -> Layer:
@@ -78,9 +80,9 @@ def _read_t5(model: Any) -> Blueprint:
             attention(crossing[0], crossing[0].EncDecAttention) if crossing else None,
             FeedForward(
                 norm(last.layer_norm),
-                _linear(dense.wi_0 if config.is_gated_act else dense.wi),
-                _linear(dense.wi_1) if config.is_gated_act else None,
-                _linear(dense.wo),
+                read_linear(dense.wi_0 if config.is_gated_act else dense.wi),
+                read_linear(dense.wi_1) if config.is_gated_act else None,
+                read_linear(dense.wo),
                 ACTIVATIONS[config.dense_act_fn],
             ),
         )
@@ -90,10 +92,10 @@ def _read_t5(model: Any) -> Blueprint:
         reach = config.relative_attention_max_distance
         bias = module.block[0].layer[0].SelfAttention.compute_bias(reach + 1, 2 * reach + 1)
         return Stack(
-            embedding=_array(module.embed_tokens.weight),
+            embedding=read_array(module.embed_tokens.weight),
             embedding_scale=1.0,
             positions=None,
-            relative_bias=_array(bias[0, :, reach].T),
+            relative_bias=read_array(bias[0, :, reach].T),
             embedding_norm=None,
             layers=[layer(block.layer) for block in module.block],
             final_norm=norm(module.final_layer_norm),
@@ -103,18 +105,18 @@ def _read_t5(model: Any) -> Blueprint:
 
     scale = config.d_model**-0.5 if config.scale_decoder_outputs else 1.0
     return Blueprint(
-        stack(model.encoder), stack(model.decoder), _linear(model.lm_head).scaled(scale)
+        stack(model.encoder), stack(model.decoder), read_linear(model.lm_head).scaled(scale)
     )
 
 
 def _read_bart_like(model: Any) -> Blueprint:
-    config, norm = model.config, _layer_norm
+    config, norm = model.config, read_layer_norm
 
     def attention(inner: Any, its_norm: Any) -> Attention:
         return Attention(
             norm(its_norm),
-            _linear(inner.q_proj).scaled(inner.head_dim**-0.5),
-            *map(_linear, (inner.k_proj, inner.v_proj, inner.out_proj)),
+            read_linear(inner.q_proj).scaled(inner.head_dim**-0.5),
+            *map(read_linear, (inner.k_proj, inner.v_proj, inner.out_proj)),
         )
 
     def layer(module: Any) -> Layer:
@@ -124,24 +126,24 @@ def _read_bart_like(model: Any) -> Blueprint:
             attention(module.encoder_attn, module.encoder_attn_layer_norm) if crosses else None,
             FeedForward(
                 norm(module.final_layer_norm),
-                _linear(module.fc1),
+                read_linear(module.fc1),
                 None,
-                _linear(module.fc2),
+                read_linear(module.fc2),
                 ACTIVATIONS[config.activation_function],
             ),
         )
 
     def positions(table: Any) -> Array:
         if config.model_type == "m2m_100":
-            return _array(table.weights[table.padding_idx + 1 :])
-        return _array(table.weight[getattr(table, "offset", 0) :])
+            return read_array(table.weights[table.padding_idx + 1 :])
+        return read_array(table.weight[getattr(table, "offset", 0) :])
 
     def stack(module: Any, heads: int) -> Stack:
         first, last = (
             getattr(module, name, None) for name in ("layernorm_embedding", "layer_norm")
         )
         return Stack(
-            embedding=_array(module.embed_tokens.weight),
+            embedding=read_array(module.embed_tokens.weight),
             embedding_scale=config.d_model**0.5 if config.scale_embedding else 1.0,
             positions=positions(module.embed_positions),
             relative_bias=None,
@@ -152,9 +154,9 @@ def _read_bart_like(model: Any) -> Blueprint:
             heads=heads,
         )
 
-    head = _linear(model.lm_head)
+    head = read_linear(model.lm_head)
     if hasattr(model, "final_logits_bias"):
-        head = replace(head, bias=_array(model.final_logits_bias[0]))
+        head = replace(head, bias=read_array(model.final_logits_bias[0]))
     return Blueprint(
         stack(model.model.encoder, config.encoder_attention_heads),
         stack(model.model.decoder, config.decoder_attention_heads),
@@ -167,7 +169,7 @@ def _read_gpt2(model: Any) -> Blueprint:
 
     def transposed(module: Any, parts: int = 1) -> list[Linear]:
         pieces = zip(module.weight.T.chunk(parts), module.bias.chunk(parts), strict=True)
-        return [Linear(_array(weight), _array(bias)) for weight, bias in pieces]
+        return [Linear(read_array(weight), read_array(bias)) for weight, bias in pieces]
 
     def layer(number: int, block: Any) -> Layer:
         query, key, value = transposed(block.attn.c_attn, 3)
@@ -178,51 +180,51 @@ def _read_gpt2(model: Any) -> Blueprint:
         )
         activation = ACTIVATIONS[config.activation_function]
         return Layer(
-            Attention(_layer_norm(block.ln_1), query.scaled(scale), key, value, output),
+            Attention(read_layer_norm(block.ln_1), query.scaled(scale), key, value, output),
             None,
-            FeedForward(_layer_norm(block.ln_2), up, None, down, activation),
+            FeedForward(read_layer_norm(block.ln_2), up, None, down, activation),
         )
 
     stack = Stack(
-        embedding=_array(body.wte.weight),
+        embedding=read_array(body.wte.weight),
         embedding_scale=1.0,
-        positions=_array(body.wpe.weight),
+        positions=read_array(body.wpe.weight),
         relative_bias=None,
         embedding_norm=None,
         layers=[layer(*each) for each in enumerate(body.h)],
-        final_norm=_layer_norm(body.ln_f),
+        final_norm=read_layer_norm(body.ln_f),
         norm_first=True,
         heads=config.n_head,
     )
-    return Blueprint(None, stack, _linear(model.lm_head))
+    return Blueprint(None, stack, read_linear(model.lm_head))
 
 
 def _read_llama_like(model: Any) -> Blueprint:
     config, body = model.config, model.model
 
     def norm(module: Any) -> Norm:
-        return Norm(_array(module.weight), None, config.rms_norm_eps)
+        return Norm(read_array(module.weight), None, config.rms_norm_eps)
 
     def layer(block: Any) -> Layer:
         inner, mlp = block.self_attn, block.mlp
         return Layer(
             Attention(
                 norm(block.input_layernorm),
-                _linear(inner.q_proj).scaled(inner.scaling),
-                *map(_linear, (inner.k_proj, inner.v_proj, inner.o_proj)),
+                read_linear(inner.q_proj).scaled(inner.scaling),
+                *map(read_linear, (inner.k_proj, inner.v_proj, inner.o_proj)),
             ),
             None,
             FeedForward(
                 norm(block.post_attention_layernorm),
-                _linear(mlp.gate_proj),
-                _linear(mlp.up_proj),
-                _linear(mlp.down_proj),
+                read_linear(mlp.gate_proj),
+                read_linear(mlp.up_proj),
+                read_linear(mlp.down_proj),
                 ACTIVATIONS[config.hidden_act],
             ),
         )
 
     stack = Stack(
-        embedding=_array(body.embed_tokens.weight),
+        embedding=read_array(body.embed_tokens.weight),
         embedding_scale=1.0,
         positions=None,
         relative_bias=None,
@@ -231,9 +233,11 @@ def _read_llama_like(model: Any) -> Blueprint:
         final_norm=norm(body.norm),
         norm_first=True,
         heads=config.num_attention_heads,
-        rotary=Rotary(_array(body.rotary_emb.inv_freq), float(body.rotary_emb.attention_scaling)),
+        rotary=Rotary(
+            read_array(body.rotary_emb.inv_freq), float(body.rotary_emb.attention_scaling)
+        ),
     )
-    return Blueprint(None, stack, _linear(model.lm_head))
+    return Blueprint(None, stack, read_linear(model.lm_head))
 
 
 _READERS = {

@@ -2,21 +2,18 @@
 
 import hashlib
 import logging
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
-import filelock
 import torch
 
-from omoide.core.cache import replacing
 from omoide.core.entries import Sides
 from omoide.core.errors import ModelError
 from omoide.core.seams import Engine
 from omoide.models.card import Card
-from omoide.models.checkpoints import find_checkpoint
+from omoide.models.checkpoints import find_checkpoint, made_once
 from omoide.models.defaults import (
     DEFAULT_LANGUAGE_MODEL,
     check_engine,
@@ -112,7 +109,7 @@ class Saved:
         self.name, self.digest, self.key = name, self._checkpoint.digest, key
         self._wants_onnx = device in (None, "cpu") and engine != "torch" and key is None
         self._device = device or "cpu"
-        self._described = _made_once(self._checkpoint.prepared / "text", self._describe)
+        self._described = made_once(self._checkpoint.prepared / "text", self._describe)
         self.card = Card.load(self._described / "card.json")
 
     def splitter(self) -> Splitter:
@@ -122,7 +119,7 @@ class Saved:
         if self._wants_onnx and self.card.convertible:
             from omoide.models.onnx_engine import OnnxCausal, OnnxSeq2Seq
 
-            graphs = _made_once(self._checkpoint.prepared / "int8", self._convert)
+            graphs = made_once(self._checkpoint.prepared / "int8", self._convert)
             kind = OnnxCausal if self.card.causal else OnnxSeq2Seq
             return kind(graphs, torch.get_num_threads())
         from omoide.models.torch_engine import TorchEngine
@@ -156,13 +153,3 @@ class Saved:
 
         logger.info("Converting %s to int8; this happens once.", self.name)
         conversion.convert(families.read_blueprint(self._network), folder)
-
-
-def _made_once(folder: Path, make: Callable[[Path], None]) -> Path:
-    if not folder.is_dir():
-        with filelock.FileLock(folder.with_suffix(".lock")):
-            if not folder.is_dir():
-                with replacing(folder) as partial:
-                    partial.mkdir()
-                    make(partial)
-    return folder

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 import torch
 from torch import Tensor
 
 from omoide.core.seams import Prediction
+from omoide.models.sessions import open_session
 from omoide.models.tensors import large_empty, padded
 
 CACHE_GROWTH = 16  # positions; attention reads the whole cache, so spare room costs time
@@ -22,7 +22,7 @@ class OnnxEngine:
     device = torch.device("cpu")
 
     def __init__(self, decoder: Path, threads: int) -> None:
-        self.decoder = _session(decoder, threads)
+        self.decoder = open_session(decoder, threads)
         self.shapes = {value.name: value.shape for value in self.decoder.get_inputs()}
         _, self.heads, _, self.head_size = self.shapes["keys.0"]
         self.cache_names = [name for name in self.shapes if name.startswith(("keys.", "values."))]
@@ -32,7 +32,7 @@ class OnnxEngine:
 class OnnxSeq2Seq(OnnxEngine):
     def __init__(self, folder: Path, threads: int) -> None:
         super().__init__(folder / "decoder.onnx", threads)
-        self._encoder = _session(folder / "encoder.onnx", threads)
+        self._encoder = open_session(folder / "encoder.onnx", threads)
         self._source_names = [name for name in self.shapes if name.startswith("source_")]
 
     def encode(self, sources: Sequence[Sequence[int]]) -> "OnnxDecoder":
@@ -126,17 +126,6 @@ class OnnxDecoder:
             binding.bind_input(name, *_address(tensor))
             binding.bind_output(f"next_{name}", *_address(tensor))
         return binding
-
-
-def _session(graph: Path, threads: int) -> Any:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 4  # Failures reach us as exceptions.
-    # Shapes change at every step, so there is no pattern worth remembering.
-    options.enable_mem_pattern = False
-    # Workers that spin between runs would starve the search, and the other session.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
 def _address(tensor: Tensor) -> tuple[str, int, type, tuple[int, ...], int]:

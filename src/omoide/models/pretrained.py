@@ -22,7 +22,7 @@ _WRITERS = "ForCausalLM", "LMHeadModel", "ForConditionalGeneration"
 
 
 @contextmanager
-def _loading(checkpoint: Checkpoint, part: str) -> Iterator[None]:
+def loading(checkpoint: Checkpoint, part: str) -> Iterator[None]:
     logging = transformers.utils.logging
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
@@ -45,7 +45,7 @@ def _loading(checkpoint: Checkpoint, part: str) -> Iterator[None]:
 
 
 def load_network(checkpoint: Checkpoint) -> Any:
-    with _loading(checkpoint, "network"):
+    with loading(checkpoint, "network"):
         config = transformers.AutoConfig.from_pretrained(checkpoint.files, trust_remote_code=False)
         kind: Any = transformers.AutoModelForSeq2SeqLM
         if not config.is_encoder_decoder:
@@ -60,7 +60,7 @@ def load_network(checkpoint: Checkpoint) -> Any:
 
 
 def load_tokenizer(checkpoint: Checkpoint) -> Any:
-    with _loading(checkpoint, "tokenizer"):
+    with loading(checkpoint, "tokenizer"):
         tokenizer = transformers.AutoTokenizer.from_pretrained(
             checkpoint.files, trust_remote_code=False
         )

@@ -21,13 +21,8 @@ class TorchEngine:
 
     def __init__(self, model: Any, device: str | None = "cpu", key: str | None = None) -> None:
         """With no device the model stays where it is, which may be on several."""
-        try:
-            self.device = model.device if device is None else torch.device(device)
-            self.model = (model if device is None else model.to(self.device)).eval()
-        except (RuntimeError, AssertionError, ImportError) as error:
-            raise ModelError(
-                f"PyTorch cannot use the device {device!r} here; choose another, such as cpu."
-            ) from error
+        self.model = (model if device is None else moved(model, device)).eval()
+        self.device: torch.device = self.model.device
         self.precision = str(model.dtype).removeprefix("torch.")
         self.key = key_layer(model, key)
         self.arguments = inspect.signature(model.forward).parameters
@@ -136,6 +131,15 @@ class CausalDecoder(TorchDecoder):
     def rewind(self, positions: int) -> None:
         super().rewind(positions)
         self._length -= positions
+
+
+def moved(model: Any, device: str) -> Any:
+    try:
+        return model.to(torch.device(device))
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise ModelError(
+            f"PyTorch cannot use the device {device!r} here; choose another, such as cpu."
+        ) from error
 
 
 def key_layer(model: Any, name: str | None = None) -> Any:

@@ -1,0 +1,104 @@
+"""An encoder of BERT's kind as an ONNX graph.
+
+tokens, types, mask [rows, length] → states [rows, length, dimensions], or logits [rows, labels]
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from omoide.models import blocks
+from omoide.models.blueprint import Attention, FeedForward, Layer, Linear, Stack
+from omoide.models.conversion import HIDDEN, encoded
+from omoide.models.encoders.reader import Role
+from omoide.models.families import ACTIVATIONS, read_array, read_layer_norm, read_linear
+from omoide.models.graph import Graph
+
+
+def covers(config: Any) -> bool:
+    return (
+        config.model_type in ("bert", "roberta", "xlm-roberta", "distilbert")
+        and _activation(config) in ACTIVATIONS
+        and not getattr(config, "is_decoder", False)
+    )
+
+
+def first_position(network: Any) -> int:
+    """RoBERTa and its kin count positions from after their padding's id."""
+    return getattr(getattr(network.base_model, "embeddings", None), "padding_idx", -1) + 1
+
+
+def convert(network: Any, role: Role, folder: Path, int8: bool = True) -> None:
+    g, stack = Graph(int8, spreads=True), _read(network)
+    tokens, types, mask = (
+        g.input(name, np.int64, ["rows", "length"]) for name in ("tokens", "types", "mask")
+    )
+    bias = g("Unsqueeze", g("Where", g("Greater", mask, 0), 0.0, HIDDEN), [1, 2])
+    x = encoded(g, stack, tokens, bias, types)
+    if role == "scores":
+        inner, activation, outer = _classifier(network)
+        x = g(activation, blocks.exact_linear(g, g("Gather", x, 0, axis=1), inner))
+        x = blocks.exact_linear(g, x, outer)
+    g.output("output", "Identity", x)
+    g.save(folder / "encoder.onnx")
+
+
+def _activation(config: Any) -> Any:
+    return getattr(config, "hidden_act", None) or getattr(config, "activation", None)
+
+
+def _read(network: Any) -> Stack:
+    config, body = network.config, network.base_model
+    is_distilled = config.model_type == "distilbert"
+    scale = (config.hidden_size // config.num_attention_heads) ** -0.5
+
+    def layer(block: Any) -> Layer:
+        if is_distilled:
+            own, norms = block.attention, (block.sa_layer_norm, block.output_layer_norm)
+            dense = own.q_lin, own.k_lin, own.v_lin, own.out_lin, block.ffn.lin1, block.ffn.lin2
+        else:
+            own, after = block.attention.self, block.attention.output
+            norms = after.LayerNorm, block.output.LayerNorm
+            dense = (
+                own.query,
+                own.key,
+                own.value,
+                after.dense,
+                block.intermediate.dense,
+                block.output.dense,
+            )
+        query, key, value, output, up, down = map(read_linear, dense)
+        first, second = map(read_layer_norm, norms)
+        return Layer(
+            Attention(first, query.scaled(scale), key, value, output),
+            None,
+            FeedForward(second, up, None, down, ACTIVATIONS[_activation(config)]),
+        )
+
+    tables = body.embeddings
+    return Stack(
+        embedding=read_array(tables.word_embeddings.weight),
+        embedding_scale=1.0,
+        positions=read_array(tables.position_embeddings.weight[first_position(network) :]),
+        relative_bias=None,
+        embedding_norm=read_layer_norm(tables.LayerNorm),
+        layers=[
+            layer(block) for block in (body.transformer if is_distilled else body.encoder).layer
+        ],
+        final_norm=None,
+        norm_first=False,
+        heads=config.num_attention_heads,
+        types=None if is_distilled else read_array(tables.token_type_embeddings.weight),
+    )
+
+
+def _classifier(network: Any) -> tuple[Linear, str, Linear]:
+    match network.config.model_type:
+        case "bert":
+            inner, activation, outer = network.bert.pooler.dense, "Tanh", network.classifier
+        case "distilbert":
+            inner, activation, outer = network.pre_classifier, "Relu", network.classifier
+        case _:
+            inner, activation, outer = network.classifier.dense, "Tanh", network.classifier.out_proj
+    return read_linear(inner), activation, read_linear(outer)

@@ -1,0 +1,74 @@
+"""Loading and running an encoder with transformers."""
+
+import inspect
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from omoide.core.errors import ModelError
+from omoide.models.checkpoints import Checkpoint
+from omoide.models.encoders.conversion import covers, first_position
+from omoide.models.encoders.reader import Floats, Ids, Role, Run
+from omoide.models.pretrained import load_tokenizer, loading
+from omoide.models.torch_engine import moved
+
+
+def load_encoder(checkpoint: Checkpoint, role: Role) -> Any:
+    is_classifier = role == "scores"
+    kind: Any = (
+        transformers.AutoModelForSequenceClassification if is_classifier else transformers.AutoModel
+    )
+    with loading(checkpoint, "network"):
+        network, report = kind.from_pretrained(
+            checkpoint.files, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+        )
+    if not is_classifier and network.config.is_encoder_decoder:
+        network = network.get_encoder()
+    # transformers fills in what is missing at random. Token states need no pooler or decoder.
+    unused = () if is_classifier else ("pooler.", "decoder.")
+    if any(not name.startswith(unused) for name in report["missing_keys"]):
+        what, example = (
+            ("a cross-encoder", "cross-encoder/ms-marco-MiniLM-L6-v2")
+            if is_classifier
+            else ("an encoder", "sentence-transformers/all-MiniLM-L6-v2")
+        )
+        raise ModelError(
+            f"{checkpoint.name} lacks weights of {what}; choose one such as {example}."
+        )
+    return network.eval()
+
+
+def describe(checkpoint: Checkpoint, network: Any, folder: Path) -> None:
+    tokenizer, config = load_tokenizer(checkpoint), network.config
+    if not tokenizer.is_fast:
+        raise ModelError(f"{checkpoint.name} has no fast tokenizer; choose another encoder.")
+    tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
+    positions = getattr(config, "max_position_embeddings", 512) - first_position(network)
+    about = {
+        "longest": min(positions, tokenizer.model_max_length),
+        "padding": tokenizer.pad_token_id or 0,
+        "convertible": covers(config),
+    }
+    (folder / "encoder.json").write_text(json.dumps(about))
+
+
+def torch_runner(network: Any, role: Role, device: str) -> Run:
+    place = moved(network, device).device
+    has_types = getattr(network.config, "type_vocab_size", 0) > 1 and (
+        "token_type_ids" in inspect.signature(network.forward).parameters
+    )
+
+    @torch.inference_mode()
+    def run(tokens: Ids, types: Ids, mask: Ids) -> Floats:
+        inputs = {"input_ids": tokens, "attention_mask": mask}
+        inputs |= {"token_type_ids": types} if has_types else {}
+        result = network(
+            **{name: torch.from_numpy(each).to(place) for name, each in inputs.items()}
+        )
+        output: Floats = result[0].float().cpu().numpy()
+        return output
+
+    return run

@@ -1,0 +1,104 @@
+"""An encoder and its tokenizer, on either engine. A warm start in int8 imports no torch."""
+
+import json
+import logging
+import os
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import tokenizers
+from numpy.typing import NDArray
+
+from omoide.models.checkpoints import find_checkpoint, made_once
+from omoide.models.defaults import check_engine
+
+BATCH_TOKENS = 2048
+CHARACTERS_A_TOKEN = 20  # at most, so that a long text is cut before it is tokenised
+
+Role = Literal["states", "scores"]  # a state for each token, or a classifier's logits
+Ids = NDArray[np.int64]
+Floats = NDArray[np.float32]
+Run = Callable[[Ids, Ids, Ids], Floats]  # of tokens, their types and their mask, [rows, length]
+
+logger = logging.getLogger(__name__)
+
+
+class Reader:
+    def __init__(self, name: str, role: Role, engine: str | None, device: str | None) -> None:
+        check_engine(engine, device)
+        self.checkpoint, self._role, self._device = find_checkpoint(name), role, device or "cpu"
+        folder = made_once(self.checkpoint.prepared / role, self._describe)
+        about = json.loads((folder / "encoder.json").read_text())
+        self.longest: int = about["longest"]
+        self._padding: int = about["padding"]
+        self.tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.tokenizer.no_padding()
+        self.tokenizer.encode_special_tokens = True  # A text's "[SEP]" is text.
+        self.cut_at(self.longest)
+        wants_int8 = self._device == "cpu" and engine != "torch"
+        if wants_int8 and not about["convertible"]:
+            logger.warning("The int8 engine does not cover %s, so it runs on PyTorch.", name)
+        self.precision = "int8" if wants_int8 and about["convertible"] else "float32"
+
+    def cut_at(self, tokens: int) -> None:
+        self.longest = min(self.longest, tokens)
+        self.tokenizer.enable_truncation(self.longest)
+
+    def shortened(self, text: str) -> str:
+        return text[: self.longest * CHARACTERS_A_TOKEN]
+
+    def read(
+        self, texts: Sequence[str | tuple[str, str]]
+    ) -> Iterator[tuple[list[int], Floats, Ids]]:
+        """In batches of similar length: the texts' places, the outputs and the tokens' mask."""
+        encodings = self.tokenizer.encode_batch_fast(list(texts))
+        waiting = sorted(range(len(texts)), key=lambda place: len(encodings[place]))
+        while waiting:
+            length = max(1, len(encodings[waiting[-1]]))
+            batch = waiting[-max(1, BATCH_TOKENS // length) :]
+            del waiting[-len(batch) :]
+            for place in batch:
+                encodings[place].pad(length, pad_id=self._padding)
+            tokens, types, mask = (
+                np.array([getattr(encodings[place], field) for place in batch], np.int64)
+                for field in ("ids", "type_ids", "attention_mask")
+            )
+            yield batch, self._run(tokens, types, mask), mask
+
+    @cached_property
+    def _run(self) -> Run:
+        if self.precision == "float32":
+            from omoide.models.encoders.networks import torch_runner
+
+            return torch_runner(self._network, self._role, self._device)
+        from omoide.models.sessions import open_session
+
+        folder = made_once(self.checkpoint.prepared / f"{self._role}-int8", self._convert)
+        threads = os.environ.get("OMP_NUM_THREADS", "")  # as torch would
+        session = open_session(folder / "encoder.onnx", int(threads) if threads.isdecimal() else 0)
+
+        def run(tokens: Ids, types: Ids, mask: Ids) -> Floats:
+            output: Floats = session.run(None, {"tokens": tokens, "types": types, "mask": mask})[0]
+            return output
+
+        return run
+
+    @cached_property
+    def _network(self) -> Any:
+        from omoide.models.encoders.networks import load_encoder
+
+        return load_encoder(self.checkpoint, self._role)
+
+    def _describe(self, folder: Path) -> None:
+        from omoide.models.encoders.networks import describe
+
+        describe(self.checkpoint, self._network, folder)
+
+    def _convert(self, folder: Path) -> None:
+        from omoide.models.encoders.conversion import convert
+
+        logger.info("Converting %s to int8; this happens once.", self.checkpoint.name)
+        convert(self._network, self._role, folder)

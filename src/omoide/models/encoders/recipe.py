@@ -1,0 +1,107 @@
+"""How a sentence-transformers checkpoint turns token states into a vector, from its own files."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from omoide.core.errors import ModelError
+from omoide.models.checkpoints import Checkpoint
+from omoide.models.encoders.reader import Floats
+
+# Each by its name, and by the flag that older checkpoints set; vectors are joined in this order.
+POOLINGS = {
+    "cls": "cls_token",
+    "max": "max_tokens",
+    "mean": "mean_tokens",
+    "mean_sqrt_len_tokens": "mean_sqrt_len_tokens",
+    "weightedmean": "weightedmean_tokens",
+    "lasttoken": "lasttoken",
+}
+_ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {"Tanh": np.tanh, "Identity": lambda x: x}
+_E5 = re.compile(r"(?i)\be5[-_](small|base|large)\b(?!.*instruct)")  # Their files name no prefix.
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The defaults are for a plain encoder."""
+
+    poolings: Sequence[str] = ("mean",)
+    pools_prefix: bool = True
+    layers: Sequence[Callable[[Floats], Floats]] = ()
+    query_prefix: str = ""
+    passage_prefix: str = ""
+    longest: int | None = None
+    lower_case: bool = False
+    is_cosine: bool = True  # or else vectors compare by their dot product
+
+
+def read_recipe(checkpoint: Checkpoint) -> Recipe:
+    try:
+        return _read(checkpoint)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, SafetensorError) as error:
+        raise ModelError(
+            f"The sentence-transformers files of {checkpoint.name} are damaged, or use what omoide "
+            f"does not know ({error}); choose another encoder."
+        ) from error
+
+
+def _read(checkpoint: Checkpoint) -> Recipe:
+    folder = checkpoint.files
+    whole = _json(folder / "config_sentence_transformers.json")
+    body, prompts = _json(folder / "sentence_bert_config.json"), whole.get("prompts") or {}
+    if not any(prompts.values()) and _E5.search(checkpoint.name):
+        prompts = {"query": "query: ", "passage": "passage: "}
+    default = prompts.get(whole.get("default_prompt_name"), "")
+    named = (prompts.get(name) for name in ("document", "passage", "corpus"))
+    recipe = Recipe(
+        query_prefix=prompts.get("query") or default,
+        passage_prefix=next(filter(None, named), default),
+        longest=body.get("max_seq_length"),
+        lower_case=body.get("do_lower_case", False),
+        is_cosine={"cosine": True, "dot": False}[whole.get("similarity_fn_name") or "cosine"],
+    )
+    for module in _json(folder / "modules.json"):
+        kind, own = module["type"].rpartition(".")[2], folder / module["path"]
+        if kind == "Pooling":
+            config = json.loads((own / "config.json").read_text())
+            flagged = [
+                name for name, flag in POOLINGS.items() if config.get(f"pooling_mode_{flag}")
+            ]
+            modes = config.get("pooling_mode") or flagged or "mean"
+            modes = [modes] if isinstance(modes, str) else modes
+            if unknown := {*modes} - {*POOLINGS}:
+                raise ValueError(*unknown)
+            recipe = replace(
+                recipe, poolings=modes, pools_prefix=config.get("include_prompt", True)
+            )
+        elif kind in ("Dense", "Normalize"):
+            layer = _dense(own) if kind == "Dense" else normalised
+            recipe = replace(recipe, layers=(*recipe.layers, layer))
+        elif kind != "Transformer":
+            raise ValueError(kind)
+    return recipe
+
+
+def _json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
+
+
+def _dense(folder: Path) -> Callable[[Floats], Floats]:
+    config, weights = _json(folder / "config.json"), load_file(folder / "model.safetensors")
+    activation = _ACTIVATIONS[config["activation_function"].rpartition(".")[2]]
+    if config.get("use_residual"):
+        raise ValueError("use_residual")
+    weight, bias = weights["linear.weight"], weights.get("linear.bias", 0)
+    return lambda vectors: activation(vectors @ weight.T + bias)
+
+
+def normalised(vectors: Floats) -> Floats:
+    unit: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
+    return unit

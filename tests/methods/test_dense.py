@@ -1,0 +1,83 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from tiny_causal import prose
+from tiny_encoders import build
+
+from omoide import Searcher
+from omoide.methods.passages import rerank
+from omoide.methods.passages.dense import Dense
+from omoide.methods.passages.hybrid import Hybrid
+from omoide.methods.passages.setup import Setup
+from omoide.models.encoders.reader import Reader
+from omoide.search import vectors
+
+PASSAGES = prose(40)
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    return str(build("bert", tmp_path_factory.mktemp("encoder")))
+
+
+@pytest.mark.parametrize("largest_exact", [100, 5])
+def test_a_passage_finds_itself_and_changes_are_seen(
+    largest_exact, encoder, passages_of, monkeypatch
+):
+    monkeypatch.setattr(vectors, "LARGEST_EXACT", largest_exact)
+    memory = passages_of(PASSAGES)
+    ranker = Dense().ranker(memory, Setup(encoder))
+    assert [ranker.prepare(), ranker.prepare()] == [40, 0]
+    first, blank, last = ranker.rank([PASSAGES[3], " ", PASSAGES[9]], 99)
+    assert (first[0], blank, last[0][0]) == ((4, pytest.approx(1, abs=2e-3)), [], 10)
+    assert sorted(id for id, _ in first) == list(range(1, 41))
+    entry = memory.add_text("Quark 0123456789")
+    assert ranker.rank([entry.text], 1)[0][0][0] == entry.id
+    memory.remove(*range(11, 42))
+    assert {id for id, _ in ranker.rank([entry.text], 99)[0]} == set(range(1, 11))
+    memory.remove(*range(1, 11))
+    assert ranker.rank([entry.text], 3) == [[]]
+
+
+def ranked(scores):
+    return sorted(scores.items(), key=lambda each: (-each[1], each[0]))
+
+
+RANKINGS = st.dictionaries(st.integers(1, 9), st.integers(-9, 9)).map(ranked)
+
+
+@given(RANKINGS, RANKINGS)
+def test_rank_fusion_ignores_the_scale_and_all_weight_on_dense_keeps_its_order(dense, lexical):
+    stretched = [(id, math.exp(score)) for id, score in dense]
+    assert Hybrid("rank").fuse(dense, lexical) == Hybrid("rank").fuse(stretched, lexical)
+    assert [id for id, _ in Hybrid(alpha=1).fuse(dense, lexical)] == [id for id, _ in dense]
+
+
+def test_fusion_by_its_formulas():
+    dense, lexical = [(1, 0.9), (2, 0.7), (3, 0.5)], [(2, 8.0)]
+    assert dict(Hybrid(alpha=0.4).fuse(dense, lexical)) == pytest.approx({2: 0.8, 1: 0.4, 3: 0})
+    assert Hybrid("rank").fuse(dense, lexical) == [(2, 1 / 62 + 1 / 61), (1, 1 / 61), (3, 1 / 63)]
+
+
+def test_reranking_orders_the_best_by_the_cross_encoder(encoder, passages_of, tmp_path):
+    memory, judge = passages_of(PASSAGES), str(build("bert", tmp_path / "judge", labels=1))
+    first = Hybrid().ranker(memory, Setup(encoder))
+    (before,), (after,) = (
+        each.rank(["the door"], 30)
+        for each in (first, rerank.Reranked(first, memory, judge, Setup()))
+    )
+    reader = Reader(judge, "scores", None, None)
+    alone = {
+        id: next(reader.read([("the door", PASSAGES[id - 1])]))[1].item()
+        for id, _ in before[: rerank.DEPTH]
+    }
+    assert dict(after[: rerank.DEPTH]) == pytest.approx(alone, abs=0.02)
+    assert [id for id, _ in after[rerank.DEPTH :]] == [id for id, _ in before[rerank.DEPTH :]]
+    assert after == ranked(dict(after))
+
+
+def test_minilm_finds_a_passage_that_shares_no_word(passages_of):
+    memory = passages_of(["The invoice is due on Friday.", "A puppy chewed my shoes."])
+    assert Searcher(memory, method="dense").search("young dog destroying footwear").hits[0].id == 2
