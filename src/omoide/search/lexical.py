@@ -31,6 +31,8 @@ class Weighting(Protocol):
 
 
 class LexicalRanker:
+    _index: TermIndex  # opened by the first request, when the language is known
+
     def __init__(self, memory: Memory, method: Weighting, progress: Progress) -> None:
         self._memory = memory
         self._method = method

@@ -25,23 +25,25 @@ _UNSAVED_SHARE = 0.02  # Catching up with fewer changes is cheaper than writing 
 
 @dataclass(frozen=True)
 class Matches:
-    """The postings of those of a query's terms that any entry holds, term after term."""
+    """The postings of a query's terms, term after term."""
 
-    repeats: Numbers  # [terms], in the query
+    repeats: Floats  # [terms], in the query
     df: Numbers  # [terms]
     ids: Numbers  # [postings]
-    tf: Numbers  # [postings]
+    tf: Floats  # [postings]
 
     def best(self, of_terms: Floats, of_postings: Floats, k: int) -> Ranking:
         """The entries with the highest sums of a term's weight times its posting's."""
         sums = np.bincount(self.ids, of_terms.repeat(self.df) * of_postings)
-        held = np.zeros(len(sums), bool)
-        held[self.ids] = True
-        ids = held.nonzero()[0]
-        scores = sums[ids]
-        if len(ids) > k:
-            kept = (scores >= np.partition(scores, -k)[-k]).nonzero()[0]
-            ids, scores = ids[kept], scores[kept]
+        # The kth best of any entries is a floor, and those of a rare term give a high one cheaply.
+        floor, sizes = 0.0, self.df.tolist()
+        if size := min((size for size in sizes if size >= k), default=0):
+            start = sum(sizes[: sizes.index(size)])
+            sample = sums.take(self.ids[start : start + size])
+            sample.partition(-k)
+            floor = sample[-k]
+        ids = (sums >= floor).nonzero()[0] if floor > 0 else np.unique(self.ids)
+        scores = sums.take(ids)
         order = (-scores).argsort(kind="stable")[:k]
         return list(zip(ids[order].tolist(), scores[order].tolist(), strict=True))
 
@@ -62,14 +64,13 @@ class TermCounts:
 
     def matches(self, query: Counter[int]) -> Matches:
         terms = np.fromiter(query, np.int64, len(query))
-        starts = self.starts[self.terms.searchsorted(terms)]
-        ends = self.starts[self.terms.searchsorted(terms, "right")]
-        parts = map(slice, starts.tolist(), ends.tolist())
-        postings = np.concatenate([self.postings[:0], *(self.postings[part] for part in parts)])
-        known = ends > starts
-        repeats = np.fromiter(query.values(), np.int64, len(query))[known]
-        df = (ends - starts)[known]
-        return Matches(repeats, df, postings >> _COUNT_BITS, postings & _COUNT_MASK)
+        starts = self.starts.take(self.terms.searchsorted(terms))
+        ends = self.starts.take(self.terms.searchsorted(terms, "right"))
+        parts = [self.postings[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
+        postings = np.concatenate(parts or [self.postings[:0]])
+        repeats = np.fromiter(query.values(), np.float64, len(query))
+        tf = (postings & _COUNT_MASK).astype(np.float64)
+        return Matches(repeats, ends - starts, postings >> _COUNT_BITS, tf)
 
 
 class TermIndex:
@@ -83,7 +84,7 @@ class TermIndex:
         progress: Progress,
     ) -> None:
         self._memory = memory
-        self._file = f"terms-1-{name}.npy"
+        self._file = f"terms-2-{name}.npy"
         self._terms_of = terms_of
         self._progress = progress
         self._counts = self._load()

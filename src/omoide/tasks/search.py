@@ -10,6 +10,7 @@ from omoide.memory.memory import Memory
 from omoide.memory.stack import Memories
 from omoide.methods.catalogue import DEFAULT_SEARCH, default_options
 from omoide.methods.passages.setup import SearchMethod, Setup
+from omoide.text.limits import require_text
 
 DEFAULT_HITS = 10
 
@@ -59,13 +60,11 @@ class Searcher:
             raise InputError(f"k is {k}; ask for 1 hit or more.")
         if isinstance(queries, str):
             raise InputError("search_many was given one text; pass a list, or call search.")
-        texts = list(queries)
+        texts = [require_text(query) for query in queries]
         hits: list[list[SearchHit]] = [[] for _ in texts]
         asked = [place for place, text in enumerate(texts) if text.strip()]
-        # A lone surrogate, as from an argument that is not UTF-8, would stop a tokenizer.
-        cleaned = [texts[place].encode(errors="replace").decode() for place in asked]
         for memory, ranker in zip(self.memories, self._rankers, strict=True):
-            rankings = ranker.rank(cleaned, k) if asked else []
+            rankings = ranker.rank([texts[place] for place in asked], k) if asked else []
             entries = {e.id: e for e in memory.get({id for each in rankings for id, _ in each})}
             for place, ranking in zip(asked, rankings, strict=True):
                 # An entry may have been removed since it was ranked.

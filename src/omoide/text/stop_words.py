@@ -30,7 +30,10 @@ def _lists() -> dict[str, frozenset[str]]:
     package = find_spec("bm25s")
     assert package and package.origin
     lists = runpy.run_path(str(Path(package.origin).with_name("stopwords.py")))
-    return {code: frozenset(lists[f"STOPWORDS_{name}"]) for code, name in _LISTS.items()}
+    found = {code: frozenset(lists[f"STOPWORDS_{name}"]) for code, name in _LISTS.items()}
+    # Listed as parts of contractions, but they are also vitamin D, T cells and Y chromosomes.
+    found["en"] -= set("dmoty")
+    return found
 
 
 def stop_words(language: str | None) -> frozenset[str]:

@@ -1,5 +1,6 @@
 """Terms, as lexical search counts them: stems, and pairs of characters where no space helps."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
@@ -13,6 +14,7 @@ from omoide.text.stop_words import stop_words
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 SPACED_WORD = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+(?:(?<=\d)[.,]\d+)*"
 _WORD = regex.compile(rf"{SPACED_WORD}|[{UNSPACED}]+", regex.V1)
+_ASCII_WORD = re.compile(r"[a-z0-9]+(?:(?<=\d)[.,]\d+)*")  # the same there, and quicker
 _IS_UNSPACED = regex.compile(f"[{UNSPACED}]").match
 _IS_HAN = regex.compile(r"\p{Han}").match
 _REMEMBERED_WORDS = 1 << 17
@@ -24,7 +26,8 @@ def _folded(text: str) -> str:
 
 def plain_words(text: str) -> list[str]:
     """Lower-case words. A run of a script without spaces is one."""
-    return _WORD.findall(_folded(text))
+    text = _folded(text)
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
 
 
 class Analyser:

@@ -8,6 +8,7 @@ A term that the query repeats counts each time.
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import mmh3
 import numpy as np
@@ -20,6 +21,8 @@ from omoide.methods.passages.setup import Setup
 from omoide.search.lexical import LexicalRanker, Terms, Weights
 from omoide.search.term_counts import Floats, Matches, TermCounts
 from omoide.text.terms import Analyser
+
+_REMEMBERED_TERMS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -42,16 +45,19 @@ class Bm25:
     def terms(self, language: str | None, of_pairs: bool) -> tuple[str, Terms]:
         stop = not of_pairs if self.stop_words is None else self.stop_words
         analyser = Analyser(language, self.stem, stop)
+        hashed = lru_cache(_REMEMBERED_TERMS)(lambda term: mmh3.hash64(term)[0])
         name = f"bm25-{language or 'und'}" + f"-stem{Stemmer.version()}" * self.stem
-        return name + "-stop" * stop, lambda text: [mmh3.hash64(t)[0] for t in analyser.terms(text)]
+        return name + "-stop" * stop, lambda text: map(hashed, analyser.terms(text))
 
     def weights(self, counts: TermCounts) -> Weights:
         entries = len(counts.ids)
         mean_length = counts.lengths.sum() / max(entries, 1) or 1.0
         norms = self.k1 * (1 - self.b + self.b * counts.lengths / mean_length)  # [ids]
+        df = np.arange(entries + 1)
+        by_df = np.log1p((entries - df + 0.5) / (df + 0.5)) * (self.k1 + 1)
 
         def weigh(found: Matches) -> tuple[Floats, Floats]:
-            idf = np.log1p((entries + 0.5 - found.df) / (found.df + 0.5))
-            return found.repeats * idf * (self.k1 + 1), found.tf / (found.tf + norms[found.ids])
+            saturated = found.tf / (found.tf + norms.take(found.ids))
+            return found.repeats * by_df.take(found.df), saturated
 
         return weigh
