@@ -126,7 +126,11 @@ def info(memory: options.MemoryPath, as_json: options.Json = False) -> None:
 def index(
     memory: options.MemoryPath,
     model: options.ModelName = None,
-    method: options.Method = None,
+    method: Annotated[
+        str | None,
+        typer.Option(help="See `omoide methods`. Default: that of `translate`, or of `search`."),
+    ] = None,
+    retriever: options.Retriever = None,
     source_language: options.From = None,
     target_language: options.To = None,
     engine: options.EngineName = None,
@@ -137,15 +141,37 @@ def index(
     as_json: options.Json = False,
 ) -> None:
     """Make ahead of time what a method needs. If stopped, it resumes."""
-    from omoide.cli.method_options import chosen_method
+    from omoide.cli.method_options import chosen_method, chosen_search
     from omoide.memory.memory import Memory
+    from omoide.methods.catalogue import METHODS
 
     languages = source_language, target_language
     opened = Memory.open(memory, languages=languages, progress=progress)
     if opened.kind is None:
         raise InputError(f"The memory {memory} is empty; add to it with `omoide add` first.")
     shared: dict[str, Any] = {"model": model, "engine": engine, "device": device, "key": key}
-    if opened.kind == "passages":
+    for_model = bool(model or key or cache)
+    if method is None:
+        for_search = bool(retriever) or (opened.kind == "passages" and not for_model)
+    else:  # For an unknown name, the error lists the methods of the memory's usual task.
+        known = METHODS.get(method)
+        for_search = "search" in known.options if known else opened.kind == "passages"
+    if for_search and for_model:
+        raise InputError("Search takes no --model, --key or --cache; its encoder is --retriever.")
+    if retriever and not for_search:
+        raise InputError(f"{method} takes no --retriever; leave out one of the two.")
+    if for_search:
+        from omoide.tasks.search import Searcher
+
+        made = Searcher(
+            opened,
+            method=chosen_search(method, settings),
+            retriever=retriever,
+            engine=engine,
+            device=device,
+            progress=progress,
+        ).index()
+    elif opened.kind == "passages":
         from omoide.tasks.complete import Completer
 
         chosen = chosen_method(method, "complete", model, settings, cache=cache)
