@@ -1,5 +1,6 @@
 """The `evaluate` and `tune` commands."""
 
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +11,7 @@ from omoide.cli import options
 from omoide.cli.display import counted, print_table, progress, to_json
 from omoide.cli.method_options import chosen_method
 from omoide.core.errors import InputError
-from omoide.methods.catalogue import DEFAULT_METHOD
+from omoide.methods.catalogue import DEFAULT_METHOD, DEFAULT_SEARCH
 
 if TYPE_CHECKING:
     from omoide.tasks.study import Study
@@ -19,13 +20,17 @@ if TYPE_CHECKING:
 def evaluate(
     test: Annotated[
         Path | None,
-        typer.Argument(help="Sources with references. Default: entries held out of the memory."),
+        typer.Argument(
+            help="Sources with references, or a BEIR folder. "
+            "Default: entries held out of the memory."
+        ),
     ] = None,
     memory: options.Memories = None,
     method: Annotated[
         list[str] | None,
         typer.Option(
-            help=f"Repeat it to compare several. Default: plain, fuzzy, {DEFAULT_METHOD}."
+            help=f"Repeat it to compare several. Default: plain, fuzzy, {DEFAULT_METHOD}; "
+            f"for a BEIR folder, {DEFAULT_SEARCH}."
         ),
     ] = None,
     sample: Annotated[
@@ -48,12 +53,41 @@ def evaluate(
     k: options.K = None,
     tau: options.Tau = None,
     weight: options.Lambda = None,
+    split: Annotated[str | None, typer.Option(help="Of a BEIR folder. Default: test.")] = None,
+    run: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the hits as a TREC run file.")
+    ] = None,
+    retriever: options.Retriever = None,
+    rerank: options.Rerank = False,
+    reranker: options.Reranker = None,
 ) -> None:
-    """Score the plain model and the methods, on a test file or on the memory's own entries."""
+    """Score translation, on a test file or the memory's own entries; or search, on a folder."""
+    if test and test.is_dir():
+        from omoide.cli.evaluate_search import evaluate_folder
+        from omoide.tasks.search import Searcher
+
+        _refuse(
+            "is for translation, but a folder tests search; leave it out",
+            {"--sample": sample, "--seed": seed, "--report": report, "--glossary": glossary}
+            | {"--from": source_language, "--to": target_language, "--model": model, "--raw": raw}
+            | {"--beam": beam != 1, "-k": k, "--tau": tau, "--lambda": weight},
+        )
+        make = partial(
+            Searcher, retriever=retriever, rerank=reranker or rerank, engine=engine, device=device
+        )
+        evaluate_folder(test, memory, method, make, split, run, as_json)
+        return
+    _refuse(
+        "is for search; name a BEIR folder as the test",
+        {"--split": split, "--run": run, "--retriever": retriever, "--rerank": rerank or reranker},
+    )
+
     from omoide.tasks.report.page import check_destination, write_report
     from omoide.tasks.study import DEFAULT_SYSTEMS, run_study
     from omoide.tasks.translate import Translator
 
+    if test and not memory and not test.exists():
+        raise InputError(f"There is no file or folder {test}; check its path.")
     if not memory:
         raise InputError("There is no memory to evaluate; pass --memory.")
     if report:
@@ -82,6 +116,12 @@ def evaluate(
         _print_study(study)
     if report:
         write_report(report, study)
+
+
+def _refuse(reason: str, flags: Mapping[str, object]) -> None:
+    for flag, value in flags.items():
+        if value is not None and value is not False:
+            raise InputError(f"{flag} {reason}.")
 
 
 def _print_study(study: "Study") -> None:

@@ -1,0 +1,52 @@
+"""What `evaluate` does with a BEIR folder."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from omoide.cli.display import counted, print_table, progress, to_json
+from omoide.cli.method_options import chosen_search
+from omoide.core.errors import InputError
+from omoide.memory.memory import Memory
+from omoide.methods.catalogue import DEFAULT_SEARCH
+from omoide.tasks.beir import read_collection
+from omoide.tasks.evaluate_search import evaluate_search, write_run
+from omoide.tasks.search import Searcher
+
+
+def evaluate_folder(
+    folder: Path,
+    memory: Sequence[Path] | None,
+    methods: Sequence[str] | None,
+    make: Callable[..., Searcher],
+    split: str | None,
+    run: Path | None,
+    as_json: bool,
+) -> None:
+    """A method may have options after its name, as in "bm25 k1=0.9"."""
+    named = [each.split() for given in methods or () for each in given.split(",") if each.strip()]
+    systems = {" ".join(w): chosen_search(w[0], w[1:]) for w in named or [[DEFAULT_SEARCH]]}
+    if run and len(systems) > 1:
+        raise InputError("A run file holds one method's hits; pass one --method with --run.")
+    if run and not run.parent.is_dir():
+        raise InputError(f"There is no folder {run.parent} for the run file; make it first.")
+    collection = read_collection(folder, split or "test")
+    if not memory:
+        if collection.corpus is None:
+            raise InputError(f"{folder} has no corpus.jsonl; add it, or pass --memory.")
+        memory = [collection.corpus]
+    memories = [Memory.open(each, kind="passages", progress=progress) for each in memory]
+    queries = len(collection.queries)
+    rows = [["", "nDCG@10", "recall@100", "MRR"]]
+    for name, method in systems.items():
+        searcher = make(memories, method=method, progress=progress)
+        evaluation = evaluate_search(searcher, collection, progress)
+        rows.append([name, *(f"{score:.4f}" for score in evaluation.scores.values())])
+        if as_json:
+            about = {"system": name, "split": collection.split, "queries": queries}
+            print(to_json(about | evaluation.scores), flush=True)
+        if run:
+            write_run(run, evaluation.run, name)
+    if not as_json:
+        passages = counted(sum(map(len, memories)), "passage")
+        print(f"{counted(queries, 'query', 'queries')} of {collection.split}, over {passages}.\n")
+        print_table(rows, numbers=True)
