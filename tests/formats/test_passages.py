@@ -10,7 +10,7 @@ from omoide.formats.passages import read_documents, read_passages
 PROSE = "\n  Title \n \t\nOne line,\n  and café.\n\n\nEnd\n"
 
 
-@pytest.mark.parametrize("name", ["a.txt", "a.MD", "a.txt.gz"])
+@pytest.mark.parametrize("name", ["a.txt", "a.TXT", "a.txt.gz"])
 @pytest.mark.parametrize(
     ("newline", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\r", "utf-16")]
 )

@@ -19,7 +19,8 @@ def add(
     files: Annotated[
         list[Path] | None,
         typer.Argument(
-            help="TMX, XLIFF, PO, MO, TBX, CSV, TSV, XLSX, JSON Lines, text, or folders."
+            help="Pairs: TMX, XLIFF, PO, MO, TBX, CSV, TSV, XLSX. Documents: text, Markdown, "
+            "HTML, PDF, DOCX. Either: JSON Lines, or folders."
         ),
     ] = None,
     source: Annotated[str | None, typer.Option(help="The source of a single pair.")] = None,
@@ -64,6 +65,8 @@ def add(
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in report.skipped.items())
     added = _counted(report.added, report.kind)
     print(f"Added {added}" + (f"; skipped {reasons}." if reasons else "."))
+    if report.removed:
+        print(f"Removed {counted(report.removed, 'passage')} of changed or deleted files.")
     if report.revived:
         print(f"{counted(report.revived, 'duplicate')} took the place of a later translation.")
 

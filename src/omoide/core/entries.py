@@ -38,6 +38,7 @@ class Passage:
     title: str | None = None
     name: str | None = None
     line: int | None = None
+    page: int | None = None  # from 1, in place of a line
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,10 +54,13 @@ class Origin:
 
     file: str | None
     line: int | None
+    page: int | None = None  # from 1, in place of a line
 
     def __str__(self) -> str:
         if self.file is None:
             return "added directly"
+        if self.page is not None:
+            return f"{self.file}, page {self.page}"
         return self.file if self.line is None else f"{self.file}:{self.line}"
 
 

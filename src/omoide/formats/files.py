@@ -59,7 +59,7 @@ def read_whole(path: Path) -> bytes:
         if data.tell() > MAX_WHOLE_BYTES:
             raise InputError(
                 f"{path} is over the limit of {MAX_WHOLE_BYTES >> 20} MiB for its format; "
-                "split it, or export it as TMX."
+                "split it, or export it as TMX or plain text."
             )
     return data.getvalue()
 

@@ -57,31 +57,36 @@ def choose_files(folder: Path, wanted: Sides, skipped: Counter[str]) -> dict[Pat
     return dict(sorted(chosen.items(), key=lambda file: _is_usual(file[1][1], wanted[1])))
 
 
-def choose_texts(folder: Path, skipped: Counter[str]) -> list[Path]:
-    """The files that hold passages. The others are counted in `skipped`."""
+def choose_texts(folder: Path, skipped: Counter[str], failed: dict[Path, InputError]) -> list[Path]:
+    """The files that may hold passages. The others are counted in `skipped`, or are `failed`."""
     chosen = []
     passed_over: Counter[str] = Counter()
-    for path in _walk(folder, _is_known, set(), passed_over):
+    faults: dict[Path, InputError] = {}
+    for path in _walk(folder, _is_known, set(), passed_over, faults):
         try:
             if kind_of(path) == "pairs":
                 passed_over["bilingual file"] += 1
                 continue
-            next(passages.read_passages(path), None)
         except EmptyFileError:
-            passed_over["empty file"] += 1
-        else:
-            chosen.append(path)
-    if not chosen:
+            pass  # It may have held passages before.
+        except InputError as error:
+            faults[path] = error
+            continue
+        chosen.append(path)
+    if folder in faults:
+        raise faults[folder]
+    if not (chosen or faults):
         raise _nothing_in(folder, passed_over, "check the path, and give pairs their own memory")
     skipped.update(passed_over)
+    failed.update(faults)
     return chosen
 
 
 def kind_of_folder(folder: Path) -> Kind | None:
     """Any catalogue tells. A table may hold anything, and tells only where there is no prose."""
     has_table = has_prose = False
-    for path in _walk(folder, _is_known, set(), Counter()):
-        with suppress(EmptyFileError):
+    for path in _walk(folder, _is_known, set(), Counter(), {}):
+        with suppress(InputError):  # The import reports it.
             if kind_of(path) != "pairs":
                 has_prose |= not path.name.upper().startswith(("README", "LICEN"))
             elif extension(path) in _TABLES:
@@ -101,24 +106,31 @@ def _nothing_in(folder: Path, passed_over: Counter[str], remedy: str) -> InputEr
 
 
 def _walk(
-    folder: Path, is_readable: Callable[[Path], bool], visited: set[Path], skipped: Counter[str]
+    folder: Path,
+    is_readable: Callable[[Path], bool],
+    visited: set[Path],
+    skipped: Counter[str],
+    failed: dict[Path, InputError] | None = None,
 ) -> Iterator[Path]:
+    """With `failed`, a folder that cannot be listed is noted there, and is no error."""
     if folder.resolve() in visited:  # A link leads back to it.
         return
     visited.add(folder.resolve())
     try:
         paths = sorted(folder.iterdir(), key=lambda path: path.name)
     except OSError as error:
-        raise InputError(
-            f"{folder} cannot be read ({error.strerror}); check its permissions."
-        ) from None
+        fault = InputError(f"{folder} cannot be read ({error.strerror}); check its permissions.")
+        if failed is None:
+            raise fault from None
+        failed[folder] = fault
+        return
     for path in paths:
         if path.name.startswith(("~$", ".~lock.")):
             skipped["lock file"] += 1
         elif path.name.startswith(".") or path.name == "__MACOSX":
             skipped["hidden file"] += 1
         elif path.is_dir():
-            yield from _walk(path, is_readable, visited, skipped)
+            yield from _walk(path, is_readable, visited, skipped, failed)
         elif path.is_file() and is_readable(path):
             yield path
         else:

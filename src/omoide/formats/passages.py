@@ -11,17 +11,23 @@ from omoide.formats.files import extension, require_file
 
 # Modules go by name, so that only the parser in use is loaded.
 READERS = {
+    ".docx": "omoide.formats.documents.docx",
+    ".htm": "omoide.formats.documents.html",
+    ".html": "omoide.formats.documents.html",
     ".jsonl": "omoide.formats.jsonl",
-    ".md": "omoide.formats.prose",
+    ".markdown": "omoide.formats.documents.markdown",
+    ".md": "omoide.formats.documents.markdown",
     ".ndjson": "omoide.formats.jsonl",
+    ".pdf": "omoide.formats.documents.pdf",
     ".txt": "omoide.formats.prose",
+    ".xhtml": "omoide.formats.documents.html",
 }
 
 
 class Reader(Protocol):
     """What a format's module offers. It may yield blank texts."""
 
-    def read_passages(self, path: Path) -> Iterator[Passage]: ...
+    def read_passages(self, path: Path) -> Iterator[Passage | Skipped]: ...
 
     def read_documents(self, path: Path) -> Iterator[str]: ...
 
@@ -29,11 +35,14 @@ class Reader(Protocol):
 def read_passages(path: Path) -> Iterator[Passage | Skipped]:
     """A file's passages in order. A fault may surface after some have been yielded."""
     passages = _reader(path, ", or `omoide add` it with --to if it holds pairs").read_passages(path)
-    return (each if each.text.strip() else Skipped("blank") for each in passages)
+    return (
+        each if isinstance(each, Skipped) or each.text.strip() else Skipped("blank")
+        for each in passages
+    )
 
 
 def read_documents(path: Path) -> Iterator[str]:
-    """A file's texts, uncut: a text file is one, and JSON Lines has one in each record."""
+    """A file's texts, uncut: a document is one, and JSON Lines has one in each record."""
     return (text for text in _reader(path).read_documents(path) if text.strip())
 
 

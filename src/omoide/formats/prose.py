@@ -24,16 +24,16 @@ def read_passages(path: Path) -> Iterator[Passage]:
 
 
 def read_documents(path: Path) -> Iterator[str]:
-    yield "\n".join(_lines(path)).strip()
+    yield "\n".join(read_lines(path)).strip()
 
 
 def looks_like_table(path: Path) -> bool:
     """Whether nearly all of the first lines have a tab between two texts."""
-    sample = list(islice(filter(None, map(str.strip, _lines(path))), _SAMPLED_LINES))
+    sample = list(islice(filter(None, map(str.strip, read_lines(path))), _SAMPLED_LINES))
     return sum("\t" in line for line in sample) >= 0.8 * len(sample)
 
 
-def _lines(path: Path) -> Iterator[str]:
+def read_lines(path: Path) -> Iterator[str]:
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     return split_lines(map(newlines.decode, read_document(path)), str(path))
 
@@ -42,7 +42,7 @@ def _paragraphs(path: Path) -> Iterator[tuple[int, str]]:
     """Each with the number of its first line."""
     lines: list[str] = []
     first = size = 0
-    for number, line in enumerate(_lines(path), 1):
+    for number, line in enumerate(read_lines(path), 1):
         blank = not line.strip()
         if lines and (blank or size > _PARAGRAPH_CHARACTERS):
             yield first, "\n".join(lines)

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from omoide.core.entries import Origin
 from omoide.core.errors import StorageError
 from omoide.text.words import canonical
 
@@ -46,6 +47,17 @@ def identity(source: str, target: str, context: str | None) -> bytes:
     """It begins with the source's digest, so that one index serves look-ups too."""
     whole = f"{len(source)} {len(target)} {source}{target}{context or ''}".encode()
     return source_digest(source) + hashlib.blake2b(whole, digest_size=12).digest()
+
+
+def place(line: int | None, page: int | None) -> int | None:
+    """What `origins.line` holds. No origin has both, so a page is stored as its negative."""
+    return line if page is None else -page
+
+
+def origin(file: str, place: int | None) -> Origin:
+    if place is not None and place < 0:
+        return Origin(file or None, None, -place)
+    return Origin(file or None, place)
 
 
 @contextmanager
@@ -102,6 +114,18 @@ def opened(folder: Path, write: bool = False, create: bool = False) -> Iterator[
 
 def read_properties(connection: sqlite3.Connection) -> dict[str, str]:
     return dict(connection.execute("SELECT name, value FROM properties"))
+
+
+def delete_entries(connection: sqlite3.Connection, selection: str, *parameters: object) -> int:
+    """Delete the entries whose ids a query selects, and record that for derived data."""
+    (change,) = connection.execute("SELECT max(id) FROM changes").fetchone()
+    count = connection.execute(
+        f"INSERT INTO removals SELECT {change}, * FROM ({selection})", parameters
+    ).rowcount
+    removed = f"(SELECT entry FROM removals WHERE change = {change})"
+    connection.execute(f"DELETE FROM entries WHERE id IN {removed}")
+    connection.execute(f"DELETE FROM origins WHERE entry IN {removed}")
+    return count
 
 
 class NoMemoryError(StorageError):

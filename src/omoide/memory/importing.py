@@ -4,6 +4,7 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ from omoide.memory.properties import (
     stored_kind,
     stored_languages,
 )
-from omoide.memory.staging import ImportReport, Supply, store
+from omoide.memory.staging import Folders, ImportReport, Supply, store
 from omoide.text.languages import base, compatible
 
 NO_FILE = ""  # the origin of entries that were added directly
@@ -104,13 +105,17 @@ def import_files(
                 "add each kind to a memory of its own, with --to only for pairs."
             )
     skipped: Counter[str] = Counter()
+    folders = None
     if kind == "pairs":
         files, languages = _pair_files(folder, paths, state.languages, given, skipped)
     else:
-        files, languages = _passage_files(paths, skipped), _NO_LANGUAGES
-    report = store(folder, files, kind, languages, state.absent, progress, replace_as_of, skipped)
+        (files, folders), languages = _passage_files(paths, skipped), _NO_LANGUAGES
+    report = store(
+        folder, files, kind, languages, state.absent, progress, replace_as_of, skipped, folders
+    )
     if kind == "passages" and not stated:
-        _mention_table(Path(files[0][0]) if paths[0].is_dir() else paths[0])
+        with suppress(InputError):  # A folder's first file may be empty or unreadable.
+            _mention_table(Path(files[0][0]) if paths[0].is_dir() else paths[0])
     return report
 
 
@@ -132,16 +137,22 @@ def _mention_table(path: Path) -> None:
         )
 
 
-def _passage_files(paths: Sequence[Path], skipped: Counter[str]) -> list[Supply]:
+def _passage_files(paths: Sequence[Path], skipped: Counter[str]) -> tuple[list[Supply], Folders]:
     chosen = []
+    failed: dict[Path, InputError] = {}
     for path in paths:
         if path.is_dir():
             from omoide.formats.folders import choose_texts
 
-            chosen += choose_texts(path, skipped)
+            chosen += choose_texts(path, skipped, failed)
         else:
             chosen.append(path)
-    return [(origin_name(path), read_passages(path)) for path in chosen]
+    files: list[Supply] = [(origin_name(path), read_passages(path)) for path in chosen]
+    return files, Folders(
+        [origin_name(path) for path in paths if path.is_dir()],
+        {name for name, _ in files}.difference(map(origin_name, paths)),
+        {origin_name(path): str(error) for path, error in failed.items()},
+    )
 
 
 def _pair_files(

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from omoide.core.cache import cache_folder, stamp
-from omoide.core.entries import Entry, Kind, Origin, Pair, Passage, Sides
+from omoide.core.entries import Entry, Kind, Pair, Passage, Sides
 from omoide.core.errors import InputError, StorageError
 from omoide.core.progress import Progress, silent
 from omoide.formats import pairs, passages
@@ -157,7 +157,11 @@ class Memory:
     def add_file(
         self, path: StrPath, languages: Sides | None = None, *, progress: Progress = silent
     ) -> ImportReport:
-        """Add all the entries of a file or a folder, or none if there is a fault."""
+        """Add all the entries of a file or a folder, or none if there is a fault.
+
+        Passages replace those that the same file or folder supplied before. A folder's documents
+        that cannot be read are passed over, and named in the report's `failed`.
+        """
         sides = languages or (None, None)
         return importing.import_files(self._writable(), [Path(path)], sides, progress)
 
@@ -188,7 +192,9 @@ class Memory:
                     f"{self.path} has no entry {unknown[0]}, so nothing was removed; "
                     "`omoide export` lists the ids."
                 )
-            return _delete(connection, "SELECT DISTINCT value FROM json_each(?)", wanted)
+            return database.delete_entries(
+                connection, "SELECT DISTINCT value FROM json_each(?)", wanted
+            )
 
     def remove_origin(self, path: StrPath) -> int:
         """Forget a file or folder. Its entries go, but for those that also came from elsewhere."""
@@ -197,7 +203,7 @@ class Memory:
             ids = json.dumps([files[name] for name in self._origins_at(Path(path), files)])
             listed = "(SELECT value FROM json_each(?))"
             exclusive = f"SELECT entry FROM origins GROUP BY entry HAVING min(file IN {listed})"
-            removed = _delete(connection, exclusive, ids)
+            removed = database.delete_entries(connection, exclusive, ids)
             connection.execute(f"DELETE FROM origins WHERE file IN {listed}", [ids])
             connection.execute(f"DELETE FROM files WHERE id IN {listed}", [ids])
             return removed
@@ -285,10 +291,8 @@ class Memory:
             rows = connection.execute(_SELECT.format(condition), parameters).fetchall()
         memory = str(self.path)
         return [
-            Entry(
-                id, source, target, context, name, _date(time), Origin(file or None, line), memory
-            )
-            for id, source, target, context, name, time, file, line in rows
+            Entry(id, source, target, context, name, _date(time), database.origin(file, at), memory)
+            for id, source, target, context, name, time, file, at in rows
         ]
 
     def _reading(self) -> AbstractContextManager[sqlite3.Connection]:
@@ -325,14 +329,3 @@ class Memory:
 
 def _date(microseconds: int) -> datetime:
     return _EPOCH + timedelta(microseconds=microseconds)
-
-
-def _delete(connection: sqlite3.Connection, selection: str, parameter: object) -> int:
-    (change,) = connection.execute("SELECT max(id) FROM changes").fetchone()
-    count = connection.execute(
-        f"INSERT INTO removals SELECT {change}, * FROM ({selection})", [parameter]
-    ).rowcount
-    removed = f"(SELECT entry FROM removals WHERE change = {change})"
-    connection.execute(f"DELETE FROM entries WHERE id IN {removed}")
-    connection.execute(f"DELETE FROM origins WHERE entry IN {removed}")
-    return count

@@ -4,19 +4,24 @@ They first gather in a scratch database. The memory is locked, or made, only onc
 has been read to its end.
 """
 
+import logging
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from omoide.core.entries import Kind, Pair, Passage, Sides, Skipped
+from omoide.core.errors import InputError
 from omoide.core.progress import Advance, Progress
-from omoide.memory import database
+from omoide.formats.files import EmptyFileError
+from omoide.memory import database, replacing
 from omoide.memory.properties import agree, require_same_kind, stored_kind, stored_languages
 
 Supply = tuple[str, Iterable[Pair | Passage | Skipped]]  # an origin, and what it holds
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,17 @@ class ImportReport:
     created: bool  # whether this import made the memory
     revived: int  # duplicates that now outdate a translation which had replaced them
     kind: Kind
+    removed: int = 0  # passages that their files no longer hold
+    failed: dict[str, str] = field(default_factory=dict)  # a folder's unreadable files, and why
+
+
+@dataclass(frozen=True)
+class Folders:
+    """The folders of documents in an import, all named as origins are."""
+
+    paths: Collection[str] = ()
+    found: Collection[str] = ()  # the files that only they brought in, which may fail
+    failed: dict[str, str] = field(default_factory=dict)  # those that already have
 
 
 def store(
@@ -37,31 +53,26 @@ def store(
     progress: Progress,
     replace_as_of: str | None = None,
     skipped_files: Counter[str] | None = None,
+    folders: Folders | None = None,
 ) -> ImportReport:
-    skipped = Counter(skipped_files)
-
-    def rows(advance: Advance) -> Iterator[tuple[object, ...]]:
-        for number, (_, units) in enumerate(files):
-            for unit in units:
-                advance(1)
-                if isinstance(unit, Skipped):
-                    skipped[unit.reason] += 1
-                    continue
-                if isinstance(unit, Passage):
-                    unit = Pair(unit.text, "", unit.title, unit.name, line=unit.line)
-                text = unit.source, unit.target, unit.context or None
-                dated = unit.time and round(unit.time.timestamp() * 1e6)
-                yield database.identity(*text), *text, unit.name, number, unit.line, dated
-
+    folders = folders or Folders()
+    skipped, failed = Counter(skipped_files), dict(folders.failed)
     with database.connect(folder) as connection:
         connection.execute(
             "CREATE TABLE staged (identity, source, target, context, name, file, line, time)"
         )
         with progress(f"Reading {kind}", None) as advance, connection:
             connection.execute("BEGIN")
-            total = connection.executemany(
-                "INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows(advance)
-            ).rowcount
+            total = _stage(connection, files, folders.found, skipped, failed, advance)
+        for cause in failed.values():
+            logger.warning(cause)
+        skipped["unreadable file"] += len(failed)
+        if folders.paths and skipped["empty file"] == sum(name not in failed for name, _ in files):
+            found = ", ".join(f"{reason}: {count:,}" for reason, count in (+skipped).items())
+            raise InputError(
+                f"{' and '.join(folders.paths)} holds no file to import ({found}); "
+                "check the path and its files."
+            )
         with database.transaction(connection, folder, write=True, create=True):
             if replace_as_of:
                 _clear(connection, replace_as_of)
@@ -70,10 +81,64 @@ def store(
             _set(connection, kind=kind, source_language=source, target_language=target)
             connection.execute("PRAGMA memory.cache_size = -65536")
             outdated = _outdated(connection) if kind == "pairs" else set()
-            added = _merge(connection, [name for name, _ in files], total)
+            names = [name for name, _ in files]
+            read = set(names).difference(failed)
+            replaced = []
+            if kind == "passages":
+                replaced = replacing.outdated_files(connection, read, failed, folders.paths)
+            now = _reserve_times(connection, total)
+            added = _merge(connection, names, now)
+            # Passages are undated, so each that is still there now has a later time.
+            removed = replacing.drop_stale(connection, replaced, now)
             revived = len(outdated - _outdated(connection)) if outdated else 0
     skipped["duplicate"] += total - added
-    return ImportReport(added, dict(+skipped), created, revived, kind)
+    return ImportReport(added, dict(+skipped), created, revived, kind, removed, failed)
+
+
+def _stage(
+    connection: sqlite3.Connection,
+    files: Sequence[Supply],
+    may_fail: Collection[str],
+    skipped: Counter[str],
+    failed: dict[str, str],
+    advance: Advance,
+) -> int:
+    """Returns the number of rows. A file that fails leaves none."""
+    total = 0
+    for number, (name, units) in enumerate(files):
+        its_skipped: Counter[str] = Counter()
+        try:
+            total += connection.executemany(
+                "INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                _rows(units, number, its_skipped, advance),
+            ).rowcount
+        except InputError as error:
+            if name not in may_fail:
+                raise
+            connection.execute("DELETE FROM staged WHERE rowid > ?", [total])
+            if isinstance(error, EmptyFileError):
+                skipped["empty file"] += 1
+            else:
+                failed[name] = str(error)
+        else:
+            skipped.update(its_skipped)
+    return total
+
+
+def _rows(
+    units: Iterable[Pair | Passage | Skipped], file: int, skipped: Counter[str], advance: Advance
+) -> Iterator[tuple[object, ...]]:
+    for unit in units:
+        advance(1)
+        if isinstance(unit, Skipped):
+            skipped[unit.reason] += 1
+            continue
+        if isinstance(unit, Passage):
+            place = database.place(unit.line, unit.page)
+            unit = Pair(unit.text, "", unit.title, unit.name, line=place)
+        text = unit.source, unit.target, unit.context or None
+        dated = unit.time and round(unit.time.timestamp() * 1e6)
+        yield database.identity(*text), *text, unit.name, file, unit.line, dated
 
 
 def _set(connection: sqlite3.Connection, **properties: object) -> None:
@@ -87,16 +152,20 @@ def _clear(connection: sqlite3.Connection, stamp: str) -> None:
     _set(connection, stamp=stamp, kind=None, source_language=None, target_language=None)
 
 
-def _merge(connection: sqlite3.Connection, files: list[str], total: int) -> int:
+def _reserve_times(connection: sqlite3.Connection, count: int) -> int:
+    # Undated pairs get a microsecond each on a clock that never runs back, so the later one wins.
+    now = max(time.time_ns() // 1000, int(database.read_properties(connection).get("clock", 0)))
+    _set(connection, clock=now + count)
+    return now
+
+
+def _merge(connection: sqlite3.Connection, files: list[str], now: int) -> int:
     added = connection.execute(
         """INSERT INTO entries (identity, source, target, context, name)
         SELECT identity, source, target, context, name FROM staged
         WHERE rowid IN (SELECT min(rowid) FROM staged GROUP BY identity)
         AND identity NOT IN (SELECT identity FROM entries) ORDER BY rowid"""
     ).rowcount
-    # Undated pairs get a microsecond each on a clock that never runs back, so the later one wins.
-    now = max(time.time_ns() // 1000, int(database.read_properties(connection).get("clock", 0)))
-    _set(connection, clock=now + total)
     connection.execute("CREATE TABLE staged_files (number INTEGER PRIMARY KEY, path)")
     connection.executemany("INSERT INTO staged_files VALUES (?, ?)", enumerate(files))
     connection.execute("INSERT OR IGNORE INTO files (path) SELECT path FROM staged_files")

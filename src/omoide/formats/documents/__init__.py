@@ -1,0 +1,1 @@
+"""Documents with a structure: each format gives blocks, and `blocks` makes passages of them."""

@@ -1,0 +1,107 @@
+"""From a document's headings and paragraphs to passages."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+
+from omoide.core.entries import Passage, Skipped
+from omoide.formats.files import EmptyFileError
+from omoide.text.passages import MOST_WORDS, count_words, cut_paragraph
+
+MOST_HEADING_WORDS = 40  # A longer one is a paragraph in a heading's style.
+
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\ufeff\ufffe\uffff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """A heading, or a paragraph, a list's item or a table's row."""
+
+    text: str
+    level: int | None = None  # of a heading; 0 for the document's title
+    line: int | None = None
+    page: int | None = None
+
+
+Blocks = Iterable[Block | Skipped]
+
+
+def passages_of(blocks: Blocks, path: Path) -> Iterator[Passage | Skipped]:
+    """The blocks of a section and page are joined, as far as they fit into one passage."""
+    held: Passage | None = None
+    words = 0
+    for piece in _pieces(_with_text(blocks, path)):
+        if isinstance(piece, Skipped):
+            yield piece
+            continue
+        more = count_words(piece.text)
+        fits = words + more <= MOST_WORDS
+        if held and fits and (held.title, held.page) == (piece.title, piece.page):
+            held, words = replace(held, text=f"{held.text}\n{piece.text}"), words + more
+            continue
+        if held:
+            yield held
+        held, words = piece, more
+    if held:
+        yield held
+
+
+def text_of(blocks: Blocks, path: Path) -> str:
+    return "\n".join(each.text for each in _with_text(blocks, path) if isinstance(each, Block))
+
+
+def row_text(cells: Sequence[str], header: Sequence[str] = ()) -> str:
+    """A row that reads alone: each cell after its column's heading, where there is a header."""
+    cells = [" ".join(cell.split()) for cell in cells]
+    if not any(cells):
+        return ""
+    if len(header) != len(cells) or not any(header):
+        return " | ".join(cells).strip()
+    named = (pair for pair, _ in groupby(zip(header, cells, strict=True)))
+    return "; ".join(
+        f"{' '.join(name.split())}: {cell}" if name.strip() else cell
+        for name, cell in named
+        if cell
+    )
+
+
+def _with_text(blocks: Blocks, path: Path) -> Iterator[Block | Skipped]:
+    blank = True
+    for block in blocks:
+        if isinstance(block, Skipped):
+            yield block
+        elif text := _INVISIBLE.sub("", block.text).strip():
+            blank = False
+            yield replace(block, text=text)
+    if blank:
+        raise EmptyFileError(f"{path} holds no text; export or copy it again.")
+
+
+def _pieces(blocks: Blocks) -> Iterator[Passage | Skipped]:
+    """Each paragraph under its headings, cut if it is too long."""
+    headings: dict[int, str] = {}
+    bare: Block | None = None  # A heading with nothing under it would be lost, so it becomes text.
+    for block in blocks:
+        if isinstance(block, Skipped):
+            yield block
+        elif block.level is None or count_words(block.text) > MOST_HEADING_WORDS:
+            bare = None
+            yield from _cut(block, headings)
+        else:
+            if bare and block.level <= max(headings):
+                yield from _cut(bare, headings)
+            headings = {level: text for level, text in headings.items() if level < block.level}
+            headings[block.level], bare = " ".join(block.text.split()), block
+    if bare:
+        yield from _cut(bare, headings)
+
+
+def _cut(block: Block, headings: dict[int, str]) -> Iterator[Passage]:
+    title = " > ".join(text for text, _ in groupby(headings.values())) or None
+    line, counted = block.line, 0
+    for start, end in cut_paragraph(block.text):
+        line = line and line + block.text.count("\n", counted, start)
+        counted = start
+        yield Passage(block.text[start:end], title, line=line, page=block.page)

@@ -1,0 +1,170 @@
+"""Word documents, as they read with all tracked changes accepted.
+
+Names are matched in any namespace, since Strict Open XML has its own.
+"""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from omoide.core.entries import Passage, Skipped
+from omoide.formats.documents.blocks import Block, passages_of, row_text, text_of
+from omoide.formats.documents.docx_package import Package, read_package
+from omoide.formats.xml_stream import Element, local_name
+
+MAX_COLUMNS = 63  # Word's own limit
+
+_BODY_LEVEL = 9
+_HEADING = re.compile(r"heading ?([1-9])")
+_CONTENTS = re.compile(r"toc ?[1-9]")
+# "Fallback" repeats its sibling for older programs, and "rt" is a reading aid above a word.
+_UNREAD = {"del", "moveFrom", "Fallback", "rt", "pPr", "rPr", "sdtPr"}
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+
+
+def read_passages(path: Path) -> Iterator[Passage | Skipped]:
+    return passages_of(_blocks(path), path)
+
+
+def read_documents(path: Path) -> Iterator[str]:
+    yield text_of(_blocks(path), path)
+
+
+def _blocks(path: Path) -> Iterator[Block | Skipped]:
+    package = read_package(path)
+    yield from _Reader(package).blocks(package.document)
+    yield from (Skipped("embedded document") for _ in package.document.iter("{*}altChunk"))
+
+
+class _Reader:
+    def __init__(self, package: Package) -> None:
+        self._styles = {
+            _attribute(style, "styleId"): style for style in package.related.get("styles", ())
+        }
+        self._notes = {
+            (f"{local_name(note)}Reference", _attribute(note, "id")): note
+            for kind in ("footnotes", "endnotes")
+            for note in package.related.get(kind, ())
+        }
+
+    def blocks(self, container: Element) -> Iterator[Block]:
+        text = ""
+        asides: list[Element] = []  # notes and text boxes, which follow their paragraph
+        for element in _within(container, "p", "tbl"):
+            if local_name(element) == "tbl":
+                yield Block(text)
+                text = ""
+                yield from self._rows(element)
+                continue
+            text += "".join(self._texts(element, asides))
+            if any(_find(element, f"pPr/rPr/{mark}") is not None for mark in ("del", "moveFrom")):
+                continue  # Its end was deleted, so it runs on into the next.
+            yield from self._paragraph(element, text)
+            for aside in asides:
+                yield from self.blocks(aside)
+            text, asides = "", []
+        yield Block(text)
+
+    def _paragraph(self, paragraph: Element, text: str) -> Iterator[Block]:
+        level, listed = _value(paragraph, "pPr/outlineLvl"), _value(paragraph, "pPr/numPr/numId")
+        for name, style in self._lineage(_value(paragraph, "pPr/pStyle")):
+            if _CONTENTS.fullmatch(name):
+                return
+            if level is None and name == "title":
+                yield Block(text, level=0)
+                return
+            if level is None and (heading := _HEADING.fullmatch(name)):
+                level = str(int(heading[1]) - 1)
+            if style is not None:
+                level = level or _value(style, "pPr/outlineLvl")
+                listed = listed or _value(style, "pPr/numPr/numId")
+        if _number(level, _BODY_LEVEL) < _BODY_LEVEL:
+            yield Block(text, level=_number(level, 0) + 1)
+        elif text.strip():
+            yield Block(f"- {text}" if _number(listed, 0) else text)
+
+    def _lineage(self, identifier: str | None) -> Iterator[tuple[str, Element | None]]:
+        """A style and those that it is based on. Ids are translated, but names are in English."""
+        seen = set()
+        while identifier and identifier not in seen:
+            seen.add(identifier)
+            style = self._styles.get(identifier)
+            yield (_value(style, "name") or identifier).lower(), style
+            identifier = _value(style, "basedOn")
+
+    def _texts(self, parent: Element, asides: list[Element]) -> Iterator[str]:
+        for element in parent:
+            name = local_name(element)
+            if name == "t":
+                yield element.text or ""
+            elif name in _CHARACTERS:
+                yield _CHARACTERS[name]
+            elif name == "txbxContent":
+                asides.append(element)
+            elif (note := (name, _attribute(element, "id"))) in self._notes:
+                asides.append(self._notes.pop(note))
+            elif name not in _UNREAD and not _is_on(element, "rPr/vanish"):
+                raised = _value(element, "rPr/vertAlign") == "superscript"
+                text = "".join(self._texts(element, asides))
+                yield f"^{text}" if raised and text.lstrip("-−").isdigit() else text
+
+    def _rows(self, table: Element) -> Iterator[Block]:
+        rows = [row for row in _within(table, "tr") if _find(row, "trPr/del") is None]
+        if all(len(list(_within(row, "tc"))) == 1 for row in rows):  # a frame around text
+            for row in rows:
+                yield from self.blocks(row)
+            return
+        header: list[str] = []
+        above: list[str] = []
+        for row in rows:
+            cells = [""] * min(_number(_value(row, "trPr/gridBefore"), 0), MAX_COLUMNS)
+            for cell in _within(row, "tc"):
+                text = " ".join(block.text for block in self.blocks(cell))
+                merge = _find(cell, "tcPr/vMerge")
+                if merge is not None and _attribute(merge, "val") != "restart":
+                    text = above[len(cells)] if len(cells) < len(above) else text
+                cells += [text] * min(_number(_value(cell, "tcPr/gridSpan"), 1), MAX_COLUMNS)
+            above = cells
+            if len(list(_within(row, "tc"))) == 1:
+                yield Block(cells[-1] if cells else "")
+            elif row is rows[0] and len(rows) > 1 and _is_header(row):
+                header = cells
+                yield Block(row_text(cells))
+            else:
+                yield Block(row_text(cells, header))
+
+
+def _is_header(row: Element) -> bool:
+    runs = [run for run in row.iter("{*}r") if (run.findtext("{*}t") or "").strip()]
+    return _is_on(row, "trPr/tblHeader") or all(_is_on(run, "rPr/b") for run in runs)
+
+
+def _within(parent: Element, *names: str) -> Iterator[Element]:
+    """The nearest descendants of these names, through content controls and insertions."""
+    for element in parent:
+        if local_name(element) in names:
+            yield element
+        elif local_name(element) not in _UNREAD:
+            yield from _within(element, *names)
+
+
+def _find(element: Element | None, steps: str) -> Element | None:
+    return None if element is None else element.find("{*}" + steps.replace("/", "/{*}"))
+
+
+def _attribute(element: Element, name: str) -> str | None:
+    return element.get(element.tag.removesuffix(local_name(element)) + name)
+
+
+def _value(element: Element | None, steps: str) -> str | None:
+    found = _find(element, steps)
+    return None if found is None else _attribute(found, "val")
+
+
+def _is_on(element: Element, steps: str) -> bool:
+    found = _find(element, steps)
+    return found is not None and _attribute(found, "val") not in ("0", "false", "off")
+
+
+def _number(value: str | None, default: int) -> int:
+    return int(value) if value and value.isdecimal() and len(value) < 10 else default

@@ -1,0 +1,97 @@
+"""Markdown as the text that its reader sees: CommonMark, with GitHub's tables."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+from lxml.html.defs import tags
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from omoide.core.entries import Passage, Skipped
+from omoide.core.errors import InputError
+from omoide.formats.documents.blocks import Block, passages_of, row_text, text_of
+from omoide.formats.documents.html import html_blocks
+from omoide.formats.prose import read_lines
+
+MAX_CHARACTERS = 20_000_000
+MAX_NESTING = 100
+
+_FRONT_MATTER = re.compile(r"(---|\+\+\+) *\n((?:#.*\n)*[\w-]+ *[:=].*\n(?:.*\n)*?)\1 *\n")
+_TITLE = re.compile(r"""^title *[:=] *(["']?)([^|>\s].*?)\1 *$""", re.MULTILINE)
+_TAG = re.compile(r"</?([\w-]+)")
+_ANCHOR = re.compile(r"\s*\{#[\w-]+}$")
+
+
+def read_passages(path: Path) -> Iterator[Passage | Skipped]:
+    return passages_of(_blocks(path), path)
+
+
+def read_documents(path: Path) -> Iterator[str]:
+    yield text_of(_blocks(path), path)
+
+
+def _blocks(path: Path) -> Iterator[Block]:
+    text = _source(path)
+    if matter := _FRONT_MATTER.match(text):
+        if title := _TITLE.search(matter[2]):
+            yield Block(title[2], level=0, line=1)
+        text = "\n" * matter[0].count("\n") + text[matter.end() :]
+    tokens = MarkdownIt("js-default", {"html": True, "maxNesting": MAX_NESTING}).parse(text)
+    header: list[str] = []
+    cells: list[str] = []
+    marker, line = "", 1
+    for before, token in pairwise([Token("", "", 0), *tokens]):
+        if token.level >= MAX_NESTING - 1:  # The parser drops what lies deeper.
+            raise InputError(f"{path} nests beyond the limit of {MAX_NESTING} levels; flatten it.")
+        line = token.map[0] + 1 if token.map else line
+        match token.type:
+            case "list_item_open":
+                marker = f"{token.info}. " if token.info else "- "
+            case "inline" if before.type == "heading_open":
+                yield Block(_ANCHOR.sub("", _plain(token)), int(before.tag[1]), line)
+            case "inline" if before.type in ("th_open", "td_open"):
+                cells.append(_plain(token))
+            case "inline":
+                yield Block(marker + _plain(token), line=line)
+                marker = ""
+            case "list_item_close":
+                marker = ""
+            case "tr_close" if before.type == "th_close":
+                header, cells = cells, []
+            case "tr_close":
+                yield Block(row_text(cells, header), line=line)
+                cells = []
+            case "table_close" if before.type == "thead_close":
+                yield Block(row_text(header), line=line)
+            case "fence" | "code_block":
+                yield Block(token.content, line=line + (token.type == "fence"))
+            case "html_block":
+                for block in html_blocks(token.content, path):
+                    yield replace(block, line=line + (block.line or 1) - 1)
+
+
+def _source(path: Path) -> str:
+    lines, size = [], 0
+    for line in read_lines(path):
+        lines.append(line + "\n")
+        size += len(line) + 1
+        if size > MAX_CHARACTERS:
+            raise InputError(
+                f"{path} is over the limit of {MAX_CHARACTERS:,} characters for Markdown; "
+                "split it, or rename it to .txt."
+            )
+    return "".join(lines)
+
+
+def _plain(token: Token) -> str:
+    if token.type in ("softbreak", "hardbreak"):
+        return "\n"
+    if token.type == "html_inline":
+        tag = _TAG.match(token.content)
+        name = tag[1].lower() if tag else None
+        # What is no tag of HTML, as in "List<String>" or "<file>", was meant as text.
+        return " " if name == "br" else token.content if name and name not in tags else ""
+    return "".join(map(_plain, token.children)) if token.children else token.content

@@ -1,0 +1,125 @@
+"""PDF documents: each page's lines, joined into paragraphs again."""
+
+import logging
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise, repeat
+from pathlib import Path
+from statistics import median
+
+import regex
+
+from omoide.core.entries import Passage, Skipped
+from omoide.core.errors import InputError
+from omoide.formats.documents.blocks import Block, passages_of, text_of
+from omoide.formats.documents.pdf_margins import REACH, body
+from omoide.formats.documents.pdf_pages import Line, Page, read_pages
+
+_SCANNED, _UNDECODED = "scanned page", "page with unreadable fonts"
+_LISTED_PAGES = 5
+
+_ITEM = regex.compile(r"[•◦▪■●‣\p{Co}]|(?:[-–*]|\(?(?:\d{1,2}|[a-z])[.)])\s")
+_NO_CHARACTER = regex.compile(r"[\p{Co}\ufffd\x00-\x08\x0e-\x1f]")
+_WORD = regex.compile(r"\p{L}+(?:-\p{L}+)*")
+_BROKEN = regex.compile(r"(?r)(\p{L}+)[-‐]$")
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー、。，「」（）]")
+# In "pre- and postwar", the hyphen stands for the part that two words share.
+_CONJUNCTIONS = {"and", "or", "und", "oder", "bzw", "sowie"}
+
+logger = logging.getLogger(__name__)
+
+
+def read_passages(path: Path) -> Iterator[Passage | Skipped]:
+    return passages_of(_blocks(path), path)
+
+
+def read_documents(path: Path) -> Iterator[str]:
+    yield text_of(_blocks(path), path)
+
+
+def _blocks(path: Path) -> Iterator[Block | Skipped]:
+    unread: dict[int, str] = {}
+    has_text = False
+    for page, nearby in _with_neighbours(read_pages(path)):
+        lines = body(page, nearby)
+        text = "".join(line.text for line in lines)
+        if len(_NO_CHARACTER.findall(text)) > 0.3 * len(text):
+            unread[page.number] = _UNDECODED
+        elif lines:
+            has_text = True
+            yield from (Block(each, page=page.number) for each in _paragraphs(lines, nearby))
+        elif page.has_picture:
+            unread[page.number] = _SCANNED
+    if not has_text:
+        cause = "has no text, as when it is scanned"
+        if _UNDECODED in unread.values():
+            cause = "has fonts that do not say which letters they show"
+        raise InputError(f"{path} {cause}; run OCR on it first, with OCRmyPDF for example.")
+    yield from map(Skipped, unread.values())
+    if unread:
+        listed = ", ".join(map(str, list(unread)[:_LISTED_PAGES]))
+        more = f" and {len(unread) - _LISTED_PAGES:,} more" if len(unread) > _LISTED_PAGES else ""
+        logger.warning(
+            f"{path} has no readable text on page{'s' * (len(unread) > 1)} {listed}{more}; "
+            "run OCR on it if something is written there."
+        )
+
+
+def _with_neighbours(pages: Iterator[Page]) -> Iterator[tuple[Page, list[Page]]]:
+    window: deque[Page | None] = deque(repeat(None, 2 * REACH + 1), maxlen=2 * REACH + 1)
+    for page in chain(pages, repeat(None, REACH)):
+        window.append(page)
+        if middle := window[REACH]:
+            yield middle, [each for each in window if each]
+
+
+def _paragraphs(lines: Sequence[Line], nearby: Sequence[Page]) -> Iterator[str]:
+    drops = [b.y - a.y for a, b in pairwise(lines) if b.y - a.y > a.height / 2]
+    leading = median(drops) if drops else 0
+    words: set[str] = set()
+    text = lines[0].text
+    for index, (above, line) in enumerate(pairwise(lines)):
+        full_width = max(each.width for each in lines[max(index - 2, 0) : index + 3])
+        broken = _BROKEN.search(above.text)
+        if not broken and _starts_paragraph(above, line, leading, full_width):
+            yield text
+            text = line.text
+        elif broken:
+            words = words or _words(nearby)
+            text = text[:-1] + _hyphen(broken[1], line.text, words) + line.text
+        else:
+            flush = _UNSPACED.match(text[-1]) and _UNSPACED.match(line.text)
+            text += line.text if flush or text.endswith("\xad") else f" {line.text}"
+    yield text
+
+
+def _starts_paragraph(above: Line, line: Line, leading: float, full_width: float) -> bool:
+    if _ITEM.match(line.text):
+        return True
+    if line.text[0].islower() and above.text[-1] not in ".!?:":
+        return False
+    return (
+        line.y - above.y > min(1.3 * leading, 2.4 * line.height)
+        or abs(line.height - above.height) > 0.2 * line.height
+        or above.width < 0.75 * full_width
+    )
+
+
+def _words(pages: Sequence[Page]) -> set[str]:
+    """Those that stand whole in a line."""
+    text = "\n".join(line.text for page in pages for line in page.lines).lower()
+    return set(_WORD.findall(regex.sub(r"\b\p{L}+[-‐]\n\p{L}*", " ", text)))
+
+
+def _hyphen(start: str, rest: str, words: set[str]) -> str:
+    """What remains of a hyphen that ended a line. The pages' own spelling decides, if it can."""
+    found = _WORD.match(rest)
+    if not found or (rest[0].isupper() != start.isupper()):
+        return "-"
+    start, end = start.lower(), found[0].lower()
+    if start + end in words:
+        return ""
+    if end in _CONJUNCTIONS:
+        return "- "
+    both_words = min(len(start), len(end)) > 3 and {start, end} <= words
+    return "-" if both_words or f"{start}-{end}" in words else ""

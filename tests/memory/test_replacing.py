@@ -1,0 +1,101 @@
+import json
+
+import pytest
+from sample_documents import PICTURE, lines, pdf
+
+from omoide import Memory
+from omoide.core.errors import InputError
+
+
+@pytest.fixture
+def docs(tmp_path):
+    folder = tmp_path / "docs"
+    folder.mkdir()
+    (folder / "a.txt").write_text("Shared.\n\nKept.\n\nOld.")
+    (folder / "b.txt").write_text("Shared.\n\nOwn.")
+    (folder / "c.pdf").write_bytes(pdf("", lines("Printed.")))
+    return folder
+
+
+@pytest.fixture
+def memory(tmp_path, docs):
+    memory = Memory.open(tmp_path / "m", create=True)
+    memory.add_file(docs)
+    return memory
+
+
+def ids(memory):
+    return {entry.text: entry.id for entry in memory}
+
+
+def test_only_what_changed_is_replaced(memory, docs):
+    before, revision = ids(memory), memory.revision()
+    report = memory.add_file(docs)
+    assert (report.added, report.removed, ids(memory)) == (0, 0, before)
+    (docs / "a.txt").write_text("New.\n\nMore.\n\nKept.")
+    report = memory.add_file(docs)
+    assert (report.added, report.removed) == (2, 1)
+    assert memory.changes_since(revision).removed == [before.pop("Old.")]
+    assert ids(memory) == before | {"New.": 6, "More.": 7}
+    assert memory.lookup("Kept.").origin.line == 5
+    assert memory.remove_origin(docs / "b.txt") == 2
+
+
+def test_deleted_emptied_and_renamed_files(memory, docs, tmp_path):
+    (tmp_path / "docs2").mkdir()
+    (tmp_path / "docs2/d.txt").write_text("Elsewhere.")
+    memory.add_file(tmp_path / "docs2")
+    memory.add_text("Old.")
+    before = ids(memory)
+    (tmp_path / "docs2/d.txt").unlink()
+    (docs / "a.txt").unlink()
+    (docs / "b.txt").write_text("")
+    (docs / "c.pdf").rename(docs / "e.pdf")
+    assert memory.add_file(docs).removed == 3
+    assert ids(memory) == {text: before[text] for text in ("Old.", "Printed.", "Elsewhere.")}
+    assert str(memory.lookup("Printed.").origin) == f"{docs / 'e.pdf'}, page 2"
+    assert len(memory.origins()) == 3
+
+
+@pytest.mark.parametrize("content", [b"", b"%PDF-1.4", pdf(PICTURE)], ids=["empty", "cut", "scan"])
+def test_an_unreadable_file_keeps_its_passages_and_stops_nothing(content, memory, docs):
+    (docs / "c.pdf").write_bytes(content)
+    (docs / "d.jsonl").write_text('{"text": "Half."}\n{"text": ')
+    (docs / "e.jsonl").write_text("{")
+    (docs / "f.md").write_text("Last.")
+    report = memory.add_file(docs)
+    assert (report.added, report.removed, report.skipped["unreadable file"]) == (1, 0, 3)
+    assert set(report.failed) == {str(docs / name) for name in ("c.pdf", "d.jsonl", "e.jsonl")}
+    with pytest.raises(InputError, match=r"c\.pdf"):
+        memory.add_file(docs / "c.pdf")
+    assert {"Printed.", "Last."} <= ids(memory).keys()
+
+
+def test_a_folder_with_nothing_readable_changes_nothing(memory, docs):
+    revision = memory.revision()
+    for path in docs.iterdir():
+        path.unlink()
+    with pytest.raises(InputError, match="it is empty"):
+        memory.add_file(docs)
+    (docs / "c.pdf").write_bytes(pdf(PICTURE))
+    with pytest.raises(InputError, match="unreadable file: 1"):
+        memory.add_file(docs)
+    assert memory.revision() == revision
+
+
+def test_pairs_only_accumulate(tmp_path):
+    memory = Memory.open(tmp_path / "pairs", create=True)
+    for target in "bc":
+        (tmp_path / "a.jsonl").write_text(json.dumps({"source": "a", "target": target}))
+        assert memory.add_file(tmp_path / "a.jsonl").removed == 0
+    assert len(memory) == 2
+
+
+def test_the_command(run, docs):
+    (docs / "0.txt").write_bytes(b"caf\xe9 noir")
+    result = run("add", "notes", "docs")
+    assert "a memory of passages" in result.stdout
+    assert "0.txt is not valid UTF-8" in result.stderr
+    (docs / "b.txt").unlink()
+    assert "Removed 1 passage of changed or deleted files." in run("add", "notes", "docs").stdout
+    assert 'c.pdf, page 2"' in run("export", "notes").stdout
