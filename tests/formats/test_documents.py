@@ -68,7 +68,7 @@ def test_html(read):
     <main><h1>Leave<a class="headerlink">¶</a></h1><p>You <b>get</b>
     10<sup>3</sup>&nbsp;days<!-- no --> &amp; more.<br>Ask.<script>x()</script> Go.<p hidden>No.
     <ol start=3><li><p>One<li>Two</ol>
-    <section id="navigation"><h2>Navigation</h2><pre>a\n  b\x1b</pre></section>
+    <section id="navigation"><h2>Navigation</h2><pre>a\n  b\x1b[0m\x07</pre></section>
     </main><footer>Imprint</footer></body></html><p>After."""
     assert read("a.html", page) == [
         ("Leave", "You get 10^3 days & more.\nAsk. Go.\n3. One\n4. Two"),

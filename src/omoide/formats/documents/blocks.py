@@ -12,7 +12,8 @@ from omoide.text.passages import MOST_WORDS, count_words, cut_paragraph
 
 MOST_HEADING_WORDS = 40  # A longer one is a paragraph in a heading's style.
 
-_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\ufeff\ufffe\uffff]")
+# Pasted terminal output has colour codes, which would leave "[32m" behind.
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\ufeff\ufffe\uffff]")
 
 
 @dataclass(frozen=True, slots=True)

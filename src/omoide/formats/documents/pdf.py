@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise, repeat
 from pathlib import Path
-from statistics import median
 
 import regex
 
@@ -74,8 +73,9 @@ def _with_neighbours(pages: Iterator[Page]) -> Iterator[tuple[Page, list[Page]]]
 
 
 def _paragraphs(lines: Sequence[Line], nearby: Sequence[Page]) -> Iterator[str]:
-    drops = [b.y - a.y for a, b in pairwise(lines) if b.y - a.y > a.height / 2]
-    leading = median(drops) if drops else 0
+    drops = sorted(b.y - a.y for a, b in pairwise(lines) if b.y - a.y > 0.9 * a.height)
+    # Not the median: on a page of short paragraphs, most drops are the gaps between them.
+    leading = drops[len(drops) // 6] if drops else 0
     words: set[str] = set()
     text = lines[0].text
     for index, (above, line) in enumerate(pairwise(lines)):
