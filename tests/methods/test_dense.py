@@ -80,4 +80,4 @@ def test_reranking_orders_the_best_by_the_cross_encoder(encoder, passages_of, tm
 
 def test_minilm_finds_a_passage_that_shares_no_word(passages_of):
     memory = passages_of(["The invoice is due on Friday.", "A puppy chewed my shoes."])
-    assert Searcher(memory, method="dense").search("young dog destroying footwear").hits[0].id == 2
+    assert Searcher(memory, method="dense").search("young dog destroying footwear").hits[0].entry.id == 2

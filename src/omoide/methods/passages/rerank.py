@@ -32,7 +32,7 @@ class Reranked:
     def _reranked(self, query: str, ranking: Ranking) -> Ranking:
         entries, cut = self._memory.get(id for id, _ in ranking[:DEPTH]), self._reader.shortened
         pairs = [(cut(query), cut(document(entry))) for entry in entries]
-        scored = []
+        scored: Ranking = []
         for places, logits, _ in self._reader.read(pairs):
             # With two labels, the second is "relevant".
             margins = logits[:, -1] - (logits[:, 0] if logits.shape[1] > 1 else 0)

@@ -53,7 +53,6 @@ def pool(states: Floats, mask: Ids, mode: str) -> Floats:
     """[rows, length, dimensions] → [rows, dimensions], over the tokens that `mask` has."""
     rows, weights = np.arange(len(mask)), mask.astype(np.float32)
     positions = np.arange(1, mask.shape[1] + 1, dtype=np.float32)
-    pooled: Floats
     match mode:
         case "cls":
             pooled = states[rows, mask.argmax(1)]
@@ -66,4 +65,4 @@ def pool(states: Floats, mask: Ids, mode: str) -> Floats:
             totals = weights.sum(1, keepdims=True).clip(1e-9)
             divisors = np.sqrt(totals) if mode == "mean_sqrt_len_tokens" else totals
             pooled = np.einsum("rl,rld->rd", weights, states) / divisors
-    return pooled
+    return np.asarray(pooled, np.float32)
