@@ -80,14 +80,14 @@ def test_lexical_search_loads_nothing_heavy(notes, method):
     assert not loaded & {b"torch", b"scipy", b"transformers", b"onnxruntime"}
 
 
-def test_a_bare_index_of_passages_is_for_search(notes, monkeypatch, capsys):
-    from omoide.cli import memory, method_options
+def test_a_bare_index_of_passages_is_for_search(passages_of, capsys):
+    from omoide.cli import memory
 
-    monkeypatch.setattr(method_options, "DEFAULT_SEARCH", "tfidf")
+    notes = passages_of(["Die Lampe ist hell und warm.", "Das Horn ist nicht zu hören."])
     for made in (2, 0):
         memory.index(notes.path, as_json=True)
         assert json.loads(capsys.readouterr().out)["made"] == made
-    assert list((notes.path / "derived").glob("terms-*tfidf*"))
+    assert list((notes.path / "derived").glob("terms-*"))
 
 
 def test_index_takes_a_search_method_for_pairs(run, memory_of):

@@ -80,4 +80,14 @@ def test_reranking_orders_the_best_by_the_cross_encoder(encoder, passages_of, tm
 
 def test_minilm_finds_a_passage_that_shares_no_word(passages_of):
     memory = passages_of(["The invoice is due on Friday.", "A puppy chewed my shoes."])
-    assert Searcher(memory, method="dense").search("young dog destroying footwear").hits[0].entry.id == 2
+    assert (
+        Searcher(memory, method="dense").search("young dog destroying footwear").hits[0].entry.id
+        == 2
+    )
+
+
+def test_the_default_uses_meaning_only_where_its_encoder_reads_the_language(passages_of, memory_of):
+    english = passages_of(["The invoice is due on Friday.", "A puppy chewed on the shoes."])
+    german = passages_of(["Die Rechnung ist am Freitag fällig, und der Hund schläft."], "de")
+    memories = english, german, memory_of({"A puppy chewed on the shoes.": "Der Welpe"})
+    assert [len(Searcher(each).search("dog").hits) for each in memories] == [2, 0, 0]

@@ -25,7 +25,8 @@ def search(
     memory: options.Memories = None,
     k: Annotated[int, typer.Option("-k", "--k", help="How many hits to give.")] = 10,
     method: Annotated[
-        str | None, typer.Option(help=f"See `omoide methods`. Default: {DEFAULT_SEARCH}.")
+        str | None,
+        typer.Option(help=f"See `omoide methods`. Default: {DEFAULT_SEARCH} for English passages."),
     ] = None,
     retriever: options.Retriever = None,
     rerank: options.Rerank = False,

@@ -125,7 +125,7 @@ METHODS = {
     )
 }
 DEFAULT_METHOD = "gated"
-DEFAULT_SEARCH = "bm25"
+DEFAULT_SEARCH = "hybrid"
 
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "a name"}
 _TRUTHS = {"true": True, "false": False}

@@ -10,6 +10,7 @@ from omoide.memory.memory import Memory
 from omoide.memory.stack import Memories
 from omoide.methods.catalogue import DEFAULT_SEARCH, default_options
 from omoide.methods.passages.setup import SearchMethod, Setup
+from omoide.search.documents import languages_of
 from omoide.text.limits import require_text
 
 DEFAULT_HITS = 10
@@ -29,8 +30,6 @@ class Searcher:
         device: str | None = None,
         progress: Progress = silent,
     ) -> None:
-        method = DEFAULT_SEARCH if method is None else method
-        options = default_options(method, "search") if isinstance(method, str) else method
         given = [memory] if isinstance(memory, Memory | str | os.PathLike) else memory
         if not given:
             raise InputError("There is no memory to search; pass one with --memory.")
@@ -39,6 +38,10 @@ class Searcher:
             each if isinstance(each, Memory) else Memory.open(each, progress=progress)
             for each in given
         ]
+        if method is None:  # The default encoder reads English only, and a concordance is literal.
+            fits = retriever or all(map(_holds_english_passages, self.memories))
+            method = DEFAULT_SEARCH if fits else "bm25"
+        options = default_options(method, "search") if isinstance(method, str) else method
         setup = Setup(os.fspath(retriever) if retriever else None, engine, device, progress)
         self._rankers = [options.ranker(each, setup) for each in self.memories]
         if rerank:
@@ -74,6 +77,10 @@ class Searcher:
     def index(self) -> int:
         """Make ahead of time all that searching needs. Returns how many entries were new."""
         return sum(ranker.prepare() for ranker in self._rankers)
+
+
+def _holds_english_passages(memory: Memory) -> bool:
+    return memory.kind == "passages" and languages_of(memory) == ("en",)
 
 
 def _best(hits: Sequence[SearchHit], k: int) -> tuple[SearchHit, ...]:
