@@ -1,6 +1,7 @@
 """Encoders and cross-encoders, tiny and with random weights."""
 
 import json
+import re
 
 import tokenizers
 import torch
@@ -12,9 +13,9 @@ FAMILIES = (*CONVERTIBLE, "mpnet")
 
 
 def build(family, folder, labels=None):
-    backend = tokenizers.BertWordPieceTokenizer()
-    specials = ["[UNK]", "[PAD]", "[CLS]", "[SEP]"]
-    backend.train_from_iterator(SENTENCES, 200, 1, show_progress=False, special_tokens=specials)
+    words = sorted(set(re.findall(r"[a-z0-9]+|\S", " ".join(SENTENCES).lower())))
+    listed = ["[UNK]", "[PAD]", "[CLS]", "[SEP]", *words]  # Training would number them by chance.
+    backend = tokenizers.BertWordPieceTokenizer({word: id for id, word in enumerate(listed)})
     backend.post_processor = tokenizers.processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
     tokenizer = hf.TokenizersBackend(
         tokenizer_object=tokenizers.Tokenizer.from_str(backend.to_str()), pad_token="[PAD]"

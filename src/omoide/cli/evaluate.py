@@ -75,7 +75,7 @@ def evaluate(
         make = partial(
             Searcher, retriever=retriever, rerank=reranker or rerank, engine=engine, device=device
         )
-        evaluate_folder(test, memory, method, make, split, run, as_json)
+        evaluate_folder(test, memory, method, make, split, run, as_json, bool(reranker or rerank))
         return
     _refuse(
         "is for search; name a BEIR folder as the test",

@@ -21,10 +21,14 @@ def evaluate_folder(
     split: str | None,
     run: Path | None,
     as_json: bool,
+    reranks: bool,
 ) -> None:
     """A method may have options after its name, as in "bm25 k1=0.9"."""
     named = [each.split() for given in methods or () for each in given.split(",") if each.strip()]
-    systems = {" ".join(w): chosen_search(w[0], w[1:]) for w in named or [[DEFAULT_SEARCH]]}
+    suffix = " + rerank" if reranks else ""
+    systems = {
+        " ".join(w) + suffix: chosen_search(w[0], w[1:]) for w in named or [[DEFAULT_SEARCH]]
+    }
     if run and len(systems) > 1:
         raise InputError("A run file holds one method's hits; pass one --method with --run.")
     if run and not run.parent.is_dir():

@@ -3,7 +3,7 @@
 from typing import Any
 
 from omoide.core.errors import InputError
-from omoide.methods.catalogue import DEFAULT_METHOD, Task, with_options
+from omoide.methods.catalogue import DEFAULT_METHOD, DEFAULT_SEARCH, Task, with_options
 from omoide.methods.trained import own_method
 
 
@@ -30,6 +30,6 @@ def chosen_method(
 
 def chosen_search(name: str | None, settings: list[str] | None = None) -> Any:
     """A search method's options, or None where the memory is to choose."""
-    if name is None and settings:
-        raise InputError("These options belong to a method; add one, such as --method bm25.")
-    return None if name is None else with_options(name, "search", settings or ())
+    if name is None and not settings:
+        return None
+    return with_options(name or DEFAULT_SEARCH, "search", settings or ())

@@ -1,5 +1,6 @@
 """Searching memories: passages, or pairs as a concordance."""
 
+import logging
 import os
 from collections.abc import Iterable, Sequence
 
@@ -41,6 +42,11 @@ class Searcher:
         if method is None:  # The default encoder reads English only, and a concordance is literal.
             fits = retriever or all(map(_holds_english_passages, self.memories))
             method = DEFAULT_SEARCH if fits else "bm25"
+            if not fits and any(each.kind == "passages" for each in self.memories):
+                logging.getLogger(__name__).info(
+                    "Searching by words alone, since not all of the text looks like English "
+                    "passages; --method hybrid or a --retriever adds meaning."
+                )
         options = default_options(method, "search") if isinstance(method, str) else method
         setup = Setup(os.fspath(retriever) if retriever else None, engine, device, progress)
         self._rankers = [options.ranker(each, setup) for each in self.memories]
