@@ -1,4 +1,4 @@
-"""Encoders and cross-encoders, tiny and with random weights."""
+"""Encoders, cross-encoders and readers, tiny and with random weights."""
 
 import json
 import re
@@ -12,7 +12,7 @@ CONVERTIBLE = ("bert", "roberta", "distilbert")
 FAMILIES = (*CONVERTIBLE, "mpnet")
 
 
-def build(family, folder, labels=None):
+def build(family, folder, labels=None, spans=False):
     words = sorted(set(re.findall(r"[a-z0-9]+|\S", " ".join(SENTENCES).lower())))
     listed = ["[UNK]", "[PAD]", "[CLS]", "[SEP]", *words]  # Training would number them by chance.
     backend = tokenizers.BertWordPieceTokenizer({word: id for id, word in enumerate(listed)})
@@ -32,7 +32,8 @@ def build(family, folder, labels=None):
         num_labels=labels or 2,
     )
     torch.manual_seed(0)
-    model = (hf.AutoModelForSequenceClassification if labels else hf.AutoModel).from_config(config)
+    kind = hf.AutoModelForSequenceClassification if labels else hf.AutoModel
+    model = (hf.AutoModelForQuestionAnswering if spans else kind).from_config(config)
     with torch.no_grad():
         for weight in model.parameters():
             weight += 0.1 * torch.randn_like(weight) * (weight.ndim == 1)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from omoide.core.entries import Entry
     from omoide.core.errors import OmoideError
     from omoide.core.results import (
+        Answer,
         Completion,
         Match,
         Perplexity,
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from omoide.methods.tokens.efficient_knn_lm.method import EfficientKnnLM
     from omoide.methods.tokens.knn_lm import KnnLM
     from omoide.methods.tokens.knn_mt import KnnMT
+    from omoide.tasks.ask import Answerer
     from omoide.tasks.attach import attach
     from omoide.tasks.complete import Completer
     from omoide.tasks.fill import fill
@@ -32,6 +34,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Answer",
+    "Answerer",
     "Cache",
     "Completer",
     "Completion",
@@ -55,6 +59,8 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Answer": "core.results",
+    "Answerer": "tasks.ask",
     "Cache": "methods.tokens.cache",
     "Completer": "tasks.complete",
     "Completion": "core.results",

@@ -124,7 +124,8 @@ def test_methods(run):
         **dict.fromkeys(["cache", "knn-lm", "efficient-knn-lm"], ("complete", False)),
         "ngram": ("translate, complete", False),
         "ngram-res": ("translate, complete", True),
-        **dict.fromkeys(["bm25", "tfidf", "dense", "hybrid"], ("search", False)),
+        **dict.fromkeys(["bm25", "tfidf", "dense", "hybrid", "enriched"], ("search", False)),
+        **dict.fromkeys(["drqa", "fid", "closed-book"], ("ask", False)),
         "fine-tune": ("train", True),
     }
     assert {"paper", "task", "needs_training"} < set(listed[0])

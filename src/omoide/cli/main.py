@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import omoide
-from omoide.cli import complete, evaluate, memory, ngram, search, train, translate
+from omoide.cli import ask, complete, evaluate, memory, ngram, search, train, translate
 from omoide.core.errors import OmoideError
 
 app = typer.Typer(
@@ -24,6 +24,8 @@ for command in (
     translate.translate,
     evaluate.evaluate,
     search.search,
+    inspect.inspect,
+    ask.ask,
     complete.complete,
     complete.perplexity,
     memory.remove,

@@ -90,17 +90,7 @@ class SearchHit:
     score: float  # Higher is better; the scale is the method's own.
 
     def to_json(self) -> dict[str, object]:
-        entry = self.entry
-        return {
-            "id": entry.id,
-            "name": entry.name,
-            "score": self.score,
-            "text": entry.text,
-            **({"target": entry.target} if entry.target else {}),
-            "title": None if entry.target else entry.context,
-            "origin": str(entry.origin),
-            "memory": entry.memory,
-        }
+        return _described(self.entry) | {"score": self.score}
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,3 +100,38 @@ class SearchResult:
 
     def to_json(self) -> dict[str, object]:
         return {"query": self.query, "hits": [hit.to_json() for hit in self.hits]}
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """`text` is None where the documents do not say. Else `passage.text[start:end]` holds it."""
+
+    question: str
+    text: str | None
+    score: float  # from 0 to 1, of the best answer, whether it was given or not
+    passage: Entry | None = None
+    start: int | None = None
+    end: int | None = None
+    hits: tuple[SearchHit, ...] = ()  # the passages that were read, best first
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "question": self.question,
+            "answer": self.text,
+            "score": self.score,
+            "passage": self.passage and _described(self.passage),
+            "start": self.start,
+            "end": self.end,
+        }
+
+
+def _described(entry: Entry) -> dict[str, object]:
+    return {
+        "id": entry.id,
+        "name": entry.name,
+        "text": entry.text,
+        **({"target": entry.target} if entry.target else {}),
+        "title": None if entry.target else entry.context,
+        "origin": str(entry.origin),
+        "memory": entry.memory,
+    }

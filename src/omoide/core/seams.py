@@ -107,8 +107,11 @@ class Engine(Protocol):
     precision: str
     device: torch.device
 
-    def encode(self, sources: Sequence[Sequence[int]]) -> Decoder:
-        """Read the sources. The decoder starts with one row for each."""
+    def encode(self, sources: Sequence[Sequence[int]], fused: int = 1) -> Decoder:
+        """Read the sources. The decoder starts with one row for each.
+
+        An encoder-decoder can read them apart, and have each row attend to `fused` of them.
+        """
 
 
 class Mixing(Rows, Protocol):

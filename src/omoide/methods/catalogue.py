@@ -7,9 +7,8 @@ from typing import Any, Literal, get_args, get_type_hints
 
 from omoide.core.errors import InputError
 
-Task = Literal[
-    "translate", "complete", "search", "train"
-]  # `complete` stands for `perplexity` too.
+# `complete` stands for `perplexity` too.
+Task = Literal["translate", "complete", "search", "ask", "train"]
 
 
 @dataclass(frozen=True)
@@ -122,10 +121,35 @@ METHODS = {
             "bm25 and dense together, by their scaled scores or their ranks.",
             {"search": "passages.hybrid:Hybrid"},
         ),
+        Listing(
+            "enriched",
+            "Ram et al. (2023), What Are You Token About?",
+            "dense, with the text's own rare tokens added back into its vector.",
+            {"search": "passages.enriched:Enriched"},
+        ),
+        Listing(
+            "drqa",
+            "Chen et al. (2017), Reading Wikipedia to Answer Open-Domain Questions",
+            "The default: the best span of the best passages, if it is good enough.",
+            {"ask": "passages.drqa:DrQA"},
+        ),
+        Listing(
+            "fid",
+            "Izacard and Grave (2021), Leveraging Passage Retrieval with Generative Models",
+            "Fusion-in-Decoder: flan-T5 reads passages apart, and writes one answer from all.",
+            {"ask": "passages.fid:FiD"},
+        ),
+        Listing(
+            "closed-book",
+            "Roberts et al. (2020), How Much Knowledge Can You Pack Into the Parameters?",
+            "The model alone, without documents: the control for other methods.",
+            {"ask": "passages.closed_book:ClosedBook"},
+        ),
     )
 }
 DEFAULT_METHOD = "gated"
 DEFAULT_SEARCH = "hybrid"
+DEFAULT_ASK = "drqa"
 
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "a name"}
 _TRUTHS = {"true": True, "false": False}

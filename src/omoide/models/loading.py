@@ -16,6 +16,7 @@ from omoide.models.card import Card
 from omoide.models.checkpoints import find_checkpoint, made_once
 from omoide.models.defaults import (
     DEFAULT_LANGUAGE_MODEL,
+    DEFAULT_WRITER,
     check_engine,
     complete_languages,
     default_model,
@@ -51,6 +52,19 @@ def load_language_model(
     """A causal model, for continuing and scoring text."""
     check_engine(engine, device, key)
     return language_model(Saved(name or DEFAULT_LANGUAGE_MODEL, engine, device, key))
+
+
+def load_writer(name: str, engine: str | None = None, device: str | None = None) -> Model:
+    """An encoder-decoder that is given its instruction as a part of the text."""
+    check_engine(engine, device)
+    parts = Saved(name, engine, device, None)
+    if (card := parts.card).causal or card.language_tokens:
+        raise ModelError(
+            f"{name} is no encoder-decoder that takes instructions; "
+            f"choose one such as {DEFAULT_WRITER}."
+        )
+    prompt = Prompt(card.source_prefix, card.source_suffix, card.decoder_start)
+    return _assembled(parts, Tokenizer(parts.splitter(), card, ""), prompt, (None, None))
 
 
 def translation_model(parts: "Parts", sides: Sides) -> Model:

@@ -58,11 +58,12 @@ class Model:
     def encode(self, sources: Sequence[Sequence[int]]) -> Decoder:
         if self.window:
             return SlidingDecoder(self.engine, len(sources), self.window, self.prompt.decoder_start)
-        prefix, suffix = self.prompt.source_prefix, self.prompt.source_suffix
-        unknown = self.card.unknown or 0
-        return self.engine.encode(
-            [[*prefix, *(t if t < CHARACTERS else unknown for t in s), *suffix] for s in sources]
-        )
+        return self.engine.encode([self.framed(source) for source in sources])
+
+    def framed(self, source: Sequence[int]) -> list[int]:
+        """A source as the engine reads it."""
+        known = (token if token < CHARACTERS else self.card.unknown or 0 for token in source)
+        return [*self.prompt.source_prefix, *known, *self.prompt.source_suffix]
 
     def readable(self, tokens: Tensor) -> Tensor:
         """Tokens as the model can read them: the unknown one for any beyond its vocabulary."""

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from omoide.core.seams import Prediction
 from omoide.models.sessions import open_session
-from omoide.models.tensors import large_empty, padded
+from omoide.models.tensors import end_to_end, large_empty, padded
 
 CACHE_GROWTH = 16  # positions; attention reads the whole cache, so spare room costs time
 READ_AT_ONCE = 128  # positions, whose attention then skips all that follow them
@@ -35,20 +35,22 @@ class OnnxSeq2Seq(OnnxEngine):
         self._encoder = open_session(folder / "encoder.onnx", threads)
         self._source_names = [name for name in self.shapes if name.startswith("source_")]
 
-    def encode(self, sources: Sequence[Sequence[int]]) -> "OnnxDecoder":
+    def encode(self, sources: Sequence[Sequence[int]], fused: int = 1) -> "OnnxDecoder":
         tokens = padded(sources, -1)
         padding = torch.where(tokens < 0, -1e30, 0.0)[:, None, None, :]
         feed = {"tokens": tokens.clamp(min=0).numpy(), "padding": padding.numpy()}
         encoded = map(torch.from_numpy, self._encoder.run(self._source_names, feed))
         by_input = dict(zip(self._source_names, encoded, strict=True), padding=padding)
-        return OnnxDecoder(self, len(sources), by_input, {})
+        for name, each in by_input.items() if fused > 1 else ():
+            by_input[name] = end_to_end(each, fused, 2 if "values" in name else 3)
+        return OnnxDecoder(self, len(sources) // fused, by_input, {})
 
 
 class OnnxCausal(OnnxEngine):
     def __init__(self, folder: Path, threads: int) -> None:
         super().__init__(folder / "causal.onnx", threads)
 
-    def encode(self, sources: Sequence[Sequence[int]]) -> "OnnxDecoder":
+    def encode(self, sources: Sequence[Sequence[int]], fused: int = 1) -> "OnnxDecoder":
         tokens = padded(sources, -1, on_left=True)
         blanks = (tokens < 0).sum(1, keepdim=True)
         decoder = OnnxDecoder(self, len(sources), {}, {"blanks": blanks})

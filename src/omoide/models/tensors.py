@@ -20,6 +20,12 @@ def padded(
     return torch.tensor(table, dtype=torch.int64, device=device)
 
 
+def end_to_end(rows: Tensor, count: int, axis: int) -> Tensor:
+    """Every `count` rows as one, joined along an axis."""
+    grouped = rows.reshape(-1, count, *rows.shape[1:])
+    return grouped.movedim(1, axis).flatten(axis, axis + 1).contiguous()
+
+
 def best_columns(scores: Tensor) -> Tensor:
     """The argmax of the last axis. On a CPU numpy's is vectorised, and torch's is not."""
     if scores.is_cpu:

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from omoide.core.errors import ModelError
 from omoide.core.seams import Prediction
-from omoide.models.tensors import padded
+from omoide.models.tensors import end_to_end, padded
 
 _FEED_FORWARD = (".DenseReluDense", ".fc1", ".mlp", ".feed_forward", ".ffn")
 
@@ -45,7 +45,7 @@ class TorchEngine:
         return states.reshape(rows, -1, states.shape[-1]).to(self.device, torch.float32)
 
     @torch.no_grad()
-    def encode(self, sources: Sequence[Sequence[int]]) -> "TorchDecoder":
+    def encode(self, sources: Sequence[Sequence[int]], fused: int = 1) -> "TorchDecoder":
         is_causal = not self.model.config.is_encoder_decoder
         tokens = padded(sources, -1, self.device, on_left=is_causal)
         mask = (tokens >= 0).long()
@@ -53,7 +53,8 @@ class TorchEngine:
             return CausalDecoder(self, tokens.clamp(min=0), mask)
         tokens = tokens.where(mask.bool(), self.model.config.pad_token_id or 0)
         encoded = self.model.get_encoder()(input_ids=tokens, attention_mask=mask)
-        return Seq2SeqDecoder(self, encoded, mask)
+        encoded = type(encoded)(last_hidden_state=end_to_end(encoded[0], fused, 1))
+        return Seq2SeqDecoder(self, encoded, end_to_end(mask, fused, 1))
 
 
 class TorchDecoder:

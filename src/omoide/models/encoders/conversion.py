@@ -1,6 +1,7 @@
 """An encoder of BERT's kind as an ONNX graph.
 
-tokens, types, mask [rows, length] → states [rows, length, dimensions], or logits [rows, labels]
+tokens, types, mask [rows, length]
+→ states [rows, length, dimensions], scores [rows, labels] or spans [rows, length, 2]
 """
 
 from pathlib import Path
@@ -40,6 +41,8 @@ def convert(network: Any, role: Role, folder: Path, int8: bool = True) -> None:
         inner, activation, outer = _classifier(network)
         x = g(activation, blocks.exact_linear(g, g("Gather", x, 0, axis=1), inner))
         x = blocks.exact_linear(g, x, outer)
+    elif role == "spans":
+        x = blocks.exact_linear(g, x, read_linear(network.qa_outputs))
     g.output("output", "Identity", x)
     g.save(folder / "encoder.onnx")
 

@@ -10,31 +10,31 @@ import transformers
 
 from omoide.core.errors import ModelError
 from omoide.models.checkpoints import Checkpoint
+from omoide.models.defaults import DEFAULT_ENCODER, DEFAULT_RERANKER, DEFAULT_SPAN_READER
 from omoide.models.encoders.conversion import covers, first_position
 from omoide.models.encoders.reader import Floats, Ids, Role, Run
 from omoide.models.pretrained import load_tokenizer, loading
 from omoide.models.torch_engine import moved
 
+# By role: transformers' class, what such a model is called, and an example.
+_KINDS = {
+    "states": ("AutoModel", "an encoder", DEFAULT_ENCODER),
+    "scores": ("AutoModelForSequenceClassification", "a cross-encoder", DEFAULT_RERANKER),
+    "spans": ("AutoModelForQuestionAnswering", "an extractive reader", DEFAULT_SPAN_READER),
+}
+
 
 def load_encoder(checkpoint: Checkpoint, role: Role) -> Any:
-    is_classifier = role == "scores"
-    kind: Any = (
-        transformers.AutoModelForSequenceClassification if is_classifier else transformers.AutoModel
-    )
+    kind, what, example = _KINDS[role]
     with loading(checkpoint, "network"):
-        network, report = kind.from_pretrained(
+        network, report = getattr(transformers, kind).from_pretrained(
             checkpoint.files, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
         )
-    if not is_classifier and network.config.is_encoder_decoder:
+    if role == "states" and network.config.is_encoder_decoder:
         network = network.get_encoder()
     # transformers fills in what is missing at random. Token states need no pooler or decoder.
-    unused = () if is_classifier else ("pooler.", "decoder.")
+    unused = ("pooler.", "decoder.") if role == "states" else ()
     if any(not name.startswith(unused) for name in report["missing_keys"]):
-        what, example = (
-            ("a cross-encoder", "cross-encoder/ms-marco-MiniLM-L6-v2")
-            if is_classifier
-            else ("an encoder", "sentence-transformers/all-MiniLM-L6-v2")
-        )
         raise ModelError(
             f"{checkpoint.name} lacks weights of {what}; choose one such as {example}."
         )
@@ -68,7 +68,8 @@ def torch_runner(network: Any, role: Role, device: str) -> Run:
         result = network(
             **{name: torch.from_numpy(each).to(place) for name, each in inputs.items()}
         )
-        output: Floats = result[0].float().cpu().numpy()
+        whole = torch.stack(result[:2], -1) if role == "spans" else result[0]
+        output: Floats = whole.float().cpu().numpy()
         return output
 
     return run

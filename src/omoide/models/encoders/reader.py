@@ -18,7 +18,8 @@ from omoide.models.defaults import check_engine
 BATCH_TOKENS = 2048
 CHARACTERS_A_TOKEN = 20  # at most, so that a long text is cut before it is tokenised
 
-Role = Literal["states", "scores"]  # a state for each token, or a classifier's logits
+# A state for each token; a classifier's logits; or each token's, as an answer's start and end.
+Role = Literal["states", "scores", "spans"]
 Ids = NDArray[np.int64]
 Floats = NDArray[np.float32]
 Run = Callable[[Ids, Ids, Ids], Floats]  # of tokens, their types and their mask, [rows, length]
@@ -54,8 +55,10 @@ class Reader:
         self, texts: Sequence[str | tuple[str, str]]
     ) -> Iterator[tuple[list[int], Floats, Ids]]:
         """In batches of similar length: the texts' places, the outputs and the tokens' mask."""
-        encodings = self.tokenizer.encode_batch_fast(list(texts))
-        waiting = sorted(range(len(texts)), key=lambda place: len(encodings[place]))
+        return self.read_encoded(self.tokenizer.encode_batch_fast(list(texts)))
+
+    def read_encoded(self, encodings: Sequence[Any]) -> Iterator[tuple[list[int], Floats, Ids]]:
+        waiting = sorted(range(len(encodings)), key=lambda place: len(encodings[place]))
         while waiting:
             length = max(1, len(encodings[waiting[-1]]))
             batch = waiting[-max(1, BATCH_TOKENS // length) :]

@@ -1,0 +1,36 @@
+"""SQuAD's passages as a memory, and the questions that the benchmarks put to it."""
+
+import gzip
+import json
+import random
+from pathlib import Path
+
+import omoide
+
+
+def records(data: Path, name: str) -> list[dict]:
+    with gzip.open(data / f"{name}.jsonl.gz", "rt", encoding="utf-8") as file:
+        return [json.loads(line) for line in file]
+
+
+def memory(data: Path) -> omoide.Memory:
+    return omoide.Memory.open(data / "squad/passages.jsonl.gz", kind="passages")
+
+
+def questions(data: Path, split: str, count: int | None = None) -> list[dict]:
+    """`test` is XQuAD's part of SQuAD's `dev`, and `dev` the rest; `all` is both.
+
+    Each has its `passage`, and as `answer` the one that XQuAD kept, or else the first.
+    """
+    passages = {each["id"]: each for each in records(data, "squad/passages")}
+    tested = {each["id"]: each for each in records(data, "xquad/test.en")}
+    chosen = [
+        each
+        | {"passage": passages[each["passage_id"]]}
+        | {"answer": tested.get(each["id"], each)["answers"][0]}
+        | {"question": tested.get(each["id"], each)["question"]}
+        for each in records(data, "squad/dev")
+        if split == "all" or (each["id"] in tested) == (split == "test")
+    ]
+    random.Random(0).shuffle(chosen)
+    return chosen[:count]

@@ -1,0 +1,69 @@
+"""The `ask` command."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from omoide.cli import options
+from omoide.cli.display import progress, to_json
+from omoide.methods.catalogue import DEFAULT_ASK, with_options
+
+
+def ask(
+    question: Annotated[
+        str | None, typer.Argument(help="Default: each line of standard input.")
+    ] = None,
+    file: Annotated[
+        Path | None, typer.Option("--input", "-i", help="Questions, as text or JSON Lines.")
+    ] = None,
+    memory: options.Memories = None,
+    method: Annotated[str, typer.Option(help="drqa, fid or closed-book.")] = DEFAULT_ASK,
+    model: Annotated[
+        str | None, typer.Option(help="The reader: a Hugging Face name or a folder.")
+    ] = None,
+    k: Annotated[
+        int | None, typer.Option("-k", "--k", help="How many passages to read. Default: 5.")
+    ] = None,
+    abstain: Annotated[bool, typer.Option(help="Withhold an answer that scores too low.")] = True,
+    search: Annotated[
+        str | None,
+        typer.Option(metavar="METHOD", help='What finds the passages, such as "bm25 k1=0.9".'),
+    ] = None,
+    retriever: options.Retriever = None,
+    rerank: options.Rerank = False,
+    reranker: options.Reranker = None,
+    engine: options.EngineName = None,
+    device: options.Device = None,
+    settings: options.Set = None,
+    as_json: options.Json = False,
+) -> None:
+    """Answer a question from documents, with its passage, or say that they do not."""
+    from omoide.cli.answers import show_answer
+    from omoide.cli.texts import given_queries
+    from omoide.tasks.ask import Answerer
+
+    given = [*(settings or ()), *([] if k is None else [f"passages={k}"])]
+    chosen = with_options(method, "ask", given)
+    finder, *its_settings = (search or "").split() or [""]
+    questions = given_queries(question, file)
+    answerer = Answerer(
+        memory,
+        method=chosen,
+        model=model,
+        abstain=abstain,
+        search=with_options(finder, "search", its_settings) if finder else None,
+        retriever=retriever,
+        rerank=reranker or rerank,
+        engine=engine,
+        device=device,
+        progress=progress,
+    )
+    for asked in questions:
+        answer = answerer.ask(asked.text)
+        if as_json:
+            print(to_json(asked.labelled(answer.to_json())))
+        else:
+            show_answer(answer, with_question=question in (None, "-"))
+        sys.stdout.flush()

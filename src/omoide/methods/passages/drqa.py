@@ -1,0 +1,89 @@
+"""`drqa`: Chen et al. (2017), "Reading Wikipedia to Answer Open-Domain Questions".
+
+    span = argmax over passages and i ≤ j < i + longest of  start_i + end_j
+
+The logits are compared raw: a softmax within each passage would make every passage sure of
+something. Departures: the reader is a pretrained transformer; its logits for "no answer" are
+subtracted (Devlin et al. 2019); and the search has a say, as in Yang et al. (2019).
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import regex
+
+from omoide.core.errors import InputError
+from omoide.core.results import Answer, SearchResult
+from omoide.methods.passages.reading import AskMethod
+from omoide.models.defaults import DEFAULT_SPAN_READER
+from omoide.models.encoders.reader import Floats
+from omoide.models.encoders.spans import SpanReader, Window
+from omoide.text.terms import SPACED_WORD
+
+TEMPERATURE = 4.0  # of the logits, as they become a score
+_WORD = regex.compile(SPACED_WORD, regex.V1)
+
+
+@dataclass(frozen=True)
+class DrQA(AskMethod):
+    threshold: float = 0.3
+    longest: int = 15  # tokens of an answer
+    rank_weight: float = 3.0  # A passage's spans lose this times the logarithm of its rank.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.longest < 1:
+            raise InputError(f"The longest answer has {self.longest} tokens; choose 1 or more.")
+        if not 0 <= self.rank_weight < math.inf:
+            raise InputError(f"The rank's weight is {self.rank_weight}; choose 0 or more.")
+
+    def reading(self, model: str | None, engine: str | None, device: str | None) -> "Extracting":
+        return Extracting(self, SpanReader(model or DEFAULT_SPAN_READER, engine, device))
+
+    def choose(self, found: SearchResult, windows: Sequence[Window]) -> Answer:
+        best, answer = -math.inf, Answer(found.query, None, 0.0, hits=found.hits)
+        for window in windows:
+            passage = found.hits[window.text].entry
+            first, last, logit = best_span(whole_words(window, passage.text), self.longest)
+            margin = logit - window.no_answer - self.rank_weight * math.log(window.text + 1)
+            if margin > best:
+                best, score = margin, (1 + math.tanh(margin / TEMPERATURE / 2)) / 2
+                start, end = int(window.offsets[first, 0]), int(window.offsets[last, 1])
+                start = end - len(passage.text[start:end].lstrip())
+                text = passage.text[start:end]
+                answer = Answer(found.query, text, score, passage, start, end, found.hits)
+        return answer
+
+
+@dataclass(frozen=True)
+class Extracting:
+    options: DrQA
+    reader: SpanReader
+
+    def answer(self, found: Sequence[SearchResult]) -> list[Answer]:
+        return [
+            self.options.choose(
+                each, self.reader.read(each.query, [h.entry.text for h in each.hits])
+            )
+            for each in found
+        ]
+
+
+def whole_words(window: Window, text: str) -> Floats:
+    """The logits, but −∞ where a span would start or end inside a word, or on a space."""
+    first, last = window.offsets[0, 0], window.offsets[-1, 1]
+    words = _WORD.finditer(text, max(0, first - 1), last + 1)
+    inside = [place for word in words for place in range(word.start() + 1, word.end())]
+    is_blank = np.array([[not text[start:end].strip()] for start, end in window.offsets.tolist()])
+    return np.where(np.isin(window.offsets, inside) | is_blank, -np.inf, window.logits)
+
+
+def best_span(logits: Floats, longest: int) -> tuple[int, int, float]:
+    """The first and the last token, and their sum, from logits [tokens, 2]."""
+    sums = logits[:, :1] + logits[:, 1]  # [first, last]
+    lengths = np.arange(len(logits)) - np.arange(len(logits))[:, None] + 1
+    sums = np.where((lengths >= 1) & (lengths <= longest), sums, -np.inf)
+    first, last = divmod(int(sums.argmax()), len(logits))
+    return first, last, float(sums[first, last])

@@ -1,0 +1,96 @@
+"""`fid`: Izacard and Grave (2021), "Leveraging Passage Retrieval with Generative Models for Open
+Domain Question Answering".
+
+Each passage is encoded by itself, with the question, and one decoder attends to all their states.
+The paper trains T5 for that. flan-T5 is used as it is, and has never seen fused states.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import regex
+
+from omoide.core.entries import Entry
+from omoide.core.results import Answer, SearchResult
+from omoide.core.seams import Query
+from omoide.decoding.decode import decode
+from omoide.decoding.settings import Settings
+from omoide.methods.passages.reading import AskMethod
+from omoide.models.defaults import DEFAULT_WRITER
+from omoide.models.fusion import BREAK, FusingModel
+from omoide.models.loading import load_writer
+from omoide.models.model import Model
+from omoide.text.checks import UNREADABLE
+from omoide.text.terms import UNSPACED
+
+LONGEST_ANSWER = 32  # tokens
+LONGEST_QUESTION = 64
+LONGEST_PASSAGE = 320
+_CHARACTERS_A_TOKEN = 20  # at most
+_LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
+
+
+@dataclass(frozen=True)
+class FiD(AskMethod):
+    threshold: float = 0.3
+    fuse: bool = True  # or else the encoder reads all the passages as one text
+
+    def reading(self, model: str | None, engine: str | None, device: str | None) -> "Fusing":
+        return Fusing(self, FusingModel.of(load_writer(model or DEFAULT_WRITER, engine, device)))
+
+
+@dataclass(frozen=True)
+class Fusing:
+    options: FiD
+    model: Model
+
+    def answer(self, found: Sequence[SearchResult]) -> list[Answer]:
+        written = iter(write(self.model, [self.source(each) for each in found if each.hits]))
+        return [located(each, *(next(written) if each.hits else ("", 0.0))) for each in found]
+
+    def source(self, found: SearchResult) -> list[int]:
+        question = question_tokens(self.model, found.query)
+        source = list(question)
+        for place, hit in enumerate(found.hits):
+            source += [BREAK, *question] if place and self.options.fuse else []
+            source += self._passage(hit.entry)[: self.model.longest_source - len(question)]
+        # T5's positions are relative, so it alone can read beyond its stated length.
+        fits = self.options.fuse or self.model.card.family == "t5"
+        return source if fits else source[: self.model.longest_source]
+
+    def _passage(self, entry: Entry) -> list[int]:
+        title = f"title: {entry.context} " if entry.context else ""
+        return _tokens(self.model, f"{title}context: {entry.text}", LONGEST_PASSAGE)
+
+
+def question_tokens(model: Model, question: str) -> list[int]:
+    return _tokens(model, f"question: {question}", min(LONGEST_QUESTION, model.longest_source // 2))
+
+
+def _tokens(model: Model, text: str, most: int) -> list[int]:
+    return model.tokenizer.plain(text[: most * _CHARACTERS_A_TOKEN])[:most]
+
+
+def write(model: Model, sources: Sequence[list[int]]) -> list[tuple[str, float]]:
+    """Each greedy output, and its probability."""
+    settings = Settings(raw=True, max_length=LONGEST_ANSWER)
+    return [
+        (
+            "".join(model.tokenizer.spell(each.tokens).texts).strip(),
+            math.exp(sum(choice.log_prob for choice in each.choices)),
+        )
+        for each in decode(model, [Query("", source) for source in sources], None, settings)
+    ]
+
+
+def located(found: SearchResult, text: str, score: float) -> Answer:
+    """The answer as the best passage that holds it spells it. One that none holds scores 0."""
+    # The model loses letter case, spacing, and characters that its vocabulary lacks.
+    pieces = (r"\S+?" if c == UNREADABLE else regex.escape(c) for c in text if not c.isspace())
+    spelt = r"\s*".join(pieces)
+    pattern = regex.compile(rf"(?<!{_LETTER}){spelt}(?!{_LETTER})", regex.V1 | regex.IGNORECASE)
+    for hit in found.hits if text.strip(UNREADABLE) else ():
+        if match := pattern.search(hit.entry.text, endpos=LONGEST_PASSAGE * _CHARACTERS_A_TOKEN):
+            return Answer(found.query, match[0], score, hit.entry, *match.span(), found.hits)
+    return Answer(found.query, text or None, 0.0, hits=found.hits)

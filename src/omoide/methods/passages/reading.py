@@ -1,0 +1,36 @@
+"""Where methods that answer questions plug in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from omoide.core.errors import InputError
+from omoide.core.results import Answer, SearchResult
+
+MOST_PASSAGES = 100
+
+
+class Reading(Protocol):
+    def answer(self, found: Sequence[SearchResult]) -> list[Answer]:
+        """The best answer to each question, however weak, from the passages found for it."""
+
+
+@dataclass(frozen=True)
+class AskMethod:
+    passages: int = 5  # to read
+    threshold: float = 0.0  # An answer that scores less is withheld.
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.passages <= MOST_PASSAGES:
+            raise InputError(
+                f"{self.passages} passages are to be read; choose 1 to {MOST_PASSAGES}."
+            )
+        if not 0 <= self.threshold <= 1:
+            raise InputError(f"The threshold is {self.threshold}; choose a score from 0 to 1.")
+
+    @property
+    def reads_documents(self) -> bool:
+        return True
+
+    def reading(self, model: str | None, engine: str | None, device: str | None) -> Reading:
+        raise NotImplementedError

@@ -1,0 +1,31 @@
+"""An encoder-decoder that reads the parts of an input apart, and attends to them all at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from itertools import groupby
+
+from omoide.core.seams import Decoder
+from omoide.models.model import Model
+
+BREAK = -1  # stands between the parts of an input
+
+
+@dataclass(frozen=True)
+class FusingModel(Model):
+    @classmethod
+    def of(cls, model: Model) -> "FusingModel":
+        return cls(*(getattr(model, field.name) for field in fields(model)))
+
+    def encode(self, sources: Sequence[Sequence[int]]) -> Decoder:
+        inputs = [
+            [
+                self.framed(list(run))
+                for is_break, run in groupby(each, BREAK.__eq__)
+                if not is_break
+            ]
+            for each in sources
+        ]
+        most = max(map(len, inputs))
+        # An empty source is all padding, which no row attends to.
+        filled = [part for parts in inputs for part in parts + [[]] * (most - len(parts))]
+        return self.engine.encode(filled, fused=most)

@@ -1,0 +1,87 @@
+"""Answering questions from the passages of memories."""
+
+import logging
+import os
+from collections.abc import Iterable
+
+from omoide.core.errors import InputError
+from omoide.core.progress import Progress, silent
+from omoide.core.results import Answer, SearchResult
+from omoide.memory.stack import Memories, open_stack
+from omoide.methods.catalogue import DEFAULT_ASK, default_options
+from omoide.methods.passages.reading import AskMethod
+from omoide.methods.passages.setup import SearchMethod
+from omoide.search.documents import languages_of
+from omoide.tasks.search import Searcher
+from omoide.text.limits import require_text
+
+logger = logging.getLogger(__name__)
+
+
+class Answerer:
+    """Answers from documents, or says that they do not.
+
+    `method` and `model` read; `search`, `retriever` and `rerank` find, as in `Searcher`.
+    """
+
+    def __init__(
+        self,
+        memory: Memories,
+        *,
+        method: str | AskMethod | None = None,
+        model: str | os.PathLike[str] | None = None,
+        abstain: bool = True,
+        search: str | SearchMethod | None = None,
+        retriever: str | os.PathLike[str] | None = None,
+        rerank: bool | str | os.PathLike[str] | None = None,
+        engine: str | None = None,
+        device: str | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        if not isinstance(method, AskMethod):
+            method = default_options(method or DEFAULT_ASK, "ask")
+        assert isinstance(method, AskMethod)
+        self._passages, self._threshold = method.passages, method.threshold if abstain else 0.0
+        self._searcher = None
+        self.memories = open_stack(memory, "passages", progress=progress)
+        if method.reads_documents:
+            if not self.memories:
+                raise InputError("There are no documents to ask; pass a memory with --memory.")
+            self._searcher = Searcher(
+                self.memories,
+                method=search,
+                retriever=retriever,
+                rerank=rerank,
+                engine=engine,
+                device=device,
+                progress=progress,
+            )
+            if model is None and {languages_of(m)[0] for m in self.memories} - {"en", None}:
+                logger.warning(
+                    "The default reader knows English alone, and not all of these documents are "
+                    "in English; pass --model with a reader of their language."
+                )
+        elif self.memories:
+            logger.warning("This method answers from the model alone, and reads no memory.")
+        self._reading = method.reading(os.fspath(model) if model else None, engine, device)
+
+    def ask(self, question: str) -> Answer:
+        return self.ask_many([question])[0]
+
+    def ask_many(self, questions: Iterable[str]) -> list[Answer]:
+        """The answers to several questions, in order."""
+        if isinstance(questions, str):
+            raise InputError("ask_many was given one text; pass a list, or call ask.")
+        texts = [require_text(question) for question in questions]
+        asked = [text for text in texts if text.strip()]
+        if self._searcher:
+            found = self._searcher.search_many(asked, self._passages)
+        else:
+            found = [SearchResult(text, ()) for text in asked]
+        answers = map(self._given, self._reading.answer(found))
+        return [next(answers) if text.strip() else Answer(text, None, 0.0) for text in texts]
+
+    def _given(self, answer: Answer) -> Answer:
+        if answer.score >= self._threshold:
+            return answer
+        return Answer(answer.question, None, answer.score, hits=answer.hits)
