@@ -22,10 +22,11 @@ MAX_UNPACKED_RATIO = 200
 FREELY_UNPACKED_BYTES = 64 * 1024 * 1024
 MAX_WHOLE_BYTES = 256 * 1024 * 1024  # of a file that cannot be read piece by piece
 
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _SIGNATURES = {
     b"\x1f\x8b": "a gzip archive",
     b"PK\x03\x04": "a zip archive or an Office document",
-    b"\xd0\xcf\x11\xe0": "an Office document",
+    _OLD_OFFICE: "an Office document",
     b"%PDF-": "a PDF document",
     b"\xde\x12\x04\x95": "a compiled gettext catalogue",
     b"SQLite format 3\0": "an SQLite database",
@@ -79,6 +80,17 @@ def not_of_its_kind(path: Path, head: bytes, expected: str) -> InputError:
     if b"<html" in head[:1000].lower():
         return wrong_kind(path, "an HTML page")
     return InputError(f"{path} is not {expected}; export it again or correct its extension.")
+
+
+def require_office_zip(path: Path, data: bytes, expected: str, ending: str) -> None:
+    """Office keeps both its old formats and files with a password in another container."""
+    if data.startswith(_OLD_OFFICE):
+        raise InputError(
+            f"{path} is encrypted, or is {expected} in the old format; "
+            f"save it as {ending} without a password."
+        )
+    if not data.startswith(b"PK"):
+        raise not_of_its_kind(path, data, expected)
 
 
 def unpacked_allowance(packed_bytes: int) -> int:

@@ -88,12 +88,7 @@ def _text(value: object) -> str:
 
 def _open(path: Path) -> CalamineWorkbook:
     data = files.read_whole(path)
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(
-            f"{path} is an old Excel workbook, or has a password; save it as .xlsx without one."
-        )
-    if not data.startswith(b"PK"):
-        raise files.not_of_its_kind(path, data, "an Excel workbook")
+    files.require_office_zip(path, data, "an Excel workbook", ".xlsx")
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             _check_limits(path, archive, len(data))

@@ -68,6 +68,10 @@ def row_text(cells: Sequence[str], header: Sequence[str] = ()) -> str:
     )
 
 
+def joined_header(upper: Sequence[str], lower: Sequence[str]) -> list[str]:
+    return [a if a == b else f"{a} {b}" for a, b in zip(upper, lower, strict=True)]
+
+
 def _with_text(blocks: Blocks, path: Path) -> Iterator[Block | Skipped]:
     blank = True
     for block in blocks:

@@ -8,15 +8,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from omoide.core.entries import Passage, Skipped
-from omoide.formats.documents.blocks import Block, passages_of, row_text, text_of
+from omoide.formats.documents.blocks import Block, joined_header, passages_of, row_text, text_of
 from omoide.formats.documents.docx_package import Package, read_package
+from omoide.formats.documents.formulas import formula_text
+from omoide.formats.documents.symbol_font import UNKNOWN, from_symbol_font
 from omoide.formats.xml_stream import Element, local_name
 
 MAX_COLUMNS = 63  # Word's own limit
 
 _BODY_LEVEL = 9
 _HEADING = re.compile(r"heading ?([1-9])")
-_CONTENTS = re.compile(r"toc ?[1-9]")
+_CONTENTS = re.compile(r"toc ?(?:[1-9]|heading)")
+_BYLINES = {"subtitle", "author", "date"}  # Their styles are often based on the title's.
 # "Fallback" repeats its sibling for older programs, and "rt" is a reading aid above a word.
 _UNREAD = {"del", "moveFrom", "Fallback", "rt", "pPr", "rPr", "sdtPr"}
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -70,6 +73,8 @@ class _Reader:
         for name, style in self._lineage(_value(paragraph, "pPr/pStyle")):
             if _CONTENTS.fullmatch(name):
                 return
+            if name in _BYLINES:
+                break
             if level is None and name == "title":
                 yield Block(text, level=0)
                 return
@@ -96,14 +101,20 @@ class _Reader:
         for element in parent:
             name = local_name(element)
             if name == "t":
-                yield element.text or ""
+                text, fonts = element.text or "", _find(parent, "rPr/rFonts")
+                is_symbol = fonts is not None and _attribute(fonts, "ascii") == "Symbol"
+                yield from_symbol_font(text) if is_symbol else text
+            elif name == "sym":
+                yield _symbol(element)
+            elif name == "oMath":
+                yield formula_text(element)
             elif name in _CHARACTERS:
                 yield _CHARACTERS[name]
             elif name == "txbxContent":
                 asides.append(element)
             elif (note := (name, _attribute(element, "id"))) in self._notes:
                 asides.append(self._notes.pop(note))
-            elif name not in _UNREAD and not _is_on(element, "rPr/vanish"):
+            elif _is_read(element) and not _is_on(element, "rPr/vanish"):
                 raised = _value(element, "rPr/vertAlign") == "superscript"
                 text = "".join(self._texts(element, asides))
                 yield f"^{text}" if raised and text.lstrip("-−").isdigit() else text
@@ -116,6 +127,7 @@ class _Reader:
             return
         header: list[str] = []
         above: list[str] = []
+        heading = False  # while the header's rows go on
         for row in rows:
             cells = [""] * min(_number(_value(row, "trPr/gridBefore"), 0), MAX_COLUMNS)
             for cell in _within(row, "tc"):
@@ -128,10 +140,27 @@ class _Reader:
             if len(list(_within(row, "tc"))) == 1:
                 yield Block(cells[-1] if cells else "")
             elif row is rows[0] and len(rows) > 1 and _is_header(row):
-                header = cells
+                header, heading = cells, True
+                yield Block(row_text(cells))
+            elif heading and _is_on(row, "trPr/tblHeader") and len(cells) == len(header):
+                header = joined_header(header, cells)
                 yield Block(row_text(cells))
             else:
+                heading = False
                 yield Block(row_text(cells, header))
+
+
+def _is_read(element: Element) -> bool:
+    """A form's empty field shows a prompt, such as "Click here to enter text"."""
+    name = local_name(element)
+    return name not in _UNREAD and not (name == "sdt" and _is_on(element, "sdtPr/showingPlcHdr"))
+
+
+def _symbol(element: Element) -> str:
+    code = _attribute(element, "char") or ""
+    if _attribute(element, "font") != "Symbol" or not re.fullmatch("(?i)(f0|00)?[0-9a-f]{2}", code):
+        return UNKNOWN
+    return from_symbol_font(chr(int(code, 16)))
 
 
 def _is_header(row: Element) -> bool:
@@ -144,7 +173,7 @@ def _within(parent: Element, *names: str) -> Iterator[Element]:
     for element in parent:
         if local_name(element) in names:
             yield element
-        elif local_name(element) not in _UNREAD:
+        elif _is_read(element):
             yield from _within(element, *names)
 
 

@@ -30,12 +30,7 @@ def read_package(path: Path) -> Package:
         data = files.read_whole(path)
     except files.EmptyFileError as error:  # Word writes no empty file, so this is damage.
         raise InputError(str(error)) from None
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(
-            f"{path} is encrypted, or in Word's old format; save it as .docx without a password."
-        )
-    if not data.startswith(b"PK"):
-        raise files.not_of_its_kind(path, data, "a Word document")
+    files.require_office_zip(path, data, "a Word document", ".docx")
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             return _package(archive, min(files.unpacked_allowance(len(data)), MAX_PART_BYTES), path)

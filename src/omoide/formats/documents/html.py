@@ -11,7 +11,8 @@ from lxml import etree
 from omoide.core.entries import Passage, Skipped
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.html_tree import declared_charset
-from omoide.formats.documents.blocks import Block, passages_of, row_text, text_of
+from omoide.formats.documents.blocks import Block, joined_header, passages_of, row_text, text_of
+from omoide.formats.documents.formulas import formula_text
 from omoide.formats.files import read_whole, require_text
 from omoide.formats.lines import decode
 from omoide.formats.xml_stream import Element
@@ -27,7 +28,7 @@ _BLOCKS = {
     *("legend", "li", "main", "ol", "p", "pre", "section", "summary", "table", "td", "th", "ul"),
 }
 _UNREAD = {
-    *("annotation", "iframe", "nav", "noscript", "rp", "rt", "script", "select", "style", "svg"),
+    *("del", "iframe", "nav", "noscript", "rp", "rt", "script", "select", "style", "svg"),
     *("template", "title"),
 }
 _NAVIGATION = {  # as a role, an id or a class
@@ -130,6 +131,8 @@ def _parts(parent: Element) -> Iterator[str | Block | Element | None]:
             yield "\n"
         elif element.tag in _HEADINGS and element.find(".//p") is None:
             yield Block(_text(element), _HEADINGS[element.tag], _line(element))
+        elif element.tag == "math":
+            yield formula_text(element)
         elif element.tag == "pre":
             for line_break in element.iter("br"):
                 line_break.text = "\n"
@@ -207,7 +210,7 @@ def _rows(table: Element) -> Iterator[Block]:
             yield Block(texts[0], line=_line(row))
         elif row.xpath("parent::thead or (th and not(td[normalize-space()]))"):
             if unused and len(header) == len(texts):
-                texts = [a if a == b else f"{a} {b}" for a, b in zip(header, texts, strict=True)]
+                texts = joined_header(header, texts)
             else:
                 yield from unused
             header, unused = texts, [Block(row_text(texts), line=_line(row))]

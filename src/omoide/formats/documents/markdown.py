@@ -22,6 +22,7 @@ MAX_NESTING = 100
 _FRONT_MATTER = re.compile(r"(---|\+\+\+) *\n((?:#.*\n)*[\w-]+ *[:=].*\n(?:.*\n)*?)\1 *\n")
 _TITLE = re.compile(r"""^title *[:=] *(["']?)([^|>\s].*?)\1 *$""", re.MULTILINE)
 _TAG = re.compile(r"</?([\w-]+)")
+_DELETION = re.compile(r"<del[\s>]")
 _ANCHOR = re.compile(r"\s*\{#[\w-]+}$")
 
 
@@ -94,4 +95,19 @@ def _plain(token: Token) -> str:
         name = tag[1].lower() if tag else None
         # What is no tag of HTML, as in "List<String>" or "<file>", was meant as text.
         return " " if name == "br" else token.content if name and name not in tags else ""
-    return "".join(map(_plain, token.children)) if token.children else token.content
+    return "".join(_inline(token.children)) if token.children else token.content
+
+
+def _inline(tokens: list[Token]) -> Iterator[str]:
+    """As in HTML, deleted text goes, and 10<sup>3</sup> does not become 103."""
+    marks = [each.content.lower() if each.type == "html_inline" else "" for each in tokens]
+    ends = [place for place, mark in enumerate(marks) if mark == "</del>"]
+    deleted = False
+    for place, (mark, token) in enumerate(zip(marks, tokens, strict=True)):
+        if _DELETION.match(mark) and ends and place < ends[-1]:
+            deleted = True
+        elif deleted:
+            deleted = mark != "</del>"
+        else:
+            raised = place and marks[place - 1] == "<sup>" and token.content.lstrip("-−").isdigit()
+            yield f"^{token.content}" if raised else _plain(token)
