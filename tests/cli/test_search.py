@@ -57,6 +57,14 @@ def test_json_from_an_argument_a_file_and_standard_input(run, notes, tmp_path):
     assert records(run(*search, stdin="oil\n\nfog\n")) == from_file
 
 
+def test_queries_keep_their_ids_and_json_has_no_control_code(run, notes, jsonl):
+    asked = [{"id": 0, "query": "oil"}, {"_id": "07", "question": "fog"}, {"text": "\x7f\x9bé"}]
+    result = run("search", "-i", jsonl(asked), "-m", "notes", *BM25, "--json")
+    found = [(each.get("id", "none"), each["query"]) for each in records(result)]
+    assert found == [(0, "oil"), ("07", "fog"), ("none", "\x7f\x9bé")]
+    assert '"\\u007f\\u009bé"' in result.stdout
+
+
 def test_a_documents_text_stays_text(run, jsonl):
     file = jsonl([{"title": "\x1b]0;T\x07", "text": "The [bold]lamps\x1b[2J\nare on."}])
     head, body = run("search", "lamp", "-m", file, *BM25).stdout.splitlines()
@@ -90,6 +98,23 @@ def test_a_bare_index_of_passages_is_for_search(passages_of, capsys):
     assert list((notes.path / "derived").glob("terms-*"))
 
 
+def test_info_lists_what_is_derived(notes, tmp_path, capsys):
+    from tiny_encoders import build
+
+    from omoide.cli import memory
+
+    def labels():
+        return [line.split()[0] for line in capsys.readouterr().out.splitlines() if line[0] == " "]
+
+    memory.info(notes.path)
+    assert labels() == ["from", "index"]
+    memory.index(notes.path, method="bm25")
+    assert labels() == ["from", "terms"]
+    notes.derived.save_array("model/ngrams-0.npy", [0])
+    memory.index(notes.path, retriever=str(build("bert", tmp_path / "encoder")))
+    assert labels() == ["from", "vectors", "terms", "n-grams"]
+
+
 def test_index_takes_a_search_method_for_pairs(run, memory_of):
     assert records(run("index", memory_of({"a": "b"}).path, *BM25, "--json"))[0]["made"] == 1
 
@@ -120,10 +145,28 @@ def test_evaluate_several_methods_on_a_memory(run, beir, notes):
     assert [row.split()[-3:] for row in table[-2:]] == [["1.0000"] * 3] * 2
 
 
+def test_a_memory_that_lacks_judged_documents(beir, jsonl, caplog):
+    from omoide import Memory
+    from omoide.core.errors import InputError
+    from omoide.tasks.beir import read_collection
+    from omoide.tasks.evaluate_search import check_coverage
+
+    def check(*corpus):
+        check_coverage([Memory.open(jsonl(corpus, f"{len(corpus)}.jsonl"))], read_collection(beir))
+
+    check(*CORPUS)
+    assert not caplog.text
+    check(*CORPUS[:2])
+    assert "1 of the 3 relevant ids of test, such as 'c'" in caplog.text
+    with pytest.raises(InputError, match="3 of the 3"):
+        check({"_id": "z", "text": "Other."})
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ("search oil", "pass one with --memory"),
+        ("search oil -m set", "`omoide add NEW_FOLDER set`"),
         ("search oil -m notes --method bm25 -k 0", "1 hit or more"),
         ("index notes --method knn-lm --retriever x", "takes no --retriever"),
         ("index notes --method bm25 --model x", "its encoder is --retriever"),

@@ -83,6 +83,30 @@ def test_a_folder_with_nothing_readable_changes_nothing(memory, docs):
     assert memory.revision() == revision
 
 
+def test_a_moved_folder_loses_nothing_and_says_how_to_drop_the_old(memory, docs, tmp_path, caplog):
+    (tmp_path / "once.txt").write_text("Unrelated.")
+    memory.add_file(tmp_path / "once.txt")
+    (tmp_path / "once.txt").unlink()
+    moved = docs.rename(tmp_path / "moved")
+    (moved / "a.txt").write_text("Kept.")
+    (moved / "c.pdf").unlink()
+    assert memory.add_file(moved).removed == 0
+    (notice,) = caplog.messages
+    assert f"`omoide remove {memory.path} --origin {docs}`" in notice
+    assert "removes the 2 passages" in notice
+    assert memory.remove_origin(docs) == 2
+    memory.add_file(moved)
+    assert caplog.messages == [notice]
+
+
+def test_unknown_files_are_named(run, docs):
+    for number in range(7):
+        (docs / f"{number}.doc").touch()
+    result = run("add", "notes", "docs")
+    assert "skipped 7 unknown files, 1 duplicate." in result.stdout
+    assert "'0.doc', '1.doc', '2.doc', '3.doc', '4.doc' and 2 more." in result.stderr
+
+
 def test_pairs_only_accumulate(tmp_path):
     memory = Memory.open(tmp_path / "pairs", create=True)
     for target in "bc":

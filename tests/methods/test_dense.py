@@ -66,7 +66,7 @@ def test_reranking_orders_the_best_by_the_cross_encoder(encoder, passages_of, tm
     first = Hybrid().ranker(memory, Setup(encoder))
     (before,), (after,) = (
         each.rank(["the door"], 30)
-        for each in (first, rerank.Reranked(first, memory, judge, Setup()))
+        for each in (first, rerank.Reranked(first, [memory], judge, Setup()))
     )
     reader = Reader(judge, "scores", None, None)
     alone = {

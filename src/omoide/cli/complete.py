@@ -76,18 +76,9 @@ def complete(
         "seed": seed,
     }
     with tracing(trace, [*(memory or ()), *filter(None, [input_file])]) as tracer:
-        from omoide.tasks.complete import Completer
-
-        completer = Completer(
-            memory,
-            model=model,
-            method=chosen_method(method, "complete", model, settings, k, tau, weight, cache),
-            engine=engine,
-            device=device,
-            key=key,
-            drafts=drafts,
-            trace=tracer,
-            progress=progress,
+        chosen = chosen_method(method, "complete", model, settings, k, tau, weight, cache)
+        completer = _completer(
+            memory, model, chosen, engine, device, key, drafts=drafts, trace=tracer
         )
         for number, each in enumerate(texts):
             if nbest is not None:
@@ -96,6 +87,29 @@ def complete(
                 print(to_json(completer.complete(each, beam=beam, **how).to_json()), flush=True)
             else:
                 _print_text(completer, each, how, beam, explain)
+
+
+def _completer(
+    memory: list[Path] | None,
+    model: str | None,
+    method: Any,
+    engine: str | None,
+    device: str | None,
+    key: str | None,
+    **more: Any,
+) -> "Completer":
+    from omoide.tasks.complete import Completer
+
+    return Completer(
+        memory,
+        model=model,
+        method=method,
+        engine=engine,
+        device=device,
+        key=key,
+        progress=progress,
+        **more,
+    )
 
 
 def _print_nbest(number: int, found: list["Completion"], as_json: bool) -> None:
@@ -150,17 +164,8 @@ def perplexity(
     from omoide.formats.passages import read_documents
 
     texts = list(read_documents(file))
-    from omoide.tasks.complete import Completer
-
-    completer = Completer(
-        memory,
-        model=model,
-        method=chosen_method(method, "complete", model, settings, k, tau, weight, cache),
-        engine=engine,
-        device=device,
-        key=key,
-        progress=progress,
-    )
+    chosen = chosen_method(method, "complete", model, settings, k, tau, weight, cache)
+    completer = _completer(memory, model, chosen, engine, device, key)
     score = completer.perplexity(texts, window=window, stride=stride)
     if as_json:
         # JSON has no infinity, which λ = 1 gives.

@@ -1,6 +1,5 @@
 """Results to standard output; progress and warnings to standard error."""
 
-import json
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -12,9 +11,9 @@ _LOG_SECONDS = 5.0  # between lines of progress, where there is no terminal to r
 
 
 def to_json(value: object) -> str:
-    # Some readers split lines at these too.
-    separators = {0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"}
-    return json.dumps(value, ensure_ascii=False).translate(separators)
+    from omoide.formats.jsonl import to_line
+
+    return to_line(value)
 
 
 def counted(number: int, singular: str, plural: str | None = None) -> str:

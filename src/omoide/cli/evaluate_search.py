@@ -6,10 +6,10 @@ from pathlib import Path
 from omoide.cli.display import counted, print_table, progress, to_json
 from omoide.cli.method_options import chosen_search
 from omoide.core.errors import InputError
-from omoide.memory.memory import Memory
+from omoide.memory.stack import open_stack
 from omoide.methods.catalogue import DEFAULT_SEARCH
 from omoide.tasks.beir import read_collection
-from omoide.tasks.evaluate_search import evaluate_search, write_run
+from omoide.tasks.evaluate_search import check_coverage, evaluate_search, write_run
 from omoide.tasks.search import Searcher
 
 
@@ -38,7 +38,8 @@ def evaluate_folder(
         if collection.corpus is None:
             raise InputError(f"{folder} has no corpus.jsonl; add it, or pass --memory.")
         memory = [collection.corpus]
-    memories = [Memory.open(each, kind="passages", progress=progress) for each in memory]
+    memories = open_stack(memory, "passages", progress=progress)
+    check_coverage(memories, collection)
     queries = len(collection.queries)
     rows = [["", "nDCG@10", "recall@100", "MRR"]]
     for name, method in systems.items():

@@ -11,7 +11,7 @@ from rich.text import Text
 from omoide.cli.explanation import VISIBLE
 from omoide.core.results import SearchResult
 from omoide.memory.memory import Memory
-from omoide.search.documents import languages_of
+from omoide.search.documents import stack_languages
 from omoide.text.excerpts import excerpt
 from omoide.text.terms import Analyser
 
@@ -22,8 +22,7 @@ class HitPrinter:
     def __init__(self, memories: Sequence[Memory], language: str | None) -> None:
         self._console = Console(soft_wrap=True, highlight=False)
         self._analysers: dict[str, list[Analyser]] = {}
-        for memory in memories:
-            languages = languages_of(memory, language)
+        for memory, languages in zip(memories, stack_languages(memories, language), strict=True):
             analysers = [Analyser(each, stop=len(languages) == 1) for each in languages]
             self._analysers[str(memory.path)] = analysers
 

@@ -1,5 +1,6 @@
 """The commands that keep a memory."""
 
+import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,6 +13,8 @@ from omoide.core.errors import InputError
 
 if TYPE_CHECKING:
     from omoide.memory.memory import Memory
+
+_COUNTABLE = re.compile(r"\b(document|draft|duplicate|file|page|sheet|variant)\b")
 
 
 def add(
@@ -62,7 +65,10 @@ def add(
     if report.created:
         languages_held = f" ({_languages(Memory.open(memory))})" if report.kind == "pairs" else ""
         print(f"Made {memory}, a memory of {report.kind}{languages_held}.")
-    reasons = ", ".join(f"{count:,} {reason}" for reason, count in report.skipped.items())
+    reasons = ", ".join(
+        counted(count, reason, _COUNTABLE.sub(r"\1s", reason))
+        for reason, count in report.skipped.items()
+    )
     added = _counted(report.added, report.kind)
     print(f"Added {added}" + (f"; skipped {reasons}." if reasons else "."))
     if report.removed:
@@ -200,6 +206,7 @@ def _languages(memory: "Memory") -> str:
 
 
 def _print_info(memory: "Memory", as_json: bool, **more: object) -> None:
+    from omoide.cli.explanation import VISIBLE
     from omoide.tasks.describe import describe
 
     about = describe(memory)
@@ -212,11 +219,10 @@ def _print_info(memory: "Memory", as_json: bool, **more: object) -> None:
         f"{memory.path}: {entries} ({held or 'pairs or passages, as the first addition decides'})"
     )
     rows = [("  from", f"{file}: {count:,}") for file, count in about.origins.items()]
-    rows += [
-        (
-            "  keys",
-            f"{i.model}, {i.precision}: {_counted(i.entries, about.kind)}, {i.bytes / 1e6:,.1f} MB",
-        )
-        for i in about.indexed
-    ] or [("  keys", "none; the methods that need them make them")]
-    print_table(rows)
+    for i in about.indexed:
+        made = f"{i.model}, {i.precision}: {_counted(i.entries, about.kind)}"
+        rows.append((f"  {i.kind}", f"{made}, {i.bytes / 1e6:,.1f} MB"))
+    rows += [(f"  {c.kind}", f"{c.name}: {c.bytes / 1e6:,.1f} MB") for c in about.counts]
+    if not (about.indexed or about.counts):
+        rows.append(("  index", "none; each method makes what it needs"))
+    print_table([(label, text.translate(VISIBLE)) for label, text in rows])

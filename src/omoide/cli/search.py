@@ -40,12 +40,12 @@ def search(
 ) -> None:
     """Find passages or, in a translation memory, pairs by either side."""
     from omoide.cli.hits import HitPrinter
-    from omoide.cli.texts import given_texts
+    from omoide.cli.texts import given_queries
     from omoide.memory.memory import Memory
     from omoide.tasks.search import Searcher
 
     chosen = chosen_search(method, settings)
-    texts = given_texts(query, file)
+    queries = given_queries(query, file)
     languages = source_language, target_language
     searcher = Searcher(
         [Memory.open(each, languages=languages, progress=progress) for each in memory or ()],
@@ -57,12 +57,13 @@ def search(
         progress=progress,
     )
     printer = None if as_json else HitPrinter(searcher.memories, getattr(chosen, "language", None))
-    size = _BATCH if isinstance(texts, list) else 1  # A line that is typed gets its answer at once.
-    waiting = iter(texts)
+    size = _BATCH if isinstance(queries, list) else 1  # A typed line gets its answer at once.
+    waiting = iter(queries)
     while batch := list(islice(waiting, size)):
-        for result in searcher.search_many(batch, k):
+        results = searcher.search_many([each.text for each in batch], k)
+        for asked, result in zip(batch, results, strict=True):
             if printer:
                 printer.show(result, with_query=query in (None, "-"))
             else:
-                print(to_json(result.to_json()))
+                print(to_json(asked.labelled(result.to_json())))
         sys.stdout.flush()

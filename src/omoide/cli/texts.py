@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from omoide.core.errors import InputError
-from omoide.formats.inputs import read_inputs, read_lines
+from omoide.formats.inputs import Query, read_inputs, read_lines, read_queries
 
 
 def given_texts(text: str | None, file: Path | None) -> Iterable[str]:
@@ -21,3 +21,11 @@ def given_texts(text: str | None, file: Path | None) -> Iterable[str]:
     if file is None or str(file) == "-":
         return read_lines(sys.stdin.buffer, "Standard input")
     return [each.text for each in read_inputs(file)]  # A fault surfaces before any work.
+
+
+def given_queries(text: str | None, file: Path | None) -> Iterable[Query]:
+    """With the ids that JSON Lines gave. A list, unless they arrive on standard input."""
+    if text is None and file is not None and str(file) != "-":
+        return list(read_queries(file))
+    texts = given_texts(text, file)
+    return [*map(Query, texts)] if isinstance(texts, list) else map(Query, texts)

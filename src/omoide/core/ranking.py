@@ -1,16 +1,44 @@
 """Where search methods plug in. Apart from the other seams, so that searching needs no torch."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 Ranking = list[tuple[int, float]]  # ids and scores, best first; of equals, the lower id
 
+# In a stack, an entry's id is raised by this for each memory before its own. So a stack ranks as
+# one memory does, and the first memory wins ties.
+IDS_PER_MEMORY = 1 << 40
+
 
 class Ranker(Protocol):
-    """A search method at work on one memory. Each call sees the memory as it then is."""
+    """A search method at work on a memory or a stack. Each call sees the entries as they are."""
 
     def rank(self, queries: Sequence[str], k: int) -> list[Ranking]:
         """Up to k entries for each query."""
 
     def prepare(self) -> int:
         """Make ahead of time all that ranking needs. Returns how many entries were new."""
+
+
+@dataclass(frozen=True)
+class Merged:
+    """A stack's ranker, from one for each memory. Their scores must compare."""
+
+    rankers: Sequence[Ranker]
+
+    def rank(self, queries: Sequence[str], k: int) -> list[Ranking]:
+        return merge([each.rank(queries, k) for each in self.rankers], k)
+
+    def prepare(self) -> int:
+        return sum(each.prepare() for each in self.rankers)
+
+
+def merge(by_memory: Sequence[list[Ranking]], k: int) -> list[Ranking]:
+    """Each query's best k in a stack, from its best k in each memory."""
+    best, *others = by_memory
+    for place, rankings in enumerate(others, 1):
+        raised = ([(id + place * IDS_PER_MEMORY, score) for id, score in r] for r in rankings)
+        both = (first + second for first, second in zip(best, raised, strict=True))
+        best = [sorted(each, key=lambda hit: -hit[1])[:k] for each in both]
+    return best

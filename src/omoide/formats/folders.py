@@ -1,8 +1,9 @@
 """Which files of a folder to import."""
 
+import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from omoide.text.languages import base, compatible, likeliest
 
 _OTHER_LANGUAGE = "file in another language"
 _UNKNOWN = "unknown file"
+_NAMED_FILES = 5
 _CATALOGUES = {".po", ".pot", ".mo", ".xlf", ".xliff"}
 _TABLES = {".csv", ".tsv", ".xlsx"}
 _CODE_AFTER_NAME = re.compile(r"[_-]([a-z]{2}(?:[_-][A-Z][A-Za-z]{1,3})?)$")  # messages_pt_BR
@@ -27,7 +29,11 @@ def choose_files(folder: Path, wanted: Sides, skipped: Counter[str]) -> dict[Pat
     """The files in the wanted languages, with their own. The others are counted in `skipped`."""
     chosen = {}
     passed_over: Counter[str] = Counter()
-    for path in _walk(folder, pairs.is_readable, set(), passed_over):
+    unknown: list[Path] = []
+    for path in _walk(folder, set(), passed_over):
+        if not (path.is_file() and pairs.is_readable(path)):
+            unknown.append(path)
+            continue
         try:
             source, target = pairs.declared_languages(path, *wanted)
         except OtherLanguagesError:
@@ -36,13 +42,14 @@ def choose_files(folder: Path, wanted: Sides, skipped: Counter[str]) -> dict[Pat
         except NoTableError:
             if extension(path) != ".txt":
                 raise
-            passed_over[_UNKNOWN] += 1
+            unknown.append(path)
             continue
         target = target or language_in_path(path.relative_to(folder), wanted)
         if _fits((source, target), wanted):
             chosen[path] = source, target
         else:
             passed_over[_OTHER_LANGUAGE] += 1
+    _pass_over(unknown, folder, passed_over)
     if passed_over[_OTHER_LANGUAGE]:
         # Among catalogues of many languages, one that names none may be in any of them.
         for path in [path for path in chosen if extension(path) in _CATALOGUES]:
@@ -62,7 +69,11 @@ def choose_texts(folder: Path, skipped: Counter[str], failed: dict[Path, InputEr
     chosen = []
     passed_over: Counter[str] = Counter()
     faults: dict[Path, InputError] = {}
-    for path in _walk(folder, _is_known, set(), passed_over, faults):
+    unknown: list[Path] = []
+    for path in _walk(folder, set(), passed_over, faults):
+        if not _is_known(path):
+            unknown.append(path)
+            continue
         try:
             if kind_of(path) == "pairs":
                 passed_over["bilingual file"] += 1
@@ -75,6 +86,7 @@ def choose_texts(folder: Path, skipped: Counter[str], failed: dict[Path, InputEr
         chosen.append(path)
     if folder in faults:
         raise faults[folder]
+    _pass_over(unknown, folder, passed_over)
     if not (chosen or faults):
         raise _nothing_in(folder, passed_over, "check the path, and give pairs their own memory")
     skipped.update(passed_over)
@@ -85,7 +97,7 @@ def choose_texts(folder: Path, skipped: Counter[str], failed: dict[Path, InputEr
 def kind_of_folder(folder: Path) -> Kind | None:
     """Any catalogue tells. A table may hold anything, and tells only where there is no prose."""
     has_table = has_prose = False
-    for path in _walk(folder, _is_known, set(), Counter(), {}):
+    for path in filter(_is_known, _walk(folder, set(), Counter(), {})):
         with suppress(InputError):  # The import reports it.
             if kind_of(path) != "pairs":
                 has_prose |= not path.name.upper().startswith(("README", "LICEN"))
@@ -97,7 +109,16 @@ def kind_of_folder(folder: Path) -> Kind | None:
 
 
 def _is_known(path: Path) -> bool:
-    return pairs.is_readable(path) or passages.is_readable(path)
+    return path.is_file() and (pairs.is_readable(path) or passages.is_readable(path))
+
+
+def _pass_over(unknown: list[Path], folder: Path, passed_over: Counter[str]) -> None:
+    if not unknown:
+        return
+    passed_over[_UNKNOWN] += len(unknown)
+    names = ", ".join(repr(str(path.relative_to(folder))) for path in unknown[:_NAMED_FILES])
+    more = f" and {len(unknown) - _NAMED_FILES:,} more" if len(unknown) > _NAMED_FILES else ""
+    logging.getLogger(__name__).warning(f"Skipped in {folder}, as of unknown kind: {names}{more}.")
 
 
 def _nothing_in(folder: Path, passed_over: Counter[str], remedy: str) -> InputError:
@@ -107,7 +128,6 @@ def _nothing_in(folder: Path, passed_over: Counter[str], remedy: str) -> InputEr
 
 def _walk(
     folder: Path,
-    is_readable: Callable[[Path], bool],
     visited: set[Path],
     skipped: Counter[str],
     failed: dict[Path, InputError] | None = None,
@@ -130,11 +150,9 @@ def _walk(
         elif path.name.startswith(".") or path.name == "__MACOSX":
             skipped["hidden file"] += 1
         elif path.is_dir():
-            yield from _walk(path, is_readable, visited, skipped, failed)
-        elif path.is_file() and is_readable(path):
-            yield path
+            yield from _walk(path, visited, skipped, failed)
         else:
-            skipped[_UNKNOWN] += 1
+            yield path
 
 
 def language_in_path(path: Path, wanted: Sides) -> str | None:

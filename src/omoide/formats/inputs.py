@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -31,6 +32,16 @@ _STRUCTURED = {
     *(".srt", ".vtt", ".xls", ".ods"),
     *(".doc", ".docx", ".odt", ".rtf", ".ppt", ".pptx", ".pdf", ".epub", ".zip", ".tar"),
 } - {".txt"}
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    id: str | int | None = None  # as the input gave it
+
+    def labelled(self, result: dict[str, object]) -> dict[str, object]:
+        """The JSON of its result, led by its id if it has one."""
+        return result if self.id is None else {"id": self.id, **result}
 
 
 def catalog_format(path: Path) -> str | None:
@@ -73,6 +84,21 @@ def read_inputs(path: Path) -> Iterator[Request]:
             "it, PO, XLIFF, JSON, ARB, Android XML or HTML."
         )
     return map(Request, split_lines(decode(read_chunks(path), str(path)), str(path)))
+
+
+def read_queries(path: Path) -> Iterator[Query]:
+    """Each line of a text file, or the query and the id of each JSON line."""
+    kind = extension(path)
+    if READERS.get(kind) == jsonl.__name__:
+        fields = "query", "question", "text", "source"
+        return (Query(r.required(*fields), r.identifier()) for r in jsonl.read_records(path))
+    if kind in _STRUCTURED:
+        require_file(path)
+        raise InputError(
+            f"{path} is a {kind} file, which -i does not take; give it a .txt file with a query on "
+            'each line, or a .jsonl file with the field "query", "question" or "text".'
+        )
+    return (Query(each.text) for each in read_inputs(path))
 
 
 def read_lines(stream: BinaryIO, name: str) -> Iterator[str]:

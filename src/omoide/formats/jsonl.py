@@ -17,8 +17,8 @@ from omoide.formats.times import parse_time
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Objects arrive as tuples of fields, since a dict would hide a field that is given twice.
 _DECODER = json.JSONDecoder(object_pairs_hook=tuple)
-# Legal inside JSON strings, but many readers of lines would split there.
-_LINE_SEPARATORS = re.compile("[\x85\u2028\u2029]")
+# Legal inside JSON strings, but terminals obey the controls, and many readers split at the others.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +56,13 @@ class Record:
         """A field that may be a number, as an id or the title "1984" often is."""
         value, *others = self.fields.get(name, [None])
         return str(value) if type(value) in (int, float) and not others else self.optional(name)
+
+    def identifier(self) -> str | int | None:
+        """Its `id` or `_id`. A whole number stays one."""
+        for name in ("id", "_id"):
+            if (label := self.label(name)) is not None:
+                return int(label) if type(self.fields[name][0]) is int else label
+        return None
 
     def time(self) -> datetime | None:
         text = self.optional("time")
@@ -152,11 +159,15 @@ def entry_record(entry: Entry) -> dict[str, object]:
     }
 
 
+def to_line(value: object) -> str:
+    line = json.dumps(value, ensure_ascii=False)
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
+
+
 def write_entries(stream: BinaryIO, entries: Iterable[Entry], languages: Sides) -> int:
     count = 0
     for entry in entries:
-        line = json.dumps(entry_record(entry), ensure_ascii=False)
-        line = _LINE_SEPARATORS.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
+        line = to_line(entry_record(entry))
         # A file name in an origin may hold surrogates, which this turns into JSON escapes.
         stream.write(line.encode("utf-8", "backslashreplace") + b"\n")
         count += 1

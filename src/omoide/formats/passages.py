@@ -1,5 +1,6 @@
 """Passages from a file of any format that holds plain text."""
 
+import re
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Protocol, cast
 from omoide.core.entries import Passage, Skipped
 from omoide.core.errors import InputError
 from omoide.formats.files import extension, require_file
+from omoide.formats.inputs import catalog_format
+from omoide.text.languages import recognise
 
 # Modules go by name, so that only the parser in use is loaded.
 READERS = {
@@ -22,6 +25,9 @@ READERS = {
     ".txt": "omoide.formats.prose",
     ".xhtml": "omoide.formats.documents.html",
 }
+# Of two letters only, since most endings of three are the code of some language too.
+_LANGUAGE_ENDING = re.compile(r"\.([a-z]{2}(?:[_-](?:[a-z]{2}|han[st]|latn|cyrl))?)")
+_PAGE_DESCRIPTIONS = {".ai", ".ps"}  # They can look like text.
 
 
 class Reader(Protocol):
@@ -51,8 +57,19 @@ def is_readable(path: Path) -> bool:
     return extension(path) in READERS
 
 
+def is_text_of_a_language(path: Path) -> bool:
+    """Whether it is named as corpora are: `news.en`, but not `app.ts` or `guide.md.en`."""
+    code = _LANGUAGE_ENDING.fullmatch(ending := extension(path))
+    if not code or ending in READERS or ending in _PAGE_DESCRIPTIONS:
+        return False
+    inner = Path(path.name.lower().removesuffix(".gz").removesuffix(ending))
+    if is_readable(inner) and extension(inner) != ".txt":
+        return False
+    return catalog_format(path) == catalog_format(inner) == "text" and bool(recognise(code[1]))
+
+
 def _reader(path: Path, other_remedy: str = "") -> Reader:
-    module = READERS.get(extension(path))
+    module = READERS.get(".txt" if is_text_of_a_language(path) else extension(path))
     if module is None:
         require_file(path)
         raise InputError(

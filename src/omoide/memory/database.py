@@ -6,6 +6,7 @@ SQLite's rollback journal, which leaves one file that can be copied, or read on 
 
 import hashlib
 import secrets
+import shlex
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -158,6 +159,11 @@ def _absent(folder: Path) -> StorageError:
 
 
 def _foreign(folder: Path) -> StorageError:
+    if folder.is_dir() and not (folder / FILE_NAME).exists():
+        return StorageError(
+            f"{folder} is not an omoide memory; name one, or make one of its files with "
+            f"`omoide add NEW_FOLDER {shlex.quote(str(folder))}`."
+        )
     return StorageError(
         f"{folder} is not an omoide memory; name a memory, or a new or empty folder to add to."
     )

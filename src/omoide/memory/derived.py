@@ -29,6 +29,15 @@ class Derived:
     def existing(self, name: str) -> list[Path]:
         return [folder / name for folder in self.folders() if (folder / name).is_file()]
 
+    def sizes(self, pattern: str) -> dict[Path, int]:
+        """The bytes of the files that match, by their paths within the folder."""
+        found = {}
+        for folder in reversed(self.folders()):
+            for path in sorted(folder.glob(pattern)):
+                with suppress(OSError):
+                    found[path.relative_to(folder)] = path.stat().st_size
+        return found
+
     def writable(self, name: str) -> Path:
         path = self.folders()[0] / name
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -15,7 +15,7 @@ from omoide.formats.files import extension
 from omoide.formats.kinds import kind_of
 from omoide.formats.pairs import declared_languages, read_pairs
 from omoide.formats.parallel import read_parallel
-from omoide.formats.passages import read_passages
+from omoide.formats.passages import is_text_of_a_language, read_passages
 from omoide.memory import database
 from omoide.memory.properties import (
     agree,
@@ -92,6 +92,8 @@ def import_files(
         require_same_kind(state.kind, "pairs", folder, "a target language (--to) is for")
     stated = state.kind or kind or ("pairs" if given[1] else None)
     kind = stated or _suggested_kind(paths[0])
+    if not stated:
+        _refuse_parallel(paths)
     for path in paths:
         own = None if path.is_dir() else kind_of(path)
         if replace_as_of:
@@ -125,6 +127,18 @@ def _suggested_kind(path: Path) -> Kind:
     from omoide.formats.folders import kind_of_folder
 
     return kind_of_folder(path) or "passages"
+
+
+def _refuse_parallel(paths: Sequence[Path]) -> None:
+    """As prose, corpus.en and corpus.de would lose which line translates which."""
+    seen: dict[str, Path] = {}
+    for path in filter(is_text_of_a_language, filter(Path.is_file, paths)):
+        first = seen.setdefault(Path(path.name.removesuffix(".gz")).stem, path)
+        if extension(first) != extension(path):
+            raise InputError(
+                f"{first} and {path} look like a text and its translation; pass --parallel to "
+                "pair their lines, or add one at a time to read them as prose."
+            )
 
 
 def _mention_table(path: Path) -> None:

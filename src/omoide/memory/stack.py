@@ -1,15 +1,26 @@
 """Several memories in order of priority, as `--memory` names them."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
 
-from omoide.core.entries import Kind, Sides
+from omoide.core.entries import Entry, Kind, Sides
 from omoide.core.progress import Progress, silent
+from omoide.core.ranking import IDS_PER_MEMORY
 from omoide.memory.memory import Memory, StrPath
 from omoide.memory.properties import agree
 from omoide.text.languages import normalise
 
 Memories = Memory | StrPath | Sequence[Memory | StrPath] | None
+
+
+def listed(memory: Memories) -> list[Memory | StrPath]:
+    """None, one or several as a list. One that is given again keeps only its first place."""
+    distinct: list[Memory | StrPath] = []
+    for each in [memory] if isinstance(memory, Memory | str | os.PathLike) else memory or ():
+        if not any(_is_same(each, earlier) for earlier in distinct):
+            distinct.append(each)
+    return distinct
 
 
 def open_stack(
@@ -18,7 +29,7 @@ def open_stack(
     """Open none, one or several, which must hold this kind, in languages that agree."""
     stack = []
     languages = shared_languages([], languages)
-    for each in [memory] if isinstance(memory, Memory | str | os.PathLike) else memory or ():
+    for each in listed(memory):
         if not isinstance(each, Memory):
             each = Memory.open(each, kind=kind, languages=languages, progress=progress)
         each.require(kind)
@@ -35,6 +46,26 @@ def shared_languages(memories: Iterable[Memory], given: Sides | None = None) -> 
         own = agree(memory.languages, (source, target), memory.path)
         source, target = _fuller(own[0], source), _fuller(own[1], target)
     return source, target
+
+
+def stacked_entries(memories: Sequence[Memory], ids: Collection[int]) -> dict[int, Entry]:
+    """Those that still exist, by the ids that a stack's ranker gave."""
+    found: dict[int, Entry] = {}
+    for place, memory in enumerate(memories):
+        if own := [id % IDS_PER_MEMORY for id in ids if id // IDS_PER_MEMORY == place]:
+            found |= {entry.id + place * IDS_PER_MEMORY: entry for entry in memory.get(own)}
+    return found
+
+
+def _is_same(a: Memory | StrPath, b: Memory | StrPath) -> bool:
+    first, second = (Path(m.path if isinstance(m, Memory) else m).expanduser() for m in (a, b))
+    try:
+        if not first.samefile(second):
+            return False
+    except OSError:  # Opening it will tell why.
+        return False
+    # A multilingual file is a memory for each pair of languages.
+    return not (isinstance(a, Memory) and isinstance(b, Memory)) or a.languages == b.languages
 
 
 def _fuller(first: str | None, second: str | None) -> str | None:

@@ -70,8 +70,8 @@ def store(
         if folders.paths and skipped["empty file"] == sum(name not in failed for name, _ in files):
             found = ", ".join(f"{reason}: {count:,}" for reason, count in (+skipped).items())
             raise InputError(
-                f"{' and '.join(folders.paths)} holds no file to import ({found}); "
-                "check the path and its files."
+                f"{' and '.join(folders.paths)} hold{'s' * (len(folders.paths) == 1)} no file to "
+                f"import ({found}); check the path and its files."
             )
         with database.transaction(connection, folder, write=True, create=True):
             if replace_as_of:
@@ -90,6 +90,9 @@ def store(
             added = _merge(connection, names, now)
             # Passages are undated, so each that is still there now has a later time.
             removed = replacing.drop_stale(connection, replaced, now)
+            if kind == "passages" and any(read):
+                for notice in replacing.moved_origins(connection, read, folder):
+                    logger.warning(notice)
             revived = len(outdated - _outdated(connection)) if outdated else 0
     skipped["duplicate"] += total - added
     return ImportReport(added, dict(+skipped), created, revived, kind, removed, failed)

@@ -1,6 +1,6 @@
 """A memory's entries, as search reads them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from omoide.core.entries import Entry
 from omoide.memory.memory import Memory
@@ -41,6 +41,15 @@ def languages_of(memory: Memory, given: str | None = None) -> tuple[str | None, 
 
     codes = (base(code) if code else detected(side) for side, code in enumerate(stated))
     return tuple("no" if code in ("nb", "nn") else code for code in codes)
+
+
+def stack_languages(
+    memories: Sequence[Memory], given: str | None = None
+) -> list[tuple[str | None, ...]]:
+    """Those of each memory. Passages that do not show their language take that of the others."""
+    own = [languages_of(memory, given) for memory in memories]
+    usual = next((each for each in own if len(each) == 1 and each[0]), (None,))
+    return [usual if each == (None,) else each for each in own]
 
 
 def _sample(memory: Memory) -> list[Entry]:

@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 from omoide.core.entries import Entry
 from omoide.core.progress import Progress
 from omoide.core.ranking import Ranking
+from omoide.memory.derived import Derived
 from omoide.memory.memory import Memory, Revision
 
 Numbers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
+_PREFIX = "terms-2-"
 _HEADER = 6  # a checksum, the revision, and the numbers of entries and of terms
 _COUNT_BITS = 32
 _COUNT_MASK = (1 << _COUNT_BITS) - 1
@@ -27,6 +29,7 @@ _UNSAVED_SHARE = 0.02  # Catching up with fewer changes is cheaper than writing 
 class Matches:
     """The postings of a query's terms, term after term."""
 
+    terms: Numbers  # [terms], hashed
     repeats: Floats  # [terms], in the query
     df: Numbers  # [terms]
     ids: Numbers  # [postings]
@@ -62,15 +65,28 @@ class TermCounts:
         counts = np.bincount(self.postings >> _COUNT_BITS, self.postings & _COUNT_MASK)
         return counts.astype(np.float64, copy=False)
 
+    def df(self, terms: Numbers) -> Numbers:
+        starts, ends = self._spans(terms)
+        return ends - starts
+
     def matches(self, query: Counter[int]) -> Matches:
         terms = np.fromiter(query, np.int64, len(query))
-        starts = self.starts.take(self.terms.searchsorted(terms))
-        ends = self.starts.take(self.terms.searchsorted(terms, "right"))
+        starts, ends = self._spans(terms)
         parts = [self.postings[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
         postings = np.concatenate(parts or [self.postings[:0]])
         repeats = np.fromiter(query.values(), np.float64, len(query))
         tf = (postings & _COUNT_MASK).astype(np.float64)
-        return Matches(repeats, ends - starts, postings >> _COUNT_BITS, tf)
+        return Matches(terms, repeats, ends - starts, postings >> _COUNT_BITS, tf)
+
+    def _spans(self, terms: Numbers) -> tuple[Numbers, Numbers]:
+        starts = self.starts.take(self.terms.searchsorted(terms))
+        return starts, self.starts.take(self.terms.searchsorted(terms, "right"))
+
+
+def saved_indexes(derived: Derived) -> dict[str, int]:
+    """The bytes of each term index, by its name."""
+    found = derived.sizes(f"{_PREFIX}*.npy")
+    return {path.stem.removeprefix(_PREFIX): size for path, size in found.items()}
 
 
 class TermIndex:
@@ -84,7 +100,7 @@ class TermIndex:
         progress: Progress,
     ) -> None:
         self._memory = memory
-        self._file = f"terms-2-{name}.npy"
+        self._file = f"{_PREFIX}{name}.npy"
         self._terms_of = terms_of
         self._progress = progress
         self._counts = self._load()

@@ -6,14 +6,23 @@ from omoide.memory.database import FORMAT_VERSION
 from omoide.memory.key_files import KeyFile
 from omoide.memory.key_log import KeyLog
 from omoide.memory.memory import Memory
+from omoide.search.term_counts import saved_indexes
 
 
 @dataclass(frozen=True)
 class Indexed:
+    kind: str  # "keys" or "vectors"
     model: str
     precision: str
     fingerprint: str
-    entries: int  # that have keys; entries that the model reads alike share theirs
+    entries: int  # that have them; entries that the model reads alike share theirs
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Counts:
+    kind: str  # "terms" or "n-grams"
+    name: str
     bytes: int
 
 
@@ -26,6 +35,7 @@ class Description:
     format_version: int
     origins: dict[str, int]
     indexed: list[Indexed]
+    counts: list[Counts]
 
 
 def describe(memory: Memory) -> Description:
@@ -34,9 +44,21 @@ def describe(memory: Memory) -> Description:
         *KeyLog.all_of(memory.derived),
     ]
     indexed = [
-        Indexed(*file.label(), file.fingerprint, len(file.digests()), file.size()) for file in files
+        Indexed(_kind(file), *file.label(), file.fingerprint, len(file.digests()), file.size())
+        for file in files
     ]
+    counts = [Counts("terms", *each) for each in saved_indexes(memory.derived).items()]
+    for path, size in memory.derived.sizes("*/ngrams-*.npy").items():
+        counts.append(Counts("n-grams", path.with_suffix("").as_posix(), size))
     origins = {file or "added directly": count for file, count in memory.origins().items()}
     return Description(
-        memory.kind, len(memory), *memory.languages, FORMAT_VERSION, origins, indexed
+        memory.kind, len(memory), *memory.languages, FORMAT_VERSION, origins, indexed, counts
     )
+
+
+def _kind(file: KeyFile | KeyLog) -> str:
+    """A vector is logged as a passage of one row, without a token."""
+    if isinstance(file, KeyFile):
+        return "keys"
+    rows = file.read().rows
+    return "keys" if rows["token"].any() or rows["following"].any() else "vectors"

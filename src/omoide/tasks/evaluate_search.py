@@ -1,5 +1,7 @@
 """Scoring a search method against judgements, as trec_eval does."""
 
+import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.core.results import SearchResult
 from omoide.formats.files import atomic_output
+from omoide.memory.memory import Memory
 from omoide.tasks.beir import Collection
 from omoide.tasks.search import Searcher
 
@@ -28,6 +31,24 @@ Run = dict[str, dict[str, float]]  # query id → document id → score, best fi
 class SearchEvaluation:
     scores: dict[str, float]  # by the names of MEASURES
     run: Run
+
+
+def check_coverage(memories: Sequence[Memory], collection: Collection) -> None:
+    """Refuse memories with none of the relevant documents, and warn if they lack some."""
+    judged = collection.qrels.values()
+    wanted = {document for each in judged for document, grade in each.items() if grade > 0}
+    names = (entry.name for memory in memories for entry in memory if entry.name)
+    missing = wanted.difference(id for name in names for id in collection.twins.get(name, [name]))
+    if not missing:
+        return
+    where = " or ".join(str(memory.path) for memory in memories)
+    cause = (
+        f"No entry of {where} is named for {len(missing):,} of the {len(wanted):,} relevant "
+        f"ids of {collection.split}, such as {min(missing)!r}"
+    )
+    if missing == wanted:
+        raise InputError(f"{cause}; use a memory of the corpus that the judgements are for.")
+    logging.getLogger(__name__).warning(f"{cause}; those count as not found.")
 
 
 def evaluate_search(

@@ -2,19 +2,22 @@
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.core.results import SearchHit, SearchResult
 from omoide.memory.memory import Memory
-from omoide.memory.stack import Memories
+from omoide.memory.stack import Memories, listed, stacked_entries
 from omoide.methods.catalogue import DEFAULT_SEARCH, default_options
-from omoide.methods.passages.setup import SearchMethod, Setup
+from omoide.methods.passages.setup import SearchMethod, Setup, stack_ranker
 from omoide.search.documents import languages_of
+from omoide.search.lexical import Weighting
 from omoide.text.limits import require_text
 
 DEFAULT_HITS = 10
+
+logger = logging.getLogger(__name__)
 
 
 class Searcher:
@@ -31,7 +34,7 @@ class Searcher:
         device: str | None = None,
         progress: Progress = silent,
     ) -> None:
-        given = [memory] if isinstance(memory, Memory | str | os.PathLike) else memory
+        given = listed(memory)
         if not given:
             raise InputError("There is no memory to search; pass one with --memory.")
         # Unlike a stack that a model reads, these may differ in kind and in language.
@@ -43,21 +46,23 @@ class Searcher:
             fits = retriever or all(map(_holds_english_passages, self.memories))
             method = DEFAULT_SEARCH if fits else "bm25"
             if not fits and any(each.kind == "passages" for each in self.memories):
-                logging.getLogger(__name__).info(
+                logger.info(
                     "Searching by words alone, since not all of the text looks like English "
                     "passages; --method hybrid or a --retriever adds meaning."
                 )
         options = default_options(method, "search") if isinstance(method, str) else method
+        if retriever and isinstance(options, Weighting):
+            logger.warning(
+                f"{type(options).__name__.lower()} searches by words alone and ignores "
+                "--retriever; --method dense or hybrid would use it."
+            )
         setup = Setup(os.fspath(retriever) if retriever else None, engine, device, progress)
-        self._rankers = [options.ranker(each, setup) for each in self.memories]
+        self._ranker = stack_ranker(options, self.memories, setup)
         if rerank:
             from omoide.methods.passages.rerank import Reranked
 
             name = None if rerank is True else os.fspath(rerank)
-            self._rankers = [
-                Reranked(ranker, each, name, setup)
-                for ranker, each in zip(self._rankers, self.memories, strict=True)
-            ]
+            self._ranker = Reranked(self._ranker, self.memories, name, setup)
 
     def search(self, query: str, k: int = DEFAULT_HITS) -> SearchResult:
         """Up to k hits, best first; of equals, those of the first memory, then the oldest."""
@@ -70,24 +75,19 @@ class Searcher:
         if isinstance(queries, str):
             raise InputError("search_many was given one text; pass a list, or call search.")
         texts = [require_text(query) for query in queries]
-        hits: list[list[SearchHit]] = [[] for _ in texts]
+        hits: list[tuple[SearchHit, ...]] = [()] * len(texts)
         asked = [place for place, text in enumerate(texts) if text.strip()]
-        for memory, ranker in zip(self.memories, self._rankers, strict=True):
-            rankings = ranker.rank([texts[place] for place in asked], k) if asked else []
-            entries = {e.id: e for e in memory.get({id for each in rankings for id, _ in each})}
-            for place, ranking in zip(asked, rankings, strict=True):
-                # An entry may have been removed since it was ranked.
-                hits[place] += (SearchHit(entries[id], s) for id, s in ranking if id in entries)
-        return [SearchResult(text, _best(each, k)) for text, each in zip(texts, hits, strict=True)]
+        rankings = self._ranker.rank([texts[place] for place in asked], k) if asked else []
+        entries = stacked_entries(self.memories, {id for each in rankings for id, _ in each})
+        for place, ranking in zip(asked, rankings, strict=True):
+            # An entry may have been removed since it was ranked.
+            hits[place] = tuple(SearchHit(entries[id], s) for id, s in ranking if id in entries)
+        return list(map(SearchResult, texts, hits))
 
     def index(self) -> int:
         """Make ahead of time all that searching needs. Returns how many entries were new."""
-        return sum(ranker.prepare() for ranker in self._rankers)
+        return self._ranker.prepare()
 
 
 def _holds_english_passages(memory: Memory) -> bool:
     return memory.kind == "passages" and languages_of(memory) == ("en",)
-
-
-def _best(hits: Sequence[SearchHit], k: int) -> tuple[SearchHit, ...]:
-    return tuple(sorted(hits, key=lambda hit: -hit.score)[:k])

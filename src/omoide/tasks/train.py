@@ -1,7 +1,6 @@
 """Training a model on memories."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 from omoide.core.entries import Kind, Sides
@@ -9,7 +8,7 @@ from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.formats.kinds import kind_of
 from omoide.memory.memory import Memory, StrPath
-from omoide.memory.stack import Memories, open_stack, shared_languages
+from omoide.memory.stack import Memories, listed, open_stack, shared_languages
 from omoide.methods.catalogue import default_options
 from omoide.methods.materials import Materials, Trainer
 from omoide.models.loading import load_language_model, load_model
@@ -43,23 +42,22 @@ def train(
     schedule = Schedule(minutes, steps, seed, learning_rate)
     folder = RunFolder(Path(output).expanduser())
 
-    given: Sequence[Memory | StrPath]
-    given = [memory] if isinstance(memory, Memory | str | os.PathLike) else memory or ()
+    given = listed(memory)
     if not given:
         raise InputError("There is nothing to train on; pass --memory.")
     kind = _kind(given[0]) or ("pairs" if any(languages or ()) else "passages")
-    opened = open_stack([*given, *([] if dev is None else [dev])], kind, languages, progress)
-    for each in opened:
+    opened = open_stack(given, kind, languages, progress)
+    for_dev = open_stack(dev, kind, shared_languages(opened, languages), progress)
+    for each in opened + for_dev:
         if not len(each):
             raise InputError(f"{each.path} is empty; add entries to it with `omoide add`.")
 
     name = None if model is None else os.fspath(model)
     if kind == "pairs":
-        loaded = load_model(name, shared_languages(opened, languages), "torch", device)
+        loaded = load_model(name, shared_languages(opened + for_dev, languages), "torch", device)
     else:
         loaded = load_language_model(name, "torch", device)
-    its_dev = None if dev is None else opened.pop()
-    materials = Materials(loaded, opened, its_dev, batch_size)
+    materials = Materials(loaded, opened, next(iter(for_dev), None), batch_size)
     return run(trainer.objective(materials), schedule, folder, progress)
 
 

@@ -7,6 +7,7 @@ A term that the query repeats counts each time.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -19,7 +20,7 @@ from omoide.core.ranking import Ranker
 from omoide.memory.memory import Memory
 from omoide.methods.passages.setup import Setup
 from omoide.search.lexical import LexicalRanker, Terms, Weights
-from omoide.search.term_counts import Floats, Matches, TermCounts
+from omoide.search.term_counts import Floats, Matches, Numbers, TermCounts
 from omoide.text.terms import Analyser
 
 _REMEMBERED_TERMS = 1 << 17
@@ -40,7 +41,10 @@ class Bm25:
             raise InputError(f"b is {self.b}; set it from 0 to 1.")
 
     def ranker(self, memory: Memory, setup: Setup) -> Ranker:
-        return LexicalRanker(memory, self, setup.progress)
+        return self.stack_ranker([memory], setup)
+
+    def stack_ranker(self, memories: Sequence[Memory], setup: Setup) -> Ranker:
+        return LexicalRanker(memories, self, setup.progress)
 
     def terms(self, language: str | None, of_pairs: bool) -> tuple[str, Terms]:
         stop = not of_pairs if self.stop_words is None else self.stop_words
@@ -49,15 +53,15 @@ class Bm25:
         name = f"bm25-{language or 'und'}" + f"-stem{Stemmer.version()}" * self.stem
         return name + "-stop" * stop, lambda text: map(hashed, analyser.terms(text))
 
-    def weights(self, counts: TermCounts) -> Weights:
-        entries = len(counts.ids)
-        mean_length = counts.lengths.sum() / max(entries, 1) or 1.0
+    def weights(self, counts: TermCounts, pool: Sequence[TermCounts]) -> Weights:
+        entries = sum(len(each.ids) for each in pool)
+        mean_length = sum(each.lengths.sum() for each in pool) / max(entries, 1) or 1.0
         norms = self.k1 * (1 - self.b + self.b * counts.lengths / mean_length)  # [ids]
-        df = np.arange(entries + 1)
-        by_df = np.log1p((entries - df + 0.5) / (df + 0.5)) * (self.k1 + 1)
+        dfs = np.arange(entries + 1)
+        by_df = np.log1p((entries - dfs + 0.5) / (dfs + 0.5)) * (self.k1 + 1)
 
-        def weigh(found: Matches) -> tuple[Floats, Floats]:
+        def weigh(found: Matches, df: Numbers) -> tuple[Floats, Floats]:
             saturated = found.tf / (found.tf + norms.take(found.ids))
-            return found.repeats * by_df.take(found.df), saturated
+            return found.repeats * by_df.take(df), saturated
 
         return weigh

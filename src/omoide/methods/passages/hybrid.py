@@ -15,7 +15,7 @@ from omoide.core.ranking import Ranker, Ranking
 from omoide.memory.memory import Memory
 from omoide.methods.passages.bm25 import Bm25
 from omoide.methods.passages.dense import Dense
-from omoide.methods.passages.setup import Setup
+from omoide.methods.passages.setup import Setup, stack_ranker
 
 DEPTH = 200  # of each list, unless k is larger
 RANK_OFFSET = 60
@@ -34,8 +34,11 @@ class Hybrid:
             raise InputError(f"α is {self.alpha}; choose a weight from 0 to 1.")
 
     def ranker(self, memory: Memory, setup: Setup) -> "HybridRanker":
-        lexical = Bm25(language=self.language).ranker(memory, setup)
-        return HybridRanker(self, Dense().ranker(memory, setup), lexical)
+        return self.stack_ranker([memory], setup)
+
+    def stack_ranker(self, memories: Sequence[Memory], setup: Setup) -> "HybridRanker":
+        lexical = stack_ranker(Bm25(language=self.language), memories, setup)
+        return HybridRanker(self, stack_ranker(Dense(), memories, setup), lexical)
 
     def fuse(self, dense: Ranking, lexical: Ranking) -> Ranking:
         totals: dict[int, float] = defaultdict(float)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from omoide.core.ranking import Ranker, Ranking
 from omoide.memory.memory import Memory
+from omoide.memory.stack import stacked_entries
 from omoide.methods.passages.setup import Setup
 from omoide.models.defaults import DEFAULT_RERANKER
 from omoide.models.encoders.reader import Reader
@@ -18,8 +19,10 @@ DEPTH = 20
 class Reranked:
     """Entries beyond the depth keep their order, and get scores below the others'."""
 
-    def __init__(self, first: Ranker, memory: Memory, name: str | None, setup: Setup) -> None:
-        self._first, self._memory = first, memory
+    def __init__(
+        self, first: Ranker, memories: Sequence[Memory], name: str | None, setup: Setup
+    ) -> None:
+        self._first, self._memories = first, memories
         self._reader = Reader(name or DEFAULT_RERANKER, "scores", setup.engine, setup.device)
 
     def rank(self, queries: Sequence[str], k: int) -> list[Ranking]:
@@ -30,13 +33,14 @@ class Reranked:
         return self._first.prepare()
 
     def _reranked(self, query: str, ranking: Ranking) -> Ranking:
-        entries, cut = self._memory.get(id for id, _ in ranking[:DEPTH]), self._reader.shortened
-        pairs = [(cut(query), cut(document(entry))) for entry in entries]
+        entries = stacked_entries(self._memories, [id for id, _ in ranking[:DEPTH]])
+        ids, cut = list(entries), self._reader.shortened
+        pairs = [(cut(query), cut(document(entry))) for entry in entries.values()]
         scored: Ranking = []
         for places, logits, _ in self._reader.read(pairs):
             # With two labels, the second is "relevant".
             margins = logits[:, -1] - (logits[:, 0] if logits.shape[1] > 1 else 0)
-            scored += zip((entries[place].id for place in places), margins.tolist(), strict=True)
+            scored += zip((ids[place] for place in places), margins.tolist(), strict=True)
         lowest = min((score for _, score in scored), default=0.0)
         rest = [(id, lowest - place) for place, (id, _) in enumerate(ranking[DEPTH:], 1)]
         return sorted(scored, key=lambda each: (-each[1], each[0])) + rest

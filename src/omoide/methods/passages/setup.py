@@ -1,10 +1,11 @@
 """What a search method is given to work with."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from omoide.core.progress import Progress, silent
-from omoide.core.ranking import Ranker
+from omoide.core.ranking import Merged, Ranker
 from omoide.memory.memory import Memory
 
 
@@ -20,3 +21,16 @@ class SearchMethod(Protocol):
     """The options of a method that ranks entries."""
 
     def ranker(self, memory: Memory, setup: Setup) -> Ranker: ...
+
+
+@runtime_checkable
+class PoolingMethod(Protocol):
+    """A method whose scores depend on the other entries, so that it must see a stack whole."""
+
+    def stack_ranker(self, memories: Sequence[Memory], setup: Setup) -> Ranker: ...
+
+
+def stack_ranker(method: SearchMethod, memories: Sequence[Memory], setup: Setup) -> Ranker:
+    if isinstance(method, PoolingMethod):
+        return method.stack_ranker(memories, setup)
+    return Merged([method.ranker(each, setup) for each in memories])

@@ -8,6 +8,7 @@ query are still hits, with a score of 0, so that a memory of two passages can be
 """
 
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -19,7 +20,7 @@ from omoide.core.ranking import Ranker
 from omoide.memory.memory import Memory
 from omoide.methods.passages.setup import Setup
 from omoide.search.lexical import LexicalRanker, Terms, Weights
-from omoide.search.term_counts import Floats, Matches, TermCounts
+from omoide.search.term_counts import Floats, Matches, Numbers, TermCounts
 from omoide.text.stop_words import stop_words
 from omoide.text.terms import SPACED_WORD
 
@@ -40,7 +41,10 @@ class TfIdf:
     language: str | None = None  # of the stop words; by default the memory's, or that of its text
 
     def ranker(self, memory: Memory, setup: Setup) -> Ranker:
-        return LexicalRanker(memory, self, setup.progress)
+        return self.stack_ranker([memory], setup)
+
+    def stack_ranker(self, memories: Sequence[Memory], setup: Setup) -> Ranker:
+        return LexicalRanker(memories, self, setup.progress)
 
     def terms(self, language: str | None, of_pairs: bool) -> tuple[str, Terms]:
         stopped = frozenset(unicodedata.normalize("NFD", word) for word in stop_words(language))
@@ -50,9 +54,11 @@ class TfIdf:
 
         return f"tfidf-{language or 'und'}", buckets
 
-    def weights(self, counts: TermCounts) -> Weights:
-        def weigh(found: Matches) -> tuple[Floats, Floats]:
-            idf = np.log((len(counts.ids) + 0.5 - found.df) / (found.df + 0.5)).clip(min=0)
+    def weights(self, counts: TermCounts, pool: Sequence[TermCounts]) -> Weights:
+        entries = sum(len(each.ids) for each in pool)
+
+        def weigh(found: Matches, df: Numbers) -> tuple[Floats, Floats]:
+            idf = np.log((entries + 0.5 - df) / (df + 0.5)).clip(min=0)
             return np.log1p(found.repeats) * idf**2, np.log1p(found.tf)
 
         return weigh
