@@ -6,7 +6,7 @@ import pytest
 
 from omoide.core.errors import InputError
 from omoide.formats import lines
-from omoide.formats.inputs import read_inputs, read_lines
+from omoide.formats.inputs import read_inputs, read_lines, read_queries
 
 
 def texts(path):
@@ -52,6 +52,11 @@ def test_json_lines(write):
 def test_faults(name, content, cause, write):
     with pytest.raises(InputError, match=cause):
         list(read_inputs(write(name, content)))
+
+
+def test_a_querys_id_keeps_its_type(write):
+    content = "".join(f'{{"id": {id}, "query": "a"}}\n' for id in ("1.0", '"1"', "1.5", "null"))
+    assert [each.id for each in read_queries(write("a.jsonl", content))] == [1, "1", "1.5", None]
 
 
 def test_an_endless_line_is_refused_before_its_end(monkeypatch):

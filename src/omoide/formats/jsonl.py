@@ -58,10 +58,11 @@ class Record:
         return str(value) if type(value) in (int, float) and not others else self.optional(name)
 
     def identifier(self) -> str | int | None:
-        """Its `id` or `_id`. A whole number stays one."""
+        """Its `id` or `_id`. A whole number stays one, even where pandas wrote 1.0."""
         for name in ("id", "_id"):
             if (label := self.label(name)) is not None:
-                return int(label) if type(self.fields[name][0]) is int else label
+                value = self.fields[name][0]
+                return int(value) if isinstance(value, int | float) and value % 1 == 0 else label
         return None
 
     def time(self) -> datetime | None:
