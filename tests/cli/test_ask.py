@@ -10,7 +10,7 @@ MANUAL = """# Lighthouse
 
 ## Lamp
 
-Marta Okafor winds the lamp every four hours. It burns \x9b31m colza oil.
+Marta Okafor winds the lamp every four hours. It burns \u202e colza oil.
 
 ## Supplies
 
@@ -34,14 +34,14 @@ def test_the_default_reader_answers_with_the_place_or_abstains(run, tmp_path):
     assert [(each["answer"], each["passage"]) for each in others] == [(None, None)] * 3
 
     shown = run("ask", "-m", "notes", "--search", "bm25", stdin=questions).stdout
-    assert "[Marta Okafor] winds the lamp every four hours. It burns \\x9b31m" in shown
+    assert "[Marta Okafor] winds the lamp every four hours. It burns \\u202e" in shown
     assert "manual.md:5  Lighthouse" in shown
     assert shown.count("The documents do not say.") == 3
 
 
 def test_abstaining_keeps_the_score_and_changes_are_seen(reader, passages_of):
     memory = passages_of(["Save the draft first."])
-    options = {"method": DrQA(threshold=1), "model": reader, "search": "bm25"}
+    options = {"method": DrQA(threshold=1), "model": reader, "search": "bm25", "rerank": False}
     withheld = Answerer(memory, **options).ask("Which draft?")
     answerer = Answerer(memory, abstain=False, **options)
     given = answerer.ask("Which draft?")
@@ -54,7 +54,7 @@ def test_abstaining_keeps_the_score_and_changes_are_seen(reader, passages_of):
 
 
 def test_writers_run_with_documents_and_without(checkpoint, passages_of):
-    options = {"model": checkpoint("t5"), "abstain": False}
+    options = {"model": checkpoint("t5"), "abstain": False, "rerank": False}
     answerer = Answerer(passages_of(["Save the draft."]), method="fid", search="bm25", **options)
     assert [len(each.hits) for each in answerer.ask_many(["quark", "Which draft?"])] == [0, 1]
     alone = Answerer(None, method="closed-book", **options).ask("Which draft?")
@@ -71,7 +71,7 @@ def test_refusals(memory_of, passages_of, checkpoint):
         (passages, {"method": "fid", "model": checkpoint("gpt2")}, "no encoder-decoder"),
     ]:
         with pytest.raises(OmoideError, match=cause):
-            Answerer(memory, search="bm25", **options)
-    for options in {"passages": 0}, {"threshold": 2}, {"longest": 0}, {"rank_weight": -1}:
+            Answerer(memory, search="bm25", rerank=False, **options)
+    for options in {"passages": 0}, {"threshold": 2}, {"longest": 0}, {"relevance": -1}:
         with pytest.raises(OmoideError):
             DrQA(**options)

@@ -66,15 +66,15 @@ def test_reranking_orders_the_best_by_the_cross_encoder(encoder, passages_of, tm
     first = Hybrid().ranker(memory, Setup(encoder))
     (before,), (after,) = (
         each.rank(["the door"], 30)
-        for each in (first, rerank.Reranked(first, [memory], judge, Setup()))
+        for each in (first, rerank.Reranked(first, [memory], judge, Setup(), 20))
     )
     reader = Reader(judge, "scores", None, None)
     alone = {
         id: next(reader.read([("the door", PASSAGES[id - 1])]))[1].item()
-        for id, _ in before[: rerank.DEPTH]
+        for id, _ in before[: 20]
     }
-    assert dict(after[: rerank.DEPTH]) == pytest.approx(alone, abs=0.02)
-    assert [id for id, _ in after[rerank.DEPTH :]] == [id for id, _ in before[rerank.DEPTH :]]
+    assert dict(after[: 20]) == pytest.approx(alone, abs=0.02)
+    assert [id for id, _ in after[20 :]] == [id for id, _ in before[20 :]]
     assert after == ranked(dict(after))
 
 

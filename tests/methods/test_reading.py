@@ -46,11 +46,14 @@ def test_passages_compare_by_raw_logits_less_those_of_no_answer():
     both, offsets = found("aa bb", "cc dd"), [(0, 2), (3, 5)]
     sure_within_itself = window(0, offsets, [(1, 1), (-20, -20)])
     higher = [(5, 5), (4, -9)]
-    method = DrQA(rank_weight=0)
-    assert method.choose(both, [sure_within_itself, window(1, offsets, higher)]).text == "cc"
-    assert method.choose(both, [sure_within_itself, window(1, offsets, higher, 9)]).text == "aa"
-    ranked = DrQA(rank_weight=12)
-    assert ranked.choose(both, [sure_within_itself, window(1, offsets, higher)]).text == "aa"
+
+    def chosen(no_answer=0, relevance=0, reranked=False):
+        windows = [sure_within_itself, window(1, offsets, higher, no_answer)]
+        return DrQA(relevance=relevance).choose(both, windows, reranked)
+
+    assert (chosen().text, chosen(no_answer=9).text, chosen(relevance=4).text) == ("cc", "aa", "aa")
+    # Each hit has the logit 1, so the margin is 10 + 4.
+    assert chosen(relevance=4, reranked=True).score == pytest.approx(1 / (1 + np.exp(-14 / 4)))
 
 
 @pytest.mark.parametrize(
@@ -63,7 +66,7 @@ def test_passages_compare_by_raw_logits_less_those_of_no_answer():
 )
 def test_an_answer_is_made_of_whole_words(text, offsets, answer):
     logits = [(0, 0), (1, 0), (9, 9), (0, 0)]
-    assert DrQA().choose(found(text), [window(0, offsets, logits)]).text == answer
+    assert DrQA().choose(found(text), [window(0, offsets, logits)], False).text == answer
 
 
 @pytest.fixture(scope="module", params=FAMILIES)
@@ -104,7 +107,7 @@ def test_of_a_very_long_text_the_windows_that_share_the_questions_words_are_read
 
 def test_the_answer_stands_at_its_offsets(reader):
     results = [found(*prose(9)[n : n + 3], question=prose(9)[n]) for n in range(6)]
-    for answer in DrQA().reading(str(reader), "torch", None).answer(results):
+    for answer in DrQA().reading(str(reader), "torch", None).answer(results, False):
         assert answer.passage.text[answer.start : answer.end] == answer.text == answer.text.strip()
         assert answer.text
         assert 0 < answer.score < 1

@@ -24,7 +24,7 @@ def ask(
         str | None, typer.Option(help="The reader: a Hugging Face name or a folder.")
     ] = None,
     k: Annotated[
-        int | None, typer.Option("-k", "--k", help="How many passages to read. Default: 5.")
+        int | None, typer.Option("-k", "--k", help="How many passages to read. Default: 3.")
     ] = None,
     abstain: Annotated[bool, typer.Option(help="Withhold an answer that scores too low.")] = True,
     search: Annotated[
@@ -32,7 +32,10 @@ def ask(
         typer.Option(metavar="METHOD", help='What finds the passages, such as "bm25 k1=0.9".'),
     ] = None,
     retriever: options.Retriever = None,
-    rerank: options.Rerank = False,
+    rerank: Annotated[
+        bool | None,
+        typer.Option("--rerank/--no-rerank", help="Default: for English documents."),
+    ] = None,
     reranker: options.Reranker = None,
     engine: options.EngineName = None,
     device: options.Device = None,

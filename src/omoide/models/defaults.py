@@ -10,7 +10,7 @@ ENGINES = ("onnx", "torch")
 DEFAULT_LANGUAGE_MODEL = "distilbert/distilgpt2"
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
-DEFAULT_SPAN_READER = "deepset/tinyroberta-squad2"
+DEFAULT_SPAN_READER = "deepset/roberta-base-squad2"
 DEFAULT_WRITER = "google/flan-t5-base"  # of answers
 
 _FROM_ENGLISH = "af ar bg ca cs da el es et eu fi he hi hu id is it nl ru sk sv uk vi zh"

@@ -15,13 +15,16 @@ from omoide.search.documents import languages_of
 from omoide.tasks.search import Searcher
 from omoide.text.limits import require_text
 
+RERANK_DEPTH = 10
+
 logger = logging.getLogger(__name__)
 
 
 class Answerer:
     """Answers from documents, or says that they do not.
 
-    `method` and `model` read; `search`, `retriever` and `rerank` find, as in `Searcher`.
+    `method` and `model` read; `search`, `retriever` and `rerank` find, as in `Searcher`,
+    except that English documents are reranked unless `rerank` is False.
     """
 
     def __init__(
@@ -47,22 +50,26 @@ class Answerer:
         if method.reads_documents:
             if not self.memories:
                 raise InputError("There are no documents to ask; pass a memory with --memory.")
+            is_english = {languages_of(each)[0] for each in self.memories} <= {"en", None}
+            rerank = is_english if rerank is None else rerank
             self._searcher = Searcher(
                 self.memories,
                 method=search,
                 retriever=retriever,
                 rerank=rerank,
+                rerank_depth=max(RERANK_DEPTH, method.passages),
                 engine=engine,
                 device=device,
                 progress=progress,
             )
-            if model is None and {languages_of(m)[0] for m in self.memories} - {"en", None}:
+            if model is None and not is_english:
                 logger.warning(
                     "The default reader knows English alone, and not all of these documents are "
                     "in English; pass --model with a reader of their language."
                 )
         elif self.memories:
             logger.warning("This method answers from the model alone, and reads no memory.")
+        self._reranked = bool(rerank)
         self._reading = method.reading(os.fspath(model) if model else None, engine, device)
 
     def ask(self, question: str) -> Answer:
@@ -78,7 +85,7 @@ class Answerer:
             found = self._searcher.search_many(asked, self._passages)
         else:
             found = [SearchResult(text, ()) for text in asked]
-        answers = map(self._given, self._reading.answer(found))
+        answers = map(self._given, self._reading.answer(found, self._reranked))
         return [next(answers) if text.strip() else Answer(text, None, 0.0) for text in texts]
 
     def _given(self, answer: Answer) -> Answer:

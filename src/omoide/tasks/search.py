@@ -16,6 +16,7 @@ from omoide.search.lexical import Weighting
 from omoide.text.limits import require_text
 
 DEFAULT_HITS = 10
+RERANK_DEPTH = 20
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +31,7 @@ class Searcher:
         method: str | SearchMethod | None = None,
         retriever: str | os.PathLike[str] | None = None,
         rerank: bool | str | os.PathLike[str] | None = None,
+        rerank_depth: int = RERANK_DEPTH,
         engine: str | None = None,
         device: str | None = None,
         progress: Progress = silent,
@@ -61,8 +63,10 @@ class Searcher:
         if rerank:
             from omoide.methods.passages.rerank import Reranked
 
+            if rerank_depth < 1:
+                raise InputError(f"The depth of reranking is {rerank_depth}; choose 1 or more.")
             name = None if rerank is True else os.fspath(rerank)
-            self._ranker = Reranked(self._ranker, self.memories, name, setup)
+            self._ranker = Reranked(self._ranker, self.memories, name, setup, rerank_depth)
 
     def search(self, query: str, k: int = DEFAULT_HITS) -> SearchResult:
         """Up to k hits, best first; of equals, those of the first memory, then the oldest."""

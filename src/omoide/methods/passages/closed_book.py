@@ -26,7 +26,7 @@ class ClosedBook(AskMethod):
 class Recalling:
     model: Model
 
-    def answer(self, found: Sequence[SearchResult]) -> list[Answer]:
+    def answer(self, found: Sequence[SearchResult], reranked: bool) -> list[Answer]:
         written = write(self.model, [question_tokens(self.model, each.query) for each in found])
         return [
             Answer(each.query, text or None, score)

@@ -22,32 +22,36 @@ from omoide.models.encoders.reader import Floats
 from omoide.models.encoders.spans import SpanReader, Window
 from omoide.text.terms import SPACED_WORD
 
+RANK_WEIGHT = 3.0
 TEMPERATURE = 4.0  # of the logits, as they become a score
 _WORD = regex.compile(SPACED_WORD, regex.V1)
 
 
 @dataclass(frozen=True)
 class DrQA(AskMethod):
-    threshold: float = 0.3
-    longest: int = 15  # tokens of an answer
-    rank_weight: float = 3.0  # A passage's spans lose this times the logarithm of its rank.
+    threshold: float = 0.5
+    longest: int = 30  # tokens of an answer
+    relevance: float = 1.0  # the weight of what the search thinks of a span's passage
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.longest < 1:
             raise InputError(f"The longest answer has {self.longest} tokens; choose 1 or more.")
-        if not 0 <= self.rank_weight < math.inf:
-            raise InputError(f"The rank's weight is {self.rank_weight}; choose 0 or more.")
+        if not 0 <= self.relevance < math.inf:
+            raise InputError(f"The relevance is {self.relevance}; choose a weight of 0 or more.")
 
     def reading(self, model: str | None, engine: str | None, device: str | None) -> "Extracting":
         return Extracting(self, SpanReader(model or DEFAULT_SPAN_READER, engine, device))
 
-    def choose(self, found: SearchResult, windows: Sequence[Window]) -> Answer:
+    def choose(self, found: SearchResult, windows: Sequence[Window], reranked: bool) -> Answer:
         best, answer = -math.inf, Answer(found.query, None, 0.0, hits=found.hits)
         for window in windows:
-            passage = found.hits[window.text].entry
+            hit = found.hits[window.text]
+            passage = hit.entry
             first, last, logit = best_span(whole_words(window, passage.text), self.longest)
-            margin = logit - window.no_answer - self.rank_weight * math.log(window.text + 1)
+            # Other scores than a cross-encoder's have no fixed scale, so the rank stands in.
+            prior = hit.score if reranked else -RANK_WEIGHT * math.log(window.text + 1)
+            margin = logit - window.no_answer + self.relevance * prior
             if margin > best:
                 best, score = margin, (1 + math.tanh(margin / TEMPERATURE / 2)) / 2
                 start, end = int(window.offsets[first, 0]), int(window.offsets[last, 1])
@@ -62,13 +66,11 @@ class Extracting:
     options: DrQA
     reader: SpanReader
 
-    def answer(self, found: Sequence[SearchResult]) -> list[Answer]:
-        return [
-            self.options.choose(
-                each, self.reader.read(each.query, [h.entry.text for h in each.hits])
-            )
-            for each in found
-        ]
+    def answer(self, found: Sequence[SearchResult], reranked: bool) -> list[Answer]:
+        def read(each: SearchResult) -> list[Window]:
+            return self.reader.read(each.query, [hit.entry.text for hit in each.hits])
+
+        return [self.options.choose(each, read(each), reranked) for each in found]
 
 
 def whole_words(window: Window, text: str) -> Floats:

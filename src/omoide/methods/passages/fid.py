@@ -45,7 +45,7 @@ class Fusing:
     options: FiD
     model: Model
 
-    def answer(self, found: Sequence[SearchResult]) -> list[Answer]:
+    def answer(self, found: Sequence[SearchResult], reranked: bool) -> list[Answer]:
         written = iter(write(self.model, [self.source(each) for each in found if each.hits]))
         return [located(each, *(next(written) if each.hits else ("", 0.0))) for each in found]
 

@@ -11,13 +11,16 @@ MOST_PASSAGES = 100
 
 
 class Reading(Protocol):
-    def answer(self, found: Sequence[SearchResult]) -> list[Answer]:
-        """The best answer to each question, however weak, from the passages found for it."""
+    def answer(self, found: Sequence[SearchResult], reranked: bool) -> list[Answer]:
+        """The best answer to each question, however weak, from the passages found for it.
+
+        If `reranked`, the hits' scores are a cross-encoder's logits.
+        """
 
 
 @dataclass(frozen=True)
 class AskMethod:
-    passages: int = 5  # to read
+    passages: int = 3  # to read
     threshold: float = 0.0  # An answer that scores less is withheld.
 
     def __post_init__(self) -> None:
