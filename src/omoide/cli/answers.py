@@ -5,7 +5,7 @@ import re
 from rich.console import Console
 from rich.text import Text
 
-from omoide.cli.explanation import VISIBLE
+from omoide.cli.display import VISIBLE
 from omoide.core.entries import Entry
 from omoide.core.results import Answer
 

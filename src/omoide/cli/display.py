@@ -8,6 +8,9 @@ from contextlib import contextmanager
 from omoide.core.progress import Advance
 
 _LOG_SECONDS = 5.0  # between lines of progress, where there is no terminal to redraw
+# Users' text must not steer the terminal.
+_STEERING = *range(32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)
+VISIBLE = {code: repr(chr(code))[1:-1] for code in _STEERING}
 
 
 def to_json(value: object) -> str:

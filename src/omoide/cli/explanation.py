@@ -9,14 +9,12 @@ from itertools import groupby
 from rich.console import Console
 from rich.text import Text
 
+from omoide.cli.display import VISIBLE
 from omoide.core.entries import Entry
 from omoide.core.results import Completion, Match, Translation
 
 COLOURS = ("green", "cyan", "magenta", "yellow", "blue", "red")
 EXCERPT = 120  # characters of a passage
-# An entry's text must not steer the terminal.
-_STEERING = *range(32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)
-VISIBLE = {code: repr(chr(code))[1:-1] for code in _STEERING}
 
 
 def explain(translation: Translation, stacked: bool) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from rich.console import Console
 from rich.text import Text
 
-from omoide.cli.explanation import VISIBLE
+from omoide.cli.display import VISIBLE
 from omoide.core.results import SearchResult
 from omoide.memory.memory import Memory
 from omoide.search.documents import stack_languages

@@ -8,7 +8,19 @@ from typing import Annotated
 import typer
 
 import omoide
-from omoide.cli import ask, complete, evaluate, memory, ngram, search, train, translate
+from omoide.cli import (
+    ask,
+    complete,
+    evaluate,
+    inspect,
+    memory,
+    ngram,
+    search,
+    serve,
+    train,
+    translate,
+)
+from omoide.cli.display import VISIBLE
 from omoide.core.errors import OmoideError
 
 app = typer.Typer(
@@ -28,6 +40,7 @@ for command in (
     ask.ask,
     complete.complete,
     complete.perplexity,
+    serve.serve,
     memory.remove,
     memory.export,
     memory.info,
@@ -57,7 +70,8 @@ def _options(
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(record.getMessage(), file=sys.stderr)  # A progress bar may have wrapped the stream.
+        # A progress bar may have wrapped the stream.
+        print(record.getMessage().translate(VISIBLE), file=sys.stderr)
 
 
 def main() -> None:
@@ -80,7 +94,7 @@ def main() -> None:
         _abandon_output()
         sys.exit(141)
     except OmoideError as error:
-        sys.exit(f"omoide: {error}")
+        sys.exit(f"omoide: {error}".translate(VISIBLE))
     except OSError as error:
         _abandon_output()
         place = error.filename or "The output"

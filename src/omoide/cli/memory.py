@@ -206,7 +206,7 @@ def _languages(memory: "Memory") -> str:
 
 
 def _print_info(memory: "Memory", as_json: bool, **more: object) -> None:
-    from omoide.cli.explanation import VISIBLE
+    from omoide.cli.display import VISIBLE
     from omoide.tasks.describe import describe
 
     about = describe(memory)

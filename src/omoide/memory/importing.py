@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -45,23 +45,33 @@ def origin_name(path: Path) -> str:
     return os.fsencode(path.resolve()).decode(errors="replace")
 
 
-def import_pair(folder: Path, pair: Pair, given: Sides) -> ImportReport:
+def import_pair(
+    folder: Path, pair: Pair, given: Sides, in_place_of: Collection[int] = ()
+) -> ImportReport:
     if not all(isinstance(side, str) and side.strip() for side in (pair.source, pair.target)):
         raise InputError("A pair needs text on both sides; give a source and a target.")
     _require_unicode("pair", pair.source, pair.target, pair.context, pair.name)
     state = _current(folder)
     require_same_kind(state.kind, "pairs", folder, "a source and a target are for")
     languages = _with_default_source(agree(state.languages, given, folder))
-    return store(folder, [(NO_FILE, [pair])], "pairs", languages, state.absent, silent)
+    supply: Supply = NO_FILE, [pair]
+    return store(
+        folder, [supply], "pairs", languages, state.absent, silent, in_place_of=in_place_of
+    )
 
 
-def import_passage(folder: Path, passage: Passage) -> ImportReport:
+def import_passage(
+    folder: Path, passage: Passage, in_place_of: Collection[int] = ()
+) -> ImportReport:
     if not (isinstance(passage.text, str) and passage.text.strip()):
         raise InputError("The passage is blank; give it some text.")
     _require_unicode("passage", passage.text, passage.title, passage.name)
     state = _current(folder)
     require_same_kind(state.kind, "passages", folder, "a text alone is for")
-    return store(folder, [(NO_FILE, [passage])], "passages", _NO_LANGUAGES, state.absent, silent)
+    supply: Supply = NO_FILE, [passage]
+    return store(
+        folder, [supply], "passages", _NO_LANGUAGES, state.absent, silent, in_place_of=in_place_of
+    )
 
 
 def import_parallel(
@@ -82,10 +92,12 @@ def import_files(
     progress: Progress = silent,
     replace_as_of: str | None = None,
     kind: Kind | None = None,
+    origin: str | None = None,
 ) -> ImportReport:
     """Add files and folders, as the memory's kind, else as `kind`, else as the first suggests.
 
-    With `replace_as_of`, a stamp, their entries become the only ones.
+    With `replace_as_of`, a stamp, their entries become the only ones. `origin` is recorded in
+    place of the path of a file that is only a passing copy.
     """
     state = _State() if replace_as_of else _current(folder)
     if given[1]:
@@ -112,6 +124,7 @@ def import_files(
         files, languages = _pair_files(folder, paths, state.languages, given, skipped)
     else:
         (files, folders), languages = _passage_files(paths, skipped), _NO_LANGUAGES
+    files = [(origin or name, units) for name, units in files]
     report = store(
         folder, files, kind, languages, state.absent, progress, replace_as_of, skipped, folders
     )

@@ -142,17 +142,29 @@ class Memory:
         target: str,
         *,
         context: str | None = None,
+        name: str | None = None,
         languages: Sides | None = None,
+        replacing: Collection[int] = (),
     ) -> Entry:
-        """Add one pair, or make it the newest again if it is there already."""
-        pair = Pair(source, target, context)
-        importing.import_pair(self._writable(), pair, languages or (None, None))
+        """Add one pair, or make it the newest again if it is there already.
+
+        The entries with the ids in `replacing` go in the same transaction.
+        """
+        pair = Pair(source, target, context, name)
+        importing.import_pair(self._writable(), pair, languages or (None, None), replacing)
         return self._select("identity = ?", database.identity(source, target, context))[0]
 
-    def add_text(self, text: str, *, name: str | None = None) -> Entry:
+    def add_text(
+        self,
+        text: str,
+        *,
+        title: str | None = None,
+        name: str | None = None,
+        replacing: Collection[int] = (),
+    ) -> Entry:
         """Add one passage, uncut. If it is there already, that entry is returned."""
-        importing.import_passage(self._writable(), Passage(text, name=name))
-        return self._select("identity = ?", database.identity(text, "", None))[0]
+        importing.import_passage(self._writable(), Passage(text, title, name), replacing)
+        return self._select("identity = ?", database.identity(text, "", title))[0]
 
     def add_file(
         self, path: StrPath, languages: Sides | None = None, *, progress: Progress = silent
@@ -247,6 +259,14 @@ class Memory:
             key=lambda e: (e.context == (context or None), e.source == source, e.time, e.id),
             default=None,
         )
+
+    def named(self, name: str) -> list[Entry]:
+        return self._select("name = ?", name)
+
+    def entries_before(self, id: int, count: int) -> list[Entry]:
+        """Up to `count`, by falling id."""
+        condition = "entries.id IN (SELECT id FROM entries WHERE id < ? ORDER BY id DESC LIMIT ?)"
+        return self._select(condition, id, count)[::-1]
 
     def entries_between(self, after: int, last: int) -> Iterator[Entry]:
         condition = (

@@ -4,6 +4,7 @@ They first gather in a scratch database. The memory is locked, or made, only onc
 has been read to its end.
 """
 
+import json
 import logging
 import sqlite3
 import time
@@ -20,6 +21,9 @@ from omoide.memory import database, replacing
 from omoide.memory.properties import agree, require_same_kind, stored_kind, stored_languages
 
 Supply = tuple[str, Iterable[Pair | Passage | Skipped]]  # an origin, and what it holds
+
+_SUPERSEDED = """SELECT id FROM entries WHERE id IN (SELECT value FROM json_each(?))
+    AND identity NOT IN (SELECT identity FROM staged)"""
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +58,9 @@ def store(
     replace_as_of: str | None = None,
     skipped_files: Counter[str] | None = None,
     folders: Folders | None = None,
+    in_place_of: Collection[int] = (),
 ) -> ImportReport:
+    """The entries that `in_place_of` lists go, unless they are among those stored."""
     folders = folders or Folders()
     skipped, failed = Counter(skipped_files), dict(folders.failed)
     with database.connect(folder) as connection:
@@ -88,6 +94,8 @@ def store(
                 replaced = replacing.outdated_files(connection, read, failed, folders.paths)
             now = _reserve_times(connection, total)
             added = _merge(connection, names, now)
+            if in_place_of:
+                database.delete_entries(connection, _SUPERSEDED, json.dumps([*in_place_of]))
             # Passages are undated, so each that is still there now has a later time.
             removed = replacing.drop_stale(connection, replaced, now)
             if kind == "passages" and any(read):

@@ -126,7 +126,7 @@ def _judged(
     unit: Unit, answers: Sequence[Translation], context: str | None, dry_run: bool, trusted: bool
 ) -> FilledUnit:
     pairs = list(zip(unit.forms, answers, strict=True))
-    faults = [] if dry_run else [f for form, a in pairs for f in _faults(unit, form, a.text)]
+    faults = [] if dry_run else [f for form, a in pairs for f in faults_of(unit, form, a.text)]
     warnings = [*faults, *unit.warnings, *(each for answer in answers for each in answer.warnings)]
     exact = all(_is_approved(answer, _request(form, context)) for form, answer in pairs)
     action: Action = "review"
@@ -145,7 +145,7 @@ def _judged(
     )
 
 
-def _faults(unit: Unit, form: Form, text: str) -> list[str]:
+def faults_of(unit: Unit, form: Form, text: str) -> list[str]:
     """Why a translation must not be written."""
     if not text.strip():
         return ["The translation is empty."]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -23,11 +24,13 @@ from omoide.tasks.nbest import combined
 from omoide.tasks.plans import Plan, Planner, carry_out, exact_match, sentences_of
 from omoide.tasks.terms import read_glossary
 from omoide.text.checks import Checked, with_terms_checked
+from omoide.text.glossary import Glossary
 from omoide.text.limits import require_text
 from omoide.text.validity import mismatches
 
 if TYPE_CHECKING:
     from omoide.methods.resources import Resources, TokenMethod
+    from omoide.models.model import Model
     from omoide.tasks.sentences import SentenceTranslator
 
 CHUNK = 512  # texts sorted by length together
@@ -94,7 +97,7 @@ class Translator:
 
     def translate(self, text: str, context: str | None = None) -> Translation:
         """Translate one text, of any length. `context` chooses among exact matches."""
-        return self._translate([Request(text, context)])[0]
+        return self.answer([Request(text, context)])[0]
 
     def translate_many(
         self, texts: Iterable[str], contexts: Iterable[str | None] | None = None
@@ -112,15 +115,28 @@ class Translator:
         """Up to `count` distinct translations, best first, from a beam at least that wide."""
         return list(self.answer([Request(text, context)], count)[0].nbest)
 
-    def answer(self, requests: Sequence[Request], nbest: int | None = None) -> list[Translation]:
+    def answer(
+        self,
+        requests: Sequence[Request],
+        nbest: int | None = None,
+        glossary: Glossary | None = None,
+    ) -> list[Translation]:
+        """A `glossary` stands in for the translator's own."""
         if nbest is not None:
             check_nbest(nbest)
-        return [each for chunk in chunked(requests) for each in self._translate(chunk, nbest)]
+        parts = (
+            self._translate(each, nbest, glossary or self.glossary) for each in chunked(requests)
+        )
+        return [translation for part in parts for translation in part]
+
+    def matches(self, text: str) -> list[Hit]:
+        """The entries that bear on a text, closest first."""
+        return list(self._retriever.retrieve(text.strip()))
 
     def match(self, text: str, context: str | None = None) -> Match | None:
         """The closest entry, or None if no entry has a word in common with the text."""
         exact = exact_match(self.memories, text, context)
-        hits = [Hit(exact, 1.0)] if exact else self._retriever.retrieve(text.strip())
+        hits = [Hit(exact, 1.0)] if exact else self.matches(text)
         if not hits or hits[0].score == 0:
             return None
         entry = hits[0].entry
@@ -136,11 +152,15 @@ class Translator:
     @cached_property
     def resources(self) -> "Resources":
         from omoide.methods.resources import Resources
+
+        model = self._load(self.languages, *self._model_choice)
+        return Resources(model, self.memories, self._retriever, self._settings.raw, self._progress)
+
+    @staticmethod
+    def _load(languages: Sides, name: str | None, *how: str | None) -> "Model":
         from omoide.models.loading import load_model
 
-        name, engine, device, key = self._model_choice
-        model = load_model(name, self.languages, engine, device, key)
-        return Resources(model, self.memories, self._retriever, self._settings.raw, self._progress)
+        return load_model(name, languages, *how)
 
     @cached_property
     def _sentences(self) -> "SentenceTranslator":
@@ -156,7 +176,7 @@ class Translator:
         return SentenceTranslator(model, mixer, self._settings, self.glossary, augmenter)
 
     def _translate(
-        self, requests: Sequence[Request], nbest: int | None = None
+        self, requests: Sequence[Request], nbest: int | None, glossary: Glossary | None
     ) -> list[Translation]:
         for request in requests:
             require_text(request.text)
@@ -164,11 +184,16 @@ class Translator:
         sentences = list(dict.fromkeys(each for plan in plans for each in sentences_of(plan)))
         if isinstance(self._method, Fuzzy):
             outputs = [self._method.offer(s, self._retriever.retrieve(s)) for s in sentences]
+        elif sentences:
+            translator = replace(self._sentences.listing(nbest or 1), glossary=glossary)
+            outputs = translator.translate(sentences)
         else:
-            outputs = self._sentences.listing(nbest or 1).translate(sentences) if sentences else []
+            outputs = []
         done = dict(zip(sentences, outputs, strict=True))
         return [
-            self._result(request, _carried_out(plan, done, nbest or 1), listed=nbest is not None)
+            self._result(
+                request, _carried_out(plan, done, nbest or 1), glossary, listed=nbest is not None
+            )
             for request, plan in zip(requests, plans, strict=True)
         ]
 
@@ -177,20 +202,22 @@ class Translator:
             return request.text
         return self._planner.plan(request)
 
-    def _result(self, request: Request, whole: Checked, listed: bool) -> Translation:
+    def _result(
+        self, request: Request, whole: Checked, glossary: Glossary | None, listed: bool
+    ) -> Translation:
         text, output = request.text, whole.output
-        candidates = [self._candidate(text, each) for each in (whole, *whole.rivals)]
+        candidates = [self._candidate(text, each, glossary) for each in (whole, *whole.rivals)]
         best, match = candidates[0], self.match(text, request.context)
         nbest = tuple(candidates) if listed else ()
         return Translation(
             text, best.text, best.spans, match, best.warnings, output.entries(), nbest
         )
 
-    def _candidate(self, text: str, whole: Checked) -> Candidate:
+    def _candidate(self, text: str, whole: Checked, glossary: Glossary | None) -> Candidate:
         output = whole.output
         warnings = [fault.message for fault in whole.faults]
         if not self._settings.raw:  # What the memory holds may be wrong too.
-            warnings = [f.message for f in with_terms_checked(self.glossary, text, whole).faults]
+            warnings = [f.message for f in with_terms_checked(glossary, text, whole).faults]
             warnings += [each for each in mismatches(text, output.text) if each not in warnings]
         return Candidate(output.text, whole.score, output.spans(), tuple(warnings))
 

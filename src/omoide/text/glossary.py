@@ -48,9 +48,10 @@ class Mention:
 
 class Glossary:
     def __init__(self, pairs: Iterable[tuple[str, str]], language: str) -> None:
+        self.pairs = list(pairs)
         self._is_english = base(language) == "en"
         targets: dict[str, dict[str, None]] = {}
-        for source, target in pairs:
+        for source, target in self.pairs:
             targets.setdefault(source.strip(), {})[target.strip()] = None
         self._terms: dict[tuple[str, ...], list[Term]] = {}
         for source, its in targets.items():

@@ -68,6 +68,18 @@ def likeliest(tag: str) -> str:
     return langcodes.Language.get(tag).maximize().to_tag()
 
 
+def english_name(tag: str) -> str:
+    """Such as "Portuguese (Brazil)"."""
+    from babel import Locale, UnknownLocaleError
+
+    try:
+        return (
+            Locale.parse(tag, sep="-", resolve_likely_subtags=False).get_display_name("en") or tag
+        )
+    except (UnknownLocaleError, ValueError):
+        return tag
+
+
 def _parts(tag: str) -> tuple[object, ...]:
     import langcodes
 

@@ -1,0 +1,1 @@
+"""omoide's own API, under `/api`."""

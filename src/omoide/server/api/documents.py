@@ -1,0 +1,118 @@
+"""Searching, asking, inspecting and completing."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from omoide.server.api.schemas import Body, Entry, Hit, MemoryId, Span, api_router
+from omoide.server.calls import Reader
+
+router = api_router("documents")
+
+Query = Annotated[str, Field(max_length=10_000)]
+
+
+class InMemory(Body):
+    memory: MemoryId = Field(None, description="By default, those that hold documents.")
+
+
+class Search(InMemory):
+    query: Query
+    k: int = Field(10, ge=1, le=100)
+    method: Literal["bm25", "tfidf", "dense", "hybrid", "enriched"] | None = None
+
+
+class Hits(BaseModel):
+    query: str
+    hits: list[Hit]
+
+
+class Question(InMemory):
+    question: Query
+
+
+class Answer(BaseModel):
+    question: str
+    answer: str | None = Field(description="Null where the documents do not say.")
+    score: float
+    passage: Entry | None
+    start: int | None = Field(description="In the passage's text, in code points.")
+    end: int | None
+    hits: list[Hit] = Field(description="The passages that were read.")
+
+
+class Inspect(InMemory):
+    query: Query
+    k: int = Field(3, ge=1, le=20)
+    passage: MemoryId = Field(None, description="An entry to show, whatever its rank.")
+
+
+class Prompt(InMemory):
+    text: Query
+    max_length: int = Field(50, ge=1, le=256)
+    temperature: float | None = Field(None, ge=0, le=100)
+    seed: int | None = Field(None, ge=0, lt=2**32)
+
+
+class Completion(BaseModel):
+    prompt: str
+    text: str
+    spans: list[Span]
+    entries: list[Entry]
+
+
+@router.post("/search")
+async def search(call: Reader, body: Search) -> Hits:
+    """Passages or, in a named memory of pairs, pairs by either side."""
+    reading, memories = call.service.reading, call.workspace.documents(body.memory)
+    work = reading.submit(
+        lambda: reading.searcher(memories, body.method).search(body.query, body.k)
+    )
+    (found,) = await call.result(work)
+    return Hits(query=found.query, hits=[Hit.found(hit, call.workspace) for hit in found.hits])
+
+
+@router.post("/ask")
+async def ask(call: Reader, body: Question) -> Answer:
+    reading, memories = call.service.reading, call.workspace.documents(body.memory)
+    work = reading.submit(lambda: reading.answerer(memories).ask(body.question))
+    (answer,) = await call.result(work)
+    return Answer(
+        question=answer.question,
+        answer=answer.text,
+        score=answer.score,
+        passage=Entry.of(answer.passage, call.workspace) if answer.passage else None,
+        start=answer.start,
+        end=answer.end,
+        hits=[Hit.found(hit, call.workspace) for hit in answer.hits],
+    )
+
+
+@router.post("/inspect")
+async def inspect(call: Reader, body: Inspect) -> dict[str, Any]:
+    """As `omoide inspect --json`, for the first of the memories, and with passages as entries."""
+    reading, memory = call.service.reading, call.workspace.documents(body.memory)[0]
+    work = reading.submit(
+        lambda: reading.inspector(memory).inspect(body.query, body.k, body.passage)
+    )
+    (found,) = await call.result(work)
+    passages = [
+        {name: value for name, value in each.to_json().items() if name != "origin"}
+        | Hit.found(each.hit, call.workspace).model_dump(mode="json")
+        for each in found.passages
+    ]
+    return found.to_json() | {"passages": passages}
+
+
+@router.post("/complete")
+async def complete(call: Reader, body: Prompt) -> Completion:
+    reading, memories = call.service.reading, call.workspace.documents(body.memory)
+    options = body.model_dump(include={"max_length", "temperature", "seed"})
+    work = reading.submit(lambda: reading.completer(memories).complete(body.text, **options))
+    (done,) = await call.result(work)
+    return Completion(
+        prompt=done.prompt,
+        text=done.text,
+        spans=[Span.of(span, call.workspace) for span in done.spans],
+        entries=[Entry.of(entry, call.workspace) for entry in done.entries],
+    )

@@ -1,0 +1,161 @@
+"""Memories and their entries."""
+
+from typing import Annotated
+
+from fastapi import Query
+from pydantic import BaseModel, Field
+
+import omoide
+from omoide.core import entries
+from omoide.core.errors import InputError
+from omoide.formats import passages
+from omoide.formats.export import WRITERS
+from omoide.formats.inputs import CATALOGS
+from omoide.formats.pairs import READERS
+from omoide.memory import memory as stored
+from omoide.server.api.schemas import LARGEST_ID, Body, Entry, Id, Text, api_router
+from omoide.server.calls import Reader, Writer
+from omoide.tasks.serving.errors import NotFoundError
+from omoide.tasks.serving.workspace import Workspace
+
+router = api_router("memories")
+
+
+class Pair(BaseModel):
+    source_language: str
+    target_language: str
+
+
+class Memory(BaseModel):
+    id: int
+    name: str
+    kind: entries.Kind | None
+    entries: int
+    source_language: str | None
+    target_language: str | None
+    writable: bool = Field(description="With this key.")
+
+
+class Status(BaseModel):
+    version: str
+    client: str | None
+    pairs: list[Pair]
+    memories: list[Memory]
+    formats: dict[str, list[str]] = Field(description="Endings: pairs, passages, fill and export.")
+
+
+class Page(BaseModel):
+    entries: list[Entry]
+    next: int | None = Field(description="The `before` of the next page, if there is one.")
+
+
+class Content(Body):
+    """A pair's `source` and `target`, or a passage's `text`."""
+
+    source: Text | None = None
+    target: Text | None = None
+    context: Text | None = None
+    text: Text | None = None
+    title: Text | None = None
+
+
+@router.get("/status")
+def status(call: Reader) -> Status:
+    workspace, may_write = call.workspace, call.allow().may_write
+
+    def described(id: int, memory: stored.Memory) -> Memory:
+        source, target = workspace.languages_of(memory) or (None, None)
+        return Memory(
+            id=id,
+            name=memory.path.name,
+            kind=memory.kind,
+            entries=len(memory),
+            source_language=source,
+            target_language=target,
+            writable=may_write and workspace.is_writable(memory),
+        )
+
+    return Status(
+        version=omoide.__version__,
+        client=workspace.name,
+        pairs=[Pair(source_language=s, target_language=t) for s, t in workspace.pairs()],
+        memories=[described(*each) for each in enumerate(workspace.memories, 1)],
+        formats={
+            "pairs": [*READERS],
+            "passages": [*passages.READERS],
+            "fill": [".txt", *CATALOGS],
+            "export": [*WRITERS],
+        },
+    )
+
+
+@router.get("/memories/{memory}/entries")
+def list_entries(
+    call: Reader,
+    memory: Id,
+    query: Annotated[str, Query(max_length=2000)] = "",
+    before: Annotated[int, Query(ge=1, le=LARGEST_ID)] = LARGEST_ID,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+) -> Page:
+    """By falling id or, with a query, those that hold its words, best first."""
+    opened, following = call.workspace.memory(memory), None
+    if query.strip():
+        hits = call.service.reading.concordance(opened).search(query, limit).hits
+        found = [hit.entry for hit in hits]
+    else:
+        found = opened.entries_before(before, limit + 1)
+        following = found[limit - 1].id if len(found) > limit else None
+    return Page(entries=[Entry.of(each, call.workspace) for each in found[:limit]], next=following)
+
+
+@router.post("/memories/{memory}/entries", status_code=201)
+def add_entry(call: Writer, memory: Id, body: Content) -> Entry:
+    return _store(call.workspace, call.workspace.memory(memory), body, None)
+
+
+@router.get("/memories/{memory}/entries/{id}")
+def get_entry(call: Reader, memory: Id, id: Id) -> Entry:
+    return Entry.of(_existing(call.workspace.memory(memory), id), call.workspace)
+
+
+@router.put("/memories/{memory}/entries/{id}")
+def edit_entry(call: Writer, memory: Id, id: Id, body: Content) -> Entry:
+    """What is left out stays. An entry's text never changes, so the result has a new id."""
+    opened = call.workspace.memory(memory)
+    old = _existing(opened, id)
+    kept = Entry.of(old, call.workspace).model_dump(include=set(Content.model_fields))
+    merged = Content.model_construct(**kept | body.model_dump(exclude_unset=True))
+    return _store(call.workspace, opened, merged, old)
+
+
+@router.delete("/memories/{memory}/entries/{id}", status_code=204)
+def remove_entry(call: Writer, memory: Id, id: Id) -> None:
+    opened = call.workspace.writable(call.workspace.memory(memory))
+    opened.remove(_existing(opened, id).id)
+
+
+def _existing(memory: stored.Memory, id: int) -> entries.Entry:
+    if not (found := memory.get([id])):
+        raise NotFoundError(f"There is no entry {id}; it may have been edited or removed.")
+    return found[0]
+
+
+def _store(
+    workspace: Workspace, memory: stored.Memory, content: Content, old: entries.Entry | None
+) -> Entry:
+    workspace.writable(memory)
+    name, outdated = (old.name, [old.id]) if old else (None, [])
+    if content.text is not None and not (content.source or content.target or content.context):
+        entry = memory.add_text(content.text, title=content.title, name=name, replacing=outdated)
+    elif content.text is None and content.title is None:
+        entry = memory.add(
+            content.source or "",
+            content.target or "",
+            context=content.context,
+            name=name,
+            languages=workspace.languages_of(memory),
+            replacing=outdated,
+        )
+    else:
+        raise InputError("The fields are of both kinds; send a source and a target, or a text.")
+    return Entry.of(entry, workspace)

@@ -1,0 +1,109 @@
+"""Importing, exporting and filling files."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from fastapi import Query
+from pydantic import BaseModel, Field
+from starlette.background import BackgroundTask
+from starlette.responses import FileResponse
+
+from omoide.core.errors import InputError
+from omoide.formats.export import write_entries
+from omoide.server.api.schemas import Id, api_router
+from omoide.server.calls import Reader, Writer
+from omoide.server.downloads import download
+from omoide.tasks.serving import jobs
+from omoide.text.languages import normalise
+
+router = api_router("files")
+
+_BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+_TAKES_FILE = {"requestBody": {"required": True, "content": _BYTES}}
+_GIVES_FILE: dict[str, Any] = {
+    "response_class": FileResponse,
+    "responses": {200: {"content": _BYTES}},
+}
+
+Name = Annotated[str, Query(max_length=1000, description="Its ending tells the format.")]
+Code = Annotated[str, Query(max_length=40)]
+
+
+class Job(BaseModel):
+    id: str
+    name: str
+    state: Literal["waiting", "running", "done", "failed"]
+    stage: str | None
+    done: int
+    total: int | None
+    result: dict[str, Any] | None = Field(
+        description="An import's kind, added, removed and skipped; "
+        "a fill's approved, review, skipped and warnings."
+    )
+    error: str | None
+    notices: list[str]
+
+    @classmethod
+    def of(cls, job: jobs.Job) -> "Job":
+        return cls.model_validate(job, from_attributes=True)
+
+
+@router.post("/memories/{memory}/imports", status_code=202, openapi_extra=_TAKES_FILE)
+async def import_file(
+    call: Writer, memory: Id, name: Name, source_language: Code = "", target_language: Code = ""
+) -> Job:
+    """The body is the file. All of it is in the memory once the job is done, and else none."""
+    workspace = call.workspace
+    opened = workspace.writable(workspace.memory(memory))
+    # A memory that states its languages refuses a file of another variant, unless told.
+    unstated = None if opened.languages[1] else workspace.languages_of(opened)
+    source, target = unstated or (None, None)
+    source = normalise(source_language) if source_language else source
+    target = normalise(target_language) if target_language else target
+    async with call.job(name) as job:
+        call.service.jobs.start_import(job, opened, (source, target))
+    return Job.of(job)
+
+
+@router.get("/memories/{memory}/export", **_GIVES_FILE)
+def export(
+    call: Reader, memory: Id, format: Literal["jsonl", "tmx", "csv", "tsv", "po", "xlf"] = "jsonl"
+) -> FileResponse:
+    opened, folder = call.workspace.memory(memory), tempfile.mkdtemp(prefix="omoide-export-")
+    path = Path(folder, f"memory.{format}")
+    try:
+        write_entries(path, opened, opened.languages, opened.kind)
+    except BaseException as error:
+        shutil.rmtree(folder)
+        if isinstance(error, InputError):
+            raise InputError(str(error).replace(str(path), path.name)) from None
+        raise
+    return FileResponse(
+        path,
+        filename=f"{opened.path.stem}.{format}",
+        media_type="application/octet-stream",
+        background=BackgroundTask(shutil.rmtree, folder),
+    )
+
+
+@router.post("/fills", status_code=202, openapi_extra=_TAKES_FILE)
+async def fill_file(
+    call: Reader, name: Name, source_language: Code = "", target_language: Code = ""
+) -> Job:
+    """The body is a catalog, a page or a text. The job's file is the same with translations."""
+    stack = call.workspace.stack(source_language, target_language)
+    async with call.job(name) as job:
+        call.service.jobs.start_fill(job, stack)
+    return Job.of(job)
+
+
+@router.get("/jobs/{id}")
+async def get_job(call: Reader, id: str) -> Job:
+    return Job.of(call.service.jobs.get(call.workspace, id))
+
+
+@router.get("/jobs/{id}/file", **_GIVES_FILE)
+async def get_file(call: Reader, id: str) -> FileResponse:
+    return download(call.service.jobs.get(call.workspace, id))

@@ -1,0 +1,108 @@
+"""Translating and correcting."""
+
+from dataclasses import asdict, replace
+
+from pydantic import BaseModel, Field
+
+from omoide.core import results
+from omoide.core.errors import InputError
+from omoide.server.api.schemas import Entry, InLanguages, Span, Text, api_router
+from omoide.server.calls import Reader, Writer
+from omoide.tasks.serving.examples import Compared, compared
+from omoide.tasks.serving.translating import MOST_TEXTS
+from omoide.tasks.serving.workspace import Workspace
+
+router = api_router("translation")
+
+
+class Texts(InLanguages):
+    text: Text | None = Field(None, description="One text…", examples=["Save the draft first."])
+    texts: list[Text] | None = Field(None, description="…or several.", max_length=MOST_TEXTS)
+    context: Text | None = Field(None, description="It chooses among exact matches.")
+    plain: bool = Field(False, description="The model alone, without any memory.")
+
+
+class Stretch(BaseModel):
+    text: str
+    differs: bool
+
+
+class Example(Entry):
+    """An entry beside the sentence of the input that is closest to it."""
+
+    score: float = Field(description="The fuzzy match, from 0 to 1.")
+    input_stretches: list[Stretch]
+    source_stretches: list[Stretch]
+
+
+class Match(BaseModel):
+    memory: int | None
+    id: int
+    source: str
+    target: str
+    score: float
+
+
+class Translation(BaseModel):
+    source: str
+    text: str
+    source_language: str
+    target_language: str
+    spans: list[Span] = Field(description="They cover the text, in order.")
+    entries: list[Example] = Field(description="Those that the spans name.")
+    match: Match | None = Field(description="The entry closest to the whole input.")
+    warnings: list[str]
+
+
+class Correction(InLanguages):
+    source: Text
+    target: Text
+    context: Text | None = None
+
+
+@router.post("/translate")
+async def translate(call: Reader, body: Texts) -> Translation | list[Translation]:
+    """A translation for `text`, or a list of them for `texts`."""
+    if (body.text is None) == (body.texts is None):
+        raise InputError("Send either text or texts.")
+    workspace, texts = call.workspace, body.texts or [] if body.text is None else [body.text]
+    stack = workspace.stack(body.source_language, body.target_language)
+    requests = [results.Request(text, body.context) for text in texts]
+    work = call.service.translating.submit(
+        replace(stack, memories=()) if body.plain else stack, requests
+    )
+    done = [_translation(each, *stack.languages, workspace) for each in await call.result(work)]
+    return done if body.text is None else done[0]
+
+
+@router.post("/corrections", status_code=201)
+def correct(call: Writer, body: Correction) -> Entry:
+    """Add a pair to the first memory of its languages. The next request uses it."""
+    stack = call.workspace.stack(body.source_language, body.target_language)
+    entry = call.workspace.learn(stack, body.source, body.target, body.context)
+    return Entry.of(entry, call.workspace)
+
+
+def _translation(
+    result: results.Translation, source: str, target: str, workspace: Workspace
+) -> Translation:
+    match = result.match
+    return Translation(
+        source=result.source,
+        text=result.text,
+        source_language=source,
+        target_language=target,
+        spans=[Span.of(span, workspace) for span in result.spans],
+        entries=[_example(each, workspace) for each in compared(result, source)],
+        match=Match(**asdict(match) | {"memory": workspace.id_of(match.memory)}) if match else None,
+        warnings=list(result.warnings),
+    )
+
+
+def _example(each: Compared, workspace: Workspace) -> Example:
+    return Example(
+        **Entry.fields_of(each.entry, workspace),
+        score=each.score,
+        input_stretches=[Stretch(**part._asdict()) for part in each.input],
+        source_stretches=[Stretch(**part._asdict()) for part in each.source],
+    )

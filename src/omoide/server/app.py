@@ -1,0 +1,54 @@
+"""The protocols and the workbench as one application."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from fastapi import FastAPI
+from starlette.responses import FileResponse
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+import omoide
+from omoide.core.errors import InputError
+from omoide.server import libretranslate, modernmt, modernmt_memories, tmserver
+from omoide.server.api import documents, entries, files, translation
+from omoide.server.gatehouse import Gatehouse
+from omoide.server.keys import Keys
+from omoide.server.refusals import HANDLED, refuse
+from omoide.tasks.serving.service import Service
+
+WORKBENCH = Path(__file__).with_name("workbench")
+
+_OTHERS = libretranslate, modernmt, modernmt_memories
+
+
+def make_app(service: Service, keys: Keys, is_local: bool, public_url: str | None) -> ASGIApp:
+    app = FastAPI(
+        title="omoide",
+        version=omoide.__version__,
+        openapi_url="/api/openapi.json",
+        servers=[{"url": ".."}],  # beside the description, under whatever prefix it was fetched
+        docs_url=None,  # These pages would load their scripts from elsewhere.
+        redoc_url=None,
+        redirect_slashes=False,
+        exception_handlers=dict.fromkeys((*HANDLED, Exception), refuse),
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.service, app.state.keys = service, keys
+    for module in (*_OTHERS, translation, entries, files, documents):
+        app.include_router(module.router)
+    for base in tmserver.BASES:
+        app.include_router(tmserver.router, prefix=base)
+    app.add_route("/", lambda _: FileResponse(WORKBENCH / "index.html"), include_in_schema=False)
+    app.mount("/workbench", StaticFiles(directory=WORKBENCH))
+    return Gatehouse(app, service.workspaces, is_local, public_url)
+
+
+def check_clients(names: Iterable[str]) -> None:
+    paths = (getattr(route, "path", "/") for module in _OTHERS for route in module.router.routes)
+    taken = {"api", "key", "tmserver", "workbench", *(path.split("/")[1] for path in paths)}
+    for name in names:
+        if name in taken or not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]*", name):
+            why = "is one of the server's own paths" if name in taken else "does not fit in a URL"
+            raise InputError(f"The client's name {name!r} {why}; choose one such as acme.")

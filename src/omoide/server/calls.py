@@ -1,0 +1,123 @@
+"""What the protocols share: a request's workspace, its rights, and waiting for its work."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from concurrent.futures import Future
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Annotated, TypeVar
+
+import anyio
+from fastapi import Depends, Request
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import UploadFile
+from starlette.requests import ClientDisconnect
+
+from omoide.core import results
+from omoide.core.errors import InputError
+from omoide.memory.memory import Memory
+from omoide.server.gatehouse import Visit
+from omoide.server.keys import Grant, Keys
+from omoide.tasks.serving.fragments import Fragment
+from omoide.tasks.serving.jobs import Job
+from omoide.tasks.serving.service import Service
+from omoide.tasks.serving.translating import check_size
+from omoide.tasks.serving.workspace import Stack, Workspace
+
+Result = TypeVar("Result")
+_CHUNK = 1 << 20
+_PATIENCE = 1.0  # seconds between looks at whether the client is still there
+
+
+@dataclass(frozen=True)
+class Call:
+    request: Request
+    service: Service
+    keys: Keys
+    visit: Visit
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.visit.workspace
+
+    def allow(self, write: bool = False, key: str | None = None, missing: int = 401) -> Grant:
+        return self.keys.check(self.visit.key or key, self.workspace.name, write, missing)
+
+    async def result(self, future: Future[Result]) -> Result:
+        """Work that still waits is dropped if its client gives up."""
+        waiting = asyncio.wrap_future(future)
+        while not (await asyncio.wait([waiting], timeout=_PATIENCE))[0]:
+            if await self.request.is_disconnected():
+                waiting.cancel()
+                raise ClientDisconnect
+        return waiting.result()
+
+    async def texts(
+        self,
+        stack: Stack,
+        texts: Sequence[str],
+        is_html: bool,
+        alternatives: int = 0,
+        terms: Sequence[Memory] = (),
+    ) -> list[list[str]]:
+        """Each text's translation, and then its alternatives. HTML has none."""
+        submit = self.service.translating.submit
+        if not is_html:
+            requests = [results.Request(text) for text in texts]
+            done = await self.result(submit(stack, requests, alternatives, terms))
+            return [[each.text, *(other.text for other in each.nbest[1:])] for each in done]
+        check_size(texts)
+        pages = await run_in_threadpool(
+            lambda: [Fragment(t, stack.languages.target) for t in texts]
+        )
+        requests = [request for page in pages for request in page.requests]
+        outputs = (each.text for each in await self.result(submit(stack, requests, 0, terms)))
+        return await run_in_threadpool(lambda: [[page.filled(outputs)] for page in pages])
+
+    @asynccontextmanager
+    async def job(self, name: str, upload: UploadFile | None = None) -> AsyncIterator[Job]:
+        """A job with the upload, or else the body, as its input. It is dropped on any error."""
+        job = self.service.jobs.open(self.workspace, name)
+        try:
+            async with await anyio.open_file(job.input, "wb") as file:
+                async for chunk in _chunks(upload) if upload else self.request.stream():
+                    await file.write(chunk)
+            yield job
+        except BaseException:
+            self.service.jobs.discard(job)
+            raise
+
+
+async def finished(future: Future[Sequence[Job]]) -> Job:
+    (job,) = await asyncio.wrap_future(future)
+    if job.error:
+        raise InputError(job.error)
+    return job
+
+
+async def _chunks(upload: UploadFile) -> AsyncIterator[bytes]:
+    await upload.seek(0)
+    while chunk := await upload.read(_CHUNK):
+        yield chunk
+
+
+async def _anyone(request: Request) -> Call:
+    state = request.app.state
+    return Call(request, state.service, state.keys, request.scope["visit"])
+
+
+Anyone = Annotated[Call, Depends(_anyone)]
+
+
+async def _reader(call: Anyone) -> Call:
+    call.allow()
+    return call
+
+
+async def _writer(call: Anyone) -> Call:
+    call.allow(write=True)
+    return call
+
+
+Reader = Annotated[Call, Depends(_reader)]
+Writer = Annotated[Call, Depends(_writer)]

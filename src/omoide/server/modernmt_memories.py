@@ -1,0 +1,140 @@
+"""ModernMT's API: memories, their content and their glossaries.
+
+A reply comes once the change is on disk, so every import job that a client sees has finished.
+"""
+
+import re
+import secrets
+from datetime import UTC, datetime
+
+from fastapi import APIRouter
+from starlette.concurrency import run_in_threadpool
+
+from omoide.core.errors import InputError
+from omoide.memory.annexes import Annex
+from omoide.server.calls import Reader, Writer, finished
+from omoide.server.languages import tag
+from omoide.server.modernmt import reply
+from omoide.server.parameters import Given, Parameters, whole_number
+from omoide.tasks.serving import contents
+from omoide.tasks.serving.errors import NotFoundError
+from omoide.tasks.serving.translating import check_size
+from omoide.tasks.serving.workspace import Workspace
+
+LONGEST_LABEL = 1000  # characters of a name or a description
+
+router = APIRouter(include_in_schema=False)
+
+
+@router.get("/memories")
+def listing(call: Reader) -> dict[str, object]:
+    own = (_own(call.workspace, id) for id in range(1, len(call.workspace.memories) + 1))
+    return reply([*own, *map(_described, call.workspace.annexes())])
+
+
+@router.post("/memories")
+def make(call: Writer, given: Given) -> dict[str, object]:
+    given.required("name")
+    name, description = _label(given, "name"), _label(given, "description")
+    return reply(_described(call.workspace.make_annex(name or "", description)))
+
+
+@router.get("/memories/{id}")
+def describe(call: Reader, id: str) -> dict[str, object]:
+    number, workspace = whole_number(id, "id"), call.workspace
+    is_own = 1 <= number <= len(workspace.memories)
+    return reply(_own(workspace, number) if is_own else _described(workspace.annex(number)))
+
+
+@router.put("/memories/{id}")
+def rename(call: Writer, given: Given, id: str) -> dict[str, object]:
+    annex = call.workspace.annex(whole_number(id, "id"))
+    changes = {name: value for name in ("name", "description") if (value := _label(given, name))}
+    annex.describe(**annex.about() | changes)
+    return reply(_described(annex))
+
+
+@router.delete("/memories/{id}")
+def delete(call: Writer, id: str) -> dict[str, object]:
+    annex = call.workspace.annex(whole_number(id, "id"))
+    described = _described(annex)
+    annex.delete()
+    return reply(described)
+
+
+@router.api_route("/memories/{id}/content", methods=["POST", "PUT"])
+async def content(call: Writer, given: Given, id: str) -> dict[str, object]:
+    number, workspace, added = whole_number(id, "id"), call.workspace, 0
+    if not (upload := given.file("tmx")):
+        languages = workspace.pair(tag(given.required("source")), tag(given.required("target")))
+        check_size(pair := [given.required("sentence"), given.required("translation")])
+        name = given.required("tuid") if call.request.method == "PUT" else given.optional("tuid")
+        memory = workspace.written(number, "pairs", languages)
+        await run_in_threadpool(contents.put, memory, languages, pair[0], pair[1], name)
+        return _receipt(number, 1)
+    async with call.job(_name(given, ".tmx"), upload) as job:
+        pairs = await run_in_threadpool(contents.pairs_in, job.input, workspace, number)
+        call.service.jobs.discard(job)
+    for languages in pairs:
+        memory = workspace.written(number, "pairs", languages)
+        async with call.job(_name(given, ".tmx"), upload) as job:
+            await finished(call.service.jobs.start_import(job, memory, languages))
+        added += (job.result or {})["added"]
+    return _receipt(number, added)
+
+
+@router.api_route("/memories/{id}/glossary", methods=["POST", "PUT"])
+async def glossary(call: Writer, given: Given, id: str) -> dict[str, object]:
+    workspace, annex = call.workspace, call.workspace.annex(whole_number(id, "id"))
+    if (kind := given.optional("type") or "unidirectional") not in ("unidirectional", "equivalent"):
+        raise InputError(
+            f"The type {kind!r} is not supported; choose unidirectional or equivalent."
+        )
+    if upload := given.file("csv"):
+        async with call.job(_name(given, ".csv"), upload) as job:
+            added = await run_in_threadpool(contents.import_terms, job.input, workspace, annex.id)
+        call.service.jobs.discard(job)
+        return _receipt(annex.id, added)
+    if not all(isinstance(each, dict) for each in given.items("terms")):
+        raise InputError("The terms are not objects; give each a term and a language.")
+    terms = [Parameters(each) for each in given.items("terms")]
+    listed = [(tag(each.required("language")), each.required("term")) for each in terms]
+    check_size([term for _, term in listed])
+    name, one_way = given.optional("tuid"), kind == "unidirectional"
+    added = await run_in_threadpool(contents.put_terms, workspace, annex.id, listed, one_way, name)
+    return _receipt(annex.id, added)
+
+
+@router.get("/import-jobs/{id}")
+async def import_job(_: Reader, id: str) -> dict[str, object]:
+    """A job's id holds all that there is to tell of it."""
+    if not (parts := re.fullmatch(r"([0-9]{1,15})-([0-9]{1,15})-[0-9a-f]{16}", id)):
+        raise NotFoundError("There is no such import job; use the id that the import gave.")
+    return reply({"id": id, "memory": int(parts[1]), "size": int(parts[2]), "progress": 1})
+
+
+def _receipt(memory: int, size: int) -> dict[str, object]:
+    id = f"{memory}-{size}-{secrets.token_hex(8)}"
+    return reply({"id": id, "memory": memory, "size": size, "progress": 1})
+
+
+def _name(given: Parameters, ending: str) -> str:
+    return f"modernmt{ending}{'.gz' if given.optional('compression') == 'gzip' else ''}"
+
+
+def _label(given: Parameters, name: str) -> str | None:
+    if len((label := given.optional(name)) or "") > LONGEST_LABEL:
+        raise InputError(f"The {name} is too long; send at most {LONGEST_LABEL:,} characters.")
+    return label
+
+
+def _own(workspace: Workspace, id: int) -> dict[str, object]:
+    path = workspace.memory(id).path
+    date = datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat(timespec="seconds")
+    return {"id": id, "name": path.name, "description": None, "creationDate": date}
+
+
+def _described(annex: Annex) -> dict[str, object]:
+    about = annex.about()
+    labels = {"name": about["name"], "description": about["description"]}
+    return {"id": annex.id, **labels, "creationDate": about["made"]}

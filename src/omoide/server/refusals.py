@@ -1,0 +1,53 @@
+"""Errors as replies, each in the shape of the protocol that was spoken."""
+
+import json
+from http import HTTPStatus
+
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import Scope
+
+from omoide.core.errors import InputError, OmoideError
+from omoide.tasks.serving.errors import BusyError, NotFoundError, ReadOnlyError
+
+HANDLED = OmoideError, HTTPException, RequestValidationError, ClientDisconnect
+
+_STATUSES = (
+    (NotFoundError, 404),
+    (ReadOnlyError, 403),
+    (BusyError, 429),
+    ((InputError, ClientDisconnect), 400),
+)
+
+
+def refusal(scope: Scope, status: int, message: str) -> Response:
+    body: dict[str, object] = {"error": message}
+    if _speaks_modernmt(scope):
+        kind = HTTPStatus(status).phrase.title().replace(" ", "") + "Exception"
+        body = {"status": status, "error": {"type": kind, "message": message}}
+    headers = {429: {"Retry-After": "1"}, 401: {"WWW-Authenticate": "Bearer"}}.get(status)
+    # In ASCII, since a message may quote text that is not valid Unicode.
+    return Response(json.dumps(body), status, headers, "application/json")
+
+
+async def refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        response = refusal(request.scope, error.status_code, error.detail)
+        response.headers.update(error.headers or {})
+        return response
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"][1:])) or "The body"
+        return refusal(request.scope, 422, f"{place}: {first['msg']}.")
+    if isinstance(error, OmoideError | ClientDisconnect):
+        status = next((code for kinds, code in _STATUSES if isinstance(error, kinds)), 500)
+        return refusal(request.scope, status, str(error))
+    return refusal(request.scope, 500, "The server failed; its log tells why.")
+
+
+def _speaks_modernmt(scope: Scope) -> bool:
+    path: str = scope["path"]
+    is_its_own = path.startswith(("/memories", "/import-jobs", "/translate/"))
+    return is_its_own or (path == "/translate" and scope["method"] == "GET")

@@ -1,0 +1,73 @@
+"""Listening on an address until the process is told to stop."""
+
+import logging
+import signal
+import socket
+import sys
+import threading
+from concurrent.futures import wait
+from contextlib import closing
+from urllib.parse import urlsplit
+
+import uvicorn
+
+from omoide.core.errors import InputError
+from omoide.server.app import make_app
+from omoide.server.gatehouse import MIB, is_loopback
+from omoide.server.keys import Keys
+from omoide.tasks.serving.service import Service
+
+logger = logging.getLogger(__name__)
+
+
+def listen(host: str, port: int, keys: Keys, public_url: str | None) -> socket.socket:
+    if public_url and (urlsplit(public_url).scheme not in ("http", "https")):
+        raise InputError(f"{public_url} is no address; pass one such as https://mt.example.com.")
+    if not keys and (public_url or not is_loopback(host)):
+        raise InputError(
+            f"Others can reach {public_url or host or 'every address'}, so it needs an API key; "
+            "pass --keys FILE, or set OMOIDE_API_KEY."
+        )
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise InputError(
+            f"Port {port} of {host} cannot be used ({(error.strerror or '').split(' (')[0]}); "
+            "choose another with --port or --host."
+        ) from error
+    # Connections inherit this. Without it, a reply's body waits 40 ms for its header's receipt.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(service: Service, listener: socket.socket, keys: Keys, public_url: str | None) -> None:
+    host, port, *_ = listener.getsockname()
+    config = uvicorn.Config(
+        make_app(service, keys, is_loopback(host), public_url),
+        access_log=False,  # Addresses hold keys and users' texts.
+        log_level="warning",
+        lifespan="off",
+        ws="none",
+        server_header=False,
+        timeout_graceful_shutdown=10,
+        h11_max_incomplete_event_size=MIB,  # ModernMT and tmserver put the text in the address.
+    )
+    # uvicorn raises the signal again once it has stopped, and jobs must still be cleared up.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with closing(service):
+        loading = service.warm_up()
+        address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
+        for name, workspace in service.workspaces.items():
+            served = [*map(str, workspace.pairs())]
+            served += ["documents"] * any(m.kind == "passages" for m in workspace.memories)
+            if served or workspace.memories:
+                place = f"{address}{name}/" if name else address
+                logger.info("Serving %s at %s", ", ".join(served) or "an empty memory", place)
+
+        def tell_when_loaded() -> None:
+            wait(loading)
+            logger.info("Ready.")
+
+        threading.Thread(target=tell_when_loaded, daemon=True).start()
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,1 @@
+"""Serving many requests from long-lived models and memories, whatever the protocol."""

@@ -1,0 +1,93 @@
+"""A queue whose one thread does together the work that arrived together."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from omoide.tasks.serving.errors import BusyError
+
+LINGER_SHARE = 0.15  # of the last batch's time, spent waiting for its clients to return…
+LONGEST_LINGER = 0.1  # …up to this many seconds
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class _Waiting:
+    work: Callable[[Sequence[Any]], Sequence[Any]]
+    items: Sequence[Any]
+    size: int
+    future: Future[Any]
+
+
+class Lane:
+    """Requests with equal `work` share a batch of up to `largest` in size, oldest first."""
+
+    def __init__(self, places: int, largest: int = 0) -> None:
+        self._places, self._largest = places, largest
+        self._waiting: list[_Waiting] = []
+        self._changed = threading.Condition()
+        self._is_closed = False
+        threading.Thread(target=self._serve, daemon=True).start()
+
+    def submit(
+        self,
+        work: Callable[[Sequence[Item]], Sequence[Result]],
+        items: Sequence[Item],
+        size: int = 1,
+    ) -> Future[Sequence[Result]]:
+        """`work` gives a result for each item."""
+        with self._changed:
+            if len(self._waiting) >= self._places:
+                raise BusyError(f"{self._places} requests are waiting already; try again shortly.")
+            self._waiting.append(waiting := _Waiting(work, items, size, Future()))
+            self._changed.notify()
+        return waiting.future
+
+    def close(self) -> None:
+        with self._changed:
+            self._is_closed = True
+            self._changed.notify()
+
+    def _serve(self) -> None:
+        expected, linger = 0, 0.0
+        while batch := self._next(expected, linger):
+            start = time.monotonic()
+            running = [each for each in batch if each.future.set_running_or_notify_cancel()]
+            # Clients that wait for a reply ask again at once. Without a pause for them, they
+            # would split into two groups that take turns, each with half a batch.
+            outcomes = _outcomes(running) if running else []
+            expected = len(running) + len(self._waiting)
+            linger = min(LONGEST_LINGER, LINGER_SHARE * (time.monotonic() - start))
+            for each, outcome in zip(running, outcomes, strict=True):
+                if isinstance(outcome, Exception):
+                    each.future.set_exception(outcome)
+                else:
+                    each.future.set_result(outcome)
+
+    def _next(self, expected: int, linger: float) -> list[_Waiting]:
+        with self._changed:
+            if self._largest:
+                self._changed.wait_for(lambda: len(self._waiting) >= expected, linger)
+            self._changed.wait_for(lambda: self._waiting or self._is_closed)
+            batch: list[_Waiting] = []
+            room = self._largest
+            for each in self._waiting if not self._is_closed else ():
+                if not batch or (each.work == batch[0].work and each.size <= room):
+                    batch.append(each)
+                    room -= each.size
+            self._waiting = [each for each in self._waiting if each not in batch]
+            return batch
+
+
+def _outcomes(batch: Sequence[_Waiting]) -> list[Sequence[Any] | Exception]:
+    """Where a batch fails, each request is tried alone, so that only the faulty one does."""
+    try:
+        results = iter(batch[0].work([item for each in batch for item in each.items]))
+        return [[next(results) for _ in each.items] for each in batch]
+    except Exception as error:
+        return [error] if len(batch) == 1 else [_outcomes([each])[0] for each in batch]

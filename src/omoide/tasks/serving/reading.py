@@ -1,0 +1,65 @@
+"""Searching, asking, inspecting and completing, with what each loads kept between requests."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
+
+from omoide.memory.memory import Memory
+from omoide.tasks.search import Searcher
+from omoide.tasks.serving.batching import Lane
+from omoide.tasks.serving.choices import Choices
+
+if TYPE_CHECKING:
+    from omoide.tasks.ask import Answerer
+    from omoide.tasks.complete import Completer
+    from omoide.tasks.inspect import Inspector
+
+PLACES = 32  # in the queue
+
+Result = TypeVar("Result")
+
+
+class Reading:
+    """All but `concordance` may load a model or encode a memory, and so belong in `submit`."""
+
+    def __init__(self, choices: Choices) -> None:
+        self._choices = choices
+        self._lane = Lane(PLACES)
+        self.concordance = cache(lambda memory: Searcher(memory, method="bm25"))
+        self.searcher, self.answerer = cache(self._searcher), cache(self._answerer)
+        self.inspector, self.completer = cache(self._inspector), cache(self._completer)
+
+    def submit(self, work: Callable[[], Result]) -> Future[Sequence[Result]]:
+        return self._lane.submit(lambda _: [work()], [None])
+
+    def close(self) -> None:
+        self._lane.close()
+
+    def _searcher(self, memories: tuple[Memory, ...], method: str | None) -> Searcher:
+        c = self._choices
+        retriever = c.retriever if all(each.kind == "passages" for each in memories) else None
+        retriever = None if method in ("bm25", "tfidf") else retriever
+        return Searcher(
+            memories, method=method, retriever=retriever, engine=c.engine, device=c.device
+        )
+
+    def _answerer(self, memories: tuple[Memory, ...]) -> "Answerer":
+        from omoide.tasks.ask import Answerer
+
+        c = self._choices
+        return Answerer(
+            memories, model=c.reader, retriever=c.retriever, engine=c.engine, device=c.device
+        )
+
+    def _inspector(self, memory: Memory) -> "Inspector":
+        from omoide.tasks.inspect import Inspector
+
+        c = self._choices
+        return Inspector(memory, retriever=c.retriever, engine=c.engine, device=c.device)
+
+    def _completer(self, memories: tuple[Memory, ...]) -> "Completer":
+        from omoide.tasks.complete import Completer
+
+        c = self._choices
+        return Completer(memories, model=c.language_model, engine=c.engine, device=c.device)

@@ -1,0 +1,170 @@
+"""One client's memories: which of them a request reads, and which it may change."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from omoide.core.entries import Entry, Kind, Languages, Sides
+from omoide.core.errors import LanguageError
+from omoide.memory.annexes import Annex, Annexes, Part
+from omoide.memory.memory import Memory
+from omoide.tasks.serving.choices import Choices, fits
+from omoide.tasks.serving.errors import NotFoundError, ReadOnlyError
+from omoide.text.languages import base, compatible, normalise
+
+MOST_ANNEXES = 2000
+
+
+@dataclass(frozen=True)
+class Stack:
+    languages: Languages
+    memories: tuple[Memory, ...]  # The first has priority.
+
+
+class Workspace:
+    """Memories are numbered from 1. Those that are `shared` with another client are only read."""
+
+    def __init__(
+        self,
+        name: str | None,
+        memories: Sequence[Memory],
+        choices: Choices,
+        shared: Collection[Memory] = (),
+    ) -> None:
+        self.name, self.memories, self.choices = name, list(memories), choices
+        self._shared = shared
+        self._settled: dict[Memory, tuple[Kind | None, Sides]] = {}
+        self._annexed: dict[object, Memory] = {}
+
+    def kind_of(self, memory: Memory) -> Kind | None:
+        return self._properties(memory)[0]
+
+    def languages_of(self, memory: Memory) -> Languages | None:
+        """The pair that a memory serves. An empty one serves that of `--to`, if any."""
+        (kind, own), given = self._properties(memory), self.choices.languages
+        target = own[1] or given[1] or ("de" if kind else None)
+        return (
+            Languages(own[0] or given[0] or "en", target) if target and kind != "passages" else None
+        )
+
+    def pairs(self) -> list[Languages]:
+        """Those that are served, in the order of their memories."""
+        source, target = self.choices.languages
+        bare = [Languages(source or "en", target)] if target else []
+        bare += filter(None, self.choices.models)
+        own = [*dict.fromkeys(filter(None, map(self.languages_of, self.memories)))]
+        return own + [each for each in dict.fromkeys(bare) if not any(fits(each, p) for p in own)]
+
+    def pair(self, source: str | None, target: str | None) -> Languages:
+        """The served pair that fits best. What is left out is that of the first that fits."""
+        wanted, served = [code and normalise(code) for code in (source, target)], self.pairs()
+        fitting = [
+            pair
+            for pair in served
+            if all(
+                not code or compatible(code, own) for code, own in zip(wanted, pair, strict=True)
+            )
+        ]
+        if not fitting:
+            offer = f"choose from {', '.join(map(str, served))}" if served else "no pair is"
+            raise LanguageError(f"{'→'.join(c or 'any' for c in wanted)} is not served; {offer}.")
+        return max(fitting, key=lambda pair: (pair[1] == wanted[1], pair[0] == wanted[0]))
+
+    def stack(self, source: str | None, target: str | None, first: Sequence[int] = ()) -> Stack:
+        """The memories of a pair, after those that `first` numbers."""
+        languages = self.pair(source, target)
+        preferred = (self.part(id, "pairs", languages) for id in first)
+        memories, widest = [], languages
+        for memory in dict.fromkeys([*filter(None, preferred), *self.memories]):
+            # de goes with de-AT and with de-CH, but those two do not go together.
+            if (own := self.languages_of(memory)) and fits(own, widest):
+                memories.append(memory)
+                widest = Languages(*(max(both, key=len) for both in zip(widest, own, strict=True)))
+        return Stack(languages, tuple(memories))
+
+    def documents(self, id: int | None = None) -> tuple[Memory, ...]:
+        """The numbered memory, or else all of passages."""
+        if id is not None:
+            return (self.memory(id),)
+        found = tuple(each for each in self.memories if self.kind_of(each) == "passages")
+        if not found:
+            raise NotFoundError("No memory here holds documents; import some, or name a memory.")
+        return found
+
+    def memory(self, id: int) -> Memory:
+        if not 1 <= id <= len(self.memories):
+            raise NotFoundError(f"There is no memory {id}; list the memories to see their ids.")
+        return self.memories[id - 1]
+
+    def id_of(self, path: str) -> int | None:
+        return next((id for id, m in enumerate(self.memories, 1) if str(m.path) == path), None)
+
+    def is_writable(self, memory: Memory) -> bool:
+        return (
+            memory not in self._shared and memory.path.is_dir() and os.access(memory.path, os.W_OK)
+        )
+
+    def writable(self, memory: Memory) -> Memory:
+        if not self.is_writable(memory):
+            why = "is shared with another client" if memory in self._shared else "can only be read"
+            raise ReadOnlyError(
+                f"The memory {memory.path.name} {why}; serve a memory's folder before it."
+            )
+        return memory
+
+    def learn(self, stack: Stack, source: str, target: str, context: str | None = None) -> Entry:
+        """Add a correction to the stack's first memory."""
+        if not stack.memories:
+            raise ReadOnlyError(
+                f"{stack.languages} is served without a memory; serve one to learn."
+            )
+        memory = self.writable(stack.memories[0])
+        return memory.add(source, target, context=context, languages=self.languages_of(memory))
+
+    def annexes(self) -> list[Annex]:
+        return home.all() if (home := self._home()) else []
+
+    def annex(self, id: int) -> Annex:
+        if 1 <= id <= len(self.memories):
+            raise ReadOnlyError(f"The server was started with memory {id}; make another for this.")
+        if not (annex := (home := self._home()) and home.get(id)):
+            raise NotFoundError(f"There is no memory {id}; list the memories to see their ids.")
+        return annex
+
+    def make_annex(self, name: str, description: str | None) -> Annex:
+        if not (home := self._home()):
+            raise ReadOnlyError("No memory here can be changed; serve a memory's folder.")
+        if len(home.all()) >= MOST_ANNEXES:
+            raise ReadOnlyError(f"There are {MOST_ANNEXES:,} memories already; delete some.")
+        return home.make(name, description)
+
+    def part(self, id: int, part: Part, languages: Languages) -> Memory | None:
+        """What a memory or an annex has for a served pair."""
+        if 1 <= id <= len(self.memories):
+            return self.memory(id) if part == "pairs" else None
+        annex, key = self.annex(id), (id, part, languages)
+        # One object for each, since what is derived from a memory is filed under it.
+        if key not in self._annexed and (memory := annex.memory(part, languages)):
+            self._annexed[key] = memory
+        return self._annexed.get(key)
+
+    def written(self, id: int, part: Part, languages: Languages) -> Memory:
+        """As `part`, but to be changed, and so made if it is missing."""
+        if part == "pairs" and 1 <= id <= len(self.memories):
+            return self.writable(self.memory(id))
+        return self.annex(id).make_memory(part, languages)
+
+    def _home(self) -> Annexes | None:
+        return next((Annexes(each.path) for each in self.memories if self.is_writable(each)), None)
+
+    def _properties(self, memory: Memory) -> tuple[Kind | None, Sides]:
+        if not (known := self._settled.get(memory)):
+            kind, languages = known = memory.kind, memory.languages
+            if kind == "passages" or languages[1]:
+                self._settled[memory] = known
+        return known
+
+
+def codes_of(tag: str) -> list[str]:
+    """What a client may call a served language. Bare `zh` means the simplified script."""
+    return [*dict.fromkeys([tag, base(tag)])] if base(tag) != "zh" else [tag]

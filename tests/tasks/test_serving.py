@@ -1,0 +1,55 @@
+import threading
+
+import pytest
+
+import omoide
+from omoide.core.errors import LanguageError
+from omoide.tasks.serving.batching import Lane
+from omoide.tasks.serving.choices import Choices
+from omoide.tasks.serving.errors import BusyError
+from omoide.tasks.serving.workspace import Workspace
+
+
+def test_what_waits_together_is_done_together_and_a_fault_stays_with_its_request():
+    lane, batches = Lane(places=6, largest=4), []
+    started, go = threading.Event(), threading.Event()
+
+    def hold(items):
+        started.set()
+        go.wait()
+        return items
+
+    def invert(items):
+        batches.append(items)
+        return [1 / each for each in items]
+
+    lane.submit(hold, [0])
+    started.wait()
+    waiting = [lane.submit(invert, items, len(items)) for items in ([1, 2], [9], [4], [0, 5], [8])]
+    other = lane.submit(list, ["x"])
+    with pytest.raises(BusyError):
+        lane.submit(invert, [1])
+    waiting[1].cancel()
+    go.set()
+    assert other.result() == ["x"]
+    assert [waiting[n].result() for n in (0, 2, 4)] == [[1, 0.5], [0.25], [0.125]]
+    assert isinstance(waiting[3].exception(), ZeroDivisionError)
+    assert batches == [[1, 2, 4], [0, 5, 8], [0, 5], [8]]
+    lane.close()
+
+
+def test_a_stack_never_mixes_variants(tmp_path):
+    memories = {}
+    for target in "pt", "pt-BR", "pt-PT", "zh-Hant":
+        memories[target] = omoide.Memory.open(tmp_path / target, create=True)
+        memories[target].add("a", "b", languages=("en", target))
+    workspace = Workspace(None, list(memories.values()), Choices())
+
+    def stacked(target):
+        return [each.path.name for each in workspace.stack("en-GB", target).memories]
+
+    assert stacked("pt_pt") == ["pt", "pt-PT"]
+    assert stacked("pt-BR") == stacked("pt") == stacked(None) == ["pt", "pt-BR"]
+    assert stacked("zh-TW") == ["zh-Hant"]
+    with pytest.raises(LanguageError, match="not served"):
+        stacked("zh-CN")
