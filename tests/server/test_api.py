@@ -110,3 +110,5 @@ def test_the_description_has_our_routes_alone(http):
     paths = http.get("/api/openapi.json").json()["paths"]
     assert "/api/translate" in paths
     assert all(path.startswith("/api/") for path in paths)
+    (server,) = http.get("/acme/api/openapi.json").json()["servers"]
+    assert server["url"] == http.base_url.join("/acme")

@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 EN_DE = {"source": "en", "target": "de"}
@@ -19,6 +21,17 @@ def test_parameters_come_in_any_way_and_a_list_gives_a_list(http, way):
 
     assert reply(f" {KNOWN}\n") == {"translatedText": f" {ITS_GERMAN}\n"}
     assert reply([KNOWN, ""]) == {"translatedText": [ITS_GERMAN, ""]}
+
+
+def test_bodies_are_read_as_curl_sends_them(http):
+    def sent(body):
+        form = {"Content-Type": "application/x-www-form-urlencoded"}
+        return http.post("/translate?source=en&target=de", content=body, headers=form).json()
+
+    text = "https://example.org/Grün"
+    assert sent(f"q={text}") == sent(f'{{"q": "{text}"}}') == {"translatedText": text}
+    assert "UTF-8" in sent("q=Gr%FCn")["error"]
+    assert "UTF-8" in http.post("/translate?q=Gr%FCn", json=EN_DE).json()["error"]
 
 
 def test_the_languages_choose_the_memory(http):
@@ -86,6 +99,19 @@ def test_a_file_is_translated_and_served_to_its_client_alone(http):
         "attachment",
     )
     assert http.get(url.replace("/download_file", "/acme/download_file")).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "ending"),
+    [
+        ("A.POT.GZ", gzip.compress(b'msgid "Close"\nmsgstr ""\n', mtime=0), ".de.po.gz"),
+        ("a.pot#1", "Close", ".de.pot%231"),
+    ],
+    ids=["packed", "odd"],
+)
+def test_a_translated_file_is_named_for_its_language(http, name, content, ending):
+    reply = http.post("/acme/translate_file", data=EN_DE, files={"file": (name, content)})
+    assert reply.json()["translatedFileUrl"].endswith(ending)
 
 
 @pytest.mark.parametrize(

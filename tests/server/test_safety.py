@@ -1,7 +1,7 @@
 import socket
 
 import pytest
-from serving import serving
+from serving import finished, serving
 
 import omoide
 
@@ -43,6 +43,18 @@ def test_a_large_body_is_refused_before_it_is_read(server):
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
     unsized = iter([b" " * (1 << 20)] * 3)
     assert server.http.post("/api/translate", content=unsized).status_code == 413
+
+
+def test_no_message_tells_where_files_lie(http):
+    annex = http.post("/memories", data={"name": "terms"}).json()["data"]["id"]
+    table = {"csv": ("a.csv", 'en,de\nhouse,Haus\n"a,b\n')}
+    job = finished(http, http.post("/api/memories/4/imports?name=a.csv", content="en,de\na,b\n"))
+    for message, beginning in [
+        (http.post(f"/memories/{annex}/glossary", files=table).text, '"modernmt.csv has'),
+        (http.post("/api/memories/1/entries", json={"text": "a"}).text, "The memory first holds"),
+        (job["error"], "The memory notes holds"),
+    ]:
+        assert (beginning in message, "/" in message) == (True, False)
 
 
 def test_keys_and_a_kill(memory_of, tmp_path):
@@ -97,6 +109,7 @@ def test_keys_and_a_kill(memory_of, tmp_path):
         (["--to", "de", "--host", "0.0.0.0"], "needs an API key"),
         (["--to", "de", "--api-key", "short"], "too short"),
         (["--client", "translate=m"], "own paths"),
+        (["--to", "de", "--public-url", "https://["], "no address"),
         (["--client", "acme"], "names no memory"),
     ],
 )

@@ -28,15 +28,15 @@ Part = Literal["pairs", "terms"]
 class Annex:
     id: int
     folder: Path
+    name: str
+    description: str | None
+    made: str
 
-    def about(self) -> dict[str, str | None]:
-        """`name`, `description` and `made`."""
-        about: dict[str, str | None] = json.loads((self.folder / "about.json").read_text())
-        return about
-
-    def describe(self, **about: str | None) -> None:
+    def save(self) -> "Annex":
+        about = {"name": self.name, "description": self.description, "made": self.made}
         with replacing(self.folder / "about.json") as partial:
             partial.write_text(json.dumps(about))
+        return self
 
     def memory(self, part: Part, languages: Languages) -> Memory | None:
         with suppress(NoMemoryError):
@@ -57,19 +57,20 @@ class Annexes:
         self._folder = memory / "annexes"
 
     def all(self) -> list[Annex]:
-        found = (path.parent for path in self._folder.glob("[1-9]*/about.json"))
-        return sorted((Annex(int(path.name), path) for path in found), key=lambda each: each.id)
+        ids = (int(path.name) for path in self._folder.glob("*") if path.name.isdecimal())
+        return [*filter(None, map(self.get, sorted(ids)))]
 
     def get(self, id: int) -> Annex | None:
         folder = self._folder / str(id)
-        return Annex(id, folder) if (folder / "about.json").is_file() else None
+        with suppress(FileNotFoundError):
+            return Annex(id, folder, **json.loads((folder / "about.json").read_text()))
+        return None
 
     def make(self, name: str, description: str | None) -> Annex:
         self._folder.mkdir(exist_ok=True)
         for id in count(FIRST_ID + len([*self._folder.iterdir()])):
             with suppress(FileExistsError):  # Another request was quicker.
-                (annex := Annex(id, self._folder / str(id))).folder.mkdir()
+                (folder := self._folder / str(id)).mkdir()
                 break
         made = datetime.now(UTC).isoformat(timespec="seconds")
-        annex.describe(name=name, description=description, made=made)
-        return annex
+        return Annex(id, folder, name, description, made).save()

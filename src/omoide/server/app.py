@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from fastapi import FastAPI
-from starlette.responses import FileResponse
+from starlette.requests import Request
+from starlette.responses import FileResponse, JSONResponse
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
@@ -27,10 +28,7 @@ def make_app(service: Service, keys: Keys, is_local: bool, public_url: str | Non
     app = FastAPI(
         title="omoide",
         version=omoide.__version__,
-        openapi_url="/api/openapi.json",
-        servers=[{"url": ".."}],  # beside the description, under whatever prefix it was fetched
-        docs_url=None,  # These pages would load their scripts from elsewhere.
-        redoc_url=None,
+        openapi_url=None,  # FastAPI's own pages would load their scripts from elsewhere.
         redirect_slashes=False,
         exception_handlers=dict.fromkeys((*HANDLED, Exception), refuse),
         generate_unique_id_function=lambda route: route.name,
@@ -40,9 +38,14 @@ def make_app(service: Service, keys: Keys, is_local: bool, public_url: str | Non
         app.include_router(module.router)
     for base in tmserver.BASES:
         app.include_router(tmserver.router, prefix=base)
+    app.add_route("/api/openapi.json", _description, include_in_schema=False)
     app.add_route("/", lambda _: FileResponse(WORKBENCH / "index.html"), include_in_schema=False)
     app.mount("/workbench", StaticFiles(directory=WORKBENCH))
     return Gatehouse(app, service.workspaces, is_local, public_url)
+
+
+def _description(request: Request) -> JSONResponse:
+    return JSONResponse(request.app.openapi() | {"servers": [{"url": request.scope["visit"].base}]})
 
 
 def check_clients(names: Iterable[str]) -> None:

@@ -14,7 +14,7 @@ from starlette.datastructures import UploadFile
 from starlette.requests import ClientDisconnect
 
 from omoide.core import results
-from omoide.core.errors import InputError
+from omoide.core.errors import InputError, OmoideError
 from omoide.memory.memory import Memory
 from omoide.server.gatehouse import Visit
 from omoide.server.keys import Grant, Keys
@@ -83,8 +83,10 @@ class Call:
                 async for chunk in _chunks(upload) if upload else self.request.stream():
                     await file.write(chunk)
             yield job
-        except BaseException:
+        except BaseException as error:
             self.service.jobs.discard(job)
+            if isinstance(error, OmoideError):
+                error.args = (job.without_folders(str(error)),)
             raise
 
 

@@ -1,5 +1,6 @@
 """What every request passes first: who may have sent it, whom it is for, and its size."""
 
+import asyncio
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -64,8 +65,12 @@ class Gatehouse:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
 
+        has_begun = False
+
         async def with_headers(message: Message) -> None:
+            nonlocal has_begun
             if message["type"] == "http.response.start":
+                has_begun = True
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
@@ -83,6 +88,10 @@ class Gatehouse:
             await app(scope, receive, with_headers)
         except HTTPException as error:
             await refusal(scope, error.status_code, error.detail)(scope, receive, with_headers)
+        except asyncio.CancelledError:  # uvicorn has waited long enough to stop.
+            if not has_begun:
+                stopped = refusal(scope, 500, "The server was stopped; send the request again.")
+                await stopped(scope, receive, with_headers)
         finally:
             self._in_progress -= 1
 

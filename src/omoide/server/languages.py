@@ -8,13 +8,24 @@ from omoide.core.errors import LanguageError
 from omoide.tasks.serving.detection import detect
 from omoide.tasks.serving.translating import check_size
 from omoide.tasks.serving.workspace import Workspace
-from omoide.text.languages import base, compatible, normalise
+from omoide.text.languages import base, compatible, likeliest, normalise
 
 _ALIASES = {"zh": "zh-Hans", "zt": "zh-Hant", "pb": "pt-BR", "pes": "fa"}
 
 
 def tag(code: str) -> str:
     return normalise(_ALIASES.get(code.strip().lower(), code))
+
+
+def codes_of(served: str) -> list[str]:
+    """What clients may call a served language.
+
+    They fall back on the bare code, so that is left out where it could mean another script.
+    """
+    language = base(served)
+    script, usual = (likeliest(each).split("-")[1] for each in (served, language))
+    is_plain = script == usual and language not in _ALIASES
+    return [*dict.fromkeys([tag(served), language if is_plain else f"{language}-{script}"])]
 
 
 def is_unserved_probe(

@@ -1,5 +1,7 @@
 """LibreTranslate's API."""
 
+from urllib.parse import quote
+
 from fastapi import APIRouter
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import FileResponse
@@ -8,10 +10,9 @@ from omoide.core.errors import InputError
 from omoide.formats.inputs import CATALOGS
 from omoide.server.calls import Anyone, Call, finished
 from omoide.server.downloads import download
-from omoide.server.languages import detected, is_unserved_probe, sources_of, tag
+from omoide.server.languages import codes_of, detected, is_unserved_probe, sources_of, tag
 from omoide.server.parameters import Given, Parameters
 from omoide.tasks.serving.translating import MOST_CHARACTERS, check_size
-from omoide.tasks.serving.workspace import codes_of
 from omoide.text.languages import english_name
 
 router = APIRouter(include_in_schema=False)
@@ -79,7 +80,8 @@ async def translate_file(call: Anyone, given: Given) -> dict[str, str]:
     async with call.job(upload.filename or "", upload) as job:
         await finished(call.service.jobs.start_fill(job, stack))
     assert job.output
-    return {"translatedFileUrl": f"{call.visit.base}/download_file/{job.id}.{job.output.name}"}
+    name = quote(f"{job.id}.{job.output.name}")
+    return {"translatedFileUrl": f"{call.visit.base}/download_file/{name}"}
 
 
 @router.get("/download_file/{name}")

@@ -4,9 +4,8 @@ from fastapi import APIRouter
 
 from omoide.core.errors import InputError
 from omoide.server.calls import Reader
-from omoide.server.languages import detected, is_unserved_probe, sources_of, tag
+from omoide.server.languages import codes_of, detected, is_unserved_probe, sources_of, tag
 from omoide.server.parameters import Given, Parameters, whole_number
-from omoide.tasks.serving.workspace import codes_of
 from omoide.text.languages import compatible
 
 MOST_MEMORIES = 32  # that a request names
@@ -22,7 +21,7 @@ def reply(data: object) -> dict[str, object]:
 
 @router.get("/translate/languages")
 async def languages(call: Reader) -> dict[str, object]:
-    served = [code for pair in call.workspace.pairs() for code in pair]
+    served = [tag(code) for pair in call.workspace.pairs() for code in pair]
     own = [code for code in _OWN_CODES if any(compatible(tag(code), each) for each in served)]
     return reply([*dict.fromkeys([*(code for each in served for code in codes_of(each)), *own])])
 

@@ -5,6 +5,7 @@ A reply comes once the change is on disk, so every import job that a client sees
 
 import re
 import secrets
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from fastapi import APIRouter
@@ -49,17 +50,16 @@ def describe(call: Reader, id: str) -> dict[str, object]:
 @router.put("/memories/{id}")
 def rename(call: Writer, given: Given, id: str) -> dict[str, object]:
     annex = call.workspace.annex(whole_number(id, "id"))
-    changes = {name: value for name in ("name", "description") if (value := _label(given, name))}
-    annex.describe(**annex.about() | changes)
-    return reply(_described(annex))
+    name = _label(given, "name") or annex.name
+    description = _label(given, "description") or annex.description
+    return reply(_described(replace(annex, name=name, description=description).save()))
 
 
 @router.delete("/memories/{id}")
 def delete(call: Writer, id: str) -> dict[str, object]:
     annex = call.workspace.annex(whole_number(id, "id"))
-    described = _described(annex)
     annex.delete()
-    return reply(described)
+    return reply(_described(annex))
 
 
 @router.api_route("/memories/{id}/content", methods=["POST", "PUT"])
@@ -135,6 +135,5 @@ def _own(workspace: Workspace, id: int) -> dict[str, object]:
 
 
 def _described(annex: Annex) -> dict[str, object]:
-    about = annex.about()
-    labels = {"name": about["name"], "description": about["description"]}
-    return {"id": annex.id, **labels, "creationDate": about["made"]}
+    labels = {"name": annex.name, "description": annex.description}
+    return {"id": annex.id, **labels, "creationDate": annex.made}

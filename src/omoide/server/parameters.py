@@ -1,8 +1,10 @@
 """Parameters that may come as a JSON object, as form fields or in the query string."""
 
 import json
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import suppress
 from typing import Annotated, Any
+from urllib.parse import parse_qsl
 
 from fastapi import Depends, Request
 from starlette.datastructures import UploadFile
@@ -12,7 +14,7 @@ from omoide.server.gatehouse import LARGEST_BODY
 from omoide.tasks.serving.translating import MOST_TEXTS
 from omoide.text.limits import require_text
 
-_FORMS = "application/x-www-form-urlencoded", "multipart/form-data"
+_MOST_FIELDS = MOST_TEXTS + 20
 
 
 class Parameters:
@@ -57,28 +59,47 @@ def whole_number(text: str, name: str) -> int:
 
 
 async def _read(request: Request) -> AsyncIterator[Parameters]:
-    """A name that is repeated gives a list."""
-    values = _grouped(request.query_params)
-    if request.headers.get("content-type", "").lower().startswith(_FORMS):
-        limits = {"max_files": 1, "max_fields": MOST_TEXTS + 20, "max_part_size": LARGEST_BODY}
+    values = _fields(request.scope["query_string"])
+    kind = request.headers.get("content-type", "").lower()
+    if kind.startswith("multipart/form-data"):
+        limits = {"max_files": 1, "max_fields": _MOST_FIELDS, "max_part_size": LARGEST_BODY}
         async with request.form(**limits) as form:
-            yield Parameters(values | _grouped(form))
+            yield Parameters(values | _grouped(form.multi_items()))
         return
     body = bytearray()
     async for chunk in request.stream():
-        if len(body := body + chunk) > LARGEST_BODY:
-            raise InputError("The JSON is too large; send a file as multipart/form-data.")
+        body += chunk
+        if len(body) > LARGEST_BODY:
+            raise InputError("The body is too large; send a file as multipart/form-data.")
+    # curl calls any body a form.
+    is_form = kind.startswith("application/x-www-form-urlencoded") and body[:1] != b"{"
+    yield Parameters(values | (_fields(body) if is_form else _object(body)))
+
+
+def _object(body: bytearray) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(given := json.loads(body or "{}"), dict):
+            return given
+    raise InputError("The body is not a JSON object; send one, or form fields.")
+
+
+def _fields(encoded: bytes | bytearray) -> dict[str, Any]:
+    """Starlette would read unescaped UTF-8 as Latin-1, and replace bytes that are not UTF-8."""
     try:
-        given = json.loads(body or "{}")
-    except (ValueError, RecursionError):
-        given = None
-    if not isinstance(given, dict):
-        raise InputError("The body is not a JSON object; send one, or form fields.")
-    yield Parameters(values | given)
+        return _grouped(
+            parse_qsl(encoded.decode(), True, errors="strict", max_num_fields=_MOST_FIELDS)
+        )
+    except UnicodeDecodeError:
+        raise InputError("A parameter is not valid Unicode; send it as UTF-8.") from None
+    except ValueError:
+        raise InputError(f"There are too many fields; send at most {MOST_TEXTS:,} texts.") from None
 
 
-def _grouped(fields: Any) -> dict[str, Any]:
-    lists = {name: fields.getlist(name) for name in fields}
+def _grouped(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """A name that is repeated gives a list."""
+    lists: dict[str, list[Any]] = {}
+    for name, value in fields:
+        lists.setdefault(name, []).append(value)
     return {name: each if len(each) > 1 else each[0] for name, each in lists.items()}
 
 

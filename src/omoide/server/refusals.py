@@ -14,6 +14,7 @@ from omoide.tasks.serving.errors import BusyError, NotFoundError, ReadOnlyError
 
 HANDLED = OmoideError, HTTPException, RequestValidationError, ClientDisconnect
 
+_MODERNMT = "/memories", "/import-jobs", "/translate/", "/context-vector", "/users/"
 _STATUSES = (
     (NotFoundError, 404),
     (ReadOnlyError, 403),
@@ -42,12 +43,13 @@ async def refuse(request: Request, error: Exception) -> Response:
         place = ".".join(map(str, first["loc"][1:])) or "The body"
         return refusal(request.scope, 422, f"{place}: {first['msg']}.")
     if isinstance(error, OmoideError | ClientDisconnect):
+        workspace = request.scope["visit"].workspace
         status = next((code for kinds, code in _STATUSES if isinstance(error, kinds)), 500)
-        return refusal(request.scope, status, str(error))
+        return refusal(request.scope, status, workspace.without_folders(str(error)))
     return refusal(request.scope, 500, "The server failed; its log tells why.")
 
 
 def _speaks_modernmt(scope: Scope) -> bool:
     path: str = scope["path"]
-    is_its_own = path.startswith(("/memories", "/import-jobs", "/translate/"))
+    is_its_own = path.startswith(_MODERNMT)
     return is_its_own or (path == "/translate" and scope["method"] == "GET")

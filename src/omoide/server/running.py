@@ -1,13 +1,16 @@
 """Listening on an address until the process is told to stop."""
 
+import atexit
 import logging
+import os
+import re
 import signal
 import socket
 import sys
 import threading
 from concurrent.futures import wait
-from contextlib import closing
-from urllib.parse import urlsplit
+from contextlib import closing, suppress
+from typing import NoReturn
 
 import uvicorn
 
@@ -19,9 +22,12 @@ from omoide.tasks.serving.service import Service
 
 logger = logging.getLogger(__name__)
 
+GRACE = 5  # seconds in which requests may end, once the server is told to stop
+_ADDRESS = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d+)?(/[^\s?#]*)?", re.IGNORECASE)
+
 
 def listen(host: str, port: int, keys: Keys, public_url: str | None) -> socket.socket:
-    if public_url and (urlsplit(public_url).scheme not in ("http", "https")):
+    if public_url and not _ADDRESS.fullmatch(public_url):
         raise InputError(f"{public_url} is no address; pass one such as https://mt.example.com.")
     if not keys and (public_url or not is_loopback(host)):
         raise InputError(
@@ -41,7 +47,25 @@ def listen(host: str, port: int, keys: Keys, public_url: str | None) -> socket.s
     return listener
 
 
-def serve(service: Service, listener: socket.socket, keys: Keys, public_url: str | None) -> None:
+def serve(
+    service: Service, listener: socket.socket, keys: Keys, public_url: str | None
+) -> NoReturn:
+    # uvicorn raises the signal again once it has stopped, and jobs must still be cleared up.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+    status = 0
+    try:
+        with closing(service), suppress(SystemExit):
+            _run(service, listener, keys, public_url)
+    except KeyboardInterrupt:
+        status = 130
+    # A model cannot be interrupted, and one that still runs would abort Python's own shutdown.
+    atexit._run_exitfuncs()
+    os._exit(status)
+
+
+def _run(service: Service, listener: socket.socket, keys: Keys, public_url: str | None) -> None:
     host, port, *_ = listener.getsockname()
     config = uvicorn.Config(
         make_app(service, keys, is_loopback(host), public_url),
@@ -50,24 +74,21 @@ def serve(service: Service, listener: socket.socket, keys: Keys, public_url: str
         lifespan="off",
         ws="none",
         server_header=False,
-        timeout_graceful_shutdown=10,
+        timeout_graceful_shutdown=GRACE,
         h11_max_incomplete_event_size=MIB,  # ModernMT and tmserver put the text in the address.
     )
-    # uvicorn raises the signal again once it has stopped, and jobs must still be cleared up.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with closing(service):
-        loading = service.warm_up()
-        address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
-        for name, workspace in service.workspaces.items():
-            served = [*map(str, workspace.pairs())]
-            served += ["documents"] * any(m.kind == "passages" for m in workspace.memories)
-            if served or workspace.memories:
-                place = f"{address}{name}/" if name else address
-                logger.info("Serving %s at %s", ", ".join(served) or "an empty memory", place)
+    loading = service.warm_up()
+    address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
+    for name, workspace in service.workspaces.items():
+        served = [*map(str, workspace.pairs())]
+        served += ["documents"] * any(m.kind == "passages" for m in workspace.memories)
+        if served or workspace.memories:
+            place = f"{address}{name}/" if name else address
+            logger.info("Serving %s at %s", ", ".join(served) or "an empty memory", place)
 
-        def tell_when_loaded() -> None:
-            wait(loading)
-            logger.info("Ready.")
+    def tell_when_loaded() -> None:
+        wait(loading)
+        logger.info("Ready.")
 
-        threading.Thread(target=tell_when_loaded, daemon=True).start()
-        uvicorn.Server(config).run([listener])
+    threading.Thread(target=tell_when_loaded, daemon=True).start()
+    uvicorn.Server(config).run([listener])

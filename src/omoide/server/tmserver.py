@@ -6,10 +6,9 @@ from starlette.convertors import PathConvertor, register_url_convertor
 
 from omoide.core.errors import InputError, LanguageError
 from omoide.server.calls import Reader, Writer
-from omoide.server.languages import tag
+from omoide.server.languages import codes_of, tag
 from omoide.server.parameters import Given
 from omoide.tasks.serving.translating import check_size
-from omoide.tasks.serving.workspace import codes_of
 
 BASES = "/tmserver", "/api/v1"
 

@@ -1,6 +1,5 @@
 """Changing what a memory or an annex holds, where a client's file or id says what to change."""
 
-import os
 from contextlib import suppress
 from itertools import permutations
 from pathlib import Path
@@ -31,8 +30,6 @@ def pairs_in(file: Path, workspace: Workspace, id: int) -> list[Languages]:
             source, target = declared_languages(file, *pair)
         except LanguageError:
             continue
-        except InputError as error:
-            raise InputError(str(error).replace(f"{file.parent}{os.sep}", "")) from None
         if source and target and fits(Languages(source, target), pair):
             found.append(pair)
     if not found:

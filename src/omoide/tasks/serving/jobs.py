@@ -21,6 +21,7 @@ from typing import Any, Literal
 
 from omoide.core.entries import Sides
 from omoide.core.errors import InputError
+from omoide.formats.files import extension
 from omoide.memory.memory import Memory
 from omoide.tasks.serving.batching import Lane
 from omoide.tasks.serving.errors import BusyError, NotFoundError
@@ -53,6 +54,12 @@ class Job:
     def input(self) -> Path:
         return self.folder / "in" / self.name
 
+    def without_folders(self, message: str) -> str:
+        """Messages name the file as it was sent, and not where it lies here."""
+        for folder in self.input.parent, self.folder:
+            message = message.replace(f"{folder}{os.sep}", "")
+        return self.owner.without_folders(message)
+
 
 class Jobs:
     def __init__(self) -> None:
@@ -61,6 +68,7 @@ class Jobs:
         self._jobs: dict[str, Job] = {}
         self._processes: set[subprocess.Popen[str]] = set()
         self._lock = threading.Lock()
+        self._is_closed = False
 
     def open(self, owner: Workspace, name: str) -> Job:
         """A job whose `input` is yet to be written. Of `name`, only a safe last part is kept."""
@@ -96,8 +104,9 @@ class Jobs:
     def start_fill(self, job: Job, stack: Stack) -> Future[Sequence[Job]]:
         choices = job.owner.choices
         # A name such as en.json states a language, so the output gets that of its own.
-        ending = "".join(job.input.suffixes[-2:] if job.name.endswith(".gz") else job.input.suffix)
-        job.output = job.folder / (stack.languages.target + ending.lower().replace(".pot", ".po"))
+        ending = {"": ".txt", ".pot": ".po"}.get(kind := extension(job.input), kind)
+        packing = ".gz" if job.name.lower().endswith(".gz") else ""
+        job.output = job.folder / f"{stack.languages.target}{ending}{packing}"
         orders = {
             "output": str(job.output),
             "memories": [str(memory.path) for memory in stack.memories],
@@ -113,8 +122,11 @@ class Jobs:
     def close(self) -> None:
         self._imports.close()
         self._fills.close()
+        with self._lock:
+            self._is_closed = True
         for process in list(self._processes):
             process.kill()  # An import is one transaction, so it leaves nothing half done.
+            process.wait()
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def _start(self, lane: Lane, job: Job, orders: dict[str, Any]) -> Future[Sequence[Job]]:
@@ -127,15 +139,8 @@ class Jobs:
     def _run(self, job: Job, orders: dict[str, Any]) -> Job:
         job.state = "running"
         try:
-            with subprocess.Popen(
-                [sys.executable, "-P", "-m", "omoide.tasks.serving.chores"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                text=True,
-                env=os.environ | {"OMP_NUM_THREADS": str(max(1, (os.cpu_count() or 1) // 2))},
-            ) as process:
+            with self._process(job) as process:
                 assert process.stdin and process.stdout
-                self._processes.add(process)
                 with process.stdin:
                     json.dump(orders | {"file": str(job.input)}, process.stdin)
                 for line in process.stdout:
@@ -148,6 +153,23 @@ class Jobs:
             job.state, job.ended = "failed" if job.error else "done", time.monotonic()
         return job
 
+    def _process(self, job: Job) -> subprocess.Popen[str]:
+        threads = max(1, (os.cpu_count() or 1) // 2)
+        with self._lock:
+            if self._is_closed:
+                raise BusyError("The server is stopping; send the file again later.")
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "omoide.tasks.serving.chores"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                text=True,
+                # Its temporary files go with the job's, even if it is killed.
+                env=os.environ | {"OMP_NUM_THREADS": str(threads), "TMPDIR": str(job.folder)},
+                start_new_session=True,  # Ctrl-C is for the server, which then ends it.
+            )
+            self._processes.add(process)
+        return process
+
     def _forget_old(self) -> None:
         ended = [(job.ended, job) for job in self._jobs.values() if job.ended]
         for place, (when, job) in enumerate(reversed(ended)):
@@ -156,10 +178,8 @@ class Jobs:
 
 
 def _note(job: Job, changes: dict[str, Any]) -> None:
-    """Messages name the file as it was sent, and not where it lies here."""
     for name, value in changes.items():
-        for folder in (job.input.parent, job.folder) if isinstance(value, str) else ():
-            value = value.replace(f"{folder}{os.sep}", "")
+        value = job.without_folders(value) if isinstance(value, str) else value
         if name == "notice":
             job.notices.append(value)
         else:

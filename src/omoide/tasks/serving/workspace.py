@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from omoide.core.entries import Entry, Kind, Languages, Sides
 from omoide.core.errors import LanguageError
@@ -10,7 +11,7 @@ from omoide.memory.annexes import Annex, Annexes, Part
 from omoide.memory.memory import Memory
 from omoide.tasks.serving.choices import Choices, fits
 from omoide.tasks.serving.errors import NotFoundError, ReadOnlyError
-from omoide.text.languages import base, compatible, normalise
+from omoide.text.languages import compatible, normalise
 
 MOST_ANNEXES = 2000
 
@@ -154,6 +155,16 @@ class Workspace:
             return self.writable(self.memory(id))
         return self.annex(id).make_memory(part, languages)
 
+    def without_folders(self, message: str) -> str:
+        """A client learns what a memory or a model is called, and not where it lies."""
+        c = self.choices
+        chosen = c.glossary, *c.models.values(), c.retriever, c.reader, c.language_model
+        paths = [*(each.path for each in self.memories), *map(Path, filter(None, chosen))]
+        for path in sorted(paths, key=lambda each: -len(each.parts)):
+            if path.is_absolute():
+                message = message.replace(str(path), path.name)
+        return message
+
     def _home(self) -> Annexes | None:
         return next((Annexes(each.path) for each in self.memories if self.is_writable(each)), None)
 
@@ -163,8 +174,3 @@ class Workspace:
             if kind == "passages" or languages[1]:
                 self._settled[memory] = known
         return known
-
-
-def codes_of(tag: str) -> list[str]:
-    """What a client may call a served language. Bare `zh` means the simplified script."""
-    return [*dict.fromkeys([tag, base(tag)])] if base(tag) != "zh" else [tag]
