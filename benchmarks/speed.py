@@ -1,57 +1,68 @@
-"""omoide with an indexed memory, against transformers' `generate` without one.
+"""omoide with an indexed memory, beside CTranslate2 and transformers without one.
 
-Both are timed from text to text, on the same sentences and threads, taking turns. Each round has
-new sentences, so that no result or search is cached. `generate` gets batches sorted by length.
+All are timed from text to text, on the same sentences and threads, taking turns, after a warm-up
+on `dev`. Each round has new sentences, so that no result or search is cached. A ratio is a
+system's time over that of the first peer; BLEU shows that each did the same work.
 """
 
 import statistics
 import time
-from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import corpora
+import peers
+import sacrebleu
 import torch
-import transformers
 
 from omoide import Translator
+from omoide.core.entries import Pair
 
-PEER_BATCH = 32
-
-
-def peer(name: str) -> Callable[[Sequence[str]], list[str]]:
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name, dtype=torch.float32)
-
-    def translate(texts: Sequence[str]) -> list[str]:
-        prompts = [f"translate English to German: {text}" for text in texts]
-        prompts.sort(key=lambda prompt: len(tokenizer(prompt).input_ids))
-        outputs = []
-        for first in range(0, len(prompts), PEER_BATCH):
-            inputs = tokenizer(
-                prompts[first : first + PEER_BATCH], padding=True, return_tensors="pt"
-            )
-            limit = 3 * inputs.input_ids.shape[1]
-            written = model.generate(**inputs, num_beams=1, max_new_tokens=limit)
-            outputs += tokenizer.batch_decode(written, skip_special_tokens=True)
-        return outputs
-
-    return translate
+WARM_UP = 24  # sentences on a CPU; a GPU, which records its graphs, gets all of `dev`
 
 
-def compare(title: str, systems: dict[str, Callable], rounds: list[list[str]]) -> None:
+@dataclass(frozen=True)
+class Case:
+    title: str
+    sentences: int
+    rounds: int
+    singly: bool = False
+    beam: int = 1
+    corpus: str | None = None  # if not the memory's own
+
+
+CASES = {
+    "singles": Case("One at a time", 100, 5, singly=True),
+    "batches": Case("In batches", 500, 2),
+    "beam": Case("Beam 4, in batches", 200, 2, beam=4),
+    "news": Case("News, one at a time", 60, 3, singly=True, corpus="ntrex"),
+}
+
+
+def compare(
+    case: Case, systems: dict[str, peers.Translate], pairs: list[Pair], warm: list[str]
+) -> None:
+    def run(translate: peers.Translate, texts: list[str]) -> list[str]:
+        return [translate([text])[0] for text in texts] if case.singly else translate(texts)
+
+    for translate in systems.values():
+        run(translate, warm[: 100 if case.singly else None])
+    rounds = [pairs[first :: case.rounds] for first in range(case.rounds)]
     seconds: dict[str, list[float]] = {name: [] for name in systems}
-    for texts in rounds:
+    outputs: dict[str, list[str]] = {name: [] for name in systems}
+    for part in rounds:
         for name, translate in systems.items():
             start = time.perf_counter()
-            translate(texts)
+            outputs[name] += run(translate, [pair.source for pair in part])
             seconds[name].append(time.perf_counter() - start)
-    count, theirs = sum(map(len, rounds)), seconds["generate"]
-    print(f"{title}: {count} sentences in {len(rounds)} rounds")
+    references, theirs = [[p.target for part in rounds for p in part]], next(iter(seconds.values()))
+    print(f"{case.title}: {len(pairs)} sentences in {len(rounds)} rounds")
     for name, times in seconds.items():
-        ratios = [peer / ours for peer, ours in zip(theirs, times, strict=True)]
+        ratios = [ours / peer for peer, ours in zip(theirs, times, strict=True)]
         print(
-            f"  {name:20}{1000 * sum(times) / count:7.1f} ms a sentence  "
-            f"{sum(theirs) / sum(times):5.2f}×  (by round: {min(ratios):.2f} to {max(ratios):.2f}, "
-            f"median {statistics.median(ratios):.2f})",
+            f"  {name:20}{1000 * sum(times) / len(pairs):7.1f} ms a sentence  "
+            f"{sum(times) / sum(theirs):5.2f}  (by round: {min(ratios):.2f} to {max(ratios):.2f}, "
+            f"median {statistics.median(ratios):.2f})  "
+            f"BLEU {sacrebleu.corpus_bleu(outputs[name], references).score:.1f}",
             flush=True,
         )
 
@@ -61,39 +72,36 @@ def main() -> None:
     parser.add_argument("--corpus", default="postgres-en-de")
     parser.add_argument("--split", default="test")
     parser.add_argument("--model", default=corpora.SMALL_MODEL)
-    parser.add_argument("--singles", type=int, default=100, help="sentences, one at a time")
-    arguments = parser.parse_args()
-    memory = corpora.memory(arguments.data, arguments.corpus)
-    texts = [
-        pair.source for pair in corpora.pairs(arguments.data, arguments.corpus, arguments.split)
-    ]
-    assert not any(memory.lookup(text) for text in texts), "an exact match would cost nothing"
-    generate = peer(arguments.model)
-    print(f"{arguments.model}, {torch.get_num_threads()} threads")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument(
+        "--peers",
+        nargs="+",
+        choices=("ctranslate2", "generate"),
+        default=["ctranslate2", "generate"],
+    )
+    parser.add_argument("--share", type=float, default=1, help="of each case's sentences")
+    args = parser.parse_args()
+    memory = corpora.memory(args.data, args.corpus)
+    print(f"{args.model} on {args.device}, {torch.get_num_threads()} threads")
 
-    def ready(*memories, **options) -> Translator:
-        translator = Translator(
-            memories, languages=corpora.LANGUAGES, model=arguments.model, **options
-        )
+    def ours(*memories, beam: int) -> peers.Translate:
+        options = {"model": args.model, "device": args.device, "beam": beam}
+        translator = Translator(memories, languages=corpora.LANGUAGES, **options)
         translator.index()
-        translator.translate("The first sentence warms the engine up.")
-        return translator
+        return lambda texts: [each.text for each in translator.translate_many(texts)]
 
-    def singly(translate: Callable) -> Callable:
-        return lambda texts: [translate([text]) for text in texts]
-
-    generate(["The first sentence warms the engine up."])
-    systems = {
-        "generate": generate,
-        "omoide": ready(memory).translate_many,
-        "omoide, no drafts": ready(memory, drafts=False).translate_many,
-        "omoide, no memory": ready().translate_many,
-    }
-    rounds = [texts[first : arguments.singles : 5] for first in range(5)]
-    compare("One at a time", {name: singly(each) for name, each in systems.items()}, rounds)
-    del systems["omoide, no drafts"]
-    systems["omoide"] = ready(memory).translate_many  # It has not searched for these yet.
-    compare("In batches", systems, [texts[0::2], texts[1::2]])
+    for case in map(CASES.get, args.cases):
+        corpus, other = case.corpus or args.corpus, "dev" if args.split == "test" else "test"
+        pairs = corpora.pairs(args.data, corpus, args.split)[: round(case.sentences * args.share)]
+        assert not any(memory.lookup(p.source) for p in pairs), "an exact match would cost nothing"
+        warm = [pair.source for pair in corpora.pairs(args.data, corpus, other)]
+        systems = {
+            name: getattr(peers, name)(args.model, args.device, case.beam) for name in args.peers
+        }
+        systems["omoide"] = ours(memory, beam=case.beam)
+        systems["omoide, no memory"] = ours(beam=case.beam)
+        compare(case, systems, pairs, warm[: WARM_UP if args.device == "cpu" else None])
 
 
 if __name__ == "__main__":

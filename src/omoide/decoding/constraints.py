@@ -73,11 +73,9 @@ class OneLine:
         if output.shape[1] == 0:
             scores.log_probs.index_fill_(-1, self._breaks, -torch.inf)
             return
-        rows, positions = (
-            torch.isin(output[:, -scores.log_probs.shape[1] :], self._breaks).nonzero().T
-        )
-        scores.log_probs[rows, positions] = -torch.inf
-        scores.log_probs[rows, positions, self._end] = 0
+        is_over = (output[:, -scores.log_probs.shape[1] :, None] == self._breaks).any(-1)
+        scores.log_probs.masked_fill_(is_over[..., None], -torch.inf)
+        scores.log_probs[..., self._end].masked_fill_(is_over, 0)
 
 
 class Demanded:

@@ -116,13 +116,14 @@ class Parts(Protocol):
 
 
 class Saved:
-    """A checkpoint. With no engine named, a CPU gets ONNX Runtime and other devices PyTorch."""
+    """A checkpoint. With no engine named, a CPU gets int8, and CUDA half precision, if it can."""
 
     def __init__(self, name: str, engine: str | None, device: str | None, key: str | None) -> None:
         self._checkpoint = find_checkpoint(name)
         self.name, self.digest, self.key = name, self._checkpoint.digest, key
         self._wants_onnx = device in (None, "cpu") and engine != "torch" and key is None
         self._device = device or "cpu"
+        self._wants_half = self._device.startswith("cuda") and engine is None and key is None
         self._described = made_once(self._checkpoint.prepared / "text", self._describe)
         self.card = Card.load(self._described / "card.json")
 
@@ -136,8 +137,14 @@ class Saved:
             graphs = made_once(self._checkpoint.prepared / "int8", self._convert)
             kind = OnnxCausal if self.card.causal else OnnxSeq2Seq
             return kind(graphs, torch.get_num_threads())
-        from omoide.models.torch_engine import TorchEngine
+        from omoide.models.torch_engine import TorchEngine, moved
 
+        if self._wants_half and self.card.convertible and not self.card.causal:
+            from omoide.models.families import read_blueprint
+            from omoide.models.half_engine import HalfEngine
+
+            device = moved(torch.empty(0), self._device).device
+            return HalfEngine(read_blueprint(self._network), device)
         if self._wants_onnx:
             logger.warning(
                 "The int8 engine does not cover this %s model, so %s runs on PyTorch.",

@@ -26,6 +26,13 @@ def end_to_end(rows: Tensor, count: int, axis: int) -> Tensor:
     return grouped.movedim(1, axis).flatten(axis, axis + 1).contiguous()
 
 
+def wide_product(rows: Tensor, others: Tensor) -> Tensor:
+    """[b, m, d] by [b, n, d] → [b, m, n], in the precision of `others`, but summed in float32."""
+    if others.is_cuda and others.dtype != torch.float32:
+        return torch.bmm(rows.to(others.dtype), others.mT, out_dtype=torch.float32)
+    return torch.bmm(rows.float(), others.float().mT)
+
+
 def best_columns(scores: Tensor) -> Tensor:
     """The argmax of the last axis. On a CPU numpy's is vectorised, and torch's is not."""
     if scores.is_cpu:

@@ -17,31 +17,28 @@ States = NDArray[np.float16]  # [keys, dimensions]
 
 @dataclass(frozen=True)
 class Datastore:
-    """A row for each target token: which entry it belongs to, and where."""
+    """A row for each target token: which entry it belongs to, and where. It stays on the host."""
 
     entries: Sequence[Entry]
-    starts: Tensor  # [entries + 1], the first row of each entry
-    owners: Tensor  # [keys]
-    tokens: Tensor  # [keys]
+    starts: NDArray[np.int64]  # [entries + 1], the first row of each entry
+    owners: NDArray[np.int64]  # [keys]
+    tokens: NDArray[np.int64]  # [keys]
 
     @classmethod
-    def of(
-        cls, entries: Sequence[Entry], tokens: Sequence[np.ndarray], device: torch.device
-    ) -> "Datastore":
+    def of(cls, entries: Sequence[Entry], tokens: Sequence[np.ndarray]) -> "Datastore":
         lengths = [len(each) for each in tokens]
-        columns = (
-            np.cumsum([0, *lengths]),
-            np.repeat(np.arange(len(lengths)), lengths),
-            np.concatenate(tokens),
+        owners = np.repeat(np.arange(len(lengths)), lengths)
+        return cls(
+            entries, np.cumsum([0, *lengths]), owners, np.concatenate(tokens, dtype=np.int64)
         )
-        return cls(entries, *(torch.from_numpy(each).long().to(device) for each in columns))
 
     def entry(self, key: int) -> Entry:
         return self.entries[int(self.owners[key])]
 
     def continuation(self, key: int, length: int) -> list[int]:
         end = int(self.starts[self.owners[key] + 1])
-        return self.tokens[key + 1 : min(key + 1 + length, end)].tolist()
+        following: list[int] = self.tokens[key + 1 : min(key + 1 + length, end)].tolist()
+        return following
 
 
 class KeyMatrix:

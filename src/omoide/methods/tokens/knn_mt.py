@@ -60,6 +60,7 @@ def _settings_name(resources: Resources) -> str:
 @dataclass(frozen=True)
 class WholeStore:
     table: Datastore
+    tokens: Tensor  # the table's, on the device
     parts: Sequence[KeyMatrix]
     threads: int
 
@@ -70,7 +71,7 @@ class WholeStore:
         distances, keys = (
             torch.cat(each).view(*states.shape[:2], k) for each in zip(*found, strict=True)
         )
-        return Neighbours(keys, self.table.tokens[keys], distances)
+        return Neighbours(keys, self.tokens[keys], distances)
 
     @cached_property
     def typical_distance(self) -> float:
@@ -135,7 +136,8 @@ class KnnMixer:
                     advance(len(chunk))
         if not parts:
             return None
-        return WholeStore(Datastore.of(entries, tokens, device), parts, self._threads)
+        table = Datastore.of(entries, tokens)
+        return WholeStore(table, torch.from_numpy(table.tokens).to(device), parts, self._threads)
 
 
 @dataclass(frozen=True)

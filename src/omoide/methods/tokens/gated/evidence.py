@@ -6,6 +6,7 @@ distance to all of its keys, and the rest are probabilities, counts and comparis
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,13 +15,27 @@ from torch import Tensor
 from omoide.core.seams import Neighbours, Prediction
 from omoide.methods.tokens.gated.facts import FLOOR, Examples, facts_of
 from omoide.models.model import Model
+from omoide.models.replay import rounded
 from omoide.models.tensors import best_columns, padded, side_by_side
-from omoide.search.datastore import Datastore, KeyMatrix
+from omoide.search.datastore import Datastore
+from omoide.search.own_keys import own_keys
 
 NEIGHBOURS = 16
 CONTEXT = 6  # tokens before a neighbour that are compared with the output's last
 FEATURES = 47
-_BEFORE_START = -1
+BEFORE_START = -1
+_NO_TOKEN = -2
+
+
+class Found(NamedTuple):
+    """A step's neighbours, with all that is on record of them. Each has a row for each path."""
+
+    distances: Tensor  # [rows, n, k]
+    typical: Tensor  # [rows, n, 1], the mean distance to all keys
+    places: Tensor  # [rows, n, k]
+    facts: Tensor  # [rows, n, k, facts]
+    marks: Tensor  # [rows, n, k, 4 + CONTEXT], as `_marks` lists them
+    sources: Tensor  # [rows, length], the input's tokens
 
 
 @dataclass(frozen=True)
@@ -37,111 +52,110 @@ class Evidence:
     def __init__(self, model: Model, inputs: Sequence[Examples]) -> None:
         self._model = model
         device = model.engine.device
-        hits = [hit for each in inputs for hit in each.hits]
-        keys = [keys for each in inputs for keys in each.keys]
-        self.store = Datastore.of([hit.entry for hit in hits], [k.tokens for k in keys], device)
-        self._matrices = [
-            KeyMatrix([k.states for k in each.keys], device) if each.keys else None
-            for each in inputs
-        ]
-        sizes = [len(matrix or ()) for matrix in self._matrices]
+        entries = [hit.entry for each in inputs for hit in each.hits]
+        self.store = Datastore.of(entries, [keys.tokens for each in inputs for keys in each.keys])
+        self._keys = own_keys([[keys.states for keys in each.keys] for each in inputs], device)
+        sizes = [sum(len(keys.tokens) for keys in each.keys) for each in inputs]
         self._firsts = torch.tensor(np.cumsum([0, *sizes[:-1]]), device=device)
-        self._sources = padded([each.source or [-2] for each in inputs], -2, device)
-        self._ranks = torch.tensor([hit.rank for hit in hits], device=device)[self.store.owners]
-        self._numerals = torch.tensor(model.tokenizer.numerals, dtype=torch.int64, device=device)
-        # A stand-in's number tells its role, which the entry knows better than the model.
-        in_stand_in = torch.isin(
-            self.store.tokens, self._numerals.new_tensor(model.tokenizer.percent_signs)
-        ).roll(1)
-        self._is_numeral = torch.isin(self.store.tokens, self._numerals) & ~in_stand_in
-        self._favourites = _tensor([k.favourites for k in keys], device).long()
-        self._facts = _tensor(
-            [facts_of(each, model.card.end) for each in inputs if each.keys], device
-        )
-
-        rows = torch.arange(len(self.store.tokens), device=device)[:, None]
-        earlier = rows - torch.arange(1, CONTEXT + 1, device=device)
-        inside = earlier >= self.store.starts[self.store.owners][:, None]
-        self._contexts = self.store.tokens[earlier.clamp(min=0)].where(inside, _BEFORE_START)
+        blank = [_NO_TOKEN] * rounded(max(1, *(len(each.source) for each in inputs)), device)
+        self._sources = padded([*(each.source for each in inputs), blank], _NO_TOKEN, device)
+        facts = np.concatenate([facts_of(each, model.card.end) for each in inputs if each.keys])
+        self._facts = torch.from_numpy(facts).to(device)
+        self._marks = torch.from_numpy(_marks(model, inputs, self.store)).to(device)
+        self._by_row: tuple[object, Tensor, Tensor] | None = None
 
     def observe(self, prediction: Prediction, output: Tensor, inputs: Sequence[int]) -> Observation:
-        """Search, and describe the neighbours. The rows divide evenly among `inputs`."""
-        rows, n, _ = prediction.states.shape
-        numbers = torch.tensor(inputs, device=output.device).repeat_interleave(rows // len(inputs))
-        distances, places, typical = self._search(prediction.states, inputs)
-        present = distances.isfinite()
-        places = (places + self._firsts[numbers, None, None]).where(present, 0)
-        tokens = self._with_models_numerals(prediction.log_probs, places)
-        facts = self._facts[places]
-        features = torch.cat(
-            [
-                facts,
-                _closeness((distances / typical).clamp(max=2), tokens, facts[..., 0], present),
-                self._model_views(prediction.log_probs, tokens, places, facts[..., 1]),
-                _fit_with_output(
-                    output, n, tokens, self._contexts[places], self._sources[numbers], facts[..., 2]
-                ),
-            ],
-            dim=-1,
-        )
-        return Observation(
-            Neighbours(places, tokens, distances), features, present, self._ranks[places]
-        )
+        found = self.find(prediction.states, inputs)
+        return Describer(self._model).describe(prediction.log_probs, output, found)
 
-    def _with_models_numerals(self, log_probs: Tensor, places: Tensor) -> Tensor:
-        """The neighbours' tokens. An entry says where a number stands, and the model says which."""
-        tokens, is_numeral = self.store.tokens[places], self._is_numeral[places]
-        if not is_numeral.any():
-            return tokens
-        likeliest = self._numerals[best_columns(log_probs.index_select(-1, self._numerals))]
-        return likeliest[..., None].where(is_numeral, tokens)
-
-    def _search(self, states: Tensor, inputs: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
-        """The nearest keys' distances and places, and the mean distance to all keys."""
+    def find(self, states: Tensor, inputs: Sequence[int]) -> Found:
+        """The rows divide evenly among `inputs`."""
         queries = states.reshape(len(inputs), -1, states.shape[-1])
-        nearest = queries.new_full((*queries.shape[:2], NEIGHBOURS), torch.inf)
-        places = torch.zeros_like(nearest, dtype=torch.int64)
-        mean = queries.new_zeros(*queries.shape[:2], 1)
-        for group, number in enumerate(inputs):
-            if matrix := self._matrices[number]:
-                k = min(NEIGHBOURS, len(matrix))
-                distances = matrix.distances(queries[group])
-                nearest[group, :, :k], places[group, :, :k] = distances.topk(k, largest=False)
-                mean[group] = distances.mean(1, keepdim=True)
-        norms = queries.square().sum(-1, keepdim=True)
-        shape = *states.shape[:2], -1
-        return (
-            (nearest + norms).clamp(min=0).view(shape),
-            places.view(shape),
-            (mean + norms).clamp(min=1e-6).view(shape),
+        nearest, places, mean = (
+            each.view(*states.shape[:2], -1)
+            for each in self._keys.nearest(queries, inputs, NEIGHBOURS)
+        )
+        if self._by_row is None or self._by_row[0] != (len(states), *inputs):
+            numbers = torch.tensor(
+                np.repeat(inputs, len(states) // len(inputs)), device=mean.device
+            )
+            firsts = self._firsts[numbers, None, None]
+            self._by_row = (len(states), *inputs), firsts, self._sources[numbers]
+        _, firsts, sources = self._by_row
+        norms = states.square().sum(-1, keepdim=True)
+        places = (places + firsts).where(nearest < torch.inf, 0)
+        return Found(
+            (nearest + norms).clamp(min=0),
+            (mean + norms).clamp(min=1e-6),
+            places,
+            self._facts[places],
+            self._marks[places],
+            sources,
         )
 
-    def _model_views(
-        self, log_probs: Tensor, tokens: Tensor, places: Tensor, then: Tensor
-    ) -> Tensor:
-        """What the model thinks here, beside what it thought at the neighbour's place.
 
-        A token that it doubted there as well is the team's own choice of words. One that it
-        expected there and doubts here translates something that this input does not have.
-        """
-        favourite = best_columns(log_probs)[..., None]
-        favourite_then = self._favourites[places]
-        readable = self._model.readable(tokens)
-        columns = torch.cat([favourite, readable, favourite_then], dim=-1)
-        sizes = [1, NEIGHBOURS, NEIGHBOURS]
-        best, now, rival = (log_probs.gather(-1, columns).clamp(min=FLOOR) / 5).split(sizes, -1)
-        return side_by_side(
-            now,
-            (5 * now).exp(),
-            best,
-            (5 * best).exp(),
-            rival,
-            now - then,
-            (now - then).abs(),
-            readable == favourite,
-            favourite_then == favourite,
-            favourite_then == readable,
-        )
+def _marks(model: Model, inputs: Sequence[Examples], store: Datastore) -> np.ndarray:
+    """For each key: its token; the model's favourite there; whether it is a numeral; its memory's
+    rank; and the tokens before it, latest first."""
+    tokens, tokenizer = store.tokens, model.tokenizer
+    favourites = np.concatenate([keys.favourites for each in inputs for keys in each.keys])
+    # A stand-in's number tells its role, which the entry knows better than the model.
+    in_stand_in = np.roll(np.isin(tokens, tokenizer.percent_signs), 1)
+    is_numeral = np.isin(tokens, tokenizer.numerals) & ~in_stand_in
+    ranks = np.array([hit.rank for each in inputs for hit in each.hits])[store.owners]
+    earlier = np.arange(len(tokens))[:, None] - np.arange(1, CONTEXT + 1)
+    inside = earlier >= store.starts[store.owners, None]
+    contexts = np.where(inside, tokens[earlier.clip(0)], BEFORE_START)
+    return np.column_stack([tokens, favourites, is_numeral, ranks, contexts])
+
+
+class Describer:
+    """The features of a step. No shape depends on a value, and nothing is read from the device."""
+
+    def __init__(self, model: Model) -> None:
+        self._readable = model.readable
+        numerals = model.tokenizer.numerals or [model.card.end]
+        self._numerals = torch.tensor(numerals, device=model.engine.device)
+
+    def describe(self, log_probs: Tensor, output: Tensor, found: Found) -> Observation:
+        facts, present = found.facts, found.distances < torch.inf
+        tokens, favourites, is_numeral, ranks = found.marks[..., :4].unbind(-1)
+        # An entry says where a number stands, and the model says which.
+        likeliest = self._numerals[best_columns(log_probs.index_select(-1, self._numerals))]
+        tokens = likeliest[..., None].where(is_numeral > 0, tokens)
+        relative = (found.distances / found.typical).clamp(max=2)
+        features = [
+            facts,
+            _closeness(relative, tokens, facts[..., 0], present),
+            _model_views(log_probs, self._readable(tokens), favourites, facts[..., 1]),
+            _fit_with_output(output, tokens, found.marks[..., 4:], found.sources, facts[..., 2]),
+        ]
+        neighbours = Neighbours(found.places, tokens, found.distances)
+        return Observation(neighbours, torch.cat(features, dim=-1), present, ranks)
+
+
+def _model_views(log_probs: Tensor, tokens: Tensor, favourite_then: Tensor, then: Tensor) -> Tensor:
+    """What the model thinks here, beside what it thought at the neighbour's place.
+
+    A token that it doubted there as well is the team's own choice of words. One that it
+    expected there and doubts here translates something that this input does not have.
+    """
+    favourite = best_columns(log_probs)[..., None]
+    columns = torch.cat([favourite, tokens, favourite_then], dim=-1)
+    sizes = [1, NEIGHBOURS, NEIGHBOURS]
+    best, now, rival = (log_probs.gather(-1, columns).clamp(min=FLOOR) / 5).split(sizes, -1)
+    return side_by_side(
+        now,
+        (5 * now).exp(),
+        best,
+        (5 * best).exp(),
+        rival,
+        now - then,
+        (now - then).abs(),
+        tokens == favourite,
+        favourite_then == favourite,
+        favourite_then == tokens,
+    )
 
 
 def _closeness(relative: Tensor, tokens: Tensor, fuzzy: Tensor, present: Tensor) -> Tensor:
@@ -159,20 +173,21 @@ def _closeness(relative: Tensor, tokens: Tensor, fuzzy: Tensor, present: Tensor)
 
 
 def _fit_with_output(
-    output: Tensor, n: int, tokens: Tensor, contexts: Tensor, sources: Tensor, progress_then: Tensor
+    output: Tensor, tokens: Tensor, contexts: Tensor, sources: Tensor, progress_then: Tensor
 ) -> Tensor:
     """Whether a neighbour continues the output so far, repeats it, or is due by now."""
-    length = output.shape[1]
-    lengths = torch.arange(length - n + 1, length + 1, device=output.device)  # at each position
-    extended = torch.nn.functional.pad(output, (CONTEXT, 0), value=_BEFORE_START)
+    length, n = output.shape[1], tokens.shape[1]
+    ends = torch.arange(length - n + 1, length + 1, device=output.device)  # at each position
+    extended = torch.nn.functional.pad(output, (CONTEXT, 0), value=BEFORE_START)
     recent = extended.unfold(1, CONTEXT, 1)[:, -n:].flip(-1)  # [rows, n, CONTEXT], latest first
     continues = (contexts == recent[:, :, None]).cumprod(-1)
 
-    written = torch.arange(length, device=output.device) < lengths[:, None]  # [n, length]
+    written = torch.arange(length, device=output.device) < ends[:, None]  # [n, length]
     before = (tokens[..., None] == output[:, None, None]) & written[:, None]
     after_the_same = extended[:, None, CONTEXT - 1 : -1] == recent[..., :1]  # [rows, n, length]
     uses = before.sum(-1)
-    progress = lengths[:, None] / ((sources >= 0).sum(-1)[:, None, None] + 3)
+    lengths = ends - (output < 0).sum(1, keepdim=True)  # without the padding on the left
+    progress = lengths[..., None] / ((sources >= 0).sum(-1)[:, None, None] + 3)
     return side_by_side(
         *continues[..., :3].unbind(-1),
         continues.sum(-1) / CONTEXT,
@@ -182,7 +197,3 @@ def _fit_with_output(
         progress.clamp(max=3),
         (progress - progress_then).abs().clamp(max=2),
     )
-
-
-def _tensor(parts: Sequence[np.ndarray], device: torch.device) -> Tensor:
-    return torch.from_numpy(np.concatenate(parts)).to(device)

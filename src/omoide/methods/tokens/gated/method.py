@@ -6,17 +6,26 @@ spirit of Zheng et al. (2021). A step's cost does not grow with the memory.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from torch import Tensor
+from torch.nn.functional import pad
 
 from omoide.core.entries import Entry
-from omoide.core.seams import Prediction, Query, Scores
+from omoide.core.seams import Neighbours, Prediction, Query, Scores
 from omoide.methods.resources import Resources
-from omoide.methods.tokens.gated.evidence import Evidence
+from omoide.methods.tokens.gated.evidence import (
+    BEFORE_START,
+    NEIGHBOURS,
+    Describer,
+    Evidence,
+    Found,
+)
 from omoide.methods.tokens.gated.facts import Examples
 from omoide.methods.tokens.gated.gate import SHIPPED, Gate
 from omoide.methods.tokens.interpolation import interpolate
+from omoide.models.replay import MOST_POSITIONS, Replayed, rounded
 
 PRIORITY = 3.0  # what a neighbour's logit loses for each memory that stands before its own
 # Added to λ's logit. Training hedges against being wrong, which is worth nothing to an argmax.
@@ -31,20 +40,34 @@ class Gated:
     gate: Path = SHIPPED
 
     def mixer(self, resources: Resources) -> "GatedMixer":
-        return GatedMixer(resources, Gate.load(self.gate).to(resources.model.engine.device))
+        gate = Gate.load(self.gate).to(resources.model.engine.device)
+        return GatedMixer(resources, Replayed(partial(mix, Describer(resources.model), gate)))
+
+
+def mix(
+    describer: Describer, gate: Gate, log_probs: Tensor, output: Tensor, *found: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The mixed log-probabilities, and each neighbour's token and the probability that it gave."""
+    seen = describer.describe(log_probs, output, Found(*found))
+    shares, trust = gate(seen.features, seen.present, -PRIORITY * seen.ranks)
+    # Some probability stays with the model, so that a constraint always leaves a way on.
+    bold = (trust + BOLDNESS).sigmoid().clamp(max=0.9999)
+    trust = bold.where(trust.sigmoid() >= LEAST_TRUST, 0)
+    mixed = interpolate(log_probs, seen.neighbours, shares, trust)
+    return mixed.log_probs, seen.neighbours.tokens, shares * trust
 
 
 @dataclass(frozen=True)
 class GatedMixer:
     resources: Resources
-    gate: Gate
+    mix: Replayed
 
     def start(self, queries: Sequence[Query]) -> "GatedMixing | None":
         examples = gather_examples(self.resources, queries)
         if not any(each.keys for each in examples):
             return None
         evidence = Evidence(self.resources.model, examples)
-        return GatedMixing(evidence, self.gate, list(range(len(queries))))
+        return GatedMixing(evidence, self.mix, list(range(len(queries))))
 
     def prepare(self) -> int:
         return self.resources.make_keys()
@@ -63,17 +86,19 @@ def gather_examples(resources: Resources, queries: Sequence[Query]) -> list[Exam
 @dataclass
 class GatedMixing:
     evidence: Evidence
-    gate: Gate
+    mix: Replayed
     inputs: list[int]  # those that still have rows
     width: int = 1
 
     def step(self, prediction: Prediction, output: Tensor) -> Scores:
-        seen = self.evidence.observe(prediction, output, self.inputs)
-        shares, trust = self.gate(seen.features, seen.present, -PRIORITY * seen.ranks)
-        # Some probability stays with the model, so that a constraint always leaves a way on.
-        bold = (trust + BOLDNESS).sigmoid().clamp(max=0.9999)
-        trust = bold.where(trust.sigmoid() >= LEAST_TRUST, 0)
-        return interpolate(prediction.log_probs, seen.neighbours, shares, trust)
+        found = self.evidence.find(prediction.states, self.inputs)
+        spare = rounded(output.shape[1], output.device) - output.shape[1]
+        given = prediction.log_probs, pad(output, (spare, 0), value=BEFORE_START), *found
+        is_short = prediction.states.shape[1] <= MOST_POSITIONS
+        results = self.mix(len(self.inputs), *given) if is_short else self.mix.function(*given)
+        log_probs, tokens, weights = results
+        neighbours = Neighbours(found.places, tokens, found.distances)
+        return Scores(log_probs, neighbours, weights, spare_columns=NEIGHBOURS)
 
     def read(self, states: Tensor) -> None:
         """Earlier states are of no use."""
