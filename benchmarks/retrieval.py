@@ -6,22 +6,20 @@ Times are of one warm search for ten hits. `--split train` is for tuning: it tak
 and JSQuAD's `valid`, and leaves out XQuAD, which has only a test set.
 """
 
-import gzip
-import json
 import time
-import unicodedata
 
 import corpora
 import numpy as np
-import regex
+import squad
 
 import omoide
 from omoide.cli.display import print_table, progress
 from omoide.methods.catalogue import DEFAULT_SEARCH, with_options
+from omoide.search import vectors
 from omoide.search.documents import document
 from omoide.tasks.beir import read_collection
 from omoide.tasks.evaluate_search import evaluate_search
-from omoide.text.terms import UNSPACED
+from omoide.text.answers import holds_answer
 
 PASSAGES = {
     "scifact": "scifact/corpus",
@@ -33,20 +31,13 @@ QUESTIONS = {
     "test": {"jsquad": "jsquad/test", "xquad-de": "xquad/test.de", "xquad-en": "xquad/test.en"},
     "train": {"jsquad": "jsquad/valid"},
 }
-# DPR's tokens, except that a script without spaces has one for each character.
-_TOKEN = regex.compile(rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+|[^\p{{Z}}\p{{C}}]", regex.V1)
-
-
-def tokens(text: str) -> str:
-    return f" {' '.join(_TOKEN.findall(unicodedata.normalize('NFD', text).lower()))} "
 
 
 def top_five(searcher: omoide.Searcher, questions: list[dict]) -> list[str]:
     answered = own = 0
     results = searcher.search_many([each["question"] for each in questions], 5)
     for question, result in zip(questions, results, strict=True):
-        texts = (tokens(document(hit.entry)) for hit in result.hits)
-        answered += any(tokens(answer) in text for text in texts for answer in question["answers"])
+        answered += any(holds_answer(document(h.entry), question["answers"]) for h in result.hits)
         own += any(hit.entry.name == question["passage_id"] for hit in result.hits)
     return [f"{100 * count / len(questions):.1f}" for count in (answered, own)]
 
@@ -71,17 +62,21 @@ def main() -> None:
     parser.add_argument("--retriever")
     parser.add_argument("--rerank", nargs="?", const=True, metavar="MODEL")
     parser.add_argument("--engine")
+    parser.add_argument("--device")
+    parser.add_argument("--faiss", action="store_true", help="search as in a large memory")
     parser.add_argument("--timed", type=int, default=100, help="how many searches to time")
     args = parser.parse_args()
     shared = {"retriever": args.retriever, "rerank": args.rerank, "engine": args.engine}
+    shared["device"] = args.device
+    if args.faiss:
+        vectors.LARGEST_EXACT = 0
 
     for corpus in args.corpora:
         if corpus == "scifact":
             collection = read_collection(args.data / corpus, args.split)
             queries, heads = list(collection.queries.values()), ["nDCG@10", "recall@100", "MRR"]
         elif name := QUESTIONS[args.split].get(corpus):
-            with gzip.open(args.data / f"{name}.jsonl.gz", "rt", encoding="utf-8") as file:
-                questions = [json.loads(line) for line in file]
+            questions = squad.records(args.data, name)
             queries, heads = [q["question"] for q in questions], ["top-5 answer", "top-5 passage"]
         else:
             continue
