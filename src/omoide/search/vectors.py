@@ -1,6 +1,7 @@
 """A vector for each entry, and the search for the largest dot products."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,13 +10,16 @@ from omoide.core.progress import Progress
 from omoide.core.ranking import Ranking
 from omoide.memory.key_log import KeyLog, Logged
 from omoide.memory.memory import Memory
-from omoide.models.encoders.reader import Floats
+from omoide.models.encoders.reader import Floats, Ids
 from omoide.models.encoders.sentences import SentenceEncoder
 from omoide.search.documents import documents
 from omoide.search.logged_texts import LoggedTexts
 
 LARGEST_EXACT = 100_000  # vectors
 _QUERIES = 64  # scored at once
+
+States = NDArray[np.float16]
+Checksum = Callable[[int], int]  # of that many first rows
 
 
 class Vectors(LoggedTexts):
@@ -34,19 +38,28 @@ class Vectors(LoggedTexts):
         rows = zip(texts, vectors.astype(np.float16), strict=True)
         return [Logged.of(digest, [0], vector[None]) for digest, vector in rows]
 
-    def table(self, progress: Progress) -> "ExactTable | QuantisedTable":
+    def table(self, progress: Progress) -> "Table":
         logged, owners = self.complete(progress)
+        return self.table_of(logged.states, owners, logged.checksum, "ivf-pq", progress)
+
+    def table_of(
+        self, states: States, owners: Ids, checksum: Checksum, name: str, progress: Progress
+    ) -> "Table":
+        """Any Faiss index is kept under `name`, as long as the checksum of its rows holds."""
         # Among unit vectors alone, the nearest have the largest dot products.
         if np.count_nonzero(owners) > LARGEST_EXACT and self._encoder.recipe.is_cosine:
-            name = f"{self._encoder.fingerprint}/ivf-pq"
-            return QuantisedTable(logged, owners, self._memory, name, progress)
-        return ExactTable(logged, owners)
+            from omoide.search.quantised import current_index
+
+            name = f"{self._encoder.fingerprint}/{name}"
+            index = current_index(states, checksum, self._memory.derived, name, progress)
+            return QuantisedTable(states, owners, index)
+        return ExactTable(states, owners)
 
 
 class ExactTable:
-    def __init__(self, logged: Logged, owners: NDArray[np.int64]) -> None:
+    def __init__(self, states: States, owners: Ids) -> None:
         live = np.flatnonzero(owners)
-        self._ids, self._vectors = owners[live], logged.states[live].astype(np.float32)
+        self._ids, self._vectors = owners[live], states[live].astype(np.float32)
 
     def rank(self, queries: Floats, k: int) -> list[Ranking]:
         if not len(self._ids):
@@ -56,18 +69,10 @@ class ExactTable:
 
 
 class QuantisedTable:
-    def __init__(
-        self,
-        logged: Logged,
-        owners: NDArray[np.int64],
-        memory: Memory,
-        name: str,
-        progress: Progress,
-    ) -> None:
-        from omoide.search.quantised import QuantisedSearch, current_index
+    def __init__(self, states: States, owners: Ids, index: Any) -> None:
+        from omoide.search.quantised import QuantisedSearch
 
-        index = current_index(logged.states, logged.checksum, memory.derived, name, progress)
-        self._search, self._owners = QuantisedSearch(logged.states, owners > 0, index), owners
+        self._search, self._owners = QuantisedSearch(states, owners > 0, index), owners
 
     def rank(self, queries: Floats, k: int) -> list[Ranking]:
         import torch
@@ -77,7 +82,10 @@ class QuantisedTable:
         return [_best(self._owners[r[s > -np.inf]], s[s > -np.inf], k) for r, s in found]
 
 
-def _best(ids: NDArray[np.int64], scores: Floats, k: int) -> Ranking:
+Table = ExactTable | QuantisedTable
+
+
+def _best(ids: Ids, scores: Floats, k: int) -> Ranking:
     if k < len(scores):
         contenders = scores >= np.partition(scores, -k)[-k]
         ids, scores = ids[contenders], scores[contenders]

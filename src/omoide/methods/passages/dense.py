@@ -5,7 +5,7 @@ with one encoder for both sides, as in Reimers and Gurevych (2019).
 """
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from omoide.core.errors import InputError
@@ -15,7 +15,9 @@ from omoide.methods.passages.setup import Setup
 from omoide.models.defaults import DEFAULT_ENCODER
 from omoide.models.encoders.recipe import POOLINGS
 from omoide.models.encoders.sentences import SentenceEncoder
-from omoide.search.vectors import ExactTable, QuantisedTable, Vectors
+from omoide.search.vectors import Vectors
+
+Search = Callable[[Sequence[str], int], list[Ranking]]  # of a memory as it was at one time
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Dense:
             raise InputError(f"The pooling is {self.pooling!r}; choose from {', '.join(POOLINGS)}.")
 
     def ranker(self, memory: Memory, setup: Setup) -> "DenseRanker":
+        return DenseRanker(memory, self.encoder(setup), setup)
+
+    def encoder(self, setup: Setup) -> SentenceEncoder:
         changes = {
             "poolings": self.pooling and [self.pooling],
             "query_prefix": _spaced(self.query_prefix),
@@ -38,8 +43,7 @@ class Dense:
         }
         given = {name: value for name, value in changes.items() if value is not None}
         name = setup.retriever or DEFAULT_ENCODER
-        encoder = SentenceEncoder(name, setup.engine, setup.device, **given)
-        return DenseRanker(memory, encoder, setup)
+        return SentenceEncoder(name, setup.engine, setup.device, **given)
 
 
 def _spaced(prefix: str | None) -> str | None:
@@ -52,23 +56,26 @@ class DenseRanker:
         self._memory, self._encoder, self._progress = memory, encoder, setup.progress
         self._vectors = Vectors(memory, encoder)
         self._lock = threading.Lock()
-        self._loaded: tuple[object, ExactTable | QuantisedTable] | None = None
+        self._loaded: tuple[object, Search] | None = None
 
     def rank(self, queries: Sequence[str], k: int) -> list[Ranking]:
         # A blank query has a vector too, but no meaning.
         asked = list(dict.fromkeys(query for query in queries if query.strip()))
-        found = self._table().rank(self._encoder.queries(asked), k) if asked else []
-        answers = dict(zip(asked, found, strict=True))
+        answers = dict(zip(asked, self._current()(asked, k) if asked else [], strict=True))
         return [answers.get(query, []) for query in queries]
 
     def prepare(self) -> int:
         made = self._vectors.index(self._progress)
-        self._table()
+        self._current()
         return made
 
-    def _table(self) -> ExactTable | QuantisedTable:
+    def _current(self) -> Search:
         with self._lock:
             revision = self._memory.revision()
             if self._loaded is None or self._loaded[0] != revision:
-                self._loaded = revision, self._vectors.table(self._progress)
+                self._loaded = revision, self._load()
             return self._loaded[1]
+
+    def _load(self) -> Search:
+        table = self._vectors.table(self._progress)
+        return lambda queries, k: table.rank(self._encoder.queries(queries), k)

@@ -41,6 +41,11 @@ class Recipe:
     lower_case: bool = False
     is_cosine: bool = True  # or else vectors compare by their dot product
 
+    @property
+    def keeps_states(self) -> bool:
+        """Whether a vector has the axes of the token states, which a masked-LM head reads."""
+        return len(self.poolings) == 1 and all(layer is normalised for layer in self.layers)
+
 
 def read_recipe(checkpoint: Checkpoint) -> Recipe:
     try:

@@ -3,12 +3,23 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
+import tokenizers
 
 from omoide.models.encoders.reader import Floats, Ids, Reader
 from omoide.models.encoders.recipe import normalised, read_recipe
+from omoide.models.encoders.vocabulary import Vocabulary
+
+
+class Piece(NamedTuple):
+    """A token at `text[start:end]`."""
+
+    id: int
+    start: int
+    end: int
 
 
 class SentenceEncoder:
@@ -19,34 +30,68 @@ class SentenceEncoder:
         self._reader = reader = Reader(name, "states", engine, device)
         self.recipe = recipe = replace(read_recipe(reader.checkpoint), **changes)
         reader.cut_at(recipe.longest or reader.longest)
-        self.precision = reader.precision
+        self.checkpoint, self.precision = reader.checkpoint, reader.precision
         basis = reader.checkpoint.digest, self.precision, [*recipe.poolings], recipe.passage_prefix
         self.fingerprint = hashlib.sha256(f"vectors {basis}".encode()).hexdigest()[:16]
 
-    def queries(self, texts: Sequence[str]) -> Floats:
-        return self._vectors(self.recipe.query_prefix, texts)
+    def queries(self, texts: Sequence[str], raw: bool = False) -> Floats:
+        """`raw` vectors are as they were before any last L2 normalisation."""
+        return self._vectors(self.recipe.query_prefix, texts, raw)
 
-    def passages(self, texts: Sequence[str]) -> Floats:
-        return self._vectors(self.recipe.passage_prefix, texts)
+    def passages(self, texts: Sequence[str], raw: bool = False) -> Floats:
+        return self._vectors(self.recipe.passage_prefix, texts, raw)
 
-    def _vectors(self, prefix: str, texts: Sequence[str]) -> Floats:
+    def tokens_alone(self, ids: Sequence[int]) -> Floats:
+        """The vector of a text of just that token, even if it is only the end of a word."""
+        own = self._reader.tokenizer
+        literal = tokenizers.Tokenizer(tokenizers.models.WordLevel({str(id): id for id in ids}))
+        if own.post_processor:
+            literal.post_processor = own.post_processor
+        return self._encoded(literal.encode_batch_fast([str(id) for id in ids]), 0, raw=False)
+
+    def reading(self, text: str, prefix: str) -> tuple[list[Piece], int]:
+        """The tokens that a text's vector is made from, and how many characters they reach."""
+        given = self._reader.shortened(prefix + text)
+        is_cut = len(given) < len(prefix + text)
+        if self.recipe.lower_case:
+            given = "".join(each.lower()[0] for each in given)  # İ would become two.
+        encoding, shift = self._reader.tokenizer.encode(given), len(prefix)
+        pieces = [
+            Piece(id, max(0, start - shift), end - shift)
+            for id, (start, end) in zip(encoding.ids, encoding.offsets, strict=True)
+            if end > shift
+        ]
+        reach = max((each.end for each in pieces), default=0)
+        return pieces, reach if is_cut or encoding.overflowing else len(text)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._reader.tokenizer, self.recipe.lower_case)
+
+    def _vectors(self, prefix: str, texts: Sequence[str], raw: bool) -> Floats:
         recipe, reader = self.recipe, self._reader
         texts = [reader.shortened(prefix + text) for text in texts]
         left_out = 0
         if prefix and not recipe.pools_prefix:  # with any start token, but not the end token
             specials = reader.tokenizer.encode(prefix).special_tokens_mask
             left_out = len(specials) - specials[-1]
+        texts = [text.lower() if recipe.lower_case else text for text in texts]
+        return self._encoded(reader.tokenizer.encode_batch_fast(texts), left_out, raw)
+
+    def _encoded(self, encodings: Sequence[Any], left_out: int, raw: bool) -> Floats:
+        recipe = self.recipe
         pooled: dict[int, Floats] = {}
-        for places, states, mask in reader.read(
-            [t.lower() if recipe.lower_case else t for t in texts]
-        ):
+        for places, states, mask in self._reader.read_encoded(encodings):
             mask[:, :left_out] = 0
             joined = np.concatenate([pool(states, mask, each) for each in recipe.poolings], 1)
             pooled |= zip(places, joined, strict=True)
-        vectors = np.stack([pooled[place] for place in range(len(texts))])
-        for layer in recipe.layers:
+        vectors = np.stack([pooled[place] for place in range(len(encodings))])
+        layers = [*recipe.layers, *[normalised] * recipe.is_cosine]
+        while raw and layers[-1:] == [normalised]:
+            layers.pop()
+        for layer in layers:
             vectors = layer(vectors)
-        return normalised(vectors) if recipe.is_cosine else vectors
+        return vectors
 
 
 def pool(states: Floats, mask: Ids, mode: str) -> Floats:

@@ -1,0 +1,147 @@
+"""Heads, which give a vector a logit for each token. Once made, they need no torch."""
+
+import json
+import logging
+import math
+from dataclasses import dataclass, fields
+from functools import cached_property, partial
+from pathlib import Path
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from omoide.core.errors import ModelError
+from omoide.core.progress import Progress, silent
+from omoide.models.checkpoints import Checkpoint, find_checkpoint, made_once
+from omoide.models.encoders.reader import Floats
+from omoide.models.encoders.recipe import normalised
+from omoide.models.encoders.sentences import SentenceEncoder
+from omoide.models.encoders.whitening import whitened
+
+_TOKENS = 2048  # encoded between reports of progress
+_erf = np.vectorize(math.erf, [np.float32])
+
+
+@dataclass(frozen=True)
+class HeadWeights:
+    """V·g(e) + bias, where g is a dense layer, GELU and LayerNorm."""
+
+    dense: Floats  # [inner, width]
+    dense_bias: Floats
+    scale: Floats
+    shift: Floats
+    epsilon: Floats
+    output: Floats  # V, [vocabulary, inner]
+    bias: Floats
+
+    def logits(self, vectors: Floats) -> Floats:
+        x = vectors @ self.dense.T + self.dense_bias
+        x = x * (1 + _erf(x / math.sqrt(2))) / 2
+        x = (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + self.epsilon)
+        logits: Floats = (x * self.scale + self.shift) @ self.output.T + self.bias
+        return logits
+
+
+@dataclass(frozen=True)
+class TrueHead:
+    """The masked-LM head of a checkpoint, untouched."""
+
+    kind: ClassVar[Literal["true"]] = "true"
+    checkpoint: Checkpoint
+    weights: HeadWeights
+
+    def logits(self, vectors: Floats) -> Floats:
+        """Of raw vectors: g is sensitive to their scale."""
+        return self.weights.logits(vectors)
+
+
+@dataclass(frozen=True)
+class ApproximateHead:
+    """Likeness to the encoder's own vector of each token alone, once those are whitened."""
+
+    kind: ClassVar[Literal["approximate"]] = "approximate"
+    checkpoint: Checkpoint
+    alone: Floats  # [vocabulary, width]
+    output: Floats
+
+    def logits(self, vectors: Floats) -> Floats:
+        unit, common = normalised(vectors), self._common
+        return (unit - unit @ common.T @ common) @ self.output.T
+
+    @cached_property
+    def _common(self) -> Floats:
+        """The direction that all tokens share. In some encoders it would drown the rest."""
+        return normalised(self.alone.mean(0, keepdims=True))
+
+
+Head = TrueHead | ApproximateHead
+
+
+def load_head(encoder: SentenceEncoder, name: str | None, progress: Progress = silent) -> Head:
+    """The named checkpoint's head; or else the encoder's own; or else an approximation."""
+    if not encoder.recipe.keeps_states:
+        if name:
+            raise ModelError(
+                f"{encoder.name} transforms its pooled states, so no masked-LM head can read its "
+                "vectors; name no head, and one is approximated."
+            )
+        return _approximate(encoder, progress)
+    checkpoint = find_checkpoint(name) if name else encoder.checkpoint
+    folder = made_once(checkpoint.prepared / "head", partial(_extract, checkpoint))
+    about = json.loads((folder / "head.json").read_text())
+    if about["problem"]:
+        if name:
+            raise ModelError(
+                f"{name} {about['problem']}; name the masked language model that the retriever "
+                "was trained from, or name no head, and one is approximated."
+            )
+        return _approximate(encoder, progress)
+    weights = HeadWeights(*(_array(folder, each.name) for each in fields(HeadWeights)))
+    if name:
+        width, own_width = weights.dense.shape[1], encoder.tokens_alone([0]).shape[1]
+        remedy = f"name the model that {encoder.name} was trained from."
+        if width != own_width:
+            raise ModelError(f"The head of {name} is {width} wide, not {own_width}; {remedy}")
+        if about["vocabulary"] != encoder.vocabulary.digest:
+            raise ModelError(f"The head of {name} has another vocabulary; {remedy}")
+    return TrueHead(checkpoint, weights)
+
+
+def input_embeddings(checkpoint: Checkpoint) -> Floats:
+    def save(folder: Path) -> None:
+        from omoide.models.encoders.networks import load_encoder
+
+        table = load_encoder(checkpoint, "states").get_input_embeddings().weight
+        np.save(folder / "embeddings.npy", table.detach().numpy())
+
+    return _array(made_once(checkpoint.prepared / "embeddings", save), "embeddings")
+
+
+def _extract(checkpoint: Checkpoint, folder: Path) -> None:
+    from omoide.models.encoders.masked_lm import save_head
+
+    save_head(checkpoint, folder)
+
+
+def _approximate(encoder: SentenceEncoder, progress: Progress) -> ApproximateHead:
+    def save(folder: Path) -> None:
+        logging.getLogger(__name__).info(
+            "Approximating a head for %s, which has none; this happens once.", encoder.name
+        )
+        ids, parts = range(encoder.vocabulary.size), []
+        with progress("Encoding the vocabulary", len(ids)) as advance:
+            for first in ids[::_TOKENS]:
+                parts.append(encoder.tokens_alone(ids[first : first + _TOKENS]))
+                advance(len(parts[-1]))
+        np.save(folder / "alone.npy", alone := normalised(np.concatenate(parts)))
+        np.save(folder / "output.npy", normalised(whitened(alone)))
+
+    folder = made_once(encoder.checkpoint.prepared / f"head-{encoder.fingerprint}", save)
+    return ApproximateHead(encoder.checkpoint, _array(folder, "alone"), _array(folder, "output"))
+
+
+def _array(folder: Path, name: str) -> Floats:
+    try:
+        return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+    except (OSError, ValueError, EOFError) as error:
+        raise ModelError(f"{folder} is damaged; delete it, and it is made again.") from error

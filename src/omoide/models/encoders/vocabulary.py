@@ -1,0 +1,56 @@
+"""An encoder's tokens, as people read them."""
+
+import hashlib
+import json
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import regex
+import tokenizers
+from numpy.typing import NDArray
+
+CONTINUES = "…"  # leads a token that starts no word
+_IS_WORDLIKE = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*").fullmatch
+
+
+def digest_of(tokenizer: Any) -> str:
+    """Equal where every id stands for the same token."""
+    return hashlib.sha256(json.dumps(tokenizer.get_vocab(), sort_keys=True).encode()).hexdigest()
+
+
+class Vocabulary:
+    def __init__(self, tokenizer: Any, lower_case: bool) -> None:
+        self._tokenizer = tokenizers.Tokenizer.from_str(tokenizer.to_str())
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True
+        self._lower_case = lower_case
+        self.size: int = max(tokenizer.get_vocab().values()) + 1
+        added = tokenizer.get_added_tokens_decoder()
+        self.specials = frozenset(id for id, token in added.items() if token.special)
+
+    @property
+    def digest(self) -> str:
+        return digest_of(self._tokenizer)
+
+    def tokens(self, text: str) -> list[int]:
+        """Of all the text, however long, without special and unknown tokens."""
+        given = text.lower() if self._lower_case else text
+        (encoding,) = self._tokenizer.encode_batch_fast([given], add_special_tokens=False)
+        return [id for id in encoding.ids if id not in self.specials]
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        """Special tokens are empty."""
+        # Each tokenizer marks the start of a word in its own way; after a word, it is a space.
+        word = self.tokens("a")[:1]
+        lead = len(self._tokenizer.decode(word))
+        decoded = self._tokenizer.decode_batch([[*word, id] for id in range(self.size)])
+        tails = (each[lead:] for each in decoded)
+        return [CONTINUES + t if lead and t and t[0] != " " else t.strip() for t in tails]
+
+    def content(self, stop_words: Collection[str]) -> NDArray[np.bool_]:
+        """Which tokens are no stop word, punctuation or special token."""
+        bare = (each.removeprefix(CONTINUES).lower() for each in self.spellings)
+        return np.array([bool(_IS_WORDLIKE(each)) and each not in stop_words for each in bare])
