@@ -1,12 +1,14 @@
 """Opening a graph in ONNX Runtime."""
 
+import os
 from pathlib import Path
 from typing import Any
 
-import onnxruntime
-
 
 def open_session(graph: Path, threads: int) -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # It reports to its makers unless told.
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4  # Failures reach us as exceptions.
