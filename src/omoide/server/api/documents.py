@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from omoide.server.api.schemas import Body, Entry, Hit, MemoryId, Span, api_router
 from omoide.server.calls import Reader
+from omoide.tasks.report import findings
 
 router = api_router("documents")
 
@@ -90,7 +91,10 @@ async def ask(call: Reader, body: Question) -> Answer:
 
 @router.post("/inspect")
 async def inspect(call: Reader, body: Inspect) -> dict[str, Any]:
-    """As `omoide inspect --json`, for the first of the memories, and with passages as entries."""
+    """As `omoide inspect --json`, for the first of the memories, and with passages as entries.
+
+    `findings` and `method` say it in sentences.
+    """
     reading, memory = call.service.reading, call.workspace.documents(body.memory)[0]
     work = reading.submit(
         lambda: reading.inspector(memory).inspect(body.query, body.k, body.passage)
@@ -101,7 +105,10 @@ async def inspect(call: Reader, body: Inspect) -> dict[str, Any]:
         | Hit.found(each.hit, call.workspace).model_dump(mode="json")
         for each in found.passages
     ]
-    return found.to_json() | {"passages": passages}
+    # The remedy names a command, which is of no use to a client.
+    said = [each for each in findings.findings(found) if each != findings.MEND]
+    sentences = {"findings": said, "method": findings.method(found)}
+    return found.to_json() | {"passages": passages} | sentences
 
 
 @router.post("/complete")

@@ -24,6 +24,7 @@ router = api_router("memories")
 class Pair(BaseModel):
     source_language: str
     target_language: str
+    memories: list[int] = Field(description="Those that it reads. Corrections go to the first.")
 
 
 class Memory(BaseModel):
@@ -75,10 +76,14 @@ def status(call: Reader) -> Status:
             writable=may_write and workspace.is_writable(memory),
         )
 
+    def served(source: str, target: str) -> Pair:
+        ids = [workspace.memories.index(m) + 1 for m in workspace.stack(source, target).memories]
+        return Pair(source_language=source, target_language=target, memories=ids)
+
     return Status(
         version=omoide.__version__,
         client=workspace.name,
-        pairs=[Pair(source_language=s, target_language=t) for s, t in workspace.pairs()],
+        pairs=[served(*each) for each in workspace.pairs()],
         memories=[described(*each) for each in enumerate(workspace.memories, 1)],
         formats={
             "pairs": [*READERS],

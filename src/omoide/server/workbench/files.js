@@ -1,0 +1,110 @@
+// The Files view: what can be done with a file that is dropped or chosen.
+
+import { byId, facts, fill, isolated, make } from "./elements.js";
+import { runJob } from "./jobs.js";
+import { holdsPairs, onServed, served } from "./served.js";
+import { pairName } from "./wording.js";
+
+export const isServed = () => served.pairs.length > 0 || writable().length > 0;
+
+const writable = () => served.memories.filter((memory) => memory.writable);
+const isUndecided = (memory) => !memory.kind && !holdsPairs(memory);
+const takesPairs = (memory) => memory.kind !== "passages";
+const takesPassages = (memory) => !holdsPairs(memory);
+
+function uses(file) {
+  const ending = file.name
+    .toLowerCase()
+    .replace(/\.gz$/, "")
+    .match(/\.[^.]+$/)?.[0];
+  const is = (kind) => served.formats[kind].includes(ending);
+  const takes = (memory) =>
+    (is("pairs") && takesPairs(memory)) ||
+    (is("passages") && takesPassages(memory)) ||
+    (ending === ".txt" && holdsPairs(memory)); // There it is read as a table.
+  const imports = writable()
+    .filter(takes)
+    .map((memory) => ({
+      label: () => ["Import into ", isolated(memory.name)],
+      path: `memories/${memory.id}/imports`,
+      asksLanguages: takesPairs(memory),
+      isSure: !(isUndecided(memory) && is("pairs")) && !(ending === ".txt" && holdsPairs(memory)),
+    }));
+  const fills = (is("fill") ? served.pairs : []).map((pair) => ({
+    label: () => `Fill, ${pairName(pair)}`,
+    path: "fills",
+    languages: { source_language: pair.source_language, target_language: pair.target_language },
+    isSure: true,
+  }));
+  return [...imports, ...fills];
+}
+
+function receive(file) {
+  const possible = uses(file);
+  const [choice, job] = [make("div"), make("div")];
+  const title = make("h2", {}, isolated(file.name));
+  const card = make("article.card", { tabIndex: -1 }, title, job, choice);
+  byId("jobs").prepend(card);
+  card.focus();
+  if (!possible.length) {
+    const refusal = "Nothing here takes a file with this ending; use one of those listed above.";
+    return fill(job, make("p.error", { role: "alert" }, refusal));
+  }
+
+  const code = (placeholder) => make("input", { placeholder, maxLength: 40 });
+  const [source, target] = [code("en"), code("pt-BR")];
+  const start = async (use) => {
+    const stated = { source_language: source.value.trim(), target_language: target.value.trim() };
+    card.focus();
+    choice.hidden = true;
+    choice.hidden = await runJob(job, use, file, use.languages ?? stated);
+  };
+  const buttons = possible.map((use) => make("button", { onclick: () => start(use) }, use.label()));
+  const fields = make(
+    "div.fields",
+    {},
+    make("label", {}, "From", source),
+    make("label", {}, "To", target),
+  );
+  const languages = make(
+    "details",
+    {},
+    make("summary", {}, "State the languages to import"),
+    fields,
+  );
+  fill(
+    choice,
+    make("div.actions", {}, buttons),
+    possible.some((use) => use.asksLanguages) && languages,
+  );
+  if (possible.length === 1 && possible[0].isSure) start(possible[0]);
+  else fill(job, make("p.note", {}, "What should be done with it?"));
+}
+
+onServed(() => {
+  const endings = (kind) => served.formats[kind].join(" ");
+  const rows = facts([
+    writable().some(takesPairs) && ["Import translations", endings("pairs")],
+    writable().some(takesPassages) && ["Import documents", endings("passages")],
+    !writable().length && ["Import", "Not possible, since no memory can be changed from here."],
+    served.pairs.length && ["Fill with translations", endings("fill")],
+  ]);
+  fill(byId("endings"), rows);
+});
+byId("choose-files").onclick = () => byId("file").click();
+byId("file").onchange = ({ target }) => {
+  [...target.files].forEach(receive);
+  target.value = "";
+};
+
+// Anywhere on the page, or the browser would leave it to show the file.
+for (const type of ["dragover", "dragleave", "drop"]) {
+  addEventListener(type, (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    byId("drop").classList.toggle("over", type === "dragover");
+    if (type !== "drop" || !isServed()) return;
+    location.hash = "files";
+    [...event.dataTransfer.files].forEach(receive);
+  });
+}
