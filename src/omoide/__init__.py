@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from omoide.core.entries import Entry
     from omoide.core.errors import OmoideError
+    from omoide.core.inspection import Inspection
     from omoide.core.results import (
         Answer,
         Completion,
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from omoide.tasks.complete import Completer
     from omoide.tasks.fill import fill
     from omoide.tasks.fill_report import FillReport
+    from omoide.tasks.inspect import Inspector
     from omoide.tasks.search import Searcher
     from omoide.tasks.translate import Translator
 
@@ -42,6 +44,8 @@ __all__ = [
     "EfficientKnnLM",
     "Entry",
     "FillReport",
+    "Inspection",
+    "Inspector",
     "KnnLM",
     "KnnMT",
     "Match",
@@ -67,6 +71,8 @@ _HOMES = {
     "EfficientKnnLM": "methods.tokens.efficient_knn_lm.method",
     "Entry": "core.entries",
     "FillReport": "tasks.fill_report",
+    "Inspection": "core.inspection",
+    "Inspector": "tasks.inspect",
     "KnnLM": "methods.tokens.knn_lm",
     "KnnMT": "methods.tokens.knn_mt",
     "Match": "core.results",

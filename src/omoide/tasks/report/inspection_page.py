@@ -2,32 +2,16 @@
 
 from pathlib import Path
 
-import jinja2
-
-import omoide
 from omoide.core.inspection import Inspection, Projection, Word
-from omoide.formats.files import atomic_output
 from omoide.tasks.report import findings
+from omoide.tasks.report.templating import filled, write_page
 
 UNREAD_SHOWN = 2000  # characters
 
-# HTML has no way to write most control characters, so their pictures stand in.
-_CONTROL_PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n\r"}
-
 
 def write_inspection(path: Path, inspection: Inspection) -> None:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = templates.get_template("inspection.html").render(
-        inspection=inspection, say=findings, stretches=_stretches, version=omoide.__version__
-    )
-    with atomic_output(path) as stream:
-        stream.write(page.translate(_CONTROL_PICTURES).encode(errors="replace"))
+    functions = {"stretches": _stretches}
+    write_page(path, filled("inspection.html", functions, inspection=inspection, say=findings))
 
 
 def _stretches(vector: Projection, was_read: bool) -> list[tuple[str, Word | None]]:

@@ -2,21 +2,17 @@
 
 import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
 
-import omoide
 from omoide.core.errors import InputError
-from omoide.formats.files import atomic_output
 from omoide.tasks import significance
 from omoide.tasks.report import summary
 from omoide.tasks.report.differences import marked
 from omoide.tasks.report.examples import choose_examples
+from omoide.tasks.report.templating import filled, write_page
 from omoide.tasks.study import Study
-
-# HTML has no way to write most control characters, so their pictures stand in.
-_CONTROL_PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n\r"}
 
 
 def check_destination(
@@ -50,29 +46,20 @@ def _can_replace(path: Path) -> bool:
 
 
 def write_report(path: Path, study: Study) -> None:
-    page = render(study)
-    with atomic_output(path) as stream:
-        stream.write(page.encode(errors="replace"))
+    write_page(path, render(study))
 
 
 def render(study: Study) -> str:
-    import jinja2
-
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {
+    functions: dict[str, Callable[..., object]] = {
         "label": summary.label,
         "meaning": summary.meaning,
         "count": "{:,}".format,
         "score": "{:.1f}".format,
+        "marked": marked,
     }
-    templates.globals["marked"] = marked
-    page = templates.get_template("page.html").render(
+    return filled(
+        "page.html",
+        functions,
         study=study,
         bands=list(zip(*(each.bands for each in study.evaluations), strict=True)),
         headline=summary.headline(study),
@@ -81,7 +68,5 @@ def render(study: Study) -> str:
         examples=choose_examples(study),
         level=significance.LEVEL,
         fewest=significance.FEWEST_SENTENCES,
-        version=omoide.__version__,
         today=date.today(),
     )
-    return page.translate(_CONTROL_PICTURES)
