@@ -86,7 +86,6 @@ def correct(call: Writer, body: Correction) -> Entry:
 def _translation(
     result: results.Translation, source: str, target: str, workspace: Workspace
 ) -> Translation:
-    match = result.match
     return Translation(
         source=result.source,
         text=result.text,
@@ -94,9 +93,13 @@ def _translation(
         target_language=target,
         spans=[Span.of(span, workspace) for span in result.spans],
         entries=[_example(each, workspace) for each in compared(result, source)],
-        match=Match(**asdict(match) | {"memory": workspace.id_of(match.memory)}) if match else None,
+        match=_match(result.match, workspace) if result.match else None,
         warnings=list(result.warnings),
     )
+
+
+def _match(match: results.Match, workspace: Workspace) -> Match:
+    return Match.model_validate(asdict(match) | {"memory": workspace.id_of(match.memory)})
 
 
 def _example(each: Compared, workspace: Workspace) -> Example:
