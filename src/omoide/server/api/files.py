@@ -74,7 +74,8 @@ def export(
     opened, folder = call.workspace.memory(memory), tempfile.mkdtemp(prefix="omoide-export-")
     path = Path(folder, f"memory.{format}")
     try:
-        write_entries(path, opened, opened.languages, opened.kind)
+        languages = call.workspace.languages_of(opened) or opened.languages
+        write_entries(path, opened, languages, opened.kind)
     except BaseException as error:
         shutil.rmtree(folder)
         if isinstance(error, InputError):
