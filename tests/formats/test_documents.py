@@ -231,3 +231,16 @@ def test_faults(name, write):
     content, cause = FAULTS[name]
     with pytest.raises(InputError, match=f"{name} .*{cause}"):
         list(read_passages(write(name, content())))
+
+
+def test_a_pdfs_table_keeps_its_rows_and_cells(tmp_path):
+    rows = ["Model", "Tank size", "Power"], ["B100", "1.2 litres", "1100 W"], ["1.", "A heading"]
+    page = "".join(
+        f"BT /F 11 Tf {72 + 120 * column} {700 - 14 * row} Td ({cell}) Tj ET\n"
+        for row, cells in enumerate(rows)
+        for column, cell in enumerate(cells)
+    )
+    (tmp_path / "a.pdf").write_bytes(pdf(page))
+    assert next(read_documents(tmp_path / "a.pdf")).split()[-3:] == ["1.", "A", "heading"]
+    (passage,) = read_passages(tmp_path / "a.pdf")
+    assert passage.text.startswith("Model | Tank size | Power\nB100 | 1.2 litres | 1100 W\n")

@@ -70,11 +70,10 @@ def test_reranking_orders_the_best_by_the_cross_encoder(encoder, passages_of, tm
     )
     reader = Reader(judge, "scores", None, None)
     alone = {
-        id: next(reader.read([("the door", PASSAGES[id - 1])]))[1].item()
-        for id, _ in before[: 20]
+        id: next(reader.read([("the door", PASSAGES[id - 1])]))[1].item() for id, _ in before[:20]
     }
-    assert dict(after[: 20]) == pytest.approx(alone, abs=0.02)
-    assert [id for id, _ in after[20 :]] == [id for id, _ in before[20 :]]
+    assert dict(after[:20]) == pytest.approx(alone, abs=0.02)
+    assert [id for id, _ in after[20:]] == [id for id, _ in before[20:]]
     assert after == ranked(dict(after))
 
 

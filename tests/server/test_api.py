@@ -68,10 +68,25 @@ def test_import_and_export(http):
     (entry,) = http.get("/api/memories/3/entries", params={"query": "kettle"}).json()["entries"]
     assert (entry["file"], entry["line"]) == ("mine.csv", 2)
     assert "<seg>Bouilloire</seg>" in http.get("/api/memories/3/export?format=tmx").text
+    assert imported("bare.csv", "Cup,Tasse\nLid,Couvercle\n")["result"]["added"] == 2
+    form = http.post("/api/memories/3/imports?name=a.csv", files={"file": "a,b"})
+    assert (form.status_code, "form" in form.json()["error"]) == (400, True)
     failed = imported("cut.tmx", "<tmx><body>")
     assert (failed["state"], failed["error"].split()[0]) == ("failed", "cut.tmx")
     assert http.get(f"/acme/api/jobs/{job['id']}").status_code == 404
     assert http.get("/api/memories/4/export?format=tmx").status_code == 400
+
+
+def test_an_upload_replaces_its_own_passages_and_tells_of_a_namesake(http):
+    def imported(name, text):
+        return finished(http, http.post(f"api/memories/4/imports?name={name}", content=text))
+
+    assert imported("a.md", "Quarks are small.")["notices"] == []
+    assert imported("b.md", "Quarks are small.")["notices"] == []
+    assert imported("lighthouse.txt", "Gluons are sticky.")["notices"] == [
+        "The passages of another lighthouse.txt, added from a folder, stay beside these."
+    ]
+    assert imported("lighthouse.txt", "Gluons are not.")["result"]["removed"] == 1
 
 
 def test_a_catalog_is_filled(http):
@@ -104,6 +119,12 @@ def test_documents(http):
 def test_a_body_of_another_shape_is_refused(http, body):
     reply = http.post("/api/translate", json=body)
     assert (reply.status_code, list(reply.json())) == (422, ["error"])
+
+
+def test_json_without_its_content_type_is_told_so(http):
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    reply = http.post("/api/translate", content='{"text": "Save"}', headers=form)
+    assert "Content-Type" in reply.json()["error"]
 
 
 def test_the_description_has_our_routes_alone(http):

@@ -10,11 +10,10 @@ from omoide.core.entries import Entry
 from omoide.core.results import Answer
 
 AROUND = 300  # characters of the passage, on either side
-_SPACES = re.compile(r"\s+")
 
 
 def show_answer(answer: Answer, with_question: bool) -> None:
-    score = (f"  (score {answer.score:.2f})", "dim")
+    score = (f"  (score {int(100 * answer.score) / 100:.2f})", "dim")
     if with_question:
         _line((answer.question, "bold"))
     if answer.text is None:
@@ -42,9 +41,9 @@ def _place(entry: Entry) -> list[tuple[str, str]]:
 
 
 def _line(*parts: tuple[str, str]) -> None:
-    shown = ((_SPACES.sub(_flat, text).translate(VISIBLE), style) for text, style in parts)
+    """A passage's own line breaks, as in a table, stay."""
+    shown = (
+        ("\n  ".join(line.translate(VISIBLE) for line in re.split(r"[\r\n]+", text)), style)
+        for text, style in parts
+    )
     Console(soft_wrap=True, highlight=False).print(Text.assemble(*shown))
-
-
-def _flat(spaces: re.Match[str]) -> str:
-    return " " if spaces[0].strip(" ") else spaces[0]

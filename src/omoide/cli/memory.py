@@ -56,8 +56,8 @@ def add(
         report = import_passage(memory, Passage(text))
     else:
         raise InputError(
-            "`add` takes files or one pair or one passage; "
-            "name the files, or pass --source and --target, or --text alone."
+            "`add` takes a memory, and then files or one pair or one passage; "
+            "name the files after the memory, or pass --source and --target, or --text alone."
         )
     if as_json:
         print(to_json(asdict(report)))

@@ -51,6 +51,7 @@ def moved_origins(
     """
     known = dict(connection.execute("SELECT path, id FROM files WHERE path != ''"))
     others = {Path(name): id for name, id in known.items() if name not in read}
+    others = {path: id for path, id in others.items() if path.is_absolute()}  # Uploads lie nowhere.
     ours = [id for name, id in known.items() if name in read]
     if not (others and ours):
         return
@@ -60,6 +61,9 @@ def moved_origins(
     names = {Path(name).name for name in read}
     alike = (path for path, id in others.items() if id in sharing or path.name in names)
     gone = {[path, *filter(_is_gone, path.parents)][-1] for path in alike if _is_gone(path)}
+    uploaded = {Path(name).name for name in read if not Path(name).is_absolute()}
+    for twin in sorted(path for path in others if path.name in uploaded)[:_MOST_NOTICES]:
+        yield f"The passages of another {twin.name}, added from a folder, stay beside these."
     for top in sorted(gone)[:_MOST_NOTICES]:
         files = json.dumps([id for path, id in others.items() if path.is_relative_to(top)])
         exclusive = f"SELECT entry FROM origins GROUP BY entry HAVING min(file IN {_LISTED})"

@@ -77,6 +77,10 @@ class Call:
     @asynccontextmanager
     async def job(self, name: str, upload: UploadFile | None = None) -> AsyncIterator[Job]:
         """A job with the upload, or else the body, as its input. It is dropped on any error."""
+        if not upload and "multipart/" in self.request.headers.get("content-type", "").lower():
+            raise InputError(
+                "The body is a form; send the file itself, as curl's --data-binary does."
+            )
         job = self.service.jobs.open(self.workspace, name)
         try:
             async with await anyio.open_file(job.input, "wb") as file:

@@ -39,6 +39,8 @@ async def refuse(request: Request, error: Exception) -> Response:
         response.headers.update(error.headers or {})
         return response
     if isinstance(error, RequestValidationError):
+        if isinstance(error.body, bytes):
+            return refusal(request.scope, 422, "The body needs Content-Type: application/json.")
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"][1:])) or "The body"
         return refusal(request.scope, 422, f"{place}: {first['msg']}.")

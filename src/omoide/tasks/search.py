@@ -50,7 +50,7 @@ class Searcher:
             if not fits and any(each.kind == "passages" for each in self.memories):
                 logger.info(
                     "Searching by words alone, since not all of the text looks like English "
-                    "passages; --method hybrid or a --retriever adds meaning."
+                    "passages; the hybrid search or a --retriever adds meaning."
                 )
         options = default_options(method, "search") if isinstance(method, str) else method
         if retriever and isinstance(options, Weighting):

@@ -81,7 +81,9 @@ def _paragraphs(lines: Sequence[Line], nearby: Sequence[Page]) -> Iterator[str]:
     for index, (above, line) in enumerate(pairwise(lines)):
         full_width = max(each.width for each in lines[max(index - 2, 0) : index + 3])
         broken = _BROKEN.search(above.text)
-        if not broken and _starts_paragraph(above, line, leading, full_width):
+        if above.is_row and line.is_row:
+            text += f"\n{line.text}"
+        elif not broken and _starts_paragraph(above, line, leading, full_width):
             yield text
             text = line.text
         elif broken:

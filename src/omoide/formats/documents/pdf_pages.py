@@ -3,7 +3,7 @@
 import io
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ from omoide.formats import files
 
 # PDFium keeps all that it has parsed until the document is closed.
 _PAGES_PER_OPENING = 100
+_SPARSE = 0.55  # of a line's height, for each character; prose takes about 0.4
 _PDFIUM = threading.Lock()  # It is not safe in two threads, even for two documents.
 # PDFium writes U+FFFE or U+0002 for a hyphen that ends a line, and no line break after it.
 _LINE = re.compile(r"[^\s\ufffe\x02][^\r\n\ufffe\x02]*[\ufffe\x02]?")
@@ -28,6 +29,8 @@ _LETTERS = str.maketrans(
     )
 )
 
+Box = tuple[float, float, float, float]
+
 
 @dataclass(frozen=True, slots=True)
 class Line:
@@ -35,6 +38,7 @@ class Line:
     y: float  # of its middle, in points from the top of the page as shown
     width: float
     height: float
+    is_row: bool = False  # of a table
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +101,7 @@ def _lines(page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> Iterator[Line]:
     whole = text.get_text_range(errors="replace")
     rotation, (west, south, east, north) = page.get_rotation(), page.get_bbox()
 
-    def box(unit: int) -> tuple[float, float, float, float]:
+    def box(unit: int) -> Box:
         """A character's two sides, then its top and bottom, on the page as shown."""
         index = raw.FPDFText_GetCharIndexFromTextIndex(text, unit)
         left, bottom, right, top = text.get_charbox(max(index, 0), loose=True)
@@ -115,7 +119,24 @@ def _lines(page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> Iterator[Line]:
         first, last = box(unit), box(unit + _units(line) - 1)
         *_, top, bottom = max(first, last, key=lambda sides: sides[3] - sides[2])
         width = max(first[1], last[1]) - min(first[0], last[0])
-        yield Line(line.translate(_LETTERS), (top + bottom) / 2, width, bottom - top)
+        height, cells = bottom - top, [line]
+        if width > _SPARSE * height * len(line):  # Asking for every word's place would be slow.
+            cells = _cells(line, unit, box, height)
+        is_row = len(cells) > 2
+        shown = " | ".join(cells) if is_row else line
+        yield Line(shown.translate(_LETTERS), (top + bottom) / 2, width, height, is_row)
+
+
+def _cells(line: str, unit: int, box: Callable[[int], Box], height: float) -> list[str]:
+    """The parts of a line between gaps that are wider than it is high."""
+    cells, start = [], 0
+    for gap in re.finditer(r"\s+", line):
+        before = box(unit + _units(line[: gap.start()]) - 1)
+        after = box(unit + _units(line[: gap.end()]))
+        if max(after[0] - before[1], before[0] - after[1]) > height:
+            cells.append(line[start : gap.start()])
+            start = gap.end()
+    return [*cells, line[start:]]
 
 
 def _units(text: str) -> int:

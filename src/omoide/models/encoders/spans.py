@@ -1,5 +1,6 @@
 """An extractive reader: how well each token of a text would start, or end, a question's answer."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -31,6 +32,7 @@ class SpanReader:
 
     def read(self, question: str, texts: Sequence[str]) -> list[Window]:
         """The overlapping windows of each text, in order."""
+        question = self._shortened(question)
         cut = [(n, each) for n, text in enumerate(texts) for each in self._windows(question, text)]
         windows: dict[int, Window] = {}
         for places, logits, _ in self._reader.read_encoded([encoding for _, encoding in cut]):
@@ -41,21 +43,29 @@ class SpanReader:
                 windows[place] = Window(text, offsets, row[own], float(row[0].sum()))
         return [windows[place] for place in range(len(cut))]
 
+    def _shortened(self, question: str) -> str:
+        asked = self._reader.tokenizer.encode(
+            "", self._reader.shortened(question), add_special_tokens=False
+        )
+        if len(asked) <= self._longest_question:
+            return question
+        end: int = asked.offsets[self._longest_question][0]
+        logging.getLogger(__name__).warning(
+            "Only the first %d characters of a question are read.", end
+        )
+        return question[:end]
+
     def _windows(self, question: str, text: str) -> list[Any]:
         """Of a very long text, those that have most of the question's tokens."""
-        encode = self._reader.tokenizer.encode
-        asked = encode("", self._reader.shortened(question), add_special_tokens=False)
-        if len(asked) > self._longest_question:
-            question = question[: asked.offsets[self._longest_question][0]]
-        first = encode(question, text)
-        windows, wanted = [first, *first.overflowing], set(asked.ids)
-
-        def shared(window: Any) -> int:
-            return len(wanted.intersection(np.array(window.ids)[_side(window, 1)].tolist()))
-
+        first = self._reader.tokenizer.encode(question, text)
+        windows, wanted = [first, *first.overflowing], _tokens(first, 0)
         if len(windows) > MOST_WINDOWS:
-            windows = sorted(windows, key=shared, reverse=True)[:MOST_WINDOWS]
-        return [window for window in windows if _side(window, 1)]
+            windows.sort(key=lambda window: -len(wanted & _tokens(window, 1)))
+        return [window for window in windows[:MOST_WINDOWS] if _side(window, 1)]
+
+
+def _tokens(encoding: Any, side: int) -> set[int]:
+    return set(np.array(encoding.ids)[_side(encoding, side)].tolist())
 
 
 def _side(encoding: Any, side: int) -> list[int]:

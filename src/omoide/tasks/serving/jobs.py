@@ -52,7 +52,7 @@ class Job:
 
     @property
     def input(self) -> Path:
-        return self.folder / "in" / self.name
+        return self.folder / "received" / self.name  # A folder such as "in" would name a language.
 
     def without_folders(self, message: str) -> str:
         """Messages name the file as it was sent, and not where it lies here."""
@@ -79,7 +79,7 @@ class Jobs:
             self._forget_old()
             if sum(job.ended is None for job in self._jobs.values()) >= 2 * PLACES:
                 raise BusyError(f"{2 * PLACES} files are in work already; try again shortly.")
-            id = secrets.token_urlsafe(18)
+            id = secrets.token_hex(16)
             job = self._jobs[id] = Job(id, owner, self._folder / id, name)
         job.input.parent.mkdir(parents=True)
         return job
