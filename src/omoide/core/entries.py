@@ -80,6 +80,9 @@ class Entry:
     origin: Origin  # the latest of its origins
     memory: str  # the path of the memory that holds it
 
+    def __hash__(self) -> int:
+        return hash((self.id, self.memory))  # Batches file thousands of them.
+
     @property
     def text(self) -> str:
         """A passage's text."""

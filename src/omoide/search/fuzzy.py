@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,19 +28,27 @@ def fuzzy_score(first: Sequence[str], second: Sequence[str]) -> float:
     return Levenshtein.normalized_similarity(first, second)
 
 
+class _Read(NamedTuple):
+    entry: Entry
+    source: str  # as exact matching sees it
+    words: list[str]
+
+
 class _Reader:
     """A memory's entries with their words. Inputs share many, so they are kept until it changes."""
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self._kept: tuple[object, dict[int, tuple[Entry, list[str]]]] = None, {}
+        self._kept: tuple[object, dict[int, _Read]] = None, {}
+        # A change may renew an entry's time and origin, but never its text.
+        self._split = functools.lru_cache(KEPT_ENTRIES)(lambda text: (canonical(text), words(text)))
 
-    def read(self, ids: Collection[int], revision: object) -> list[tuple[Entry, list[str]]]:
+    def read(self, ids: Collection[int], revision: object) -> list[_Read]:
         known_at, kept = self._kept
         if known_at != revision or len(kept) > KEPT_ENTRIES:
             self._kept = revision, (kept := {})
         if missing := [each for each in ids if each not in kept]:
-            kept |= {entry.id: (entry, words(entry.source)) for entry in self._memory.get(missing)}
+            kept |= {e.id: _Read(e, *self._split(e.source)) for e in self._memory.get(missing)}
         return [kept[each] for each in ids if each in kept]
 
 
@@ -65,12 +74,12 @@ class FuzzyRetriever:
     def _retrieve(self, text: str, *_revisions: object) -> list[Hit]:
         hits: dict[str, Hit] = {}
         for rank, (_, index) in enumerate(self._indexes):
-            for entry, score in _choose(self._readers[rank], index.current(), text):
-                hits.setdefault(canonical(entry.source), Hit(entry, score, rank))
+            for read, score in _choose(self._readers[rank], index.current(), text):
+                hits.setdefault(read.source, Hit(read.entry, score, rank))
         return sorted(hits.values(), key=lambda hit: -hit.score)
 
 
-def _choose(reader: _Reader, postings: Postings, text: str) -> list[tuple[Entry, float]]:
+def _choose(reader: _Reader, postings: Postings, text: str) -> list[tuple[_Read, float]]:
     lists = postings.lists(text)
     if not lists:
         return []
@@ -88,18 +97,15 @@ def _choose(reader: _Reader, postings: Postings, text: str) -> list[tuple[Entry,
     held = np.stack([holds(each, pool) for each in lists], axis=1)  # [pool, terms]
     worth = held * damping(pool)[:, None]
 
-    query = words(text)
-    entries: dict[int, Entry] = {}
+    query, exact, pooled = words(text), canonical(text), pool.tolist()
+    entries: dict[int, _Read] = {}
     scores: dict[int, float] = {}
 
     def read(wanted: list[int]) -> list[int]:
-        place_of = {int(pool[place]): place for place in wanted if place not in entries}
-        for entry, its_words in reader.read(place_of, postings.revision):
-            score = min(fuzzy_score(query, its_words), INEXACT)
-            entries[place_of[entry.id]] = entry
-            scores[place_of[entry.id]] = (
-                1.0 if canonical(entry.source) == canonical(text) else score
-            )
+        place_of = {pooled[place]: place for place in wanted if place not in entries}
+        for each in reader.read(place_of, postings.revision):
+            score = 1.0 if each.source == exact else min(fuzzy_score(query, each.words), INEXACT)
+            entries[place_of[each.entry.id]], scores[place_of[each.entry.id]] = each, score
         return [place for place in wanted if place in entries]  # Some may just have been removed.
 
     reranked = read(np.argsort(-(worth * weights).sum(1), kind="stable")[:RERANKED].tolist())
@@ -113,8 +119,7 @@ def _choose(reader: _Reader, postings: Postings, text: str) -> list[tuple[Entry,
 
     # A correction outdates the earlier translations of its source.
     taken = read(taken)
-    newest: dict[str, int] = {}
-    for place in sorted(entries, key=lambda place: (entries[place].time, entries[place].id)):
-        newest[canonical(entries[place].source)] = place
-    current = dict.fromkeys(newest[canonical(entries[place].source)] for place in taken)
+    by_age = sorted(entries, key=lambda place: (entries[place].entry.time, pooled[place]))
+    newest = {entries[place].source: place for place in by_age}
+    current = dict.fromkeys(newest[entries[place].source] for place in taken)
     return [(entries[place], scores[place]) for place in current]

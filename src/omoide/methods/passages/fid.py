@@ -33,7 +33,7 @@ _LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
 
 @dataclass(frozen=True)
 class FiD(AskMethod):
-    threshold: float = 0.3
+    threshold: float = 0.2
     fuse: bool = True  # or else the encoder reads all the passages as one text
 
     def reading(self, model: str | None, engine: str | None, device: str | None) -> "Fusing":
