@@ -25,8 +25,9 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 
 
 def pairs(data: Path, corpus: str, split: str) -> list[Pair]:
-    if corpus == "ntrex":  # It has no splits: lines 1, 11, 21… are the test, and 6, 16, 26… dev.
-        return _read(data / "ntrex/test.en-de.jsonl.gz")[{"test": 0, "dev": 5}[split] :: 10]
+    if corpus == "ntrex":  # It has no splits: odd lines are the test, and lines 6, 16, 26… dev.
+        lines = _read(data / "ntrex/test.en-de.jsonl.gz")
+        return lines[::2] if split == "test" else lines[5::10]
     return _read(data / corpus / f"{split}.jsonl.gz")
 
 

@@ -3,26 +3,33 @@
 import random
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 
 import corpora
+from gate_swaps import Swaps
 from rapidfuzz.distance import Levenshtein
 
-from omoide.core.entries import Hit, Pair
+from omoide.core.entries import Entry, Hit, Origin, Pair
 from omoide.models.model import Model
-from omoide.search.fuzzy import FuzzyRetriever
-from omoide.search.keys import Keys, KeyStore, make_keys, tokenise_pair
+from omoide.search.attended_links import attended_links
+from omoide.search.fuzzy import FuzzyRetriever, fuzzy_score
+from omoide.search.key_rows import Keys
+from omoide.search.keys import KeyStore, make_keys, tokenise_pair
 from omoide.text.masking import mask_pair
 from omoide.text.words import canonical, words
 
 DOMAINS = ("postgres-en-de", "medical-en-de", "it-en-de")
-REPETITIVE = ("medical-en-de", "it-en-de", "law-en-de")
+REPETITIVE = ("medical-en-de", "it-en-de")
 NEWS = "ntrex"
 SIZES = (10, 100, 1000, 3000, None)
 SENTENCES = 500  # of each corpus
 LONGEST = 80  # tokens
 CLOSE = 0.4  # a fuzzy score
+SWAPPED_WORDS = 20  # of a sentence, at most
+UNATTENDED = 0.08  # of meetings, which stand for models whose attention is unknown
 
 _TERM = re.compile(r"\b[^\W\d_]{4,}\b")
 
@@ -48,6 +55,8 @@ class Lessons:
         }
         # A sample's entries are among the whole memory's, and so are their keys.
         self._stores = {domain: KeyStore(corpora.memory(data, domain), model) for domain in DOMAINS}
+        for store in self._stores.values():
+            store.index()
         pairs = list({pair.source: pair for pair in corpora.pairs(data, corpus, "dev")}.values())
         self._chance.shuffle(pairs)
         short = (p for p in pairs if max(map(len, self._tokens(p.source, p.target))) <= LONGEST)
@@ -77,26 +86,50 @@ class Lessons:
         A term of both targets is renamed in both, and should be lent. One that only the entry has
         stands for the words in which the sources differ, and should not.
         """
-        foreign = corpora.pairs(self._data, self._others[0], "dev")
-        odd_terms = sorted({term for pair in foreign for term in _TERM.findall(pair.target)})
         for number, pair in enumerate(self._pairs):
             twins = [
                 hit for hit, _ in self._entries(pair.source, self._corpus) if _twins(pair, hit)
             ]
             for hit in (twins * 3)[:3]:
                 entry, reference = hit.entry.target, pair.target
-                terms, shared = _TERM.findall(entry), _TERM.findall(reference)
-                for is_shared in (True, False):
-                    if choices := [term for term in terms if (term in shared) == is_shared]:
-                        old, new = self._chance.choice(choices), self._chance.choice(odd_terms)
-                        new = new.lower() if old.islower() else new.capitalize()
-                        entry, reference = (
-                            re.sub(rf"\b{old}\b", new, t) for t in (entry, reference)
-                        )
+                for is_shared in (False, True):
+                    entry, reference = self._renamed(entry, reference, is_shared)
                 alone = [(hit, *make_keys(self._model, [self._masked(hit.entry.source, entry)]))]
                 strangers = self._entries(pair.source, self._chance.choice(self._others))
                 meetings = [("renamed", alone), ("renamed", alone + strangers)]
                 yield Lesson(number, self._tokens(pair.source, reference), iter(meetings))
+
+    def swapped(self) -> Iterator[Lesson]:
+        """Twins that differ in one word and its translation, which must not be lent."""
+        everything = [p for each in DOMAINS for p in corpora.pairs(self._data, each, "train")]
+        pairs = [pair for pair in self._all_pairs if len(words(pair.source)) <= SWAPPED_WORDS]
+        swaps, cases = Swaps([p for p in everything if len(p.source) < 200] + pairs), []
+        for number, pair in enumerate(pairs[:SENTENCES]):
+            if twin := swaps.of(pair, self._chance):
+                targets = twin.target, pair.target
+                entry, reference = self._renamed(*targets, True) if number % 3 else targets
+                cases.append((number, Pair(pair.source, reference), Pair(twin.source, entry)))
+        keys = make_keys(self._model, [self._masked(t.source, t.target) for *_, t in cases])
+        for (number, pair, twin), its in zip(cases, keys, strict=True):
+            score = fuzzy_score(words(pair.source), words(twin.source))
+            alone = [(Hit(_entry(twin), score), its)]
+            others = self._entries(pair.source, self._chance.choice(DOMAINS))
+            meetings = [("swapped", alone), ("swapped", alone + others)]
+            yield Lesson(number, self._tokens(pair.source, pair.target), iter(meetings))
+
+    def _renamed(self, entry: str, reference: str, is_shared: bool) -> tuple[str, str]:
+        shared = _TERM.findall(reference)
+        choices = [term for term in _TERM.findall(entry) if (term in shared) == is_shared]
+        if not choices:
+            return entry, reference
+        old, new = self._chance.choice(choices), self._chance.choice(self._odd_terms)
+        new = new.lower() if old.islower() else new.capitalize()
+        return re.sub(rf"\b{old}\b", new, entry), re.sub(rf"\b{old}\b", new, reference)
+
+    @cached_property
+    def _odd_terms(self) -> list[str]:
+        foreign = corpora.pairs(self._data, self._others[0], "dev")
+        return sorted({term for pair in foreign for term in _TERM.findall(pair.target)})
 
     def _meetings(self, text: str) -> Iterator[tuple[str, Entries]]:
         chance = self._chance
@@ -125,11 +158,21 @@ class Lessons:
         return tokenise_pair(self._model, *self._masked(source, target))
 
 
+def unattended(keys: Keys) -> Keys:
+    rows = keys.rows.copy()
+    (rows["link"],), (rows["link_strength"],) = attended_links(None, [keys.source], [keys.tokens])
+    return replace(keys, packed=rows.tobytes())
+
+
+def _entry(pair: Pair) -> Entry:
+    return Entry(0, pair.source, pair.target, None, None, datetime.min, Origin(None, None), "")
+
+
 def _others(text: str, retriever: FuzzyRetriever, store: KeyStore) -> Entries:
     """A stored sentence would teach the gate to trust its first neighbour blindly."""
     hits = [h for h in retriever.retrieve(text) if canonical(h.entry.source) != canonical(text)]
     keys = store.get([hit.entry for hit in hits])
-    return [each for each in zip(hits, keys, strict=True) if len(each[1].tokens)]
+    return [each for each in zip(hits, keys, strict=True) if len(each[1])]
 
 
 def _twins(pair: Pair, hit: Hit) -> bool:

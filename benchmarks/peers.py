@@ -21,8 +21,11 @@ def prompted(tokenizer, texts: Sequence[str]) -> list[str]:
 def generate(name: str, device: str, beam: int) -> Translate:
     """transformers: in float32 on a CPU, and in float16 on a GPU."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    torch.backends.cuda.enable_cudnn_sdp(False)  # It would plan anew for each length of a step.
     dtype = torch.float32 if device == "cpu" else torch.float16
-    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name, dtype=dtype).to(device)
+    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+        name, dtype=dtype, use_kernels=False
+    ).to(device)
 
     def translate(texts: Sequence[str]) -> list[str]:
         prompts, outputs = prompted(tokenizer, texts), {}

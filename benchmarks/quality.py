@@ -1,23 +1,39 @@
 """BLEU and chrF of each system on each corpus, with its `train` split as the memory.
 
     python benchmarks/quality.py postgres-en-de gcc-en-de libreoffice-en-de
-    python benchmarks/quality.py ntrex --memory postgres-en-de
+    python benchmarks/quality.py medical-en-de --every 8
+    python benchmarks/quality.py ntrex --memory postgres-en-de --systems plain gated
     python benchmarks/quality.py postgres-en-de --model google-t5/t5-base --entries 2000 --lines 200
     python benchmarks/quality.py postgres-en-de --systems raw-int8 raw-float32
 
 `knn-mt` is tuned on the `dev` split of the memory's corpus, once; the choice stays with the memory.
+`whole-keys` is `gated` on the model's whole states. Intervals are 95%, by a paired bootstrap.
 """
 
 from functools import partial
 
 import corpora
+import numpy as np
 
 from omoide import KnnMT, Translator
 from omoide.cli.display import progress
-from omoide.tasks.evaluate import Evaluator
+from omoide.methods.tokens.gated.method import Gated
+from omoide.tasks.evaluate import Evaluation, Evaluator
 from omoide.tasks.tune import tune
 
 SYSTEMS = ("plain", "fuzzy", "knn-mt", "gated")
+WHOLE_KEYS = Gated(short_keys=False)
+
+
+def gain(bleu, system: Evaluation, baseline: Evaluation, references: list[str]) -> str:
+    draws = np.random.default_rng(0).integers(len(references), size=(1000, len(references)))
+    scores = []
+    for each in system, baseline:
+        texts = [output.text for output in each.outputs]
+        counts = np.array(bleu._extract_corpus_statistics(texts, [references]))
+        scores.append([bleu._compute_score_from_stats(counts[d].sum(0)).score for d in draws])
+    low, high = np.percentile(np.subtract(*scores), [2.5, 97.5])
+    return f"{system.bleu - baseline.bleu:+.2f} ({low:+.2f} to {high:+.2f}) on {baseline.system}"
 
 
 def main() -> None:
@@ -26,6 +42,7 @@ def main() -> None:
     parser.add_argument("--systems", nargs="+", default=SYSTEMS)
     parser.add_argument("--split", default="test")
     parser.add_argument("--lines", type=int, help="only the first of the split, and of `dev`")
+    parser.add_argument("--every", type=int, default=1, help="only every so many lines of both")
     parser.add_argument("--memory", help="another corpus's memory")
     parser.add_argument("--entries", type=int, help="a sample of the memory")
     parser.add_argument("--model", default=corpora.SMALL_MODEL)
@@ -36,30 +53,37 @@ def main() -> None:
     make = partial(
         Translator, languages=corpora.LANGUAGES, model=arguments.model, beam=arguments.beam
     )
+    chosen = slice(0, arguments.lines, arguments.every)
     for corpus in arguments.corpus:
         domain = arguments.memory or corpus
         memory = corpora.memory(arguments.data, domain, arguments.entries)
-        pairs = corpora.pairs(arguments.data, corpus, arguments.split)[: arguments.lines]
+        pairs = corpora.pairs(arguments.data, corpus, arguments.split)[chosen]
         evaluator = Evaluator(pairs, make(memory))
         remembering = partial(make, memory, progress=progress)
+        previous = None
         for system in arguments.systems:
             if system in ("plain", "raw-int8", "raw-float32"):
                 engine = "torch" if system == "raw-float32" else "onnx"
                 translator = make(raw=system != "plain", engine=engine)
             else:
-                translator = remembering(method=system)
+                translator = remembering(method=WHOLE_KEYS if system == "whole-keys" else system)
             note = ""
             if system == "knn-mt":
                 if KnnMT.remembered(translator.resources) == KnnMT():
-                    development = corpora.pairs(arguments.data, domain, "dev")[: arguments.lines]
+                    development = corpora.pairs(arguments.data, domain, "dev")[chosen]
                     print(tune(development, lambda options, make=remembering: make(method=options)))
                 note = str(KnnMT.remembered(translator.resources))
             result = evaluator.evaluate(system, translator)
             print(
                 f"{corpus:18}{system:12} BLEU {result.bleu:5.1f}  chrF {result.chrf:5.1f}  "
-                f"{result.warned:3} of {result.sentences} warned  {note}",
+                f"{result.warned:3} of {result.sentences} warned  "
+                f"{result.placeholder_faults} placeholder faults  {note}",
                 flush=True,
             )
+            if previous:
+                references = [pair.target for pair in pairs]
+                print("   ", gain(evaluator.metrics[0], result, previous, references))
+            previous = result
             for band in result.bands if arguments.bands else ():
                 print(f"    match {band.band:6}{band.sentences:4}  BLEU {band.bleu:5.1f}")
         print(result.signature)

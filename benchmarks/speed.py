@@ -3,21 +3,27 @@
 All are timed from text to text, on the same sentences and threads, taking turns, after a warm-up
 on `dev`. Each round has new sentences, so that no result or search is cached. A ratio is a
 system's time over that of the first peer; BLEU shows that each did the same work.
+
+`--vocabulary 58101` gives t5-small the shape of opus-mt, which has its depth and widths.
 """
 
 import statistics
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 import corpora
 import peers
 import sacrebleu
 import torch
+import transformers
 
 from omoide import Translator
+from omoide.core.cache import cache_folder
 from omoide.core.entries import Pair
+from omoide.models.checkpoints import made_once
 
-WARM_UP = 24  # sentences on a CPU; a GPU, which records its graphs, gets all of `dev`
+WARM_UP = 0.3  # of a case's sentences on a CPU; a GPU, which records its graphs, gets all of `dev`
 
 
 @dataclass(frozen=True)
@@ -67,11 +73,26 @@ def compare(
         )
 
 
+def widened(name: str, vocabulary: int) -> str:
+    """A T5 with further tokens, which it is as unlikely to write as its last one."""
+
+    def save(folder: Path) -> None:
+        model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name)
+        known = model.config.vocab_size
+        rows = model.resize_token_embeddings(vocabulary, mean_resizing=False).weight.data
+        rows[known:] = rows[known - 1]
+        model.save_pretrained(folder)
+        transformers.AutoTokenizer.from_pretrained(name).save_pretrained(folder)
+
+    return str(made_once(cache_folder("benchmarks") / f"{Path(name).name}-{vocabulary}", save))
+
+
 def main() -> None:
     parser = corpora.parser(__doc__)
     parser.add_argument("--corpus", default="postgres-en-de")
     parser.add_argument("--split", default="test")
     parser.add_argument("--model", default=corpora.SMALL_MODEL)
+    parser.add_argument("--vocabulary", type=int, help="widen the model's to this size")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
     parser.add_argument(
@@ -82,6 +103,7 @@ def main() -> None:
     )
     parser.add_argument("--share", type=float, default=1, help="of each case's sentences")
     args = parser.parse_args()
+    args.model = widened(args.model, args.vocabulary) if args.vocabulary else args.model
     memory = corpora.memory(args.data, args.corpus)
     print(f"{args.model} on {args.device}, {torch.get_num_threads()} threads")
 
@@ -101,7 +123,12 @@ def main() -> None:
         }
         systems["omoide"] = ours(memory, beam=case.beam)
         systems["omoide, no memory"] = ours(beam=case.beam)
-        compare(case, systems, pairs, warm[: WARM_UP if args.device == "cpu" else None])
+        compare(
+            case,
+            systems,
+            pairs,
+            warm[: max(1, round(WARM_UP * len(pairs))) if args.device == "cpu" else None],
+        )
 
 
 if __name__ == "__main__":

@@ -2,14 +2,15 @@
 
 Each sentence meets several memories: its own domain's at several sizes, a few of its closest
 entries alone, and other domains'. Those last teach the gate to leave unrelated text alone.
-gcc and LibreOffice stay unseen, and no non-commercial data is used.
+gcc, LibreOffice and law stay unseen, and no non-commercial data is used.
 """
 
+import random
 from pathlib import Path
 
 import corpora
 import torch
-from gate_lessons import DOMAINS, NEWS, REPETITIVE, Lesson, Lessons
+from gate_lessons import DOMAINS, NEWS, REPETITIVE, UNATTENDED, Lesson, Lessons, unattended
 from gate_training import Groups, command, grouped
 from safetensors.torch import save_file
 
@@ -29,6 +30,7 @@ WEIGHTS = {"postgres-en-de own": 4, "postgres-en-de smaller": 2}  # These are mo
 def observe(model: Model, lessons: list[Lesson]) -> dict[str, torch.Tensor]:
     """Teacher-forced features, by kind of meeting."""
     columns: dict[str, list[torch.Tensor]] = {}
+    chance = random.Random(0)
     for batch in forcing_batches(model, [lesson.tokens for lesson in lessons]):
         forced = model.force(*zip(*(lessons[place].tokens for place in batch), strict=True))
         for row, lesson in enumerate(lessons[place] for place in batch):
@@ -39,7 +41,10 @@ def observe(model: Model, lessons: list[Lesson]) -> dict[str, torch.Tensor]:
             for kind, entries in lesson.meetings:
                 if not entries:
                     continue
-                evidence = Evidence(model, [Examples(source, *zip(*entries, strict=True))])
+                hits, keys = zip(*entries, strict=True)
+                if chance.random() < UNATTENDED:
+                    keys = [*map(unattended, keys)]
+                evidence = Evidence(model, [Examples(source, hits, keys)])
                 seen = evidence.observe(prediction, reference[:, :-1], [0])
                 observed = {
                     "features": seen.features[0].half(),
@@ -59,6 +64,7 @@ def gather(data: Path, fresh: bool) -> Groups:
     courses = [(corpus, Lessons.natural) for corpus in (*DOMAINS, NEWS)]
     courses += [(corpus, Lessons.renamed) for corpus in DOMAINS]
     courses += [(corpus, Lessons.repetitive) for corpus in REPETITIVE]
+    courses += [(corpus, Lessons.swapped) for corpus in (*DOMAINS, NEWS)]
     groups: Groups = {}
     for corpus, course in courses:
         path = folder / f"{corpus}.{course.__name__}.safetensors"

@@ -78,10 +78,10 @@ def test_keys_are_borrowed_and_the_folder_never_changes(
 ):
     memory, model = memory_of(PAIRS), checkpoint("marian")
     if indexed:
-        Translator(memory, model=model).index()
+        Translator(memory, model=model, method=method).index()
     before, made, make_keys = contents(memory.path), [], keys.make_keys
     monkeypatch.setattr(
-        keys, "make_keys", lambda m, texts: made.extend(texts) or make_keys(m, texts)
+        keys, "make_keys", lambda m, texts, short: made.extend(texts) or make_keys(m, texts, short)
     )
 
     def translate():

@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from omoide import Memory
 from omoide.core.errors import InputError, LanguageError, StorageError
 from omoide.memory.importing import import_files
+from omoide.memory.memory import keeping_connections
 
 EXAMPLE = Path(__file__).parents[2] / "examples/espresso.tmx"
 
@@ -220,3 +221,13 @@ def test_a_killed_import_leaves_the_memory_as_before_or_after(memory_of, jsonl):
     assert set(outcomes) <= {1, size + 1}
     added = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["added"]
     assert added + outcomes[-1] == len(memory) == size + 1
+
+
+def test_a_kept_connection_blocks_no_writer_and_sees_each_change(memory_of, monkeypatch):
+    memory = memory_of({"one": "eins"})
+    with keeping_connections():
+        assert len(memory) == 1
+        with ThreadPoolExecutor() as pool:
+            pool.submit(Memory.open(memory.path).add, "two", "zwei").result(timeout=30)
+        monkeypatch.setattr(sqlite3, "connect", None)
+        assert memory.lookup("two").target == "zwei"

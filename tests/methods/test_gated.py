@@ -44,10 +44,16 @@ def test_training_sees_the_features_that_decoding_sees(resources):
         torch.testing.assert_close(alone[:, 0], whole[:, place], atol=1e-3, rtol=0)
 
 
+def sixteen_times(keys):
+    rows = keys.rows.copy()
+    rows["scale"] *= 16
+    return replace(keys, packed=rows.tobytes())
+
+
 def test_features_are_free_of_the_models_scale(resources):
     queries, prediction, output = forced(resources.model, SOURCE)
     (examples,) = gather_examples(resources, queries)
-    moved = replace(examples, keys=[replace(k, states=16 * k.states) for k in examples.keys])
+    moved = replace(examples, keys=[*map(sixteen_times, examples.keys)])
     features = Evidence(resources.model, [examples]).observe(prediction, output, [0]).features
     prediction = replace(prediction, states=16 * prediction.states)
     scaled = Evidence(resources.model, [moved]).observe(prediction, output, [0]).features

@@ -3,9 +3,12 @@ from dataclasses import replace
 import pytest
 import torch
 from tiny_models import CONVERTIBLE, SENTENCES
+from transformers import AutoModelForSeq2SeqLM
 
+from omoide.models.attention import by_halves
 from omoide.models.conversion import convert
 from omoide.models.families import read_blueprint
+from omoide.models.half_engine import HalfEngine
 from omoide.models.onnx_engine import OnnxSeq2Seq
 from omoide.search.keys import tokenise_pair
 
@@ -35,6 +38,26 @@ def test_unquantised_graphs_compute_what_transformers_does(family, tiny, tmp_pat
     # The embeddings are stored in float16.
     torch.testing.assert_close(ours.log_probs, theirs.log_probs, atol=0.03, rtol=0)
     torch.testing.assert_close(ours.states, theirs.states, atol=0.03, rtol=0)
+
+
+@pytest.mark.parametrize("family", CONVERTIBLE)
+def test_every_engine_gives_the_attention_that_transformers_reports(family, tiny, tmp_path):
+    model = tiny(family, "torch")
+    sources, targets = tokenised(model)
+    network = AutoModelForSeq2SeqLM.from_pretrained(model.name, attn_implementation="eager")
+    start = model.prompt.decoder_start
+    layers = network(
+        torch.tensor([model.framed(sources[0])]),
+        decoder_input_ids=model.readable(torch.tensor([[*start, *targets[0][:-1]]])),
+        output_attentions=True,
+    ).cross_attentions
+    expected = by_halves(layers)[0, :, len(start) - 1 :, len(model.prompt.source_prefix) :]
+    convert(blueprint := read_blueprint(model.engine.model), tmp_path, int8=False)
+    plain = HalfEngine(blueprint, torch.device("cpu"), half=False)
+    for engine in model.engine, OnnxSeq2Seq(tmp_path, 1), plain:
+        ours = replace(model, engine=engine).force(sources, targets, attending=True).attention
+        _, n, length = expected.shape
+        torch.testing.assert_close(ours[0, :, :n, :length], expected, atol=0.01, rtol=0)
 
 
 @pytest.mark.parametrize("family", CONVERTIBLE)

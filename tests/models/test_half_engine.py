@@ -55,9 +55,8 @@ def test_rows_end_and_beams_move_while_the_cache_grows(family, beam, device, tin
 @pytest.mark.parametrize("k", [4, 16])
 def test_the_padded_search_finds_what_the_ragged_one_does(device, k):
     random = np.random.default_rng(0)
-    sizes = [[3, 9], [], [2], [5, 5]]
-    parts = [[random.normal(size=(n, 8)).astype(np.float16) for n in each] for each in sizes]
-    ragged, whole = Ragged(parts, CPU), Padded(parts, device)
+    parts = [random.integers(-31, 32, (n, 8)).astype(np.float32) / 16 for n in (12, 0, 2, 10)]
+    ragged, whole = Ragged(parts), Padded(parts, device)
     for inputs in [0, 1, 2, 3], [3, 1], [2]:
         queries = torch.tensor(random.normal(size=(len(inputs), 3, 8))).half().float()
         nearest, places, mean = (x.cpu() for x in whole.nearest(queries.to(device), inputs, k))

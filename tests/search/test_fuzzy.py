@@ -86,6 +86,13 @@ def test_postings_that_caught_up_equal_fresh_ones(tmp_path_factory, history):
     fresh = PostingsIndex(memory).current()
     assert np.array_equal(index.current().table, fresh.table)
     assert np.array_equal(from_disk.table, fresh.table)
+    assert np.array_equal(index.current().lengths, fresh.lengths)
+
+
+def test_the_quick_check_wants_all_words_in_one_entry_and_ignores_placeholders(memory_of):
+    retriever = FuzzyRetriever([memory_of({"Open <b>the</b> door": "a", "Close it": "b"})])
+    texts = "open [X1X]the[X2X] door!", "Close the door", "Open sesame", "%s"
+    assert [retriever.has_words_of(text) for text in texts] == [True, False, False, True]
 
 
 @pytest.mark.parametrize(

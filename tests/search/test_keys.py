@@ -1,6 +1,7 @@
 import shutil
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 import torch
 
@@ -9,7 +10,8 @@ from omoide.memory import derived
 from omoide.models.loading import load_model
 from omoide.search import keys as module
 from omoide.search.datastore import KeyMatrix, nearest
-from omoide.search.keys import Keys, KeyStore, make_keys
+from omoide.search.key_rows import SHORT, Keys, rows_of, shortened
+from omoide.search.keys import KeyStore, make_keys
 from omoide.tasks.describe import describe
 
 PAIRS = {"Save the draft": "Entwurf speichern", "Open it": "Öffnen", "Try again": "erneut"}
@@ -21,9 +23,9 @@ def forced(monkeypatch):
     """The sources whose keys were computed."""
     sources = []
 
-    def spy(model, texts):
+    def spy(model, texts, is_short):
         sources.extend(source for source, _ in texts)
-        return make_keys(model, texts)
+        return make_keys(model, texts, is_short)
 
     monkeypatch.setattr(module, "make_keys", spy)
     return sources
@@ -39,12 +41,58 @@ def test_each_target_token_has_one_key_and_so_has_the_end(family, tiny):
     model = tiny(family)
     for keys, target in zip(make_keys(model, list(PAIRS.items())), PAIRS.values(), strict=True):
         assert keys.tokens.tolist() == [*model.tokenizer.target(target), model.card.end]
-        assert keys.states.shape == (len(keys.tokens), 32)
+        assert keys.states.shape == (len(keys.tokens), SHORT)
 
 
 def test_ids_beyond_16_bits_survive_the_disk(tiny):
     (keys,) = make_keys(tiny(), [("smile", "😀")])
     assert CHARACTERS + ord("😀") in Keys.from_bytes(keys.to_bytes()).tokens
+
+
+@pytest.mark.parametrize("dimensions", [32, 512, 1024])
+@pytest.mark.parametrize("scale", [1e-3, 1, 3e4])
+def test_short_keys_keep_distances_roughly(dimensions, scale):
+    states = scale * torch.randn(40, dimensions, generator=torch.Generator().manual_seed(0))
+    rows = rows_of(states, is_short=True)
+    record = Keys(np.zeros(0, "<i4"), rows.tobytes(), rows.dtype).to_bytes()
+    stored = torch.from_numpy(Keys.from_bytes(record).states)
+    found, true = torch.cdist(shortened(states), stored), torch.cdist(states, states)
+    assert found.diagonal().max() < 0.04 * true.mean()
+    others = ~torch.eye(40, dtype=torch.bool)
+    assert (found / true)[others].sub(1).abs().max() < 0.25
+
+
+def test_the_directions_of_short_keys_never_change():
+    """Stored keys would no longer match."""
+    assert shortened(torch.arange(512.0))[:3].tolist() == pytest.approx(
+        [494.25, -165.32, -804.38], abs=0.05
+    )
+
+
+def test_short_keys_take_at_most_128_bytes_a_token(memory_of, tiny):
+    memory = memory_of(
+        {f"Save draft {n} first": f"Entwurf {n} zuerst speichern" for n in range(900)}
+    )
+    tokens = sum(map(len, KeyStore(memory, tiny()).get(list(memory))))
+    assert describe(memory).indexed[0].bytes <= 128 * tokens
+
+
+def test_whole_keys_are_kept_apart_from_short_ones(memory_of, tiny):
+    memory = memory_of(PAIRS)
+    short, whole = (
+        KeyStore(memory, tiny(), is_short=s).get(list(memory))[0] for s in (True, False)
+    )
+    forced = tiny().force([whole.source.tolist()], [whole.tokens.tolist()]).states[0]
+    assert (whole.states == forced.half().numpy()).all()
+    np.testing.assert_allclose(short.states[:, :32], whole.states, atol=0.02 * forced.abs().max())
+    assert [each.entries for each in describe(memory).indexed] == [3, 3]
+
+
+def test_a_changed_byte_of_a_record_is_noticed(tiny):
+    record = bytearray(make_keys(tiny(), [("smile", "lächeln")])[0].to_bytes())
+    record[-1] ^= 1
+    with pytest.raises(ValueError, match="damaged"):
+        Keys.from_bytes(bytes(record))
 
 
 def test_keys_are_made_for_just_the_entries_needed_and_kept(memory_of, tiny, forced):
@@ -100,7 +148,7 @@ def test_keys_belong_to_one_set_of_weights_prompt_and_precision(memory_of, check
 def test_deleted_or_damaged_keys_are_made_again(memory_of, tiny, damage):
     memory = memory_of(PAIRS)
     before = records(memory, tiny())
-    (path,) = memory.path.glob("derived/*/keys.sqlite")
+    (path,) = memory.path.glob("derived/*/short-keys.sqlite")
     if damage:
         path.write_bytes(damage(path.read_bytes()))
     else:

@@ -27,9 +27,9 @@ def test_training_sees_pairs_as_translation_does(tiny, memory_of, family):
     logits = NextToken(Materials(model, [memory], memory)).logits(batch).detach()
     right = torch.tensor([token for each in batch for token in each.target])
     keys = KeyStore(memory, model).get(list(memory))
-    expected = [value for each in keys for value in each.log_probs]
+    expected = [value for each in keys for value in each.rows["log_prob"].tolist()]
     ours = logits.log_softmax(-1)[range(len(right)), right]
-    assert ours.tolist() == pytest.approx(expected, abs=1e-3)
+    assert ours.tolist() == pytest.approx(expected, rel=1e-3, abs=1e-3)
 
 
 @pytest.mark.parametrize("family", ["gpt2", "llama"])

@@ -42,6 +42,8 @@ class Prediction:
 
     log_probs: Tensor  # [rows, n, vocabulary]
     states: Tensor  # [rows, n, dimensions], at the key layer
+    # [rows, 2, n, source tokens]: the mean attention of the lower layers, and of the upper ones
+    attention: Tensor | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,8 +95,11 @@ class Rows(Protocol):
 class Decoder(Rows, Protocol):
     """A model that has read a batch of sources."""
 
-    def step(self, tokens: Tensor) -> Prediction:
-        """Read `tokens` [rows, n] and predict what follows each."""
+    def step(self, tokens: Tensor, attending: bool = False) -> Prediction:
+        """Read `tokens` [rows, n] and predict what follows each.
+
+        A first step that is `attending` also gives the attention to the source, if there is one.
+        """
 
     def read(self, tokens: Tensor) -> Tensor:
         """Read `tokens` [rows, n] and give only their states, which costs less."""

@@ -1,6 +1,7 @@
 """Decoding many queries: in batches of similar length, with results in the order given."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import chain
 
 from omoide.core.seams import Constraint, Mixer, Query
 from omoide.decoding.batch import Batch
@@ -26,39 +27,45 @@ def output_limit(model: Model, source_tokens: int, settings: Settings) -> int:
 def decode(
     model: Model, queries: Sequence[Query], mixer: Mixer | None, settings: Settings
 ) -> list[Hypothesis]:
-    results: dict[int, Hypothesis] = {}
-    lengths = [model.overhead + len(query.input) for query in queries]
-    for places in _batches(lengths, settings.beam):
-        limits = [output_limit(model, len(queries[place].tokens), settings) for place in places]
-        with model.running():
-            constraints: list[Constraint] = [] if settings.raw else [TextOnly(model)]
-            if model.turns and not settings.raw:
-                constraints.append(OneLine(model))
-            constraints.append(CheckpointHabits(model, limits, settings.beam))
-            its_queries, starting_scores = [queries[place] for place in places], []
-            if any(query.cost for query in its_queries):
-                constraints.append(demanded := Demanded(model, its_queries))
-                starting_scores = demanded.starting_scores()
-            batch = Batch(model, its_queries, mixer, constraints, traced=bool(settings.trace))
-            if settings.beam > 1:
-                hypotheses = beam_search(batch, limits, settings.beam, starting_scores)
-            else:
-                hypotheses = greedy(batch, limits, settings)
-            if settings.trace:
-                for query, hypothesis in zip(its_queries, hypotheses, strict=True):
-                    write_trace(settings.trace, model, query.text, hypothesis, batch.mixing)
-            del batch  # Its keys need not live beside the next one's.
-        results |= zip(places, hypotheses, strict=True)
+    def decoded(places: list[int]) -> list[Hypothesis]:
+        return _decode_batch(model, [queries[place] for place in places], mixer, settings)
+
+    batches = _batches([model.overhead + len(query.input) for query in queries], settings.beam)
+    # A trace is written a batch at a time.
+    groups = [[batch] for batch in batches] if settings.trace else [batches]
+    outputs = (each for group in groups for part in model.each(decoded, group) for each in part)
+    results = dict(zip(chain(*batches), outputs, strict=True))
     return [results[place] for place in range(len(queries))]
 
 
-def _batches(lengths: Sequence[int], beam: int) -> Iterator[list[int]]:
-    batch: list[int] = []
-    for place in sorted(range(len(lengths)), key=lengths.__getitem__):
-        rows = (len(batch) + 1) * beam
-        if batch and (rows > BATCH_ROWS or rows * lengths[place] > BATCH_TOKENS):
-            yield batch
-            batch = []
-        batch.append(place)
-    if batch:
-        yield batch
+def _decode_batch(
+    model: Model, queries: Sequence[Query], mixer: Mixer | None, settings: Settings
+) -> list[Hypothesis]:
+    limits = [output_limit(model, len(query.tokens), settings) for query in queries]
+    constraints: list[Constraint] = [] if settings.raw else [TextOnly(model)]
+    if model.turns and not settings.raw:
+        constraints.append(OneLine(model))
+    constraints.append(CheckpointHabits(model, limits, settings.beam))
+    starting_scores = []
+    if any(query.cost for query in queries):
+        constraints.append(demanded := Demanded(model, queries))
+        starting_scores = demanded.starting_scores()
+    batch = Batch(model, queries, mixer, constraints, traced=bool(settings.trace))
+    if settings.beam > 1:
+        hypotheses = beam_search(batch, limits, settings.beam, starting_scores)
+    else:
+        hypotheses = greedy(batch, limits, settings)
+    if settings.trace:
+        for query, hypothesis in zip(queries, hypotheses, strict=True):
+            write_trace(settings.trace, model, query.text, hypothesis, batch.mixing)
+    return hypotheses
+
+
+def _batches(lengths: Sequence[int], beam: int) -> list[list[int]]:
+    """Shortest first. They are filled from the other end, so that what is left over is cheap."""
+    order, batches = sorted(range(len(lengths)), key=lengths.__getitem__), []
+    while order:
+        rows = min(BATCH_ROWS, BATCH_TOKENS // max(1, lengths[order[-1]]))
+        batches.append(order[-max(1, rows // beam) :])
+        del order[-len(batches[-1]) :]
+    return batches[::-1]

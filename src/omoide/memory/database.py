@@ -1,6 +1,6 @@
 """The SQLite file that holds a memory's entries: its schema, its version and its transactions.
 
-Each operation has its own connection, so threads and processes need no care. The journal is
+No connection outlives a task, so threads and processes need no care. The journal is
 SQLite's rollback journal, which leaves one file that can be copied, or read on a read-only disk.
 """
 
@@ -64,11 +64,16 @@ def origin(file: str, place: int | None) -> Origin:
 @contextmanager
 def connect(folder: Path) -> Iterator[sqlite3.Connection]:
     """A private scratch database, to which `transaction` attaches the memory's."""
+    with _explaining(folder):
+        scratch = sqlite3.connect("", timeout=PATIENCE_SECONDS, isolation_level=None, uri=True)
+        with closing(scratch):
+            yield scratch
+
+
+@contextmanager
+def _explaining(folder: Path) -> Iterator[None]:
     try:
-        with closing(
-            sqlite3.connect("", timeout=PATIENCE_SECONDS, isolation_level=None, uri=True)
-        ) as connection:
-            yield connection
+        yield
     except sqlite3.DatabaseError as error:
         raise _explained(error, folder) from error
 
@@ -77,14 +82,27 @@ def connect(folder: Path) -> Iterator[sqlite3.Connection]:
 def transaction(
     connection: sqlite3.Connection, folder: Path, write: bool = False, create: bool = False
 ) -> Iterator[None]:
+    attach(connection, folder, create)
+    with begun(connection, folder, write, create):
+        yield
+
+
+def attach(connection: sqlite3.Connection, folder: Path, create: bool = False) -> None:
     if create:
         _make_folder(folder)
     elif not (folder / FILE_NAME).is_file():
         raise _absent(folder)
     address = f"{(folder / FILE_NAME).absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
     connection.execute("ATTACH ? AS memory", [address])
-    connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-    with connection:
+
+
+@contextmanager
+def begun(
+    connection: sqlite3.Connection, folder: Path, write: bool = False, create: bool = False
+) -> Iterator[None]:
+    """A transaction on a memory that is attached."""
+    with _explaining(folder), connection:
+        connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         (application,) = connection.execute("PRAGMA memory.application_id").fetchone()
         (version,) = connection.execute("PRAGMA memory.user_version").fetchone()
         if (

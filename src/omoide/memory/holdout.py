@@ -7,8 +7,7 @@ import random
 import sqlite3
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +16,6 @@ import regex
 from omoide.core.entries import Pair
 from omoide.core.errors import InputError, StorageError
 from omoide.core.progress import Progress, silent
-from omoide.memory import database
 from omoide.memory.derived import Borrowed
 from omoide.memory.memory import Memory
 from omoide.text.placeholders import find_placeholders, replaced
@@ -49,11 +47,9 @@ class Remainder(Memory):
         self._view = f"""CREATE TEMP VIEW entries AS SELECT * FROM memory.entries
             WHERE +id <= {last_id} AND id NOT IN ({",".join(map(str, hidden))})"""
 
-    @contextmanager
-    def _reading(self) -> Iterator[sqlite3.Connection]:
-        with database.opened(self._folder) as connection:
-            connection.execute(self._view)
-            yield connection
+    def _attach(self, connection: sqlite3.Connection) -> None:
+        super()._attach(connection)
+        connection.execute(self._view)
 
     def _writable(self) -> Path:
         raise StorageError(f"This is a part of {self.path}; change the memory itself.")

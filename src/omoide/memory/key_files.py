@@ -15,20 +15,27 @@ from omoide.memory.database import PATIENCE_SECONDS
 from omoide.memory.derived import Derived
 
 _SMALLEST_PAGE = 512
+_NAMES = {True: "short-keys.sqlite", False: "whole-keys.sqlite"}
+# Records lie in the order of their arrival, in large pages, so that few bytes of a page go unused.
+_SCHEMA = """PRAGMA page_size = 32768;
+    CREATE TABLE IF NOT EXISTS keys (digest INTEGER NOT NULL UNIQUE, record)"""
 _IN_DIGESTS = "digest IN (SELECT value FROM json_each(?))"
 
 
 class KeyFile:
-    def __init__(self, derived: Derived, fingerprint: str) -> None:
+    def __init__(self, derived: Derived, fingerprint: str, is_short: bool) -> None:
         self._derived = derived
-        self._name = f"{fingerprint}/keys.sqlite"
+        self._name = f"{fingerprint}/{_NAMES[is_short]}"
         self._label_name = f"{fingerprint}/model.json"
         self.fingerprint = fingerprint
 
     @classmethod
     def all_of(cls, derived: Derived) -> list["KeyFile"]:
-        found = (path for folder in derived.folders() for path in folder.glob("*/keys.sqlite"))
-        return [cls(derived, name) for name in sorted({path.parent.name for path in found})]
+        return [
+            cls(derived, path.parent.name, is_short)
+            for is_short, name in _NAMES.items()
+            for path in derived.sizes(f"*/{name}")
+        ]
 
     def label(self) -> tuple[str, str]:
         """The name and precision of the model, for people: the fingerprint is what counts."""
@@ -73,9 +80,7 @@ class KeyFile:
         try:
             path = self._derived.writable(self._name)
             with closing(_connect(path, "rwc")) as connection, connection:
-                connection.execute(
-                    "CREATE TABLE IF NOT EXISTS keys (digest INTEGER PRIMARY KEY, record)"
-                )
+                connection.executescript(_SCHEMA)
                 yield connection
         except (sqlite3.DatabaseError, OSError) as error:
             raise StorageError(

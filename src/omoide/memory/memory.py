@@ -5,7 +5,8 @@ import json
 import os
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -30,6 +31,21 @@ _PAGE = 2000  # entries a read, so that a slow reader never holds up a writer
 _SELECT = """SELECT entries.id, source, target, context, name, max(time), path, line
     FROM entries CROSS JOIN origins ON entry = entries.id CROSS JOIN files ON files.id = file
     WHERE {} GROUP BY entries.id ORDER BY entries.id"""
+
+_kept: ContextVar["tuple[ExitStack, dict[Memory, sqlite3.Connection]] | None"] = ContextVar(
+    "kept", default=None
+)
+
+
+@contextmanager
+def keeping_connections() -> Iterator[None]:
+    """Within this block, a thread opens each memory once, which costs far more than a read.
+
+    Each read is still a transaction of its own.
+    """
+    with ExitStack() as stack:
+        stack.callback(_kept.reset, _kept.set(_kept.get() or (stack, {})))
+        yield
 
 
 class Revision(NamedTuple):
@@ -315,9 +331,19 @@ class Memory:
             for id, source, target, context, name, time, file, at in rows
         ]
 
-    def _reading(self) -> AbstractContextManager[sqlite3.Connection]:
+    @contextmanager
+    def _reading(self) -> Iterator[sqlite3.Connection]:
         self._follow_file()
-        return database.opened(self._folder)
+        with ExitStack() as own:
+            stack, connections = _kept.get() or (own, {})
+            if self not in connections:
+                self._attach(connection := stack.enter_context(database.connect(self._folder)))
+                connections[self] = connection
+            with database.begun(connections[self], self._folder):
+                yield connections[self]
+
+    def _attach(self, connection: sqlite3.Connection) -> None:
+        database.attach(connection, self._folder)
 
     def _writable(self) -> Path:
         if self._file is not None:

@@ -1,7 +1,6 @@
 """The parts of a transformer, as nodes of a graph."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from onnx import TensorProto
@@ -90,16 +89,25 @@ def rotation(g: Graph, stack: Stack, places: str) -> Callable[[str], str]:
     return lambda x: g("RotaryEmbedding", x, cosines, sines)
 
 
-def attend(
-    g: Graph, query: str, keys: str, values: str, bias: str, keys_transposed: bool = False
-) -> str:
+def attend(g: Graph, query: str, keys: str, values: str, bias: str) -> str:
+    return weighted(g, attention(g, query, keys, bias), values)
+
+
+def attention(g: Graph, query: str, keys: str, bias: str, keys_transposed: bool = False) -> str:
+    scores = _halved_product(g, g("Add", query, query), keys, transB=int(not keys_transposed))
+    return g("Softmax", g("Add", scores, bias))
+
+
+def weighted(g: Graph, weights: str, values: str) -> str:
+    read = _halved_product(g, weights, values)
+    return g("Add", read, read)
+
+
+def _halved_product(g: Graph, first: str, second: str, **attributes: int) -> str:
     # With a factor of 1, a single query would go to a kernel that adds in another order. Int8
     # rounding amplifies that last bit until a draft changes the output. Halving is exact,
     # and doubling by addition keeps the optimiser from folding the factor back to 1.
-    product = partial(g, "FusedMatMul", domain=RUNTIME_DOMAIN)
-    scores = product(g("Add", query, query), keys, transB=int(not keys_transposed), alpha=0.5)
-    read = product(g("Softmax", g("Add", scores, bias)), values, alpha=0.5)
-    return g("Add", read, read)
+    return g("FusedMatMul", first, second, domain=RUNTIME_DOMAIN, alpha=0.5, **attributes)
 
 
 def feed_forward(g: Graph, block: FeedForward, x: str) -> str:

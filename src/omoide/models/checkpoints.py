@@ -12,7 +12,7 @@ from omoide.core.cache import cache_folder, replacing, stamp
 from omoide.core.errors import ModelError
 
 # Raise this when cards or graphs change, so that older ones, and their keys, go unused.
-PREPARATION_VERSION = 2
+PREPARATION_VERSION = 3
 
 _SMALL_FILES = ["*.jinja", "*.json", "*.model", "*.spm", "*.txt"]
 _SMALL_FILES += [

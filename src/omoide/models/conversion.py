@@ -3,7 +3,7 @@
 encoder: tokens [inputs, length], padding [inputs, 1, 1, length]
          → source_keys.i, source_values.i for each decoder layer
 decoder: tokens [rows, n], starts [rows], padding, the encoder's outputs, keys.i, values.i
-         → log_probs, states, next_keys.i, next_values.i
+         → log_probs, states, attention, next_keys.i, next_values.i
 causal:  tokens [rows, n], starts [rows], blanks [rows, 1], first_scored [1], keys.i, values.i
          → log_probs from `first_scored` on, states, next_keys.i, next_values.i
          `blanks` counts the padding on each row's left.
@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from omoide.models import blocks
+from omoide.models.attention import halves
 from omoide.models.blueprint import Attention, Blueprint, FeedForward, Stack
 from omoide.models.graph import Graph
 
@@ -91,6 +92,7 @@ def _decoder(blueprint: Blueprint, g: Graph) -> Graph:
         bias = g("Add", bias, blocks.relative_bias(g, stack, offsets))
     by_input = g("Concat", g("Shape", padding, end=1), [-1, heads * head_size], axis=0)
     by_row = g("Concat", g("Shape", tokens), [-1], axis=0)
+    attentions: list[str] = []
 
     def attend_to_output(attention: Attention, number: int, x: str) -> str:
         projected = g.linear(x, attention.query, attention.key, attention.value)
@@ -103,7 +105,8 @@ def _decoder(blueprint: Blueprint, g: Graph) -> Graph:
         # The beams of an input query its keys together, as if they were further positions.
         query = blocks.to_heads(g, g("Reshape", g.linear(x, attention.query), by_input), heads)
         keys, values = f"source_keys.{number}", f"source_values.{number}"
-        read = blocks.attend(g, query, keys, values, padding, keys_transposed=True)
+        attentions.append(blocks.attention(g, query, keys, padding, keys_transposed=True))
+        read = blocks.weighted(g, attentions[-1], values)
         return g.linear(g("Reshape", blocks.from_heads(g, read), by_row), attention.output)
 
     def feed_forward(block: FeedForward, x: str) -> str:
@@ -118,6 +121,8 @@ def _decoder(blueprint: Blueprint, g: Graph) -> Graph:
         x = blocks.residual(g, stack, own.norm, x, partial(attend_to_output, own, number))
         x = blocks.residual(g, stack, cross.norm, x, partial(attend_to_source, cross, number))
         x = blocks.residual(g, stack, block.norm, x, partial(feed_forward, block))
+    means = (g("ReduceMean", g("Concat", *half, axis=1), [1]) for half in halves(attentions))
+    g.output("attention", "Concat", *means, axis=1)
     g.output("log_probs", "LogSoftmax", blocks.output_layer(g, blueprint, x))
     return g
 

@@ -37,18 +37,18 @@ class HalfDecoder:
         self._cache = source.new_zeros(*source.shape[:3], FIRST_CAPACITY, source.shape[4])
         self._width, self._length = 1, 0
 
-    def step(self, tokens: Tensor) -> Prediction:
+    def step(self, tokens: Tensor, attending: bool = False) -> Prediction:
         start, self._length = self._length, self._length + tokens.shape[1]
         while (capacity := self._cache.shape[3]) < self._length:
             self._cache = pad(self._cache, (0, 0, 0, capacity))
         given = tokens, tokens.new_full([len(tokens)], start), self._cache, self._source
-        if tokens.shape[1] <= MOST_POSITIONS:
+        if tokens.shape[1] <= MOST_POSITIONS and not attending:
             results = self._engine.decode(len(self._source), *given, self._padding)
         else:
-            results = self._engine.decode.function(*given, self._padding)
-        log_probs, states, added = results
+            results = self._engine.decode.function(*given, self._padding, attending)
+        log_probs, states, added, *attention = results
         self._cache[:, :, :, start : self._length] = added
-        return Prediction(log_probs, states)
+        return Prediction(log_probs, states, *attention)
 
     def read(self, tokens: Tensor) -> Tensor:
         return self.step(tokens).states

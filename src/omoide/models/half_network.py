@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from omoide.models.attention import attention_of, by_halves
 from omoide.models.blueprint import Array, Blueprint, Layer, Linear, Norm, Stack
 from omoide.models.tensors import wide_product
 
@@ -142,9 +143,16 @@ class HalfNetwork:
         return source.contiguous(), stack.bias(is_padding)
 
     def decode(
-        self, tokens: Tensor, starts: Tensor, cache: Tensor, source: Tensor, padding: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """The log-probabilities, the key states, and what these positions add to the cache.
+        self,
+        tokens: Tensor,
+        starts: Tensor,
+        cache: Tensor,
+        source: Tensor,
+        padding: Tensor,
+        attending: bool = False,
+    ) -> list[Tensor]:
+        """The log-probabilities, the key states, what these positions add to the cache, and
+        perhaps the attention.
 
         `cache` [rows, …] and `source` [inputs, …] go on: keys and values of each layer, heads,
         positions, head size.
@@ -152,7 +160,7 @@ class HalfNetwork:
         stack, device = self._decoder, tokens.device
         places = starts[0] + torch.arange(tokens.shape[1], device=device)
         offsets = torch.arange(cache.shape[3], device=device) - places[:, None]
-        bias, states = stack.bias(offsets[None, None] > 0, offsets), []
+        bias, states, attentions = stack.bias(offsets[None, None] > 0, offsets), [], []
 
         def attend_to_output(layer: _Layer, own: Tensor, x: Tensor) -> Tensor:
             projected = stack.by_head(layer.project(x), 3)
@@ -162,9 +170,10 @@ class HalfNetwork:
         def attend_to_source(layer: _Layer, its: Tensor, x: Tensor) -> Tensor:
             # The beams of an input query its keys together, as if they were further positions.
             query = stack.by_head(layer.cross_query(x.reshape(len(its), -1, x.shape[-1])), 1)
-            return layer.cross_output(_attend(query[:, 0], its[:, 0], its[:, 1], padding)).view_as(
-                x
-            )
+            if attending:
+                attentions.append(attention_of(query[:, 0], its[:, 0], padding))
+            read = _attend(query[:, 0], its[:, 0], its[:, 1], padding)
+            return layer.cross_output(read).view_as(x)
 
         def feed_forward(layer: _Layer, x: Tensor) -> Tensor:
             states.append(x)
@@ -180,4 +189,5 @@ class HalfNetwork:
         last = stack.final_norm(x).view(1, -1, x.shape[-1])
         logits = wide_product(last, self._head[None]).view(*tokens.shape, -1)
         logits = logits if self._head_bias is None else logits + self._head_bias
-        return logits.log_softmax(-1), states[-1], cache.index_select(3, places)
+        results = [logits.log_softmax(-1), states[-1], cache.index_select(3, places)]
+        return [*results, by_halves(attentions)] if attending else results

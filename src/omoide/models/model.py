@@ -1,6 +1,6 @@
 """A model, ready to run: its tokenizer, its prompt and an engine."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -10,10 +10,13 @@ from torch import Tensor
 from omoide.core.entries import Sides
 from omoide.core.seams import CHARACTERS, Decoder, Engine, Prediction
 from omoide.models.card import Card
+from omoide.models.lanes import Item, Result, in_lane, in_lanes
 from omoide.models.prompts import Prompt, Turns
 from omoide.models.tensors import padded
 from omoide.models.tokenizer import Tokenizer
 from omoide.models.windows import SlidingDecoder, Window
+
+FEWEST_FOR_LANES = 3  # batches
 
 
 @dataclass(frozen=True)
@@ -70,15 +73,24 @@ class Model:
         return tokens.where(tokens < CHARACTERS, self.card.unknown or 0)
 
     def force(
-        self, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]
+        self,
+        sources: Sequence[Sequence[int]],
+        targets: Sequence[Sequence[int]],
+        attending: bool = False,
     ) -> Prediction:
-        """Predict each token of the targets from those before it. Short rows end in padding."""
+        """Predict each token of the targets from those before it. Short rows end in padding.
+
+        The attention's columns begin after the prompt.
+        """
         if self.turns:
             return self._force_turns(sources, targets)
         start = self.prompt.decoder_start
         inputs = padded([[*start, *target[:-1]] for target in targets], self.card.end)
-        whole = self.encode(sources).step(self.readable(inputs).to(self.engine.device))
-        return Prediction(whole.log_probs[:, len(start) - 1 :], whole.states[:, len(start) - 1 :])
+        whole = self.encode(sources).step(self.readable(inputs).to(self.engine.device), attending)
+        first, attention = len(start) - 1, whole.attention
+        if attention is not None:
+            attention = attention[:, :, first:, len(self.prompt.source_prefix) :]
+        return Prediction(whole.log_probs[:, first:], whole.states[:, first:], attention)
 
     def _force_turns(
         self, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]
@@ -97,6 +109,18 @@ class Model:
         columns = places.clamp(max=tokens.shape[1] - 1) - unscored
         wanted = torch.arange(len(rows), device=device)[:, None], columns
         return Prediction(whole.log_probs[wanted], whole.states[wanted])
+
+    def each(self, work: Callable[[Item], Result], batches: Sequence[Item]) -> list[Result]:
+        """Run `work` on each batch: in lanes, where there are enough to keep them busy."""
+
+        def run(batch: Item) -> Result:
+            with self.running():
+                return work(batch)
+
+        if self.engine.name != "onnx" or len(batches) < FEWEST_FOR_LANES or in_lane():
+            return [run(batch) for batch in batches]
+        with self.running():
+            return in_lanes(run, batches)
 
     @contextmanager
     def running(self) -> Iterator[None]:

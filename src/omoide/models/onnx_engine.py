@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from omoide.core.seams import Prediction
-from omoide.models.sessions import open_session
+from omoide.models.sessions import Sessions
 from omoide.models.tensors import end_to_end, large_empty, padded
 
 CACHE_GROWTH = 16  # positions; attention reads the whole cache, so spare room costs time
@@ -22,24 +22,25 @@ class OnnxEngine:
     device = torch.device("cpu")
 
     def __init__(self, decoder: Path, threads: int) -> None:
-        self.decoder = open_session(decoder, threads)
-        self.shapes = {value.name: value.shape for value in self.decoder.get_inputs()}
+        self.decoder = Sessions(decoder, threads)
+        session = self.decoder.current()
+        self.shapes = {value.name: value.shape for value in session.get_inputs()}
         _, self.heads, _, self.head_size = self.shapes["keys.0"]
         self.cache_names = [name for name in self.shapes if name.startswith(("keys.", "values."))]
-        self.widths = {value.name: value.shape[-1] for value in self.decoder.get_outputs()}
+        self.widths = {value.name: value.shape[-1] for value in session.get_outputs()}
 
 
 class OnnxSeq2Seq(OnnxEngine):
     def __init__(self, folder: Path, threads: int) -> None:
         super().__init__(folder / "decoder.onnx", threads)
-        self._encoder = open_session(folder / "encoder.onnx", threads)
+        self._encoder = Sessions(folder / "encoder.onnx", threads)
         self._source_names = [name for name in self.shapes if name.startswith("source_")]
 
     def encode(self, sources: Sequence[Sequence[int]], fused: int = 1) -> "OnnxDecoder":
         tokens = padded(sources, -1)
         padding = torch.where(tokens < 0, -1e30, 0.0)[:, None, None, :]
         feed = {"tokens": tokens.clamp(min=0).numpy(), "padding": padding.numpy()}
-        encoded = map(torch.from_numpy, self._encoder.run(self._source_names, feed))
+        encoded = map(torch.from_numpy, self._encoder.current().run(self._source_names, feed))
         by_input = dict(zip(self._source_names, encoded, strict=True), padding=padding)
         for name, each in by_input.items() if fused > 1 else ():
             by_input[name] = end_to_end(each, fused, 2 if "values" in name else 3)
@@ -64,6 +65,7 @@ class OnnxDecoder:
         self, engine: OnnxEngine, rows: int, by_input: dict[str, Tensor], by_row: dict[str, Tensor]
     ) -> None:
         self._engine = engine
+        self._session = engine.decoder.current()
         self._by_input = by_input
         self._by_row = by_row
         self._width = 1
@@ -72,14 +74,14 @@ class OnnxDecoder:
         self._cache = torch.zeros(len(engine.cache_names), rows, engine.heads, 0, engine.head_size)
         self._binding: Any = None
 
-    def step(self, tokens: Tensor) -> Prediction:
-        return self._run(tokens, 0)
+    def step(self, tokens: Tensor, attending: bool = False) -> Prediction:
+        return self._run(tokens, 0, attending and "attention" in self._engine.widths)
 
     def read(self, tokens: Tensor) -> Tensor:
         parts = tokens.split(READ_AT_ONCE, dim=1)
         return torch.cat([self._run(part, part.shape[1] - 1).states for part in parts], dim=1)
 
-    def _run(self, tokens: Tensor, first_scored: int) -> Prediction:
+    def _run(self, tokens: Tensor, first_scored: int, attending: bool = False) -> Prediction:
         rows, n = tokens.shape
         missing = self._length + n - self._cache.shape[3]
         if missing > 0:
@@ -96,9 +98,14 @@ class OnnxDecoder:
             binding.bind_input(name, *_address(tensor))
         binding.bind_output("log_probs", *_address(log_probs))
         binding.bind_output("states", *_address(states))
-        self._engine.decoder.run_with_iobinding(binding)
+        attention = None
+        if attending:
+            attention = torch.empty(rows, 2, n, self._by_input["padding"].shape[-1])
+            binding.bind_output("attention", *_address(attention))
+            self._binding = None  # Later steps must not write there.
+        self._session.run_with_iobinding(binding)
         self._length += tokens.shape[1]
-        return Prediction(log_probs, states)
+        return Prediction(log_probs, states, attention)
 
     def reorder(self, parents: Sequence[int], width: int) -> None:
         inputs = [parent // self._width for parent in parents[::width]]
@@ -121,7 +128,7 @@ class OnnxDecoder:
         self._cache, self._binding = grown, None
 
     def _bind_caches(self) -> Any:
-        binding = self._engine.decoder.io_binding()
+        binding = self._session.io_binding()
         for name, tensor in (self._by_input | self._by_row).items():
             binding.bind_input(name, *_address(tensor))
         for name, tensor in zip(self._engine.cache_names, self._cache, strict=True):

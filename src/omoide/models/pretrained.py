@@ -44,6 +44,10 @@ def loading(checkpoint: Checkpoint, part: str) -> Iterator[None]:
             logging.enable_progress_bar()
 
 
+# On a GPU, transformers would otherwise download kernels from the hub, and run them.
+NO_FOREIGN_CODE = {"trust_remote_code": False, "use_kernels": False}
+
+
 def load_network(checkpoint: Checkpoint) -> Any:
     with loading(checkpoint, "network"):
         config = transformers.AutoConfig.from_pretrained(checkpoint.files, trust_remote_code=False)
@@ -56,7 +60,7 @@ def load_network(checkpoint: Checkpoint) -> Any:
                     f"{checkpoint.name} is a {config.model_type} model that does not write text; "
                     "choose a causal model or an encoder-decoder."
                 )
-        return kind.from_pretrained(checkpoint.files, dtype=torch.float32, trust_remote_code=False)
+        return kind.from_pretrained(checkpoint.files, dtype=torch.float32, **NO_FOREIGN_CODE)
 
 
 def load_tokenizer(checkpoint: Checkpoint) -> Any:

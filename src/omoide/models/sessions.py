@@ -1,8 +1,27 @@
 """Opening a graph in ONNX Runtime."""
 
 import os
+import threading
 from pathlib import Path
 from typing import Any
+
+from omoide.models.lanes import LANES, in_lane
+
+
+class Sessions:
+    """A graph, and the same with fewer threads for lanes, each of which brings one."""
+
+    def __init__(self, graph: Path, threads: int) -> None:
+        self._graph, self._threads = graph, threads
+        self._lock = threading.Lock()
+        self._opened = {threads: open_session(graph, threads)}
+
+    def current(self) -> Any:
+        threads = max(1, self._threads - (LANES - 1) * in_lane())
+        with self._lock:
+            if threads not in self._opened:
+                self._opened[threads] = open_session(self._graph, threads)
+            return self._opened[threads]
 
 
 def open_session(graph: Path, threads: int) -> Any:

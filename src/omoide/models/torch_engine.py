@@ -3,6 +3,7 @@
 import inspect
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -11,6 +12,7 @@ from torch import Tensor
 
 from omoide.core.errors import ModelError
 from omoide.core.seams import Prediction
+from omoide.models.attention import CrossAttention
 from omoide.models.tensors import end_to_end, padded
 
 _FEED_FORWARD = (".DenseReluDense", ".fc1", ".mlp", ".feed_forward", ".ffn")
@@ -26,6 +28,7 @@ class TorchEngine:
         self.precision = str(model.dtype).removeprefix("torch.")
         self.key = key_layer(model, key)
         self.arguments = inspect.signature(model.forward).parameters
+        self.cross_attention = CrossAttention(model)
         self._captured = threading.local()  # Threads may share the model, but not its states.
         self.hook = self.key.register_forward_pre_hook(self._capture, with_kwargs=True)
 
@@ -63,7 +66,7 @@ class TorchDecoder:
         self._mask = mask
         self._cache: Any = None
 
-    def step(self, tokens: Tensor) -> Prediction:
+    def step(self, tokens: Tensor, attending: bool = False) -> Prediction:
         logits = self._run(tokens)
         return Prediction(logits.float().log_softmax(-1), self._engine.states(len(tokens)))
 
@@ -102,6 +105,13 @@ class Seq2SeqDecoder(TorchDecoder):
     def __init__(self, engine: TorchEngine, encoded: Any, mask: Tensor) -> None:
         super().__init__(engine, mask)
         self._encoded = encoded
+
+    def step(self, tokens: Tensor, attending: bool = False) -> Prediction:
+        if not attending:
+            return super().step(tokens)
+        with self._engine.cross_attention.watching() as seen:
+            prediction = super().step(tokens)
+        return replace(prediction, attention=self._engine.cross_attention.of(seen, self._mask))
 
     def _inputs(self, tokens: Tensor) -> dict[str, Any]:
         return {"encoder_outputs": self._encoded, "decoder_input_ids": tokens}

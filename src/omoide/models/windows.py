@@ -36,7 +36,7 @@ class SlidingDecoder:
         self._start = 0
         self._decoder: Decoder | None = None
 
-    def step(self, tokens: Tensor) -> Prediction:
+    def step(self, tokens: Tensor, attending: bool = False) -> Prediction:
         parts = [decoder.step(part) for decoder, part in self._by_window(tokens)]
         if len(parts) == 1:
             return parts[0]

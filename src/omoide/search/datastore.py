@@ -12,7 +12,7 @@ from omoide.core.entries import Entry
 
 _SLICE = 1024  # keys
 
-States = NDArray[np.float16]  # [keys, dimensions]
+States = NDArray[np.floating]  # [keys, dimensions]
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,11 @@ class Datastore:
     tokens: NDArray[np.int64]  # [keys]
 
     @classmethod
-    def of(cls, entries: Sequence[Entry], tokens: Sequence[np.ndarray]) -> "Datastore":
-        lengths = [len(each) for each in tokens]
+    def of(
+        cls, entries: Sequence[Entry], lengths: Sequence[int], tokens: np.ndarray
+    ) -> "Datastore":
         owners = np.repeat(np.arange(len(lengths)), lengths)
-        return cls(
-            entries, np.cumsum([0, *lengths]), owners, np.concatenate(tokens, dtype=np.int64)
-        )
+        return cls(entries, np.cumsum([0, *lengths]), owners, tokens.astype(np.int64))
 
     def entry(self, key: int) -> Entry:
         return self.entries[int(self.owners[key])]

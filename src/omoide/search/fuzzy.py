@@ -10,17 +10,21 @@ from rapidfuzz.distance import Levenshtein
 
 from omoide.core.entries import Entry, Hit
 from omoide.memory.memory import Memory
-from omoide.search.postings import Postings, PostingsIndex, holds, ids_of
+from omoide.search.postings import Numbers, Postings, PostingsIndex, holds
 from omoide.text.words import canonical, words
 
 CLOSEST = 8  # entries taken for their fuzzy score…
 RERANKED = 64  # …from this many that share the most terms
-COVERING = 40  # entries taken for the terms that the others leave out
+COVERING = 40  # entries taken for the terms that the others leave out…
+COVERING_A_WORD = 3  # …or for a long text, this many a word…
+MOST_COVERING = 100  # …up to this many
 DECAY = 0.6  # what a term is still worth after one more entry has it
 POOL = 512  # entries considered at all
 SCANNED_POSTINGS = 50_000  # Terms beyond, the commonest, add to scores but propose no entry.
 KEPT_ENTRIES = 30_000
 INEXACT = 0.99  # the best score of a source that differs, if only in case or spacing
+
+Scores = NDArray[np.float64]
 
 
 def fuzzy_score(first: Sequence[str], second: Sequence[str]) -> float:
@@ -71,12 +75,33 @@ class FuzzyRetriever:
     def retrieve(self, text: str) -> Sequence[Hit]:
         return self._remembered(text, *(memory.revision() for memory, _ in self._indexes))
 
+    def has_words_of(self, text: str) -> bool:
+        """Whether an entry has all of a text's own words. This costs far less than retrieving."""
+        wanted = [word for word in words(text) if word.isalnum()]
+        return any(index.current().has_all(wanted) for _, index in self._indexes)
+
     def _retrieve(self, text: str, *_revisions: object) -> list[Hit]:
         hits: dict[str, Hit] = {}
         for rank, (_, index) in enumerate(self._indexes):
             for read, score in _choose(self._readers[rank], index.current(), text):
                 hits.setdefault(read.source, Hit(read.entry, score, rank))
         return sorted(hits.values(), key=lambda hit: -hit.score)
+
+
+def _totals(lists: Sequence[Numbers], weights: Scores) -> tuple[Numbers, Scores]:
+    """The lists' ids, rising, each with the sum of the weights of the lists that have it."""
+    shift, numbers = np.uint64(32), np.arange(len(lists), dtype=np.uint64)
+    marked = np.sort(np.concatenate(lists) << shift | np.repeat(numbers, [len(x) for x in lists]))
+    ids = marked >> shift
+    firsts = np.flatnonzero(np.append(True, ids[1:] != ids[:-1]))
+    return ids[firsts], np.add.reduceat(weights[marked.astype(np.uint32)], firsts)
+
+
+def _best(scores: Scores, count: int) -> NDArray[np.intp]:
+    """The places of the highest scores, best first, and of equal ones the last first."""
+    last = max(0, len(scores) - count)
+    places = np.flatnonzero(scores >= np.partition(scores, last)[last])
+    return places[np.argsort(scores[places], kind="stable")[::-1][:count]]
 
 
 def _choose(reader: _Reader, postings: Postings, text: str) -> list[tuple[_Read, float]]:
@@ -86,16 +111,19 @@ def _choose(reader: _Reader, postings: Postings, text: str) -> list[tuple[_Read,
     weights = np.log1p(postings.entries / np.array([len(each) for each in lists]))
     mean_length = len(postings.table) / postings.entries
 
-    def damping(ids: NDArray[np.uint64]) -> NDArray[np.float64]:
+    def damping(ids: Numbers) -> Scores:
         return 1 / (0.5 + 0.5 * postings.lengths[ids] / mean_length)
 
     scanned = max(1, int(np.searchsorted(np.cumsum([len(x) for x in lists]), SCANNED_POSTINGS)))
     proposing = [each[-SCANNED_POSTINGS:] for each in lists[:scanned]]
-    ids, places = np.unique(ids_of(np.concatenate(proposing)), return_inverse=True)
-    overlap = np.bincount(places, np.repeat(weights[:scanned], [len(x) for x in proposing]))
-    pool = ids[np.lexsort((ids, overlap * damping(ids)))[::-1][:POOL]]  # newer first among equals
-    held = np.stack([holds(each, pool) for each in lists], axis=1)  # [pool, terms]
-    worth = held * damping(pool)[:, None]
+    ids, overlap = _totals(proposing, weights)
+    best = _best(overlap * damping(ids), POOL)  # newer first among equals
+    pool, rising = ids[best], np.argsort(best)
+    held = np.empty((len(pool), len(lists)), bool)
+    sought = pool[rising]  # Sorted ids are found with fewer reads from memory.
+    held[rising] = np.stack([holds(each, sought) for each in lists], axis=1)
+    worth = np.asfortranarray(held * damping(pool)[:, None], np.float32)
+    weights, decays = weights.astype(np.float32), np.where(held, np.float32(DECAY), np.float32(1))
 
     query, exact, pooled = words(text), canonical(text), pool.tolist()
     entries: dict[int, _Read] = {}
@@ -112,9 +140,10 @@ def _choose(reader: _Reader, postings: Postings, text: str) -> list[tuple[_Read,
     taken = sorted(reranked, key=lambda place: -scores[place])[:CLOSEST]
     weights *= DECAY ** held[taken].sum(0)
     worth[taken] = -1
-    for _ in range(min(COVERING, len(pool) - len(taken))):
+    covering = min(max(COVERING, COVERING_A_WORD * len(query)), MOST_COVERING)
+    for _ in range(min(covering, len(pool) - len(taken))):
         taken.append(int(np.einsum("pt,t->p", worth, weights).argmax()))
-        weights[held[taken[-1]]] *= DECAY
+        weights *= decays[taken[-1]]
         worth[taken[-1]] = -1
 
     # A correction outdates the earlier translations of its source.

@@ -2,14 +2,11 @@
 
 import hashlib
 import struct
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
-from numpy.typing import NDArray
 
 from omoide.core.entries import Entry
 from omoide.core.errors import StorageError
@@ -17,61 +14,28 @@ from omoide.core.progress import Progress, silent
 from omoide.memory.key_files import KeyFile
 from omoide.memory.memory import Memory
 from omoide.models.model import Model
-from omoide.models.tensors import best_columns, half_precision, padded
+from omoide.models.tensors import best_columns, padded
+from omoide.search.attended_links import attended_links
+from omoide.search.key_rows import NO_KEYS, Keys, rows_of
 from omoide.text import masking
 
 LONGEST_ENTRY = 384  # tokens a side; a longer entry serves exact and fuzzy matches only
 BATCH_SCORES = 1 << 24  # log-probabilities held at once, which bounds a batch
+BATCH_TOKENS = 256  # on a CPU, whose caches a larger batch would outgrow
 _CHUNK = 1024  # entries sorted by length together, and saved in one transaction
-_HEADER = struct.Struct("<4I")  # a checksum, the two lengths, the dimensions
-
-
-@dataclass(frozen=True, slots=True)
-class Keys:
-    """What a model makes of one pair. All but the source have a row for each target token."""
-
-    source: NDArray[np.int32]
-    tokens: NDArray[np.int32]
-    favourites: NDArray[np.int32]  # what the model would have written instead
-    log_probs: NDArray[np.float32]  # the model's, of the tokens
-    states: NDArray[np.float16]
-
-    def to_bytes(self) -> bytes:
-        small = b"".join(
-            each.tobytes() for each in (self.source, self.tokens, self.favourites, self.log_probs)
-        )
-        header = _HEADER.pack(zlib.crc32(small), len(self.source), *self.states.shape)
-        return header + small + self.states.tobytes()
-
-    @classmethod
-    def from_bytes(cls, record: bytes) -> "Keys":
-        checksum, sources, targets, dimensions = _HEADER.unpack_from(record)
-        small = np.frombuffer(record, np.int32, sources + 3 * targets, _HEADER.size)
-        if zlib.crc32(small.data) != checksum:
-            raise ValueError("damaged keys")
-        tokens, favourites, log_probs = small[sources:].reshape(3, targets)
-        states = np.frombuffer(record, np.float16, offset=_HEADER.size + small.nbytes)
-        return cls(
-            small[:sources],
-            tokens,
-            favourites,
-            log_probs.view(np.float32),
-            states.reshape(targets, dimensions),
-        )
-
-
-_NONE = np.empty(0, np.int32)
-_NO_KEYS = Keys(_NONE, _NONE, _NONE, np.empty(0, np.float32), np.empty((0, 0), np.float16))
 
 
 class KeyStore:
-    """One model's keys for one memory."""
+    """One model's keys for one memory: short ones, or its whole states."""
 
-    def __init__(self, memory: Memory, model: Model, raw: bool = False) -> None:
+    def __init__(
+        self, memory: Memory, model: Model, raw: bool = False, is_short: bool = True
+    ) -> None:
         self._memory = memory
         self._model = model
         self._raw = raw
-        self._file = KeyFile(memory.derived, model.fingerprint)
+        self._is_short = is_short
+        self._file = KeyFile(memory.derived, model.fingerprint, is_short)
 
     def get(self, entries: Sequence[Entry]) -> list[Keys]:
         digests = [_digest(entry, self._raw) for entry in entries]
@@ -112,7 +76,7 @@ class KeyStore:
         if not self._raw:
             pairs = [masking.mask_pair(*pair, self._model.tokenizer.writes) for pair in pairs]
         distinct = list(dict.fromkeys(pairs))
-        keys = dict(zip(distinct, make_keys(self._model, distinct), strict=True))
+        keys = dict(zip(distinct, make_keys(self._model, distinct, self._is_short), strict=True))
         return {digest: keys[pair] for digest, pair in zip(entries, pairs, strict=True)}
 
     def _save(self, keys: dict[int, Keys]) -> None:
@@ -137,7 +101,8 @@ def forcing_batches(
     """The places of the pairs that are short enough, in batches of similar lengths."""
     longest = min(LONGEST_ENTRY, model.longest_source, model.longest_output)
     fitting = [place for place, pair in enumerate(pairs) if max(map(len, pair)) <= longest]
-    budget = min(BATCH_SCORES // model.card.vocabulary, 512)
+    budget = min(BATCH_SCORES // model.card.vocabulary, BATCH_TOKENS)
+    budget *= 16 if model.engine.device.type == "cuda" else 1
     # A causal model's rows hold the source too.
     widths = [len(target) + (len(source) if model.turns else 0) for source, target in pairs]
     batch: list[int] = []
@@ -150,24 +115,31 @@ def forcing_batches(
         yield batch
 
 
-def make_keys(model: Model, texts: Sequence[tuple[str, str]]) -> list[Keys]:
+def make_keys(model: Model, texts: Sequence[tuple[str, str]], is_short: bool = True) -> list[Keys]:
     pairs = [tokenise_pair(model, *pair) for pair in texts]
-    keys = [_NO_KEYS] * len(pairs)
-    for batch in forcing_batches(model, pairs):
-        sources, targets = zip(*(pairs[place] for place in batch), strict=True)
-        with model.running():
-            prediction = model.force(sources, targets)
-            wanted = model.readable(padded(targets, 0, model.engine.device))
-            log_probs = prediction.log_probs.gather(2, wanted[..., None])[..., 0].cpu().numpy()
-            favourites = best_columns(prediction.log_probs).int().cpu().numpy()
-            states = half_precision(prediction.states)
-        for row, (place, source, target) in enumerate(zip(batch, sources, targets, strict=True)):
-            rows = row, slice(len(target))
-            keys[place] = Keys(
-                np.array(source, np.int32),
-                np.array(target, np.int32),
-                favourites[rows],
-                log_probs[rows],
-                states[rows],
-            )
-    return keys
+    batches = list(forcing_batches(model, pairs))
+    made = model.each(lambda batch: _forced(model, [pairs[p] for p in batch], is_short), batches)
+    keys = dict(zip(chain(*batches), chain(*made), strict=True))
+    return [keys.get(place, NO_KEYS) for place in range(len(pairs))]
+
+
+def _forced(
+    model: Model, pairs: Sequence[tuple[list[int], list[int]]], is_short: bool
+) -> list[Keys]:
+    sources, targets = zip(*pairs, strict=True)
+    prediction, tokens = model.force(sources, targets, attending=True), padded(targets, 0)
+    wanted = model.readable(tokens).to(model.engine.device)
+    links, strengths = attended_links(prediction.attention, sources, targets)
+    rows = rows_of(
+        prediction.states,
+        is_short,
+        token=tokens.numpy(),
+        favourite=best_columns(prediction.log_probs).cpu().numpy(),
+        log_prob=prediction.log_probs.gather(2, wanted[..., None])[..., 0].cpu().numpy(),
+        link=links,
+        link_strength=np.rint(255 * strengths),
+    )
+    return [
+        Keys(np.array(source, "<i4"), its[: len(target)].tobytes(), rows.dtype)
+        for source, target, its in zip(sources, targets, rows, strict=True)
+    ]

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from omoide.models.tensors import wide_product
-from omoide.search.datastore import KeyMatrix, States
+from omoide.search.datastore import States
 
 
 class OwnKeys(Protocol):
@@ -22,38 +22,40 @@ class OwnKeys(Protocol):
         """
 
 
-def own_keys(parts: Sequence[Sequence[States]], device: torch.device) -> OwnKeys:
-    return Ragged(parts, device) if device.type == "cpu" else Padded(parts, device)
+def own_keys(parts: Sequence[States], device: torch.device) -> OwnKeys:
+    return Ragged(parts) if device.type == "cpu" else Padded(parts, device)
 
 
 class Ragged:
     """An input at a time. A CPU waits for memory, and so must read no padding."""
 
-    def __init__(self, parts: Sequence[Sequence[States]], device: torch.device) -> None:
-        self._matrices = [KeyMatrix(each, device) if each else None for each in parts]
+    def __init__(self, parts: Sequence[States]) -> None:
+        # A lone query reads the keys twice as fast when they lie in columns.
+        self._columns = [torch.from_numpy(each).T.contiguous() for each in parts]
+        self._norms = [each.square().sum(0) for each in self._columns]
+        self._means = torch.stack([each.mean(1, keepdim=True) for each in self._columns])
+        self._mean_norms = torch.stack([each.mean() for each in self._norms])[:, None, None]
 
     def nearest(
         self, queries: Tensor, inputs: Sequence[int], k: int
     ) -> tuple[Tensor, Tensor, Tensor]:
-        nearest = queries.new_full((*queries.shape[:2], k), torch.inf)
-        places = torch.zeros_like(nearest, dtype=torch.int64)
-        mean = queries.new_zeros(*queries.shape[:2], 1)
-        for group, number in enumerate(inputs):
-            if matrix := self._matrices[number]:
-                found, distances = min(k, len(matrix)), matrix.distances(queries[group])
-                best = distances.topk(found, largest=False)
-                nearest[group, :, :found], places[group, :, :found] = best
-                mean[group] = distances.mean(1, keepdim=True)
-        return nearest, places, mean
+        found = [
+            _nearest(torch.addmm(self._norms[number], its, self._columns[number], alpha=-2), k)
+            for number, its in zip(inputs, queries, strict=True)
+        ]
+        nearest, places = map(torch.stack, zip(*found, strict=True))
+        live = torch.tensor(inputs)
+        mean = torch.baddbmm(self._mean_norms[live], queries, self._means[live], alpha=-2)
+        return nearest, places, mean.nan_to_num(0.0)
 
 
 class Padded:
     """All inputs in one product, in half precision on CUDA. A GPU waits for its orders."""
 
-    def __init__(self, parts: Sequence[Sequence[States]], device: torch.device) -> None:
-        sizes = torch.tensor([sum(map(len, each)) for each in parts], device=device)
-        longest = max(sum(map(len, each)) for each in parts)
-        flat = torch.from_numpy(np.concatenate([part for each in parts for part in each]))
+    def __init__(self, parts: Sequence[States], device: torch.device) -> None:
+        sizes = torch.tensor([len(each) for each in parts], device=device)
+        longest = max(map(len, parts))
+        flat = torch.from_numpy(np.concatenate(parts))
         places = torch.arange(longest, device=device)
         rows = ((sizes.cumsum(0) - sizes)[:, None] + places).clamp(max=len(flat) - 1)
         is_real = (places < sizes[:, None])[:, None]  # [inputs, 1, longest]
@@ -71,8 +73,10 @@ class Padded:
         keys, norms, is_real, weights = self._live[1]
         distances = torch.add(norms, wide_product(queries, keys), alpha=-2)
         mean = (distances * weights).sum(-1, keepdim=True)
-        distances = distances.where(is_real, torch.inf)
-        if (missing := k - distances.shape[-1]) > 0:
-            distances = torch.nn.functional.pad(distances, (0, missing), value=torch.inf)
-        nearest, places = distances.topk(k, largest=False)
-        return nearest, places, mean
+        return *_nearest(distances.where(is_real, torch.inf), k), mean
+
+
+def _nearest(distances: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    if (missing := k - distances.shape[-1]) > 0:
+        distances = torch.nn.functional.pad(distances, (0, missing), value=torch.inf)
+    return distances.topk(k, largest=False)

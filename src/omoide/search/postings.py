@@ -2,7 +2,7 @@
 
 import threading
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -21,12 +21,15 @@ _ID_MASK = np.uint64((1 << 32) - 1)
 _UNSAVED_SHARE = 0.02  # Catching up with fewer changes is cheaper than writing all anew.
 
 
+def _hashes(all_words: Iterable[str]) -> Numbers:
+    return np.fromiter((zlib.crc32(each.encode(errors="replace")) for each in all_words), np.uint64)
+
+
 def _postings(texts: Sequence[tuple[int, str]]) -> Numbers:
     """term hash · 2³² + id, for each term of each text, unsorted and with repeats."""
     split = [words(text) for _, text in texts]
     ids = np.repeat(np.array([id for id, _ in texts], np.uint64), [len(each) for each in split])
-    encoded = (word.encode(errors="replace") for word in chain.from_iterable(split))
-    singles = np.fromiter(map(zlib.crc32, encoded), np.uint64, len(ids))
+    singles = _hashes(chain.from_iterable(split))
     pairs = (singles[:-1] * np.uint64(0x9E3779B1) + singles[1:]) & _ID_MASK
     together = ids[:-1] == ids[1:]
     return np.concatenate([singles << _ID_BITS | ids, (pairs << _ID_BITS | ids[1:])[together]])
@@ -41,11 +44,7 @@ def _sorted_set(numbers: Numbers) -> Numbers:
 class Postings:
     revision: Revision
     table: Numbers  # sorted, so each term's entries lie together, by rising id
-
-    @cached_property
-    def lengths(self) -> NDArray[np.intp]:
-        """The number of distinct terms of each id."""
-        return np.bincount((self.table & _ID_MASK).view(np.int64))
+    lengths: NDArray[np.intp]  # the number of distinct terms of each id
 
     @cached_property
     def entries(self) -> int:
@@ -53,15 +52,30 @@ class Postings:
 
     def lists(self, text: str) -> list[Numbers]:
         """For each of a text's terms that any entry holds, its part of the table; rarest first."""
-        terms = _sorted_set(_postings([(0, text)]))
+        return sorted(filter(len, self._lists(_sorted_set(_postings([(0, text)])))), key=len)
+
+    def has_all(self, wanted: Sequence[str]) -> bool:
+        """Whether one entry holds all of these words."""
+        if not wanted:
+            return self.entries > 0
+        rarest, *others = sorted(self._lists(_hashes(wanted) << _ID_BITS), key=len)
+        ids = ids_of(rarest)
+        for each in others:
+            ids = ids[holds(each, ids)] if len(ids) else ids
+        return len(ids) > 0
+
+    def _lists(self, terms: Numbers) -> list[Numbers]:
         starts = np.searchsorted(self.table, terms)
         ends = np.searchsorted(self.table, terms | _ID_MASK, side="right")
-        found = [self.table[start:end] for start, end in zip(starts, ends, strict=True)]
-        return sorted(filter(len, found), key=len)
+        return [self.table[start:end] for start, end in zip(starts, ends, strict=True)]
 
 
 def ids_of(part: Numbers) -> Numbers:
     return part & _ID_MASK
+
+
+def _lengths(table: Numbers, last_id: int) -> NDArray[np.intp]:
+    return np.bincount(ids_of(table).view(np.int64), minlength=last_id + 1)
 
 
 def holds(part: Numbers, ids: Numbers) -> NDArray[np.bool_]:
@@ -95,16 +109,19 @@ class PostingsIndex:
             return None
         if saved[0] != np.bitwise_xor.reduce(saved[1:]):
             return None
-        self._saved_size = len(saved) - 4
-        return Postings(Revision(*map(int, saved[1:4])), saved[4:])
+        self._saved_size, revision = len(saved) - 4, Revision(*map(int, saved[1:4]))
+        return Postings(revision, saved[4:], _lengths(saved[4:], revision.last_id))
 
     def _catch_up(self, known: Postings | None, revision: Revision) -> Postings:
         changes = known and self._memory.changes_since(known.revision)
         table, after = np.empty(0, np.uint64), 0
+        lengths = np.zeros(revision.last_id + 1, np.intp)
         if known and changes:
             table, after = known.table, changes.added_after
-            if changes.removed:
-                table = table[~np.isin(ids_of(table), np.array(changes.removed, np.uint64))]
+            lengths[: after + 1] = known.lengths
+            if removed := [each for each in changes.removed if each <= after]:
+                lengths[removed] = 0
+                table = table[(lengths > 0)[ids_of(table).view(np.int64)]]
         else:
             self._saved_size = None
         pages = self._memory.sources_between(after, revision.last_id)
@@ -117,4 +134,4 @@ class PostingsIndex:
             body[0] = np.bitwise_xor.reduce(body)  # a checksum
             self._memory.derived.save_array(FILE_NAME, body)
             self._saved_size = len(table)
-        return Postings(revision, table)
+        return Postings(revision, table, lengths + _lengths(added, revision.last_id))

@@ -110,7 +110,7 @@ class Planner:
         return self._choices(text, found, context) if found and self.splits else text
 
     def _respelt(self, text: str, context: str | None) -> Checked | None:
-        if len(text) > sentences.LONGEST_ENTRY:
+        if len(text) > sentences.LONGEST_ENTRY or not self.retriever.has_words_of(text):
             return None
         hits = [hit for hit in self.retriever.retrieve(text) if hit.score >= RESPELLING_SCORE]
 

@@ -13,7 +13,7 @@ from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.core.results import Candidate, Match, Request, Translation
 from omoide.decoding.settings import Settings, Trace, check_nbest
-from omoide.memory.memory import StrPath
+from omoide.memory.memory import StrPath, keeping_connections
 from omoide.memory.stack import Memories, open_stack, shared_languages
 from omoide.methods.catalogue import default_options, find_method
 from omoide.methods.sentences.fuzzy import Fuzzy
@@ -127,7 +127,8 @@ class Translator:
         parts = (
             self._translate(each, nbest, glossary or self.glossary) for each in chunked(requests)
         )
-        return [translation for part in parts for translation in part]
+        with keeping_connections():
+            return [translation for part in parts for translation in part]
 
     def matches(self, text: str) -> list[Hit]:
         """The entries that bear on a text, closest first."""

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -105,7 +106,7 @@ class KnnMixer:
         )
 
     def prepare(self) -> int:
-        return self._resources.make_keys()
+        return self._resources.make_keys(is_short=False)
 
     def store(self) -> WholeStore | None:
         with self._lock:
@@ -120,7 +121,7 @@ class KnnMixer:
         entries: list[Entry] = []
         tokens, parts = [], []
         for memory, store in zip(
-            self._resources.memories, self._resources.stores.values(), strict=True
+            self._resources.memories, self._resources.stores(is_short=False), strict=True
         ):
             outranked = {canonical(entry.source) for entry in entries}
             with self._resources.progress("Loading keys", len(memory)) as advance:
@@ -129,14 +130,12 @@ class KnnMixer:
                     keys = store.get(wanted)
                     entries += wanted
                     tokens += [each.tokens.copy() for each in keys]
-                    if any(len(each.tokens) for each in keys):
-                        parts.append(
-                            KeyMatrix([each.states for each in keys], device, compact=True)
-                        )
+                    if states := [each.rows["vector"] for each in keys if len(each)]:
+                        parts.append(KeyMatrix(states, device, compact=True))
                     advance(len(chunk))
         if not parts:
             return None
-        table = Datastore.of(entries, tokens)
+        table = Datastore.of(entries, [len(each) for each in tokens], np.concatenate(tokens))
         return WholeStore(table, torch.from_numpy(table.tokens).to(device), parts, self._threads)
 
 

@@ -13,7 +13,7 @@ from omoide.models.checkpoints import Checkpoint
 from omoide.models.encoders.heads import HeadWeights
 from omoide.models.encoders.reader import Floats
 from omoide.models.encoders.vocabulary import digest_of
-from omoide.models.pretrained import load_tokenizer, loading
+from omoide.models.pretrained import NO_FOREIGN_CODE, load_tokenizer, loading
 
 _TOLERANCE = 0.02  # in logits; GELU's approximations stay within it
 
@@ -42,7 +42,7 @@ def _masked_lm(checkpoint: Checkpoint) -> Any:
         ):
             return None
         network, report = transformers.AutoModelForMaskedLM.from_pretrained(
-            checkpoint.files, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+            checkpoint.files, dtype=torch.float32, output_loading_info=True, **NO_FOREIGN_CODE
         )
     # transformers fills in what is missing at random, whatever the configuration declares.
     return None if report["missing_keys"] else network.eval()

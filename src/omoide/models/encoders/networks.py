@@ -13,7 +13,7 @@ from omoide.models.checkpoints import Checkpoint
 from omoide.models.defaults import DEFAULT_ENCODER, DEFAULT_RERANKER, DEFAULT_SPAN_READER
 from omoide.models.encoders.conversion import covers, first_position
 from omoide.models.encoders.reader import Floats, Ids, Role, Run
-from omoide.models.pretrained import load_tokenizer, loading
+from omoide.models.pretrained import NO_FOREIGN_CODE, load_tokenizer, loading
 from omoide.models.torch_engine import moved
 
 # By role: transformers' class, what such a model is called, and an example.
@@ -28,7 +28,7 @@ def load_encoder(checkpoint: Checkpoint, role: Role) -> Any:
     kind, what, example = _KINDS[role]
     with loading(checkpoint, "network"):
         network, report = getattr(transformers, kind).from_pretrained(
-            checkpoint.files, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+            checkpoint.files, dtype=torch.float32, output_loading_info=True, **NO_FOREIGN_CODE
         )
     if role == "states" and network.config.is_encoder_decoder:
         network = network.get_encoder()

@@ -11,18 +11,22 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding
 
+from omoide.core.entries import Hit
 from omoide.core.seams import Neighbours, Prediction
+from omoide.methods.tokens.gated.coverage import Anchors, coverage
 from omoide.methods.tokens.gated.facts import FLOOR, Examples, facts_of
 from omoide.models.model import Model
 from omoide.models.replay import rounded
 from omoide.models.tensors import best_columns, padded, side_by_side
 from omoide.search.datastore import Datastore
+from omoide.search.key_rows import Keys, shortened
 from omoide.search.own_keys import own_keys
 
 NEIGHBOURS = 16
 CONTEXT = 6  # tokens before a neighbour that are compared with the output's last
-FEATURES = 47
+FEATURES = 59
 BEFORE_START = -1
 _NO_TOKEN = -2
 
@@ -34,8 +38,9 @@ class Found(NamedTuple):
     typical: Tensor  # [rows, n, 1], the mean distance to all keys
     places: Tensor  # [rows, n, k]
     facts: Tensor  # [rows, n, k, facts]
-    marks: Tensor  # [rows, n, k, 4 + CONTEXT], as `_marks` lists them
+    marks: Tensor  # [rows, n, k, 5 + CONTEXT], as `_marks` lists them
     sources: Tensor  # [rows, length], the input's tokens
+    written: Tensor  # [rows, length], the anchors of the output's tokens
 
 
 @dataclass(frozen=True)
@@ -52,24 +57,31 @@ class Evidence:
     def __init__(self, model: Model, inputs: Sequence[Examples]) -> None:
         self._model = model
         device = model.engine.device
-        entries = [hit.entry for each in inputs for hit in each.hits]
-        self.store = Datastore.of(entries, [keys.tokens for each in inputs for keys in each.keys])
-        self._keys = own_keys([[keys.states for keys in each.keys] for each in inputs], device)
-        sizes = [sum(len(keys.tokens) for keys in each.keys) for each in inputs]
-        self._firsts = torch.tensor(np.cumsum([0, *sizes[:-1]]), device=device)
+        own = {number: Keys.joined(each.keys) for number, each in enumerate(inputs) if each.keys}
+        keys, hits = Keys.joined([*own.values()]), [hit for each in inputs for hit in each.hits]
+        lengths = [len(its) for each in inputs for its in each.keys]
+        self.store = Datastore.of([hit.entry for hit in hits], lengths, keys.tokens)
+        self._is_short = keys.is_short
+        sizes = [len(own.get(number, ())) for number in range(len(inputs))]
+        firsts = np.cumsum([0, *sizes[:-1]])
+        self._keys = own_keys(np.split(keys.states, firsts[1:]), device)
+        self._firsts = torch.tensor(firsts, device=device)
         blank = [_NO_TOKEN] * rounded(max(1, *(len(each.source) for each in inputs)), device)
         self._sources = padded([*(each.source for each in inputs), blank], _NO_TOKEN, device)
-        facts = np.concatenate([facts_of(each, model.card.end) for each in inputs if each.keys])
+        known = (facts_of(inputs[number], its, model.card.end) for number, its in own.items())
+        facts, anchors = map(np.concatenate, zip(*known, strict=True))
         self._facts = torch.from_numpy(facts).to(device)
-        self._marks = torch.from_numpy(_marks(model, inputs, self.store)).to(device)
-        self._by_row: tuple[object, Tensor, Tensor] | None = None
+        self._marks = torch.from_numpy(_marks(model, hits, keys, anchors, self.store)).to(device)
+        self._anchors = Anchors(_anchorings(inputs, sizes, self.store, facts, anchors), device)
+        self._by_row: tuple[object, Tensor, Tensor, Tensor] | None = None
 
     def observe(self, prediction: Prediction, output: Tensor, inputs: Sequence[int]) -> Observation:
-        found = self.find(prediction.states, inputs)
+        found = self.find(prediction.states, output, inputs)
         return Describer(self._model).describe(prediction.log_probs, output, found)
 
-    def find(self, states: Tensor, inputs: Sequence[int]) -> Found:
+    def find(self, states: Tensor, output: Tensor, inputs: Sequence[int]) -> Found:
         """The rows divide evenly among `inputs`."""
+        states = shortened(states) if self._is_short else states
         queries = states.reshape(len(inputs), -1, states.shape[-1])
         nearest, places, mean = (
             each.view(*states.shape[:2], -1)
@@ -80,33 +92,50 @@ class Evidence:
                 np.repeat(inputs, len(states) // len(inputs)), device=mean.device
             )
             firsts = self._firsts[numbers, None, None]
-            self._by_row = (len(states), *inputs), firsts, self._sources[numbers]
-        _, firsts, sources = self._by_row
+            self._by_row = (len(states), *inputs), numbers, firsts, self._sources[numbers]
+        _, numbers, firsts, sources = self._by_row
         norms = states.square().sum(-1, keepdim=True)
         places = (places + firsts).where(nearest < torch.inf, 0)
         return Found(
             (nearest + norms).clamp(min=0),
             (mean + norms).clamp(min=1e-6),
             places,
-            self._facts[places],
-            self._marks[places],
+            embedding(places, self._facts),
+            embedding(places, self._marks),
             sources,
+            self._anchors.of(output, numbers),
         )
 
 
-def _marks(model: Model, inputs: Sequence[Examples], store: Datastore) -> np.ndarray:
+def _marks(
+    model: Model, hits: Sequence[Hit], keys: Keys, anchors: np.ndarray, store: Datastore
+) -> np.ndarray:
     """For each key: its token; the model's favourite there; whether it is a numeral; its memory's
-    rank; and the tokens before it, latest first."""
+    rank; its anchor; and the tokens before it, latest first."""
     tokens, tokenizer = store.tokens, model.tokenizer
-    favourites = np.concatenate([keys.favourites for each in inputs for keys in each.keys])
     # A stand-in's number tells its role, which the entry knows better than the model.
     in_stand_in = np.roll(np.isin(tokens, tokenizer.percent_signs), 1)
     is_numeral = np.isin(tokens, tokenizer.numerals) & ~in_stand_in
-    ranks = np.array([hit.rank for each in inputs for hit in each.hits])[store.owners]
+    ranks = np.array([hit.rank for hit in hits])[store.owners]
     earlier = np.arange(len(tokens))[:, None] - np.arange(1, CONTEXT + 1)
     inside = earlier >= store.starts[store.owners, None]
     contexts = np.where(inside, tokens[earlier.clip(0)], BEFORE_START)
-    return np.column_stack([tokens, favourites, is_numeral, ranks, contexts])
+    return np.column_stack([tokens, keys.rows["favourite"], is_numeral, ranks, anchors, contexts])
+
+
+def _anchorings(
+    inputs: Sequence[Examples],
+    sizes: Sequence[int],
+    store: Datastore,
+    facts: np.ndarray,
+    anchors: np.ndarray,
+) -> np.ndarray:
+    """Inputs, tokens and their anchors: the surest links of the closest entries, then copies."""
+    order = np.argsort(-(facts[:, 0] + facts[:, 3]), kind="stable")
+    owners = np.repeat(np.arange(len(inputs)), sizes)
+    linked = np.stack([owners, store.tokens, anchors])[:, order[anchors[order] >= 0]]
+    copies = [(n, t, place) for n, each in enumerate(inputs) for place, t in enumerate(each.source)]
+    return np.concatenate([linked, np.array(copies, np.int64).reshape(-1, 3).T], axis=1)
 
 
 class Describer:
@@ -119,7 +148,7 @@ class Describer:
 
     def describe(self, log_probs: Tensor, output: Tensor, found: Found) -> Observation:
         facts, present = found.facts, found.distances < torch.inf
-        tokens, favourites, is_numeral, ranks = found.marks[..., :4].unbind(-1)
+        tokens, favourites, is_numeral, ranks, anchors = found.marks[..., :5].unbind(-1)
         # An entry says where a number stands, and the model says which.
         likeliest = self._numerals[best_columns(log_probs.index_select(-1, self._numerals))]
         tokens = likeliest[..., None].where(is_numeral > 0, tokens)
@@ -128,7 +157,8 @@ class Describer:
             facts,
             _closeness(relative, tokens, facts[..., 0], present),
             _model_views(log_probs, self._readable(tokens), favourites, facts[..., 1]),
-            _fit_with_output(output, tokens, found.marks[..., 4:], found.sources, facts[..., 2]),
+            _fit_with_output(output, tokens, found.marks[..., 5:], found.sources, facts[..., 2]),
+            coverage(found.written, anchors, found.sources),
         ]
         neighbours = Neighbours(found.places, tokens, found.distances)
         return Observation(neighbours, torch.cat(features, dim=-1), present, ranks)

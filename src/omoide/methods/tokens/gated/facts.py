@@ -9,7 +9,8 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from omoide.core.entries import Hit
 from omoide.core.seams import CHARACTERS
-from omoide.search.keys import Keys
+from omoide.methods.tokens.gated.coverage import anchored
+from omoide.search.key_rows import Keys
 
 FLOOR = -15.0  # Log-probabilities below this are all alike.
 WINDOW = 2  # source tokens on either side of a key's likely counterpart
@@ -24,13 +25,12 @@ class Examples:
     keys: Sequence[Keys]
 
 
-def facts_of(examples: Examples, end: int) -> np.ndarray:
-    """[keys, facts]. The first three are read by their places."""
+def facts_of(examples: Examples, joined: Keys, end: int) -> tuple[np.ndarray, np.ndarray]:
+    """[keys, facts], of which the first four are read by their places; and the keys' anchors."""
     keys, source = examples.keys, np.array(examples.source, np.int64)
-    lengths = np.array([len(each.tokens) for each in keys])
+    lengths = np.array([len(each) for each in keys])
     source_lengths = np.array([len(each.source) for each in keys])
-    tokens = np.concatenate([each.tokens for each in keys]).astype(np.int64)
-    sources = np.concatenate([each.source for each in keys]).astype(np.int64)
+    tokens, sources = joined.tokens.astype(np.int64), joined.source.astype(np.int64)
     owners, source_owners = (np.repeat(np.arange(len(keys)), n) for n in (lengths, source_lengths))
     position = np.arange(len(tokens)) - (np.cumsum(lengths) - lengths)[owners]
 
@@ -43,7 +43,7 @@ def facts_of(examples: Examples, end: int) -> np.ndarray:
     wanted = owners << 32 | tokens
     copied = own_sources[np.searchsorted(own_sources, wanted)] == wanted
     scores = np.array([hit.score for hit in examples.hits])
-    log_probs = np.concatenate([each.log_probs for each in keys]).clip(min=FLOOR)
+    log_probs = joined.rows["log_prob"].astype(np.float32).clip(min=FLOOR)
     # The stretch of its entry's source that is as far along as the key is in the target.
     starts = (np.cumsum(source_lengths) - source_lengths)[owners]
     middle = position * source_lengths[owners] // lengths[owners]
@@ -51,10 +51,12 @@ def facts_of(examples: Examples, end: int) -> np.ndarray:
     last = starts + (middle + WINDOW + 1).clip(max=source_lengths[owners])
     hits_before = np.append(0, np.cumsum(shared.any(1)))
     texts = [each.source.tolist() for each in keys]
+    anchors, about_links = anchored(joined.rows, owners, sources, source_lengths, source)
     columns = [
         scores[owners],
         log_probs / 5,
         position / (source_lengths[owners] + 3),
+        *about_links,
         np.exp(log_probs),
         (np.bincount(source_owners, shared.any(1), len(keys)) / source_lengths.clip(1))[owners],
         (covered.sum(1) / max(len(source), 1))[owners],
@@ -72,7 +74,7 @@ def facts_of(examples: Examples, end: int) -> np.ndarray:
         np.array([Prefix.normalized_similarity(each, examples.source) for each in texts])[owners],
         np.array([Postfix.normalized_similarity(each, examples.source) for each in texts])[owners],
     ]
-    return np.stack(np.broadcast_arrays(*columns), axis=1, dtype=np.float32)
+    return np.stack(np.broadcast_arrays(*columns), axis=1, dtype=np.float32), anchors
 
 
 def _associations(
@@ -84,7 +86,7 @@ def _associations(
 ) -> list[np.ndarray]:
     """How well each token goes with a source token that the input has, and with one that it lacks.
 
-    This is Dice's coefficient over the chosen entries, which stands in for a word alignment.
+    This is Dice's coefficient over the chosen entries, which needs no attention.
     """
 
     def incidence(items: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

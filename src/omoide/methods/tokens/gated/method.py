@@ -14,6 +14,7 @@ from torch.nn.functional import pad
 
 from omoide.core.entries import Entry
 from omoide.core.seams import Neighbours, Prediction, Query, Scores
+from omoide.memory.memory import keeping_connections
 from omoide.methods.resources import Resources
 from omoide.methods.tokens.gated.evidence import (
     BEFORE_START,
@@ -30,7 +31,7 @@ from omoide.models.replay import MOST_POSITIONS, Replayed, rounded
 PRIORITY = 3.0  # what a neighbour's logit loses for each memory that stands before its own
 # Added to λ's logit. Training hedges against being wrong, which is worth nothing to an argmax.
 BOLDNESS = 0.6
-LEAST_TRUST = 0.3  # A smaller λ would only tip the model's own close calls.
+LEAST_TRUST = 0.1  # A smaller λ would only tip the model's own close calls.
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,12 @@ class Gated:
     """The default method. `gate` names other weights than the shipped ones."""
 
     gate: Path = SHIPPED
+    short_keys: bool = True  # or else whole states, at ten times the bytes
 
     def mixer(self, resources: Resources) -> "GatedMixer":
         gate = Gate.load(self.gate).to(resources.model.engine.device)
-        return GatedMixer(resources, Replayed(partial(mix, Describer(resources.model), gate)))
+        step = Replayed(partial(mix, Describer(resources.model), gate))
+        return GatedMixer(resources, step, self.short_keys)
 
 
 def mix(
@@ -61,22 +64,26 @@ def mix(
 class GatedMixer:
     resources: Resources
     mix: Replayed
+    is_short: bool
 
     def start(self, queries: Sequence[Query]) -> "GatedMixing | None":
-        examples = gather_examples(self.resources, queries)
+        examples = gather_examples(self.resources, queries, self.is_short)
         if not any(each.keys for each in examples):
             return None
         evidence = Evidence(self.resources.model, examples)
         return GatedMixing(evidence, self.mix, list(range(len(queries))))
 
     def prepare(self) -> int:
-        return self.resources.make_keys()
+        return self.resources.make_keys(self.is_short)
 
 
-def gather_examples(resources: Resources, queries: Sequence[Query]) -> list[Examples]:
-    found = [resources.retriever.retrieve(query.text) for query in queries]
-    keys = resources.keys_of([hit.entry for hits in found for hit in hits])
-    usable = [[hit for hit in hits if len(keys[hit.entry].tokens)] for hits in found]
+def gather_examples(
+    resources: Resources, queries: Sequence[Query], is_short: bool = True
+) -> list[Examples]:
+    with keeping_connections():
+        found = [resources.retriever.retrieve(query.text) for query in queries]
+    keys = resources.keys_of([hit.entry for hits in found for hit in hits], is_short)
+    usable = [[hit for hit in hits if len(keys[hit.entry])] for hits in found]
     return [
         Examples(query.tokens, hits, [keys[hit.entry] for hit in hits])
         for query, hits in zip(queries, usable, strict=True)
@@ -91,9 +98,10 @@ class GatedMixing:
     width: int = 1
 
     def step(self, prediction: Prediction, output: Tensor) -> Scores:
-        found = self.evidence.find(prediction.states, self.inputs)
         spare = rounded(output.shape[1], output.device) - output.shape[1]
-        given = prediction.log_probs, pad(output, (spare, 0), value=BEFORE_START), *found
+        output = pad(output, (spare, 0), value=BEFORE_START) if spare else output
+        found = self.evidence.find(prediction.states, output, self.inputs)
+        given = prediction.log_probs, output, *found
         is_short = prediction.states.shape[1] <= MOST_POSITIONS
         results = self.mix(len(self.inputs), *given) if is_short else self.mix.function(*given)
         log_probs, tokens, weights = results

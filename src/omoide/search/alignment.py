@@ -1,0 +1,160 @@
+"""Word alignment from the pairs alone, for any languages and any tokens.
+
+Each direction is an HMM (Vogel et al. 1996) that starts from IBM Model 1 with a diagonal prior
+(Dyer et al. 2013). The two are trained to agree (Liang et al. 2006). A memory is a small corpus,
+so words are cut to their first letters, and those that are spelt alike get a head start.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz.distance import LCSseq
+from rapidfuzz.process import cpdist
+
+STEM = 4  # characters
+ROUNDS = 4  # of each model
+UNALIGNED = 0.05  # the chance that a token translates nothing
+TENSION = 2.0  # of the diagonal prior
+LONGEST_JUMP = 6  # Longer ones share one probability.
+LOOKALIKE_COUNT = 2.0  # as if two equal words had been linked this often
+SMOOTHING = 0.002
+THRESHOLD = 0.2  # of a link's probability
+LONGEST = 512  # tokens a side; a longer pair gets no links
+_BATCH_CELLS = 1 << 18
+
+Array = NDArray[np.float64]
+Ids = NDArray[np.int64]
+Tokens = Sequence[str]
+Links = list[tuple[int, int]]
+
+
+def align(pairs: Sequence[tuple[Tokens, Tokens]]) -> list[Links]:
+    """For each pair, the places of the source and target tokens that translate each other."""
+    links: list[Links] = [[] for _ in pairs]
+    groups = list(_batches(pairs))
+    if not groups:
+        return links
+    sides = [_Side([[pairs[p][side] for p in group] for group in groups]) for side in (0, 1)]
+    meetings = _Meetings(*sides)
+    forward, backward = _Direction(meetings, 0), _Direction(meetings, 1)
+    for number in range(2 * ROUNDS + 1):
+        counts = np.zeros(len(meetings.head_starts))
+        for batch, (group, cells) in enumerate(zip(groups, meetings.cells, strict=True)):
+            agreed = forward.expect(batch, number >= ROUNDS)
+            agreed *= backward.expect(batch, number >= ROUNDS).swapaxes(1, 2)
+            np.add.at(counts, cells.ravel(), agreed.ravel())
+            if number == 2 * ROUNDS:
+                for row, source, target in np.argwhere(agreed > THRESHOLD**2).tolist():
+                    links[group[row]].append((source, target))
+        forward.maximise(counts)
+        backward.maximise(counts)
+    return links
+
+
+def _batches(pairs: Sequence[tuple[Tokens, Tokens]]) -> Iterator[list[int]]:
+    sizes = {p: max(map(len, pair)) for p, pair in enumerate(pairs) if all(pair)}
+    batch: list[int] = []
+    for place in sorted((p for p in sizes if sizes[p] <= LONGEST), key=sizes.__getitem__):
+        if batch and len(batch) * sizes[place] ** 2 > _BATCH_CELLS:
+            yield batch
+            batch = []
+        batch.append(place)
+    if batch:
+        yield batch
+
+
+class _Side:
+    """One language's stems, and its texts as their ids. Id 0 is padding."""
+
+    def __init__(self, batches: Sequence[Sequence[Tokens]]) -> None:
+        known: dict[str | None, int] = {None: 0}
+        self.ids: list[Ids] = []
+        for texts in batches:
+            self.ids.append(ids := np.zeros((len(texts), max(map(len, texts))), np.int64))
+            for row, text in zip(ids, texts, strict=True):
+                row[: len(text)] = [known.setdefault(t.lower()[:STEM], len(known)) for t in text]
+        self.stems = np.array([stem or "" for stem in known], object)
+
+
+class _Meetings:
+    """The pairs of stems that occur together, which alone have a probability."""
+
+    def __init__(self, source: _Side, target: _Side) -> None:
+        def codes() -> Iterator[Ids]:
+            for rows, columns in zip(source.ids, target.ids, strict=True):
+                yield rows[:, :, None] << 32 | columns[:, None, :]
+
+        distinct = np.unique(np.concatenate([np.unique(each) for each in codes()]))
+        self.sides, self.stems = (source, target), (distinct >> 32, distinct & 0xFFFFFFFF)
+        self.cells = [np.searchsorted(distinct, each).astype(np.int32) for each in codes()]
+        spellings = source.stems[self.stems[0]], target.stems[self.stems[1]]
+        likeness = cpdist(*spellings, scorer=LCSseq.normalized_similarity, score_cutoff=0.6)
+        self.head_starts = LOOKALIKE_COUNT * likeness.astype(float) ** 4
+
+
+@dataclass
+class _Direction:
+    """Each token of one side chooses a token of the `given` side, or none."""
+
+    meetings: _Meetings
+    given: int
+
+    def __post_init__(self) -> None:
+        self._sides = self.meetings.sides[self.given], self.meetings.sides[1 - self.given]
+        self._jump_counts = 1 / (1 + np.abs(np.arange(-LONGEST_JUMP, LONGEST_JUMP + 1) - 1))
+        seen = np.bincount(np.concatenate([ids[ids > 0] for ids in self._sides[1].ids]))
+        self._alone = seen / seen.sum()
+        self.maximise(np.zeros(len(self.meetings.head_starts)))
+
+    def maximise(self, counts: Array) -> None:
+        stems, counts = self.meetings.stems[self.given], counts + self.meetings.head_starts
+        totals = np.bincount(stems, counts) + SMOOTHING * len(self._alone)
+        self._translations = (counts + SMOOTHING) / totals[stems]
+        self._jumps = self._jump_counts / self._jump_counts.sum()
+        self._jump_counts = self._jumps.copy()  # One count's worth, so that no jump dies out.
+
+    def expect(self, batch: int, is_hmm: bool) -> Array:
+        """The probability of each link [pairs, given tokens, choosing tokens]."""
+        given, choosing = (side.ids[batch] for side in self._sides)
+        cells = self.meetings.cells[batch]
+        linked = self._translations[cells.swapaxes(1, 2) if self.given else cells]
+        linked *= (1 - UNALIGNED) * ((given > 0)[:, :, None] & (choosing > 0)[:, None, :])
+        alone = np.where(choosing > 0, UNALIGNED * self._alone[choosing], 1)
+        if is_hmm:
+            return self._forward_backward(linked, alone, given > 0)
+        along = [(np.arange(x.shape[1]) + 0.5) / (x > 0).sum(1)[:, None] for x in (given, choosing)]
+        prior = np.exp(-TENSION * np.abs(along[0][:, :, None] - along[1][:, None, :]))
+        linked *= prior / (prior * (given > 0)[:, :, None]).sum(1, keepdims=True)
+        posterior: Array = linked / (linked.sum(1) + alone)[:, None, :]
+        return posterior
+
+    def _forward_backward(self, linked: Array, alone: Array, is_real: NDArray[np.bool_]) -> Array:
+        """The state is the last place chosen, so an unaligned token leaves it as it is."""
+        pairs, places, steps = linked.shape
+        jumps = np.arange(places) - np.arange(-1, places)[:, None]  # from before the start, too
+        kinds = jumps.clip(-LONGEST_JUMP, LONGEST_JUMP) + LONGEST_JUMP
+        is_long = np.abs(jumps) >= LONGEST_JUMP
+        moves = self._jumps[kinds] / np.where(is_long, is_long.sum(1, keepdims=True), 1)
+        totals = is_real @ moves.T  # [pairs, 1 + places]
+
+        before, arrived = np.zeros((steps, pairs, 1 + places)), np.zeros((steps, pairs, places))
+        state, scales = np.zeros((pairs, 1 + places)), np.zeros((steps, pairs, 1))
+        state[:, 0] = 1
+        for step in range(steps):
+            before[step] = state / totals
+            arrived[step] = before[step] @ moves
+            state *= alone[:, step, None]
+            state[:, 1:] += arrived[step] * linked[:, :, step]
+            scales[step] = state.sum(1, keepdims=True)
+            state /= scales[step]
+
+        onward, rest = np.zeros_like(arrived), np.ones_like(state)
+        for step in reversed(range(steps)):
+            rest /= scales[step]
+            onward[step] = linked[:, :, step] * rest[:, 1:]
+            rest = rest * alone[:, step, None] + onward[step] @ moves.T / totals
+        taken = moves * np.tensordot(before, onward, ([0, 1], [0, 1]))
+        self._jump_counts += np.bincount(kinds.ravel(), taken.ravel(), len(self._jumps))
+        return (arrived * onward).transpose(1, 2, 0)

@@ -1,0 +1,124 @@
+"""What a model makes of a pair, packed as it lies on disk: a row for each target token."""
+
+import struct
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+SHORT = 128  # dimensions of a short key, at six bits each
+_LEVELS = 31  # on either side of 0
+_HEADER = struct.Struct("<IHH?")  # a checksum, the source's length, the vector's, whether short
+
+
+@cache
+def row_type(dimensions: int, is_short: bool) -> np.dtype[np.void]:
+    return np.dtype(
+        [
+            ("token", "<i4"),
+            ("favourite", "<i4"),  # what the model would have written instead
+            ("log_prob", "<f2"),  # the model's, of the token
+            ("link", "<u2"),  # the place of the source token that it translates…
+            ("link_strength", "u1"),  # …and how sure that is, of 255
+            ("scale", "<f2"),
+            ("vector", "i1" if is_short else "<f2", (dimensions,)),
+        ]
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Keys:
+    source: NDArray[np.int32]
+    packed: bytes
+    row_type: np.dtype[np.void]
+
+    def __len__(self) -> int:
+        return len(self.packed) // self.row_type.itemsize
+
+    @property
+    def is_short(self) -> bool:
+        return self.row_type["vector"].base == np.int8
+
+    @property
+    def rows(self) -> NDArray[np.void]:
+        return np.frombuffer(self.packed, self.row_type)
+
+    @property
+    def tokens(self) -> NDArray[np.int32]:
+        return self.rows["token"]
+
+    @property
+    def states(self) -> NDArray[np.float32]:
+        vectors = self.rows["vector"]
+        states = (_unpacked(vectors) if self.is_short else vectors).astype(np.float32)
+        states *= self.rows["scale"].astype(np.float32)[:, None]
+        return states
+
+    @classmethod
+    def joined(cls, parts: Sequence["Keys"]) -> "Keys":
+        """The keys of several pairs, end to end. Each must have some."""
+        source = np.concatenate([each.source for each in parts])
+        return cls(source, b"".join(each.packed for each in parts), parts[0].row_type)
+
+    def to_bytes(self) -> bytes:
+        body = self.source.tobytes() + self.packed
+        sizes = len(self.source), self.row_type["vector"].shape[0], self.is_short
+        return _HEADER.pack(zlib.crc32(body), *sizes) + body
+
+    @classmethod
+    def from_bytes(cls, record: bytes) -> "Keys":
+        checksum, sources, dimensions, is_short = _HEADER.unpack_from(record)
+        body, rows = record[_HEADER.size :], row_type(dimensions, is_short)
+        if zlib.crc32(body) != checksum or (len(body) - 4 * sources) % rows.itemsize:
+            raise ValueError("damaged keys")
+        return cls(np.frombuffer(body, "<i4", sources), body[4 * sources :], rows)
+
+
+NO_KEYS = Keys(np.empty(0, np.int32), b"", row_type(1, True))
+
+
+def rows_of(states: Tensor, is_short: bool, **columns: NDArray[Any]) -> NDArray[np.void]:
+    """From `states` [..., dimensions], and the other fields by their names."""
+    if is_short:
+        states = shortened(states)
+        scales = (states.abs().amax(-1, keepdim=True) / _LEVELS).half().clamp(1e-7, 65504)
+        vectors = _packed((states / scales).round().clamp(-_LEVELS, _LEVELS).char())
+    else:
+        scales, vectors = torch.ones_like(states[..., :1]), states.clamp(-65504, 65504).half()
+    rows = np.empty(states.shape[:-1], row_type(vectors.shape[-1], is_short))
+    columns |= {"scale": scales[..., 0].cpu().numpy(), "vector": vectors.cpu().numpy()}
+    for name, column in columns.items():
+        rows[name] = column
+    return rows
+
+
+def _packed(levels: Tensor) -> Tensor:
+    """Three quarters get a byte each, whose two low bits hold a third of one of the others."""
+    first, rest = levels.tensor_split([3 * SHORT // 4], -1)
+    return first << 2 | torch.cat([rest >> 4, rest >> 2, rest], -1) & 3
+
+
+def _unpacked(vectors: NDArray[np.int8]) -> NDArray[np.int8]:
+    high, middle, low = np.split(vectors & 3, 3, -1)
+    return np.concatenate([vectors >> 2, (high << 6 | middle << 4 | low << 2) >> 2], -1)
+
+
+def shortened(states: Tensor) -> Tensor:
+    """States in `SHORT` random directions, which keep the ratios of their distances roughly."""
+    if states.shape[-1] <= SHORT:
+        return torch.nn.functional.pad(states, (0, SHORT - states.shape[-1]))
+    return states @ _directions(states.shape[-1], states.device)
+
+
+@cache
+def _directions(dimensions: int, device: torch.device) -> Tensor:
+    # Stored keys depend on these, and numpy promises this generator's numbers for good.
+    basis, triangle = np.linalg.qr(np.random.RandomState(0).standard_normal((dimensions, SHORT)))
+    basis *= np.sign(triangle.diagonal()) * (dimensions / SHORT) ** 0.5
+    return torch.tensor(basis, dtype=torch.float32, device=device)
