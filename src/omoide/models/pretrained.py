@@ -45,7 +45,7 @@ def loading(checkpoint: Checkpoint, part: str) -> Iterator[None]:
 
 
 # On a GPU, transformers would otherwise download kernels from the hub, and run them.
-NO_FOREIGN_CODE = {"trust_remote_code": False, "use_kernels": False}
+NO_FOREIGN_CODE: dict[str, Any] = {"trust_remote_code": False, "use_kernels": False}
 
 
 def load_network(checkpoint: Checkpoint) -> Any:
