@@ -22,6 +22,7 @@ class Scripted:
     drafted: list[int]
     steps: int = 0
     position: int = 0  # its own count, which must follow rewinds
+    trusts: tuple[float, ...] = (0.99,)  # by position, over and over
 
     def start(self, queries):
         return self
@@ -33,7 +34,8 @@ class Scripted:
         tokens = torch.tensor(self.script + [5] * 99)[keys]
         self.steps, self.position = self.steps + 1, self.position + n
         ones = torch.ones(rows, n, 1)
-        return interpolate(prediction.log_probs, Neighbours(keys, tokens, ones), ones, 0.99 * ones)
+        trust = torch.tensor(self.trusts)[keys % len(self.trusts)]
+        return interpolate(prediction.log_probs, Neighbours(keys, tokens, ones), ones, trust)
 
     def reorder(self, parents, width):
         pass
@@ -71,6 +73,24 @@ def test_right_drafts_save_steps(tiny, engine):
     mixer = Scripted(script, script)
     (result,) = decode(tiny("marian", engine), QUERIES[:1], mixer, Settings())
     assert (result.tokens, result.entries, mixer.steps) == (script, list(range(19)), 4)
+
+
+@given(st.lists(st.sampled_from([0.0, 0.0, 0.0, 0.99]), min_size=1, max_size=12))
+def test_running_ahead_of_a_quiet_memory_changes_no_token(tiny, trusts):
+    ahead, careful = (
+        decode(
+            tiny(), QUERIES[:1], Scripted([], [], trusts=tuple(trusts)), Settings(1, on, True, 30)
+        )
+        for on in (True, False)
+    )
+    assert ahead[0].tokens == careful[0].tokens
+
+
+def test_a_quiet_memory_is_asked_about_several_tokens_at_once(tiny):
+    mixer = Scripted([], [], trusts=(0.0,))
+    (result,) = decode(tiny(), QUERIES[:1], mixer, Settings(1, True, True, 30))
+    assert len(result.tokens) == 30
+    assert mixer.steps < 10
 
 
 @pytest.mark.parametrize("beam", [1, 3])

@@ -4,10 +4,28 @@ import pytest
 
 import omoide
 from omoide.core.errors import LanguageError
+from omoide.models.lanes import in_lane
 from omoide.tasks.serving.batching import Lane
 from omoide.tasks.serving.choices import Choices
 from omoide.tasks.serving.errors import BusyError
 from omoide.tasks.serving.workspace import Workspace
+
+
+def test_a_slow_batch_holds_up_only_its_own_thread():
+    lane, started, go = Lane(places=6, largest=4, threads=2), threading.Event(), threading.Event()
+
+    def hold(items):
+        started.set()
+        go.wait()
+        return items
+
+    slow = lane.submit(hold, [0])
+    started.wait()
+    assert lane.submit(lambda items: [in_lane()], [1]).result(timeout=60) == [True]
+    assert not slow.done()
+    go.set()
+    assert slow.result() == [0]
+    lane.close()
 
 
 def test_what_waits_together_is_done_together_and_a_fault_stays_with_its_request():

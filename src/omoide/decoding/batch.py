@@ -8,7 +8,7 @@ from torch import Tensor
 from omoide.core.seams import Constraint, Mixer, Prediction, Query, Scores
 from omoide.decoding.hypothesis import Choice, read_choices
 from omoide.models.model import Model
-from omoide.models.tensors import padded
+from omoide.models.tensors import best_columns, padded
 
 
 class Batch:
@@ -51,6 +51,24 @@ class Batch:
         added = padded(tokens, 0, self._device)
         self._output = torch.cat([self._output, added], dim=1)
         return self._score(self._decoder.step(self.model.readable(added)))
+
+    def run_ahead(self, token: int, most: int) -> tuple[list[int], Scores]:
+        """Add a token to the lone row, and then up to `most` that the model alone would write.
+
+        Returns those, and the scores after each of all. The mixer takes them in one step.
+        """
+        tokens, predictions = [token], []
+        while True:
+            last = self.model.readable(padded([tokens[-1:]], 0, self._device))
+            predictions.append(self._decoder.step(last))
+            likeliest = int(best_columns(predictions[-1].log_probs))
+            if len(tokens) > most or likeliest == self.model.card.end:
+                break
+            tokens.append(likeliest)
+        self._output = torch.cat([self._output, padded([tokens], 0, self._device)], dim=1)
+        log_probs = torch.cat([each.log_probs for each in predictions], dim=1)
+        states = torch.cat([each.states for each in predictions], dim=1)
+        return tokens[1:], self._score(Prediction(log_probs, states))
 
     def _score(self, prediction: Prediction) -> Scores:
         if self.mixing is None:

@@ -1,6 +1,7 @@
 """Decoding one path for each input, greedy or sampled, with drafts from the memory."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from omoide.decoding.batch import Batch, compacted
 from omoide.decoding.hypothesis import Choice, Hypothesis
@@ -8,8 +9,9 @@ from omoide.decoding.sampling import sample
 from omoide.decoding.settings import Settings
 from omoide.models.tensors import best_columns
 
-DRAFT_LENGTH = 5
+DRAFT_LENGTH = 7
 DRAFT_SHARE = 0.2  # A neighbour that gave less than this to its token seldom leads on.
+QUIET_SHARE = 0.5
 
 
 def greedy(batch: Batch, limits: Sequence[int], settings: Settings) -> list[Hypothesis]:
@@ -58,8 +60,21 @@ def growing_outputs(
         # A lone row leaves the cores waiting for weights, so further positions are nearly free.
         if settings.drafts and len(going) == 1:
             (number,) = batch.inputs
-            draft = _draft(batch, outputs[number][-1], limits[number] - len(outputs[number]) - 1)
+            output, room = outputs[number], limits[number] - len(outputs[number]) - 1
+            draft = _draft(batch, output[-1], room)
+            if not draft and (ahead := min(room, _quiet_run(batch, output, settings))):
+                draft, scores = batch.run_ahead(output[-1].token, ahead)
+                continue
         scores = batch.advance([[outputs[number][-1].token, *draft] for number in batch.inputs])
+
+
+def _quiet_run(batch: Batch, output: Sequence[Choice], settings: Settings) -> int:
+    """How far the model may run ahead: about as long as the memory has lately said little."""
+    # A sliding window cannot be rewound across several steps.
+    if batch.mixing is None or settings.sampling or batch.model.window:
+        return 0
+    latest = reversed(output[-DRAFT_LENGTH - 1 :])
+    return max(0, len([*takewhile(lambda choice: choice.share < QUIET_SHARE, latest)]) - 1)
 
 
 def _draft(batch: Batch, last: Choice, room: int) -> list[int]:

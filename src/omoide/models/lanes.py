@@ -14,12 +14,15 @@ _thread = threading.local()
 
 
 def in_lane() -> bool:
-    return hasattr(_thread, "is_lane")
+    return getattr(_thread, "is_lane", False)
+
+
+def set_in_lane(is_lane: bool) -> None:
+    """Say whether this thread works beside another."""
+    _thread.is_lane = is_lane
 
 
 def in_lanes(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """The last items start first: callers sort by length, and short ones even out the finish."""
-    with ThreadPoolExecutor(
-        LANES, initializer=setattr, initargs=(_thread, "is_lane", True)
-    ) as pool:
+    with ThreadPoolExecutor(LANES, initializer=set_in_lane, initargs=(True,)) as pool:
         return list(pool.map(work, reversed(items)))[::-1]

@@ -1,5 +1,6 @@
-"""A queue whose one thread does together the work that arrived together."""
+"""A queue whose threads do together the work that arrived together."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -7,6 +8,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from omoide.models.lanes import set_in_lane
 from omoide.tasks.serving.errors import BusyError
 
 LINGER_SHARE = 0.15  # of the last batch's time, spent waiting for its clients to return…
@@ -25,14 +27,20 @@ class _Waiting:
 
 
 class Lane:
-    """Requests with equal `work` share a batch of up to `largest` in size, oldest first."""
+    """Requests with equal `work` share a batch of up to `largest` in size, oldest first.
 
-    def __init__(self, places: int, largest: int = 0) -> None:
-        self._places, self._largest = places, largest
+    Several threads divide the requests evenly, so that one's Python overlaps another's network,
+    and a sentence that needs retries holds up only its own batch.
+    """
+
+    def __init__(self, places: int, largest: int = 0, threads: int = 1) -> None:
+        self._places, self._largest, self._threads = places, largest, threads
+        self._running = 0  # requests
         self._waiting: list[_Waiting] = []
         self._changed = threading.Condition()
         self._is_closed = False
-        threading.Thread(target=self._serve, daemon=True).start()
+        for _ in range(threads):
+            threading.Thread(target=self._serve, daemon=True).start()
 
     def submit(
         self,
@@ -45,13 +53,13 @@ class Lane:
             if len(self._waiting) >= self._places:
                 raise BusyError(f"{self._places} requests are waiting already; try again shortly.")
             self._waiting.append(waiting := _Waiting(work, items, size, Future()))
-            self._changed.notify()
+            self._changed.notify_all()
         return waiting.future
 
     def close(self) -> None:
         with self._changed:
             self._is_closed = True
-            self._changed.notify()
+            self._changed.notify_all()
 
     def _serve(self) -> None:
         expected, linger = 0, 0.0
@@ -61,7 +69,9 @@ class Lane:
             # Clients that wait for a reply ask again at once. Without a pause for them, they
             # would split into two groups that take turns, each with half a batch.
             outcomes = _outcomes(running) if running else []
-            expected = len(running) + len(self._waiting)
+            with self._changed:
+                expected = self._fair_share()
+                self._running -= len(batch)
             linger = min(LONGEST_LINGER, LINGER_SHARE * (time.monotonic() - start))
             for each, outcome in zip(running, outcomes, strict=True):
                 if isinstance(outcome, Exception):
@@ -69,18 +79,24 @@ class Lane:
                 else:
                     each.future.set_result(outcome)
 
+    def _fair_share(self) -> int:
+        return math.ceil((self._running + len(self._waiting)) / self._threads)
+
     def _next(self, expected: int, linger: float) -> list[_Waiting]:
         with self._changed:
             if self._largest:
                 self._changed.wait_for(lambda: len(self._waiting) >= expected, linger)
             self._changed.wait_for(lambda: self._waiting or self._is_closed)
             batch: list[_Waiting] = []
-            room = self._largest
+            room, most = self._largest, self._fair_share()
             for each in self._waiting if not self._is_closed else ():
-                if not batch or (each.work == batch[0].work and each.size <= room):
+                fits = each.size <= room and len(batch) < most
+                if not batch or (fits and each.work == batch[0].work):
                     batch.append(each)
                     room -= each.size
             self._waiting = [each for each in self._waiting if each not in batch]
+            set_in_lane(self._threads > 1 and bool(self._running or self._waiting))
+            self._running += len(batch)
             return batch
 
 

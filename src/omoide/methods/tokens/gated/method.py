@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
@@ -32,6 +33,8 @@ PRIORITY = 3.0  # what a neighbour's logit loses for each memory that stands bef
 # Added to λ's logit. Training hedges against being wrong, which is worth nothing to an argmax.
 BOLDNESS = 0.6
 LEAST_TRUST = 0.1  # A smaller λ would only tip the model's own close calls.
+# At the first token every entry's beginning is near, and a wrong one can derail a small model.
+LEAST_FIRST_TRUST = 0.3
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,8 @@ def mix(
     shares, trust = gate(seen.features, seen.present, -PRIORITY * seen.ranks)
     # Some probability stays with the model, so that a constraint always leaves a way on.
     bold = (trust + BOLDNESS).sigmoid().clamp(max=0.9999)
-    trust = bold.where(trust.sigmoid() >= LEAST_TRUST, 0)
+    is_first = (output == BEFORE_START).all(1)[:, None, None]
+    trust = bold.where(trust.sigmoid() >= torch.where(is_first, LEAST_FIRST_TRUST, LEAST_TRUST), 0)
     mixed = interpolate(log_probs, seen.neighbours, shares, trust)
     return mixed.log_probs, seen.neighbours.tokens, shares * trust
 
