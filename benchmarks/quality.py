@@ -47,12 +47,12 @@ def main() -> None:
     parser.add_argument("--entries", type=int, help="a sample of the memory")
     parser.add_argument("--model", default=corpora.SMALL_MODEL)
     parser.add_argument("--beam", type=int, default=1)
+    parser.add_argument("--device")
     parser.add_argument("--bands", action="store_true")
     arguments = parser.parse_args()
 
-    make = partial(
-        Translator, languages=corpora.LANGUAGES, model=arguments.model, beam=arguments.beam
-    )
+    shared = {"model": arguments.model, "beam": arguments.beam, "device": arguments.device}
+    make = partial(Translator, languages=corpora.LANGUAGES, **shared)
     chosen = slice(0, arguments.lines, arguments.every)
     for corpus in arguments.corpus:
         domain = arguments.memory or corpus
@@ -63,7 +63,7 @@ def main() -> None:
         previous = None
         for system in arguments.systems:
             if system in ("plain", "raw-int8", "raw-float32"):
-                engine = "torch" if system == "raw-float32" else "onnx"
+                engine = "torch" if system == "raw-float32" else None
                 translator = make(raw=system != "plain", engine=engine)
             else:
                 translator = remembering(method=WHOLE_KEYS if system == "whole-keys" else system)
