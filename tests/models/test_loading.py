@@ -159,3 +159,12 @@ def test_t5s_unknown_token_copies_the_source_or_completes_a_word(
     written = [token if token < CHARACTERS else unknown for token in tokenizer.target(target)]
     texts, guessed = tokenizer.spell(written, tokenizer.source(source)[1])
     assert ("".join(texts), guessed) == (expected, ["Ölfilter"] * ("Ölfilter" in target))
+
+
+@pytest.mark.parametrize("word", ["Österreich", "Äpfel", "Ähnlichkeit", "Ödeme"])
+def test_a_capital_is_an_entrys_or_else_called_a_guess(t5_small, word):
+    tokenizer, unknown = t5_small.tokenizer, t5_small.card.unknown
+    written = [token if token < CHARACTERS else unknown for token in tokenizer.target(word)]
+    assert tokenizer.spell(written).guessed
+    texts, guessed = tokenizer.spell(written, lent=f"Öffne die Änderung an {word}.")
+    assert ("".join(texts), guessed) == (word, [])

@@ -21,6 +21,7 @@ _HOLE = "\ue000"  # private use, so no vocabulary has it and no normaliser touch
 _NUMERAL = re.compile(r"[\WĠ]*[0-9][\W0-9]*")
 _BREAK = re.compile(r"[\n\rĊč]|<0x0[AD]>")
 _CAPITALS = {"de": "ÖÄÜ", "fr": "ÉÀÊÇÈÂÎÔ", "ro": "ÎȘȚĂÂ"}  # accented ones, in T5's languages
+_STEM = 4  # letters, which a word may share with another by chance, as Österreich does with Gäste
 
 
 class Spelling(NamedTuple):
@@ -111,8 +112,11 @@ class Tokenizer:
             character not in self._splitter.split(f"a{character}a", "target")
         )
 
-    def spell(self, tokens: Sequence[int], unknown: Iterable[str] = ()) -> Spelling:
-        """Turn an output into text. `unknown` are the source's texts without an id."""
+    def spell(self, tokens: Sequence[int], unknown: Iterable[str] = (), lent: str = "") -> Spelling:
+        """Turn an output into text.
+
+        `unknown` are the source's texts without an id, and `lent` the targets that it draws on.
+        """
         holes = [i for i, t in enumerate(tokens) if t >= CHARACTERS or t == self._unknown]
         pieces = [
             "" if t in self._silent or t >= CHARACTERS else self._splitter.piece(t) for t in tokens
@@ -137,7 +141,7 @@ class Tokenizer:
                 if same := [text for text in uncopied if text.strip()[:1] == filling]:
                     uncopied.remove(same[0])
             elif unfilled > len(uncopied) and rest.islower() and self._missing_capitals:
-                filling, is_sure = self._capital(rest)
+                filling, is_sure = self._capital(rest, lent)
                 guessed += [] if is_sure else [filling + rest]
             else:
                 filling = uncopied.pop(0) if uncopied else UNREADABLE
@@ -156,20 +160,22 @@ class Tokenizer:
         start, whole = joined(before), joined([*before, *tokens])
         return whole[Prefix.similarity(start, whole) :]
 
-    def _capital(self, rest: str) -> tuple[str, bool]:
+    def _capital(self, rest: str, lent: str) -> tuple[str, bool]:
         """The capital that begins a word, as in T5's `<unk>ffnen`, and whether that is sure.
 
-        The vocabulary has these letters in lower case, so the one with which it holds most of the
-        word makes the most familiar one.
+        An entry may have the word. Otherwise, the vocabulary has these letters in lower case, so
+        the one with which it holds most of the word makes the most familiar one.
         """
+        if known := [each for each in self._missing_capitals if each + rest[:_STEM] in lent]:
+            return known[0], len(known) == 1
         vocabulary = " ".join(self._pieces)
 
         def familiarity(capital: str) -> int:
             beginnings = accumulate(capital.lower() + rest)
             return sum(1 for _ in takewhile(vocabulary.__contains__, beginnings))
 
-        best = max(self._missing_capitals, key=familiarity)
-        return best, familiarity(best) >= 4
+        best, *rivals = sorted(self._missing_capitals, key=familiarity, reverse=True)
+        return best, familiarity(best) > _STEM > max(map(familiarity, rivals), default=0)
 
 
 def _beyond(character: str) -> int:

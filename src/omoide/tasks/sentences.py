@@ -156,7 +156,8 @@ class SentenceTranslator:
         return output_limit(self.model, len(query.tokens), self.settings)
 
     def _read(self, query: Query, masked: Masked, unknown: list[str], found: Hypothesis) -> Attempt:
-        pieces, guessed = self.model.tokenizer.spell(found.tokens, unknown)
+        lent = " ".join(entry.target for entry in dict.fromkeys(found.entries) if entry)
+        pieces, guessed = self.model.tokenizer.spell(found.tokens, unknown, lent)
         output = Traced.join(map(Traced.of, pieces, found.entries))
         if self.model.turns and not self.settings.raw:  # The break's token may hold more.
             output = output.sub(r"(?s)[\r\n].*", "")
