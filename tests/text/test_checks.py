@@ -96,6 +96,12 @@ def test_checks_of_the_decoding(changes, kind):
     assert checked("text", "Text", **changes) == ("Text", [kind])
 
 
+def test_a_percent_sign_needs_a_number_or_one_in_the_source():
+    assert checked("Count them twice.", "Zähle sie doppelt %.")[1] == ["character"]
+    assert checked("It is 5 percent.", "Es sind 5 %.")[1] == []
+    assert checked("Share in %", "Anteil in %")[1] == []
+
+
 def test_identifiers():
     names = "max_size getName f() a.txt std::move --dry-run /etc/a.conf SHA256 10.0.0.1"
     text = f"{names}. Not e.g. and/or read/write/execute, well-known, Word or 2.5."

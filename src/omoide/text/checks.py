@@ -43,6 +43,7 @@ CHECKED_LENGTH = 12  # …at least this many
 _LOOP = re.compile(r"(\S.{0,119}?)(?:\s*\1){3,}", re.DOTALL)
 _GARBLED = re.compile(r"\d+(?:\.\d{3})+\.\d\d?\b(?!\.\d)|\d+(?:,\d{3})+,\d\d?\b(?!,\d)")
 _LOOSE = re.compile(r"%\d+( )(?:[.,](?:\s|$)|-[A-Z][a-z])")  # punctuation after a stand-in
+_STRAY_PERCENT = re.compile(r"(?<!\d)(?<!\d\s)%(?!\w)")  # a stand-in that was only begun
 _SENTENCE_END = re.compile(r"[.!?。！？؟।]\W*$")
 
 
@@ -165,6 +166,8 @@ def _spelling_faults(attempt: Attempt, output: str) -> Iterator[Fault]:
     if UNREADABLE in output:
         message = f"The model wrote a character that it cannot spell, shown as {UNREADABLE}."
         yield Fault("character", message)
+    if "%" not in prose_of(attempt.source.text) and _STRAY_PERCENT.search(output):
+        yield Fault("character", "The translation has a % that its source does not.")
     for word in attempt.guessed:
         message = f"The model cannot spell the first letter of “{word}”, which is a guess."
         yield Fault("guess", message)
