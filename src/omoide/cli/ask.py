@@ -8,7 +8,8 @@ import typer
 
 from omoide.cli import options
 from omoide.cli.display import progress, to_json
-from omoide.methods.catalogue import DEFAULT_ASK, with_options
+from omoide.methods.catalogue import with_options
+from omoide.methods.trained import own_ask_method
 
 
 def ask(
@@ -19,7 +20,9 @@ def ask(
         Path | None, typer.Option("--input", "-i", help="Questions, as text or JSON Lines.")
     ] = None,
     memory: options.Memories = None,
-    method: Annotated[str, typer.Option(help="drqa, fid or closed-book.")] = DEFAULT_ASK,
+    method: Annotated[
+        str | None, typer.Option(help="drqa, fid or closed-book. Default: a trained model's, or drqa.")
+    ] = None,
     model: Annotated[
         str | None, typer.Option(help="The reader: a Hugging Face name or a folder.")
     ] = None,
@@ -48,7 +51,7 @@ def ask(
     from omoide.tasks.ask import Answerer
 
     given = [*(settings or ()), *([] if k is None else [f"passages={k}"])]
-    chosen = with_options(method, "ask", given)
+    chosen = with_options(method or own_ask_method(model), "ask", given)
     finder, *its_settings = (search or "").split() or [""]
     questions = given_queries(question, file)
     answerer = Answerer(

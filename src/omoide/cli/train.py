@@ -17,10 +17,17 @@ def train(
         typer.Option("--memory", "-m", help="What to train on. If repeated, each is a domain."),
     ],
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="A new folder, which is then a --model.")
+        Path, typer.Option("--output", "-o", help="A new folder: then a --model or a --retriever.")
     ],
     model: Annotated[
-        str | None, typer.Option(help="The model to start from. Default: by the memory's kind.")
+        str | None, typer.Option(help="The model or reader to start from. Default: by the method.")
+    ] = None,
+    retriever: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="The encoder to start from.")
+    ] = None,
+    questions: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="With their answers, as JSON Lines or a table."),
     ] = None,
     minutes: Annotated[
         float | None, typer.Option(help="Default: three passes, or ten minutes if that is less.")
@@ -33,7 +40,7 @@ def train(
     learning_rate: Annotated[
         float | None, typer.Option(help="Default: 0.0005 for T5, or else 0.00005.")
     ] = None,
-    batch_size: Annotated[int | None, typer.Option(help="Default: 16 pairs or 4 passages.")] = None,
+    batch_size: Annotated[int | None, typer.Option(help="Default: by the method.")] = None,
     settings: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="An option of the method; repeatable."),
@@ -43,14 +50,17 @@ def train(
     device: options.Device = None,
     as_json: options.Json = False,
 ) -> None:
-    """Train a model on a memory. Repeat the command to resume."""
+    """Train a model or a retriever on a memory. Repeat the command to resume."""
     from omoide.tasks.train import train
 
+    trainer = with_options(method, "train", settings or ())
     report = train(
-        with_options(method, "train", settings or ()),
+        trainer,
         memory,
         output,
         model=model,
+        retriever=retriever,
+        questions=questions,
         dev=dev,
         languages=(source_language, target_language),
         minutes=minutes,
@@ -63,7 +73,9 @@ def train(
     )
     before, after = report.before, report.after or report.before
     if as_json:
-        scores = {"score": before.name, "before": before.value, "after": after.value}
+        scores: dict[str, object] = {"score": before.name, "before": before.value, "after": after.value}
+        others = {n: {"before": before.others[n], "after": v} for n, v in after.others.items()}
+        scores |= {"others": others, "controls": after.controls, "note": after.note}
         run = {
             "worse": report.got_worse,
             "steps": report.steps,
@@ -72,8 +84,13 @@ def train(
         print(to_json({"method": method, "folder": str(output), **scores, **run}))
         return
     print(f"Trained for {counted(report.steps, 'step')} in {report.seconds / 60:.1f} minutes.")
-    print(f"Development {before.name}: {before.value:,.2f} before, {after.value:,.2f} after.")
+    beside = "".join(f"; {name} has {value:,.2f}" for name, value in after.controls.items())
+    print(f"Development {before.name}: {before.value:,.2f} before, {after.value:,.2f} after{beside}.")
+    for name, value in after.others.items():
+        print(f"Development {name}: {before.others[name]:,.2f} before, {value:,.2f} after.")
+    if after.note:
+        print(after.note)
     if report.got_worse:
         print("It got worse: keep the model that you had, or try a lower --learning-rate.")
     else:
-        print(f"Use it with --model {output}")
+        print(f"Use it with {getattr(trainer, 'result', '--model')} {output}")

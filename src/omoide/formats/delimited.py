@@ -5,10 +5,10 @@ import csv
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NoReturn
 
 from omoide.core.entries import Entry, Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
@@ -37,6 +37,9 @@ _WINDOWS_1252_LANGUAGES = {
     *("gl", "id", "is", "it", "lb", "ms", "nb", "nl", "nn", "no", "oc", "pt", "sv", "sw"),
 }
 
+FindHeader = Callable[[Sequence[Row]], Layout | None]
+Guess = Callable[[str, dict[str, list[Row]]], tuple[str, Layout]]  # a separator and a layout
+
 
 @dataclass(frozen=True, slots=True)
 class _Table:
@@ -47,11 +50,11 @@ class _Table:
 
 
 def declared_languages(path: Path, source: str | None, target: str | None) -> Sides:
-    return _open(path, (source, target)).layout.languages
+    return _open_pairs(path, (source, target)).layout.languages
 
 
 def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipped]:
-    table = _open(path, languages or (None, None))
+    table = _open_pairs(path, languages or (None, None))
     rows = split_rows(path, table.text, table.separator)
     header = table.layout.header
     if header is not None and _OWN_HEADING in header.cells:
@@ -61,25 +64,42 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
     return table_pairs(_aligned(path, rows, table), table.layout)
 
 
-def _open(path: Path, wanted: Sides) -> _Table:
-    text = _read_text(path, wanted)
+def headed_rows(path: Path, find: FindHeader, missing: InputError) -> tuple[Iterator[Row], Layout]:
+    """Of a table that must have a header."""
+
+    def refuse(*_: object) -> NoReturn:
+        raise missing
+
+    table = _open(_read_text(path, (None, None)), path, find, refuse)
+    rows = _without_swallowed_rows(path, split_rows(path, table.text, table.separator))
+    return _aligned(path, rows, table), table.layout
+
+
+def _open_pairs(path: Path, wanted: Sides) -> _Table:
+    def guess(text: str, samples: dict[str, list[Row]]) -> tuple[str, Layout]:
+        separator = infer_separator(path, text, samples)
+        return separator, headerless(path, samples[separator], wanted)
+
+    return _open(_read_text(path, wanted), path, lambda rows: find_header(path, rows, wanted), guess)
+
+
+def _open(text: str, path: Path, find: FindHeader, without_header: Guess) -> _Table:
     separators = SEPARATORS
     if stated := _SEPARATOR_LINE.match(text):
         separators, text = stated[1], text[stated.end() :]
     samples = {each: sample_rows(path, text, each) for each in separators}
-    layouts = {each: find_header(path, sample, wanted) for each, sample in samples.items()}
+    layouts = {each: find(sample) for each, sample in samples.items()}
     headed = [(it.header.line, each, it) for each, it in layouts.items() if it and it.header]
     if headed:
         _, separator, layout = min(headed, key=lambda found: found[0])
         spaced = layout.header is not None and _is_spaced([layout.header])
     else:
-        separator = infer_separator(path, text, samples)
-        layout = headerless(path, samples[separator], wanted)
+        separator, layout = without_header(text, samples)
         spaced = _is_spaced(samples[separator])
     if spaced and separator != "\t":
         separator += " "
         sample = sample_rows(path, text, separator)
-        return _Table(text, separator, find_header(path, sample, wanted) or layout, sample)
+        return _Table(text, separator, find(sample) or layout, sample)
     return _Table(text, separator, layout, samples[separator])
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
@@ -56,6 +56,15 @@ class Record:
         """A field that may be a number, as an id or the title "1984" often is."""
         value, *others = self.fields.get(name, [None])
         return str(value) if type(value) in (int, float) and not others else self.optional(name)
+
+    def labels(self, name: str) -> list[str]:
+        """One or a list, each of which may be an object's `text`, as SQuAD's answers are."""
+        value, *others = self.fields.get(name, [None])
+        value = dict(value).get("text", value) if isinstance(value, tuple) else value
+        items = value if isinstance(value, list) else [value]
+        texts = (dict(each).get("text", each) if isinstance(each, tuple) else each for each in items)
+        found = (replace(self, fields={name: [each, *others]}).label(name) for each in texts)
+        return [each for each in found if each is not None]
 
     def identifier(self) -> str | int | None:
         """Its `id` or `_id`. A whole number stays one, even where pandas wrote 1.0."""

@@ -19,6 +19,10 @@ class NoTableError(InputError):
     """A text file has no columns. In a folder, a `.txt` file like that is passed over."""
 
 
+class Formatted(str):
+    """A sheet's date or fraction. What the sheet shows for it, such as "50%", is not known."""
+
+
 class Row(NamedTuple):
     line: int
     cells: Sequence[str]

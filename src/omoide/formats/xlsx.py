@@ -15,7 +15,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 from omoide.core.entries import Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
 from omoide.formats import files
-from omoide.formats.table import SAMPLED_ROWS, Layout, Row, find_header, headerless, table_pairs
+from omoide.formats.table import SAMPLED_ROWS, Formatted, Layout, Row, find_header, headerless, table_pairs
 
 # calamine holds a sheet as a full grid, however few of its cells are filled.
 MAX_CELLS = 10_000_000
@@ -25,10 +25,6 @@ _FILLED_CELL = re.compile(
 )
 _SHARED_STRING = re.compile(rb"<(?:\w+:)?si\b")
 _SHARED_STRING_USE = re.compile(rb"""\st=["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>(\d{1,10})""")
-
-
-class _Formatted(str):
-    """A date or a fraction. What the sheet shows for it, such as "50%", is not known."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +46,12 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
             continue
         for unit in table_pairs(_rows(_load(path, workbook, sheet.name)), sheet.layout):
             sides = (unit.source, unit.target) if isinstance(unit, Pair) else ()
-            yield Skipped("not text") if _Formatted in map(type, sides) else unit
+            yield Skipped("not text") if Formatted in map(type, sides) else unit
+
+
+def sheet_rows(path: Path) -> Iterator[Iterator[Row]]:
+    workbook = _open(path)
+    return (_rows(_load(path, workbook, name)) for name in workbook.sheet_names)
 
 
 def _sheets(path: Path, workbook: CalamineWorkbook, wanted: Sides) -> list[_Sheet]:
@@ -83,7 +84,7 @@ def _text(value: object) -> str:
         return str(value).upper()
     if isinstance(value, int | float) and float(value).is_integer():
         return str(int(value))
-    return _Formatted(value)
+    return Formatted(value)
 
 
 def _open(path: Path) -> CalamineWorkbook:

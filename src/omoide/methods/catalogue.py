@@ -17,6 +17,7 @@ class Listing:
     paper: str | None
     summary: str
     options: Mapping[Task, str]  # its class for each task, as module:name within this package
+    works_untrained: bool = False
 
     @property
     def task(self) -> str:
@@ -24,7 +25,7 @@ class Listing:
 
     @property
     def needs_training(self) -> bool:
-        return "train" in self.options
+        return "train" in self.options and not self.works_untrained
 
 
 METHODS = {
@@ -137,13 +138,62 @@ METHODS = {
             "fid",
             "Izacard and Grave (2021), Leveraging Passage Retrieval with Generative Models",
             "Fusion-in-Decoder: flan-T5 reads passages apart, and writes one answer from all.",
-            {"ask": "passages.fid:FiD"},
+            {"ask": "passages.fid:FiD", "train": "retrievers.fid:FidTraining"},
+            works_untrained=True,
         ),
         Listing(
             "closed-book",
             "Roberts et al. (2020), How Much Knowledge Can You Pack Into the Parameters?",
             "The model alone, without documents: the control for other methods.",
             {"ask": "passages.closed_book:ClosedBook"},
+        ),
+        Listing(
+            "ict",
+            "Lee et al. (2019), Latent Retrieval for Weakly Supervised Open Domain QA",
+            "A retriever learns your documents with no labels: each sentence finds its passage.",
+            {"train": "retrievers.ict:Ict"},
+        ),
+        Listing(
+            "realm",
+            "Guu et al. (2020), REALM: Retrieval-Augmented Language Model Pre-Training",
+            "With no labels, a retriever learns to find what lets a reader fill in a name.",
+            {"train": "retrievers.realm:Realm"},
+        ),
+        Listing(
+            "dpr",
+            "Karpukhin et al. (2020), Dense Passage Retrieval for Open-Domain Question Answering",
+            "A retriever learns from questions, against BM25's wrong hits.",
+            {"train": "retrievers.dpr:Dpr"},
+        ),
+        Listing(
+            "orqa",
+            "Lee et al. (2019), Latent Retrieval for Weakly Supervised Open Domain QA",
+            "A retriever and a span reader learn together, from answers alone.",
+            {"ask": "passages.orqa:Orqa", "train": "retrievers.orqa:OrqaTraining"},
+        ),
+        Listing(
+            "realm-qa",
+            "Guu et al. (2020), REALM: Retrieval-Augmented Language Model Pre-Training",
+            "orqa, starting from the retriever and the reader that realm trained.",
+            {"ask": "passages.orqa:Orqa", "train": "retrievers.orqa:RealmQa"},
+        ),
+        Listing(
+            "fid-kd",
+            "Izacard and Grave (2021), Distilling Knowledge from Reader to Retriever",
+            "A retriever learns which passages a reader attends to.",
+            {"train": "retrievers.fid_kd:FidKd"},
+        ),
+        Listing(
+            "emdr2",
+            "Sachan et al. (2021), End-to-End Training of Multi-Document Reader and Retriever",
+            "A retriever and a fusing reader learn together, from answers alone.",
+            {"train": "retrievers.emdr2:Emdr2"},
+        ),
+        Listing(
+            "atlas",
+            "Izacard et al. (2022), Atlas: Few-shot Learning with Retrieval Augmented LMs",
+            "A query encoder learns which passages make a reader surer of the answer.",
+            {"train": "retrievers.atlas:Atlas"},
         ),
     )
 }

@@ -63,6 +63,7 @@ class NextToken:
             "entries": _digest([*self.domains, *dev]),
             "batch_size": self._size,
         }
+        self.gauges: dict[str, float] = {}
         self._pass = lru_cache(maxsize=1)(self._shuffled)
 
     def batch(self, seed: int, step: int) -> Batch:

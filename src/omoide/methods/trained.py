@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from omoide.core.errors import ModelError
-from omoide.methods.catalogue import DEFAULT_METHOD
+from omoide.methods.catalogue import DEFAULT_ASK, DEFAULT_METHOD
 
 FILE = "omoide.json"
+READER = "reader"  # the subfolder of a reader that was trained with the folder's retriever
 
 Name = str | os.PathLike[str] | None
 
@@ -21,6 +22,7 @@ class Trained:
     method: str
     options: Mapping[str, Any] = field(default_factory=dict)  # for using it
     needs_method: bool = False  # or else it is an ordinary model
+    ask: str | None = None  # the method that answers with it
 
     def save(self, folder: Path) -> None:
         (folder / FILE).write_text(json.dumps(asdict(self), indent=2) + "\n")
@@ -39,6 +41,20 @@ def own_method(model: Name) -> str:
     """The method that a model was trained to be used with, or else the default."""
     trained = Trained.of(model)
     return trained.method if trained and trained.needs_method else DEFAULT_METHOD
+
+
+def own_ask_method(model: Name) -> str:
+    trained = Trained.of(model)
+    return trained.ask if trained and trained.ask else DEFAULT_ASK
+
+
+def has_own_reader(model: Name) -> bool:
+    return Trained.of(model) is not None and (Path(model or "").expanduser() / READER).is_dir()
+
+
+def reader_in(model: str | None) -> str | None:
+    """The model itself, unless it is a retriever with a reader."""
+    return str(Path(model, READER)) if model and has_own_reader(model) else model
 
 
 def warn_if_misused(model: Name, method: object, has_memory: bool) -> None:

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import filelock
 
@@ -31,6 +32,10 @@ class Checkpoint:
     @property
     def prepared(self) -> Path:
         return cache_folder("models", self.digest)
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return dict(json.loads((self.files / "config.json").read_text(encoding="utf-8")))
 
 
 def find_checkpoint(name: str) -> Checkpoint:

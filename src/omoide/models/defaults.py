@@ -12,6 +12,9 @@ DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 DEFAULT_SPAN_READER = "deepset/roberta-base-squad2"
 DEFAULT_WRITER = "google/flan-t5-base"  # of answers
+DEFAULT_TRAINED_WRITER = "google/flan-t5-small"  # A CPU trains no larger one in time.
+DEFAULT_MASKED_LM = "distilbert/distilbert-base-uncased"
+DEFAULT_TAGGER = "dslim/bert-base-NER"
 
 _FROM_ENGLISH = "af ar bg ca cs da el es et eu fi he hi hu id is it nl ru sk sv uk vi zh"
 _TO_ENGLISH = (

@@ -9,7 +9,7 @@ import torch
 import transformers
 from torch import Tensor
 
-from omoide.models.checkpoints import find_checkpoint
+from omoide.models.checkpoints import Checkpoint, find_checkpoint
 from omoide.models.model import Model
 from omoide.models.tensors import padded
 from omoide.models.torch_engine import TorchEngine
@@ -47,15 +47,21 @@ class Trainable:
         return logits.squeeze(0)
 
     def save(self, folder: Path) -> None:
-        for path in find_checkpoint(self._model.name).files.iterdir():
-            is_index = path.name.endswith(".index.json")  # of weights that are not these
-            if path.suffix in _TOKENIZER_FILES and path.is_file() and not is_index:
-                shutil.copyfile(path, folder / path.name)
-        logging = transformers.utils.logging
-        bars = logging.is_progress_bar_enabled()
-        logging.disable_progress_bar()
-        try:
-            self.network.save_pretrained(folder)
-        finally:
-            if bars:
-                logging.enable_progress_bar()
+        save_network(self.network, find_checkpoint(self._model.name), folder)
+
+
+def save_network(network: Any, start: Checkpoint, folder: Path) -> None:
+    """With the tokenizer of the checkpoint that it started from."""
+    folder.mkdir(exist_ok=True)
+    for path in start.files.iterdir():
+        is_index = path.name.endswith(".index.json")  # of weights that are not these
+        if path.suffix in _TOKENIZER_FILES and path.is_file() and not is_index:
+            shutil.copyfile(path, folder / path.name)
+    logging = transformers.utils.logging
+    bars = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
+    try:
+        network.save_pretrained(folder)
+    finally:
+        if bars:
+            logging.enable_progress_bar()

@@ -8,9 +8,10 @@ from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.core.results import Answer, SearchResult
 from omoide.memory.stack import Memories, open_stack
-from omoide.methods.catalogue import DEFAULT_ASK, default_options
+from omoide.methods.catalogue import default_options
 from omoide.methods.passages.reading import AskMethod
 from omoide.methods.passages.setup import SearchMethod
+from omoide.methods.trained import has_own_reader, own_ask_method
 from omoide.search.documents import languages_of
 from omoide.tasks.search import Searcher
 from omoide.text.limits import require_text
@@ -24,7 +25,8 @@ class Answerer:
     """Answers from documents, or says that they do not.
 
     `method` and `model` read; `search`, `retriever` and `rerank` find, as in `Searcher`,
-    except that English documents are reranked unless `rerank` is False.
+    except that English documents are reranked unless `rerank` is False. A trained folder as
+    `model` brings its own method and retriever.
     """
 
     def __init__(
@@ -42,7 +44,7 @@ class Answerer:
         progress: Progress = silent,
     ) -> None:
         if not isinstance(method, AskMethod):
-            method = default_options(method or DEFAULT_ASK, "ask")
+            method = default_options(method or own_ask_method(model), "ask")
         assert isinstance(method, AskMethod)
         self._passages, self._threshold = method.passages, method.threshold if abstain else 0.0
         self._searcher = None
@@ -55,7 +57,7 @@ class Answerer:
             self._searcher = Searcher(
                 self.memories,
                 method=search,
-                retriever=retriever,
+                retriever=retriever or (model if has_own_reader(model) else None),
                 rerank=rerank,
                 rerank_depth=max(RERANK_DEPTH, method.passages),
                 engine=engine,

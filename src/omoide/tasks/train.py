@@ -1,16 +1,19 @@
-"""Training a model on memories."""
+"""Training a model or a retriever on memories."""
 
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 from omoide.core.entries import Kind, Sides
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.formats.kinds import kind_of
+from omoide.formats.questions import read_questions
 from omoide.memory.memory import Memory, StrPath
 from omoide.memory.stack import Memories, listed, open_stack, shared_languages
 from omoide.methods.catalogue import default_options
 from omoide.methods.materials import Materials, Trainer
+from omoide.methods.retrievers.materials import SearchMaterials, SearchTrainer
 from omoide.models.loading import load_language_model, load_model
 from omoide.training.folder import RunFolder
 from omoide.training.loop import Report, run
@@ -18,11 +21,13 @@ from omoide.training.schedule import Schedule
 
 
 def train(
-    method: str | Trainer,
+    method: str | Trainer | SearchTrainer,
     memory: Memories,
     output: StrPath,
     *,
     model: StrPath | None = None,
+    retriever: StrPath | None = None,
+    questions: StrPath | None = None,
     dev: Memory | StrPath | None = None,
     languages: Sides | None = None,
     minutes: float | None = None,
@@ -45,6 +50,24 @@ def train(
     given = listed(memory)
     if not given:
         raise InputError("There is nothing to train on; pass --memory.")
+    name = None if model is None else os.fspath(model)
+    if isinstance(trainer, SearchTrainer):
+        if isinstance(dev, Memory):
+            raise InputError(f"{trainer.name} is scored on questions; pass a file of them as dev.")
+        asked = [read_questions(Path(f).expanduser()) if f else [] for f in (questions, dev)]
+        start = None if retriever is None else os.fspath(retriever)
+        stack = open_stack(given, "passages", languages, progress)
+        with ExitStack() as cleanup:
+            supplies = SearchMaterials(
+                stack, asked[0], asked[1], start, name, device, batch_size, progress, cleanup
+            )
+            return run(trainer.objective(supplies), schedule, folder, progress)
+    if retriever or questions:
+        raise InputError(
+            "--retriever and --questions are for methods that train a retriever or a reader, "
+            "such as dpr; leave them out, or choose one of those."
+        )
+
     kind = _kind(given[0]) or ("pairs" if any(languages or ()) else "passages")
     opened = open_stack(given, kind, languages, progress)
     for_dev = open_stack(dev, kind, shared_languages(opened, languages), progress)
@@ -52,7 +75,6 @@ def train(
         if not len(each):
             raise InputError(f"{each.path} is empty; add entries to it with `omoide add`.")
 
-    name = None if model is None else os.fspath(model)
     if kind == "pairs":
         loaded = load_model(name, shared_languages(opened + for_dev, languages), "torch", device)
     else:

@@ -20,13 +20,14 @@ def is_exact_match(answer: str | None, references: Iterable[str]) -> bool:
 
 
 def holds_answer(text: str, references: Iterable[str]) -> bool:
-    tokens = _tokens(text)
-    return any(_tokens(reference) in tokens for reference in references)
+    tokens = spaced_tokens(text)
+    return any(spaced_tokens(reference) in tokens for reference in references)
 
 
 def _essence(text: str) -> list[str]:
     return _ARTICLE.sub(" ", text.lower().translate(_PUNCTUATION)).split()
 
 
-def _tokens(text: str) -> str:
+def spaced_tokens(text: str) -> str:
+    """One text holds another if this form of it does."""
     return f" {' '.join(_TOKEN.findall(unicodedata.normalize('NFD', text).lower()))} "

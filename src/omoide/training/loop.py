@@ -3,7 +3,9 @@
 import logging
 import math
 import random
+import statistics
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -83,7 +85,7 @@ class _Run:
         self._objective.module.train()
         schedule, shown = self._schedule, 0
         total = 100 if schedule.minutes else schedule.steps or 0
-        losses: list[float] = []  # since the last checkpoint
+        readings: list[dict[str, float]] = []  # since the last checkpoint
         due = report.seconds + CHECKPOINT_SECONDS
         with progress("Training (%)" if schedule.minutes else "Training", total) as advance:
             while (done := schedule.done(report.steps, report.seconds)) < 1:
@@ -91,18 +93,17 @@ class _Run:
                 # A forward pass changes these, and a checkpoint must be of the time before it.
                 buffers = {name: each.clone() for name, each in self._buffers().items()}
                 try:
-                    losses.append(self._gradients(report.steps, done))
+                    loss = self._gradients(report.steps, done)
                 except KeyboardInterrupt:  # No update has begun, so the weights are whole.
                     self._checkpoint(report, done, buffers)
                     raise
+                readings.append({"loss": loss, **self._objective.gauges})
                 # Only now are these weights known to give a finite loss.
                 if report.seconds >= due:
                     paused = time.monotonic()
                     self._checkpoint(report, done, buffers)
-                    logger.info(
-                        "Step %s: loss %.3f.", f"{report.steps:,}", sum(losses) / len(losses)
-                    )
-                    losses, due = [], report.seconds + CHECKPOINT_SECONDS
+                    _log(report.steps, readings)
+                    readings, due = [], report.seconds + CHECKPOINT_SECONDS
                     started += time.monotonic() - paused
                 for group in self._optimiser.param_groups:
                     group["lr"] = self._rate * schedule.pace(report.steps, done)
@@ -112,6 +113,7 @@ class _Run:
                 reached = round(total * schedule.done(report.steps, seconds))
                 advance(reached - shown)
                 shown = reached
+        _log(report.steps, readings)
         self._optimiser.zero_grad()
         return report
 
@@ -152,3 +154,12 @@ class _Run:
             f"{'into another folder' if self._saved else 'again'} with a --learning-rate below "
             f"{self._rate:g}."
         )
+
+
+def _log(step: int, readings: Sequence[Mapping[str, float]]) -> None:
+    means = [
+        f"{name} {statistics.fmean(each[name] for each in readings if name in each):.3f}"
+        for name in dict.fromkeys(name for each in readings for name in each)
+    ]
+    if means:
+        logger.info("Step %s: %s.", f"{step:,}", ", ".join(means))

@@ -1,7 +1,7 @@
 """Where a method plugs into the training loop."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -17,6 +17,9 @@ class Score:
     name: str
     value: float
     higher_is_better: bool = False
+    others: Mapping[str, float] = field(default_factory=dict)  # further measures
+    controls: Mapping[str, float] = field(default_factory=dict)  # this measure, of other systems
+    note: str | None = None  # on what was scored
 
     def is_worse_than(self, other: "Score") -> bool:
         return self.value < other.value if self.higher_is_better else self.value > other.value
@@ -33,6 +36,7 @@ class Objective(Protocol[Batch]):
     identity: Mapping[str, object]  # in JSON's types: all that a resumed run must share
     learning_rate: float  # unless the user gives one
     steps_a_pass: int  # over the data
+    gauges: Mapping[str, float]  # what the last loss showed besides; it is logged
 
     def batch(self, seed: int, step: int) -> Batch: ...
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from omoide.core.results import Answer, SearchResult
 from omoide.methods.passages.fid import question_tokens, write
 from omoide.methods.passages.reading import AskMethod
+from omoide.methods.trained import reader_in
 from omoide.models.defaults import DEFAULT_WRITER
 from omoide.models.loading import load_writer
 from omoide.models.model import Model
@@ -19,7 +20,7 @@ class ClosedBook(AskMethod):
         return False
 
     def reading(self, model: str | None, engine: str | None, device: str | None) -> "Recalling":
-        return Recalling(load_writer(model or DEFAULT_WRITER, engine, device))
+        return Recalling(load_writer(reader_in(model) or DEFAULT_WRITER, engine, device))
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import regex
+from numpy.typing import NDArray
 
 from omoide.core.errors import InputError
 from omoide.core.results import Answer, SearchResult
 from omoide.methods.passages.reading import AskMethod
 from omoide.models.defaults import DEFAULT_SPAN_READER
-from omoide.models.encoders.reader import Floats
+from omoide.models.encoders.reader import Floats, Ids
 from omoide.models.encoders.spans import SpanReader, Window
 from omoide.text.terms import SPACED_WORD
 
@@ -75,11 +76,17 @@ class Extracting:
 
 def whole_words(window: Window, text: str) -> Floats:
     """The logits, but −∞ where a span would start or end inside a word, or on a space."""
-    first, last = window.offsets[0, 0], window.offsets[-1, 1]
+    return np.where(is_no_edge(window.offsets, text), -np.inf, window.logits)
+
+
+def is_no_edge(offsets: Ids, text: str) -> NDArray[np.bool_]:
+    """[tokens, 2]: whether a token cannot start, or cannot end, a span of whole words."""
+    first, last = offsets[0, 0], offsets[-1, 1]
     words = _WORD.finditer(text, max(0, first - 1), last + 1)
     inside = [place for word in words for place in range(word.start() + 1, word.end())]
-    is_blank = np.array([[not text[start:end].strip()] for start, end in window.offsets.tolist()])
-    return np.where(np.isin(window.offsets, inside) | is_blank, -np.inf, window.logits)
+    is_blank = np.array([[not text[start:end].strip()] for start, end in offsets.tolist()])
+    barred: NDArray[np.bool_] = np.isin(offsets, inside) | is_blank
+    return barred
 
 
 def best_span(logits: Floats, longest: int) -> tuple[int, int, float]:

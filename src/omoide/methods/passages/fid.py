@@ -2,7 +2,7 @@
 Domain Question Answering".
 
 Each passage is encoded by itself, with the question, and one decoder attends to all their states.
-The paper trains T5 for that. flan-T5 is used as it is, and has never seen fused states.
+flan-T5 as it comes has never seen fused states; `retrievers/fid.py` trains it for them.
 """
 
 import math
@@ -17,6 +17,7 @@ from omoide.core.seams import Query
 from omoide.decoding.decode import decode
 from omoide.decoding.settings import Settings
 from omoide.methods.passages.reading import AskMethod
+from omoide.methods.trained import reader_in
 from omoide.models.defaults import DEFAULT_WRITER
 from omoide.models.fusion import BREAK, FusingModel
 from omoide.models.loading import load_writer
@@ -37,7 +38,7 @@ class FiD(AskMethod):
     fuse: bool = True  # or else the encoder reads all the passages as one text
 
     def reading(self, model: str | None, engine: str | None, device: str | None) -> "Fusing":
-        return Fusing(self, FusingModel.of(load_writer(model or DEFAULT_WRITER, engine, device)))
+        return Fusing(self, FusingModel.of(load_writer(reader_in(model) or DEFAULT_WRITER, engine, device)))
 
 
 @dataclass(frozen=True)
@@ -54,14 +55,16 @@ class Fusing:
         source = list(question)
         for place, hit in enumerate(found.hits):
             source += [BREAK, *question] if place and self.options.fuse else []
-            source += self._passage(hit.entry)[: self.model.longest_source - len(question)]
+            source += passage_tokens(self.model, hit.entry, question)
         # T5's positions are relative, so it alone can read beyond its stated length.
         fits = self.options.fuse or self.model.card.family == "t5"
         return source if fits else source[: self.model.longest_source]
 
-    def _passage(self, entry: Entry) -> list[int]:
-        title = f"title: {entry.context} " if entry.context else ""
-        return _tokens(self.model, f"{title}context: {entry.text}", LONGEST_PASSAGE)
+
+def passage_tokens(model: Model, entry: Entry, question: Sequence[int]) -> list[int]:
+    title = f"title: {entry.context} " if entry.context else ""
+    room = min(LONGEST_PASSAGE, model.longest_source - len(question))
+    return _tokens(model, f"{title}context: {entry.text}", room)
 
 
 def question_tokens(model: Model, question: str) -> list[int]:
@@ -84,12 +87,16 @@ def write(model: Model, sources: Sequence[list[int]]) -> list[tuple[str, float]]
     ]
 
 
+def spellings(answer: str) -> regex.Pattern[str]:
+    """A model loses letter case, spacing, and characters that its vocabulary lacks."""
+    pieces = (r"\S+?" if c == UNREADABLE else regex.escape(c) for c in answer if not c.isspace())
+    spelt = r"\s*".join(pieces)
+    return regex.compile(rf"(?<!{_LETTER}){spelt}(?!{_LETTER})", regex.V1 | regex.IGNORECASE)
+
+
 def located(found: SearchResult, text: str, score: float) -> Answer:
     """The answer as the best passage that holds it spells it. One that none holds scores 0."""
-    # The model loses letter case, spacing, and characters that its vocabulary lacks.
-    pieces = (r"\S+?" if c == UNREADABLE else regex.escape(c) for c in text if not c.isspace())
-    spelt = r"\s*".join(pieces)
-    pattern = regex.compile(rf"(?<!{_LETTER}){spelt}(?!{_LETTER})", regex.V1 | regex.IGNORECASE)
+    pattern = spellings(text)
     for hit in found.hits if text.strip(UNREADABLE) else ():
         if match := pattern.search(hit.entry.text, endpos=LONGEST_PASSAGE * _CHARACTERS_A_TOKEN):
             return Answer(found.query, match[0], score, hit.entry, *match.span(), found.hits)

@@ -1,7 +1,8 @@
 """An encoder of BERT's kind as an ONNX graph.
 
 tokens, types, mask [rows, length]
-→ states [rows, length, dimensions], scores [rows, labels] or spans [rows, length, 2]
+→ states [rows, length, dimensions], scores [rows, labels], spans [rows, length, 2]
+or labels [rows, length, labels]
 """
 
 from pathlib import Path
@@ -43,6 +44,8 @@ def convert(network: Any, role: Role, folder: Path, int8: bool = True) -> None:
         x = blocks.exact_linear(g, x, outer)
     elif role == "spans":
         x = blocks.exact_linear(g, x, read_linear(network.qa_outputs))
+    elif role == "labels":
+        x = blocks.exact_linear(g, x, read_linear(network.classifier))
     g.output("output", "Identity", x)
     g.save(folder / "encoder.onnx")
 

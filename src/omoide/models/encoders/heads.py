@@ -78,7 +78,7 @@ Head = TrueHead | ApproximateHead
 
 
 def load_head(encoder: SentenceEncoder, name: str | None, progress: Progress = silent) -> Head:
-    """The named checkpoint's head; or else the encoder's own; or else an approximation."""
+    """The named checkpoint's head; or that of the encoder or its base; or an approximation."""
     if not encoder.recipe.keeps_states:
         if name:
             raise ModelError(
@@ -86,7 +86,8 @@ def load_head(encoder: SentenceEncoder, name: str | None, progress: Progress = s
                 "vectors; name no head, and one is approximated."
             )
         return _approximate(encoder, progress)
-    checkpoint = find_checkpoint(name) if name else encoder.checkpoint
+    source = name or encoder.recipe.base
+    checkpoint = find_checkpoint(source) if source else encoder.checkpoint
     folder = made_once(checkpoint.prepared / "head", partial(_extract, checkpoint))
     about = json.loads((folder / "head.json").read_text())
     if about["problem"]:

@@ -20,7 +20,7 @@ _TOLERANCE = 0.02  # in logits; GELU's approximations stay within it
 
 def save_head(checkpoint: Checkpoint, folder: Path) -> None:
     """Write its arrays, or else why there are none."""
-    tokenizer, network = load_tokenizer(checkpoint), _masked_lm(checkpoint)
+    tokenizer, network = load_tokenizer(checkpoint), load_masked_lm(checkpoint)
     problem = None
     if network is None:
         problem = "has no weights of a masked-LM head"
@@ -33,7 +33,8 @@ def save_head(checkpoint: Checkpoint, folder: Path) -> None:
     (folder / "head.json").write_text(json.dumps(about))
 
 
-def _masked_lm(checkpoint: Checkpoint) -> Any:
+def load_masked_lm(checkpoint: Checkpoint) -> Any:
+    """None where the checkpoint has no such head."""
     with loading(checkpoint, "head"):
         config = transformers.AutoConfig.from_pretrained(checkpoint.files, trust_remote_code=False)
         if (

@@ -10,7 +10,7 @@ import transformers
 
 from omoide.core.errors import ModelError
 from omoide.models.checkpoints import Checkpoint
-from omoide.models.defaults import DEFAULT_ENCODER, DEFAULT_RERANKER, DEFAULT_SPAN_READER
+from omoide.models.defaults import (DEFAULT_ENCODER, DEFAULT_RERANKER, DEFAULT_SPAN_READER, DEFAULT_TAGGER)
 from omoide.models.encoders.conversion import covers, first_position
 from omoide.models.encoders.reader import Floats, Ids, Role, Run
 from omoide.models.pretrained import NO_FOREIGN_CODE, load_tokenizer, loading
@@ -21,6 +21,7 @@ _KINDS = {
     "states": ("AutoModel", "an encoder", DEFAULT_ENCODER),
     "scores": ("AutoModelForSequenceClassification", "a cross-encoder", DEFAULT_RERANKER),
     "spans": ("AutoModelForQuestionAnswering", "an extractive reader", DEFAULT_SPAN_READER),
+    "labels": ("AutoModelForTokenClassification", "a tagger of names", DEFAULT_TAGGER),
 }
 
 
@@ -55,11 +56,15 @@ def describe(checkpoint: Checkpoint, network: Any, folder: Path) -> None:
     (folder / "encoder.json").write_text(json.dumps(about))
 
 
-def torch_runner(network: Any, role: Role, device: str) -> Run:
-    place = moved(network, device).device
-    has_types = getattr(network.config, "type_vocab_size", 0) > 1 and (
+def reads_types(network: Any) -> bool:
+    return getattr(network.config, "type_vocab_size", 0) > 1 and (
         "token_type_ids" in inspect.signature(network.forward).parameters
     )
+
+
+def torch_runner(network: Any, role: Role, device: str) -> Run:
+    place = moved(network, device).device
+    has_types = reads_types(network)
 
     @torch.inference_mode()
     def run(tokens: Ids, types: Ids, mask: Ids) -> Floats:

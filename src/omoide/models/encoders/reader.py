@@ -18,8 +18,9 @@ from omoide.models.defaults import check_engine
 BATCH_TOKENS = 2048
 CHARACTERS_A_TOKEN = 20  # at most, so that a long text is cut before it is tokenised
 
-# A state for each token; a classifier's logits; or each token's, as an answer's start and end.
-Role = Literal["states", "scores", "spans"]
+# A state for each token; a classifier's logits; each token's, as an answer's start and end; or
+# each token's, for a tagger's labels.
+Role = Literal["states", "scores", "spans", "labels"]
 Ids = NDArray[np.int64]
 Floats = NDArray[np.float32]
 Run = Callable[[Ids, Ids, Ids], Floats]  # of tokens, their types and their mask, [rows, length]
@@ -57,6 +58,13 @@ class Reader:
         """In batches of similar length: the texts' places, the outputs and the tokens' mask."""
         return self.read_encoded(self.tokenizer.encode_batch_fast(list(texts)))
 
+    def each(self, encodings: Sequence[Any]) -> list[Floats]:
+        """The output of each, in order. It may end in padding."""
+        outputs: dict[int, Floats] = {}
+        for places, rows, _ in self.read_encoded(encodings):
+            outputs |= zip(places, rows, strict=True)
+        return [outputs[place] for place in range(len(encodings))]
+
     def read_encoded(self, encodings: Sequence[Any]) -> Iterator[tuple[list[int], Floats, Ids]]:
         waiting = sorted(range(len(encodings)), key=lambda place: len(encodings[place]))
         while waiting:
@@ -76,7 +84,7 @@ class Reader:
         if self.precision == "float32":
             from omoide.models.encoders.networks import torch_runner
 
-            return torch_runner(self._network, self._role, self._device)
+            return torch_runner(self.network, self._role, self._device)
         from omoide.models.sessions import open_session
 
         folder = made_once(self.checkpoint.prepared / f"{self._role}-int8", self._convert)
@@ -90,7 +98,7 @@ class Reader:
         return run
 
     @cached_property
-    def _network(self) -> Any:
+    def network(self) -> Any:
         from omoide.models.encoders.networks import load_encoder
 
         return load_encoder(self.checkpoint, self._role)
@@ -98,10 +106,10 @@ class Reader:
     def _describe(self, folder: Path) -> None:
         from omoide.models.encoders.networks import describe
 
-        describe(self.checkpoint, self._network, folder)
+        describe(self.checkpoint, self.network, folder)
 
     def _convert(self, folder: Path) -> None:
         from omoide.models.encoders.conversion import convert
 
         logger.info("Converting %s to int8; this happens once.", self.checkpoint.name)
-        convert(self._network, self._role, folder)
+        convert(self.network, self._role, folder)

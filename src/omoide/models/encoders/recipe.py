@@ -40,6 +40,13 @@ class Recipe:
     longest: int | None = None
     lower_case: bool = False
     is_cosine: bool = True  # or else vectors compare by their dot product
+    query_encoder: str | None = None  # the subfolder of another network, which reads the queries
+    base: str | None = None  # the masked language model that it was trained from
+
+    @property
+    def temperature(self) -> float:
+        """Of scores, as they enter a softmax."""
+        return 0.05 if self.is_cosine or self.layers else 1.0
 
     @property
     def keeps_states(self) -> bool:
@@ -71,6 +78,8 @@ def _read(checkpoint: Checkpoint) -> Recipe:
         longest=body.get("max_seq_length"),
         lower_case=body.get("do_lower_case", False),
         is_cosine={"cosine": True, "dot": False}[whole.get("similarity_fn_name") or "cosine"],
+        query_encoder=whole.get("omoide_query_encoder"),
+        base=whole.get("omoide_base"),
     )
     for module in _json(folder / "modules.json"):
         kind, own = module["type"].rpartition(".")[2], folder / module["path"]
@@ -92,6 +101,37 @@ def _read(checkpoint: Checkpoint) -> Recipe:
         elif kind != "Transformer":
             raise ValueError(kind)
     return recipe
+
+
+def write_recipe(recipe: Recipe, width: int, folder: Path) -> None:
+    """Of one that keeps its states."""
+    kinds = ["Transformer", "Pooling", *["Normalize"] * bool(recipe.layers or recipe.is_cosine)]
+    pooling = {f"pooling_mode_{flag}": name in recipe.poolings for name, flag in POOLINGS.items()}
+    files = {
+        "modules.json": [
+            {
+                "idx": place,
+                "name": str(place),
+                "path": f"{place}_{kind}" if place else "",
+                "type": f"sentence_transformers.models.{kind}",
+            }
+            for place, kind in enumerate(kinds)
+        ],
+        "1_Pooling/config.json": {"word_embedding_dimension": width, **pooling},
+        "sentence_bert_config.json": {
+            "max_seq_length": recipe.longest,
+            "do_lower_case": recipe.lower_case,
+        },
+        "config_sentence_transformers.json": {
+            "prompts": {"query": recipe.query_prefix, "document": recipe.passage_prefix},
+            "similarity_fn_name": "cosine" if recipe.is_cosine else "dot",
+            "omoide_query_encoder": recipe.query_encoder,
+            "omoide_base": recipe.base,
+        },
+    }
+    (folder / "1_Pooling").mkdir()
+    for name, content in files.items():
+        (folder / name).write_text(json.dumps(content, indent=2) + "\n")
 
 
 def _json(path: Path) -> Any:

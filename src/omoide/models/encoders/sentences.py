@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import tokenizers
 
+from omoide.core.errors import ModelError
 from omoide.models.encoders.reader import Floats, Ids, Reader
 from omoide.models.encoders.recipe import normalised, read_recipe
 from omoide.models.encoders.vocabulary import Vocabulary
@@ -27,23 +28,31 @@ class SentenceEncoder:
 
     def __init__(self, name: str, engine: str | None, device: str | None, **changes: Any) -> None:
         self.name = name
-        self._reader = reader = Reader(name, "states", engine, device)
+        self.reader = reader = Reader(name, "states", engine, device)
         self.recipe = recipe = replace(read_recipe(reader.checkpoint), **changes)
         reader.cut_at(recipe.longest or reader.longest)
         self.checkpoint, self.precision = reader.checkpoint, reader.precision
         basis = reader.checkpoint.digest, self.precision, [*recipe.poolings], recipe.passage_prefix
         self.fingerprint = hashlib.sha256(f"vectors {basis}".encode()).hexdigest()[:16]
+        self.asker = self  # the encoder of queries
+        if recipe.query_encoder:
+            folder = self.checkpoint.files / recipe.query_encoder
+            if not folder.is_dir():
+                raise ModelError(
+                    f"{name} lacks its query encoder; name a folder with all that training wrote."
+                )
+            self.asker = SentenceEncoder(str(folder), engine, device, **changes)
 
     def queries(self, texts: Sequence[str], raw: bool = False) -> Floats:
         """`raw` vectors are as they were before any last L2 normalisation."""
-        return self._vectors(self.recipe.query_prefix, texts, raw)
+        return self.asker._vectors(self.recipe.query_prefix, texts, raw)
 
     def passages(self, texts: Sequence[str], raw: bool = False) -> Floats:
         return self._vectors(self.recipe.passage_prefix, texts, raw)
 
     def tokens_alone(self, ids: Sequence[int]) -> Floats:
         """The vector of a text of just that token, even if it is only the end of a word."""
-        own = self._reader.tokenizer
+        own = self.reader.tokenizer
         literal = tokenizers.Tokenizer(tokenizers.models.WordLevel({str(id): id for id in ids}))
         if own.post_processor:
             literal.post_processor = own.post_processor
@@ -51,11 +60,11 @@ class SentenceEncoder:
 
     def reading(self, text: str, prefix: str) -> tuple[list[Piece], int]:
         """The tokens that a text's vector is made from, and how many characters they reach."""
-        given = self._reader.shortened(prefix + text)
+        given = self.reader.shortened(prefix + text)
         is_cut = len(given) < len(prefix + text)
         if self.recipe.lower_case:
             given = "".join(each.lower()[0] for each in given)  # İ would become two.
-        encoding, shift = self._reader.tokenizer.encode(given), len(prefix)
+        encoding, shift = self.reader.tokenizer.encode(given), len(prefix)
         pieces = [
             Piece(id, max(0, start - shift), end - shift)
             for id, (start, end) in zip(encoding.ids, encoding.offsets, strict=True)
@@ -64,24 +73,28 @@ class SentenceEncoder:
         reach = max((each.end for each in pieces), default=0)
         return pieces, reach if is_cut or encoding.overflowing else len(text)
 
+    def given(self, prefix: str, text: str) -> str:
+        """What the tokenizer is given for a text."""
+        text = self.reader.shortened(prefix + text)
+        return text.lower() if self.recipe.lower_case else text
+
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self._reader.tokenizer, self.recipe.lower_case)
+        return Vocabulary(self.reader.tokenizer, self.recipe.lower_case)
 
     def _vectors(self, prefix: str, texts: Sequence[str], raw: bool) -> Floats:
-        recipe, reader = self.recipe, self._reader
-        texts = [reader.shortened(prefix + text) for text in texts]
+        recipe, reader = self.recipe, self.reader
         left_out = 0
         if prefix and not recipe.pools_prefix:  # with any start token, but not the end token
             specials = reader.tokenizer.encode(prefix).special_tokens_mask
             left_out = len(specials) - specials[-1]
-        texts = [text.lower() if recipe.lower_case else text for text in texts]
-        return self._encoded(reader.tokenizer.encode_batch_fast(texts), left_out, raw)
+        given = [self.given(prefix, text) for text in texts]
+        return self._encoded(reader.tokenizer.encode_batch_fast(given), left_out, raw)
 
     def _encoded(self, encodings: Sequence[Any], left_out: int, raw: bool) -> Floats:
         recipe = self.recipe
         pooled: dict[int, Floats] = {}
-        for places, states, mask in self._reader.read_encoded(encodings):
+        for places, states, mask in self.reader.read_encoded(encodings):
             mask[:, :left_out] = 0
             joined = np.concatenate([pool(states, mask, each) for each in recipe.poolings], 1)
             pooled |= zip(places, joined, strict=True)

@@ -25,23 +25,41 @@ class Window:
 
 class SpanReader:
     def __init__(self, name: str, engine: str | None, device: str | None) -> None:
-        self._reader = reader = Reader(name, "spans", engine, device)
-        width = min(WINDOW, reader.longest)
-        self._longest_question = width // 4
-        reader.tokenizer.enable_truncation(width, stride=width // 3, strategy="only_second")
+        self._reader = Reader(name, "spans", engine, device)
+        self._cutter = Cutter(self._reader)
 
     def read(self, question: str, texts: Sequence[str]) -> list[Window]:
         """The overlapping windows of each text, in order."""
+        cuts = self._cutter.cut(question, texts)
+        return [
+            Window(cut.text, cut.offsets, row[cut.own], float(row[0].sum()))
+            for cut, row in zip(cuts, self._reader.each([c.encoding for c in cuts]), strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A question with a stretch of a text, as a reader is given them."""
+
+    text: int
+    encoding: Any
+    own: list[int]  # the places of the text's tokens
+    offsets: Ids  # of those, [tokens, 2]
+
+
+class Cutter:
+    def __init__(self, reader: Reader) -> None:
+        self._reader, width = reader, min(WINDOW, reader.longest)
+        self._longest_question = width // 4
+        reader.tokenizer.enable_truncation(width, stride=width // 3, strategy="only_second")
+
+    def cut(self, question: str, texts: Sequence[str]) -> list[Cut]:
         question = self._shortened(question)
-        cut = [(n, each) for n, text in enumerate(texts) for each in self._windows(question, text)]
-        windows: dict[int, Window] = {}
-        for places, logits, _ in self._reader.read_encoded([encoding for _, encoding in cut]):
-            for place, row in zip(places, logits, strict=True):
-                text, encoding = cut[place]
-                own = _side(encoding, 1)
-                offsets = np.array(encoding.offsets)[own]
-                windows[place] = Window(text, offsets, row[own], float(row[0].sum()))
-        return [windows[place] for place in range(len(cut))]
+        return [
+            Cut(place, each, own := _side(each, 1), np.array(each.offsets)[own])
+            for place, text in enumerate(texts)
+            for each in self._windows(question, text)
+        ]
 
     def _shortened(self, question: str) -> str:
         asked = self._reader.tokenizer.encode(

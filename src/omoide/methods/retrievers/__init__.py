@@ -1,0 +1,1 @@
+"""Methods that train a retriever, its reader, or both."""

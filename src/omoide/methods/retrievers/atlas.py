@@ -1,0 +1,69 @@
+"""`atlas`: the retriever's objectives of Izacard et al. (2022), "Atlas: Few-shot Learning with
+Retrieval Augmented Language Models", with a frozen reader and without its pre-training.
+
+    L = KL(sg target ‖ softmax(s / θ))
+
+    perplexity:     target_k ∝ p(a | q, z_k)
+    leave-one-out:  target_k ∝ 1 / p(a | q, all passages but z_k)
+    attention:      target_k ∝ Σ α · ‖v‖, over heads, layers, the answer and the tokens of z_k
+
+The paper takes a softmax of the last, which depends on the scale of the reader's values.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import torch
+from torch import Tensor
+
+from omoide.methods.retrievers.corpus import Asked
+from omoide.methods.retrievers.distillation import (
+    Distilling,
+    ReaderTaught,
+    distillation_loss,
+    passage_likelihoods,
+)
+from omoide.methods.retrievers.materials import SearchMaterials
+from omoide.models.trainable_fusion import Encoded, FusingReader
+
+
+def leave_one_out(reader: FusingReader, encoded: Encoded, answers: list[list[int]]) -> Tensor:
+    others = map(encoded.without, range(encoded.mask.shape[1]))
+    return -torch.stack([reader.log_likelihoods(each, answers) for each in others], 1)
+
+
+def attention(reader: FusingReader, encoded: Encoded, answers: list[list[int]]) -> Tensor:
+    cross = reader.cross_attention(encoded, answers)
+    logits = cross.logits.masked_fill(~encoded.mask[:, None, None], -torch.inf)
+    weighed = logits.flatten(3).softmax(3).view_as(logits) * cross.value_norms
+    return (weighed.sum((1, 4)) * cross.is_answer[..., None]).sum(1).log()
+
+
+# Each gives the logarithm of its target, up to a constant: [questions, passages].
+TARGETS = {"perplexity": passage_likelihoods, "leave-one-out": leave_one_out, "attention": attention}
+
+
+@dataclass(frozen=True)
+class Atlas(ReaderTaught):
+    name: ClassVar[str] = "atlas"
+
+    query_only: bool = True
+    target: str = "perplexity"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_choice("target", *TARGETS)
+
+    def objective(self, materials: SearchMaterials) -> "FromTarget":
+        return FromTarget(self, materials)
+
+
+class FromTarget(Distilling):
+    def __init__(self, options: Atlas, materials: SearchMaterials) -> None:
+        super().__init__(options, materials)
+        self._target = TARGETS[options.target]
+
+    def loss(self, batch: Sequence[Asked], done: float) -> Tensor:
+        scores, encoded, answers = self.read(batch)
+        return distillation_loss(self._target(self.reader, encoded, answers), scores)

@@ -1,0 +1,128 @@
+"""The passages that a retriever is trained on, and the questions that they answer."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import regex
+
+from omoide.core.entries import Entry
+from omoide.core.errors import InputError
+from omoide.core.ranking import IDS_PER_MEMORY, Ranker
+from omoide.formats.questions import Question
+from omoide.memory.memory import Memory
+from omoide.methods.passages.bm25 import Bm25
+from omoide.methods.passages.setup import Setup, stack_ranker
+from omoide.search.documents import document, languages_of
+from omoide.text.answers import spaced_tokens
+from omoide.text.sentences import split_sentences
+from omoide.text.terms import UNSPACED
+
+FEWEST_PASSAGES = 10
+SEARCHED = 100  # of BM25's hits, for one that holds an answer
+QUERY_WORDS = range(4, 81)  # of a sentence that serves as a query
+_READ = 4000  # characters of a passage; an encoder reads fewer
+_QUERIES = 512  # searched together
+_WORD = regex.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+", regex.V1)
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A query, with passages by their places."""
+
+    text: str
+    answers: tuple[str, ...]
+    positive: int
+    negative: int | None = None  # BM25's best that is wrong
+
+
+class Corpus:
+    """The distinct passages of a stack."""
+
+    def __init__(self, memories: Sequence[Memory], setup: Setup) -> None:
+        self.memories, self.setup = memories, setup
+        self.entries: list[Entry] = []
+        self.places: dict[int, int] = {}  # by the ids that a stack's ranker gives
+        self._named: dict[str, int] = {}
+        seen: dict[str, int] = {}
+        for rank, memory in enumerate(memories):
+            for entry in memory:
+                place = seen.setdefault(document(entry), len(seen))
+                self.places[entry.id + rank * IDS_PER_MEMORY] = place
+                if entry.name:
+                    self._named.setdefault(entry.name, place)
+                if place == len(self.entries):
+                    self.entries.append(entry)
+        if len(self) < FEWEST_PASSAGES:
+            raise InputError(
+                f"Training takes at least {FEWEST_PASSAGES} distinct passages, and there "
+                f"{'is' if len(self) == 1 else 'are'} {len(self)}; add documents with `omoide add`."
+            )
+        self._language = languages_of(memories[0])[0] or "en"
+        self._tokens: dict[int, str] = {}
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def documents(self, places: Iterable[int]) -> list[str]:
+        return [document(self.entries[place]) for place in places]
+
+    def sentences(self, place: int) -> list[str]:
+        """They rejoin to the passage's text."""
+        text = self.entries[place].text
+        sentences = split_sentences(text[:_READ], self._language)
+        return [*sentences[:-1], sentences[-1] + text[_READ:]]
+
+    def rewrite(self, place: int, text: str) -> None:
+        self.entries[place] = replace(self.entries[place], source=text)
+        self._tokens.pop(place, None)
+
+    def holding(self, texts: Sequence[str], places: Iterable[int]) -> Iterator[int]:
+        """The places whose passage has one of the texts."""
+        wanted = [spaced_tokens(text) for text in texts]
+        for place in places:
+            if (tokens := self._tokens.get(place)) is None:
+                tokens = self._tokens[place] = spaced_tokens(document(self.entries[place]))
+            if any(each in tokens for each in wanted):
+                yield place
+
+    def found(self, ranker: Ranker, queries: Sequence[str], k: int) -> Iterator[list[int]]:
+        """Each query's places, best first."""
+        for first in range(0, len(queries), _QUERIES):
+            for ranking in ranker.rank(queries[first : first + _QUERIES], k):
+                yield list(dict.fromkeys(self.places[id] for id, _ in ranking if id in self.places))
+
+    @cached_property
+    def bm25(self) -> Ranker:
+        return stack_ranker(Bm25(), self.memories, self.setup)
+
+    def link(self, questions: Sequence[Question]) -> list[Asked]:
+        """A question's passage is the one that it names, or else BM25's best with its answer."""
+        linked, texts = [], [each.text for each in questions]
+        for question, hits in zip(questions, self.found(self.bm25, texts, SEARCHED), strict=True):
+            positive = self._named.get(question.passage or "")
+            if positive is None:
+                positive = next(self.holding(question.answers, hits), None)
+            if positive is not None:
+                rivals = (place for place in hits if place != positive)
+                wrong = (p for p in rivals if p not in self.holding(question.answers, [p]))
+                linked.append(Asked(question.text, question.answers, positive, next(wrong, None)))
+        if len(linked) < len(questions):
+            cause = (
+                f"{len(questions) - len(linked):,} of {len(questions):,} questions name no passage "
+                f"of the memory, and have no answer in the {SEARCHED} that match them best"
+            )
+            if not linked:
+                raise InputError(f"{cause}; give answers as the documents spell them.")
+            logging.getLogger(__name__).warning("%s; they are left out.", cause)
+        return linked
+
+
+def is_query(sentence: str) -> bool:
+    return len(_WORD.findall(sentence)) in QUERY_WORDS
+
+
+def queries_among(sentences: Sequence[str]) -> list[int]:
+    """The places of those that make a query, and leave their passage another sentence."""
+    return [p for p, each in enumerate(sentences) if is_query(each)] if len(sentences) > 1 else []

@@ -1,0 +1,32 @@
+"""The names in a text, by a tagger of named entities."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from omoide.models.encoders.reader import Reader
+
+
+class Tagger:
+    def __init__(self, name: str, device: str | None) -> None:
+        self._reader = Reader(name, "labels", None, device)
+        labels = self._reader.checkpoint.config.get("id2label", {})
+        self._labels: dict[int, str] = {int(id): label for id, label in labels.items()}
+
+    def names(self, texts: Sequence[str]) -> list[list[tuple[int, int]]]:
+        """Each text's, as characters. A word has the label of its first token."""
+        encodings = self._reader.tokenizer.encode_batch(list(texts))
+        found = []
+        for encoding, logits in zip(encodings, self._reader.each(encodings), strict=True):
+            names: list[tuple[int, int]] = []
+            previous = "O"
+            for word, tokens in groupby(enumerate(encoding.word_ids), key=lambda each: each[1]):
+                if word is None:
+                    continue
+                label = self._labels.get(int(logits[next(tokens)[0]].argmax()), "O")
+                start, end = encoding.word_to_chars(word)
+                if label != "O":
+                    goes_on = label.startswith("I-") and previous != "O"
+                    names.append((names.pop()[0] if goes_on else start, end))
+                previous = label
+            found.append(names)
+        return found

@@ -1,0 +1,189 @@
+"""Encoders with gradients: a retriever's two towers, and readers of BERT's kind."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from omoide.core.errors import ModelError
+from omoide.models.defaults import DEFAULT_ENCODER, DEFAULT_MASKED_LM
+from omoide.models.encoders.masked_lm import load_masked_lm
+from omoide.models.encoders.networks import reads_types
+from omoide.models.encoders.reader import Reader
+from omoide.models.encoders.recipe import write_recipe
+from omoide.models.encoders.sentences import SentenceEncoder
+from omoide.models.pretrained import load_tokenizer
+from omoide.models.tensors import padded
+from omoide.models.torch_engine import moved
+from omoide.models.trainable import save_network
+
+QUERY_FOLDER = "query"
+_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1024, 16_384  # On a GPU, padding costs less than a pass.
+
+Gap = tuple[int, int]  # the characters of a text that are masked
+
+
+class Row(NamedTuple):
+    ids: list[int]
+    types: list[int]
+
+    @classmethod
+    def of(cls, encoding: Any) -> "Row":
+        return cls(encoding.ids, encoding.type_ids)
+
+
+class Body(nn.Module):
+    """A reader's network, or else another from the same checkpoint."""
+
+    def __init__(self, reader: Reader, device: str | None, network: Any = None) -> None:
+        super().__init__()
+        if reader.checkpoint.config.get("is_encoder_decoder"):
+            raise ModelError(
+                f"{reader.checkpoint.name} is an encoder-decoder, and this part takes an encoder; "
+                f"choose one such as {DEFAULT_MASKED_LM}."
+            )
+        self.reader = reader
+        self.network = moved(network or reader.network, device or "cpu")
+        self.device: torch.device = self.network.device
+        self.width: int = self.network.config.hidden_size
+        self.mask_token: int | None = load_tokenizer(reader.checkpoint).mask_token_id
+        self._reads_types = reads_types(self.network)
+
+    def states(self, rows: Sequence[Row]) -> list[Tensor]:
+        """[tokens, width] of each row"""
+        found: dict[int, Tensor] = {}
+        for places, inputs in self.batches(rows):
+            found |= zip(places, self.network(**inputs)[0], strict=True)
+        return [found[place][: len(row.ids)] for place, row in enumerate(rows)]
+
+    def batches(self, rows: Sequence[Row]) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
+        """The places of rows of similar length, and the network's arguments for them."""
+        room = _CPU_BATCH_TOKENS if self.device.type == "cpu" else _GPU_BATCH_TOKENS
+        waiting = sorted(range(len(rows)), key=lambda place: len(rows[place].ids))
+        while waiting:
+            places = waiting[-max(1, room // len(rows[waiting[-1]].ids)) :]
+            del waiting[-len(places) :]
+            tokens = padded([rows[place].ids for place in places], -1, self.device)
+            filled = tokens.where(tokens >= 0, self.network.config.pad_token_id or 0)
+            inputs = {"input_ids": filled, "attention_mask": (tokens >= 0).long()}
+            if self._reads_types:
+                inputs["token_type_ids"] = padded([rows[p].types for p in places], 0, self.device)
+            yield places, inputs
+
+    def masked(self, encoding: Any, gap: Gap) -> tuple[Row, list[int]]:
+        """With a mask for each token in the gap of the first text; and those tokens' places."""
+        spans = zip(encoding.sequence_ids, encoding.offsets, strict=True)
+        places = [
+            place
+            for place, (side, (start, end)) in enumerate(spans)
+            if side == 0 and start < gap[1] and end > gap[0]
+        ]
+        # An encoder that knows no mask reads the text without the gap.
+        ids = [self.mask_token if p in places else id for p, id in enumerate(encoding.ids)]
+        kept = [pair for pair in zip(ids, encoding.type_ids, strict=True) if pair[0] is not None]
+        return Row([id for id, _ in kept], [kind for _, kind in kept]), places
+
+    def save(self, folder: Path) -> None:
+        save_network(self.network, self.reader.checkpoint, folder)
+
+
+class Tower(Body):
+    """It shares its weights with `encoder`, which gives the same vectors without gradients."""
+
+    def __init__(self, encoder: SentenceEncoder, device: str | None) -> None:
+        recipe = encoder.recipe
+        pools_plainly = recipe.poolings[0] in ("mean", "cls") and recipe.pools_prefix
+        if not (recipe.keeps_states and pools_plainly):
+            raise ModelError(
+                f"{encoder.name} is no encoder with plain mean or first-token pooling, which "
+                f"training needs; start from one such as {DEFAULT_ENCODER}."
+            )
+        super().__init__(encoder.reader, device)
+        self.encoder = encoder
+
+    def forward(self, prefix: str, texts: Sequence[str], gaps: Sequence[Gap] = ()) -> Tensor:
+        """[texts, width]"""
+        recipe, shift = self.encoder.recipe, len(prefix)
+        encodings = self.reader.tokenizer.encode_batch(
+            [self.encoder.given(prefix, text) for text in texts]
+        )
+        rows = [*map(Row.of, encodings)]
+        for place, (start, end) in enumerate(gaps):
+            rows[place] = self.masked(encodings[place], (start + shift, end + shift))[0]
+        by_mean = recipe.poolings[0] == "mean"
+        pooled = torch.stack([each.mean(0) if by_mean else each[0] for each in self.states(rows)])
+        return nn.functional.normalize(pooled) if recipe.is_cosine or recipe.layers else pooled
+
+    def save(self, folder: Path, query_encoder: str | None = None) -> None:
+        super().save(folder)
+        recipe, start = self.encoder.recipe, self.reader.checkpoint
+        if "ForMaskedLM" in str(start.config.get("architectures")):
+            is_local = Path(start.name).expanduser().is_dir()
+            recipe = replace(recipe, base=str(start.files) if is_local else start.name)
+        recipe = replace(recipe, longest=self.reader.longest, query_encoder=query_encoder)
+        write_recipe(recipe, self.width, folder)
+
+
+class DualEncoder(nn.Module):
+    """One tower for both sides, unless `separate` is set or the checkpoint has two."""
+
+    def __init__(self, name: str, device: str | None, separate: bool = False) -> None:
+        super().__init__()
+        self.encoder = encoder = SentenceEncoder(name, "torch", device)
+        if separate and encoder.asker is encoder:
+            encoder.asker = SentenceEncoder(name, "torch", device)
+        self.passage = Tower(encoder, device)
+        self.query = self.passage if encoder.asker is encoder else Tower(encoder.asker, device)
+        self.temperature = encoder.recipe.temperature
+
+    def queries(self, texts: Sequence[str], gaps: Sequence[Gap] = ()) -> Tensor:
+        return self.query.forward(self.encoder.recipe.query_prefix, texts, gaps)
+
+    def passages(self, texts: Sequence[str]) -> Tensor:
+        """Each distinct text is read once."""
+        places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+        vectors = self.passage.forward(self.encoder.recipe.passage_prefix, list(places))
+        return torch.stack([vectors[places[text]] for text in texts])
+
+    def save(self, folder: Path) -> None:
+        is_shared = self.query is self.passage
+        self.passage.save(folder, None if is_shared else QUERY_FOLDER)
+        if not is_shared:
+            self.query.save(folder / QUERY_FOLDER)
+
+
+class MaskedReader(Body):
+    """A masked language model that fills a sentence's gap, with a document in view."""
+
+    def __init__(self, name: str, device: str | None) -> None:
+        reader = Reader(name, "states", "torch", device)
+        network = load_masked_lm(reader.checkpoint)
+        if network is None or load_tokenizer(reader.checkpoint).mask_token_id is None:
+            raise ModelError(
+                f"{name} is no masked language model; choose one such as {DEFAULT_MASKED_LM}."
+            )
+        super().__init__(reader, device, network)
+
+    def log_likelihoods(self, examples: Sequence[tuple[str, Gap, str]]) -> Tensor:
+        """Σ_j log p(y_j | document, masked sentence), [examples]"""
+        cut = self.reader.shortened
+        encodings = self.reader.tokenizer.encode_batch([(s, cut(d)) for s, _, d in examples])
+        masked = [self.masked(e, gap) for e, (_, gap, _) in zip(encodings, examples, strict=True)]
+        sums: dict[int, Tensor] = {}
+        for places, inputs in self.batches([row for row, _ in masked]):
+            gaps = [masked[place][1] for place in places]
+            rows = [row for row, columns in enumerate(gaps) for _ in columns]
+            columns = [column for each in gaps for column in each]
+            right = [encodings[places[r]].ids[c] for r, c in zip(rows, columns, strict=True)]
+            scores = self._logits(inputs, rows, columns).log_softmax(1)[range(len(right)), right]
+            sums |= zip(places, map(torch.sum, scores.split([*map(len, gaps)])), strict=True)
+        return torch.stack([sums[place] for place in range(len(examples))])
+
+    def _logits(self, inputs: dict[str, Tensor], rows: list[int], columns: list[int]) -> Tensor:
+        head = self.network.get_output_embeddings()  # Only the masks need it.
+        with head.register_forward_pre_hook(lambda _, states: (states[0][rows, columns],)):
+            logits: Tensor = self.network(**inputs).logits
+        return logits

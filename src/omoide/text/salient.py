@@ -1,0 +1,31 @@
+"""Spans of a sentence that take knowledge of the world to fill in."""
+
+import regex
+
+Span = tuple[int, int]
+
+_MONTH = "(?:January|February|March|April|May|June|July|August|September|October|November|December)"
+_DAY, _YEAR = r"\d\d?(?:st|nd|rd|th)?", r"(?:1\d{3}|20\d\d)"
+_DATE = regex.compile(
+    rf"(?<![\w$€£]|\d[.,])(?:{_YEAR}-\d\d-\d\d|\d\d?[./]\d\d?[./]{_YEAR}"
+    rf"|(?:{_DAY} {_MONTH}|{_MONTH} {_DAY})(?:,? {_YEAR})?|(?:{_MONTH},? )?{_YEAR}s?)(?!\w|[.,]\d)"
+)
+_CAPITALISED = regex.compile(r"(?<![\w-])\p{Lu}[\w-]+(?: \p{Lu}[\w-]+)*")
+
+
+def dates(text: str) -> list[Span]:
+    """In figures, or with an English month."""
+    return [match.span() for match in _DATE.finditer(text)]
+
+
+def capitalised(text: str) -> list[Span]:
+    """Runs of such words. One alone at the start says nothing."""
+    runs = _CAPITALISED.finditer(text)
+    return [run.span() for run in runs if " " in run[0] or regex.search(r"\w", text[: run.start()])]
+
+
+def with_dates(text: str, names: list[Span]) -> list[Span]:
+    """A name that overlaps a date, as a month does, gives way to it."""
+    found = dates(text)
+    apart = [(a, b) for a, b in names if not any(a < end and start < b for start, end in found)]
+    return sorted(found + apart)
