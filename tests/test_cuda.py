@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import tiny_world
 import torch
 import transformers as hf
 from tiny_causal import prose
@@ -13,6 +14,7 @@ import omoide
 from omoide.core.seams import Query
 from omoide.decoding.batch import Batch
 from omoide.decoding.constraints import TextOnly
+from omoide.methods.catalogue import with_options
 from omoide.methods.tokens.gated.method import Gated
 from omoide.tasks.train import train
 
@@ -132,3 +134,21 @@ def test_training(method, checkpoint, passages_of, tmp_path):
         device="cuda",
     )
     assert report.after.value < report.before.value
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["ict generate=true", "dpr", "realm masks=capitals refresh=1", "orqa", "fid", "fid-kd", "emdr2"]
+    + [f"atlas target={each}" for each in ("attention", "leave-one-out")],
+)
+def test_teaching(line, passages_of, tmp_path):
+    (name, *settings), memory = line.split(), passages_of(tiny_world.PASSAGES)
+    encoder, writer = tiny_world.masked_lm(tmp_path / "e"), tiny_world.writer(tmp_path / "w")
+    model = {"dpr": None, "realm": encoder, "orqa": encoder}.get(name, writer)
+    asked = tiny_world.write_questions(tmp_path / "questions.jsonl")
+    given = {"retriever": encoder, "model": model, "questions": asked, "dev": asked, "steps": 5}
+    cpu, gpu = (
+        train(with_options(name, "train", settings), memory, tmp_path / on, device=on, **given)
+        for on in ("cpu", "cuda")
+    )
+    assert gpu.after.value == pytest.approx(cpu.after.value, abs=10)

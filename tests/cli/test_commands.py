@@ -126,7 +126,9 @@ def test_methods(run):
         "ngram-res": ("translate, complete", True),
         **dict.fromkeys(["bm25", "tfidf", "dense", "hybrid", "enriched"], ("search", False)),
         **dict.fromkeys(["drqa", "fid", "closed-book"], ("ask", False)),
-        "fine-tune": ("train", True),
+        **dict.fromkeys(["orqa", "realm-qa"], ("ask", True)),
+        **dict.fromkeys(["fine-tune", "ict", "realm", "dpr"], ("train", True)),
+        **dict.fromkeys(["fid-kd", "emdr2", "atlas"], ("train", True)),
     }
     assert {"paper", "task", "needs_training"} < set(listed[0])
 

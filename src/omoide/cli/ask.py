@@ -21,7 +21,8 @@ def ask(
     ] = None,
     memory: options.Memories = None,
     method: Annotated[
-        str | None, typer.Option(help="drqa, fid or closed-book. Default: a trained model's, or drqa.")
+        str | None,
+        typer.Option(help="drqa, fid or closed-book. Default: a trained model's, or drqa."),
     ] = None,
     model: Annotated[
         str | None, typer.Option(help="The reader: a Hugging Face name or a folder.")

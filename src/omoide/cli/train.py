@@ -73,7 +73,11 @@ def train(
     )
     before, after = report.before, report.after or report.before
     if as_json:
-        scores: dict[str, object] = {"score": before.name, "before": before.value, "after": after.value}
+        scores: dict[str, object] = {
+            "score": before.name,
+            "before": before.value,
+            "after": after.value,
+        }
         others = {n: {"before": before.others[n], "after": v} for n, v in after.others.items()}
         scores |= {"others": others, "controls": after.controls, "note": after.note}
         run = {
@@ -85,7 +89,9 @@ def train(
         return
     print(f"Trained for {counted(report.steps, 'step')} in {report.seconds / 60:.1f} minutes.")
     beside = "".join(f"; {name} has {value:,.2f}" for name, value in after.controls.items())
-    print(f"Development {before.name}: {before.value:,.2f} before, {after.value:,.2f} after{beside}.")
+    print(
+        f"Development {before.name}: {before.value:,.2f} before, {after.value:,.2f} after{beside}."
+    )
     for name, value in after.others.items():
         print(f"Development {name}: {before.others[name]:,.2f} before, {value:,.2f} after.")
     if after.note:

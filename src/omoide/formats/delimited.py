@@ -80,7 +80,9 @@ def _open_pairs(path: Path, wanted: Sides) -> _Table:
         separator = infer_separator(path, text, samples)
         return separator, headerless(path, samples[separator], wanted)
 
-    return _open(_read_text(path, wanted), path, lambda rows: find_header(path, rows, wanted), guess)
+    return _open(
+        _read_text(path, wanted), path, lambda rows: find_header(path, rows, wanted), guess
+    )
 
 
 def _open(text: str, path: Path, find: FindHeader, without_header: Guess) -> _Table:

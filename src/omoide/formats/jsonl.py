@@ -62,7 +62,9 @@ class Record:
         value, *others = self.fields.get(name, [None])
         value = dict(value).get("text", value) if isinstance(value, tuple) else value
         items = value if isinstance(value, list) else [value]
-        texts = (dict(each).get("text", each) if isinstance(each, tuple) else each for each in items)
+        texts = (
+            dict(each).get("text", each) if isinstance(each, tuple) else each for each in items
+        )
         found = (replace(self, fields={name: [each, *others]}).label(name) for each in texts)
         return [each for each in found if each is not None]
 

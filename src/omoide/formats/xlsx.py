@@ -15,7 +15,15 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 from omoide.core.entries import Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
 from omoide.formats import files
-from omoide.formats.table import SAMPLED_ROWS, Formatted, Layout, Row, find_header, headerless, table_pairs
+from omoide.formats.table import (
+    SAMPLED_ROWS,
+    Formatted,
+    Layout,
+    Row,
+    find_header,
+    headerless,
+    table_pairs,
+)
 
 # calamine holds a sheet as a full grid, however few of its cells are filled.
 MAX_CELLS = 10_000_000

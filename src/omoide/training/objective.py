@@ -32,11 +32,20 @@ class Objective(Protocol[Batch]):
     the arguments. The loop seeds torch before each step.
     """
 
-    module: nn.Module  # Several networks go in a ModuleDict. Frozen weights stay as they are.
-    identity: Mapping[str, object]  # in JSON's types: all that a resumed run must share
     learning_rate: float  # unless the user gives one
     steps_a_pass: int  # over the data
-    gauges: Mapping[str, float]  # what the last loss showed besides; it is logged
+
+    @property
+    def module(self) -> nn.Module:
+        """Several networks go in a ModuleDict. Frozen weights stay as they are."""
+
+    @property
+    def identity(self) -> Mapping[str, object]:
+        """All that a resumed run must share, in JSON's types."""
+
+    @property
+    def gauges(self) -> Mapping[str, float]:
+        """What the last loss showed besides. It is logged."""
 
     def batch(self, seed: int, step: int) -> Batch: ...
 

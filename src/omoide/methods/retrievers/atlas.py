@@ -41,7 +41,11 @@ def attention(reader: FusingReader, encoded: Encoded, answers: list[list[int]]) 
 
 
 # Each gives the logarithm of its target, up to a constant: [questions, passages].
-TARGETS = {"perplexity": passage_likelihoods, "leave-one-out": leave_one_out, "attention": attention}
+TARGETS = {
+    "perplexity": passage_likelihoods,
+    "leave-one-out": leave_one_out,
+    "attention": attention,
+}
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,9 @@ class Distilling(Teaching):
         pairs = zip(batch, places, strict=True)
         recall = sum(bool([*self.corpus.holding(each.answers, own)]) for each, own in pairs)
         self.gauges = {"recall": recall / len(batch)}
-        return Reading(scores / retriever.temperature, *read(self.reader, self.corpus, batch, places))
+        return Reading(
+            scores / retriever.temperature, *read(self.reader, self.corpus, batch, places)
+        )
 
     def pool_vectors(self) -> Floats:
         if isinstance(self._index, RefreshedIndex):

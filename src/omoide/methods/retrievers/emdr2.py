@@ -45,7 +45,9 @@ class EndToEnd(Distilling):
     def terms(self, batch: Sequence[Asked]) -> tuple[Tensor, Tensor]:
         scores, encoded, answers = self.read(batch)
         fused = self.reader.log_likelihoods(encoded, answers)
-        return -fused.mean(), marginal_loss(scores, passage_likelihoods(self.reader, encoded, answers))
+        return -fused.mean(), marginal_loss(
+            scores, passage_likelihoods(self.reader, encoded, answers)
+        )
 
     def score(self, trained: bool) -> Score:
         rankings = self.rankings()

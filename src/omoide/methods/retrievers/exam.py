@@ -50,7 +50,9 @@ class Exam:
         ranks, kind = self._ranks(rankings), "sentences" if self.is_stand_in else "questions"
         note = f"Scored on {len(ranks):,} held-out {kind}, among {len(self.pool):,} passages."
         if self.is_stand_in:
-            note += " They are a stand-in, which favours this training; --questions gives real ones."
+            note += (
+                " They are a stand-in, which favours this training; --questions gives real ones."
+            )
         others = {"top-5 accuracy": 100 * float(np.mean(ranks <= 5))}
         others |= {"exact match": self.exact_match(answers)} if answers else {}
         controls = {"BM25": 100 * float(np.mean(1 / self._ranks(self._by_bm25)))}
@@ -100,8 +102,8 @@ def held_out_questions(corpus: Corpus, questions: Sequence[Asked]) -> tuple[list
         groups[each.positive].append(each)
     if len(questions) < FEWEST_QUESTIONS or len(groups) < 2:
         raise InputError(
-            f"Holding questions out takes {FEWEST_QUESTIONS} on two passages or more, and there are "
-            f"{len(questions)} on {len(groups)}; add questions, or pass --dev with a file of others."
+            f"Holding questions out takes {FEWEST_QUESTIONS} on two passages or more, and there "
+            f"are {len(questions)} on {len(groups)}; add questions, or pass --dev with others."
         )
     held: list[Asked] = []
     for place in random.Random(0).sample(list(groups), len(groups) - 1):

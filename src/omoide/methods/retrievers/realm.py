@@ -116,7 +116,9 @@ class Marginalising(Teaching):
         places = self.index.nearest(queries, self._k, banned)
         null, shape = [NULL] * options.null, (len(examples), options.candidates)
         documents = [text for own in places for text in corpus.documents(own) + null]
-        scores = torch.einsum("xd,xzd->xz", queries, retriever.passages(documents).unflatten(0, shape))
+        scores = torch.einsum(
+            "xd,xzd->xz", queries, retriever.passages(documents).unflatten(0, shape)
+        )
         read = [
             (each.sentence, each.gap, body)
             for each, own in zip(examples, places, strict=True)

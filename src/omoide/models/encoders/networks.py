@@ -10,7 +10,12 @@ import transformers
 
 from omoide.core.errors import ModelError
 from omoide.models.checkpoints import Checkpoint
-from omoide.models.defaults import (DEFAULT_ENCODER, DEFAULT_RERANKER, DEFAULT_SPAN_READER, DEFAULT_TAGGER)
+from omoide.models.defaults import (
+    DEFAULT_ENCODER,
+    DEFAULT_RERANKER,
+    DEFAULT_SPAN_READER,
+    DEFAULT_TAGGER,
+)
 from omoide.models.encoders.conversion import covers, first_position
 from omoide.models.encoders.reader import Floats, Ids, Role, Run
 from omoide.models.pretrained import NO_FOREIGN_CODE, load_tokenizer, loading
@@ -39,6 +44,9 @@ def load_encoder(checkpoint: Checkpoint, role: Role) -> Any:
         raise ModelError(
             f"{checkpoint.name} lacks weights of {what}; choose one such as {example}."
         )
+    for name, weight in network.named_parameters():
+        if name in report["missing_keys"]:  # Training saves them, and must be reproducible.
+            weight.data.zero_()
     return network.eval()
 
 

@@ -23,7 +23,7 @@ class Tagger:
                 if word is None:
                     continue
                 label = self._labels.get(int(logits[next(tokens)[0]].argmax()), "O")
-                start, end = encoding.word_to_chars(word)
+                start, end = encoding.word_to_chars(word) or (0, 0)
                 if label != "O":
                     goes_on = label.startswith("I-") and previous != "O"
                     names.append((names.pop()[0] if goes_on else start, end))

@@ -83,7 +83,7 @@ class Body(nn.Module):
         ]
         # An encoder that knows no mask reads the text without the gap.
         ids = [self.mask_token if p in places else id for p, id in enumerate(encoding.ids)]
-        kept = [pair for pair in zip(ids, encoding.type_ids, strict=True) if pair[0] is not None]
+        kept = [(id, t) for id, t in zip(ids, encoding.type_ids, strict=True) if id is not None]
         return Row([id for id, _ in kept], [kind for _, kind in kept]), places
 
     def save(self, folder: Path) -> None:

@@ -1,0 +1,220 @@
+"""Train each retriever and reader for the same time, and score it on questions that it never saw.
+
+    python benchmarks/teaching.py distilbert squad --minutes 60
+    python benchmarks/teaching.py --device cuda --jobs 15 --minutes 1.2
+
+Scores are percentages with 95% intervals, and a gain is paired, against the run's own start.
+Results are kept in the cache, so the command resumes. Settings are chosen on SciFact's `train`.
+"""
+
+import hashlib
+import json
+import logging
+import multiprocessing
+import traceback
+from argparse import Namespace
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import corpora
+import facts
+import ir_measures
+import numpy as np
+import squad
+import torch
+from projection import dev_memory
+from teaching_runs import TABLES, Run
+
+import omoide
+from omoide.cli.display import print_table
+from omoide.core.cache import cache_folder
+from omoide.methods.catalogue import with_options
+from omoide.methods.retrievers.materials import SearchTrainer
+from omoide.models.defaults import DEFAULT_TRAINED_WRITER
+from omoide.search.documents import document
+from omoide.tasks.beir import read_collection
+from omoide.tasks.evaluate_search import evaluate_search
+from omoide.tasks.train import train
+from omoide.text.answers import holds_answer, is_exact_match
+
+SEARCHED, READ = 4000, 500  # questions
+Measures = dict[str, list[float]]
+
+
+def folder_of(run: Run) -> Path:
+    name = hashlib.sha256(repr(run).encode()).hexdigest()[:12]
+    return cache_folder("benchmarks", "teaching") / name
+
+
+def result_of(run: Run) -> Path:
+    return folder_of(run).with_suffix(".json")
+
+
+def options(line: str, task: str):
+    name, *settings = line.split()
+    return with_options(name, task, settings)
+
+
+def memory_of(name: str, data: Path) -> omoide.Memory:
+    if name.endswith("facts"):
+        return facts.world(0).memory
+    if name == "scifact":
+        return omoide.Memory.open(data / "scifact/corpus.jsonl.gz", kind="passages")
+    return dev_memory(data, 300) if name == "squad-300" else squad.memory(data)
+
+
+def trained(run: Run, start: str, trainer: SearchTrainer, args: Namespace) -> int:
+    questions = args.data / "squad/train.jsonl.gz"
+    if run.data.endswith("facts"):
+        questions = facts.world(0).questions
+    report = train(
+        trainer,
+        memory_of(run.data, args.data),
+        folder_of(run),
+        retriever=start,
+        questions=None if trainer.name in ("ict", "realm") else questions,
+        minutes=args.minutes,
+        learning_rate=run.learning_rate,
+        batch_size=run.batch_size,
+        device=args.device,
+    )
+    return report.steps
+
+
+def on_scifact(searcher: omoide.Searcher, data: Path) -> Measures:
+    measures = {}
+    for split in "train", "test":
+        collection = read_collection(data / "scifact", split)
+        found = evaluate_search(searcher, collection).run
+        scores = ir_measures.iter_calc([ir_measures.nDCG @ 10], collection.qrels, found)
+        measures[f"nDCG@10, {split}"] = [s.value for s in sorted(scores, key=lambda s: s.query_id)]
+    return measures
+
+
+def on_questions(searcher: omoide.Searcher, questions: list[dict], k: int) -> Measures:
+    results = searcher.search_many([each["question"] for each in questions], k)
+    return {
+        f"Top {k}": [
+            any(holds_answer(document(hit.entry), question["answers"]) for hit in result.hits)
+            for question, result in zip(questions, results, strict=True)
+        ]
+    }
+
+
+def on_gaps(run: Run, args: Namespace) -> Measures:
+    def filled(seed: int):
+        realm, count = options(run.method, "train"), round(READ * args.share)
+        return facts.gaps_filled(facts.world(seed), realm, folder_of(run), args.device, count)
+
+    (twins, unseen), (_, seen) = filled(1), filled(0)
+    return {"p(filler), new world": unseen, "Twin first": twins, "p(filler), own world": seen}
+
+
+def measured(run: Run, retriever: str, args: Namespace) -> Measures:
+    if run.data == "facts":
+        return on_gaps(run, args)
+    memory, measures, k = memory_of(run.data, args.data), {}, 5
+    if run.data == "asked-facts":
+        world, k = facts.world(1), 1
+        memory = world.memory
+        searched = read = [{"question": f.question, "answers": [f.filler]} for f in world.facts]
+    else:
+        names = {entry.name for entry in memory}
+        searched = [q for q in squad.questions(args.data, "all") if q["passage_id"] in names]
+        read = [q | {"answers": [q["answer"]]} for q in squad.questions(args.data, "test")]
+    if run.data != "answers":
+        encoder = None if run.search == "bm25" else retriever
+        searcher = omoide.Searcher(memory, method=run.search, retriever=encoder, device=args.device)
+        if run.data == "scifact":
+            return on_scifact(searcher, args.data)
+        measures = on_questions(searcher, searched[: round(SEARCHED * args.share)], k)
+    if run.ask:
+        method, read = options(run.ask, "ask"), read[: round(READ * args.share)]
+        finding = {"search": "hybrid" if run.data == "answers" else "dense", "rerank": False}
+        answers = omoide.Answerer(
+            memory if method.reads_documents else None,
+            method=method,
+            model=folder_of(run) if run.method else DEFAULT_TRAINED_WRITER,
+            abstain=False,
+            engine="torch" if args.device else None,
+            device=args.device,
+            **(finding if method.reads_documents else {}),
+        ).ask_many([each["question"] for each in read])
+        pairs = zip(answers, read, strict=True)
+        measures["Exact match"] = [is_exact_match(a.text, q["answers"]) for a, q in pairs]
+    return measures
+
+
+def perform(run: Run, args: Namespace) -> None:
+    logging.basicConfig(level=logging.INFO, filename=folder_of(run).with_suffix(".log"))
+    torch.set_float32_matmul_precision("high" if args.device else "highest")
+    retriever, steps = str(folder_of(run.start) if isinstance(run.start, Run) else run.start), 0
+    try:
+        if run.method:
+            steps = trained(run, retriever, options(run.method, "train"), args)
+            retriever = str(folder_of(run))
+        result = {"steps": steps, "measures": measured(run, retriever, args)}
+    except Exception:  # The other runs go on.
+        print(f"{run} failed:\n{traceback.format_exc()}", flush=True)
+    else:
+        result_of(run).write_text(json.dumps(result))
+
+
+def perform_all(runs: list[Run], args: Namespace) -> None:
+    """Each in a process of its own, after any run that it starts from."""
+    context, futures = multiprocessing.get_context("spawn"), {}
+
+    def in_process(run: Run) -> None:
+        if run.start in futures:
+            futures[run.start].result()
+        process = context.Process(target=perform, args=(run, args))
+        process.start()
+        process.join()
+
+    starts = [run.start for run in runs if isinstance(run.start, Run)]
+    ordered = sorted(runs, key=lambda run: (isinstance(run.start, Run), not run.method))
+    with ThreadPoolExecutor(args.jobs) as pool:
+        for run in dict.fromkeys([*starts, *ordered]):
+            if not result_of(run).exists():
+                memory_of(run.data, args.data)
+                futures[run] = pool.submit(in_process, run)
+
+
+def interval(values: np.ndarray, sign: str = "") -> str:
+    return f"{100 * values.mean():{sign}.1f} ± {196 * values.std() / np.sqrt(len(values)):.1f}"
+
+
+def show(name: str) -> None:
+    rows = [(run, start) for run, start in TABLES[name] if result_of(run).exists()]
+    results = {run: json.loads(result_of(run).read_text()) for run, _ in rows}
+    columns = list(dict.fromkeys(name for each in results.values() for name in each["measures"]))
+    table = [[name, "Steps", *columns]]
+    for run, start in rows:
+        ours, theirs = (results.get(each, {}).get("measures", {}) for each in (run, start))
+        cells = dict.fromkeys(columns, "")
+        for column, values in ours.items():
+            cells[column] = interval(np.array(values, float))
+            if column in theirs:
+                gain = np.array(values, float) - np.array(theirs[column], float)
+                cells[column] += f" ({interval(gain, '+')})"
+        table.append([run.title, f"{results[run]['steps']:,}", *cells.values()])
+    print_table(table, numbers=True)
+    print()
+
+
+def main() -> None:
+    parser = corpora.parser(__doc__)
+    parser.add_argument("tables", nargs="*", default=list(TABLES), help=", ".join(TABLES))
+    parser.add_argument("--minutes", type=float, default=60, help="of training, for each run")
+    parser.add_argument("--device")
+    parser.add_argument("--jobs", type=int, default=1, help="runs at a time")
+    parser.add_argument("--share", type=float, default=1, help="of the questions, for a trial")
+    args = parser.parse_args()
+    facts.world(1)  # Like the other memories, it is made before several runs ask for it.
+    perform_all([run for name in args.tables for run, _ in TABLES[name]], args)
+    for name in args.tables:
+        show(name)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,100 @@
+"""The rows of each table of `teaching.py`."""
+
+from dataclasses import dataclass
+
+from omoide.models.defaults import DEFAULT_ENCODER, DEFAULT_MASKED_LM
+
+
+@dataclass(frozen=True)
+class Run:
+    data: str
+    method: str | None = None  # with its options; None trains nothing
+    start: "str | Run" = DEFAULT_ENCODER
+    learning_rate: float | None = None
+    batch_size: int | None = None
+    search: str = "dense"
+    ask: str | None = None  # the method that answers afterwards, with its options
+
+    @property
+    def title(self) -> str:
+        if not self.method:
+            return self.ask or self.search
+        return self.method + (f", rate {self.learning_rate:g}" if self.learning_rate else "")
+
+
+def against(start: Run, *runs: Run) -> list[tuple[Run, Run | None]]:
+    """Each with the run that its gain is measured from."""
+    return [(start, None), *((each, start) for each in runs)]
+
+
+def alone(*runs: Run) -> list[tuple[Run, Run | None]]:
+    return [(each, None) for each in runs]
+
+
+def from_answers(data: str, start: str, realm: Run) -> list[Run]:
+    return [
+        Run(data, "dpr", start),
+        Run(data, "orqa", start, ask="orqa"),
+        Run(data, "realm-qa", realm, ask="realm-qa"),
+        Run(data, "fid-kd", start),
+        Run(data, "emdr2", start, ask="fid passages=4"),
+        *(
+            Run(data, f"atlas target={t}", start)
+            for t in ("perplexity", "leave-one-out", "attention")
+        ),
+    ]
+
+
+def on_facts(options: str = "") -> Run:
+    return Run("facts", f"realm masks=capitals {options}".strip(), batch_size=16)
+
+
+PAPERS_ICT = "ict sentences=1 neighbours=0 keep=0.1"
+OUR_ICT = "ict sentences=3 neighbours=3 keep=0.1"
+BERT = DEFAULT_MASKED_LM
+REALM = Run("squad", "realm masks=capitals")
+DPR = Run("squad", "dpr", BERT)
+
+TABLES = {
+    "scifact": alone(Run("scifact", search="bm25"))
+    + against(
+        Run("scifact"),
+        *(Run("scifact", m, learning_rate=r) for m in (PAPERS_ICT, OUR_ICT) for r in (5e-5, 2e-5)),
+        Run("scifact", "ict sentences=3 neighbours=0 keep=0.1", learning_rate=2e-5),
+        Run("scifact", "ict sentences=3 neighbours=3 keep=0.5", learning_rate=2e-5),
+        Run("scifact", "ict sentences=1 neighbours=3 keep=1 generate=true", learning_rate=2e-5),
+    ),
+    "distilbert": alone(Run("squad", search="bm25"))
+    + against(
+        Run("squad", start=BERT),
+        Run("squad", PAPERS_ICT, BERT),
+        Run("squad", OUR_ICT, BERT),
+        Run("squad", "realm masks=capitals", BERT),
+        DPR,
+        Run("squad", "dpr separate=true", BERT),
+    )
+    + against(Run("squad-300", start=BERT), Run("squad-300", OUR_ICT, BERT)),
+    "enriched": against(DPR, Run("squad", start=DPR, search="enriched")),
+    "squad": alone(Run("squad", search="bm25"))
+    + against(
+        Run("squad"),
+        Run("squad", OUR_ICT, learning_rate=2e-5),
+        REALM,
+        *from_answers("squad", DEFAULT_ENCODER, REALM),
+    ),
+    "realm": against(
+        on_facts(),
+        *map(on_facts, ("candidates=1", "frozen=true", "masks=random", "refresh=0")),
+        *map(on_facts, ("null=false", "ban=false", "warm_start=0")),
+    ),
+    "facts": against(Run("asked-facts"), *from_answers("asked-facts", DEFAULT_ENCODER, on_facts())),
+    "fid": alone(Run("answers", ask="closed-book"))
+    + [
+        row
+        for k in (1, 3, 10)
+        for row in against(
+            Run("answers", ask=f"fid passages={k}"),
+            Run("answers", f"fid candidates={k}", ask=f"fid passages={k}"),
+        )
+    ],
+}
