@@ -83,9 +83,9 @@ class Teaching:
         self.corpus, self.exam = course.corpus, course.exam
         name = materials.retriever or DEFAULT_ENCODER
         self.retriever = retriever = DualEncoder(name, materials.device, separate)
-        self.module = nn.ModuleDict({"retriever": retriever})
+        self.module: nn.ModuleDict = nn.ModuleDict({"retriever": retriever})
         towers = retriever.query, retriever.passage
-        self.identity = course.identity | {
+        self.identity: dict[str, object] = course.identity | {
             "retriever": [each.reader.checkpoint.digest for each in towers],
             "batch_size": materials.batch_size,
         }
