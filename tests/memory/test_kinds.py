@@ -49,13 +49,14 @@ def test_the_first_addition_settles_the_kind(path, languages, kind, memory):
     assert memory.add_file(path, languages).kind == memory.kind == kind
 
 
-def test_a_folder_of_texts(memory, tmp_path):
+def test_a_folder_of_texts(memory, tmp_path, caplog):
     memory.add_text(" Zero. ", name="first")
     (tmp_path / "terms.csv").rename("docs/terms.csv")
     report = memory.add_file("docs")
     assert report.skipped == dict.fromkeys(
         ("duplicate", "empty file", "unknown file", "bilingual file"), 1
     )
+    assert "as holding pairs: 'terms.csv'" in caplog.text
     assert [(e.text, e.target, e.context, e.name) for e in memory] == [
         (" Zero. ", "", None, "first"),
         ("One.", "", None, None),

@@ -1,6 +1,7 @@
 import gzip
 
 import pytest
+from serving import serving
 
 EN_DE = {"source": "en", "target": "de"}
 TMX = """<tmx version="1.4"><header srclang="en"/><body><tu>
@@ -74,3 +75,12 @@ def test_the_served_memories_are_listed_and_cannot_be_deleted(send):
     assert "not served" in send("get", "/translate", {"q": "a", "target": "ko"}, status=400)
     cut = send("post", "/memories/1/content", files={"tmx": ("x", TMX[:-20])}, status=400)
     assert cut.startswith("modernmt.tmx")
+
+
+def test_a_served_file_that_was_deleted_is_still_listed(tmp_path):
+    (tmp_path / "notes.txt").write_text("The boat comes on Tuesdays.\n")
+    with serving(f"--memory={tmp_path / 'notes.txt'}") as server:
+        (tmp_path / "notes.txt").unlink()
+        assert [each["name"] for each in server.http.get("/memories").json()["data"]] == [
+            "notes.txt"
+        ]

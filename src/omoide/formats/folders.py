@@ -18,7 +18,6 @@ from omoide.formats.table import NoTableError
 from omoide.text.languages import base, compatible, likeliest
 
 _OTHER_LANGUAGE = "file in another language"
-_UNKNOWN = "unknown file"
 _NAMED_FILES = 5
 _CATALOGUES = {".po", ".pot", ".mo", ".xlf", ".xliff"}
 _TABLES = {".csv", ".tsv", ".xlsx"}
@@ -70,13 +69,14 @@ def choose_texts(folder: Path, skipped: Counter[str], failed: dict[Path, InputEr
     passed_over: Counter[str] = Counter()
     faults: dict[Path, InputError] = {}
     unknown: list[Path] = []
+    bilingual: list[Path] = []
     for path in _walk(folder, set(), passed_over, faults):
         if not _is_known(path):
             unknown.append(path)
             continue
         try:
             if kind_of(path) == "pairs":
-                passed_over["bilingual file"] += 1
+                bilingual.append(path)
                 continue
         except EmptyFileError:
             pass  # It may have held passages before.
@@ -87,6 +87,7 @@ def choose_texts(folder: Path, skipped: Counter[str], failed: dict[Path, InputEr
     if folder in faults:
         raise faults[folder]
     _pass_over(unknown, folder, passed_over)
+    _pass_over(bilingual, folder, passed_over, "bilingual file", "holding pairs")
     if not (chosen or faults):
         raise _nothing_in(folder, passed_over, "check the path, and give pairs their own memory")
     skipped.update(passed_over)
@@ -112,13 +113,19 @@ def _is_known(path: Path) -> bool:
     return path.is_file() and (pairs.is_readable(path) or passages.is_readable(path))
 
 
-def _pass_over(unknown: list[Path], folder: Path, passed_over: Counter[str]) -> None:
-    if not unknown:
+def _pass_over(
+    paths: list[Path],
+    folder: Path,
+    passed_over: Counter[str],
+    counted_as: str = "unknown file",
+    reason: str = "of unknown kind",
+) -> None:
+    if not paths:
         return
-    passed_over[_UNKNOWN] += len(unknown)
-    names = ", ".join(repr(str(path.relative_to(folder))) for path in unknown[:_NAMED_FILES])
-    more = f" and {len(unknown) - _NAMED_FILES:,} more" if len(unknown) > _NAMED_FILES else ""
-    logging.getLogger(__name__).warning(f"Skipped in {folder}, as of unknown kind: {names}{more}.")
+    passed_over[counted_as] += len(paths)
+    names = ", ".join(repr(str(path.relative_to(folder))) for path in paths[:_NAMED_FILES])
+    more = f" and {len(paths) - _NAMED_FILES:,} more" if len(paths) > _NAMED_FILES else ""
+    logging.getLogger(__name__).warning(f"Skipped in {folder}, as {reason}: {names}{more}.")
 
 
 def _nothing_in(folder: Path, passed_over: Counter[str], remedy: str) -> InputError:

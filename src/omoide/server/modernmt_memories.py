@@ -130,7 +130,9 @@ def _label(given: Parameters, name: str) -> str | None:
 
 def _own(workspace: Workspace, id: int) -> dict[str, object]:
     path = workspace.memory(id).path
-    date = datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat(timespec="seconds")
+    # A file is served from a copy, which outlives it.
+    changed = datetime.fromtimestamp(path.stat().st_mtime if path.exists() else 0, UTC)
+    date = changed.isoformat(timespec="seconds")
     return {"id": id, "name": path.name, "description": None, "creationDate": date}
 
 
