@@ -23,7 +23,7 @@ test: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-full: $(INSTALLED_FULL) $(WEBLATE)/.installed
 	@command -v chromium >/dev/null || { echo "The workbench's tests need chromium on PATH;" \

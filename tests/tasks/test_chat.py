@@ -169,8 +169,13 @@ class Chatty:
 
     def step(self, prediction, output):
         log_probs = torch.full_like(prediction.log_probs, -20)
-        log_probs[..., self.tokens[output.shape[1]]] = 0
+        end, count = output.shape[1] + 1, log_probs.shape[1]
+        for position, token in enumerate(self.tokens[end - count : end]):
+            log_probs[:, position, token] = 0
         return Scores(log_probs)
+
+    def rewind(self, positions):
+        pass
 
 
 def test_a_line_break_ends_the_translation(tiny):

@@ -54,10 +54,10 @@ def test_a_trained_retriever_has_the_true_head_of_its_start(teach, tmp_path):
     assert load_head(SentenceEncoder(str(tmp_path / "out"), None, None), None).kind == "true"
 
 
-@pytest.mark.parametrize("line", ["orqa", "fid", "emdr2"])
-def test_ask_uses_what_was_trained(teach, world, encoder, writer, tmp_path, line):
+@pytest.mark.parametrize(("line", "steps"), [("orqa", 80), ("fid", 80), ("emdr2", 160)])
+def test_ask_uses_what_was_trained(teach, world, encoder, writer, tmp_path, line, steps):
     model, folder = encoder if line == "orqa" else writer, tmp_path / "out"
-    teach(line, model=model, steps=80, learning_rate=5e-3)
+    teach(line, model=model, steps=steps, learning_rate=5e-3)
     given = {"retriever": encoder} if line == "fid" else {}
     answerer = omoide.Answerer(world, model=folder, rerank=False, abstain=False, **given)
     answers = answerer.ask_many(ASKED)
