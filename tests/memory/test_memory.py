@@ -202,6 +202,22 @@ def test_writers_side_by_side_lose_nothing(tmp_path):
     assert len(Memory.open(tmp_path / "shared")) == 40
 
 
+@pytest.mark.parametrize("look", [1, 2, 3])
+def test_a_folder_that_appears_while_opening_is_not_foreign(tmp_path, monkeypatch, look):
+    folder, stat, looks = tmp_path / "shared", type(tmp_path).stat, []
+
+    def made_after_a_look(path, **options):
+        try:
+            return stat(path, **options)
+        finally:
+            looks.append(path)
+            if path == folder and looks.count(folder) == look:
+                folder.mkdir(exist_ok=True)
+
+    monkeypatch.setattr(type(tmp_path), "stat", made_after_a_look)
+    assert len(Memory.open(folder, create=True)) == 0
+
+
 def test_a_killed_import_leaves_the_memory_as_before_or_after(memory_of, jsonl):
     """Each kill comes once the journal exists: while the memory itself is being written."""
     size, chance, outcomes = 20_000, random.Random(0), []

@@ -152,9 +152,10 @@ class NoMemoryError(StorageError):
 
 
 def _is_vacant(folder: Path) -> bool:
-    if not folder.is_dir():
-        return not folder.exists()
-    return all(path.name.startswith((FILE_NAME, ".")) for path in folder.iterdir())
+    try:  # In one look, since another writer may be making the folder.
+        return all(path.name.startswith((FILE_NAME, ".")) for path in folder.iterdir())
+    except (FileNotFoundError, NotADirectoryError):
+        return not folder.is_file()
 
 
 def _make_folder(folder: Path) -> None:
