@@ -29,6 +29,7 @@ import omoide
 from omoide.cli.display import print_table
 from omoide.core.cache import cache_folder
 from omoide.methods.catalogue import with_options
+from omoide.methods.retrievers import exam
 from omoide.methods.retrievers.materials import SearchTrainer
 from omoide.models.defaults import DEFAULT_TRAINED_WRITER
 from omoide.search.documents import document
@@ -148,6 +149,7 @@ def measured(run: Run, retriever: str, args: Namespace) -> Measures:
 def perform(run: Run, args: Namespace) -> None:
     logging.basicConfig(level=logging.INFO, filename=folder_of(run).with_suffix(".log"))
     torch.set_float32_matmul_precision("high" if args.device else "highest")
+    exam.POOL = exam.MOST_READ = 10  # `train`'s own score takes minutes, and is not reported here.
     retriever, steps = str(folder_of(run.start) if isinstance(run.start, Run) else run.start), 0
     try:
         if run.method:
