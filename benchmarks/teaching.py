@@ -11,6 +11,7 @@ import hashlib
 import json
 import logging
 import multiprocessing
+import time
 import traceback
 from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
@@ -39,6 +40,7 @@ from omoide.tasks.train import train
 from omoide.text.answers import holds_answer, is_exact_match
 
 SEARCHED, READ = 4000, 500  # questions
+TIME = "ms a question"
 Measures = dict[str, list[float]]
 
 
@@ -111,6 +113,31 @@ def on_gaps(run: Run, args: Namespace) -> Measures:
     return {"p(filler), new world": unseen, "Twin first": twins, "p(filler), own world": seen}
 
 
+def on_answers(
+    run: Run, memory: omoide.Memory, questions: list[dict], device: str | None
+) -> Measures:
+    method = options(run.ask, "ask")
+    untrained = None if method.name == "drqa" else DEFAULT_TRAINED_WRITER
+    finding = {"search": "hybrid" if run.data == "answers" else "dense", "rerank": False}
+    answerer = omoide.Answerer(
+        memory if method.reads_documents else None,
+        method=method,
+        model=folder_of(run) if run.method else untrained,
+        abstain=False,
+        engine="torch" if device else None,
+        device=device,
+        **(finding if method.reads_documents else {}),
+    )
+    answerer.ask("Is the model loaded?")
+    started = time.perf_counter()
+    answers = answerer.ask_many([each["question"] for each in questions])
+    seconds, pairs = time.perf_counter() - started, zip(answers, questions, strict=True)
+    return {
+        "Exact match": [is_exact_match(a.text, q["answers"]) for a, q in pairs],
+        TIME: [1000 * seconds / len(questions)],
+    }
+
+
 def measured(run: Run, retriever: str, args: Namespace) -> Measures:
     if run.data == "facts":
         return on_gaps(run, args)
@@ -130,19 +157,7 @@ def measured(run: Run, retriever: str, args: Namespace) -> Measures:
             return on_scifact(searcher, args.data)
         measures = on_questions(searcher, searched[: round(SEARCHED * args.share)], k)
     if run.ask:
-        method, read = options(run.ask, "ask"), read[: round(READ * args.share)]
-        finding = {"search": "hybrid" if run.data == "answers" else "dense", "rerank": False}
-        answers = omoide.Answerer(
-            memory if method.reads_documents else None,
-            method=method,
-            model=folder_of(run) if run.method else DEFAULT_TRAINED_WRITER,
-            abstain=False,
-            engine="torch" if args.device else None,
-            device=args.device,
-            **(finding if method.reads_documents else {}),
-        ).ask_many([each["question"] for each in read])
-        pairs = zip(answers, read, strict=True)
-        measures["Exact match"] = [is_exact_match(a.text, q["answers"]) for a, q in pairs]
+        measures |= on_answers(run, memory, read[: round(READ * args.share)], args.device)
     return measures
 
 
@@ -195,6 +210,9 @@ def show(name: str) -> None:
         ours, theirs = (results.get(each, {}).get("measures", {}) for each in (run, start))
         cells = dict.fromkeys(columns, "")
         for column, values in ours.items():
+            if column == TIME:
+                cells[column] = f"{values[0]:,.0f}"
+                continue
             cells[column] = interval(np.array(values, float))
             if column in theirs:
                 gain = np.array(values, float) - np.array(theirs[column], float)

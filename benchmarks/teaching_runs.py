@@ -88,7 +88,7 @@ TABLES = {
         *map(on_facts, ("null=false", "ban=false", "warm_start=0")),
     ),
     "facts": against(Run("asked-facts"), *from_answers("asked-facts", DEFAULT_ENCODER, on_facts())),
-    "fid": alone(Run("answers", ask="closed-book"))
+    "fid": alone(Run("answers", ask="closed-book"), Run("answers", ask="drqa"))
     + [
         row
         for k in (1, 3, 10)
