@@ -21,6 +21,14 @@ def private_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def float32_training():
+    """So that what a test learns does not depend on the processor."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("omoide.models.precision.has_bfloat16", lambda device: device.type == "cuda")
+        yield
+
+
 @pytest.fixture(scope="session")
 def checkpoint(tmp_path_factory):
     """The folder of a tiny random model, by family."""

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from omoide.models.checkpoints import Checkpoint, find_checkpoint
 from omoide.models.model import Model
+from omoide.models.precision import first_output
 from omoide.models.tensors import padded
 from omoide.models.torch_engine import TorchEngine
 
@@ -43,7 +44,7 @@ class Trainable:
         # The output layer is up to half the work, and padding and prompts need none of it.
         head = self.network.get_output_embeddings()
         with head.register_forward_pre_hook(lambda _, states: (states[0][wanted][None],)):
-            logits: Tensor = self.network(**inputs, use_cache=False).logits
+            logits = first_output(self.network, **inputs, use_cache=False)
         return logits.squeeze(0)
 
     def save(self, folder: Path) -> None:

@@ -14,6 +14,7 @@ from omoide.core.errors import ModelError
 from omoide.models.defaults import DEFAULT_TRAINED_WRITER
 from omoide.models.fusion import FusingModel
 from omoide.models.loading import load_writer
+from omoide.models.precision import first_output
 from omoide.models.tensors import padded
 from omoide.models.trainable import Tokens, Trainable
 
@@ -55,7 +56,8 @@ class FusingReader(nn.Module):
         rows = [self.model.framed(each) for own in sources for each in own]
         tokens = padded(rows, -1, self._device)
         encoder = self.network.get_encoder()
-        states = encoder(input_ids=tokens.clamp(min=0), attention_mask=(tokens >= 0).long())[0]
+        read = (tokens >= 0).long()
+        states = first_output(encoder, input_ids=tokens.clamp(min=0), attention_mask=read)
         shape = len(sources), -1
         return Encoded(states.unflatten(0, shape), (tokens >= 0).unflatten(0, shape))
 
@@ -64,12 +66,13 @@ class FusingReader(nn.Module):
         start = self.model.prompt.decoder_start
         targets = self.model.readable(padded(answers, -1, self._device))
         given = torch.cat([targets.new_tensor([start] * len(answers)), targets[:, :-1]], 1)
-        logits = self.network(
+        logits = first_output(
+            self.network,
             encoder_outputs=BaseModelOutput(encoded.states.flatten(1, 2)),
             attention_mask=encoded.mask.flatten(1).long(),
             decoder_input_ids=given.clamp(min=0),
             use_cache=False,
-        ).logits[:, len(start) - 1 :]
+        )[:, len(start) - 1 :]
         losses = nn.functional.cross_entropy(
             logits.flatten(0, 1), targets.flatten(), ignore_index=-1, reduction="none"
         )

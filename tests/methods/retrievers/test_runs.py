@@ -102,6 +102,31 @@ def test_realm_resumes_to_the_weights_of_an_unbroken_run(
     assert all(torch.equal(a, b) for a, b in zip(whole, resumed, strict=True))
 
 
+@pytest.mark.parametrize("line", ["dpr", "realm masks=capitals warm_start=0", "orqa", "emdr2"])
+def test_mixed_precision_keeps_the_gradient(objective, encoder, writer, monkeypatch, line):
+    name, *settings = line.split()
+    model = {"dpr": None, "emdr2": writer}.get(name, encoder)
+    taught = objective(with_options(name, "train", settings), model)
+
+    def gradient():
+        taught.module.zero_grad()
+        loss = taught.loss(taught.batch(0, 0), 0)
+        assert loss.dtype == torch.float32
+        loss.backward()
+        return torch.cat(
+            [w.grad.flatten() for w in taught.module.parameters() if w.grad is not None]
+        )
+
+    taught.module.eval()
+    exact = gradient()
+    monkeypatch.setattr("omoide.models.precision.has_bfloat16", lambda device: True)
+    assert torch.equal(gradient(), exact)
+    taught.module.train()
+    mixed = gradient()
+    assert not torch.equal(mixed, exact)
+    assert torch.cosine_similarity(mixed, exact, 0) > 0.95
+
+
 def test_a_loss_that_is_not_finite_is_named(teach):
     with pytest.raises(ModelError, match="stopped being finite"):
         teach("dpr", steps=20, learning_rate=1e30)

@@ -15,6 +15,7 @@ from omoide.models.encoders.networks import reads_types
 from omoide.models.encoders.reader import Reader
 from omoide.models.encoders.recipe import write_recipe
 from omoide.models.encoders.sentences import SentenceEncoder
+from omoide.models.precision import first_output
 from omoide.models.pretrained import load_tokenizer
 from omoide.models.tensors import padded
 from omoide.models.torch_engine import moved
@@ -51,12 +52,16 @@ class Body(nn.Module):
         self.width: int = self.network.config.hidden_size
         self.mask_token: int | None = load_tokenizer(reader.checkpoint).mask_token_id
         self._reads_types = reads_types(self.network)
+        # On a CPU, dropout takes up to half of a step, and a run is too short to need it.
+        for part in self.network.modules():
+            if isinstance(part, nn.Dropout):
+                part.p = 0.0
 
     def states(self, rows: Sequence[Row]) -> list[Tensor]:
         """[tokens, width] of each row"""
         found: dict[int, Tensor] = {}
         for places, inputs in self.batches(rows):
-            found |= zip(places, self.network(**inputs)[0], strict=True)
+            found |= zip(places, first_output(self.network, **inputs), strict=True)
         return [found[place][: len(row.ids)] for place, row in enumerate(rows)]
 
     def batches(self, rows: Sequence[Row]) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
@@ -185,5 +190,4 @@ class MaskedReader(Body):
     def _logits(self, inputs: dict[str, Tensor], rows: list[int], columns: list[int]) -> Tensor:
         head = self.network.get_output_embeddings()  # Only the masks need it.
         with head.register_forward_pre_hook(lambda _, states: (states[0][rows, columns],)):
-            logits: Tensor = self.network(**inputs).logits
-        return logits
+            return first_output(self.network, **inputs)
