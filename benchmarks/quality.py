@@ -5,9 +5,11 @@
     python benchmarks/quality.py ntrex --memory postgres-en-de --systems plain gated
     python benchmarks/quality.py postgres-en-de --model google-t5/t5-base --entries 2000 --lines 200
     python benchmarks/quality.py postgres-en-de --systems raw-int8 raw-float32
+    python benchmarks/quality.py postgres-en-de --tuned FOLDER --systems gated tuned tuned-gated
 
 `knn-mt` is tuned on the `dev` split of the memory's corpus, once; the choice stays with the memory.
-`whole-keys` is `gated` on the model's whole states. Intervals are 95%, by a paired bootstrap.
+`whole-keys` is `gated` on the model's whole states. `tuned` is the model that `--tuned` names,
+alone, and `tuned-gated` has the memory too. Intervals are 95%, by a paired bootstrap.
 """
 
 from functools import partial
@@ -46,10 +48,13 @@ def main() -> None:
     parser.add_argument("--memory", help="another corpus's memory")
     parser.add_argument("--entries", type=int, help="a sample of the memory")
     parser.add_argument("--model", default=corpora.SMALL_MODEL)
+    parser.add_argument("--tuned", metavar="FOLDER", help="of `omoide train fine-tune`")
     parser.add_argument("--beam", type=int, default=1)
     parser.add_argument("--device")
     parser.add_argument("--bands", action="store_true")
     arguments = parser.parse_args()
+    if not arguments.tuned and {"tuned", "tuned-gated"} & set(arguments.systems):
+        parser.error("the tuned systems need --tuned")
 
     shared = {"model": arguments.model, "beam": arguments.beam, "device": arguments.device}
     make = partial(Translator, languages=corpora.LANGUAGES, **shared)
@@ -65,6 +70,8 @@ def main() -> None:
             if system in ("plain", "raw-int8", "raw-float32"):
                 engine = "torch" if system == "raw-float32" else None
                 translator = make(raw=system != "plain", engine=engine)
+            elif system.startswith("tuned"):
+                translator = (make if system == "tuned" else remembering)(model=arguments.tuned)
             else:
                 translator = remembering(method=WHOLE_KEYS if system == "whole-keys" else system)
             note = ""
