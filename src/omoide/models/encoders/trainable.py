@@ -15,7 +15,7 @@ from omoide.models.encoders.networks import reads_types
 from omoide.models.encoders.reader import Reader
 from omoide.models.encoders.recipe import write_recipe
 from omoide.models.encoders.sentences import SentenceEncoder
-from omoide.models.precision import first_output
+from omoide.models.precision import first_output, has_bfloat16
 from omoide.models.pretrained import load_tokenizer
 from omoide.models.tensors import padded
 from omoide.models.torch_engine import moved
@@ -56,6 +56,8 @@ class Body(nn.Module):
         for part in self.network.modules():
             if isinstance(part, nn.Dropout):
                 part.p = 0.0
+        if self.device.type == "cpu" and has_bfloat16(self.device):
+            self.network.set_attn_implementation("eager")  # There, the fused one is slower.
 
     def states(self, rows: Sequence[Row]) -> list[Tensor]:
         """[tokens, width] of each row"""
