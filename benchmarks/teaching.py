@@ -75,7 +75,7 @@ def trained(run: Run, start: str, trainer: SearchTrainer, args: Namespace) -> in
         memory_of(run.data, args.data),
         folder_of(run),
         retriever=start,
-        questions=None if trainer.name in ("ict", "realm") else questions,
+        questions=None if trainer.name in ("ict", "hybrid-kd", "realm") else questions,
         minutes=args.minutes,
         learning_rate=run.learning_rate,
         batch_size=run.batch_size,
@@ -84,14 +84,12 @@ def trained(run: Run, start: str, trainer: SearchTrainer, args: Namespace) -> in
     return report.steps
 
 
-def on_scifact(searcher: omoide.Searcher, data: Path) -> Measures:
-    measures = {}
-    for split in "train", "test":
-        collection = read_collection(data / "scifact", split)
-        found = evaluate_search(searcher, collection).run
-        scores = ir_measures.iter_calc([ir_measures.nDCG @ 10], collection.qrels, found)
-        measures[f"nDCG@10, {split}"] = [s.value for s in sorted(scores, key=lambda s: s.query_id)]
-    return measures
+def on_scifact(searcher: omoide.Searcher, data: Path, split: str) -> list[float]:
+    """Each query's nDCG@10."""
+    collection = read_collection(data / "scifact", split)
+    found = evaluate_search(searcher, collection).run
+    scores = ir_measures.iter_calc([ir_measures.nDCG @ 10], collection.qrels, found)
+    return [each.value for each in sorted(scores, key=lambda each: each.query_id)]
 
 
 def on_questions(searcher: omoide.Searcher, questions: list[dict], k: int) -> Measures:
@@ -154,7 +152,11 @@ def measured(run: Run, retriever: str, args: Namespace) -> Measures:
         encoder = None if run.search == "bm25" else retriever
         searcher = omoide.Searcher(memory, method=run.search, retriever=encoder, device=args.device)
         if run.data == "scifact":
-            return on_scifact(searcher, args.data)
+            measures = {s: on_scifact(searcher, args.data, s) for s in ("train", "test")}
+            if encoder:
+                both = omoide.Searcher(memory, retriever=encoder, device=args.device)
+                measures["test, in hybrid"] = on_scifact(both, args.data, "test")
+            return measures
         measures = on_questions(searcher, searched[: round(SEARCHED * args.share)], k)
     if run.ask:
         measures |= on_answers(run, memory, read[: round(READ * args.share)], args.device)

@@ -49,8 +49,7 @@ def on_facts(options: str = "") -> Run:
     return Run("facts", f"realm masks=capitals {options}".strip(), batch_size=16)
 
 
-PAPERS_ICT = "ict sentences=1 neighbours=0 keep=0.1"
-OUR_ICT = "ict sentences=3 neighbours=3 keep=0.1"
+PAPERS_ICT = "ict sentences=1 neighbours=0 adapt=false"
 BERT = DEFAULT_MASKED_LM
 REALM = Run("squad", "realm masks=capitals")
 DPR = Run("squad", "dpr", BERT)
@@ -59,26 +58,24 @@ TABLES = {
     "scifact": alone(Run("scifact", search="bm25"))
     + against(
         Run("scifact"),
-        *(Run("scifact", m, learning_rate=r) for m in (PAPERS_ICT, OUR_ICT) for r in (5e-5, 2e-5)),
-        Run("scifact", "ict sentences=3 neighbours=0 keep=0.1", learning_rate=2e-5),
-        Run("scifact", "ict sentences=3 neighbours=3 keep=0.5", learning_rate=2e-5),
-        Run("scifact", "ict sentences=1 neighbours=3 keep=1 generate=true", learning_rate=2e-5),
+        *(Run("scifact", method) for method in ("hybrid-kd", "ict", PAPERS_ICT)),
     ),
     "distilbert": alone(Run("squad", search="bm25"))
     + against(
         Run("squad", start=BERT),
         Run("squad", PAPERS_ICT, BERT),
-        Run("squad", OUR_ICT, BERT),
+        Run("squad", "ict", BERT),
         Run("squad", "realm masks=capitals", BERT),
         DPR,
         Run("squad", "dpr separate=true", BERT),
     )
-    + against(Run("squad-300", start=BERT), Run("squad-300", OUR_ICT, BERT)),
+    + against(Run("squad-300", start=BERT), Run("squad-300", "ict", BERT)),
     "enriched": against(DPR, Run("squad", start=DPR, search="enriched")),
     "squad": alone(Run("squad", search="bm25"))
     + against(
         Run("squad"),
-        Run("squad", OUR_ICT, learning_rate=2e-5),
+        Run("squad", "ict"),
+        Run("squad", "hybrid-kd"),
         REALM,
         *from_answers("squad", DEFAULT_ENCODER, REALM),
     ),

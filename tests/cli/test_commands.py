@@ -127,7 +127,7 @@ def test_methods(run):
         **dict.fromkeys(["bm25", "tfidf", "dense", "hybrid", "enriched"], ("search", False)),
         **dict.fromkeys(["drqa", "fid", "closed-book"], ("ask", False)),
         **dict.fromkeys(["orqa", "realm-qa"], ("ask", True)),
-        **dict.fromkeys(["fine-tune", "ict", "realm", "dpr"], ("train", True)),
+        **dict.fromkeys(["fine-tune", "ict", "hybrid-kd", "realm", "dpr"], ("train", True)),
         **dict.fromkeys(["fid-kd", "emdr2", "atlas"], ("train", True)),
     }
     assert {"paper", "task", "needs_training"} < set(listed[0])

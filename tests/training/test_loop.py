@@ -18,7 +18,7 @@ STEPS = Schedule(steps=12)
 class Regression:
     """It has dropout, running statistics, tied weights and a frozen one."""
 
-    learning_rate, steps_a_pass, gauges = 0.05, 4, {}
+    learning_rate, steps_a_pass, gauges, paces = 0.05, 4, {}, {"3.bias": 2}
 
     def __init__(self, before_step=lambda step: 1, identity=None):
         torch.manual_seed(0)

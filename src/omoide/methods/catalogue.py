@@ -154,6 +154,12 @@ METHODS = {
             {"train": "retrievers.ict:Ict"},
         ),
         Listing(
+            "hybrid-kd",
+            "After Chen et al. (2022), Salient Phrase Aware Dense Retrieval",
+            "A retriever learns your documents' words with no labels, from what BM25 finds.",
+            {"train": "retrievers.hybrid_kd:HybridKd"},
+        ),
+        Listing(
             "realm",
             "Guu et al. (2020), REALM: Retrieval-Augmented Language Model Pre-Training",
             "With no labels, a retriever learns to find what lets a reader fill in a name.",

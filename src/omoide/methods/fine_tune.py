@@ -64,6 +64,7 @@ class NextToken:
             "batch_size": self._size,
         }
         self.gauges: dict[str, float] = {}
+        self.paces: dict[str, float] = {}
         self._pass = lru_cache(maxsize=1)(self._shuffled)
 
     def batch(self, seed: int, step: int) -> Batch:

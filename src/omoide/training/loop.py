@@ -5,6 +5,7 @@ import math
 import random
 import statistics
 import time
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -57,7 +58,11 @@ class _Run:
         named = objective.module.named_parameters()  # It lists tied weights once.
         self._weights = {name: each for name, each in named if each.requires_grad}
         can_fuse = all(each.device.type in ("cpu", "cuda") for each in self._weights.values())
-        self._optimiser = torch.optim.AdamW(self._weights.values(), self._rate, fused=can_fuse)
+        by_pace = defaultdict(list)
+        for name, each in self._weights.items():
+            by_pace[objective.paces.get(name, 1.0)].append(each)
+        groups = [{"params": each, "full_rate": self._rate * p} for p, each in by_pace.items()]
+        self._optimiser = torch.optim.AdamW(groups, self._rate, fused=can_fuse)
         self._saved = 0  # the step of the last checkpoint
 
     def complete(self, progress: Progress) -> Report:
@@ -106,7 +111,7 @@ class _Run:
                     readings, due = [], report.seconds + CHECKPOINT_SECONDS
                     started += time.monotonic() - paused
                 for group in self._optimiser.param_groups:
-                    group["lr"] = self._rate * schedule.pace(report.steps, done)
+                    group["lr"] = group["full_rate"] * schedule.pace(report.steps, done)
                 self._optimiser.step()
                 seconds = report.seconds + time.monotonic() - started
                 report = replace(report, steps=report.steps + 1, seconds=seconds)

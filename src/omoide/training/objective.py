@@ -40,6 +40,10 @@ class Objective(Protocol[Batch]):
         """Several networks go in a ModuleDict. Frozen weights stay as they are."""
 
     @property
+    def paces(self) -> Mapping[str, float]:
+        """Multiples of the learning rate, for the weights that they name."""
+
+    @property
     def identity(self) -> Mapping[str, object]:
         """All that a resumed run must share, in JSON's types."""
 

@@ -119,8 +119,13 @@ class Corpus:
         return linked
 
 
+def words_of(sentence: str) -> list[tuple[int, int]]:
+    """Their spans. In a script without spaces, two characters count as a word."""
+    return [each.span() for each in _WORD.finditer(sentence)]
+
+
 def is_query(sentence: str) -> bool:
-    return len(_WORD.findall(sentence)) in QUERY_WORDS
+    return len(words_of(sentence)) in QUERY_WORDS
 
 
 def queries_among(sentences: Sequence[str]) -> list[int]:

@@ -83,6 +83,7 @@ class AnswerLikelihood:
             "batch_size": materials.batch_size,
         }
         self.gauges: dict[str, float] = {}
+        self.paces: dict[str, float] = {}
         deck = Deck(course.questions, materials.batch_size or QUESTIONS_A_BATCH)
         self.batch, self.steps_a_pass = deck.batch, deck.steps_a_pass
 

@@ -15,11 +15,12 @@ from typing import ClassVar
 from torch import Tensor
 
 from omoide.methods.passages.fid import LONGEST_PASSAGE, write
+from omoide.methods.retrievers.adapting import Adapting
 from omoide.methods.retrievers.contrastive import contrastive_loss
 from omoide.methods.retrievers.corpus import Corpus, queries_among
 from omoide.methods.retrievers.exam import cloze_passages
 from omoide.methods.retrievers.materials import SearchMaterials, SearchTrainer
-from omoide.methods.retrievers.teaching import Course, Deck, Teaching, refuse_reader
+from omoide.methods.retrievers.teaching import Course, Deck, refuse_reader
 from omoide.models.defaults import DEFAULT_TRAINED_WRITER
 from omoide.models.encoders.trainable import DualEncoder
 from omoide.models.loading import load_writer
@@ -27,6 +28,7 @@ from omoide.search.documents import document
 
 PASSAGES_A_BATCH = 16
 SENTENCES_A_PASSAGE = 5  # about; a pass draws that many
+WORDS_PACE = 40
 _PROMPT = "Write a question about this text.\n\n{}\n\nQuestion:"
 
 
@@ -35,10 +37,11 @@ class Ict(SearchTrainer):
     name: ClassVar[str] = "ict"
 
     keep: float = 0.1  # the chance that a sentence stays in its passage
-    sentences: int = 1  # drawn from each passage
-    neighbours: int = 0
+    sentences: int = 3  # drawn from each passage
+    neighbours: int = 3
     generate: bool = False  # The query is a question that --model writes from the sentence.
     separate: bool = False
+    adapt: bool = True  # See `adapting.py`.
 
     def __post_init__(self) -> None:
         self.check_range("keep", 0, 1)
@@ -96,13 +99,15 @@ class ClozeMaker:
         return list(dict.fromkeys([*(p for each in groups for p in each), *drawn]))[: len(drawn)]
 
 
-class InverseCloze(Teaching):
+class InverseCloze(Adapting):
     def __init__(self, options: Ict, materials: SearchMaterials) -> None:
         if not options.generate:
             refuse_reader(options, materials)
         course = Course(options, materials, "documents")
         self._maker = ClozeMaker(options, course.corpus, materials.batch_size or PASSAGES_A_BATCH)
         super().__init__(course, materials, options.separate)
+        if options.adapt:
+            self.adapt(WORDS_PACE)
         self.steps_a_pass, self._writer = self._maker.steps_a_pass, None
         if options.generate:
             name = materials.model or DEFAULT_TRAINED_WRITER

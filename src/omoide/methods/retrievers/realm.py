@@ -31,6 +31,7 @@ from omoide.models.encoders.trainable import MaskedReader
 from omoide.training.objective import Score
 
 SENTENCES_A_BATCH = 8
+PAPERS_ICT = Ict(sentences=1, neighbours=0)
 NULL = ""  # the document that says nothing
 
 
@@ -81,7 +82,7 @@ class Marginalising(Teaching):
                 "there are; set candidates lower."
             )
         warms = options.warm_start and not options.frozen
-        self._clozes = ClozeMaker(Ict(), corpus, PASSAGES_A_BATCH) if warms else None
+        self._clozes = ClozeMaker(PAPERS_ICT, corpus, PASSAGES_A_BATCH) if warms else None
         tagger = Tagger(options.tagger, device) if options.masks == "entities" else None
         self._masker = Masker(corpus, options.masks, tagger, self._k)
         self._masker.draw(self._size, random.Random(0))  # If none has a gap, say so now.

@@ -90,6 +90,7 @@ class Teaching:
             "batch_size": materials.batch_size,
         }
         self.gauges: dict[str, float] = {}
+        self.paces: dict[str, float] = {}
         self.trained = Trained(str(self.identity["method"]))
 
     def score(self, trained: bool) -> Score:

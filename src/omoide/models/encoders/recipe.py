@@ -42,6 +42,7 @@ class Recipe:
     is_cosine: bool = True  # or else vectors compare by their dot product
     query_encoder: str | None = None  # the subfolder of another network, which reads the queries
     base: str | None = None  # the masked language model that it was trained from
+    is_retriever: bool = False  # or else it has not been trained to give vectors
 
     @property
     def temperature(self) -> float:
@@ -80,6 +81,7 @@ def _read(checkpoint: Checkpoint) -> Recipe:
         is_cosine={"cosine": True, "dot": False}[whole.get("similarity_fn_name") or "cosine"],
         query_encoder=whole.get("omoide_query_encoder"),
         base=whole.get("omoide_base"),
+        is_retriever=(folder / "modules.json").is_file(),
     )
     for module in _json(folder / "modules.json"):
         kind, own = module["type"].rpartition(".")[2], folder / module["path"]
