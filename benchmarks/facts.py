@@ -102,8 +102,9 @@ def world(seed: int) -> World:
             filler = chance.choice(fillers)
             statements = first.format(name, filler), second.format(name, filler)
             own.append(Fact(filler, statements, question.format(name)))
-        for side in 0, 1:
-            said = [each.statements[side] for each in chance.sample(own, len(own))]
+        # Were a passage all in one wording, ICT would learn to shun the other, the twin's.
+        for half in zip(*(chance.sample(each.statements, 2) for each in own), strict=True):
+            said = chance.sample(half, len(half))
             passages += map(" ".join, zip(said[::2], said[1::2], strict=True))
         facts += own
     folder = cache_folder("benchmarks", f"facts-{seed}")

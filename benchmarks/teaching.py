@@ -4,7 +4,8 @@
     python benchmarks/teaching.py --device cuda --jobs 15 --minutes 1.2
 
 Scores are percentages with 95% intervals, and a gain is paired, against the run's own start.
-Results are kept in the cache, so the command resumes. Settings are chosen on SciFact's `train`.
+Results are kept in the cache, so the command resumes. Settings are chosen on SciFact's `train`,
+and on a third world of facts.
 """
 
 import hashlib
@@ -76,7 +77,7 @@ def trained(run: Run, start: str, trainer: SearchTrainer, args: Namespace) -> in
         folder_of(run),
         retriever=start,
         questions=None if trainer.name in ("ict", "hybrid-kd", "realm") else questions,
-        minutes=args.minutes,
+        minutes=args.minutes * run.time_share,
         learning_rate=run.learning_rate,
         batch_size=run.batch_size,
         device=args.device,
@@ -103,12 +104,9 @@ def on_questions(searcher: omoide.Searcher, questions: list[dict], k: int) -> Me
 
 
 def on_gaps(run: Run, args: Namespace) -> Measures:
-    def filled(seed: int):
-        realm, count = options(run.method, "train"), round(READ * args.share)
-        return facts.gaps_filled(facts.world(seed), realm, folder_of(run), args.device, count)
-
-    (twins, unseen), (_, seen) = filled(1), filled(0)
-    return {"p(filler), new world": unseen, "Twin first": twins, "p(filler), own world": seen}
+    realm, count = options(run.method, "train"), round(READ * args.share)
+    twins, filled = facts.gaps_filled(facts.world(1), realm, folder_of(run), args.device, count)
+    return {"Twin first": twins, "p(filler)": filled}
 
 
 def on_answers(

@@ -14,6 +14,7 @@ class Run:
     batch_size: int | None = None
     search: str = "dense"
     ask: str | None = None  # the method that answers afterwards, with its options
+    time_share: float = 1
 
     @property
     def title(self) -> str:
@@ -45,11 +46,16 @@ def from_answers(data: str, start: str, realm: Run) -> list[Run]:
     ]
 
 
-def on_facts(options: str = "") -> Run:
-    return Run("facts", f"realm masks=capitals {options}".strip(), batch_size=16)
+def on_facts(options: str = "", start: str | Run = DEFAULT_ENCODER) -> Run:
+    settings = dict(each.split("=") for each in f"{ON_FACTS} {options}".split())
+    line = " ".join(["realm", *map("=".join, settings.items())])
+    return Run("facts", line, start, learning_rate=7e-5)
 
 
+WARM_START = 0.05  # On the facts, ICT's loss is near 0 after ten steps.
+ON_FACTS = f"masks=capitals warm_start={WARM_START}"
 PAPERS_ICT = "ict sentences=1 neighbours=0 adapt=false"
+WARMED = Run("asked-facts", PAPERS_ICT, learning_rate=7e-5, time_share=WARM_START)
 BERT = DEFAULT_MASKED_LM
 REALM = Run("squad", "realm masks=capitals")
 DPR = Run("squad", "dpr", BERT)
@@ -81,7 +87,8 @@ TABLES = {
     ),
     "realm": against(
         on_facts(),
-        *map(on_facts, ("candidates=1", "frozen=true", "masks=random", "refresh=0")),
+        on_facts("frozen=true", WARMED),
+        *map(on_facts, ("candidates=1", "masks=random", "refresh=0")),
         *map(on_facts, ("null=false", "ban=false", "warm_start=0")),
     ),
     "facts": against(Run("asked-facts"), *from_answers("asked-facts", DEFAULT_ENCODER, on_facts())),
