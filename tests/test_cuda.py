@@ -16,6 +16,7 @@ from omoide.decoding.batch import Batch
 from omoide.decoding.constraints import TextOnly
 from omoide.methods.catalogue import with_options
 from omoide.methods.tokens.gated.method import Gated
+from omoide.models.encoders.trainable import DualEncoder
 from omoide.tasks.train import train
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="There is no GPU.")
@@ -138,13 +139,18 @@ def test_training(method, checkpoint, passages_of, tmp_path):
 
 @pytest.mark.parametrize(
     "line",
-    ["ict generate=true", "dpr", "realm masks=capitals refresh=1", "orqa", "fid", "fid-kd", "emdr2"]
+    ["ict generate=true", "hybrid-kd", "dpr", "realm masks=capitals refresh=1", "orqa", "fid"]
+    + ["fid-kd", "emdr2"]
     + [f"atlas target={each}" for each in ("attention", "leave-one-out")],
 )
 def test_teaching(line, passages_of, tmp_path):
     (name, *settings), memory = line.split(), passages_of(tiny_world.PASSAGES)
     encoder, writer = tiny_world.masked_lm(tmp_path / "e"), tiny_world.writer(tmp_path / "w")
-    model = {"dpr": None, "realm": encoder, "orqa": encoder}.get(name, writer)
+    model = {"hybrid-kd": None, "dpr": None, "realm": encoder, "orqa": encoder}.get(name, writer)
+    if name == "hybrid-kd":  # It starts from a retriever.
+        (folder := tmp_path / "retriever").mkdir()
+        DualEncoder(encoder, None).save(folder)
+        encoder = str(folder)
     asked = tiny_world.write_questions(tmp_path / "questions.jsonl")
     given = {"retriever": encoder, "model": model, "questions": asked, "dev": asked, "steps": 5}
     cpu, gpu = (
