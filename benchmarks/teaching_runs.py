@@ -67,14 +67,7 @@ TABLES = {
         *(Run("scifact", method) for method in ("hybrid-kd", "ict", PAPERS_ICT)),
     ),
     "distilbert": alone(Run("squad", search="bm25"))
-    + against(
-        Run("squad", start=BERT),
-        Run("squad", PAPERS_ICT, BERT),
-        Run("squad", "ict", BERT),
-        Run("squad", "realm masks=capitals", BERT),
-        DPR,
-        Run("squad", "dpr separate=true", BERT),
-    )
+    + against(Run("squad", start=BERT), DPR, Run("squad", "ict", BERT))
     + against(Run("squad-300", start=BERT), Run("squad-300", "ict", BERT)),
     "enriched": against(DPR, Run("squad", start=DPR, search="enriched")),
     "squad": alone(Run("squad", search="bm25"))
