@@ -16,6 +16,8 @@ SAME = {
     '"When, roughly?",1901\n',
     "b.csv": "Our quiz;;\r\n;;\r\nAnswer 1;QUESTION;Answer 2\r\nAda;Who winds it?;the keeper\r\n"
     ";;\r\n1901;When, roughly?;\r\n",
+    "c.csv": "Question,Correct answer,Wrong answer,Alternative answer\n"
+    'Who winds it?,Ada,Bo,the keeper\n"When, roughly?",1901,1066,\n',
     "a.tsv": "\ufeffq\ta1\ta2\nWho winds it?\tAda\tthe keeper\nWhen, roughly?\t1901\n",
 }
 

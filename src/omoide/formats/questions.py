@@ -13,7 +13,7 @@ from omoide.formats.table import SAMPLED_ROWS, Formatted, Layout, Row
 
 _ROLES = {
     "question": re.compile(r"questions?|query|queries|q"),
-    "answer": re.compile(r"(?:answers?|a)\d*"),
+    "answer": re.compile(r"(?:(?:alt|alternat(?:iv)?e|other|correct|expected)?answers?|a)\d*"),
     "passage": re.compile(r"passage(?:id|name)|docid|documentid"),
 }
 _LIST = re.compile(r"""\[\s*['"].*['"]\s*\]""", re.DOTALL)
@@ -23,7 +23,7 @@ _LIST = re.compile(r"""\[\s*['"].*['"]\s*\]""", re.DOTALL)
 class Question:
     text: str
     answers: tuple[str, ...] = ()
-    passage: str | None = None  # an entry's name
+    passage: str | None = None  # an entry's name or number
 
 
 def read_questions(path: Path) -> list[Question]:

@@ -13,6 +13,7 @@ from omoide.methods.retrievers.corpus import Corpus
 from omoide.methods.retrievers.dpr import Dpr
 from omoide.methods.retrievers.exam import held_out_questions, held_out_sentences
 from omoide.methods.retrievers.ict import ClozeMaker, Ict
+from omoide.methods.retrievers.linking import link
 from omoide.models.encoders.trainable import DualEncoder
 
 
@@ -73,7 +74,7 @@ def test_held_out_sentences_leave_the_corpus(world):
 def test_held_out_questions_share_no_passage_with_the_rest(world):
     corpus = Corpus([world], Setup())
     given = [Question(each["question"], tuple(each["answers"])) for each in tiny_world.QUESTIONS]
-    rest, exam = held_out_questions(corpus, corpus.link(given))
+    rest, exam = held_out_questions(corpus, link(corpus, given))
     assert len(rest) + len(exam.queries) == len(given)
     assert exam.queries
     assert not {each.positive for each in rest} & {each.positive for each in exam.queries}

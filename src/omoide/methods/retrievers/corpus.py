@@ -1,6 +1,5 @@
-"""The passages that a retriever is trained on, and the questions that they answer."""
+"""The passages that a retriever is trained on."""
 
-import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,7 +9,6 @@ import regex
 from omoide.core.entries import Entry
 from omoide.core.errors import InputError
 from omoide.core.ranking import IDS_PER_MEMORY, Ranker
-from omoide.formats.questions import Question
 from omoide.memory.memory import Memory
 from omoide.methods.passages.bm25 import Bm25
 from omoide.methods.passages.setup import Setup, stack_ranker
@@ -20,7 +18,6 @@ from omoide.text.sentences import split_sentences
 from omoide.text.terms import UNSPACED
 
 FEWEST_PASSAGES = 10
-SEARCHED = 100  # of BM25's hits, for one that holds an answer
 QUERY_WORDS = range(4, 81)  # of a sentence that serves as a query
 _READ = 4000  # characters of a passage; an encoder reads fewer
 _QUERIES = 512  # searched together
@@ -44,14 +41,13 @@ class Corpus:
         self.memories, self.setup = memories, setup
         self.entries: list[Entry] = []
         self.places: dict[int, int] = {}  # by the ids that a stack's ranker gives
-        self._named: dict[str, int] = {}
+        self.every_entry: list[tuple[Entry, int]] = []  # copies too, each with its place
         seen: dict[str, int] = {}
         for rank, memory in enumerate(memories):
             for entry in memory:
                 place = seen.setdefault(document(entry), len(seen))
                 self.places[entry.id + rank * IDS_PER_MEMORY] = place
-                if entry.name:
-                    self._named.setdefault(entry.name, place)
+                self.every_entry.append((entry, place))
                 if place == len(self.entries):
                     self.entries.append(entry)
         if len(self) < FEWEST_PASSAGES:
@@ -96,27 +92,6 @@ class Corpus:
     @cached_property
     def bm25(self) -> Ranker:
         return stack_ranker(Bm25(), self.memories, self.setup)
-
-    def link(self, questions: Sequence[Question]) -> list[Asked]:
-        """A question's passage is the one that it names, or else BM25's best with its answer."""
-        linked, texts = [], [each.text for each in questions]
-        for question, hits in zip(questions, self.found(self.bm25, texts, SEARCHED), strict=True):
-            positive = self._named.get(question.passage or "")
-            if positive is None:
-                positive = next(self.holding(question.answers, hits), None)
-            if positive is not None:
-                rivals = (place for place in hits if place != positive)
-                wrong = (p for p in rivals if p not in self.holding(question.answers, [p]))
-                linked.append(Asked(question.text, question.answers, positive, next(wrong, None)))
-        if len(linked) < len(questions):
-            cause = (
-                f"{len(questions) - len(linked):,} of {len(questions):,} questions name no passage "
-                f"of the memory, and have no answer in the {SEARCHED} that match them best"
-            )
-            if not linked:
-                raise InputError(f"{cause}; give answers as the documents spell them.")
-            logging.getLogger(__name__).warning("%s; they are left out.", cause)
-        return linked
 
 
 def words_of(sentence: str) -> list[tuple[int, int]]:

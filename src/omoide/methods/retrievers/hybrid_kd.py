@@ -19,7 +19,7 @@ from torch import Tensor
 
 from omoide.core.errors import InputError
 from omoide.methods.retrievers.adapting import Adapting
-from omoide.methods.retrievers.corpus import SEARCHED, Corpus, words_of
+from omoide.methods.retrievers.corpus import Corpus, words_of
 from omoide.methods.retrievers.distillation import distillation_loss
 from omoide.methods.retrievers.index import Index
 from omoide.methods.retrievers.materials import SearchMaterials, SearchTrainer
@@ -30,6 +30,7 @@ QUERIES_A_BATCH = 128
 CROPS_A_PASSAGE = 10  # in a pass
 BY_WORDS, BY_VECTORS = 0.4, 0.75  # the teacher's weights; the second is over the temperature
 WORDS_PACE = 100
+LEXICAL_HITS = 100
 UNFOUND = 0.8  # of the last hit's BM25 score, for the passages below it
 
 
@@ -56,9 +57,9 @@ def crop(sentence: str, words: int, chance: random.Random) -> str:
 def lexical_scores(corpus: Corpus, queries: Sequence[str]) -> Tensor:
     """BM25's, [queries, passages]"""
     scores = torch.zeros(len(queries), len(corpus))
-    for row, ranking in zip(scores, corpus.bm25.rank(queries, SEARCHED), strict=True):
+    for row, ranking in zip(scores, corpus.bm25.rank(queries, LEXICAL_HITS), strict=True):
         hits = {corpus.places[id]: score for id, score in ranking if id in corpus.places}
-        if len(ranking) == SEARCHED:
+        if len(ranking) == LEXICAL_HITS:
             row.fill_(UNFOUND * ranking[-1][1])
         row[list(hits)] = torch.tensor(list(hits.values()), dtype=row.dtype)
     return scores

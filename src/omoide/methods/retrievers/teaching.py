@@ -15,6 +15,7 @@ from omoide.core.errors import InputError
 from omoide.methods.passages.setup import Setup
 from omoide.methods.retrievers.corpus import Asked, Corpus
 from omoide.methods.retrievers.exam import exam_of, held_out_questions, held_out_sentences
+from omoide.methods.retrievers.linking import link
 from omoide.methods.retrievers.materials import SearchMaterials, SearchTrainer
 from omoide.methods.trained import Trained
 from omoide.models.defaults import DEFAULT_ENCODER
@@ -24,6 +25,8 @@ from omoide.training.objective import Score
 
 Item = TypeVar("Item")
 Needs = Literal["documents", "questions", "answers"]
+
+logger = logging.getLogger(__name__)
 
 
 class Course:
@@ -47,11 +50,13 @@ class Course:
         self.questions: list[Asked] = []
         if needs == "documents":
             real = dev or given
-            self.exam = exam_of(corpus, corpus.link(real)) if real else held_out_sentences(corpus)
+            self.exam = exam_of(corpus, link(corpus, real)) if real else held_out_sentences(corpus)
         elif dev:
-            self.questions, self.exam = corpus.link(given), exam_of(corpus, corpus.link(dev))
+            self.questions, self.exam = link(corpus, given), exam_of(corpus, link(corpus, dev))
         else:
-            self.questions, self.exam = held_out_questions(corpus, corpus.link(given))
+            self.questions, self.exam = held_out_questions(corpus, link(corpus, given))
+        if self.questions:
+            logger.info("Questions to train on: %s.", f"{len(self.questions):,}")
         self.identity: dict[str, object] = {
             "method": options.name,
             **asdict(options),
@@ -97,7 +102,7 @@ class Teaching:
         return self.exam.score(self.rankings())
 
     def rankings(self) -> list[list[int]]:
-        logging.getLogger(__name__).info("Scoring the retriever.")
+        logger.info("Scoring the retriever.")
         queries = self.retriever.encoder.queries([each.text for each in self.exam.queries])
         return self.exam.rankings(queries, self.pool_vectors())
 
