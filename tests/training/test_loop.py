@@ -79,11 +79,13 @@ def test_the_seed_matters_and_the_callers_is_kept(tmp_path, unbroken):
     assert torch.get_rng_state().equal(state)
 
 
-def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, unbroken):
+def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, unbroken, caplog):
+    caplog.set_level("INFO", "omoide")
     folder = RunFolder(tmp_path / "broken")
     for step in 0, 3, 7:
         with pytest.raises(KeyboardInterrupt):
             loop.run(Regression(at(step, interrupt)), STEPS, folder)
+    assert "Stopped at step 7; the same command" in caplog.text
     assert loop.run(Regression(at(6, interrupt)), STEPS, folder).steps == 12
     assert result(folder.path) == unbroken
 

@@ -57,6 +57,22 @@ def reader_in(model: str | None) -> str | None:
     return str(Path(model, READER)) if model and has_own_reader(model) else model
 
 
+def check_retriever(name: Name) -> None:
+    if (trained := Trained.of(name)) and not _has_retriever(name):
+        raise ModelError(f"{name} is from {trained.method}, and no retriever; pass it as --model.")
+
+
+def check_reader(model: Name) -> None:
+    if (trained := Trained.of(model)) and _has_retriever(model) and not trained.ask:
+        raise ModelError(
+            f"{model} is from {trained.method}, and answers no questions; pass it as --retriever."
+        )
+
+
+def _has_retriever(folder: Name) -> bool:
+    return (Path(folder or "").expanduser() / "modules.json").is_file()
+
+
 def warn_if_misused(model: Name, method: object, has_memory: bool) -> None:
     trained = Trained.of(model)
     if trained is None or not trained.needs_method:

@@ -11,7 +11,7 @@ from omoide.memory.stack import Memories, open_stack
 from omoide.methods.catalogue import default_options
 from omoide.methods.passages.reading import AskMethod
 from omoide.methods.passages.setup import SearchMethod
-from omoide.methods.trained import has_own_reader, own_ask_method
+from omoide.methods.trained import check_reader, has_own_reader, own_ask_method
 from omoide.search.documents import languages_of
 from omoide.tasks.search import Searcher
 from omoide.text.limits import require_text
@@ -43,6 +43,7 @@ class Answerer:
         device: str | None = None,
         progress: Progress = silent,
     ) -> None:
+        check_reader(model)
         if not isinstance(method, AskMethod):
             method = default_options(method or own_ask_method(model), "ask")
         assert isinstance(method, AskMethod)

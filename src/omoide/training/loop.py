@@ -101,6 +101,7 @@ class _Run:
                     loss = self._gradients(report.steps, done)
                 except KeyboardInterrupt:  # No update has begun, so the weights are whole.
                     self._checkpoint(report, done, buffers)
+                    logger.info("Stopped at step %s; the same command resumes.", report.steps)
                     raise
                 readings.append({"loss": loss, **self._objective.gauges})
                 # Only now are these weights known to give a finite loss.

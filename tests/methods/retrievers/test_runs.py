@@ -170,3 +170,17 @@ def test_the_command_says_what_it_scored_on(run, world, encoder, questions):
     )
     assert set(report["controls"]) == {"BM25"}
     assert "stand-in" not in report["note"]
+    assert "So few tell little" in report["note"]
+
+
+def test_a_folder_given_to_the_wrong_flag_is_pointed_to_the_right_one(
+    teach, world, writer, tmp_path
+):
+    teach("dpr", "finder", steps=1)
+    assert "`ask` has by default" in teach("fid", "reader", model=writer, steps=1).after.note
+    with pytest.raises(ModelError, match="pass it as --retriever"):
+        omoide.Answerer(world, model=tmp_path / "finder")
+    with pytest.raises(ModelError, match="pass it as --model"):
+        omoide.Searcher(world, retriever=tmp_path / "reader")
+    with pytest.raises(ModelError, match="pass it as --model"):
+        teach("dpr", retriever=tmp_path / "reader")

@@ -7,6 +7,7 @@ from typing import Protocol, runtime_checkable
 from omoide.core.progress import Progress, silent
 from omoide.core.ranking import Merged, Ranker
 from omoide.memory.memory import Memory
+from omoide.methods.trained import check_retriever
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,9 @@ class Setup:
     engine: str | None = None
     device: str | None = None
     progress: Progress = silent
+
+    def __post_init__(self) -> None:
+        check_retriever(self.retriever)
 
 
 class SearchMethod(Protocol):

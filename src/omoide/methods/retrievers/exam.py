@@ -26,6 +26,7 @@ MOST_READ = 100  # of them, by a reader
 POOL = 1000  # passages; encoding all would take longer than the training
 DEPTH = 10
 FEWEST_QUESTIONS = 10
+TELLING_QUERIES = 20
 
 
 @dataclass(frozen=True)
@@ -47,17 +48,25 @@ class Exam:
         return [[self.pool[column] for column in row] for row in best]
 
     def score(self, rankings: Sequence[list[int]], answers: Sequence[Answer] = ()) -> Score:
-        ranks, kind = self._ranks(rankings), "sentences" if self.is_stand_in else "questions"
-        note = f"Scored on {len(ranks):,} held-out {kind}, among {len(self.pool):,} passages."
-        if self.is_stand_in:
-            note += (
-                " They are a stand-in, which favours this training; --questions gives real ones."
-            )
+        ranks = self._ranks(rankings)
+        note = self.note(len(ranks), f", among {len(self.pool):,} passages", bool(answers))
         others = {"top-5 accuracy": 100 * float(np.mean(ranks <= 5))}
         others |= {"exact match": self.exact_match(answers)} if answers else {}
         controls = {"BM25": 100 * float(np.mean(1 / self._ranks(self._by_bm25)))}
         mean = 100 * float(np.mean(1 / ranks))
         return Score("mean reciprocal rank", mean, True, others, controls, note)
+
+    def note(self, count: int, among: str = "", has_reader: bool = False) -> str:
+        kind = "sentences" if self.is_stand_in else "questions"
+        cautions = {
+            "So few tell little.": count < TELLING_QUERIES,
+            "They are a stand-in, which favours this training; --questions gives real ones.": (
+                self.is_stand_in
+            ),
+            "The reader that `ask` has by default was not scored, and may be better.": has_reader,
+        }
+        due = (caution for caution, applies in cautions.items() if applies)
+        return " ".join([f"Scored on {count:,} held-out {kind}{among}.", *due])
 
     def to_read(self, rankings: Sequence[list[int]], k: int) -> list[SearchResult]:
         return [

@@ -94,7 +94,7 @@ class AnswerLikelihood:
     def score(self, trained: bool) -> Score:
         found = self._exam.to_read(self._found(self._exam.queries[:MOST_READ]), self._k)
         matches = self._exam.exact_match(answers_of(self._reader, found))
-        note = f"Scored on {len(found):,} held-out questions."
+        note = self._exam.note(len(found), has_reader=True)
         return Score("exact match", matches, higher_is_better=True, note=note)
 
     def save(self, folder: Path, done: float) -> None:
