@@ -113,7 +113,7 @@ def on_answers(
     run: Run, memory: omoide.Memory, questions: list[dict], device: str | None
 ) -> Measures:
     method = options(run.ask, "ask")
-    untrained = None if method.name == "drqa" else DEFAULT_TRAINED_WRITER
+    untrained = None if run.ask == "drqa" else DEFAULT_TRAINED_WRITER
     finding = {"search": "hybrid" if run.data == "answers" else "dense", "rerank": False}
     answerer = omoide.Answerer(
         memory if method.reads_documents else None,
