@@ -11,6 +11,7 @@ and on a third world of facts.
 import hashlib
 import json
 import logging
+import math
 import multiprocessing
 import time
 import traceback
@@ -77,7 +78,8 @@ def trained(run: Run, start: str, trainer: SearchTrainer, args: Namespace) -> in
         folder_of(run),
         retriever=start,
         questions=None if trainer.name in ("ict", "hybrid-kd", "realm") else questions,
-        minutes=args.minutes * run.time_share,
+        minutes=None if args.steps else args.minutes * run.time_share,
+        steps=args.steps and math.ceil(args.steps * run.time_share),
         learning_rate=run.learning_rate,
         batch_size=run.batch_size,
         device=args.device,
@@ -226,6 +228,7 @@ def main() -> None:
     parser = corpora.parser(__doc__)
     parser.add_argument("tables", nargs="*", default=list(TABLES), help=", ".join(TABLES))
     parser.add_argument("--minutes", type=float, default=60, help="of training, for each run")
+    parser.add_argument("--steps", type=int, help="in place of the minutes")
     parser.add_argument("--device")
     parser.add_argument("--jobs", type=int, default=1, help="runs at a time")
     parser.add_argument("--share", type=float, default=1, help="of the questions, for a trial")

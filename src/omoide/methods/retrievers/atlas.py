@@ -21,7 +21,6 @@ from omoide.methods.retrievers.corpus import Asked
 from omoide.methods.retrievers.distillation import (
     Distilling,
     ReaderTaught,
-    distillation_loss,
     passage_likelihoods,
 )
 from omoide.methods.retrievers.materials import SearchMaterials
@@ -70,4 +69,4 @@ class FromTarget(Distilling):
 
     def loss(self, batch: Sequence[Asked], done: float) -> Tensor:
         scores, encoded, answers = self.read(batch)
-        return distillation_loss(self._target(self.reader, encoded, answers), scores)
+        return self.taught(self._target(self.reader, encoded, answers), scores)

@@ -82,11 +82,20 @@ class Distilling(Teaching):
             vectors = index.vectors[flat]
         scores = torch.einsum("qd,qzd->qz", queries, vectors.unflatten(0, (len(batch), -1)))
         pairs = zip(batch, places, strict=True)
-        recall = sum(bool([*self.corpus.holding(each.answers, own)]) for each, own in pairs)
-        self.gauges = {"recall": recall / len(batch)}
+        holding = [(own, {*self.corpus.holding(each.answers, own)}) for each, own in pairs]
+        self._holds = torch.tensor([[place in its for place in own] for own, its in holding])
+        self.gauges = {"recall": float(self._holds.any(1).float().mean())}
         return Reading(
             scores / retriever.temperature, *read(self.reader, self.corpus, batch, places)
         )
+
+    def taught(self, log_target: Tensor, scores: Tensor) -> Tensor:
+        """The loss. A teacher whose favourite seldom holds the answer makes the retriever worse."""
+        for name, judged in ("retriever's first", scores), ("teacher's first", log_target):
+            self.gauges[name] = float(
+                self._holds.gather(1, judged.argmax(1).cpu()[:, None]).float().mean()
+            )
+        return distillation_loss(log_target, scores)
 
     def pool_vectors(self) -> Floats:
         if isinstance(self._index, RefreshedIndex):

@@ -14,7 +14,7 @@ from typing import ClassVar
 from torch import Tensor
 
 from omoide.methods.retrievers.corpus import Asked
-from omoide.methods.retrievers.distillation import Distilling, ReaderTaught, distillation_loss
+from omoide.methods.retrievers.distillation import Distilling, ReaderTaught
 from omoide.methods.retrievers.materials import SearchMaterials
 from omoide.models.trainable_fusion import Encoded, FusingReader
 
@@ -37,4 +37,4 @@ def attention_scores(reader: FusingReader, encoded: Encoded) -> Tensor:
 class FromAttention(Distilling):
     def loss(self, batch: Sequence[Asked], done: float) -> Tensor:
         scores, encoded, _ = self.read(batch)
-        return distillation_loss(attention_scores(self.reader, encoded), scores)
+        return self.taught(attention_scores(self.reader, encoded), scores)
