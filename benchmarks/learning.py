@@ -9,6 +9,7 @@ from pathlib import Path
 
 import corpora
 import sacrebleu
+from plots import drawing
 from squad import records
 
 import omoide
@@ -43,17 +44,11 @@ def bleu(results: list[dict], system: str) -> float:
 
 
 def plot(path: Path, ends: list[int], curves: dict[str, list[float]]) -> None:
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
-    axes = Figure(figsize=(7, 3.6), layout="constrained").subplots()
-    for (name, scores), marker in zip(curves.items(), "^so", strict=True):
-        axes.plot(ends, scores, marker=marker, markersize=4, label=name)
-    axes.set(xlabel="sentences seen", ylabel=f"BLEU of the last {ends[0]}", xlim=0, ylim=0)
-    axes.legend(frameon=False)
-    axes.spines[["top", "right"]].set_visible(False)
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "omoide"}):
-        axes.figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)
+    with drawing(path, 3.6) as axes:
+        for (name, scores), marker in zip(curves.items(), "^so", strict=True):
+            axes.plot(ends, scores, marker=marker, markersize=4, label=name)
+        axes.set(xlabel="sentences seen", ylabel=f"BLEU of the last {ends[0]}", xlim=0, ylim=0)
+        axes.legend(frameon=False)
 
 
 def main() -> None:

@@ -27,13 +27,16 @@ SYSTEMS = ("plain", "fuzzy", "knn-mt", "gated")
 WHOLE_KEYS = Gated(short_keys=False)
 
 
-def gain(bleu, system: Evaluation, baseline: Evaluation, references: list[str]) -> str:
+def resampled_bleu(bleu, system: Evaluation, references: list[str]) -> list[float]:
+    """The draws are the same for every system."""
     draws = np.random.default_rng(0).integers(len(references), size=(1000, len(references)))
-    scores = []
-    for each in system, baseline:
-        texts = [output.text for output in each.outputs]
-        counts = np.array(bleu._extract_corpus_statistics(texts, [references]))
-        scores.append([bleu._compute_score_from_stats(counts[d].sum(0)).score for d in draws])
+    texts = [output.text for output in system.outputs]
+    counts = np.array(bleu._extract_corpus_statistics(texts, [references]))
+    return [bleu._compute_score_from_stats(counts[each].sum(0)).score for each in draws]
+
+
+def gain(bleu, system: Evaluation, baseline: Evaluation, references: list[str]) -> str:
+    scores = [resampled_bleu(bleu, each, references) for each in (system, baseline)]
     low, high = np.percentile(np.subtract(*scores), [2.5, 97.5])
     return f"{system.bleu - baseline.bleu:+.2f} ({low:+.2f} to {high:+.2f}) on {baseline.system}"
 

@@ -33,9 +33,9 @@ def write_questions(path, questions=QUESTIONS):
     return path
 
 
-def masked_lm(folder):
+def masked_lm(folder, words=WORDS):
     """Without dropout, so that a loss can be computed twice."""
-    listed = ["[UNK]", "[PAD]", "[CLS]", "[SEP]", "[MASK]", *WORDS]
+    listed = ["[UNK]", "[PAD]", "[CLS]", "[SEP]", "[MASK]", *words]
     backend = tokenizers.BertWordPieceTokenizer({word: id for id, word in enumerate(listed)})
     tokenizer = hf.TokenizersBackend(
         tokenizer_object=tokenizers.Tokenizer.from_str(backend.to_str()),

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from omoide.core.results import (
         Answer,
         Completion,
+        Correction,
         Match,
         Perplexity,
         SearchHit,
@@ -22,12 +23,14 @@ if TYPE_CHECKING:
     )
     from omoide.memory.memory import Memory
     from omoide.methods.tokens.cache import Cache
+    from omoide.methods.tokens.eb_gec.method import EbGec
     from omoide.methods.tokens.efficient_knn_lm.method import EfficientKnnLM
     from omoide.methods.tokens.knn_lm import KnnLM
     from omoide.methods.tokens.knn_mt import KnnMT
     from omoide.tasks.ask import Answerer
     from omoide.tasks.attach import attach
     from omoide.tasks.complete import Completer
+    from omoide.tasks.correct import Corrector
     from omoide.tasks.fill import fill
     from omoide.tasks.fill_report import FillReport
     from omoide.tasks.inspect import Inspector
@@ -41,6 +44,9 @@ __all__ = [
     "Cache",
     "Completer",
     "Completion",
+    "Correction",
+    "Corrector",
+    "EbGec",
     "EfficientKnnLM",
     "Entry",
     "FillReport",
@@ -68,6 +74,9 @@ _HOMES = {
     "Cache": "methods.tokens.cache",
     "Completer": "tasks.complete",
     "Completion": "core.results",
+    "Correction": "core.results",
+    "Corrector": "tasks.correct",
+    "EbGec": "methods.tokens.eb_gec.method",
     "EfficientKnnLM": "methods.tokens.efficient_knn_lm.method",
     "Entry": "core.entries",
     "FillReport": "tasks.fill_report",

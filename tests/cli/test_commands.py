@@ -121,6 +121,11 @@ def test_methods(run):
     assert {method["name"]: (method["task"], method["needs_training"]) for method in listed} == {
         "gated": ("translate, complete", False),
         **dict.fromkeys(["knn-mt", "fuzzy", "prompt"], ("translate", False)),
+        **dict.fromkeys(["fast-knn-mt", "sk-mt", "pieces"], ("translate", False)),
+        **dict.fromkeys(["adaptive-knn-mt", "seg-nmt", "fuzzy-repair"], ("translate", True)),
+        **dict.fromkeys(["similar-translations", "embedded-example"], ("translate", True)),
+        "monolingual-memory": ("translate", True),
+        "eb-gec": ("correct", False),
         **dict.fromkeys(["cache", "knn-lm", "efficient-knn-lm"], ("complete", False)),
         "ngram": ("translate, complete", False),
         "ngram-res": ("translate, complete", True),
@@ -128,7 +133,7 @@ def test_methods(run):
         **dict.fromkeys(["drqa", "fid", "closed-book"], ("ask", False)),
         **dict.fromkeys(["orqa", "realm-qa"], ("ask", True)),
         **dict.fromkeys(["fine-tune", "ict", "hybrid-kd", "realm", "dpr"], ("train", True)),
-        **dict.fromkeys(["fid-kd", "emdr2", "atlas"], ("train", True)),
+        **dict.fromkeys(["fid-kd", "emdr2", "atlas", "knn-kd"], ("train", True)),
     }
     assert {"paper", "task", "needs_training"} < set(listed[0])
 

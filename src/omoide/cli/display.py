@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from omoide.core.entries import Entry
 from omoide.core.progress import Advance
 
 _LOG_SECONDS = 5.0  # between lines of progress, where there is no terminal to redraw
@@ -52,3 +53,8 @@ def progress(description: str, total: int | None) -> Iterator[Advance]:
             print(f"{description}: {done:,}" + (f" of {total:,}" if total else ""), file=sys.stderr)
 
     yield advance
+
+
+def short_origin(entry: Entry) -> str:
+    """Without its file's folders."""
+    return str(entry.origin).replace("\\", "/").rpartition("/")[2]

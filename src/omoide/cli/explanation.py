@@ -9,7 +9,7 @@ from itertools import groupby
 from rich.console import Console
 from rich.text import Text
 
-from omoide.cli.display import VISIBLE
+from omoide.cli.display import VISIBLE, short_origin
 from omoide.core.entries import Entry
 from omoide.core.results import Completion, Match, Translation
 
@@ -63,7 +63,7 @@ def explain_words(
         notes = [entry.memory] if stacked else []
         if match and (match.id, match.memory) == (entry.id, entry.memory):
             notes.append(f"{match.score:.0%} match")
-        notes.append(str(entry.origin).replace("\\", "/").rpartition("/")[2])
+        notes.append(short_origin(entry))
         show(f"  {label(entry)} {_shown(entry, stretch)}", colour(entry))
         show(f"  ({', '.join(notes)})", "dim", "\n")
     if written.strip() and not lent:

@@ -11,6 +11,7 @@ import omoide
 from omoide.cli import (
     ask,
     complete,
+    correct,
     evaluate,
     inspect,
     memory,
@@ -35,6 +36,7 @@ for command in (
     memory.add,
     translate.translate,
     evaluate.evaluate,
+    correct.correct,
     search.search,
     inspect.inspect,
     ask.ask,

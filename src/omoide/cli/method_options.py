@@ -4,7 +4,7 @@ from typing import Any
 
 from omoide.core.errors import InputError
 from omoide.methods.catalogue import DEFAULT_METHOD, DEFAULT_SEARCH, Task, with_options
-from omoide.methods.trained import own_method
+from omoide.methods.trained import own_method, own_options
 
 
 def chosen_method(
@@ -25,7 +25,7 @@ def chosen_method(
     if name is None and own_method(model) == DEFAULT_METHOD:
         example = "knn-mt" if task == "translate" else "knn-lm"
         raise InputError(f"These options belong to a method; add one, such as --method {example}.")
-    return with_options(name or own_method(model), task, [*given, *(settings or ())])
+    return own_options(name or own_method(model), task, model, [*given, *(settings or ())])
 
 
 def chosen_search(name: str | None, settings: list[str] | None = None) -> Any:

@@ -50,6 +50,9 @@ def serve(
     language_model: Annotated[
         str | None, typer.Option(metavar="MODEL", help="That of `complete`.")
     ] = None,
+    corrector: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="That of `correct`.")
+    ] = None,
     engine: options.EngineName = None,
     device: options.Device = None,
 ) -> None:
@@ -79,6 +82,7 @@ def serve(
         retriever,
         reader,
         language_model,
+        corrector,
         engine,
         device,
     )

@@ -125,6 +125,52 @@ class Answer:
         }
 
 
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A pair in which `source[start:end]` became `target[target_start:target_end]`."""
+
+    entry: Entry
+    start: int
+    end: int
+    target_start: int
+    target_end: int
+
+    def offsets(self) -> dict[str, int]:
+        return {name: getattr(self, name) for name in self.__slots__ if name != "entry"}
+
+    def to_json(self) -> dict[str, object]:
+        entry = self.entry
+        pair = {"id": entry.id, "source": entry.source, "target": entry.target}
+        return {**pair, **self.offsets(), "origin": str(entry.origin), "memory": entry.memory}
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """`source[start:end]` is `before`, and becomes `after`. Either may be empty."""
+
+    start: int
+    end: int
+    before: str
+    after: str
+    example: Example | None  # None where no pair of the memory has the same correction
+
+    def to_json(self) -> dict[str, object]:
+        own = {"start": self.start, "end": self.end, "before": self.before, "after": self.after}
+        return {**own, "example": self.example and self.example.to_json()}
+
+
+@dataclass(frozen=True, slots=True)
+class Correction:
+    source: str
+    text: str
+    edits: tuple[Edit, ...]
+    warnings: tuple[str, ...]
+
+    def to_json(self) -> dict[str, object]:
+        edits, warnings = [edit.to_json() for edit in self.edits], list(self.warnings)
+        return {"source": self.source, "text": self.text, "edits": edits, "warnings": warnings}
+
+
 def _described(entry: Entry) -> dict[str, object]:
     return {
         "id": entry.id,

@@ -30,6 +30,7 @@ class Query:
     is_forced: bool = False  # The output is a given text, which is only scored.
     augmented: Sequence[int] = ()  # what the model reads in place of `tokens`, if anything…
     examples: Sequence[Entry] = ()  # …and the entries that it shows, closest first
+    tags: Sequence[int] = ()  # one for each token of `augmented`, for a network that reads them
 
     @property
     def input(self) -> Sequence[int]:
@@ -117,6 +118,15 @@ class Engine(Protocol):
 
         An encoder-decoder can read them apart, and have each row attend to `fused` of them.
         """
+
+    def source_states(self, sources: Sequence[Sequence[int]]) -> Tensor:
+        """An encoder-decoder's last encoder layer [sources, length, dimensions]."""
+
+
+class Network(Protocol):
+    """What reads a batch: the plain model, or one with layers that a method has added."""
+
+    def decoder(self, queries: Sequence[Query]) -> Decoder: ...
 
 
 class Mixing(Rows, Protocol):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from omoide.core.seams import Constraint, Mixer, Prediction, Query, Scores
+from omoide.core.seams import Constraint, Mixer, Network, Prediction, Query, Scores
 from omoide.decoding.hypothesis import Choice, read_choices
 from omoide.models.model import Model
 from omoide.models.tensors import best_columns, padded
@@ -19,6 +19,7 @@ class Batch:
         mixer: Mixer | None = None,
         constraints: Sequence[Constraint] = (),
         traced: bool = False,
+        network: Network | None = None,
     ) -> None:
         self.model = model
         self.mixing = mixer.start(queries) if mixer else None
@@ -26,7 +27,7 @@ class Batch:
         self._constraints = constraints
         self._traced = traced
         self._openings = [query.opening for query in queries]
-        self._decoder = model.encode([query.input for query in queries])
+        self._decoder = (network or model).decoder(queries)
         self._device = model.engine.device
         self._output = torch.empty(len(queries), 0, dtype=torch.int64, device=self._device)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from omoide.core.seams import Constraint, Mixer, Query
+from omoide.core.seams import Constraint, Mixer, Network, Query
 from omoide.decoding.batch import Batch
 from omoide.decoding.beam import beam_search
 from omoide.decoding.constraints import CheckpointHabits, Demanded, OneLine, TextOnly
@@ -25,10 +25,14 @@ def output_limit(model: Model, source_tokens: int, settings: Settings) -> int:
 
 
 def decode(
-    model: Model, queries: Sequence[Query], mixer: Mixer | None, settings: Settings
+    model: Model,
+    queries: Sequence[Query],
+    mixer: Mixer | None,
+    settings: Settings,
+    network: Network | None = None,
 ) -> list[Hypothesis]:
     def decoded(places: list[int]) -> list[Hypothesis]:
-        return _decode_batch(model, [queries[place] for place in places], mixer, settings)
+        return _decode_batch(model, [queries[place] for place in places], mixer, settings, network)
 
     batches = _batches([model.overhead + len(query.input) for query in queries], settings.beam)
     # A trace is written a batch at a time.
@@ -39,7 +43,11 @@ def decode(
 
 
 def _decode_batch(
-    model: Model, queries: Sequence[Query], mixer: Mixer | None, settings: Settings
+    model: Model,
+    queries: Sequence[Query],
+    mixer: Mixer | None,
+    settings: Settings,
+    network: Network | None,
 ) -> list[Hypothesis]:
     limits = [output_limit(model, len(query.tokens), settings) for query in queries]
     constraints: list[Constraint] = [] if settings.raw else [TextOnly(model)]
@@ -50,7 +58,7 @@ def _decode_batch(
     if any(query.cost for query in queries):
         constraints.append(demanded := Demanded(model, queries))
         starting_scores = demanded.starting_scores()
-    batch = Batch(model, queries, mixer, constraints, traced=bool(settings.trace))
+    batch = Batch(model, queries, mixer, constraints, bool(settings.trace), network)
     if settings.beam > 1:
         hypotheses = beam_search(batch, limits, settings.beam, starting_scores)
     else:

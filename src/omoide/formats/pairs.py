@@ -14,6 +14,7 @@ from omoide.text.languages import normalise
 READERS = {
     ".csv": "omoide.formats.delimited",
     ".jsonl": "omoide.formats.jsonl",
+    ".m2": "omoide.formats.m2",
     ".mo": "omoide.formats.mo",
     ".mqxliff": "omoide.formats.xliff",
     ".mxliff": "omoide.formats.xliff",

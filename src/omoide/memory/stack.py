@@ -1,17 +1,45 @@
 """Several memories in order of priority, as `--memory` names them."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+import threading
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from omoide.core.entries import Entry, Kind, Sides
 from omoide.core.progress import Progress, silent
 from omoide.core.ranking import IDS_PER_MEMORY
+from omoide.formats.kinds import kind_of
 from omoide.memory.memory import Memory, StrPath
 from omoide.memory.properties import agree
 from omoide.text.languages import normalise
 
 Memories = Memory | StrPath | Sequence[Memory | StrPath] | None
+Value = TypeVar("Value")
+
+
+class Current(Generic[Value]):
+    """What is made from whole memories: when it is first needed, and again after any change."""
+
+    def __init__(self, memories: Sequence[Memory], make: Callable[[], Value]) -> None:
+        self._memories, self._make = memories, make
+        self._lock = threading.Lock()
+        self._made: tuple[object, Value] | None = None
+
+    def __call__(self) -> Value:
+        with self._lock:
+            revisions = [memory.revision() for memory in self._memories]
+            if self._made is None or self._made[0] != revisions:
+                self._made = None  # Free the old one first.
+                self._made = revisions, self._make()
+            return self._made[1]
+
+
+def kind_held(memory: Memory | StrPath) -> Kind | None:
+    if isinstance(memory, Memory):
+        return memory.kind
+    path = Path(memory).expanduser()
+    return kind_of(path) if path.is_file() else Memory.open(path).kind
 
 
 def listed(memory: Memories) -> list[Memory | StrPath]:

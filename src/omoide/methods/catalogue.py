@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args, get_type_hints
 from omoide.core.errors import InputError
 
 # `complete` stands for `perplexity` too.
-Task = Literal["translate", "complete", "search", "ask", "train"]
+Task = Literal["translate", "correct", "complete", "search", "ask", "train"]
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,66 @@ METHODS = {
             {"translate": "tokens.knn_mt:KnnMT"},
         ),
         Listing(
+            "adaptive-knn-mt",
+            "Zheng et al. (2021), Adaptive Nearest Neighbor Machine Translation",
+            "knn-mt, where a small network chooses the number of neighbours and their weight.",
+            dict.fromkeys(("translate", "train"), "tokens.adaptive_knn_mt:AdaptiveKnnMT"),
+        ),
+        Listing(
+            "fast-knn-mt",
+            "Meng et al. (2022), Fast Nearest Neighbor Machine Translation",
+            "knn-mt among the translations of the input's own tokens.",
+            {"translate": "tokens.fast_knn_mt:FastKnnMT"},
+        ),
+        Listing(
+            "sk-mt",
+            "Dai et al. (2023), Simple and Scalable Nearest Neighbor Machine Translation",
+            "knn-mt among the closest entries, trusted as far as the nearest token is near.",
+            {"translate": "tokens.sk_mt:SkMT"},
+        ),
+        Listing(
+            "knn-kd",
+            "Yang et al. (2022), Nearest Neighbor Knowledge Distillation",
+            "The model learns from each token's neighbours, and then needs no memory.",
+            {"train": "tokens.knn_kd:KnnKd"},
+        ),
+        Listing(
+            "pieces",
+            "Zhang et al. (2018), Guiding NMT with Retrieved Translation Pieces",
+            "A reward for the n-grams of close entries that translate words of the input.",
+            {"translate": "sentences.pieces:Pieces"},
+        ),
+        Listing(
+            "seg-nmt",
+            "Gu et al. (2018), Search Engine Guided Neural Machine Translation",
+            "Learned attention over a few close entries, fused with the model's states or scores.",
+            dict.fromkeys(("translate", "train"), "sentences.seg_nmt:SegNmt"),
+        ),
+        Listing(
+            "fuzzy-repair",
+            "Bulté and Tezcan (2019), Neural Fuzzy Repair",
+            "The model learns to read close entries' targets after its input.",
+            dict.fromkeys(("translate", "train"), "sentences.fuzzy_repair:FuzzyRepair"),
+        ),
+        Listing(
+            "similar-translations",
+            "Xu et al. (2020), Boosting Neural Machine Translation with Similar Translations",
+            "fuzzy-repair with one target, whose unrelated words are tagged or taken out.",
+            dict.fromkeys(("translate", "train"), "sentences.similar:SimilarTranslations"),
+        ),
+        Listing(
+            "embedded-example",
+            "He et al. (2021), Fast and Accurate NMT with Translation Memory",
+            "An added layer of the decoder reads the closest entry's target.",
+            dict.fromkeys(("translate", "train"), "sentences.embedded_example:EmbeddedExample"),
+        ),
+        Listing(
+            "monolingual-memory",
+            "Cai et al. (2021), NMT with Monolingual Translation Memory",
+            "The model learns to find and copy from texts in the target language alone.",
+            dict.fromkeys(("translate", "train"), "sentences.monolingual.method:MonolingualMemory"),
+        ),
+        Listing(
             "fuzzy",
             None,
             "The closest entry's target, as a CAT tool offers it. No model runs.",
@@ -57,6 +117,16 @@ METHODS = {
             None,
             "The closest pairs in a chat model's prompt, without the gate.",
             {"translate": "sentences.prompt:PromptAlone"},
+        ),
+        Listing(
+            "eb-gec",
+            "Kaneko et al. (2022), Example-Based Grammatical Error Correction",
+            "Grammar correction by knn-mt, with a pair that shows each edit.",
+            {
+                "correct": "tokens.eb_gec.method:EbGec",
+                "train": "tokens.eb_gec.training:EbGecTraining",
+            },
+            works_untrained=True,
         ),
         Listing(
             "cache",
@@ -227,13 +297,15 @@ def default_options(name: str, task: Task) -> Any:
     return options_class(name, task)()
 
 
-def with_options(name: str, task: Task, settings: Sequence[str]) -> Any:
-    """A method's options, from texts such as "k=8"."""
+def with_options(
+    name: str, task: Task, settings: Sequence[str], start: Mapping[str, object] | None = None
+) -> Any:
+    """A method's options, from texts such as "k=8", and for the rest from `start`."""
     options = options_class(name, task)
     hints = get_type_hints(options)
     kinds = {f.name: (get_args(hints[f.name]) or [hints[f.name]])[0] for f in fields(options)}
     kinds = {field: kind for field, kind in kinds.items() if kind in _KINDS}
-    values: dict[str, object] = {}
+    values = dict(start or {})
     for setting in settings:
         field, _, text = (part.strip() for part in setting.partition("="))
         if (field := field.replace("-", "_")) not in kinds:

@@ -2,16 +2,15 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from omoide.core.entries import Entry
-from omoide.core.seams import CHARACTERS
 from omoide.memory.holdout import ONE_IN, essence
 from omoide.models.model import Model
-from omoide.search.keys import tokenise_pair
+from omoide.search.keys import longest_entry, tokenise_pair
 from omoide.text.masking import mask_pair
 
-LONGEST_STRETCH = 512  # tokens of a passage that are read together, or of a side of a pair
+LONGEST_STRETCH = 512  # tokens of a passage that are read together
 HELD_OUT_TOKENS = 3000
 _RUNS = 8  # of neighbouring entries, among those held out
 
@@ -22,6 +21,7 @@ class Text:
 
     source: list[int]
     target: list[int]  # with the end token
+    entry: Entry | None = field(default=None, compare=False)  # if it is a pair
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,11 +47,11 @@ def texts_of(model: Model, entries: Iterable[Entry], raw: bool = False) -> list[
     """The entries as the model meets them in use."""
     if model.window:
         return [Text([], [*model.tokenizer.plain(each.text), model.card.end]) for each in entries]
-    texts, unknown = [], model.card.unknown or 0
+    texts = []
     for entry in entries:
         pair = entry.source, entry.target
         sides = tokenise_pair(model, *(pair if raw else mask_pair(*pair, model.tokenizer.writes)))
-        texts.append(Text(*([t if t < CHARACTERS else unknown for t in side] for side in sides)))
+        texts.append(Text(model.known(sides[0]), model.known(sides[1]), entry))
     return texts
 
 
@@ -77,8 +77,7 @@ def _stretches(model: Model, text: Text) -> Iterator[tuple[int, int]]:
         for first in range(0 if model.prompt.decoder_start else 1, targets, size):
             yield first, min(first + size, targets)
         return
-    fits = sources <= min(LONGEST_STRETCH, model.longest_source)
-    if fits and targets <= min(LONGEST_STRETCH, model.longest_output):
+    if max(sources, targets) <= longest_entry(model):
         yield 0, targets
 
 

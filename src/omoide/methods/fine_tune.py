@@ -6,7 +6,7 @@ loss = − mean over target tokens of log softmax(φ(h))[y]
 import hashlib
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -42,26 +42,32 @@ class NextToken:
     def __init__(self, materials: Materials) -> None:
         self.model = model = materials.model
         self._trainable = Trainable(model)
-        self.module = self._trainable.network
+        self.module: torch.nn.Module = self._trainable.network
         self.learning_rate = T5_LEARNING_RATE if "t5" in model.card.family else LEARNING_RATE
-        self._size = materials.batch_size or (PASSAGES_A_BATCH if model.window else PAIRS_A_BATCH)
+        self.batch_size = materials.batch_size or (
+            PASSAGES_A_BATCH if model.window else PAIRS_A_BATCH
+        )
 
         self.domains, dev = _divided(materials)
-        self._examples, self._dev = (
+        self._examples, self.dev = (
             [each for domain, texts in enumerate(its) for each in examples_of(model, texts, domain)]
             for its in (self.domains, dev)
         )
-        if not (self._examples and self._dev):
+        if not (self._examples and self.dev):
             raise InputError(
                 f"No {'development' if self._examples else 'training'} entry is short enough for "
                 f"{model.name}; give shorter ones."
             )
-        self.steps_a_pass = math.ceil(len(self._examples) / self._size)
+        self.steps_a_pass = math.ceil(len(self._examples) / self.batch_size)
         self.identity: dict[str, object] = {
             "method": "fine-tune",
             "model": model.fingerprint,
-            "entries": _digest([*self.domains, *dev]),
-            "batch_size": self._size,
+            "entries": digest(
+                f"{t.source}{t.target}{n}"
+                for n, its in enumerate([*self.domains, *dev])
+                for t in its
+            ),
+            "batch_size": self.batch_size,
         }
         self.gauges: dict[str, float] = {}
         self.paces: dict[str, float] = {}
@@ -72,13 +78,11 @@ class NextToken:
         return self._pass(seed, number)[place]
 
     def loss(self, batch: Batch, done: float) -> Tensor:
-        return cross_entropy(self.logits(batch), batch).mean()
+        return self.losses(batch).mean()
 
     def score(self, trained: bool) -> Score:
-        losses = [
-            cross_entropy(self.dev_logits(batch, trained), batch)
-            for batch in _batches(self._dev, self._size)
-        ]
+        judge = self.losses if trained else self.plain_losses
+        losses = [judge(batch) for batch in _batches(self.dev, self.batch_size)]
         return Score("perplexity", float(torch.cat(losses).mean().exp()))
 
     def save(self, folder: Path, done: float) -> None:
@@ -93,14 +97,19 @@ class NextToken:
             [each.target for each in batch],
         )
 
-    def dev_logits(self, batch: Batch, trained: bool) -> Tensor:
-        return self.logits(batch)
+    def plain_losses(self, batch: Batch) -> Tensor:
+        """[tokens], of the model alone"""
+        return cross_entropy(self.logits(batch), batch)
+
+    def losses(self, batch: Batch) -> Tensor:
+        """[tokens], of the model with its method"""
+        return self.plain_losses(batch)
 
     def _shuffled(self, seed: int, number: int) -> list[Batch]:
-        chance, pool = random.Random(f"{seed} {number}"), _POOL * self._size
+        chance, pool = random.Random(f"{seed} {number}"), _POOL * self.batch_size
         examples = chance.sample(self._examples, len(self._examples))
         pools = (examples[first : first + pool] for first in range(0, len(examples), pool))
-        batches = [batch for each in pools for batch in _batches(each, self._size)]
+        batches = [batch for each in pools for batch in _batches(each, self.batch_size)]
         return chance.sample(batches, len(batches))
 
 
@@ -133,9 +142,8 @@ def _batches(examples: Sequence[Example], size: int) -> list[Batch]:
     return [ordered[first : first + size] for first in range(0, len(ordered), size)]
 
 
-def _digest(groups: Sequence[Sequence[Text]]) -> str:
-    digest = hashlib.sha256(str([len(texts) for texts in groups]).encode())
-    for texts in groups:
-        for text in texts:
-            digest.update(f"{text.source}{text.target}".encode())
-    return digest.hexdigest()[:16]
+def digest(texts: Iterable[str]) -> str:
+    total = hashlib.sha256()
+    for text in texts:
+        total.update(text.encode())
+    return total.hexdigest()[:16]

@@ -1,15 +1,17 @@
 """What a method is given to work with."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, runtime_checkable
 
 from omoide.core.entries import Entry
 from omoide.core.progress import Progress, silent
-from omoide.core.seams import Mixer, Retriever
+from omoide.core.seams import Augmenter, Mixer, Network, Retriever
 from omoide.memory.memory import Memory
 from omoide.models.model import Model
 from omoide.search.key_rows import Keys
-from omoide.search.keys import KeyStore
+from omoide.search.keys import KeyStore, tokenise_pair
+from omoide.text.masking import mask_pair
+from omoide.text.words import canonical
 
 
 class Resources:
@@ -20,12 +22,20 @@ class Resources:
         retriever: Retriever,
         raw: bool = False,
         progress: Progress = silent,
+        passages: Sequence[Memory] = (),
     ) -> None:
         self.model = model
         self.memories = memories
         self.retriever = retriever
         self.raw = raw
         self.progress = progress
+        self.passages = passages  # in the target language, for a method that translates from such
+
+    def tokens_of(self, entry: Entry) -> tuple[list[int], list[int]]:
+        """Of a pair's source, and of its target as the model would write it."""
+        pair = entry.source, entry.target
+        writes = self.model.tokenizer.writes
+        return tokenise_pair(self.model, *(pair if self.raw else mask_pair(*pair, writes)))
 
     def stores(self, is_short: bool) -> list[KeyStore]:
         """One for each memory."""
@@ -44,9 +54,39 @@ class Resources:
                 keys |= zip(its_own, store.get(its_own), strict=True)
         return keys
 
+    def all_keys(self, is_short: bool) -> Iterator[dict[Entry, Keys]]:
+        """Of the whole stack, in chunks, but for sources that an earlier memory has."""
+        outranked: set[str] = set()
+        for memory, store in zip(self.memories, self.stores(is_short), strict=True):
+            sources: set[str] = set()
+            with self.progress("Loading keys", len(memory)) as advance:
+                for chunk in store.chunks():
+                    wanted = [entry for entry in chunk if canonical(entry.source) not in outranked]
+                    sources.update(canonical(entry.source) for entry in wanted)
+                    yield {e: its for e, its in zip(wanted, store.get(wanted), strict=True) if its}
+                    advance(len(chunk))
+            outranked |= sources
+
 
 @runtime_checkable
 class TokenMethod(Protocol):
     """The options of a method that works through a mixer."""
 
     def mixer(self, resources: Resources) -> Mixer: ...
+
+
+@runtime_checkable
+class InputMethod(Protocol):
+    """The options of a method that shows entries to the model."""
+
+    def augmenter(self, resources: Resources) -> Augmenter: ...
+
+
+@runtime_checkable
+class NetworkMethod(Protocol):
+    """The options of a method that may add layers to the model, or read its inner states."""
+
+    def network(self, resources: Resources) -> Network | None: ...
+
+
+TranslationMethod = TokenMethod | InputMethod | NetworkMethod

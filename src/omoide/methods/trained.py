@@ -3,15 +3,15 @@
 import json
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from omoide.core.errors import ModelError
-from omoide.methods.catalogue import DEFAULT_ASK, DEFAULT_METHOD
+from omoide.core.errors import InputError, ModelError
+from omoide.methods.catalogue import DEFAULT_ASK, DEFAULT_METHOD, Task, with_options
+from omoide.models.card import METHOD_FILE
 
-FILE = "omoide.json"
 READER = "reader"  # the subfolder of a reader that was trained with the folder's retriever
 
 Name = str | os.PathLike[str] | None
@@ -23,13 +23,15 @@ class Trained:
     options: Mapping[str, Any] = field(default_factory=dict)  # for using it
     needs_method: bool = False  # or else it is an ordinary model
     ask: str | None = None  # the method that answers with it
+    works_alone: bool = False  # even though it has a method of its own
+    needs_torch: bool = False  # with that method
 
     def save(self, folder: Path) -> None:
-        (folder / FILE).write_text(json.dumps(asdict(self), indent=2) + "\n")
+        (folder / METHOD_FILE).write_text(json.dumps(asdict(self), indent=2) + "\n")
 
     @classmethod
     def of(cls, model: Name) -> "Trained | None":
-        if model is None or not (path := Path(model).expanduser() / FILE).is_file():
+        if model is None or not (path := Path(model).expanduser() / METHOD_FILE).is_file():
             return None
         try:
             return cls(**json.loads(path.read_text()))
@@ -41,6 +43,31 @@ def own_method(model: Name) -> str:
     """The method that a model was trained to be used with, or else the default."""
     trained = Trained.of(model)
     return trained.method if trained and trained.needs_method else DEFAULT_METHOD
+
+
+def own_options(name: str, task: Task, model: Name, settings: Sequence[str] = ()) -> Any:
+    """A method's options: as `settings` have them, or else as the model was trained."""
+    trained = Trained.of(model)
+    saved = trained.options if trained and trained.method == name else {}
+    try:
+        return with_options(name, task, settings, saved)
+    except TypeError as error:
+        raise ModelError(f"The options saved in {model} are damaged; train it again.") from error
+
+
+def require_trained(model: str, method: str, **fixed: object) -> None:
+    """That the model is from this method, with these of its options."""
+    trained = Trained.of(model)
+    if trained is None or trained.method != method:
+        raise InputError(
+            f"{model} was not trained with {method}; run `omoide train {method}`, "
+            "and pass its folder as --model."
+        )
+    for name, value in fixed.items():
+        if (own := trained.options.get(name)) != value:
+            raise InputError(
+                f"{model} was trained with {name}={own}; leave that option out, or train again."
+            )
 
 
 def own_ask_method(model: Name) -> str:
@@ -75,7 +102,7 @@ def _has_retriever(folder: Name) -> bool:
 
 def warn_if_misused(model: Name, method: object, has_memory: bool) -> None:
     trained = Trained.of(model)
-    if trained is None or not trained.needs_method:
+    if trained is None or not trained.needs_method or trained.works_alone:
         return
     if not has_memory or (isinstance(method, str) and method not in (trained.method, "fuzzy")):
         logging.getLogger(__name__).warning(

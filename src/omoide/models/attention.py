@@ -1,12 +1,14 @@
 """Where a decoder looks in its source."""
 
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
+
+from omoide.models.hooks import after
 
 # The last part of a cross-attention's name, and the names of its query, key and number of heads.
 _CROSSINGS = {
@@ -46,16 +48,14 @@ class CrossAttention:
     def watching(self) -> Iterator[dict[Any, Tensor]]:
         """The queries and keys that this thread computes, by their modules."""
         seen: dict[Any, Tensor] = {}
-        thread = threading.get_ident()
 
-        def note(module: Any, _arguments: object, result: Tensor) -> None:
-            if threading.get_ident() == thread:
-                seen[module] = result
+        def note(module: Any, _given: Tensor, result: Tensor) -> None:
+            seen[module] = result
 
         with ExitStack() as hooks:
             for layer in self._layers:
                 for module in layer[:2]:
-                    hooks.enter_context(module.register_forward_hook(note))
+                    hooks.enter_context(after(module, partial(note, module)))
             yield seen
 
     def of(self, seen: dict[Any, Tensor], mask: Tensor) -> Tensor | None:

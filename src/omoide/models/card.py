@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 LANGUAGE = -1  # stands for a language's token in a template
+# In a trained folder, how it is to be used. It is no part of a checkpoint's digest, so that a model
+# which training left as it was keeps its graphs and keys.
+METHOD_FILE = "omoide.json"
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +12,10 @@ import filelock
 
 from omoide.core.cache import cache_folder, replacing, stamp
 from omoide.core.errors import ModelError
+from omoide.models.card import METHOD_FILE
 
 # Raise this when cards or graphs change, so that older ones, and their keys, go unused.
-PREPARATION_VERSION = 3
+PREPARATION_VERSION = 4
 
 _SMALL_FILES = ["*.jinja", "*.json", "*.model", "*.spm", "*.txt"]
 _SMALL_FILES += [
@@ -36,6 +38,10 @@ class Checkpoint:
     @property
     def config(self) -> dict[str, Any]:
         return dict(json.loads((self.files / "config.json").read_text(encoding="utf-8")))
+
+    def copy(self, folder: Path) -> None:
+        for path in _files(self.files):
+            shutil.copyfile(path, folder / path.name)
 
 
 def find_checkpoint(name: str) -> Checkpoint:
@@ -88,7 +94,8 @@ def _weights(folder: Path) -> list[Path]:
 
 
 def _files(folder: Path) -> list[Path]:
-    return _matching(folder, _SMALL_FILES) + _weights(folder)
+    small = [path for path in _matching(folder, _SMALL_FILES) if path.name != METHOD_FILE]
+    return small + _weights(folder)
 
 
 def _stamps(folder: Path) -> list[str]:

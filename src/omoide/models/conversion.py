@@ -1,7 +1,7 @@
 """A blueprint as ONNX graphs.
 
 encoder: tokens [inputs, length], padding [inputs, 1, 1, length]
-         → source_keys.i, source_values.i for each decoder layer
+         → source_states, and source_keys.i, source_values.i for each decoder layer
 decoder: tokens [rows, n], starts [rows], padding, the encoder's outputs, keys.i, values.i
          → log_probs, states, attention, next_keys.i, next_values.i
 causal:  tokens [rows, n], starts [rows], blanks [rows, 1], first_scored [1], keys.i, values.i
@@ -59,7 +59,7 @@ def encoded(g: Graph, stack: Stack, tokens: str, bias: str, types: str = "") -> 
 def _encoder(blueprint: Blueprint, stack: Stack, g: Graph) -> Graph:
     tokens = g.input("tokens", np.int64, ["inputs", "length"])
     bias = g.input("padding", np.float32, ["inputs", 1, 1, "length"])
-    x = encoded(g, stack, tokens, bias)
+    x = g.output("source_states", "Identity", encoded(g, stack, tokens, bias))
 
     for number, layer in enumerate(blueprint.decoder.layers):
         assert layer.cross_attention is not None

@@ -9,9 +9,10 @@ from omoide.text.languages import base, recognise
 ENGINES = ("onnx", "torch")
 DEFAULT_LANGUAGE_MODEL = "distilbert/distilgpt2"
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 DEFAULT_SPAN_READER = "deepset/roberta-base-squad2"
-DEFAULT_WRITER = "google/flan-t5-base"  # of answers
+DEFAULT_WRITER = "google/flan-t5-base"  # of answers and corrections
 DEFAULT_TRAINED_WRITER = "google/flan-t5-small"  # A CPU trains no larger one in time.
 DEFAULT_MASKED_LM = "distilbert/distilbert-base-uncased"
 DEFAULT_TAGGER = "dslim/bert-base-NER"
@@ -64,3 +65,13 @@ def default_model(languages: Languages) -> str:
             f"There is no default model for {languages}; pass --model with one that translates it."
         )
     return name
+
+
+def corrected_language(sides: Sides) -> str:
+    source, target = sides
+    if source and target and base(source) != base(target):
+        raise LanguageError(
+            f"The memory translates {source}→{target}; give one whose pairs are a faulty sentence "
+            "and its correction, added with the same code for --from and --to."
+        )
+    return target or source or "en"

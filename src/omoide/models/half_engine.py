@@ -20,8 +20,11 @@ class HalfEngine:
 
     def __init__(self, blueprint: Blueprint, device: torch.device, half: bool = True) -> None:
         self.device, self.precision = device, "float16" if half else "float32"
-        network = HalfNetwork(blueprint, Weights(device, half))
+        self._network = network = HalfNetwork(blueprint, Weights(device, half))
         self._encode, self.decode = Replayed(network.encode), Replayed(network.decode)
+
+    def source_states(self, sources: Sequence[Sequence[int]]) -> Tensor:
+        return self._network.source_states(padded(sources, -1, self.device))
 
     def encode(self, sources: Sequence[Sequence[int]], fused: int = 1) -> "HalfDecoder":
         tokens = padded(sources, -1)

@@ -126,9 +126,13 @@ class HalfNetwork:
 
     def encode(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """From tokens [inputs, length], padded with -1: the decoder's `source` and `padding`."""
+        source = self._source(self.source_states(tokens))
+        source = self._decoder.by_head(source, 2 * len(self._decoder.layers))
+        return source.contiguous(), self._encoder.bias((tokens < 0)[:, None, None, :])
+
+    def source_states(self, tokens: Tensor) -> Tensor:
         stack, places = self._encoder, torch.arange(tokens.shape[1], device=tokens.device)
-        is_padding = (tokens < 0)[:, None, None, :]
-        bias = stack.bias(is_padding, places - places[:, None])
+        bias = stack.bias((tokens < 0)[:, None, None, :], places - places[:, None])
 
         def attend(layer: _Layer, x: Tensor) -> Tensor:
             query, keys, values = stack.by_head(layer.project(x), 3).unbind(1)
@@ -138,9 +142,7 @@ class HalfNetwork:
         for layer in stack.layers:
             x = stack.residual(layer.own_norm, x, partial(attend, layer))
             x = stack.residual(layer.last_norm, x, layer.feed_forward)
-        parts = 2 * len(self._decoder.layers)
-        source = self._decoder.by_head(self._source(stack.final_norm(x)), parts)
-        return source.contiguous(), stack.bias(is_padding)
+        return stack.final_norm(x)
 
     def decode(
         self,

@@ -2,10 +2,12 @@
 
 import hashlib
 import logging
+import threading
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
+from weakref import WeakValueDictionary
 
 import torch
 
@@ -22,7 +24,7 @@ from omoide.models.defaults import (
     default_model,
 )
 from omoide.models.model import Model
-from omoide.models.prompts import Prompt, make_conversation, make_prompt
+from omoide.models.prompts import Prompt, instructed, make_conversation, make_prompt
 from omoide.models.splitters import Splitter, splitter_of
 from omoide.models.tokenizer import Tokenizer
 from omoide.models.windows import Window
@@ -37,13 +39,15 @@ def load_model(
     engine: str | None = None,
     device: str | None = None,
     key: str | None = None,
+    shared: bool = False,
 ) -> Model:
-    """A model for translating."""
+    """A model for translating. Those that are `shared` hold one checkpoint's weights once,
+    whatever their languages, and so must not be trained."""
     check_engine(engine, device, key)
     if name is None:
         sides = complete_languages(sides)
         name = default_model(sides)
-    return translation_model(Saved(name, engine, device, key), sides)
+    return translation_model((Shared if shared else Saved)(name, engine, device, key), sides)
 
 
 def load_language_model(
@@ -56,6 +60,19 @@ def load_language_model(
 
 def load_writer(name: str, engine: str | None = None, device: str | None = None) -> Model:
     """An encoder-decoder that is given its instruction as a part of the text."""
+    return _instructed(name, "", None, engine, device)
+
+
+def load_corrector(
+    name: str, language: str, instruction: str, engine: str | None, device: str | None
+) -> Model:
+    """An encoder-decoder that reads this instruction before each text."""
+    return _instructed(name, instruction, language, engine, device)
+
+
+def _instructed(
+    name: str, instruction: str, language: str | None, engine: str | None, device: str | None
+) -> Model:
     check_engine(engine, device)
     parts = Saved(name, engine, device, None)
     if (card := parts.card).causal or card.language_tokens:
@@ -63,8 +80,9 @@ def load_writer(name: str, engine: str | None = None, device: str | None = None)
             f"{name} is no encoder-decoder that takes instructions; "
             f"choose one such as {DEFAULT_WRITER}."
         )
-    prompt = Prompt(card.source_prefix, card.source_suffix, card.decoder_start)
-    return _assembled(parts, Tokenizer(parts.splitter(), card, ""), prompt, (None, None))
+    tokenizer = Tokenizer(parts.splitter(), card, base(language) if language else "")
+    prompt = instructed(card, tokenizer, instruction)
+    return _assembled(parts, tokenizer, prompt, (language, language))
 
 
 def translation_model(parts: "Parts", sides: Sides) -> Model:
@@ -174,3 +192,15 @@ class Saved:
 
         logger.info("Converting %s to int8; this happens once.", self.name)
         conversion.convert(families.read_blueprint(self._network), folder)
+
+
+class Shared(Saved):
+    _in_use: ClassVar[WeakValueDictionary[object, Engine]] = WeakValueDictionary()
+    _lock = threading.Lock()
+
+    def engine(self) -> Engine:
+        how = self._wants_onnx, self._wants_half, self._device, self.key
+        with self._lock:
+            if (engine := self._in_use.get((self.digest, how))) is None:
+                engine = self._in_use[self.digest, how] = super().engine()
+            return engine

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from omoide.core.entries import Sides
-from omoide.core.seams import CHARACTERS, Decoder, Engine, Prediction
+from omoide.core.errors import ModelError
+from omoide.core.seams import CHARACTERS, Decoder, Engine, Prediction, Query
 from omoide.models.card import Card
 from omoide.models.lanes import Item, Result, in_lane, in_lanes
 from omoide.models.prompts import Prompt, Turns
@@ -58,6 +59,9 @@ class Model:
         """A text as a causal model reads it: after a start token only if its tokenizer adds one."""
         return [*self.prompt.decoder_start, *self.tokenizer.plain(text)] or [self.card.end]
 
+    def decoder(self, queries: Sequence[Query]) -> Decoder:
+        return self.encode([query.input for query in queries])
+
     def encode(self, sources: Sequence[Sequence[int]]) -> Decoder:
         if self.window:
             return SlidingDecoder(self.engine, len(sources), self.window, self.prompt.decoder_start)
@@ -65,8 +69,11 @@ class Model:
 
     def framed(self, source: Sequence[int]) -> list[int]:
         """A source as the engine reads it."""
-        known = (token if token < CHARACTERS else self.card.unknown or 0 for token in source)
-        return [*self.prompt.source_prefix, *known, *self.prompt.source_suffix]
+        return [*self.prompt.source_prefix, *self.known(source), *self.prompt.source_suffix]
+
+    def known(self, tokens: Sequence[int]) -> list[int]:
+        """As `readable`, for a list."""
+        return [token if token < CHARACTERS else self.card.unknown or 0 for token in tokens]
 
     def readable(self, tokens: Tensor) -> Tensor:
         """Tokens as the model can read them: the unknown one for any beyond its vocabulary."""
@@ -121,6 +128,13 @@ class Model:
             return [run(batch) for batch in batches]
         with self.running():
             return in_lanes(run, batches)
+
+    def require_encoder(self, method: str) -> None:
+        if self.card.causal:
+            raise ModelError(
+                f"{method} needs an encoder-decoder, and {self.name} is a causal model; "
+                "choose another method, or a model such as google-t5/t5-small."
+            )
 
     @contextmanager
     def running(self) -> Iterator[None]:

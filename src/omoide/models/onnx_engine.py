@@ -36,11 +36,18 @@ class OnnxSeq2Seq(OnnxEngine):
         self._encoder = Sessions(folder / "encoder.onnx", threads)
         self._source_names = [name for name in self.shapes if name.startswith("source_")]
 
-    def encode(self, sources: Sequence[Sequence[int]], fused: int = 1) -> "OnnxDecoder":
+    def source_states(self, sources: Sequence[Sequence[int]]) -> Tensor:
+        return self._read(sources, ["source_states"])[0]
+
+    def _read(self, sources: Sequence[Sequence[int]], names: list[str]) -> list[Tensor]:
+        """The encoder's outputs of these names, and then its padding."""
         tokens = padded(sources, -1)
         padding = torch.where(tokens < 0, -1e30, 0.0)[:, None, None, :]
         feed = {"tokens": tokens.clamp(min=0).numpy(), "padding": padding.numpy()}
-        encoded = map(torch.from_numpy, self._encoder.current().run(self._source_names, feed))
+        return [*map(torch.from_numpy, self._encoder.current().run(names, feed)), padding]
+
+    def encode(self, sources: Sequence[Sequence[int]], fused: int = 1) -> "OnnxDecoder":
+        *encoded, padding = self._read(sources, self._source_names)
         by_input = dict(zip(self._source_names, encoded, strict=True), padding=padding)
         for name, each in by_input.items() if fused > 1 else ():
             by_input[name] = end_to_end(each, fused, 2 if "values" in name else 3)
@@ -50,6 +57,9 @@ class OnnxSeq2Seq(OnnxEngine):
 class OnnxCausal(OnnxEngine):
     def __init__(self, folder: Path, threads: int) -> None:
         super().__init__(folder / "causal.onnx", threads)
+
+    def source_states(self, sources: Sequence[Sequence[int]]) -> Tensor:
+        raise TypeError("A causal model has no encoder.")
 
     def encode(self, sources: Sequence[Sequence[int]], fused: int = 1) -> "OnnxDecoder":
         tokens = padded(sources, -1, on_left=True)

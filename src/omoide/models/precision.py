@@ -1,6 +1,6 @@
 """Mixed precision for training: products in bfloat16; weights, scores and losses in float32."""
 
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -15,10 +15,15 @@ def has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
-def first_output(network: Any, **inputs: Any) -> Tensor:
-    """States or logits, in the type of the weights. In eval mode they are exact."""
+def mixed_precision(network: Any) -> AbstractContextManager[object]:
+    """In eval mode it changes nothing."""
     device = network.device
     is_mixed = network.training and has_bfloat16(device)
-    with torch.autocast(device.type, torch.bfloat16) if is_mixed else nullcontext():
+    return torch.autocast(device.type, torch.bfloat16) if is_mixed else nullcontext()
+
+
+def first_output(network: Any, **inputs: Any) -> Tensor:
+    """States or logits, in the type of the weights."""
+    with mixed_precision(network):
         output: Tensor = network(**inputs)[0].to(network.dtype)
     return output

@@ -50,6 +50,11 @@ def make_conversation(
     )
 
 
+def instructed(card: Card, tokenizer: Tokenizer, instruction: str) -> Prompt:
+    tokens = _instruction(tokenizer, f"{instruction.strip()} ") if instruction.strip() else []
+    return Prompt(card.source_prefix + tokens, card.source_suffix, card.decoder_start)
+
+
 def _plain_chat(name: str, card: Card, tokenizer: Tokenizer, target: str) -> Chat:
     """A base model continues a list, with each text on the line below its language's name."""
     newline = tokenizer.plain("a\n")[-1]

@@ -54,3 +54,13 @@ def large_empty(*shape: int, device: torch.device | None = None) -> Tensor:
     if device is None or device.type == "cpu":
         return torch.from_numpy(np.empty(shape, np.float32))
     return torch.empty(shape, device=device)
+
+
+def unit_rms(states: Tensor) -> Tensor:
+    """Each state at a root mean square of 1. Families differ in scale a thousandfold."""
+    return torch.nn.functional.rms_norm(states.float(), states.shape[-1:], eps=1e-12)
+
+
+def rms(states: Tensor) -> Tensor:
+    """[..., 1], as a constant"""
+    return states.detach().float().square().mean(-1, keepdim=True).sqrt()

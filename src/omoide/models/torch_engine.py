@@ -49,15 +49,24 @@ class TorchEngine:
 
     @torch.no_grad()
     def encode(self, sources: Sequence[Sequence[int]], fused: int = 1) -> "TorchDecoder":
-        is_causal = not self.model.config.is_encoder_decoder
-        tokens = padded(sources, -1, self.device, on_left=is_causal)
-        mask = (tokens >= 0).long()
-        if is_causal:
-            return CausalDecoder(self, tokens.clamp(min=0), mask)
-        tokens = tokens.where(mask.bool(), self.model.config.pad_token_id or 0)
-        encoded = self.model.get_encoder()(input_ids=tokens, attention_mask=mask)
+        if not self.model.config.is_encoder_decoder:
+            tokens = padded(sources, -1, self.device, on_left=True)
+            return CausalDecoder(self, tokens.clamp(min=0), (tokens >= 0).long())
+        encoded, mask = self.encoded(sources)
         encoded = type(encoded)(last_hidden_state=end_to_end(encoded[0], fused, 1))
         return Seq2SeqDecoder(self, encoded, end_to_end(mask, fused, 1))
+
+    @torch.no_grad()
+    def source_states(self, sources: Sequence[Sequence[int]]) -> Tensor:
+        states: Tensor = self.encoded(sources)[0][0].float()
+        return states
+
+    def encoded(self, sources: Sequence[Sequence[int]]) -> tuple[Any, Tensor]:
+        """The encoder's output, and the mask of its padding."""
+        tokens = padded(sources, -1, self.device)
+        mask = (tokens >= 0).long()
+        tokens = tokens.where(mask.bool(), self.model.config.pad_token_id or 0)
+        return self.model.get_encoder()(input_ids=tokens, attention_mask=mask), mask
 
 
 class TorchDecoder:

@@ -95,11 +95,15 @@ def tokenise_pair(model: Model, source: str, target: str) -> tuple[list[int], li
     return model.tokenizer.source(source)[0], tokens
 
 
+def longest_entry(model: Model) -> int:
+    return min(LONGEST_ENTRY, model.longest_source, model.longest_output)
+
+
 def forcing_batches(
     model: Model, pairs: Sequence[tuple[list[int], list[int]]]
 ) -> Iterator[list[int]]:
     """The places of the pairs that are short enough, in batches of similar lengths."""
-    longest = min(LONGEST_ENTRY, model.longest_source, model.longest_output)
+    longest = longest_entry(model)
     fitting = [place for place, pair in enumerate(pairs) if max(map(len, pair)) <= longest]
     budget = min(BATCH_SCORES // model.card.vocabulary, BATCH_TOKENS)
     budget *= 16 if model.engine.device.type == "cuda" else 1

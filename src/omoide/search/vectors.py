@@ -20,18 +20,19 @@ _QUERIES = 64  # scored at once
 
 States = NDArray[np.float16]
 Checksum = Callable[[int], int]  # of that many first rows
+Texts = Callable[[Memory], Iterable[tuple[int, str]]]  # each with an id, from 1
 
 
 class Vectors(LoggedTexts):
     description = "Encoding passages"
 
-    def __init__(self, memory: Memory, encoder: SentenceEncoder) -> None:
+    def __init__(self, memory: Memory, encoder: SentenceEncoder, texts: Texts = documents) -> None:
         label = {"model": encoder.name, "precision": encoder.precision}
         super().__init__(KeyLog(memory.derived, encoder.fingerprint), label)
-        self._memory, self._encoder = memory, encoder
+        self._memory, self._encoder, self._texts = memory, encoder, texts
 
     def texts(self) -> Iterable[tuple[int, str]]:
-        return documents(self._memory)
+        return self._texts(self._memory)
 
     def make(self, texts: dict[int, str]) -> list[Logged]:
         vectors = self._encoder.passages(list(texts.values())).clip(-65504, 65504)

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp
 import omoide
 from omoide.core.errors import InputError
 from omoide.server import libretranslate, modernmt, modernmt_memories, tmserver
-from omoide.server.api import documents, entries, files, translation
+from omoide.server.api import correction, documents, entries, files, translation
 from omoide.server.gatehouse import Gatehouse
 from omoide.server.keys import Keys
 from omoide.server.refusals import HANDLED, refuse
@@ -34,7 +34,7 @@ def make_app(service: Service, keys: Keys, is_local: bool, public_url: str | Non
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service, app.state.keys = service, keys
-    for module in (*_OTHERS, translation, entries, files, documents):
+    for module in (*_OTHERS, translation, entries, files, documents, correction):
         app.include_router(module.router)
     for base in tmserver.BASES:
         app.include_router(tmserver.router, prefix=base)

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from omoide.core.entries import Kind, Sides
 from omoide.core.errors import InputError
@@ -13,7 +13,7 @@ from omoide.core.seams import Mixing, Query
 from omoide.decoding.follower import Follower
 from omoide.memory.stack import Memories, open_stack, shared_languages
 from omoide.methods.catalogue import DEFAULT_METHOD, METHODS, Task, default_options
-from omoide.methods.resources import Resources, TokenMethod
+from omoide.methods.resources import NetworkMethod, Resources, TokenMethod
 from omoide.models.generation import intercepted
 from omoide.models.live import borrowed, is_causal
 from omoide.models.loading import language_model, translation_model
@@ -64,10 +64,11 @@ def _options(method: str | TokenMethod, task: Task) -> TokenMethod:
     options = default_options(method, task) if isinstance(method, str) else method
     path = f"{type(options).__module__}:{type(options).__name__}".removeprefix("omoide.methods.")
     tasks = {each for m in METHODS.values() for each, its in m.options.items() if its == path}
-    if not isinstance(options, TokenMethod) or (tasks and task not in tasks):
+    only_mixes = isinstance(options, TokenMethod) and not isinstance(options, NetworkMethod)
+    if not only_mixes or (tasks and task not in tasks):
         model = "a causal model" if task == "complete" else "an encoder-decoder"
         raise InputError(
             f"The method {method!r} does not mix a memory into the scores of {model}; "
             f"choose one such as {DEFAULT_METHOD}."
         )
-    return options
+    return cast(TokenMethod, options)

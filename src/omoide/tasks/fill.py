@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +17,11 @@ from omoide.formats.catalogs.opening import is_same_file, open_catalog, stated_l
 from omoide.formats.files import atomic_output
 from omoide.formats.inputs import catalog_format
 from omoide.memory.memory import StrPath
-from omoide.memory.stack import Memories, open_stack
+from omoide.memory.stack import Memories
 from omoide.tasks.fill_languages import settle
 from omoide.tasks.fill_report import Action, FilledUnit, FillReport
 from omoide.tasks.own_memory import credited, temporary_memory
-from omoide.tasks.translate import Translator
+from omoide.tasks.translate import Translator, open_memories
 from omoide.text.languages import base
 from omoide.text.validity import mismatches
 
@@ -51,7 +51,8 @@ def fill(
             f"{path} is filled as a whole; pass -o with a file to write, or --dry-run."
         )
     languages = settle(languages or (None, None), stated_languages(catalog, path, destination))
-    memories = open_stack(memory, "pairs", languages, progress)
+    model = translator_options.get("model")
+    memories = [*chain(*open_memories(memory, model, languages, progress))]
     if any(is_same_file(each.path, destination) for each in memories):
         raise InputError(f"{destination} is the memory in use; drop it from --memory.")
     pairs = [pair for pair in catalog.pairs() if pair.source.strip() and pair.target.strip()]

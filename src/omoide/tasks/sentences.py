@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from omoide.core.errors import InputError
-from omoide.core.seams import Augmenter, Mixer, Query
+from omoide.core.seams import Augmenter, Mixer, Network, Query
 from omoide.decoding.decode import decode, output_limit
 from omoide.decoding.hypothesis import Hypothesis
 from omoide.decoding.settings import Settings
@@ -35,6 +35,7 @@ class SentenceTranslator:
     settings: Settings
     glossary: Glossary | None = None
     augmenter: Augmenter | None = None
+    network: Network | None = None
     count: int = 1  # of the translations wanted for a sentence; all but the best are its rivals
 
     def listing(self, count: int) -> "SentenceTranslator":
@@ -102,7 +103,7 @@ class SentenceTranslator:
         keep_better([*parts], self._by_parts([*parts.values()]))
         retry(careful, Guard.STAND_INS)
         if self._remembers:  # It may be the memory that led astray.
-            retry(replace(careful, mixer=None, augmenter=None), Guard.STAND_INS)
+            retry(replace(careful, mixer=None, augmenter=None, network=None), Guard.STAND_INS)
         return results
 
     def _checked(self, lost: Mapping[str, Sequence[str]], guard: Guard) -> list[Checked]:
@@ -139,7 +140,7 @@ class SentenceTranslator:
         if self.augmenter:
             room = self.model.source_room
             queries = [self.augmenter.augment(each, room(self._limit(each))) for each in queries]
-        hypotheses = decode(self.model, queries, self.mixer, self.settings)
+        hypotheses = decode(self.model, queries, self.mixer, self.settings, self.network)
         results = {}
         for query, (_, unknown), found in zip(queries, sources, hypotheses, strict=True):
             best, *rivals = (
@@ -156,11 +157,14 @@ class SentenceTranslator:
         return output_limit(self.model, len(query.tokens), self.settings)
 
     def _read(self, query: Query, masked: Masked, unknown: list[str], found: Hypothesis) -> Attempt:
-        lent = " ".join(entry.target for entry in dict.fromkeys(found.entries) if entry)
+        lenders = filter(None, dict.fromkeys([*found.entries, *query.examples]))
+        lent = " ".join(entry.target or entry.text for entry in lenders)
         pieces, guessed = self.model.tokenizer.spell(found.tokens, unknown, lent)
         output = Traced.join(map(Traced.of, pieces, found.entries))
         if self.model.turns and not self.settings.raw:  # The break's token may hold more.
             output = output.sub(r"(?s)[\r\n].*", "")
+        if self.mixer is None:  # Then nothing tells which tokens the examples gave.
+            output = output.credited(query.examples)
         lengths, ran_out = (len(query.tokens), len(pieces)), len(pieces) >= self._limit(query)
         return Attempt(masked, unknown, output, guessed, *lengths, ran_out, query.examples)
 

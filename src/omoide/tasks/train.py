@@ -2,17 +2,18 @@
 
 import os
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from omoide.core.entries import Kind, Sides
+from omoide.core.entries import Sides
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
-from omoide.formats.kinds import kind_of
 from omoide.formats.questions import read_questions
 from omoide.memory.memory import Memory, StrPath
-from omoide.memory.stack import Memories, listed, open_stack, shared_languages
+from omoide.memory.stack import Memories, kind_held, listed, open_stack, shared_languages
 from omoide.methods.catalogue import default_options
-from omoide.methods.materials import Materials, Trainer
+from omoide.methods.materials import CorrectionTrainer, Materials, Trainer
 from omoide.methods.retrievers.materials import SearchMaterials, SearchTrainer
 from omoide.models.loading import load_language_model, load_model
 from omoide.training.folder import RunFolder
@@ -39,7 +40,7 @@ def train(
     progress: Progress = silent,
 ) -> Report:
     """Train into a folder that is then a model. The same call again resumes an unfinished run."""
-    trainer = default_options(method, "train") if isinstance(method, str) else method
+    trainer: Any = default_options(method, "train") if isinstance(method, str) else method
     if minutes is not None and steps is not None:
         raise InputError("There is both a time and a number of steps; pass one of the two.")
     if batch_size is not None and batch_size < 1:
@@ -62,29 +63,37 @@ def train(
                 stack, asked[0], asked[1], start, name, device, batch_size, progress, cleanup
             )
             return run(trainer.objective(supplies), schedule, folder, progress)
+    if retriever and hasattr(trainer, "retriever"):
+        start = os.fspath(retriever)  # It is saved, and must be found from any other folder.
+        start = str(path.resolve()) if (path := Path(start).expanduser()).is_dir() else start
+        trainer, retriever = replace(trainer, retriever=start), None
     if retriever or questions:
         raise InputError(
             "--retriever and --questions are for methods that train a retriever or a reader, "
             "such as dpr; leave them out, or choose one of those."
         )
 
-    kind = _kind(given[0]) or ("pairs" if any(languages or ()) else "passages")
+    prose: list[Memory | StrPath] = []
+    if isinstance(trainer, CorrectionTrainer):
+        prose = [each for each in given if kind_held(each) != "pairs"]
+        if not (given := [each for each in given if each not in prose]):
+            raise InputError("No memory holds corrections; pass one of pairs with --memory.")
+    kind = kind_held(given[0]) or ("pairs" if any(languages or ()) else "passages")
     opened = open_stack(given, kind, languages, progress)
     for_dev = open_stack(dev, kind, shared_languages(opened, languages), progress)
     for each in opened + for_dev:
         if not len(each):
             raise InputError(f"{each.path} is empty; add entries to it with `omoide add`.")
 
-    if kind == "pairs":
-        loaded = load_model(name, shared_languages(opened + for_dev, languages), "torch", device)
+    sides = shared_languages(opened + for_dev, languages)
+    if isinstance(trainer, CorrectionTrainer):
+        loaded = trainer.load(name, sides, device)
+    elif kind == "pairs":
+        loaded = load_model(name, sides, "torch", device)
     else:
         loaded = load_language_model(name, "torch", device)
-    materials = Materials(loaded, opened, next(iter(for_dev), None), batch_size)
+    passages = open_stack(prose, "passages", progress=progress)
+    materials = Materials(
+        loaded, opened, next(iter(for_dev), None), batch_size, progress=progress, passages=passages
+    )
     return run(trainer.objective(materials), schedule, folder, progress)
-
-
-def _kind(memory: Memory | StrPath) -> Kind | None:
-    if isinstance(memory, Memory):
-        return memory.kind
-    path = Path(memory).expanduser()
-    return kind_of(path) if path.is_file() else Memory.open(path).kind

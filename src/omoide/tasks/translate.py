@@ -13,11 +13,11 @@ from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.core.results import Candidate, Match, Request, Translation
 from omoide.decoding.settings import Settings, Trace, check_nbest
-from omoide.memory.memory import StrPath, keeping_connections
-from omoide.memory.stack import Memories, open_stack, shared_languages
-from omoide.methods.catalogue import default_options, find_method
+from omoide.memory.memory import Memory, StrPath, keeping_connections
+from omoide.memory.stack import Memories, kind_held, listed, open_stack, shared_languages
+from omoide.methods.catalogue import find_method
 from omoide.methods.sentences.fuzzy import Fuzzy
-from omoide.methods.trained import own_method, warn_if_misused
+from omoide.methods.trained import Trained, own_method, own_options, warn_if_misused
 from omoide.models.defaults import check_engine
 from omoide.search.fuzzy import FuzzyRetriever
 from omoide.tasks.nbest import combined
@@ -29,7 +29,7 @@ from omoide.text.limits import require_text
 from omoide.text.validity import mismatches
 
 if TYPE_CHECKING:
-    from omoide.methods.resources import Resources, TokenMethod
+    from omoide.methods.resources import Resources, TranslationMethod
     from omoide.models.model import Model
     from omoide.tasks.sentences import SentenceTranslator
 
@@ -51,7 +51,7 @@ class Translator:
         *,
         languages: Sides | None = None,
         model: StrPath | None = None,
-        method: "str | TokenMethod | Fuzzy | None" = None,
+        method: "str | TranslationMethod | Fuzzy | None" = None,
         beam: int = 1,
         engine: str | None = None,
         device: str | None = None,
@@ -76,8 +76,8 @@ class Translator:
         given = languages or (None, None)
         if isinstance(given, str) or len(given) != 2:
             raise InputError(f"The languages are {given!r}; pass two, such as ('en', 'de').")
-        self.memories = open_stack(memory, "pairs", given, progress)
-        warn_if_misused(model, method, bool(self.memories))
+        self.memories, self._passages = open_memories(memory, model, given, progress)
+        warn_if_misused(model, method, bool(self.memories or self._passages))
         self.languages = shared_languages(self.memories, given)
         self.glossary = read_glossary(Path(glossary), self.languages) if glossary else None
         self._retriever = FuzzyRetriever(self.memories)
@@ -88,7 +88,8 @@ class Translator:
             lambda word: self.resources.model.tokenizer.is_word(word),
             splits=not isinstance(self._method, Fuzzy),
         )
-        self._model_choice = None if model is None else os.fspath(model), engine, device, key
+        self._name = None if model is None else os.fspath(model)
+        self._engine, self._device, self._key = engine, device, key
         self._progress = progress
         if not self.memories:
             if isinstance(self._method, Fuzzy):
@@ -152,29 +153,45 @@ class Translator:
 
     @cached_property
     def resources(self) -> "Resources":
-        from omoide.methods.resources import Resources
+        from omoide.methods.resources import NetworkMethod, Resources
 
-        model = self._load(self.languages, *self._model_choice)
-        return Resources(model, self.memories, self._retriever, self._settings.raw, self._progress)
+        trained, engine = Trained.of(self._name), self._engine
+        if trained and trained.needs_torch and isinstance(self._options, NetworkMethod):
+            engine = engine or "torch"
+        model = self._load(self.languages, self._name, engine, self._device, self._key)
+        raw = self._settings.raw
+        return Resources(model, self.memories, self._retriever, raw, self._progress, self._passages)
 
     @staticmethod
-    def _load(languages: Sides, name: str | None, *how: str | None) -> "Model":
+    def _load(
+        languages: Sides, name: str | None, engine: str | None, device: str | None, key: str | None
+    ) -> "Model":
         from omoide.models.loading import load_model
 
-        return load_model(name, languages, *how)
+        return load_model(name, languages, engine, device, key, shared=True)
+
+    @cached_property
+    def _options(self) -> object:
+        method = self._method
+        return own_options(method, "translate", self._name) if isinstance(method, str) else method
 
     @cached_property
     def _sentences(self) -> "SentenceTranslator":
+        from omoide.methods.resources import InputMethod, NetworkMethod, TokenMethod
         from omoide.methods.sentences.prompt import example_turns
         from omoide.tasks.sentences import SentenceTranslator
 
-        method = self._method
-        method = default_options(method, "translate") if isinstance(method, str) else method
-        assert not isinstance(method, Fuzzy)
-        mixer = method.mixer(self.resources) if self.memories else None
-        augmenter = example_turns(self.resources, self._examples, self._settings.raw)
-        model = self.resources.model
-        return SentenceTranslator(model, mixer, self._settings, self.glossary, augmenter)
+        resources, settings = self.resources, self._settings
+        method = self._options if self.memories or self._passages else None
+        turns = example_turns(resources, self._examples, settings.raw)
+        return SentenceTranslator(
+            resources.model,
+            method.mixer(resources) if isinstance(method, TokenMethod) else None,
+            settings,
+            self.glossary,
+            method.augmenter(resources) if isinstance(method, InputMethod) else turns,
+            method.network(resources) if isinstance(method, NetworkMethod) else None,
+        )
 
     def _translate(
         self, requests: Sequence[Request], nbest: int | None, glossary: Glossary | None
@@ -221,6 +238,19 @@ class Translator:
             warnings = [f.message for f in with_terms_checked(glossary, text, whole).faults]
             warnings += [each for each in mismatches(text, output.text) if each not in warnings]
         return Candidate(output.text, whole.score, output.spans(), tuple(warnings))
+
+
+def open_memories(
+    memory: Memories, model: StrPath | None, languages: Sides, progress: Progress = silent
+) -> tuple[list[Memory], list[Memory]]:
+    """Those of pairs, and those of passages, which only one method can translate from."""
+    given = listed(memory)
+    takes_passages = own_method(model) == "monolingual-memory"
+    passages = [each for each in given if takes_passages and kind_held(each) == "passages"]
+    return (
+        open_stack([each for each in given if each not in passages], "pairs", languages, progress),
+        open_stack(passages, "passages", progress=progress),
+    )
 
 
 def _carried_out(plan: Plan, done: Mapping[str, Checked], count: int) -> Checked:

@@ -84,6 +84,12 @@ def split_sentences(text: str, language: str) -> list[str]:
     return _cut(text, _outside_placeholders(text, starts))
 
 
+def sentences_in(text: str, language: str) -> list[str]:
+    """Of all its lines, without their spaces."""
+    found = (each for line in split_lines(text) for each in split_sentences(line, language))
+    return [each.strip() for each in found if each.strip()]
+
+
 def _in_sentence(found: Placeholder) -> str:
     return "" if found.role == "close" else "X".ljust(len(found.text), "x")
 

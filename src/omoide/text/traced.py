@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby
 
+from rapidfuzz.distance import LCSseq
+
 from omoide.core.entries import Entry
 from omoide.core.results import Span
 from omoide.text.words import WORD
@@ -53,6 +55,17 @@ class Traced:
             start = done if done and origins[done - 1] == entry else start
             origins[start:end] = [entry] * (end - start)
             done = end
+        return Traced(self.text, origins)
+
+    def credited(self, entries: Sequence[Entry]) -> "Traced":
+        """Give each entry the runs of words that its target has in this order; the first wins."""
+        origins, own = list(self.origins), list(WORD.finditer(self.text))
+        for entry in reversed(entries):
+            theirs = WORD.findall(entry.target)
+            for run in LCSseq.editops([word[0] for word in own], theirs).as_matching_blocks():
+                if any(word.isalpha() for word in theirs[run.b : run.b + run.size]):
+                    start, end = own[run.a].start(), own[run.a + run.size - 1].end()
+                    origins[start:end] = [entry] * (end - start)
         return Traced(self.text, origins)
 
     def spans(self) -> tuple[Span, ...]:

@@ -17,7 +17,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from omoide.core.errors import InputError, ModelError
+from omoide.core.errors import InputError
 from omoide.core.seams import Query
 from omoide.methods.fine_tune import Batch, NextToken, cross_entropy
 from omoide.methods.materials import Materials
@@ -26,7 +26,7 @@ from omoide.methods.ngrams.kneser_ney import check_options
 from omoide.methods.ngrams.mixing import NgramMixing
 from omoide.methods.ngrams.token_model import DEFAULT_ORDER, Counting, StoredModel, log_q_of
 from omoide.methods.resources import Resources
-from omoide.methods.trained import Trained
+from omoide.methods.trained import Trained, own_options
 
 NAME = "ngram-res"
 LARGEST_ALPHA = 10
@@ -79,8 +79,8 @@ class Residual(NextToken):
         folds = [self._fold(each.domain, each.place) for each in batch]
         return cross_entropy(self._combined(batch, folds, done), batch).mean()
 
-    def dev_logits(self, batch: Batch, trained: bool) -> Tensor:
-        return self._combined(batch, [None] * len(batch), 1) if trained else self.logits(batch)
+    def losses(self, batch: Batch) -> Tensor:
+        return cross_entropy(self._combined(batch, [None] * len(batch), 1), batch)
 
     def save(self, folder: Path, done: float) -> None:
         super().save(folder, done)
@@ -144,10 +144,7 @@ class NgramRes:
 
 def _saved_options(model: str) -> NgramRes | None:
     trained = Trained.of(model)
-    try:
-        return NgramRes(**trained.options) if trained and trained.method == NAME else None
-    except TypeError as error:
-        raise ModelError(f"The options saved in {model} are damaged; train it again.") from error
+    return own_options(NAME, "translate", model) if trained and trained.method == NAME else None
 
 
 class ResidualMixer:

@@ -4,13 +4,13 @@ with one encoder for both sides, as in Reimers and Gurevych (2019).
     score(q, p) = E(q) · E(title and text of p)
 """
 
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from omoide.core.errors import InputError
 from omoide.core.ranking import Ranking
 from omoide.memory.memory import Memory
+from omoide.memory.stack import Current
 from omoide.methods.passages.setup import Setup
 from omoide.models.defaults import DEFAULT_ENCODER
 from omoide.models.encoders.recipe import POOLINGS
@@ -55,8 +55,7 @@ class DenseRanker:
     def __init__(self, memory: Memory, encoder: SentenceEncoder, setup: Setup) -> None:
         self._memory, self._encoder, self._progress = memory, encoder, setup.progress
         self._vectors = Vectors(memory, encoder)
-        self._lock = threading.Lock()
-        self._loaded: tuple[object, Search] | None = None
+        self._current = Current([memory], self._load)
 
     def rank(self, queries: Sequence[str], k: int) -> list[Ranking]:
         # A blank query has a vector too, but no meaning.
@@ -68,13 +67,6 @@ class DenseRanker:
         made = self._vectors.index(self._progress)
         self._current()
         return made
-
-    def _current(self) -> Search:
-        with self._lock:
-            revision = self._memory.revision()
-            if self._loaded is None or self._loaded[0] != revision:
-                self._loaded = revision, self._load()
-            return self._loaded[1]
 
     def _load(self) -> Search:
         table = self._vectors.table(self._progress)

@@ -11,6 +11,7 @@ from omoide.core.seams import CHARACTERS, Neighbours, Scores
 from omoide.models.tensors import large_empty
 
 LARGEST_K = 1024
+LARGEST_TRUST = 0.9999  # The rest stays with the model, so that a constraint leaves a way on.
 
 
 def interpolate(log_probs: Tensor, neighbours: Neighbours, shares: Tensor, trust: Tensor) -> Scores:
@@ -33,6 +34,13 @@ def interpolate(log_probs: Tensor, neighbours: Neighbours, shares: Tensor, trust
     return Scores(mixed, neighbours, weights, spare_columns=tokens.shape[-1])
 
 
+def interpolate_weights(log_probs: Tensor, neighbours: Neighbours, weights: Tensor) -> Scores:
+    """Give the neighbours these probabilities [rows, n, k], and the model the rest."""
+    total = weights.sum(-1, keepdim=True)
+    shares = weights / total.clamp(min=1e-30)
+    return interpolate(log_probs, neighbours, shares, total.clamp(max=LARGEST_TRUST))
+
+
 def mix_in(log_probs: Tensor, tokens: Tensor, weights: Tensor) -> Tensor:
     """Give `tokens` [rows, n, k] of the vocabulary their `weights`, and the model the rest."""
     mixed = large_empty(*log_probs.shape, device=log_probs.device)
@@ -42,7 +50,7 @@ def mix_in(log_probs: Tensor, tokens: Tensor, weights: Tensor) -> Tensor:
     return mixed.scatter_(-1, tokens, torch.logaddexp(mixed.gather(-1, tokens), totals.log()))
 
 
-def knn_shares(distances: Tensor, tau: float) -> Tensor:
+def knn_shares(distances: Tensor, tau: Tensor | float) -> Tensor:
     """All 0 where there is no neighbour."""
     return (-distances / tau).softmax(-1).nan_to_num(0.0)
 

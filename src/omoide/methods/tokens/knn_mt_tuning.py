@@ -6,7 +6,8 @@ import torch
 
 from omoide.core.errors import InputError
 from omoide.methods.tokens.interpolation import knn_shares
-from omoide.methods.tokens.knn_mt import KnnMT, WholeStore
+from omoide.methods.tokens.knn_mt import KnnMT
+from omoide.methods.tokens.whole_store import WholeStore
 from omoide.models.model import Model
 from omoide.search.keys import forcing_batches, tokenise_pair
 

@@ -4,11 +4,12 @@ import * as documents from "./documents.js";
 import { byId } from "./elements.js";
 import * as entries from "./entries.js";
 import * as files from "./files.js";
+import * as grammar from "./grammar.js";
 import { askForKey } from "./key.js";
 import { onServed, refresh, served } from "./served.js";
 import * as translate from "./translate.js";
 
-const VIEWS = { translate, documents, entries, files };
+const VIEWS = { translate, grammar, documents, entries, files };
 let shown = null;
 
 function route() {

@@ -17,6 +17,7 @@ class Choices:
     retriever: str | None = None
     reader: str | None = None
     language_model: str | None = None
+    corrector: str | None = None
     engine: str | None = None
     device: str | None = None
 

@@ -1,4 +1,4 @@
-"""Searching, asking, inspecting and completing, with what each loads kept between requests."""
+"""Searching, asking, inspecting, completing and correcting. What each loads is kept."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -13,6 +13,7 @@ from omoide.tasks.serving.choices import Choices
 if TYPE_CHECKING:
     from omoide.tasks.ask import Answerer
     from omoide.tasks.complete import Completer
+    from omoide.tasks.correct import Corrector
     from omoide.tasks.inspect import Inspector
 
 PLACES = 32  # in the queue
@@ -29,6 +30,7 @@ class Reading:
         self.concordance = cache(lambda memory: Searcher(memory, method="bm25"))
         self.searcher, self.answerer = cache(self._searcher), cache(self._answerer)
         self.inspector, self.completer = cache(self._inspector), cache(self._completer)
+        self.corrector = cache(self._corrector)
 
     def submit(self, work: Callable[[], Result]) -> Future[Sequence[Result]]:
         return self._lane.submit(lambda _: [work()], [None])
@@ -63,3 +65,9 @@ class Reading:
 
         c = self._choices
         return Completer(memories, model=c.language_model, engine=c.engine, device=c.device)
+
+    def _corrector(self, memories: tuple[Memory, ...]) -> "Corrector":
+        from omoide.tasks.correct import Corrector
+
+        c = self._choices
+        return Corrector(memories, model=c.corrector, engine=c.engine, device=c.device)

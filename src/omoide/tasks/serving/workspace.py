@@ -53,7 +53,8 @@ class Workspace:
         source, target = self.choices.languages
         bare = [Languages(source or "en", target)] if target else []
         bare += filter(None, self.choices.models)
-        own = [*dict.fromkeys(filter(None, map(self.languages_of, self.memories)))]
+        translating = (each for each in self.memories if not self._corrects(each))
+        own = [*dict.fromkeys(filter(None, map(self.languages_of, translating)))]
         return own + [each for each in dict.fromkeys(bare) if not any(fits(each, p) for p in own)]
 
     def pair(self, source: str | None, target: str | None) -> Languages:
@@ -91,6 +92,14 @@ class Workspace:
         if not found:
             raise NotFoundError("No memory here holds documents; import some, or name a memory.")
         return found
+
+    def corrections(self, id: int | None = None) -> tuple[Memory, ...]:
+        """The numbered memory, or else all of corrections in the language of the first."""
+        if id is not None:
+            return (self.memory(id),)
+        if not (found := list(filter(self._corrects, self.memories))):
+            raise NotFoundError("No memory here holds corrections; serve one, such as an M2 file.")
+        return tuple(m for m in found if self.languages_of(m) == self.languages_of(found[0]))
 
     def memory(self, id: int) -> Memory:
         if not 1 <= id <= len(self.memories):
@@ -158,12 +167,22 @@ class Workspace:
     def without_folders(self, message: str) -> str:
         """A client learns what a memory or a model is called, and not where it lies."""
         c = self.choices
-        chosen = c.glossary, *c.models.values(), c.retriever, c.reader, c.language_model
+        chosen = (
+            c.glossary,
+            *c.models.values(),
+            c.retriever,
+            c.reader,
+            c.language_model,
+            c.corrector,
+        )
         paths = [*(each.path for each in self.memories), *map(Path, filter(None, chosen))]
         for path in sorted(paths, key=lambda each: -len(each.parts)):
             if path.is_absolute():
                 message = message.replace(str(path), path.name)
         return message
+
+    def _corrects(self, memory: Memory) -> bool:
+        return (own := self.languages_of(memory)) is not None and own.source == own.target
 
     def _home(self) -> Annexes | None:
         return next((Annexes(each.path) for each in self.memories if self.is_writable(each)), None)

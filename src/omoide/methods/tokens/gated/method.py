@@ -13,7 +13,6 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from omoide.core.entries import Entry
 from omoide.core.seams import Neighbours, Prediction, Query, Scores
 from omoide.memory.memory import keeping_connections
 from omoide.methods.resources import Resources
@@ -26,7 +25,8 @@ from omoide.methods.tokens.gated.evidence import (
 )
 from omoide.methods.tokens.gated.facts import Examples
 from omoide.methods.tokens.gated.gate import SHIPPED, Gate
-from omoide.methods.tokens.interpolation import interpolate
+from omoide.methods.tokens.interpolation import LARGEST_TRUST, interpolate
+from omoide.methods.tokens.table_mixing import TableMixing
 from omoide.models.replay import MOST_POSITIONS, Replayed, rounded
 
 PRIORITY = 3.0  # what a neighbour's logit loses for each memory that stands before its own
@@ -56,8 +56,7 @@ def mix(
     """The mixed log-probabilities, and each neighbour's token and the probability that it gave."""
     seen = describer.describe(log_probs, output, Found(*found))
     shares, trust = gate(seen.features, seen.present, -PRIORITY * seen.ranks)
-    # Some probability stays with the model, so that a constraint always leaves a way on.
-    bold = (trust + BOLDNESS).sigmoid().clamp(max=0.9999)
+    bold = (trust + BOLDNESS).sigmoid().clamp(max=LARGEST_TRUST)
     is_first = (output == BEFORE_START).all(1)[:, None, None]
     trust = bold.where(trust.sigmoid() >= torch.where(is_first, LEAST_FIRST_TRUST, LEAST_TRUST), 0)
     mixed = interpolate(log_probs, seen.neighbours, shares, trust)
@@ -75,7 +74,7 @@ class GatedMixer:
         if not any(each.keys for each in examples):
             return None
         evidence = Evidence(self.resources.model, examples)
-        return GatedMixing(evidence, self.mix, list(range(len(queries))))
+        return GatedMixing(evidence, self.mix, len(queries))
 
     def prepare(self) -> int:
         return self.resources.make_keys(self.is_short)
@@ -94,12 +93,10 @@ def gather_examples(
     ]
 
 
-@dataclass
-class GatedMixing:
-    evidence: Evidence
-    mix: Replayed
-    inputs: list[int]  # those that still have rows
-    width: int = 1
+class GatedMixing(TableMixing):
+    def __init__(self, evidence: Evidence, mix: Replayed, inputs: int) -> None:
+        super().__init__(evidence.store, inputs)
+        self.evidence, self.mix = evidence, mix
 
     def step(self, prediction: Prediction, output: Tensor) -> Scores:
         spare = rounded(output.shape[1], output.device) - output.shape[1]
@@ -111,19 +108,3 @@ class GatedMixing:
         log_probs, tokens, weights = results
         neighbours = Neighbours(found.places, tokens, found.distances)
         return Scores(log_probs, neighbours, weights, spare_columns=NEIGHBOURS)
-
-    def read(self, states: Tensor) -> None:
-        """Earlier states are of no use."""
-
-    def reorder(self, parents: Sequence[int], width: int) -> None:
-        self.inputs = [self.inputs[parent // self.width] for parent in parents[::width]]
-        self.width = width
-
-    def rewind(self, positions: int) -> None:
-        """There is nothing to forget: each step reads the output afresh."""
-
-    def entry(self, key: int) -> Entry:
-        return self.evidence.store.entry(key)
-
-    def continuation(self, key: int, length: int) -> list[int]:
-        return self.evidence.store.continuation(key, length)

@@ -1,0 +1,154 @@
+"""`omoide correct` on learners' essays and on web text, with `eracond` as its memory.
+
+    python benchmarks/correction.py jfleg
+    python benchmarks/correction.py cweb --every 10
+    python benchmarks/correction.py jfleg --split dev --model FOLDER --systems weight=0 weight=0.3
+
+A system is `none`, for no memory, or eb-gec's options with `;` between them. Edits come from a
+diff of words, for outputs and references alike, so F0.5 is not that of ERRANT or of the M² scorer.
+"""
+
+import gzip
+import json
+import random
+import re
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import corpora
+import torch
+
+from omoide import Correction, Corrector, Memory
+from omoide.cli.display import print_table
+from omoide.core.cache import cache_folder
+from omoide.methods.sentences.similar import ByMeaning
+from omoide.methods.tokens.eb_gec.examples import edited_positions
+from omoide.methods.tokens.whole_store import whole_store
+from omoide.methods.trained import own_options
+from omoide.models.defaults import DEFAULT_ENCODER
+from omoide.search.keys import make_keys
+from omoide.text.edits import changes, detokenised
+from omoide.text.masking import mask_pair
+from omoide.text.words import words
+
+# JFLEG's tokens are the Penn Treebank's.
+_TOKEN = re.compile(
+    r"\.\.\.|\d+(?:[.,:]\d+)+|(?:[A-Za-z]\.){2,}"
+    r"|\w+(?=n't\b)|n't\b|'(?:s|m|d|re|ve|ll)\b|\w+(?:[-/]\w+)*|\S"
+)
+
+
+def gleu(records: list[dict], outputs: list[str]) -> float:
+    references = zip(*(each["references"] for each in records), strict=True)
+    with TemporaryDirectory() as folder:
+        files = []
+        for number, lines in enumerate(
+            [[each["source"] for each in records], outputs, *references]
+        ):
+            files.append(Path(folder, str(number)))
+            files[-1].write_text("\n".join(lines) + "\n")
+        command = [Path(sys.executable).with_name("gleu"), "-s", files[0], "-o", files[1], "-f"]
+        printed = subprocess.check_output([*command, "-r", *files[2:]], text=True)
+    return float(printed.split()[-1])
+
+
+def edit_scores(records: list[dict], results: list[Correction]) -> list[float]:
+    """Precision, recall and F0.5, by each sentence's most agreeable reference; and the share of
+    the sentences that no annotator changed which are left alone."""
+    right = made = wanted = 0
+    alone = []
+    for record, result in zip(records, results, strict=True):
+        ours, *theirs = (
+            {(c.start, c.end, c.kind) for c in changes(result.source, text)}
+            for text in (result.text, *record["references"])
+        )
+        best = max(theirs, key=lambda its: (len(its & ours), -len(its)))
+        right, made, wanted = right + len(best & ours), made + len(ours), wanted + len(best)
+        if not any(theirs):
+            alone.append(not ours)
+    shares = right / max(made, 1), right / wanted, 1.25 * right / (0.25 * wanted + made)
+    return [100 * each for each in (*shares, sum(alone) / len(alone))]
+
+
+def example_rates(corrector: Corrector, results: list[Correction]) -> dict[str, float]:
+    """Of all edits, the share whose example has the same correction, by how it is found."""
+    resources, model = corrector.resources, corrector.resources.model
+    store, by_meaning = whole_store(resources)(), ByMeaning(resources, DEFAULT_ENCODER)
+    entries = list(resources.memories[0])
+    random.Random(0).shuffle(entries)
+    made = {entry: {c.kind for c in changes(entry.source, entry.target)} for entry in entries}
+    found: dict[str, list[bool]] = {}
+    for result in (each for each in results if each.edits):
+        pair = result.source, result.text
+        (keys,) = make_keys(model, [mask_pair(*pair, model.tokenizer.writes)], is_short=False)
+        places, nearest = edited_positions(model, *pair, keys), by_meaning.retrieve(result.source)
+        for change, edit in zip(changes(*pair), result.edits, strict=False):
+            place, neighbour = places.get(change.kind), None
+            if place is not None:
+                near = store.search(torch.from_numpy(keys.states[place])[None, None], 16)
+                agreeing = near.keys[near.tokens == keys.tokens[place]].tolist()
+                neighbour = store.table.entry(agreeing[0]) if agreeing else None
+            # A pair that has the new words or, for a deletion, had the old ones.
+            wanted = set(words(edit.after or edit.before))
+            holders = (
+                e for e in entries if wanted <= set(words(e.target if edit.after else e.source))
+            )
+            for way, entry in {
+                "omoide": edit.example and edit.example.entry,
+                "the paper's nearest neighbour": neighbour,
+                "token match": next(holders, None),
+                "sentence vector": nearest[0].entry,
+            }.items():
+                found.setdefault(way, []).append(change.kind in made.get(entry, ()))
+    return {way: 100 * sum(its) / len(its) for way, its in found.items()} | {
+        "edits": len(found["omoide"])
+    }
+
+
+def main() -> None:
+    parser = corpora.parser(__doc__)
+    parser.add_argument("corpus", choices=("jfleg", "cweb"))
+    parser.add_argument("--systems", nargs="+", default=["none", "default"])
+    parser.add_argument("--split", default="test")
+    parser.add_argument("--every", type=int, default=1, help="only every so many lines")
+    parser.add_argument("--model")
+    parser.add_argument("--beam", type=int, default=1)
+    parser.add_argument("--examples", action="store_true", help="compare ways to find them")
+    args = parser.parse_args()
+    memory = Memory.open(cache_folder("benchmarks") / "eracond", create=True)
+    if not len(memory):
+        memory.add_file(args.data / "eracond/train.jsonl.gz", ("en", "en"))
+    with gzip.open(args.data / args.corpus / f"{args.split}.jsonl.gz", "rt") as file:
+        records = list(map(json.loads, file))[:: args.every]
+    is_tokenised = args.corpus == "jfleg"
+    sources = [detokenised(each["source"]) if is_tokenised else each["source"] for each in records]
+    written = [
+        each | {"references": [*map(detokenised, each["references"])]} if is_tokenised else each
+        for each in records
+    ]
+
+    table = [["", "GLEU", "precision", "recall", "F0.5", "left alone", "warned"]]
+    for system in "unchanged", *args.systems:
+        results = [Correction(each, each, (), ()) for each in sources]
+        if system != "unchanged":
+            settings = [each for each in system.split(";") if "=" in each]
+            method = own_options("eb-gec", "correct", args.model, settings)
+            given = None if system.startswith("none") else memory
+            corrector = Corrector(given, model=args.model, method=method, beam=args.beam)
+            results = corrector.correct_many(sources)
+            if args.examples and given:
+                print(system, example_rates(corrector, results))
+        outputs = [" ".join(_TOKEN.findall(each.text)) for each in results]
+        scores = [f"{each:.1f}" for each in edit_scores(written, results)]
+        warned = str(sum(bool(each.warnings) for each in results))
+        table.append(
+            [system, f"{gleu(records, outputs):.1f}" if is_tokenised else "", *scores, warned]
+        )
+        print(*table[-1], flush=True)
+    print_table(table, numbers=True)
+
+
+if __name__ == "__main__":
+    main()

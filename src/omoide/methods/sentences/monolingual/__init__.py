@@ -1,0 +1,1 @@
+"""Translating with a memory of texts in the target language alone."""

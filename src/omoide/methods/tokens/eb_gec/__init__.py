@@ -1,0 +1,1 @@
+"""Grammar correction that shows its examples."""

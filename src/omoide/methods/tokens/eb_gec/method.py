@@ -1,0 +1,27 @@
+"""`eb-gec`: Kaneko, Takase, Niwa and Okazaki (2022), "Interpretability for Language Learners Using
+Example-Based Grammatical Error Correction". It is kNN-MT over pairs of a faulty and a corrected
+sentence. `examples.py` finds the pair that explains each edit.
+"""
+
+from dataclasses import dataclass
+
+from omoide.methods.resources import Resources
+from omoide.methods.tokens.interpolation import check_knn_options
+from omoide.methods.tokens.knn_mt import KnnMixer, KnnMT
+
+NAME = "eb-gec"
+DEFAULT_PROMPT = "Translate this broken English to correct standard English:"  # the best of eleven
+
+
+@dataclass(frozen=True)
+class EbGec:
+    k: int = 16
+    tau: float | None = None  # by default, from the memory's own distances
+    weight: float = 0.2  # λ
+    prompt: str = DEFAULT_PROMPT  # what the model is told before each sentence
+
+    def __post_init__(self) -> None:
+        check_knn_options(self.k, self.tau, self.weight)
+
+    def mixer(self, resources: Resources) -> KnnMixer | None:
+        return KnnMT(self.k, self.tau, self.weight).mixer(resources) if self.weight else None

@@ -1,0 +1,63 @@
+"""Correcting grammar."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from omoide.core import results
+from omoide.server.api.schemas import Body, Entry, MemoryId, api_router
+from omoide.server.calls import Reader
+from omoide.tasks.serving.workspace import Workspace
+
+router = api_router("correction")
+
+
+class Draft(Body):
+    text: Annotated[str, Field(max_length=10_000)]
+    memory: MemoryId = Field(None, description="By default, those that hold corrections.")
+
+
+class Example(Entry):
+    """A pair with the same correction: its source's start to end became its target's."""
+
+    start: int
+    end: int
+    target_start: int
+    target_end: int
+
+
+class Edit(BaseModel):
+    """Offsets count the code points of `source`."""
+
+    start: int
+    end: int
+    before: str
+    after: str
+    example: Example | None = Field(description="Null where no pair has this correction.")
+
+    @classmethod
+    def of(cls, edit: results.Edit, workspace: Workspace) -> "Edit":
+        example = None
+        if found := edit.example:
+            fields = Entry.fields_of(found.entry, workspace) | found.offsets()
+            example = Example.model_validate(fields)
+        return cls(
+            start=edit.start, end=edit.end, before=edit.before, after=edit.after, example=example
+        )
+
+
+class Correction(BaseModel):
+    source: str
+    text: str
+    edits: list[Edit]
+    warnings: list[str]
+
+
+@router.post("/correct")
+async def correct(call: Reader, body: Draft) -> Correction:
+    reading, memories = call.service.reading, call.workspace.corrections(body.memory)
+    (done,) = await call.result(
+        reading.submit(lambda: reading.corrector(memories).correct(body.text))
+    )
+    edits = [Edit.of(edit, call.workspace) for edit in done.edits]
+    return Correction(source=done.source, text=done.text, edits=edits, warnings=list(done.warnings))

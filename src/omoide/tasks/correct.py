@@ -1,0 +1,126 @@
+"""Correcting grammar, with an example from the memory for each edit."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+from omoide.core.errors import InputError, LanguageError
+from omoide.core.progress import Progress, silent
+from omoide.core.results import Correction, Edit, Example
+from omoide.decoding.settings import Settings
+from omoide.memory.memory import StrPath, keeping_connections
+from omoide.memory.stack import Memories, open_stack, shared_languages
+from omoide.methods.resources import Resources
+from omoide.methods.tokens.eb_gec.examples import Examples, Made
+from omoide.methods.tokens.eb_gec.method import NAME, EbGec
+from omoide.methods.trained import own_options
+from omoide.models.defaults import DEFAULT_WRITER, corrected_language
+from omoide.models.loading import load_corrector
+from omoide.search.fuzzy import FuzzyRetriever
+from omoide.tasks.plans import exact_match
+from omoide.tasks.sentences import SentenceTranslator
+from omoide.tasks.translate import chunked
+from omoide.text.checks import Kind
+from omoide.text.edits import applied, changes
+from omoide.text.languages import base
+from omoide.text.limits import require_text
+from omoide.text.sentences import edges, split_lines, split_sentences
+
+# Faults after which the model's version says something else than the writer did.
+HARMFUL: list[Kind] = ["placeholder", "order", "character", "number", "name", "dropped", "loop"]
+
+
+class Corrector:
+    """Corrects text, with memories whose pairs are a faulty sentence and its correction."""
+
+    def __init__(
+        self,
+        memory: Memories = None,
+        *,
+        language: str | None = None,
+        model: StrPath | None = None,
+        method: EbGec | None = None,
+        beam: int = 1,
+        engine: str | None = None,
+        device: str | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        settings, name = Settings(beam), DEFAULT_WRITER if model is None else os.fspath(model)
+        options = method or own_options(NAME, "correct", model)
+        self.memories = open_stack(memory, "pairs", (language, language), progress)
+        self.language = corrected_language(shared_languages(self.memories, (language, language)))
+        if model is None and base(self.language) != "en":
+            raise LanguageError(
+                f"The default model corrects English, not {self.language}; "
+                "pass --model with one that does, such as a folder of `omoide train eb-gec`."
+            )
+        loaded = load_corrector(name, self.language, options.prompt, engine, device)
+        self.resources = Resources(
+            loaded, self.memories, FuzzyRetriever(self.memories), progress=progress
+        )
+        mixer = options.mixer(self.resources) if self.memories else None
+        self._writer = SentenceTranslator(loaded, mixer, settings)
+        self._examples = Examples(self.resources)
+
+    def correct(self, text: str) -> Correction:
+        """Correct one text, of any length. What no edit touches stays as it is, spaces too."""
+        return self.correct_many([text])[0]
+
+    def correct_many(self, texts: Iterable[str]) -> list[Correction]:
+        """Correct in batches. The results are those of `correct`, in order."""
+        if isinstance(texts, str):
+            raise InputError("correct_many takes several texts; use correct for one.")
+        with keeping_connections():
+            return [result for chunk in chunked(texts) for result in self._correct(chunk)]
+
+    def _correct(self, texts: Sequence[str]) -> list[Correction]:
+        parts = [self._parts(require_text(text)) for text in texts]
+        sentences = list(dict.fromkeys(filter(None, (p.strip() for its in parts for p in its))))
+        stored = {
+            s: e.target.strip() for s in sentences if (e := exact_match(self.memories, s, None))
+        }
+        new = [each for each in sentences if each not in stored]
+        warnings: dict[str, str] = {}
+        for sentence, result in zip(new, self._writer.translate(new), strict=True):
+            if result.has(*HARMFUL):
+                warnings[sentence] = f"“{sentence}” is unchanged: the model's version lost a part."
+            else:
+                stored[sentence] = result.output.text
+        examples = dict(zip(stored, self._examples.of(list(stored.items())), strict=True))
+        return [
+            _assembled(text, its, stored, examples, warnings)
+            for text, its in zip(texts, parts, strict=True)
+        ]
+
+    def _parts(self, text: str) -> list[str]:
+        """Sentences with their spaces, or whole lines where the memory holds those."""
+        return [
+            part
+            for line in split_lines(text)
+            for part in (
+                [line]
+                if exact_match(self.memories, line.strip(), None)
+                else split_sentences(line, self.language)
+            )
+        ]
+
+
+def _assembled(
+    text: str,
+    parts: Sequence[str],
+    corrected: dict[str, str],
+    examples: dict[str, list[Made | None]],
+    warnings: dict[str, str],
+) -> Correction:
+    output, edits, offset = [], [], 0
+    for part in parts:
+        before, source, after = edges(part)
+        target, shift = corrected.get(source, source), offset + len(before)
+        made = changes(source, target)
+        for change, found in zip(made, examples.get(source, []), strict=True):
+            example = found and Example(found.entry, *found.change[:4])
+            texts = source[change.start : change.end], target[change.first : change.last]
+            edits.append(Edit(shift + change.start, shift + change.end, *texts, example))
+        output += [before, applied(source, target, made), after]
+        offset += len(part)
+    said = tuple(warnings[each] for part in parts if (each := part.strip()) in warnings)
+    return Correction(text, "".join(output), tuple(edits), said)

@@ -1,0 +1,120 @@
+import json
+from pathlib import Path
+
+import pytest
+from tiny_pairs import PAIRS
+
+from omoide import Corrector, EbGec, Memory, OmoideError
+from omoide.methods.tokens.eb_gec.examples import Examples, edited_positions
+from omoide.methods.tokens.eb_gec.training import EbGecTraining
+from omoide.tasks.train import train
+
+M2 = Path(__file__).parents[2] / "examples/corrections.m2"
+SMALL = "google/flan-t5-small"
+
+
+@pytest.fixture
+def corrections_of(tmp_path):
+    def make(pairs):
+        memory = Memory.open(tmp_path / "corrections", create=True)
+        for pair in pairs:
+            memory.add(*pair, languages=("en", "en"))
+        return memory
+
+    return make
+
+
+@pytest.fixture
+def corrector(checkpoint):
+    return lambda memory, **options: Corrector(memory, model=checkpoint("t5"), **options)
+
+
+def test_stored_corrections_keep_the_text_s_layout(corrector):
+    text = "  She go to work by bike.\r\n\r\nThe train leaves at noon. "
+    text += "We discussed about the plan for an hour. "
+    result = corrector(M2).correct(text)
+    assert result.text == text.replace("go ", "goes ").replace("about ", "")
+    assert [(text[e.start : e.end], e.before, e.after) for e in result.edits] == [
+        ("go", "go", "goes"),
+        ("about", "about", ""),
+    ]
+    for edit in result.edits:
+        found = edit.example
+        assert found.entry.source[found.start : found.end] == edit.before
+        assert found.entry.target[found.target_start : found.target_end] == edit.after
+
+
+def test_unchanged_input_has_no_explanations(corrector):
+    results = corrector(M2).correct_many(["The train leaves at noon.", "", " \n", "12 %s"])
+    assert all(each.text == each.source and not each.edits for each in results)
+
+
+def test_an_example_holds_the_emitted_token_at_its_position(corrector):
+    resources = corrector(M2).resources
+    model, seen = resources.model, {}
+    for entry, keys in resources.keys_of(resources.memories[0], is_short=False).items():
+        for kind, place in edited_positions(model, entry.source, entry.target, keys).items():
+            seen[kind] = "".join(map(model.tokenizer.text_of, keys.tokens[place:].tolist())).strip()
+    assert seen["go", "goes"] == "goes to work by bike."
+    assert seen["about", ""] == "the plan for an hour."  # A deletion has the following step.
+
+
+def test_of_pairs_with_the_same_correction_the_nearest_is_shown(corrector, corrections_of):
+    pairs = [
+        (f"{a} {b}", f"{a} the {b}")
+        for a, b in [("Open", "door"), ("Save", "draft"), ("Try", "cable")]
+    ]
+    examples = Examples(corrector(memory := corrections_of(pairs)).resources)
+    asked = [*pairs, ("Open door", "Open a door")]
+    assert [found and found.entry.id for (found,) in examples.of(asked)] == [1, 2, 3, None]
+    memory.add("I saw cat", "I saw a cat")
+    assert examples.of(asked)[-1][0].entry.id == 4
+
+
+def test_a_version_that_loses_a_part_is_not_taken(corrector):
+    text = "Print 250 pages of the draft before you leave the house today."
+    result = corrector(None).correct(text)  # The random model writes nonsense.
+    assert (result.text, result.edits) == (text, ())
+    assert "is unchanged" in result.warnings[0]
+
+
+def test_other_memories_are_refused(corrector, memory_of, passages_of):
+    with pytest.raises(OmoideError, match="translates en→de"):
+        corrector(memory_of(PAIRS))
+    with pytest.raises(OmoideError, match="holds passages"):
+        corrector(passages_of(["Some text."]))
+    with pytest.raises(OmoideError, match="corrects English, not de"):
+        Corrector(language="de")
+    with pytest.raises(OmoideError, match="several texts"):
+        corrector(None).correct_many("Some text.")
+
+
+def test_training_takes_pairs_and_plain_text_and_keeps_its_prompt(
+    checkpoint, passages_of, tmp_path
+):
+    options, folder = EbGecTraining(prompt="Try:"), tmp_path / "out"
+    settings = {"model": checkpoint("t5"), "steps": 20, "learning_rate": 0.01}
+    report = train(options, [passages_of(PAIRS), M2], folder, **settings)
+    assert report.after.value < 0.8 * report.before.value
+    own, told = (
+        Corrector(model=folder, method=m).resources.model for m in (None, EbGec(prompt="Try:"))
+    )
+    assert own.prompt == told.prompt != Corrector(model=checkpoint("t5")).resources.model.prompt
+    with pytest.raises(OmoideError, match="English"):
+        train(options, M2, tmp_path / "other", languages=("de", "de"), **settings)
+
+
+def test_the_command_corrects_with_a_prompted_model(run):
+    lines = "They was happy.\nShe go to work by bike.\n"
+    shown = run("correct", "-m", M2, "--model", SMALL, "--explain", stdin=lines).stdout
+    assert "They were happy.\n  was → were\n    - The children [was] very tired.\n" in shown
+    result = json.loads(
+        run("correct", "-m", M2, "--model", SMALL, "--json", "She go to work by bike.").stdout
+    )
+    (edit,) = result["edits"]
+    assert (result["text"], edit["start"], edit["after"]) == (
+        "She goes to work by bike.",
+        4,
+        "goes",
+    )
+    assert edit["example"]["origin"].endswith("corrections.m2:4")

@@ -1,0 +1,75 @@
+import random
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from omoide.text.edits import applied, changes, detokenised
+from omoide.text.mistakes import with_mistakes
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "edits", "text"),
+    [
+        ("he go home", "He goes home", [("he", "He"), ("go", "goes")], None),
+        ("I like the music.", "I like music.", [("the", "")], None),
+        ("I have cat", "I have a cat.", [("", "a"), ("", ".")], None),
+        ("Yes I dont", "Yes, I don't", [("", ","), ("dont", "don't")], None),
+        ("So , it is good , yes", "So it is good, yes", [(",", "")], "So it is good , yes"),
+        ("The the end", "The end", [("the", "")], None),
+        ("And so on too", "so on", [("And", ""), ("too", "")], None),
+        ("I  don’t say “hi” .", 'I don\'t say "hi".', [], "I  don’t say “hi” ."),
+        ("It is alot", "It is a lot", [("alot", "a lot")], None),
+        ("😀 he go", "😀 he goes", [("go", "goes")], None),
+    ],
+)
+def test_edits_are_of_words_and_leave_all_else_alone(source, target, edits, text):
+    found = changes(source, target)
+    assert [(source[c.start : c.end], target[c.first : c.last]) for c in found] == edits
+    assert applied(source, target, found) == (text or target)
+
+
+TEXTS = st.lists(st.sampled_from(["a", "b", "C", "don't", ",", ".", " ", " ", " "])).map("".join)
+
+
+@given(TEXTS.map(str.strip), TEXTS.map(str.strip))
+def test_the_edits_lead_to_the_target(source, target):
+    found = changes(source, target)
+    assert applied(source, target, found).replace(" ", "") == target.replace(" ", "")
+    assert changes(applied(source, target, found), target) == []
+    assert all(a.end <= b.start for a, b in pairwise(found))
+    assert changes(source, source) == []
+
+
+def test_the_same_correction_may_differ_in_case_unless_that_is_the_correction():
+    kinds = [
+        changes(*pair)[0].kind for pair in [("Go", "Goes"), ("go", "goes"), ("i", "I"), ("I", "i")]
+    ]
+    assert kinds[0] == kinds[1]
+    assert len(set(kinds)) == 3
+
+
+def test_tokens_are_joined_as_people_write():
+    tokens = "( Well ) , I do n't say \" it 's $ 5 \" , or .NET ..."
+    assert detokenised(tokens) == "(Well), I don't say \"it's $5\", or .NET..."
+
+
+def test_synthetic_errors_vary_and_spare_numbers_and_stand_ins():
+    correct = "Yesterday, she walked to the station with %1 and bought 3 tickets."
+    faulty = [with_mistakes(correct, random.Random(seed)) for seed in range(300)]
+    assert all("%1" in each and " 3 " in each and "  " not in each for each in faulty)
+    assert 30 < faulty.count(correct) < 120
+    kinds = {change.kind for each in faulty for change in changes(each, correct)}
+    assert {
+        ("", ","),
+        ("", "the"),
+        ("a", "the"),
+        ("walk", "walked"),
+        ("ticket", "tickets"),
+    } <= kinds
+
+
+@given(st.text(), st.integers(0, 9))
+def test_any_text_takes_synthetic_errors(text, seed):
+    assert bool(with_mistakes(text, random.Random(seed))) == bool(text)
