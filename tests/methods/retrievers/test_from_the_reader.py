@@ -1,5 +1,7 @@
 """`fid`, `fid-kd`, `emdr2` and `atlas`."""
 
+from types import SimpleNamespace
+
 import pytest
 import torch
 import transformers as hf
@@ -9,7 +11,7 @@ from omoide.methods.retrievers.distillation import distillation_loss, passage_li
 from omoide.methods.retrievers.emdr2 import Emdr2
 from omoide.methods.retrievers.fid_kd import FidKd, attention_scores
 from omoide.methods.retrievers.realm import marginal_loss
-from omoide.models.trainable_fusion import FusingReader
+from omoide.models.trainable_fusion import CrossAttention, Encoded, FusingReader
 
 PASSAGES = [[5, 6, 7, 8, 9], [10, 11], [12, 13, 14]]
 ANSWER = [15, 16, 1]
@@ -64,6 +66,15 @@ def test_the_attention_logits_are_those_behind_transformers_probabilities(reader
     theirs = torch.cat(eager(**inputs, output_attentions=True).cross_attentions, 1)
     ours = reader.cross_attention(reader.encode([PASSAGES[:1]]), [ANSWER]).logits
     torch.testing.assert_close(ours[:, :, :, 0].softmax(3), theirs)
+
+
+def test_a_long_passage_does_not_outweigh_the_one_that_is_read():
+    shares = torch.tensor([[0.2, 0.2, 0.2, 0.1], [0.3, 0, 0, 0]])
+    logits, is_answer = shares.log()[None, None, None], torch.tensor([[True]])
+    cross = CrossAttention(logits, torch.ones_like(logits), is_answer)
+    reader = SimpleNamespace(cross_attention=lambda *_: cross)
+    target = attention(reader, Encoded(None, shares[None] > 0), [[1]]).softmax(1)
+    assert target[0, 1] > 0.99
 
 
 def test_matching_distributions_lose_nothing():

@@ -5,9 +5,11 @@ Retrieval Augmented Language Models", with a frozen reader and without its pre-t
 
     perplexity:     target_k ∝ p(a | q, z_k)
     leave-one-out:  target_k ∝ 1 / p(a | q, all passages but z_k)
-    attention:      target_k ∝ Σ α · ‖v‖, over heads, layers, the answer and the tokens of z_k
+    attention:      target_k ∝ (max over z_k's tokens of Σ α · ‖v‖)^(1/T)
 
-The paper takes a softmax of the last, which depends on the scale of the reader's values.
+The last sum is over heads, layers and the answer. The paper also sums over the tokens, but with a
+reader that never learned to fuse, that mostly tells a passage's length, and the retriever learns
+that. Its softmax is left out too, since it depends on the scale of the reader's values.
 """
 
 from collections.abc import Sequence
@@ -26,6 +28,9 @@ from omoide.methods.retrievers.distillation import (
 from omoide.methods.retrievers.materials import SearchMaterials
 from omoide.models.trainable_fusion import Encoded, FusingReader
 
+# Every passage gets much attention, and a flat target teaches the retriever to tell none apart.
+ATTENTION_TEMPERATURE = 0.05
+
 
 def leave_one_out(reader: FusingReader, encoded: Encoded, answers: list[list[int]]) -> Tensor:
     others = map(encoded.without, range(encoded.mask.shape[1]))
@@ -36,7 +41,8 @@ def attention(reader: FusingReader, encoded: Encoded, answers: list[list[int]]) 
     cross = reader.cross_attention(encoded, answers)
     logits = cross.logits.masked_fill(~encoded.mask[:, None, None], -torch.inf)
     weighed = logits.flatten(3).softmax(3).view_as(logits) * cross.value_norms
-    return (weighed.sum((1, 4)) * cross.is_answer[..., None]).sum(1).log()
+    by_token = (weighed.sum(1) * cross.is_answer[..., None, None]).sum(1)
+    return by_token.amax(2).log() / ATTENTION_TEMPERATURE
 
 
 # Each gives the logarithm of its target, up to a constant: [questions, passages].
