@@ -9,7 +9,8 @@ and read by an attention beside the self-attention of one decoder layer. Trainin
 
     loss = −log p(y | x, the example) − μ · log p(y | x)
 
-The model is pretrained, so the new attention's output starts at zero.
+The model is pretrained, so the new attention's output has a gain that starts at zero. Its
+projections start as the identity, so that it passes on the tokens that the model leans to already.
 """
 
 import math
@@ -36,6 +37,7 @@ from omoide.text.words import words
 
 NAME = "embedded-example"
 HEADS = 8
+GAIN_PACE = 20  # Adam moves a weight by about its rate a step, and the gain must reach 1.
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,9 @@ class ExampleLayer(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.attention = nn.MultiheadAttention(width, math.gcd(HEADS, width), batch_first=True)
-        nn.init.zeros_(self.attention.out_proj.weight)
+        self.attention.in_proj_weight.data = torch.eye(width).repeat(3, 1)
+        nn.init.eye_(self.attention.out_proj.weight)
+        self.gain = nn.Parameter(torch.zeros(width))
 
     def forward(self, given: Tensor, own: Tensor, example: Tensor, is_real: Tensor) -> Tensor:
         """From the self-attention's input and its `own` output, a new output at the same scale."""
@@ -93,7 +97,7 @@ class ExampleLayer(nn.Module):
         )  # a null key
         query = unit_rms(given) + unit_rms(own)
         read: Tensor = self.attention(query, example, example, ~is_real, need_weights=False)[0]
-        return own + rms(own) * read * is_real[:, 1:].any(1)[:, None, None]
+        return own + rms(own) * GAIN_PACE * self.gain * read * is_real[:, 1:].any(1)[:, None, None]
 
 
 @dataclass(frozen=True)
