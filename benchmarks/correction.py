@@ -31,6 +31,7 @@ from omoide.models.defaults import DEFAULT_ENCODER
 from omoide.search.keys import make_keys
 from omoide.text.edits import changes, detokenised
 from omoide.text.masking import mask_pair
+from omoide.text.mistakes import with_mistakes
 from omoide.text.words import words
 
 # JFLEG's tokens are the Penn Treebank's.
@@ -107,6 +108,16 @@ def example_rates(corrector: Corrector, results: list[Correction]) -> dict[str, 
     }
 
 
+def eracond(data: Path, with_synthetic: bool) -> Memory:
+    name = "eracond-synthetic" if with_synthetic else "eracond"
+    memory, chance = Memory.open(cache_folder("benchmarks") / name, create=True), random.Random(0)
+    if not len(memory):
+        memory.add_file(data / "eracond/train.jsonl.gz", ("en", "en"))
+        for entry in list(memory) if with_synthetic else ():
+            memory.add(with_mistakes(entry.target, chance), entry.target)
+    return memory
+
+
 def main() -> None:
     parser = corpora.parser(__doc__)
     parser.add_argument("corpus", choices=("jfleg", "cweb"))
@@ -116,10 +127,9 @@ def main() -> None:
     parser.add_argument("--model")
     parser.add_argument("--beam", type=int, default=1)
     parser.add_argument("--examples", action="store_true", help="compare ways to find them")
+    parser.add_argument("--synthetic", action="store_true", help="such pairs in the memory too")
     args = parser.parse_args()
-    memory = Memory.open(cache_folder("benchmarks") / "eracond", create=True)
-    if not len(memory):
-        memory.add_file(args.data / "eracond/train.jsonl.gz", ("en", "en"))
+    memory = eracond(args.data, args.synthetic)
     with gzip.open(args.data / args.corpus / f"{args.split}.jsonl.gz", "rt") as file:
         records = list(map(json.loads, file))[:: args.every]
     is_tokenised = args.corpus == "jfleg"

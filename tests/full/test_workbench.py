@@ -373,3 +373,19 @@ def test_a_key_is_asked_for_kept_and_obeyed(browser, memory_of, tmp_path):
         with visiting(browser, f"{server.url}/key/{WRITE}") as page:
             assert translate(page, "Save") == "Sichern"
             expect(button(page, "Edit")).to_be_enabled()
+
+
+def test_each_edit_shows_its_example(browser):
+    memory, model = EXAMPLES / "corrections.m2", "google/flan-t5-small"
+    with (
+        serving("-m", memory, "--corrector", model) as server,
+        visiting(browser, f"{server.url}/") as page,
+    ):
+        page.get_by_role("textbox", name="Your text").fill("😀😀 They was happy.")
+        button(page, "Check").click()
+        cards = page.locator("#edits article")
+        expect(cards.first).to_contain_text("😀😀 They were happy.", timeout=120_000)
+        expect(cards.nth(1).locator("dd del")).to_have_text("was")
+        expect(cards.nth(1)).to_contain_text("The children were very tired.")
+        cards.nth(1).get_by_role("link", name="Entry 6").click()
+        expect(page.locator("#rows")).to_contain_text("The children was very tired.")

@@ -13,7 +13,7 @@ from omoide.methods.materials import Materials
 from omoide.methods.options import between
 from omoide.methods.tokens.eb_gec.method import DEFAULT_PROMPT, NAME
 from omoide.methods.trained import Trained
-from omoide.models.defaults import DEFAULT_TRAINED_WRITER, corrected_language
+from omoide.models.defaults import DEFAULT_WRITER, corrected_language
 from omoide.models.loading import load_corrector
 from omoide.models.model import Model
 from omoide.search.keys import tokenise_pair
@@ -37,9 +37,7 @@ class EbGecTraining:
         language = corrected_language(languages)
         if self.synthetic and base(language) != "en":
             raise InputError("Synthetic errors are English ones; pass --set synthetic=0.")
-        return load_corrector(
-            name or DEFAULT_TRAINED_WRITER, language, self.prompt, "torch", device
-        )
+        return load_corrector(name or DEFAULT_WRITER, language, self.prompt, "torch", device)
 
     def objective(self, materials: Materials) -> "Correcting":
         return Correcting(self, materials)
