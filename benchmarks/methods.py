@@ -2,6 +2,7 @@
 
     python benchmarks/methods.py postgres-en-de --plot docs/methods.svg
     python benchmarks/methods.py medical-en-de --every 8
+    python benchmarks/methods.py postgres-en-de --split dev --quick --variants --minutes 5
     python benchmarks/methods.py postgres-en-de --split dev --systems "sk-mt k=4" "knn-kd + gated"
 
 A system is a method with its options. After `+` comes another method for the trained model to
@@ -21,6 +22,7 @@ from tempfile import TemporaryDirectory
 
 import corpora
 import numpy as np
+import torch
 from plots import drawing
 from quality import resampled_bleu
 
@@ -33,22 +35,29 @@ from omoide.methods.trained import Trained, own_options
 from omoide.tasks.bands import BAND_NAMES
 from omoide.tasks.evaluate import Evaluator
 from omoide.tasks.train import train
+from omoide.training.loop import Report
 
 CONTROLS = ["plain", "fuzzy", "gated", "gated + random", "fine-tune", "fine-tune + gated"]
 SYSTEMS = {
     "postgres-en-de": [
         *CONTROLS,
         *("knn-mt", "fast-knn-mt", "sk-mt", "pieces", "adaptive-knn-mt"),
-        *("knn-kd", "knn-kd + gated", "seg-nmt", "seg-nmt fusion=deep"),
+        *("knn-kd", "knn-kd + gated", "seg-nmt"),
         *("fuzzy-repair", "fuzzy-repair + random", "fuzzy-repair + gated"),
-        "fuzzy-repair format=separate",
-        *(f"similar-translations input={each}" for each in ("whole", "related", "tagged")),
-        *(f"similar-translations retrieval={each}" for each in ("nm", "em")),
-        *(f"embedded-example variant={each}" for each in ("tf-s", "tf-ss", "tf-sa")),
-        *("embedded-example plain-weight=0", "monolingual-memory"),
+        *("similar-translations", "embedded-example", "monolingual-memory"),
     ],
     "medical-en-de": [*CONTROLS, "sk-mt", "adaptive-knn-mt", "fuzzy-repair"],
 }
+VARIANTS = [
+    "fine-tune",
+    *(f"seg-nmt fusion={each}" for each in ("shallow", "deep")),
+    *(f"fuzzy-repair format={each}" for each in ("concatenated", "separate")),
+    *(f"similar-translations input={each}" for each in ("whole", "related", "tagged")),
+    *(f"similar-translations retrieval={each}" for each in ("nm", "em")),
+    *(f"embedded-example variant={each}" for each in ("tf-s", "tf-ss", "tf-sa")),
+    *(f"embedded-example {each}" for each in ("plain-weight=0", "layer=0")),
+]
+TIME_SHARES = {"adaptive-knn-mt": 0.1}  # Three minutes are some ninety passes over the memory.
 TIMED, NEWS = 200, 250  # sentences
 
 
@@ -62,8 +71,7 @@ class Shuffled:
         return [replace(hit, entry=entry) for hit, entry in zip(hits, others, strict=True)]
 
 
-def trained(line: str, args: Namespace) -> tuple[Path, int, float]:
-    """The folder, its steps and its minutes."""
+def trained(line: str, args: Namespace) -> tuple[Path, Report]:
     name, *settings = line.split()
     title = "-".join([args.corpus, *line.split(), f"{args.minutes:g}", Path(args.model).name])
     folder = cache_folder("benchmarks", "methods") / title
@@ -72,12 +80,12 @@ def trained(line: str, args: Namespace) -> tuple[Path, int, float]:
         corpora.memory(args.data, args.corpus),
         folder,
         model=args.model,
-        minutes=args.minutes,
+        minutes=args.minutes * TIME_SHARES.get(name, 1),
         device=args.device,
         progress=progress,
     )
     print(f"{line}: {report}", flush=True)
-    return folder, report.steps, report.seconds / 60
+    return folder, report
 
 
 def translator(
@@ -110,9 +118,14 @@ def size_of(*paths: Path) -> int:
 
 
 def measured(system: str, args: Namespace) -> dict:
-    line, model, steps, minutes = system.partition(" + ")[0], args.model, None, None
+    line, model, training = system.partition(" + ")[0], args.model, {}
     if line != "plain" and "train" in METHODS[line.split()[0]].options:
-        model, steps, minutes = trained(line, args)
+        model, report = trained(line, args)
+        training = {
+            "steps": report.steps,
+            "minutes": round(report.seconds / 60, 1),
+            "perplexity": round(report.after.value, 2),  # of the entries that were held out
+        }
     whole = corpora.memory(args.data, args.corpus)
     pairs = corpora.pairs(args.data, args.corpus, args.split)[:: args.every]
     news = corpora.pairs(args.data, "ntrex", args.split)
@@ -135,8 +148,8 @@ def measured(system: str, args: Namespace) -> dict:
             "interval": np.percentile(scores, [2.5, 97.5]).round(1).tolist(),
             "bands": {each.band: each.bleu for each in result.bands},
             "broken": result.placeholder_faults,
-            "steps": steps,
-            "minutes": minutes and round(minutes, 1),
+            "processor": torch.backends.cpu.get_cpu_capability(),
+            **training,
         }
         if args.quick:
             return figures
@@ -157,7 +170,7 @@ def measured(system: str, args: Namespace) -> dict:
 
 def show(rows: dict[str, dict]) -> None:
     bands = [band for band in BAND_NAMES if any(band in each["bands"] for each in rows.values())]
-    others = "broken", "news", "time", "MB", "minutes", "steps"
+    others = "broken", "news", "time", "MB", "minutes", "steps", "perplexity"
     table = [["", "BLEU", *bands, *others]]
     for system, its in rows.items():
         bleu = "{:.1f} ({:.1f} to {:.1f})".format(its["BLEU"], *its["interval"])
@@ -170,7 +183,7 @@ def plot(path: Path, rows: dict[str, dict]) -> None:
     shown = {name: its for name, its in rows.items() if name != "fuzzy" and "random" not in name}
     with drawing(path, 4.8) as axes:
         for is_trained, marker in (False, "o"), (True, "^"):
-            own = [its for its in shown.values() if bool(its["steps"]) == is_trained]
+            own = [its for its in shown.values() if ("steps" in its) == is_trained]
             label = "trained" if is_trained else "without training"
             axes.scatter(
                 [e["time"] for e in own], [e["BLEU"] for e in own], 24, marker=marker, label=label
@@ -188,6 +201,7 @@ def main() -> None:
     parser = corpora.parser(__doc__)
     parser.add_argument("corpus", choices=SYSTEMS)
     parser.add_argument("--systems", nargs="+", help="default: all of the corpus's table")
+    parser.add_argument("--variants", action="store_true", help="each trained method's forms")
     parser.add_argument("--minutes", type=float, default=30, help="of training, for each")
     parser.add_argument("--split", default="test")
     parser.add_argument("--every", type=int, default=1, help="only every so many lines")
@@ -205,7 +219,7 @@ def main() -> None:
     setting = {name: getattr(args, name) for name in names} | {"budget": args.minutes}
     kept = map(json.loads, path.read_text().splitlines()) if path.exists() else ()
     done = {each["system"]: each for each in kept if setting.items() <= each.items()}
-    for system in args.systems or SYSTEMS[args.corpus]:
+    for system in args.systems or (VARIANTS if args.variants else SYSTEMS[args.corpus]):
         if system not in done:
             done[system] = {"system": system} | measured(system, args) | setting
             with path.open("a") as file:

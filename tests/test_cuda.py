@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import tiny_pairs
 import tiny_world
 import torch
 import transformers as hf
@@ -27,7 +28,7 @@ PLACES = {"engine": "torch"}, {"engine": "torch", "device": "cuda"}
 
 
 @pytest.mark.parametrize("beam", [1, 3])
-@pytest.mark.parametrize("method", ["gated", "knn-mt", "ngram"])
+@pytest.mark.parametrize("method", ["gated", "knn-mt", "ngram", "sk-mt", "fast-knn-mt", "pieces"])
 def test_translating(method, beam, checkpoint, memory_of):
     options = {"model": checkpoint("marian"), "method": method, "beam": beam, "max_length": 20}
     memory = memory_of(PAIRS)
@@ -158,3 +159,26 @@ def test_teaching(line, passages_of, tmp_path):
         for on in ("cpu", "cuda")
     )
     assert gpu.after.value == pytest.approx(cpu.after.value, abs=10)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "adaptive-knn-mt",
+        "knn-kd",
+        "seg-nmt",
+        "fuzzy-repair",
+        "similar-translations",
+        "embedded-example",
+        "monolingual-memory",
+    ],
+)
+def test_learning_to_translate(name, checkpoint, memory_of, tmp_path):
+    memory, given = memory_of(tiny_pairs.PAIRS), {"model": checkpoint("marian"), "steps": 5}
+    if name == "monolingual-memory":
+        given["retriever"] = build("bert", tmp_path / "encoder")
+    cpu, gpu = (train(name, memory, tmp_path / on, device=on, **given) for on in ("cpu", "cuda"))
+    assert gpu.after.value == pytest.approx(cpu.after.value, rel=0.2)
+    options = {"model": tmp_path / "cuda", "beam": 2, "raw": True, "max_length": 12}
+    ours, theirs = (tiny_pairs.texts(omoide.Translator(memory, **options, **at)) for at in PLACES)
+    assert sum(a == b for a, b in zip(ours, theirs, strict=True)) >= len(ours) - 1

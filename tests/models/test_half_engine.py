@@ -14,6 +14,7 @@ from omoide.models import half_engine
 from omoide.models.families import read_blueprint
 from omoide.models.half_engine import HalfEngine
 from omoide.search.own_keys import Padded, Ragged
+from omoide.search.source_states import encoder_states
 
 CPU = torch.device("cpu")
 DEVICES = [CPU, *[torch.device("cuda")] * torch.cuda.is_available()]
@@ -28,6 +29,10 @@ def converted(model, device, half=False):
 def test_it_computes_what_transformers_does(family, device, tiny):
     model = tiny(family, "torch")
     sources = [model.tokenizer.source(text)[0] for text in SENTENCES[:3]]
+    for ours, theirs in zip(
+        *(encoder_states(m, sources) for m in (converted(model, device), model)), strict=True
+    ):
+        np.testing.assert_allclose(ours, theirs, atol=2e-3)
     for length in 3, 12:  # with a graph, and without
         targets = [(source * length)[:length] for source in sources]
         theirs = model.force(sources, targets)

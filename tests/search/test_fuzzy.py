@@ -1,4 +1,5 @@
 import shutil
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -29,6 +30,29 @@ def found(memories, text):
 )
 def test_known_scores(first, second, score):
     assert fuzzy_score(words(first), words(second)) == pytest.approx(score)
+
+
+@given(st.lists(st.sampled_from("abc"), max_size=6), st.lists(st.sampled_from("abc"), max_size=6))
+def test_the_score_is_symmetric_and_within_its_two_bounds(first, second):
+    score, longer = fuzzy_score(first, second), max(len(first), len(second))
+    assert 0 <= score == fuzzy_score(second, first)
+    assert (score == 1) == (first == second)
+    shared = (Counter(first) & Counter(second)).total()
+    assert score * longer <= shared + 1e-9 <= min(len(first), len(second)) + 1e-9
+
+
+@given(
+    st.lists(st.lists(st.sampled_from("abcdef"), min_size=1, max_size=6), min_size=2, max_size=20)
+)
+def test_the_closest_entry_is_that_of_brute_force(tmp_path_factory, texts):
+    (query, *sources), folder = texts, tmp_path_factory.mktemp("closest")
+    (folder / "a.tsv").write_text(
+        "source\ttarget\n" + "".join(f"{' '.join(s)}\tx\n" for s in sources)
+    )
+    memory = Memory.open(folder / "memory", create=True)
+    memory.add_file(folder / "a.tsv", ("en", "de"))
+    scores = [hit.score for hit in FuzzyRetriever([memory]).retrieve(" ".join(query))]
+    assert max(scores, default=0) == max(fuzzy_score(query, each) for each in sources)
 
 
 def test_only_an_exact_match_scores_one(memory_of):

@@ -104,6 +104,12 @@ def test_training_takes_pairs_and_plain_text_and_keeps_its_prompt(
         train(options, M2, tmp_path / "other", languages=("de", "de"), **settings)
 
 
+def test_index_makes_the_corrector_s_keys(run, corrector, checkpoint, corrections_of):
+    memory = corrections_of([("Open door", "Open the door")])
+    assert "Indexed 1 pair" in run("index", memory.path, "--model", checkpoint("t5")).stdout
+    assert corrector(memory).index() == 0
+
+
 def test_the_command_corrects_with_a_prompted_model(run):
     lines = "They was happy.\nShe go to work by bike.\n"
     shown = run("correct", "-m", M2, "--model", SMALL, "--explain", stdin=lines).stdout

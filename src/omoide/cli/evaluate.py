@@ -1,5 +1,6 @@
 """The `evaluate` and `tune` commands."""
 
+import logging
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from omoide.cli.display import counted, print_table, progress, to_json
 from omoide.cli.method_options import chosen_method
 from omoide.core.errors import InputError
 from omoide.methods.catalogue import DEFAULT_METHOD, DEFAULT_SEARCH
+from omoide.methods.trained import Trained, own_method
 
 if TYPE_CHECKING:
     from omoide.tasks.study import Study
@@ -92,7 +94,14 @@ def evaluate(
         raise InputError("There is no memory to evaluate; pass --memory.")
     if report:
         check_destination(report, memory, test, glossary)
-    names = [name.strip() for names in method or DEFAULT_SYSTEMS for name in names.split(",")]
+    usual = [*DEFAULT_SYSTEMS, own_method(model)]
+    names = [name.strip() for names in method or usual for name in names.split(",")]
+    if test is None and Trained.of(model):
+        logging.getLogger(__name__).warning(
+            "If %s was trained on this memory, it has seen the entries that are held out, and "
+            "scores too high; pass a test file.",
+            model,
+        )
     systems = {name: name for name in names}
     if (k, tau, weight) != (None, None, None):
         if "knn-mt" not in systems:

@@ -153,6 +153,7 @@ def index(
     from omoide.cli.method_options import chosen_method, chosen_search
     from omoide.memory.memory import Memory
     from omoide.methods.catalogue import METHODS
+    from omoide.methods.trained import own_options, translates_from_passages
 
     languages = source_language, target_language
     opened = Memory.open(memory, languages=languages, progress=progress)
@@ -180,7 +181,14 @@ def index(
             device=device,
             progress=progress,
         ).index()
-    elif opened.kind == "passages":
+    elif opened.languages[0] and opened.languages[0] == opened.languages[1]:
+        from omoide.tasks.correct import Corrector
+
+        chosen = own_options(method or "eb-gec", "correct", model, settings or ())
+        made = Corrector(
+            opened, method=chosen, model=model, engine=engine, device=device, progress=progress
+        ).index()
+    elif opened.kind == "passages" and not translates_from_passages(model):
         from omoide.tasks.complete import Completer
 
         chosen = chosen_method(method, "complete", model, settings, cache=cache)

@@ -45,6 +45,10 @@ def own_method(model: Name) -> str:
     return trained.method if trained and trained.needs_method else DEFAULT_METHOD
 
 
+def translates_from_passages(model: Name) -> bool:
+    return own_method(model) == "monolingual-memory"
+
+
 def own_options(name: str, task: Task, model: Name, settings: Sequence[str] = ()) -> Any:
     """A method's options: as `settings` have them, or else as the model was trained."""
     trained = Trained.of(model)

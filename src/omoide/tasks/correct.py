@@ -72,6 +72,10 @@ class Corrector:
         with keeping_connections():
             return [result for chunk in chunked(texts) for result in self._correct(chunk)]
 
+    def index(self) -> int:
+        """Make ahead of time all that correcting needs. Returns how many entries were new."""
+        return self.resources.make_keys(is_short=False)
+
     def _correct(self, texts: Sequence[str]) -> list[Correction]:
         parts = [self._parts(require_text(text)) for text in texts]
         sentences = list(dict.fromkeys(filter(None, (p.strip() for its in parts for p in its))))

@@ -17,7 +17,13 @@ from omoide.memory.memory import Memory, StrPath, keeping_connections
 from omoide.memory.stack import Memories, kind_held, listed, open_stack, shared_languages
 from omoide.methods.catalogue import find_method
 from omoide.methods.sentences.fuzzy import Fuzzy
-from omoide.methods.trained import Trained, own_method, own_options, warn_if_misused
+from omoide.methods.trained import (
+    Trained,
+    own_method,
+    own_options,
+    translates_from_passages,
+    warn_if_misused,
+)
 from omoide.models.defaults import check_engine
 from omoide.search.fuzzy import FuzzyRetriever
 from omoide.tasks.nbest import combined
@@ -245,7 +251,7 @@ def open_memories(
 ) -> tuple[list[Memory], list[Memory]]:
     """Those of pairs, and those of passages, which only one method can translate from."""
     given = listed(memory)
-    takes_passages = own_method(model) == "monolingual-memory"
+    takes_passages = translates_from_passages(model)
     passages = [each for each in given if takes_passages and kind_held(each) == "passages"]
     return (
         open_stack([each for each in given if each not in passages], "pairs", languages, progress),

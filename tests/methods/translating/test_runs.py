@@ -15,8 +15,8 @@ from omoide.methods.trained import own_options
 from omoide.models.loading import load_model
 from omoide.tasks.train import train
 from omoide.text.traced import Traced
+from omoide.training import loop
 from omoide.training.folder import RunFolder
-from omoide.training.loop import run
 from omoide.training.schedule import Schedule
 
 METHODS = [
@@ -45,7 +45,7 @@ def trained(checkpoint, pairs, encoder, tmp_path_factory):
                 options = replace(options, retriever=encoder)
             model = load_model(str(checkpoint(dict(METHODS)[line])), ("en", "de"), "torch")
             made = options.objective(Materials(model, [pairs], batch_size=6))
-            report = run(made, Schedule(steps=20, learning_rate=0.01), RunFolder(folder))
+            report = loop.run(made, Schedule(steps=20, learning_rate=0.01), RunFolder(folder))
             done[line] = folder, made, report
         return done[line]
 
@@ -116,6 +116,13 @@ def test_passages_alone_serve_as_a_monolingual_memory(trained, passages_of, tmp_
     assert json.loads((tmp_path / "de.json").read_text())["greeting"]
     with pytest.raises(OmoideError, match="holds passages"):
         Translator(memory, model=trained("knn-kd")[0])
+
+
+def test_evaluate_scores_the_model_s_own_method_and_warns_of_seen_entries(trained, pairs, run):
+    folder = trained("fuzzy-repair format=separate")[0]
+    result = run("evaluate", "-m", pairs.path, "--model", folder, "--json")
+    assert '"system": "fuzzy-repair"' in result.stdout
+    assert "scores too high" in result.stderr
 
 
 def test_misuse_gets_a_clear_error(trained, translator, pairs, passages_of, checkpoint, tmp_path):
