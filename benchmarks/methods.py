@@ -44,7 +44,8 @@ SYSTEMS = {
         *("knn-mt", "fast-knn-mt", "sk-mt", "pieces", "adaptive-knn-mt"),
         *("knn-kd", "knn-kd + gated", "seg-nmt"),
         *("fuzzy-repair", "fuzzy-repair + random", "fuzzy-repair + gated"),
-        *("similar-translations", "embedded-example", "monolingual-memory"),
+        *("similar-translations", "similar-translations + random"),
+        *("embedded-example", "monolingual-memory"),
     ],
     "medical-en-de": [*CONTROLS, "sk-mt", "adaptive-knn-mt", "fuzzy-repair"],
 }
@@ -125,6 +126,7 @@ def measured(system: str, args: Namespace) -> dict:
             "steps": report.steps,
             "minutes": round(report.seconds / 60, 1),
             "perplexity": round(report.after.value, 2),  # of the entries that were held out
+            **{name: round(value, 1) for name, value in report.after.others.items()},
         }
     whole = corpora.memory(args.data, args.corpus)
     pairs = corpora.pairs(args.data, args.corpus, args.split)[:: args.every]

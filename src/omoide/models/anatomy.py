@@ -32,8 +32,9 @@ class Beside:
     """A layer that works beside the self-attention of one of the decoder's."""
 
     layer: int
-    # From that attention's input and output [rows, n, width], and each row's input: a new output.
-    function: Callable[[Tensor, Tensor, Tensor], Tensor]
+    # A new output, from that attention's input and output [rows, n, width], the tokens that the
+    # decoder was given [rows, n], and each row's input.
+    function: Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ class Anatomy:
                 f"{method} does not know the layers of a {model.card.family} model; "
                 "choose one of T5's, Marian's, BART's or M2M100's kind."
             )
+        if hasattr(decoder := network.get_decoder(), "layerdrop"):
+            decoder.layerdrop = 0.0  # Training would skip the layers that are read here.
         self._reader, self._head = readers[-1], network.get_output_embeddings()
         self.width: int = self._head.in_features
         self.context_width: int = self._reader.in_features
@@ -101,7 +104,8 @@ class Anatomy:
         start, (states, mask) = self.model.prompt.decoder_start, encoded
         read = padded([[*start, *each[:-1]] for each in targets], 0, self.device)
         inputs = torch.arange(len(targets), device=self.device)
-        with self.opened(beside, inputs, scored=False) as seen, mixed_precision(self._network):
+        opened = self.opened(beside, read, inputs, scored=False)
+        with opened as seen, mixed_precision(self._network):
             self._network(
                 encoder_outputs=states,
                 attention_mask=mask,
@@ -126,7 +130,9 @@ class Anatomy:
         return contexts, finals
 
     @contextmanager
-    def opened(self, beside: Beside | None, inputs: Tensor, scored: bool) -> Iterator[list[Tensor]]:
+    def opened(
+        self, beside: Beside | None, tokens: Tensor, inputs: Tensor, scored: bool
+    ) -> Iterator[list[Tensor]]:
         """Gives the contexts and the final states of a pass. Not `scored`, it has no logits."""
         seen: list[Tensor] = []
 
@@ -139,7 +145,7 @@ class Anatomy:
             hooks.enter_context(before(self._head, at_head))
             if beside:
                 attention, function = self._attentions[beside.layer], beside.function
-                hooks.enter_context(after(attention, lambda x, y: function(x, y, inputs)))
+                hooks.enter_context(after(attention, lambda x, y: function(x, y, tokens, inputs)))
             yield seen
 
     @contextmanager
@@ -155,7 +161,7 @@ class OpenDecoder:
         self._inputs = torch.arange(rows, device=anatomy.device)
 
     def step(self, tokens: Tensor, attending: bool = False) -> Prediction:
-        with self._anatomy.opened(self._beside, self._inputs, scored=True) as seen:
+        with self._anatomy.opened(self._beside, tokens, self._inputs, scored=True) as seen:
             log_probs = self._plain.step(tokens).log_probs
         return Prediction(log_probs, torch.cat(seen, -1))
 

@@ -9,12 +9,19 @@ from tiny_models import FAMILIES
 from omoide.core.seams import Query
 from omoide.decoding.batch import Batch
 from omoide.methods.learning import entry_of, queries_of
-from omoide.methods.sentences.embedded_example import Closest, EmbeddedExample
+from omoide.methods.sentences.embedded_example import (
+    Closest,
+    Embedded,
+    EmbeddedExample,
+    ExampleLayer,
+    as_preceding,
+)
 from omoide.methods.sentences.monolingual.method import MonolingualMemory, MonolingualMixing
 from omoide.methods.sentences.pointing import copying_losses
 from omoide.methods.sentences.relating import END, Linked
-from omoide.methods.sentences.seg_nmt import SegNmt
+from omoide.methods.sentences.seg_nmt import KEPT_BYTES, SegNmt
 from omoide.models.anatomy import Anatomy
+from omoide.models.tensors import unit_rms
 
 
 def stirred(layers):
@@ -65,6 +72,14 @@ def test_an_open_gate_puts_all_mass_on_retrieved_tokens_and_none_without_any(obj
     assert torch.allclose(probs[1, :, : plain.shape[-1]], plain[1], atol=1e-5)
 
 
+def test_kept_states_are_those_that_would_be_made_again(objective):
+    made = objective(SegNmt())
+    batch = made.batch(0, 0)
+    first, room = made.losses(batch), made.mixer.room
+    assert torch.equal(made.losses(batch), first)
+    assert made.mixer.room == room < KEPT_BYTES
+
+
 def test_coverage_adds_up_the_gates_and_turns_attention_away(objective):
     made = objective(SegNmt())
     guide, (_, stored) = made.mixer.guide, made.mixer.slots(queries_of(made.batch(0, 0)))
@@ -90,6 +105,18 @@ def embedding(objective):
         return made.losses(made.batch(0, 0))
 
     return losses
+
+
+def test_the_new_attention_starts_by_passing_on_what_follows_the_last_token():
+    embeddings, layer = (
+        unit_rms(torch.randn(1, 6, 512, generator=torch.Generator())),
+        ExampleLayer(512),
+    )
+    layer.gain.data.fill_(1)
+    values, state = embeddings[:, 1:], torch.ones(1, 5, 512)
+    example = Embedded(values + as_preceding(embeddings[:, :-1]), values, torch.ones(1, 5).bool())
+    read = layer(state, state, embeddings[:, :-1], example) - state
+    assert (read @ values.mT).argmax(-1).tolist() == [[0, 1, 2, 3, 4]]
 
 
 def test_a_score_of_one_makes_tf_ss_equal_tf_s(embedding, monkeypatch):

@@ -106,6 +106,18 @@ def test_an_input_s_store_holds_the_translations_of_its_nearest_occurrences(tran
         assert len(nearest) <= count * len(tokens)
 
 
+def test_fast_knn_mt_leaves_an_input_without_known_tokens_to_the_model(translator, memory_of):
+    resources = translator(memory_of({"door": "Tür"})).resources
+    model, mixer = resources.model, FastKnnMT().mixer(resources)
+    known = Query("door", model.tokenizer.source("door")[0])
+    queries = [Query("", [min(set(range(5, 20)) - set(known.tokens))]), known]
+    with model.running():
+        own, plain = (Batch(model, queries, m).begin().log_probs.exp() for m in (mixer, None))
+        assert mixer.start(queries[:1]) is None
+    moved = (own[..., : plain.shape[-1]] - plain).abs().sum(-1).flatten()
+    assert moved[0] < 1e-4 < 0.5 < moved[1]
+
+
 @pytest.mark.parametrize("family", ["t5", "marian", "mbart", "m2m100"])
 def test_the_engines_agree_on_the_states_of_a_source(tiny, family):
     sources = [tiny(family).tokenizer.source(each)[0] for each in NEW[:3]]

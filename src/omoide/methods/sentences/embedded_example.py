@@ -1,7 +1,7 @@
 """`embedded-example`: He, Huang, Cui, Li and Liu (2021), "Fast and Accurate Neural Machine
 Translation with Translation Memory". The closest entry's target, of fuzzy score s, is embedded
 
-    TF-S    e_j = embedding(y′_j) + position(j)
+    TF-S    e_j = embedding(y′_j)
     TF-SS   e_j ← s · e_j
     TF-SA   e_j ← a_j · s · e_j,  a_j = 1 if y′_j translates a word that the input has
 
@@ -11,11 +11,14 @@ and read by an attention beside the self-attention of one decoder layer. Trainin
 
 The model is pretrained, so the new attention's output has a gain that starts at zero. Its
 projections start as the identity, so that it passes on the tokens that the model leans to already.
+The paper adds positions to e, which T5's states could not match. Here a key holds the token before
+y′_j, and the query the one that was written last, so the attention finds its place by those.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -72,13 +75,17 @@ class Closest:
         return replace(query, examples=[hit.entry for hit in hits[:1]])
 
 
-def embedded(embeddings: Tensor, factors: Tensor) -> Tensor:
-    """e [inputs, length, width]. Nothing may normalise it, or the `factors` would cancel."""
-    _, length, width = embeddings.shape
-    rates = 1e-4 ** (torch.arange(width, device=factors.device) // 2 * 2 / width)
-    phases = torch.arange(width, device=factors.device) % 2 * math.pi / 2
-    positions = (torch.arange(length, device=factors.device)[:, None] * rates + phases).sin()
-    return (unit_rms(embeddings) + positions) * factors[..., None]
+class Embedded(NamedTuple):
+    """Nothing may normalise these, or their factors would cancel."""
+
+    keys: Tensor  # [inputs, length, width]
+    values: Tensor  # e
+    is_real: Tensor  # [inputs, length]
+
+
+def as_preceding(embeddings: Tensor) -> Tensor:
+    """In other directions, so that the token before a place is not mistaken for the one at it."""
+    return unit_rms(embeddings).roll(1, -1)
 
 
 class ExampleLayer(nn.Module):
@@ -89,15 +96,13 @@ class ExampleLayer(nn.Module):
         nn.init.eye_(self.attention.out_proj.weight)
         self.gain = nn.Parameter(torch.zeros(width))
 
-    def forward(self, given: Tensor, own: Tensor, example: Tensor, is_real: Tensor) -> Tensor:
+    def forward(self, given: Tensor, own: Tensor, last: Tensor, example: Embedded) -> Tensor:
         """From the self-attention's input and its `own` output, a new output at the same scale."""
-        example, is_real = (
-            pad(example, (0, 0, 1, 0)),
-            pad(is_real, (1, 0), value=True),
-        )  # a null key
-        query = unit_rms(given) + unit_rms(own)
-        read: Tensor = self.attention(query, example, example, ~is_real, need_weights=False)[0]
-        return own + rms(own) * GAIN_PACE * self.gain * read * is_real[:, 1:].any(1)[:, None, None]
+        keys, values = (pad(each, (0, 0, 1, 0)) for each in example[:2])  # with a null key
+        is_padding = pad(~example.is_real, (1, 0))
+        query = unit_rms(given) + unit_rms(own) + as_preceding(last)
+        read: Tensor = self.attention(query, keys, values, is_padding, need_weights=False)[0]
+        return own + rms(own) * GAIN_PACE * self.gain * read * example.is_real.any(1)[:, None, None]
 
 
 @dataclass(frozen=True)
@@ -111,13 +116,17 @@ class ExampleNetwork:
         return self.anatomy.decoder(queries, beside=self.beside(queries))
 
     def beside(self, queries: Sequence[Query]) -> Beside:
-        targets, factors = zip(*self.examples(queries), strict=True)
-        tokens = padded(targets, -1, self.anatomy.device)
-        weights = [[*its, *[0.0] * (tokens.shape[1] - len(its))] for its in factors]
-        example = embedded(self.anatomy.embeddings(tokens), torch.tensor(weights).to(tokens.device))
+        anatomy, (targets, factors) = self.anatomy, zip(*self.examples(queries), strict=True)
+        start = anatomy.model.prompt.decoder_start[-1]
+        tokens = padded([[start, *each] for each in targets], -1, anatomy.device)
+        weights = [[*its, *[0.0] * (tokens.shape[1] - 1 - len(its))] for its in factors]
+        scales, embeddings = torch.tensor(weights).to(tokens.device), anatomy.embeddings(tokens)
+        values = scales[..., None] * unit_rms(embeddings[:, 1:])
+        keys = values + scales[..., None] * as_preceding(embeddings[:, :-1])
 
-        def read(given: Tensor, own: Tensor, inputs: Tensor) -> Tensor:
-            return self.layer.forward(given, own, example[inputs], tokens[inputs] >= 0)
+        def read(given: Tensor, own: Tensor, last: Tensor, inputs: Tensor) -> Tensor:
+            example = Embedded(keys[inputs], values[inputs], tokens[inputs, 1:] >= 0)
+            return self.layer.forward(given, own, anatomy.embeddings(last), example)
 
         return Beside(self.options.layer, read)
 

@@ -71,7 +71,8 @@ class Repairing(WithEntries):
 
     def loss(self, batch: Batch, done: float) -> Tensor:
         rows = [self.matches.rows(each, self.model.longest_source) for each in queries_of(batch)]
-        return self._given([its[torch.randint(len(its), ())] for its in rows], batch).mean()
+        draw = float(torch.rand(()))  # One for all, or plain rows would be padded to long ones.
+        return self._given([its[int(draw * len(its))] for its in rows], batch).mean()
 
     def losses(self, batch: Batch) -> Tensor:
         room = self.model.longest_source

@@ -13,8 +13,8 @@ This is an adaptation to a pretrained Transformer, which stays frozen. c is what
 reads of the source, M is diagonal, and the gate also sees z ⊙ z̃.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import torch
@@ -39,6 +39,7 @@ from omoide.text.words import words
 NAME = "seg-nmt"
 HIDDEN = 128
 LEARNING_RATE = 3e-3
+KEPT_BYTES = 1 << 30  # of the frozen model's states, in training
 
 
 @dataclass(frozen=True)
@@ -113,12 +114,14 @@ class Guide(nn.Module):
         return Guidance(torch.cat(steps, 1), torch.cat(coverage, 1))
 
 
-@dataclass(frozen=True)
+@dataclass
 class SegMixer:
     options: SegNmt
     anatomy: Anatomy
     guide: Guide
     resources: Resources
+    room: int = 0  # bytes, for more states to keep
+    _kept: dict[Entry, Tensor] = field(default_factory=dict)
 
     def start(self, queries: Sequence[Query]) -> "SegMixing | None":
         filled = self.slots(queries)
@@ -131,21 +134,29 @@ class SegMixer:
     def slots(self, queries: Sequence[Query]) -> tuple[Slots, Stored] | None:
         anatomy, retrieve = self.anatomy, self.resources.retriever.retrieve
         found = [covering(q.text, retrieve(q.text), self.options.entries) for q in queries]
-        pairs = {entry: self.resources.tokens_of(entry) for its in found for entry in its}
-        entries, listed, states = list(pairs), list(pairs.values()), dict[Entry, Tensor]()
-        for batch in forcing_batches(anatomy.model, listed):
-            sources, targets = zip(*(listed[place] for place in batch), strict=True)
-            forced = anatomy.force(anatomy.encode(sources), targets)
-            both = torch.cat([forced.contexts, forced.finals], -1)[forced.is_real]
-            states |= zip(
-                (entries[p] for p in batch), both.split([*map(len, targets)]), strict=True
-            )
-        if not states:
+        if not (states := self._states(dict.fromkeys(entry for its in found for entry in its))):
             return None
-        targets_of = [[(e, pairs[e][1]) for e in its if e in states] for its in found]
-        slots = Slots.of(targets_of, anatomy.device)
+        tokens_of = self.resources.tokens_of
+        targets = [[(e, tokens_of(e)[1]) for e in its if e in states] for its in found]
+        slots = Slots.of(targets, anatomy.device)
         spread = slots.spread(torch.cat([states[entry] for entry in slots.table.entries]))
         return slots, Stored(*anatomy.parted(spread), slots.keys >= 0)
+
+    def _states(self, entries: Collection[Entry]) -> dict[Entry, Tensor]:
+        """[c′; z′] for each token, of the entries that are short enough."""
+        states = {entry: self._kept[entry] for entry in entries if entry in self._kept}
+        anatomy, new = self.anatomy, [entry for entry in entries if entry not in states]
+        pairs = [*map(self.resources.tokens_of, new)]
+        for batch in forcing_batches(anatomy.model, pairs):
+            sources, targets = zip(*(pairs[place] for place in batch), strict=True)
+            forced = anatomy.force(anatomy.encode(sources), targets)
+            both = torch.cat([forced.contexts, forced.finals], -1)[forced.is_real]
+            made = dict(zip((new[p] for p in batch), both.split([*map(len, targets)]), strict=True))
+            states |= made
+            if both.nbytes <= self.room:
+                self._kept |= made
+                self.room -= both.nbytes
+        return states
 
 
 class SegMixing(TableMixing):
@@ -182,7 +193,7 @@ class SegTraining(WithEntries):
         super().__init__(NAME, options, materials)
         anatomy = Anatomy(self.model, NAME)
         guide = self.add(lambda: Guide(anatomy, options.coverage), True, LEARNING_RATE)
-        self.mixer = SegMixer(options, anatomy, guide, self.resources)
+        self.mixer = SegMixer(options, anatomy, guide, self.resources, KEPT_BYTES)
 
     def losses(self, batch: Batch) -> Tensor:
         anatomy, guide = self.mixer.anatomy, self.mixer.guide

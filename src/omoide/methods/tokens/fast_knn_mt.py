@@ -66,6 +66,10 @@ class Occurrences:
         self._bounds = np.append(firsts, len(linked))  # of each occurrence's among those
         self._types, self._states = types[self._rows[firsts]], states[linked[self._rows[firsts]]]
 
+    def has_any(self, tokens: Sequence[int]) -> bool:
+        starts, ends = (np.searchsorted(self._types, tokens, side) for side in ("left", "right"))
+        return bool((ends > starts).any())
+
     def translations(self, tokens: Sequence[int], states: States, count: int) -> Rows:
         """The rows that translate the `count` nearest occurrences of each token, each once."""
         chosen, given = [], np.array(tokens)
@@ -99,8 +103,12 @@ class FastMixer:
         sources = [query.tokens for query in queries]
         rows = [
             known.translations([*source, model.card.end], states, count)
+            if known.has_any(source)
+            else np.empty(0, np.int64)  # End tokens alone would end the output at once.
             for source, states in zip(sources, encoder_states(model, sources), strict=True)
         ]
+        if not any(map(len, rows)):
+            return None
         subsets = Subsets(known.table, rows, [*map(known.unit_keys, rows)], model.engine.device)
         return FastMixing(self._options, known.table, subsets, len(queries))
 
@@ -128,5 +136,5 @@ class FastMixing(TableMixing):
         options, units = self._options, normalize(shortened(prediction.states), dim=-1)
         neighbours, _ = self._subsets.search(units, self.inputs, options.k)
         shares = knn_shares(neighbours.distances, 2 * options.tau)  # ‖a − b‖² = 2 − 2 cos
-        trust = torch.full_like(shares[..., :1], options.weight)
+        trust = options.weight * neighbours.distances[..., :1].isfinite()
         return interpolate(prediction.log_probs, neighbours, shares, trust)

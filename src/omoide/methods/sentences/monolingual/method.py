@@ -42,6 +42,8 @@ from omoide.training.objective import Objective
 
 NAME = "monolingual-memory"
 LONGEST = 128  # tokens of a sentence that are read
+ENCODED_TOGETHER = 16  # sentences of about one length
+BETA_PACE = 20  # Adam moves a weight by about its rate a step, and β must outweigh logits.
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ class Reader(nn.Module):
     def __init__(self, dimensions: int, width: int) -> None:
         super().__init__()
         self.towers = Towers(dimensions, width)
-        self.beta = nn.Parameter(torch.ones(()))
+        self.beta = nn.Parameter(torch.ones(()) / BETA_PACE)
         self.match = nn.Parameter(torch.zeros(width, 2 * width))  # what W_m learns
         self.context = nn.Parameter(torch.zeros(2 * width, width))  # W_c
         self.gate = nn.Linear(3 * width, 1)
@@ -88,7 +90,8 @@ class Reader(nn.Module):
         """h + c, and g · a [rows, n, slots]."""
         h, scale = unit_rms(finals), finals.shape[-1] ** -0.5
         scores = finals @ recalled.embeddings.mT + scale * h @ self.match @ recalled.states.mT
-        a = attention(scores + self.beta * recalled.relevance[:, None], recalled.is_real)
+        bias = BETA_PACE * self.beta * recalled.relevance[:, None]
+        a = attention(scores + bias, recalled.is_real)
         read = a @ recalled.states
         g = self.gate(torch.cat([h, read], -1) / 8).sigmoid()
         return finals + rms(finals) * scale * read @ self.context, g * a
@@ -115,13 +118,22 @@ class Recaller:
             [(known.entries[n], self._tokens(known.texts[n])) for n in its] for its in chosen
         ]
         slots, rows = Slots.of(targets, anatomy.device), [t for its in targets for _, t in its]
-        with torch.no_grad():
-            states, is_token = anatomy.encode_framed([anatomy.model.known(each) for each in rows])
-        encoded = slots.spread(unit_rms(states[0])[is_token.bool()])
+        encoded = slots.spread(unit_rms(self._encoded(rows)))
         embeddings = anatomy.output_embeddings(slots.tokens).detach()
         by_slot = slots.spread(relevance[torch.from_numpy(slots.table.owners)])
         both = torch.cat([unit_rms(embeddings), encoded], -1)
         return slots, Recalled(embeddings, both, by_slot, slots.keys >= 0)
+
+    @torch.no_grad()
+    def _encoded(self, rows: Sequence[Sequence[int]]) -> Tensor:
+        """The states of all their tokens, end to end."""
+        distinct = sorted(dict.fromkeys(map(tuple, rows)), key=len)
+        anatomy, found = self.anatomy, dict[tuple[int, ...], Tensor]()
+        for first in range(0, len(distinct), ENCODED_TOGETHER):
+            batch = distinct[first : first + ENCODED_TOGETHER]
+            states, _ = anatomy.encode_framed([anatomy.model.known(each) for each in batch])
+            found |= zip(batch, states[0], strict=True)
+        return torch.cat([found[tuple(row)][: len(row)] for row in rows])
 
     def _tokens(self, text: str) -> list[int]:
         model = self.anatomy.model

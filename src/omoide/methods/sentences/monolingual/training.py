@@ -6,6 +6,7 @@ the index never goes stale, and the translation's loss trains all the rest.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -55,10 +56,8 @@ class MonolingualTraining(WithEntries):
         self._keys = None
         texts = [self._texts[n] for n in torch.randperm(len(self._texts))[:PRETRAINING_BATCH]]
         tokens = [text.source for text in texts], [text.target for text in texts]
-        vocabulary = torch.arange(self.model.card.vocabulary, device=self._anatomy.device)
-        words = unit_rms(self._anatomy.output_embeddings(vocabulary).detach())
         vectors = self._sides([text.entry for text in texts if text.entry])
-        return self.reader.towers.pretraining_loss(vectors, tokens, words)
+        return self.reader.towers.pretraining_loss(vectors, tokens, self._words)
 
     def losses(self, batch: Batch) -> Tensor:
         anatomy, entries = self._anatomy, [entry_of(each) for each in batch]
@@ -85,6 +84,12 @@ class MonolingualTraining(WithEntries):
         is_found = (queries @ self._index().T > own + 1e-4).sum(1) < self.options.sentences
         recall = {f"recall at {self.options.sentences} (%)": 100 * float(is_found.float().mean())}
         return replace(super().score(trained), others=recall)
+
+    @cached_property
+    def _words(self) -> Tensor:
+        """The model stays as it is while the retriever learns alone."""
+        vocabulary = torch.arange(self.model.card.vocabulary, device=self._anatomy.device)
+        return unit_rms(self._anatomy.output_embeddings(vocabulary).detach())
 
     def _sides(self, entries: Sequence[Entry]) -> list[Tensor]:
         sides = [e.source for e in entries], [e.target for e in entries]
