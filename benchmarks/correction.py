@@ -92,10 +92,9 @@ def example_rates(corrector: Corrector, results: list[Correction]) -> dict[str, 
                 agreeing = near.keys[near.tokens == keys.tokens[place]].tolist()
                 neighbour = store.table.entry(agreeing[0]) if agreeing else None
             # A pair that has the new words or, for a deletion, had the old ones.
-            wanted = set(words(edit.after or edit.before))
-            holders = (
-                e for e in entries if wanted <= set(words(e.target if edit.after else e.source))
-            )
+            old, new = change.kind
+            wanted = set(words(new or old))
+            holders = (e for e in entries if wanted <= set(words(e.target if new else e.source)))
             for way, entry in {
                 "omoide": edit.example and edit.example.entry,
                 "the paper's nearest neighbour": neighbour,

@@ -13,7 +13,7 @@ LINES = [
     "S He do n't go to the school .",
     edit(5, 6, ""),
     edit(1, 2, "does||did"),
-    edit(5, 6, "-NONE-", 1),
+    edit(5, 6, "-NONE-||a", 1),
     "",
     "S Fine , thanks .",
     edit(-1, -1, "-NONE-", kind="noop"),

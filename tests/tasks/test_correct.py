@@ -36,12 +36,33 @@ def test_stored_corrections_keep_the_text_s_layout(corrector):
     assert result.text == text.replace("go ", "goes ").replace("about ", "")
     assert [(text[e.start : e.end], e.before, e.after) for e in result.edits] == [
         ("go", "go", "goes"),
-        ("about", "about", ""),
+        ("about ", "about ", ""),
     ]
     for edit in result.edits:
         found = edit.example
-        assert found.entry.source[found.start : found.end] == edit.before
+        assert found.entry.source[found.start : found.end] == edit.before.strip()
         assert found.entry.target[found.target_start : found.target_end] == edit.after
+
+
+def test_a_wrapped_sentence_is_corrected_whole(corrector):
+    text = "We discussed about the plan for\r\n    an hour.\nShe go to work by bike."
+    result = corrector(M2).correct(text)
+    assert result.text == text.replace("go ", "goes ").replace("about ", "")
+    assert all(edit.example for edit in result.edits)
+
+
+def test_the_model_s_edits_have_examples_and_a_lost_negation_is_refused(corrections_of):
+    pairs = [("The pump is not broken today.", "The pump is broken today.")]
+    pairs += [("They likes their bikes.", "They like their bikes.")]
+    corrector = Corrector(
+        corrections_of(pairs), model=SMALL, method=EbGec(k=1, weight=0.999), beam=2
+    )
+    kept, changed = corrector.correct_many(
+        ["The pump is not broken now.", "They likes their bikes"]
+    )
+    assert "not broken" in kept.text
+    assert changed.text == "They like their bikes."
+    assert [edit.example and edit.example.entry.id for edit in changed.edits] == [2, None]
 
 
 def test_unchanged_input_has_no_explanations(corrector):
@@ -97,7 +118,8 @@ def test_training_takes_pairs_and_plain_text_and_keeps_its_prompt(
     report = train(options, [passages_of(PAIRS), M2], folder, **settings)
     assert report.after.value < 0.8 * report.before.value
     own, told = (
-        Corrector(model=folder, method=m).resources.model for m in (None, EbGec(prompt="Try:"))
+        Corrector(model=folder, method=m).resources.model
+        for m in (EbGec(k=2), EbGec(prompt="Try:"))
     )
     assert own.prompt == told.prompt != Corrector(model=checkpoint("t5")).resources.model.prompt
     with pytest.raises(OmoideError, match="English"):

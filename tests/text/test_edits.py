@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from omoide.text.edits import applied, changes, detokenised
+from omoide.text.edits import applied, changes, detokenised, replacements
 from omoide.text.mistakes import with_mistakes
 
 
@@ -21,13 +21,20 @@ from omoide.text.mistakes import with_mistakes
         ("And so on too", "so on", [("And", ""), ("too", "")], None),
         ("I  don’t say “hi” .", 'I don\'t say "hi".', [], "I  don’t say “hi” ."),
         ("It is alot", "It is a lot", [("alot", "a lot")], None),
+        ("cafe\u0301 is", "café is", [], "cafe\u0301 is"),
+        ("we\nhas it", "we have it", [("has", "have")], "we\nhave it"),
+        ("he go\n  home", "He goes home", [("he", "He"), ("go", "goes")], "He goes\n  home"),
+        ("yes\nwe do", "yes, we do", [("", ",")], "yes,\nwe do"),
+        ("open\ndoor", "open the door", [("", "the")], "open\nthe door"),
+        ("like the\r\nmusic", "like music", [("the", "")], "like\r\nmusic"),
+        ("like\nthe music", "like music", [("the", "")], "like\nmusic"),
         ("😀 he go", "😀 he goes", [("go", "goes")], None),
     ],
 )
 def test_edits_are_of_words_and_leave_all_else_alone(source, target, edits, text):
     found = changes(source, target)
     assert [(source[c.start : c.end], target[c.first : c.last]) for c in found] == edits
-    assert applied(source, target, found) == (text or target)
+    assert applied(source, replacements(source, target, found)) == (text or target)
 
 
 TEXTS = st.lists(st.sampled_from(["a", "b", "C", "don't", ",", ".", " ", " ", " "])).map("".join)
@@ -36,10 +43,22 @@ TEXTS = st.lists(st.sampled_from(["a", "b", "C", "don't", ",", ".", " ", " ", " 
 @given(TEXTS.map(str.strip), TEXTS.map(str.strip))
 def test_the_edits_lead_to_the_target(source, target):
     found = changes(source, target)
-    assert applied(source, target, found).replace(" ", "") == target.replace(" ", "")
-    assert changes(applied(source, target, found), target) == []
-    assert all(a.end <= b.start for a, b in pairwise(found))
+    made = list(replacements(source, target, found))
+    assert applied(source, made).replace(" ", "") == target.replace(" ", "")
+    assert changes(applied(source, made), target) == []
+    assert all(a.end <= b.start for each in (found, made) for a, b in pairwise(each))
     assert changes(source, source) == []
+
+
+def test_each_replacement_can_be_taken_alone():
+    source, target = "Yes he go to the school by a bus", "Yes, he goes to school by a red bus"
+    made = replacements(source, target, changes(source, target))
+    assert [(source[start:end], text) for start, end, text in made] == [
+        ("", ","),
+        ("go", "goes"),
+        ("the ", ""),
+        ("", "red "),
+    ]
 
 
 def test_the_same_correction_may_differ_in_case_unless_that_is_the_correction():
@@ -53,6 +72,8 @@ def test_the_same_correction_may_differ_in_case_unless_that_is_the_correction():
 def test_tokens_are_joined_as_people_write():
     tokens = "( Well ) , I do n't say \" it 's $ 5 \" , or .NET ..."
     assert detokenised(tokens) == "(Well), I don't say \"it's $5\", or .NET..."
+    tokens = '" Go , " he said ( " I do n\'t " ) , “ it ’s so . ”'
+    assert detokenised(tokens) == '"Go," he said ("I don\'t"), “it’s so.”'
 
 
 def test_synthetic_errors_vary_and_spare_numbers_and_stand_ins():

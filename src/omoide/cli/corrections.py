@@ -9,7 +9,8 @@ from omoide.core.results import Correction, Edit
 
 def show_correction(correction: Correction, memories: int) -> None:
     console = Console(soft_wrap=True, highlight=False)
-    console.print(Text(correction.text.translate(VISIBLE), "bold"))
+    for line in correction.text.splitlines() or [""]:
+        console.print(Text(line.translate(VISIBLE), "bold"))
     for edit in correction.edits:
         console.print(Text("  ").append(_named(edit)))
         if example := edit.example:
@@ -30,7 +31,7 @@ def show_correction(correction: Correction, memories: int) -> None:
 
 
 def _named(edit: Edit) -> Text:
-    before, after = (each.translate(VISIBLE) for each in (edit.before, edit.after))
+    before, after = (each.strip().translate(VISIBLE) for each in (edit.before, edit.after))
     if before and after:
         return Text.assemble((before, "red"), " → ", (after, "green"))
     return Text.assemble(

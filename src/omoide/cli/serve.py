@@ -53,6 +53,9 @@ def serve(
     corrector: Annotated[
         str | None, typer.Option(metavar="MODEL", help="That of `correct`.")
     ] = None,
+    corrector_prompt: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="What it is told before each sentence.")
+    ] = None,
     engine: options.EngineName = None,
     device: options.Device = None,
 ) -> None:
@@ -83,6 +86,7 @@ def serve(
         reader,
         language_model,
         corrector,
+        corrector_prompt,
         engine,
         device,
     )

@@ -146,7 +146,10 @@ class Example:
 
 @dataclass(frozen=True, slots=True)
 class Edit:
-    """`source[start:end]` is `before`, and becomes `after`. Either may be empty."""
+    """`source[start:end]` is `before`, and becomes `after`.
+
+    Either may be empty, or hold a space that comes or goes with its words.
+    """
 
     start: int
     end: int

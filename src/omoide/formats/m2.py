@@ -54,7 +54,7 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
             sentence, edits = (line.split()[1:], number), {}
         elif sentence and (found := _EDIT.fullmatch(line)):
             start, end, kind, correction, annotator = map(str.strip, found.groups())
-            words = [] if correction == "-NONE-" else correction.split("||")[0].split()
+            words = [each for each in correction.split("||")[0].split() if each != "-NONE-"]
             edit = _Edit(int(start), int(end), kind.lower(), words, number)
             edits.setdefault(annotator, []).append(edit)
         elif line:

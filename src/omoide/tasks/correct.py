@@ -1,7 +1,9 @@
 """Correcting grammar, with an example from the memory for each edit."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
 
 from omoide.core.errors import InputError, LanguageError
 from omoide.core.progress import Progress, silent
@@ -11,8 +13,7 @@ from omoide.memory.memory import StrPath, keeping_connections
 from omoide.memory.stack import Memories, open_stack, shared_languages
 from omoide.methods.resources import Resources
 from omoide.methods.tokens.eb_gec.examples import Examples, Made
-from omoide.methods.tokens.eb_gec.method import NAME, EbGec
-from omoide.methods.trained import own_options
+from omoide.methods.tokens.eb_gec.method import EbGec, prompt_for
 from omoide.models.defaults import DEFAULT_WRITER, corrected_language
 from omoide.models.loading import load_corrector
 from omoide.search.fuzzy import FuzzyRetriever
@@ -20,13 +21,16 @@ from omoide.tasks.plans import exact_match
 from omoide.tasks.sentences import SentenceTranslator
 from omoide.tasks.translate import chunked
 from omoide.text.checks import Kind
-from omoide.text.edits import applied, changes
+from omoide.text.edits import applied, changes, replacements
 from omoide.text.languages import base
 from omoide.text.limits import require_text
-from omoide.text.sentences import edges, split_lines, split_sentences
+from omoide.text.sentences import edges, flowed, split_lines, split_sentences
 
 # Faults after which the model's version says something else than the writer did.
-HARMFUL: list[Kind] = ["placeholder", "order", "character", "number", "name", "dropped", "loop"]
+HARMFUL: list[Kind] = [
+    *("placeholder", "order", "character", "number", "name"),
+    *("negation", "dropped", "loop"),
+]
 
 
 class Corrector:
@@ -45,7 +49,7 @@ class Corrector:
         progress: Progress = silent,
     ) -> None:
         settings, name = Settings(beam), DEFAULT_WRITER if model is None else os.fspath(model)
-        options = method or own_options(NAME, "correct", model)
+        options = method or EbGec()
         self.memories = open_stack(memory, "pairs", (language, language), progress)
         self.language = corrected_language(shared_languages(self.memories, (language, language)))
         if model is None and base(self.language) != "en":
@@ -53,12 +57,14 @@ class Corrector:
                 f"The default model corrects English, not {self.language}; "
                 "pass --model with one that does, such as a folder of `omoide train eb-gec`."
             )
-        loaded = load_corrector(name, self.language, options.prompt, engine, device)
+        loaded = load_corrector(
+            name, self.language, prompt_for(name, options.prompt), engine, device
+        )
         self.resources = Resources(
             loaded, self.memories, FuzzyRetriever(self.memories), progress=progress
         )
         mixer = options.mixer(self.resources) if self.memories else None
-        self._writer = SentenceTranslator(loaded, mixer, settings)
+        self._writer = SentenceTranslator(loaded, mixer, settings, may_end_sentences=True)
         self._examples = Examples(self.resources)
 
     def correct(self, text: str) -> Correction:
@@ -78,7 +84,7 @@ class Corrector:
 
     def _correct(self, texts: Sequence[str]) -> list[Correction]:
         parts = [self._parts(require_text(text)) for text in texts]
-        sentences = list(dict.fromkeys(filter(None, (p.strip() for its in parts for p in its))))
+        sentences = list(dict.fromkeys(filter(None, (_one_line(p) for its in parts for p in its))))
         stored = {
             s: e.target.strip() for s in sentences if (e := exact_match(self.memories, s, None))
         }
@@ -97,15 +103,20 @@ class Corrector:
 
     def _parts(self, text: str) -> list[str]:
         """Sentences with their spaces, or whole lines where the memory holds those."""
-        return [
-            part
-            for line in split_lines(text)
+        lengths = [
+            len(part)
+            for line in split_lines(flowed(text))
             for part in (
                 [line]
                 if exact_match(self.memories, line.strip(), None)
                 else split_sentences(line, self.language)
             )
         ]
+        return [text[start:end] for start, end in pairwise(accumulate(lengths, initial=0))]
+
+
+def _one_line(part: str) -> str:
+    return re.sub(r" ?\r?\n *", " ", part.strip())
 
 
 def _assembled(
@@ -118,13 +129,13 @@ def _assembled(
     output, edits, offset = [], [], 0
     for part in parts:
         before, source, after = edges(part)
-        target, shift = corrected.get(source, source), offset + len(before)
-        made = changes(source, target)
-        for change, found in zip(made, examples.get(source, []), strict=True):
+        sentence, shift = _one_line(source), offset + len(before)
+        target = corrected.get(sentence, sentence)
+        made = list(replacements(source, target, changes(source, target)))
+        for (start, end, new), found in zip(made, examples.get(sentence, []), strict=True):
             example = found and Example(found.entry, *found.change[:4])
-            texts = source[change.start : change.end], target[change.first : change.last]
-            edits.append(Edit(shift + change.start, shift + change.end, *texts, example))
-        output += [before, applied(source, target, made), after]
+            edits.append(Edit(shift + start, shift + end, source[start:end], new, example))
+        output += [before, applied(source, made), after]
         offset += len(part)
-    said = tuple(warnings[each] for part in parts if (each := part.strip()) in warnings)
+    said = tuple(warnings[each] for part in parts if (each := _one_line(part)) in warnings)
     return Correction(text, "".join(output), tuple(edits), said)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from omoide.core.errors import InputError
 from omoide.core.seams import Augmenter, Mixer, Network, Query
@@ -37,6 +38,7 @@ class SentenceTranslator:
     augmenter: Augmenter | None = None
     network: Network | None = None
     count: int = 1  # of the translations wanted for a sentence; all but the best are its rivals
+    may_end_sentences: bool = False  # with a stop that their source lacks
 
     def listing(self, count: int) -> "SentenceTranslator":
         beam = max(self.settings.beam, count)
@@ -120,7 +122,8 @@ class SentenceTranslator:
                 Demands(masked, [term for term in terms[text] if term.is_in(masked.text)], polarity)
                 for text, masked in masks.items()
             ]
-        results |= self._attempt(masks, lambda each: check(each, polarity), demands)
+        judge = partial(check, polarity=polarity, may_end=self.may_end_sentences)
+        results |= self._attempt(masks, judge, demands)
         return [with_terms_checked(glossary, text, results[text]) for text in lost]
 
     def _attempt(

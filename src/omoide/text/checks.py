@@ -84,7 +84,8 @@ class Attempt:
     examples: Sequence[Entry] = ()  # that the model was shown, closest first
 
 
-def check(attempt: Attempt, polarity: Polarity | None = None) -> Checked:
+def check(attempt: Attempt, polarity: Polarity | None = None, may_end: bool = False) -> Checked:
+    """With `may_end`, the output may have a final stop that its source lacks."""
     source = attempt.source
     unlooped = _without_loops(attempt)
     output = unlooped.output
@@ -97,7 +98,8 @@ def check(attempt: Attempt, polarity: Polarity | None = None) -> Checked:
         *_number_faults(prose, suspected),
         *(_negation_faults(polarity, source.text, suspected) if polarity else ()),
     ]
-    output, mended = restore(source, _punctuated(source.text, _with_own_numbers(output).by_words()))
+    output = _punctuated(source.text, _with_own_numbers(output).by_words(), may_end)
+    output, mended = restore(source, output)
     original = restore(source, Traced.of(source.text))[0].text
     problems = mended or mismatches(original, output.text)
     faults += [Fault("order" if each == REORDERED else "placeholder", each) for each in problems]
@@ -215,7 +217,7 @@ def _with_own_numbers(output: Traced) -> Traced:
     return output
 
 
-def _punctuated(source: str, output: Traced) -> Traced:
+def _punctuated(source: str, output: Traced, may_end: bool) -> Traced:
     """Models end a label as if it were a sentence, and tokenizers spell an ellipsis out."""
     if "…" in source and "..." not in source:
         output = output.sub(r"\.\.\.", "…")
@@ -224,6 +226,7 @@ def _punctuated(source: str, output: Traced) -> Traced:
     ellipsis = re.search(r"(?:…|\.\.\.)$", source)
     if ellipsis and not re.search(r"…|\.\.\.", output.text):
         return output.replace(len(output.text.rstrip(". ")), len(output.text), ellipsis[0])
-    if not _SENTENCE_END.search(source) and re.search(r"(?:[^\W\d]{3}|%\d+)\.$", output.text):
+    is_label = not (may_end or _SENTENCE_END.search(source))
+    if is_label and re.search(r"(?:[^\W\d]{3}|%\d+)\.$", output.text):
         return output[:-1]
     return output

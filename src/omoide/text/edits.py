@@ -1,7 +1,8 @@
 """The edits between a text and its correction, from a diff of their words."""
 
 import re
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq
@@ -11,10 +12,10 @@ from omoide.text.words import WORD
 _TOKEN = re.compile(rf"(?:{WORD.pattern})(?:(?<=\w)['’]\w+)?")  # with the rest of "don't"
 _ALIKE = str.maketrans("’‘“”", "''\"\"")  # Models straighten quotes, which is no correction.
 _CLOSING = re.compile(
-    r" (?=[.,;:!?%)\]}]+(?: |$)|(?:n't|'(?:s|m|d|re|ve|ll))(?: |$))", re.IGNORECASE
+    r" (?=[.,;:!?%)\]}]+(?: |$)|(?:n['’]t|['’](?:s|m|d|re|ve|ll))(?: |$)|”)", re.IGNORECASE
 )
-_OPENING = re.compile(r"(?:(?<= [(\[{$])|(?<=^[(\[{$])) ")
-_QUOTED = re.compile(r'(?<!\S)(?:"|``) (.*?) (?:"|\'\')(?!\w)')
+_OPENING = re.compile(r"(?:(?<= [(\[{$“])|(?<=^[(\[{$“])) ")
+_QUOTED = re.compile(r'(?<![^\s(\[])(?:"|``) (.*?) (?:"|\'\')(?!\w)')
 
 Kind = tuple[str, str]
 
@@ -32,7 +33,7 @@ class Change(NamedTuple):
 def changes(source: str, target: str) -> list[Change]:
     """Spacing alone is no change. Words that are replaced one for one are a change each."""
     old, new = list(_TOKEN.finditer(source)), list(_TOKEN.finditer(target))
-    before, after = ([each[0].translate(_ALIKE) for each in side] for side in (old, new))
+    before, after = ([_spelling(each[0]) for each in side] for side in (old, new))
     return [
         Change(
             *_span(old, a, b, len(source)),
@@ -43,22 +44,48 @@ def changes(source: str, target: str) -> list[Change]:
     ]
 
 
-def applied(source: str, target: str, made: Sequence[Change]) -> str:
-    """The source with these changes. The target decides the spaces beside them, and no others."""
-    parts, done = [], 0
+class Replacement(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def replacements(source: str, target: str, made: Sequence[Change]) -> Iterator[Replacement]:
+    """Each change with its spaces, which the target decides. Line breaks stay."""
+    done = 0
     for change in made:
-        kept = source[done : change.start].rstrip()
-        leading = target[len(target[: change.first].rstrip()) : change.first]
-        trailing = target[change.last : len(target) - len(target[change.last :].lstrip())]
-        # A change that follows another has had its space from that one.
-        parts += [kept, leading * bool(kept), target[change.first : change.last], trailing]
-        done = len(source) - len(source[change.end :].lstrip())
+        (left, right), words = _gaps(source, *change[:2]), target[change.first : change.last]
+        leading, trailing = _gaps(target, change.first, change.last)
+        start, end = change.start - len(left), change.end + len(right)
+        if change.start == change.end and not leading:  # A comma goes before the gap.
+            left, right = "", left
+        if not words and "\n" in right:
+            leading = ""
+        if start <= done:  # The change before has seen to this gap.
+            start, left, leading = done, "", ""
+        done = end
+        if left == leading or "\n" in left:
+            start, leading = start + len(left), ""
+        if right == trailing or "\n" in right:
+            end, trailing = end - len(right), ""
+        yield Replacement(start, end, leading + words + trailing)
+
+
+def applied(source: str, made: Iterable[Replacement]) -> str:
+    parts, done = [], 0
+    for start, end, text in made:
+        parts += [source[done:start], text]
+        done = end
     return "".join([*parts, source[done:]])
 
 
 def detokenised(text: str) -> str:
     """Tokens with a space between each two, as people would write them."""
-    return _OPENING.sub("", _CLOSING.sub("", _QUOTED.sub(r'"\1"', text)))
+    return _QUOTED.sub(r'"\1"', _OPENING.sub("", _CLOSING.sub("", text)))
+
+
+def _spelling(token: str) -> str:
+    return unicodedata.normalize("NFC", token).translate(_ALIKE)
 
 
 def _differences(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int, int, int]]:
@@ -79,6 +106,13 @@ def _span(tokens: Sequence[re.Match[str]], first: int, last: int, length: int) -
     """An empty one lies where the next token begins."""
     start = tokens[first].start() if first < len(tokens) else length
     return start, tokens[last - 1].end() if last > first else start
+
+
+def _gaps(text: str, start: int, end: int) -> tuple[str, str]:
+    """The whitespace on either side of a span."""
+    return text[len(text[:start].rstrip()) : start], text[
+        end : len(text) - len(text[end:].lstrip())
+    ]
 
 
 def _kind(before: str, after: str) -> Kind:

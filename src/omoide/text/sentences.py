@@ -46,6 +46,11 @@ def wrapped_lines(text: str) -> list[str]:
     return _cut(text, places) if places and len(places) == text.count("\n") else []
 
 
+def flowed(text: str) -> str:
+    """A stand-in of the same length, in which nothing cuts where a line is wrapped."""
+    return _WRAP.sub(lambda wrap: " ".ljust(len(wrap[0]), "x"), text)
+
+
 def rewrap(output: Traced, lines: list[str]) -> Traced:
     """Break a translation into as many lines as its source, at like places."""
     total, done, last = sum(map(len, lines)), 0, 0

@@ -21,7 +21,8 @@ const marked = (text, start, end, tag) => [
   part(text, end),
 ];
 
-function card({ before, after, example }) {
+function card({ example, ...edit }) {
+  const [before, after] = [edit.before.trim(), edit.after.trim()];
   const change = [before && make("del", {}, before), before && after && " → "];
   const title = make("h2", {}, change, after && make("ins", {}, after));
   if (!example)
@@ -37,7 +38,8 @@ function card({ before, after, example }) {
 }
 
 function show(reply) {
-  const summary = reply?.edits.length ? counted(reply.edits.length, "edit") : "No correction.";
+  const none = reply?.warnings.length ? "Left as it is." : "No correction.";
+  const summary = reply?.edits.length ? counted(reply.edits.length, "edit") : none;
   byId("checking").textContent = reply ? summary : "";
   const warnings = reply?.warnings.map((each) => make("li", {}, each));
   fill(

@@ -18,6 +18,7 @@ class Choices:
     reader: str | None = None
     language_model: str | None = None
     corrector: str | None = None
+    corrector_prompt: str | None = None
     engine: str | None = None
     device: str | None = None
 

@@ -67,7 +67,10 @@ class Reading:
         return Completer(memories, model=c.language_model, engine=c.engine, device=c.device)
 
     def _corrector(self, memories: tuple[Memory, ...]) -> "Corrector":
+        from omoide.methods.tokens.eb_gec.method import EbGec
         from omoide.tasks.correct import Corrector
 
-        c = self._choices
-        return Corrector(memories, model=c.corrector, engine=c.engine, device=c.device)
+        c, method = self._choices, EbGec(prompt=self._choices.corrector_prompt)
+        return Corrector(
+            memories, model=c.corrector, method=method, engine=c.engine, device=c.device
+        )

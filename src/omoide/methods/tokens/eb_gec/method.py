@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from omoide.methods.resources import Resources
 from omoide.methods.tokens.interpolation import check_knn_options
 from omoide.methods.tokens.knn_mt import KnnMixer, KnnMT
+from omoide.methods.trained import Trained
 
 NAME = "eb-gec"
 DEFAULT_PROMPT = "Translate this broken English to correct standard English:"  # the best of eleven
@@ -18,10 +19,17 @@ class EbGec:
     k: int = 16
     tau: float | None = None  # by default, from the memory's own distances
     weight: float = 0.2  # λ
-    prompt: str = DEFAULT_PROMPT  # what the model is told before each sentence
+    prompt: str | None = None  # what the model is told before each sentence
 
     def __post_init__(self) -> None:
         check_knn_options(self.k, self.tau, self.weight)
 
     def mixer(self, resources: Resources) -> KnnMixer | None:
         return KnnMT(self.k, self.tau, self.weight).mixer(resources) if self.weight else None
+
+
+def prompt_for(model: str, given: str | None) -> str:
+    """The given one, or else the one that the model was trained with."""
+    trained = Trained.of(model)
+    own: str = trained.options.get("prompt", DEFAULT_PROMPT) if trained else DEFAULT_PROMPT
+    return own if given is None else given

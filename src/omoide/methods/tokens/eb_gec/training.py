@@ -11,7 +11,7 @@ from omoide.methods.examples import Text, examples_of
 from omoide.methods.fine_tune import Batch, NextToken, digest
 from omoide.methods.materials import Materials
 from omoide.methods.options import between
-from omoide.methods.tokens.eb_gec.method import DEFAULT_PROMPT, NAME
+from omoide.methods.tokens.eb_gec.method import NAME, prompt_for
 from omoide.methods.trained import Trained
 from omoide.models.defaults import DEFAULT_WRITER, corrected_language
 from omoide.models.loading import load_corrector
@@ -28,7 +28,7 @@ LONGEST_CLEAN = 40  # words of a sentence that gets errors
 @dataclass(frozen=True)
 class EbGecTraining:
     synthetic: float = 0.5  # the share of the batches that have synthetic errors
-    prompt: str = DEFAULT_PROMPT
+    prompt: str | None = None
 
     def __post_init__(self) -> None:
         between(0, 1, synthetic=self.synthetic)
@@ -37,7 +37,8 @@ class EbGecTraining:
         language = corrected_language(languages)
         if self.synthetic and base(language) != "en":
             raise InputError("Synthetic errors are English ones; pass --set synthetic=0.")
-        return load_corrector(name or DEFAULT_WRITER, language, self.prompt, "torch", device)
+        name = name or DEFAULT_WRITER
+        return load_corrector(name, language, prompt_for(name, self.prompt), "torch", device)
 
     def objective(self, materials: Materials) -> "Correcting":
         return Correcting(self, materials)
@@ -69,7 +70,7 @@ class Correcting(NextToken):
 
     def save(self, folder: Path, done: float) -> None:
         super().save(folder, done)
-        Trained(NAME, {"prompt": self._options.prompt}).save(folder)
+        Trained(NAME, {"prompt": prompt_for(self.model.name, self._options.prompt)}).save(folder)
 
     def _synthetic(self, sentence: str, chance: random.Random) -> Text:
         correct = mask(sentence, self.model.tokenizer.writes).text
