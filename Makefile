@@ -18,11 +18,13 @@ demo: $(INSTALLED)
 	@echo "── With examples/espresso.tmx as its memory"
 	@$(BIN)/omoide translate -i examples/espresso.txt --memory examples/espresso.tmx --explain
 
+# Tests start hundreds of commands; where Python keeps no bytecode, each would compile the source.
 test: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+	$(BIN)/python -m compileall -q src
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-full: $(INSTALLED_FULL) $(WEBLATE)/.installed
