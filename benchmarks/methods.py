@@ -182,7 +182,9 @@ def show(rows: dict[str, dict]) -> None:
 
 
 def plot(path: Path, rows: dict[str, dict]) -> None:
-    shown = {name: its for name, its in rows.items() if name != "fuzzy" and "random" not in name}
+    # These lie so far below that they would squeeze the others together.
+    shown = {n: its for n, its in rows.items() if n not in ("plain", "fuzzy") and "random" not in n}
+    places = {name: (its["time"], its["BLEU"]) for name, its in shown.items()}
     with drawing(path, 4.8) as axes:
         for is_trained, marker in (False, "o"), (True, "^"):
             own = [its for its in shown.values() if ("steps" in its) == is_trained]
@@ -190,13 +192,16 @@ def plot(path: Path, rows: dict[str, dict]) -> None:
             axes.scatter(
                 [e["time"] for e in own], [e["BLEU"] for e in own], 24, marker=marker, label=label
             )
-        for name, its in shown.items():
-            place = its["time"], its["BLEU"]
-            axes.annotate(name, place, (5, -2), textcoords="offset points", fontsize=7)
+        for name, (x, y) in places.items():
+            is_crowded = any(1 < u / x < 1.4 and abs(v - y) < 0.6 for u, v in places.values())
+            side, shift = ("right", -5) if is_crowded else ("left", 5)
+            axes.annotate(name, (x, y), (shift, -2), textcoords="offset points", size=7, ha=side)
         axes.set(xscale="log", xlabel="time, over the plain model's", ylabel="BLEU")
-        axes.set_xticks(ticks := [1, 2, 4, 8, 16], map(str, ticks))
+        axes.margins(x=0.15)
+        ticks = [each for each in (1, 2, 4, 8, 16) if each < axes.get_xlim()[1]]
+        axes.set_xticks(ticks, map(str, ticks))
         axes.minorticks_off()
-        axes.legend(frameon=False, loc="lower right")
+        axes.legend(frameon=False, loc="lower left")
 
 
 def main() -> None:
