@@ -13,7 +13,8 @@ from omoide.decoding.batch import Batch
 from omoide.methods.sentences.pieces import Pieces, Rewards, pieces_of
 from omoide.methods.sentences.relating import Linked, common_subsequence, words_of
 from omoide.methods.tokens.fast_knn_mt import FastKnnMT
-from omoide.methods.tokens.sk_mt import SkMT, trust_by_distance
+from omoide.methods.tokens.interpolation import trust_by_distance
+from omoide.methods.tokens.sk_mt import SkMT
 from omoide.search.source_states import encoder_states
 
 BOLD = [SkMT(k=1), FastKnnMT(k=1, weight=0.99), Pieces(weight=20, entries=1)]

@@ -55,6 +55,11 @@ def knn_shares(distances: Tensor, tau: Tensor | float) -> Tensor:
     return (-distances / tau).softmax(-1).nan_to_num(0.0)
 
 
+def trust_by_distance(distances: Tensor, reach: Tensor | float) -> Tensor:
+    """λ = max(0, 1 − d₁ / reach), [rows, n, 1]"""
+    return (1 - distances[..., :1] / reach).clamp(0, LARGEST_TRUST)
+
+
 def best_weights(
     model: Tensor, others: Tensor, fixed: Sequence[float | None]
 ) -> tuple[float, list[float]]:

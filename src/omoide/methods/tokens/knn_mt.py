@@ -15,7 +15,12 @@ from torch import Tensor
 
 from omoide.core.seams import Prediction, Query, Scores
 from omoide.methods.resources import Resources
-from omoide.methods.tokens.interpolation import check_knn_options, interpolate, knn_shares
+from omoide.methods.tokens.interpolation import (
+    check_knn_options,
+    interpolate,
+    knn_shares,
+    trust_by_distance,
+)
 from omoide.methods.tokens.table_mixing import TableMixing
 from omoide.methods.tokens.whole_store import WholeStore, whole_store
 
@@ -53,9 +58,11 @@ def _settings_name(resources: Resources) -> str:
 
 
 class KnnMixer:
-    def __init__(self, options: KnnMT, resources: Resources) -> None:
+    """With a `reach`, λ rises to 1 as the nearest key comes within that part of the spread."""
+
+    def __init__(self, options: KnnMT, resources: Resources, reach: float = 0.0) -> None:
         self.options = options
-        self._resources = resources
+        self._resources, self._reach = resources, reach
         self.store = whole_store(resources)
 
     def start(self, queries: Sequence[Query]) -> "KnnMixing | None":
@@ -70,6 +77,7 @@ class KnnMixer:
             options.k or DEFAULT_K,
             options.tau or DEFAULT_TAU * store.typical_distance,
             DEFAULT_WEIGHT if options.weight is None else options.weight,
+            self._reach and self._reach * store.spread,
         )
 
     def prepare(self) -> int:
@@ -77,12 +85,17 @@ class KnnMixer:
 
 
 class KnnMixing(TableMixing):
-    def __init__(self, store: WholeStore, inputs: int, k: int, tau: float, weight: float) -> None:
+    def __init__(
+        self, store: WholeStore, inputs: int, k: int, tau: float, weight: float, reach: float
+    ) -> None:
         super().__init__(store.table, inputs)
         self._store, self._k, self._tau, self._weight = store, k, tau, weight
+        self._reach = reach
 
     def step(self, prediction: Prediction, output: Tensor) -> Scores:
         neighbours = self._store.search(prediction.states, self._k)
         trust = torch.full_like(prediction.log_probs[..., :1], self._weight)
+        if self._reach:
+            trust = trust.maximum(trust_by_distance(neighbours.distances, self._reach))
         shares = knn_shares(neighbours.distances, self._tau)
         return interpolate(prediction.log_probs, neighbours, shares, trust)

@@ -17,10 +17,10 @@ from omoide.core.seams import Prediction, Query, Scores
 from omoide.methods.options import at_least
 from omoide.methods.resources import Resources
 from omoide.methods.tokens.interpolation import (
-    LARGEST_TRUST,
     check_knn_options,
     interpolate,
     knn_shares,
+    trust_by_distance,
 )
 from omoide.methods.tokens.table_mixing import Subsets, TableMixing
 from omoide.search.datastore import Datastore
@@ -42,11 +42,6 @@ class SkMT:
 
     def mixer(self, resources: Resources) -> "SkMixer":
         return SkMixer(self, resources)
-
-
-def trust_by_distance(distances: Tensor, tau: Tensor | float) -> Tensor:
-    """λ [rows, n, 1]"""
-    return (1 - distances[..., :1] / tau).clamp(0, LARGEST_TRUST)
 
 
 @dataclass(frozen=True)

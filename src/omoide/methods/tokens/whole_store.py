@@ -38,9 +38,16 @@ class WholeStore:
     @cached_property
     def typical_distance(self) -> float:
         """The median distance of a sample of the keys to their nearest others."""
+        return median_distance(self.search(self._sample()[None], TYPICAL_K + 1).distances[..., 1:])
+
+    @cached_property
+    def spread(self) -> float:
+        """The mean distance between any two keys, which the store's size does not change."""
+        return 2 * float(self._sample().var(0, correction=0).sum())
+
+    def _sample(self) -> Tensor:
         stride = max(1, len(self.table.tokens) // _QUERIES)
-        sample = torch.cat([part.states[::stride] for part in self.parts]).float()
-        return median_distance(self.search(sample[None], TYPICAL_K + 1).distances[..., 1:])
+        return torch.cat([part.states[::stride] for part in self.parts]).float()
 
 
 def median_distance(distances: Tensor) -> float:
