@@ -2,6 +2,8 @@ from pathlib import Path
 
 from serving import serving
 
+import omoide
+
 M2 = Path(__file__).parents[2] / "examples/corrections.m2"
 
 
@@ -22,3 +24,20 @@ def test_it_needs_a_memory_of_corrections(http):
         "translates en→de"
         in http.post("api/correct", json={"text": "a", "memory": 1}).json()["error"]
     )
+
+
+def test_a_correction_goes_to_the_memory_of_its_languages(checkpoint, memory_of, tmp_path):
+    essays = omoide.Memory.open(tmp_path / "essays", create=True)
+    essays.add("He go.", "He goes.", languages=("en", "en"))
+    models = "--model", checkpoint("t5"), "--corrector", checkpoint("t5")
+    with serving("-m", essays.path, "-m", memory_of({"Go": "Los"}).path, *models) as server:
+        post, pair = server.http.post, {"source": "I am agree.", "target": "I agree."}
+        assert post("api/corrections", json=pair | {"target_language": "en"}).json()["memory"] == 1
+        assert post("api/correct", json={"text": "I am agree."}).json()["text"] == "I agree."
+        assert (
+            post("api/corrections", json={"source": "No", "target": "Nein"}).json()["memory"] == 2
+        )
+        paths = server.http.get("api/openapi.json").json()["paths"]
+        assert "Serving en→de, corrections (en)" in server.log.read_text()
+    names = [each["operationId"] for its in paths.values() for each in its.values()]
+    assert len(names) == len(set(names))

@@ -81,6 +81,7 @@ def _run(service: Service, listener: socket.socket, keys: Keys, public_url: str 
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
     for name, workspace in service.workspaces.items():
         served = [*map(str, workspace.pairs())]
+        served += [f"corrections ({each.target})" for each in workspace.corrected()]
         served += ["documents"] * any(m.kind == "passages" for m in workspace.memories)
         if served or workspace.memories:
             place = f"{address}{name}/" if name else address

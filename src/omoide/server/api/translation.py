@@ -76,9 +76,9 @@ async def translate(call: Reader, body: Texts) -> Translation | list[Translation
 
 
 @router.post("/corrections", status_code=201)
-def correct(call: Writer, body: Correction) -> Entry:
+def learn(call: Writer, body: Correction) -> Entry:
     """Add a pair to the first memory of its languages. The next request uses it."""
-    stack = call.workspace.stack(body.source_language, body.target_language)
+    stack = call.workspace.taught(body.source_language, body.target_language)
     entry = call.workspace.learn(stack, body.source, body.target, body.context)
     return Entry.of(entry, call.workspace)
 

@@ -57,32 +57,22 @@ class Workspace:
         own = [*dict.fromkeys(filter(None, map(self.languages_of, translating)))]
         return own + [each for each in dict.fromkeys(bare) if not any(fits(each, p) for p in own)]
 
+    def corrected(self) -> list[Languages]:
+        """The languages of the memories of corrections, which serve no translation."""
+        correcting = filter(self._corrects, self.memories)
+        return [*dict.fromkeys(filter(None, map(self.languages_of, correcting)))]
+
     def pair(self, source: str | None, target: str | None) -> Languages:
         """The served pair that fits best. What is left out is that of the first that fits."""
-        wanted, served = [code and normalise(code) for code in (source, target)], self.pairs()
-        fitting = [
-            pair
-            for pair in served
-            if all(
-                not code or compatible(code, own) for code, own in zip(wanted, pair, strict=True)
-            )
-        ]
-        if not fitting:
-            offer = f"choose from {', '.join(map(str, served))}" if served else "no pair is"
-            raise LanguageError(f"{'→'.join(c or 'any' for c in wanted)} is not served; {offer}.")
-        return max(fitting, key=lambda pair: (pair[1] == wanted[1], pair[0] == wanted[0]))
+        return _fittest(self.pairs(), source, target)
+
+    def taught(self, source: str | None, target: str | None) -> Stack:
+        """As `stack`, though the pair may also be a sentence and its correction."""
+        return self._stack(_fittest([*self.pairs(), *self.corrected()], source, target))
 
     def stack(self, source: str | None, target: str | None, first: Sequence[int] = ()) -> Stack:
         """The memories of a pair, after those that `first` numbers."""
-        languages = self.pair(source, target)
-        preferred = (self.part(id, "pairs", languages) for id in first)
-        memories, widest = [], languages
-        for memory in dict.fromkeys([*filter(None, preferred), *self.memories]):
-            # de goes with de-AT and with de-CH, but those two do not go together.
-            if (own := self.languages_of(memory)) and fits(own, widest):
-                memories.append(memory)
-                widest = Languages(*(max(both, key=len) for both in zip(widest, own, strict=True)))
-        return Stack(languages, tuple(memories))
+        return self._stack(self.pair(source, target), first)
 
     def documents(self, id: int | None = None) -> tuple[Memory, ...]:
         """The numbered memory, or else all of passages."""
@@ -181,6 +171,16 @@ class Workspace:
                 message = message.replace(str(path), path.name)
         return message
 
+    def _stack(self, languages: Languages, first: Sequence[int] = ()) -> Stack:
+        preferred = (self.part(id, "pairs", languages) for id in first)
+        memories, widest = [], languages
+        for memory in dict.fromkeys([*filter(None, preferred), *self.memories]):
+            # de goes with de-AT and with de-CH, but those two do not go together.
+            if (own := self.languages_of(memory)) and fits(own, widest):
+                memories.append(memory)
+                widest = Languages(*(max(both, key=len) for both in zip(widest, own, strict=True)))
+        return Stack(languages, tuple(memories))
+
     def _corrects(self, memory: Memory) -> bool:
         return (own := self.languages_of(memory)) is not None and own.source == own.target
 
@@ -193,3 +193,16 @@ class Workspace:
             if kind == "passages" or languages[1]:
                 self._settled[memory] = known
         return known
+
+
+def _fittest(served: Sequence[Languages], source: str | None, target: str | None) -> Languages:
+    wanted = [code and normalise(code) for code in (source, target)]
+    fitting = [
+        pair
+        for pair in served
+        if all(not code or compatible(code, own) for code, own in zip(wanted, pair, strict=True))
+    ]
+    if not fitting:
+        offer = f"choose from {', '.join(map(str, served))}" if served else "no pair is"
+        raise LanguageError(f"{'→'.join(c or 'any' for c in wanted)} is not served; {offer}.")
+    return max(fitting, key=lambda pair: (pair[1] == wanted[1], pair[0] == wanted[0]))
