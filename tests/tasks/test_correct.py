@@ -99,7 +99,35 @@ def test_a_version_that_loses_a_part_is_not_taken(corrector):
     assert "is unchanged" in result.warnings[0]
 
 
-def test_other_memories_are_refused(corrector, memory_of, passages_of):
+def test_a_translation_or_an_answer_is_no_correction():
+    texts = ["Das Haus ist schön.", "Please translate the letter into French.", "Release notes"]
+    results = Corrector(model=SMALL, method=EbGec(prompt="Translate to French:")).correct_many(
+        texts
+    )
+    assert [each.text for each in results] == texts
+    assert "is unchanged" in results[1].warnings[0]
+
+
+def test_a_taught_correction_wins_in_a_near_sentence(corrections_of):
+    memory = corrections_of([("We met at the pier today.", "We met on the pier today.")])
+    texts = ["We met at the pier today, in the rain.", "She looked at the clock."]
+    fixed, rising = (
+        [each.text for each in Corrector(memory, model=SMALL, method=m).correct_many(texts)]
+        for m in (EbGec(weight=0.01, reach=0), EbGec(weight=0.01))
+    )
+    assert [" on " in each for each in (*fixed, *rising)] == [False, False, True, False]
+
+
+def test_a_folder_of_another_method_is_refused(checkpoint, memory_of, tmp_path):
+    train("fine-tune", memory_of(PAIRS), tmp_path / "out", model=checkpoint("t5"), steps=1)
+    with pytest.raises(OmoideError, match="not trained with eb-gec"):
+        Corrector(model=tmp_path / "out")
+
+
+def test_other_memories_are_refused(corrector, memory_of, passages_of, jsonl):
+    with pytest.raises(OmoideError, match="look like translations"):
+        corrector(unnamed := jsonl(PAIRS.items()))
+    assert corrector(unnamed, language="en").memories
     with pytest.raises(OmoideError, match="translates en→de"):
         corrector(memory_of(PAIRS))
     with pytest.raises(OmoideError, match="holds passages"):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from omoide.text.edits import applied, changes, detokenised, replacements
+from omoide.text.edits import applied, changes, detokenised, is_rewritten, replacements
 from omoide.text.mistakes import with_mistakes
 
 
@@ -94,3 +94,17 @@ def test_synthetic_errors_vary_and_spare_numbers_and_stand_ins():
 @given(st.text(), st.integers(0, 9))
 def test_any_text_takes_synthetic_errors(text, seed):
     assert bool(with_mistakes(text, random.Random(seed))) == bool(text)
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "expected"),
+    [
+        ("He go.", "He went.", False),
+        ("I am agree.", "I agree.", False),
+        ("THE END IS NEAR", "The end is near", False),
+        ("Release notes", "Notes", True),
+        ("Gracias por su ayuda.", "Thank you for your help.", True),
+    ],
+)
+def test_a_correction_keeps_most_of_its_sentence(source, target, expected):
+    assert is_rewritten(source, target) == expected

@@ -136,8 +136,8 @@ def methods(as_json: options.Json = False) -> None:
         return
     rows = [("method", "task", "training", "")]
     for method in METHODS.values():
-        rows.append(
-            (method.name, method.task, "yes" if method.needs_training else "no", method.summary)
-        )
+        optional = "optional" if "train" in method.options else "no"
+        training = "yes" if method.needs_training else optional
+        rows.append((method.name, method.task, training, method.summary))
         rows += [("", "", "", method.paper)] if method.paper else []
     print_table(rows)

@@ -285,8 +285,11 @@ def find_method(name: str, task: Task) -> Listing:
     if name in METHODS and task in METHODS[name].options:
         return METHODS[name]
     choices = ", ".join(each.name for each in METHODS.values() if task in each.options)
-    problem = f"{name} is no method for `{task}`" if name in METHODS else ""
-    raise InputError(f"{problem or f'There is no method named {name!r}'}; choose from {choices}.")
+    problem = f"There is no method named {name!r}"
+    if name in METHODS:
+        own = " and ".join(f"`{each}`" for each in METHODS[name].options)
+        problem = f"{name} is no method for `{task}`, only for {own}"
+    raise InputError(f"{problem}; choose from {choices}.")
 
 
 def options_class(name: str, task: Task) -> Any:

@@ -3,17 +3,18 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 
 from omoide.core.errors import InputError, LanguageError
 from omoide.core.progress import Progress, silent
 from omoide.core.results import Correction, Edit, Example
 from omoide.decoding.settings import Settings
-from omoide.memory.memory import StrPath, keeping_connections
+from omoide.memory.memory import Memory, StrPath, keeping_connections
 from omoide.memory.stack import Memories, open_stack, shared_languages
 from omoide.methods.resources import Resources
 from omoide.methods.tokens.eb_gec.examples import Examples, Made
-from omoide.methods.tokens.eb_gec.method import EbGec, prompt_for
+from omoide.methods.tokens.eb_gec.method import NAME, EbGec, prompt_for
+from omoide.methods.trained import Trained, require_trained
 from omoide.models.defaults import DEFAULT_WRITER, corrected_language
 from omoide.models.loading import load_corrector
 from omoide.search.fuzzy import FuzzyRetriever
@@ -21,7 +22,7 @@ from omoide.tasks.plans import exact_match
 from omoide.tasks.sentences import SentenceTranslator
 from omoide.tasks.translate import chunked
 from omoide.text.checks import Kind
-from omoide.text.edits import applied, changes, replacements
+from omoide.text.edits import applied, changes, is_rewritten, replacements
 from omoide.text.languages import base
 from omoide.text.limits import require_text
 from omoide.text.sentences import edges, flowed, split_lines, split_sentences
@@ -31,6 +32,7 @@ HARMFUL: list[Kind] = [
     *("placeholder", "order", "character", "number", "name"),
     *("negation", "dropped", "loop"),
 ]
+SAMPLE = 50  # pairs that show what a memory without languages holds
 
 
 class Corrector:
@@ -57,6 +59,10 @@ class Corrector:
                 f"The default model corrects English, not {self.language}; "
                 "pass --model with one that does, such as a folder of `omoide train eb-gec`."
             )
+        for each in () if language else self.memories:
+            _require_corrections(each)
+        if Trained.of(name):
+            require_trained(name, NAME)
         loaded = load_corrector(
             name, self.language, prompt_for(name, options.prompt), engine, device
         )
@@ -91,7 +97,7 @@ class Corrector:
         new = [each for each in sentences if each not in stored]
         warnings: dict[str, str] = {}
         for sentence, result in zip(new, self._writer.translate(new), strict=True):
-            if result.has(*HARMFUL):
+            if result.has(*HARMFUL) or is_rewritten(sentence, result.output.text):
                 warnings[sentence] = f"“{sentence}” is unchanged: the model's version lost a part."
             else:
                 stored[sentence] = result.output.text
@@ -113,6 +119,15 @@ class Corrector:
             )
         ]
         return [text[start:end] for start, end in pairwise(accumulate(lengths, initial=0))]
+
+
+def _require_corrections(memory: Memory) -> None:
+    sample = [] if memory.languages[1] else list(islice(memory, SAMPLE))
+    if 2 * sum(is_rewritten(each.source, each.target) for each in sample) > len(sample):
+        raise LanguageError(
+            f"The pairs of {memory.path.name} look like translations; "
+            "if they are corrections, pass --language."
+        )
 
 
 def _one_line(part: str) -> str:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from rapidfuzz.distance import LCSseq
+from rapidfuzz.distance import Indel, LCSseq
 
 from omoide.text.words import WORD
 
@@ -16,6 +16,10 @@ _CLOSING = re.compile(
 )
 _OPENING = re.compile(r"(?:(?<= [(\[{$“])|(?<=^[(\[{$“])) ")
 _QUOTED = re.compile(r'(?<![^\s(\[])(?:"|``) (.*?) (?:"|\'\')(?!\w)')
+
+# Fewer than 1 in 100 of the corrections in JFLEG's dev and in ErAConD change more.
+MOST_CHANGED = 0.35  # of the characters of both versions…
+FREE_CHARACTERS = 6  # …though "go" may become "went" in the shortest sentence
 
 Kind = tuple[str, str]
 
@@ -42,6 +46,12 @@ def changes(source: str, target: str) -> list[Change]:
         )
         for a, b, c, d in _differences(before, after)
     ]
+
+
+def is_rewritten(source: str, target: str) -> bool:
+    """Whether too little is left for a correction, as in a translation or an answer."""
+    most = max(FREE_CHARACTERS, MOST_CHANGED * (len(source) + len(target)))
+    return Indel.distance(source.lower(), target.lower(), score_cutoff=int(most)) > most
 
 
 class Replacement(NamedTuple):
