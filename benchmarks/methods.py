@@ -43,11 +43,11 @@ SYSTEMS = {
         *CONTROLS,
         *("knn-mt", "fast-knn-mt", "sk-mt", "pieces", "adaptive-knn-mt"),
         *("knn-kd", "knn-kd + gated", "seg-nmt"),
-        *("fuzzy-repair", "fuzzy-repair + random", "fuzzy-repair + gated"),
+        *("fuzzy-repair", "fuzzy-repair + random"),
         *("similar-translations", "similar-translations + random"),
         *("embedded-example", "monolingual-memory"),
     ],
-    "medical-en-de": [*CONTROLS, "sk-mt", "adaptive-knn-mt", "fuzzy-repair"],
+    "medical-en-de": [*CONTROLS, "sk-mt"],
 }
 VARIANTS = [
     "fine-tune",
@@ -58,7 +58,7 @@ VARIANTS = [
     *(f"embedded-example variant={each}" for each in ("tf-s", "tf-ss", "tf-sa")),
     *(f"embedded-example {each}" for each in ("plain-weight=0", "layer=0")),
 ]
-TIME_SHARES = {"adaptive-knn-mt": 0.1}  # Three minutes are some ninety passes over the memory.
+TIME_SHARES = {"adaptive-knn-mt": 0.1, "seg-nmt": 1 / 3}  # Only a small network learns in these.
 TIMED, NEWS = 200, 250  # sentences
 
 
