@@ -16,6 +16,7 @@ from functools import partial
 
 import corpora
 import numpy as np
+from runs import bleu_draws
 
 from omoide import KnnMT, Translator
 from omoide.cli.display import progress
@@ -27,12 +28,8 @@ SYSTEMS = ("plain", "fuzzy", "knn-mt", "gated")
 WHOLE_KEYS = Gated(short_keys=False)
 
 
-def resampled_bleu(bleu, system: Evaluation, references: list[str]) -> list[float]:
-    """The draws are the same for every system."""
-    draws = np.random.default_rng(0).integers(len(references), size=(1000, len(references)))
-    texts = [output.text for output in system.outputs]
-    counts = np.array(bleu._extract_corpus_statistics(texts, [references]))
-    return [bleu._compute_score_from_stats(counts[each].sum(0)).score for each in draws]
+def resampled_bleu(bleu, system: Evaluation, references: list[str]) -> np.ndarray:
+    return bleu_draws(bleu, [output.text for output in system.outputs], references)[1:]
 
 
 def gain(bleu, system: Evaluation, baseline: Evaluation, references: list[str]) -> str:

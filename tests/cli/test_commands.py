@@ -134,6 +134,11 @@ def test_methods(run):
         **dict.fromkeys(["orqa", "realm-qa"], ("ask", True)),
         **dict.fromkeys(["fine-tune", "ict", "hybrid-kd", "realm", "dpr"], ("train", True)),
         **dict.fromkeys(["fid-kd", "emdr2", "atlas", "knn-kd"], ("train", True)),
+        **dict.fromkeys(["transformer", "word-lm"], ("train", True)),
+        **dict.fromkeys(["retro", "spalm"], ("complete", True)),
+        **dict.fromkeys(["bpe", "bpe-dropout", "wordpiece", "unigram"], ("segment", False)),
+        "dpe": ("segment", True),
+        "neighbor-edit": ("translate", True),
     }
     assert {"paper", "task", "needs_training"} < set(listed[0])
 

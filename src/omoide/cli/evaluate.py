@@ -94,9 +94,12 @@ def evaluate(
         raise InputError("There is no memory to evaluate; pass --memory.")
     if report:
         check_destination(report, memory, test, glossary)
+    trained = Trained.of(model)
     usual = [*DEFAULT_SYSTEMS, own_method(model)]
+    if trained and trained.only_for:
+        usual.remove(DEFAULT_METHOD)
     names = [name.strip() for names in method or usual for name in names.split(",")]
-    if test is None and Trained.of(model):
+    if test is None and trained:
         logging.getLogger(__name__).warning(
             "If %s was trained on this memory, it has seen the entries that are held out, and "
             "scores too high; pass a test file.",

@@ -11,14 +11,16 @@ from rich.text import Text
 
 from omoide.cli.display import VISIBLE, short_origin
 from omoide.core.entries import Entry
-from omoide.core.results import Completion, Match, Translation
+from omoide.core.results import Completion, Match, Round, Translation
 
 COLOURS = ("green", "cyan", "magenta", "yellow", "blue", "red")
 EXCERPT = 120  # characters of a passage
+_FATES = {"kept": ("{}", ""), "deleted": ("[-{}-]", "red"), "inserted": ("{{+{}+}}", "green")}
 
 
 def explain(translation: Translation, stacked: bool) -> None:
-    explain_words(translation.source + "\n", words_of(translation), stacked, translation.match)
+    given, words = translation.source + "\n", words_of(translation)
+    explain_words(given, words, stacked, translation.match, translation.rounds)
 
 
 def words_of(result: Translation | Completion) -> list[tuple[str, Entry | None]]:
@@ -27,7 +29,11 @@ def words_of(result: Translation | Completion) -> list[tuple[str, Entry | None]]
 
 
 def explain_words(
-    given: str, words: Iterable[tuple[str, Entry | None]], stacked: bool, match: Match | None = None
+    given: str,
+    words: Iterable[tuple[str, Entry | None]],
+    stacked: bool,
+    match: Match | None = None,
+    rounds: Iterable[Round] = (),
 ) -> None:
     """Words are shown as they come."""
     console = Console(soft_wrap=True, highlight=False)
@@ -45,6 +51,12 @@ def explain_words(
         return f"#{memories.index(entry.memory) + 1}:{entry.id}" if stacked else f"#{entry.id}"
 
     show(given.removesuffix("\n"), "bold", "\n" * given.endswith("\n"))
+    for each in rounds:
+        show(f"  round {each.number}: ", "dim")
+        for fate, text in each.parts:
+            form, style = _FATES[fate]
+            show(form.format(text), style)
+        console.print()
     for entry, its_words in groupby(words, key=lambda word: word[1]):
         stretch = ""
         for word, _ in its_words:

@@ -17,6 +17,7 @@ from omoide.cli import (
     memory,
     ngram,
     search,
+    segment,
     serve,
     train,
     translate,
@@ -49,6 +50,7 @@ for command in (
     memory.index,
     evaluate.tune,
     train.train,
+    segment.segment,
     translate.methods,
 ):
     app.command()(command)

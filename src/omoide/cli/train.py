@@ -38,9 +38,10 @@ def train(
     ] = None,
     seed: Annotated[int, typer.Option(help="Of the order of examples, and of dropout.")] = 0,
     learning_rate: Annotated[
-        float | None, typer.Option(help="Default: 0.0005 for T5, or else 0.00005.")
+        float | None, typer.Option(help="Default: by the method and the model.")
     ] = None,
     batch_size: Annotated[int | None, typer.Option(help="Default: by the method.")] = None,
+    accumulate: Annotated[int, typer.Option(help="Batches whose gradients make one step.")] = 1,
     settings: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="An option of the method; repeatable."),
@@ -68,6 +69,7 @@ def train(
         seed=seed,
         learning_rate=learning_rate,
         batch_size=batch_size,
+        accumulate=accumulate,
         device=device,
         progress=progress,
     )

@@ -44,6 +44,15 @@ class Candidate:
 
 
 @dataclass(frozen=True, slots=True)
+class Round:
+    """One round of edits to a sentence, as the model has it: with stand-ins for placeholders."""
+
+    number: int  # from 1, in each sentence
+    parts: tuple[tuple[str, str], ...]  # "kept", "deleted" or "inserted", and the text
+    passes: int  # of the decoder
+
+
+@dataclass(frozen=True, slots=True)
 class Translation:
     source: str
     text: str
@@ -52,6 +61,7 @@ class Translation:
     warnings: tuple[str, ...]
     entries: tuple[Entry, ...]  # those that the spans name
     nbest: tuple[Candidate, ...] = ()  # if asked for; the first is this translation
+    rounds: tuple[Round, ...] = ()  # of a method that edits
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -61,6 +71,7 @@ class Translation:
             "match": self.match and asdict(self.match),
             "warnings": list(self.warnings),
             **({"nbest": [asdict(each) for each in self.nbest]} if self.nbest else {}),
+            **({"rounds": [asdict(each) for each in self.rounds]} if self.rounds else {}),
         }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from typing import Protocol
 
 from omoide.core.seams import Constraint, Mixer, Network, Query
 from omoide.decoding.batch import Batch
@@ -17,6 +18,12 @@ BATCH_ROWS = 64
 BATCH_TOKENS = 2048  # of the inputs, over all rows
 
 
+class Writer(Protocol):
+    """A method with a loop of its own, in place of the greedy one and the beam."""
+
+    def write(self, queries: Sequence[Query], limits: Sequence[int]) -> list[Hypothesis]: ...
+
+
 def output_limit(model: Model, source_tokens: int, settings: Settings) -> int:
     limit = 3 * source_tokens + 16
     if settings.raw and model.card.habits.max_length:
@@ -30,9 +37,14 @@ def decode(
     mixer: Mixer | None,
     settings: Settings,
     network: Network | None = None,
+    writer: Writer | None = None,
 ) -> list[Hypothesis]:
     def decoded(places: list[int]) -> list[Hypothesis]:
-        return _decode_batch(model, [queries[place] for place in places], mixer, settings, network)
+        batch = [queries[place] for place in places]
+        limits = [output_limit(model, len(query.tokens), settings) for query in batch]
+        if writer:
+            return writer.write(batch, limits)
+        return _decode_batch(model, batch, limits, mixer, settings, network)
 
     batches = _batches([model.overhead + len(query.input) for query in queries], settings.beam)
     # A trace is written a batch at a time.
@@ -45,11 +57,11 @@ def decode(
 def _decode_batch(
     model: Model,
     queries: Sequence[Query],
+    limits: Sequence[int],
     mixer: Mixer | None,
     settings: Settings,
     network: Network | None,
 ) -> list[Hypothesis]:
-    limits = [output_limit(model, len(query.tokens), settings) for query in queries]
     constraints: list[Constraint] = [] if settings.raw else [TextOnly(model)]
     if model.turns and not settings.raw:
         constraints.append(OneLine(model))

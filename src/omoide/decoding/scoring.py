@@ -28,11 +28,17 @@ def forced(sequence: Sequence[int]) -> Query:
 
 
 def log_probs_of(
-    model: Model, sequence: Sequence[int], mixer: Mixer | None
+    model: Model, sequence: Sequence[int], mixer: Mixer | None, fitted: Model | None = None
 ) -> Iterator[tuple[Tensor, Tensor]]:
-    """Stretch by stretch, the mixed and the plain ones, of all tokens but the first."""
+    """Stretch by stretch, the mixed and the plain ones, of all tokens but the first.
+
+    `fitted` is the model with a method's layers, which takes a pass of its own.
+    """
     mixing = mixer.start([forced(sequence)]) if mixer else None
+    own_pass = fitted and predictions(fitted, sequence)
     for prediction, output, right in predictions(model, sequence):
         plain = prediction.log_probs.gather(2, right).flatten()
+        if own_pass:
+            prediction = next(own_pass)[0]
         scores = mixing.step(prediction, output) if mixing else prediction
         yield scores.log_probs.gather(2, right).flatten(), plain

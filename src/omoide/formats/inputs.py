@@ -7,12 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
+from omoide.core.entries import Languages, Pair, Sides
 from omoide.core.errors import InputError
 from omoide.core.results import Request
 from omoide.formats import jsonl
 from omoide.formats.files import CHUNK_BYTES, extension, read_chunks, require_file
 from omoide.formats.lines import decode, split_lines
-from omoide.formats.pairs import READERS
+from omoide.formats.pairs import READERS, declared_languages, read_pairs
 
 # The formats that are filled, by extension.
 CATALOGS = {
@@ -99,6 +100,21 @@ def read_queries(path: Path) -> Iterator[Query]:
             'each line, or a .jsonl file with the field "query", "question" or "text".'
         )
     return (Query(each.text) for each in read_inputs(path))
+
+
+def read_targets(path: Path, languages: Sides) -> Iterator[Pair]:
+    """Each pair of a file, or each line as a target. Lines stay, even where a side is blank."""
+    kind = extension(path)
+    if READERS.get(kind) == jsonl.__name__:
+        records = jsonl.read_records(path)
+        return (Pair(r.optional("source") or "", r.required("target", "text")) for r in records)
+    if kind not in _STRUCTURED:
+        return (Pair("", each.text) for each in read_inputs(path))
+    source, target = (
+        a or b for a, b in zip(languages, declared_languages(path, *languages), strict=True)
+    )
+    units = read_pairs(path, Languages(source or "en", target) if target else None)
+    return (unit for unit in units if isinstance(unit, Pair))
 
 
 def read_lines(stream: BinaryIO, name: str) -> Iterator[str]:

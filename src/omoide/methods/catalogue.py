@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args, get_type_hints
 from omoide.core.errors import InputError
 
 # `complete` stands for `perplexity` too.
-Task = Literal["translate", "correct", "complete", "search", "ask", "train"]
+Task = Literal["translate", "correct", "complete", "search", "ask", "segment", "train"]
 
 
 @dataclass(frozen=True)
@@ -107,6 +107,15 @@ METHODS = {
             dict.fromkeys(("translate", "train"), "sentences.monolingual.method:MonolingualMemory"),
         ),
         Listing(
+            "neighbor-edit",
+            "Niwa et al. (2022), Nearest Neighbor Non-autoregressive Text Generation",
+            "A network from scratch deletes from the closest entry's target, and inserts into it.",
+            {
+                "translate": "sentences.neighbor_edit.method:NeighborEdit",
+                "train": "sentences.neighbor_edit.training:NeighborEditTraining",
+            },
+        ),
+        Listing(
             "fuzzy",
             None,
             "The closest entry's target, as a CAT tool offers it. No model runs.",
@@ -161,6 +170,27 @@ METHODS = {
                 "complete": "ngrams.ngram_res:NgramRes",
                 "train": "ngrams.ngram_res:NgramResTraining",
             },
+        ),
+        Listing(
+            "spalm",
+            "Yogatama et al. (2021), Adaptive Semiparametric Language Models",
+            "A trained gate blends the neighbours' tokens into the model's last state.",
+            {"complete": "tokens.spalm:Spalm", "train": "tokens.spalm:SpalmTraining"},
+        ),
+        Listing(
+            "retro",
+            "Borgeaud et al. (2022), Improving LMs by Retrieving from Trillions of Tokens",
+            "Added layers attend to the neighbours of the chunk before, and to their sequels.",
+            {
+                "complete": "passages.retro.method:Retro",
+                "train": "passages.retro.method:RetroTraining",
+            },
+        ),
+        Listing(
+            "word-lm",
+            "Grave et al. (2017), Efficient Softmax Approximation for GPUs",
+            "A language model of words from scratch, with an adaptive softmax as an option.",
+            {"train": "tokens.word_lm:WordLM"},
         ),
         Listing(
             "bm25",
@@ -271,6 +301,42 @@ METHODS = {
             "A query encoder learns which passages make a reader surer of the answer.",
             {"train": "retrievers.atlas:Atlas"},
         ),
+        Listing(
+            "dpe",
+            "He et al. (2020), Dynamic Programming Encoding for Subword Segmentation",
+            "A target's most probable pieces, given its source.",
+            {"segment": "subwords.segmenters:Dpe", "train": "subwords.dpe:DpeTraining"},
+        ),
+        Listing(
+            "bpe",
+            "Sennrich et al. (2016), Neural Machine Translation of Rare Words with Subword Units",
+            "Characters, merged in the order that the vocabulary learnt.",
+            {"segment": "subwords.segmenters:Bpe"},
+        ),
+        Listing(
+            "bpe-dropout",
+            "Provilkov et al. (2020), BPE-Dropout",
+            "bpe, with merges left out at random.",
+            {"segment": "subwords.segmenters:BpeDropout"},
+        ),
+        Listing(
+            "wordpiece",
+            "Schuster and Nakajima (2012), Japanese and Korean Voice Search",
+            "The longest piece first, from the left.",
+            {"segment": "subwords.segmenters:WordPiece"},
+        ),
+        Listing(
+            "unigram",
+            "Kudo (2018), Subword Regularization",
+            "The most probable pieces, each by its own frequency.",
+            {"segment": "subwords.segmenters:Unigram"},
+        ),
+        Listing(
+            "transformer",
+            "Vaswani et al. (2017), Attention Is All You Need",
+            "A translation model from scratch, on any of those segmentations.",
+            {"train": "subwords.transformer:Transformer"},
+        ),
     )
 }
 DEFAULT_METHOD = "gated"
@@ -290,6 +356,14 @@ def find_method(name: str, task: Task) -> Listing:
         own = " and ".join(f"`{each}`" for each in METHODS[name].options)
         problem = f"{name} is no method for `{task}`, only for {own}"
     raise InputError(f"{problem}; choose from {choices}.")
+
+
+def name_of(method: object) -> str | None:
+    """Of a method that is given by its name or its options; None for a user's own."""
+    if isinstance(method, str):
+        return method
+    path = f"{type(method).__module__}:{type(method).__name__}".removeprefix("omoide.methods.")
+    return next((each.name for each in METHODS.values() if path in each.options.values()), None)
 
 
 def options_class(name: str, task: Task) -> Any:

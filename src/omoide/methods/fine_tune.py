@@ -4,28 +4,24 @@ loss = − mean over target tokens of log softmax(φ(h))[y]
 """
 
 import hashlib
-import math
-import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 import torch
 from torch import Tensor
 
 from omoide.core.errors import InputError
-from omoide.memory.holdout import ONE_IN
-from omoide.methods.examples import HELD_OUT_TOKENS, Example, Text, examples_of, held_out, texts_of
+from omoide.methods.examples import Example, divided, examples_of, texts_of
 from omoide.methods.materials import Materials
 from omoide.methods.trained import Trained
 from omoide.models.trainable import Trainable
+from omoide.training.batches import Batches
 from omoide.training.objective import Score
 
 PAIRS_A_BATCH, PASSAGES_A_BATCH = 16, 4
 LEARNING_RATE = 5e-5
 T5_LEARNING_RATE = 5e-4  # Its weights are far larger than other families'.
-_POOL = 16  # batches whose examples are sorted by length together, to spare padding
 
 Batch = Sequence[Example]
 
@@ -48,7 +44,12 @@ class NextToken:
             PASSAGES_A_BATCH if model.window else PAIRS_A_BATCH
         )
 
-        self.domains, dev = _divided(materials)
+        self.domains, dev = divided(
+            materials.memories,
+            materials.dev,
+            lambda entries: texts_of(model, entries, materials.raw),
+            lambda text: len(text.target),
+        )
         self._examples, self.dev = (
             [each for domain, texts in enumerate(its) for each in examples_of(model, texts, domain)]
             for its in (self.domains, dev)
@@ -58,7 +59,8 @@ class NextToken:
                 f"No {'development' if self._examples else 'training'} entry is short enough for "
                 f"{model.name}; give shorter ones."
             )
-        self.steps_a_pass = math.ceil(len(self._examples) / self.batch_size)
+        self.batches = Batches(self._examples, self.batch_size, lambda each: each.length)
+        self.steps_a_pass = self.batches.a_pass
         self.identity: dict[str, object] = {
             "method": "fine-tune",
             "model": model.fingerprint,
@@ -71,18 +73,16 @@ class NextToken:
         }
         self.gauges: dict[str, float] = {}
         self.paces: dict[str, float] = {}
-        self._pass = lru_cache(maxsize=1)(self._shuffled)
 
     def batch(self, seed: int, step: int) -> Batch:
-        number, place = divmod(step, self.steps_a_pass)
-        return self._pass(seed, number)[place]
+        return self.batches.at(seed, step)
 
     def loss(self, batch: Batch, done: float) -> Tensor:
         return self.losses(batch).mean()
 
     def score(self, trained: bool) -> Score:
         judge = self.losses if trained else self.plain_losses
-        losses = [judge(batch) for batch in _batches(self.dev, self.batch_size)]
+        losses = [judge(batch) for batch in self.batches.by_length(self.dev)]
         return Score("perplexity", float(torch.cat(losses).mean().exp()))
 
     def save(self, folder: Path, done: float) -> None:
@@ -105,41 +105,11 @@ class NextToken:
         """[tokens], of the model with its method"""
         return self.plain_losses(batch)
 
-    def _shuffled(self, seed: int, number: int) -> list[Batch]:
-        chance, pool = random.Random(f"{seed} {number}"), _POOL * self.batch_size
-        examples = chance.sample(self._examples, len(self._examples))
-        pools = (examples[first : first + pool] for first in range(0, len(examples), pool))
-        batches = [batch for each in pools for batch in _batches(each, self.batch_size)]
-        return chance.sample(batches, len(batches))
-
 
 def cross_entropy(logits: Tensor, batch: Batch) -> Tensor:
     """[tokens]"""
     right = torch.tensor([token for each in batch for token in each.target], device=logits.device)
     return torch.nn.functional.cross_entropy(logits, right, reduction="none")
-
-
-def _divided(materials: Materials) -> tuple[list[list[Text]], list[list[Text]]]:
-    """Each domain's texts for training, and for development. Given ones count as the first's."""
-    model, memories = materials.model, materials.memories
-    training, dev = [], []
-    for memory in memories:
-        texts = texts_of(model, entries := list(memory), materials.raw)
-        if materials.dev is None:
-            texts, held = held_out(entries, texts, HELD_OUT_TOKENS // len(memories))
-            if not held:
-                raise InputError(
-                    f"The memory {memory.path} is too small to hold entries out, which takes "
-                    f"{ONE_IN} distinct ones; add entries, or pass --dev with a file of others."
-                )
-            dev.append(held)
-        training.append(texts)
-    return training, dev or [texts_of(model, materials.dev or (), materials.raw)]
-
-
-def _batches(examples: Sequence[Example], size: int) -> list[Batch]:
-    ordered = sorted(examples, key=lambda each: len(each.text.source) + each.last - each.first)
-    return [ordered[first : first + size] for first in range(0, len(ordered), size)]
 
 
 def digest(texts: Iterable[str]) -> str:

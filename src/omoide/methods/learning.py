@@ -72,9 +72,7 @@ class WithEntries(NextToken):
         self, make: Callable[[], Layers], frozen: bool = False, rate: float = LAYERS_RATE
     ) -> Layers:
         """Train new layers too or, with the model `frozen`, alone."""
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(0)  # A run with --steps is reproducible.
-            layers = make()
+        layers = seeded(make)
         self._layers, self._is_frozen = layers.to(self.model.engine.device), frozen
         if frozen:
             self.module.requires_grad_(False)
@@ -99,6 +97,13 @@ class WithEntries(NextToken):
             works_alone=True,
             needs_torch=self.needs_torch,
         ).save(folder)
+
+
+def seeded(make: Callable[[], Layers], seed: int = 0) -> Layers:
+    """New layers, with the same random weights each time, so that a run is reproducible."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed % 2**63)
+        return make()
 
 
 def entry_of(example: Example) -> Entry:

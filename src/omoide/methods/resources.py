@@ -6,6 +6,7 @@ from typing import Protocol, runtime_checkable
 from omoide.core.entries import Entry
 from omoide.core.progress import Progress, silent
 from omoide.core.seams import Augmenter, Mixer, Network, Retriever
+from omoide.decoding.decode import Writer
 from omoide.memory.memory import Memory
 from omoide.models.model import Model
 from omoide.search.key_rows import Keys
@@ -89,4 +90,18 @@ class NetworkMethod(Protocol):
     def network(self, resources: Resources) -> Network | None: ...
 
 
-TranslationMethod = TokenMethod | InputMethod | NetworkMethod
+@runtime_checkable
+class WritingMethod(Protocol):
+    """The options of a method that does not write from left to right."""
+
+    def writer(self, resources: Resources) -> Writer: ...
+
+
+@runtime_checkable
+class Fitted(Protocol):
+    """A mixer whose method has also added layers to a causal model."""
+
+    def fitted(self, model: Model) -> Model: ...
+
+
+TranslationMethod = TokenMethod | InputMethod | NetworkMethod | WritingMethod

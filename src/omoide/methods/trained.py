@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from omoide.core.errors import InputError, ModelError
-from omoide.methods.catalogue import DEFAULT_ASK, DEFAULT_METHOD, Task, with_options
+from omoide.methods.catalogue import DEFAULT_ASK, DEFAULT_METHOD, Task, name_of, with_options
 from omoide.models.card import METHOD_FILE
 
 READER = "reader"  # the subfolder of a reader that was trained with the folder's retriever
@@ -25,6 +25,7 @@ class Trained:
     ask: str | None = None  # the method that answers with it
     works_alone: bool = False  # even though it has a method of its own
     needs_torch: bool = False  # with that method
+    only_for: str | None = None  # the one command that it serves, if it is no ordinary model
 
     def save(self, folder: Path) -> None:
         (folder / METHOD_FILE).write_text(json.dumps(asdict(self), indent=2) + "\n")
@@ -59,7 +60,7 @@ def own_options(name: str, task: Task, model: Name, settings: Sequence[str] = ()
         raise ModelError(f"The options saved in {model} are damaged; train it again.") from error
 
 
-def require_trained(model: str, method: str, **fixed: object) -> None:
+def require_trained(model: str, method: str, **fixed: object) -> Trained:
     """That the model is from this method, with these of its options."""
     trained = Trained.of(model)
     if trained is None or trained.method != method:
@@ -72,6 +73,7 @@ def require_trained(model: str, method: str, **fixed: object) -> None:
             raise InputError(
                 f"{model} was trained with {name}={own}; leave that option out, or train again."
             )
+    return trained
 
 
 def own_ask_method(model: Name) -> str:
@@ -102,6 +104,19 @@ def check_reader(model: Name) -> None:
 
 def _has_retriever(folder: Name) -> bool:
     return (Path(folder or "").expanduser() / "modules.json").is_file()
+
+
+def check_use(model: Name, task: Task, method: object = None) -> None:
+    """Some folders look like a checkpoint, but hold a network that only its own method can run."""
+    if (trained := Trained.of(model)) is None or trained.only_for is None:
+        return
+    if task != trained.only_for:
+        raise ModelError(
+            f"{model} is from {trained.method}, and serves `omoide {trained.only_for}`; "
+            "choose another --model."
+        )
+    if name_of(method) not in (trained.method, "fuzzy"):
+        raise ModelError(f"{model} works with {trained.method} alone; leave out --method.")
 
 
 def warn_if_misused(model: Name, method: object, has_memory: bool) -> None:

@@ -9,6 +9,7 @@ LANGUAGE = -1  # stands for a language's token in a template
 # In a trained folder, how it is to be used. It is no part of a checkpoint's digest, so that a model
 # which training left as it was keeps its graphs and keys.
 METHOD_FILE = "omoide.json"
+ADAPTIVE_FAMILY = "omoide-adaptive"  # the one architecture of our own, in word_network.py
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Card:
     target_prefix: list[int]  # what the model writes by itself before any text
     language_tokens: dict[str, int]
     prompts: dict[str, str]  # T5's, by pairs such as "en_to_de"
-    source_language: str | None  # Marian's
+    source_language: str | None  # of a model for one pair of languages
     target_language: str | None
     habits: Habits
     chat: Chat | None = None

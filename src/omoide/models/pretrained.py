@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,7 +13,7 @@ import torch
 import transformers
 
 from omoide.core.errors import ModelError
-from omoide.models.card import LANGUAGE, Card, Habits
+from omoide.models.card import ADAPTIVE_FAMILY, LANGUAGE, Card, Habits
 from omoide.models.chat import read_chat
 from omoide.models.checkpoints import Checkpoint
 from omoide.models.families import covers
@@ -50,6 +51,8 @@ NO_FOREIGN_CODE: dict[str, Any] = {"trust_remote_code": False, "use_kernels": Fa
 
 def load_network(checkpoint: Checkpoint) -> Any:
     with loading(checkpoint, "network"):
+        if checkpoint.config.get("model_type") == ADAPTIVE_FAMILY:
+            import_module("omoide.models.word_network")  # It registers itself.
         config = transformers.AutoConfig.from_pretrained(checkpoint.files, trust_remote_code=False)
         kind: Any = transformers.AutoModelForSeq2SeqLM
         if not config.is_encoder_decoder:
@@ -110,7 +113,7 @@ def describe(network: Any, tokenizer: Any, folder: Path) -> Card:
         causal=is_causal,
         convertible=covers(config),
         tokenizer=_save_tokenizer(tokenizer, folder),
-        vocabulary=network.get_output_embeddings().weight.shape[0],
+        vocabulary=network.get_output_embeddings().out_features,
         longest=getattr(config.get_text_config(), "max_position_embeddings", 512),
         end=end,
         unknown=unknown,
@@ -125,8 +128,8 @@ def describe(network: Any, tokenizer: Any, folder: Path) -> Card:
             for task, settings in tasks.items()
             if task.startswith("translation_") and "prefix" in settings
         },
-        source_language=getattr(tokenizer, "source_lang", None),
-        target_language=getattr(tokenizer, "target_lang", None),
+        source_language=getattr(tokenizer, "source_lang", getattr(config, "source_lang", None)),
+        target_language=getattr(tokenizer, "target_lang", getattr(config, "target_lang", None)),
         habits=Habits(
             banned=sorted({*banned, *(generation.suppress_tokens or [])} - {end}),
             forces_end=generation.forced_eos_token_id is not None,

@@ -58,6 +58,10 @@ def save_network(network: Any, start: Checkpoint, folder: Path) -> None:
         is_index = path.name.endswith(".index.json")  # of weights that are not these
         if path.suffix in _TOKENIZER_FILES and path.is_file() and not is_index:
             shutil.copyfile(path, folder / path.name)
+    save_weights(network, folder)
+
+
+def save_weights(network: Any, folder: Path) -> None:
     logging = transformers.utils.logging
     bars = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()

@@ -1,7 +1,7 @@
 """All the tokens of a stack of memories of passages, searched by their keys."""
 
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -17,6 +17,7 @@ from omoide.memory.key_log import Logged
 from omoide.memory.memory import Memory
 from omoide.models.model import Model, torch_threads
 from omoide.search.key_search import Among, KeySearch, key_search
+from omoide.search.logged_texts import LoggedTexts
 from omoide.search.passage_keys import PassageKeys
 
 _SAMPLE = 512  # keys that stand for all
@@ -88,9 +89,11 @@ class PassageStore:
         centre, spread = self._centre_and_spread
         return ((states - centre).square().sum(-1, keepdim=True) + spread).clamp(min=1e-12)
 
+    def live_keys(self) -> NDArray[np.intp]:
+        return np.flatnonzero(np.concatenate([shelf.owners for shelf in self.shelves]))
+
     def live_tokens(self) -> Tensor:
-        is_live = np.concatenate([shelf.owners > 0 for shelf in self.shelves])
-        return self.tokens[torch.from_numpy(is_live).to(self.tokens.device)]
+        return self.tokens[torch.from_numpy(self.live_keys()).to(self.tokens.device)]
 
     def log_frequencies(self, tokens: Tensor) -> Tensor:
         return self._log_frequencies[tokens.clamp(max=len(self._log_frequencies) - 1)]
@@ -133,9 +136,15 @@ class PassageStore:
 class Shelving:
     """Keeps the store of a stack up to date with its memories."""
 
-    def __init__(self, model: Model, memories: Sequence[Memory], progress: Progress) -> None:
+    def __init__(
+        self,
+        model: Model,
+        memories: Sequence[Memory],
+        progress: Progress,
+        keys: Callable[[Memory, Model], LoggedTexts] = PassageKeys,
+    ) -> None:
         self._model, self._memories, self._progress = model, memories, progress
-        self._keys = [PassageKeys(memory, model) for memory in memories]
+        self._keys = [keys(memory, model) for memory in memories]
         self._threads = torch.get_num_threads()
         self._lock = threading.Lock()
         self._loaded: tuple[object, PassageStore | None] = None, None

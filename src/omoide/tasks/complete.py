@@ -23,10 +23,11 @@ from omoide.decoding.settings import Sampling, Settings, Trace, check_nbest
 from omoide.decoding.trace import write_trace
 from omoide.memory.memory import StrPath
 from omoide.memory.stack import Memories, open_stack
-from omoide.methods.catalogue import default_options
-from omoide.methods.resources import Resources, TokenMethod
-from omoide.methods.trained import own_method, warn_if_misused
+from omoide.methods.catalogue import name_of
+from omoide.methods.resources import Fitted, Resources, TokenMethod
+from omoide.methods.trained import Trained, check_use, own_method, own_options, warn_if_misused
 from omoide.models.loading import load_language_model
+from omoide.models.model import Model
 from omoide.models.windows import Window
 from omoide.search.fuzzy import FuzzyRetriever
 from omoide.tasks.spelling import Speller
@@ -59,12 +60,19 @@ class Completer:
         progress: Progress = silent,
     ) -> None:
         method = own_method(model) if method is None else method
-        options = default_options(method, "complete") if isinstance(method, str) else method
+        check_use(model, "complete", method)
+        options = own_options(method, "complete", model) if isinstance(method, str) else method
         self.memories = open_stack(memory, "passages", progress=progress)
         if self.memories and not any(map(len, self.memories)):
             logger.warning("The memory is empty, so the model works alone.")
         warn_if_misused(model, method, bool(self.memories))
         name = None if model is None else os.fspath(model)
+        if (
+            (trained := Trained.of(model))
+            and trained.needs_torch
+            and trained.method == name_of(method)
+        ):
+            engine = engine or "torch"
         self._model = load_language_model(name, engine, device, key)
         self._settings = Settings(drafts=drafts, trace=trace)
         self._progress = progress
@@ -157,9 +165,10 @@ class Completer:
         mixed = plain = 0.0
         with model.running():
             self._mixer.start([forced(sequences[0])])  # What it makes first has its own bars.
+            fitted = self._fitted(model)
             with self._progress("Scoring", count) as advance:
                 for sequence in sequences:
-                    for with_memory, without in log_probs_of(model, sequence, self._mixer):
+                    for with_memory, without in log_probs_of(model, sequence, self._mixer, fitted):
                         mixed, plain = (
                             mixed + float(with_memory.sum()),
                             plain + float(without.sum()),
@@ -171,6 +180,9 @@ class Completer:
         """Make ahead of time all that the method needs. Returns how many entries were new."""
         with self._model.running():
             return self._mixer.prepare()
+
+    def _fitted(self, model: Model) -> Model | None:
+        return self._mixer.fitted(model) if isinstance(self._mixer, Fitted) else None
 
     def _with(
         self,
@@ -205,7 +217,9 @@ class Completer:
             opening = [*lead, *opening[len(lead) :][len(lead) - kept :]]
         queries = [Query(text, (), opening=opening)] * rows
         traced = self._settings.trace is not None
-        return Batch(model, queries, self._mixer, [TextOnly(model)], traced), opening
+        return Batch(
+            self._fitted(model) or model, queries, self._mixer, [TextOnly(model)], traced
+        ), opening
 
     def _running(self, steps: Iterator[Item]) -> Iterator[Item]:
         """The caller's own code, between the steps, keeps its threads and its gradients."""

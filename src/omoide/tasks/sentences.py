@@ -6,7 +6,7 @@ from functools import partial
 
 from omoide.core.errors import InputError
 from omoide.core.seams import Augmenter, Mixer, Network, Query
-from omoide.decoding.decode import decode, output_limit
+from omoide.decoding.decode import Writer, decode, output_limit
 from omoide.decoding.hypothesis import Hypothesis
 from omoide.decoding.settings import Settings
 from omoide.models.model import Model
@@ -37,6 +37,7 @@ class SentenceTranslator:
     glossary: Glossary | None = None
     augmenter: Augmenter | None = None
     network: Network | None = None
+    writer: Writer | None = None
     count: int = 1  # of the translations wanted for a sentence; all but the best are its rivals
     may_end_sentences: bool = False  # with a stop that their source lacks
 
@@ -143,13 +144,16 @@ class SentenceTranslator:
         if self.augmenter:
             room = self.model.source_room
             queries = [self.augmenter.augment(each, room(self._limit(each))) for each in queries]
-        hypotheses = decode(self.model, queries, self.mixer, self.settings, self.network)
+        hypotheses = decode(
+            self.model, queries, self.mixer, self.settings, self.network, self.writer
+        )
         results = {}
         for query, (_, unknown), found in zip(queries, sources, hypotheses, strict=True):
             best, *rivals = (
                 replace(
                     judge(self._read(query, masks[query.text], unknown, each)),
                     score=_score(query, each),
+                    rounds=each.rounds,
                 )
                 for each in [found, *found.rivals][: self.count]
             )
@@ -166,7 +170,7 @@ class SentenceTranslator:
         output = Traced.join(map(Traced.of, pieces, found.entries))
         if self.model.turns and not self.settings.raw:  # The break's token may hold more.
             output = output.sub(r"(?s)[\r\n].*", "")
-        if self.mixer is None:  # Then nothing tells which tokens the examples gave.
+        if not (self.mixer or self.writer):  # Then nothing tells which tokens the examples gave.
             output = output.credited(query.examples)
         lengths, ran_out = (len(query.tokens), len(pieces)), len(pieces) >= self._limit(query)
         return Attempt(masked, unknown, output, guessed, *lengths, ran_out, query.examples)

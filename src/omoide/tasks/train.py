@@ -13,8 +13,9 @@ from omoide.formats.questions import read_questions
 from omoide.memory.memory import Memory, StrPath
 from omoide.memory.stack import Memories, kind_held, listed, open_stack, shared_languages
 from omoide.methods.catalogue import default_options
-from omoide.methods.materials import CorrectionTrainer, Materials, Trainer
+from omoide.methods.materials import Corpus, CorrectionTrainer, Materials, ScratchTrainer, Trainer
 from omoide.methods.retrievers.materials import SearchMaterials, SearchTrainer
+from omoide.methods.trained import check_use
 from omoide.models.loading import load_language_model, load_model
 from omoide.training.folder import RunFolder
 from omoide.training.loop import Report, run
@@ -22,7 +23,7 @@ from omoide.training.schedule import Schedule
 
 
 def train(
-    method: str | Trainer | SearchTrainer,
+    method: str | Trainer | SearchTrainer | ScratchTrainer,
     memory: Memories,
     output: StrPath,
     *,
@@ -36,6 +37,7 @@ def train(
     seed: int = 0,
     learning_rate: float | None = None,
     batch_size: int | None = None,
+    accumulate: int = 1,
     device: str | None = None,
     progress: Progress = silent,
 ) -> Report:
@@ -45,13 +47,16 @@ def train(
         raise InputError("There is both a time and a number of steps; pass one of the two.")
     if batch_size is not None and batch_size < 1:
         raise InputError(f"The batch size is {batch_size}; choose 1 or more.")
-    schedule = Schedule(minutes, steps, seed, learning_rate)
+    is_new = isinstance(trainer, ScratchTrainer)
+    schedule = Schedule(minutes, steps, seed, learning_rate, accumulate, is_new)
     folder = RunFolder(Path(output).expanduser())
 
     given = listed(memory)
     if not given:
         raise InputError("There is nothing to train on; pass --memory.")
     name = None if model is None else os.fspath(model)
+    if not is_new:
+        check_use(model, "train")
     if isinstance(trainer, SearchTrainer):
         if isinstance(dev, Memory):
             raise InputError(f"{trainer.name} is scored on questions; pass a file of them as dev.")
@@ -79,6 +84,7 @@ def train(
         if not (given := [each for each in given if each not in prose]):
             raise InputError("No memory holds corrections; pass one of pairs with --memory.")
     kind = kind_held(given[0]) or ("pairs" if any(languages or ()) else "passages")
+    kind = trainer.kind if is_new else kind
     opened = open_stack(given, kind, languages, progress)
     for_dev = open_stack(dev, kind, shared_languages(opened, languages), progress)
     for each in opened + for_dev:
@@ -86,6 +92,11 @@ def train(
             raise InputError(f"{each.path} is empty; add entries to it with `omoide add`.")
 
     sides = shared_languages(opened + for_dev, languages)
+    held = next(iter(for_dev), None)
+    if is_new:
+        with ExitStack() as cleanup:
+            corpus = Corpus(opened, sides, held, name, device, batch_size, seed, progress, cleanup)
+            return run(trainer.from_scratch(corpus), schedule, folder, progress)
     if isinstance(trainer, CorrectionTrainer):
         loaded = trainer.load(name, sides, device)
     elif kind == "pairs":
@@ -93,7 +104,5 @@ def train(
     else:
         loaded = load_language_model(name, "torch", device)
     passages = open_stack(prose, "passages", progress=progress)
-    materials = Materials(
-        loaded, opened, next(iter(for_dev), None), batch_size, progress=progress, passages=passages
-    )
+    materials = Materials(loaded, opened, held, batch_size, progress=progress, passages=passages)
     return run(trainer.objective(materials), schedule, folder, progress)

@@ -19,6 +19,7 @@ from omoide.methods.catalogue import find_method
 from omoide.methods.sentences.fuzzy import Fuzzy
 from omoide.methods.trained import (
     Trained,
+    check_use,
     own_method,
     own_options,
     translates_from_passages,
@@ -83,6 +84,7 @@ class Translator:
         if isinstance(given, str) or len(given) != 2:
             raise InputError(f"The languages are {given!r}; pass two, such as ('en', 'de').")
         self.memories, self._passages = open_memories(memory, model, given, progress)
+        check_use(model, "translate", method)
         warn_if_misused(model, method, bool(self.memories or self._passages))
         self.languages = shared_languages(self.memories, given)
         self.glossary = read_glossary(Path(glossary), self.languages) if glossary else None
@@ -159,10 +161,14 @@ class Translator:
 
     @cached_property
     def resources(self) -> "Resources":
-        from omoide.methods.resources import NetworkMethod, Resources
+        from omoide.methods.resources import NetworkMethod, Resources, WritingMethod
 
         trained, engine = Trained.of(self._name), self._engine
-        if trained and trained.needs_torch and isinstance(self._options, NetworkMethod):
+        if (
+            trained
+            and trained.needs_torch
+            and isinstance(self._options, NetworkMethod | WritingMethod)
+        ):
             engine = engine or "torch"
         model = self._load(self.languages, self._name, engine, self._device, self._key)
         raw = self._settings.raw
@@ -183,12 +189,12 @@ class Translator:
 
     @cached_property
     def _sentences(self) -> "SentenceTranslator":
-        from omoide.methods.resources import InputMethod, NetworkMethod, TokenMethod
+        from omoide.methods.resources import InputMethod, NetworkMethod, TokenMethod, WritingMethod
         from omoide.methods.sentences.prompt import example_turns
         from omoide.tasks.sentences import SentenceTranslator
 
-        resources, settings = self.resources, self._settings
-        method = self._options if self.memories or self._passages else None
+        resources, settings, options = self.resources, self._settings, self._options
+        method = options if self.memories or self._passages else None
         turns = example_turns(resources, self._examples, settings.raw)
         return SentenceTranslator(
             resources.model,
@@ -197,6 +203,7 @@ class Translator:
             self.glossary,
             method.augmenter(resources) if isinstance(method, InputMethod) else turns,
             method.network(resources) if isinstance(method, NetworkMethod) else None,
+            options.writer(resources) if isinstance(options, WritingMethod) else None,
         )
 
     def _translate(
@@ -234,7 +241,7 @@ class Translator:
         best, match = candidates[0], self.match(text, request.context)
         nbest = tuple(candidates) if listed else ()
         return Translation(
-            text, best.text, best.spans, match, best.warnings, output.entries(), nbest
+            text, best.text, best.spans, match, best.warnings, output.entries(), nbest, whole.rounds
         )
 
     def _candidate(self, text: str, whole: Checked, glossary: Glossary | None) -> Candidate:

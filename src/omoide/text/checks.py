@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from omoide.core.entries import Entry
+from omoide.core.results import Round
 from omoide.text.arrangement import REORDERED, restore
 from omoide.text.glossary import Glossary
 from omoide.text.literals import (
@@ -60,11 +61,13 @@ class Checked:
     faults: tuple[Fault, ...] = ()
     score: float = field(default=0.0, compare=False)  # 0 where no model wrote it
     rivals: tuple["Checked", ...] = field(default=(), compare=False)  # of an n-best list
+    rounds: tuple[Round, ...] = field(default=(), compare=False)
 
     @classmethod
     def join(cls, parts: "list[Checked]") -> "Checked":
         faults = tuple(fault for part in parts for fault in part.faults)
-        return cls(Traced.join(part.output for part in parts), faults)
+        rounds = tuple(each for part in parts for each in part.rounds)
+        return cls(Traced.join(part.output for part in parts), faults, rounds=rounds)
 
     def has(self, *kinds: Kind) -> bool:
         return any(fault.kind in kinds for fault in self.faults)

@@ -124,16 +124,19 @@ class _Run:
         return report
 
     def _gradients(self, step: int, done: float) -> float:
-        seed = self._schedule.seed
+        seed, count = self._schedule.seed, self._schedule.accumulate
         # Dropout depends on the step alone, so a checkpoint needs no generator's state.
         torch.manual_seed(random.Random(f"{seed} {step}").getrandbits(63))
         self._optimiser.zero_grad()
-        loss = self._objective.loss(self._objective.batch(seed, step), done)
-        loss.backward()
+        loss = 0.0
+        for number in range(step * count, (step + 1) * count):
+            share = self._objective.loss(self._objective.batch(seed, number), done) / count
+            share.backward()
+            loss += share.item()
         norm = torch.nn.utils.clip_grad_norm_(self._weights.values(), LARGEST_GRADIENT)
-        if not (loss.isfinite() and norm.isfinite()):
+        if not (math.isfinite(loss) and norm.isfinite()):
             raise self._diverged(step + 1)
-        return loss.item()
+        return loss
 
     def _score(self, trained: bool) -> Score:
         self._objective.module.eval()

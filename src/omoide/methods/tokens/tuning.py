@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from omoide.core.entries import Entry
 from omoide.core.seams import Prediction
 from omoide.decoding.scoring import predictions
 from omoide.memory.memory import Memory
@@ -53,13 +54,17 @@ def held_out_runs(resources: Resources, count: int = RUNS) -> list[Run]:
         places = start - MARGIN * total, start, start + length, start + length + MARGIN * total
         before, first, last, after = ends.searchsorted(places)
         entries = memory.get(ids[first : max(last, first + 1)].tolist())
-        text = "".join(
-            (" " if entry.origin == previous.origin and entry.origin.file else "\n") + entry.text
-            for previous, entry in zip(entries[:1] + entries, entries, strict=False)
-        )
-        sequence = model.sequence(text[1 : 10 * RUN_CHARACTERS])[:RUN_TOKENS]
+        sequence = model.sequence(as_one_text(entries)[: 10 * RUN_CHARACTERS - 1])[:RUN_TOKENS]
         runs[first] = Run(sequence, ids[before : after + 1].tolist())
     return [run for run in runs.values() if len(run.sequence) > 1]
+
+
+def as_one_text(entries: list[Entry]) -> str:
+    """Passages that were cut from one line are joined by a space."""
+    return "".join(
+        (" " if entry.origin == previous.origin and entry.origin.file else "\n") + entry.text
+        for previous, entry in zip(entries[:1] + entries, entries, strict=False)
+    )[1:]
 
 
 def replay(

@@ -1,0 +1,101 @@
+"""NeighborEdit beside the same network started empty, the bare neighbour, and a Transformer.
+
+All have one size, one vocabulary and equal steps. The penalty on inserting nothing is chosen on
+`dev`. Passes and times are of --raw, which translates each input once and whole, on PyTorch.
+"""
+
+import time
+from argparse import Namespace
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+
+import corpora
+from runs import bleu_draws, by_workers, kept, report_of, trained, with_interval
+from sacrebleu import BLEU
+
+from omoide import Translator
+from omoide.cli.display import print_table
+from omoide.methods.sentences.neighbor_edit.method import NeighborEdit
+from omoide.text.masking import mask
+
+CORPUS = "postgres-en-de"
+RUNS = "neighbor-edit", "neighbor-edit neighbour=false", "transformer"
+PENALTIES = 0, 0.5, 1, 2
+SINGLES = 100  # sentences that are timed one by one
+
+
+def folder_of(args: Namespace, line: str) -> Path:
+    memory = corpora.memory(args.data, CORPUS)
+    return trained(f"{line} dropout={args.dropout}", [memory], steps=args.steps)
+
+
+def texts_of(translator: Translator, pairs: list) -> list[str]:
+    return [each.text for each in translator.translate_many(pair.source for pair in pairs)]
+
+
+def tuned(folder: Path, neighbour: bool, args: Namespace) -> NeighborEdit:
+    memory, dev = corpora.memory(args.data, CORPUS), corpora.pairs(args.data, CORPUS, "dev")
+
+    def bleu(penalty: float) -> float:
+        translator = Translator(
+            memory, model=folder, method=NeighborEdit(neighbour, penalty=penalty)
+        )
+        return BLEU().corpus_score(texts_of(translator, dev), [[each.target for each in dev]]).score
+
+    scores = kept(folder.parent / f"{folder.name}-penalties", lambda: list(map(bleu, PENALTIES)))
+    print(folder.name, "dev BLEU by penalty:", *(f"{each:.1f}" for each in scores))
+    return NeighborEdit(neighbour, penalty=PENALTIES[scores.index(max(scores))])
+
+
+def costs(make, pairs: list) -> list[str]:
+    """Passes a sentence, and milliseconds a sentence in batches and alone, with its retrieval."""
+    sources, translator = [mask(each.source, lambda _: True).text for each in pairs], make()
+    translator.translate_many(sources[:32])
+    tokenizer, (batched, single) = translator.resources.model.tokenizer, (make(), make())
+    for each in (batched, single):  # Each loads, and remembers no retrieval of these inputs.
+        each.translate("A first sentence")
+    began = time.perf_counter()
+    results = batched.translate_many(sources)
+    between = time.perf_counter()
+    for source in sources[:SINGLES]:
+        single.translate(source)
+    seconds = (between - began) / len(sources), (time.perf_counter() - between) / SINGLES
+    passes = fmean(
+        sum(r.passes for r in e.rounds) or len(tokenizer.target(e.text)) + 1 for e in results
+    )
+    return [f"{passes:.1f}", *(f"{1000 * each:.1f}" for each in seconds)]
+
+
+def main() -> None:
+    parser = corpora.parser(__doc__)
+    parser.add_argument("--split", default="test")
+    parser.add_argument("--steps", type=int, default=3000)
+    parser.add_argument("--dropout", type=float, default=0.0)
+    parser.add_argument("--workers", type=int, default=1)
+    args = parser.parse_args()
+    memory, pairs = corpora.memory(args.data, CORPUS), corpora.pairs(args.data, CORPUS, args.split)
+    editor, empty, plain = by_workers(partial(folder_of, args), list(RUNS), args.workers)
+    systems = {
+        "neighbor-edit": (memory, editor, tuned(editor, True, args)),
+        "started empty": (memory, empty, tuned(empty, False, args)),
+        "the neighbour": (memory, editor, "fuzzy"),
+        "transformer": (None, plain, None),
+        "transformer + gated": (memory, plain, None),
+    }
+    table = [["", "BLEU", "Less neighbor-edit's", "Passes", "ms in batches", "ms alone", "Minutes"]]
+    for name, (its_memory, folder, method) in systems.items():
+        make = partial(Translator, its_memory, model=folder, method=method, engine="torch")
+        bleu = bleu_draws(BLEU(), texts_of(make(), pairs), [each.target for each in pairs])
+        if name == "neighbor-edit":
+            own = bleu
+        spent = (
+            [""] * 3 if method == "fuzzy" or "+" in name else costs(partial(make, raw=True), pairs)
+        )
+        minutes = f"{report_of(folder)['seconds'] / 60:.0f}"
+        table += [[name, with_interval(bleu), with_interval(bleu - own, "+.1f"), *spent, minutes]]
+    print_table(table, numbers=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""`retro`: Borgeaud et al. (2022), fitted onto a frozen causal model."""

@@ -1,0 +1,1 @@
+"""Ways to split text into pieces, and models that learn from scratch on those pieces."""

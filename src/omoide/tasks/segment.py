@@ -1,0 +1,43 @@
+"""Splitting targets into pieces."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import regex
+
+from omoide.core.entries import Pair
+from omoide.core.errors import InputError
+from omoide.tasks.translate import chunked
+from omoide.text.limits import require_text
+
+SPACE = "▁"
+# These would be taken for a space, for the gap between two pieces or for the end of a line.
+_IN_PIECES = regex.compile(SPACE)
+_IN_LINES = regex.compile(r"[\s\p{Cc}]")
+
+
+def segment(
+    pairs: Sequence[Pair], folder: str, method: Any, device: str | None = None
+) -> Iterator[list[str]]:
+    """Each target's pieces, with ▁ for a space. `method` is the options of one."""
+    for text in chain.from_iterable((pair.source, pair.target) for pair in pairs):
+        require_text(text, longest=None)
+    segmenter = method.segmenter(folder, device)
+    if segmenter.reads_source and pairs and not any(pair.source for pair in pairs):
+        raise InputError(
+            f"{folder} segments a target given its source, and the input has none; give JSON Lines "
+            'with "source" and "target", or choose another --method.'
+        )
+    for chunk in chunked(pairs):
+        for pieces in segmenter.split([p.source for p in chunk], [p.target for p in chunk]):
+            yield [_IN_PIECES.sub(_as_bytes, piece).replace(" ", SPACE) for piece in pieces]
+
+
+def as_line(pieces: Sequence[str]) -> str:
+    return " ".join(_IN_LINES.sub(_as_bytes, piece) for piece in pieces)
+
+
+def _as_bytes(character: regex.Match[str]) -> str:
+    """As sentencepiece writes bytes."""
+    return "".join(f"<0x{byte:02X}>" for byte in character[0].encode())

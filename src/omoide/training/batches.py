@@ -1,0 +1,33 @@
+"""Examples in shuffled batches of similar lengths, as a function of a seed and a step."""
+
+import math
+import random
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Generic, TypeVar
+
+_POOL = 16  # batches whose examples are sorted by length together, to spare padding
+
+Item = TypeVar("Item")
+
+
+class Batches(Generic[Item]):
+    def __init__(self, items: Sequence[Item], size: int, length: Callable[[Item], int]) -> None:
+        self._items, self._size, self._length = items, size, length
+        self.a_pass = math.ceil(len(items) / size)
+        self._pass = lru_cache(maxsize=1)(self._shuffled)
+
+    def at(self, seed: int, step: int) -> Sequence[Item]:
+        number, place = divmod(step, self.a_pass)
+        return self._pass(seed, number)[place]
+
+    def by_length(self, items: Sequence[Item]) -> list[Sequence[Item]]:
+        ordered = sorted(items, key=self._length)
+        return [ordered[first : first + self._size] for first in range(0, len(ordered), self._size)]
+
+    def _shuffled(self, seed: int, number: int) -> list[Sequence[Item]]:
+        chance, pool = random.Random(f"{seed} {number}"), _POOL * self._size
+        items = chance.sample(self._items, len(self._items))
+        pools = (items[first : first + pool] for first in range(0, len(items), pool))
+        batches = [batch for each in pools for batch in self.by_length(each)]
+        return chance.sample(batches, len(batches))

@@ -1,0 +1,218 @@
+"""RETRO and SPALM, on tiny causal models."""
+
+from dataclasses import replace
+
+import pytest
+import safetensors.torch
+import tiny_encoders
+import torch
+from tiny_causal import prose
+
+from omoide import Completer, Memory, OmoideError
+from omoide.core.seams import Prediction, Query
+from omoide.methods.fitting import Documents
+from omoide.methods.learning import LAYERS_FILE
+from omoide.methods.materials import Materials
+from omoide.methods.passages.retro.layers import Reading, RetroLayers
+from omoide.methods.passages.retro.method import Retro, RetroTraining
+from omoide.methods.tokens.spalm import Gate, Spalm, SpalmTraining
+from omoide.models.causal_anatomy import CausalAnatomy
+from omoide.tasks.train import train
+
+M = 4
+PASSAGES, TEXT = prose(40), " ".join(prose(8, seed=1))
+
+
+def shaken(layers):
+    with torch.no_grad():
+        for weight in layers:
+            weight.add_(0.3 * torch.randn(weight.shape, generator=torch.Generator().manual_seed(1)))
+
+
+@pytest.fixture(scope="module")
+def memory(tmp_path_factory):
+    memory = Memory.open(tmp_path_factory.mktemp("passages"), create=True)
+    for text in PASSAGES:
+        memory.add_text(text)
+    return memory
+
+
+@pytest.fixture(scope="module")
+def sizes(tmp_path_factory):
+    encoder = tiny_encoders.build("bert", tmp_path_factory.mktemp("encoder"))
+    return {"chunk": M, "width": 32, "every": 1, "retriever": str(encoder)}
+
+
+@pytest.fixture(scope="module")
+def retro(memory, sizes, checkpoint, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("retro")
+    train(RetroTraining(**sizes), memory, folder, model=checkpoint("gpt2"), steps=3)
+    weights = safetensors.torch.load((folder / LAYERS_FILE).read_bytes())
+    assert weights["attentions.0.output.weight"].any()
+    shaken(weights.values())
+    safetensors.torch.save_file(weights, folder / LAYERS_FILE)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def spalm(memory, checkpoint, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("spalm")
+    train("spalm", memory, folder, model=checkpoint("gpt2"), steps=20, learning_rate=0.2)
+    return folder
+
+
+@pytest.mark.parametrize("family", ["gpt2", "llama"])
+def test_a_chunks_neighbours_reach_no_position_before_its_last(tiny_lm, family):
+    anatomy = CausalAnatomy(tiny_lm(family, "torch"), "retro")
+    layers, chance = RetroLayers(anatomy, M, 32, 1), torch.Generator().manual_seed(0)
+    tokens = torch.randint(5, 50, (1, 3 * M + 2), generator=chance)
+    neighbours = torch.randint(5, 50, (3, 2, 2 * M), generator=chance)
+
+    def states(tokens, neighbours):
+        reading = Reading(layers, anatomy, lambda _: neighbours, 1)
+        with torch.no_grad(), anatomy.adding(reading.additions(tokens)):
+            return anatomy.states(tokens)[1][0]
+
+    def first_change(a, b):
+        return int(((a - b).abs().amax(1) > 1e-6).nonzero()[0])
+
+    plain = anatomy.states(tokens)[1][0]
+    assert torch.equal(states(tokens, neighbours), plain)  # The new layers start silent.
+    shaken(layers.parameters())
+    fitted = states(tokens, neighbours)
+    assert first_change(fitted, plain) == M - 1
+    assert torch.equal(states(tokens, torch.full_like(neighbours, -1)), plain)
+    for chunk in range(3):
+        other = neighbours.index_fill(0, torch.tensor(chunk), 7)
+        assert first_change(fitted, states(tokens, other)) == (chunk + 1) * M - 1
+    for place in range(tokens.shape[1]):
+        other = tokens.index_fill(1, torch.tensor(place), 4)
+        assert first_change(fitted, states(other, neighbours)) == place
+
+
+def test_cached_steps_rewinds_and_reorders_match_one_pass(retro, memory, sizes):
+    resources = Completer(memory, model=retro).resources
+    model = Retro(**sizes).mixer(resources).fitted(resources.model)
+    tokens = torch.tensor([model.sequence(text)[:14] for text in (TEXT, PASSAGES[0] + TEXT)])
+    with model.running():
+        whole = model.encode([[], []]).step(tokens).log_probs
+        decoder = model.encode([[], []])
+        decoder.read(tokens[:, :2])
+        steps = [decoder.step(tokens[:, a:b]).log_probs for a, b in [(2, 3), (3, 4), (4, 6)]]
+        decoder.step(tokens[:, :5])
+        decoder.rewind(5)
+        decoder.reorder([1, 0], 1)
+        steps += [
+            decoder.step(tokens[[1, 0], at : at + 1]).log_probs.flip(0) for at in range(6, 14)
+        ]
+    torch.testing.assert_close(torch.cat(steps, 1), whole[:, 2:], atol=1e-4, rtol=1e-4)
+
+
+def test_retro_scores_by_its_neighbours_and_is_the_plain_model_without(retro, memory, sizes):
+    def scored(memory=memory, **options):
+        return Completer(memory, model=retro, method=Retro(**sizes, **options)).perplexity(TEXT)
+
+    nearest, none = scored(), scored(neighbours="none")
+    assert none.perplexity == none.plain_perplexity == nearest.plain_perplexity
+    assert scored(None).perplexity == none.perplexity
+    assert (
+        len({e.perplexity for e in (nearest, none, scored(neighbours="random"), scored(k=1))}) == 4
+    )
+
+
+def test_a_value_is_a_chunk_with_its_sequel_and_quoting_it_is_credited(retro, memory, sizes):
+    resources = Completer(memory, model=retro).resources
+    mixer = Retro(**sizes, k=30).mixer(resources)
+    tokens, finder = resources.model.sequence(PASSAGES[0]), mixer.finder()
+    assert [finder.value(key) for key in (0, 1)] == [tokens[: 2 * M], tokens[M : 3 * M]]
+    mixing = mixer.start([Query("", (), opening=tokens[:M])])
+    flat = Prediction(torch.zeros(1, 2, resources.model.card.vocabulary), torch.zeros(1, 2, 1))
+    found = mixing.step(flat, torch.tensor([tokens[1:M]])).neighbours
+    assert found.keys[0, 0] == -1
+    quoted = resources.model.sequence(mixing.entry(int(found.keys[0, 1])).text)
+    run = [*tokens[1:M], int(found.tokens[0, 1])]
+    assert any(quoted[at : at + M] == run for at in range(len(quoted)))
+
+
+@pytest.mark.parametrize("name", ["retro", "spalm"])
+def test_completing_past_the_context_is_the_same_with_drafts_and_without(name, memory, request):
+    folder = request.getfixturevalue(name)
+    texts = [
+        Completer(memory, model=folder, drafts=drafts).complete(PASSAGES[3], max_length=70).text
+        for drafts in (True, False)
+    ]
+    assert texts[0] == texts[1] != ""
+    assert len(Completer(memory, model=folder).nbest("The", 2, max_length=6)) == 2
+
+
+def test_training_never_finds_a_stretchs_own_passages(memory, sizes, tiny_lm):
+    for options in SpalmTraining(), RetroTraining(**sizes):
+        objective = options.objective(Materials(tiny_lm("gpt2", "torch"), [memory]))
+        for stretch in [*objective.stretches, *objective.dev]:
+            store = objective.store_for(stretch)
+            visible = {store.entry(int(key)) for key in store.live_keys()}
+            assert visible and not visible & set(stretch.entries)
+
+
+def test_a_document_is_a_file_where_there_are_many_and_else_a_line(passages_of, tmp_path):
+    many, one = passages_of(name="many"), passages_of(name="one")
+    for number in range(12):
+        (file := tmp_path / f"{number}.txt").write_text("\n\n".join(prose(5, seed=number)))
+        many.add_file(file)
+    assert Documents(many).around(many.get([8])) == {6, 7, 8, 9, 10}
+    (file := tmp_path / "all.txt").write_text("\n\n".join(prose(3, words=900)))
+    one.add_file(file)
+    entries = list(one)
+    own = {entry.id for entry in entries if entry.origin == entries[0].origin}
+    assert 3 < len(own) < len(entries)
+    assert Documents(one).around(entries[:1]) == own
+
+
+def test_the_gate_follows_the_formula_in_any_order_and_is_the_model_when_open():
+    torch.manual_seed(0)
+    gate, finals, embeddings = Gate(8), torch.randn(2, 3, 8), torch.randn(2, 3, 4, 8)
+    found = torch.ones(2, 3, 4, dtype=torch.bool)
+    shaken(gate.parameters())
+    gate.bias.data -= 5
+    h, e = finals[0, 0], embeddings[0, 0]
+    g = (gate.weight @ h / 8 + gate.bias).sigmoid()
+    s = gate.log_scale.exp() * h.norm() / e.norm(dim=1).mean()
+    mixed = gate(finals, embeddings, found)
+    torch.testing.assert_close(mixed[0, 0], (1 - g) * s * ((e @ h).softmax(0) @ e) + g * h)
+    torch.testing.assert_close(gate(finals, embeddings.flip(2), found), mixed)
+    assert torch.equal(gate(finals, embeddings, ~found), finals)
+    gate.bias.data += 100
+    assert torch.equal(gate(finals, embeddings, found), finals)
+
+
+def test_each_of_spalms_memories_counts_and_the_short_one_alone_is_the_model(spalm, memory):
+    def scored(**options):
+        completer = Completer(memory, model=spalm, method=replace(Spalm(), **options))
+        return completer.perplexity(TEXT, window=16)
+
+    short = scored(long_term=False)
+    assert short.perplexity == pytest.approx(short.plain_perplexity)
+    others = scored(), scored(short_term=False), scored(knn=True)
+    assert len({each.perplexity for each in (short, *others)}) == 4
+    assert others[0].perplexity < short.perplexity
+
+
+def test_wrong_folders_memories_and_options_are_refused(
+    retro, spalm, memory, sizes, checkpoint, memory_of, passages_of, tmp_path
+):
+    out, gpt2 = tmp_path / "out", checkpoint("gpt2")
+    pairs = memory_of({"a": "b"})
+    cases = {
+        "not trained with retro": lambda: Completer(memory, model=spalm, method="retro"),
+        "not trained with spalm": lambda: Completer(memory, model=retro, method="spalm"),
+        "trained with chunk=4": lambda: Completer(
+            model=retro, method=Retro(**sizes | {"chunk": 8})
+        ),
+        "runs on PyTorch": lambda: Completer(memory, model=spalm, engine="onnx"),
+        "too small": lambda: train("spalm", passages_of(PASSAGES[:3]), out, model=gpt2),
+        "learns from passages": lambda: train("retro", pairs, out, model=checkpoint("marian")),
+        "longer than a chunk": lambda: train(RetroTraining(chunk=99), memory, out, model=gpt2),
+    }
+    for message, call in cases.items():
+        with pytest.raises(OmoideError, match=message):
+            call()
