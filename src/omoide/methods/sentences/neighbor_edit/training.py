@@ -41,7 +41,7 @@ from omoide.training.objective import Score
 @dataclass(frozen=True)
 class NeighborEditTraining(PieceSizes):
     neighbour: bool = True  # or else it is the Levenshtein Transformer
-    threshold: float = 0.4
+    threshold: float = 0.5
     smoothing: float = 0.1  # of the fills
 
     def __post_init__(self) -> None:
