@@ -26,8 +26,11 @@ from omoide.methods.trained import own_options
 
 BLOCK = 256
 PLAIN = "retro neighbours=none"
+PAPERS = "retro copying=false"
 SYSTEMS = [
     PLAIN,
+    PAPERS,
+    f"{PAPERS} neighbours=random",
     *(f"retro {each}" for each in ("k=2", "neighbours=random", "k=1", "k=4", "k=8")),
     "spalm long_term=false short_term=false",
     *(
@@ -43,13 +46,15 @@ def memory_of(args: Namespace):
     return corpora.passages(args.data, corpus, words)
 
 
-def folder_of(args: Namespace, method: str) -> Path:
-    return trained(method, [memory_of(args)], steps=getattr(args, f"{method}_steps"))
+def folder_of(args: Namespace, system: str) -> Path:
+    method = system.split()[0]
+    line = PAPERS if system.startswith(PAPERS) else method
+    return trained(line, [memory_of(args)], steps=getattr(args, f"{method}_steps"))
 
 
 def prepared(args: Namespace, system: str):
     method, *settings = system.split()
-    folder = folder_of(args, method)
+    folder = folder_of(args, system)
     resources = Completer(memory_of(args), model=folder).resources
     (text,) = read_documents(corpora.english(args.data, SETTINGS[args.setting][2], args.split))
     sequence = resources.model.sequence(text)[: args.tokens and args.tokens + 1]
@@ -68,7 +73,7 @@ def losses(args: Namespace, system: str) -> list[float]:
             parts = log_probs_of(mixer.fitted(model), sequence, mixer)
             return [-each for mixed, _ in parts for each in mixed.tolist()]
 
-    folder = folder_of(args, system.split()[0])
+    folder = folder_of(args, system)
     name = f"{folder.name}-{system}-{args.split}-{args.tokens}".replace(" ", "-")
     return kept(folder.parent / name, scored)
 
@@ -100,13 +105,13 @@ def main() -> None:
     parser.add_argument("setting", choices=SETTINGS)
     parser.add_argument("--split", default="test")
     parser.add_argument("--tokens", type=int)
-    parser.add_argument("--retro-steps", type=int, default=600)
-    parser.add_argument("--spalm-steps", type=int, default=300)
+    parser.add_argument("--retro-steps", type=int, default=500)
+    parser.add_argument("--spalm-steps", type=int, default=200)
     parser.add_argument("--systems", nargs="+", default=SYSTEMS)
     parser.add_argument("--workers", type=int, default=1)
     args = parser.parse_args()
     memory_of(args)
-    for folder in by_workers(partial(folder_of, args), ["retro", "spalm"], args.workers):
+    for folder in by_workers(partial(folder_of, args), ["retro", PAPERS, "spalm"], args.workers):
         print(folder.name, report_of(folder))
     systems = list(dict.fromkeys([PLAIN, *args.systems]))
     found = by_workers(partial(losses, args), systems, args.workers)
@@ -119,10 +124,15 @@ def main() -> None:
     ]
     print_table(table, numbers=True)
 
-    contests = [("retro k=2", "retro neighbours=random"), ("spalm knn=true", SYSTEMS[-1])]
+    contests = [
+        ("retro k=2", "retro neighbours=random"),
+        (PAPERS, f"{PAPERS} neighbours=random"),
+        ("retro k=8", "retro k=2"),
+        ("spalm knn=true", SYSTEMS[-1]),
+    ]
     for ours, theirs in (each for each in contests if results.keys() >= set(each)):
         print(f"{ours} against {theirs}: {change(results[ours], results[theirs], everything)}%")
-    shown = [each for each in contests[0] if each in results]
+    shown = [each for each in [*contests[0], PAPERS] if each in results]
     table = [["Overlap up to", "Tokens", "Plain", *shown]]
     for low, high in zip((-1, *OVERLAPS), OVERLAPS, strict=False):
         chosen = (low < shares) & (shares <= high)

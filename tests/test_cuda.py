@@ -182,3 +182,25 @@ def test_learning_to_translate(name, checkpoint, memory_of, tmp_path):
     options = {"model": tmp_path / "cuda", "beam": 2, "raw": True, "max_length": 12}
     ours, theirs = (tiny_pairs.texts(omoide.Translator(memory, **options, **at)) for at in PLACES)
     assert sum(a == b for a, b in zip(ours, theirs, strict=True)) >= len(ours) - 1
+
+
+@pytest.mark.parametrize("name", ["dpe", "transformer", "neighbor-edit", "word-lm"])
+def test_learning_from_scratch(name, memory_of, passages_of, tmp_path):
+    memory = passages_of(prose(30)) if name == "word-lm" else memory_of(tiny_pairs.PAIRS)
+    options = with_options(name, "train", ["width=32", "dropout=0"])
+    cpu, gpu = (train(options, memory, tmp_path / on, device=on, steps=5) for on in ("cpu", "cuda"))
+    assert gpu.before.value == pytest.approx(cpu.before.value, rel=0.01)
+    assert gpu.got_worse == cpu.got_worse or name == "neighbor-edit"
+
+
+@pytest.mark.parametrize("name", ["retro", "spalm"])
+def test_fitted_layers(name, checkpoint, passages_of, tmp_path):
+    memory, given = passages_of(prose(40)), {"model": checkpoint("gpt2"), "steps": 5}
+    if name == "retro":
+        given["retriever"] = build("bert", tmp_path / "encoder")
+    train(name, memory, tmp_path / "out", device="cuda", **given)
+    cpu, gpu = (
+        omoide.Completer(memory, model=tmp_path / "out", **at).perplexity(prose(1, 50, seed=1))
+        for at in PLACES
+    )
+    assert gpu.perplexity == pytest.approx(cpu.perplexity, rel=0.02)

@@ -13,7 +13,7 @@ from omoide.core.seams import Prediction, Query
 from omoide.methods.fitting import Documents
 from omoide.methods.learning import LAYERS_FILE
 from omoide.methods.materials import Materials
-from omoide.methods.passages.retro.layers import Reading, RetroLayers
+from omoide.methods.passages.retro.layers import Copying, Reading, RetroLayers
 from omoide.methods.passages.retro.method import Retro, RetroTraining
 from omoide.methods.tokens.spalm import Gate, Spalm, SpalmTraining
 from omoide.models.causal_anatomy import CausalAnatomy
@@ -64,7 +64,7 @@ def spalm(memory, checkpoint, tmp_path_factory):
 @pytest.mark.parametrize("family", ["gpt2", "llama"])
 def test_a_chunks_neighbours_reach_no_position_before_its_last(tiny_lm, family):
     anatomy = CausalAnatomy(tiny_lm(family, "torch"), "retro")
-    layers, chance = RetroLayers(anatomy, M, 32, 1), torch.Generator().manual_seed(0)
+    layers, chance = RetroLayers(anatomy, M, 32, 1, True), torch.Generator().manual_seed(0)
     tokens = torch.randint(5, 50, (1, 3 * M + 2), generator=chance)
     neighbours = torch.randint(5, 50, (3, 2, 2 * M), generator=chance)
 
@@ -88,6 +88,15 @@ def test_a_chunks_neighbours_reach_no_position_before_its_last(tiny_lm, family):
     for place in range(tokens.shape[1]):
         other = tokens.index_fill(1, torch.tensor(place), 4)
         assert first_change(fitted, states(other, neighbours)) == place
+
+
+def test_copying_adds_what_follows_a_match_by_the_gains_up_to_its_length():
+    copying, neighbours = Copying(), torch.tensor([[[1, 2, 3, 4], [5, 2, 6, -1]]])
+    copying.gains.data = torch.tensor([1.0, 10, 100, 1000])
+    last = torch.tensor([[[0, 0, 1, 2], [0, 0, 0, 6], [0, 0, 0, 4]]])
+    added = copying(last, neighbours, torch.eye(7)[neighbours])[0] / 7**0.5
+    torch.testing.assert_close(added[0], torch.tensor([0, 0, 0, 10.5, 0, 0, 0.5]))
+    assert not added[1:].any()  # Nothing follows these within their own neighbour.
 
 
 def test_cached_steps_rewinds_and_reorders_match_one_pass(retro, memory, sizes):

@@ -16,6 +16,7 @@ from omoide.models.tensors import rms, unit_rms
 
 HEAD_WIDTH = 32
 ENCODER_LAYERS = 2
+LONGEST_MATCH = 4  # tokens
 
 Lookup = Callable[[Tensor], Tensor]  # chunks [count, m] → neighbours [count, k, 2m], padded with -1
 
@@ -61,12 +62,32 @@ class ChunkedCrossAttention(nn.Module):
         distances = places - torch.arange(m, device=device)[:, None] + m - 1
         bias = self.by_distance[:, distances].masked_fill(~is_real[:, None, None], -1e9)
         read = scaled_dot_product_attention(query, key, value, bias).transpose(1, 2).flatten(2)
-        added: Tensor = self.output(read) * rms(states)
+        added: Tensor = self.output(read)
         return added * is_real.any(-1)[:, None, None]
 
 
+class Copying(nn.Module):
+    """Not the paper's. It adds the embeddings of what follows the text's last tokens in the
+    neighbours, which cross-attention would take far more text to learn than a CPU can read."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.gains = nn.Parameter(torch.zeros(LONGEST_MATCH))
+
+    def forward(self, last: Tensor, neighbours: Tensor, embeddings: Tensor) -> Tensor:
+        """Each position's last tokens [count, m, LONGEST_MATCH], oldest first, and the neighbours
+        [count, k, r] with their embeddings → [count, m, outer]"""
+        before = pad(neighbours[..., :-1], (LONGEST_MATCH, 0), value=-2).unfold(2, LONGEST_MATCH, 1)
+        is_alike = last[:, :, None] == before.flatten(1, 2)[:, None]  # [count, m, k·r, n]
+        matches = is_alike.flip(-1).cumprod(-1) * (neighbours >= 0).flatten(1)[:, None, :, None]
+        weights = (matches / matches.sum(2, keepdim=True).clamp(min=1)) @ self.gains
+        return weights @ unit_rms(embeddings).flatten(1, 2)
+
+
 class RetroLayers(nn.Module):
-    def __init__(self, anatomy: CausalAnatomy, chunk: int, width: int, every: int) -> None:
+    def __init__(
+        self, anatomy: CausalAnatomy, chunk: int, width: int, every: int, copying: bool
+    ) -> None:
         """Every `every`-th block from the middle one on attends, as 6, 9 and 12 do of 12."""
         super().__init__()
         self.chunk, outer = chunk, anatomy.width
@@ -75,6 +96,7 @@ class RetroLayers(nn.Module):
         self.attentions = nn.ModuleList(
             ChunkedCrossAttention(outer, width, chunk) for _ in self.blocks
         )
+        self.copying = Copying() if copying else None
 
 
 class Reading:
@@ -86,7 +108,7 @@ class Reading:
         self._layers, self._anatomy, self._lookup = layers, anatomy, lookup
         self._tokens = torch.empty(rows, 0, dtype=torch.int64, device=anatomy.device)
         self._asking = torch.empty(rows, 0, anatomy.width, device=anatomy.device)
-        self._encoded: list[tuple[Tensor, Tensor]] = []  # for each whole chunk, with its mask
+        self._encoded: list[tuple[Tensor, Tensor]] = []  # for each whole chunk, with their tokens
 
     def additions(self, tokens: Tensor) -> dict[int, Addition]:
         """For the pass that reads these next tokens."""
@@ -97,7 +119,7 @@ class Reading:
     def reorder(self, parents: Sequence[int]) -> None:
         rows = list(parents)
         self._tokens, self._asking = self._tokens[rows], self._asking[rows]
-        self._encoded = [(states[rows], mask[rows]) for states, mask in self._encoded]
+        self._encoded = [(states[rows], tokens[rows]) for states, tokens in self._encoded]
 
     def rewind(self, positions: int) -> None:
         length = self._tokens.shape[1] - positions
@@ -112,10 +134,19 @@ class Reading:
         if (count := min(n, end - (m - 1))) <= 0:  # of the positions that attend
             return torch.zeros_like(states)
         first_chunk, before = divmod(end - count - (m - 1), m)
-        aligned = pad(states[:, n - count :], (0, 0, before, -(before + count) % m))
-        parts = zip(*self._encoded[first_chunk:], strict=True)
-        encoded, is_real = (torch.stack(each, 1).flatten(0, 1) for each in parts)
-        added = self._layers.attentions[number](aligned.reshape(-1, m, width), encoded, is_real)
+
+        def by_chunk(values: Tensor) -> Tensor:
+            aligned = pad(values[:, -count:], (0, 0, before, -(before + count) % m))
+            return aligned.reshape(-1, m, values.shape[2])
+
+        parts, asking = zip(*self._encoded[first_chunk:], strict=True), by_chunk(states)
+        encoded, neighbours = (torch.stack(each, 1).flatten(0, 1) for each in parts)
+        added = self._layers.attentions[number](asking, encoded, (neighbours >= 0).flatten(1))
+        if self._layers.copying and number == len(self._layers.blocks) - 1:
+            last = pad(self._tokens, (LONGEST_MATCH - 1, 0), value=-3).unfold(1, LONGEST_MATCH, 1)
+            embeddings = self._anatomy.embedding(neighbours.clamp(min=0))
+            added = added + self._layers.copying(by_chunk(last), neighbours, embeddings)
+        added = added * rms(asking)  # Families differ in scale, and so do blocks.
         return pad(added.view(rows, -1, width)[:, before : before + count], (0, 0, n - count, 0))
 
     def _encode_new_chunks(self) -> None:
@@ -126,7 +157,7 @@ class Reading:
         neighbours = self._lookup(self._tokens[:, new].reshape(-1, m))
         embeddings, is_real = self._anatomy.embedding(neighbours.clamp(min=0)), neighbours >= 0
         asking = self._asking[:, new].reshape(-1, m, self._asking.shape[2])
-        made = self._layers.encoder(embeddings, is_real, asking), is_real.flatten(1)
+        made = self._layers.encoder(embeddings, is_real, asking), neighbours
         self._encoded += zip(
             *(each.unflatten(0, (rows, -1)).unbind(1) for each in made), strict=True
         )

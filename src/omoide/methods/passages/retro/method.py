@@ -36,6 +36,7 @@ class RetroTraining:
     chunk: int = 16  # m
     width: int = 128  # of the neighbour encoder and of the cross-attention
     every: int = 3
+    copying: bool = True
     retriever: str = DEFAULT_ENCODER
 
     def __post_init__(self) -> None:
@@ -46,6 +47,9 @@ class RetroTraining:
 
     def objective(self, materials: Materials) -> "Retrofitting":
         return Retrofitting(self, materials)
+
+    def layers(self, anatomy: CausalAnatomy) -> RetroLayers:
+        return RetroLayers(anatomy, self.chunk, self.width, self.every, self.copying)
 
 
 class Finder:
@@ -83,8 +87,8 @@ class Retrofitting(Fitting):
             )
         memories, progress = materials.memories, materials.progress
         self._database = Database(self.model, memories, chunk, options.retriever, progress)
-        make = partial(RetroLayers, self.anatomy, chunk, options.width, options.every)
-        self._layers = self.add(make, self._database.shelving)
+        self._layers = self.add(lambda: options.layers(self.anatomy), self._database.shelving)
+        self.paces = {"copying.gains": 10.0}  # These few weights have far to go.
         self.learn_from([each for each in self.stretches if len(each.tokens) > chunk])
 
     def finals(self, tokens: Tensor, store: PassageStore) -> Tensor:
@@ -104,7 +108,10 @@ class Retro(RetroTraining):
         one_of(("nearest", "random", "none"), neighbours=self.neighbours)
 
     def mixer(self, resources: Resources) -> "RetroMixer":
-        fixed = {name: getattr(self, name) for name in ("chunk", "width", "every", "retriever")}
+        fixed = {
+            name: getattr(self, name)
+            for name in ("chunk", "width", "every", "copying", "retriever")
+        }
         require_trained(resources.model.name, NAME, **fixed)
         return RetroMixer(self, resources)
 
@@ -115,8 +122,7 @@ class RetroMixer:
     def __init__(self, options: Retro, resources: Resources) -> None:
         self._options, model = options, resources.model
         self._anatomy = CausalAnatomy(model, NAME)
-        layers = RetroLayers(self._anatomy, options.chunk, options.width, options.every)
-        self._layers = trained_layers(layers, resources)
+        self._layers = trained_layers(options.layers(self._anatomy), resources)
         memories, progress = resources.memories, resources.progress
         self._database = Database(model, memories, options.chunk, options.retriever, progress)
         self._finder: Finder | None = None
