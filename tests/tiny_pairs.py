@@ -1,5 +1,7 @@
 """Pairs from a few templates, so that each has close neighbours."""
 
+from omoide import Memory
+
 _NOUNS = {"door": "Tür", "window": "Fenster", "house": "Haus", "cable": "Kabel", "draft": "Entwurf"}
 _FORMS = {
     "Open the {} first": "zuerst {} öffnen",
@@ -13,6 +15,13 @@ PAIRS = {
     for noun, word in _NOUNS.items()
 }
 NEW = ["Open the battery first", "The door is full", "Close the house and the window today", "zzz"]
+
+
+def memory_in(folder):
+    memory = Memory.open(folder, create=True)
+    for pair in PAIRS.items():
+        memory.add(*pair, languages=("en", "de"))
+    return memory
 
 
 def texts(translator, sources=NEW):

@@ -175,6 +175,9 @@ def test_a_document_is_a_file_where_there_are_many_and_else_a_line(passages_of, 
     own = {entry.id for entry in entries if entry.origin == entries[0].origin}
     assert 3 < len(own) < len(entries)
     assert Documents(one).around(entries[:1]) == own
+    file.write_text(prose(1, words=2000)[0])
+    (whole := passages_of(name="whole")).add_file(file)
+    assert Documents(whole).around(whole.get([5])) == {4, 5, 6}
 
 
 def test_the_gate_follows_the_formula_in_any_order_and_is_the_model_when_open():
@@ -219,6 +222,9 @@ def test_wrong_folders_memories_and_options_are_refused(
         ),
         "runs on PyTorch": lambda: Completer(memory, model=spalm, engine="onnx"),
         "too small": lambda: train("spalm", passages_of(PASSAGES[:3]), out, model=gpt2),
+        "others to draw on": lambda: train(
+            "spalm", passages_of(["A door."], "few"), out, model=gpt2, dev=memory
+        ),
         "learns from passages": lambda: train("retro", pairs, out, model=checkpoint("marian")),
         "longer than a chunk": lambda: train(RetroTraining(chunk=99), memory, out, model=gpt2),
     }

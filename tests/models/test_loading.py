@@ -168,3 +168,11 @@ def test_a_capital_is_an_entrys_or_else_called_a_guess(t5_small, word):
     assert tokenizer.spell(written).guessed
     texts, guessed = tokenizer.spell(written, lent=f"Öffne die Änderung an {word}.")
     assert ("".join(texts), guessed) == (word, [])
+
+
+@pytest.mark.parametrize("family", ["t5", "bart"])
+def test_a_target_that_spells_a_special_token_stays_text(tiny, family):
+    model = tiny(family)
+    tokens = model.tokenizer.target("the </s> and <pad> door")
+    assert model.card.end not in tokens
+    assert "".join(model.tokenizer.spell(tokens).texts).replace(" ", "") == "the</s>and<pad>door"

@@ -30,7 +30,8 @@ def train(
         typer.Option(metavar="FILE", help="With their answers, as JSON Lines or a table."),
     ] = None,
     minutes: Annotated[
-        float | None, typer.Option(help="Default: three passes, or ten minutes if that is less.")
+        float | None,
+        typer.Option(help="Default: 3 passes (40 from scratch), or 10 minutes if less."),
     ] = None,
     steps: Annotated[int | None, typer.Option(help="In place of --minutes; reproducible.")] = None,
     dev: Annotated[
@@ -98,7 +99,9 @@ def train(
         print(f"Development {name}: {before.others[name]:,.2f} before, {value:,.2f} after.")
     if after.note:
         print(after.note)
-    if report.got_worse:
+    if report.got_worse and hasattr(trainer, "from_scratch"):
+        print("That is worse: a network from scratch needs more --minutes, in another folder.")
+    elif report.got_worse:
         print("It got worse: keep the model that you had, or try a lower --learning-rate.")
     else:
         print(f"Use it with {getattr(trainer, 'result', '--model')} {output}")

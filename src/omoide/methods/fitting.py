@@ -56,7 +56,9 @@ class Documents:
         margin = math.ceil(MARGIN * len(self._ids))
         first, last = (bisect_left(self._ids, entries[at].id) for at in (0, -1))
         near = self._ids[max(0, first - margin) : last + 1 + margin]
-        return set(near).union(*(self._members[self._document(entry)] for entry in entries))
+        documents = (self._members[each] for each in set(map(self._document, entries)))
+        # A memory that is mostly one document must draw on that document's other parts.
+        return set(near).union(*(ids for ids in documents if 2 * len(ids) <= len(self._ids)))
 
     def _document(self, entry: Entry) -> object:
         origin = entry.origin
@@ -107,6 +109,10 @@ class Fitting:
         store = shelving.current()
         assert store is not None
         self._store = store
+        if not any(len(self.store_for(each).live_keys()) for each in self.stretches):
+            raise InputError(
+                "The memory is so small that no passage has others to draw on; add more text."
+            )
         return layers
 
     def finals(self, tokens: Tensor, store: PassageStore) -> Tensor:

@@ -13,7 +13,7 @@ from omoide.methods.examples import HELD_OUT_TOKENS, divided
 from omoide.methods.fine_tune import digest
 from omoide.methods.learning import seeded
 from omoide.methods.materials import Corpus
-from omoide.methods.options import at_least, between
+from omoide.methods.options import between
 from omoide.methods.subwords.vocabulary import Vocabulary
 from omoide.models.scratch import Shape, new_translator
 from omoide.models.torch_engine import moved
@@ -66,7 +66,7 @@ class PieceSizes(Sizes):
         super().__post_init__()
         between(0, 1_000_000, merges=self.merges)
         between(2, 64, longest_piece=self.longest_piece)
-        at_least(self.longest_piece, longest=self.longest)
+        between(self.longest_piece, 4096, longest=self.longest)
 
 
 class Row(NamedTuple):

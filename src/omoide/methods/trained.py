@@ -64,8 +64,10 @@ def require_trained(model: str, method: str, **fixed: object) -> Trained:
     """That the model is from this method, with these of its options."""
     trained = Trained.of(model)
     if trained is None or trained.method != method:
+        is_folder = Path(model).expanduser().is_dir()
+        fault = "was not trained" if is_folder else "is no folder, and so was not trained"
         raise InputError(
-            f"{model} was not trained with {method}; run `omoide train {method}`, "
+            f"{model} {fault} with {method}; run `omoide train {method}`, "
             "and pass its folder as --model."
         )
     for name, value in fixed.items():

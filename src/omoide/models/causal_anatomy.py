@@ -34,7 +34,7 @@ class CausalAnatomy:
         self.head, self.embedding = network.get_output_embeddings(), network.get_input_embeddings()
         if not (self._blocks and isinstance(self.head, nn.Linear)):
             raise ModelError(
-                f"{method} does not know the layers of a {model.card.family} model; "
+                f"{method} does not know the layers of {model.name}; "
                 "choose one of GPT-2's or Llama's kind."
             )
         self.layers, self.width = len(self._blocks), self.head.in_features

@@ -101,7 +101,9 @@ class Tokenizer:
         for part in self._splitter.split(
             text.translate({ord(c): _HOLE for c in lacking}), "target"
         ):
-            if isinstance(part, int):
+            if part in self._silent:  # The text spells a special token, which would end or vanish.
+                tokens += map(_beyond, self._splitter.piece(int(part)))
+            elif isinstance(part, int):
                 tokens.append(part)
             else:
                 tokens += [_beyond(next(hidden, c) if c == _HOLE else c) for c in part]

@@ -1,5 +1,6 @@
 """Splitting targets into pieces."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
@@ -24,11 +25,15 @@ def segment(
     for text in chain.from_iterable((pair.source, pair.target) for pair in pairs):
         require_text(text, longest=None)
     segmenter = method.segmenter(folder, device)
-    if segmenter.reads_source and pairs and not any(pair.source for pair in pairs):
+    bare = [n for n, pair in enumerate(pairs, 1) if segmenter.reads_source and not pair.source]
+    if bare and len(bare) == len(pairs):
         raise InputError(
             f"{folder} segments a target given its source, and the input has none; give JSON Lines "
             'with "source" and "target", or choose another --method.'
         )
+    if bare := [number for number in bare if pairs[number - 1].target]:
+        notice = "%s of the targets have no source, and are segmented without; the first is no. %s."
+        logging.getLogger(__name__).warning(notice, f"{len(bare):,}", bare[0])
     for chunk in chunked(pairs):
         for pieces in segmenter.split([p.source for p in chunk], [p.target for p in chunk]):
             yield [_IN_PIECES.sub(_as_bytes, piece).replace(" ", SPACE) for piece in pieces]

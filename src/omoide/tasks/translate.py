@@ -1,5 +1,6 @@
 """Translating text with a stack of memories."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -195,6 +196,8 @@ class Translator:
 
         resources, settings, options = self.resources, self._settings, self._options
         method = options if self.memories or self._passages else None
+        if settings.beam > 1 and isinstance(options, WritingMethod):
+            logging.getLogger(__name__).warning("This method has no beam, and writes one output.")
         turns = example_turns(resources, self._examples, settings.raw)
         return SentenceTranslator(
             resources.model,

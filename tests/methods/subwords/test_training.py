@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 import torch
-from tiny_pairs import PAIRS
+from tiny_pairs import PAIRS, memory_in
 
-from omoide import Completer, Memory, OmoideError, Translator
+from omoide import Completer, OmoideError, Translator
 from omoide.core.entries import Pair
 from omoide.methods.catalogue import default_options
 from omoide.methods.materials import Corpus
@@ -17,16 +17,14 @@ from omoide.methods.subwords.transformer import SEGMENTATIONS, Transformer
 from omoide.tasks.segment import as_line, segment
 from omoide.tasks.train import train
 
-SIZES = {"layers": 1, "width": 32, "heads": 2, "merges": 80, "dropout": 0.0}
+NETWORK = {"layers": 1, "width": 32, "heads": 2, "dropout": 0.0}
+SIZES = NETWORK | {"merges": 80}
 ODD = ["", " ", "Tür  auf\n\tzu ", "語😀 Öffnen", "a</s>b<unk>", "Tür öffnen " * 200, "x" * 700]
 
 
 @pytest.fixture(scope="module")
 def memory(tmp_path_factory):
-    memory = Memory.open(tmp_path_factory.mktemp("pairs"), create=True)
-    for pair in PAIRS.items():
-        memory.add(*pair, languages=("en", "de"))
-    return memory
+    return memory_in(tmp_path_factory.mktemp("pairs"))
 
 
 @pytest.fixture(scope="module")
@@ -71,10 +69,12 @@ def test_a_whole_target_is_likelier_than_a_cut_one(dpe):
     assert probabilities.sum() <= 1
 
 
-def test_only_a_segmenter_without_a_source_takes_bare_targets(memory, dpe, tmp_path):
+def test_only_a_segmenter_without_a_source_takes_bare_targets(memory, dpe, tmp_path, caplog):
     bare, method = [Pair("", "Die Tür")], default_options("dpe", "segment")
     with pytest.raises(OmoideError, match="the input has none"):
         list(segment(bare, dpe, method))
+    list(segment([Pair("A door", "Tür"), *bare], dpe, method))
+    assert "the first is no. 2" in caplog.text
     train(DpeTraining(**SIZES, source=False), memory, tmp_path / "lm", steps=2)
     first, second = segment([*bare, Pair("A source", "Die Tür")], str(tmp_path / "lm"), method)
     assert first == second
@@ -104,7 +104,7 @@ def test_long_pairs_are_left_out_and_counted(memory, tmp_path, caplog):
 
 @pytest.mark.parametrize("kind", SEGMENTATIONS)
 def test_a_transformer_trains_on_tokens_that_spell_its_targets(memory, dpe, kind, tmp_path):
-    options = Transformer(**SIZES, segmentation=kind, resegment=kind == "dpe")
+    options = Transformer(**NETWORK, segmentation=kind, resegment=kind == "dpe")
     objective = options.from_scratch(Corpus([memory], ("en", "de"), start=dpe))
     rows = objective.rows
     draws = [objective.tokens(rows) for _ in range(2)]
@@ -113,12 +113,14 @@ def test_a_transformer_trains_on_tokens_that_spell_its_targets(memory, dpe, kind
     assert [decode(each) for each in draws[0][1]] == [row.target for row in rows]
     assert (draws[0][0] != draws[1][0]) == (kind in ("bpe-dropout", "dpe"))
     train(replace(options, resegment=False), memory, tmp_path, model=dpe, steps=1)
-    assert Translator(model=tmp_path).translate("Open the 語 door").source
+    tokenizer = Translator(model=tmp_path).resources.model.tokenizer
+    for text in "Tür für Ωmega 語語", "a </s> b<pad> <gap> <unk>":
+        assert "".join(tokenizer.spell(tokenizer.target(text)).texts) == text
 
 
 def test_dpe_targets_are_the_segmenters_own_pieces(memory, dpe):
     corpus = Corpus([memory], ("en", "de"), start=dpe)
-    objective = Transformer(**SIZES, segmentation="dpe").from_scratch(corpus)
+    objective = Transformer(**NETWORK, segmentation="dpe").from_scratch(corpus)
     pairs = [Pair(row.source, row.target) for row in objective.rows]
     found = segment(pairs, dpe, default_options("dpe", "segment"))
     ids = [[objective.vocabulary.ids[p.replace("▁", " ")] for p in each] for each in found]
@@ -146,7 +148,7 @@ def test_a_transformer_learns_runs_in_int8_and_takes_a_memory(memory, memory_of,
 def test_characters_that_a_given_vocabulary_lacks_are_named(dpe, memory_of, tmp_path, caplog):
     other = memory_of({f"door {n}": f"扉 {n}" for n in range(12)})
     with caplog.at_level(logging.WARNING):
-        train(Transformer(**SIZES, segmentation="dpe"), other, tmp_path / "m", model=dpe, steps=1)
+        train(Transformer(**NETWORK, segmentation="dpe"), other, tmp_path / "m", model=dpe, steps=1)
     assert "lacks 1 of the characters ('扉')" in caplog.text
 
 
@@ -164,6 +166,8 @@ def test_wrong_folders_and_small_memories_are_refused(
         ),
         "need a segmenter": lambda: train(Transformer(segmentation="dpe"), memory, out),
         "leave out --model": lambda: train("dpe", memory, out, model=dpe),
+        "leave out merges": lambda: train(Transformer(merges=9), memory, out, model=dpe),
+        "longest is": lambda: Transformer(longest=10**11),
         "too small": lambda: train("dpe", memory_of({"a": "b"}), out),
         "holds passages": lambda: train("transformer", passages_of(["A text."]), out),
         "multiple of twice": lambda: Transformer(width=30),

@@ -30,6 +30,11 @@ def test_pieces_spell_any_text(tokenizers, text):
         assert all(pieces)
 
 
+def test_an_unseen_character_is_a_piece_of_its_own(tokenizers):
+    for tokenizer in tokenizers:
+        assert pieces_of(tokenizer, "a 語語x") == list("a 語語x")
+
+
 def test_decoding_inverts_encoding(tokenizers):
     for tokenizer in tokenizers:
         for text in [*TEXTS, "  two  spaces, %1 and ## "]:

@@ -2,7 +2,7 @@ import string
 
 import pytest
 import tiny_world
-from tiny_pairs import PAIRS
+from tiny_pairs import memory_in
 
 import omoide
 from omoide.methods.materials import Materials
@@ -11,10 +11,7 @@ from omoide.models.loading import load_model
 
 @pytest.fixture(scope="package")
 def pairs(tmp_path_factory):
-    memory = omoide.Memory.open(tmp_path_factory.mktemp("pairs") / "memory", create=True)
-    for pair in PAIRS.items():
-        memory.add(*pair, languages=("en", "de"))
-    return memory
+    return memory_in(tmp_path_factory.mktemp("pairs") / "memory")
 
 
 @pytest.fixture(scope="package")

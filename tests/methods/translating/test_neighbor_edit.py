@@ -6,9 +6,9 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from tiny_pairs import PAIRS
+from tiny_pairs import PAIRS, memory_in
 
-from omoide import Memory, OmoideError, Translator
+from omoide import OmoideError, Translator
 from omoide.cli.explanation import explain
 from omoide.methods.materials import Corpus
 from omoide.methods.sentences.neighbor_edit.editor import Draft, Editor, Token
@@ -74,10 +74,7 @@ def test_edits_that_cycle_or_grow_come_to_an_end(network, keep):
 
 @pytest.fixture(scope="module")
 def memory(tmp_path_factory):
-    memory = Memory.open(tmp_path_factory.mktemp("pairs"), create=True)
-    for pair in PAIRS.items():
-        memory.add(*pair, languages=("en", "de"))
-    return memory
+    return memory_in(tmp_path_factory.mktemp("pairs"))
 
 
 @pytest.mark.parametrize("threshold", [0, 1])

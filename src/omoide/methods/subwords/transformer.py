@@ -54,6 +54,12 @@ class Transformer(PieceSizes):
                 "DPE targets need a segmenter; run `omoide train dpe`, and pass its folder as "
                 "--model."
             )
+        own = self.merges, self.longest_piece
+        if corpus.start and own != (PieceSizes.merges, PieceSizes.longest_piece):
+            raise InputError(
+                f"The vocabulary comes from {corpus.start}; leave out merges and longest_piece, "
+                "or --model."
+            )
         return Translating(self, corpus)
 
 

@@ -32,6 +32,7 @@ class Vocabulary:
         self._unigram, self._texts = unigram, texts
         self.ids: dict[str, int] = self._model["vocab"]
         self.pieces = {piece: id for piece, id in self.ids.items() if id >= len(SPECIALS)}
+        self._alphabet = [piece for piece in self.pieces if len(piece) == 1]
         self.longest_piece = max(map(len, self.pieces))
 
     @classmethod
@@ -76,9 +77,8 @@ class Vocabulary:
     def wordpiece(self) -> Tokenizer:
         """The longest match from the left. `tokenizers` learns its vocabulary as BPE's anyway."""
         unknown = SPECIALS[UNKNOWN]
-        return _tokenizer(
-            models.WordPiece(self.ids, unk_token=unknown, continuing_subword_prefix="")
-        )
+        model = models.WordPiece(self.ids, unk_token=unknown, continuing_subword_prefix="")
+        return _tokenizer(model, self._alphabet)
 
     def unigram(self) -> Tokenizer:
         """Kudo (2018), with pieces of its own: at most as many as BPE has."""
@@ -97,7 +97,7 @@ class Vocabulary:
     def _learn_unigram(self) -> Tokenizer:
         trainer = trainers.UnigramTrainer(
             vocab_size=len(self.ids),
-            initial_alphabet=[piece for piece in self.pieces if len(piece) == 1],
+            initial_alphabet=self._alphabet,
             max_piece_length=self.longest_piece,
             show_progress=False,
         )
@@ -105,7 +105,9 @@ class Vocabulary:
         learner.train_from_iterator(self._texts, trainer)
         # A resumed run needs the same ids, and the trainer's order varies where scores tie.
         scored = sorted((piece, s) for piece, s in json.loads(learner.to_str())["model"]["vocab"])
-        return _tokenizer(models.Unigram([*((each, 0.0) for each in SPECIALS), *scored], UNKNOWN))
+        return _tokenizer(
+            models.Unigram([*((each, 0.0) for each in SPECIALS), *scored], UNKNOWN), self._alphabet
+        )
 
 
 def ids_of(tokenizer: Tokenizer, texts: Iterable[str]) -> list[list[int]]:
@@ -117,9 +119,14 @@ def pieces_of(tokenizer: Tokenizer, text: str) -> list[str]:
     return [text[a:b] for a, b in tokenizer.encode(text, add_special_tokens=False).offsets]
 
 
-def _tokenizer(model: models.Model) -> Tokenizer:
+def _tokenizer(model: models.Model, alphabet: Sequence[str] = ()) -> Tokenizer:
+    """A character beyond the `alphabet` stands alone, or its neighbours would be unknown too."""
+    known = "".join(rf"\x{{{ord(each):x}}}" for each in alphabet)
+    patterns = [WORD, f"[^{known}]"] if known else [WORD]
     tokenizer, end = Tokenizer(model), SPECIALS[END]
-    tokenizer.pre_tokenizer = pre_tokenizers.Split(tokenizers.Regex(WORD), "isolated")
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
+        [pre_tokenizers.Split(tokenizers.Regex(each), "isolated") for each in patterns]
+    )
     tokenizer.post_processor = processors.TemplateProcessing(
         single=f"$A {end}", special_tokens=[(end, END)]
     )
