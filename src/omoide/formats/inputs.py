@@ -1,13 +1,14 @@
 """The texts to work on, from a file or from standard input."""
 
 import io
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from omoide.core.entries import Languages, Pair, Sides
+from omoide.core.entries import Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
 from omoide.core.results import Request
 from omoide.formats import jsonl
@@ -103,7 +104,7 @@ def read_queries(path: Path) -> Iterator[Query]:
 
 
 def read_targets(path: Path, languages: Sides) -> Iterator[Pair]:
-    """Each pair of a file, or each line as a target. Lines stay, even where a side is blank."""
+    """Each pair of a file, or each line as a target. Blank targets of JSON and text stay."""
     kind = extension(path)
     if READERS.get(kind) == jsonl.__name__:
         records = jsonl.read_records(path)
@@ -113,7 +114,10 @@ def read_targets(path: Path, languages: Sides) -> Iterator[Pair]:
     source, target = (
         a or b for a, b in zip(languages, declared_languages(path, *languages), strict=True)
     )
-    units = read_pairs(path, Languages(source or "en", target) if target else None)
+    units = list(read_pairs(path, Languages(source or "en", target) if target else None))
+    if skipped := sum(isinstance(unit, Skipped) for unit in units):
+        notice = "%s of the units of %s lack a side or a translation, and get no line."
+        logging.getLogger(__name__).warning(notice, f"{skipped:,}", path)
     return (unit for unit in units if isinstance(unit, Pair))
 
 

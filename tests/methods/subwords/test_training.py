@@ -10,6 +10,7 @@ from tiny_pairs import PAIRS, memory_in
 
 from omoide import Completer, OmoideError, Translator
 from omoide.core.entries import Pair
+from omoide.formats.inputs import read_targets
 from omoide.methods.catalogue import default_options
 from omoide.methods.materials import Corpus
 from omoide.methods.subwords.dpe import DpeTraining, MixedModel
@@ -185,3 +186,9 @@ def test_the_command_keeps_a_line_for_each_pair(dpe, run, jsonl):
     assert spelt == targets
     lines = run("segment", "-i", file, "--model", dpe, "--method", "bpe", "--json").stdout
     assert "".join(json.loads(lines.splitlines()[0])["pieces"]) == "Die▁Tür\nist▁offen"
+
+
+def test_a_table_says_how_many_of_its_rows_get_no_line(tmp_path, caplog):
+    (file := tmp_path / "pairs.csv").write_text("source;target\nThe door;Tür\nOpen;\nIt;Es\n")
+    assert [each.target for each in read_targets(file, (None, None))] == ["Tür", "Es"]
+    assert "1 of the units" in caplog.text
