@@ -5,7 +5,7 @@ import random
 from itertools import accumulate
 from pathlib import Path
 
-from omoide.core.cache import cache_folder
+from omoide.core.cache import cache_folder, replacing
 from omoide.core.entries import Languages, Pair
 from omoide.formats.pairs import read_pairs
 from omoide.formats.passages import read_passages
@@ -57,7 +57,8 @@ def english(data: Path, corpus: str, split: str, words: int | None = None) -> Pa
         lines = _english_lines(data, corpus, split)
         totals = accumulate(len(line.split()) for line in lines)
         kept = lines[: sum(total <= (words or total) for total in totals)]
-        path.write_text("\n".join(kept) + "\n", encoding="utf-8")
+        with replacing(path) as partial:  # Another worker may be about to read it.
+            partial.write_text("\n".join(kept) + "\n", encoding="utf-8")
     return path
 
 

@@ -92,7 +92,7 @@ def main() -> None:
         spent = (
             [""] * 3 if method == "fuzzy" or "+" in name else costs(partial(make, raw=True), pairs)
         )
-        minutes = f"{report_of(folder)['seconds'] / 60:.0f}"
+        minutes = "" if method == "fuzzy" else f"{report_of(folder)['seconds'] / 60:.0f}"
         table += [[name, with_interval(bleu), with_interval(bleu - own, "+.1f"), *spent, minutes]]
     print_table(table, numbers=True)
 

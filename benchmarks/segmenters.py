@@ -85,7 +85,8 @@ def morphemes(folder: str, args: Namespace) -> None:
 
 
 def by_word(pieces: list[str]) -> list[str]:
-    return "·".join(pieces).split(SPACE)
+    """A word's own space is a part of it, and may be a piece."""
+    return "·".join(pieces).replace(f"·{SPACE}", f" {SPACE}").split(" ")
 
 
 def sources(folder: str, args: Namespace) -> None:
@@ -109,7 +110,7 @@ def sources(folder: str, args: Namespace) -> None:
         both = [list(zip(*each, strict=True)) for each in zip(own, theirs, strict=True)]
         counts = [(sum(a != b for a, b in words), len(words)) for words in both]
         share = with_interval(resampled(counts, lambda sums: 100 * sums[0] / sums[1]))
-        shown = [f"{a.strip('·')}/{b.strip('·')}" for words in both for a, b in words if a != b][:8]
+        shown = [f"{a}/{b}" for words in both for a, b in words if a != b][:8]
         print(f"Words split otherwise than under the German, with {name}: {share}%", *shown)
 
 

@@ -358,11 +358,16 @@ def find_method(name: str, task: Task) -> Listing:
     raise InputError(f"{problem}; choose from {choices}.")
 
 
+def path_of(options: object) -> str:
+    """As a listing names their class."""
+    return f"{type(options).__module__}:{type(options).__name__}".removeprefix("omoide.methods.")
+
+
 def name_of(method: object) -> str | None:
     """Of a method that is given by its name or its options; None for a user's own."""
     if isinstance(method, str):
         return method
-    path = f"{type(method).__module__}:{type(method).__name__}".removeprefix("omoide.methods.")
+    path = path_of(method)
     return next((each.name for each in METHODS.values() if path in each.options.values()), None)
 
 

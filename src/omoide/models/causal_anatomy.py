@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from omoide.core.errors import ModelError
-from omoide.core.seams import Decoder
+from omoide.core.seams import Decoder, Engine
 from omoide.models.hooks import after, before
 from omoide.models.model import Model
 from omoide.models.torch_engine import TorchEngine
@@ -76,28 +76,20 @@ class CausalAnatomy:
 
 def refitted(model: Model, wrap: Callable[[Decoder, int], Decoder]) -> Model:
     """The model, whose plain decoder of that many rows works inside a method's own."""
-    return replace(
-        model,
-        engine=_Wrapping(
-            model.engine.name, model.engine.precision, model.engine.device, model, wrap
-        ),
-    )
+    return replace(model, engine=_Wrapping(model.engine, wrap))
 
 
-@dataclass
 class _Wrapping:
-    name: str
-    precision: str
-    device: torch.device
-    plain: Model
-    wrap: Callable[[Decoder, int], Decoder]
+    def __init__(self, plain: Engine, wrap: Callable[[Decoder, int], Decoder]) -> None:
+        self.name, self.precision, self.device = plain.name, plain.precision, plain.device
+        self._plain, self._wrap = plain, wrap
 
     def encode(self, sources: Sequence[Sequence[int]], fused: int = 1) -> Decoder:
         """The sources are a window's context, and so of one length."""
-        decoder = self.wrap(self.plain.engine.encode([[]] * len(sources)), len(sources))
+        decoder = self._wrap(self._plain.encode([[]] * len(sources)), len(sources))
         if sources[0]:
             decoder.read(torch.tensor(sources, device=self.device))
         return decoder
 
     def source_states(self, sources: Sequence[Sequence[int]]) -> Tensor:
-        return self.plain.engine.source_states(sources)
+        return self._plain.source_states(sources)

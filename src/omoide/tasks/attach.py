@@ -12,7 +12,7 @@ from omoide.core.progress import Progress, silent
 from omoide.core.seams import Mixing, Query
 from omoide.decoding.follower import Follower
 from omoide.memory.stack import Memories, open_stack, shared_languages
-from omoide.methods.catalogue import DEFAULT_METHOD, METHODS, Task, default_options
+from omoide.methods.catalogue import DEFAULT_METHOD, METHODS, Task, default_options, path_of
 from omoide.methods.resources import NetworkMethod, Resources, TokenMethod
 from omoide.models.generation import intercepted
 from omoide.models.live import borrowed, is_causal
@@ -62,7 +62,7 @@ def attach(
 
 def _options(method: str | TokenMethod, task: Task) -> TokenMethod:
     options = default_options(method, task) if isinstance(method, str) else method
-    path = f"{type(options).__module__}:{type(options).__name__}".removeprefix("omoide.methods.")
+    path = path_of(options)
     tasks = {each for m in METHODS.values() for each, its in m.options.items() if its == path}
     only_mixes = isinstance(options, TokenMethod) and not isinstance(options, NetworkMethod)
     if not only_mixes or (tasks and task not in tasks):

@@ -67,11 +67,8 @@ class Completer:
             logger.warning("The memory is empty, so the model works alone.")
         warn_if_misused(model, method, bool(self.memories))
         name = None if model is None else os.fspath(model)
-        if (
-            (trained := Trained.of(model))
-            and trained.needs_torch
-            and trained.method == name_of(method)
-        ):
+        trained = Trained.of(model)
+        if trained and trained.needs_torch and trained.method == name_of(method):
             engine = engine or "torch"
         self._model = load_language_model(name, engine, device, key)
         self._settings = Settings(drafts=drafts, trace=trace)
