@@ -14,6 +14,15 @@ settings.load_profile("seeded")
 EN_DE = ("en", "de")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="Run the tests of faults at full size.")
+
+
+@pytest.fixture(scope="session")
+def full(request):
+    return request.config.getoption("--full")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

@@ -19,6 +19,7 @@ class Derived:
 
     def __init__(self, memory: Path) -> None:
         self._own = memory / "derived"
+        self.used: set[str] = set()  # the names looked for, which a copy elsewhere would need
 
     def folders(self) -> list[Path]:
         """Where to look. The first is where to write."""
@@ -27,6 +28,7 @@ class Derived:
         return self._cache_first()
 
     def existing(self, name: str) -> list[Path]:
+        self.used.add(name)
         return [folder / name for folder in self.folders() if (folder / name).is_file()]
 
     def sizes(self, pattern: str) -> dict[Path, int]:

@@ -125,6 +125,7 @@ class KeyLog:
         return f"{self.fingerprint}/{file}"
 
     def _folder(self) -> Path:
+        self._derived.used.update(map(self._name, _FILES))
         found = self._derived.existing(self._name("rows.bin"))
         return found[0].parent if found else self._derived.folders()[0] / self.fingerprint
 
