@@ -1,5 +1,6 @@
 import shutil
-from contextlib import contextmanager
+import sqlite3
+from contextlib import closing, contextmanager
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ import torch
 
 from omoide.core.seams import CHARACTERS
 from omoide.memory import derived
+from omoide.memory.key_files import KeyFile
 from omoide.models.loading import load_model
 from omoide.search import keys as module
 from omoide.search.datastore import KeyMatrix, nearest
@@ -88,11 +90,14 @@ def test_whole_keys_are_kept_apart_from_short_ones(memory_of, tiny):
     assert [each.entries for each in describe(memory).indexed] == [3, 3]
 
 
-def test_a_changed_byte_of_a_record_is_noticed(tiny):
-    record = bytearray(make_keys(tiny(), [("smile", "lächeln")])[0].to_bytes())
-    record[-1] ^= 1
-    with pytest.raises(ValueError, match="damaged"):
-        Keys.from_bytes(bytes(record))
+@pytest.mark.parametrize("change", ["record = record || x'00'", "digest = 3 - digest"])
+def test_a_changed_record_and_one_under_another_digest_are_noticed(tmp_path, change):
+    file = KeyFile(derived.Derived(tmp_path), "model", True)
+    file.write({1: b"one", 4: b"four"}, "acme/model", "int8")
+    assert (file.read([1, 2]), file.digests(), file.count()) == ({1: b"one"}, {1, 4}, 2)
+    with closing(sqlite3.connect(next(tmp_path.rglob("*.sqlite")))) as connection, connection:
+        connection.execute(f"UPDATE keys SET {change} WHERE digest = 1")
+    assert file.read([1, 2]) == {}
 
 
 def test_keys_are_made_for_just_the_entries_needed_and_kept(memory_of, tiny, forced):

@@ -44,7 +44,7 @@ def test_only_new_passages_cost_keys_and_index_drops_the_removed(tiny_lm, passag
     assert [each.entries for each in describe(memory).indexed] == [5]
 
 
-@pytest.mark.parametrize("name", ["rows.bin", "states.f16", "model.json"])
+@pytest.mark.parametrize("name", ["rows.bin", "states.f16", "log.json"])
 @pytest.mark.parametrize("damage", ["deleted", "cut", "grown", "emptied"])
 def test_damaged_keys_are_made_again(name, damage, tiny_lm, passages_of):
     memory = passages_of(PASSAGES)
@@ -75,10 +75,10 @@ def test_mending_a_damaged_token_leaves_a_readers_keys_alone(tiny_lm, passages_o
 
 def test_an_interrupted_run_keeps_what_it_made(tiny_lm, passages_of, monkeypatch):
     keys, states_of = PassageKeys(passages_of(PASSAGES), tiny_lm()), passage_keys.states_of
-    budget = iter([states_of] * 2)
-    with monkeypatch.context() as patch, pytest.raises(StopIteration):
+    budget = [states_of] * 2
+    with monkeypatch.context() as patch, pytest.raises(IndexError):
         patch.setattr(logged_texts, "CHUNK", 1)
-        patch.setattr(passage_keys, "states_of", lambda *given: next(budget)(*given))
+        patch.setattr(passage_keys, "states_of", lambda *given: budget.pop()(*given))
         keys.index()
     assert keys.index() == 3
 

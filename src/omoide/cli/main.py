@@ -101,10 +101,8 @@ def main() -> None:
         sys.exit(f"omoide: {error}".translate(VISIBLE))
     except OSError as error:
         _abandon_output()
-        place = error.filename or "The output"
-        sys.exit(
-            f"omoide: {place} cannot be used ({error.strerror}); check its disk and permissions."
-        )
+        place, cause = error.filename or "The output", error.strerror or error
+        sys.exit(f"omoide: {place} cannot be used ({cause}); check its disk and permissions.")
 
 
 def _abandon_output() -> None:

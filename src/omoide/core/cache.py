@@ -1,28 +1,96 @@
-"""The user's cache: converted models, and whatever cannot be kept beside its memory."""
+"""The user's cache, and writing so that no kill, full disk or second process does harm.
+
+The cache holds converted models, and whatever cannot be kept beside its memory.
+"""
 
 import os
+import re
+import shutil
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
 
+from omoide.core.errors import OmoideError, StorageError
+
+PARTIAL = ".partial-"
+_OWNER = ".owner.lock"  # in a partial folder; held for as long as its process lives
+_GRACE_SECONDS = 3600  # for a partial folder whose process may not have taken its lock yet
+_RUST_ERROR = re.compile(r"\(os error (\d+)\)")
+
 
 def cache_folder(*parts: str) -> Path:
-    root = os.environ.get("OMOIDE_CACHE") or platformdirs.user_cache_dir("omoide")
-    folder = Path(root, *parts)
-    folder.mkdir(parents=True, exist_ok=True)
+    folder = Path(os.environ.get("OMOIDE_CACHE") or platformdirs.user_cache_dir("omoide"), *parts)
+    with suppress(OSError):  # Only what must write there has cause to complain.
+        folder.mkdir(parents=True, exist_ok=True)
     return folder
 
 
 @contextmanager
+def writing(place: object, remedy: str) -> Iterator[None]:
+    """Explain the system's refusals, as which tokenizers and safetensors raise no OSError."""
+    try:
+        yield
+    except OmoideError:
+        raise
+    except Exception as error:
+        if isinstance(error, OSError):
+            cause = error.strerror or str(error)
+        elif code := _RUST_ERROR.search(str(error)):
+            cause = os.strerror(int(code[1]))
+        else:
+            raise
+        raise StorageError(f"{place} cannot be written ({cause}); {remedy}.") from error
+
+
+def writing_cache() -> AbstractContextManager[None]:
+    remedy = "make room there, or set OMOIDE_CACHE to a writable folder"
+    return writing(f"The cache {cache_folder()}", remedy)
+
+
+@contextmanager
+def locked(path: Path, to_write: bool = True) -> Iterator[None]:
+    """Wait for other processes. Where no lock can be made, a reader goes on without one."""
+    import filelock
+
+    with ExitStack() as stack:
+        with suppress(*() if to_write else (OSError,)):
+            stack.enter_context(filelock.FileLock(path))
+        yield
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Give a path to write to, which takes the place of `path` only once it is whole."""
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder:
-        partial = Path(folder, path.name)
-        yield partial
-        partial.replace(path)
+    """Give a path to write to, which takes the place of `path` only once it is whole.
+
+    What killed processes left beside `path` is removed.
+    """
+    for abandoned in filter(_is_abandoned, list(path.parent.glob(f"{PARTIAL}*"))):
+        shutil.rmtree(abandoned, ignore_errors=True)
+    folder = Path(tempfile.mkdtemp(dir=path.parent, prefix=PARTIAL))
+    try:
+        with locked(folder / _OWNER):
+            yield folder / path.name
+            (folder / path.name).replace(path)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _is_abandoned(folder: Path) -> bool:
+    import filelock
+
+    with suppress(OSError):  # It is gone, or another user's, or locked: a Timeout is one too.
+        names = {path.name for path in folder.iterdir()}
+        is_old = time.time() - folder.stat().st_mtime > _GRACE_SECONDS
+        if _OWNER not in names:
+            return is_old
+        if is_old or len(names) > 1:
+            with filelock.FileLock(folder / _OWNER, timeout=0):
+                return True
+    return False
 
 
 def stamp(path: Path) -> str:

@@ -188,6 +188,17 @@ def _foreign(folder: Path) -> StorageError:
     )
 
 
+def is_damage(error: Exception) -> bool:
+    """Whether the fault lies in the file, and not in its disk or in another process."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF not in (
+        sqlite3.SQLITE_BUSY,
+        sqlite3.SQLITE_CANTOPEN,
+        sqlite3.SQLITE_FULL,
+        sqlite3.SQLITE_IOERR,
+        sqlite3.SQLITE_NOMEM,
+    )
+
+
 def _explained(error: sqlite3.DatabaseError, folder: Path) -> StorageError:
     match getattr(error, "sqlite_errorcode", 0) & 0xFF:
         case sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_CORRUPT:

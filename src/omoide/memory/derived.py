@@ -1,17 +1,23 @@
 """What is made from a memory's entries. Any of it may be missing or damaged, and is then remade."""
 
 import hashlib
-import json
+import logging
 import os
-from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from omoide.core.cache import cache_folder, replacing
+import mmh3
+
+from omoide.core.cache import cache_folder, replacing, writing
+from omoide.core.seals import read_checked, write_checked
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
+
+_CHECKSUM_BYTES = 16  # after an array's data, where numpy does not look
+
+logger = logging.getLogger(__name__)
 
 
 class Derived:
@@ -19,7 +25,8 @@ class Derived:
 
     def __init__(self, memory: Path) -> None:
         self._own = memory / "derived"
-        self.used: set[str] = set()  # the names looked for, which a copy elsewhere would need
+        self.used: set[str] = set()  # the names read or written, which a copy elsewhere would need
+        self._reported: set[Path] = set()
 
     def folders(self) -> list[Path]:
         """Where to look. The first is where to write."""
@@ -41,40 +48,56 @@ class Derived:
         return found
 
     def writable(self, name: str) -> Path:
+        self.used.add(name)
         path = self.folders()[0] / name
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
+
+    def writing(self) -> AbstractContextManager[None]:
+        return writing(self.folders()[0], "make room on its disk, or check its permissions")
 
     def load_array(self, name: str) -> "NDArray[Any] | None":
         import numpy as np
 
         for path in self.existing(name):
-            with suppress(OSError, ValueError, EOFError):
-                return np.asarray(np.load(path, mmap_mode="r"))
+            with suppress(OSError, ValueError):
+                whole = np.memmap(path, np.uint8, "r").data
+                # First, since numpy fails on a damaged header in many ways.
+                if _checksum(whole[:-_CHECKSUM_BYTES]) == whole[-_CHECKSUM_BYTES:]:
+                    return np.asarray(np.load(path, mmap_mode="r"))
         return None
 
     def save_array(self, name: str, array: "NDArray[Any]") -> None:
         import numpy as np
 
-        with suppress(OSError):  # On a full disk, it is only made again next time.
-            self._save(name, lambda path: np.save(path, array))
+        # On a full disk, it is only made again next time.
+        with suppress(OSError), replacing(self.writable(name)) as partial:
+            with partial.open("wb") as file:
+                np.save(file, array)
+            checksum = _checksum(np.memmap(partial, np.uint8, "r").data)
+            with partial.open("ab") as file:
+                file.write(checksum)
 
     def load_json(self, name: str) -> Any:
         for path in self.existing(name):
-            with suppress(OSError, ValueError):
-                return json.loads(path.read_text())
+            if (value := read_checked(path)) is not None:
+                return value
+            if path not in self._reported:  # What `omoide tune` chose does not come back by itself.
+                self._reported.add(path)
+                logger.warning(f"{path} is damaged, so it is ignored.")
         return None
 
     def save_json(self, name: str, value: object) -> None:
-        self._save(name, lambda path: path.write_text(json.dumps(value)))
-
-    def _save(self, name: str, write: Callable[[Path], object]) -> None:
-        with replacing(self.writable(name)) as partial:
-            write(partial)
+        with self.writing():
+            write_checked(self.writable(name), value)
 
     def _cache_first(self) -> list[Path]:
         name = hashlib.sha256(os.fsencode(self._own.resolve())).hexdigest()[:32]
         return [cache_folder("derived") / name, self._own]
+
+
+def _checksum(data: memoryview) -> bytes:
+    return mmh3.mmh3_x64_128_digest(data)
 
 
 class Borrowed(Derived):

@@ -24,7 +24,7 @@ from omoide.memory.properties import (
     stored_kind,
     stored_languages,
 )
-from omoide.memory.staging import Folders, ImportReport, Supply, store
+from omoide.memory.staging import Folders, ImportReport, ReadBack, Supply, store
 from omoide.text.languages import base, compatible
 
 NO_FILE = ""  # the origin of entries that were added directly
@@ -46,7 +46,11 @@ def origin_name(path: Path) -> str:
 
 
 def import_pair(
-    folder: Path, pair: Pair, given: Sides, in_place_of: Collection[int] = ()
+    folder: Path,
+    pair: Pair,
+    given: Sides,
+    in_place_of: Collection[int] = (),
+    read_back: ReadBack | None = None,
 ) -> ImportReport:
     if not all(isinstance(side, str) and side.strip() for side in (pair.source, pair.target)):
         raise InputError("A pair needs text on both sides; give a source and a target.")
@@ -56,12 +60,22 @@ def import_pair(
     languages = _with_default_source(agree(state.languages, given, folder))
     supply: Supply = NO_FILE, [pair]
     return store(
-        folder, [supply], "pairs", languages, state.absent, silent, in_place_of=in_place_of
+        folder,
+        [supply],
+        "pairs",
+        languages,
+        state.absent,
+        silent,
+        in_place_of=in_place_of,
+        read_back=read_back,
     )
 
 
 def import_passage(
-    folder: Path, passage: Passage, in_place_of: Collection[int] = ()
+    folder: Path,
+    passage: Passage,
+    in_place_of: Collection[int] = (),
+    read_back: ReadBack | None = None,
 ) -> ImportReport:
     if not (isinstance(passage.text, str) and passage.text.strip()):
         raise InputError("The passage is blank; give it some text.")
@@ -70,7 +84,14 @@ def import_passage(
     require_same_kind(state.kind, "passages", folder, "a text alone is for")
     supply: Supply = NO_FILE, [passage]
     return store(
-        folder, [supply], "passages", _NO_LANGUAGES, state.absent, silent, in_place_of=in_place_of
+        folder,
+        [supply],
+        "passages",
+        _NO_LANGUAGES,
+        state.absent,
+        silent,
+        in_place_of=in_place_of,
+        read_back=read_back,
     )
 
 

@@ -1,32 +1,34 @@
 """A model's keys on disk.
 
 They are filed by a digest of the pair's text, so they can never be another entry's, and a file
-that is edited and imported again keeps the keys of its unchanged pairs.
+that is edited and imported again keeps the keys of its unchanged pairs. SQLite checks little of
+what it reads, so each record ends in a checksum. A file that shows any damage is dropped.
 """
 
 import json
+import os
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import closing, contextmanager
+import zlib
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from omoide.core.errors import StorageError
-from omoide.memory.database import PATIENCE_SECONDS
+from omoide.memory.database import PATIENCE_SECONDS, is_damage
 from omoide.memory.derived import Derived
 
-_SMALLEST_PAGE = 512
 _NAMES = {True: "short-keys.sqlite", False: "whole-keys.sqlite"}
 # Records lie in the order of their arrival, in large pages, so that few bytes of a page go unused.
 _SCHEMA = """PRAGMA page_size = 32768;
     CREATE TABLE IF NOT EXISTS keys (digest INTEGER NOT NULL UNIQUE, record)"""
 _IN_DIGESTS = "digest IN (SELECT value FROM json_each(?))"
+_LABEL = 1 - (1 << 63)  # stands for a digest, in the record that names the model
+_PAGE = 2000  # records a read, so that no writer waits long
 
 
 class KeyFile:
     def __init__(self, derived: Derived, fingerprint: str, is_short: bool) -> None:
         self._derived = derived
         self._name = f"{fingerprint}/{_NAMES[is_short]}"
-        self._label_name = f"{fingerprint}/model.json"
         self.fingerprint = fingerprint
 
     @classmethod
@@ -39,55 +41,107 @@ class KeyFile:
 
     def label(self) -> tuple[str, str]:
         """The name and precision of the model, for people: the fingerprint is what counts."""
-        label = self._derived.load_json(self._label_name)
-        return (label["model"], label["precision"]) if label else ("unknown", "unknown")
+        label = self.read([_LABEL])
+        model, precision = json.loads(label[_LABEL]) if label else ("unknown", "unknown")
+        return model, precision
 
     def size(self) -> int:
         return sum(path.stat().st_size for path in self._derived.existing(self._name))
 
     def read(self, digests: Collection[int]) -> dict[int, bytes]:
         query = f"SELECT digest, record FROM keys WHERE {_IN_DIGESTS}"
-        return dict(self._rows(query, json.dumps(list(digests))))
+        found: dict[int, bytes] = {}
+        for path in reversed(self._derived.existing(self._name)):  # Ours has the last word.
+            with self._dropping_damage(path), _reading(path) as connection:
+                rows = connection.execute(query, [json.dumps(list(digests))])
+                found |= {_verified(digest, record): record[:-4] for digest, record in rows}
+        return found
 
     def digests(self) -> set[int]:
-        return {digest for digest, _ in self._rows("SELECT digest, x'' FROM keys")}
+        """Of the records that are sound. It reads them all."""
+        query = "SELECT rowid, digest, record FROM keys WHERE rowid > ? ORDER BY rowid LIMIT ?"
+        found: set[int] = set()
+        for path in self._derived.existing(self._name):
+            with self._dropping_damage(path), _reading(path) as connection:
+                its_own, last = set(), 0
+                while rows := connection.execute(query, [last, _PAGE]).fetchall():
+                    its_own |= {_verified(digest, record) for _, digest, record in rows}
+                    if rows[-1][0] <= last:
+                        raise sqlite3.DatabaseError("out of order")
+                    last = rows[-1][0]
+                found |= its_own
+        return found - {_LABEL}
+
+    def count(self) -> int:
+        """The number of digests, by the index alone."""
+        found: set[int] = set()
+        for path in self._derived.existing(self._name):
+            with self._dropping_damage(path), _reading(path) as connection:
+                found |= {digest for (digest,) in connection.execute("SELECT digest FROM keys")}
+        return len(found - {_LABEL})
 
     def write(self, records: Mapping[int, bytes], model: str, precision: str) -> None:
-        with self._writing() as connection:
-            connection.executemany("INSERT OR REPLACE INTO keys VALUES (?, ?)", records.items())
-            if not self._derived.existing(self._label_name):
-                self._derived.save_json(self._label_name, {"model": model, "precision": precision})
+        labelled = {_LABEL: json.dumps([model, precision]).encode(), **records}
+        rows = [(digest, record + _checksum(digest, record)) for digest, record in labelled.items()]
+        self._change("INSERT OR REPLACE INTO keys VALUES (?, ?)", rows)
 
     def discard(self, digests: Collection[int]) -> None:
-        with self._writing() as connection:
-            connection.execute(f"DELETE FROM keys WHERE {_IN_DIGESTS}", [json.dumps(list(digests))])
+        self._change(f"DELETE FROM keys WHERE {_IN_DIGESTS}", [[json.dumps(list(digests))]])
 
-    def _rows(self, query: str, *parameters: object) -> Iterator[tuple[int, bytes]]:
-        for path in reversed(self._derived.existing(self._name)):  # Ours has the last word.
-            try:
-                if path.stat().st_size % _SMALLEST_PAGE:
-                    raise sqlite3.DatabaseError("cut off")  # SQLite would read zeros there.
-                with closing(_connect(path, "rw")) as connection:
-                    connection.execute(f"PRAGMA mmap_size = {1 << 40}")
-                    yield from connection.execute(query, parameters)
-            except (sqlite3.OperationalError, FileNotFoundError):
-                pass  # Just deleted, or just being made: its keys count as missing.
-            except sqlite3.DatabaseError:
-                self._derived.writable(self._name).unlink(missing_ok=True)
-
-    @contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
-        try:
-            path = self._derived.writable(self._name)
+    def _change(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
+        def change(path: Path) -> None:
             with closing(_connect(path, "rwc")) as connection, connection:
                 connection.executescript(_SCHEMA)
-                yield connection
-        except (sqlite3.DatabaseError, OSError) as error:
-            raise StorageError(
-                f"Keys cannot be saved in {self._derived.folders()[0]} ({error}); "
-                "free some space, or delete that folder."
-            ) from error
+                connection.executemany(statement, rows)
+
+        with self._derived.writing():
+            path = self._derived.writable(self._name)
+            with self._dropping_damage(path):
+                return change(path)
+            try:
+                return change(path)
+            except sqlite3.DatabaseError as error:
+                raise OSError(str(error)) from error
+
+    @contextmanager
+    def _dropping_damage(self, path: Path) -> Iterator[None]:
+        """Whatever the failure, the file's keys count as missing."""
+        try:
+            yield
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # An error may quote rubbish.
+            is_ours = path == self._derived.folders()[0] / self._name and os.access(path, os.W_OK)
+            if is_ours and is_damage(error):
+                with suppress(OSError):
+                    path.unlink()
+        except FileNotFoundError:
+            pass
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[sqlite3.Connection]:
+    with closing(_connect(path, "rw")) as connection:
+        connection.execute(f"PRAGMA mmap_size = {1 << 40}")
+        if not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
+            raise FileNotFoundError  # It is just being made.
+        yield connection
 
 
 def _connect(path: Path, mode: str) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.absolute().as_uri()}?mode={mode}", PATIENCE_SECONDS, uri=True)
+    address = f"{path.absolute().as_uri()}?mode={mode}"
+    connection = sqlite3.connect(address, PATIENCE_SECONDS, uri=True)
+    connection.text_factory = bytes
+    return connection
+
+
+def _checksum(digest: int, record: bytes | memoryview) -> bytes:
+    return zlib.crc32(record, zlib.crc32(digest.to_bytes(8, signed=True))).to_bytes(4)
+
+
+def _verified(digest: object, record: object) -> int:
+    if not (
+        isinstance(digest, int)
+        and isinstance(record, bytes)
+        and _checksum(digest, memoryview(record)[:-4]) == record[-4:]
+    ):
+        raise sqlite3.DatabaseError("wrong checksum")
+    return digest

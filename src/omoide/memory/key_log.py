@@ -1,29 +1,30 @@
 """A causal model's keys on disk: two files that only grow, so that one memory map serves all.
 
 `states.f16` has a row of float16 for each token. `rows.bin` tells of each row the digest of its
-passage's text, its token, and how many of that passage follow. It is written last, so a passage
-counts only once it is whole.
+passage's text, its token, and how many of that passage follow. `log.json` is written last, and
+says how many rows count. Its checksums are put to the test once the files' stamps have changed.
 """
 
 import os
-import shutil
 import zlib
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 from numpy.typing import NDArray
 
-from omoide.core.cache import replacing
-from omoide.core.errors import StorageError
+from omoide.core.cache import locked, replacing, stamp
+from omoide.core.seals import read_checked, write_checked
 from omoide.memory.derived import Derived
 
 ROW = np.dtype([("digest", "<i8"), ("token", "<i4"), ("following", "<i4")])
 _FILES = "states.f16", "rows.bin"
+_HEAD = "log.json"
+_LOCK = "keys.lock"
+_SLICE = 1 << 14  # rows copied at once
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,22 @@ class Logged:
 _NOTHING = Logged(np.empty(0, ROW), np.empty((0, 0), np.float16))
 
 
+@dataclass(frozen=True)
+class _Head:
+    label: dict[str, str]
+    width: int
+    count: int = 0  # of rows
+    of_states: int = 0  # CRC-32s, which can be carried on over new rows
+    of_rows: int = 0
+    stamps: list[str] = field(default_factory=list)
+
+
 class KeyLog:
-    def __init__(self, derived: Derived, fingerprint: str, vocabulary: int = 1 << 31) -> None:
-        self._derived, self._vocabulary = derived, vocabulary
+    def __init__(self, derived: Derived, fingerprint: str, vocabulary: int | None = None) -> None:
+        self._derived = derived
         self.fingerprint = fingerprint
+        self._verified: _Head | None = None  # for where its new stamps cannot be saved
+        self._seen: tuple[int, int, set[int]] = 0, 0, set()  # rows, their checksum and digests
 
     @classmethod
     def all_of(cls, derived: Derived) -> list["KeyLog"]:
@@ -60,100 +73,129 @@ class KeyLog:
         return [cls(derived, name) for name in sorted({path.parent.name for path in found})]
 
     def label(self) -> tuple[str, str]:
-        label = self._label()
+        label = head.label if (head := _read_head(self._folder())) else {}
         return label.get("model", "unknown"), label.get("precision", "unknown")
 
     def digests(self) -> set[int]:
         return self.read().digests()
 
+    def count(self) -> int:
+        return len(self.digests())
+
     def size(self) -> int:
         return sum(path.stat().st_size for name in _FILES for path in self._folder().glob(name))
 
     def read(self) -> Logged:
-        folder = self._folder()
-        with _lock(folder) if os.access(folder, os.W_OK) else nullcontext():
-            return self._whole_passages(folder)
+        if not (folder := self._folder()).is_dir():
+            return _NOTHING
+        with locked(folder / _LOCK, to_write=False):
+            head, logged = self._mapped(folder, renew=folder.parent == self._derived.folders()[0])
+        return Logged(logged.rows.copy(), logged.states) if head else _NOTHING
 
     def append(self, passages: Collection[Logged], label: Mapping[str, str]) -> None:
-        with self._writing() as folder:
-            known, dimensions = self._whole_passages(folder), next(iter(passages)).states.shape[1]
-            if known.states.shape[1] != dimensions:
-                known = _NOTHING
-                self._derived.save_json(self._name("model.json"), {**label, "width": dimensions})
-            stored = known.digests()  # Another process may have been quicker.
-            new = [each for each in passages if each.rows["digest"][0] not in stored]
-            sizes = [(folder / n).stat().st_size if (folder / n).exists() else 0 for n in _FILES]
-            if sizes != [known.states.nbytes, known.rows.nbytes]:  # interrupted, or damaged
-                _rewrite(folder, known, np.arange(len(known.rows)))
-            parts = [each.states for each in new], [each.rows for each in new]
-            for name, arrays in zip(_FILES, parts, strict=True):
-                with (folder / name).open("ab") as file:
-                    file.writelines(part.tobytes() for part in arrays)
-                    file.flush()
-                    os.fsync(file.fileno())
+        """It costs only what is new to this object."""
+        with self._writing() as (folder, head, known):
+            width = next(iter(passages)).states.shape[1]
+            if head is None or head.width != width:
+                head, known = _rewrite(folder, _Head(dict(label), width), []), _NOTHING
+            stored = self._stored(head, known)  # Another process may have been quicker.
+            by_digest = {int(each.rows["digest"][0]): each for each in passages}
+            if new := [each for digest, each in by_digest.items() if digest not in stored]:
+                _write_head(folder, _extend(folder / _FILES[0], folder / _FILES[1], head, new))
 
     def keep_only(self, digests: Collection[int]) -> None:
-        with self._writing() as folder:
-            known = self._whole_passages(folder)
-            _rewrite(folder, known, np.flatnonzero(np.isin(known.rows["digest"], list(digests))))
+        with self._writing() as (folder, head, known):
+            if head:
+                kept = np.flatnonzero(np.isin(known.rows["digest"], list(digests)))
+                _rewrite(folder, head, _slices(known, kept))
 
-    def _whole_passages(self, folder: Path) -> Logged:
+    def _stored(self, head: _Head, known: Logged) -> set[int]:
+        count, checksum, digests = self._seen
+        if count > head.count or zlib.crc32(known.rows[count:].data, checksum) != head.of_rows:
+            count, digests = 0, set()  # It was rewritten.
+        digests |= Logged(known.rows[count:], known.states[count:]).digests()
+        self._seen = head.count, head.of_rows, digests
+        return digests
+
+    def _mapped(self, folder: Path, renew: bool) -> tuple[_Head | None, Logged]:
+        """No head, and no rows, if anything is missing or damaged."""
+        head = _read_head(folder)
+        if head is None or not head.count:
+            return None, _NOTHING
         try:
-            width = int(self._label()["width"])
-            room = (folder / "states.f16").stat().st_size // (2 * width)
-            rows = np.fromfile(folder / "rows.bin", ROW)[:room]
-        except (OSError, KeyError, ValueError, TypeError, ZeroDivisionError):
-            return _NOTHING
-        # Within a passage the count falls by one, so damage ends the log.
-        following, digests = rows["following"], rows["digest"]
-        goes_on = (following[1:] == following[:-1] - 1) & (digests[1:] == digests[:-1])
-        is_broken = rows["token"].astype(np.uint32) >= self._vocabulary
-        is_broken[:-1] |= goes_on == (following[:-1] == 0)
-        broken = np.flatnonzero(is_broken)
-        ends = np.flatnonzero(following[: broken[0] if len(broken) else len(rows)] == 0)
-        if not len(ends):
-            return _NOTHING
-        count = int(ends[-1]) + 1
-        states = np.memmap(folder / "states.f16", np.float16, "r", shape=(count, width))
-        return Logged(rows[:count], np.asarray(states))
-
-    def _label(self) -> dict[str, Any]:
-        label = self._derived.load_json(self._name("model.json"))
-        return label if isinstance(label, dict) else {}
+            states = np.memmap(folder / _FILES[0], np.float16, "r", shape=(head.count, head.width))
+            rows = np.memmap(folder / _FILES[1], ROW, "r", shape=head.count)
+            current = replace(head, stamps=_stamps(folder))
+        except (OSError, ValueError):
+            return None, _NOTHING
+        if current not in (head, self._verified):
+            if (zlib.crc32(states.data), zlib.crc32(rows.data)) != (head.of_states, head.of_rows):
+                return None, _NOTHING
+            self._verified = current
+            if renew and os.access(folder / _LOCK, os.W_OK):
+                with suppress(OSError):
+                    write_checked(folder / _HEAD, asdict(current))
+        return head, Logged(np.asarray(rows), np.asarray(states))
 
     def _name(self, file: str) -> str:
         return f"{self.fingerprint}/{file}"
 
     def _folder(self) -> Path:
         self._derived.used.update(map(self._name, _FILES))
-        found = self._derived.existing(self._name("rows.bin"))
+        found = self._derived.existing(self._name(_HEAD))
         return found[0].parent if found else self._derived.folders()[0] / self.fingerprint
 
     @contextmanager
-    def _writing(self) -> Iterator[Path]:
-        try:
-            folder = self._derived.writable(self._name("rows.bin")).parent
-            with _lock(folder):
+    def _writing(self) -> Iterator[tuple[Path, _Head | None, Logged]]:
+        with self._derived.writing():
+            folder = self._derived.writable(self._name(_HEAD)).parent
+            with locked(folder / _LOCK):
                 if (read_only := self._folder()) != folder:
-                    for name in _FILES:
-                        shutil.copyfile(read_only / name, folder / name)
-                yield folder
-        except OSError as error:
-            raise StorageError(
-                f"Keys cannot be saved in {self._derived.folders()[0]} ({error.strerror}); "
-                "free some space, or delete that folder."
-            ) from error
+                    head, lent = self._mapped(read_only, renew=False)
+                    if head:
+                        _rewrite(folder, head, _slices(lent, np.arange(head.count)))
+                yield folder, *self._mapped(folder, renew=True)
 
 
-def _rewrite(folder: Path, known: Logged, kept: NDArray[np.int64]) -> None:
+def _read_head(folder: Path) -> _Head | None:
+    saved = read_checked(folder / _HEAD)
+    return _Head(**saved) if saved else None
+
+
+def _write_head(folder: Path, head: _Head) -> _Head:
+    head = replace(head, stamps=_stamps(folder))
+    write_checked(folder / _HEAD, asdict(head))
+    return head
+
+
+def _stamps(folder: Path) -> list[str]:
+    return [stamp(folder / name) for name in _FILES]
+
+
+def _extend(states_path: Path, rows_path: Path, head: _Head, parts: Iterable[Logged]) -> _Head:
+    count, of_states, of_rows = head.count, head.of_states, head.of_rows
+    with states_path.open("ab") as states, rows_path.open("ab") as rows:
+        # What an interrupted writer left beyond the head's rows, no reader has mapped.
+        states.truncate(2 * head.width * count)
+        rows.truncate(ROW.itemsize * count)
+        for part in parts:
+            states.write(data := part.states.tobytes())
+            of_states = zlib.crc32(data, of_states)
+            rows.write(data := part.rows.tobytes())
+            count, of_rows = count + len(part.rows), zlib.crc32(data, of_rows)
+        for file in states, rows:
+            file.flush()
+            os.fsync(file.fileno())
+    return replace(head, count=count, of_states=of_states, of_rows=of_rows)
+
+
+def _rewrite(folder: Path, head: _Head, parts: Iterable[Logged]) -> _Head:
     """Into new files, so that readers keep the old ones that they have mapped."""
-    with replacing(folder / "rows.bin") as rows, replacing(folder / "states.f16") as states:
-        with states.open("wb") as file:
-            for first in range(0, len(kept), 1 << 14):
-                file.write(known.states[kept[first : first + (1 << 14)]].tobytes())
-        rows.write_bytes(known.rows[kept].tobytes())
-        (folder / "rows.bin").unlink(missing_ok=True)  # Old rows must never meet new states.
+    with replacing(folder / _FILES[0]) as states, replacing(folder / _FILES[1]) as rows:
+        head = _extend(states, rows, _Head(head.label, head.width), parts)
+    return _write_head(folder, head)
 
 
-def _lock(folder: Path) -> filelock.FileLock:
-    return filelock.FileLock(folder / "keys.lock")
+def _slices(logged: Logged, kept: NDArray[np.int64]) -> Iterator[Logged]:
+    for places in np.split(kept, range(_SLICE, len(kept), _SLICE)):
+        yield Logged(logged.rows[places], logged.states[places])

@@ -1,18 +1,17 @@
 """A memory: a folder of entries."""
 
-import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from omoide.core.cache import cache_folder, stamp
 from omoide.core.entries import Entry, Kind, Pair, Passage, Sides
 from omoide.core.errors import InputError, StorageError
 from omoide.core.progress import Progress, silent
@@ -20,7 +19,8 @@ from omoide.formats import pairs, passages
 from omoide.formats.files import require_file
 from omoide.memory import database, importing, properties
 from omoide.memory.derived import Derived
-from omoide.memory.staging import ImportReport
+from omoide.memory.file_copy import FileCopy
+from omoide.memory.staging import ImportReport, ReadBack
 from omoide.text.words import canonical
 
 StrPath = str | os.PathLike[str]
@@ -68,20 +68,11 @@ class Memory:
     A change is one transaction, seen at once by every process.
     """
 
-    def __init__(
-        self,
-        folder: Path,
-        file: Path | None = None,
-        languages: Sides = (None, None),
-        kind: Kind | None = None,
-    ):
+    def __init__(self, folder: Path, copy: FileCopy | None = None):
         folder = Path(folder)
-        self.path = file or folder
+        self.path = copy.file if copy else folder
         self._folder = folder
-        self._file = file
-        self._file_languages = languages
-        self._file_kind = kind
-        self._file_stamp: str | None = None
+        self._copy = copy
         self.derived = Derived(folder)
 
     @classmethod
@@ -101,12 +92,9 @@ class Memory:
         """
         path = Path(path).expanduser()
         if path.is_file() and not create:
-            chosen = languages or (None, None)
-            reading = str(path.resolve()), chosen, kind
-            name = hashlib.sha256(repr(reading).encode()).hexdigest()[:32]
-            memory = cls(cache_folder("memories") / name, path, chosen, kind)
-            memory._follow_file(progress)
-            return memory
+            copy = FileCopy(path, languages or (None, None), kind)
+            copy.follow(progress)
+            return cls(copy.folder, copy)
         try:
             with database.opened(path):
                 pass
@@ -166,9 +154,9 @@ class Memory:
 
         The entries with the ids in `replacing` go in the same transaction.
         """
-        pair = Pair(source, target, context, name)
-        importing.import_pair(self._writable(), pair, languages or (None, None), replacing)
-        return self._select("identity = ?", database.identity(source, target, context))[0]
+        pair, sides = Pair(source, target, context, name), languages or (None, None)
+        add = partial(importing.import_pair, self._writable(), pair, sides, replacing)
+        return self._added(add, source, target, context)
 
     def add_text(
         self,
@@ -179,8 +167,22 @@ class Memory:
         replacing: Collection[int] = (),
     ) -> Entry:
         """Add one passage, uncut. If it is there already, that entry is returned."""
-        importing.import_passage(self._writable(), Passage(text, title, name), replacing)
-        return self._select("identity = ?", database.identity(text, "", title))[0]
+        passage = Passage(text, title, name)
+        add = partial(importing.import_passage, self._writable(), passage, replacing)
+        return self._added(add, text, "", title)
+
+    def _added(
+        self, add: Callable[[ReadBack], object], source: str, target: str, context: str | None
+    ) -> Entry:
+        found: list[Entry] = []
+
+        def read_back(connection: sqlite3.Connection) -> None:
+            identity = database.identity(source, target, context)
+            rows = connection.execute(_SELECT.format("identity = ?"), [identity])
+            found.extend(self._entries(rows))
+
+        add(read_back)
+        return found[0]
 
     def add_file(
         self, path: StrPath, languages: Sides | None = None, *, progress: Progress = silent
@@ -325,6 +327,9 @@ class Memory:
     def _select(self, condition: str, *parameters: object) -> list[Entry]:
         with self._reading() as connection:
             rows = connection.execute(_SELECT.format(condition), parameters).fetchall()
+        return self._entries(rows)
+
+    def _entries(self, rows: Iterable[Any]) -> list[Entry]:
         memory = str(self.path)
         return [
             Entry(id, source, target, context, name, _date(time), database.origin(file, at), memory)
@@ -333,7 +338,8 @@ class Memory:
 
     @contextmanager
     def _reading(self) -> Iterator[sqlite3.Connection]:
-        self._follow_file()
+        if self._copy:
+            self._copy.follow()
         with ExitStack() as own:
             stack, connections = _kept.get() or (own, {})
             if self not in connections:
@@ -346,31 +352,12 @@ class Memory:
         database.attach(connection, self._folder)
 
     def _writable(self) -> Path:
-        if self._file is not None:
+        if self._copy:
             raise StorageError(
-                f"{self._file} is a file, which omoide only reads; "
+                f"{self.path} is a file, which omoide only reads; "
                 "`omoide add` copies it into a memory that can be changed."
             )
         return self._folder
-
-    def _follow_file(self, progress: Progress = silent) -> None:
-        """Bring the cached copy of a file up to date."""
-        if self._file is None:
-            return
-        require_file(self._file)
-        current = stamp(self._file)
-        if current == self._file_stamp and self._folder.is_dir():
-            return
-        try:
-            with database.opened(self._folder) as connection:
-                cached = database.read_properties(connection).get("stamp")
-        except database.NoMemoryError:
-            cached = None
-        if cached != current:
-            importing.import_files(
-                self._folder, [self._file], self._file_languages, progress, current, self._file_kind
-            )
-        self._file_stamp = current
 
 
 def _date(microseconds: int) -> datetime:

@@ -9,7 +9,7 @@ import logging
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from omoide.memory import database, replacing
 from omoide.memory.properties import agree, require_same_kind, stored_kind, stored_languages
 
 Supply = tuple[str, Iterable[Pair | Passage | Skipped]]  # an origin, and what it holds
+ReadBack = Callable[[sqlite3.Connection], None]  # called before another process can change anything
 
 _SUPERSEDED = """SELECT id FROM entries WHERE id IN (SELECT value FROM json_each(?))
     AND identity NOT IN (SELECT identity FROM staged)"""
@@ -59,6 +60,7 @@ def store(
     skipped_files: Counter[str] | None = None,
     folders: Folders | None = None,
     in_place_of: Collection[int] = (),
+    read_back: ReadBack | None = None,
 ) -> ImportReport:
     """The entries that `in_place_of` lists go, unless they are among those stored."""
     folders = folders or Folders()
@@ -102,6 +104,8 @@ def store(
                 for notice in replacing.moved_origins(connection, read, folder):
                     logger.warning(notice)
             revived = len(outdated - _outdated(connection)) if outdated else 0
+            if read_back:
+                read_back(connection)
     skipped["duplicate"] += total - added
     return ImportReport(added, dict(+skipped), created, revived, kind, removed, failed)
 

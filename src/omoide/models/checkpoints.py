@@ -1,16 +1,18 @@
 """From a model's name to its files, and to the folder where we keep what we make of them."""
 
+import errno
 import hashlib
 import json
+import logging
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import filelock
-
-from omoide.core.cache import cache_folder, replacing, stamp
+from omoide.core import seals
+from omoide.core.cache import cache_folder, locked, replacing, stamp, writing_cache
 from omoide.core.errors import ModelError
 from omoide.models.card import METHOD_FILE
 
@@ -23,6 +25,11 @@ _SMALL_FILES += [
     "[0-9]_*/model.safetensors",
 ]  # sentence-transformers' modules
 _WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"])  # in order of preference
+_TOKENIZERS = ["tokenizer.json", "vocab.*", "*.model", "*.spm"]
+PATIENCE_SECONDS = 2  # for the hub, where Hugging Face's cache has the model
+_DISK_FAULTS = errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -50,12 +57,10 @@ def find_checkpoint(name: str) -> Checkpoint:
     is_local = local.is_dir()
     key = hashlib.sha256(str(local.resolve() if is_local else name).encode(errors="replace"))
     note = cache_folder("models") / f"{key.hexdigest()[:32]}.json"
-    try:
-        known = json.loads(note.read_text())
-        if known["stamps"] == _stamps(Path(known["files"])):
+    known = seals.read_checked(note)
+    with suppress(OSError):  # Its files may be gone.
+        if known and known["stamps"] == _stamps(Path(known["files"])):
             return Checkpoint(name, Path(known["files"]), known["digest"])
-    except (OSError, ValueError, KeyError):
-        pass  # No note, or none that still holds.
 
     folder = local.resolve() if is_local else _download(name)
     if not (folder / "config.json").is_file() or not _weights(folder):
@@ -69,19 +74,25 @@ def find_checkpoint(name: str) -> Checkpoint:
         with path.open("rb") as file:
             digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
     checkpoint = Checkpoint(name, folder, digest.hexdigest()[:32])
-    with replacing(note) as partial:
+    with suppress(OSError):  # Without the note, the next start only takes longer.
         known = {"files": str(folder), "stamps": stamps, "digest": checkpoint.digest}
-        partial.write_text(json.dumps(known))
+        seals.write_checked(note, known)
     return checkpoint
 
 
 def made_once(folder: Path, make: Callable[[Path], None]) -> Path:
-    if not folder.is_dir():
-        with filelock.FileLock(folder.with_suffix(".lock")):
-            if not folder.is_dir():
-                with replacing(folder) as partial:
-                    partial.mkdir()
-                    make(partial)
+    """A folder in the cache, which `make` fills if it is missing or damaged."""
+    if seals.is_untouched(folder):
+        return folder
+    with writing_cache(), locked(folder.with_suffix(".lock"), to_write=False):
+        if not seals.is_intact(folder):
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            if folder.exists():
+                shutil.rmtree(folder)
+            with replacing(folder) as partial:
+                partial.mkdir()
+                make(partial)
+                seals.seal(partial, [path for path in partial.rglob("*") if path.is_file()])
     return folder
 
 
@@ -103,9 +114,13 @@ def _stamps(folder: Path) -> list[str]:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import errors, snapshot_download
+    """The hub is asked first, since another program may have cached only some of the files."""
+    from huggingface_hub import constants, model_info, snapshot_download
 
+    cached, patience = _cached(name), constants.HF_HUB_ETAG_TIMEOUT
     try:
+        # snapshot_download would wait for ever on a network that drops its packets.
+        model_info(name, timeout=min(patience, PATIENCE_SECONDS) if cached else patience)
         for weights in _WEIGHTS:
             wanted = _SMALL_FILES + weights
             folder = Path(
@@ -113,17 +128,46 @@ def _download(name: str) -> Path:
             )
             if _weights(folder):
                 break
-    except errors.GatedRepoError as error:
-        raise ModelError(
-            f"The model {name} is gated; accept its terms on huggingface.co and set HF_TOKEN."
-        ) from error
-    except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
-        raise ModelError(
-            f"There is no model named {name}, as a folder or on huggingface.co; check the name."
-        ) from error
     except Exception as error:  # The client's transport has errors of its own.
-        raise ModelError(
-            f"The model {name} could not be downloaded from huggingface.co; check its name and "
-            "your connection, or pass --model with a folder that holds it."
-        ) from error
+        if cached is None:
+            raise _explained(name, error) from error
+        logger.info("%s could not be fetched, so the copy in Hugging Face's cache is used.", name)
+        return cached
     return folder
+
+
+def _cached(name: str) -> Path | None:
+    """Its folder in Hugging Face's cache, if that has a tokenizer and all the weights."""
+    from huggingface_hub import try_to_load_from_cache
+
+    with suppress(OSError, ValueError, KeyError):
+        if isinstance(config := try_to_load_from_cache(name, "config.json"), str):
+            folder = Path(config).parent
+            weights = {path.name for path in _weights(folder)}
+            indexes = (json.loads(path.read_text()) for path in folder.glob("*.index.json"))
+            shards = [{*each["weight_map"].values()} for each in indexes]
+            is_whole = weights in [{"model.safetensors"}, {"pytorch_model.bin"}, *shards]
+            return folder if is_whole and _matching(folder, _TOKENIZERS) else None
+    return None
+
+
+def _explained(name: str, error: Exception) -> ModelError:
+    from huggingface_hub import constants, errors
+
+    if isinstance(error, errors.GatedRepoError):
+        return ModelError(
+            f"The model {name} is gated; accept its terms on huggingface.co and set HF_TOKEN."
+        )
+    if isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError):
+        return ModelError(
+            f"There is no model named {name}, as a folder or on huggingface.co; check the name."
+        )
+    if isinstance(error, OSError) and error.errno in _DISK_FAULTS:
+        return ModelError(
+            f"The model {name} cannot be saved in {constants.HF_HUB_CACHE} ({error.strerror}); "
+            "make room there, or set HF_HOME to a writable folder."
+        )
+    return ModelError(
+        f"The model {name} could not be downloaded from huggingface.co; check its name and "
+        "your connection, or pass --model with a folder that holds it."
+    )

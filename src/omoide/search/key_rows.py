@@ -1,7 +1,6 @@
 """What a model makes of a pair, packed as it lies on disk: a row for each target token."""
 
 import struct
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -14,7 +13,7 @@ from torch import Tensor
 
 SHORT = 128  # dimensions of a short key, at six bits each
 _LEVELS = 31  # on either side of 0
-_HEADER = struct.Struct("<IHH?")  # a checksum, the source's length, the vector's, whether short
+_HEADER = struct.Struct("<HH?")  # the source's length, the vector's, and whether that is short
 
 
 @cache
@@ -69,14 +68,12 @@ class Keys:
     def to_bytes(self) -> bytes:
         body = self.source.tobytes() + self.packed
         sizes = len(self.source), self.row_type["vector"].shape[0], self.is_short
-        return _HEADER.pack(zlib.crc32(body), *sizes) + body
+        return _HEADER.pack(*sizes) + body
 
     @classmethod
     def from_bytes(cls, record: bytes) -> "Keys":
-        checksum, sources, dimensions, is_short = _HEADER.unpack_from(record)
+        sources, dimensions, is_short = _HEADER.unpack_from(record)
         body, rows = record[_HEADER.size :], row_type(dimensions, is_short)
-        if zlib.crc32(body) != checksum or (len(body) - 4 * sources) % rows.itemsize:
-            raise ValueError("damaged keys")
         return cls(np.frombuffer(body, "<i4", sources), body[4 * sources :], rows)
 
 

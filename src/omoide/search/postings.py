@@ -96,8 +96,8 @@ class PostingsIndex:
 
     def current(self) -> Postings:
         with self._lock:
-            revision = self._memory.revision()
             known = self._postings or self._load()
+            revision = self._memory.revision()  # Only now, or a file just saved could be newer.
             if known is None or known.revision != revision:
                 known = self._catch_up(known, revision)
             self._postings = known
@@ -105,12 +105,11 @@ class PostingsIndex:
 
     def _load(self) -> Postings | None:
         saved = self._memory.derived.load_array(FILE_NAME)
-        if saved is None or saved.dtype != np.uint64 or saved.ndim != 1 or len(saved) < 4:
+        if saved is None:
             return None
-        if saved[0] != np.bitwise_xor.reduce(saved[1:]):
-            return None
-        self._saved_size, revision = len(saved) - 4, Revision(*map(int, saved[1:4]))
-        return Postings(revision, saved[4:], _lengths(saved[4:], revision.last_id))
+        revision, table = Revision(*map(int, saved[:3])), saved[3:]
+        self._saved_size = len(table)
+        return Postings(revision, table, _lengths(table, revision.last_id))
 
     def _catch_up(self, known: Postings | None, revision: Revision) -> Postings:
         changes = known and self._memory.changes_since(known.revision)
@@ -130,8 +129,7 @@ class PostingsIndex:
 
         saved = self._saved_size
         if saved is None or abs(len(table) - saved) > _UNSAVED_SHARE * saved:
-            body = np.concatenate([np.array([0, *revision], np.uint64), table])
-            body[0] = np.bitwise_xor.reduce(body)  # a checksum
+            body = np.concatenate([np.array(revision, np.uint64), table])
             self._memory.derived.save_array(FILE_NAME, body)
             self._saved_size = len(table)
         return Postings(revision, table, lengths + _lengths(added, revision.last_id))

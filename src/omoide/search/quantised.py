@@ -16,6 +16,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from omoide.core.errors import StorageError
 from omoide.core.progress import Progress
 from omoide.memory.derived import Derived
 from omoide.search.datastore import States
@@ -75,7 +76,7 @@ def current_index(
         serialised = faiss.serialize_index(index)
         derived.save_array(f"{name}.npy", serialised)
         about = [len(states), checksum(len(states)), trained_for, zlib.crc32(serialised.data)]
-        with suppress(OSError):
+        with suppress(StorageError):
             derived.save_json(f"{name}.json", about)
     return index
 

@@ -19,7 +19,7 @@ Numbers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
 _PREFIX = "terms-2-"
-_HEADER = 6  # a checksum, the revision, and the numbers of entries and of terms
+_HEADER = 5  # the revision, and the numbers of entries and of terms
 _COUNT_BITS = 32
 _COUNT_MASK = (1 << _COUNT_BITS) - 1
 _UNSAVED_SHARE = 0.02  # Catching up with fewer changes is cheaper than writing all anew.
@@ -116,6 +116,8 @@ class TermIndex:
 
     def _catch_up(self, known: TermCounts | None, revision: Revision) -> TermCounts:
         changes = known and self._memory.changes_since(known.revision)
+        if known and changes and known.revision.number > revision.number:
+            return known  # Another process saved them after this revision was read.
         ids, terms, postings = self._analyse(changes.added_after if changes else 0, revision)
         self.analysed += len(ids)
         self._unsaved += len(ids)
@@ -144,17 +146,14 @@ class TermIndex:
 
     def _load(self) -> TermCounts | None:
         saved = self._memory.derived.load_array(self._file)
-        if saved is None or saved.dtype != np.int64 or saved.ndim != 1 or len(saved) <= _HEADER:
+        if saved is None:
             return None
-        if saved[0] != saved[1:].sum() ^ len(saved):
-            return None
-        _, number, token, last_id, entries, terms = saved[:_HEADER].tolist()
+        number, token, last_id, entries, terms = saved[:_HEADER].tolist()
         parts = np.split(saved[_HEADER:], np.cumsum([entries, terms, terms + 1]))
         return TermCounts(Revision(number, token, last_id), *parts)
 
     def _save(self, counts: TermCounts) -> None:
-        header = np.array([0, *counts.revision, len(counts.ids), len(counts.terms)], np.int64)
+        header = np.array([*counts.revision, len(counts.ids), len(counts.terms)], np.int64)
         body = np.concatenate([header, counts.ids, counts.terms, counts.starts, counts.postings])
-        body[0] = body.sum() ^ len(body)
         self._memory.derived.save_array(self._file, body)
         self._unsaved = 0

@@ -7,7 +7,7 @@ import json
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from omoide.core.cache import replacing
+from omoide.core.cache import PARTIAL, replacing, writing
 from omoide.core.errors import InputError, StorageError
 
 SUBFOLDER = "omoide-training"
@@ -34,16 +34,20 @@ class RunFolder:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        self._own.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = filelock.FileLock(self._own / "lock").acquire(timeout=0)
-        except filelock.Timeout:
-            raise InputError(
-                f"Another process is training in {self.path}; wait for it, or name another folder."
-            ) from None
+        with self._writing():
+            self._own.mkdir(parents=True, exist_ok=True)
+            try:
+                lock = filelock.FileLock(self._own / "lock").acquire(timeout=0)
+            except filelock.Timeout:
+                raise InputError(
+                    f"Another process is training in {self.path}; "
+                    "wait for it, or name another folder."
+                ) from None
         with lock:
-            for abandoned in self._own.glob(".partial-*"):
+            for abandoned in self._own.glob(f"{PARTIAL}*"):
                 shutil.rmtree(abandoned)
+            if self._report.exists():  # A run may have been killed as it finished.
+                self._checkpoint.unlink(missing_ok=True)
             yield
 
     def state(self, settings: Mapping[str, object]) -> dict[str, Any] | None:
@@ -94,7 +98,7 @@ class RunFolder:
 
     def publish(self, write: Callable[[Path], None]) -> None:
         """Replace the result, a whole file at a time."""
-        with self._writing(), tempfile.TemporaryDirectory("", ".partial-", self._own) as partial:
+        with self._writing(), tempfile.TemporaryDirectory("", PARTIAL, self._own) as partial:
             write(Path(partial))
             # Without its configuration, a folder that is still filling passes for no model.
             files = (path for path in Path(partial).rglob("*") if path.is_file())
@@ -104,7 +108,7 @@ class RunFolder:
                 path.replace(place)
 
     def finish(self, settings: Mapping[str, object], state: Mapping[str, object]) -> None:
-        with replacing(self._report) as partial:
+        with self._writing(), replacing(self._report) as partial:
             partial.write_text(json.dumps({"settings": settings, "state": state}, indent=2) + "\n")
         self._checkpoint.unlink(missing_ok=True)
 
@@ -117,11 +121,5 @@ class RunFolder:
                 f"The run in {self.path} is damaged; remove the folder, or name another."
             ) from error
 
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except safetensors.SafetensorError as error:
-            raise StorageError(
-                f"{self.path} cannot be written; make room on its disk, and repeat the command."
-            ) from error
+    def _writing(self) -> AbstractContextManager[None]:
+        return writing(self.path, "make room on its disk or check its permissions, and try again")

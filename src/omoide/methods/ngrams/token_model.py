@@ -76,11 +76,9 @@ class StoredModel:
     def _load(self, stamp: int) -> NgramModel | None:
         memories, order = self._resources.memories, self._counting.order
         array = memories[0].derived.load_array(self._file) if memories else None
-        if array is None or array.dtype != np.int64 or array.ndim != 1 or stamp not in array[:1]:
+        if array is None or array[0] != stamp:
             return None
         sizes, body = array[1 : 1 + order], array[1 + order :]
-        if len(body) != 3 * sizes.sum():
-            return None
         parts = (part.reshape(3, -1) for part in np.split(body, 3 * sizes.cumsum()[:-1]))
         return NgramModel([Level(part[0], *part[1:].view(np.float64)) for part in parts])
 

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from omoide.core.entries import Entry
+from omoide.core.errors import StorageError
 from omoide.core.seams import Prediction
 from omoide.decoding.scoring import predictions
 from omoide.memory.memory import Memory
@@ -105,7 +106,7 @@ class Tuned:
         saved = {"revisions": revisions, "sketch": _sketch(self._memories)}
         with torch_threads(self._threads):
             saved["tuned"] = self._tune()
-        with suppress(OSError):
+        with suppress(StorageError):
             for memory in self._memories[:1]:
                 memory.derived.save_json(self._name, saved)
         return saved["tuned"]

@@ -15,6 +15,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from omoide.core.errors import StorageError
 from omoide.core.progress import Progress
 from omoide.memory.key_log import Logged
 from omoide.memory.memory import Memory
@@ -145,7 +146,7 @@ class ReducedShelving(Shelving):
         for part, array in zip(_PARTS, arrays, strict=True):
             memory.derived.save_array(f"{self.folder}/{part}.npy", array)
         about = [logged.checksum(len(owners)), _digest(arrays)]
-        with suppress(OSError):
+        with suppress(StorageError):
             memory.derived.save_json(f"{self.folder}/about.json", about)
         return projection, pruned, len(owners)
 

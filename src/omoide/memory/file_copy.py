@@ -1,0 +1,60 @@
+"""The cached copy of a file, such as a TMX, that serves as a memory."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+from omoide.core import seals
+from omoide.core.cache import cache_folder, locked, stamp, writing_cache
+from omoide.core.entries import Kind, Sides
+from omoide.core.errors import StorageError
+from omoide.core.progress import Progress, silent
+from omoide.formats.files import require_file
+from omoide.memory import database, importing
+
+
+class FileCopy:
+    """`kind` is what it must hold, and `languages` choose the pair to read."""
+
+    def __init__(self, file: Path, languages: Sides, kind: Kind | None) -> None:
+        reading = str(file.resolve()), languages, kind
+        name = hashlib.sha256(repr(reading).encode()).hexdigest()[:32]
+        self.file, self.folder = file, cache_folder("memories") / name
+        self._languages, self._kind = languages, kind
+        self._database = self.folder / database.FILE_NAME
+        self._stamps: tuple[str, str] | None = None  # of the file and the copy, when they agreed
+
+    def follow(self, progress: Progress = silent) -> None:
+        """Import the file again if it has changed, or if the copy has."""
+        require_file(self.file)
+        current = stamp(self.file)
+        with suppress(OSError):
+            stamps = current, stamp(self._database)
+            if stamps == self._stamps or (
+                seals.is_untouched(self.folder) and self._copied() == current
+            ):
+                self._stamps = stamps
+                return
+        with writing_cache(), locked(self.folder.with_suffix(".lock"), to_write=False):
+            is_intact = seals.is_intact(self.folder)
+            if not is_intact or self._copied() != current:
+                self._import(current, is_intact, progress)
+            self._stamps = current, stamp(self._database)
+
+    def _copied(self) -> str | None:
+        """The file's stamp when it was read."""
+        with suppress(StorageError), database.opened(self.folder) as connection:
+            return database.read_properties(connection).get("stamp")
+        return None
+
+    def _import(self, current: str, is_intact: bool, progress: Progress) -> None:
+        """An intact copy changes in one transaction, since others may be reading it."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        if not is_intact:
+            for path in self.folder.glob(f"{database.FILE_NAME}*"):
+                path.unlink()
+        self._database.touch()  # With keys but no database, the folder would pass for foreign.
+        importing.import_files(
+            self.folder, [self.file], self._languages, progress, current, self._kind
+        )
+        seals.seal(self.folder, [self._database])
