@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         Span,
         Translation,
     )
+    from omoide.core.seams import Mixer, Mixing, Neighbours, Scores
     from omoide.memory.memory import Memory
     from omoide.methods.tokens.cache import Cache
     from omoide.methods.tokens.eb_gec.method import EbGec
@@ -56,8 +57,12 @@ __all__ = [
     "KnnMT",
     "Match",
     "Memory",
+    "Mixer",
+    "Mixing",
+    "Neighbours",
     "OmoideError",
     "Perplexity",
+    "Scores",
     "SearchHit",
     "SearchResult",
     "Searcher",
@@ -86,8 +91,12 @@ _HOMES = {
     "KnnMT": "methods.tokens.knn_mt",
     "Match": "core.results",
     "Memory": "memory.memory",
+    "Mixer": "core.seams",
+    "Mixing": "core.seams",
+    "Neighbours": "core.seams",
     "OmoideError": "core.errors",
     "Perplexity": "core.results",
+    "Scores": "core.seams",
     "SearchHit": "core.results",
     "SearchResult": "core.results",
     "Searcher": "tasks.search",

@@ -4,6 +4,7 @@ A batch is a table of rows, one for each live hypothesis. The rows of an input s
 and every input has as many as the others: the `width`. A step covers `n` positions of each row.
 """
 
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -130,8 +131,9 @@ class Network(Protocol):
 
 
 class Mixing(Rows, Protocol):
-    """A mixer at work on one batch."""
+    """A mixer at work on one batch. A subclass needs only `step`."""
 
+    @abstractmethod
     def step(self, prediction: Prediction, output: Tensor) -> Scores:
         """Mix the memory into a prediction.
 
@@ -144,19 +146,23 @@ class Mixing(Rows, Protocol):
 
     def entry(self, key: int) -> Entry | None:
         """The entry that holds a neighbour, if one does."""
+        return None
 
     def continuation(self, key: int, length: int) -> list[int]:
         """Up to `length` tokens that follow a neighbour in its entry."""
+        return []
 
 
 class Mixer(Protocol):
-    """A method that changes the model's scores at each step."""
+    """A method that changes the model's scores at each step. A subclass needs only `start`."""
 
+    @abstractmethod
     def start(self, queries: Sequence[Query]) -> Mixing | None:
         """Begin a batch, or return None where the memory has nothing for it."""
 
     def prepare(self) -> int:
         """Make ahead of time all that batches may need. Returns how many entries were new."""
+        return 0
 
 
 class Constraint(Protocol):
