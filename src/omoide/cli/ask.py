@@ -8,27 +8,45 @@ import typer
 
 from omoide.cli import options
 from omoide.cli.display import progress, to_json
+from omoide.core.progress import silent
 from omoide.methods.catalogue import with_options
 from omoide.methods.trained import own_ask_method
 
 
 def ask(
     question: Annotated[
-        str | None, typer.Argument(help="Default: each line of standard input.")
+        str | None, typer.Argument(metavar="QUESTION", help="Default: lines of standard input.")
     ] = None,
     file: Annotated[
-        Path | None, typer.Option("--input", "-i", help="Questions, as text or JSON Lines.")
+        Path | None,
+        typer.Option("--input", "-i", metavar="FILE", help="Questions, as lines or JSON Lines."),
     ] = None,
-    memory: options.Memories = None,
+    memory: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--memory",
+            "-m",
+            metavar="MEMORY",
+            help="A memory of passages, or a document. May be repeated.",
+        ),
+    ] = None,
     method: Annotated[
         str | None,
-        typer.Option(help="drqa, fid or closed-book. Default: a trained model's, or drqa."),
+        typer.Option(
+            "--method",
+            metavar="METHOD",
+            help="See `omoide methods`. Default: a trained model's, or drqa.",
+        ),
     ] = None,
     model: Annotated[
-        str | None, typer.Option(help="The reader: a Hugging Face name or a folder.")
+        str | None,
+        typer.Option(
+            "--model", metavar="MODEL", help="The reader: a Hugging Face name or a folder."
+        ),
     ] = None,
     k: Annotated[
-        int | None, typer.Option("-k", "--k", help="How many passages to read. Default: 3.")
+        int | None,
+        typer.Option("-k", "--k", metavar="N", help="How many passages to read. Default: 3."),
     ] = None,
     abstain: Annotated[bool, typer.Option(help="Withhold an answer that scores too low.")] = True,
     search: Annotated[
@@ -38,7 +56,10 @@ def ask(
     retriever: options.Retriever = None,
     rerank: Annotated[
         bool | None,
-        typer.Option("--rerank/--no-rerank", help="Default: for English documents."),
+        typer.Option(
+            "--rerank/--no-rerank",
+            help="Reorder the best hits with a cross-encoder. Default: for English documents.",
+        ),
     ] = None,
     reranker: options.Reranker = None,
     engine: options.EngineName = None,
@@ -67,10 +88,14 @@ def ask(
         device=device,
         progress=progress,
     )
-    for asked in questions:
-        answer = answerer.ask(asked.text)
-        if as_json:
-            print(to_json(asked.labelled(answer.to_json())))
-        else:
-            show_answer(answer, with_question=question in (None, "-"))
-        sys.stdout.flush()
+    count = len(questions) if isinstance(questions, list) else 0
+    shown = progress if count > 1 and not sys.stdout.isatty() else silent
+    with shown("Answering", count) as advance:
+        for asked in questions:
+            answer = answerer.ask(asked.text)
+            if as_json:
+                print(to_json(asked.labelled(answer.to_json())))
+            else:
+                show_answer(answer, with_question=question in (None, "-"))
+            sys.stdout.flush()
+            advance(1)

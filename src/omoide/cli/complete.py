@@ -1,6 +1,7 @@
 """The `complete` and `perplexity` commands."""
 
 import math
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,6 +12,7 @@ from omoide.cli import options
 from omoide.cli.display import counted, progress, to_json
 from omoide.cli.method_options import chosen_method
 from omoide.core.errors import InputError
+from omoide.core.progress import silent
 
 if TYPE_CHECKING:
     from omoide.core.results import Completion
@@ -21,30 +23,40 @@ Passages = Annotated[
     typer.Option(
         "--memory",
         "-m",
-        metavar="PATH",
-        help="A memory of passages, or a text file. May be repeated.",
+        metavar="MEMORY",
+        help="A memory of passages, or a document. May be repeated.",
     ),
 ]
 CausalModel = Annotated[
     str | None,
     typer.Option(
-        "--model", help="A Hugging Face name or a folder. Default: distilbert/distilgpt2."
+        "--model",
+        metavar="MODEL",
+        help="A Hugging Face name or a folder. Default: distilbert/distilgpt2.",
     ),
 ]
 
 
 def complete(
-    text: Annotated[str | None, typer.Argument(help="Default: lines of standard input.")] = None,
+    text: Annotated[
+        str | None, typer.Argument(metavar="TEXT", help="Default: lines of standard input.")
+    ] = None,
     input_file: Annotated[
-        Path | None, typer.Option("--input", "-i", help="A text a line, or JSON Lines.")
+        Path | None,
+        typer.Option("--input", "-i", metavar="FILE", help="Texts, as lines or JSON Lines."),
     ] = None,
     memory: Passages = None,
-    max_length: Annotated[int, typer.Option(help="The most tokens to write.")] = 50,
-    temperature: Annotated[float | None, typer.Option(help="Sample; 0 is greedy.")] = None,
-    top_p: Annotated[
-        float | None, typer.Option(help="Sample from the likeliest tokens, up to this share.")
+    max_length: Annotated[int, typer.Option(metavar="N", help="The most tokens to write.")] = 50,
+    temperature: Annotated[
+        float | None, typer.Option(metavar="X", help="Sample; 0 is greedy.")
     ] = None,
-    seed: Annotated[int | None, typer.Option(help="Repeat a sample.")] = None,
+    top_p: Annotated[
+        float | None,
+        typer.Option(metavar="X", help="Sample from the likeliest tokens, up to this share."),
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Chooses the sample. Default: a new one.")
+    ] = None,
     explain: options.Explain = False,
     as_json: options.Json = False,
     model: CausalModel = None,
@@ -80,13 +92,17 @@ def complete(
         completer = _completer(
             memory, model, chosen, engine, device, key, drafts=drafts, trace=tracer
         )
-        for number, each in enumerate(texts):
-            if nbest is not None:
-                _print_nbest(number, completer.nbest(each, nbest, beam=beam, **how), as_json)
-            elif as_json:
-                print(to_json(completer.complete(each, beam=beam, **how).to_json()), flush=True)
-            else:
-                _print_text(completer, each, how, beam, explain)
+        count = len(texts) if isinstance(texts, list) else 0
+        shown = progress if count > 1 and not sys.stdout.isatty() else silent
+        with shown("Completing", count) as advance:
+            for number, each in enumerate(texts):
+                if nbest is not None:
+                    _print_nbest(number, completer.nbest(each, nbest, beam=beam, **how), as_json)
+                elif as_json:
+                    print(to_json(completer.complete(each, beam=beam, **how).to_json()), flush=True)
+                else:
+                    _print_text(completer, each, how, beam, explain)
+                advance(1)
 
 
 def _completer(
@@ -139,14 +155,19 @@ def _print_text(
 
 def perplexity(
     file: Annotated[
-        Path, typer.Argument(help="A text file, scored as one text, or JSON Lines with `text`.")
+        Path,
+        typer.Argument(
+            metavar="FILE", help="A text file, scored as one text, or JSON Lines with `text`."
+        ),
     ],
     memory: Passages = None,
     window: Annotated[
-        int | None, typer.Option(help="Tokens that the model sees at once. Default: up to 1,024.")
+        int | None,
+        typer.Option(metavar="N", help="Tokens that the model sees at once. Default: up to 1,024."),
     ] = None,
     stride: Annotated[
-        int | None, typer.Option(help="Tokens by which the window slides. Default: half of it.")
+        int | None,
+        typer.Option(metavar="N", help="Tokens by which the window slides. Default: half of it."),
     ] = None,
     as_json: options.Json = False,
     model: CausalModel = None,

@@ -10,19 +10,31 @@ import typer
 from omoide.cli import options
 from omoide.cli.display import VISIBLE, progress, to_json
 from omoide.cli.method_options import chosen_method
+from omoide.core.progress import silent
 
 
 def correct(
-    text: Annotated[str | None, typer.Argument(help="Default: lines of standard input.")] = None,
+    text: Annotated[
+        str | None, typer.Argument(metavar="TEXT", help="Default: lines of standard input.")
+    ] = None,
     file: Annotated[
-        Path | None, typer.Option("--input", "-i", help="Texts, as lines or JSON Lines.")
+        Path | None,
+        typer.Option("--input", "-i", metavar="FILE", help="Texts, as lines or JSON Lines."),
     ] = None,
     memory: Annotated[
         list[Path] | None,
-        typer.Option("--memory", "-m", help="Faulty sentences with their corrections, as in M2."),
+        typer.Option(
+            "--memory",
+            "-m",
+            metavar="MEMORY",
+            help="A memory of corrections, or a file such as an M2. May be repeated.",
+        ),
     ] = None,
     language: Annotated[
-        str | None, typer.Option(metavar="CODE", help="Default: the memory's, or English.")
+        str | None,
+        typer.Option(
+            metavar="CODE", help="The text's language. Default: the memory's, or English."
+        ),
     ] = None,
     explain: Annotated[
         bool | None,
@@ -61,14 +73,23 @@ def correct(
     chunks: Iterable[list[Query]] = (
         chunked(given) if isinstance(given, list) else ([q] for q in given)
     )
-    for chunk in chunks:
-        for asked, result in zip(
-            chunk, corrector.correct_many([q.text for q in chunk]), strict=True
-        ):
+    count = len(given) if isinstance(given, list) else 0
+    shown = progress if count > 1 and not sys.stdout.isatty() else silent
+    corrected = (
+        each
+        for chunk in chunks
+        for each in zip(chunk, corrector.correct_many([q.text for q in chunk]), strict=True)
+    )
+    with shown("Correcting", count) as advance:
+        for number, (asked, result) in enumerate(corrected, 1):
             if as_json:
                 print(to_json(asked.labelled(result.to_json())))
-                continue
-            show_correction(result, len(corrector.memories)) if explain else print(result.text)
-            for warning in result.warnings:
-                print(f"warning: {warning}".translate(VISIBLE), file=sys.stderr)
-        sys.stdout.flush()
+            elif explain:
+                show_correction(result, len(corrector.memories))
+            else:
+                print(result.text)
+            sys.stdout.flush()
+            for warning in () if as_json else result.warnings:
+                place = f"input {number}: " if text in (None, "-") else ""
+                print(f"warning: {place}{warning}".translate(VISIBLE), file=sys.stderr)
+            advance(1)

@@ -11,11 +11,16 @@ from omoide.core.errors import InputError
 
 
 def inspect(
-    query: Annotated[str, typer.Argument(help="What was searched for.")],
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="What was searched for.")],
     memory: Annotated[
-        list[Path] | None, typer.Option("--memory", "-m", help="A memory's folder, or a file.")
+        list[Path] | None,
+        typer.Option(
+            "--memory", "-m", metavar="MEMORY", help="A memory of passages, or a document."
+        ),
     ] = None,
-    k: Annotated[int, typer.Option("-k", "--k", help="How many dense hits to show.")] = 3,
+    k: Annotated[
+        int, typer.Option("-k", "--k", metavar="N", help="How many dense hits to show.")
+    ] = 3,
     passage: Annotated[
         int | None, typer.Option(metavar="ID", help="Also the entry that you expected to find.")
     ] = None,
@@ -26,7 +31,7 @@ def inspect(
     ] = None,
     top: Annotated[int, typer.Option(metavar="N", help="Tokens to list of each vector.")] = 20,
     report: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write a web page.")
+        Path | None, typer.Option(metavar="FILE.html", help="Also write a page to share.")
     ] = None,
     engine: options.EngineName = None,
     device: options.Device = None,
@@ -35,7 +40,9 @@ def inspect(
     """Show the tokens that a retriever's vectors hold, and those that they forgot."""
     from omoide.tasks.inspect import Inspector
 
-    if not memory or len(memory) > 1:
+    if not memory:
+        raise InputError("There is no memory to inspect; pass --memory.")
+    if len(memory) > 1:
         raise InputError("One memory is inspected at a time; pass --memory once.")
     if report:
         from omoide.tasks.report.page import check_destination

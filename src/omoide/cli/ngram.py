@@ -20,11 +20,18 @@ Tokenizer = Annotated[
 
 @app.command()
 def build(
-    files: Annotated[list[Path], typer.Argument(help="A sentence a line, or JSON Lines.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The ARPA file, perhaps .gz.")],
-    order: Annotated[int, typer.Option(help="The length of the longest n-grams.")] = 5,
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE", help="Sentences, as lines or JSON Lines.")
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="The ARPA file, perhaps .gz.")
+    ],
+    order: Annotated[int, typer.Option(metavar="N", help="The length of the longest n-grams.")] = 5,
     prune: Annotated[
-        str, typer.Option(help="For each order, the highest count to drop, such as 0,0,1.")
+        str,
+        typer.Option(
+            metavar="N,N,…", help="For each order, the highest count to drop, such as 0,0,1."
+        ),
     ] = "0",
     tokenizer: Tokenizer = None,
     as_json: options.Json = False,
@@ -49,10 +56,13 @@ def build(
 
 @app.command()
 def score(
-    model: Annotated[Path, typer.Argument(help="An ARPA file.")],
-    text: Annotated[str | None, typer.Argument(help="One sentence.")] = None,
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="An ARPA file.")],
+    text: Annotated[
+        str | None, typer.Argument(metavar="TEXT", help="Default: lines of standard input.")
+    ] = None,
     input_file: Annotated[
-        Path | None, typer.Option("--input", "-i", help="A sentence a line, or JSON Lines.")
+        Path | None,
+        typer.Option("--input", "-i", metavar="FILE", help="Sentences, as lines or JSON Lines."),
     ] = None,
     lines: Annotated[bool, typer.Option("--lines", help="Score each line, not the whole.")] = False,
     tokenizer: Tokenizer = None,

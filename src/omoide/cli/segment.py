@@ -20,15 +20,19 @@ def segment(
         typer.Option(
             "--input",
             "-i",
+            metavar="FILE",
             help="Pairs, such as JSON Lines with source and target; or a text a line.",
         ),
     ],
     model: Annotated[str, typer.Option(metavar="FOLDER", help="From `omoide train dpe`.")],
     method: Annotated[
-        str, typer.Option(help="dpe, bpe, bpe-dropout, wordpiece or unigram.")
+        str,
+        typer.Option(
+            "--method", metavar="METHOD", help="dpe, bpe, bpe-dropout, wordpiece or unigram."
+        ),
     ] = "dpe",
     output_file: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A .txt or .jsonl file.")
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="A .txt or .jsonl file.")
     ] = None,
     settings: options.Set = None,
     source_language: options.From = None,

@@ -22,8 +22,12 @@ def serve(
         list[str] | None,
         typer.Option(metavar="NAME=MEMORY", help="Serve a memory under /NAME/. May be repeated."),
     ] = None,
-    host: Annotated[str, typer.Option(help="Any but loopback needs an API key.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Any but loopback needs an API key.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, help="0 takes a free one.")
+    ] = 8000,
     keys: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Lines of `KEY read|write [CLIENT]`.")
     ] = None,
@@ -41,7 +45,10 @@ def serve(
     target_language: options.To = None,
     model: Annotated[
         list[str] | None,
-        typer.Option(metavar="[FROM:TO=]MODEL", help="What translates a pair, or all others."),
+        typer.Option(
+            metavar="[FROM:TO=]MODEL",
+            help="What translates a pair, or all others. May be repeated.",
+        ),
     ] = None,
     beam: options.Beam = 1,
     glossary: options.Glossary = None,

@@ -11,16 +11,32 @@ from omoide.methods.catalogue import with_options
 
 
 def train(
-    method: Annotated[str, typer.Argument(help="See `omoide methods`.")],
-    memory: Annotated[
-        list[Path],
-        typer.Option("--memory", "-m", help="What to train on. If repeated, each is a domain."),
-    ],
+    method: Annotated[str, typer.Argument(metavar="METHOD", help="See `omoide methods`.")],
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="A new folder: then a --model or a --retriever.")
+        Path,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FOLDER",
+            help="A new folder: then a --model or a --retriever.",
+        ),
     ],
+    memory: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--memory",
+            "-m",
+            metavar="MEMORY",
+            help="What to train on. If repeated, each is a domain.",
+        ),
+    ] = None,
     model: Annotated[
-        str | None, typer.Option(help="The model or reader to start from. Default: by the method.")
+        str | None,
+        typer.Option(
+            "--model",
+            metavar="MODEL",
+            help="The model or reader to start from. Default: by the method.",
+        ),
     ] = None,
     retriever: Annotated[
         str | None, typer.Option(metavar="MODEL", help="The encoder to start from.")
@@ -31,22 +47,29 @@ def train(
     ] = None,
     minutes: Annotated[
         float | None,
-        typer.Option(help="Default: 3 passes (40 from scratch), or 10 minutes if less."),
+        typer.Option(
+            metavar="X", help="Default: 3 passes (40 from scratch), or 10 minutes if less."
+        ),
     ] = None,
-    steps: Annotated[int | None, typer.Option(help="In place of --minutes; reproducible.")] = None,
+    steps: Annotated[
+        int | None, typer.Option(metavar="N", help="In place of --minutes; reproducible.")
+    ] = None,
     dev: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Score on it, not on held-out entries.")
     ] = None,
-    seed: Annotated[int, typer.Option(help="Of the order of examples, and of dropout.")] = 0,
+    seed: Annotated[
+        int, typer.Option(metavar="N", help="Of the order of examples, and of dropout.")
+    ] = 0,
     learning_rate: Annotated[
-        float | None, typer.Option(help="Default: by the method and the model.")
+        float | None, typer.Option(metavar="X", help="Default: by the method and the model.")
     ] = None,
-    batch_size: Annotated[int | None, typer.Option(help="Default: by the method.")] = None,
-    accumulate: Annotated[int, typer.Option(help="Batches whose gradients make one step.")] = 1,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="An option of the method; repeatable."),
+    batch_size: Annotated[
+        int | None, typer.Option(metavar="N", help="Default: by the method.")
     ] = None,
+    accumulate: Annotated[
+        int, typer.Option(metavar="N", help="Batches whose gradients make one step.")
+    ] = 1,
+    settings: options.Set = None,
     source_language: options.From = None,
     target_language: options.To = None,
     device: options.Device = None,
