@@ -8,20 +8,34 @@ import tempfile
 import time
 from itertools import cycle, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import corpora
 
 CORPUS = "postgres-en-de"
 
 
-def measure(title: str, *arguments: object) -> None:
+class Usage(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float  # at the peak; on Linux, never less than this process's own
+
+
+def usage(*arguments: object) -> Usage:
     start = time.perf_counter()
     command = [sys.executable, "-m", "omoide", *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    print(f"{title:52}{time.perf_counter() - start:7.2f} s {megabytes:7,.0f} MB", flush=True)
+    with tempfile.TemporaryFile() as errors:
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
+        _, status, used = os.wait4(process.pid, 0)
+        errors.seek(0)
+        assert status == 0, (command[:12], errors.read().decode())
+    megabytes = used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return Usage(time.perf_counter() - start, used.ru_utime + used.ru_stime, megabytes)
+
+
+def measure(title: str, *arguments: object) -> None:
+    used = usage(*arguments)
+    print(f"{title:52}{used.seconds:7.2f} s {used.megabytes:7,.0f} MB", flush=True)
 
 
 def main() -> None:
