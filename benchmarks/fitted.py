@@ -46,10 +46,13 @@ def memory_of(args: Namespace):
     return corpora.passages(args.data, corpus, words)
 
 
+def training_of(system: str) -> str:
+    return PAPERS if system.startswith(PAPERS) else system.split()[0]
+
+
 def folder_of(args: Namespace, system: str) -> Path:
-    method = system.split()[0]
-    line = PAPERS if system.startswith(PAPERS) else method
-    return trained(line, [memory_of(args)], steps=getattr(args, f"{method}_steps"))
+    steps = getattr(args, f"{system.split()[0]}_steps")
+    return trained(training_of(system), [memory_of(args)], steps=steps)
 
 
 def prepared(args: Namespace, system: str):
@@ -111,9 +114,10 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=1)
     args = parser.parse_args()
     memory_of(args)
-    for folder in by_workers(partial(folder_of, args), ["retro", PAPERS, "spalm"], args.workers):
-        print(folder.name, report_of(folder))
     systems = list(dict.fromkeys([PLAIN, *args.systems]))
+    runs = list(dict.fromkeys(map(training_of, systems)))
+    for folder in by_workers(partial(folder_of, args), runs, args.workers):
+        print(folder.name, report_of(folder))
     found = by_workers(partial(losses, args), systems, args.workers)
     results = dict(zip(systems, map(np.array, found), strict=True))
     plain, shares = results[PLAIN], overlaps(args)
