@@ -30,7 +30,7 @@ test: $(INSTALLED)
 test-full: $(INSTALLED_FULL) $(WEBLATE)/.installed
 	@command -v chromium >/dev/null || { echo "The workbench's tests need chromium on PATH;" \
 		"on Debian, run: apt-get install chromium"; exit 1; }
-	WEBLATE=$(abspath $(WEBLATE)) $(BIN)/pytest --full tests/full tests/faults
+	WEBLATE=$(abspath $(WEBLATE)) $(BIN)/pytest --full tests/full tests/faults tests/cluster
 
 install: $(INSTALLED)
 

@@ -62,8 +62,12 @@ def evaluate(
     retriever: options.Retriever = None,
     rerank: options.Rerank = False,
     reranker: options.Reranker = None,
+    ray: options.Ray = None,
+    shards: options.Shards = None,
 ) -> None:
     """Score translation, on a test file or the memory's own entries; or search, on a folder."""
+    from omoide.cluster.joining import joined
+
     if test and test.is_dir():
         from omoide.cli.evaluate_search import evaluate_folder
         from omoide.tasks.search import Searcher
@@ -77,7 +81,9 @@ def evaluate(
         make = partial(
             Searcher, retriever=retriever, rerank=reranker or rerank, engine=engine, device=device
         )
-        evaluate_folder(test, memory, method, make, split, run, as_json, bool(reranker or rerank))
+        reranks = bool(reranker or rerank)
+        with joined(ray, shards, device):
+            evaluate_folder(test, memory, method, make, split, run, as_json, reranks)
         return
     _refuse(
         "is for search; name a BEIR folder as the test",
@@ -110,17 +116,18 @@ def evaluate(
         if "knn-mt" not in systems:
             raise InputError("-k, --tau and --lambda are options of knn-mt; add --method knn-mt.")
         systems["knn-mt"] = chosen_method("knn-mt", "translate", model, None, k, tau, weight)
-    study = run_study(
-        memory,
-        systems,
-        partial(Translator, model=model, beam=beam, engine=engine, device=device, raw=raw),
-        test=test,
-        sample=sample,
-        seed=seed,
-        glossary=glossary,
-        languages=(source_language, target_language),
-        progress=progress,
-    )
+    with joined(ray, shards, device):
+        study = run_study(
+            memory,
+            systems,
+            partial(Translator, model=model, beam=beam, engine=engine, device=device, raw=raw),
+            test=test,
+            sample=sample,
+            seed=seed,
+            glossary=glossary,
+            languages=(source_language, target_language),
+            progress=progress,
+        )
     if as_json:
         for record in study.to_json():
             print(to_json(record))

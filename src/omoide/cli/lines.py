@@ -3,21 +3,23 @@
 import queue
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 
 from omoide.cli.display import progress, to_json
+from omoide.cli.texts import Inputs
 from omoide.core.progress import silent
 from omoide.core.results import Request, Translation
 from omoide.formats.files import atomic_output
 from omoide.formats.inputs import read_lines
-from omoide.tasks.translate import CHUNK, Translator, chunked
+from omoide.tasks.translate import CHUNK, Translator
 
 
 def translate_lines(
     translator: Translator,
-    given: str | list[Request] | None,
+    given: str | Inputs[Request] | None,
     output: Path | None,
     context: str | None,
     as_json: bool,
@@ -25,37 +27,37 @@ def translate_lines(
     nbest: int | None = None,
 ) -> bool:
     """Answer the given texts, or else standard input. Returns whether any had a warning."""
-    is_single = isinstance(given, str)
-    texts = [Request(given)] if isinstance(given, str) else given
-    warned = False
+    is_single, warned = isinstance(given, str), False
+    texts = Inputs([Request(given)], 1) if isinstance(given, str) else given
+
+    def answered(requests: Iterable[Request]) -> Iterator[Translation]:
+        return translator.stream((Request(r.text, r.context or context) for r in requests), nbest)
+
     with ExitStack() as stack:
         file = output and stack.enter_context(atomic_output(output))
-        is_long = texts is not None and len(texts) > 1 and (file or not sys.stdout.isatty())
+        is_long = texts and texts.count != 1 and (file or not sys.stdout.isatty())
         shown = progress if is_long else silent
-        advance = stack.enter_context(shown("Translating", len(texts or ())))
-        number = 0
-        for chunk in _arriving_lines(CHUNK) if texts is None else chunked(texts):
-            requests = [Request(request.text, request.context or context) for request in chunk]
-            for result in translator.answer(requests, nbest):
-                line = to_json(result.to_json()) if as_json else _plain(result, number)
-                number += 1
-                if file:
-                    file.write(f"{line}\n".encode())
-                elif as_json or nbest or not explain:
-                    print(line)
-                if explain and (file or not as_json):
-                    from omoide.cli.explanation import explain as print_explanation
+        advance = stack.enter_context(shown("Translating", texts.count if texts else None))
+        results = chain.from_iterable(map(answered, [texts.items] if texts else _arriving(CHUNK)))
+        for number, result in enumerate(results):
+            line = to_json(result.to_json()) if as_json else _plain(result, number)
+            if file:
+                file.write(f"{line}\n".encode())
+            elif as_json or nbest or not explain:
+                print(line)
+            if explain and (file or not as_json):
+                from omoide.cli.explanation import explain as print_explanation
 
-                    print_explanation(result, stacked=len(translator.memories) > 1)
-                warnings = list(result.warnings)
-                if "\n" in line and not (is_single or nbest):
-                    warnings.append("The translation has several lines; --json keeps it on one.")
-                warned |= bool(warnings)
-                for warning in [] if as_json else warnings:
-                    place = "" if is_single else f"input {number}: "
-                    print(f"warning: {place}{warning}", file=sys.stderr)
+                print_explanation(result, stacked=len(translator.memories) > 1)
+            warnings = list(result.warnings)
+            if "\n" in line and not (is_single or nbest):
+                warnings.append("The translation has several lines; --json keeps it on one.")
+            warned |= bool(warnings)
+            for warning in [] if as_json else warnings:
+                place = "" if is_single else f"input {number + 1}: "
+                print(f"warning: {place}{warning}", file=sys.stderr)
             sys.stdout.flush()
-            advance(len(chunk))
+            advance(1)
     return warned
 
 
@@ -65,7 +67,7 @@ def _plain(result: Translation, number: int) -> str:
     return "\n".join(x.replace("\r", "\\r").replace("\n", "\\n") for x in lines) or result.text
 
 
-def _arriving_lines(most: int) -> Iterator[list[Request]]:
+def _arriving(most: int) -> Iterator[list[Request]]:
     """Standard input in batches of what has arrived, so that one line alone gets its answer."""
     arrived: queue.Queue[str | Exception | None] = queue.Queue(most)
 

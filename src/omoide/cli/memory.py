@@ -147,10 +147,12 @@ def index(
     key: options.Key = None,
     cache: options.Cache = False,
     settings: options.Set = None,
+    ray: options.Ray = None,
     as_json: options.Json = False,
 ) -> None:
     """Make ahead of time what a method needs. If stopped, it resumes."""
     from omoide.cli.method_options import chosen_method, chosen_search
+    from omoide.cluster.joining import joined
     from omoide.memory.memory import Memory
     from omoide.methods.catalogue import METHODS
     from omoide.methods.trained import own_options, translates_from_passages
@@ -173,32 +175,34 @@ def index(
     if for_search:
         from omoide.tasks.search import Searcher
 
-        made = Searcher(
+        prepare = Searcher(
             opened,
             method=chosen_search(method, settings),
             retriever=retriever,
             engine=engine,
             device=device,
             progress=progress,
-        ).index()
+        ).index
     elif opened.languages[0] and opened.languages[0] == opened.languages[1]:
         from omoide.tasks.correct import Corrector
 
         chosen = own_options(method or "eb-gec", "correct", model, settings or ())
-        made = Corrector(
+        prepare = Corrector(
             opened, method=chosen, model=model, engine=engine, device=device, progress=progress
-        ).index()
+        ).index
     elif opened.kind == "passages" and not translates_from_passages(model):
         from omoide.tasks.complete import Completer
 
         chosen = chosen_method(method, "complete", model, settings, cache=cache)
-        made = Completer(opened, method=chosen, progress=progress, **shared).index()
+        prepare = Completer(opened, method=chosen, progress=progress, **shared).index
     else:
         from omoide.tasks.translate import Translator
 
         chosen = chosen_method(method, "translate", model, settings, cache=cache)
         shared["languages"] = languages
-        made = Translator(opened, method=chosen, progress=progress, **shared).index()
+        prepare = Translator(opened, method=chosen, progress=progress, **shared).index
+    with joined(ray, device=device):
+        made = prepare()
     if not as_json:
         print(f"Indexed {_counted(made, opened.kind)} anew.")
     _print_info(opened, as_json, made=made)

@@ -75,3 +75,17 @@ Reranker = Annotated[
     str | None,
     typer.Option("--reranker", metavar="MODEL", help="That cross-encoder; implies --rerank."),
 ]
+Ray = Annotated[
+    str | None,
+    typer.Option(
+        "--ray", metavar="ADDRESS", help="Spread the work over a Ray cluster: HOST:PORT, or local."
+    ),
+]
+Shards = Annotated[
+    int | None,
+    typer.Option(
+        "--shards",
+        metavar="N",
+        help="Split the keys or vectors over N of its actors. Default: only if too large.",
+    ),
+]

@@ -1,7 +1,8 @@
 """The `search` command."""
 
 import sys
-from itertools import islice
+from collections.abc import Iterable
+from itertools import tee
 from pathlib import Path
 from typing import Annotated
 
@@ -10,9 +11,8 @@ import typer
 from omoide.cli import options
 from omoide.cli.display import progress, to_json
 from omoide.cli.method_options import chosen_search
+from omoide.core.errors import InputError
 from omoide.methods.catalogue import DEFAULT_SEARCH
-
-_BATCH = 64  # queries of a file
 
 
 def search(
@@ -36,16 +36,26 @@ def search(
     engine: options.EngineName = None,
     device: options.Device = None,
     settings: options.Set = None,
+    ray: options.Ray = None,
+    shards: options.Shards = None,
     as_json: options.Json = False,
 ) -> None:
     """Find passages or, in a translation memory, pairs by either side."""
     from omoide.cli.hits import HitPrinter
-    from omoide.cli.texts import given_queries
+    from omoide.cli.texts import Inputs, given_queries
+    from omoide.cluster.joining import joined
+    from omoide.formats.inputs import Query, read_queries
     from omoide.memory.memory import Memory
     from omoide.tasks.search import Searcher
 
     chosen = chosen_search(method, settings)
-    queries = given_queries(query, file)
+    runs: Iterable[Iterable[Query]]
+    if query is None and file is not None and str(file) != "-":
+        runs = [Inputs.of(file, read_queries).items]
+    elif ray:
+        raise InputError("--ray works through a file; pass one with -i.")
+    else:  # A typed line gets its answer at once.
+        runs = ([each] for each in given_queries(query, file))
     languages = source_language, target_language
     searcher = Searcher(
         [Memory.open(each, languages=languages, progress=progress) for each in memory or ()],
@@ -57,13 +67,12 @@ def search(
         progress=progress,
     )
     printer = None if as_json else HitPrinter(searcher.memories, getattr(chosen, "language", None))
-    size = _BATCH if isinstance(queries, list) else 1  # A typed line gets its answer at once.
-    waiting = iter(queries)
-    while batch := list(islice(waiting, size)):
-        results = searcher.search_many([each.text for each in batch], k)
-        for asked, result in zip(batch, results, strict=True):
-            if printer:
-                printer.show(result, with_query=query in (None, "-"))
-            else:
-                print(to_json(asked.labelled(result.to_json())))
-        sys.stdout.flush()
+    with joined(ray, shards, device):
+        for queries, copies in map(tee, runs):
+            results = searcher.stream((each.text for each in copies), k)
+            for asked, result in zip(queries, results, strict=True):
+                if printer:
+                    printer.show(result, with_query=query in (None, "-"))
+                else:
+                    print(to_json(asked.labelled(result.to_json())))
+                sys.stdout.flush()

@@ -3,11 +3,15 @@
 import logging
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from omoide.core.errors import InputError
 from omoide.formats.inputs import Query, read_inputs, read_lines, read_queries
+
+Item = TypeVar("Item")
 
 
 def given_texts(text: str | None, file: Path | None) -> Iterable[str]:
@@ -21,6 +25,19 @@ def given_texts(text: str | None, file: Path | None) -> Iterable[str]:
     if file is None or str(file) == "-":
         return read_lines(sys.stdin.buffer, "Standard input")
     return [each.text for each in read_inputs(file)]  # A fault surfaces before any work.
+
+
+@dataclass(frozen=True)
+class Inputs(Generic[Item]):
+    """A file's, which need not fit in memory."""
+
+    items: Iterable[Item]
+    count: int | None  # None for a pipe, which can be read only once
+
+    @classmethod
+    def of(cls, file: Path, read: Callable[[Path], Iterable[Item]]) -> "Inputs[Item]":
+        """Counting them brings out a fault before any work."""
+        return cls(count=sum(1 for _ in read(file)) if file.is_file() else None, items=read(file))
 
 
 def given_queries(text: str | None, file: Path | None) -> Iterable[Query]:

@@ -65,9 +65,12 @@ def translate(
     tau: options.Tau = None,
     weight: options.Lambda = None,
     extra: options.Set = None,
+    ray: options.Ray = None,
+    shards: options.Shards = None,
 ) -> None:
     """Translate a text or standard input, or fill a file."""
     from omoide.cli.tracing import tracing
+    from omoide.cluster.joining import joined
     from omoide.formats.inputs import is_filled
 
     if text is not None and input_file is not None:
@@ -98,7 +101,9 @@ def translate(
         "progress": progress,
     }
     in_use = filter(None, [input_file, output_file, glossary, *(memory or ())])
-    with tracing(None if dry_run else trace, in_use) as tracer:
+    if ray and input_file is None:
+        raise InputError("--ray works through a file; pass one with -i.")
+    with tracing(None if dry_run else trace, in_use) as tracer, joined(ray, shards, device):
         settings["trace"] = tracer
         if input_file and fills:
             from omoide.cli.fill_report import print_report
@@ -113,11 +118,11 @@ def translate(
             warned = bool(report.warned)
         else:
             from omoide.cli.lines import translate_lines
+            from omoide.cli.texts import Inputs
             from omoide.formats.inputs import holds_json, read_inputs
             from omoide.tasks.translate import Translator
 
-            # A fault in the file surfaces before any work.
-            texts = text if input_file is None else list(read_inputs(input_file))
+            texts = text if input_file is None else Inputs.of(input_file, read_inputs)
             as_json = (output_file is not None and holds_json(output_file)) or as_json
             translator = Translator(memory, **settings)
             warned = translate_lines(

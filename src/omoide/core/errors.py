@@ -19,3 +19,7 @@ class StorageError(OmoideError):
 
 class ModelError(OmoideError):
     """A model cannot be found, loaded or run."""
+
+
+class ClusterError(OmoideError):
+    """A cluster cannot be joined, or cannot do the work."""

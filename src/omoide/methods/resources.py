@@ -6,6 +6,7 @@ from typing import Protocol, runtime_checkable
 from omoide.core.entries import Entry
 from omoide.core.progress import Progress, silent
 from omoide.core.seams import Augmenter, Mixer, Network, Retriever
+from omoide.core.workers import current_workers
 from omoide.decoding.decode import Writer
 from omoide.memory.memory import Memory
 from omoide.models.model import Model
@@ -60,10 +61,13 @@ class Resources:
         outranked: set[str] = set()
         for memory, store in zip(self.memories, self.stores(is_short), strict=True):
             sources: set[str] = set()
+            if current_workers():  # or else this process would make what is missing, alone
+                store.complete(self.progress)
             with self.progress("Loading keys", len(memory)) as advance:
                 for chunk in store.chunks():
                     wanted = [entry for entry in chunk if canonical(entry.source) not in outranked]
-                    sources.update(canonical(entry.source) for entry in wanted)
+                    if memory is not self.memories[-1]:
+                        sources.update(canonical(entry.source) for entry in wanted)
                     yield {e: its for e, its in zip(wanted, store.get(wanted), strict=True) if its}
                     advance(len(chunk))
             outranked |= sources

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import threading
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ import torch
 from omoide.core.entries import Sides
 from omoide.core.errors import ModelError
 from omoide.core.seams import Engine
+from omoide.core.workers import model_order
 from omoide.models.card import Card
 from omoide.models.checkpoints import find_checkpoint, made_once
 from omoide.models.defaults import (
@@ -47,7 +49,8 @@ def load_model(
     if name is None:
         sides = complete_languages(sides)
         name = default_model(sides)
-    return translation_model((Shared if shared else Saved)(name, engine, device, key), sides)
+    model = translation_model((Shared if shared else Saved)(name, engine, device, key), sides)
+    return _portable(model, load_model, sides=sides, engine=engine, device=device, key=key)
 
 
 def load_language_model(
@@ -55,7 +58,8 @@ def load_language_model(
 ) -> Model:
     """A causal model, for continuing and scoring text."""
     check_engine(engine, device, key)
-    return language_model(Saved(name or DEFAULT_LANGUAGE_MODEL, engine, device, key))
+    model = language_model(Saved(name or DEFAULT_LANGUAGE_MODEL, engine, device, key))
+    return _portable(model, load_language_model, engine=engine, device=device, key=key)
 
 
 def load_writer(name: str, engine: str | None = None, device: str | None = None) -> Model:
@@ -82,7 +86,13 @@ def _instructed(
         )
     tokenizer = Tokenizer(parts.splitter(), card, base(language) if language else "")
     prompt = instructed(card, tokenizer, instruction)
-    return _assembled(parts, tokenizer, prompt, (language, language))
+    model = _assembled(parts, tokenizer, prompt, (language, language))
+    given = {"instruction": instruction, "language": language, "engine": engine, "device": device}
+    return _portable(model, _instructed, **given)
+
+
+def _portable(model: Model, load: Callable[..., Model], **arguments: object) -> Model:
+    return replace(model, order=model_order(load, model.name, model.fingerprint, **arguments))
 
 
 def translation_model(parts: "Parts", sides: Sides) -> Model:

@@ -10,6 +10,7 @@ from torch import Tensor
 from omoide.core.entries import Sides
 from omoide.core.errors import ModelError
 from omoide.core.seams import CHARACTERS, Decoder, Engine, Prediction, Query
+from omoide.core.workers import Order
 from omoide.models.card import Card
 from omoide.models.lanes import Item, Result, in_lane, in_lanes
 from omoide.models.prompts import Prompt, Turns
@@ -31,6 +32,7 @@ class Model:
     fingerprint: str  # of all that a key depends on
     window: Window | None = None  # for a model that continues text, and has no source
     turns: Turns | None = None  # for a causal model that translates
+    order: "Order[Model] | None" = None  # for one that was loaded by its name
 
     @property
     def overhead(self) -> int:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -40,6 +42,17 @@ class Datastore:
         return following
 
 
+class Part(Protocol):
+    """Some keys of a store, here or on other machines."""
+
+    def __len__(self) -> int: ...
+
+    def closest(self, queries: Tensor, k: int) -> tuple[Tensor, Tensor]:
+        """The places of up to k keys, after their distances short of the query's squared norm."""
+
+    def sample(self, stride: int) -> Tensor: ...
+
+
 class KeyMatrix:
     """Keys with their squared norms. Sums of squares overflow float16, so all sums are float32."""
 
@@ -61,22 +74,33 @@ class KeyMatrix:
         slices = zip(self.norms.split(_SLICE), self.states.split(_SLICE), strict=True)
         return torch.cat([torch.addmm(n, queries, s.float().T, alpha=-2) for n, s in slices], 1)
 
+    def closest(self, queries: Tensor, k: int) -> tuple[Tensor, Tensor]:
+        return self.distances(queries).topk(min(k, len(self)), largest=False, sorted=False)
 
-def nearest(queries: Tensor, parts: Sequence[KeyMatrix], k: int) -> tuple[Tensor, Tensor]:
+    def sample(self, stride: int) -> Tensor:
+        return self.states[::stride]
+
+
+def nearest(queries: Tensor, parts: Sequence[Part], k: int) -> tuple[Tensor, Tensor]:
     """The squared distances and places of each query's k nearest keys, nearest first.
 
     Places count through the parts. Where keys run out, the distance is infinite.
     """
-    best = [queries.new_full((len(queries), k), torch.inf)]
-    places = [torch.zeros(len(queries), k, dtype=torch.int64, device=queries.device)]
-    first = 0
-    for part in parts:
-        distances, found = part.distances(queries).topk(
-            min(k, len(part)), largest=False, sorted=False
-        )
-        best.append(distances)
-        places.append(found + first)
-        first += len(part)
-    distances, order = torch.cat(best, 1).topk(k, largest=False)
-    distances = (distances + queries.square().sum(1, keepdim=True)).clamp(min=0)
-    return distances, torch.cat(places, 1).gather(1, order)
+    distances, places = closest(queries, parts, k)
+    return (distances + queries.square().sum(1, keepdim=True)).clamp(min=0), places
+
+
+def closest(queries: Tensor, parts: Sequence[Part], k: int) -> tuple[Tensor, Tensor]:
+    nothing = queries.new_full((len(queries), k), torch.inf)
+    found = [(nothing, torch.zeros_like(nothing, dtype=torch.int64))]
+    return merged(found + [part.closest(queries, k) for part in parts], [0, *map(len, parts)], k)
+
+
+def merged(
+    found: Sequence[tuple[Tensor, Tensor]], sizes: Sequence[int], k: int
+) -> tuple[Tensor, Tensor]:
+    """Of equal keys the earlier part's comes first, so merging in stages changes nothing."""
+    firsts = accumulate(sizes, initial=0)
+    places = torch.cat([each[1] + first for each, first in zip(found, firsts, strict=False)], 1)
+    distances, order = torch.cat([each[0] for each in found], 1).sort(stable=True)
+    return distances[:, :k], places.gather(1, order[:, :k])

@@ -4,13 +4,15 @@ import hashlib
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from omoide.core.entries import Entry
 from omoide.core.errors import StorageError
-from omoide.core.progress import Progress, silent
+from omoide.core.progress import Advance, Progress, silent
+from omoide.core.workers import batched, current_workers, spread
 from omoide.memory.key_files import KeyFile
 from omoide.memory.memory import Memory
 from omoide.models.model import Model
@@ -23,6 +25,7 @@ LONGEST_ENTRY = 384  # tokens a side; a longer entry serves exact and fuzzy matc
 BATCH_SCORES = 1 << 24  # log-probabilities held at once, which bounds a batch
 BATCH_TOKENS = 256  # on a CPU, whose caches a larger batch would outgrow
 _CHUNK = 1024  # entries sorted by length together, and saved in one transaction
+_WORKERS_CHUNK = 256  # so that the workers finish together
 
 
 class KeyStore:
@@ -45,43 +48,60 @@ class KeyStore:
                 known[digest] = Keys.from_bytes(record)
         missing = {d: entry for d, entry in zip(digests, entries, strict=True) if d not in known}
         if missing:
-            known |= self._make(missing)
+            known |= (made := _keys_of(self._model, missing, self._raw, self._is_short))
             with suppress(StorageError):  # A full disk need not stop a translation.
-                self._save({digest: known[digest] for digest in missing})
+                self._save(made)
         return [known[digest] for digest in digests]
 
     def index(self, progress: Progress = silent) -> int:
         """Make all missing keys, and drop those of removed entries. Returns how many were made."""
-        stored, wanted, made = self._file.digests(), set(), 0
-        with progress("Making keys", len(self._memory)) as advance:
-            for entries in self.chunks():
-                missing = {d: e for e in entries if (d := _digest(e, self._raw)) not in stored}
-                if missing:
-                    self._save(self._make(missing))
-                stored |= missing.keys()
-                wanted |= {_digest(entry, raw) for entry in entries for raw in (False, True)}
-                made += len(missing)
-                advance(len(entries))
-        if not self._raw and stored - wanted:
-            self._file.discard(stored - wanted)
+        stale = self._file.digests()
+        made = self.complete(progress)
+        for entry in () if self._raw else self._memory:
+            stale -= {_digest(entry, raw) for raw in (False, True)}
+        if stale and not self._raw:
+            self._file.discard(stale)
         return made
 
-    def chunks(self) -> Iterator[list[Entry]]:
-        entries = iter(self._memory)
-        while chunk := list(islice(entries, _CHUNK)):
-            yield chunk
+    def complete(self, progress: Progress = silent) -> int:
+        """Make all missing keys. Returns their number."""
+        stored, count = self._file.digests(), 0
+        work = partial(_keys_of, raw=self._raw, is_short=self._is_short)
 
-    def _make(self, entries: dict[int, Entry]) -> dict[int, Keys]:
-        pairs = [(entry.source, entry.target) for entry in entries.values()]
-        if not self._raw:
-            pairs = [masking.mask_pair(*pair, self._model.tokenizer.writes) for pair in pairs]
-        distinct = list(dict.fromkeys(pairs))
-        keys = dict(zip(distinct, make_keys(self._model, distinct, self._is_short), strict=True))
-        return {digest: keys[pair] for digest, pair in zip(entries, pairs, strict=True)}
+        def missing(advance: Advance) -> Iterator[tuple[int, Entry]]:
+            for entry in self._memory:
+                if (digest := _digest(entry, self._raw)) in stored:
+                    advance(1)
+                else:
+                    stored.add(digest)
+                    yield digest, entry
+
+        with progress("Making keys", len(self._memory)) as advance:
+            chunks = batched(missing(advance), _WORKERS_CHUNK if current_workers() else _CHUNK)
+            for made in spread(self._model, work, map(dict, chunks)):
+                self._save(made)
+                count += len(made)
+                advance(len(made))
+        return count
+
+    def chunks(self) -> Iterator[list[Entry]]:
+        return batched(self._memory, _CHUNK)
+
+    def size(self) -> int:
+        return self._file.size()
 
     def _save(self, keys: dict[int, Keys]) -> None:
         records = {digest: each.to_bytes() for digest, each in keys.items()}
         self._file.write(records, self._model.name, self._model.engine.precision)
+
+
+def _keys_of(model: Model, entries: dict[int, Entry], raw: bool, is_short: bool) -> dict[int, Keys]:
+    pairs = [(entry.source, entry.target) for entry in entries.values()]
+    if not raw:
+        pairs = [masking.mask_pair(*pair, model.tokenizer.writes) for pair in pairs]
+    distinct = list(dict.fromkeys(pairs))
+    keys = dict(zip(distinct, make_keys(model, distinct, is_short), strict=True))
+    return {digest: keys[pair] for digest, pair in zip(entries, pairs, strict=True)}
 
 
 def _digest(entry: Entry, raw: bool) -> int:

@@ -22,23 +22,19 @@ class LoggedTexts:
         """Each entry's id and text."""
         raise NotImplementedError
 
-    def make(self, texts: dict[int, str]) -> list[Logged]:
-        """The rows of texts, which come by their digests."""
+    def make(self, chunks: Iterable[dict[int, str]]) -> Iterator[list[Logged]]:
+        """The rows of each chunk's texts, which come by their digests."""
         raise NotImplementedError
 
     def complete(self, progress: Progress = silent) -> tuple[Logged, NDArray[np.int64]]:
         """All rows, after making those that are missing, and each one's entry; 0 if removed."""
         logged = self._log.read()
-        stored, owners, missing = logged.digests(), {}, {}
-        for id, text in self.texts():
-            owners[digest := _digest(text)] = id
-            if digest not in stored:
-                missing[digest] = text
-        if missing:
+        owners = {_digest(text): id for id, text in self.texts()}
+        if missing := owners.keys() - logged.digests():
             with progress(self.description, len(missing)) as advance:
-                for chunk in _chunks(missing):
-                    self._log.append(self.make(chunk), self._label)
-                    advance(len(chunk))
+                for made in self.make(self._chunks(missing)):
+                    self._log.append(made, self._label)
+                    advance(len(made))
             logged = self._log.read()
         ends = np.flatnonzero(logged.rows["following"] == 0)
         ids = [owners.get(digest, 0) for digest in logged.rows["digest"][ends].tolist()]
@@ -52,17 +48,19 @@ class LoggedTexts:
             self._log.keep_only(np.unique(logged.rows["digest"][owners > 0]).tolist())
         return len(logged.digests() - stored)
 
-
-def _chunks(texts: dict[int, str]) -> Iterator[dict[int, str]]:
-    chunk: dict[int, str] = {}
-    size = 0
-    for digest, text in texts.items():
-        chunk[digest], size = text, size + len(text)
-        if size >= CHUNK:
+    def _chunks(self, missing: set[int]) -> Iterator[dict[int, str]]:
+        """The texts are read again, since they may not fit in memory together."""
+        chunk: dict[int, str] = {}
+        size = 0
+        for _, text in self.texts():
+            if (digest := _digest(text)) in missing:
+                missing.remove(digest)
+                chunk[digest], size = text, size + len(text)
+            if size >= CHUNK:
+                yield chunk
+                chunk, size = {}, 0
+        if chunk:
             yield chunk
-            chunk, size = {}, 0
-    if chunk:
-        yield chunk
 
 
 def _digest(text: str) -> int:

@@ -1,12 +1,13 @@
 """The keys of passages: the state at each token, with the next token as its value."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
+from omoide.core.workers import spread
 from omoide.memory.key_log import KeyLog, Logged
 from omoide.memory.memory import Memory
 from omoide.models.model import Model
@@ -29,11 +30,14 @@ class PassageKeys(LoggedTexts):
     def texts(self) -> Iterator[tuple[int, str]]:
         return chain.from_iterable(self._memory.sources_between(0, self._memory.revision().last_id))
 
-    def make(self, texts: dict[int, str]) -> list[Logged]:
-        model = self._model
-        sequences = [[*model.sequence(text), model.card.end] for text in texts.values()]
-        made = zip(texts, sequences, states_of(model, sequences), strict=True)
-        return [Logged.of(digest, tokens[1:], states) for digest, tokens, states in made]
+    def make(self, chunks: Iterable[dict[int, str]]) -> Iterator[list[Logged]]:
+        return spread(self._model, _rows, chunks)
+
+
+def _rows(model: Model, texts: dict[int, str]) -> list[Logged]:
+    sequences = [[*model.sequence(text), model.card.end] for text in texts.values()]
+    made = zip(texts, sequences, states_of(model, sequences), strict=True)
+    return [Logged.of(digest, tokens[1:], states) for digest, tokens, states in made]
 
 
 def states_of(model: Model, sequences: Sequence[list[int]]) -> list[NDArray[np.float16]]:

@@ -1,6 +1,6 @@
 """What a model's encoder makes of each token of a memory's sources."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch.nn.functional import normalize
 
 from omoide.core.progress import Progress
+from omoide.core.workers import spread
 from omoide.memory.key_log import KeyLog, Logged
 from omoide.memory.memory import Memory
 from omoide.models.model import Model
@@ -38,6 +39,12 @@ def encoder_states(model: Model, sources: Sequence[Sequence[int]]) -> list[State
     return [made[place] for place in range(len(sources))]
 
 
+def _rows(model: Model, texts: dict[int, str]) -> list[Logged]:
+    sources = [[*map(int, text.split())] for text in texts.values()]
+    made = zip(texts, sources, encoder_states(model, sources), strict=True)
+    return [Logged.of(digest, [*source, model.card.end], its) for digest, source, its in made]
+
+
 class SourceStates(LoggedTexts):
     """Those of some sources, kept with their memory. They are filed by their tokens."""
 
@@ -52,10 +59,8 @@ class SourceStates(LoggedTexts):
     def texts(self) -> Iterable[tuple[int, str]]:
         return ((number, text) for text, number in self._numbers.items())
 
-    def make(self, texts: dict[int, str]) -> list[Logged]:
-        sources = [[*map(int, text.split())] for text in texts.values()]
-        made = zip(texts, sources, encoder_states(self._model, sources), strict=True)
-        return [Logged.of(d, [*source, self._model.card.end], its) for d, source, its in made]
+    def make(self, chunks: Iterable[dict[int, str]]) -> Iterator[list[Logged]]:
+        return spread(self._model, _rows, chunks)
 
     def all(self, progress: Progress) -> States:
         """End to end, in the order of the sources."""

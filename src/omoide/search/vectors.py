@@ -1,6 +1,9 @@
 """A vector for each entry, and the search for the largest dot products."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from heapq import nsmallest
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -8,6 +11,7 @@ from numpy.typing import NDArray
 
 from omoide.core.progress import Progress
 from omoide.core.ranking import Ranking
+from omoide.core.workers import Shards, Splitting, current_splitting, spread
 from omoide.memory.key_log import KeyLog, Logged
 from omoide.memory.memory import Memory
 from omoide.models.encoders.reader import Floats, Ids
@@ -17,6 +21,7 @@ from omoide.search.logged_texts import LoggedTexts
 
 LARGEST_EXACT = 100_000  # vectors
 _QUERIES = 64  # scored at once
+_PIECE = 16_384  # vectors that a shard is dealt at once
 
 States = NDArray[np.float16]
 Checksum = Callable[[int], int]  # of that many first rows
@@ -34,14 +39,22 @@ class Vectors(LoggedTexts):
     def texts(self) -> Iterable[tuple[int, str]]:
         return self._texts(self._memory)
 
-    def make(self, texts: dict[int, str]) -> list[Logged]:
-        vectors = self._encoder.passages(list(texts.values())).clip(-65504, 65504)
-        rows = zip(texts, vectors.astype(np.float16), strict=True)
-        return [Logged.of(digest, [0], vector[None]) for digest, vector in rows]
+    def make(self, chunks: Iterable[dict[int, str]]) -> Iterator[list[Logged]]:
+        return spread(self._encoder, _rows, chunks)
 
     def table(self, progress: Progress) -> "Table":
+        if splitting := current_splitting():
+            name = f"vectors {self._encoder.fingerprint} {self._memory.path}"
+            if shards := splitting.once(name, partial(self._split, splitting, progress)):
+                return SplitTable(shards)
         logged, owners = self.complete(progress)
         return self.table_of(logged.states, owners, logged.checksum, "ivf-pq", progress)
+
+    def _split(self, splitting: Splitting, progress: Progress) -> Shards | None:
+        logged, owners = self.complete(progress)
+        runs = (slice(first, first + _PIECE) for first in range(0, len(owners), _PIECE))
+        pieces = ((logged.states[run], owners[run]) for run in runs)
+        return splitting.split(2 * logged.states.nbytes, pieces, _widened)
 
     def table_of(
         self, states: States, owners: Ids, checksum: Checksum, name: str, progress: Progress
@@ -55,6 +68,12 @@ class Vectors(LoggedTexts):
             index = current_index(states, checksum, self._memory.derived, name, progress)
             return QuantisedTable(states, owners, index)
         return ExactTable(states, owners)
+
+
+def _rows(encoder: SentenceEncoder, texts: dict[int, str]) -> list[Logged]:
+    vectors = encoder.passages(list(texts.values())).clip(-65504, 65504)
+    rows = zip(texts, vectors.astype(np.float16), strict=True)
+    return [Logged.of(digest, [0], vector[None]) for digest, vector in rows]
 
 
 class ExactTable:
@@ -83,7 +102,28 @@ class QuantisedTable:
         return [_best(self._owners[r[s > -np.inf]], s[s > -np.inf], k) for r, s in found]
 
 
-Table = ExactTable | QuantisedTable
+class SplitTable:
+    def __init__(self, shards: Shards) -> None:
+        self._shards = shards
+
+    def rank(self, queries: Floats, k: int) -> list[Ranking]:
+        return _merged(self._shards.ask(_rank_all, queries, k), k)
+
+
+def _widened(piece: tuple[States, Ids]) -> ExactTable:
+    return ExactTable(*piece)
+
+
+def _rank_all(tables: Sequence[ExactTable], queries: Floats, k: int) -> list[Ranking]:
+    return _merged([each.rank(queries, k) for each in tables], k)
+
+
+def _merged(by_part: Sequence[list[Ranking]], k: int) -> list[Ranking]:
+    by_query = (chain(*each) for each in zip(*by_part, strict=True))
+    return [nsmallest(k, hits, key=lambda hit: (-hit[1], hit[0])) for hits in by_query]
+
+
+Table = ExactTable | QuantisedTable | SplitTable
 
 
 def _best(ids: Ids, scores: Floats, k: int) -> Ranking:

@@ -10,10 +10,10 @@ from sacrebleu.metrics.chrf import CHRF
 from omoide.core.entries import Languages, Pair, Sides
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
-from omoide.core.results import Translation
+from omoide.core.results import Request, Translation
 from omoide.formats.pairs import declared_languages, read_pairs
 from omoide.tasks.bands import BAND_NAMES, band_name
-from omoide.tasks.translate import Translator, chunked
+from omoide.tasks.translate import Translator
 from omoide.text.glossary import Glossary
 from omoide.text.languages import base
 from omoide.text.validity import mismatches
@@ -96,10 +96,9 @@ class Evaluator:
     def evaluate(self, system: str, translator: Translator) -> Evaluation:
         results: list[Translation] = []
         with self._progress(f"Translating with {system}", len(self._pairs)) as advance:
-            for chunk in chunked(self._pairs):
-                texts, contexts = [p.source for p in chunk], [p.context for p in chunk]
-                results += translator.translate_many(texts, contexts)
-                advance(len(chunk))
+            for result in translator.stream(Request(p.source, p.context) for p in self._pairs):
+                results.append(result)
+                advance(1)
         outputs = [Output(r.text, r.warnings, tuple(mismatches(r.source, r.text))) for r in results]
         references = [pair.target for pair in self._pairs]
 

@@ -22,7 +22,6 @@ MEASURES = {
     "recall@100": ir_measures.R @ 100,
     "mrr": ir_measures.RR,
 }
-_BATCH = 32  # queries
 
 Run = dict[str, dict[str, float]]  # query id → document id → score, best first
 
@@ -59,11 +58,10 @@ def evaluate_search(
     run: Run = {}
     ids = list(collection.queries)
     with progress("Searching", len(ids)) as advance:
-        for start in range(0, len(ids), _BATCH):
-            batch = ids[start : start + _BATCH]
-            results = searcher.search_many([collection.queries[id] for id in batch], DEPTH)
-            run.update(zip(batch, (_ranked(each, collection) for each in results), strict=True))
-            advance(len(batch))
+        results = searcher.stream(collection.queries.values(), DEPTH)
+        for id, result in zip(ids, results, strict=True):
+            run[id] = _ranked(result, collection)
+            advance(1)
     found = {query: documents for query, documents in run.items() if documents}
     scores = ir_measures.calc_aggregate(MEASURES.values(), collection.qrels, found)
     return SearchEvaluation({name: scores[measure] for name, measure in MEASURES.items()}, run)

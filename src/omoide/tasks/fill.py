@@ -25,8 +25,6 @@ from omoide.tasks.translate import Translator, open_memories
 from omoide.text.languages import base
 from omoide.text.validity import mismatches
 
-_UNITS_A_STEP = 256  # of the progress shown
-
 
 def fill(
     input: StrPath,
@@ -109,18 +107,12 @@ def _request(form: Form, context: str | None) -> Request:
 def _answers(
     translator: Translator, units: Sequence[Unit], context: str | None, dry_run: bool
 ) -> Iterator[tuple[Unit, list[Translation]]]:
-    for start in range(0, len(units), _UNITS_A_STEP):
-        step = units[start : start + _UNITS_A_STEP]
-        requests = [_request(form, context) for unit in step for form in unit.forms]
-        answers = iter(
-            [
-                Translation(r.text, "", (), translator.match(r.text, r.context), (), ())
-                for r in requests
-            ]
-            if dry_run
-            else translator.answer(requests)
-        )
-        yield from ((unit, list(islice(answers, len(unit.forms)))) for unit in step)
+    requests = (_request(form, context) for unit in units for form in unit.forms)
+    matched = (
+        Translation(r.text, "", (), translator.match(r.text, r.context), (), ()) for r in requests
+    )
+    answers = matched if dry_run else translator.stream(requests)
+    return ((unit, list(islice(answers, len(unit.forms)))) for unit in units)
 
 
 def _judged(

@@ -2,11 +2,15 @@
 
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
+from typing import Any
 
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.core.results import SearchHit, SearchResult
+from omoide.core.workers import Order, batched, current_workers
 from omoide.memory.memory import Memory
 from omoide.memory.stack import Memories, listed, stacked_entries
 from omoide.methods.catalogue import DEFAULT_SEARCH, default_options
@@ -17,6 +21,7 @@ from omoide.text.limits import require_text
 
 DEFAULT_HITS = 10
 RERANK_DEPTH = 20
+_BATCH = 64  # queries
 
 logger = logging.getLogger(__name__)
 
@@ -60,13 +65,17 @@ class Searcher:
             )
         setup = Setup(os.fspath(retriever) if retriever else None, engine, device, progress)
         self._ranker = stack_ranker(options, self.memories, setup)
+        reranker = os.fspath(rerank) if rerank and rerank is not True else None
         if rerank:
             from omoide.methods.passages.rerank import Reranked
 
             if rerank_depth < 1:
                 raise InputError(f"The depth of reranking is {rerank_depth}; choose 1 or more.")
-            name = None if rerank is True else os.fspath(rerank)
-            self._ranker = Reranked(self._ranker, self.memories, name, setup, rerank_depth)
+            self._ranker = Reranked(self._ranker, self.memories, reranker, setup, rerank_depth)
+        arguments = {"memory": self.memories, "method": options, "engine": engine, "device": device}
+        arguments |= {"rerank": bool(rerank), "rerank_depth": rerank_depth}
+        paths = {"retriever": setup.retriever, "reranker": reranker}
+        self._order, self._progress = Order(Searcher._warm, arguments, paths), progress
 
     def search(self, query: str, k: int = DEFAULT_HITS) -> SearchResult:
         """Up to k hits, best first; of equals, those of the first memory, then the oldest."""
@@ -87,6 +96,19 @@ class Searcher:
             # An entry may have been removed since it was ranked.
             hits[place] = tuple(SearchHit(entries[id], s) for id, s in ranking if id in entries)
         return list(map(SearchResult, texts, hits))
+
+    def stream(self, queries: Iterable[str], k: int = DEFAULT_HITS) -> Iterator[SearchResult]:
+        """As `search_many`, for more than fit in memory. A cluster's workers may do it."""
+        work, batches = partial(Searcher.search_many, k=k), batched(queries, _BATCH)
+        if workers := current_workers():
+            return workers.answer(self._order, work, batches, SearchResult, self._progress)
+        return chain.from_iterable(work(self, batch) for batch in batches)
+
+    @classmethod
+    def _warm(cls, reranker: str | None, rerank: bool, **options: Any) -> "Searcher":
+        searcher = cls(rerank=reranker or rerank, **options)
+        searcher.search("This query only loads the index.")
+        return searcher
 
     def index(self) -> int:
         """Make ahead of time all that searching needs. Returns how many entries were new."""

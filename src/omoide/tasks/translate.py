@@ -4,15 +4,16 @@ import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from omoide.core.entries import Hit, Sides
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.core.results import Candidate, Match, Request, Translation
+from omoide.core.workers import Order, batched, current_workers, require_same_model
 from omoide.decoding.settings import Settings, Trace, check_nbest
 from omoide.memory.memory import Memory, StrPath, keeping_connections
 from omoide.memory.stack import Memories, kind_held, listed, open_stack, shared_languages
@@ -42,6 +43,8 @@ if TYPE_CHECKING:
     from omoide.tasks.sentences import SentenceTranslator
 
 CHUNK = 512  # texts sorted by length together
+WARMING = "This sentence only warms the model up."
+_WORKERS_CHUNK = 128  # so that the workers finish together
 
 Item = TypeVar("Item")
 
@@ -89,6 +92,7 @@ class Translator:
         warn_if_misused(model, method, bool(self.memories or self._passages))
         self.languages = shared_languages(self.memories, given)
         self.glossary = read_glossary(Path(glossary), self.languages) if glossary else None
+        self._terms = os.fspath(glossary) if glossary else None
         self._retriever = FuzzyRetriever(self.memories)
         self._planner = Planner(
             self.memories,
@@ -139,6 +143,40 @@ class Translator:
         )
         with keeping_connections():
             return [translation for part in parts for translation in part]
+
+    def stream(
+        self, requests: Iterable[Request], nbest: int | None = None
+    ) -> Iterator[Translation]:
+        """As `answer`, for more than fit in memory. A cluster's workers may do it."""
+        work = partial(Translator.answer, nbest=nbest)
+        if workers := current_workers():
+            batches = batched(requests, _WORKERS_CHUNK)
+            return workers.answer(self._order(), work, batches, Translation, self._progress)
+        return chain.from_iterable(work(self, chunk) for chunk in chunked(requests))
+
+    def _order(self) -> "Order[Translator]":
+        settings, is_fuzzy = self._settings, isinstance(self._method, Fuzzy)
+        if settings.trace:
+            raise InputError("--trace follows one process; leave out --ray.")
+        arguments = {
+            "fingerprint": None if is_fuzzy else self.resources.model.fingerprint,
+            "memory": [*self.memories, *self._passages],
+            "languages": self.languages,
+            "method": self._method,
+            **{"engine": self._engine, "device": self._device, "key": self._key},
+            **{"beam": settings.beam, "raw": settings.raw, "drafts": settings.drafts},
+            **{"examples": self._examples, "max_length": settings.max_length},
+        }
+        return Order(Translator._warm, arguments, {"model": self._name, "glossary": self._terms})
+
+    @classmethod
+    def _warm(cls, fingerprint: str | None, **options: Any) -> "Translator":
+        translator = cls(**options)
+        translator._retriever.prepare()
+        if fingerprint:
+            require_same_model(translator.resources.model.fingerprint == fingerprint)
+            translator._sentences.translate([WARMING])
+        return translator
 
     def matches(self, text: str) -> list[Hit]:
         """The entries that bear on a text, closest first."""
@@ -279,6 +317,4 @@ def _carried_out(plan: Plan, done: Mapping[str, Checked], count: int) -> Checked
 
 
 def chunked(items: Iterable[Item]) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while chunk := list(islice(remaining, CHUNK)):
-        yield chunk
+    return batched(items, CHUNK)

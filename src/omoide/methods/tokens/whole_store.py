@@ -10,10 +10,12 @@ from torch import Tensor
 
 from omoide.core.entries import Entry
 from omoide.core.seams import Neighbours
+from omoide.core.workers import Splitting, current_splitting
 from omoide.memory.stack import Current
 from omoide.methods.resources import Resources
 from omoide.models.model import torch_threads
-from omoide.search.datastore import Datastore, KeyMatrix, nearest
+from omoide.search.datastore import Datastore, KeyMatrix, Part, nearest
+from omoide.search.split_keys import SplitKeys
 
 TYPICAL_K = 16
 _QUERIES = 256  # searched at once
@@ -23,7 +25,7 @@ _QUERIES = 256  # searched at once
 class WholeStore:
     table: Datastore
     tokens: Tensor  # the table's, on the device
-    parts: Sequence[KeyMatrix]
+    parts: Sequence[Part]
     threads: int
 
     def search(self, states: Tensor, k: int) -> Neighbours:
@@ -47,7 +49,9 @@ class WholeStore:
 
     def _sample(self) -> Tensor:
         stride = max(1, len(self.table.tokens) // _QUERIES)
-        return torch.cat([part.states[::stride] for part in self.parts]).float()
+        return (
+            torch.cat([part.sample(stride) for part in self.parts]).to(self.tokens.device).float()
+        )
 
 
 def median_distance(distances: Tensor) -> float:
@@ -60,7 +64,11 @@ def whole_store(resources: Resources) -> Current[WholeStore | None]:
 
 
 def _load(resources: Resources, threads: int) -> WholeStore | None:
-    device = resources.model.engine.device
+    device, name = resources.model.engine.device, f"keys {resources.model.fingerprint}"
+    splitting = current_splitting()
+    if splitting and (split := splitting.once(name, partial(_split, resources, splitting))):
+        table = split.table(resources.memories)
+        return WholeStore(table, torch.from_numpy(table.tokens).to(device), [split], threads)
     entries: list[Entry] = []
     tokens, parts = [], []
     for chunk in filter(None, resources.all_keys(is_short=False)):
@@ -71,3 +79,11 @@ def _load(resources: Resources, threads: int) -> WholeStore | None:
         return None
     table = Datastore.of(entries, [len(each) for each in tokens], np.concatenate(tokens))
     return WholeStore(table, torch.from_numpy(table.tokens).to(device), parts, threads)
+
+
+def _split(resources: Resources, splitting: Splitting) -> SplitKeys | None:
+    stores = resources.stores(is_short=False)
+    for store in stores:
+        store.complete(resources.progress)
+    chunks = filter(None, resources.all_keys(is_short=False))
+    return SplitKeys.of(splitting, sum(each.size() for each in stores), chunks, resources.memories)

@@ -10,6 +10,7 @@ import numpy as np
 import tokenizers
 
 from omoide.core.errors import ModelError
+from omoide.core.workers import model_order
 from omoide.models.encoders.reader import Floats, Ids, Reader
 from omoide.models.encoders.recipe import normalised, read_recipe
 from omoide.models.encoders.vocabulary import Vocabulary
@@ -34,6 +35,8 @@ class SentenceEncoder:
         self.checkpoint, self.precision = reader.checkpoint, reader.precision
         basis = reader.checkpoint.digest, self.precision, [*recipe.poolings], recipe.passage_prefix
         self.fingerprint = hashlib.sha256(f"vectors {basis}".encode()).hexdigest()[:16]
+        given = {"engine": engine, "device": device, **changes}
+        self.order = model_order(SentenceEncoder, name, self.fingerprint, **given)
         self.asker = self  # the encoder of queries
         if recipe.query_encoder:
             folder = self.checkpoint.files / recipe.query_encoder

@@ -15,7 +15,7 @@ from omoide.models.lanes import LANES
 from omoide.tasks.serving.batching import Lane
 from omoide.tasks.serving.choices import Choices
 from omoide.tasks.serving.workspace import Stack
-from omoide.tasks.translate import Translator
+from omoide.tasks.translate import WARMING, Translator
 from omoide.text.glossary import Glossary
 from omoide.text.limits import require_text
 from omoide.text.respelling import respelt
@@ -66,7 +66,7 @@ class Translating:
 
         def load(_: Sequence[None]) -> list[None]:
             try:
-                self.translator(stack).translate("This sentence only warms the model up.")
+                self.translator(stack).translate(WARMING)
             except OmoideError as error:
                 notice = "Only exact matches will be served for %s. %s"
                 logging.getLogger(__name__).warning(notice, stack.languages, error)

@@ -5,7 +5,7 @@ Chunks are counted from the start of each passage, and a sequel ends with its pa
 
 import hashlib
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, pairwise
@@ -74,7 +74,10 @@ class _Keys(LoggedTexts):
     def texts(self) -> Iterator[tuple[int, str]]:
         return chain.from_iterable(self._memory.sources_between(0, self._memory.revision().last_id))
 
-    def make(self, texts: dict[int, str]) -> list[Logged]:
+    def make(self, chunks: Iterable[dict[int, str]]) -> Iterator[list[Logged]]:
+        return map(self._rows, chunks)
+
+    def _rows(self, texts: dict[int, str]) -> list[Logged]:
         size, chunks, ends = self._database.chunk, [], [0]
         for tokens in map(self._database.tokens_of, texts.values()):
             chunks += [tokens[first : first + size] for first in range(0, len(tokens) or 1, size)]

@@ -1,0 +1,1 @@
+"""Jobs spread over a Ray cluster. Only this package knows Ray."""

@@ -1,0 +1,130 @@
+"""The command's own process: it reads the input, hands out batches, and alone writes anything."""
+
+import logging
+import secrets
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from omoide.cluster.failures import fetched
+from omoide.cluster.job import RETRIES, VERSION, Job, clean_up, local_paths, work_on
+from omoide.cluster.journal import Journal
+from omoide.cluster.leftovers import own_folder
+from omoide.cluster.parcels import files_at
+from omoide.cluster.shards import Splitter
+from omoide.core.cache import stamp
+from omoide.core.progress import Progress
+from omoide.core.workers import Item, Order, Result, Tool, using
+from omoide.memory.replica import Replica
+
+AHEAD = 3  # batches for each worker, so that a slow one holds up no other
+_CLEANING_SECONDS = 10
+
+logger = logging.getLogger(__name__)
+
+
+class Driver:
+    def __init__(self, shards: int | None, on_gpus: bool) -> None:
+        self._shards, self._unit = shards, "GPU" if on_gpus else "CPU"
+        self._task: Any = ray.remote(work_on).options(num_gpus=int(on_gpus), max_retries=RETRIES)
+        self._run = secrets.token_hex(8)
+        self._nodes: set[str] = set()
+        self._journals: list[Journal[Any]] = []
+        self._splitters: list[Splitter] = []
+
+    def __enter__(self) -> "Driver":
+        if not self._size():
+            logger.warning(f"The cluster has no {self._unit} yet, so work waits for one to join.")
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        for splitter in self._splitters:  # A job that was left unfinished still has its shards.
+            splitter.close()
+        for journal in self._journals if kind is None else ():
+            journal.discard()
+        clean_up(self._run)
+        task: Any = ray.remote(num_cpus=0)(clean_up)
+        here = ray.get_runtime_context().get_node_id()
+        places = [NodeAffinitySchedulingStrategy(id, soft=False) for id in self._nodes - {here}]
+        with suppress(ray.exceptions.RayError):
+            cleaning = [task.options(scheduling_strategy=p).remote(self._run) for p in places]
+            ray.wait(cleaning, num_returns=len(cleaning), timeout=_CLEANING_SECONDS)
+
+    def map(
+        self, order: Order[Tool], work: Callable[[Tool, Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
+        job = cache(lambda: ray.put(Job.packed(self._run, secrets.token_hex(8), order)))
+        started = (self._task.remote(job(), work, item) for item in items)
+        return map(self._result, self._ahead(started))
+
+    def answer(
+        self,
+        order: Order[Tool],
+        work: Callable[[Tool, list[Item]], list[Result]],
+        batches: Iterable[list[Item]],
+        kind: type[Result],
+        progress: Progress,
+    ) -> Iterator[Result]:
+        arguments = dict(order.arguments)
+        with TemporaryDirectory(dir=own_folder("cluster", self._run)) as folder:
+            numbered = enumerate(arguments.pop("memory"))
+            replicas = [Replica.of(memory, Path(folder, str(n))) for n, memory in numbered]
+            order, splitter = replace(order, arguments=arguments), Splitter(replicas, self._shards)
+            self._splitters.append(splitter)
+            with using(self, splitter):
+                order.make(memory=replicas, progress=progress, **arguments, **order.paths)
+            name = secrets.token_hex(8)
+            job = ray.put(Job.packed(self._run, name, order, replicas, splitter.stores))
+            self._journals.append(journal := Journal(_identity(order, work, replicas), kind))
+        if journal.has_results():
+            logger.info("Resuming: what an earlier run finished is not done again.")
+        with closing(splitter):
+            planned = ((batch, journal.read(batch)) for batch in batches)
+            started = (
+                (batch, known or self._task.remote(job, work, batch)) for batch, known in planned
+            )
+            for batch, results in self._ahead(started):
+                if not isinstance(results, list):
+                    journal.write(batch, results := self._result(results))
+                yield from results
+
+    def _ahead(self, started: Iterator[Item]) -> Iterator[Item]:
+        """Drawing an item starts its work. The cluster's size is asked anew, as nodes may join."""
+        waiting: deque[Item] = deque()
+        for each in started:
+            waiting.append(each)
+            while len(waiting) > AHEAD * max(1, self._size()):
+                yield waiting.popleft()
+        while waiting:
+            yield waiting.popleft()
+
+    def _result(self, reference: Any) -> Any:
+        node, result = fetched(reference)
+        self._nodes.add(node)
+        return result
+
+    def _size(self) -> int:
+        return int(ray.cluster_resources().get(self._unit, 0))
+
+
+def _identity(order: Order[Any], work: object, replicas: Sequence[Replica]) -> object:
+    """All that a batch's results depend on."""
+    sent = [file for path in local_paths(order).values() for file in files_at(path).values()]
+    settings = [p for r in replicas for p in r.files().values() if p.name.endswith(".json")]
+    return (
+        VERSION,
+        order.arguments,
+        order.paths,
+        getattr(work, "keywords", None),
+        [(each.path, each.revision(), each.hidden) for each in replicas],
+        [stamp(file) for file in sent],
+        [path.read_bytes() for path in settings],
+    )

@@ -1,0 +1,68 @@
+import os
+import socket
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from omoide.cluster.journal import Journal
+from omoide.cluster.leftovers import own_folder
+from omoide.core.errors import ClusterError
+from omoide.core.results import Translation
+from omoide.search.datastore import KeyMatrix, closest, merged
+
+GB = 10**9
+
+
+@given(st.lists(st.integers(1, 6), min_size=2, max_size=6), st.integers(1, 12), st.data())
+def test_merging_in_stages_gives_one_searchs_neighbours_even_among_ties(sizes, k, data):
+    generator = torch.manual_seed(len(sizes) + k)
+    keys = [torch.randint(2, (size, 3), generator=generator).half().numpy() for size in sizes]
+    parts = [KeyMatrix([each], torch.device("cpu")) for each in keys]
+    queries = torch.randint(2, (4, 3), generator=generator).float()
+    cut = data.draw(st.integers(1, len(sizes) - 1))
+    found = [closest(queries, shard, k) for shard in (parts[:cut], parts[cut:])]
+    ours = merged(found, [sum(sizes[:cut]), sum(sizes[cut:])], k)
+    torch.testing.assert_close(ours, closest(queries, parts, k), rtol=0, atol=0)
+
+
+def test_a_store_is_split_only_where_a_worker_lacks_room(monkeypatch):
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # Ray reads it on import.
+    from omoide.cluster.shards import shards_for
+
+    nodes = [{"memory": 1 * GB}, {"CPU": 4, "memory": 16 * GB}, {"CPU": 4, "memory": 32 * GB}]
+    assert [shards_for(size * GB, nodes) for size in (2, 3, 40)] == [0, 8, 8]
+    with pytest.raises(ClusterError, match="more than the cluster has room for"):
+        shards_for(50 * GB, nodes)
+
+
+def test_a_damaged_journal_is_not_believed():
+    journal, results = Journal("job", Translation), [Translation("one", "eins", (), None, (), ())]
+    journal.write(["one"], results)
+    assert (journal.read(["one"]), journal.read(["two"])) == (results, None)
+    assert Journal("another job", Translation).read(["one"]) is None
+    path = journal._path(["one"])
+    path.write_bytes(path.read_bytes().replace(b"eins", b"zwei"))
+    assert journal.read(["one"]) is None
+
+
+def test_leftovers_of_old_jobs_go():
+    old, recent = own_folder("test", "old"), own_folder("test", "recent")
+    os.utime(old, (0, 0))
+    own_folder("test", "new")
+    assert (old.exists(), recent.exists()) == (False, True)
+
+
+def test_wrong_flags_are_refused_at_once(run, memory_of, tmp_path):
+    (tmp_path / "texts.txt").write_text("door\n")
+    given = "search", "-m", memory_of({"door": "Tür"}).path
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for flags, message in [
+            (["--ray", f"127.0.0.1:{closed.getsockname()[1]}"], "No cluster answers"),
+            (["--ray", "nowhere"], "HOST:PORT"),
+            (["--shards", 2], "pass --ray too"),
+        ]:
+            assert message in run(*given, "-i", "texts.txt", *flags, ok=False).stderr
+    assert "pass one with -i" in run(*given, "door", "--ray", "local", ok=False).stderr
