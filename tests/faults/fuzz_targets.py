@@ -201,8 +201,9 @@ def message(data, folder):
             variants = choices.variants(choice, "ru", source[: found.start], source[found.end :])
             outputs = [Traced.of(variant.text) for variant in variants]
             choices.assemble(choice, [variant.branch for variant in variants], outputs, share=True)
-    masked = mask(source, str.isascii)
-    for output in (masked.text, target, mask_pair(source, target, str.isascii)[1]):
+    masked, (_, masked_target) = mask(source, str.isascii), mask_pair(source, target, str.isascii)
+    # A longer text is cut before a model sees it.
+    for output in (masked.text, target, masked_target) if len(masked.text + target) < 1000 else ():
         check(Attempt(masked, [], Traced.of(output), [], len(source), len(output), ran_out=False))
 
 

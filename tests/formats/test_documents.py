@@ -244,3 +244,13 @@ def test_a_pdfs_table_keeps_its_rows_and_cells(tmp_path):
     assert next(read_documents(tmp_path / "a.pdf")).split()[-3:] == ["1.", "A", "heading"]
     (passage,) = read_passages(tmp_path / "a.pdf")
     assert passage.text.startswith("Model | Tank size | Power\nB100 | 1.2 litres | 1100 W\n")
+
+
+def test_headings_that_are_never_closed_are_one(write):
+    assert list(read_documents(write("a.html", "<h1>a" * 250))) == [" ".join("a" * 250)]
+
+
+def test_a_formulas_separator_is_one_character(write):
+    parts = "<e><t>a</t></e><e><t>b</t></e>"
+    formula = f'<oMath><d><dPr><sepChr val="{";" * 9999}"/></dPr>{parts}</d></oMath>'
+    assert list(read_documents(write("a.docx", docx(paragraph(formula))))) == ["(a;b)"]

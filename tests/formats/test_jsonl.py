@@ -32,7 +32,7 @@ def test_fields(encoding, write):
     [
         ('{"source": "a", "targ', "cut off"),
         ('["a", "b"]', "not JSON Lines"),
-        pytest.param("[" * 100_000, "not JSON Lines", id="deep"),
+        pytest.param("[" * 100_000, "1,000 levels", id="deep"),
         ('{"en": "a", "de": "b"}', 'no field "source"'),
         ('{"source": "a"}', 'no field "target"'),
         ('{"source": "a", "target": 1}', '"target" that is not a string'),

@@ -143,3 +143,11 @@ TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0")).filter(str
 def test_any_escaped_text_is_read_back(source, target, write):
     content = header() + f'msgid "{polib.escape(source)}"\nmsgstr "{polib.escape(target)}"\n'
     assert read(write("a.po", content)) == [(source, target)]
+
+
+@pytest.mark.parametrize(
+    "entry", ['# A comment\n"c"\nmsgid "d"\nmsgstr "e"', 'msgid "c"\n#~ msgstr ""\nmsgstr "d"']
+)
+def test_a_string_outside_an_entry_and_a_half_obsolete_entry_are_refused(entry, write):
+    with pytest.raises(InputError, match=r"out of order at line [34];"):
+        read(write("a.po", f'msgid "a"\nmsgstr "b"\n{entry}\n'))

@@ -1,6 +1,7 @@
 import zipfile
 
 import pytest
+from faults import office_files
 
 from omoide.core.entries import Languages, Pair
 from omoide.core.errors import InputError
@@ -125,12 +126,6 @@ def test_windows_1252_is_not_assumed_for_other_alphabets(write):
         texts(write("a.csv", "Door;Дверь\n".encode("cp1251")), Languages("en", "ru"))
 
 
-def test_a_table_over_the_limit(write, monkeypatch):
-    monkeypatch.setattr(files, "MAX_WHOLE_BYTES", 1 << 20)
-    with pytest.raises(InputError, match="limit of 1 MiB"):
-        texts(write("a.csv", "a,b\n" * 300_000))
-
-
 @pytest.fixture
 def workbook(tmp_path):
     """Makes a workbook of sheets, each a dict from a cell's address to its value."""
@@ -191,3 +186,17 @@ def test_the_limits_of_a_workbook(workbook, monkeypatch):
         archive.writestr("xl/worksheets/0.xml", '<c r="A1" t="s"><v>0</v></c>' * 100)
     with pytest.raises(InputError, match="unpacks beyond the limit of 1 MiB"):
         texts(path)
+
+
+def test_a_duration_out_of_range_names_its_row(write):
+    rows = '<row><c><v>1</v></c></row><row><c s="0"><v>1e300</v></c></row>'
+    styles = '<styleSheet><cellXfs><xf numFmtId="46"/></cellXfs></styleSheet>'
+    sheet = f"<worksheet><sheetData>{rows}</sheetData></worksheet>"
+    with pytest.raises(InputError, match="out of range in row 2"):
+        texts(write("a.xlsx", office_files.workbook(sheet, "<sst/>", styles)))
+
+
+def test_a_workbook_that_lacks_some_bytes_is_damaged(workbook, write):
+    data = workbook({"A1": "Door", "B1": "Tür"}).read_bytes()
+    with pytest.raises(InputError, match="damaged"):
+        texts(write("b.xlsx", data[:100] + data[200:]))

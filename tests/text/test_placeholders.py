@@ -143,3 +143,9 @@ def test_plural_categories_have_samples():
 def test_the_argument_that_shows_the_count(text, count):
     found = count_placeholder(text)
     assert (found and found.text) == count
+
+
+@pytest.mark.parametrize("argument", ["%{}$s", "{{{}}}"])
+def test_a_position_of_thousands_of_digits_is_only_a_name(argument):
+    text = argument.format("9" * 5000)
+    assert mismatches(f"Open {text}", f"{text} öffnen") == []

@@ -22,6 +22,7 @@ MAX_UNPACKED_RATIO = 200
 FREELY_UNPACKED_BYTES = 64 * 1024 * 1024
 MAX_WHOLE_BYTES = 256 * 1024 * 1024  # of a file that cannot be read piece by piece
 
+_PLAINER = "split it, or export it as TMX or plain text"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _SIGNATURES = {
     b"\x1f\x8b": "a gzip archive",
@@ -52,15 +53,14 @@ def read_chunks(path: Path) -> Iterator[bytes]:
     yield from chunks
 
 
-def read_whole(path: Path) -> bytes:
+def read_whole(path: Path, most: int = MAX_WHOLE_BYTES, remedy: str = _PLAINER) -> bytes:
     """The bytes of any file, unpacked."""
     data = io.BytesIO()
     for chunk in _unpacked_chunks(path):
         data.write(chunk)
-        if data.tell() > MAX_WHOLE_BYTES:
+        if data.tell() > most:
             raise InputError(
-                f"{path} is over the limit of {MAX_WHOLE_BYTES >> 20} MiB for its format; "
-                "split it, or export it as TMX or plain text."
+                f"{path} is over the limit of {most >> 20} MiB for its format; {remedy}."
             )
     return data.getvalue()
 
@@ -95,6 +95,23 @@ def require_office_zip(path: Path, data: bytes, expected: str, ending: str) -> N
 
 def unpacked_allowance(packed_bytes: int) -> int:
     return max(FREELY_UNPACKED_BYTES, MAX_UNPACKED_RATIO * packed_bytes)
+
+
+class Allowance:
+    """For text that a file has once and means many times, as a merged cell's. It is a bomb too."""
+
+    def __init__(self, path: Path, repeated: str) -> None:
+        self._path, self._repeated = path, repeated
+        with _reading(path):
+            self._left = unpacked_allowance(path.stat().st_size)
+
+    def spend(self, characters: int) -> None:
+        self._left -= characters
+        if self._left < 0:
+            raise InputError(
+                f"{self._path} repeats {self._repeated} beyond the limit of "
+                f"{MAX_UNPACKED_RATIO} times its size; shorten them."
+            )
 
 
 def require_file(path: Path) -> None:
@@ -168,13 +185,13 @@ def _unpack(file: io.BufferedReader, path: Path) -> Iterator[bytes]:
     allowance = unpacked_allowance(path.stat().st_size)
     with gzip.GzipFile(fileobj=file) as unpacked:
         for chunk in _chunks(unpacked):
+            yield chunk  # first, so that a reader's own limit is the one that is named
             allowance -= len(chunk)
             if allowance < 0:
                 raise InputError(
                     f"{path} unpacks to over {MAX_UNPACKED_RATIO} times its size; "
                     "if you trust it, unpack it first."
                 )
-            yield chunk
 
 
 class _OutputFile(io.FileIO):

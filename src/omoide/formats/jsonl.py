@@ -98,7 +98,11 @@ def read_records(path: Path) -> Iterator[Record]:
             raise wrong_kind(path, "a JSON array" if line[0] == "[" else "an XML document")
         try:
             value = _DECODER.decode(line)
-        except (ValueError, RecursionError):
+        except RecursionError:
+            raise InputError(
+                f"{path} nests beyond the limit of about 1,000 levels at line {number}; flatten it."
+            ) from None
+        except ValueError:
             value = None
         if not isinstance(value, tuple):
             raise InputError(

@@ -13,25 +13,39 @@ from omoide.formats.files import empty_file, read_chunks, wrong_kind
 # For a line of text, or a unit of XML. A long novel has a third as many.
 MAX_LINE_CHARACTERS = 10_000_000
 
-_HTML = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
+_HTML = re.compile(r"\s*+(<\?xml[^>]*+>\s*+)?<(!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
+# Python's codecs that are no character set, or that can give half a character.
+_NO_CHARSETS = {"idna", "punycode", "unicode-escape", "raw-unicode-escape", "utf-7"}
 
 DeclaredEncoding = Callable[[bytes], str | None]
+
+
+def known_encoding(label: str | None, name: str) -> str:
+    """The encoding of a file whose declaration reads as ASCII."""
+    try:
+        "a".encode(label or "utf-8")  # Unlike a lookup, this also refuses codecs such as base64.
+        codec = codecs.lookup(label or "utf-8").name
+    except (LookupError, UnicodeError):
+        codec = None
+    if codec is None or codec in _NO_CHARSETS:
+        raise InputError(
+            f"{name} declares the unknown encoding {label!r}; save it as UTF-8 and declare that."
+        )
+    # It is not in UTF-16, whatever it says: the file was re-saved.
+    return label if label and not codec.startswith(("utf-16", "utf-32")) else "utf-8"
+
+
+def encoding_of(head: bytes, name: str, declared: DeclaredEncoding | None) -> str:
+    """By the byte-order mark, else by what `declared` finds in the head, else UTF-8."""
+    marked: str = json.detect_encoding(head)
+    return known_encoding(declared(head), name) if declared and marked == "utf-8" else marked
 
 
 def decode(
     chunks: Iterator[bytes], name: str, declared: DeclaredEncoding | None = None
 ) -> Iterator[str]:
-    """Decode by the byte-order mark, else by what `declared` finds in the head, else as UTF-8."""
     head = next(chunks, b"")
-    encoding: str = json.detect_encoding(head)
-    if encoding == "utf-8" and declared is not None:
-        encoding = declared(head) or encoding
-    try:
-        "a".encode(encoding)  # Unlike a lookup, this also refuses codecs such as base64.
-    except (LookupError, UnicodeError):
-        raise InputError(
-            f"{name} declares the unknown encoding {encoding!r}; save it as UTF-8 and declare that."
-        ) from None
+    encoding = encoding_of(head, name, declared)
     decoder = codecs.getincrementaldecoder(encoding)()
     line = 1
     for chunk in chain([head], chunks, [b""]):

@@ -17,6 +17,8 @@ from omoide.formats.lines import read_document, split_lines
 from omoide.text.edits import detokenised
 from omoide.text.languages import base
 
+MAX_ANNOTATORS = 100  # of a sentence, which is stored once for each
+
 _EDIT = re.compile(
     r"A\s+(-?\d{1,9})\s+(-?\d{1,9})\|\|\|(.*?)\|\|\|(.*)\|\|\|.*?\|\|\|.*?\|\|\|(.*)"
 )
@@ -57,6 +59,11 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
             words = [each for each in correction.split("||")[0].split() if each != "-NONE-"]
             edit = _Edit(int(start), int(end), kind.lower(), words, number)
             edits.setdefault(annotator, []).append(edit)
+            if len(edits) > MAX_ANNOTATORS:
+                raise InputError(
+                    f"{path} is over the limit of {MAX_ANNOTATORS} annotators for a sentence at "
+                    f"line {number}; check the last field of its edits."
+                )
         elif line:
             raise InputError(
                 f"Line {number} of {path} is neither a sentence (S …) nor a whole edit of one "

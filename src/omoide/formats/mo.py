@@ -13,6 +13,7 @@ from omoide.core.entries import Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
 from omoide.formats import po
 from omoide.formats.files import not_of_its_kind, read_whole
+from omoide.formats.lines import known_encoding
 from omoide.formats.po_syntax import Message
 
 _BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}
@@ -38,13 +39,14 @@ def _messages(path: Path) -> Iterator[Message]:
     except (struct.error, IndexError):
         raise InputError(f"{path} is cut off or damaged; copy or compile it again.") from None
     header = strings.pop(b"", b"")
-    charset = match[1].decode() if (match := _CHARSET.search(header)) else "utf-8"
+    match = _CHARSET.search(header)
+    charset = known_encoding(match[1].decode() if match else None, str(path))
     try:
         fields = (line.partition(":") for line in header.decode(charset, "replace").split("\n"))
         yield Message(0, header={name.strip().lower(): text.strip() for name, _, text in fields})
         for original, translation in strings.items():
             yield _message(original.decode(charset), translation.decode(charset))
-    except (LookupError, UnicodeError):
+    except UnicodeError:
         raise InputError(
             f"{path} is not in its declared encoding, {charset}; compile it again from UTF-8."
         ) from None

@@ -13,14 +13,16 @@ from pathlib import Path
 import polib
 
 from omoide.core.errors import InputError
-from omoide.formats.files import wrong_kind
-from omoide.formats.lines import read_document, split_lines
+from omoide.formats.files import CHUNK_BYTES, wrong_kind
+from omoide.formats.lines import MAX_LINE_CHARACTERS, known_encoding, read_document, split_lines
 
 _BATCH_ENTRIES = 100  # Setting polib's parser up costs more than parsing an entry.
 _LINE = re.compile(r'(msgctxt|msgid|msgid_plural|msgstr|msgstr\[\d\])?\s*"((?:[^"\\]++|\\.)*+)"')
 _OBSOLETE_MSGID = re.compile(r'#~\s*msgid\s*"')
-_HEADER = re.compile(rb'^\s*msgid\s*""\s*msgstr\s*((?:".*"\s*)+)', re.MULTILINE)
-_CHARSET = re.compile(rb"content-type:[^\\]*?charset\s*=\s*([\w.:-]+)", re.IGNORECASE)
+_HEADER = re.compile(rb'^[^\S\n]*+msgid\s*""\s*msgstr\s*((?:".*"\s*)+)', re.MULTILINE)
+_CHARSET = re.compile(
+    rb"content-type:[^\\]{0,200}?charset\s*=\s*(?!charset)([\w.:-]+)", re.IGNORECASE
+)
 _ESCAPE = re.compile(r"((?:\\[0-7]{1,3}|\\x[0-9a-fA-F]{1,2}|\\a)+)|\\.")
 # polib would end a line at each of these, so they pass through it as surrogates, which no
 # decoded text holds.
@@ -51,6 +53,7 @@ class _Draft:
     obsolete: bool = False
     keywords: list[str] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
+    characters: int = 0
 
     @property
     def complete(self) -> bool:
@@ -66,20 +69,22 @@ def read_messages(path: Path) -> Iterator[Message]:
 def _read_drafts(path: Path) -> Iterator[_Draft]:
     charset = "utf-8"
 
-    def declared_charset(head: bytes) -> str:
+    def noted_charset(head: bytes) -> str:
         nonlocal charset
-        charset = _charset(head) or charset
+        charset = known_encoding(head_charset(head), str(path))
         return charset
 
     draft = _Draft()
-    for number, line in enumerate(split_lines(read_document(path, declared_charset), str(path)), 1):
+    for number, line in enumerate(split_lines(read_document(path, noted_charset), str(path)), 1):
         line = line.removeprefix("\ufeff").strip()
         if draft.complete and line.startswith(("#", "msgctxt", "msgid")):
             yield _checked(draft, path)
             draft = _Draft()
         if line.startswith("#,"):
             draft.fuzzy |= "fuzzy" in re.split(r"[,\s]+", line)
-        elif _OBSOLETE_MSGID.match(line) and not draft.lines:
+        elif line.startswith("#~") and draft.lines:
+            raise broken_entry(path, draft.line)
+        elif _OBSOLETE_MSGID.match(line):
             yield _Draft(number, obsolete=True)
             draft = _Draft()
         elif line and not line.startswith("#"):
@@ -95,13 +100,11 @@ def broken_entry(path: Path, line: int) -> InputError:
     )
 
 
-def _charset(head: bytes) -> str | None:
-    header = _HEADER.search(head)
+def head_charset(head: bytes) -> str | None:
+    """That of the header. A template, which says "CHARSET", has none."""
+    header = _HEADER.search(head[:CHUNK_BYTES])
     match = _CHARSET.search(re.sub(rb'"\s*"', b"", header[1])) if header else None
-    # Templates say "CHARSET", and a header that reads as ASCII is not in UTF-16.
-    if match is None or match[1].lower().startswith((b"charset", b"utf-16", b"utf-32")):
-        return None
-    return match[1].decode()
+    return match[1].decode() if match else None
 
 
 def _add_line(draft: _Draft, line: str, charset: str, path: Path, number: int) -> None:
@@ -114,6 +117,8 @@ def _add_line(draft: _Draft, line: str, charset: str, path: Path, number: int) -
             "check that line's keyword and quotes."
         )
     keyword, text = match.groups("")
+    if not draft.keywords and keyword not in ("msgctxt", "msgid"):
+        raise broken_entry(path, number)  # polib would add it to the entry before.
     try:
         text = _ESCAPE.sub(lambda escape: _resolve(escape, charset), text)
     except UnicodeError:
@@ -123,6 +128,12 @@ def _add_line(draft: _Draft, line: str, charset: str, path: Path, number: int) -
         ) from None
     if keyword == "msgid" or not draft.line:
         draft.line = number
+    draft.characters += len(line)
+    if draft.characters > MAX_LINE_CHARACTERS:
+        raise InputError(
+            f"{path} has over {MAX_LINE_CHARACTERS:,} characters in the entry at line "
+            f"{draft.line}; split that entry."
+        )
     if keyword:
         draft.keywords.append(keyword)
     draft.lines.append(f'{keyword} "{_swap(text, _HIDE)}"')

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from omoide.formats.lines import MAX_LINE_CHARACTERS
 from omoide.formats.table import SAMPLED_ROWS, NoTableError, Row
 
 SEPARATORS = "\t,;|"
+MAX_COLUMNS = 16_384  # Excel's own limit
 
 # Unlike in CSV, a quote is literal unless it encloses the whole field.
 _TAB_FIELD = re.compile(r'(?:"((?:[^"]++|"")*+)"|([^\t\r\n]*+))(\t|\r\n?|\n|\Z)')
@@ -22,11 +24,25 @@ _LINE_END = re.compile(r"\r\n?|\n")
 def split_rows(path: Path, text: str, separator: str, strict: bool = True) -> Iterator[Row]:
     """The rows that hold something. A separator may end in a space, as in "en, de"."""
     rows = _tab_rows(text) if separator == "\t" else _csv_rows(path, text, separator, strict)
-    return (row for row in rows if any(map(str.strip, row.cells)))
+    for row in rows:
+        if len(row.cells) > MAX_COLUMNS:
+            raise InputError(
+                f"{path} is over the limit of {MAX_COLUMNS:,} columns at line {row.line}; "
+                "check its separators and line ends."
+            )
+        if max(map(len, row.cells), default=0) > MAX_LINE_CHARACTERS:
+            raise _too_long(path, row.line)
+        if any(map(str.strip, row.cells)):
+            yield row
 
 
 def sample_rows(path: Path, text: str, separator: str) -> list[Row]:
-    return list(islice(split_rows(path, text, separator, strict=False), SAMPLED_ROWS))
+    """As far as they can be read, since the separator may be the wrong one."""
+    sample = []
+    with suppress(InputError):
+        for row in islice(split_rows(path, text, separator, strict=False), SAMPLED_ROWS):
+            sample.append(row)
+    return sample
 
 
 def infer_separator(path: Path, text: str, samples: dict[str, list[Row]]) -> str:
@@ -72,7 +88,7 @@ def _tab_rows(text: str) -> Iterator[Row]:
         else:
             cells.append(quoted.replace('""', '"'))
             line += len(_LINE_END.findall(quoted))
-        if end != "\t":
+        if end != "\t" or len(cells) > MAX_COLUMNS:
             yield Row(first_line, cells)
             cells = []
             first_line = line = line + 1
@@ -80,26 +96,34 @@ def _tab_rows(text: str) -> Iterator[Row]:
 
 def _csv_rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+    line = 1
+
+    def lines() -> Iterator[str]:
+        for each in io.StringIO(text, newline=""):
+            if len(each) > MAX_LINE_CHARACTERS:  # before it becomes as many cells
+                raise _too_long(path, line)
+            yield each
+
     reader = csv.reader(
-        io.StringIO(text, newline=""),
+        lines(),
         delimiter=separator[0],
         skipinitialspace=len(separator) > 1,
         strict=strict,
     )
-    line = 1
     try:
         for cells in reader:
             yield Row(line, cells)
             line = reader.line_num + 1
     except csv.Error as error:
-        if not strict:
-            return
-        if "field limit" in str(error):
-            raise InputError(
-                f"{path} has a cell beyond the limit of {MAX_LINE_CHARACTERS:,} characters at "
-                f"line {line}; look for an unclosed quote there."
-            ) from None
-        raise unclosed_quote(path, line) from None
+        refusal = _too_long if "field limit" in str(error) else unclosed_quote
+        raise refusal(path, line) from None
+
+
+def _too_long(path: Path, line: int) -> InputError:
+    return InputError(
+        f"{path} has a line or a cell beyond the limit of {MAX_LINE_CHARACTERS:,} characters at "
+        f"line {line}; look for an unclosed quote there."
+    )
 
 
 def unclosed_quote(path: Path, line: int) -> InputError:

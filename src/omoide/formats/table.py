@@ -1,5 +1,6 @@
 """Rows of cells to pairs: which row is the header, and which columns hold the two languages."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -94,12 +95,15 @@ def _headings(row: Row, wanted: Sides) -> dict[int, Heading]:
     bases = tuple(base(tag) for tag in wanted if tag)
     headings = {column: read_heading(row.cells[column], bases) for column in row.filled}
     # Even with --to id, the first column of "ID, English, Indonesian" holds numbers.
-    for column in list(headings):
-        others = [each for at, each in headings.items() if each.language and at != column]
-        if row.cells[column].strip().casefold() in EVERYDAY_HEADINGS and len(others) > 1:
-            repeated = any(each.language == headings[column].language for each in others)
-            if repeated or column == row.filled[0]:
-                headings[column] = read_heading(row.cells[column], ())
+    named = Counter(each.language for each in headings.values() if each.language)
+    total, first = named.total(), next(iter(headings), None)
+    for column, heading in headings.items():
+        if not heading.language or row.cells[column].strip().casefold() not in EVERYDAY_HEADINGS:
+            continue
+        if total > 2 and (named[heading.language] > 1 or column == first):
+            headings[column] = read_heading(row.cells[column], ())
+            named[heading.language] -= 1
+            total -= 1
     return headings
 
 

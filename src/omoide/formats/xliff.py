@@ -44,6 +44,7 @@ def declared_languages(path: Path, source: str | None, target: str | None) -> Si
 def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipped]:
     declared = declared_languages(path, *(languages or (None, None)))
     source, target = wanted = languages or declared
+    allowance = xliff_units.CodeAllowance(path)
     for unit in _units(path):
         codes = _codes(unit)
         if source and target and all(map(recognise, codes)):
@@ -53,7 +54,7 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
         if isinstance(order, Skipped):
             yield order
         else:
-            yield from _pairs(unit, order)
+            yield from _pairs(unit, order, xliff_units.original_data(unit, allowance))
 
 
 def _units(path: Path) -> Iterator[Element]:
@@ -82,9 +83,8 @@ def _possible_order(codes: Codes, wanted: Sides) -> tuple[int, int] | None:
     return None
 
 
-def _pairs(unit: Element, order: tuple[int, int]) -> Iterator[Pair | Skipped]:
+def _pairs(unit: Element, order: tuple[int, int], data: dict[str, str]) -> Iterator[Pair | Skipped]:
     translatable = xliff_units.translatable(unit)
-    data = xliff_units.original_data(unit)
     context = xliff_units.unit_context(unit)
     segments = _segments_2(unit) if local_name(unit) == "unit" else _segments_1(unit)
     for source, target, fault in segments:

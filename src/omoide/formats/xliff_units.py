@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import chain
+from pathlib import Path
 
+from omoide.formats.files import Allowance
 from omoide.formats.inline_codes import Code
 from omoide.formats.xml_stream import Element, local_name
 
@@ -13,6 +15,7 @@ _MEMOQ_DRAFTS = {
     *("NotStarted", "Edited", "PartiallyEdited", "PreTranslated"),
     *("AssembledFromFragments", "MachineTranslated", "Rejected"),
 }
+_DATA_REFERENCES = "dataRef", "dataRefStart", "dataRefEnd"
 _STANDALONE_CODES = {"ph", "x"}
 
 
@@ -60,14 +63,22 @@ def unit_context(unit: Element) -> str | None:
     return unit.get("resname") or unit.get("name") or None
 
 
-def original_data(unit: Element) -> dict[str, str]:
+class CodeAllowance(Allowance):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, "the original data of its codes")
+
+
+def original_data(unit: Element, allowance: CodeAllowance) -> dict[str, str]:
     """The native text of a 2.0 unit's codes, by id."""
-    return {
+    texts = {
         data.get("id", ""): "".join(
             part for part in inline_parts(data, {}) if isinstance(part, str)
         )
         for data in unit.iterfind("{*}originalData/{*}data")
     }
+    for code in unit.iter() if texts else ():
+        allowance.spend(sum(len(texts.get(code.get(name, ""), "")) for name in _DATA_REFERENCES))
+    return texts
 
 
 def inline_parts(element: Element, data: Mapping[str, str]) -> Iterator[str | Code]:

@@ -3,18 +3,19 @@
 import io
 import re
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook
 
 from omoide.core.entries import Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
 from omoide.formats import files
+from omoide.formats.archives import opened_zip, read_member
 from omoide.formats.table import (
     SAMPLED_ROWS,
     Formatted,
@@ -28,11 +29,12 @@ from omoide.formats.table import (
 # calamine holds a sheet as a full grid, however few of its cells are filled.
 MAX_CELLS = 10_000_000
 
-_FILLED_CELL = re.compile(
-    rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>"""
+_ROW_OR_CELL = re.compile(
+    rb"""<(?:[\w.-]++:)?(?:(row)|c)(?=[\s/>])(?=[^<>]*+>)"""
+    rb"""(?:[^<>]*?\sr\s*+=\s*+["']([A-Za-z]{0,9}+)0*(\d{1,12}))?[^<>]*?(/?)>"""
 )
 _SHARED_STRING = re.compile(rb"<(?:\w+:)?si\b")
-_SHARED_STRING_USE = re.compile(rb"""\st=["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>(\d{1,10})""")
+_SHARED_STRING_USE = re.compile(rb"""\st\s*=\s*["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>(\d{1,10})""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,21 +54,21 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
         if sheet.layout is None:
             yield Skipped("other sheet")
             continue
-        for unit in table_pairs(_rows(_load(path, workbook, sheet.name)), sheet.layout):
+        for unit in table_pairs(_rows(path, workbook, sheet.name), sheet.layout):
             sides = (unit.source, unit.target) if isinstance(unit, Pair) else ()
             yield Skipped("not text") if Formatted in map(type, sides) else unit
 
 
 def sheet_rows(path: Path) -> Iterator[Iterator[Row]]:
     workbook = _open(path)
-    return (_rows(_load(path, workbook, name)) for name in workbook.sheet_names)
+    return (_rows(path, workbook, name) for name in workbook.sheet_names)
 
 
 def _sheets(path: Path, workbook: CalamineWorkbook, wanted: Sides) -> list[_Sheet]:
     samples = {
         name: sample
         for name in workbook.sheet_names
-        if (sample := list(islice(_rows(_load(path, workbook, name)), SAMPLED_ROWS)))
+        if (sample := list(islice(_rows(path, workbook, name), SAMPLED_ROWS)))
     }
     if not samples:
         raise files.empty_file(path)
@@ -76,13 +78,21 @@ def _sheets(path: Path, workbook: CalamineWorkbook, wanted: Sides) -> list[_Shee
     return [_Sheet(name, headerless(path, sample, wanted)) for name, sample in samples.items()]
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[Row]:
-    if sheet.start is None:
-        return
-    for line, values in enumerate(sheet.iter_rows(), 1):
-        cells = list(map(_text, values))
-        if any(map(str.strip, cells)):
-            yield Row(line, cells)
+def _rows(path: Path, workbook: CalamineWorkbook, name: str) -> Iterator[Row]:
+    line = 0
+    try:
+        sheet = workbook.get_sheet_by_name(name)
+        for line, values in enumerate(() if sheet.start is None else sheet.iter_rows(), 1):
+            cells = list(map(_text, values))
+            if any(map(str.strip, cells)):
+                yield Row(line, cells)
+    except CalamineError:
+        raise _damaged(path) from None
+    except OverflowError:
+        raise InputError(
+            f"{path} has a date or a duration that is out of range in row {line + 1}; "
+            "format that cell as text."
+        ) from None
 
 
 def _text(value: object) -> str:
@@ -98,17 +108,10 @@ def _text(value: object) -> str:
 def _open(path: Path) -> CalamineWorkbook:
     data = files.read_whole(path)
     files.require_office_zip(path, data, "an Excel workbook", ".xlsx")
+    with opened_zip(data, _damaged(path)) as archive:
+        _check_limits(path, archive, len(data))
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            _check_limits(path, archive, len(data))
         return CalamineWorkbook.from_filelike(io.BytesIO(data))
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, CalamineError):
-        raise _damaged(path) from None
-
-
-def _load(path: Path, workbook: CalamineWorkbook, name: str) -> CalamineSheet:
-    try:
-        return workbook.get_sheet_by_name(name)
     except CalamineError:
         raise _damaged(path) from None
 
@@ -128,9 +131,7 @@ def _check_limits(path: Path, archive: zipfile.ZipFile, packed_bytes: int) -> No
     lengths: list[int] = []
     uses: Counter[int] = Counter()
     for member in archive.infolist():
-        with archive.open(member) as stream:
-            # One that understates its size fails its checksum here, unread beyond that size.
-            content = stream.read(member.file_size + 1)
+        content = read_member(archive, member)
         if _extent(content) > MAX_CELLS:
             raise InputError(
                 f"{path} has a sheet that spans more than the limit of {MAX_CELLS:,} cells; "
@@ -145,13 +146,19 @@ def _check_limits(path: Path, archive: zipfile.ZipFile, packed_bytes: int) -> No
 
 def _extent(content: bytes) -> int:
     """The number of cells from A1 to a sheet's last filled row and column."""
-    height, columns = 0, set()
-    for cell in _FILLED_CELL.finditer(content):
-        height = max(height, int(cell[2]))
-        columns.add(cell[1])
-    return height * max(map(_column_number, columns), default=0)
+    height = width = row = column = 0
+    for found in _ROW_OR_CELL.finditer(content):  # One that names no place follows the last.
+        is_row, letters, number, is_empty = found.groups()
+        if is_row:
+            row, column = int(number or row + 1), 0
+            continue
+        column = _column_number(letters) if letters else column + 1
+        if not is_empty:
+            height, width = max(height, int(number or row)), max(width, column)
+    return height * width
 
 
+@lru_cache(maxsize=1024)
 def _column_number(letters: bytes) -> int:
     number = 0
     for letter in letters.upper():

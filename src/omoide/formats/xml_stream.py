@@ -25,7 +25,7 @@ _LIMITS = {
 }
 # Trados embeds the whole original document in an XLIFF file, in base64.
 _EMBEDDED_FILE = re.compile(r"<(?:\w+:)?internal-file\b[^>]*(?<!/)>")
-_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
+_DECLARATION = re.compile(rb"""\s*+<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # CDATA is matched so as to be left alone: what looks like a reference in there is text.
 _REFERENCE = re.compile(r"<!\[CDATA\[.*?(?:]]>|\Z)|&#(?:x([0-9a-fA-F]{1,8})|(\d{1,8}));", re.DOTALL)
@@ -77,14 +77,19 @@ def read_elements(
                 raise _too_long(path)
         _check_root(parser.close(), root, path)
     except etree.XMLSyntaxError as error:
-        for complaint, limit in _LIMITS.items():
-            if complaint in error.msg:
-                raise InputError(f"{path} {limit}; export it again in a plainer form.") from None
+        check_limits(path, error)
         cause = re.sub(r",? line \d+.*", "", error.msg.partition("\n")[0])
         raise InputError(
             f"{path} is cut off or is not well-formed XML at line {error.lineno or 1} ({cause}); "
             "mend that line or export it again."
         ) from None
+
+
+def check_limits(path: Path, error: etree.XMLSyntaxError) -> None:
+    """Name the limit, if that is what the parser met."""
+    for complaint, limit in _LIMITS.items():
+        if complaint in error.msg:
+            raise InputError(f"{path} {limit}; export it again in a plainer form.") from None
 
 
 def _check_root(element: Element, expected: str | tuple[str, ...], path: Path) -> None:
@@ -108,18 +113,15 @@ def _too_long(path: Path) -> InputError:
     )
 
 
-def _declared_encoding(head: bytes) -> str | None:
+def declared_encoding(head: bytes) -> str | None:
     match = _DECLARATION.match(head)
-    # A declaration that reads as ASCII is not in UTF-16, whatever it says: the file was re-saved.
-    if match is None or match[1].lower().startswith((b"utf-16", b"utf-32")):
-        return None
-    return match[1].decode()
+    return match[1].decode() if match else None
 
 
 def _legal_pieces(path: Path) -> Iterator[str]:
     """The document without forbidden characters, whether raw or written as references."""
     held = ""
-    for piece in read_document(path, _declared_encoding):
+    for piece in read_document(path, declared_encoding):
         held += legal_text(piece)
         cut = _safe_cut(held)
         yield _REFERENCE.sub(_legal_reference, held[:cut]).replace("\r\n", "\n")

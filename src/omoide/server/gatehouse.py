@@ -81,7 +81,9 @@ class Gatehouse:
         try:
             self._check_sender(scope, headers)
             if self._in_progress > MOST_REQUESTS:
-                raise HTTPException(429, "Too many requests are in progress; try again shortly.")
+                raise HTTPException(
+                    429, f"{MOST_REQUESTS} requests are in progress already; try again shortly."
+                )
             receive = _limited(receive, scope["path"], headers)
             # The workbench's links are relative, so its address must end in a slash.
             app = self._app if scope["path"] else RedirectResponse(f"./{last}/")

@@ -17,7 +17,7 @@ _VOIDS, _PAIRS = frozenset(_HTML_VOIDS.split()), frozenset(_HTML_PAIRS.split())
 
 _SIZE = r"(?:\d+|\*(?:\d+\$)?)"
 _LENGTH = r"(?:hh?|ll?|[Lzjtw])?"
-_DIRECTIVE = rf"[-+#0q]*{_SIZE}?(?:\.{_SIZE})?{_LENGTH}[A-Za-z@]"
+_DIRECTIVE = rf"(?:[-+#q]|0++)*{_SIZE}?(?:\.{_SIZE})?{_LENGTH}[A-Za-z@]"
 _ATTRIBUTES = r"""(?:\s++[\w:.@-]++\s*+=\s*+(?:"[^"]{0,9999}+"|'[^']{0,9999}+'|[^\s<>]+?(?=\s|/?>))
     (?:\s++[\w-]++(?=\s*+(?:/?>|\s\w)))*+)*+\s*+"""
 

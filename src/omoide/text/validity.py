@@ -8,18 +8,18 @@ from collections.abc import Sequence
 from omoide.text.icu import DEEPEST, Choice, has_unreadable_choice, read_choice
 from omoide.text.placeholders import Placeholder, find_placeholders, replaced
 
-_POSITION = re.compile(r"%(\d+)\$")
+_POSITION = re.compile(r"%(\d{1,9})\$")
 _TYPE = re.compile(r"%(?:\d+\$)?(\([^)]*\))?[^A-Za-z@*]*q?(.*)")
 _ALIKE = str.maketrans("ioxXeg", "duuuff", "0123456789.+#$")
 _ID = re.compile(r"""\sid\s*=\s*["']?([^\s"'>]*)""")
 
 _C_CONVERSION = r"<PRI\w+>|[hlLqjzt]*[diouxXeEfFgGaAcspnmCS@]"
-_C = rf"%(?:%|(?:\d+\$)?[-+ #0'I]*[\d*$]*(?:\.[\d*$]*)?(?:{_C_CONVERSION}))"
+_C = rf"%(?:%|(?:\d+\$)?[-+ #0'I]*+[\d*$]*+(?:\.[\d*$]*)?(?:{_C_CONVERSION}))"
 _GCC = r"%(?:[%<>'{}]|(?:\d+\$)?[q+#]*(?:\.[\d*$]+)?[lw]*[A-Za-z@])"
 _PERCENT_SYNTAXES = {
     "c-format": _C,
     "objc-format": _C,
-    "python-format": r"%(?:\([^)]*\))?[-+ #0]*[\d*]*(?:\.[\d*]*)?[hlL]?[%diouxXeEfFgGcrsa]",
+    "python-format": r"%(?:\([^)]*\))?[-+ #0]*+[\d*]*+(?:\.[\d*]*)?[hlL]?[%diouxXeEfFgGcrsa]",
     "gcc-internal-format": _GCC,
     "gfc-internal-format": _GCC,
 }
@@ -103,7 +103,7 @@ def _slots(arguments: Sequence[Placeholder]) -> dict[tuple[object, str], str]:
             slots[(family, counts[family]), _type(text) if family == "%" else ""] = text
         elif position := _POSITION.match(text):
             slots[("%", int(position[1])), _type(text)] = text
-        elif position := re.fullmatch(r"\{(\d+)([!:,].*)?\}", text):
+        elif position := re.fullmatch(r"\{(\d{1,9})([!:,].*)?\}", text):
             slots[("{", int(position[1]) + 1), ""] = text
         else:
             slots[_type(text) if text.startswith("%(") else text.replace(" ", ""), ""] = text

@@ -16,6 +16,9 @@ def model(monkeypatch):
         def answer(self, requests):
             return [self.one(request) for request in requests]
 
+        def stream(self, requests):
+            return map(self.one, requests)
+
         def one(self, request):
             match = self.match(request.text, request.context)
             if match and match.score == 1 and request.count is None:

@@ -73,3 +73,8 @@ def test_any_output_stays_text(fill, model, text):
     element = html.fromstring(fill("a.html", "<p title=Word>Word</p>"))
     expected = "Word" if fill.report.warned else model["Word"]
     assert (element.text, element.attrib, len(element)) == (expected, {"title": expected}, 0)
+
+
+def test_a_reference_of_thousands_of_digits_is_refused(fill):
+    with pytest.raises(InputError, match="100 digits or more at line 2"):
+        fill("a.html", f"<p>A\n&#{'9' * 5000};</p>")

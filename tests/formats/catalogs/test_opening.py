@@ -61,5 +61,5 @@ def test_faults_write_nothing(fill, tmp_path, name, output, to, error, cause):
 
 def test_a_file_past_the_limit_is_refused(fill, monkeypatch):
     monkeypatch.setattr(document, "MAX_BYTES", 1 << 20)
-    with pytest.raises(InputError, match="larger than 1 MB"):
+    with pytest.raises(InputError, match="limit of 1 MiB"):
         fill("a.txt", "a" * (2 << 20))

@@ -194,3 +194,10 @@ def test_faults(fill, content, error, cause):
 def test_any_text_is_escaped_and_wrapped_to_itself(text, repeats):
     block = with_targets(entry("A"), {"": text * repeats}, None, "\n")
     assert polib.pofile(block)[0].msgstr == text * repeats
+
+
+@pytest.mark.parametrize("indent", ["\xa0", "\f", "\t "])
+def test_lines_may_be_indented_by_any_space(indent, fill):
+    lines = 'msgid ""', 'msgstr "Language: de\\n"', 'msgid "Save"', 'msgstr ""'
+    filled = fill("de.po", "".join(f"{indent}{line}\n" for line in lines))
+    assert filled.endswith(f'#, fuzzy\n{indent}msgid "Save"\nmsgstr "*Save"\n')

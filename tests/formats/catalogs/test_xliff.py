@@ -176,3 +176,25 @@ def test_characters_that_the_encoding_lacks_become_references(fill, model):
 def test_faults(fill, content, error, cause):
     with pytest.raises(error, match=cause):
         fill("a.xlf", content)
+
+
+def in_file(body):
+    return f'<xliff version="1.2"><file source-language="en">{body}</file></xliff>'
+
+
+def test_a_unit_within_a_unit_is_refused(fill):
+    inner = '<trans-unit id="2"><source>B</source></trans-unit>'
+    with pytest.raises(InputError, match="a unit within another at line 2"):
+        fill("a.xlf", in_file(f'<trans-unit id="1"><source>A</source>\n{inner}</trans-unit>'))
+
+
+def test_a_file_that_is_not_under_the_root_is_left_alone(fill):
+    text = in_file('<trans-unit id="1"><source>A</source></trans-unit>')
+    text = text.replace("<file", "<group><file").replace("</file>", "</file></group>")
+    assert fill("a.xlf", text) == text
+
+
+def test_a_segment_within_a_segment_is_part_of_it(fill):
+    marks = '<mrk mtype="seg" mid="1">{}A <mrk mtype="seg" mid="2">b</mrk></mrk>'
+    unit = f'<trans-unit id="1"><seg-source>{marks.format("")}</seg-source></trans-unit>'
+    assert marks.format("*") + "</target>" in fill("a.xlf", in_file(unit))

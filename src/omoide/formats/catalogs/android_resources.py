@@ -6,6 +6,7 @@ from pathlib import Path
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.android_text import is_reference
 from omoide.formats.catalogs.xml_tree import Node, Tree
+from omoide.formats.files import Allowance
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,10 +35,12 @@ def read_resources(path: Path) -> tuple[Tree, dict[tuple[str, str], Resource]]:
     """A file's resources of text, by kind and name."""
     tree = Tree(path, "resources")
     resources: dict[tuple[str, str], Resource] = {}
+    allowance = Allowance(path, "the names of its arrays")
     for node in tree.root.children("string", "string-array", "plurals"):
         product = node.get("product", "default")
         name = node.get("name") + ("" if product == "default" else f"@{product}")
         items = [node] if node.name == "string" else node.children("item")
+        allowance.spend(len(name) * len(items))
         values = {
             "" if item is node else item.get("quantity", str(place)): item
             for place, item in enumerate(items)

@@ -1,7 +1,6 @@
 """A file as text that can be spliced and written back with every other byte as it was."""
 
 import codecs
-import json
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -11,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from omoide.core.errors import InputError
-from omoide.formats.files import empty_file, read_chunks
-from omoide.formats.lines import DeclaredEncoding, decode
+from omoide.formats.files import empty_file, read_whole, require_text
+from omoide.formats.lines import DeclaredEncoding, decode, encoding_of
 
 MAX_BYTES = 64 * 1024 * 1024
 MAX_DEPTH = 100  # of elements or objects within one another
@@ -45,19 +44,13 @@ class Document:
 
     @classmethod
     def read(cls, path: Path, declared: DeclaredEncoding | None = None) -> "Document":
-        gathered = bytearray()
-        for chunk in read_chunks(path):
-            gathered += chunk
-            if len(gathered) > MAX_BYTES:
-                raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MB; split it.")
-        data = bytes(gathered)
+        data = read_whole(path, MAX_BYTES, "split it")
+        require_text(path, data)
         text = "".join(decode(iter([data]), str(path), declared))
         if not text:
             raise empty_file(path)
         mark = next(filter(data.startswith, _MARKS), b"")
-        encoding = _MARKS.get(mark) or json.detect_encoding(data)
-        if declared and not mark and encoding == "utf-8":
-            encoding = declared(data) or encoding
+        encoding = _MARKS.get(mark) or encoding_of(data, str(path), declared)
         document = cls(path, data, text, encoding, mark)
         if "\0" in text:
             line = document.line(text.index("\0"))

@@ -38,7 +38,7 @@ _ENDS = {
 }
 _ATTRIBUTE = re.compile(r"""([^\s/>=]++)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>]*+))?""")
 _CHARSET = re.compile(
-    rb"""<(?:meta\s[^<>]*?charset|\?xml[^<>]*?encoding)\s*=\s*["']?(?!utf-16)([\w.:-]+)""", re.I
+    rb"""<(?:meta\s[^<>]*?charset|\?xml[^<>]*?encoding)\s*=\s*["']?([\w.:-]+)""", re.I
 )
 
 
@@ -77,6 +77,11 @@ def declared_charset(head: bytes) -> str | None:
 
 def parse_html(document: Document) -> Element:
     text = document.text
+    if endless := re.search(r"&#[0-9]{100}", text):  # `html.unescape` fails on thousands of digits.
+        raise InputError(
+            f"{document.path} has a character reference of 100 digits or more at line "
+            f"{document.line(endless.start())}; write the character itself."
+        )
     stack = [Element("", 0, 0, len(text), len(text))]
 
     def close(closing: int, end: int) -> None:

@@ -10,7 +10,7 @@ from omoide.formats.catalogs.catalog import UnwritableError
 
 # Native text that the translator knows to leave alone: printf, Qt, braces, a tag or an entity.
 _PLACEHOLDER = re.compile(
-    r"%%|%(\d+\$|\(\w+\))?[-+#0,]*\d*(\.\d+)?(hh?|ll?|z)?[diufeEgGxXoscp@]|%\d+"
+    r"%%|%(\d+\$|\(\w+\))?[-+#0,]*+\d*+(\.\d+)?(hh?|ll?|z)?[diufeEgGxXoscp@]|%\d+"
     r"|\{\w+\}|\{\{\w+\}\}|</?[A-Za-z][\w:-]*(\s[^<>]*)?/?>|&\w+;"
 )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.document import MAX_DEPTH, Document, too_deep
-from omoide.formats.files import empty_file, wrong_kind
+from omoide.formats.files import Allowance, empty_file, wrong_kind
 
 _GAP = re.compile(r"[\s,:]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -43,7 +43,15 @@ def parse_json(document: Document) -> Value:
     if head != "{":
         raise wrong_kind(path, "a single JSON value")
     start = document.text.index("{")
-    return _value(document, start, start, 0)
+    root = _value(document, start, start, 0)
+    Allowance(path, "its keys").spend(_key_characters(root, 0))
+    return root
+
+
+def _key_characters(value: Value, above: int) -> int:
+    """Each text is known by all the keys that lead to it."""
+    children = value.children.items()
+    return above + sum(_key_characters(child, above + len(str(key))) for key, child in children)
 
 
 def _value(document: Document, key_start: int, start: int, depth: int) -> Value:

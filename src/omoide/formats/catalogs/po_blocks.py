@@ -10,13 +10,14 @@ import polib
 
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.document import Document
-from omoide.formats.po_syntax import Message, read_messages
+from omoide.formats.po_syntax import Message, head_charset, read_messages
 
+INDENT = r"^[^\S\n]*+\ufeff?[^\S\n]*+"  # all that the parser strips from a line
 _WIDTH = 79
 _STRINGS = r'(?:\s*+(?:#~\s*+)?"(?:[^"\\\n]|\\.)*+")++'
-_TARGET = re.compile(rf"^[ \t]*msgstr(?:\[(\d+)\])?{_STRINGS}", re.MULTILINE)
-_FLAGS = re.compile(r"^[ \t\ufeff]*#,([^\r\n]*)", re.MULTILINE)
-_AFTER_FLAGS = re.compile(r"^[ \t\ufeff]*(?:#\||msgctxt|msgid)", re.MULTILINE)
+_TARGET = re.compile(rf"{INDENT}msgstr(?:\[(\d+)\])?{_STRINGS}", re.MULTILINE)
+_FLAGS = re.compile(rf"{INDENT}#,([^\r\n]*)", re.MULTILINE)
+_AFTER_FLAGS = re.compile(rf"{INDENT}(?:#\||msgctxt|msgid)", re.MULTILINE)
 _IDENTITY = re.compile(rf"^#~\s*(?:msgctxt({_STRINGS})\s*#~\s*)?msgid({_STRINGS})", re.MULTILINE)
 _CHARSET = re.compile(r"charset\s*=\s*(?!charset|utf-16|utf-32)([\w.:-]+)", re.IGNORECASE)
 
@@ -32,7 +33,7 @@ class Block:
     def identity(self) -> tuple[str | None, str] | None:
         """Its context and msgid, which no two entries may share. An empty context is one too."""
         if self.message:
-            has_context = re.search(r"^[ \t\ufeff]*msgctxt", self.text, re.MULTILINE)
+            has_context = re.search(rf"{INDENT}msgctxt", self.text, re.MULTILINE)
             return (self.message.context or "") if has_context else None, self.message.source
         found = _IDENTITY.search(self.text)
         return found and (found[1] and _joined(found[1]), _joined(found[2]))
@@ -48,16 +49,14 @@ class Block:
 
     @property
     def syntaxes(self) -> tuple[str, ...]:
-        flags = re.findall(r"[\w+-]+-format", " ".join(_FLAGS.findall(self.text)))
+        flags = re.findall(r"(?<![\w+-])[\w+-]+-format", " ".join(_FLAGS.findall(self.text)))
         wanted = (flag for flag in flags if not flag.startswith(("no-", "impossible-")))
         return tuple(flag.removeprefix("possible-") for flag in wanted)
 
 
 def read_blocks(path: Path) -> tuple[Document, list[Block]]:
-    messages = [message for message in read_messages(path) if not message.obsolete]
-    header = next((message.header for message in messages if message.header is not None), {})
-    document = Document.read(path, lambda _: declared_charset(header))
-    remaining = iter(messages)
+    document = Document.read(path, head_charset)
+    remaining = iter([message for message in read_messages(path) if not message.obsolete])
     blocks = [Block(text, next(remaining) if live else None) for text, live in _cut(document.text)]
     if not any(block.identity for block in blocks):
         raise InputError(f"{path} holds only comments, so it may be cut off; copy it again.")

@@ -11,7 +11,7 @@ from babel.messages.plurals import get_plural
 
 from omoide.core.errors import InputError, LanguageError
 from omoide.formats.catalogs.plural_forms import SAMPLES
-from omoide.formats.catalogs.po_blocks import declared_charset
+from omoide.formats.catalogs.po_blocks import INDENT, declared_charset
 from omoide.text.languages import base
 
 BLANK_HEADER = 'msgid ""\nmsgstr ""\n"Content-Transfer-Encoding: 8bit\\n"\n'
@@ -35,7 +35,12 @@ class PluralRule:
         except (ValueError, SyntaxError, ZeroDivisionError):
             forms = {}
         count = int(size[1]) if size else 0
-        if not forms or count > _MAX_FORMS or not set(forms.values()) <= set(range(count)):
+        if count > _MAX_FORMS:
+            raise InputError(
+                f"{path} has a Plural-Forms header beyond the limit of {_MAX_FORMS} forms; "
+                "mend it, or remove it to get the language's usual one."
+            )
+        if not forms or not set(forms.values()) <= set(range(count)):
             raise InputError(
                 f"{path} has a Plural-Forms header that is not a valid rule; "
                 "mend it, or remove it to get the language's usual one."
@@ -61,7 +66,7 @@ def open_fields(
 
 
 def with_fields(block: str, fields: Mapping[str, str], newline: str) -> str:
-    start = re.search(r"^[ \t]*msgstr", block, re.MULTILINE)
+    start = re.search(rf"{INDENT}msgstr", block, re.MULTILINE)
     assert start
     comments, strings = block[: start.start()], block[start.start() :].rstrip()
     for name, value in fields.items():

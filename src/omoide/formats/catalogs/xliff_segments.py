@@ -4,13 +4,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from omoide.core.errors import InputError
 from omoide.formats import xliff_units
 from omoide.formats.catalogs.xliff_text import is_empty
 from omoide.formats.catalogs.xml_tree import Node, Tree
-from omoide.formats.xml_stream import Element, read_elements
+from omoide.formats.xml_stream import Element, local_name, read_elements
 
 # XLIFF 2.0 has no state for review, so this tells machine output from an untranslated copy.
 SUGGESTION = "omoide:mt-suggestion"
+
+_UNITS = "trans-unit", "unit"
 
 Status = Literal["open", "draft", "approved"]
 
@@ -35,22 +38,22 @@ class TransUnit:
 
 
 def read_units(tree: Tree) -> list[TransUnit]:
-    nodes = (
-        (file, node)
-        for file in tree.root.children("file")
-        for node in file.descendants()
-        if node.name in ("trans-unit", "unit")
-    )
+    path = tree.document.path
+    nodes = [(file, node) for file in tree.root.children("file") for node in _units(file)]
+    if inner := next((inner for _, node in nodes for inner in _units(node)), None):
+        raise InputError(
+            f"{path} has a unit within another at line {tree.line(inner)}; move it out."
+        )
     # The importer's rules work on its own elements, which come in the same order.
-    elements = read_elements(tree.document.path, "xliff", ["trans-unit", "unit"])
-    placed = (each for each in elements if next(each.iterancestors("{*}file"), None) is not None)
+    placed = filter(_is_in_file, read_elements(path, "xliff", _UNITS))
+    allowance = xliff_units.CodeAllowance(path)
     return [
         TransUnit(
             tree,
             file,
             node,
             xliff_units.unit_context(element),
-            xliff_units.original_data(element),
+            xliff_units.original_data(element, allowance),
             list((_segments_2 if node.name == "unit" else _segments_1)(node, element))
             if xliff_units.translatable(element)
             else [],
@@ -59,9 +62,22 @@ def read_units(tree: Tree) -> list[TransUnit]:
     ]
 
 
+def _units(parent: Node) -> Iterator[Node]:
+    return (node for node in parent.descendants() if node.name in _UNITS)
+
+
+def _is_in_file(unit: Element) -> bool:
+    return [local_name(each) for each in unit.iterancestors()][-2:-1] == ["file"]
+
+
 def marked_segments(node: Node | None) -> dict[str, Node]:
-    marks = node.descendants() if node else ()
-    return {mark.get("mid"): mark for mark in marks if mark.get("mtype") == "seg"}
+    """A mark within a segment is a part of its text."""
+    marks: dict[str, Node] = {}
+    for child in node.children() if node else ():
+        marks |= (
+            {child.get("mid"): child} if child.get("mtype") == "seg" else marked_segments(child)
+        )
+    return marks
 
 
 def _segments_1(unit: Node, element: Element) -> Iterator[Segment]:

@@ -9,15 +9,15 @@ from xml.sax.saxutils import escape
 
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.document import MAX_DEPTH, Document, Edit, too_deep
-from omoide.formats.files import empty_file, wrong_kind
+from omoide.formats.files import wrong_kind
+from omoide.formats.lines import checked_document
+from omoide.formats.xml_stream import declared_encoding
 
 MAX_ENTITY_CHARACTERS = 1000
 
-_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 _START_TAG = re.compile(r"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 _ATTRIBUTE = re.compile(r"""(?<!\s)\s++([^\s=]++)\s*+=\s*+("[^"]*"|'[^']*')""")
 _TRAILING_COMMENT = re.compile(r"[ \t]*+<!--(?:(?!-->).)*+-->")
-_HTML = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype\s+html|html)[\s>]", re.IGNORECASE)
 # Word leaves these in exports. Each is parsed as a space of the same length.
 _FORBIDDEN = re.compile(
     r"[\x01-\x08\x0b\x0c\x0e-\x1f]|&#(?:x0*([1-8bcefBCEF]|1[0-9a-fA-F])|0*([1-8]|1[124-9]|2\d|3[01]));"
@@ -80,7 +80,7 @@ class Node:
 
 class Tree:
     def __init__(self, path: Path, root: str) -> None:
-        self.document = Document.read(path, _declared_encoding)
+        self.document = Document.read(path, declared_encoding)
         self.entities: set[str] = set()
         self.root = self._parse()
         if self.root.name != root:
@@ -121,11 +121,8 @@ class Tree:
         return Edit(node.start, node.end, tag + content + self.end_tag(node))
 
     def _parse(self) -> Node:
-        path, text = self.document.path, self.document.text
-        if not text.strip():
-            raise empty_file(path)
-        if _HTML.match(text):
-            raise wrong_kind(path, "an HTML page")
+        path = self.document.path
+        (text,) = checked_document(path, [self.document.text])
         skipped = len(text) - len(text.lstrip())  # expat allows nothing before the declaration.
         data = _FORBIDDEN.sub(_space, text[skipped:]).encode()
         parser = expat.ParserCreate("utf-8")
@@ -209,11 +206,3 @@ def _quoted(value: str, quote: str = '"') -> str:
 def _space(forbidden: re.Match[str]) -> str:
     length = len(forbidden[0])
     return " " if length == 1 else f"&#{32:0{length - 3}};" if length > 4 else "&#9;"
-
-
-def _declared_encoding(head: bytes) -> str | None:
-    match = _DECLARATION.match(head)
-    # A declaration that reads as ASCII is not in UTF-16, whatever it says: the file was re-saved.
-    if match is None or match[1].lower().startswith((b"utf-16", b"utf-32")):
-        return None
-    return match[1].decode()

@@ -7,11 +7,12 @@ from itertools import groupby
 from pathlib import Path
 
 from omoide.core.entries import Passage, Skipped
-from omoide.formats.files import EmptyFileError
+from omoide.formats.files import Allowance, EmptyFileError
 from omoide.text.passages import MOST_WORDS, count_words, cut_paragraph
 
 MOST_HEADING_WORDS = 40  # A longer one is a paragraph in a heading's style.
 
+_EMPTY_CELL = 20  # characters that take as long to read
 # Pasted terminal output has colour codes, which would leave "[32m" behind.
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\ufeff\ufffe\uffff]")
 
@@ -51,6 +52,14 @@ def passages_of(blocks: Blocks, path: Path) -> Iterator[Passage | Skipped]:
 
 def text_of(blocks: Blocks, path: Path) -> str:
     return "\n".join(each.text for each in _with_text(blocks, path) if isinstance(each, Block))
+
+
+class TableAllowance(Allowance):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, "the headers or merged cells of its tables")
+
+    def spend_on_row(self, cells: Sequence[str], header: Sequence[str]) -> None:
+        self.spend(sum(map(len, [*cells, *header])) + _EMPTY_CELL * len(cells))
 
 
 def row_text(cells: Sequence[str], header: Sequence[str] = ()) -> str:

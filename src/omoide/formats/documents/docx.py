@@ -8,13 +8,22 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from omoide.core.entries import Passage, Skipped
-from omoide.formats.documents.blocks import Block, joined_header, passages_of, row_text, text_of
+from omoide.core.errors import InputError
+from omoide.formats.documents.blocks import (
+    Block,
+    TableAllowance,
+    joined_header,
+    passages_of,
+    row_text,
+    text_of,
+)
 from omoide.formats.documents.docx_package import Package, read_package
 from omoide.formats.documents.formulas import formula_text
 from omoide.formats.documents.symbol_font import UNKNOWN, from_symbol_font
 from omoide.formats.xml_stream import Element, local_name
 
 MAX_COLUMNS = 63  # Word's own limit
+MAX_NESTING = 50  # of tables, text boxes and notes, and of styles based on styles
 
 _BODY_LEVEL = 9
 _HEADING = re.compile(r"heading ?([1-9])")
@@ -35,12 +44,13 @@ def read_documents(path: Path) -> Iterator[str]:
 
 def _blocks(path: Path) -> Iterator[Block | Skipped]:
     package = read_package(path)
-    yield from _Reader(package).blocks(package.document)
+    yield from _Reader(package, path).blocks(package.document)
     yield from (Skipped("embedded document") for _ in package.document.iter("{*}altChunk"))
 
 
 class _Reader:
-    def __init__(self, package: Package) -> None:
+    def __init__(self, package: Package, path: Path) -> None:
+        self._path, self._allowance = path, TableAllowance(path)
         self._styles = {
             _attribute(style, "styleId"): style for style in package.related.get("styles", ())
         }
@@ -50,21 +60,26 @@ class _Reader:
             for note in package.related.get(kind, ())
         }
 
-    def blocks(self, container: Element) -> Iterator[Block]:
+    def blocks(self, container: Element, depth: int = 0) -> Iterator[Block]:
+        if depth > MAX_NESTING:
+            raise InputError(
+                f"{self._path} nests tables, text boxes or notes beyond the limit of "
+                f"{MAX_NESTING} levels; flatten it."
+            )
         text = ""
         asides: list[Element] = []  # notes and text boxes, which follow their paragraph
         for element in _within(container, "p", "tbl"):
             if local_name(element) == "tbl":
                 yield Block(text)
                 text = ""
-                yield from self._rows(element)
+                yield from self._rows(element, depth + 1)
                 continue
             text += "".join(self._texts(element, asides))
             if any(_find(element, f"pPr/rPr/{mark}") is not None for mark in ("del", "moveFrom")):
                 continue  # Its end was deleted, so it runs on into the next.
             yield from self._paragraph(element, text)
             for aside in asides:
-                yield from self.blocks(aside)
+                yield from self.blocks(aside, depth + 1)
             text, asides = "", []
         yield Block(text)
 
@@ -90,19 +105,20 @@ class _Reader:
 
     def _lineage(self, identifier: str | None) -> Iterator[tuple[str, Element | None]]:
         """A style and those that it is based on. Ids are translated, but names are in English."""
-        seen = set()
-        while identifier and identifier not in seen:
-            seen.add(identifier)
+        for _ in range(MAX_NESTING):  # They may form a circle.
+            if not identifier:
+                return
             style = self._styles.get(identifier)
             yield (_value(style, "name") or identifier).lower(), style
             identifier = _value(style, "basedOn")
 
     def _texts(self, parent: Element, asides: list[Element]) -> Iterator[str]:
+        fonts = _find(parent, "rPr/rFonts")
+        is_symbol = fonts is not None and _attribute(fonts, "ascii") == "Symbol"
         for element in parent:
             name = local_name(element)
             if name == "t":
-                text, fonts = element.text or "", _find(parent, "rPr/rFonts")
-                is_symbol = fonts is not None and _attribute(fonts, "ascii") == "Symbol"
+                text = element.text or ""
                 yield from_symbol_font(text) if is_symbol else text
             elif name == "sym":
                 yield _symbol(element)
@@ -119,11 +135,11 @@ class _Reader:
                 text = "".join(self._texts(element, asides))
                 yield f"^{text}" if raised and text.lstrip("-−").isdigit() else text
 
-    def _rows(self, table: Element) -> Iterator[Block]:
+    def _rows(self, table: Element, depth: int) -> Iterator[Block]:
         rows = [row for row in _within(table, "tr") if _find(row, "trPr/del") is None]
         if all(len(list(_within(row, "tc"))) == 1 for row in rows):  # a frame around text
             for row in rows:
-                yield from self.blocks(row)
+                yield from self.blocks(row, depth)
             return
         header: list[str] = []
         above: list[str] = []
@@ -131,11 +147,12 @@ class _Reader:
         for row in rows:
             cells = [""] * min(_number(_value(row, "trPr/gridBefore"), 0), MAX_COLUMNS)
             for cell in _within(row, "tc"):
-                text = " ".join(block.text for block in self.blocks(cell))
+                text = " ".join(block.text for block in self.blocks(cell, depth))
                 merge = _find(cell, "tcPr/vMerge")
                 if merge is not None and _attribute(merge, "val") != "restart":
                     text = above[len(cells)] if len(cells) < len(above) else text
                 cells += [text] * min(_number(_value(cell, "tcPr/gridSpan"), 1), MAX_COLUMNS)
+            self._allowance.spend_on_row(cells, header)
             above = cells
             if len(list(_within(row, "tc"))) == 1:
                 yield Block(cells[-1] if cells else "")

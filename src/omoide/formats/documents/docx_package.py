@@ -1,9 +1,7 @@
 """The XML parts of a Word document, unpacked within limits."""
 
-import io
 import posixpath
 import zipfile
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,12 +9,11 @@ from lxml import etree
 
 from omoide.core.errors import InputError
 from omoide.formats import files
-from omoide.formats.xml_stream import Element, local_name
+from omoide.formats.archives import opened_zip, read_member
+from omoide.formats.xml_stream import Element, check_limits, local_name
 
 # A part is parsed whole, into about ten times its size.
 MAX_PART_BYTES = 128 * 1024 * 1024
-
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError, ValueError, OSError)
 
 
 @dataclass(frozen=True)
@@ -31,15 +28,15 @@ def read_package(path: Path) -> Package:
     except files.EmptyFileError as error:  # Word writes no empty file, so this is damage.
         raise InputError(str(error)) from None
     files.require_office_zip(path, data, "a Word document", ".docx")
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+    damaged = InputError(
+        f"{path} is cut off, damaged or not a Word document; save it again from Word."
+    )
+    with opened_zip(data, damaged) as archive:
+        try:
             return _package(archive, min(files.unpacked_allowance(len(data)), MAX_PART_BYTES), path)
-    except InputError:
-        raise
-    except (*_DAMAGE, etree.XMLSyntaxError):
-        raise InputError(
-            f"{path} is cut off, damaged or not a Word document; save it again from Word."
-        ) from None
+        except etree.XMLSyntaxError as error:
+            check_limits(path, error)
+            raise damaged from None
 
 
 def _package(archive: zipfile.ZipFile, allowance: int, path: Path) -> Package:
@@ -56,13 +53,8 @@ def _package(archive: zipfile.ZipFile, allowance: int, path: Path) -> Package:
                 f"({files.MAX_UNPACKED_RATIO} times that, and {MAX_PART_BYTES >> 20} MiB at most); "
                 "split it, or save it as text."
             )
-        # Word uses no other method, and Python unpacks the others without a bound.
-        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise zipfile.BadZipFile
         allowance -= member.file_size
-        with archive.open(member) as stream:
-            # One that understates its size fails its checksum here, unread beyond that size.
-            root = etree.fromstring(stream.read(member.file_size + 1), parser)
+        root = etree.fromstring(read_member(archive, member), parser)
         if next(root.iter(etree.Entity), None) is not None:
             raise zipfile.BadZipFile
         return root

@@ -53,4 +53,4 @@ def _grouped(text: str) -> str:
 
 def _sign(element: Element, name: str, default: str) -> str:
     found = element.find(f"{{*}}{local_name(element)}Pr/{{*}}{name}")
-    return default if found is None else str(next(iter(found.attrib.values()), default))
+    return default if found is None else str(next(iter(found.attrib.values()), default))[:1]

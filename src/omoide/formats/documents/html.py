@@ -11,7 +11,14 @@ from lxml import etree
 from omoide.core.entries import Passage, Skipped
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.html_tree import declared_charset
-from omoide.formats.documents.blocks import Block, joined_header, passages_of, row_text, text_of
+from omoide.formats.documents.blocks import (
+    Block,
+    TableAllowance,
+    joined_header,
+    passages_of,
+    row_text,
+    text_of,
+)
 from omoide.formats.documents.formulas import formula_text
 from omoide.formats.files import read_whole, require_text
 from omoide.formats.lines import decode
@@ -49,7 +56,7 @@ def read_documents(path: Path) -> Iterator[str]:
     yield text_of(_blocks(path), path)
 
 
-def html_blocks(markup: str, path: Path) -> Iterator[Block]:
+def html_blocks(markup: str, path: Path, allowance: TableAllowance) -> Iterator[Block]:
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
     markup = _END.sub("", markup).replace("\r\n", "\n").replace("\r", "\n")
     root = cast(Element | None, etree.fromstring(markup.encode() or b" ", parser))
@@ -69,7 +76,7 @@ def html_blocks(markup: str, path: Path) -> Iterator[Block]:
                 "ancestor::*[self::main or self::article or self::section or @role='main'] | .//h1"
             ):
                 margin.set("hidden", "")
-    yield from _flow(root)
+    yield from _flow(root, allowance)
 
 
 def _blocks(path: Path) -> Iterator[Block]:
@@ -78,7 +85,7 @@ def _blocks(path: Path) -> Iterator[Block]:
     markup = "".join(decode(iter([data]), str(path), _encoding))
     if "\0" in markup:
         raise InputError(f"{path} holds binary data; save it again as a web page.")
-    return html_blocks(markup, path)
+    return html_blocks(markup, path, TableAllowance(path))
 
 
 def _encoding(data: bytes) -> str | None:
@@ -100,11 +107,11 @@ def _is_unread(element: Element) -> bool:
     return not _NAVIGATION.isdisjoint(names) and not element.xpath(".//main | .//h1")
 
 
-def _flow(root: Element) -> Iterator[Block]:
+def _flow(root: Element, allowance: TableAllowance) -> Iterator[Block]:
     texts: list[str] = []
     line = _line(root)
     marker = ""
-    for part in _parts(root):
+    for part in _parts(root, allowance):
         if isinstance(part, str):
             texts.append(part)
             continue
@@ -121,7 +128,7 @@ def _flow(root: Element) -> Iterator[Block]:
         yield Block(marker + text, line=line)
 
 
-def _parts(parent: Element) -> Iterator[str | Block | Element | None]:
+def _parts(parent: Element, allowance: TableAllowance) -> Iterator[str | Block | Element | None]:
     """Running text, finished blocks, and each element that starts a block; None ends one."""
     yield (parent.text or "").replace("\n", " ")
     for element in parent:
@@ -130,7 +137,9 @@ def _parts(parent: Element) -> Iterator[str | Block | Element | None]:
         elif element.tag == "br":
             yield "\n"
         elif element.tag in _HEADINGS and element.find(".//p") is None:
-            yield Block(_text(element), _HEADINGS[element.tag], _line(element))
+            for inner in list(element.iterdescendants(*_HEADINGS)):
+                inner.tag = "div"  # Each would take several frames of the stack.
+            yield Block(_text(element, allowance), _HEADINGS[element.tag], _line(element))
         elif element.tag == "math":
             yield formula_text(element)
         elif element.tag == "pre":
@@ -138,17 +147,17 @@ def _parts(parent: Element) -> Iterator[str | Block | Element | None]:
                 line_break.text = "\n"
             yield Block("".join(cast(Iterator[str], element.itertext())), line=_line(element))
         elif element.tag == "table" and _holds_data(element):
-            yield from _rows(element)
+            yield from list(_rows(element, allowance))  # whole, so that a refusal is quick
         elif element.tag in _BLOCKS:
             yield element
-            yield from _parts(element)
+            yield from _parts(element, allowance)
             yield None
         else:
             # Set flush, 10<sup>3</sup> would read as 103.
             yield (
                 "^" if element.tag == "sup" and (element.text or "").lstrip("-−").isdigit() else ""
             )
-            yield from _parts(element)
+            yield from _parts(element, allowance)
         yield (element.tail or "").replace("\n", " ")
 
 
@@ -157,8 +166,8 @@ def _spaced(texts: list[str]) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _text(element: Element) -> str:
-    return " ".join(block.text for block in _flow(element))
+def _text(element: Element, allowance: TableAllowance) -> str:
+    return " ".join(block.text for block in _flow(element, allowance))
 
 
 def _line(element: Element) -> int | None:
@@ -189,8 +198,8 @@ def _holds_data(table: Element) -> bool:
     return nested is None and bool(table.xpath(".//tr[count(td | th) > 1]"))
 
 
-def _rows(table: Element) -> Iterator[Block]:
-    yield from (Block(_text(each), line=_line(each)) for each in table.iter("caption"))
+def _rows(table: Element, allowance: TableAllowance) -> Iterator[Block]:
+    yield from (Block(_text(each, allowance), line=_line(each)) for each in table.iter("caption"))
     header: list[str] = []
     unused: list[Block] = []  # rows of the header, while no other row has repeated them
     spanning: dict[int, tuple[str, int]] = {}  # by column: a text, and the last row that it covers
@@ -201,11 +210,13 @@ def _rows(table: Element) -> Iterator[Block]:
         for cell in cells:
             while column in spanning:
                 column += 1
-            span = "" if _is_unread(cell) else _text(cell), number + _number(cell, "rowspan") - 1
+            text = "" if _is_unread(cell) else _text(cell, allowance)
+            span = text, number + _number(cell, "rowspan") - 1
             end = max(column + 1, min(column + _number(cell, "colspan"), MAX_COLUMNS))
             spanning.update(dict.fromkeys(range(column, end), span))
             column = end
         texts = [spanning.get(at, ("", 0))[0] for at in range(max(spanning, default=-1) + 1)]
+        allowance.spend_on_row(texts, header)
         if len(cells) == 1 and len(set(texts)) == 1:  # a subheading or a note, across the table
             yield Block(texts[0], line=_line(row))
         elif row.xpath("parent::thead or (th and not(td[normalize-space()]))"):

@@ -12,18 +12,32 @@ from markdown_it.token import Token
 
 from omoide.core.entries import Passage, Skipped
 from omoide.core.errors import InputError
-from omoide.formats.documents.blocks import Block, passages_of, row_text, text_of
+from omoide.formats.documents.blocks import Block, TableAllowance, passages_of, row_text, text_of
 from omoide.formats.documents.html import html_blocks
 from omoide.formats.prose import read_lines
 
 MAX_CHARACTERS = 20_000_000
 MAX_NESTING = 100
+MAX_BLOCKS = 500_000  # Short rows are filled up, so a few characters can make many cells.
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+) *\n((?:#.*\n)*[\w-]+ *[:=].*\n(?:.*\n)*?)\1 *\n")
-_TITLE = re.compile(r"""^title *[:=] *(["']?)([^|>\s].*?)\1 *$""", re.MULTILINE)
+_TITLE = re.compile(r"""^title *[:=] *(["']?)([^|>\s](?: *+[^ \n])*?) *+\1 *+$""", re.MULTILINE)
 _TAG = re.compile(r"</?([\w-]+)")
 _DELETION = re.compile(r"<del[\s>]")
-_ANCHOR = re.compile(r"\s*\{#[\w-]+}$")
+_ANCHOR = re.compile(r"\{#[\w-]+}$")
+
+
+class _Tokens(list[Token]):
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def append(self, token: Token) -> None:
+        if len(self) >= 3 * MAX_BLOCKS:  # Each has a start, a text and an end.
+            raise InputError(
+                f"{self._path} is over the limit of {MAX_BLOCKS:,} paragraphs and cells for "
+                "Markdown; split it, or rename it to .txt."
+            )
+        super().append(token)
 
 
 def read_passages(path: Path) -> Iterator[Passage | Skipped]:
@@ -40,7 +54,13 @@ def _blocks(path: Path) -> Iterator[Block]:
         if title := _TITLE.search(matter[2]):
             yield Block(title[2], level=0, line=1)
         text = "\n" * matter[0].count("\n") + text[matter.end() :]
-    tokens = MarkdownIt("js-default", {"html": True, "maxNesting": MAX_NESTING}).parse(text)
+    parser = MarkdownIt("js-default", {"html": True, "maxNesting": MAX_NESTING})
+    parser.core.ruler.before("block", "limit", lambda it: setattr(it, "tokens", _Tokens(path)))
+    yield from list(_read(parser.parse(text), path))  # whole, so that a refusal is quick
+
+
+def _read(tokens: list[Token], path: Path) -> Iterator[Block]:
+    allowance = TableAllowance(path)
     header: list[str] = []
     cells: list[str] = []
     marker, line = "", 1
@@ -63,6 +83,7 @@ def _blocks(path: Path) -> Iterator[Block]:
             case "tr_close" if before.type == "th_close":
                 header, cells = cells, []
             case "tr_close":
+                allowance.spend_on_row(cells, header)
                 yield Block(row_text(cells, header), line=line)
                 cells = []
             case "table_close" if before.type == "thead_close":
@@ -70,7 +91,7 @@ def _blocks(path: Path) -> Iterator[Block]:
             case "fence" | "code_block":
                 yield Block(token.content, line=line + (token.type == "fence"))
             case "html_block":
-                for block in html_blocks(token.content, path):
+                for block in html_blocks(token.content, path, allowance):
                     yield replace(block, line=line + (block.line or 1) - 1)
 
 
