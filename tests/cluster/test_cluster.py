@@ -171,10 +171,13 @@ def test_workers_make_the_index(workers, folder, model, encoder, checkpoint, mon
     assert our_results() == local_results()
 
 
-def test_search_equals_local_search(workers, folder, encoder):
+def test_search_equals_local_search(workers, cluster, folder, encoder):
     searcher = Searcher(passages_in(folder / "memory"), retriever=encoder)
     with workers():
         results = [*searcher.stream(TEXTS, 4)]
+        copies = [*cluster.folder.glob("*/cluster/*/*/0/derived/*/states.f16")]
+        (original,) = folder.glob("memory/derived/*/states.f16")
+        assert {each.read_bytes() for each in copies} == {original.read_bytes()}
     assert results == [*searcher.stream(TEXTS, 4)]
 
 

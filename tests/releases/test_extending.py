@@ -84,3 +84,8 @@ def test_the_retriever_serves_a_stack_and_an_answerer(page, passages_of, tmp_pat
     assert omoide.Answerer(stack, search=page.Trigrams(), **options).ask("windoww").passage == (
         hit.entry
     )
+
+
+def test_a_mixer_in_place_of_its_method_is_refused(page, memory_of):
+    with pytest.raises(omoide.OmoideError, match="NearestMixer is no method"):
+        omoide.Translator(memory_of(PAIRS), method=page.NearestMixer(None, None))

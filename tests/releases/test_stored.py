@@ -8,7 +8,7 @@ import pytest
 from releases.in_process import records, served
 from releases.store import RUNS, UNSEEN, contents, first_step
 
-from omoide import Memory, Searcher, Translator
+from omoide import Memory, OmoideError, Searcher, Translator
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.zip"))
 
@@ -96,3 +96,9 @@ def test_a_trained_folder_scores_as_it_did(expected, folder):
 def test_a_finished_run_is_recognised(expected, folder):
     (report,), (then,) = records("train", *RUNS[folder], "-o", folder), expected["runs"][folder]
     assert {name: report[name] for name in then} == then
+
+
+def test_a_trained_folder_of_a_newer_format_asks_for_an_upgrade(expected):
+    Path("model/omoide.json").write_text('{"format_version": 99, "unheard_of": true}')
+    with pytest.raises(OmoideError, match="upgrade omoide"):
+        Translator("pairs", model="model")

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from releases import surface
+from releases.command_surface import commands
 
 import omoide
 
@@ -33,3 +34,9 @@ def test_the_pages_import_only_public_names():
     named = set(re.findall(r"\bomoide\.(\w+)", pages)) - {"__all__", "__version__", "json"}
     assert "Translator" in named
     assert named <= set(omoide.__all__)
+
+
+def test_every_value_of_a_command_has_a_name_in_its_help():
+    values = [(name, p) for name, its in commands() for p in its.params]
+    bare = [(n, p.name) for n, p in values if not (p.metavar or getattr(p, "is_flag", False))]
+    assert bare == []

@@ -23,23 +23,30 @@ def evaluate(
     test: Annotated[
         Path | None,
         typer.Argument(
+            metavar="TEST",
             help="Sources with references, or a BEIR folder. "
-            "Default: entries held out of the memory."
+            "Default: entries held out of the memory.",
         ),
     ] = None,
     memory: options.Memories = None,
     method: Annotated[
         list[str] | None,
         typer.Option(
+            "--method",
+            metavar="METHOD",
             help=f"Repeat it to compare several. Default: plain, fuzzy, {DEFAULT_METHOD}; "
-            f"for a BEIR folder, {DEFAULT_SEARCH}."
+            f"for a BEIR folder, {DEFAULT_SEARCH}.",
         ),
     ] = None,
     sample: Annotated[
         int | None,
-        typer.Option(help="How many sentences to hold out. Default: a tenth, at most 500."),
+        typer.Option(
+            metavar="N", help="How many sentences to hold out. Default: a tenth, at most 500."
+        ),
     ] = None,
-    seed: Annotated[int | None, typer.Option(help="Chooses the sample. Default: 0.")] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Chooses the sample. Default: 0.")
+    ] = None,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Also write a page to share.")
     ] = None,
@@ -55,7 +62,9 @@ def evaluate(
     k: options.K = None,
     tau: options.Tau = None,
     weight: options.Lambda = None,
-    split: Annotated[str | None, typer.Option(help="Of a BEIR folder. Default: test.")] = None,
+    split: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of a BEIR folder. Default: test.")
+    ] = None,
     run: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the hits as a TREC run file.")
     ] = None,

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 
-from omoide.cli.display import progress, to_json
+from omoide.cli.display import VISIBLE, progress, to_json
 from omoide.cli.texts import Inputs
 from omoide.core.progress import silent
 from omoide.core.results import Request, Translation
@@ -55,7 +55,7 @@ def translate_lines(
             warned |= bool(warnings)
             for warning in [] if as_json else warnings:
                 place = "" if is_single else f"input {number + 1}: "
-                print(f"warning: {place}{warning}", file=sys.stderr)
+                print(f"warning: {place}{warning}".translate(VISIBLE), file=sys.stderr)
             sys.stdout.flush()
             advance(1)
     return warned

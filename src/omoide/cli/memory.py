@@ -22,14 +22,21 @@ def add(
     files: Annotated[
         list[Path] | None,
         typer.Argument(
+            metavar="FILE",
             help="Pairs: TMX, XLIFF, PO, MO, TBX, CSV, TSV, XLSX. Documents: text, Markdown, "
-            "HTML, PDF, DOCX. Either: JSON Lines, or folders."
+            "HTML, PDF, DOCX. Either: JSON Lines, or folders.",
         ),
     ] = None,
-    source: Annotated[str | None, typer.Option(help="The source of a single pair.")] = None,
-    target: Annotated[str | None, typer.Option(help="Its translation.")] = None,
-    context: Annotated[str | None, typer.Option(help="Its context, like PO's msgctxt.")] = None,
-    text: Annotated[str | None, typer.Option(help="A single passage.")] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The source of a single pair.")
+    ] = None,
+    target: Annotated[str | None, typer.Option(metavar="TEXT", help="Its translation.")] = None,
+    context: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Its context, like PO's msgctxt.")
+    ] = None,
+    text: Annotated[
+        str | None, typer.Option("--text", metavar="TEXT", help="A single passage.")
+    ] = None,
     parallel: Annotated[
         bool,
         typer.Option("--parallel", help="Pair two files, source then target, by line or by key."),
@@ -79,9 +86,12 @@ def add(
 
 def remove(
     memory: options.MemoryPath,
-    ids: Annotated[list[int] | None, typer.Argument(help="Ids, as `export` lists them.")] = None,
+    ids: Annotated[
+        list[int] | None, typer.Argument(metavar="ID", help="Ids, as `export` lists them.")
+    ] = None,
     origin: Annotated[
-        Path | None, typer.Option(help="Remove what only this file or folder supplied.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Remove what only this file or folder supplied."),
     ] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -101,7 +111,10 @@ def export(
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", help="A .jsonl file or, for pairs, .tmx, .xlf, .po, .csv or .tsv."
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A .jsonl file or, for pairs, .tmx, .xlf, .po, .csv or .tsv.",
         ),
     ] = None,
     source_language: options.From = None,
@@ -137,7 +150,11 @@ def index(
     model: options.ModelName = None,
     method: Annotated[
         str | None,
-        typer.Option(help="See `omoide methods`. Default: that of `translate`, or of `search`."),
+        typer.Option(
+            "--method",
+            metavar="METHOD",
+            help="See `omoide methods`. Default: that of `translate`, or of `search`.",
+        ),
     ] = None,
     retriever: options.Retriever = None,
     source_language: options.From = None,

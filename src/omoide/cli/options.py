@@ -11,6 +11,7 @@ Memories = Annotated[
     typer.Option(
         "--memory",
         "-m",
+        metavar="MEMORY",
         help="A memory's folder, or a file such as a TMX. If repeated, the first has priority.",
     ),
 ]
@@ -26,21 +27,35 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line
 ModelName = Annotated[
     str | None,
     typer.Option(
-        "--model", help="A Hugging Face name or a folder. Default: by task and languages."
+        "--model",
+        metavar="MODEL",
+        help="A Hugging Face name or a folder. Default: by task and languages.",
     ),
 ]
 EngineName = Annotated[
-    str | None, typer.Option("--engine", help="onnx (int8; the default on a CPU) or torch.")
+    str | None,
+    typer.Option("--engine", metavar="NAME", help="onnx (int8; the default on a CPU) or torch."),
 ]
-Device = Annotated[str | None, typer.Option("--device", help="Run PyTorch on it: cpu, cuda, mps…")]
-Beam = Annotated[int, typer.Option("--beam", help="The width of the beam; 1 is greedy.")]
+Device = Annotated[
+    str | None, typer.Option("--device", metavar="NAME", help="Run PyTorch on it: cpu, cuda, mps…")
+]
+Beam = Annotated[
+    int, typer.Option("--beam", metavar="N", help="The width of the beam; 1 is greedy.")
+]
 Raw = Annotated[
     bool,
     typer.Option("--raw", help="No splitting, placeholders, exact matches, constraints or checks."),
 ]
-K = Annotated[int | None, typer.Option("-k", "--k", help="kNN methods: the number of neighbours.")]
-Tau = Annotated[float | None, typer.Option("--tau", help="kNN methods: τ, in squared distance.")]
-Lambda = Annotated[float | None, typer.Option("--lambda", help="λ, the memory's weight.")]
+K = Annotated[
+    int | None,
+    typer.Option("-k", "--k", metavar="N", help="kNN methods: the number of neighbours."),
+]
+Tau = Annotated[
+    float | None, typer.Option("--tau", metavar="X", help="kNN methods: τ, in squared distance.")
+]
+Lambda = Annotated[
+    float | None, typer.Option("--lambda", metavar="X", help="λ, the memory's weight.")
+]
 Key = Annotated[
     str | None,
     typer.Option("--key", metavar="MODULE", help="The layer whose input is the key; uses PyTorch."),
@@ -55,7 +70,8 @@ TraceFile = Annotated[
     ),
 ]
 Method = Annotated[
-    str | None, typer.Option("--method", help="See `omoide methods`. Default: gated.")
+    str | None,
+    typer.Option("--method", metavar="METHOD", help="See `omoide methods`. Default: gated."),
 ]
 Cache = Annotated[bool, typer.Option("--cache", help="knn-lm: add a cache of the text itself.")]
 Drafts = Annotated[bool, typer.Option(help="Check several tokens a step.")]

@@ -12,21 +12,27 @@ from omoide.cli import options
 from omoide.cli.display import progress, to_json
 from omoide.cli.method_options import chosen_search
 from omoide.core.errors import InputError
+from omoide.core.progress import silent
 from omoide.methods.catalogue import DEFAULT_SEARCH
 
 
 def search(
     query: Annotated[
-        str | None, typer.Argument(help="Default: each line of standard input.")
+        str | None, typer.Argument(metavar="QUERY", help="Default: lines of standard input.")
     ] = None,
     file: Annotated[
-        Path | None, typer.Option("--input", "-i", help="Queries, as text or JSON Lines.")
+        Path | None,
+        typer.Option("--input", "-i", metavar="FILE", help="Queries, as lines or JSON Lines."),
     ] = None,
     memory: options.Memories = None,
-    k: Annotated[int, typer.Option("-k", "--k", help="How many hits to give.")] = 10,
+    k: Annotated[int, typer.Option("-k", "--k", metavar="N", help="How many hits to give.")] = 10,
     method: Annotated[
         str | None,
-        typer.Option(help=f"See `omoide methods`. Default: {DEFAULT_SEARCH} for English passages."),
+        typer.Option(
+            "--method",
+            metavar="METHOD",
+            help=f"See `omoide methods`. Default: {DEFAULT_SEARCH} for English passages.",
+        ),
     ] = None,
     retriever: options.Retriever = None,
     rerank: options.Rerank = False,
@@ -51,11 +57,13 @@ def search(
     chosen = chosen_search(method, settings)
     runs: Iterable[Iterable[Query]]
     if query is None and file is not None and str(file) != "-":
-        runs = [Inputs.of(file, read_queries).items]
+        inputs = Inputs.of(file, read_queries)
+        runs = [inputs.items]
+        shown = silent("", None) if sys.stdout.isatty() else progress("Searching", inputs.count)
     elif ray:
         raise InputError("--ray works through a file; pass one with -i.")
     else:  # A typed line gets its answer at once.
-        runs = ([each] for each in given_queries(query, file))
+        runs, shown = ([each] for each in given_queries(query, file)), silent("", None)
     languages = source_language, target_language
     searcher = Searcher(
         [Memory.open(each, languages=languages, progress=progress) for each in memory or ()],
@@ -67,7 +75,7 @@ def search(
         progress=progress,
     )
     printer = None if as_json else HitPrinter(searcher.memories, getattr(chosen, "language", None))
-    with joined(ray, shards, device):
+    with joined(ray, shards, device), shown as advance:
         for queries, copies in map(tee, runs):
             results = searcher.stream((each.text for each in copies), k)
             for asked, result in zip(queries, results, strict=True):
@@ -76,3 +84,4 @@ def search(
                 else:
                     print(to_json(asked.labelled(result.to_json())))
                 sys.stdout.flush()
+                advance(1)

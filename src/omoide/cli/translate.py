@@ -14,12 +14,15 @@ from omoide.methods.catalogue import METHODS
 
 
 def translate(
-    text: Annotated[str | None, typer.Argument(help="Default: lines of standard input.")] = None,
+    text: Annotated[
+        str | None, typer.Argument(metavar="TEXT", help="Default: lines of standard input.")
+    ] = None,
     input_file: Annotated[
         Path | None,
         typer.Option(
             "--input",
             "-i",
+            metavar="FILE",
             help="Lines of text or JSON, or PO, XLIFF, JSON, ARB, Android XML or HTML to fill.",
         ),
     ] = None,
@@ -28,6 +31,7 @@ def translate(
         typer.Option(
             "--output",
             "-o",
+            metavar="FILE",
             help="The filled file, which may be the input; or a .txt or .jsonl file.",
         ),
     ] = None,
@@ -42,7 +46,7 @@ def translate(
         bool, typer.Option("--strict", help="Exit with 1 if there is any warning.")
     ] = False,
     context: Annotated[
-        str | None, typer.Option(help="Prefer exact matches with this context.")
+        str | None, typer.Option(metavar="TEXT", help="Prefer exact matches with this context.")
     ] = None,
     explain: options.Explain = False,
     as_json: options.Json = False,
@@ -60,7 +64,9 @@ def translate(
     key: options.Key = None,
     raw: options.Raw = False,
     drafts: options.Drafts = True,
-    max_length: Annotated[int | None, typer.Option(help="The most tokens a sentence.")] = None,
+    max_length: Annotated[
+        int | None, typer.Option(metavar="N", help="The most tokens a sentence.")
+    ] = None,
     k: options.K = None,
     tau: options.Tau = None,
     weight: options.Lambda = None,

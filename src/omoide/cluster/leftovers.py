@@ -1,18 +1,20 @@
 """Folders in the cache that a job removes as it ends, and that a later one removes if it cannot."""
 
+import os
 import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
 
-from omoide.core.cache import cache_folder
+from omoide.core.cache import cache_folder, writing_cache
 
 KEPT_DAYS = 14  # since a job last used its folder
 
 
 def own_folder(kind: str, name: str) -> Path:
     folder = cache_folder(kind, name)
-    folder.touch()
+    with writing_cache():
+        os.utime(folder)
     for other in folder.parent.iterdir():
         with suppress(OSError):
             if other.stat().st_mtime < time.time() - KEPT_DAYS * 24 * 3600:

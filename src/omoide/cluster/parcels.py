@@ -7,10 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import filelock
 import ray
 
-from omoide.core.cache import replacing
+from omoide.core.cache import locked, replacing, writing_cache
 
 _PIECE_BYTES = 1 << 25
 
@@ -32,7 +31,7 @@ class Parcel:
 
     def unpack(self, folder: Path) -> None:
         """The workers of a node share one copy."""
-        with filelock.FileLock(folder.with_suffix(".lock")):
+        with writing_cache(), locked(folder.with_suffix(".lock")):
             if folder.is_dir():
                 return
             with replacing(folder) as partial_folder:

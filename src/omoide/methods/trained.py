@@ -12,6 +12,7 @@ from omoide.core.errors import InputError, ModelError
 from omoide.methods.catalogue import DEFAULT_ASK, DEFAULT_METHOD, Task, name_of, with_options
 from omoide.models.card import METHOD_FILE
 
+FORMAT_VERSION = 1
 READER = "reader"  # the subfolder of a reader that was trained with the folder's retriever
 
 Name = str | os.PathLike[str] | None
@@ -28,14 +29,21 @@ class Trained:
     only_for: str | None = None  # the one command that it serves, if it is no ordinary model
 
     def save(self, folder: Path) -> None:
-        (folder / METHOD_FILE).write_text(json.dumps(asdict(self), indent=2) + "\n")
+        saved = {"format_version": FORMAT_VERSION, **asdict(self)}
+        (folder / METHOD_FILE).write_text(json.dumps(saved, indent=2) + "\n")
 
     @classmethod
     def of(cls, model: Name) -> "Trained | None":
         if model is None or not (path := Path(model).expanduser() / METHOD_FILE).is_file():
             return None
         try:
-            return cls(**json.loads(path.read_text()))
+            saved = dict(json.loads(path.read_text()))
+            if (version := saved.pop("format_version", 1)) > FORMAT_VERSION:
+                raise ModelError(
+                    f"{model} has format version {version}, newer than the version "
+                    f"{FORMAT_VERSION} that this omoide reads; upgrade omoide."
+                )
+            return cls(**saved)
         except (ValueError, TypeError) as error:
             raise ModelError(f"{path} is damaged; train the model again.") from error
 

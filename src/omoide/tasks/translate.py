@@ -83,6 +83,14 @@ class Translator:
         method = own_method(model) if method is None else method
         if isinstance(method, str):
             find_method(method, "translate")
+        elif not isinstance(method, Fuzzy):
+            from omoide.methods.resources import TranslationMethod
+
+            if not isinstance(method, TranslationMethod):
+                raise InputError(
+                    f"{type(method).__name__} is no method for translating; "
+                    "pass a method's name, or an object with `mixer(resources)`."
+                )
         self._method = Fuzzy() if method == "fuzzy" else method
         given = languages or (None, None)
         if isinstance(given, str) or len(given) != 2:
