@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import torch
 
-from omoide.core.seams import Mixing
+from omoide.core.seams import Mixing, Scores
+from omoide.core.workers import batched
 from omoide.decoding.batch import Batch, compacted
 from omoide.decoding.hypothesis import Choice, Hypothesis
 from omoide.models.card import Habits
@@ -29,10 +30,15 @@ class Contest:
     forced: int  # tokens after the start token that the prompt supplies; they count as length
     finished: list[tuple[float, Path]]
 
-    def enter(self, path: Path) -> None:
-        self.finished.append((self._by_length(path.score, len(path.choices)), path))
-        self.finished.sort(key=lambda entrant: -entrant[0])
-        del self.finished[self.width :]
+    def sift(self, ranked: Sequence[Path], end: int) -> list[Path]:
+        """The paths that go on. Those that have ended compete if they rank within the width."""
+        going = []
+        for rank, path in enumerate(ranked):
+            if path.choices[-1].token != end and len(path.choices) < self.limit:
+                going.append(path)
+            elif rank < self.width:
+                self._enter(path)
+        return going
 
     def is_over(self, best_running: Path) -> bool:
         if len(self.finished) < self.width:
@@ -47,6 +53,11 @@ class Contest:
         winner, *others = (path for _, path in self.finished)
         rivals = [Hypothesis.of(path.choices, mixing) for path in others if path.score > -math.inf]
         return Hypothesis.of(winner.choices, mixing, rivals)
+
+    def _enter(self, path: Path) -> None:
+        self.finished.append((self._by_length(path.score, len(path.choices)), path))
+        self.finished.sort(key=lambda entrant: -entrant[0])
+        del self.finished[self.width :]
 
     def _by_length(self, score: float, length: int) -> float:
         return float(score / (length + self.forced) ** self.habits.length_penalty)
@@ -63,31 +74,11 @@ def beam_search(
     scores = batch.begin()
     live_width = 1
     while True:
-        log_probs = scores.log_probs[:, 0]
-        # Twice the width, so that enough go on even if the best of every row ends.
-        best, columns = log_probs.topk(min(2 * width, log_probs.shape[-1]))
-        best += torch.tensor([path.score for path in paths], device=best.device)[:, None]
-        by_input = best.view(-1, live_width * best.shape[1])
-        totals, places = by_input.topk(min(2 * width, by_input.shape[1]))
-        places += batch.arange(len(by_input))[:, None] * by_input.shape[1]
-        rows = places.flatten() // best.shape[1]
-        choices = batch.choose(scores, rows, columns.flatten()[places.flatten()])
-        grown = [
-            Path(total, (*paths[row].choices, choice), row)
-            for total, row, choice in zip(
-                totals.flatten().tolist(), rows.tolist(), choices, strict=True
-            )
-        ]
-
+        grown = _grow(batch, scores, paths, live_width, width)
         running: dict[int, list[Path]] = {}
         for group, number in enumerate(batch.inputs[::live_width]):
-            contest, going = contests[number], []
-            for rank, path in enumerate(grown[group * totals.shape[1] :][: totals.shape[1]]):
-                if path.choices[-1].token != card.end and len(path.choices) < contest.limit:
-                    going.append(path)
-                elif rank < width:
-                    contest.enter(path)
-            if going and not contest.is_over(going[0]):
+            going = contests[number].sift(grown[group], card.end)
+            if going and not contests[number].is_over(going[0]):
                 running[group] = _in_parents_places(going, width)
         if not running:
             return [contest.result(batch.mixing) for contest in contests]
@@ -96,6 +87,24 @@ def beam_search(
         live_width = width
         batch.reorder([path.parent for path in paths], width)
         scores = batch.advance([[path.choices[-1].token] for path in paths])
+
+
+def _grow(
+    batch: Batch, scores: Scores, paths: Sequence[Path], live_width: int, width: int
+) -> list[list[Path]]:
+    """For each live input, the best ways to add a token to its `live_width` paths, best first."""
+    log_probs = scores.log_probs[:, 0]
+    # Twice the width, so that enough go on even if the best of every row ends.
+    best, columns = log_probs.topk(min(2 * width, log_probs.shape[-1]))
+    best += torch.tensor([path.score for path in paths], device=best.device)[:, None]
+    by_input = best.view(-1, live_width * best.shape[1])
+    totals, places = by_input.topk(min(2 * width, by_input.shape[1]))
+    places += batch.arange(len(by_input))[:, None] * by_input.shape[1]
+    rows = places.flatten() // best.shape[1]
+    choices = batch.choose(scores, rows, columns.flatten()[places.flatten()])
+    ways = zip(totals.flatten().tolist(), rows.tolist(), choices, strict=True)
+    grown = (Path(total, (*paths[row].choices, choice), row) for total, row, choice in ways)
+    return list(batched(grown, totals.shape[1]))
 
 
 def _in_parents_places(going: list[Path], width: int) -> list[Path]:

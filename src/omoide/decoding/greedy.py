@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from omoide.core.seams import Scores
 from omoide.decoding.batch import Batch, compacted
 from omoide.decoding.hypothesis import Choice, Hypothesis
 from omoide.decoding.sampling import sample
@@ -29,19 +30,9 @@ def growing_outputs(
     draft: list[int] = []
     scores = batch.begin()
     while True:
-        if settings.sampling is None:
-            columns = best_columns(scores.log_probs)
-        else:
-            written = len(outputs[batch.inputs[0]])
-            columns = sample(scores.log_probs, settings.sampling, batch.inputs, written)
-        choices = batch.choose(scores, batch.arange(columns.numel()), columns.flatten())
+        choices = _choose(batch, scores, settings, written=len(outputs[batch.inputs[0]]))
         if draft:
-            # Each choice stands as long as the draft before it was right.
-            right = 0
-            while right < len(draft) and choices[right].token == draft[right]:
-                right += 1
-            batch.rewind(len(draft) - right)
-            outputs[batch.inputs[0]] += choices[: right + 1]
+            outputs[batch.inputs[0]] += _verify(batch, draft, choices)
         else:
             for number, choice in zip(batch.inputs, choices, strict=True):
                 outputs[number].append(choice)
@@ -60,12 +51,38 @@ def growing_outputs(
         # A lone row leaves the cores waiting for weights, so further positions are nearly free.
         if settings.drafts and len(going) == 1:
             (number,) = batch.inputs
-            output, room = outputs[number], limits[number] - len(outputs[number]) - 1
-            draft = _draft(batch, output[-1], room)
-            if not draft and (ahead := min(room, _quiet_run(batch, output, settings))):
-                draft, scores = batch.run_ahead(output[-1].token, ahead)
-                continue
-        scores = batch.advance([[outputs[number][-1].token, *draft] for number in batch.inputs])
+            draft, scores = _speculate(batch, outputs[number], limits[number], settings)
+        else:
+            scores = batch.advance([[outputs[number][-1].token] for number in batch.inputs])
+
+
+def _choose(batch: Batch, scores: Scores, settings: Settings, written: int) -> list[Choice]:
+    """One for each position of each row."""
+    if settings.sampling is None:
+        columns = best_columns(scores.log_probs)
+    else:
+        columns = sample(scores.log_probs, settings.sampling, batch.inputs, written)
+    return batch.choose(scores, batch.arange(columns.numel()), columns.flatten())
+
+
+def _speculate(
+    batch: Batch, output: Sequence[Choice], limit: int, settings: Settings
+) -> tuple[list[int], Scores]:
+    """Advance the lone row by its last token and a draft: the memory's, or else the model's."""
+    last, room = output[-1], limit - len(output) - 1
+    draft = _draft(batch, last, room)
+    if not draft and (ahead := min(room, _quiet_run(batch, output, settings))):
+        return batch.run_ahead(last.token, ahead)
+    return draft, batch.advance([[last.token, *draft]])
+
+
+def _verify(batch: Batch, draft: Sequence[int], choices: Sequence[Choice]) -> Sequence[Choice]:
+    """The choices before which the draft was right. The batch forgets the rest of it."""
+    right = 0
+    while right < len(draft) and choices[right].token == draft[right]:
+        right += 1
+    batch.rewind(len(draft) - right)
+    return choices[: right + 1]
 
 
 def _quiet_run(batch: Batch, output: Sequence[Choice], settings: Settings) -> int:
