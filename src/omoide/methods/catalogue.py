@@ -1,11 +1,12 @@
 """The methods, by name. A method's module loads only when it is used."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import Any, Literal, get_args, get_type_hints
+from typing import Any, Literal
 
 from omoide.core.errors import InputError
+from omoide.methods.options import parse_settings
 
 # `complete` stands for `perplexity` too.
 Task = Literal["translate", "correct", "complete", "search", "ask", "segment", "train"]
@@ -343,9 +344,6 @@ DEFAULT_METHOD = "gated"
 DEFAULT_SEARCH = "hybrid"
 DEFAULT_ASK = "drqa"
 
-_KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "a name"}
-_TRUTHS = {"true": True, "false": False}
-
 
 def find_method(name: str, task: Task) -> Listing:
     if name in METHODS and task in METHODS[name].options:
@@ -384,18 +382,4 @@ def with_options(
 ) -> Any:
     """A method's options, from texts such as "k=8", and for the rest from `start`."""
     options = options_class(name, task)
-    hints = get_type_hints(options)
-    kinds = {f.name: (get_args(hints[f.name]) or [hints[f.name]])[0] for f in fields(options)}
-    kinds = {field: kind for field, kind in kinds.items() if kind in _KINDS}
-    values = dict(start or {})
-    for setting in settings:
-        field, _, text = (part.strip() for part in setting.partition("="))
-        if (field := field.replace("-", "_")) not in kinds:
-            offer = f"choose from {', '.join(kinds)}" if kinds else "it takes none"
-            raise InputError(f"{name} has no option {field!r}; {offer}.")
-        try:
-            values[field] = _TRUTHS[text.lower()] if kinds[field] is bool else kinds[field](text)
-        except (ValueError, KeyError):
-            wanted = _KINDS[kinds[field]]
-            raise InputError(f"The option {field} is {text!r}; set it to {wanted}.") from None
-    return options(**values)
+    return options(**{**(start or {}), **parse_settings(name, options, settings)})

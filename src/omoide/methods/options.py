@@ -1,9 +1,38 @@
-"""Checks of a method's options."""
+"""A method's options: reading them from texts, and checking their values."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, fields
+from typing import Any, get_args, get_type_hints
 
 from omoide.core.errors import InputError
+
+_KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "a name"}
+_TRUTHS = {"true": True, "false": False}
+
+
+def parse_settings(method: str, options: Any, settings: Sequence[str]) -> dict[str, object]:
+    """Values for the fields of a class of options, from texts such as "k=8"."""
+    hints = get_type_hints(options)
+    kinds = {f.name: (get_args(hints[f.name]) or [hints[f.name]])[0] for f in fields(options)}
+    kinds = {field: kind for field, kind in kinds.items() if kind in _KINDS}
+    values: dict[str, object] = {}
+    for setting in settings:
+        field, _, text = (part.strip() for part in setting.partition("="))
+        if (field := field.replace("-", "_")) not in kinds:
+            offer = f"choose from {', '.join(kinds)}" if kinds else "it takes none"
+            raise InputError(f"{method} has no option {field!r}; {offer}.")
+        try:
+            values[field] = _TRUTHS[text.lower()] if kinds[field] is bool else kinds[field](text)
+        except (ValueError, KeyError):
+            wanted = _KINDS[kinds[field]]
+            raise InputError(f"The option {field} is {text!r}; set it to {wanted}.") from None
+    return values
+
+
+def given_options(options: Any) -> dict[str, Any]:
+    """Those that are not left as None."""
+    return {name: value for name, value in asdict(options).items() if value is not None}
 
 
 def at_least(lowest: float, **options: float) -> None:

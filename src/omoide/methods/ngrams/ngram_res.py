@@ -25,6 +25,7 @@ from omoide.methods.ngrams.backoff import NgramModel
 from omoide.methods.ngrams.kneser_ney import check_options
 from omoide.methods.ngrams.mixing import NgramMixing
 from omoide.methods.ngrams.token_model import DEFAULT_ORDER, Counting, StoredModel, log_q_of
+from omoide.methods.options import given_options
 from omoide.methods.resources import Resources
 from omoide.methods.trained import Trained, own_options
 
@@ -136,8 +137,7 @@ class NgramRes:
         if own is None:
             notice = "%s was not trained with %s, so this is shallow fusion, not residual learning."
             logging.getLogger(__name__).warning(notice, name, NAME)
-        given = {field: value for field, value in asdict(self).items() if value is not None}
-        options = replace(own or NgramRes(), **given)
+        options = replace(own or NgramRes(), **given_options(self))
         counting = Counting(options.order or DEFAULT_ORDER, bool(options.sources))
         return ResidualMixer(options.alpha or 0.0, counting, resources)
 

@@ -19,6 +19,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
+from omoide.methods.options import one_of
 from omoide.methods.retrievers.corpus import Asked
 from omoide.methods.retrievers.distillation import (
     Distilling,
@@ -62,7 +63,7 @@ class Atlas(ReaderTaught):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check_choice("target", *TARGETS)
+        one_of(TARGETS, target=self.target)
 
     def objective(self, materials: SearchMaterials) -> "FromTarget":
         return FromTarget(self, materials)

@@ -41,7 +41,3 @@ class SearchTrainer:
         value = getattr(self, option)
         if value is not None and not least <= value <= most:
             raise InputError(f"The option {option} is {value}; set it from {least:,} to {most:,}.")
-
-    def check_choice(self, option: str, *choices: str) -> None:
-        if (value := getattr(self, option)) not in choices:
-            raise InputError(f"The option {option} is {value!r}; choose from {', '.join(choices)}.")

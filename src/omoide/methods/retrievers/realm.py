@@ -19,7 +19,8 @@ import torch
 from torch import Tensor
 
 from omoide.core.errors import InputError
-from omoide.methods.retrievers.ict import PASSAGES_A_BATCH, ClozeMaker, Ict
+from omoide.methods.options import one_of
+from omoide.methods.retrievers.ict import PASSAGES_A_BATCH, SENTENCES_A_PASSAGE, ClozeMaker, Ict
 from omoide.methods.retrievers.index import RefreshedIndex, usual_period
 from omoide.methods.retrievers.masks import KINDS, Gapped, Masker
 from omoide.methods.retrievers.materials import MOST_CANDIDATES, SearchMaterials, SearchTrainer
@@ -51,7 +52,7 @@ class Realm(SearchTrainer):
 
     def __post_init__(self) -> None:
         self.check_range("candidates", 1, MOST_CANDIDATES)
-        self.check_choice("masks", *KINDS)
+        one_of(KINDS, masks=self.masks)
         self.check_range("warm_start", 0, 0.9)
         self.check_range("refresh", 0, 1_000_000)
 
@@ -96,7 +97,7 @@ class Marginalising(Teaching):
         materials.cleanup.callback(self.index.stop)
         self.module.update({"reader": self.reader, "index": self.index})
         self.identity["model"] = self.reader.reader.checkpoint.digest
-        self.steps_a_pass = max(1, 5 * len(corpus) // self._size)
+        self.steps_a_pass = max(1, SENTENCES_A_PASSAGE * len(corpus) // self._size)
 
     def batch(self, seed: int, step: int) -> tuple[int, int]:
         return seed, step  # What is drawn depends on how far the run is.

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 
 from omoide.core.seams import Prediction, Query, Scores
+from omoide.methods.options import given_options
 from omoide.methods.resources import Resources
 from omoide.methods.tokens.interpolation import (
     check_knn_options,
@@ -69,8 +70,7 @@ class KnnMixer:
         store = self.store()
         if store is None:
             return None
-        given = {name: value for name, value in asdict(self.options).items() if value is not None}
-        options = replace(KnnMT.remembered(self._resources), **given)
+        options = replace(KnnMT.remembered(self._resources), **given_options(self.options))
         return KnnMixing(
             store,
             len(queries),
