@@ -30,7 +30,7 @@ from omoide import Memory, Translator
 from omoide.cli.display import print_table, progress
 from omoide.core.cache import cache_folder
 from omoide.methods.catalogue import METHODS, with_options
-from omoide.methods.learning import LAYERS_FILE
+from omoide.methods.layers import LAYERS_FILE
 from omoide.methods.trained import Trained, own_options
 from omoide.tasks.bands import BAND_NAMES
 from omoide.tasks.evaluate import Evaluator

@@ -11,7 +11,7 @@ from tiny_causal import prose
 from omoide import Completer, Memory, OmoideError
 from omoide.core.seams import Prediction, Query
 from omoide.methods.fitting import Documents
-from omoide.methods.learning import LAYERS_FILE
+from omoide.methods.layers import LAYERS_FILE
 from omoide.methods.materials import Materials
 from omoide.methods.passages.retro.layers import Copying, Reading, RetroLayers
 from omoide.methods.passages.retro.method import Retro, RetroTraining

@@ -3,8 +3,7 @@
 loss = − mean over target tokens of log softmax(φ(h))[y]
 """
 
-import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from omoide.methods.materials import Materials
 from omoide.methods.trained import Trained
 from omoide.models.trainable import Trainable
 from omoide.training.batches import Batches
-from omoide.training.objective import Score
+from omoide.training.objective import Score, digest
 
 PAIRS_A_BATCH, PASSAGES_A_BATCH = 16, 4
 LEARNING_RATE = 5e-5
@@ -110,10 +109,3 @@ def cross_entropy(logits: Tensor, batch: Batch) -> Tensor:
     """[tokens]"""
     right = torch.tensor([token for each in batch for token in each.target], device=logits.device)
     return torch.nn.functional.cross_entropy(logits, right, reduction="none")
-
-
-def digest(texts: Iterable[str]) -> str:
-    total = hashlib.sha256()
-    for text in texts:
-        total.update(text.encode())
-    return total.hexdigest()[:16]

@@ -8,7 +8,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import safetensors.torch
 import torch
 from torch import Tensor
 
@@ -16,8 +15,7 @@ from omoide.core.entries import Entry
 from omoide.core.errors import InputError
 from omoide.memory.memory import Memory
 from omoide.methods.examples import divided
-from omoide.methods.fine_tune import digest
-from omoide.methods.learning import LAYERS_FILE, Layers, seeded
+from omoide.methods.layers import Layers, save_layers, seeded
 from omoide.methods.materials import Materials
 from omoide.methods.tokens.tuning import MARGIN, as_one_text
 from omoide.methods.trained import Trained
@@ -25,7 +23,7 @@ from omoide.models.causal_anatomy import CausalAnatomy
 from omoide.models.checkpoints import find_checkpoint
 from omoide.search.passage_store import PassageStore, Shelving
 from omoide.training.batches import Batches
-from omoide.training.objective import Score
+from omoide.training.objective import Score, digest
 
 STRETCH = 256  # tokens
 _HELD_OUT_CHARACTERS = 12_000
@@ -146,7 +144,7 @@ class Fitting:
 
     def save(self, folder: Path, done: float) -> None:
         find_checkpoint(self.model.name).copy(folder)
-        safetensors.torch.save_model(self.module, str(folder / LAYERS_FILE))
+        save_layers(self.module, folder)
         Trained(*self._saved, needs_method=True, works_alone=True, needs_torch=True).save(folder)
 
     def _stretches(self, entries: Collection[Entry], length: int) -> Iterator[Stretch]:

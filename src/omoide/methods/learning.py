@@ -4,18 +4,17 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import safetensors.torch
-import torch
 from torch import nn
 
 from omoide.core.entries import Entry, Hit
-from omoide.core.errors import InputError, ModelError
+from omoide.core.errors import InputError
 from omoide.core.seams import Query, Retriever
 from omoide.memory.holdout import essence
 from omoide.methods.examples import Example
 from omoide.methods.fine_tune import NextToken
+from omoide.methods.layers import Layers, save_layers, seeded
 from omoide.methods.materials import Materials
 from omoide.methods.resources import Resources
 from omoide.methods.trained import Trained
@@ -23,10 +22,8 @@ from omoide.models.checkpoints import find_checkpoint
 from omoide.models.loading import load_model
 from omoide.search.fuzzy import FuzzyRetriever
 
-LAYERS_FILE = "method.safetensors"
 LAYERS_RATE = 1e-3
 
-Layers = TypeVar("Layers", bound=nn.Module)
 
 essence_of = lru_cache(1 << 16)(essence)
 
@@ -89,7 +86,7 @@ class WithEntries(NextToken):
         else:
             super().save(folder, done)
         if self._layers is not None:
-            safetensors.torch.save_model(self._layers, str(folder / LAYERS_FILE))
+            save_layers(self._layers, folder)
         Trained(
             self._name,
             self._options,
@@ -99,13 +96,6 @@ class WithEntries(NextToken):
         ).save(folder)
 
 
-def seeded(make: Callable[[], Layers], seed: int = 0) -> Layers:
-    """New layers, with the same random weights each time, so that a run is reproducible."""
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed % 2**63)
-        return make()
-
-
 def entry_of(example: Example) -> Entry:
     assert example.text.entry is not None
     return example.text.entry
@@ -113,13 +103,3 @@ def entry_of(example: Example) -> Entry:
 
 def queries_of(batch: Sequence[Example]) -> list[Query]:
     return [Query(entry_of(each).source, each.text.source) for each in batch]
-
-
-def trained_layers(layers: Layers, resources: Resources) -> Layers:
-    """With the weights of the model's folder, on its device."""
-    path = Path(resources.model.name).expanduser() / LAYERS_FILE
-    try:
-        safetensors.torch.load_model(layers, path)
-    except (OSError, RuntimeError, safetensors.SafetensorError) as error:
-        raise ModelError(f"{path} is missing or damaged; train the model again.") from error
-    return layers.to(resources.model.engine.device).eval().requires_grad_(False)

@@ -1,6 +1,7 @@
 """What the methods share that train a network of their own, from random weights."""
 
 import logging
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, NamedTuple
@@ -10,8 +11,7 @@ import torch
 from omoide.core.entries import Entry, Kind
 from omoide.core.errors import InputError
 from omoide.methods.examples import HELD_OUT_TOKENS, divided
-from omoide.methods.fine_tune import digest
-from omoide.methods.learning import seeded
+from omoide.methods.layers import seeded
 from omoide.methods.materials import Corpus
 from omoide.methods.options import between
 from omoide.methods.subwords.vocabulary import Vocabulary
@@ -19,6 +19,7 @@ from omoide.models.scratch import Shape, new_translator
 from omoide.models.torch_engine import moved
 from omoide.text.masking import mask_pair
 from omoide.training.batches import Batches
+from omoide.training.objective import Score, digest
 
 PAIRS_A_BATCH = 32
 _CHARACTERS_A_TOKEN = 4
@@ -131,6 +132,15 @@ class OnPairs:
 def refuse_start(name: str, corpus: Corpus) -> None:
     if corpus.start is not None:
         raise InputError(f"{name} starts from random weights; leave out --model.")
+
+
+def characters_of(rows: Sequence[Row]) -> int:
+    return sum(len(row.target) + 1 for row in rows)  # The end counts as one.
+
+
+def bits_per_character(nats: float, rows: Sequence[Row]) -> Score:
+    """By the character, so that segmentations compare."""
+    return Score("bits per character", nats / math.log(2) / characters_of(rows))
 
 
 def _row(entry: Entry, masked: bool) -> Row:

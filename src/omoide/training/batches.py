@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Generic, TypeVar
 
+from omoide.core.workers import batched
+
 _POOL = 16  # batches whose examples are sorted by length together, to spare padding
 
 Item = TypeVar("Item")
@@ -22,12 +24,10 @@ class Batches(Generic[Item]):
         return self._pass(seed, number)[place]
 
     def by_length(self, items: Sequence[Item]) -> list[Sequence[Item]]:
-        ordered = sorted(items, key=self._length)
-        return [ordered[first : first + self._size] for first in range(0, len(ordered), self._size)]
+        return list(batched(sorted(items, key=self._length), self._size))
 
     def _shuffled(self, seed: int, number: int) -> list[Sequence[Item]]:
-        chance, pool = random.Random(f"{seed} {number}"), _POOL * self._size
-        items = chance.sample(self._items, len(self._items))
-        pools = (items[first : first + pool] for first in range(0, len(items), pool))
+        chance = random.Random(f"{seed} {number}")
+        pools = batched(chance.sample(self._items, len(self._items)), _POOL * self._size)
         batches = [batch for each in pools for batch in self.by_length(each)]
         return chance.sample(batches, len(batches))

@@ -1,6 +1,7 @@
 """Where a method plugs into the training loop."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -60,3 +61,11 @@ class Objective(Protocol[Batch]):
 
     def save(self, folder: Path, done: float) -> None:
         """Write what a user of the result needs into an empty folder."""
+
+
+def digest(texts: Iterable[str]) -> str:
+    """What stands for an objective's data in its `identity`."""
+    total = hashlib.sha256()
+    for text in texts:
+        total.update(text.encode())
+    return total.hexdigest()[:16]

@@ -118,9 +118,7 @@ def _count(tokens: Ids, width: int, order: int) -> list[_Counted]:
     return orders
 
 
-def _discounts(
-    adjusted: Ids,
-) -> Discounts | None:
+def _discounts(adjusted: Ids) -> Discounts | None:
     """Dₖ = k − (k + 1) · Y · tₖ₊₁ / tₖ; tₖ n-grams have the count k; Y = t₁ / (t₁ + 2t₂)."""
     t = np.bincount(adjusted.clip(max=5), minlength=6)
     if t[1:4].all():

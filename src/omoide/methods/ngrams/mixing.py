@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from torch import Tensor
 
-from omoide.core.seams import Prediction, Query, Scores
+from omoide.core.seams import Mixing, Prediction, Query, Scores
 from omoide.methods.ngrams.backoff import ABSENT, NgramModel
 from omoide.methods.ngrams.token_model import log_q
 from omoide.models.model import Model
@@ -13,7 +13,7 @@ from omoide.models.model import Model
 Combine = Callable[[Tensor, Tensor, float], Tensor]  # log p_net, log Q and a weight, to one
 
 
-class NgramMixing:
+class NgramMixing(Mixing):
     def __init__(
         self,
         model: Model,
@@ -45,13 +45,7 @@ class NgramMixing:
         self._firsts = self._firsts[list(parents)]
 
     def read(self, states: Tensor) -> None:
-        pass
+        """Earlier states are of no use."""
 
     def rewind(self, positions: int) -> None:
-        pass
-
-    def entry(self, key: int) -> None:
-        """Counts belong to no one entry."""
-
-    def continuation(self, key: int, length: int) -> list[int]:
-        return []
+        """No step depends on an earlier one."""

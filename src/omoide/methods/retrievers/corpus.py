@@ -9,6 +9,7 @@ import regex
 from omoide.core.entries import Entry
 from omoide.core.errors import InputError
 from omoide.core.ranking import IDS_PER_MEMORY, Ranker
+from omoide.core.workers import batched
 from omoide.memory.memory import Memory
 from omoide.methods.passages.bm25 import Bm25
 from omoide.methods.passages.setup import Setup, stack_ranker
@@ -85,8 +86,8 @@ class Corpus:
 
     def found(self, ranker: Ranker, queries: Sequence[str], k: int) -> Iterator[list[int]]:
         """Each query's places, best first."""
-        for first in range(0, len(queries), _QUERIES):
-            for ranking in ranker.rank(queries[first : first + _QUERIES], k):
+        for batch in batched(queries, _QUERIES):
+            for ranking in ranker.rank(batch, k):
                 yield list(dict.fromkeys(self.places[id] for id, _ in ranking if id in self.places))
 
     @cached_property

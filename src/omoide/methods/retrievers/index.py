@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from omoide.core.ranking import IDS_PER_MEMORY
+from omoide.core.workers import batched
 from omoide.methods.retrievers.corpus import Corpus
 from omoide.models.encoders.reader import Floats
 from omoide.models.encoders.sentences import SentenceEncoder
@@ -96,10 +97,9 @@ class RefreshedIndex(Index):
     def _build(self) -> Floats:
         vector_to_parameters(self.snapshot.clone(), self._builder.reader.network.parameters())
         vectors = np.zeros(self.vectors.shape, np.float32)
-        for first in range(0, len(vectors), _CHUNK):
+        for places in batched(range(len(vectors)), _CHUNK):
             if self._is_stopped.is_set():
                 break
-            places = range(first, min(first + _CHUNK, len(vectors)))
             vectors[places] = self._builder.passages(self._corpus.documents(places))
         return vectors
 

@@ -1,6 +1,5 @@
 """What the objectives of this package share: their data, their batches, their score."""
 
-import hashlib
 import logging
 import random
 from collections.abc import Sequence
@@ -21,7 +20,7 @@ from omoide.methods.trained import Trained
 from omoide.models.defaults import DEFAULT_ENCODER
 from omoide.models.encoders.reader import Floats
 from omoide.models.encoders.trainable import DualEncoder
-from omoide.training.objective import Score
+from omoide.training.objective import Score, digest
 
 Item = TypeVar("Item")
 Needs = Literal["documents", "questions", "answers"]
@@ -60,8 +59,8 @@ class Course:
         self.identity: dict[str, object] = {
             "method": options.name,
             **asdict(options),
-            "entries": _digest(corpus.documents(range(len(corpus)))),
-            "questions": _digest([*self.questions, None, *self.exam.queries]),
+            "entries": digest(map(ascii, corpus.documents(range(len(corpus))))),
+            "questions": digest(map(ascii, [*self.questions, None, *self.exam.queries])),
         }
 
 
@@ -120,10 +119,3 @@ def refuse_reader(options: SearchTrainer, materials: SearchMaterials) -> None:
             f"{options.name} has no use for --model; name the encoder to start from with "
             "--retriever."
         )
-
-
-def _digest(values: Sequence[object]) -> str:
-    digest = hashlib.sha256()
-    for each in values:
-        digest.update(ascii(each).encode())
-    return digest.hexdigest()[:16]

@@ -26,7 +26,8 @@ from torch.nn.functional import pad
 
 from omoide.core.seams import Decoder, Query
 from omoide.methods.fine_tune import Batch
-from omoide.methods.learning import WithEntries, queries_of, trained_layers
+from omoide.methods.layers import trained_layers
+from omoide.methods.learning import WithEntries, queries_of
 from omoide.methods.materials import Materials
 from omoide.methods.options import at_least, between, one_of
 from omoide.methods.resources import Resources
@@ -62,7 +63,7 @@ class EmbeddedExample:
 
     def network(self, resources: Resources) -> "ExampleNetwork":
         anatomy = Anatomy(resources.model, NAME)
-        layer = trained_layers(ExampleLayer(anatomy.width), resources)
+        layer = trained_layers(lambda: ExampleLayer(anatomy.width), resources)
         return ExampleNetwork(self, anatomy, layer, resources)
 
 

@@ -9,7 +9,7 @@ from omoide.core.seams import Query
 from omoide.methods.resources import Resources
 from omoide.text.masking import mask_pair
 
-DEFAULT_EXAMPLES = 2  # With the gate, 4 did no better on development data, and took longer.
+DEFAULT_EXAMPLES = 2  # With the gate, more only cost time.
 
 _BREAK = re.compile(r"\s*\n\s*")
 

@@ -23,7 +23,8 @@ from torch import Tensor, nn
 from omoide.core.entries import Entry, Hit
 from omoide.core.seams import Prediction, Query, Scores
 from omoide.methods.fine_tune import Batch
-from omoide.methods.learning import WithEntries, queries_of, trained_layers
+from omoide.methods.layers import trained_layers
+from omoide.methods.learning import WithEntries, queries_of
 from omoide.methods.materials import Materials
 from omoide.methods.options import between, one_of
 from omoide.methods.resources import Resources
@@ -61,7 +62,7 @@ class SegNmt:
     def mixer(self, resources: Resources) -> "SegMixer":
         require_trained(resources.model.name, NAME, fusion=self.fusion, coverage=self.coverage)
         anatomy = self.network(resources)
-        guide = trained_layers(Guide(anatomy, self.coverage), resources)
+        guide = trained_layers(lambda: Guide(anatomy, self.coverage), resources)
         return SegMixer(self, anatomy, guide, resources)
 
 

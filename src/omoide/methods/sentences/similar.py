@@ -22,7 +22,8 @@ from omoide.core.seams import Decoder, Query, Retriever
 from omoide.memory.memory import Memory
 from omoide.memory.stack import Current
 from omoide.methods.fine_tune import Batch
-from omoide.methods.learning import Others, WithEntries, queries_of, trained_layers
+from omoide.methods.layers import trained_layers
+from omoide.methods.learning import Others, WithEntries, queries_of
 from omoide.methods.materials import Materials
 from omoide.methods.options import at_least, one_of
 from omoide.methods.resources import Resources
@@ -39,7 +40,7 @@ from omoide.search.vectors import Table, Vectors
 from omoide.text.words import words
 
 NAME = "similar-translations"
-BY_MEANING = 8  # hits; in training, the first are the pair itself and its duplicates
+NEAREST = 8  # hits by meaning; in training, the first are the pair itself and its duplicates
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class SimilarTranslations:
         if self.input != "tagged":
             return None
         anatomy = Anatomy(resources.model, NAME)
-        return Tagged(anatomy, trained_layers(Tags(anatomy.width), resources))
+        return Tagged(anatomy, trained_layers(lambda: Tags(anatomy.width), resources))
 
 
 def shared_ngram(text: Sequence[str], other: Sequence[str]) -> Match:
@@ -103,7 +104,7 @@ class ByMeaning:
     def retrieve(self, text: str) -> list[Hit]:
         vector, hits = self._encoder.passages([text]), []
         for rank, memory in enumerate(self._resources.memories):
-            scores = dict(self._tables[rank]().rank(vector, BY_MEANING)[0])
+            scores = dict(self._tables[rank]().rank(vector, NEAREST)[0])
             hits += [Hit(entry, scores[entry.id], rank) for entry in memory.get(scores)]
         return sorted(hits, key=lambda hit: -hit.score)
 

@@ -9,7 +9,6 @@ The decoder reads characters and predicts pieces, so one pass scores every possi
 Unlike the paper's, a character shares its embedding with the piece that is just that character.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -21,7 +20,14 @@ from torch import Tensor
 
 from omoide.methods.materials import Corpus
 from omoide.methods.options import between
-from omoide.methods.scratch import OnPairs, PieceSizes, Row, refuse_start
+from omoide.methods.scratch import (
+    OnPairs,
+    PieceSizes,
+    Row,
+    bits_per_character,
+    characters_of,
+    refuse_start,
+)
 from omoide.methods.subwords.lattice import IMPOSSIBLE, NO_EDGE, Trie, best_ends, log_marginal
 from omoide.methods.subwords.vocabulary import Vocabulary, ids_of
 from omoide.methods.trained import Trained, require_trained
@@ -132,11 +138,11 @@ class Marginal(OnPairs):
         self._plain, self._sampling = map(self.vocabulary.bpe, (0, options.source_dropout))
 
     def loss(self, batch: Sequence[Row], done: float) -> Tensor:
-        return self._nats(batch) / _characters(batch)
+        return self._nats(batch) / characters_of(batch)
 
     def score(self, trained: bool) -> Score:
         nats = sum(float(self._nats(batch)) for batch in self.batches.by_length(self.dev))
-        return Score("bits per character", nats / math.log(2) / _characters(self.dev))
+        return bits_per_character(nats, self.dev)
 
     def save(self, folder: Path, done: float) -> None:
         save_checkpoint(self.module, self._plain, folder)
@@ -147,7 +153,3 @@ class Marginal(OnPairs):
         splitter = self._sampling if self.module.training else self._plain
         sources = ids_of(splitter, (row.source for row in batch))
         return -self._model.log_likelihoods(sources, [row.target for row in batch]).sum()
-
-
-def _characters(rows: Sequence[Row]) -> int:
-    return sum(len(row.target) + 1 for row in rows)  # The end counts as one.

@@ -3,7 +3,6 @@
 Whatever it learnt from, it translates from the vocabulary's one deterministic segmentation.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +11,10 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from omoide.core.errors import InputError
+from omoide.core.workers import batched
 from omoide.methods.materials import Corpus
 from omoide.methods.options import between, one_of
-from omoide.methods.scratch import OnPairs, PieceSizes, Row
+from omoide.methods.scratch import OnPairs, PieceSizes, Row, bits_per_character
 from omoide.methods.subwords.dpe import SOURCE_DROPOUT, MixedModel
 from omoide.methods.subwords.segmenters import BPE_DROPOUT
 from omoide.methods.subwords.vocabulary import ids_of
@@ -87,7 +87,7 @@ class Translating(OnPairs):
             self._fixed |= zip(self.dev, self._split(self.dev), strict=True)
         else:
             with corpus.progress("Segmenting", len(rows)) as advance:
-                for chunk in (rows[at : at + _CHUNK] for at in range(0, len(rows), _CHUNK)):
+                for chunk in batched(rows, _CHUNK):
                     self._fixed |= zip(chunk, self._split(chunk), strict=True)
                     advance(len(chunk))
 
@@ -104,13 +104,11 @@ class Translating(OnPairs):
         return self._losses(*self.tokens(batch), self._smoothing).mean()
 
     def score(self, trained: bool) -> Score:
-        """By the character, so that segmentations compare."""
         nats = 0.0
         for batch in self.batches.by_length(self.dev):
             sources = ids_of(self._plain, (row.source for row in batch))
             nats += float(self._losses(sources, [self._fixed[row] for row in batch]).sum())
-        characters = sum(len(row.target) + 1 for row in self.dev)
-        return Score("bits per character", nats / math.log(2) / characters)
+        return bits_per_character(nats, self.dev)
 
     def save(self, folder: Path, done: float) -> None:
         save_checkpoint(self.module, self._plain, folder)

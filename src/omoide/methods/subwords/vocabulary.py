@@ -3,7 +3,6 @@
 Nothing is normalised, and a word's piece holds the space before it, so pieces spell their text.
 """
 
-import hashlib
 import json
 import logging
 import string
@@ -16,6 +15,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, 
 
 from omoide.core.errors import ModelError
 from omoide.models.scratch import END, SPECIALS, UNKNOWN
+from omoide.training.objective import digest
 
 # No piece crosses these. The bound keeps a text without spaces linear.
 WORD = r" ?[\p{L}\p{M}]{1,64}| ?[^ ]| "
@@ -66,7 +66,7 @@ class Vocabulary:
 
     @cached_property
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps(self._model).encode()).hexdigest()[:16]
+        return digest([json.dumps(self._model)])
 
     def bpe(self, dropout: float = 0.0) -> Tokenizer:
         """Sennrich et al. (2016); with `dropout`, Provilkov et al. (2020), which takes no seed."""

@@ -16,7 +16,8 @@ from torch import Tensor, nn
 
 from omoide.core.seams import Neighbours, Prediction, Query, Scores
 from omoide.methods.fine_tune import Batch
-from omoide.methods.learning import entry_of, trained_layers
+from omoide.methods.layers import trained_layers
+from omoide.methods.learning import entry_of
 from omoide.methods.materials import Materials
 from omoide.methods.options import at_least, one_of
 from omoide.methods.resources import Resources
@@ -46,7 +47,7 @@ class AdaptiveKnnMT:
 
     def mixer(self, resources: Resources) -> "AdaptiveMixer":
         require_trained(resources.model.name, NAME, k=self.k, reach=self.reach)
-        return AdaptiveMixer(trained_layers(MetaK(self), resources), resources)
+        return AdaptiveMixer(trained_layers(lambda: MetaK(self), resources), resources)
 
 
 def distinct_counts(tokens: Tensor) -> Tensor:
@@ -91,10 +92,8 @@ class MetaKTraining(WithNeighbours):
         self.meta_k = self.add(lambda: MetaK(options, self.typical_distance), True, LEARNING_RATE)
 
     def losses(self, batch: Batch) -> Tensor:
-        found, rows = (
-            self.neighbours(batch),
-            Keys.joined([self.keys[entry_of(e)] for e in batch]).rows,
-        )
+        found = self.neighbours(batch)
+        rows = Keys.joined([self.keys[entry_of(each)] for each in batch]).rows
         weights = self.meta_k(found)
         right = found.tokens.new_tensor(rows["token"].tolist())
         from_model = weights.new_tensor(rows["log_prob"].tolist()).exp()

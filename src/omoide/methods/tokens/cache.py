@@ -16,7 +16,7 @@ import torch
 from torch import Tensor
 
 from omoide.core.errors import InputError
-from omoide.core.seams import Prediction, Query, Scores
+from omoide.core.seams import Mixing, Prediction, Query, Scores
 from omoide.methods.resources import Resources
 from omoide.methods.tokens.history import History, Past
 from omoide.methods.tokens.interpolation import best_weights, mix_in
@@ -103,7 +103,7 @@ class CacheMixer:
 
 
 @dataclass(frozen=True)
-class CacheMixing:
+class CacheMixing(Mixing):
     history: History
     theta: float
     weight: float
@@ -127,9 +127,3 @@ class CacheMixing:
 
     def rewind(self, positions: int) -> None:
         self.history.rewind(positions)
-
-    def entry(self, key: int) -> None:
-        """The cache holds no entries."""
-
-    def continuation(self, key: int, length: int) -> list[int]:
-        return []

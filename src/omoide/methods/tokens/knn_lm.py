@@ -15,13 +15,13 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from omoide.core.entries import Entry
 from omoide.core.errors import InputError
 from omoide.core.seams import Prediction, Query, Scores
 from omoide.methods.resources import Resources
 from omoide.methods.tokens import cache as caching
 from omoide.methods.tokens.history import History
 from omoide.methods.tokens.interpolation import best_weights, check_knn_options, knn_shares, mix_in
+from omoide.methods.tokens.passage_mixing import PassageMixing
 from omoide.methods.tokens.tuning import Tuned, held_out_runs, replay
 from omoide.search.passage_store import PassageStore, Shelving
 
@@ -114,7 +114,7 @@ class KnnLMMixer:
 
 
 @dataclass(frozen=True)
-class KnnLMMixing:
+class KnnLMMixing(PassageMixing):
     store: PassageStore
     k: int
     tau: float
@@ -137,9 +137,3 @@ class KnnLMMixing:
 
     def rewind(self, positions: int) -> None:
         self.cache.rewind(positions)
-
-    def entry(self, key: int) -> Entry | None:
-        return self.store.entry(key)
-
-    def continuation(self, key: int, length: int) -> list[int]:
-        return self.store.continuation(key, length)

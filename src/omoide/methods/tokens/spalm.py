@@ -15,15 +15,15 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor, nn
 
-from omoide.core.entries import Entry
 from omoide.core.seams import Decoder, Mixing, Neighbours, Prediction, Query, Scores
 from omoide.methods.fitting import Fitting
-from omoide.methods.learning import trained_layers
+from omoide.methods.layers import trained_layers
 from omoide.methods.materials import Materials
 from omoide.methods.options import between
 from omoide.methods.resources import Resources
 from omoide.methods.tokens.interpolation import LARGEST_K
 from omoide.methods.tokens.knn_lm import KnnLM
+from omoide.methods.tokens.passage_mixing import PassageMixing
 from omoide.methods.trained import require_trained
 from omoide.models.causal_anatomy import CausalAnatomy, refitted
 from omoide.models.loading import load_language_model
@@ -89,7 +89,7 @@ class SpalmMixer:
     def __init__(self, options: Spalm, resources: Resources) -> None:
         require_trained(resources.model.name, NAME)
         self.options, self.anatomy = options, CausalAnatomy(resources.model, NAME)
-        self.gate = trained_layers(Gate(self.anatomy.width), resources)
+        self.gate = trained_layers(lambda: Gate(self.anatomy.width), resources)
         memories, retriever, progress = resources.memories, resources.retriever, resources.progress
         keyed = Resources(_for_keys(resources.model), memories, retriever, progress=progress)
         self._knn = KnnLM().mixer(keyed)
@@ -123,7 +123,7 @@ class _Watched:
 
 
 @dataclass(frozen=True)
-class SpalmMixing:
+class SpalmMixing(PassageMixing):
     mixer: SpalmMixer
     store: PassageStore
     on_top: Mixing | None
@@ -158,12 +158,6 @@ class SpalmMixing:
     def rewind(self, positions: int) -> None:
         if self.on_top:
             self.on_top.rewind(positions)
-
-    def entry(self, key: int) -> Entry | None:
-        return self.store.entry(key)
-
-    def continuation(self, key: int, length: int) -> list[int]:
-        return self.store.continuation(key, length)
 
 
 @dataclass(frozen=True)

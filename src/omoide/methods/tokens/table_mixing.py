@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from omoide.core.entries import Entry
-from omoide.core.seams import Neighbours
+from omoide.core.seams import Mixing, Neighbours
 from omoide.models.tensors import padded
 from omoide.search.datastore import Datastore, States
 from omoide.search.own_keys import own_keys
 
 
-class TableMixing:
+class TableMixing(Mixing):
     """A subclass adds `step`."""
 
     def __init__(self, table: Datastore, inputs: int) -> None:

@@ -17,7 +17,7 @@ from torch import Tensor
 from omoide.core.entries import Kind
 from omoide.core.errors import InputError
 from omoide.methods.fine_tune import Batch, NextToken
-from omoide.methods.learning import seeded
+from omoide.methods.layers import seeded
 from omoide.methods.materials import Corpus, Materials
 from omoide.methods.ngrams.ngram_res import NgramResTraining
 from omoide.methods.options import at_least, between

@@ -14,6 +14,7 @@ import numpy as np
 import torch
 
 from omoide.core.progress import Progress
+from omoide.core.workers import batched
 from omoide.memory.key_log import KeyLog, Logged
 from omoide.memory.memory import Memory
 from omoide.models.encoders.sentences import SentenceEncoder
@@ -78,9 +79,9 @@ class _Keys(LoggedTexts):
         return map(self._rows, chunks)
 
     def _rows(self, texts: dict[int, str]) -> list[Logged]:
-        size, chunks, ends = self._database.chunk, [], [0]
+        chunks, ends = list[list[int]](), [0]
         for tokens in map(self._database.tokens_of, texts.values()):
-            chunks += [tokens[first : first + size] for first in range(0, len(tokens) or 1, size)]
+            chunks += batched(tokens, self._database.chunk) if tokens else [[]]
             ends.append(len(chunks))
         vectors = self._database.vectors(chunks).clip(-65504, 65504).astype(np.float16)
         spans = zip(texts, pairwise(ends), strict=True)

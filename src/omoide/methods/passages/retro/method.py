@@ -11,9 +11,9 @@ from torch import Tensor
 
 from omoide.core.entries import Entry
 from omoide.core.errors import InputError
-from omoide.core.seams import Decoder, Neighbours, Prediction, Query, Scores
+from omoide.core.seams import Decoder, Mixing, Neighbours, Prediction, Query, Scores
 from omoide.methods.fitting import Fitting
-from omoide.methods.learning import trained_layers
+from omoide.methods.layers import trained_layers
 from omoide.methods.materials import Materials
 from omoide.methods.options import between, one_of
 from omoide.methods.passages.retro.database import Chunk, Database
@@ -122,7 +122,7 @@ class RetroMixer:
     def __init__(self, options: Retro, resources: Resources) -> None:
         self._options, model = options, resources.model
         self._anatomy = CausalAnatomy(model, NAME)
-        self._layers = trained_layers(options.layers(self._anatomy), resources)
+        self._layers = trained_layers(lambda: options.layers(self._anatomy), resources)
         memories, progress = resources.memories, resources.progress
         self._database = Database(model, memories, options.chunk, options.retriever, progress)
         self._finder: Finder | None = None
@@ -174,7 +174,7 @@ class _Decoder:
 
 
 @dataclass(frozen=True)
-class Quoting:
+class Quoting(Mixing):
     """Credits a token to a neighbour that was read for it, and has it after the same tokens."""
 
     finder: Finder
@@ -206,14 +206,11 @@ class Quoting:
     def entry(self, key: int) -> Entry | None:
         return self.finder.store.entry(key)
 
-    def continuation(self, key: int, length: int) -> list[int]:
-        return []
-
     def read(self, states: Tensor) -> None:
-        pass
+        """Earlier states are of no use."""
 
     def reorder(self, parents: Sequence[int], width: int) -> None:
-        pass
+        """Every row draws on the same keys."""
 
     def rewind(self, positions: int) -> None:
-        pass
+        """No step depends on an earlier one."""

@@ -21,10 +21,11 @@ from torch import Tensor, nn
 
 from omoide.core.entries import Entry
 from omoide.core.seams import Prediction, Query, Scores
+from omoide.core.workers import batched
 from omoide.memory.memory import Memory
 from omoide.memory.stack import Current
 from omoide.methods.fine_tune import Batch
-from omoide.methods.learning import trained_layers
+from omoide.methods.layers import trained_layers
 from omoide.methods.materials import Materials
 from omoide.methods.options import between
 from omoide.methods.resources import Resources
@@ -67,7 +68,7 @@ class MonolingualMemory:
     def mixer(self, resources: Resources) -> "MonolingualMixer":
         require_trained(resources.model.name, NAME, retriever=self.retriever)
         recaller = Recaller(self, self.network(resources), resources)
-        return MonolingualMixer(recaller, trained_layers(recaller.layers(), resources), resources)
+        return MonolingualMixer(recaller, trained_layers(recaller.layers, resources), resources)
 
 
 class Recalled(NamedTuple):
@@ -129,8 +130,7 @@ class Recaller:
         """The states of all their tokens, end to end."""
         distinct = sorted(dict.fromkeys(map(tuple, rows)), key=len)
         anatomy, found = self.anatomy, dict[tuple[int, ...], Tensor]()
-        for first in range(0, len(distinct), ENCODED_TOGETHER):
-            batch = distinct[first : first + ENCODED_TOGETHER]
+        for batch in batched(distinct, ENCODED_TOGETHER):
             states, _ = anatomy.encode_framed([anatomy.model.known(each) for each in batch])
             found |= zip(batch, states[0], strict=True)
         return torch.cat([found[tuple(row)][: len(row)] for row in rows])

@@ -6,11 +6,12 @@ Here the nearest is by fuzzy match, and the encoder reads the source alone.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from omoide.core.errors import ModelError
 from omoide.core.seams import Query
 from omoide.decoding.hypothesis import Hypothesis
-from omoide.methods.learning import trained_layers
+from omoide.methods.layers import trained_layers
 from omoide.methods.options import between
 from omoide.methods.resources import Resources
 from omoide.methods.sentences.neighbor_edit.editor import Draft, Editor, Token
@@ -43,13 +44,13 @@ class Editing:
         if not isinstance(model.engine, TorchEngine):
             raise ModelError(f"{NAME} runs on PyTorch; leave out --engine, or pass torch.")
         network, text_of = model.engine.model, model.tokenizer.text_of
-        policies = trained_layers(Policies(network.config.d_model), resources)
+        policies = trained_layers(lambda: Policies(network.config.d_model), resources)
         self._editor = Editor(network, policies, text_of, options.rounds, options.penalty)
 
     def augment(self, query: Query, room: int) -> Query:
         hits = self._resources.retriever.retrieve(query.text) if self._options.neighbour else []
         fitting = (h.entry for h in hits if len(self._resources.tokens_of(h.entry)[1]) <= room)
-        return replace(query, examples=[*filter(None, [next(fitting, None)])])
+        return replace(query, examples=list(islice(fitting, 1)))
 
     def write(self, queries: Sequence[Query], limits: Sequence[int]) -> list[Hypothesis]:
         drafts = []

@@ -11,14 +11,14 @@ from dataclasses import asdict, dataclass
 from itertools import compress
 from pathlib import Path
 
-import safetensors.torch
 import torch
 from rapidfuzz.distance import Indel
 from sacrebleu import CHRF
 from torch import Tensor, nn
 
 from omoide.core.entries import Entry
-from omoide.methods.learning import LAYERS_FILE, Others
+from omoide.methods.layers import save_layers
+from omoide.methods.learning import Others
 from omoide.methods.materials import Corpus
 from omoide.methods.options import between
 from omoide.methods.scratch import OnPairs, PieceSizes, Row, refuse_start
@@ -127,7 +127,7 @@ class Imitation(OnPairs):
 
     def save(self, folder: Path, done: float) -> None:
         save_checkpoint(self._network, self._bpe, folder)
-        safetensors.torch.save_model(self._policies, str(folder / LAYERS_FILE))
+        save_layers(self._policies, folder)
         use = asdict(self._use)
         Trained(NAME, use, True, works_alone=True, needs_torch=True, only_for="translate").save(
             folder

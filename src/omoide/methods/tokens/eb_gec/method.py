@@ -15,7 +15,7 @@ from omoide.methods.tokens.knn_mt import KnnMixer, KnnMT
 from omoide.methods.trained import Trained
 
 NAME = "eb-gec"
-DEFAULT_PROMPT = "Translate this broken English to correct standard English:"  # the best of eleven
+DEFAULT_PROMPT = "Translate this broken English to correct standard English:"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from omoide.core.entries import Sides
 from omoide.core.errors import InputError
 from omoide.memory.holdout import essence
 from omoide.methods.examples import Text, examples_of
-from omoide.methods.fine_tune import Batch, NextToken, digest
+from omoide.methods.fine_tune import Batch, NextToken
 from omoide.methods.materials import Materials
 from omoide.methods.options import between
 from omoide.methods.tokens.eb_gec.method import NAME, prompt_for
@@ -21,6 +21,7 @@ from omoide.text.languages import base
 from omoide.text.masking import mask
 from omoide.text.mistakes import with_mistakes
 from omoide.text.sentences import sentences_in
+from omoide.training.objective import digest
 
 LONGEST_CLEAN = 40  # words of a sentence that gets errors
 

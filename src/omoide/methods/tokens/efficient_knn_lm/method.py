@@ -17,7 +17,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from omoide.core.entries import Entry
 from omoide.core.errors import InputError
 from omoide.core.seams import Neighbours, Prediction, Query, Scores
 from omoide.methods.resources import Resources
@@ -30,6 +29,7 @@ from omoide.methods.tokens.efficient_knn_lm.reduction import (
 )
 from omoide.methods.tokens.interpolation import best_weights, check_knn_options, knn_shares, mix_in
 from omoide.methods.tokens.knn_lm import DEFAULT_TAU, DEFAULT_WEIGHT, TAUS
+from omoide.methods.tokens.passage_mixing import PassageMixing
 from omoide.methods.tokens.tuning import RUNS, Tuned, held_out_runs, replay
 from omoide.search.passage_store import PassageStore
 
@@ -147,7 +147,7 @@ def _skipping_at_random(weight: float, share: float, seen: Prediction, output: T
 
 
 @dataclass(frozen=True)
-class EfficientMixing:
+class EfficientMixing(PassageMixing):
     store: PassageStore
     k: int
     tau: float
@@ -175,13 +175,7 @@ class EfficientMixing:
         """Earlier states are of no use."""
 
     def reorder(self, parents: Sequence[int], width: int) -> None:
-        """Every row searches the same keys."""
+        """Every row draws on the same keys."""
 
     def rewind(self, positions: int) -> None:
         """No step depends on an earlier one."""
-
-    def entry(self, key: int) -> Entry | None:
-        return self.store.entry(key)
-
-    def continuation(self, key: int, length: int) -> list[int]:
-        return self.store.continuation(key, length)

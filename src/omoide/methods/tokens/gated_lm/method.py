@@ -12,13 +12,13 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from omoide.core.entries import Entry
 from omoide.core.seams import Prediction, Query, Scores
 from omoide.methods.resources import Resources
 from omoide.methods.tokens.gated_lm.evidence import Observation, observe
 from omoide.methods.tokens.gated_lm.gate import SHIPPED, Gate
 from omoide.methods.tokens.history import History
 from omoide.methods.tokens.interpolation import mix_in
+from omoide.methods.tokens.passage_mixing import PassageMixing
 from omoide.methods.tokens.tuning import Tuned, held_out_runs, replay
 from omoide.models.tensors import large_empty
 from omoide.search.passage_store import PassageStore, Shelving
@@ -104,7 +104,7 @@ def _following_exact(gated: Scores, seen: Observation, output: Tensor) -> Scores
 
 
 @dataclass(frozen=True)
-class GatedLMMixing:
+class GatedLMMixing(PassageMixing):
     store: PassageStore
     gate: Gate
     end: int
@@ -133,9 +133,3 @@ class GatedLMMixing:
 
     def rewind(self, positions: int) -> None:
         self.history.rewind(0 if self.is_writing else positions)
-
-    def entry(self, key: int) -> Entry | None:
-        return self.store.entry(key)
-
-    def continuation(self, key: int, length: int) -> list[int]:
-        return self.store.continuation(key, length)
