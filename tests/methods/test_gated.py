@@ -80,6 +80,13 @@ def test_a_batch_with_no_entries_is_not_mixed(resources):
     assert Gated().mixer(resources).start([Query("unheard of", [5])]) is None
 
 
+def test_loading_the_gate_leaves_the_caller_s_random_numbers(resources):
+    """A seed that is set before `attach` must give the samples of one that is set after it."""
+    before = torch.get_rng_state()
+    Gated().mixer(resources)
+    assert torch.equal(torch.get_rng_state(), before)
+
+
 def test_the_loss_is_the_likelihood_of_the_mixture():
     torch.manual_seed(0)
     gate, features, present = (

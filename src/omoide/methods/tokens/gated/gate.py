@@ -6,6 +6,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from omoide.methods.layers import seeded
 from omoide.methods.tokens.gated.evidence import FEATURES
 
 SHIPPED = Path(__file__).with_name("gate.safetensors")
@@ -47,7 +48,7 @@ class Gate(nn.Module):
     @classmethod
     def load(cls, path: Path = SHIPPED) -> "Gate":
         weights = load_file(path)
-        gate = cls(len(weights["describe.0.weight"]))
+        gate = seeded(lambda: cls(len(weights["describe.0.weight"])))
         gate.load_state_dict(weights)
         return gate.requires_grad_(False)
 
