@@ -7,8 +7,9 @@ import safetensors.torch
 import tiny_encoders
 import torch
 from tiny_causal import prose
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from omoide import Completer, Memory, OmoideError
+from omoide import Completer, Memory, OmoideError, attach
 from omoide.core.seams import Prediction, Query
 from omoide.methods.fitting import Documents
 from omoide.methods.layers import LAYERS_FILE
@@ -231,3 +232,10 @@ def test_wrong_folders_memories_and_options_are_refused(
     for message, call in cases.items():
         with pytest.raises(OmoideError, match=message):
             call()
+
+
+def test_attach_refuses_a_method_whose_layers_it_would_leave_out(spalm, memory):
+    model = AutoModelForCausalLM.from_pretrained(spalm)
+    tokenizer = AutoTokenizer.from_pretrained(spalm)
+    with pytest.raises(OmoideError, match="adds layers"):
+        attach(model, tokenizer, memory, method="spalm").__enter__()

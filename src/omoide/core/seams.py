@@ -89,9 +89,11 @@ class Rows(Protocol):
 
     def reorder(self, parents: Sequence[int], width: int) -> None:
         """Make row i a copy of row `parents[i]`, and drop the rest."""
+        return
 
     def rewind(self, positions: int) -> None:
         """Forget the last positions, whose draft was rejected."""
+        return
 
 
 class Decoder(Rows, Protocol):
@@ -143,6 +145,7 @@ class Mixing(Rows, Protocol):
 
     def read(self, states: Tensor) -> None:
         """Take note of positions that need no scores, such as a prompt's."""
+        return
 
     def entry(self, key: int) -> Entry | None:
         """The entry that holds a neighbour, if one does."""

@@ -13,7 +13,7 @@ from omoide.core.seams import Mixing, Query
 from omoide.decoding.follower import Follower
 from omoide.memory.stack import Memories, open_stack, shared_languages
 from omoide.methods.catalogue import DEFAULT_METHOD, METHODS, Task, default_options, path_of
-from omoide.methods.resources import NetworkMethod, Resources, TokenMethod
+from omoide.methods.resources import Fitted, NetworkMethod, Resources, TokenMethod
 from omoide.models.generation import intercepted
 from omoide.models.live import borrowed, is_causal
 from omoide.models.loading import language_model, translation_model
@@ -50,6 +50,11 @@ def attach(
         # `generate` is given its inputs as they are, so the entries' placeholders stay too.
         resources = Resources(ours, memories, FuzzyRetriever(memories), True, progress)
         mixer, starting = options.mixer(resources), threading.Lock()
+        if isinstance(mixer, Fitted):
+            raise InputError(
+                "This method adds layers to the model, which `generate` would not run; "
+                "use omoide.Completer."
+            )
 
         def start(queries: Sequence[Query]) -> Mixing | None:
             open_stack(memories, kind, ours.languages)  # An empty one may have been filled since.
