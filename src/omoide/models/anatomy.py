@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from omoide.core.errors import ModelError
 from omoide.core.seams import Decoder, Prediction, Query
-from omoide.models.hooks import after, before
+from omoide.models.hooks import after, noting_finals
 from omoide.models.model import Model
 from omoide.models.precision import mixed_precision
 from omoide.models.tensors import padded
@@ -135,14 +135,9 @@ class Anatomy:
     ) -> Iterator[list[Tensor]]:
         """Gives the contexts and the final states of a pass. Not `scored`, it has no logits."""
         seen: list[Tensor] = []
-
-        def at_head(finals: Tensor) -> Tensor:
-            seen.append(finals)
-            return finals if scored else finals[:, :0]
-
         with ExitStack() as hooks:
             hooks.enter_context(after(self._reader, lambda given, _: seen.append(given)))
-            hooks.enter_context(before(self._head, at_head))
+            hooks.enter_context(noting_finals(self._head, seen, scored))
             if beside:
                 attention, function = self._attentions[beside.layer], beside.function
                 hooks.enter_context(after(attention, lambda x, y: function(x, y, tokens, inputs)))

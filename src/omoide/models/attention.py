@@ -1,14 +1,13 @@
 """Where a decoder looks in its source."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
-from omoide.models.hooks import after
+from omoide.models.hooks import outputs_of
 
 # The last part of a cross-attention's name, and the names of its query, key and number of heads.
 _CROSSINGS = {
@@ -44,19 +43,9 @@ class CrossAttention:
                 parts = (getattr(module, name) for name in names)
                 self._layers.append((*parts, getattr(module, "scaling", 1.0)))
 
-    @contextmanager
-    def watching(self) -> Iterator[dict[Any, Tensor]]:
+    def watching(self) -> AbstractContextManager[dict[Any, Tensor]]:
         """The queries and keys that this thread computes, by their modules."""
-        seen: dict[Any, Tensor] = {}
-
-        def note(module: Any, _given: Tensor, result: Tensor) -> None:
-            seen[module] = result
-
-        with ExitStack() as hooks:
-            for layer in self._layers:
-                for module in layer[:2]:
-                    hooks.enter_context(after(module, partial(note, module)))
-            yield seen
+        return outputs_of(module for layer in self._layers for module in layer[:2])
 
     def of(self, seen: dict[Any, Tensor], mask: Tensor) -> Tensor | None:
         if not self._layers or len(seen) < 2 * len(self._layers):

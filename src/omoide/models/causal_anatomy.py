@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from omoide.core.errors import ModelError
 from omoide.core.seams import Decoder, Engine
-from omoide.models.hooks import after, before
+from omoide.models.hooks import after, noting_finals
 from omoide.models.model import Model
 from omoide.models.torch_engine import TorchEngine
 
@@ -50,12 +50,7 @@ class CausalAnatomy:
     def watching(self, scored: bool = True) -> Iterator[list[Tensor]]:
         """Gives what the output layer is given, in each pass."""
         seen: list[Tensor] = []
-
-        def at_head(finals: Tensor) -> Tensor:
-            seen.append(finals)
-            return finals if scored else finals[:, :0]
-
-        with before(self.head, at_head):
+        with noting_finals(self.head, seen, scored):
             yield seen
 
     @contextmanager

@@ -23,13 +23,24 @@ _WRITERS = "ForCausalLM", "LMHeadModel", "ForConditionalGeneration"
 
 
 @contextmanager
-def loading(checkpoint: Checkpoint, part: str) -> Iterator[None]:
+def without_bars() -> Iterator[None]:
     logging = transformers.utils.logging
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
+    bars = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()
     try:
-        with warnings.catch_warnings(action="ignore"):
+        yield
+    finally:
+        if bars:
+            logging.enable_progress_bar()
+
+
+@contextmanager
+def loading(checkpoint: Checkpoint, part: str) -> Iterator[None]:
+    logging = transformers.utils.logging
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        with without_bars(), warnings.catch_warnings(action="ignore"):
             yield
     except ModelError:
         raise
@@ -41,8 +52,6 @@ def loading(checkpoint: Checkpoint, part: str) -> Iterator[None]:
         ) from error
     finally:
         logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()
 
 
 # On a GPU, transformers would otherwise download kernels from the hub, and run them.

@@ -11,8 +11,9 @@ from torch import Tensor
 
 from omoide.core.entries import Sides
 from omoide.models.precision import mixed_precision
+from omoide.models.saving import save_weights
 from omoide.models.tensors import padded
-from omoide.models.trainable import Tokens, save_weights
+from omoide.models.trainable import Tokens
 
 SPECIALS = "<unk>", "<pad>", "</s>", "<gap>"
 UNKNOWN, PADDING, END, GAP = range(len(SPECIALS))

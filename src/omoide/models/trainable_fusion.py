@@ -1,7 +1,6 @@
 """Fusion-in-Decoder with gradients, and with its cross-attention laid open."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from transformers.modeling_outputs import BaseModelOutput
 from omoide.core.errors import ModelError
 from omoide.models.defaults import DEFAULT_TRAINED_WRITER
 from omoide.models.fusion import FusingModel
+from omoide.models.hooks import outputs_of
 from omoide.models.loading import load_writer
 from omoide.models.precision import first_output
 from omoide.models.tensors import padded
@@ -86,10 +86,7 @@ class FusingReader(nn.Module):
                 f"omoide reads the attention of T5 models only, and {self.model.name} is none; "
                 f"choose one such as {DEFAULT_TRAINED_WRITER}."
             )
-        seen: dict[nn.Module, Tensor] = {}
-        with ExitStack() as hooks:
-            for part in (getattr(layer, name) for layer in layers for name in "qkv"):
-                hooks.enter_context(part.register_forward_hook(lambda m, _, x: seen.update({m: x})))
+        with outputs_of(getattr(layer, name) for layer in layers for name in "qkv") as seen:
             self.log_likelihoods(encoded, answers)
         heads = self.network.config.num_heads, -1
         q, k, v = (

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from omoide.core.workers import spread
 from omoide.memory.key_log import KeyLog, Logged
 from omoide.memory.memory import Memory
+from omoide.models.by_length import longest_first
 from omoide.models.model import Model
 from omoide.models.tensors import half_precision, padded
 from omoide.models.windows import Window
@@ -45,13 +46,10 @@ def states_of(model: Model, sequences: Sequence[list[int]]) -> list[NDArray[np.f
     size = min(model.card.longest, LONGEST_WINDOW)
     model = replace(model, window=Window(size, size * 3 // 4))
     states: dict[int, NDArray[np.float16]] = {}
-    waiting = sorted(range(len(sequences)), key=lambda place: len(sequences[place]))
-    while waiting:
-        count = max(1, min(BATCH_TOKENS // len(sequences[waiting[-1]]), len(waiting)))
-        batch, waiting = waiting[-count:], waiting[:-count]
+    for batch in longest_first([*map(len, sequences)], BATCH_TOKENS):
         tokens = padded([sequences[place][:-1] for place in batch], 0, model.engine.device)
         with model.running():
-            decoder = model.encode([[]] * count)
+            decoder = model.encode([[]] * len(batch))
             parts = [half_precision(decoder.read(part)) for part in tokens.split(size, 1)]
         for place, row in zip(batch, np.concatenate(parts, axis=1), strict=True):
             states[place] = row[: len(sequences[place]) - 1]

@@ -12,6 +12,7 @@ import numpy as np
 import tokenizers
 from numpy.typing import NDArray
 
+from omoide.models.by_length import longest_first
 from omoide.models.checkpoints import find_checkpoint, made_once
 from omoide.models.defaults import check_engine
 
@@ -66,11 +67,8 @@ class Reader:
         return [outputs[place] for place in range(len(encodings))]
 
     def read_encoded(self, encodings: Sequence[Any]) -> Iterator[tuple[list[int], Floats, Ids]]:
-        waiting = sorted(range(len(encodings)), key=lambda place: len(encodings[place]))
-        while waiting:
-            length = max(1, len(encodings[waiting[-1]]))
-            batch = waiting[-max(1, BATCH_TOKENS // length) :]
-            del waiting[-len(batch) :]
+        for batch in longest_first([*map(len, encodings)], BATCH_TOKENS):
+            length = max(1, len(encodings[batch[-1]]))
             for place in batch:
                 encodings[place].pad(length, pad_id=self._padding)
             tokens, types, mask = (

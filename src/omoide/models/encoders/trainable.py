@@ -9,17 +9,19 @@ import torch
 from torch import Tensor, nn
 
 from omoide.core.errors import ModelError
+from omoide.models.by_length import longest_first
 from omoide.models.defaults import DEFAULT_ENCODER, DEFAULT_MASKED_LM
 from omoide.models.encoders.masked_lm import load_masked_lm
 from omoide.models.encoders.networks import reads_types
 from omoide.models.encoders.reader import Reader
 from omoide.models.encoders.recipe import write_recipe
 from omoide.models.encoders.sentences import SentenceEncoder
+from omoide.models.hooks import before
 from omoide.models.precision import first_output, has_bfloat16
 from omoide.models.pretrained import load_tokenizer
+from omoide.models.saving import save_network
 from omoide.models.tensors import padded
 from omoide.models.torch_engine import moved
-from omoide.models.trainable import save_network
 
 QUERY_FOLDER = "query"
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1024, 16_384  # On a GPU, padding costs less than a pass.
@@ -69,10 +71,7 @@ class Body(nn.Module):
     def batches(self, rows: Sequence[Row]) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
         """The places of rows of similar length, and the network's arguments for them."""
         room = _CPU_BATCH_TOKENS if self.device.type == "cpu" else _GPU_BATCH_TOKENS
-        waiting = sorted(range(len(rows)), key=lambda place: len(rows[place].ids))
-        while waiting:
-            places = waiting[-max(1, room // len(rows[waiting[-1]].ids)) :]
-            del waiting[-len(places) :]
+        for places in longest_first([len(row.ids) for row in rows], room):
             tokens = padded([rows[place].ids for place in places], -1, self.device)
             filled = tokens.where(tokens >= 0, self.network.config.pad_token_id or 0)
             inputs = {"input_ids": filled, "attention_mask": (tokens >= 0).long()}
@@ -191,5 +190,5 @@ class MaskedReader(Body):
 
     def _logits(self, inputs: dict[str, Tensor], rows: list[int], columns: list[int]) -> Tensor:
         head = self.network.get_output_embeddings()  # Only the masks need it.
-        with head.register_forward_pre_hook(lambda _, states: (states[0][rows, columns],)):
+        with before(head, lambda states: states[rows, columns]):
             return first_output(self.network, **inputs)

@@ -1,0 +1,16 @@
+import pytest
+
+from omoide.models.by_length import longest_first
+
+
+@pytest.mark.parametrize(
+    ("lengths", "room", "batches"),
+    [
+        ([], 8, []),
+        ([2, 4, 1, 3, 2], 8, [[3, 1], [2, 0, 4]]),
+        ([20, 1, 9], 8, [[0], [2], [1]]),
+        ([0, 0, 0], 2, [[1, 2], [0]]),
+    ],
+)
+def test_batches_are_filled_from_the_longest_row(lengths, room, batches):
+    assert list(longest_first(lengths, room)) == batches
