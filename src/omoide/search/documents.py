@@ -1,6 +1,7 @@
 """A memory's entries, as search reads them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from omoide.core.entries import Entry
 from omoide.memory.memory import Memory
@@ -58,4 +59,4 @@ def _sample(memory: Memory) -> list[Entry]:
     if len(spread) >= _SAMPLE // 10:
         return spread
     # Removals have left few of those ids.
-    return [entry for _, entry in zip(range(_SAMPLE), memory, strict=False)]
+    return list(islice(memory, _SAMPLE))

@@ -16,6 +16,7 @@ from omoide.core.seams import Neighbours
 from omoide.memory.key_log import Logged
 from omoide.memory.memory import Memory
 from omoide.models.model import Model, torch_threads
+from omoide.search.datastore import merged
 from omoide.search.key_search import Among, KeySearch, key_search
 from omoide.search.logged_texts import LoggedTexts
 from omoide.search.passage_keys import PassageKeys
@@ -57,13 +58,8 @@ class PassageStore:
         queries = states.flatten(0, 1)
         with torch_threads(self.threads if len(queries) >= _MANY else None):
             found = [shelf.search.nearest(queries, k) for shelf in self.shelves]
-        distances, keys = found[0]
-        if len(found) > 1:
-            keys = torch.cat(
-                [f[1] + int(first) for f, first in zip(found, self._firsts, strict=False)], 1
-            )
-            distances, order = torch.cat([each[0] for each in found], 1).sort(stable=True)
-            distances, keys = distances[:, :k], keys.gather(1, order[:, :k])
+        sizes = [len(shelf.owners) for shelf in self.shelves]
+        distances, keys = merged(found, sizes, k) if len(found) > 1 else found[0]
         shape = *states.shape[:2], k
         return Neighbours(keys.view(shape), self.tokens[keys].view(shape), distances.reshape(shape))
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch.nn.functional import normalize
 
 from omoide.core.progress import Progress
-from omoide.core.workers import spread
+from omoide.core.workers import batched, spread
 from omoide.memory.key_log import KeyLog, Logged
 from omoide.memory.memory import Memory
 from omoide.models.model import Model
@@ -34,7 +34,7 @@ def encoder_states(model: Model, sources: Sequence[Sequence[int]]) -> list[State
         lasts = [len(model.framed(sources[place])) - 1 for place in batch]
         return [row[e.clip(max=last)] for row, e, last in zip(units, ends, lasts, strict=True)]
 
-    batches = [order[start : start + _BATCH] for start in range(0, len(order), _BATCH)]
+    batches = list(batched(order, _BATCH))
     made = dict(zip(order, chain(*model.each(read, batches)), strict=True))
     return [made[place] for place in range(len(sources))]
 

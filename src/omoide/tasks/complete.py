@@ -166,10 +166,8 @@ class Completer:
             with self._progress("Scoring", count) as advance:
                 for sequence in sequences:
                     for with_memory, without in log_probs_of(model, sequence, self._mixer, fitted):
-                        mixed, plain = (
-                            mixed + float(with_memory.sum()),
-                            plain + float(without.sum()),
-                        )
+                        mixed += float(with_memory.sum())
+                        plain += float(without.sum())
                         advance(len(without))
         return Perplexity(count, math.exp(-mixed / count), math.exp(-plain / count))
 
@@ -214,9 +212,8 @@ class Completer:
             opening = [*lead, *opening[len(lead) :][len(lead) - kept :]]
         queries = [Query(text, (), opening=opening)] * rows
         traced = self._settings.trace is not None
-        return Batch(
-            self._fitted(model) or model, queries, self._mixer, [TextOnly(model)], traced
-        ), opening
+        batch = Batch(self._fitted(model) or model, queries, self._mixer, [TextOnly(model)], traced)
+        return batch, opening
 
     def _running(self, steps: Iterator[Item]) -> Iterator[Item]:
         """The caller's own code, between the steps, keeps its threads and its gradients."""

@@ -9,7 +9,7 @@ from omoide.core.inspection import InspectedPassage, Inspection
 from omoide.core.progress import Progress, silent
 from omoide.core.ranking import Ranking
 from omoide.core.results import SearchHit
-from omoide.memory.memory import Memory
+from omoide.memory.memory import Memory, StrPath
 from omoide.methods.passages.amnesia import last_held_rank
 from omoide.methods.passages.bm25 import Bm25
 from omoide.methods.passages.dense import Dense, DenseRanker
@@ -25,7 +25,6 @@ from omoide.text.terms import Analyser
 DEPTH = 1000  # of the rankings in which a passage is looked up
 DEFAULT_TOP = 20
 
-StrPath = str | os.PathLike[str]
 Reason = Literal["named", "bm25", "dense"]
 
 
