@@ -1,7 +1,7 @@
 """What the protocols share: a request's workspace, its rights, and waiting for its work."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import Future
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -20,6 +20,7 @@ from omoide.server.gatehouse import Visit
 from omoide.server.keys import Grant, Keys
 from omoide.tasks.serving.fragments import Fragment
 from omoide.tasks.serving.jobs import Job
+from omoide.tasks.serving.reading import Reading
 from omoide.tasks.serving.service import Service
 from omoide.tasks.serving.translating import check_size
 from omoide.tasks.serving.workspace import Stack, Workspace
@@ -51,6 +52,12 @@ class Call:
                 waiting.cancel()
                 raise ClientDisconnect
         return waiting.result()
+
+    async def read(self, work: Callable[[Reading], Result]) -> Result:
+        """`work` may load a model, so it waits its turn."""
+        reading = self.service.reading
+        (done,) = await self.result(reading.submit(lambda: work(reading)))
+        return done
 
     async def texts(
         self,

@@ -40,8 +40,8 @@ async def translate(call: Reader, given: Given) -> dict[str, object]:
         raise InputError(
             f"The format {kind!r} is not supported; choose from {', '.join(_FORMATS)}."
         )
-    if is_given := bool(code := given.optional("source")):
-        source = tag(code or "")
+    if code := given.optional("source"):
+        source = tag(code)
     else:
         ((source, _),) = await sources_of(workspace, ["\n".join(texts)], target)
     alternatives, outputs = given.number("alt_translations", 0), [[text] for text in texts]
@@ -55,7 +55,7 @@ async def translate(call: Reader, given: Given) -> dict[str, object]:
         )
     data = [
         {"translation": best, "characters": len(text), "billedCharacters": 0}
-        | ({} if is_given else {"detectedLanguage": source})
+        | ({} if code else {"detectedLanguage": source})
         | ({"altTranslations": others} if alternatives else {})
         for text, (best, *others) in zip(texts, outputs, strict=True)
     ]

@@ -43,8 +43,9 @@ def make(call: Writer, given: Given) -> dict[str, object]:
 @router.get("/memories/{id}")
 def describe(call: Reader, id: str) -> dict[str, object]:
     number, workspace = whole_number(id, "id"), call.workspace
-    is_own = 1 <= number <= len(workspace.memories)
-    return reply(_own(workspace, number) if is_own else _described(workspace.annex(number)))
+    if workspace.is_own(number):
+        return reply(_own(workspace, number))
+    return reply(_described(workspace.annex(number)))
 
 
 @router.put("/memories/{id}")
@@ -110,11 +111,14 @@ async def import_job(_: Reader, id: str) -> dict[str, object]:
     """A job's id holds all that there is to tell of it."""
     if not (parts := re.fullmatch(r"([0-9]{1,15})-([0-9]{1,15})-[0-9a-f]{16}", id)):
         raise NotFoundError("There is no such import job; use the id that the import gave.")
-    return reply({"id": id, "memory": int(parts[1]), "size": int(parts[2]), "progress": 1})
+    return _finished_job(id, int(parts[1]), int(parts[2]))
 
 
 def _receipt(memory: int, size: int) -> dict[str, object]:
-    id = f"{memory}-{size}-{secrets.token_hex(8)}"
+    return _finished_job(f"{memory}-{size}-{secrets.token_hex(8)}", memory, size)
+
+
+def _finished_job(id: str, memory: int, size: int) -> dict[str, object]:
     return reply({"id": id, "memory": memory, "size": size, "progress": 1})
 
 

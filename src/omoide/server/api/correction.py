@@ -17,7 +17,7 @@ class Draft(Body):
     memory: MemoryId = Field(None, description="By default, those that hold corrections.")
 
 
-class Example(Entry):
+class Precedent(Entry):
     """A pair with the same correction: its source's start to end became its target's."""
 
     start: int
@@ -33,14 +33,14 @@ class Edit(BaseModel):
     end: int
     before: str
     after: str
-    example: Example | None = Field(description="Null where no pair has this correction.")
+    example: Precedent | None = Field(description="Null where no pair has this correction.")
 
     @classmethod
     def of(cls, edit: results.Edit, workspace: Workspace) -> "Edit":
         example = None
         if found := edit.example:
             fields = Entry.fields_of(found.entry, workspace) | found.offsets()
-            example = Example.model_validate(fields)
+            example = Precedent.model_validate(fields)
         return cls(
             start=edit.start, end=edit.end, before=edit.before, after=edit.after, example=example
         )
@@ -55,9 +55,7 @@ class Correction(BaseModel):
 
 @router.post("/correct")
 async def correct(call: Reader, body: Draft) -> Correction:
-    reading, memories = call.service.reading, call.workspace.corrections(body.memory)
-    (done,) = await call.result(
-        reading.submit(lambda: reading.corrector(memories).correct(body.text))
-    )
+    memories = call.workspace.corrections(body.memory)
+    done = await call.read(lambda r: r.corrector(memories).correct(body.text))
     edits = [Edit.of(edit, call.workspace) for edit in done.edits]
     return Correction(source=done.source, text=done.text, edits=edits, warnings=list(done.warnings))

@@ -65,19 +65,15 @@ class Completion(BaseModel):
 @router.post("/search")
 async def search(call: Reader, body: Search) -> Hits:
     """Passages or, in a named memory of pairs, pairs by either side."""
-    reading, memories = call.service.reading, call.workspace.documents(body.memory)
-    work = reading.submit(
-        lambda: reading.searcher(memories, body.method).search(body.query, body.k)
-    )
-    (found,) = await call.result(work)
+    memories = call.workspace.documents(body.memory)
+    found = await call.read(lambda r: r.searcher(memories, body.method).search(body.query, body.k))
     return Hits(query=found.query, hits=[Hit.found(hit, call.workspace) for hit in found.hits])
 
 
 @router.post("/ask")
 async def ask(call: Reader, body: Question) -> Answer:
-    reading, memories = call.service.reading, call.workspace.documents(body.memory)
-    work = reading.submit(lambda: reading.answerer(memories).ask(body.question))
-    (answer,) = await call.result(work)
+    memories = call.workspace.documents(body.memory)
+    answer = await call.read(lambda r: r.answerer(memories).ask(body.question))
     return Answer(
         question=answer.question,
         answer=answer.text,
@@ -95,11 +91,8 @@ async def inspect(call: Reader, body: Inspect) -> dict[str, Any]:
 
     `findings` and `method` say it in sentences.
     """
-    reading, memory = call.service.reading, call.workspace.documents(body.memory)[0]
-    work = reading.submit(
-        lambda: reading.inspector(memory).inspect(body.query, body.k, body.passage)
-    )
-    (found,) = await call.result(work)
+    memory = call.workspace.documents(body.memory)[0]
+    found = await call.read(lambda r: r.inspector(memory).inspect(body.query, body.k, body.passage))
     passages = [
         {name: value for name, value in each.to_json().items() if name != "origin"}
         | Hit.found(each.hit, call.workspace).model_dump(mode="json")
@@ -113,10 +106,9 @@ async def inspect(call: Reader, body: Inspect) -> dict[str, Any]:
 
 @router.post("/complete")
 async def complete(call: Reader, body: Prompt) -> Completion:
-    reading, memories = call.service.reading, call.workspace.documents(body.memory)
+    memories = call.workspace.documents(body.memory)
     options = body.model_dump(include={"max_length", "temperature", "seed"})
-    work = reading.submit(lambda: reading.completer(memories).complete(body.text, **options))
-    (done,) = await call.result(work)
+    done = await call.read(lambda r: r.completer(memories).complete(body.text, **options))
     return Completion(
         prompt=done.prompt,
         text=done.text,

@@ -1,4 +1,4 @@
-"""Translating and correcting."""
+"""Translating, and learning from a corrected translation."""
 
 from dataclasses import asdict, replace
 
@@ -54,7 +54,7 @@ class Translation(BaseModel):
     warnings: list[str]
 
 
-class Correction(InLanguages):
+class Lesson(InLanguages):
     source: Text
     target: Text
     context: Text | None = None
@@ -76,7 +76,7 @@ async def translate(call: Reader, body: Texts) -> Translation | list[Translation
 
 
 @router.post("/corrections", status_code=201)
-def learn(call: Writer, body: Correction) -> Entry:
+def learn(call: Writer, body: Lesson) -> Entry:
     """Add a pair to the first memory of its languages. The next request uses it."""
     stack = call.workspace.taught(body.source_language, body.target_language)
     entry = call.workspace.learn(stack, body.source, body.target, body.context)

@@ -66,12 +66,12 @@ class Lane:
         while batch := self._next(expected, linger):
             start = time.monotonic()
             running = [each for each in batch if each.future.set_running_or_notify_cancel()]
-            # Clients that wait for a reply ask again at once. Without a pause for them, they
-            # would split into two groups that take turns, each with half a batch.
             outcomes = _outcomes(running) if running else []
             with self._changed:
                 expected = self._fair_share()
                 self._running -= len(batch)
+            # Clients that wait for a reply ask again at once. Without a pause for them, they
+            # would split into two groups that take turns, each with half a batch.
             linger = min(LONGEST_LINGER, LINGER_SHARE * (time.monotonic() - start))
             for each, outcome in zip(running, outcomes, strict=True):
                 if isinstance(outcome, Exception):

@@ -91,9 +91,13 @@ class Workspace:
             raise NotFoundError("No memory here holds corrections; serve one, such as an M2 file.")
         return tuple(m for m in found if self.languages_of(m) == self.languages_of(found[0]))
 
+    def is_own(self, id: int) -> bool:
+        """Whether the server was started with that memory. Any other is an annex."""
+        return 1 <= id <= len(self.memories)
+
     def memory(self, id: int) -> Memory:
-        if not 1 <= id <= len(self.memories):
-            raise NotFoundError(f"There is no memory {id}; list the memories to see their ids.")
+        if not self.is_own(id):
+            raise _no_memory(id)
         return self.memories[id - 1]
 
     def id_of(self, path: str) -> int | None:
@@ -125,10 +129,10 @@ class Workspace:
         return home.all() if (home := self._home()) else []
 
     def annex(self, id: int) -> Annex:
-        if 1 <= id <= len(self.memories):
+        if self.is_own(id):
             raise ReadOnlyError(f"The server was started with memory {id}; make another for this.")
         if not (annex := (home := self._home()) and home.get(id)):
-            raise NotFoundError(f"There is no memory {id}; list the memories to see their ids.")
+            raise _no_memory(id)
         return annex
 
     def make_annex(self, name: str, description: str | None) -> Annex:
@@ -140,7 +144,7 @@ class Workspace:
 
     def part(self, id: int, part: Part, languages: Languages) -> Memory | None:
         """What a memory or an annex has for a served pair."""
-        if 1 <= id <= len(self.memories):
+        if self.is_own(id):
             return self.memory(id) if part == "pairs" else None
         annex, key = self.annex(id), (id, part, languages)
         # One object for each, since what is derived from a memory is filed under it.
@@ -150,7 +154,7 @@ class Workspace:
 
     def written(self, id: int, part: Part, languages: Languages) -> Memory:
         """As `part`, but to be changed, and so made if it is missing."""
-        if part == "pairs" and 1 <= id <= len(self.memories):
+        if part == "pairs" and self.is_own(id):
             return self.writable(self.memory(id))
         return self.annex(id).make_memory(part, languages)
 
@@ -193,6 +197,10 @@ class Workspace:
             if kind == "passages" or languages[1]:
                 self._settled[memory] = known
         return known
+
+
+def _no_memory(id: int) -> NotFoundError:
+    return NotFoundError(f"There is no memory {id}; list the memories to see their ids.")
 
 
 def _fittest(served: Sequence[Languages], source: str | None, target: str | None) -> Languages:
