@@ -15,7 +15,7 @@ Element: TypeAlias = etree._Element
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
-_LAST_STORED_LINE = 65535
+LAST_STORED_LINE = 65535  # by libxml2
 # libxml2 enforces these limits, and is known here by the words of its complaints.
 _LIMITS = {
     "Excessive depth": "nests elements beyond the limit of 256 levels",
@@ -42,7 +42,7 @@ def local_name(element: Element) -> str:
 
 def line_of(element: Element) -> int:
     line = cast(int, element.sourceline)
-    if line < _LAST_STORED_LINE:
+    if line < LAST_STORED_LINE:
         return line
     # From here on, libxml2 reports where the element's first text ends.
     indent = cast(str, next(element.itertext(), ""))

@@ -9,7 +9,7 @@ from omoide.text.placeholders import Placeholder, find_placeholders
 if TYPE_CHECKING:
     from babel.plural import PluralRule
 
-_ORDER = ("zero", "one", "two", "few", "many", "other")
+CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 _SAMPLES = (1, 3, 5, 2, *range(6, 200), 0)  # Models spell the very smallest out.
 _COUNT_NAME = re.compile(r"\W+(\#|n|count|num|number)\W*[di]?")
 _INTEGER = re.compile(r"%[\d$]*[hlzjtw]*[diu]")
@@ -30,7 +30,7 @@ def categories(language: str) -> dict[str, int | None]:
     """CLDR's categories, each with a sample count, or None where only fractions or millions fit."""
     rule = _rule(language)
     samples = {rule(count): count for count in reversed(_SAMPLES)}
-    return {name: samples.get(name) for name in _ORDER if name in {*rule.tags, "other"}}
+    return {name: samples.get(name) for name in CATEGORIES if name in {*rule.tags, "other"}}
 
 
 def larger_sample(language: str, category: str) -> int | None:

@@ -36,10 +36,11 @@ class Traced:
 
     def sub(self, pattern: str | re.Pattern[str], text: str, group: int = 0) -> "Traced":
         """Replace a group of each match."""
-        result = self
-        for match in reversed(list(re.finditer(pattern, self.text))):
-            result = result.replace(*match.span(group), text)
-        return result
+        parts, done = [], 0
+        for match in re.finditer(pattern, self.text):
+            parts += [self[done : match.start(group)], Traced.of(text)]
+            done = match.end(group)
+        return Traced.join([*parts, self[done:]]) if parts else self
 
     def strip(self) -> "Traced":
         return self[len(self.text) - len(self.text.lstrip()) : len(self.text.rstrip())]

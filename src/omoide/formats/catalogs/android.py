@@ -13,9 +13,10 @@ from omoide.formats.catalogs.android_text import read_sentence, write_sentence
 from omoide.formats.catalogs.catalog import Fills, Form, Unit, UnwritableError
 from omoide.formats.catalogs.document import Edit, splice
 from omoide.formats.catalogs.keyed import shift_warnings
-from omoide.formats.catalogs.plural_forms import CATEGORIES, cardinal_forms
+from omoide.formats.catalogs.plural_forms import cardinal_forms
 from omoide.formats.catalogs.xml_tree import Entity, Node
 from omoide.text.languages import recognise
+from omoide.text.plurals import CATEGORIES
 
 _LOCALE = "tools:locale"
 

@@ -13,8 +13,9 @@ from omoide.formats.catalogs.document import Edit
 from omoide.formats.catalogs.json_layout import JsonFile, Member
 from omoide.formats.catalogs.json_tree import Value
 from omoide.formats.catalogs.keyed import KeyPath, is_arb, is_metadata, key_name, shift_warnings
-from omoide.formats.catalogs.plural_forms import CATEGORIES, cardinal_forms, ordinal_categories
+from omoide.formats.catalogs.plural_forms import cardinal_forms, ordinal_categories
 from omoide.text.languages import recognise
+from omoide.text.plurals import CATEGORIES
 
 _LOCALE = "@@locale"
 _SUFFIX = re.compile(rf"(.+)_({'|'.join(CATEGORIES)})", re.DOTALL)

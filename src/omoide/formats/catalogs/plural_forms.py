@@ -7,10 +7,9 @@ from babel import Locale, UnknownLocaleError
 
 from omoide.core.results import Request
 from omoide.text.languages import base
-from omoide.text.plurals import categories
+from omoide.text.plurals import CATEGORIES, categories
 from omoide.text.validity import mismatches
 
-CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 # The first that a form covers shows it. Models spell the smallest numbers out, and zero is odd.
 # A form for millions gets none, since it is written as the plain plural is.
 SAMPLES = (1, 3, 5, 2, 4, *range(6, 200), 0)

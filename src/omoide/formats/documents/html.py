@@ -22,11 +22,10 @@ from omoide.formats.documents.blocks import (
 from omoide.formats.documents.formulas import formula_text
 from omoide.formats.files import read_whole, require_text
 from omoide.formats.lines import decode
-from omoide.formats.xml_stream import Element
+from omoide.formats.xml_stream import LAST_STORED_LINE, Element
 
 MAX_COLUMNS = 1000
 
-_LAST_STORED_LINE = 65535
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
     *_HEADINGS,
@@ -172,7 +171,7 @@ def _text(element: Element, allowance: TableAllowance) -> str:
 
 def _line(element: Element) -> int | None:
     line = cast(int | None, element.sourceline)
-    return line if line and line < _LAST_STORED_LINE else None
+    return line if line and line < LAST_STORED_LINE else None
 
 
 def _marker(item: Element) -> str:

@@ -14,6 +14,7 @@ from pypdfium2 import raw
 
 from omoide.core.errors import InputError
 from omoide.formats import files
+from omoide.formats.documents.pdf_streams import check_streams
 
 # PDFium keeps all that it has parsed until the document is closed.
 _PAGES_PER_OPENING = 100
@@ -51,6 +52,7 @@ class Page:
 
 def read_pages(path: Path) -> Iterator[Page]:
     with _opened(path) as file:
+        check_streams(file, path)
         first, count = 0, 1
         while first < count:
             with _PDFIUM:
