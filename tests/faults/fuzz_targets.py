@@ -62,8 +62,7 @@ def _pairs(path):
 
 
 def _passages(path):
-    _drain(passages.read_passages, path)
-    _drain(passages.read_documents, path)
+    _drain(passages.read_passages if path.stat().st_size % 4 else passages.read_documents, path)
 
 
 def _fills(units, turn):

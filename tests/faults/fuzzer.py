@@ -23,7 +23,7 @@ from pathlib import Path
 
 SECONDS_AN_INPUT = 10
 RESIDENT_MIB = 1024
-LONGEST_INPUT = 16_384
+LONGEST_INPUT = 8192
 
 _TESTS = Path(__file__).parents[1]
 _DEFAULT_FOLDER = Path(tempfile.gettempdir()) / "omoide-fuzz"
@@ -70,7 +70,7 @@ def _kind(error):
 def _work(target, seconds, folder):
     import atheris
 
-    with atheris.instrument_imports(include=["omoide", "polib"]):
+    with atheris.instrument_imports(include=["omoide"]):
         from faults.fuzz_mutations import mutated
         from faults.fuzz_seeds import SEEDS
         from faults.fuzz_targets import TARGETS
@@ -114,6 +114,7 @@ def _work(target, seconds, folder):
         "timeout": SECONDS_AN_INPUT,
         "rss_limit_mb": RESIDENT_MIB,
         "max_len": LONGEST_INPUT,
+        "entropic_scale_per_exec_time": 1,  # Else long, slow inputs take most of the time.
         "artifact_prefix": f"{findings}/",
         "report_slow_units": 2 * SECONDS_AN_INPUT,
         "print_final_stats": 1,

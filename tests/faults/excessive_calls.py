@@ -1,0 +1,47 @@
+"""Calls of the library, and of the server's queues, that ask for too much."""
+
+import threading
+
+import omoide
+from omoide.core.results import Request
+from omoide.methods.passages.reading import AskMethod
+from omoide.tasks.serving.choices import Choices
+from omoide.tasks.serving.service import Service
+
+
+def call(task, path, arguments):
+    match task:
+        case "translate":
+            omoide.Translator(path, method="fuzzy").translate(**arguments)
+        case "search":
+            omoide.Searcher(path, method="bm25").search(**arguments)
+        case "beam":
+            omoide.Translator(path, **arguments)
+        case "complete":
+            omoide.Completer(model=path, engine="torch").complete(**arguments)
+        case "ask":
+            omoide.Answerer(path, method=AskMethod(**arguments))
+        case "queue":
+            crowd(path, **arguments)
+
+
+def crowd(path, kind):
+    """Submit work that never ends, until the server's queue for it is full."""
+
+    def never(*_):
+        threading.Event().wait()
+
+    service = Service({None: [path]}, Choices())
+    service.translating.translator, workspace = never, service.workspaces[None]
+    stack = workspace.stack("en", "de")
+    submit = {
+        "small": lambda: service.translating.submit(stack, [Request("a" * 1900)]),
+        "large": lambda: service.translating.submit(stack, [Request("a" * 2100)]),
+        "reading": lambda: service.reading.submit(never),
+        "files": lambda: service.jobs.open(workspace, "a.txt"),
+    }[kind]
+    try:
+        for _ in range(1000):
+            submit()
+    finally:
+        service.close()
