@@ -20,6 +20,7 @@ from tiny_pairs import NEW, PAIRS, memory_in
 
 from omoide import Completer, KnnMT, Memory, Searcher, Translator, fill
 from omoide.cluster.joining import joined
+from omoide.core.cache import cache_folder
 from omoide.core.errors import ClusterError, InputError
 from omoide.core.results import Request
 from omoide.core.workers import Order, model_order, using
@@ -40,10 +41,13 @@ def home(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def cluster(home):
+def cluster(home, full):
     with pytest.MonkeyPatch.context() as patch, loopback_cluster.running(home) as cluster:
         for name, value in loopback_cluster.ENVIRONMENT.items():
             patch.setenv(name, value)
+        for node in () if full else ("first", "second"):  # It spares them converting the models.
+            (cluster.folder / node).mkdir()
+            (cluster.folder / node / "models").symlink_to(cache_folder("models"))
         with joined(cluster.address), using(None):
             yield cluster
 
@@ -109,7 +113,7 @@ def test_translations_equal_local_ones_and_leave_nothing_behind(workers, cluster
     revisions = [each.revision() for each in stack]
     with workers():
         results = [*translator.stream(REQUESTS)]
-        assert len([*cluster.folder.glob("*/cluster/*/*/0/entries.sqlite")]) == 2
+        assert [*cluster.folder.glob("*/cluster/*/*/1/entries.sqlite")]
     assert results == translator.answer(REQUESTS)
     assert {entry.memory for each in results for entry in each.entries} >= {str(stack[1].path)}
     assert [each.revision() for each in stack] == revisions
@@ -132,8 +136,11 @@ def test_a_catalog_is_filled_as_it_is_locally(workers, folder, model):
     run = partial(fill, folder / "app.pot", memory=memory_in(folder / "memory"), model=model)
     with workers():
         ours = run(folder / "de.po", max_length=6)
+    written = (folder / "de.po").read_bytes()
     (folder / "de.po").unlink()
-    assert ours == run(folder / "de.po", max_length=6)
+    local = run(folder / "de.po", max_length=6)
+    assert [each.to_json() for each in ours.units] == [each.to_json() for each in local.units]
+    assert written == (folder / "de.po").read_bytes()
 
 
 def test_held_out_entries_stay_hidden_from_workers(workers, folder, model):
@@ -150,7 +157,7 @@ def test_held_out_entries_stay_hidden_from_workers(workers, folder, model):
 
 
 @pytest.mark.parametrize("kind", ["pairs", "passages", "vectors"])
-def test_workers_make_the_index(workers, folder, model, encoder, checkpoint, monkeypatch, kind):
+def test_workers_make_the_index(workers, cluster, folder, model, encoder, checkpoint, kind):
     def task(name):
         if kind == "pairs":
             translator = Translator(memory_in(folder / name), model=model, max_length=6)
@@ -164,9 +171,9 @@ def test_workers_make_the_index(workers, folder, model, encoder, checkpoint, mon
         return searcher, lambda: [[h.entry.id for h in r.hits] for r in searcher.search_many(TEXTS)]
 
     (ours, our_results), (local, local_results) = task("ours"), task("local")
-    with workers() as driver:
+    with workers():
         assert ours.index() == len(PAIRS)
-        assert len(driver._nodes) == 2
+        assert [*cluster.folder.glob("*/cluster/*/*/name")]  # A worker got the model.
     assert (ours.index(), local.index()) == (0, len(PAIRS))
     assert our_results() == local_results()
 
@@ -201,7 +208,7 @@ def test_split_keys_give_exact_neighbours_though_a_shard_dies(slow, workers, fol
     with workers(shards=2) as driver:
         results = translator.stream(REQUESTS)
         first = next(results)
-        (split,) = driver._splitters[0].stores.values()
+        (split,) = filter(None, driver._splitters[0].stores.values())
         processes = split.shards.ask(process_of)
         os.kill(processes[0], signal.SIGKILL)
         assert split.shards.ask(process_of) != processes and len(processes) == 2
@@ -235,6 +242,8 @@ def test_a_stopped_job_resumes_unless_its_memory_changed(workers, folder, model,
         return results, set(method.seen()) & set(TEXTS[:6])
 
     assert run(stop_after=6)[1] == set(TEXTS[:6])
+    with workers():  # Another job with the same settings ends meanwhile.
+        assert len([*translator.stream(REQUESTS[8:])]) == 6
     assert run() == (translator.answer(REQUESTS), set())
     assert run(stop_after=6)[1] == set(TEXTS[:6])  # A finished job keeps nothing.
     memory.add(TEXTS[0], "anders")

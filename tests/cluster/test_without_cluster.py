@@ -5,11 +5,15 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from tiny_pairs import memory_in
 
 from omoide.cluster.journal import Journal
 from omoide.cluster.leftovers import own_folder
 from omoide.core.errors import ClusterError
 from omoide.core.results import Translation
+from omoide.memory.holdout import Remainder
+from omoide.memory.key_files import KeyFile
+from omoide.memory.replica import Replica
 from omoide.search.datastore import KeyMatrix, closest, merged
 
 GB = 10**9
@@ -33,8 +37,22 @@ def test_a_store_is_split_only_where_a_worker_lacks_room(monkeypatch):
 
     nodes = [{"memory": 1 * GB}, {"CPU": 4, "memory": 16 * GB}, {"CPU": 4, "memory": 32 * GB}]
     assert [shards_for(size * GB, nodes) for size in (2, 3, 40)] == [0, 8, 8]
-    with pytest.raises(ClusterError, match="more than the cluster has room for"):
-        shards_for(50 * GB, nodes)
+    assert shards_for(GB, nodes, wanted=3) == 3
+    for size, wanted in (50 * GB, None), (40 * GB, 1):
+        with pytest.raises(ClusterError, match="more than the cluster has room for"):
+            shards_for(size, nodes, wanted)
+
+
+def test_a_replica_of_a_part_lacks_the_rest_and_takes_the_fuller_keys(tmp_path):
+    memory = memory_in(tmp_path / "memory")
+    part = Remainder(memory, [2, 3], last_id=5)
+    for derived, count in (memory.derived, 900), (part.derived, 1):
+        KeyFile(derived, "model", True).write(dict.fromkeys(range(count), bytes(99)), "m", "int8")
+    replica = Replica.of(part, tmp_path / "copy")
+    KeyFile(replica.derived, "model", True)
+    assert [*replica] == memory.get([1, 4, 5])
+    name = "derived/model/short-keys.sqlite"
+    assert replica.files()[name] == memory.path / name
 
 
 def test_a_damaged_journal_is_not_believed():

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -25,7 +26,7 @@ from omoide.core.progress import Progress
 from omoide.core.workers import Item, Order, Result, Tool, using
 from omoide.memory.replica import Replica
 
-AHEAD = 3  # batches for each worker, so that a slow one holds up no other
+AHEAD = 2  # batches for each worker, so that a slow one holds up no other
 _CLEANING_SECONDS = 10
 
 logger = logging.getLogger(__name__)
@@ -36,7 +37,6 @@ class Driver:
         self._shards, self._unit = shards, "GPU" if on_gpus else "CPU"
         self._task: Any = ray.remote(work_on).options(num_gpus=int(on_gpus), max_retries=RETRIES)
         self._run = secrets.token_hex(8)
-        self._nodes: set[str] = set()
         self._journals: list[Journal[Any]] = []
         self._splitters: list[Splitter] = []
 
@@ -52,9 +52,10 @@ class Driver:
             journal.discard()
         clean_up(self._run)
         task: Any = ray.remote(num_cpus=0)(clean_up)
-        here = ray.get_runtime_context().get_node_id()
-        places = [NodeAffinitySchedulingStrategy(id, soft=False) for id in self._nodes - {here}]
         with suppress(ray.exceptions.RayError):
+            working = {n["NodeID"] for n in ray.nodes() if self._unit in n["Resources"]}
+            others = working - {ray.get_runtime_context().get_node_id()}
+            places = [NodeAffinitySchedulingStrategy(id, soft=False) for id in others]
             cleaning = [task.options(scheduling_strategy=p).remote(self._run) for p in places]
             ray.wait(cleaning, num_returns=len(cleaning), timeout=_CLEANING_SECONDS)
 
@@ -63,7 +64,7 @@ class Driver:
     ) -> Iterator[Result]:
         job = cache(lambda: ray.put(Job.packed(self._run, secrets.token_hex(8), order)))
         started = (self._task.remote(job(), work, item) for item in items)
-        return map(self._result, self._ahead(started))
+        return map(fetched, self._ahead(started))
 
     def answer(
         self,
@@ -73,6 +74,9 @@ class Driver:
         kind: type[Result],
         progress: Progress,
     ) -> Iterator[Result]:
+        remaining = iter(batches)
+        if (first := next(remaining, None)) is None:
+            return
         arguments = dict(order.arguments)
         with TemporaryDirectory(dir=own_folder("cluster", self._run)) as folder:
             numbered = enumerate(arguments.pop("memory"))
@@ -83,17 +87,19 @@ class Driver:
                 order.make(memory=replicas, progress=progress, **arguments, **order.paths)
             name = secrets.token_hex(8)
             job = ray.put(Job.packed(self._run, name, order, replicas, splitter.stores))
-            self._journals.append(journal := Journal(_identity(order, work, replicas), kind))
+            # By its first batch, the job is told from others with the same settings.
+            identity = first, sorted(splitter.stores), _settings(order, work, replicas)
+            self._journals.append(journal := Journal(identity, kind))
         if journal.has_results():
             logger.info("Resuming: what an earlier run finished is not done again.")
         with closing(splitter):
-            planned = ((batch, journal.read(batch)) for batch in batches)
+            planned = ((batch, journal.read(batch)) for batch in chain([first], remaining))
             started = (
                 (batch, known or self._task.remote(job, work, batch)) for batch, known in planned
             )
             for batch, results in self._ahead(started):
                 if not isinstance(results, list):
-                    journal.write(batch, results := self._result(results))
+                    journal.write(batch, results := fetched(results))
                 yield from results
 
     def _ahead(self, started: Iterator[Item]) -> Iterator[Item]:
@@ -106,17 +112,12 @@ class Driver:
         while waiting:
             yield waiting.popleft()
 
-    def _result(self, reference: Any) -> Any:
-        node, result = fetched(reference)
-        self._nodes.add(node)
-        return result
-
     def _size(self) -> int:
         return int(ray.cluster_resources().get(self._unit, 0))
 
 
-def _identity(order: Order[Any], work: object, replicas: Sequence[Replica]) -> object:
-    """All that a batch's results depend on."""
+def _settings(order: Order[Any], work: object, replicas: Sequence[Replica]) -> object:
+    """All that a batch's results depend on, besides the models."""
     sent = [file for path in local_paths(order).values() for file in files_at(path).values()]
     settings = [p for r in replicas for p in r.files().values() if p.name.endswith(".json")]
     return (

@@ -7,8 +7,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import ray
-
 from omoide.cluster.leftovers import own_folder
 from omoide.cluster.parcels import Parcel, files_at
 from omoide.core.errors import ClusterError
@@ -66,12 +64,12 @@ class Job:
             if self.memories is not None:
                 numbered = enumerate(self.memories)
                 arguments["memory"] = [Replica(folder / str(n), path) for n, path in numbered]
-            with using(None, self):
+            with using(None, None if self.memories is None else self):
                 _tools[self.name] = self.order.make(**arguments)
         return _tools[self.name]
 
     def once(self, name: str, make: Callable[[], Result | None]) -> Result | None:
-        require_same_model(name in self.stores)  # A store is named for its model.
+        require_same_model(name in self.stores)
         store: Result | None = self.stores[name]
         return store
 
@@ -84,10 +82,9 @@ def local_paths(order: Order[Any]) -> dict[str, Path]:
     return {argument: path.absolute() for argument, path in given.items() if path.exists()}
 
 
-def work_on(job: Job, work: Callable[[Any, Any], Result], item: object) -> tuple[str, Result]:
-    """The result, and the node that now holds the job's files."""
+def work_on(job: Job, work: Callable[[Any, Any], Result], item: object) -> Result:
     set_in_lane(True)  # The other cores have workers of their own.
-    return ray.get_runtime_context().get_node_id(), work(job.tool(), item)
+    return work(job.tool(), item)
 
 
 def clean_up(run: str) -> None:

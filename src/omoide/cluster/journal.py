@@ -34,7 +34,7 @@ class Journal(Generic[Result]):
 
     def write(self, batch: Sequence[object], results: list[Result]) -> None:
         with suppress(OSError, ValueError):  # On a full disk, the batch is only done again.
-            (path := self._path(batch)).parent.mkdir(exist_ok=True)
+            (path := self._path(batch)).parent.mkdir(parents=True, exist_ok=True)
             write_checked(path, self._json.dump_python(results, mode="json"))
             os.utime(self._folder)
 

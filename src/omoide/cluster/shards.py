@@ -57,7 +57,7 @@ class Splitter:
         self, size: int, pieces: Iterable[Item], load: Callable[[Item], object]
     ) -> Actors | None:
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        count = self.count or shards_for(size, nodes)
+        count = shards_for(size, nodes, self.count)
         stored = [*map(ray.put, pieces)] if count else []
         if not stored:
             return None
@@ -84,15 +84,15 @@ class Splitter:
         self._pieces.clear()
 
 
-def shards_for(size: int, nodes: Sequence[dict[str, float]]) -> int:
+def shards_for(size: int, nodes: Sequence[dict[str, float]], wanted: int | None = None) -> int:
     """0 where every worker has room for its own copy; else one a core, since search is exact."""
     working = [node for node in nodes if node.get("CPU")]
-    if all(size * node["CPU"] <= ROOM * node["memory"] for node in working):
+    if not wanted and all(size * node["CPU"] <= ROOM * node["memory"] for node in working):
         return 0
-    count = round(sum(node["CPU"] for node in working))
-    if sum(node.get("memory", 0) // (size // count) for node in nodes) < count:
+    count = wanted or round(sum(node["CPU"] for node in working))
+    if sum(node.get("memory", 0) // (size // count + 1) for node in nodes) < count:
         raise ClusterError(
             f"The store takes {size / 1e9:,.1f} GB, more than the cluster has room for; "
-            "add nodes, or choose a method that keeps less, such as gated or bm25."
+            "add nodes or shards, or choose a method that keeps less, such as gated or bm25."
         )
     return count

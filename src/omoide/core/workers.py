@@ -76,7 +76,7 @@ class Splitting(Protocol):
     """While a job's tool is made, a store that is too large for a worker may be split."""
 
     def once(self, name: str, make: Callable[[], Result | None]) -> Result | None:
-        """Made where the job begins, and handed to the workers."""
+        """Made where the job begins. A worker that asks for another name has another model."""
 
     def split(
         self, size: int, pieces: Iterable[Item], load: Callable[[Item], object]

@@ -30,6 +30,7 @@ class KeyFile:
         self._derived = derived
         self._name = f"{fingerprint}/{_NAMES[is_short]}"
         self.fingerprint = fingerprint
+        derived.used.add(self._name)  # Whether it is read depends on the input.
 
     @classmethod
     def all_of(cls, derived: Derived) -> list["KeyFile"]:

@@ -3,8 +3,10 @@
 import copy
 import sqlite3
 from contextlib import closing
+from itertools import groupby
 from pathlib import Path
 
+from omoide.core.cache import writing_cache
 from omoide.core.errors import StorageError
 from omoide.memory.database import FILE_NAME
 from omoide.memory.memory import Memory
@@ -21,14 +23,12 @@ class Replica(Memory):
     @classmethod
     def of(cls, memory: Memory, folder: Path) -> "Replica":
         """It shares the original's derived files, and notes afresh which of them it uses."""
-        folder.mkdir(parents=True)
-        with memory._reading() as original, closing(sqlite3.connect(folder / FILE_NAME)) as own:
-            original.backup(own, name="memory")
+        with memory._reading() as original:
             # A part of a memory hides the rest behind a view.
             query = "SELECT id FROM memory.entries EXCEPT SELECT id FROM entries"
             hidden = original.execute(query).fetchall()
-            with own:
-                own.executemany("DELETE FROM entries WHERE id = ?", hidden)
+            with writing_cache():
+                _copy(original, folder, hidden)
         replica = cls(folder, memory.path)
         replica.hidden, replica.derived = [id for (id,) in hidden], copy.copy(memory.derived)
         replica.derived.used = set()
@@ -36,9 +36,26 @@ class Replica(Memory):
 
     def files(self) -> dict[str, Path]:
         """All that a replica elsewhere needs, by its place in the folder."""
-        found = {name: self.derived.existing(name) for name in sorted(self.derived.used)}
-        derived = {f"derived/{name}": paths[0] for name, paths in found.items() if paths}
-        return {FILE_NAME: self._folder / FILE_NAME} | derived
+        files = {FILE_NAME: self._folder / FILE_NAME}
+        for _, group in groupby(sorted(self.derived.used), key=lambda name: Path(name).parent):
+            names = list(group)
+            # A model's files belong together, and may be both in the memory and in the cache.
+            rivals = [
+                {f"derived/{name}": root / name for name in names if (root / name).is_file()}
+                for root in self.derived.folders()
+            ]
+            files |= max(rivals, key=lambda its: sum(path.stat().st_size for path in its.values()))
+        return files
 
     def _writable(self) -> Path:
         raise StorageError(f"This is a copy of {self.path}; change the memory itself.")
+
+
+def _copy(original: sqlite3.Connection, folder: Path, hidden: list[tuple[int]]) -> None:
+    folder.mkdir(parents=True)
+    try:
+        with closing(sqlite3.connect(folder / FILE_NAME)) as own, own:
+            original.backup(own, name="memory")
+            own.executemany("DELETE FROM entries WHERE id = ?", hidden)
+    except sqlite3.OperationalError as error:  # or else the original would be blamed
+        raise OSError(str(error)) from error

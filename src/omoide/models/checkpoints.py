@@ -14,6 +14,7 @@ from typing import Any
 from omoide.core import seals
 from omoide.core.cache import cache_folder, locked, replacing, stamp, writing_cache
 from omoide.core.errors import ModelError
+from omoide.core.workers import current_splitting
 from omoide.models.card import METHOD_FILE
 
 # Raise this when cards or graphs change, so that older ones, and their keys, go unused.
@@ -53,6 +54,13 @@ class Checkpoint:
 
 def find_checkpoint(name: str) -> Checkpoint:
     """Find a model. One that was seen before costs no download and no hashing."""
+    checkpoint = _found(name)
+    if splitting := current_splitting():  # A cluster's workers must find the same as its driver.
+        splitting.once(f"checkpoint {checkpoint.digest}", lambda: None)
+    return checkpoint
+
+
+def _found(name: str) -> Checkpoint:
     local = Path(name).expanduser()
     is_local = local.is_dir()
     key = hashlib.sha256(str(local.resolve() if is_local else name).encode(errors="replace"))

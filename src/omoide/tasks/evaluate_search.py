@@ -11,6 +11,7 @@ import numpy as np
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.core.results import SearchResult
+from omoide.core.workers import current_workers
 from omoide.formats.files import atomic_output
 from omoide.memory.memory import Memory
 from omoide.tasks.beir import Collection
@@ -54,7 +55,8 @@ def evaluate_search(
     searcher: Searcher, collection: Collection, progress: Progress = silent
 ) -> SearchEvaluation:
     """Entries are known by their names. A query without hits scores 0."""
-    searcher.index()
+    if not current_workers():  # A cluster indexes as the job begins, and may split the store.
+        searcher.index()
     run: Run = {}
     ids = list(collection.queries)
     with progress("Searching", len(ids)) as advance:

@@ -13,7 +13,7 @@ from omoide.core.entries import Hit, Sides
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.core.results import Candidate, Match, Request, Translation
-from omoide.core.workers import Order, batched, current_workers, require_same_model
+from omoide.core.workers import Order, batched, current_workers
 from omoide.decoding.settings import Settings, Trace, check_nbest
 from omoide.memory.memory import Memory, StrPath, keeping_connections
 from omoide.memory.stack import Memories, kind_held, listed, open_stack, shared_languages
@@ -163,11 +163,10 @@ class Translator:
         return chain.from_iterable(work(self, chunk) for chunk in chunked(requests))
 
     def _order(self) -> "Order[Translator]":
-        settings, is_fuzzy = self._settings, isinstance(self._method, Fuzzy)
+        settings = self._settings
         if settings.trace:
             raise InputError("--trace follows one process; leave out --ray.")
         arguments = {
-            "fingerprint": None if is_fuzzy else self.resources.model.fingerprint,
             "memory": [*self.memories, *self._passages],
             "languages": self.languages,
             "method": self._method,
@@ -178,11 +177,10 @@ class Translator:
         return Order(Translator._warm, arguments, {"model": self._name, "glossary": self._terms})
 
     @classmethod
-    def _warm(cls, fingerprint: str | None, **options: Any) -> "Translator":
+    def _warm(cls, **options: Any) -> "Translator":
         translator = cls(**options)
         translator._retriever.prepare()
-        if fingerprint:
-            require_same_model(translator.resources.model.fingerprint == fingerprint)
+        if not isinstance(translator._method, Fuzzy):
             translator._sentences.translate([WARMING])
         return translator
 

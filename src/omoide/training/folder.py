@@ -105,6 +105,7 @@ class RunFolder:
             for path in sorted(files, key=lambda path: path.name == "config.json"):
                 place = self.path / path.relative_to(partial)
                 place.parent.mkdir(parents=True, exist_ok=True)
+                path.chmod(self._own.stat().st_mode & 0o666)  # safetensors ignores the umask.
                 path.replace(place)
 
     def finish(self, settings: Mapping[str, object], state: Mapping[str, object]) -> None:
