@@ -16,7 +16,7 @@ import platformdirs
 
 from omoide.core.errors import OmoideError, StorageError
 
-PARTIAL = ".partial-"
+PARTIAL = ".partial-omoide-"
 _OWNER = ".owner.lock"  # in a partial folder; held for as long as its process lives
 _GRACE_SECONDS = 3600  # for a partial folder whose process may not have taken its lock yet
 _RUST_ERROR = re.compile(r"\(os error (\d+)\)")

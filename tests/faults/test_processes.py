@@ -1,0 +1,88 @@
+"""Two writers and eight readers: no change is lost, no answer is stale, nobody is locked out."""
+
+import pytest
+from faults import traffic
+from faults.children import Child, commands
+from faults.household import household_fixture  # noqa: F401
+
+from omoide import Memory
+from omoide.core.progress import silent
+from omoide.memory import importing
+from omoide.search.postings import PostingsIndex
+from omoide.search.term_counts import TermIndex
+
+WAYS = {
+    "pairs": ["match", "match", "match", "match", "bm25", "bm25", "list", "list"],
+    "passages": ["bm25", "bm25", "dense", "dense", "keys", "keys", "index", "list"],
+}
+
+
+@pytest.mark.parametrize("name", WAYS)
+def test_two_writers_and_eight_readers(name, household, full):
+    home, changes = household.home(), 300 if full else 12
+    models = {"match": household.translator, "keys": household.writer}
+    before = {entry.source for entry in Memory.open(home / name)}
+    for writer in traffic.WRITERS:
+        (home / writer).touch()
+    readers = [
+        Child(home, traffic.read, number, name, way, models.get(way, household.encoder), changes)
+        for number, way in enumerate(WAYS[name])
+    ]
+    writers = [Child(home, traffic.write, each, name, changes, 8) for each in traffic.WRITERS]
+    try:
+        assert [each.results() for each in writers] == [[changes]] * 2
+        states_seen = [count for each in readers for count in each.results()]
+    finally:
+        for each in readers + writers:
+            each.kill()
+    assert (len(states_seen), max(states_seen) > 2) == (8, True)
+    expected = before.union(*(traffic.held(each, changes) for each in traffic.WRITERS))
+    assert sorted(entry.source for entry in Memory.open(home / name)) == sorted(expected)
+
+
+def test_first_uses_at_once_share_one_conversion_and_one_copy(household, full):
+    home, line = household.home(converted=False), household.translate(memory=household.tmx)
+    children = [Child(home, commands, line) for _ in range(8 if full else 2)]
+    results = [result for child in children for result in child.results()]
+    assert {(result.status, result.output) for result in results} == {(0, results[0].output)}
+    assert sum("Converting" in result.errors for result in results) == 1
+
+
+def test_postings_that_another_process_saves_while_they_are_loaded(memory_of, monkeypatch):
+    memory = memory_of({"open the door": "first"})
+    load = memory.derived.load_array
+
+    def overtaken(name):
+        (other := Memory.open(memory.path)).add("close the window", "second")
+        PostingsIndex(other).current()
+        return load(name)
+
+    monkeypatch.setattr(memory.derived, "load_array", overtaken)
+    assert PostingsIndex(memory).current().entries == 2
+
+
+def test_term_counts_that_another_process_saved_of_a_later_revision(passages_of):
+    memory = passages_of(["one"])
+    earlier = memory.revision()
+    memory.add_text("two")
+
+    def index():
+        return TermIndex(memory, "letters", lambda entry: map(ord, entry.text), silent)
+
+    index().at(memory.revision(), save=True)
+    (ours := index()).at(earlier)
+    assert ours.at(memory.revision()).ids.tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("kind", ["pair", "passage"])
+def test_an_addition_is_returned_though_another_process_removes_it(kind, tmp_path, monkeypatch):
+    memory, store = Memory.open(tmp_path, create=True), importing.store
+
+    def overtaken(*given, **named):
+        report = store(*given, **named)
+        Memory.open(tmp_path).remove(1)
+        return report
+
+    monkeypatch.setattr(importing, "store", overtaken)
+    entry = memory.add("door", "Tür") if kind == "pair" else memory.add_text("door")
+    assert (entry.id, entry.source, len(memory)) == (1, "door", 0)
