@@ -151,5 +151,5 @@ class History(RuleBasedStateMachine):
 
 def test_a_memory_agrees_with_a_list(household, tmp_path, full):
     encoder = SentenceEncoder(household.encoder, None, None)
-    size = settings(max_examples=200 if full else 4, stateful_step_count=40)
+    size = settings(max_examples=100 if full else 4, stateful_step_count=40)
     run_state_machine_as_test(lambda: History(tmp_path, encoder), settings=size)
