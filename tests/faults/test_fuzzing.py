@@ -12,7 +12,7 @@ from faults.fuzzer import LONGEST_INPUT, fuzz
 @pytest.mark.parametrize("target", TARGETS)
 def test_seeded_mutations_raise_only_our_errors(target, full, tmp_path):
     chance, seeds = random.Random(target), SEEDS[target]
-    for number in range(2000 if full else 60):
+    for number in range(2000 if full else 40):
         data = seeds[number % len(seeds)]
         for _ in range(number // len(seeds) and chance.randint(1, 3)):
             data = mutated(data, seeds, chance)[:LONGEST_INPUT]

@@ -86,7 +86,9 @@ def test_a_call_beyond_a_limit(task, arguments, limit, full, request, memory_of,
 
 
 @pytest.fixture(scope="module")
-def served(tmp_path_factory):
+def served(tmp_path_factory, full):
+    if not full:
+        pytest.skip("only with --full, since a server takes seconds to start")
     memory = omoide.Memory.open(tmp_path_factory.mktemp("limits") / "memory", create=True)
     memory.add("Lid", "Deckel", languages=("en", "de"))
     return memory.path
@@ -165,9 +167,7 @@ def test_too_many_requests_in_progress(server):
     assert any(server.http.get("/health").status_code == 200 for _ in range(1000))
 
 
-def test_too_many_annexes(server, served, full):
-    if not full:
-        pytest.skip("only with --full")
+def test_too_many_annexes(server, served):
     for id in range(FIRST_ID, FIRST_ID + 1999):  # Each request would list all that are there.
         (folder := served / "annexes" / str(id)).mkdir(parents=True)
         Annex(id, folder, "a", None, "2024-03-05T09:15:00+00:00").save()
