@@ -71,7 +71,8 @@ def trained(home):
 
 def leftovers(home):
     """Those with work in them. One that holds just its lock is given time."""
-    return [path for path in home.rglob(f"{PARTIAL}*/*") if not path.name.endswith(".lock")]
+    found = [*home.rglob(f"{PARTIAL}*/*"), *home.glob(".*.tmp")]
+    return [path for path in found if not path.name.endswith(".lock")]
 
 
 def pytest_generate_tests(metafunc):

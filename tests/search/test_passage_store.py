@@ -1,5 +1,6 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from tiny_causal import prose
 
 from omoide.core.progress import silent
 from omoide.memory.derived import Derived
+from omoide.memory.key_log import KeyLog
 from omoide.search import key_search, logged_texts, passage_keys, quantised
 from omoide.search.key_search import ExactSearch
 from omoide.search.passage_keys import PassageKeys
@@ -81,6 +83,17 @@ def test_an_interrupted_run_keeps_what_it_made(tiny_lm, passages_of, monkeypatch
         patch.setattr(passage_keys, "states_of", lambda *given: budget.pop()(*given))
         keys.index()
     assert keys.index() == 3
+
+
+def test_rows_that_another_process_drops_as_they_come_are_made_again(tiny_lm, passages_of):
+    memory, model = passages_of(PASSAGES), tiny_lm()
+    drops = [KeyLog(memory.derived, model.fingerprint).keep_only]
+
+    @contextmanager
+    def progress(_description, _total):
+        yield lambda _amount: drops and drops.pop()([])
+
+    assert set(PassageKeys(memory, model).complete(progress)[1]) == {1, 2, 3, 4, 5}
 
 
 def test_writers_at_once_store_each_passage_once(tiny_lm, passages_of):

@@ -60,6 +60,7 @@ def test_a_folder_trained_on_passages_serves_both_engines(
     report = train(method, memory, tmp_path / "out", model=checkpoint("gpt2"), **QUICK)
     assert report.after.value < report.before.value / 2
     assert sum(path.stat().st_size for path in (tmp_path / "out").glob("*/*")) < 2000
+    assert len({path.stat().st_mode for path in (tmp_path / "out").glob("*.*")}) == 1
     chosen = Ngram(0.0) if method == "fine-tune" else None
     exact, rounded = (
         Completer(memory, model=tmp_path / "out", method=chosen, engine=engine).perplexity(texts)

@@ -3,14 +3,14 @@
 import gzip
 import io
 import os
-import secrets
 import stat
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, cast
 
+from omoide.core.cache import replacing
 from omoide.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -239,15 +239,13 @@ def _destination(path: Path) -> AbstractContextManager[BinaryIO]:
 @contextmanager
 def _replacement(path: Path, permissions: int | None) -> Iterator[BinaryIO]:
     final = Path(os.path.realpath(path))  # A link stays a link.
-    temporary = final.with_name(f".{final.name[:40]}.{secrets.token_hex(6)}.tmp")
-    file = io.BufferedWriter(_OutputFile(temporary, "x", path))
-    try:
-        with file:
+    with ExitStack() as stack:
+        with _writing(path):
+            temporary = stack.enter_context(replacing(final))
+        with io.BufferedWriter(_OutputFile(temporary, "x", path)) as file:
             if permissions is not None:
                 with _writing(path):
                     temporary.chmod(permissions)
             yield file
         with _writing(path):
-            temporary.replace(final)
-    finally:
-        temporary.unlink(missing_ok=True)
+            stack.close()

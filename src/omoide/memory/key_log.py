@@ -61,7 +61,7 @@ class _Head:
 
 
 class KeyLog:
-    def __init__(self, derived: Derived, fingerprint: str, vocabulary: int | None = None) -> None:
+    def __init__(self, derived: Derived, fingerprint: str) -> None:
         self._derived = derived
         self.fingerprint = fingerprint
         self._verified: _Head | None = None  # for where its new stamps cannot be saved

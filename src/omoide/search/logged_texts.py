@@ -30,11 +30,14 @@ class LoggedTexts:
         """All rows, after making those that are missing, and each one's entry; 0 if removed."""
         logged = self._log.read()
         owners = {_digest(text): id for id, text in self.texts()}
-        if missing := owners.keys() - logged.digests():
+        # Another process's `index` may drop rows as they come, if their entries are new to it.
+        while missing := owners.keys() - logged.digests():
             with progress(self.description, len(missing)) as advance:
                 for made in self.make(self._chunks(missing)):
                     self._log.append(made, self._label)
                     advance(len(made))
+            for digest in missing:  # Their entries were removed meanwhile.
+                del owners[digest]
             logged = self._log.read()
         ends = np.flatnonzero(logged.rows["following"] == 0)
         ids = [owners.get(digest, 0) for digest in logged.rows["digest"][ends].tolist()]

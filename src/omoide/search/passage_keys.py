@@ -25,7 +25,7 @@ class PassageKeys(LoggedTexts):
 
     def __init__(self, memory: Memory, model: Model) -> None:
         label = {"model": model.name, "precision": model.engine.precision}
-        super().__init__(KeyLog(memory.derived, model.fingerprint, model.card.vocabulary), label)
+        super().__init__(KeyLog(memory.derived, model.fingerprint), label)
         self._memory, self._model = memory, model
 
     def texts(self) -> Iterator[tuple[int, str]]:

@@ -44,7 +44,7 @@ def describe(memory: Memory) -> Description:
         *KeyLog.all_of(memory.derived),
     ]
     indexed = [
-        Indexed(_kind(file), *file.label(), file.fingerprint, len(file.digests()), file.size())
+        Indexed(_kind(file), *file.label(), file.fingerprint, file.count(), file.size())
         for file in files
     ]
     counts = [Counts("terms", *each) for each in saved_indexes(memory.derived).items()]
