@@ -49,3 +49,8 @@ def test_a_missing_memory_is_one_sentence(words, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(OmoideError, match=r"^There is no.*; pass --memory\.$"):
         command(*words.split())
+
+
+def test_a_file_given_as_the_text_to_translate_is_pointed_out(file, memory_of, caplog):
+    command("translate", file, "-m", memory_of({"door": "Tür"}).path, "--method", "fuzzy")
+    assert "pass -i before it" in caplog.text

@@ -134,3 +134,8 @@ def test_a_glossary_without_terms_is_refused(tmp_path):
     (tmp_path / "names.csv").write_text("en,de\nAcme,\n")
     with pytest.raises(OmoideError, match="both columns"):
         Translator(languages=EN_DE, glossary=tmp_path / "names.csv")
+
+
+def test_a_line_takes_no_line_break_from_a_wrapped_entry(memory_of):
+    memory = memory_of({"The red door\nis open today.": "Die rote Pforte\nist heute offen."})
+    assert Translator(memory).translate("The red door is open now.").text.split(" ")[2] == "Pforte"

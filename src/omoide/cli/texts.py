@@ -18,13 +18,17 @@ def given_texts(text: str | None, file: Path | None) -> Iterable[str]:
     if text is not None and file is not None:
         raise InputError("There is both a text and an input file; pass one of the two.")
     if text is not None and text != "-":
-        if os.path.isfile(text):  # noqa: PTH113, since a long text is no valid path
-            notice = "%s is taken as the text itself; pass -i before it to read that file."
-            logging.getLogger(__name__).warning(notice, text)
+        warn_if_file(text)
         return [text]
     if file is None or str(file) == "-":
         return read_lines(sys.stdin.buffer, "Standard input")
     return [each.text for each in read_inputs(file)]  # A fault surfaces before any work.
+
+
+def warn_if_file(text: str) -> None:
+    if os.path.isfile(text):  # noqa: PTH113, since a long text is no valid path
+        notice = "%s is taken as the text itself; pass -i before it to read that file."
+        logging.getLogger(__name__).warning(notice, text)
 
 
 @dataclass(frozen=True)

@@ -124,10 +124,11 @@ def translate(
             warned = bool(report.warned)
         else:
             from omoide.cli.lines import translate_lines
-            from omoide.cli.texts import Inputs
+            from omoide.cli.texts import Inputs, warn_if_file
             from omoide.formats.inputs import holds_json, read_inputs
             from omoide.tasks.translate import Translator
 
+            warn_if_file(text or "")
             texts = text if input_file is None else Inputs.of(input_file, read_inputs)
             as_json = (output_file is not None and holds_json(output_file)) or as_json
             translator = Translator(memory, **settings)

@@ -50,6 +50,8 @@ class Driver:
             splitter.close()
         for journal in self._journals if kind is None else ():
             journal.discard()
+        if kind is KeyboardInterrupt:
+            logger.info("Stopped; run the command again to resume.")
         clean_up(self._run)
         task: Any = ray.remote(num_cpus=0)(clean_up)
         with suppress(ray.exceptions.RayError):

@@ -170,6 +170,8 @@ class SentenceTranslator:
         output = Traced.join(map(Traced.of, pieces, found.entries))
         if self.model.turns and not self.settings.raw:  # The break's token may hold more.
             output = output.sub(r"(?s)[\r\n].*", "")
+        if not self.settings.raw:  # A sentence is one line, however its entries were wrapped.
+            output = output.sub(r" ?[\t\r\n]\s*", " ")
         if not (self.mixer or self.writer):  # Then nothing tells which tokens the examples gave.
             output = output.credited(query.examples)
         lengths, ran_out = (len(query.tokens), len(pieces)), len(pieces) >= self._limit(query)
