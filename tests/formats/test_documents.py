@@ -157,7 +157,8 @@ def test_pdf_lines_become_paragraphs(read):
         "part-time worker who has asked for it in the non-EU offices, either before or at the "
         "start of March.\nBring:\n• a form\n• a pen"
     )
-    assert read("a.pdf", pdf(page)) == read("a.pdf.gz", gzip.compress(pdf(page))) == [(None, text)]
+    expected = [("Leave", text)]
+    assert read("a.pdf", pdf(page)) == read("a.pdf.gz", gzip.compress(pdf(page))) == expected
 
 
 @pytest.mark.parametrize("count", [2, 3, 12])
@@ -177,7 +178,7 @@ def test_pdf_running_lines_go_and_repeated_content_stays(count, write):
 
 def test_a_scanned_page_among_others_is_named(write, caplog):
     found = list(read_passages(write("a.pdf", pdf(PICTURE, "", lines("Text.")))))
-    assert set(found) == {Passage("Text.", page=3), Skipped("scanned page")}
+    assert set(found) == {Passage("Text.", "a", page=3), Skipped("scanned page")}
     assert "no readable text on page 1;" in caplog.text
 
 

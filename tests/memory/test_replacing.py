@@ -4,7 +4,8 @@ import pytest
 from sample_documents import PICTURE, lines, pdf
 
 from omoide import Memory
-from omoide.core.errors import InputError
+from omoide.core.errors import InputError, StorageError
+from omoide.memory.importing import import_files
 
 
 @pytest.fixture
@@ -13,7 +14,7 @@ def docs(tmp_path):
     folder.mkdir()
     (folder / "a.txt").write_text("Shared.\n\nKept.\n\nOld.")
     (folder / "b.txt").write_text("Shared.\n\nOwn.")
-    (folder / "c.pdf").write_bytes(pdf("", lines("Printed.")))
+    (folder / "c.pdf").write_bytes(pdf("", lines("Printed."), title="Leaflet"))
     return folder
 
 
@@ -69,6 +70,30 @@ def test_an_unreadable_file_keeps_its_passages_and_stops_nothing(content, memory
     with pytest.raises(InputError, match=r"c\.pdf"):
         memory.add_file(docs / "c.pdf")
     assert {"Printed.", "Last."} <= ids(memory).keys()
+
+
+def test_a_damaged_file_among_named_ones_says_that_nothing_was_added(memory, docs):
+    revision = memory.revision()
+    (docs / "a.txt").write_text("New.")
+    (docs / "c.pdf").write_bytes(b"%PDF-1.4")
+    with pytest.raises(InputError, match=r"c\.pdf is cut off.*nothing was added; name the folder"):
+        import_files(memory.path, sorted(docs.iterdir()), (None, None))
+    assert memory.revision() == revision
+
+
+def test_a_memory_inside_a_folder_is_passed_over(memory, tmp_path, caplog):
+    (memory.path / "derived").mkdir(exist_ok=True)
+    (memory.path / "derived/log.json").write_text("{}")
+    report = Memory.open(tmp_path / "inner", create=True).add_file(tmp_path)
+    assert report.added == len(memory)
+    assert report.skipped["memory folder"] >= 1
+    assert "unknown file" not in report.skipped
+    assert not caplog.text
+
+
+def test_a_folder_of_documents_is_not_taken_for_a_memory(docs):
+    with pytest.raises(StorageError, match="import this folder's files into a new one with"):
+        Memory.open(docs)
 
 
 def test_a_folder_with_nothing_readable_changes_nothing(memory, docs):

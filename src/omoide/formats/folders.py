@@ -19,6 +19,7 @@ from omoide.text.languages import base, compatible, likeliest
 
 _OTHER_LANGUAGE = "file in another language"
 _NAMED_FILES = 5
+_MEMORY_FILE = "entries.sqlite"
 _CATALOGUES = {".po", ".pot", ".mo", ".xlf", ".xliff"}
 _TABLES = {".csv", ".tsv", ".xlsx"}
 _CODE_AFTER_NAME = re.compile(r"[_-]([a-z]{2}(?:[_-][A-Z][A-Za-z]{1,3})?)$")  # messages_pt_BR
@@ -156,10 +157,18 @@ def _walk(
             skipped["lock file"] += 1
         elif path.name.startswith(".") or path.name == "__MACOSX":
             skipped["hidden file"] += 1
+        elif _is_memory(path):
+            skipped["memory folder"] += 1
         elif path.is_dir():
             yield from _walk(path, visited, skipped, failed)
         else:
             yield path
+
+
+def _is_memory(path: Path) -> bool:
+    with suppress(OSError):  # Listing the folder reports it.
+        return (path / _MEMORY_FILE).is_file()
+    return False
 
 
 def language_in_path(path: Path, wanted: Sides) -> str | None:

@@ -180,8 +180,8 @@ def _absent(folder: Path) -> StorageError:
 def _foreign(folder: Path) -> StorageError:
     if folder.is_dir() and not (folder / FILE_NAME).exists():
         return StorageError(
-            f"{folder} is not an omoide memory; name one, or make one of its files with "
-            f"`omoide add NEW_FOLDER {shlex.quote(str(folder))}`."
+            f"{folder} is not an omoide memory; name a memory, or import this folder's files "
+            f"into a new one with `omoide add NEW_FOLDER {shlex.quote(str(folder))}`."
         )
     return StorageError(
         f"{folder} is not an omoide memory; name a memory, or a new or empty folder to add to."

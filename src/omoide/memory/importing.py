@@ -3,12 +3,12 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from omoide.core.entries import Kind, Languages, Pair, Passage, Sides
+from omoide.core.entries import Kind, Languages, Pair, Passage, Sides, Skipped
 from omoide.core.errors import InputError, LanguageError
 from omoide.core.progress import Progress, silent
 from omoide.formats.files import extension
@@ -195,12 +195,27 @@ def _passage_files(paths: Sequence[Path], skipped: Counter[str]) -> tuple[list[S
             chosen += choose_texts(path, skipped, failed)
         else:
             chosen.append(path)
-    files: list[Supply] = [(origin_name(path), read_passages(path)) for path in chosen]
+    among_others = set(paths) if len(paths) > 1 else set()
+    files: list[Supply] = [
+        (origin_name(path), _read_named(path) if path in among_others else read_passages(path))
+        for path in chosen
+    ]
     return files, Folders(
         [origin_name(path) for path in paths if path.is_dir()],
         {name for name, _ in files}.difference(map(origin_name, paths)),
         {origin_name(path): str(error) for path, error in failed.items()},
     )
+
+
+def _read_named(path: Path) -> Iterator[Passage | Skipped]:
+    """One of several named files, as from `*.pdf`, whose fault stops the others too."""
+    try:
+        yield from read_passages(path)
+    except InputError as error:
+        raise type(error)(
+            f"{str(error).removesuffix('.')} (nothing was added; "
+            "name the folder instead to skip such files)."
+        ) from None
 
 
 def _pair_files(

@@ -3,19 +3,25 @@
 import logging
 from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise, repeat
+from dataclasses import replace
+from itertools import chain, groupby, islice, pairwise, repeat
 from pathlib import Path
 
 import regex
 
 from omoide.core.entries import Passage, Skipped
 from omoide.core.errors import InputError
-from omoide.formats.documents.blocks import Block, passages_of, text_of
+from omoide.formats.documents.blocks import Block, TableAllowance, passages_of, text_of
 from omoide.formats.documents.pdf_margins import REACH, body
 from omoide.formats.documents.pdf_pages import Line, Page, read_pages
+from omoide.formats.documents.pdf_tables import table_rows
+from omoide.formats.documents.pdf_titles import title_of
+from omoide.text.passages import count_words
 
 _SCANNED, _UNDECODED = "scanned page", "page with unreadable fonts"
 _LISTED_PAGES = 5
+_FULL_PAGE = 2 / 3  # of its area, since a scan may have margins
+_STAMP_WORDS = 12  # as in "Scanned with CamScanner"
 
 _ITEM = regex.compile(r"[•◦▪■●‣\p{Co}]|(?:[-–*]|\(?(?:\d{1,2}|[a-z])[.)])\s")
 _NO_CHARACTER = regex.compile(r"[\p{Co}\ufffd\x00-\x08\x0e-\x1f]")
@@ -29,25 +35,33 @@ logger = logging.getLogger(__name__)
 
 
 def read_passages(path: Path) -> Iterator[Passage | Skipped]:
-    return passages_of(_blocks(path), path)
+    pages = read_pages(path)
+    first = list(islice(pages, REACH + 1))
+    title = title_of(path, first)
+    for each in passages_of(_blocks(chain(first, pages), path), path):
+        yield each if isinstance(each, Skipped) else replace(each, title=title)
 
 
 def read_documents(path: Path) -> Iterator[str]:
-    yield text_of(_blocks(path), path)
+    yield text_of(_blocks(read_pages(path), path), path)
 
 
-def _blocks(path: Path) -> Iterator[Block | Skipped]:
+def _blocks(pages: Iterator[Page], path: Path) -> Iterator[Block | Skipped]:
     unread: dict[int, str] = {}
     has_text = False
-    for page, nearby in _with_neighbours(read_pages(path)):
+    allowance = TableAllowance(path)
+    for page, nearby in _with_neighbours(pages):
         lines = body(page, nearby)
-        text = "".join(line.text for line in lines)
-        if len(_NO_CHARACTER.findall(text)) > 0.3 * len(text):
+        text = " ".join(line.text for line in lines)
+        if len(_NO_CHARACTER.findall(text)) > 0.3 * sum(len(line.text) for line in lines):
             unread[page.number] = _UNDECODED
         elif lines:
             has_text = True
-            yield from (Block(each, page=page.number) for each in _paragraphs(lines, nearby))
-        elif page.has_picture:
+            yield from (Block(each, page=page.number) for each in _texts(lines, nearby, allowance))
+            # The words stay, since they may be a slide's or a cover's.
+            if page.pictured > _FULL_PAGE and count_words(text) <= _STAMP_WORDS:
+                unread[page.number] = _SCANNED
+        elif page.pictured:
             unread[page.number] = _SCANNED
     if not has_text:
         cause = "has no text, as when it is scanned"
@@ -59,8 +73,8 @@ def _blocks(path: Path) -> Iterator[Block | Skipped]:
         listed = ", ".join(map(str, list(unread)[:_LISTED_PAGES]))
         more = f" and {len(unread) - _LISTED_PAGES:,} more" if len(unread) > _LISTED_PAGES else ""
         logger.warning(
-            f"{path} has no readable text on page{'s' * (len(unread) > 1)} {listed}{more}; "
-            "run OCR on it if something is written there."
+            f"{path} has little or no readable text on page{'s' * (len(unread) > 1)} "
+            f"{listed}{more}; run OCR on it if something is written there."
         )
 
 
@@ -72,10 +86,22 @@ def _with_neighbours(pages: Iterator[Page]) -> Iterator[tuple[Page, list[Page]]]
             yield middle, [each for each in window if each]
 
 
-def _paragraphs(lines: Sequence[Line], nearby: Sequence[Page]) -> Iterator[str]:
+def _texts(
+    lines: Sequence[Line], nearby: Sequence[Page], allowance: TableAllowance
+) -> Iterator[str]:
+    """A page's paragraphs and the rows of its tables."""
     drops = sorted(b.y - a.y for a, b in pairwise(lines) if b.y - a.y > 0.9 * a.height)
     # Not the median: on a page of short paragraphs, most drops are the gaps between them.
     leading = drops[len(drops) // 6] if drops else 0
+    rows = table_rows(lines, allowance)
+    for in_table, indices in groupby(range(len(lines)), rows.__contains__):
+        if in_table:
+            yield from (rows[index] for index in indices if rows[index])
+        else:
+            yield from _paragraphs([lines[index] for index in indices], nearby, leading)
+
+
+def _paragraphs(lines: Sequence[Line], nearby: Sequence[Page], leading: float) -> Iterator[str]:
     words: set[str] = set()
     text = lines[0].text
     for index, (above, line) in enumerate(pairwise(lines)):

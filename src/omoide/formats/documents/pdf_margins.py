@@ -21,7 +21,7 @@ def body(page: Page, nearby: Sequence[Page]) -> list[Line]:
     """A page's lines without those that run. `nearby` includes the page itself."""
     kept = _without_running(page, nearby)
     # Where no page has anything else, these lines are the text; on a scan they are a stamp.
-    if kept or page.has_picture or any(_without_running(each, nearby) for each in nearby):
+    if kept or page.pictured or any(_without_running(each, nearby) for each in nearby):
         return kept
     return page.lines
 

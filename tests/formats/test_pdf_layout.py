@@ -1,0 +1,144 @@
+import gzip
+
+import pytest
+from sample_documents import PICTURE, lines, pdf, table
+
+from omoide import Memory, Searcher
+from omoide.core.entries import Skipped
+from omoide.formats.passages import read_documents, read_passages
+
+OPENING = "Here is what the office has sent."
+RENT = lines("The monthly rent is 700 euros.")
+LIMITS = ["City", "Hotel", "Meals"], ["London", "210 GBP", "55 GBP"], ["Rome", "90 EUR", "42 EUR"]
+NAMED_LIMITS = (
+    "City: London; Hotel: 210 GBP; Meals: 55 GBP\nCity: Rome; Hotel: 90 EUR; Meals: 42 EUR"
+)
+PHONES = ["Department", "Extension"], ["Payroll", "4410"], ["Helpdesk", "4522"]
+NAMED_PHONES = "Department: Payroll; Extension: 4410\nDepartment: Helpdesk; Extension: 4522"
+
+
+@pytest.fixture
+def title(write):
+    def title(*pages, **metadata):
+        (only,) = {each.title for each in read_passages(write("File.pdf", pdf(*pages, **metadata)))}
+        return only
+
+    return title
+
+
+@pytest.fixture
+def text(write):
+    def text(page):
+        # Without a long line, PDFium takes a page of short cells for vertical writing.
+        page = lines(OPENING, top=750) + page
+        return next(read_documents(write("a.pdf", pdf(page)))).removeprefix(f"{OPENING}\n")
+
+    return text
+
+
+def test_a_search_tells_documents_apart_by_their_titles(write, tmp_path):
+    memory = Memory.open(tmp_path / "m", create=True)
+    for city, euros in ("Dublin", 900), ("Madrid", 700):
+        pages = lines(f"These are the rooms in {city}."), lines(f"The monthly rent is {euros}.")
+        memory.add_file(write(f"{city} office lease.pdf", pdf(*pages)))
+    for city, euros in ("Dublin", 900), ("Madrid", 700):
+        hits = Searcher(memory, method="bm25").search(f"monthly rent of the {city} office").hits
+        assert hits[0].entry.text == f"The monthly rent is {euros}."
+
+
+def test_the_stated_title_comes_first(title):
+    assert title(lines("Lease", top=740, size=20) + RENT, title=" Madrid  lease") == "Madrid lease"
+
+
+@pytest.mark.parametrize(
+    "stated",
+    [
+        *("", "untitled", "(anonymous)", "Untitled document", "Document1", "Slide 1", "20250301"),
+        *("PowerPoint Presentation", "Microsoft Word - lease v2", "lease.docx", "lease_v2"),
+        *("Scanned Document", "so long " * 30, "a\ud800b c"),
+    ],
+    ids=lambda stated: ascii(stated[:25]),
+)
+def test_a_meaningless_title_is_passed_over(stated, title):
+    assert title(RENT, title=stated) == "File"
+
+
+@pytest.mark.parametrize(
+    ("opening", "expected"),
+    [
+        (lines("Madrid lease", top=740, size=20), "Madrid lease"),
+        (lines("Madrid lease", top=740, bold=True), "Madrid lease"),
+        (lines("Lease of the", "Madrid office", top=750, size=13), "Lease of the Madrid office"),
+        (lines("Madrid lease", top=740), "File"),
+        (lines("Dear Ann,", top=740, size=20), "File"),
+        (lines("Contents", top=740, size=20), "File"),
+        (
+            lines("Rent", top=740, size=20) + lines("Pay it.") + lines("Keys", top=600, size=20),
+            "File",
+        ),
+    ],
+    ids=["large", "bold", "wrapped", "plain", "greeting", "contents", "section"],
+)
+def test_a_first_line_that_stands_out_is_the_title(opening, expected, title):
+    assert title(opening, RENT) == expected
+
+
+def test_a_gzipped_file_loses_both_endings(write):
+    (passage,) = read_passages(write("Lease 1.2.pdf.gz", gzip.compress(pdf(RENT))))
+    assert passage.title == "Lease 1.2"
+
+
+@pytest.mark.parametrize(
+    ("page", "expected"),
+    [
+        (table(*LIMITS, bold={0}), NAMED_LIMITS),
+        (table(*LIMITS), NAMED_LIMITS),
+        (table(*PHONES, bold={0}), NAMED_PHONES),
+        (table(*PHONES, bold={0}, step=72), NAMED_PHONES),
+        (table(*PHONES), "Department | Extension\nPayroll | 4410\nHelpdesk | 4522"),
+        (table(*PHONES, bold={0, 1, 2}), "Department | Extension\nPayroll | 4410\nHelpdesk | 4522"),
+        (table(["Name", "Ann"], ["Age", "34"], ["Room", "12"]), "Name | Ann\nAge | 34\nRoom | 12"),
+        (
+            table(*PHONES, ["Room", "Floor"], ["Lab", "2"], bold={0, 3}),
+            f"{NAMED_PHONES}\nRoom: Lab; Floor: 2",
+        ),
+    ],
+    ids=["bold", "amounts", "two", "tight", "plain", "all bold", "form", "two tables"],
+)
+def test_a_table_keeps_its_rows_apart_from_the_prose(page, expected, text):
+    before, after = "These are the limits for travel.", "ask your manager."
+    page = lines(before, top=714) + page + lines(after, top=600)
+    assert text(page) == f"{before}\n{expected}\n{after}"
+
+
+@pytest.mark.parametrize("first", ["1", "iii"])
+def test_a_table_of_contents_has_no_header(first, text):
+    page = table(["Preface", first], ["Leave", "4"], ["Pay", "9"], bold={0})
+    assert text(page) == f"Preface | {first}\nLeave | 4\nPay | 9"
+
+
+@pytest.mark.parametrize("markers", ["•••", ("1.", "2.", "3."), ("a.", "b.", "c.")])
+def test_a_list_is_no_table(markers, text):
+    items = list(zip(markers, ["Tea", "Milk", "Rye"], strict=True))
+    assert text(table(*items, step=36)) == "\n".join(map(" ".join, items))
+
+
+def test_columns_of_prose_are_no_table(text):
+    rows = [["the mill stands by the", "and flour is sold there"]] * 3
+    assert text(table(*rows, step=250)).split() == " ".join(map(" ".join, rows)).split()
+
+
+@pytest.mark.parametrize(
+    ("picture", "words", "is_scanned"),
+    [
+        (PICTURE, "Scanned with CamScanner", True),
+        (PICTURE, "The text lies over its picture. " * 3, False),
+        (PICTURE.replace("500 0 0 700", "50 0 0 70"), "Our logo", False),
+    ],
+    ids=["stamp", "recognised", "logo"],
+)
+def test_a_full_page_picture_with_few_words_is_a_scan(picture, words, is_scanned, write, caplog):
+    found = list(read_passages(write("a.pdf", pdf(RENT, f"{picture}\n{lines(words, top=20)}"))))
+    assert (Skipped("scanned page") in found) == is_scanned
+    assert ("no readable text on page 2;" in caplog.text) == is_scanned
+    assert words.strip() in [each.text for each in found if not isinstance(each, Skipped)]
