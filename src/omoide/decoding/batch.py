@@ -92,7 +92,7 @@ class Batch:
 
     def rewind(self, positions: int) -> None:
         self._decoder.rewind(positions)
-        if self.mixing is not None:
+        if self.mixing is not None and positions:  # A mixer's `[:-0]` would forget everything.
             self.mixing.rewind(positions)
         self._output = self._output[:, : self._output.shape[1] - positions]
 

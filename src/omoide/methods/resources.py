@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, runtime_checkable
 
 from omoide.core.entries import Entry
+from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.core.seams import Augmenter, Mixer, Network, Retriever
 from omoide.core.workers import current_workers
@@ -53,6 +54,11 @@ class Resources:
         for memory, store in zip(self.memories, self.stores(is_short), strict=True):
             path = str(memory.path)
             if its_own := [entry for entry in distinct if entry.memory == path]:
+                if not its_own[0].target and memory.kind == "passages":
+                    raise InputError(
+                        "`keys_of` takes pairs, and these entries are passages; a mixer for "
+                        "continuing text can read their `text`, but gets no keys for them."
+                    )
                 keys |= zip(its_own, store.get(its_own), strict=True)
         return keys
 

@@ -13,6 +13,7 @@ from omoide.core.seams import Mixing, Query
 from omoide.decoding.follower import Follower
 from omoide.memory.stack import Memories, open_stack, shared_languages
 from omoide.methods.catalogue import DEFAULT_METHOD, METHODS, Task, default_options, path_of
+from omoide.methods.checked import mixer_of, require_instance
 from omoide.methods.resources import Fitted, NetworkMethod, Resources, TokenMethod
 from omoide.models.generation import intercepted
 from omoide.models.live import borrowed, is_causal
@@ -49,7 +50,7 @@ def attach(
         ours = language_model(live) if causal else translation_model(live, sides)
         # `generate` is given its inputs as they are, so the entries' placeholders stay too.
         resources = Resources(ours, memories, FuzzyRetriever(memories), True, progress)
-        mixer, starting = options.mixer(resources), threading.Lock()
+        mixer, starting = mixer_of(options, resources), threading.Lock()
         if isinstance(mixer, Fitted):
             raise InputError(
                 "This method adds layers to the model, which `generate` would not run; "
@@ -66,6 +67,7 @@ def attach(
 
 
 def _options(method: str | TokenMethod, task: Task) -> TokenMethod:
+    require_instance(method)
     options = default_options(method, task) if isinstance(method, str) else method
     path = path_of(options)
     tasks = {each for m in METHODS.values() for each, its in m.options.items() if its == path}

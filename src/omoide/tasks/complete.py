@@ -12,7 +12,7 @@ from omoide.core.entries import Entry
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.core.results import Completion, Perplexity
-from omoide.core.seams import Mixer, Query
+from omoide.core.seams import Query
 from omoide.decoding.batch import Batch
 from omoide.decoding.beam import beam_search
 from omoide.decoding.constraints import TextOnly
@@ -24,6 +24,7 @@ from omoide.decoding.trace import write_trace
 from omoide.memory.memory import StrPath
 from omoide.memory.stack import Memories, open_stack
 from omoide.methods.catalogue import name_of
+from omoide.methods.checked import mixer_of, require_instance
 from omoide.methods.resources import Fitted, Resources, TokenMethod
 from omoide.methods.trained import Trained, check_use, own_method, own_options, warn_if_misused
 from omoide.models.loading import load_language_model
@@ -60,6 +61,12 @@ class Completer:
         progress: Progress = silent,
     ) -> None:
         method = own_method(model) if method is None else method
+        require_instance(method)
+        if not isinstance(method, str | TokenMethod):
+            raise InputError(
+                f"{type(method).__name__} is no method for completing; "
+                "pass a method's name, or an object with `mixer(resources)`."
+            )
         check_use(model, "complete", method)
         options = own_options(method, "complete", model) if isinstance(method, str) else method
         self.memories = open_stack(memory, "passages", progress=progress)
@@ -76,7 +83,7 @@ class Completer:
         self.resources = Resources(
             self._model, self.memories, FuzzyRetriever(self.memories), progress=progress
         )
-        self._mixer: Mixer = options.mixer(self.resources)
+        self._mixer = mixer_of(options, self.resources)
 
     def complete(
         self,

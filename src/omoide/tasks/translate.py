@@ -84,8 +84,10 @@ class Translator:
         if isinstance(method, str):
             find_method(method, "translate")
         elif not isinstance(method, Fuzzy):
+            from omoide.methods.checked import require_instance
             from omoide.methods.resources import TranslationMethod
 
+            require_instance(method)
             if not isinstance(method, TranslationMethod):
                 raise InputError(
                     f"{type(method).__name__} is no method for translating; "
@@ -234,6 +236,7 @@ class Translator:
 
     @cached_property
     def _sentences(self) -> "SentenceTranslator":
+        from omoide.methods.checked import mixer_of
         from omoide.methods.resources import InputMethod, NetworkMethod, TokenMethod, WritingMethod
         from omoide.methods.sentences.prompt import example_turns
         from omoide.tasks.sentences import SentenceTranslator
@@ -245,7 +248,7 @@ class Translator:
         turns = example_turns(resources, self._examples, settings.raw)
         return SentenceTranslator(
             resources.model,
-            method.mixer(resources) if isinstance(method, TokenMethod) else None,
+            mixer_of(method, resources) if isinstance(method, TokenMethod) else None,
             settings,
             self.glossary,
             method.augmenter(resources) if isinstance(method, InputMethod) else turns,
