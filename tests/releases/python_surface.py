@@ -23,7 +23,7 @@ SEAMS = {
     Retriever: "retrieve",
     Hit: "entry score",
     Keys: "states tokens",
-    Query: "text tokens",
+    Query: "opening text tokens",
     Prediction: "log_probs states",
     SearchMethod: "ranker",
     Setup: "device engine retriever",

@@ -20,16 +20,18 @@ ROOT = Path(__file__).parents[2]
 @pytest.fixture(scope="module")
 def page(checkpoint):
     text = (ROOT / "docs/extending.md").read_text("utf-8")
-    code = "".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))
+    blocks = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+    code = "".join(blocks)
     assert code.count('"google-t5/t5-small"') == 1
     names = {}
     with chdir(ROOT), redirect_stdout(io.StringIO()) as printed:
         exec(code.replace('"google-t5/t5-small"', repr(str(checkpoint("marian")))), names)
-    return SimpleNamespace(**names, printed=printed.getvalue())
+    return SimpleNamespace(**names, blocks=blocks, printed=printed.getvalue())
 
 
 def test_the_page_compares_each_method(page):
-    assert re.findall(r"(?m)^(\S+) BLEU = ", page.printed) == ["gated", "knn-mt", "mine"]
+    compared = re.findall(r"(?m)^(\S+) BLEU = ", page.printed)
+    assert compared == ["alone", "gated", "knn-mt", "mine"]
     assert "bm25 {nDCG@10: 0.0}\nmine {nDCG@10: 1.0}\n" in page.printed
 
 
@@ -73,6 +75,80 @@ def test_a_mixer_needs_only_start_and_step(checkpoint):
     assert len(completer.nbest("Open the door", 2, max_length=3)) == 2
     with pytest.raises(TypeError, match="step"):
         type("Idle", (omoide.Mixing,), {})()
+
+
+class Counting(omoide.Mixer):
+    """Writes by its row's input and its own count of positions, so it needs both hooks."""
+
+    def __init__(self, **hooks):
+        self.mixing = type("Forgetful", (CountingMixing,), hooks)
+
+    def mixer(self, resources):
+        self.end = resources.model.card.end
+        return self
+
+    def start(self, queries):
+        return self.mixing([len(query.text) // 2 for query in queries], self.end)
+
+
+class CountingMixing(omoide.Mixing):
+    def __init__(self, lengths, end):
+        self.lengths, self.end, self.count = lengths, end, 0
+
+    def step(self, prediction, output):
+        scores = torch.full_like(prediction.log_probs, -torch.inf)
+        for row, length in zip(scores, self.lengths, strict=False):
+            for place, position in enumerate(row, self.count):
+                position[10 + place if place < length else self.end] = 0
+        self.count += scores.shape[1]
+        return omoide.Scores(scores)
+
+    def reorder(self, parents, width):
+        self.lengths = [self.lengths[parent] for parent in parents]
+
+    def rewind(self, positions):
+        self.count -= positions
+
+
+@pytest.mark.parametrize("hook", ["reorder", "rewind"])
+def test_the_self_check_catches_a_forgotten_hook(page, memory_of, hook):
+    (check,) = (block for block in page.blocks if "assert" in block)
+    names = {"omoide": omoide, "memory": memory_of(PAIRS), "model": page.model}
+    exec(check, names | {"Nearest": Counting})
+    forgetful = Counting(**{hook: getattr(omoide.Mixing, hook)})
+    with pytest.raises(AssertionError, match=hook):
+        exec(check, names | {"Nearest": lambda: forgetful})
+
+
+def test_the_mixer_is_told_that_passages_have_no_keys(page, checkpoint, passages_of):
+    memory = passages_of(["Save the draft."])
+    completer = omoide.Completer(memory, model=checkpoint("gpt2"), method=page.Nearest())
+    with pytest.raises(omoide.OmoideError, match="`keys_of` takes pairs"):
+        completer.complete("Save the")
+
+
+def test_what_a_mixer_gets_from_a_completer(checkpoint):
+    class Noting(omoide.Mixer, omoide.Mixing):
+        def mixer(self, resources):
+            return self
+
+        def start(self, queries):
+            (self.query,) = queries
+            return self
+
+        def step(self, prediction, output):
+            (self.output,) = output.tolist()
+            return omoide.Scores(prediction.log_probs)
+
+    text, model = "Open the door first", checkpoint("gpt2")
+    tokens = transformers.AutoTokenizer.from_pretrained(model)(text).input_ids
+    completer = omoide.Completer(model=model, method=(seen := Noting()))
+    completer.complete(text, max_length=1)
+    assert (seen.query.text, seen.query.tokens, seen.query.opening) == (text, (), tokens)
+    assert seen.output == tokens[1:]
+    completer.perplexity(text)
+    assert (seen.query.text, seen.query.tokens, seen.query.opening) == ("", (), tokens[:1])
+    assert seen.output == tokens[1:-1]
 
 
 def test_the_retriever_serves_a_stack_and_an_answerer(page, passages_of, tmp_path):
