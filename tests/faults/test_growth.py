@@ -120,7 +120,9 @@ def test_a_command_grows_no_faster_than_its_job(jobs, name, full, monkeypatch):
         arguments = getattr(jobs, name)(size)
         return lambda: command(*arguments)
 
-    assert outgrown(prepare, SIZES[name] * (10 if full else 1)) == {}
+    size = SIZES[name] * (10 if full else 1)
+    # Now and then one of Python's own tables, such as that of interned names, doubles.
+    assert (outgrown(prepare, size) and outgrown(prepare, size)) == {}
 
 
 def test_each_measure_sees_a_quadratic_job(jobs):

@@ -1,5 +1,6 @@
 """Two writers and eight readers: no change is lost, no answer is stale, nobody is locked out."""
 
+import numpy as np
 import pytest
 from faults import traffic
 from faults.children import Child, commands
@@ -7,7 +8,7 @@ from faults.household import household_fixture  # noqa: F401
 
 from omoide import Memory
 from omoide.core.progress import silent
-from omoide.memory import importing
+from omoide.memory import derived, importing
 from omoide.search.postings import PostingsIndex
 from omoide.search.term_counts import TermIndex
 
@@ -86,3 +87,17 @@ def test_an_addition_is_returned_though_another_process_removes_it(kind, tmp_pat
     monkeypatch.setattr(importing, "store", overtaken)
     entry = memory.add("door", "Tür") if kind == "pair" else memory.add_text("door")
     assert (entry.id, entry.source, len(memory)) == (1, "door", 0)
+
+
+@pytest.mark.parametrize("shape", [(3, 2), (0,), ()])
+def test_an_array_that_is_replaced_as_it_loads_stays_whole(shape, tmp_path, monkeypatch):
+    files, checksum = derived.Derived(tmp_path), derived._checksum
+    files.save_array("a.npy", array := np.arange(np.prod(shape)).reshape(shape).T)
+    files.save_array("b.npy", np.ones(50))
+
+    def overtaken(data):
+        (tmp_path / "derived/b.npy").replace(tmp_path / "derived/a.npy")
+        return checksum(data)
+
+    monkeypatch.setattr(derived, "_checksum", overtaken)
+    np.testing.assert_array_equal(files.load_array("a.npy"), array, strict=True)

@@ -12,7 +12,8 @@ WRITERS = "alpha", "beta"
 
 
 def text(writer, number):
-    return f"{writer} wrote door {writer}{number}"
+    """Without any language's stop word, which would decide the memory's language."""
+    return f"{writer} wrote lamp {writer}{number}"
 
 
 def held(writer, done):
@@ -71,7 +72,7 @@ def _listing(name, model):
 
 def _searching(method, name, model):
     searcher = Searcher(name, method=method, retriever=model if method == "dense" else None)
-    return lambda: [hit.entry.source for hit in searcher.search("door", 10_000).hits]
+    return lambda: [hit.entry.source for hit in searcher.search("lamp", 10_000).hits]
 
 
 def _indexing(name, model):
@@ -79,7 +80,7 @@ def _indexing(name, model):
 
     def look():
         searcher.index()
-        return [hit.entry.source for hit in searcher.search("door", 10_000).hits]
+        return [hit.entry.source for hit in searcher.search("lamp", 10_000).hits]
 
     return look
 
@@ -89,7 +90,7 @@ def _matching(name, model):
     translator = Translator(name, model=model, max_length=2)
 
     def look():
-        translator.translate("alpha wrote the door")
+        translator.translate("alpha wrote the lamp")
         done = acknowledged()
         texts = [text(w, n) for w in WRITERS for n in range(done[w] + 1)]
         return [t for t in texts if t in (hit.entry.source for hit in translator.matches(t)[:1])]

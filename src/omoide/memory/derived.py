@@ -60,11 +60,15 @@ class Derived:
         import numpy as np
 
         for path in self.existing(name):
-            with suppress(OSError, ValueError):
-                whole = np.memmap(path, np.uint8, "r").data
+            # `np.load` opens a file twice, between which another process may replace it.
+            with suppress(OSError, ValueError), path.open("rb") as file:
+                whole = np.memmap(file, np.uint8, "r").data
                 # First, since numpy fails on a damaged header in many ways.
                 if _checksum(whole[:-_CHECKSUM_BYTES]) == whole[-_CHECKSUM_BYTES:]:
-                    return np.asarray(np.load(path, mmap_mode="r"))
+                    file.seek(np.lib.format.MAGIC_LEN)
+                    shape, in_columns, kind = np.lib.format.read_array_header_1_0(file)
+                    flat = np.frombuffer(whole[file.tell() : -_CHECKSUM_BYTES], kind)
+                    return flat.reshape(shape, order="F" if in_columns else "C")
         return None
 
     def save_array(self, name: str, array: "NDArray[Any]") -> None:
