@@ -5,7 +5,7 @@ import os
 import socket
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from importlib.util import find_spec
 from typing import TextIO, cast
@@ -47,9 +47,15 @@ def joined(
 
         from omoide.cluster.driver import Driver
 
-        stack.callback(ray.shutdown)
+        # It prints the reports that it has held back.
+        stack.callback(_quietly, ray.shutdown)
         with Driver(shards, on_gpus=(device or "").startswith("cuda")) as driver, using(driver):
             yield
+
+
+def _quietly(call: Callable[[], object]) -> None:
+    with redirect_stdout(sys.stderr):
+        call()
 
 
 class _ResultsAlone:
