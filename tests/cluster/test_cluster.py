@@ -197,9 +197,7 @@ def test_split_vectors_give_exact_neighbours_and_do_not_travel(workers, cluster,
         results = [*searcher.stream(TEXTS, 9)]
         assert [*cluster.folder.glob("*/cluster/*/*/0")]
         assert not [*cluster.folder.glob("*/cluster/*/*/0/derived/*/states.f16")]
-    for ours, exact in zip(results, searcher.search_many(TEXTS, 9), strict=True):
-        assert [hit.entry for hit in ours.hits] == [hit.entry for hit in exact.hits]
-        assert [h.score for h in ours.hits] == pytest.approx([h.score for h in exact.hits])
+    assert results == searcher.search_many(TEXTS, 9)
 
 
 def test_split_keys_give_exact_neighbours_though_a_shard_dies(slow, workers, folder, model):

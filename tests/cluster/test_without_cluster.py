@@ -1,6 +1,7 @@
 import os
 import socket
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given
@@ -15,6 +16,7 @@ from omoide.memory.holdout import Remainder
 from omoide.memory.key_files import KeyFile
 from omoide.memory.replica import Replica
 from omoide.search.datastore import KeyMatrix, closest, merged
+from omoide.search.vectors import ExactTable
 
 GB = 10**9
 
@@ -84,3 +86,13 @@ def test_wrong_flags_are_refused_at_once(run, memory_of, tmp_path):
         ]:
             assert message in run(*given, "-i", "texts.txt", *flags, ok=False).stderr
     assert "pass one with -i" in run(*given, "door", "--ray", "local", ok=False).stderr
+
+
+def test_a_vectors_score_depends_on_no_other_query_or_vector():
+    chance = np.random.default_rng(0)
+    states, ids = chance.normal(size=(999, 384)).astype(np.float16), np.arange(1, 1000)
+    queries = chance.normal(size=(50, 384)).astype(np.float32)
+    for query, ranking in zip(queries, ExactTable(states, ids).rank(queries, 5), strict=True):
+        rows = np.array([id - 1 for id, _ in ranking])
+        assert [ranking] == ExactTable(states[rows], ids[rows]).rank(query[None], 5)
+        assert [*rows] == [*np.argsort(states.astype(float) @ -query)[:5]]

@@ -21,6 +21,7 @@ from omoide.search.logged_texts import LoggedTexts
 
 LARGEST_EXACT = 100_000  # vectors
 _QUERIES = 64  # scored at once
+_ROUNDING = 1e-4  # more than a float32 dot product of unit vectors is off by
 _PIECE = 16_384  # vectors that a shard is dealt at once
 
 States = NDArray[np.float16]
@@ -80,12 +81,21 @@ class ExactTable:
     def __init__(self, states: States, owners: Ids) -> None:
         live = np.flatnonzero(owners)
         self._ids, self._vectors = owners[live], states[live].astype(np.float32)
+        self._longest = np.einsum("rd,rd->r", self._vectors, self._vectors).max(initial=0) ** 0.5
 
     def rank(self, queries: Floats, k: int) -> list[Ranking]:
         if not len(self._ids):
             return [[] for _ in queries]
         parts = (queries[first : first + _QUERIES] for first in range(0, len(queries), _QUERIES))
-        return [_best(self._ids, row, k) for part in parts for row in part @ self._vectors.T]
+        rough = (row for part in parts for row in part @ self._vectors.T)
+        return [self._rescored(query, row, k) for query, row in zip(queries, rough, strict=True)]
+
+    def _rescored(self, query: Floats, rough: Floats, k: int) -> Ranking:
+        """A product's last digits depend on its threads and its shape. Those of these sums do not."""
+        last = np.partition(rough, -min(k, len(rough)))[-min(k, len(rough))]
+        rows = np.flatnonzero(rough >= last - _ROUNDING * self._longest * np.linalg.norm(query))
+        scores = np.einsum("rd,d->r", self._vectors[rows], query, dtype=np.float64)
+        return _best(self._ids[rows], scores.astype(np.float32), k)
 
 
 class QuantisedTable:
