@@ -91,7 +91,7 @@ class ExactTable:
         return [self._rescored(query, row, k) for query, row in zip(queries, rough, strict=True)]
 
     def _rescored(self, query: Floats, rough: Floats, k: int) -> Ranking:
-        """A product's last digits depend on its threads and its shape. Those of these sums do not."""
+        """A product's last digits depend on its threads and its shape; these sums' do not."""
         last = np.partition(rough, -min(k, len(rough)))[-min(k, len(rough))]
         rows = np.flatnonzero(rough >= last - _ROUNDING * self._longest * np.linalg.norm(query))
         scores = np.einsum("rd,d->r", self._vectors[rows], query, dtype=np.float64)
