@@ -56,16 +56,20 @@ class KeyStore:
     def index(self, progress: Progress = silent) -> int:
         """Make all missing keys, and drop those of removed entries. Returns how many were made."""
         stale = self._file.digests()
-        made = self.complete(progress)
-        for entry in () if self._raw else self._memory:
-            stale -= {_digest(entry, raw) for raw in (False, True)}
+        made = self._complete(set(stale), progress)
         if stale and not self._raw:
-            self._file.discard(stale)
+            for entry in self._memory:
+                stale -= {_digest(entry, raw) for raw in (False, True)}
+            if stale:
+                self._file.discard(stale)
         return made
 
     def complete(self, progress: Progress = silent) -> int:
         """Make all missing keys. Returns their number."""
-        stored, count = self._file.digests(), 0
+        return self._complete(self._file.digests(), progress)
+
+    def _complete(self, stored: set[int], progress: Progress) -> int:
+        count = 0
         work = partial(_keys_of, raw=self._raw, is_short=self._is_short)
 
         def missing(advance: Advance) -> Iterator[tuple[int, Entry]]:
