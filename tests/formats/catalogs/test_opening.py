@@ -1,4 +1,5 @@
 import gzip
+import json
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,13 @@ def test_plain_text_keeps_its_lines_and_encoding(fill, model, encoding):
     model["Two"] = "Zwei\nZeilen"
     filled = fill("a.txt", " Café \r\n\r\n \nTwo".encode(encoding), "b.txt")
     assert filled == " *Café \r\n\r\n \nZwei Zeilen".encode(encoding)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-be", "utf-16-le", "utf-32-be"])
+def test_an_encoding_that_only_the_first_letter_told_gets_its_mark(fill, model, encoding):
+    model["Two"] = "二つ"
+    filled = fill("a.txt", "Two\n".encode(encoding), "b.txt")
+    assert filled.decode(json.detect_encoding(filled)) == "二つ\n"
 
 
 def test_a_gzipped_file(fill):

@@ -92,7 +92,12 @@ class Document:
                 f"{self.path} would change if it were written again as {self.encoding.upper()}; "
                 "save it as UTF-8 and declare that."
             )
-        return self.mark + text.encode(self.encoding, "xmlcharrefreplace")
+        data = self.mark + text.encode(self.encoding, "xmlcharrefreplace")
+        name = str(self.path)
+        if encoding_of(data, name, None) == encoding_of(self.data, name, None):
+            return data
+        # Without a mark, only a start in ASCII tells UTF-16, and a translation may have none.
+        return f"\ufeff{text}".encode(self.encoding, "xmlcharrefreplace")
 
 
 def splice(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:
