@@ -99,10 +99,12 @@ def swollen(archive, name, mib, padding=0, method=zipfile.ZIP_DEFLATED):
     return file.getvalue()
 
 
-def pdf_with_blanks(kind):
+def pdf_with_blanks(kind, layers=1):
     """A page of text, and a stream that unpacks to 65 MiB."""
-    data = zlib.compress(b" " * 65 * MIB)
-    head = f"9 0 obj\n<</Subtype/{kind}\n/Filter/FlateDecode/Length {len(data)}>>\nstream\r\n"
+    data, filters = b" " * 65 * MIB, "/FlateDecode" * layers
+    for _ in range(layers):
+        data = zlib.compress(data)
+    head = f"9 0 obj\n<</Subtype/{kind}\n/Filter[{filters}]/Length {len(data)}>>\nstream\r\n"
     return pdf(lines("A")) + b"\n" + head.encode() + data + b"\nendstream\nendobj\n"
 
 
@@ -204,6 +206,9 @@ CASES = {
     "levels of Word's notes": Case("a.docx", word_notes_within_notes, import_passages, "50 levels"),
     "Word's merged cells": Case("a.docx", word_tables_within_wide_cells, import_passages, _RATIO),
     "a PDF's streams": Case("a.pdf", lambda: pdf_with_blanks("Form"), import_passages, _RATIO),
+    "a PDF's stream, packed thrice": Case(
+        "a.pdf", lambda: pdf_with_blanks("Form", layers=3), import_passages, _RATIO
+    ),
     "characters of Markdown": Case(
         "a.md.gz", lambda: packed("", _BLANK_LINE, 4000), import_passages, "20,000,000 characters"
     ),

@@ -3,7 +3,7 @@
 import io
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -12,6 +12,7 @@ from omoide.core.errors import InputError
 from omoide.formats import files
 
 _PACKED_CHUNK = 4096  # bytes, which unpack to 4 MiB at most
+_LAYERS = 4
 _PICTURE = re.compile(rb"/Subtype\s*+/Image\b")
 
 
@@ -35,9 +36,20 @@ def check_streams(file: BinaryIO, path: Path) -> None:
 
 def _unpacked_sizes(file: BinaryIO) -> Iterator[int]:
     """Of the pieces of the stream that starts here. The file is left no further than its end."""
-    unpacker, reached = zlib.decompressobj(), file.tell()
+    (outer, *inner), reached = [zlib.decompressobj() for _ in range(_LAYERS)], file.tell()
     with suppress(zlib.error):  # It is packed in another way, or not at all.
-        while not unpacker.eof and (chunk := file.read(_PACKED_CHUNK)):
-            yield len(unpacker.decompress(chunk))
-            reached += len(chunk) - len(unpacker.unused_data)
+        while not outer.eof and (chunk := file.read(_PACKED_CHUNK)):
+            yield from _sizes_within(outer.decompress(chunk), inner)
+            reached += len(chunk) - len(outer.unused_data)
     file.seek(reached)
+
+
+def _sizes_within(data: bytes, layers: Sequence["zlib._Decompress"]) -> Iterator[int]:
+    """Its own, and those of what it holds, since a stream may be packed again and again."""
+    yield len(data)
+    with suppress(zlib.error):
+        for start in range(0, len(data), _PACKED_CHUNK):
+            if not layers or layers[0].eof:
+                return
+            unpacked = layers[0].decompress(data[start : start + _PACKED_CHUNK])
+            yield from _sizes_within(unpacked, layers[1:])
