@@ -44,7 +44,8 @@ def run(
 ) -> Report:
     """Train, or go on from the folder's checkpoint."""
     # The caller's own random numbers stay as they were.
-    with folder.held(), torch.random.fork_rng(devices=[]), torch.enable_grad():
+    gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
+    with folder.held(), torch.random.fork_rng(gpus), torch.enable_grad():
         return _Run(objective, schedule, folder).complete(progress)
 
 
