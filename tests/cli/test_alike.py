@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 import tiny_encoders
-from releases.in_process import command
+from releases.in_process import command, records
 
 from omoide import OmoideError
 
@@ -36,6 +36,30 @@ def test_a_file_of_inputs_shows_its_progress(name, file, checkpoint, tmp_path, m
             command("add", flags[-1], "--source", text, "--target", text, "--to", "en")
     command(name, "-i", file, "--engine", "torch", *flags)
     assert [3, 1, 1, 1] in bars.values()
+
+
+@pytest.mark.parametrize("words", ["translate", "complete", "complete --nbest 2 --beam 2"])
+def test_a_line_s_id_comes_back(words, jsonl, checkpoint, memory_of):
+    file = jsonl([{"id": 7, "text": "door"}, {"text": "door"}, {"_id": "b", "text": "door"}])
+    if words == "translate":
+        flags = "-m", memory_of({"door": "Tür"}).path
+    else:
+        flags = "--model", checkpoint("gpt2"), "--max-length", 1, "--engine", "torch"
+    assert [each.get("id") for each in records(*words.split(), "-i", file, *flags)] == [
+        7,
+        None,
+        "b",
+    ]
+
+
+def test_evaluate_takes_a_translation_method_s_options_after_its_name(memory_of, jsonl, checkpoint):
+    pairs = {text: f"{text} bitte" for text in TEXTS}
+    test = jsonl([(f"{source} now", target) for source, target in pairs.items()])
+    flags = "-m", memory_of(pairs).path, "--model", checkpoint("t5"), "--engine", "torch"
+    systems = "knn-mt k=1 weight=1", "knn-mt weight=0"
+    scores = records("evaluate", test, *flags, "--method", ", ".join(systems))
+    assert tuple(each["system"] for each in scores) == systems
+    assert scores[0]["chrf"] > scores[1]["chrf"]
 
 
 def test_a_correction_s_warning_names_its_input(jsonl, checkpoint, capsys):

@@ -16,6 +16,7 @@ from omoide.core.progress import silent
 
 if TYPE_CHECKING:
     from omoide.core.results import Completion
+    from omoide.formats.inputs import Query
     from omoide.tasks.complete import Completer
 
 Passages = Annotated[
@@ -75,12 +76,13 @@ def complete(
     settings: options.Set = None,
 ) -> None:
     """Continue a text."""
-    from omoide.cli.texts import given_texts
+    from omoide.cli.texts import given_queries
     from omoide.cli.tracing import tracing
+    from omoide.formats.inputs import read_inputs
 
     if explain and nbest is not None:
         raise InputError("--explain shows one output; with --nbest, --json has the spans of each.")
-    texts = given_texts(text, input_file)
+    texts = given_queries(text, input_file, read_inputs)
     how: dict[str, Any] = {
         "max_length": max_length,
         "temperature": temperature,
@@ -97,11 +99,13 @@ def complete(
         with shown("Completing", count) as advance:
             for number, each in enumerate(texts):
                 if nbest is not None:
-                    _print_nbest(number, completer.nbest(each, nbest, beam=beam, **how), as_json)
+                    found = completer.nbest(each.text, nbest, beam=beam, **how)
+                    _print_nbest(number, each, found, as_json)
                 elif as_json:
-                    print(to_json(completer.complete(each, beam=beam, **how).to_json()), flush=True)
+                    completion = completer.complete(each.text, beam=beam, **how)
+                    print(to_json(each.labelled(completion.to_json())), flush=True)
                 else:
-                    _print_text(completer, each, how, beam, explain)
+                    _print_text(completer, each.text, how, beam, explain)
                 advance(1)
 
 
@@ -128,9 +132,10 @@ def _completer(
     )
 
 
-def _print_nbest(number: int, found: list["Completion"], as_json: bool) -> None:
+def _print_nbest(number: int, asked: "Query", found: list["Completion"], as_json: bool) -> None:
     if as_json:
-        print(to_json(found[0].to_json() | {"nbest": [each.to_json() for each in found]}))
+        listed = [each.to_json() for each in found]
+        print(to_json(asked.labelled(listed[0] | {"nbest": listed})))
     for each in [] if as_json else found:
         print(f"{number} ||| {to_json(each.text)} ||| {each.score:.4f}")
 

@@ -10,7 +10,7 @@ import typer
 
 from omoide.cli import options
 from omoide.cli.display import counted, print_table, progress, to_json
-from omoide.cli.method_options import chosen_method
+from omoide.cli.method_options import chosen_method, named_methods
 from omoide.core.errors import InputError
 from omoide.methods.catalogue import DEFAULT_METHOD, DEFAULT_SEARCH
 from omoide.methods.trained import Trained, own_method
@@ -34,8 +34,8 @@ def evaluate(
         typer.Option(
             "--method",
             metavar="METHOD",
-            help=f"Repeat it to compare several. Default: plain, fuzzy, {DEFAULT_METHOD}; "
-            f"for a BEIR folder, {DEFAULT_SEARCH}.",
+            help="Repeat it to compare several. Options follow a name, as in 'knn-mt k=8'. "
+            f"Default: plain, fuzzy, {DEFAULT_METHOD}; for a BEIR folder, {DEFAULT_SEARCH}.",
         ),
     ] = None,
     sample: Annotated[
@@ -113,14 +113,17 @@ def evaluate(
     usual = [*DEFAULT_SYSTEMS, own_method(model)]
     if trained and trained.only_for:
         usual.remove(DEFAULT_METHOD)
-    names = [name.strip() for names in method or usual for name in names.split(",")]
+    named = named_methods(method or ()) or named_methods(usual)
     if test is None and trained:
         logging.getLogger(__name__).warning(
             "If %s was trained on this memory, it has seen the entries that are held out, and "
             "scores too high; pass a test file.",
             model,
         )
-    systems = {name: name for name in names}
+    systems = {
+        system: chosen_method(name, "translate", model, settings)
+        for system, (name, settings) in named.items()
+    }
     if (k, tau, weight) != (None, None, None):
         if "knn-mt" not in systems:
             raise InputError("-k, --tau and --lambda are options of knn-mt; add --method knn-mt.")

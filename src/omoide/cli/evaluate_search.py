@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from omoide.cli.display import counted, print_table, progress, to_json
-from omoide.cli.method_options import chosen_search
+from omoide.cli.method_options import chosen_search, named_methods
 from omoide.core.errors import InputError
 from omoide.memory.stack import open_stack
 from omoide.methods.catalogue import DEFAULT_SEARCH
@@ -23,12 +23,9 @@ def evaluate_folder(
     as_json: bool,
     reranks: bool,
 ) -> None:
-    """A method may have options after its name, as in "bm25 k1=0.9"."""
-    named = [each.split() for given in methods or () for each in given.split(",") if each.strip()]
+    named = named_methods(methods or ()) or named_methods([DEFAULT_SEARCH])
     suffix = " + rerank" if reranks else ""
-    systems = {
-        " ".join(w) + suffix: chosen_search(w[0], w[1:]) for w in named or [[DEFAULT_SEARCH]]
-    }
+    systems = {name + suffix: chosen_search(*method) for name, method in named.items()}
     if run and len(systems) > 1:
         raise InputError("A run file holds one method's hits; pass one --method with --run.")
     if run and not run.parent.is_dir():

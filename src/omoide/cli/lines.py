@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from itertools import chain
+from itertools import chain, tee
 from pathlib import Path
 
 from omoide.cli.display import VISIBLE, progress, to_json
@@ -13,13 +13,13 @@ from omoide.cli.texts import Inputs
 from omoide.core.progress import silent
 from omoide.core.results import Request, Translation
 from omoide.formats.files import atomic_output
-from omoide.formats.inputs import read_lines
+from omoide.formats.inputs import Query, read_lines
 from omoide.tasks.translate import CHUNK, Translator
 
 
 def translate_lines(
     translator: Translator,
-    given: str | Inputs[Request] | None,
+    given: str | Inputs[Query] | None,
     output: Path | None,
     context: str | None,
     as_json: bool,
@@ -28,10 +28,12 @@ def translate_lines(
 ) -> bool:
     """Answer the given texts, or else standard input. Returns whether any had a warning."""
     is_single, warned = isinstance(given, str), False
-    texts = Inputs([Request(given)], 1) if isinstance(given, str) else given
+    texts = Inputs([Query(given)], 1) if isinstance(given, str) else given
 
-    def answered(requests: Iterable[Request]) -> Iterator[Translation]:
-        return translator.stream((Request(r.text, r.context or context) for r in requests), nbest)
+    def answered(queries: Iterable[Query]) -> Iterator[tuple[Query, Translation]]:
+        queries, copies = tee(queries)
+        requests = (Request(each.text, each.context or context) for each in copies)
+        return zip(queries, translator.stream(requests, nbest), strict=True)
 
     with ExitStack() as stack:
         file = output and stack.enter_context(atomic_output(output))
@@ -39,8 +41,8 @@ def translate_lines(
         shown = progress if is_long else silent
         advance = stack.enter_context(shown("Translating", texts.count if texts else None))
         results = chain.from_iterable(map(answered, [texts.items] if texts else _arriving(CHUNK)))
-        for number, result in enumerate(results):
-            line = to_json(result.to_json()) if as_json else _plain(result, number)
+        for number, (asked, result) in enumerate(results):
+            line = to_json(asked.labelled(result.to_json())) if as_json else _plain(result, number)
             if file:
                 file.write(f"{line}\n".encode())
             elif as_json or nbest or not explain:
@@ -67,7 +69,7 @@ def _plain(result: Translation, number: int) -> str:
     return "\n".join(x.replace("\r", "\\r").replace("\n", "\\n") for x in lines) or result.text
 
 
-def _arriving(most: int) -> Iterator[list[Request]]:
+def _arriving(most: int) -> Iterator[list[Query]]:
     """Standard input in batches of what has arrived, so that one line alone gets its answer."""
     arrived: queue.Queue[str | Exception | None] = queue.Queue(most)
 
@@ -84,7 +86,7 @@ def _arriving(most: int) -> Iterator[list[Request]]:
     threading.Thread(target=read, daemon=True).start()
     while True:
         items = [arrived.get(), *(arrived.get() for _ in range(min(arrived.qsize(), most - 1)))]
-        if lines := [Request(item) for item in items if isinstance(item, str)]:
+        if lines := [Query(item) for item in items if isinstance(item, str)]:
             yield lines
         if isinstance(items[-1], Exception):
             raise items[-1]

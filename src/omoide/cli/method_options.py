@@ -1,5 +1,6 @@
 """A method, with the options that flags set."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from omoide.core.errors import InputError
@@ -26,6 +27,12 @@ def chosen_method(
         example = "knn-mt" if task == "translate" else "knn-lm"
         raise InputError(f"These options belong to a method; add one, such as --method {example}.")
     return own_options(name or own_method(model), task, model, [*given, *(settings or ())])
+
+
+def named_methods(given: Iterable[str]) -> dict[str, tuple[str, list[str]]]:
+    """The name and the settings of each system in texts such as "tfidf, bm25 k1=0.9"."""
+    systems = filter(None, (each.split() for text in given for each in text.split(",")))
+    return {" ".join(words): (words[0], words[1:]) for words in systems}
 
 
 def chosen_search(name: str | None, settings: list[str] | None = None) -> Any:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from omoide.cli import options
-from omoide.cli.display import counted, to_json
+from omoide.cli.display import counted, progress, to_json
 from omoide.core.errors import InputError
 
 app = typer.Typer(help="Build and use n-gram models, as ARPA files.", no_args_is_help=True)
@@ -47,7 +47,7 @@ def build(
         raise InputError(f"{output} is one of the texts; write to another file.")
     thresholds = check_options(order, [int(each) for each in re.findall("[0-9]+", prune)])
     wording = ngrams.token_ids(tokenizer) if tokenizer else ngrams.WORDS
-    built = ngrams.build(files, order, thresholds, wording)
+    built = ngrams.build(files, order, thresholds, wording, progress)
     write_arpa(output, built)
     counts = [len(level.keys) for level in built.model.levels]
     listed = ", ".join(counted(count, f"{n}-gram") for n, count in enumerate(counts, 1))
@@ -69,11 +69,12 @@ def score(
     as_json: options.Json = False,
 ) -> None:
     """Give the log-probability and perplexity of a text."""
-    from omoide.cli.texts import given_texts
+    from omoide.cli.texts import given_queries
+    from omoide.formats.inputs import read_inputs
     from omoide.methods.ngrams.arpa import read_arpa
     from omoide.tasks import ngrams
 
-    texts = list(given_texts(text, input_file))
+    texts = [each.text for each in given_queries(text, input_file, read_inputs)]
     if not lines and not (texts := [each for each in texts if each.strip()]):
         raise InputError("There is no text to score; give at least one sentence.")
     wording = ngrams.token_ids(tokenizer) if tokenizer else ngrams.WORDS

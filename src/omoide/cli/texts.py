@@ -9,20 +9,23 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from omoide.core.errors import InputError
-from omoide.formats.inputs import Query, read_inputs, read_lines, read_queries
+from omoide.formats.inputs import Query, read_lines, read_queries
 
 Item = TypeVar("Item")
 
 
-def given_texts(text: str | None, file: Path | None) -> Iterable[str]:
+def given_queries(
+    text: str | None, file: Path | None, read: Callable[[Path], Iterable[Query]] = read_queries
+) -> Iterable[Query]:
+    """A list, unless they arrive on standard input."""
     if text is not None and file is not None:
         raise InputError("There is both a text and an input file; pass one of the two.")
     if text is not None and text != "-":
         warn_if_file(text)
-        return [text]
+        return [Query(text)]
     if file is None or str(file) == "-":
-        return read_lines(sys.stdin.buffer, "Standard input")
-    return [each.text for each in read_inputs(file)]  # A fault surfaces before any work.
+        return map(Query, read_lines(sys.stdin.buffer, "Standard input"))
+    return list(read(file))  # A fault surfaces before any work.
 
 
 def warn_if_file(text: str) -> None:
@@ -42,11 +45,3 @@ class Inputs(Generic[Item]):
     def of(cls, file: Path, read: Callable[[Path], Iterable[Item]]) -> "Inputs[Item]":
         """Counting them brings out a fault before any work."""
         return cls(count=sum(1 for _ in read(file)) if file.is_file() else None, items=read(file))
-
-
-def given_queries(text: str | None, file: Path | None) -> Iterable[Query]:
-    """With the ids that JSON Lines gave. A list, unless they arrive on standard input."""
-    if text is None and file is not None and str(file) != "-":
-        return list(read_queries(file))
-    texts = given_texts(text, file)
-    return [*map(Query, texts)] if isinstance(texts, list) else map(Query, texts)

@@ -10,7 +10,6 @@ from typing import BinaryIO
 
 from omoide.core.entries import Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
-from omoide.core.results import Request
 from omoide.formats import jsonl
 from omoide.formats.files import CHUNK_BYTES, extension, read_chunks, require_file
 from omoide.formats.lines import decode, split_lines
@@ -40,6 +39,7 @@ _STRUCTURED = {
 class Query:
     text: str
     id: str | int | None = None  # as the input gave it
+    context: str | None = None
 
     def labelled(self, result: dict[str, object]) -> dict[str, object]:
         """The JSON of its result, led by its id if it has one."""
@@ -71,13 +71,13 @@ def is_filled(path: Path, output: Path | None) -> bool:
     return output is not None and not is_stream and catalog_format(output) == "text"
 
 
-def read_inputs(path: Path) -> Iterator[Request]:
+def read_inputs(path: Path) -> Iterator[Query]:
     """Each line of a text file, or the `source`, `question` or `text` of each JSON line."""
     kind = extension(path)
     if READERS.get(kind) == jsonl.__name__:
         records = jsonl.read_records(path)
         fields = "source", "question", "text"
-        return (Request(each.required(*fields), each.optional("context")) for each in records)
+        return (Query(r.required(*fields), r.identifier(), r.optional("context")) for r in records)
     if kind in _STRUCTURED:
         require_file(path)
         raise InputError(
@@ -85,7 +85,7 @@ def read_inputs(path: Path) -> Iterator[Request]:
             'each line, a .jsonl file with the field "source", "question" or "text", or, to fill '
             "it, PO, XLIFF, JSON, ARB, Android XML or HTML."
         )
-    return map(Request, split_lines(decode(read_chunks(path), str(path)), str(path)))
+    return map(Query, split_lines(decode(read_chunks(path), str(path)), str(path)))
 
 
 def read_queries(path: Path) -> Iterator[Query]:
@@ -100,7 +100,7 @@ def read_queries(path: Path) -> Iterator[Query]:
             f"{path} is a {kind} file, which -i does not take; give it a .txt file with a query on "
             'each line, or a .jsonl file with the field "query", "question" or "text".'
         )
-    return (Query(each.text) for each in read_inputs(path))
+    return read_inputs(path)
 
 
 def read_targets(path: Path, languages: Sides) -> Iterator[Pair]:

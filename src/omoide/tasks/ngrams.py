@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from omoide.core.errors import InputError
+from omoide.core.progress import Progress, silent
 from omoide.formats.inputs import read_inputs
 from omoide.methods.ngrams.arpa import END, START, UNKNOWN, WORD, WordModel
 from omoide.methods.ngrams.kneser_ney import estimate
@@ -62,17 +63,21 @@ def token_ids(model: str) -> Wording:
 
 
 def build(
-    paths: Sequence[Path], order: int, prune: Sequence[int] = (), wording: Wording = WORDS
+    paths: Sequence[Path],
+    order: int,
+    prune: Sequence[int] = (),
+    wording: Wording = WORDS,
+    progress: Progress = silent,
 ) -> WordModel:
     """A model of the files' lines. Blank ones are no sentences."""
     ids = {word: id for id, word in enumerate([UNKNOWN, END, *wording.known])}
     sentences = []
-    for path in paths:
-        texts = (request.text for request in read_inputs(path))
-        for words in filter(
-            None, _words(map(wording.split, texts), str(path), {UNKNOWN, END, START})
-        ):
-            sentences.append([*(ids.setdefault(word, len(ids)) for word in words), ids[END]])
+    with progress("Reading sentences", None) as advance:
+        for path in paths:
+            texts = (wording.split(each.text) for each in read_inputs(path))
+            for words in filter(None, _words(texts, str(path), {UNKNOWN, END, START})):
+                sentences.append([*(ids.setdefault(word, len(ids)) for word in words), ids[END]])
+                advance(1)
     return WordModel(estimate(sentences, len(ids), order, prune), [*ids, START])
 
 
