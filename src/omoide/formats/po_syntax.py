@@ -19,7 +19,10 @@ from omoide.formats.lines import MAX_LINE_CHARACTERS, known_encoding, read_docum
 _BATCH_ENTRIES = 100  # Setting polib's parser up costs more than parsing an entry.
 _LINE = re.compile(r'(msgctxt|msgid|msgid_plural|msgstr|msgstr\[\d\])?\s*"((?:[^"\\]++|\\.)*+)"')
 _OBSOLETE_MSGID = re.compile(r'#~\s*msgid\s*"')
-_HEADER = re.compile(rb'^[^\S\n]*+msgid\s*""\s*msgstr\s*((?:".*"\s*)+)', re.MULTILINE)
+_GAP = rb"[^!-~]*+"  # Until the charset is known, any byte beyond ASCII may be part of a space.
+_HEADER = re.compile(
+    _GAP.join([rb"^[^\n!-~]*+msgid", b'""', b"msgstr", rb'((?:".*"', b")+)"]), re.MULTILINE
+)
 _CHARSET = re.compile(
     rb"content-type:[^\\]{0,200}?charset\s*=\s*(?!charset)([\w.:-]+)", re.IGNORECASE
 )
@@ -103,7 +106,7 @@ def broken_entry(path: Path, line: int) -> InputError:
 def head_charset(head: bytes) -> str | None:
     """That of the header. A template, which says "CHARSET", has none."""
     header = _HEADER.search(head[:CHUNK_BYTES])
-    match = _CHARSET.search(re.sub(rb'"\s*"', b"", header[1])) if header else None
+    match = _CHARSET.search(re.sub(b'"%s"' % _GAP, b"", header[1])) if header else None
     return match[1].decode() if match else None
 
 

@@ -201,3 +201,14 @@ def test_lines_may_be_indented_by_any_space(indent, fill):
     lines = 'msgid ""', 'msgstr "Language: de\\n"', 'msgid "Save"', 'msgstr ""'
     filled = fill("de.po", "".join(f"{indent}{line}\n" for line in lines))
     assert filled.endswith(f'#, fuzzy\n{indent}msgid "Save"\nmsgstr "*Save"\n')
+
+
+def test_a_stray_carriage_return_is_not_taken_for_the_line_end(fill, msgfmt):
+    filled = fill("a.po", "\r# Remark\n" + entry("Open"))
+    assert filled.endswith(entry("Open", "*Open", "#, fuzzy\n"))
+    msgfmt("a.po")
+
+
+def test_the_charset_is_found_after_any_space(fill):
+    text = "\xa0" + header(charset="ISO-8859-1") + entry("Größe")
+    assert "*Größe".encode("latin-1") in fill("a.po", text.encode("latin-1"))

@@ -59,7 +59,8 @@ class Document:
 
     @cached_property
     def newline(self) -> str:
-        first = re.search(r"\r\n|\n|\r", self.text)
+        """Beside LF, a CR alone is a stray one, which not every format takes for a line end."""
+        first = re.search(r"\r?\n", self.text) or re.search("\r", self.text)
         return first[0] if first else "\n"
 
     @cached_property
