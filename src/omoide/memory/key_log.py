@@ -47,6 +47,12 @@ class Logged:
         return cls(rows, states)
 
 
+def to_half(states: NDArray[Any]) -> NDArray[np.float16]:
+    """As the log holds them: what float16 has no room for is clipped, not made infinite."""
+    largest = float(np.finfo(np.float16).max)
+    return states.clip(-largest, largest).astype(np.float16)
+
+
 _NOTHING = Logged(np.empty(0, ROW), np.empty((0, 0), np.float16))
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from omoide.core.progress import Progress
 from omoide.core.ranking import Ranking
 from omoide.core.workers import Shards, Splitting, current_splitting, spread
-from omoide.memory.key_log import KeyLog, Logged
+from omoide.memory.key_log import KeyLog, Logged, to_half
 from omoide.memory.memory import Memory
 from omoide.models.encoders.reader import Floats, Ids
 from omoide.models.encoders.sentences import SentenceEncoder
@@ -72,8 +72,7 @@ class Vectors(LoggedTexts):
 
 
 def _rows(encoder: SentenceEncoder, texts: dict[int, str]) -> list[Logged]:
-    vectors = encoder.passages(list(texts.values())).clip(-65504, 65504)
-    rows = zip(texts, vectors.astype(np.float16), strict=True)
+    rows = zip(texts, to_half(encoder.passages(list(texts.values()))), strict=True)
     return [Logged.of(digest, [0], vector[None]) for digest, vector in rows]
 
 

@@ -17,6 +17,7 @@ import numpy as np
 
 from omoide.core.errors import InputError
 from omoide.core.ranking import Ranking
+from omoide.memory.key_log import to_half
 from omoide.memory.memory import Memory
 from omoide.methods.passages.dense import Dense, DenseRanker, Search
 from omoide.methods.passages.setup import Setup
@@ -118,7 +119,7 @@ class EnrichedRanker(DenseRanker):
         era = int(math.log(np.count_nonzero(owners), DRIFT))
         settings = zlib.crc32(repr(replace(options, passages_only=False)).encode())
         table = self._vectors.table_of(
-            states.clip(-65504, 65504).astype(np.float16),
+            to_half(states),
             owners,
             lambda count: logged.checksum(count) ^ era,
             f"enriched-{settings:08x}-ivf-pq",

@@ -31,6 +31,7 @@ from omoide.methods.scratch import (
 from omoide.methods.subwords.lattice import IMPOSSIBLE, NO_EDGE, Trie, best_ends, log_marginal
 from omoide.methods.subwords.vocabulary import Vocabulary, ids_of
 from omoide.methods.trained import Trained, require_trained
+from omoide.models.by_length import longest_first
 from omoide.models.checkpoints import find_checkpoint
 from omoide.models.pretrained import load_network
 from omoide.models.scratch import END, PADDING, Encoded, save_checkpoint
@@ -86,11 +87,8 @@ class MixedModel:
             for number, pair in enumerate(zip(sources, targets, strict=True))
             for part in _parts(*pair, self._longest)
         ]
-        waiting = sorted(range(len(parts)), key=lambda place: len(parts[place][2]))
         found: dict[int, list[str]] = {}
-        while waiting:
-            batch = waiting[-max(1, _BATCH_CHARACTERS // max(32, len(parts[waiting[-1]][2]))) :]
-            del waiting[-len(batch) :]
+        for batch in longest_first([max(32, len(text)) for *_, text in parts], _BATCH_CHARACTERS):
             _, its_sources, texts = zip(*(parts[place] for place in batch), strict=True)
             ends = best_ends(*self.scores(its_sources, texts)[:2]).cpu().numpy()
             for place, text, row in zip(batch, texts, ends, strict=True):

@@ -15,7 +15,7 @@ import torch
 
 from omoide.core.progress import Progress
 from omoide.core.workers import batched
-from omoide.memory.key_log import KeyLog, Logged
+from omoide.memory.key_log import KeyLog, Logged, to_half
 from omoide.memory.memory import Memory
 from omoide.models.encoders.sentences import SentenceEncoder
 from omoide.models.model import Model
@@ -83,6 +83,6 @@ class _Keys(LoggedTexts):
         for tokens in map(self._database.tokens_of, texts.values()):
             chunks += batched(tokens, self._database.chunk) if tokens else [[]]
             ends.append(len(chunks))
-        vectors = self._database.vectors(chunks).clip(-65504, 65504).astype(np.float16)
+        vectors = to_half(self._database.vectors(chunks))
         spans = zip(texts, pairwise(ends), strict=True)
         return [Logged.of(digest, list(range(b - a)), vectors[a:b]) for digest, (a, b) in spans]
