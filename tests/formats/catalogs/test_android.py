@@ -100,6 +100,20 @@ def test_entities_stay_references_where_they_are_declared(fill):
     assert "does not declare" in fill.report.warned[0].warnings[0]
 
 
+@pytest.mark.parametrize(
+    ("resource", "is_filled"),
+    [
+        ('<string name="a" note="&app;">Quit</string>', False),
+        ('<string-array name="a">&app;<item>Quit</item></string-array>', False),
+        ('<string name="a"><![CDATA[Quit &app;]]> &amp; &#228;<!-- &app; --></string>', True),
+    ],
+)
+def test_no_undeclared_entity_is_copied_beside_a_translation(fill, resource, is_filled):
+    source = f'<!DOCTYPE resources [<!ENTITY app "Acme">]><resources>{resource}</resources>'
+    filled = fill(SOURCE, source, GERMAN, "<resources/>")
+    assert ("*Quit" in filled) == is_filled
+
+
 def test_strings_by_key(write):
     content = resources(
         string("a", ' It\\\'s\n <b><xliff:g id="n">%d</xliff:g></b> "  q" \\uD83D\\uDE00 '),

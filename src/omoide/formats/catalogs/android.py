@@ -14,7 +14,7 @@ from omoide.formats.catalogs.catalog import Fills, Form, Unit, UnwritableError
 from omoide.formats.catalogs.document import Edit, splice
 from omoide.formats.catalogs.keyed import shift_warnings
 from omoide.formats.catalogs.plural_forms import cardinal_forms
-from omoide.formats.catalogs.xml_tree import Entity, Node
+from omoide.formats.catalogs.xml_tree import Node
 from omoide.text.languages import recognise
 from omoide.text.plurals import CATEGORIES
 
@@ -67,6 +67,8 @@ class AndroidCatalog:
         done = {item for item, node in held.items() if node.text().strip() or node.children()}
         texts = {i: read_sentence(self._source, n).text for i, n in resource.texts().items()}
         texts = {item: text for item, text in texts.items() if text.strip()}
+        # Of the whole resource, since what is not translated is copied.
+        undeclared = self._source.entities_in(resource.node) - self._base.entities
         warnings: tuple[str, ...] = ()
         if identity[0] == "plurals" and "other" in texts:
             groups = [cardinal_forms(texts, self._language)]
@@ -81,7 +83,7 @@ class AndroidCatalog:
                     forms[item] = Form(
                         replace(request, context=resource.key(item)),
                         item if identity[0] == "plurals" else "",
-                        partial(self._written, nodes[item]),
+                        partial(self._check, undeclared, nodes[item]),
                     )
             if not forms:
                 continue
@@ -94,10 +96,12 @@ class AndroidCatalog:
             slots |= {item: (unit, form.name, nodes[item]) for item, form in forms.items()}
             yield unit
 
+    def _check(self, undeclared: set[str], node: Node, translation: str) -> None:
+        if undeclared:
+            raise UnwritableError(f"The output does not declare the entity &{min(undeclared)};.")
+        self._written(node, translation)
+
     def _written(self, node: Node, translation: str) -> str:
-        for part in (part for each in (node, *node.descendants()) for part in each.content):
-            if isinstance(part, Entity) and part.name not in self._base.entities:
-                raise UnwritableError(f"The output does not declare the entity &{part.name};.")
         # A character reference would be text inside CDATA.
         cdata = node.has_cdata and self._base.document.holds(translation)
         return write_sentence(read_sentence(self._source, node), translation, cdata)

@@ -18,6 +18,7 @@ MAX_ENTITY_CHARACTERS = 1000
 _START_TAG = re.compile(r"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 _ATTRIBUTE = re.compile(r"""(?<!\s)\s++([^\s=]++)\s*+=\s*+("[^"]*"|'[^']*')""")
 _TRAILING_COMMENT = re.compile(r"[ \t]*+<!--(?:(?!-->).)*+-->")
+_REFERENCE = re.compile(r"(?s)<!\[CDATA\[.*?]]>|<!--.*?-->|<\?.*?\?>|&([^#;][^;]*+);")
 # Word leaves these in exports. Each is parsed as a space of the same length.
 _FORBIDDEN = re.compile(
     r"[\x01-\x08\x0b\x0c\x0e-\x1f]|&#(?:x0*([1-8bcefBCEF]|1[0-9a-fA-F])|0*([1-8]|1[124-9]|2\d|3[01]));"
@@ -88,6 +89,11 @@ class Tree:
 
     def markup(self, node: Node) -> str:
         return self.document.text[node.start : node.end]
+
+    def entities_in(self, node: Node) -> set[str]:
+        """Those that need a declaration, in its text or in any attribute."""
+        names = set(_REFERENCE.findall(self.markup(node)))
+        return names - {"", "amp", "lt", "gt", "quot", "apos"}
 
     def inner(self, node: Node) -> str:
         return self.document.text[node.opened : node.closing]
