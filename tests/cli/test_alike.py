@@ -56,10 +56,23 @@ def test_evaluate_takes_a_translation_method_s_options_after_its_name(memory_of,
     pairs = {text: f"{text} bitte" for text in TEXTS}
     test = jsonl([(f"{source} now", target) for source, target in pairs.items()])
     flags = "-m", memory_of(pairs).path, "--model", checkpoint("t5"), "--engine", "torch"
-    systems = "knn-mt k=1 weight=1", "knn-mt weight=0"
-    scores = records("evaluate", test, *flags, "--method", ", ".join(systems))
-    assert tuple(each["system"] for each in scores) == systems
+    systems = "knn-mt k=1,weight=1, knn-mt weight=0"
+    scores = records("evaluate", test, *flags, "--method", systems, "--tau", 5)
+    assert [each["system"] for each in scores] == ["knn-mt k=1 weight=1", "knn-mt weight=0"]
     assert scores[0]["chrf"] > scores[1]["chrf"]
+
+
+@pytest.mark.parametrize(
+    ("method", "cause"),
+    [
+        (["knn-mt", "k=4"], "in quotes"),
+        (["knn-mt -k 4"], "'-k' of knn-mt is not NAME=VALUE"),
+        (["plain k=4"], "plain takes no options"),
+    ],
+)
+def test_a_slip_in_a_system_s_options_is_named(method, cause, memory_of):
+    with pytest.raises(OmoideError, match=cause):
+        command("evaluate", "-m", memory_of({"door": "Tür"}).path, "--method", *method)
 
 
 def test_a_correction_s_warning_names_its_input(jsonl, checkpoint, capsys):

@@ -24,6 +24,12 @@ def test_without_a_test_file_entries_are_held_out(run, memory_of, tmp_path):
     assert contents(memory.path) == before
 
 
+def test_a_glossary_s_notice_comes_once(run, jsonl):
+    terms = jsonl([("file", "Datei"), ("now", "")], "terms.jsonl")
+    arguments = "-m", jsonl(PAIRS.items()), "--to", "de", "--glossary", terms
+    assert run("evaluate", *arguments, *FUZZY).stderr.count("lack a translation") == 1
+
+
 def test_the_table_has_terms_and_significance(run, jsonl):
     terms = jsonl([("file", "Datei")], "terms.jsonl")
     arguments = "-m", jsonl(PAIRS.items()), "--to", "de", "--glossary", terms

@@ -54,6 +54,12 @@ def test_faults(name, content, cause, write):
         list(read_inputs(write(name, content)))
 
 
+@pytest.mark.parametrize(("line", "is_json"), [('{"text": "a"}', True), ("{name}: a", False)])
+def test_json_lines_that_are_read_as_text_get_a_notice(line, is_json, caplog):
+    assert list(read_lines(io.BytesIO(f"{line}\n{line}".encode()), "It")) == [line, line]
+    assert caplog.text.count("It is read as plain text") == is_json
+
+
 def test_a_querys_id_keeps_its_type(write):
     content = "".join(f'{{"id": {id}, "query": "a"}}\n' for id in ("1.0", '"1"', "1.5", "null"))
     assert [each.id for each in read_queries(write("a.jsonl", content))] == [1, "1", "1.5", None]

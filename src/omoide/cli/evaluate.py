@@ -103,6 +103,8 @@ def evaluate(
     from omoide.tasks.study import DEFAULT_SYSTEMS, run_study
     from omoide.tasks.translate import Translator
 
+    if test and "=" in test.name and not test.exists():
+        raise InputError(f"There is no file {test}; put a method and its options in quotes.")
     if test and not memory and not test.exists():
         raise InputError(f"There is no file or folder {test}; check its path.")
     if not memory:
@@ -120,14 +122,7 @@ def evaluate(
             "scores too high; pass a test file.",
             model,
         )
-    systems = {
-        system: chosen_method(name, "translate", model, settings)
-        for system, (name, settings) in named.items()
-    }
-    if (k, tau, weight) != (None, None, None):
-        if "knn-mt" not in systems:
-            raise InputError("-k, --tau and --lambda are options of knn-mt; add --method knn-mt.")
-        systems["knn-mt"] = chosen_method("knn-mt", "translate", model, None, k, tau, weight)
+    systems = _systems(named, model, k, tau, weight)
     with joined(ray, shards, device):
         study = run_study(
             memory,
@@ -147,6 +142,26 @@ def evaluate(
         _print_study(study)
     if report:
         write_report(report, study)
+
+
+def _systems(
+    named: Mapping[str, tuple[str, list[str]]],
+    model: str | None,
+    k: int | None,
+    tau: float | None,
+    weight: float | None,
+) -> dict[str, object]:
+    from omoide.tasks.evaluate import PLAIN
+
+    if (k, tau, weight) != (None, None, None) and "knn-mt" not in dict(named.values()):
+        raise InputError("-k, --tau and --lambda are options of knn-mt; add --method knn-mt.")
+    systems = {}
+    for system, (name, settings) in named.items():
+        if name == PLAIN and settings:
+            raise InputError(f"{PLAIN} takes no options; put a comma before another system.")
+        flags = (k, tau, weight) if name == "knn-mt" else (None, None, None)
+        systems[system] = chosen_method(name, "translate", model, settings, *flags)
+    return systems
 
 
 def _refuse(reason: str, flags: Mapping[str, object]) -> None:

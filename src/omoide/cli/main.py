@@ -73,9 +73,13 @@ def _options(
 
 
 class _Notices(logging.Handler):
+    _last = ""  # A file that is read twice gives its notice twice.
+
     def emit(self, record: logging.LogRecord) -> None:
-        # A progress bar may have wrapped the stream.
-        print(record.getMessage().translate(VISIBLE), file=sys.stderr)
+        if (notice := record.getMessage()) != self._last:
+            # A progress bar may have wrapped the stream.
+            print(notice.translate(VISIBLE), file=sys.stderr)
+        self._last = notice
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """A method, with the options that flags set."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -31,7 +32,8 @@ def chosen_method(
 
 def named_methods(given: Iterable[str]) -> dict[str, tuple[str, list[str]]]:
     """The name and the settings of each system in texts such as "tfidf, bm25 k1=0.9"."""
-    systems = filter(None, (each.split() for text in given for each in text.split(",")))
+    parts = (each for text in given for each in re.split(r",(?!\s*[\w-]+=)", text))
+    systems = filter(None, (each.replace(",", " ").split() for each in parts))
     return {" ".join(words): (words[0], words[1:]) for words in systems}
 
 

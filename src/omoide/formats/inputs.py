@@ -2,9 +2,11 @@
 
 import io
 import logging
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -33,6 +35,7 @@ _STRUCTURED = {
     *(".srt", ".vtt", ".xls", ".ods"),
     *(".doc", ".docx", ".odt", ".rtf", ".ppt", ".pptx", ".pdf", ".epub", ".zip", ".tar"),
 } - {".txt"}
+_JSON_OBJECT = re.compile(r'\s*+\{\s*+"[^"]*+"\s*+:')
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +88,7 @@ def read_inputs(path: Path) -> Iterator[Query]:
             'each line, a .jsonl file with the field "source", "question" or "text", or, to fill '
             "it, PO, XLIFF, JSON, ARB, Android XML or HTML."
         )
-    return map(Query, split_lines(decode(read_chunks(path), str(path)), str(path)))
+    return map(Query, _text_lines(read_chunks(path), str(path)))
 
 
 def read_queries(path: Path) -> Iterator[Query]:
@@ -125,4 +128,14 @@ def read_lines(stream: BinaryIO, name: str) -> Iterator[str]:
     """Each line of a stream, as soon as it has arrived."""
     # A buffered stream's `read` would wait for a whole chunk.
     read = stream.read1 if isinstance(stream, io.BufferedIOBase) else stream.read
-    return split_lines(decode(iter(partial(read, CHUNK_BYTES), b""), name), name)
+    return _text_lines(iter(partial(read, CHUNK_BYTES), b""), name)
+
+
+def _text_lines(chunks: Iterator[bytes], name: str) -> Iterator[str]:
+    lines = split_lines(decode(chunks, name), name)
+    for first in islice(lines, 1):
+        if _JSON_OBJECT.match(first):
+            notice = "%s is read as plain text; for JSON Lines, pass -i a file that ends in .jsonl."
+            logging.getLogger(__name__).warning(notice, name)
+        yield first
+    yield from lines

@@ -45,7 +45,9 @@ class Record:
         if value is None:
             return None
         if not isinstance(value, str):
-            raise self._error(f'has a "{name}" that is not a string', "write it as text in quotes")
+            raise self._error(
+                f'has a field "{name}" that is not a string', "write it as text in quotes"
+            )
         if _SURROGATE.search(value):
             raise self._error(
                 f'has half a character (a lone surrogate) in "{name}"', "mend or remove its escape"

@@ -18,9 +18,11 @@ def parse_settings(method: str, options: Any, settings: Sequence[str]) -> dict[s
     kinds = {field: kind for field, kind in kinds.items() if kind in _KINDS}
     values: dict[str, object] = {}
     for setting in settings:
-        field, _, text = (part.strip() for part in setting.partition("="))
+        field, equals, text = (part.strip() for part in setting.partition("="))
+        offer = f"choose from {', '.join(kinds)}" if kinds else "it takes none"
+        if not equals:
+            raise InputError(f"The option {field!r} of {method} is not NAME=VALUE; {offer}.")
         if (field := field.replace("-", "_")) not in kinds:
-            offer = f"choose from {', '.join(kinds)}" if kinds else "it takes none"
             raise InputError(f"{method} has no option {field!r}; {offer}.")
         try:
             values[field] = _TRUTHS[text.lower()] if kinds[field] is bool else kinds[field](text)

@@ -110,10 +110,10 @@ class Workspace:
 
     def writable(self, memory: Memory) -> Memory:
         if not self.is_writable(memory):
-            why = "is shared with another client" if memory in self._shared else "can only be read"
-            raise ReadOnlyError(
-                f"The memory {memory.path.name} {why}; serve a memory's folder before it."
-            )
+            why = "can only be read; serve a memory's folder before it"
+            if memory in self._shared:
+                why = "is shared with another client; write to one of this client's own"
+            raise ReadOnlyError(f"The memory {memory.path.name} {why}.")
         return memory
 
     def learn(self, stack: Stack, source: str, target: str, context: str | None = None) -> Entry:
