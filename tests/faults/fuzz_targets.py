@@ -124,7 +124,12 @@ def json_lines(data, folder):
     path = _saved(folder / "a.jsonl", data)
     _pairs(path)
     _passages(path)
-    for read in (inputs.read_inputs, inputs.read_queries, questions.read_questions):
+    for read in (
+        inputs.read_inputs,
+        inputs.read_texts,
+        inputs.read_queries,
+        questions.read_questions,
+    ):
         _drain(read, path)
     with suppress(OmoideError):
         kinds.kind_of(path)

@@ -6,7 +6,7 @@ import pytest
 
 from omoide.core.errors import InputError
 from omoide.formats import lines
-from omoide.formats.inputs import read_inputs, read_lines, read_queries
+from omoide.formats.inputs import read_inputs, read_lines, read_queries, read_texts
 
 
 def texts(path):
@@ -58,6 +58,13 @@ def test_faults(name, content, cause, write):
 def test_json_lines_that_are_read_as_text_get_a_notice(line, is_json, caplog):
     assert list(read_lines(io.BytesIO(f"{line}\n{line}".encode()), "It")) == [line, line]
     assert caplog.text.count("It is read as plain text") == is_json
+
+
+def test_a_language_model_gets_the_text_or_the_prompt(write):
+    content = '{"source": "Wikipedia", "text": "a"}\n{"prompt": "b"}'
+    assert [each.text for each in read_texts(write("a.jsonl", content))] == ["a", "b"]
+    with pytest.raises(InputError, match=r'with the field "text"\.$'):
+        read_texts(write("a.po", 'msgid "a"'))
 
 
 def test_a_querys_id_keeps_its_type(write):

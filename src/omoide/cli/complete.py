@@ -78,11 +78,11 @@ def complete(
     """Continue a text."""
     from omoide.cli.texts import given_queries
     from omoide.cli.tracing import tracing
-    from omoide.formats.inputs import read_inputs
+    from omoide.formats.inputs import read_texts
 
     if explain and nbest is not None:
         raise InputError("--explain shows one output; with --nbest, --json has the spans of each.")
-    texts = given_queries(text, input_file, read_inputs)
+    texts = given_queries(text, input_file, read_texts)
     how: dict[str, Any] = {
         "max_length": max_length,
         "temperature": temperature,

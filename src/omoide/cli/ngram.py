@@ -70,11 +70,11 @@ def score(
 ) -> None:
     """Give the log-probability and perplexity of a text."""
     from omoide.cli.texts import given_queries
-    from omoide.formats.inputs import read_inputs
+    from omoide.formats.inputs import read_texts
     from omoide.methods.ngrams.arpa import read_arpa
     from omoide.tasks import ngrams
 
-    texts = [each.text for each in given_queries(text, input_file, read_inputs)]
+    texts = [each.text for each in given_queries(text, input_file, read_texts)]
     if not lines and not (texts := [each for each in texts if each.strip()]):
         raise InputError("There is no text to score; give at least one sentence.")
     wording = ngrams.token_ids(tokenizer) if tokenizer else ngrams.WORDS

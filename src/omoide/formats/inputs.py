@@ -92,16 +92,24 @@ def read_inputs(path: Path) -> Iterator[Query]:
 
 
 def read_queries(path: Path) -> Iterator[Query]:
-    """Each line of a text file, or the query and the id of each JSON line."""
+    return _read_fields(path, "query", "question", "text", "source")
+
+
+def read_texts(path: Path) -> Iterator[Query]:
+    """What a language model continues or scores."""
+    return _read_fields(path, "text", "prompt", "source", "question")
+
+
+def _read_fields(path: Path, *fields: str) -> Iterator[Query]:
+    """Each line of a text file, or the id and the first of these fields of each JSON line."""
     kind = extension(path)
     if READERS.get(kind) == jsonl.__name__:
-        fields = "query", "question", "text", "source"
         return (Query(r.required(*fields), r.identifier()) for r in jsonl.read_records(path))
     if kind in _STRUCTURED:
         require_file(path)
         raise InputError(
-            f"{path} is a {kind} file, which -i does not take; give it a .txt file with a query on "
-            'each line, or a .jsonl file with the field "query", "question" or "text".'
+            f"{path} is a {kind} file, which -i does not take; give it a .txt file with a "
+            f'{fields[0]} on each line, or a .jsonl file with the field "{fields[0]}".'
         )
     return read_inputs(path)
 

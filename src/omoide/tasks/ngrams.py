@@ -9,7 +9,7 @@ import numpy as np
 
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
-from omoide.formats.inputs import read_inputs
+from omoide.formats.inputs import read_texts
 from omoide.methods.ngrams.arpa import END, START, UNKNOWN, WORD, WordModel
 from omoide.methods.ngrams.kneser_ney import estimate
 
@@ -74,7 +74,7 @@ def build(
     sentences = []
     with progress("Reading sentences", None) as advance:
         for path in paths:
-            texts = (wording.split(each.text) for each in read_inputs(path))
+            texts = (wording.split(each.text) for each in read_texts(path))
             for words in filter(None, _words(texts, str(path), {UNKNOWN, END, START})):
                 sentences.append([*(ids.setdefault(word, len(ids)) for word in words), ids[END]])
                 advance(1)
