@@ -44,6 +44,13 @@ def test_recognise_forgives_invented_regions(code, tag):
     assert recognise(code) == tag
 
 
+def test_a_code_of_endless_subtags_is_refused():
+    code = "fr" + "-abcde" * 2000
+    with pytest.raises(LanguageError, match="too long for a language code"):
+        normalise(code)
+    assert recognise(code) == "fr"
+
+
 def test_base():
     assert [base(tag) for tag in ("pt-BR", "zh-Hant-TW", "nds")] == ["pt", "zh", "nds"]
 

@@ -15,6 +15,7 @@ _LEGACY_SUBTAGS = {
     "-cht": "-Hant",
 }
 _NO_LANGUAGE = {"und", "mul", "mis", "zxx", "x"}
+_MAX_CODE_CHARACTERS = 100  # langcodes recurses at each subtag
 
 
 @lru_cache(maxsize=1024)
@@ -22,6 +23,8 @@ def normalise(code: str) -> str:
     """The standard tag for a code: "ger" gives "de", and "pt_br" gives "pt-BR"."""
     import langcodes
 
+    if len(code) > _MAX_CODE_CHARACTERS:
+        raise LanguageError(f"{code[:20]!r}… is too long for a language code, such as de or pt-BR.")
     spelling = re.sub(r"\.[\w-]+", "", code.strip().lower().replace("_", "-"))  # de_DE.UTF-8
     for legacy, subtag in _LEGACY_SUBTAGS.items():
         if spelling.endswith(legacy):
