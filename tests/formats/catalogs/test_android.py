@@ -114,6 +114,13 @@ def test_no_undeclared_entity_is_copied_beside_a_translation(fill, resource, is_
     assert ("*Quit" in filled) == is_filled
 
 
+@pytest.mark.parametrize("gaps", [("\x1a", "", ""), (" ", "\x01", "\x0e"), ("\n\t", " ", " ")])
+def test_the_locale_is_replaced_whatever_stands_around_it(fill, gaps):
+    attribute = '{}tools:locale{}={}"en"'.format(*gaps)
+    filled = fill(SOURCE, f'<resources{attribute}><string name="a">Quit</string></resources>')
+    assert filled.startswith(f"<resources{attribute.replace('en', 'de')}>")
+
+
 def test_strings_by_key(write):
     content = resources(
         string("a", ' It\\\'s\n <b><xliff:g id="n">%d</xliff:g></b> "  q" \\uD83D\\uDE00 '),

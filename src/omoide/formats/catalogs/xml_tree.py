@@ -16,7 +16,8 @@ from omoide.formats.xml_stream import declared_encoding
 MAX_ENTITY_CHARACTERS = 1000
 
 _START_TAG = re.compile(r"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
-_ATTRIBUTE = re.compile(r"""(?<!\s)\s++([^\s=]++)\s*+=\s*+("[^"]*"|'[^']*')""")
+_GAP = r"[\x01- ]"  # white space, and what is parsed as such
+_ATTRIBUTE = re.compile(rf"""(?<!{_GAP}){_GAP}++([^\x01- =]++){_GAP}*+={_GAP}*+("[^"]*"|'[^']*')""")
 _TRAILING_COMMENT = re.compile(r"[ \t]*+<!--(?:(?!-->).)*+-->")
 _REFERENCE = re.compile(r"(?s)<!\[CDATA\[.*?]]>|<!--.*?-->|<\?.*?\?>|&([^#;][^;]*+);")
 # Word leaves these in exports. Each is parsed as a space of the same length.
