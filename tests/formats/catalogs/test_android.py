@@ -121,6 +121,13 @@ def test_the_locale_is_replaced_whatever_stands_around_it(fill, gaps):
     assert filled.startswith(f"<resources{attribute.replace('en', 'de')}>")
 
 
+def test_a_resource_takes_the_outputs_indentation_but_not_within_a_value(fill):
+    array = '<string-array name="a" note="b\n  c">\n{}<item>{}</item>\n{}</string-array>'
+    source = f"<resources>\n  {array.format('    ', 'Quit', '  ')}\n</resources>"
+    filled = fill(SOURCE, source, GERMAN, '<resources>\n\t<bool name="d">true</bool>\n</resources>')
+    assert array.format("\t\t", "*Quit", "\t") in filled
+
+
 def test_strings_by_key(write):
     content = resources(
         string("a", ' It\\\'s\n <b><xliff:g id="n">%d</xliff:g></b> "  q" \\uD83D\\uDE00 '),

@@ -189,6 +189,7 @@ class AndroidCatalog:
         indent, newline = lead.lstrip("\r\n"), self._base.document.newline
 
         def indented(line: re.Match[str]) -> str:
-            return newline + indent * (len(line[1]) // (len(own) or 1))
+            return newline + indent * (len(line[1] or "") // (len(own) or 1))
 
-        return re.sub(r"\r?\n([ \t]*)", indented, text)
+        # Only a tag is moved: the spaces of any other line may be part of a value.
+        return re.sub(r"\r?\n([ \t]*+(?=<))?", indented, text)
