@@ -43,7 +43,8 @@ def running(hidden):
         if can_hide():
             hide = f"mount -t tmpfs none {shlex.quote(str(hidden))}"
             command = [*_UNSHARE, "sh", "-c", f'{hide} && exec "$@"', "-", *command]
-        environment = os.environ | ENVIRONMENT | {"PYTHONPATH": str(Path(__file__).parent)}
+        places = {"PYTHONPATH": str(Path(__file__).parent), "RAY_TMPDIR": folder}
+        environment = os.environ | ENVIRONMENT | places
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen(command, cwd=folder, env=environment, **pipes) as host:
             address = next(line for line in host.stdout if line.startswith("127.0.0.1:"))
@@ -57,7 +58,7 @@ def _host():
     cluster = Cluster()
     for name, cores in {"head": 0, "first": 1, "second": 1}.items():
         os.environ["OMOIDE_CACHE"] = str(Path.cwd() / name)
-        first = {"temp_dir": str(Path.cwd()), "include_dashboard": False} if not cores else {}
+        first = {"include_dashboard": False} if not cores else {}
         node = cluster.add_node(num_cpus=cores, **first)
     print(cluster.address, flush=True)
     for _ in sys.stdin:
