@@ -8,6 +8,7 @@ import io
 from contextlib import contextmanager, suppress
 from dataclasses import astuple
 from functools import partial
+from importlib import import_module
 
 import sample_documents
 from faults.office_files import workbook, zipped
@@ -62,7 +63,9 @@ def _pairs(path):
 
 
 def _passages(path):
-    _drain(passages.read_passages if path.stat().st_size % 4 else passages.read_documents, path)
+    """In this process, so that coverage guides the fuzzer and a crash is seen as one."""
+    parser = import_module(passages.READERS[path.suffix])
+    _drain(parser.read_passages if path.stat().st_size % 4 else parser.read_documents, path)
 
 
 def _fills(units, turn):
@@ -170,7 +173,7 @@ def xlsx(data, folder):
 def pdf(data, folder):
     if not data.startswith(b"%PDF"):
         data = sample_documents.pdf(*(page.decode("cp1252", "ignore") for page in data.split(SEAM)))
-    _drain(passages.read_passages, _saved(folder / "a.pdf", data))
+    _passages(_saved(folder / "a.pdf", data))
 
 
 def arpa(data, folder):

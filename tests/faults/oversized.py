@@ -99,13 +99,33 @@ def swollen(archive, name, mib, padding=0, method=zipfile.ZIP_DEFLATED):
     return file.getvalue()
 
 
+def pdf_with(page, resources, *streams):
+    """A page, and streams that are numbered from 6. PDFium finds them without their offsets."""
+    data = pdf(lines("A") + page).replace(b"/Resources<<", b"/Resources<<" + resources.encode())
+    data, _, _ = data.partition(b"xref\n")
+    for number, (head, content) in enumerate(streams, 6):
+        head = f"{number} 0 obj\n<<{head}/Length {len(content)}>>\nstream\n"
+        data += head.encode() + content + b"\nendstream\nendobj\n"
+    return data + b"trailer\n<</Root 1 0 R>>\n%%EOF"
+
+
 def pdf_with_blanks(kind, layers=1):
-    """A page of text, and a stream that unpacks to 65 MiB."""
-    data, filters = b" " * 65 * MIB, "/FlateDecode" * layers
-    for _ in range(layers):
+    """A page of text that draws a stream of 400 MiB."""
+    packer, piece = zlib.compressobj(strategy=zlib.Z_RLE), b" " * MIB
+    first = packer.compress(piece) + packer.flush(zlib.Z_FULL_FLUSH)
+    data = first + (packer.compress(piece) + packer.flush(zlib.Z_FULL_FLUSH)) * 399
+    for _ in range(layers - 1):
         data = zlib.compress(data)
-    head = f"9 0 obj\n<</Subtype/{kind}\n/Filter[{filters}]/Length {len(data)}>>\nstream\r\n"
-    return pdf(lines("A")) + b"\n" + head.encode() + data + b"\nendstream\nendobj\n"
+    size = "/Width 20480/Height 20480/BitsPerComponent 8/ColorSpace/DeviceGray"
+    head = f"/Subtype/{kind}{size}/Filter[{'/FlateDecode' * layers}]"
+    return pdf_with("/X Do", "/XObject<</X 6 0 R>>", (head, data))
+
+
+def pdf_of_nested_forms():
+    """A page draws a form that draws ten forms, and so on."""
+    form = "/Subtype/Form/BBox[0 0 600 800]/Resources<</XObject<</X {} 0 R>>>>"
+    forms = [(form.format(number + 1), b"/X Do " * 10) for number in range(6, 13)]
+    return pdf_with("/X Do", "/XObject<</X 6 0 R>>", *forms, (form.format(6), b"0 0 m 1 1 l S"))
 
 
 def word_table(*rows):
@@ -131,6 +151,7 @@ def word_notes_within_notes():
 _VALUE = "<v>1</v></c>"
 _BLANK_LINE = " " * 999 + "\n"
 _LINE, _WHOLE, _RATIO = "10,000,000 characters", "256 MiB", "200 times"
+_CAP = "MiB of memory"
 
 CASES = {
     "a line of text": Case("a.txt.gz", lambda: packed("", "a", 4000), import_passages, _LINE),
@@ -205,9 +226,13 @@ CASES = {
     ),
     "levels of Word's notes": Case("a.docx", word_notes_within_notes, import_passages, "50 levels"),
     "Word's merged cells": Case("a.docx", word_tables_within_wide_cells, import_passages, _RATIO),
-    "a PDF's streams": Case("a.pdf", lambda: pdf_with_blanks("Form"), import_passages, _RATIO),
+    "a PDF's streams": Case("a.pdf", lambda: pdf_with_blanks("Form"), import_passages, _CAP),
+    "a PDF's nested forms": Case("a.pdf", pdf_of_nested_forms, import_passages, _CAP),
+    "Word's empty paragraphs": Case(
+        "a.docx", lambda: docx("<w:p/>" * 10 * MIB), import_passages, _CAP
+    ),
     "a PDF's stream, packed thrice": Case(
-        "a.pdf", lambda: pdf_with_blanks("Form", layers=3), import_passages, _RATIO
+        "a.pdf", lambda: pdf_with_blanks("Form", layers=3), import_passages, _CAP
     ),
     "characters of Markdown": Case(
         "a.md.gz", lambda: packed("", _BLANK_LINE, 4000), import_passages, "20,000,000 characters"

@@ -6,6 +6,7 @@ from sample_documents import PICTURE, docx, lines, paragraph, pdf, run
 
 from omoide.core.entries import Passage, Skipped
 from omoide.core.errors import InputError
+from omoide.formats.documents.pdf import read_passages as parse_pdf
 from omoide.formats.passages import read_documents, read_passages
 from omoide.text.passages import MOST_WORDS, count_words
 
@@ -184,10 +185,10 @@ def test_a_scanned_page_among_others_is_named(write, caplog):
 
 def test_a_thousand_pages_are_not_held_at_once(write):
     path = write("a.pdf", pdf(*(lines(f"This is sheet {n}.") for n in range(1, 1001))))
-    next(read_passages(path))
+    next(parse_pdf(path))  # in this process, where it can be measured
     tracemalloc.start()
     try:
-        right = sum(each.text == f"This is sheet {each.page}." for each in read_passages(path))
+        right = sum(each.text == f"This is sheet {each.page}." for each in parse_pdf(path))
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

@@ -76,4 +76,8 @@ def _reader(path: Path, other_remedy: str = "") -> Reader:
             f"{path} is not in a format that omoide reads plain text from; "
             f"give it one of the endings {', '.join(READERS)}, gzipped or not{other_remedy}."
         )
+    if module.startswith("omoide.formats.documents."):
+        from omoide.formats.documents.capped import CappedReader
+
+        return CappedReader(module)
     return cast(Reader, import_module(module))

@@ -16,7 +16,6 @@ from pypdfium2 import raw
 
 from omoide.core.errors import InputError
 from omoide.formats import files
-from omoide.formats.documents.pdf_streams import check_streams
 
 # PDFium keeps all that it has parsed until the document is closed.
 _PAGES_PER_OPENING = 100
@@ -65,7 +64,6 @@ class Page:
 
 def read_pages(path: Path) -> Iterator[Page]:
     with _opened(path) as file:
-        check_streams(file, path)
         first, count = 0, 1
         while first < count:
             with _PDFIUM:
@@ -83,7 +81,7 @@ def read_pages(path: Path) -> Iterator[Page]:
 
 
 def read_stated_title(path: Path) -> str:
-    """The title in the metadata of a file whose streams `read_pages` has checked."""
+    """The title in the metadata."""
     with _opened(path) as file, _PDFIUM, closing(_document(file, path)) as document:
         try:
             return str(document.get_metadata_value("Title"))
