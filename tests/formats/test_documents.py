@@ -222,7 +222,7 @@ FAULTS = {
     "bomb.docx": (lambda: docx(" " * (65 << 20)), "unpacks beyond the limit"),
     "blank.docx": (docx, "holds no text"),
     "script.html": (lambda: "<script>x()</script>", "holds no text"),
-    "latin.html": (lambda: b"<p>caf\xe9 noir", "not valid UTF-8"),
+    "latin.html": (lambda: b"<p>\xc3\xa4 caf\xe9 noir", "not valid UTF-8"),
     "deep.html": (lambda: "<div>" * 300 + "a", "256 levels"),
     "deep.md": (lambda: ">" * 120 + " a", "100 levels"),
 }

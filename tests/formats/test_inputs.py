@@ -27,7 +27,7 @@ def texts(path):
 def test_lines(content, expected, write):
     assert texts(write("a.txt", content)) == expected
     assert texts(write("news.en.gz", gzip.compress(content))) == expected
-    assert list(read_lines(io.BytesIO(content), "standard input")) == expected
+    assert list(read_lines(io.BytesIO(content))) == expected
 
 
 def test_json_lines(write):
@@ -39,8 +39,8 @@ def test_json_lines(write):
     ("name", "content", "cause"),
     [
         ("a.txt", b"", "is empty"),
-        ("a.txt", "a\nGröße\n".encode("cp1252"), "not valid UTF-8 at line 2"),
-        ("a.txt", "a\nä".encode()[:-1], "cut off at line 2"),
+        ("a.txt", "ä\nGr".encode() + b"\xf6n\n", "not valid UTF-8 at line 2"),
+        ("a.txt", "ä\nä".encode()[:-1], "cut off at line 2"),
         ("a.txt", b"text\n\0\0\0", "binary data at line 2"),
         ("a.txt", b"%PDF-1.7", "a PDF document"),
         ("a.txt", b"one\rtwo\r", "CR alone"),
@@ -56,8 +56,8 @@ def test_faults(name, content, cause, write):
 
 @pytest.mark.parametrize(("line", "is_json"), [('{"text": "a"}', True), ("{name}: a", False)])
 def test_json_lines_that_are_read_as_text_get_a_notice(line, is_json, caplog):
-    assert list(read_lines(io.BytesIO(f"{line}\n{line}".encode()), "It")) == [line, line]
-    assert caplog.text.count("It is read as plain text") == is_json
+    assert list(read_lines(io.BytesIO(f"{line}\n{line}".encode()))) == [line, line]
+    assert caplog.text.count("Standard input is read as plain text") == is_json
 
 
 def test_a_language_model_gets_the_text_or_the_prompt(write):
@@ -76,19 +76,19 @@ def test_an_endless_line_is_refused_before_its_end(monkeypatch):
     monkeypatch.setattr(lines, "MAX_LINE_CHARACTERS", 1000)
     stream = io.BytesIO(b"a\n" + b"b" * 1_000_000)
     with pytest.raises(InputError, match="over 1,000 characters in line 2"):
-        list(read_lines(stream, "standard input"))
+        list(read_lines(stream))
     assert stream.tell() < 1_000_000
 
 
 def test_empty_standard_input_has_no_lines():
-    assert list(read_lines(io.BytesIO(), "standard input")) == []
+    assert list(read_lines(io.BytesIO())) == []
 
 
 def test_a_line_is_yielded_before_the_next_arrives():
     reader, writer = os.pipe()
     os.set_blocking(reader, False)  # so that reading ahead fails instead of hanging
     with os.fdopen(reader, "rb") as stream, os.fdopen(writer, "wb", buffering=0) as feed:
-        arriving = read_lines(stream, "standard input")
+        arriving = read_lines(stream)
         for text in ("a", "ä"):
             feed.write(text.encode() + b"\n")
             assert next(arriving) == text

@@ -68,7 +68,7 @@ def test_real_exports(name, target, count):
         ("", b"\n<!DOCTYPE html>\n<html><body>Sign in<br></body></html>", "an HTML page"),
         ("", b"PK\x03\x04\x14\x00", "a zip archive"),
         ("", gzip.compress(LINE, mtime=0), "a gzip archive"),
-        ("", b"\n\n\xe4 \n", "not valid UTF-8 at line 3"),
+        ("", b"\xef\xbb\xbf\n\n\xe4 \n", "not valid UTF-8 at line 3"),
         ("", b"Dear team,\nhere is the memory.\n", "at line 1"),
         (".gz", b"", "is empty"),
         (".gz", LINE, "not a gzip archive"),

@@ -72,7 +72,7 @@ def test_kinds(name, content, kind, tmp_path):
         ("a.tmx", b"<tmx/>", "not in a format"),
         ("a.txt", b" \n", "is empty"),
         ("a.txt", b"%PDF-1.7", "a PDF document"),
-        ("a.txt", b"one\ncaf\xe9 two", "not valid UTF-8 at line 2"),
+        ("a.txt", b"\xc3\xa4\ncaf\xe9 two", "not valid UTF-8 at line 2"),
         ("a.jsonl", b'{"text": "a"}\n{"body": "b"}', 'no field "text" at line 2'),
     ],
 )

@@ -121,9 +121,9 @@ def test_what_could_be_misread_is_refused(name, content, cause, write):
         texts(write(name, content))
 
 
-def test_windows_1252_is_not_assumed_for_other_alphabets(write):
-    with pytest.raises(InputError, match="not valid UTF-8 at line 1"):
-        texts(write("a.csv", "Door;Дверь\n".encode("cp1251")), Languages("en", "ru"))
+def test_a_legacy_encoding_is_detected(write):
+    path = write("a.csv", "Door;Дверь\n".encode("cp1251"))
+    assert texts(path, Languages("en", "ru")) == [("Door", "Дверь")]
 
 
 @pytest.fixture

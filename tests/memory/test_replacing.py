@@ -141,7 +141,7 @@ def test_pairs_only_accumulate(tmp_path):
 
 
 def test_the_command(run, docs):
-    (docs / "0.txt").write_bytes(b"caf\xe9 noir")
+    (docs / "0.txt").write_bytes(b"\xc3\xa4 caf\xe9 noir")
     result = run("add", "notes", "docs")
     assert "a memory of passages" in result.stdout
     assert "0.txt is not valid UTF-8" in result.stderr

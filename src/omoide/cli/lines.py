@@ -1,5 +1,6 @@
 """Texts answered one by one, as they come from an argument, a file or standard input."""
 
+import contextvars
 import queue
 import sys
 import threading
@@ -77,13 +78,14 @@ def _arriving(most: int) -> Iterator[list[Query]]:
         try:
             # Unbuffered, since a thread that waits inside a buffer would block the exit.
             with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stream:
-                for line in read_lines(stream, "Standard input"):
+                for line in read_lines(stream):
                     arrived.put(line)
             arrived.put(None)
         except Exception as error:
             arrived.put(error)
 
-    threading.Thread(target=read, daemon=True).start()
+    # The context holds the user's --encoding.
+    threading.Thread(target=contextvars.copy_context().run, args=[read], daemon=True).start()
     while True:
         items = [arrived.get(), *(arrived.get() for _ in range(min(arrived.qsize(), most - 1)))]
         if lines := [Query(item) for item in items if isinstance(item, str)]:

@@ -24,7 +24,7 @@ def given_queries(
         warn_if_file(text)
         return [Query(text)]
     if file is None or str(file) == "-":
-        return map(Query, read_lines(sys.stdin.buffer, "Standard input"))
+        return map(Query, read_lines(sys.stdin.buffer))
     return list(read(file))  # A fault surfaces before any work.
 
 

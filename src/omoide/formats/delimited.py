@@ -2,7 +2,6 @@
 
 import codecs
 import csv
-import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,9 +11,10 @@ from typing import BinaryIO, NoReturn
 
 from omoide.core.entries import Entry, Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
+from omoide.formats.encoding import decode
 from omoide.formats.files import read_whole, require_text, wrong_kind
 from omoide.formats.headings import read_heading
-from omoide.formats.lines import checked_document, decode
+from omoide.formats.lines import checked_document
 from omoide.formats.separators import (
     SEPARATORS,
     infer_separator,
@@ -24,18 +24,11 @@ from omoide.formats.separators import (
 )
 from omoide.formats.table import Layout, Row, find_header, headerless, table_pairs
 from omoide.formats.times import parse_time
-from omoide.text.languages import base
 
 # The last heading of an export. Only under it does an apostrophe stand for protection.
 _OWN_HEADING = "omoide id"
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
-_UTF_8_LETTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]|^\xef\xbb\xbf")
-# Tables in other languages come in other code pages, which would decode to wrong letters.
-_WINDOWS_1252_LANGUAGES = {
-    *("af", "br", "ca", "da", "de", "en", "es", "eu", "fi", "fil", "fo", "fr", "ga", "gd"),
-    *("gl", "id", "is", "it", "lb", "ms", "nb", "nl", "nn", "no", "oc", "pt", "sv", "sw"),
-}
 
 FindHeader = Callable[[Sequence[Row]], Layout | None]
 Guess = Callable[[str, dict[str, list[Row]]], tuple[str, Layout]]  # a separator and a layout
@@ -70,7 +63,7 @@ def headed_rows(path: Path, find: FindHeader, missing: InputError) -> tuple[Iter
     def refuse(*_: object) -> NoReturn:
         raise missing
 
-    table = _open(_read_text(path, (None, None)), path, find, refuse)
+    table = _open(_read_text(path), path, find, refuse)
     rows = _without_swallowed_rows(path, split_rows(path, table.text, table.separator))
     return _aligned(path, rows, table), table.layout
 
@@ -80,9 +73,7 @@ def _open_pairs(path: Path, wanted: Sides) -> _Table:
         separator = infer_separator(path, text, samples)
         return separator, headerless(path, samples[separator], wanted)
 
-    return _open(
-        _read_text(path, wanted), path, lambda rows: find_header(path, rows, wanted), guess
-    )
+    return _open(_read_text(path), path, lambda rows: find_header(path, rows, wanted), guess)
 
 
 def _open(text: str, path: Path, find: FindHeader, without_header: Guess) -> _Table:
@@ -105,17 +96,10 @@ def _open(text: str, path: Path, find: FindHeader, without_header: Guess) -> _Ta
     return _Table(text, separator, layout, samples[separator])
 
 
-def _read_text(path: Path, wanted: Sides) -> str:
+def _read_text(path: Path) -> str:
     data = read_whole(path)
     require_text(path, data)
-    western = all(base(tag) in _WINDOWS_1252_LANGUAGES for tag in wanted if tag)
-    try:
-        text = "".join(decode(iter([data]), str(path)))
-    except InputError:
-        if not western or json.detect_encoding(data) != "utf-8" or _UTF_8_LETTER.search(data):
-            raise
-        text = "".join(decode(iter([data]), str(path), lambda _: "windows-1252"))
-    (text,) = checked_document(path, [text])
+    (text,) = checked_document(path, ["".join(decode(iter([data]), path))])
     if re.match(r"\s*<\?xml", text):
         raise wrong_kind(path, "an XML document")
     if re.match(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:', text):

@@ -13,8 +13,10 @@ from typing import BinaryIO
 from omoide.core.entries import Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
 from omoide.formats import jsonl
+from omoide.formats.encoding import decode, display_name
 from omoide.formats.files import CHUNK_BYTES, extension, read_chunks, require_file
-from omoide.formats.lines import decode, split_lines
+from omoide.formats.lines import split_lines
+from omoide.formats.overrides import STANDARD_INPUT
 from omoide.formats.pairs import READERS, declared_languages, read_pairs
 
 # The formats that are filled, by extension.
@@ -88,7 +90,7 @@ def read_inputs(path: Path) -> Iterator[Query]:
             'each line, a .jsonl file with the field "source", "question" or "text", or, to fill '
             "it, PO, XLIFF, JSON, ARB, Android XML or HTML."
         )
-    return map(Query, _text_lines(read_chunks(path), str(path)))
+    return map(Query, _text_lines(read_chunks(path), path))
 
 
 def read_queries(path: Path) -> Iterator[Query]:
@@ -132,15 +134,16 @@ def read_targets(path: Path, languages: Sides) -> Iterator[Pair]:
     return (unit for unit in units if isinstance(unit, Pair))
 
 
-def read_lines(stream: BinaryIO, name: str) -> Iterator[str]:
-    """Each line of a stream, as soon as it has arrived."""
+def read_lines(stream: BinaryIO) -> Iterator[str]:
+    """Each line of standard input, as soon as it has arrived."""
     # A buffered stream's `read` would wait for a whole chunk.
     read = stream.read1 if isinstance(stream, io.BufferedIOBase) else stream.read
-    return _text_lines(iter(partial(read, CHUNK_BYTES), b""), name)
+    return _text_lines(iter(partial(read, CHUNK_BYTES), b""), STANDARD_INPUT)
 
 
-def _text_lines(chunks: Iterator[bytes], name: str) -> Iterator[str]:
-    lines = split_lines(decode(chunks, name), name)
+def _text_lines(chunks: Iterator[bytes], path: Path) -> Iterator[str]:
+    name = display_name(path)
+    lines = split_lines(decode(chunks, path), name)
     for first in islice(lines, 1):
         if _JSON_OBJECT.match(first):
             notice = "%s is read as plain text; for JSON Lines, pass -i a file that ends in .jsonl."

@@ -4,7 +4,6 @@ Python's gettext forgets `msgid_plural`, and polib takes a file that is cut off 
 Neither reads the strings that hold a macro such as <PRIu64>.
 """
 
-import re
 import struct
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,12 +11,11 @@ from pathlib import Path
 from omoide.core.entries import Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
 from omoide.formats import po
+from omoide.formats.encoding import encoding_of, mo_encoding
 from omoide.formats.files import not_of_its_kind, read_whole
-from omoide.formats.lines import known_encoding
 from omoide.formats.po_syntax import Message
 
 _BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}
-_CHARSET = re.compile(rb"charset\s*=\s*(?!charset)([\w.:-]+)", re.IGNORECASE)
 _NO_MACRO = 0xFFFFFFFF
 _MAX_REREADING = 8  # Strings may share bytes, which a damaged table could repeat without end.
 
@@ -39,8 +37,9 @@ def _messages(path: Path) -> Iterator[Message]:
     except (struct.error, IndexError):
         raise InputError(f"{path} is cut off or damaged; copy or compile it again.") from None
     header = strings.pop(b"", b"")
-    match = _CHARSET.search(header)
-    charset = known_encoding(match[1].decode() if match else None, str(path))
+    # The leading line keeps a message's first bytes from being taken for a byte-order mark.
+    texts = b"\n".join([b"text", *strings, *strings.values()])
+    charset = encoding_of(texts, path, lambda _: mo_encoding(header))
     try:
         fields = (line.partition(":") for line in header.decode(charset, "replace").split("\n"))
         yield Message(0, header={name.strip().lower(): text.strip() for name, _, text in fields})
@@ -48,7 +47,7 @@ def _messages(path: Path) -> Iterator[Message]:
             yield _message(original.decode(charset), translation.decode(charset))
     except UnicodeError:
         raise InputError(
-            f"{path} is not in its declared encoding, {charset}; compile it again from UTF-8."
+            f"{path} is not valid {charset.upper()}; pass --encoding, or compile it from UTF-8."
         ) from None
 
 

@@ -13,19 +13,13 @@ from pathlib import Path
 import polib
 
 from omoide.core.errors import InputError
-from omoide.formats.files import CHUNK_BYTES, wrong_kind
-from omoide.formats.lines import MAX_LINE_CHARACTERS, known_encoding, read_document, split_lines
+from omoide.formats.encoding import po_encoding, stated_encoding
+from omoide.formats.files import wrong_kind
+from omoide.formats.lines import MAX_LINE_CHARACTERS, read_document, split_lines
 
 _BATCH_ENTRIES = 100  # Setting polib's parser up costs more than parsing an entry.
 _LINE = re.compile(r'(msgctxt|msgid|msgid_plural|msgstr|msgstr\[\d\])?\s*"((?:[^"\\]++|\\.)*+)"')
 _OBSOLETE_MSGID = re.compile(r'#~\s*msgid\s*"')
-_GAP = rb"[^!-~]*+"  # Until the charset is known, any byte beyond ASCII may be part of a space.
-_HEADER = re.compile(
-    _GAP.join([rb"^[^\n!-~]*+msgid", b'""', b"msgstr", rb'((?:".*"', b")+)"]), re.MULTILINE
-)
-_CHARSET = re.compile(
-    rb"content-type:[^\\]{0,200}?charset\s*=\s*(?!charset)([\w.:-]+)", re.IGNORECASE
-)
 _ESCAPE = re.compile(r"((?:\\[0-7]{1,3}|\\x[0-9a-fA-F]{1,2}|\\a)+)|\\.")
 # polib would end a line at each of these, so they pass through it as surrogates, which no
 # decoded text holds.
@@ -72,10 +66,10 @@ def read_messages(path: Path) -> Iterator[Message]:
 def _read_drafts(path: Path) -> Iterator[_Draft]:
     charset = "utf-8"
 
-    def noted_charset(head: bytes) -> str:
+    def noted_charset(head: bytes) -> str | None:
         nonlocal charset
-        charset = known_encoding(head_charset(head), str(path))
-        return charset
+        charset = stated_encoding(head, path, po_encoding) or charset
+        return po_encoding(head)
 
     draft = _Draft()
     for number, line in enumerate(split_lines(read_document(path, noted_charset), str(path)), 1):
@@ -101,13 +95,6 @@ def broken_entry(path: Path, line: int) -> InputError:
         f"{path} has an entry that is cut off or out of order at line {line}; "
         "mend it or copy the file again."
     )
-
-
-def head_charset(head: bytes) -> str | None:
-    """That of the header. A template, which says "CHARSET", has none."""
-    header = _HEADER.search(head[:CHUNK_BYTES])
-    match = _CHARSET.search(re.sub(b'"%s"' % _GAP, b"", header[1])) if header else None
-    return match[1].decode() if match else None
 
 
 def _add_line(draft: _Draft, line: str, charset: str, path: Path, number: int) -> None:

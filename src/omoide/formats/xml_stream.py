@@ -8,6 +8,7 @@ from typing import TypeAlias, cast
 from lxml import etree
 
 from omoide.core.errors import InputError
+from omoide.formats.encoding import xml_encoding
 from omoide.formats.files import wrong_kind
 from omoide.formats.lines import MAX_LINE_CHARACTERS, read_document
 
@@ -25,7 +26,6 @@ _LIMITS = {
 }
 # Trados embeds the whole original document in an XLIFF file, in base64.
 _EMBEDDED_FILE = re.compile(r"<(?:\w+:)?internal-file\b[^>]*(?<!/)>")
-_DECLARATION = re.compile(rb"""\s*+<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # CDATA is matched so as to be left alone: what looks like a reference in there is text.
 _REFERENCE = re.compile(r"<!\[CDATA\[.*?(?:]]>|\Z)|&#(?:x([0-9a-fA-F]{1,8})|(\d{1,8}));", re.DOTALL)
@@ -113,15 +113,10 @@ def _too_long(path: Path) -> InputError:
     )
 
 
-def declared_encoding(head: bytes) -> str | None:
-    match = _DECLARATION.match(head)
-    return match[1].decode() if match else None
-
-
 def _legal_pieces(path: Path) -> Iterator[str]:
     """The document without forbidden characters, whether raw or written as references."""
     held = ""
-    for piece in read_document(path, declared_encoding):
+    for piece in read_document(path, xml_encoding):
         held += legal_text(piece)
         cut = _safe_cut(held)
         yield _REFERENCE.sub(_legal_reference, held[:cut]).replace("\r\n", "\n")

@@ -9,8 +9,9 @@ from pathlib import Path
 from starlette.exceptions import HTTPException
 
 from omoide.core.errors import InputError
+from omoide.formats.encoding import decode
 from omoide.formats.files import read_chunks
-from omoide.formats.lines import decode, split_lines
+from omoide.formats.lines import split_lines
 
 SHORTEST_KEY = 12
 _KEY = re.compile(rf"[A-Za-z0-9._~-]{{{SHORTEST_KEY},}}")  # It must fit in a URL as it is.
@@ -42,7 +43,7 @@ class Keys:
 
     def add_file(self, path: Path, clients: Collection[str | None]) -> None:
         """Each line is a key, `read` or `write`, and perhaps a client's name."""
-        lines = split_lines(decode(read_chunks(path), str(path)), str(path))
+        lines = split_lines(decode(read_chunks(path), path), str(path))
         rows = [(n, row) for n, line in enumerate(lines, 1) if (row := line.split("#")[0].split())]
         if not rows:
             raise InputError(f"{path} holds no key; write a line such as `KEY write`.")

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from omoide.core.errors import InputError
+from omoide.formats.encoding import decode
 from omoide.formats.files import read_chunks
 from omoide.formats.jsonl import Record, read_records
-from omoide.formats.lines import decode, split_lines
+from omoide.formats.lines import split_lines
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def _id(record: Record) -> str:
 
 
 def _judgements(path: Path) -> Iterator[tuple[str, str, int]]:
-    for number, line in enumerate(split_lines(decode(read_chunks(path), str(path)), str(path)), 1):
+    for number, line in enumerate(split_lines(decode(read_chunks(path), path), str(path)), 1):
         try:
             query, document, relevance = line.split("\t")
             yield query, document, int(relevance)

@@ -1,6 +1,8 @@
 """A file as text that can be spliced and written back with every other byte as it was."""
 
 import codecs
+import json
+import logging
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -10,8 +12,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from omoide.core.errors import InputError
+from omoide.formats.encoding import (
+    DeclaredEncoding,
+    decode,
+    detect,
+    encoding_of,
+    html_encoding,
+    stated_encoding,
+    xml_encoding,
+)
 from omoide.formats.files import empty_file, read_whole, require_text
-from omoide.formats.lines import DeclaredEncoding, decode, encoding_of
 
 MAX_BYTES = 64 * 1024 * 1024
 MAX_DEPTH = 100  # of elements or objects within one another
@@ -41,17 +51,18 @@ class Document:
     text: str
     encoding: str
     mark: bytes  # the byte-order mark, which `text` is without
+    declared: DeclaredEncoding | None = None
 
     @classmethod
     def read(cls, path: Path, declared: DeclaredEncoding | None = None) -> "Document":
         data = read_whole(path, MAX_BYTES, "split it")
         require_text(path, data)
-        text = "".join(decode(iter([data]), str(path), declared))
+        text = "".join(decode(iter([data]), path, declared))
         if not text:
             raise empty_file(path)
         mark = next(filter(data.startswith, _MARKS), b"")
-        encoding = _MARKS.get(mark) or encoding_of(data, str(path), declared)
-        document = cls(path, data, text, encoding, mark)
+        encoding = _MARKS.get(mark) or encoding_of(data, path, declared)
+        document = cls(path, data, text, encoding, mark, declared)
         if "\0" in text:
             line = document.line(text.index("\0"))
             raise InputError(f"{path} holds binary data at line {line}; save it as UTF-8 text.")
@@ -80,11 +91,15 @@ class Document:
         return self.text[start:offset]
 
     def holds(self, text: str) -> bool:
-        """Whether the file's encoding has all of a text's characters."""
-        return text.encode(self.encoding, "replace").decode(self.encoding) == text
+        """Whether a text can be written. A file that declares no encoding can become UTF-8."""
+        return self._declaration is None or self._encodes(text)
 
     def edited(self, edits: Iterable[Edit]) -> bytes:
-        """The file's bytes after the edits. Characters that it lacks become XML references."""
+        """The file's bytes after the edits.
+
+        Characters that its encoding lacks become references in XML and HTML, and make any other
+        file UTF-8.
+        """
         text = splice(self.text, edits)
         if text == self.text:
             return self.data
@@ -94,11 +109,31 @@ class Document:
                 "save it as UTF-8 and declare that."
             )
         data = self.mark + text.encode(self.encoding, "xmlcharrefreplace")
-        name = str(self.path)
-        if encoding_of(data, name, None) == encoding_of(self.data, name, None):
+        if self.encoding.startswith(("utf-16", "utf-32")):
+            # Without a mark, only a start in ASCII tells UTF-16, and a translation may have none.
+            is_told = self.mark or json.detect_encoding(data) == self.encoding
+            return data if is_told else f"\ufeff{text}".encode(self.encoding)
+        if self.encoding == "utf-8" or self._reads_back(data, text):
             return data
-        # Without a mark, only a start in ASCII tells UTF-16, and a translation may have none.
-        return f"\ufeff{text}".encode(self.encoding, "xmlcharrefreplace")
+        notice = "The translation of %s is written as UTF-8, since %s would garble it."
+        logging.getLogger(__name__).warning(notice, self.path, self.encoding.upper())
+        return text.encode()
+
+    @cached_property
+    def _declaration(self) -> str | None:
+        return self.declared(self.data) if self.declared else None
+
+    def _encodes(self, text: str) -> bool:
+        return text.encode(self.encoding, "replace").decode(self.encoding) == text
+
+    def _reads_back(self, data: bytes, text: str) -> bool:
+        """Whether a text that was written in a legacy encoding will be read as that text."""
+        if self.declared not in (xml_encoding, html_encoding) and not self._encodes(text):
+            return False
+        if self.declared and not self._declaration and self.declared(data):
+            return False  # The edits have declared UTF-8, as they do in a PO header.
+        found = stated_encoding(data, self.path, self.declared) or detect(data, self.path)
+        return data.decode(found, "replace") == data.decode(self.encoding)
 
 
 def splice(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:

@@ -11,8 +11,9 @@ from omoide.core.entries import Pair, Sides
 from omoide.core.results import Request
 from omoide.formats.catalogs.catalog import Fills, Form, Unit
 from omoide.formats.catalogs.document import Document, Edit, splice
-from omoide.formats.catalogs.html_tree import TEXT, Attribute, Element, declared_charset, parse_html
+from omoide.formats.catalogs.html_tree import TEXT, Attribute, Element, parse_html
 from omoide.formats.catalogs.inline import Code, Part, Sentence, as_placeholder
+from omoide.formats.encoding import html_encoding
 from omoide.text.languages import base, recognise
 
 _UNTOUCHED = {"script", "style", "code", "pre", "kbd", "samp", "var", "textarea", "svg", "math"}
@@ -32,7 +33,7 @@ class _Passage:
 
 class HtmlCatalog:
     def __init__(self, path: Path) -> None:
-        self._document = Document.read(path, declared_charset)
+        self._document = Document.read(path, html_encoding)
         self._text = self._document.text
         self._root = parse_html(self._document)
         self._page = _child(self._root, "html")

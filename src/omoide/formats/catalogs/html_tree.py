@@ -37,9 +37,6 @@ _ENDS = {
     "body": {"head"},
 }
 _ATTRIBUTE = re.compile(r"""([^\s/>=]++)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>]*+))?""")
-_CHARSET = re.compile(
-    rb"""<(?:meta\s[^<>]*?charset|\?xml[^<>]*?encoding)\s*=\s*["']?([\w.:-]+)""", re.I
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,11 +65,6 @@ class Element:
 
     def get(self, name: str) -> str:
         return self.attributes[name].value if name in self.attributes else ""
-
-
-def declared_charset(head: bytes) -> str | None:
-    found = _CHARSET.search(head[:4096])
-    return found[1].decode() if found else None
 
 
 def parse_html(document: Document) -> Element:

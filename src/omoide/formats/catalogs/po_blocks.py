@@ -10,7 +10,8 @@ import polib
 
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.document import Document
-from omoide.formats.po_syntax import Message, head_charset, read_messages
+from omoide.formats.encoding import gettext_charset, po_encoding
+from omoide.formats.po_syntax import Message, read_messages
 
 INDENT = r"^[^\S\n]*+\ufeff?[^\S\n]*+"  # all that the parser strips from a line
 _WIDTH = 79
@@ -19,7 +20,6 @@ _TARGET = re.compile(rf"{INDENT}msgstr(?:\[(\d+)\])?{_STRINGS}", re.MULTILINE)
 _FLAGS = re.compile(rf"{INDENT}#,([^\r\n]*)", re.MULTILINE)
 _AFTER_FLAGS = re.compile(rf"{INDENT}(?:#\||msgctxt|msgid)", re.MULTILINE)
 _IDENTITY = re.compile(rf"^#~\s*(?:msgctxt({_STRINGS})\s*#~\s*)?msgid({_STRINGS})", re.MULTILINE)
-_CHARSET = re.compile(r"charset\s*=\s*(?!charset|utf-16|utf-32)([\w.:-]+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -55,7 +55,7 @@ class Block:
 
 
 def read_blocks(path: Path) -> tuple[Document, list[Block]]:
-    document = Document.read(path, head_charset)
+    document = Document.read(path, po_encoding)
     remaining = iter([message for message in read_messages(path) if not message.obsolete])
     blocks = [Block(text, next(remaining) if live else None) for text, live in _cut(document.text)]
     if not any(block.identity for block in blocks):
@@ -64,8 +64,8 @@ def read_blocks(path: Path) -> tuple[Document, list[Block]]:
 
 
 def declared_charset(header: Mapping[str, str]) -> str | None:
-    found = _CHARSET.search(header.get("content-type", ""))
-    return found[1] if found else None
+    charset = gettext_charset(f"Content-Type: {header.get('content-type', '')}")
+    return None if not charset or charset.lower().startswith(("utf-16", "utf-32")) else charset
 
 
 def with_targets(block: str, targets: Mapping[str, str], forms: int | None, newline: str) -> str:

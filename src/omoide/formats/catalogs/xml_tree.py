@@ -9,9 +9,9 @@ from xml.sax.saxutils import escape
 
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.document import MAX_DEPTH, Document, Edit, too_deep
+from omoide.formats.encoding import xml_encoding
 from omoide.formats.files import wrong_kind
 from omoide.formats.lines import checked_document
-from omoide.formats.xml_stream import declared_encoding
 
 MAX_ENTITY_CHARACTERS = 1000
 
@@ -82,7 +82,7 @@ class Node:
 
 class Tree:
     def __init__(self, path: Path, root: str) -> None:
-        self.document = Document.read(path, declared_encoding)
+        self.document = Document.read(path, xml_encoding)
         self.entities: set[str] = set()
         self.root = self._parse()
         if self.root.name != root:

@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import cast
 
-import webencodings
 from lxml import etree
 
 from omoide.core.entries import Passage, Skipped
 from omoide.core.errors import InputError
-from omoide.formats.catalogs.html_tree import declared_charset
 from omoide.formats.documents.blocks import (
     Block,
     TableAllowance,
@@ -20,8 +18,8 @@ from omoide.formats.documents.blocks import (
     text_of,
 )
 from omoide.formats.documents.formulas import formula_text
+from omoide.formats.encoding import decode, html_encoding
 from omoide.formats.files import read_whole, require_text
-from omoide.formats.lines import decode
 from omoide.formats.xml_stream import LAST_STORED_LINE, Element
 
 MAX_COLUMNS = 1000
@@ -44,7 +42,6 @@ _NAVIGATION = {  # as a role, an id or a class
 _UNDISPLAYED = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 # Browsers read on after these, and libxml2 does not.
 _END = re.compile(r"</(?:body|html) *>", re.IGNORECASE)
-_COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
 def read_passages(path: Path) -> Iterator[Passage | Skipped]:
@@ -81,17 +78,10 @@ def html_blocks(markup: str, path: Path, allowance: TableAllowance) -> Iterator[
 def _blocks(path: Path) -> Iterator[Block]:
     data = read_whole(path)
     require_text(path, data)
-    markup = "".join(decode(iter([data]), str(path), _encoding))
+    markup = "".join(decode(iter([data]), path, html_encoding))
     if "\0" in markup:
         raise InputError(f"{path} holds binary data; save it again as a web page.")
     return html_blocks(markup, path, TableAllowance(path))
-
-
-def _encoding(data: bytes) -> str | None:
-    """As browsers take the label: "iso-8859-1" means Windows-1252."""
-    label = declared_charset(_COMMENT.sub(b"", data[:65536]))
-    known = label and webencodings.lookup(label)
-    return cast(str, known.codec_info.name) if known else label
 
 
 def _is_unread(element: Element) -> bool:
