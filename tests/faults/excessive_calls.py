@@ -1,5 +1,6 @@
 """Calls of the library, and of the server's queues, that ask for too much."""
 
+import os
 import threading
 
 import omoide
@@ -31,6 +32,11 @@ def crowd(path, kind):
     def never(*_):
         threading.Event().wait()
 
+    def endless_job():
+        job = service.jobs.open(workspace, "a.txt")
+        os.mkfifo(job.input)
+        return job
+
     service = Service({None: [path]}, Choices())
     service.translating.translator, workspace = never, service.workspaces[None]
     stack = workspace.stack("en", "de")
@@ -38,7 +44,7 @@ def crowd(path, kind):
         "small": lambda: service.translating.submit(stack, [Request("a" * 1900)]),
         "large": lambda: service.translating.submit(stack, [Request("a" * 2100)]),
         "reading": lambda: service.reading.submit(never),
-        "files": lambda: service.jobs.open(workspace, "a.txt"),
+        "files": lambda: service.jobs.start_fill(endless_job(), stack),
     }[kind]
     try:
         for _ in range(1000):

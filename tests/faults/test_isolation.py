@@ -19,6 +19,7 @@ from omoide.core.caps import GIB, Cap
 from omoide.core.errors import InputError
 from omoide.core.isolation import CapExceededError, isolated
 from omoide.formats.documents.capped import CappedReader
+from omoide.formats.overrides import override
 from omoide.formats.passages import read_passages
 
 AMPLE = Cap(GIB, 60)
@@ -91,6 +92,13 @@ def test_readers_do_not_mix_their_passages(tmp_path, monkeypatch):
     with ThreadPoolExecutor(3) as pool:
         read = pool.map(lambda name: list(read_passages(tmp_path / name / "x.md")), "abcabc")
     assert ["".join(each.text for each in its) for its in read] == ["aa", "bb", "cc"] * 2
+
+
+def test_a_stated_encoding_reaches_the_child_and_does_not_stay_there(tmp_path):
+    (path := tmp_path / "a.md").write_text("Grüße")
+    with override([path], encoding="windows-1252"):
+        assert next(read_passages(path)).text == "GrÃ¼ÃŸe"
+    assert next(read_passages(path)).text == "Grüße"
 
 
 def test_a_script_needs_no_main_guard_and_may_fork(tmp_path):

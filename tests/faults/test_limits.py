@@ -2,7 +2,6 @@
 
 import resource
 import socket
-from contextlib import ExitStack
 
 import pytest
 from faults.capped import cap_memory, refusal_of
@@ -72,7 +71,7 @@ def test_choices_nest_four_deep():
         ("queue", {"kind": "small"}, "256 requests"),
         ("queue", {"kind": "large"}, "32 requests"),
         ("queue", {"kind": "reading"}, "32 requests"),
-        ("queue", {"kind": "files"}, "32 files"),
+        ("queue", {"kind": "files"}, "16 files"),
     ],
 )
 def test_a_call_beyond_a_limit(task, arguments, limit, full, request, memory_of, passages_of):
@@ -154,17 +153,6 @@ def test_a_body_beyond_its_limit(server, path, mib):
 def test_a_request_beyond_a_limit(server, path, body, status, limit):
     reply = server.http.request(*path.split(), json=body)
     assert (reply.status_code, limit in reply.text) == (status, True), reply.text
-
-
-def test_too_many_requests_in_progress(server):
-    with ExitStack() as stack:
-        for _ in range(512):
-            stack.enter_context(announced(server, "/translate", 10))
-        # The server may answer this one before it has read all of those.
-        replies = (server.http.get("/health") for _ in range(100))
-        refused = next(reply for reply in replies if reply.status_code != 200)
-        assert (refused.status_code, "512 requests" in refused.text) == (429, True)
-    assert any(server.http.get("/health").status_code == 200 for _ in range(1000))
 
 
 def test_too_many_annexes(server, served):

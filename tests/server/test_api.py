@@ -77,16 +77,15 @@ def test_import_and_export(http):
     assert http.get("/api/memories/4/export?format=tmx").status_code == 400
 
 
-def test_an_upload_replaces_its_own_passages_and_tells_of_a_namesake(http):
+def test_an_upload_tells_of_a_namesake_from_a_folder(http):
     def imported(name, text):
         return finished(http, http.post(f"api/memories/4/imports?name={name}", content=text))
 
-    assert imported("a.md", "Quarks are small.")["notices"] == []
-    assert imported("b.md", "Quarks are small.")["notices"] == []
-    assert imported("lighthouse.txt", "Gluons are sticky.")["notices"] == [
+    assert imported("a.md", "Quarks are small.")["warnings"] == []
+    assert imported("b.md", "Quarks are small.")["warnings"] == []
+    assert imported("lighthouse.txt", "Gluons are sticky.")["warnings"] == [
         "The passages of another lighthouse.txt, added from a folder, stay beside these."
     ]
-    assert imported("lighthouse.txt", "Gluons are not.")["result"]["removed"] == 1
 
 
 def test_a_catalog_is_filled(http):

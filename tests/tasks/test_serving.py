@@ -1,4 +1,6 @@
 import threading
+from concurrent.futures import wait
+from contextvars import copy_context
 
 import pytest
 
@@ -8,6 +10,7 @@ from omoide.models.lanes import in_lane
 from omoide.tasks.serving.batching import Lane
 from omoide.tasks.serving.choices import Choices
 from omoide.tasks.serving.errors import BusyError
+from omoide.tasks.serving.shares import Share, current_share
 from omoide.tasks.serving.workspace import Workspace
 
 
@@ -53,6 +56,27 @@ def test_what_waits_together_is_done_together_and_a_fault_stays_with_its_request
     assert [waiting[n].result() for n in (0, 2, 4)] == [[1, 0.5], [0.25], [0.125]]
     assert isinstance(waiting[3].exception(), ZeroDivisionError)
     assert batches == [[1, 2, 4], [0, 5, 8], [0, 5], [8]]
+    lane.close()
+
+
+def test_each_share_has_its_own_places_and_the_shares_take_turns():
+    lane, order = Lane(places=3), []
+    started, go = threading.Event(), threading.Event()
+
+    def submit(client, item):
+        context = copy_context()
+        context.run(current_share.set, Share(client))
+        return context.run(lane.submit, lambda items: [order.extend(items)], [item])
+
+    lane.submit(lambda items: [(started.set(), go.wait())], [0])
+    started.wait()
+    waiting = [submit("a", f"a{n}") for n in range(3)]
+    with pytest.raises(BusyError):
+        submit("a", "a3")
+    waiting += [submit("b", f"b{n}") for n in range(2)]
+    go.set()
+    wait(waiting)
+    assert order == ["a0", "b0", "a1", "b1", "a2"]
     lane.close()
 
 

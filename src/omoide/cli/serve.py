@@ -11,6 +11,7 @@ from omoide.cli import options
 from omoide.cli.display import progress
 from omoide.core.entries import Languages
 from omoide.core.errors import InputError, OmoideError
+from omoide.tasks.serving.choices import JOB_SECONDS, Choices
 from omoide.text.languages import normalise
 
 _EXTRA = "fastapi", "uvicorn", "python_multipart", "py3langid"
@@ -65,6 +66,15 @@ def serve(
     ] = None,
     engine: options.EngineName = None,
     device: options.Device = None,
+    job_memory: Annotated[
+        int | None,
+        typer.Option(
+            metavar="MIB", min=1, help="What an import or a fill may use; half of all by default."
+        ),
+    ] = None,
+    job_time: Annotated[
+        int, typer.Option(metavar="SECONDS", min=1, help="How long an import or a fill may run.")
+    ] = JOB_SECONDS,
 ) -> None:
     """Serve a workbench, and the APIs of LibreTranslate, ModernMT and tmserver."""
     if not all(map(find_spec, _EXTRA)):
@@ -72,7 +82,6 @@ def serve(
     from omoide.server import running
     from omoide.server.app import check_clients
     from omoide.server.keys import Grant, Keys
-    from omoide.tasks.serving.choices import Choices
     from omoide.tasks.serving.service import Service
 
     memories: dict[str | None, list[Path]] = {None: memory or []}
@@ -96,6 +105,8 @@ def serve(
         corrector_prompt,
         engine,
         device,
+        job_memory and job_memory << 20,
+        job_time,
     )
     if not (any(memories.values()) or target_language or any(choices.models)):
         raise InputError("There is nothing to serve; pass --memory, --client or --to.")

@@ -1,5 +1,6 @@
 """The protocols and the workbench as one application."""
 
+import asyncio
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -34,6 +35,7 @@ def make_app(service: Service, keys: Keys, is_local: bool, public_url: str | Non
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service, app.state.keys = service, keys
+    app.state.refreshing = {name: asyncio.Lock() for name in service.workspaces}
     for module in (*_OTHERS, translation, entries, files, documents, correction):
         app.include_router(module.router)
     for base in tmserver.BASES:
@@ -41,7 +43,7 @@ def make_app(service: Service, keys: Keys, is_local: bool, public_url: str | Non
     app.add_route("/api/openapi.json", _description, include_in_schema=False)
     app.add_route("/", lambda _: FileResponse(WORKBENCH / "index.html"), include_in_schema=False)
     app.mount("/workbench", StaticFiles(directory=WORKBENCH))
-    return Gatehouse(app, service.workspaces, is_local, public_url)
+    return Gatehouse(app, service.workspaces, keys, is_local, public_url)
 
 
 def _description(request: Request) -> JSONResponse:

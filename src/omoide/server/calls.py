@@ -22,6 +22,7 @@ from omoide.tasks.serving.fragments import Fragment
 from omoide.tasks.serving.jobs import Job
 from omoide.tasks.serving.reading import Reading
 from omoide.tasks.serving.service import Service
+from omoide.tasks.serving.shares import current_share
 from omoide.tasks.serving.translating import check_size
 from omoide.tasks.serving.workspace import Stack, Workspace
 
@@ -42,7 +43,10 @@ class Call:
         return self.visit.workspace
 
     def allow(self, write: bool = False, key: str | None = None, missing: int = 401) -> Grant:
-        return self.keys.check(self.visit.key or key, self.workspace.name, write, missing)
+        key, client = self.visit.key or key, self.workspace.name
+        grant = self.keys.check(key, client, write, missing)
+        current_share.set(self.keys.share(key, client))  # LibreTranslate's key comes in the body.
+        return grant
 
     async def result(self, future: Future[Result]) -> Result:
         """Work that still waits is dropped if its client gives up."""
@@ -101,8 +105,7 @@ class Call:
             raise
 
 
-async def finished(future: Future[Sequence[Job]]) -> Job:
-    (job,) = await asyncio.wrap_future(future)
+def require_done(job: Job) -> Job:
     if job.error:
         raise InputError(job.error)
     return job
@@ -114,9 +117,23 @@ async def _chunks(upload: UploadFile) -> AsyncIterator[bytes]:
         yield chunk
 
 
-async def _anyone(request: Request) -> Call:
+async def _call(request: Request) -> Call:
     state = request.app.state
     return Call(request, state.service, state.keys, request.scope["visit"])
+
+
+async def _anyone(call: Annotated[Call, Depends(_call)]) -> Call:
+    if call.workspace.is_outdated():
+        # It may wait for a writer or read a whole file, so one thread does it for all.
+        async with call.request.app.state.refreshing[call.workspace.name]:
+            await run_in_threadpool(call.workspace.refresh)
+    return call
+
+
+async def _job_reader(call: Annotated[Call, Depends(_call)]) -> Call:
+    """It reads no memory, and so does not wait while an import writes to one."""
+    call.allow()
+    return call
 
 
 Anyone = Annotated[Call, Depends(_anyone)]
@@ -134,3 +151,4 @@ async def _writer(call: Anyone) -> Call:
 
 Reader = Annotated[Call, Depends(_reader)]
 Writer = Annotated[Call, Depends(_writer)]
+JobReader = Annotated[Call, Depends(_job_reader)]

@@ -1,4 +1,4 @@
-"""What every request passes first: who may have sent it, whom it is for, and its size."""
+"""What every request passes first: who may have sent it, whom it is for, and its limits."""
 
 import asyncio
 import re
@@ -12,16 +12,12 @@ from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from omoide.server.admission import Admission
+from omoide.server.keys import Keys
 from omoide.server.refusals import refusal
+from omoide.tasks.serving.shares import current_share
 from omoide.tasks.serving.workspace import Workspace
 
-MIB = 1 << 20
-LARGEST_BODY = 2 * MIB
-MOST_REQUESTS = 512  # in progress at once
-_LARGER_BODIES = (
-    (re.compile(r"/api/memories/\d+/imports|/memories/\d+/content"), 1024 * MIB),
-    (re.compile(r"/api/fills|/translate_file|/memories/\d+/glossary"), 64 * MIB),
-)
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; "
     "base-uri 'none'; form-action 'none'",
@@ -53,13 +49,14 @@ class Gatehouse:
         self,
         app: ASGIApp,
         workspaces: Mapping[str | None, Workspace],
+        keys: Keys,
         is_local: bool,
         public_url: str | None,
     ) -> None:
         self._app, self._workspaces, self._is_local = app, workspaces, is_local
         self._public_url = public_url and public_url.rstrip("/")
         self._public = urlsplit(public_url.lower()) if public_url else None
-        self._in_progress = 0
+        self._keys, self._admission = keys, Admission()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -77,25 +74,22 @@ class Gatehouse:
         headers = Headers(scope=scope)
         last = scope["raw_path"].decode("latin-1").rpartition("/")[2]
         scope = self._routed(scope, headers)
-        self._in_progress += 1
+        visit: Visit = scope["visit"]
+        current_share.set(share := self._keys.share(visit.key, visit.workspace.name))
         try:
             self._check_sender(scope, headers)
-            if self._in_progress > MOST_REQUESTS:
-                raise HTTPException(
-                    429, f"{MOST_REQUESTS} requests are in progress already; try again shortly."
-                )
-            receive = _limited(receive, scope["path"], headers)
             # The workbench's links are relative, so its address must end in a slash.
             app = self._app if scope["path"] else RedirectResponse(f"./{last}/")
-            await app(scope, receive, with_headers)
+            size = int(headers.get("content-length", 0))
+            with self._admission.admitted(share, receive, scope["path"], size) as limited:
+                await app(scope, limited, with_headers)
         except HTTPException as error:
-            await refusal(scope, error.status_code, error.detail)(scope, receive, with_headers)
+            if not has_begun:
+                await refusal(scope, error.status_code, error.detail)(scope, receive, with_headers)
         except asyncio.CancelledError:  # uvicorn has waited long enough to stop.
             if not has_begun:
                 stopped = refusal(scope, 500, "The server was stopped; send the request again.")
                 await stopped(scope, receive, with_headers)
-        finally:
-            self._in_progress -= 1
 
     def _routed(self, scope: Scope, headers: Headers) -> Scope:
         scheme, _, token = headers.get("authorization", "").partition(" ")
@@ -126,24 +120,3 @@ class Gatehouse:
         is_link = scope["method"] == "GET" and scope["path"] in ("", "/")
         if (origin is not None and origin.lower() not in own) or (is_foreign and not is_link):
             raise HTTPException(403, "Pages of other sites may not use this server.")
-
-
-def _limited(receive: Receive, path: str, headers: Headers) -> Receive:
-    largest = next((size for paths, size in _LARGER_BODIES if paths.fullmatch(path)), LARGEST_BODY)
-    received = 0
-
-    def check(size: int) -> None:
-        if size > largest:
-            raise HTTPException(
-                413, f"The request is over {largest // MIB:,} MiB; send it in parts."
-            )
-
-    async def counting() -> Message:
-        nonlocal received
-        message = await receive()
-        received += len(message.get("body", b""))
-        check(received)
-        return message
-
-    check(int(headers.get("content-length", 0)))
-    return counting

@@ -12,6 +12,7 @@ from omoide.core.errors import InputError
 from omoide.formats.encoding import decode
 from omoide.formats.files import read_chunks
 from omoide.formats.lines import split_lines
+from omoide.tasks.serving.shares import Share
 
 SHORTEST_KEY = 12
 _KEY = re.compile(rf"[A-Za-z0-9._~-]{{{SHORTEST_KEY},}}")  # It must fit in a URL as it is.
@@ -66,6 +67,11 @@ class Keys:
         if write and not grant.may_write:
             raise HTTPException(403, "The API key may only read; use one that may write.")
         return grant
+
+    def share(self, key: str | None, client: str | None) -> Share:
+        """A key that is made up gets no share of its own."""
+        grant = self._grants.get(digest := _digest(key or ""))
+        return Share(client, digest if grant and grant.client in (None, client) else None)
 
 
 def _digest(key: str) -> bytes:

@@ -8,7 +8,7 @@ from starlette.responses import FileResponse
 
 from omoide.core.errors import InputError
 from omoide.formats.inputs import CATALOGS
-from omoide.server.calls import Anyone, Call, finished
+from omoide.server.calls import Anyone, Call, require_done
 from omoide.server.downloads import download
 from omoide.server.languages import codes_of, detected, is_unserved_probe, sources_of, tag
 from omoide.server.parameters import Given, Parameters
@@ -78,7 +78,7 @@ async def translate_file(call: Anyone, given: Given) -> dict[str, str]:
         ((source, _),) = await sources_of(call.workspace, [beginning], target)
     stack = call.workspace.stack(tag(source), target)
     async with call.job(upload.filename or "", upload) as job:
-        await finished(call.service.jobs.start_fill(job, stack))
+        require_done(await call.result(call.service.jobs.start_fill(job, stack)))
     assert job.output
     name = quote(f"{job.id}.{job.output.name}")
     return {"translatedFileUrl": f"{call.visit.base}/download_file/{name}"}

@@ -3,6 +3,7 @@
 A reply comes once the change is on disk, so every import job that a client sees has finished.
 """
 
+import asyncio
 import re
 import secrets
 from dataclasses import replace
@@ -10,10 +11,11 @@ from datetime import UTC, datetime
 
 from fastapi import APIRouter
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import UploadFile
 
 from omoide.core.errors import InputError
-from omoide.memory.annexes import Annex
-from omoide.server.calls import Reader, Writer, finished
+from omoide.memory.annexes import Annex, Part
+from omoide.server.calls import Call, Reader, Writer, require_done
 from omoide.server.languages import tag
 from omoide.server.modernmt import reply
 from omoide.server.parameters import Given, Parameters, whole_number
@@ -65,7 +67,7 @@ def delete(call: Writer, id: str) -> dict[str, object]:
 
 @router.api_route("/memories/{id}/content", methods=["POST", "PUT"])
 async def content(call: Writer, given: Given, id: str) -> dict[str, object]:
-    number, workspace, added = whole_number(id, "id"), call.workspace, 0
+    number, workspace = whole_number(id, "id"), call.workspace
     if not (upload := given.file("tmx")):
         languages = workspace.pair(tag(given.required("source")), tag(given.required("target")))
         check_size(pair := [given.required("sentence"), given.required("translation")])
@@ -73,15 +75,7 @@ async def content(call: Writer, given: Given, id: str) -> dict[str, object]:
         memory = workspace.written(number, "pairs", languages)
         await run_in_threadpool(contents.put, memory, languages, pair[0], pair[1], name)
         return _receipt(number, 1)
-    async with call.job(_name(given, ".tmx"), upload) as job:
-        pairs = await run_in_threadpool(contents.pairs_in, job.input, workspace, number)
-        call.service.jobs.discard(job)
-    for languages in pairs:
-        memory = workspace.written(number, "pairs", languages)
-        async with call.job(_name(given, ".tmx"), upload) as job:
-            await finished(call.service.jobs.start_import(job, memory, languages))
-        added += (job.result or {})["added"]
-    return _receipt(number, added)
+    return await _import(call, number, "pairs", _name(given, ".tmx"), upload)
 
 
 @router.api_route("/memories/{id}/glossary", methods=["POST", "PUT"])
@@ -92,10 +86,7 @@ async def glossary(call: Writer, given: Given, id: str) -> dict[str, object]:
             f"The type {kind!r} is not supported; choose unidirectional or equivalent."
         )
     if upload := given.file("csv"):
-        async with call.job(_name(given, ".csv"), upload) as job:
-            added = await run_in_threadpool(contents.import_terms, job.input, workspace, annex.id)
-        call.service.jobs.discard(job)
-        return _receipt(annex.id, added)
+        return await _import(call, annex.id, "terms", _name(given, ".csv"), upload)
     if not all(isinstance(each, dict) for each in given.items("terms")):
         raise InputError("The terms are not objects; give each a term and a language.")
     terms = [Parameters(each) for each in given.items("terms")]
@@ -112,6 +103,22 @@ async def import_job(_: Reader, id: str) -> dict[str, object]:
     if not (parts := re.fullmatch(r"([0-9]{1,15})-([0-9]{1,15})-[0-9a-f]{16}", id)):
         raise NotFoundError("There is no such import job; use the id that the import gave.")
     return _finished_job(id, int(parts[1]), int(parts[2]))
+
+
+async def _import(
+    call: Call, id: int, part: Part, name: str, upload: UploadFile
+) -> dict[str, object]:
+    """A job for each served pair of the file. They go on if the client stops waiting."""
+    jobs, added = call.service.jobs, 0
+    async with call.job(name, upload) as job:
+        pairs = await run_in_threadpool(contents.pairs_in, job.input, call.workspace, id)
+        jobs.discard(job)
+    for languages in pairs:
+        memory = call.workspace.written(id, part, languages)
+        async with call.job(name, upload) as job:
+            require_done(await asyncio.wrap_future(jobs.start_import(job, memory, languages)))
+        added += (job.result or {})["added"]
+    return _receipt(id, added)
 
 
 def _receipt(memory: int, size: int) -> dict[str, object]:

@@ -10,7 +10,7 @@ from fastapi import Depends, Request
 from starlette.datastructures import UploadFile
 
 from omoide.core.errors import InputError
-from omoide.server.gatehouse import LARGEST_BODY
+from omoide.server.admission import LARGEST_BODY
 from omoide.tasks.serving.translating import MOST_TEXTS
 from omoide.text.limits import require_text
 

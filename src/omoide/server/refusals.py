@@ -10,7 +10,7 @@ from starlette.responses import Response
 from starlette.types import Scope
 
 from omoide.core.errors import InputError, OmoideError
-from omoide.tasks.serving.errors import BusyError, NotFoundError, ReadOnlyError
+from omoide.tasks.serving.errors import BusyError, ConflictError, NotFoundError, ReadOnlyError
 
 HANDLED = OmoideError, HTTPException, RequestValidationError, ClientDisconnect
 
@@ -18,19 +18,24 @@ _MODERNMT = "/memories", "/import-jobs", "/translate/", "/context-vector", "/use
 _STATUSES = (
     (NotFoundError, 404),
     (ReadOnlyError, 403),
+    (ConflictError, 409),
     (BusyError, 429),
     ((InputError, ClientDisconnect), 400),
 )
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
+    429: {"Retry-After": "1"},
+}
 
 
-def refusal(scope: Scope, status: int, message: str) -> Response:
-    body: dict[str, object] = {"error": message}
+def refusal(scope: Scope, status: int, message: str, **details: object) -> Response:
+    body: dict[str, object] = {"error": message, **details}
     if _speaks_modernmt(scope):
         kind = HTTPStatus(status).phrase.title().replace(" ", "") + "Exception"
         body = {"status": status, "error": {"type": kind, "message": message}}
-    headers = {429: {"Retry-After": "1"}, 401: {"WWW-Authenticate": "Bearer"}}.get(status)
     # In ASCII, since a message may quote text that is not valid Unicode.
-    return Response(json.dumps(body), status, headers, "application/json")
+    return Response(json.dumps(body), status, _HEADERS.get(status), "application/json")
 
 
 async def refuse(request: Request, error: Exception) -> Response:
@@ -47,7 +52,8 @@ async def refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, OmoideError | ClientDisconnect):
         workspace = request.scope["visit"].workspace
         status = next((code for kinds, code in _STATUSES if isinstance(error, kinds)), 500)
-        return refusal(request.scope, status, workspace.without_folders(str(error)))
+        details = error.details if isinstance(error, ConflictError) else {}
+        return refusal(request.scope, status, workspace.without_folders(str(error)), **details)
     return refusal(request.scope, 500, "The server failed; its log tells why.")
 
 

@@ -14,9 +14,11 @@ from typing import NoReturn
 
 import uvicorn
 
+from omoide.core.caps import MIB
 from omoide.core.errors import InputError
 from omoide.server.app import make_app
-from omoide.server.gatehouse import MIB, is_loopback
+from omoide.server.connections import Connection, raise_open_files_limit
+from omoide.server.gatehouse import is_loopback
 from omoide.server.keys import Keys
 from omoide.tasks.serving.service import Service
 
@@ -65,18 +67,23 @@ def serve(
     os._exit(status)
 
 
-def _run(service: Service, listener: socket.socket, keys: Keys, public_url: str | None) -> None:
-    host, port, *_ = listener.getsockname()
-    config = uvicorn.Config(
+def config(service: Service, host: str, keys: Keys, public_url: str | None) -> uvicorn.Config:
+    return uvicorn.Config(
         make_app(service, keys, is_loopback(host), public_url),
         access_log=False,  # Addresses hold keys and users' texts.
         log_level="warning",
         lifespan="off",
+        http=Connection,
         ws="none",
         server_header=False,
         timeout_graceful_shutdown=GRACE,
         h11_max_incomplete_event_size=MIB,  # ModernMT and tmserver put the text in the address.
     )
+
+
+def _run(service: Service, listener: socket.socket, keys: Keys, public_url: str | None) -> None:
+    host, port, *_ = listener.getsockname()
+    raise_open_files_limit()
     loading = service.warm_up()
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
     for name, workspace in service.workspaces.items():
@@ -92,4 +99,4 @@ def _run(service: Service, listener: socket.socket, keys: Keys, public_url: str 
         logger.info("Ready.")
 
     threading.Thread(target=tell_when_loaded, daemon=True).start()
-    uvicorn.Server(config).run([listener])
+    uvicorn.Server(config(service, host, keys, public_url)).run([listener])

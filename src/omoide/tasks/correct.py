@@ -89,6 +89,8 @@ class Corrector:
         return self.resources.make_keys(is_short=False)
 
     def _correct(self, texts: Sequence[str]) -> list[Correction]:
+        # A memory may have been replaced by one of other languages.
+        open_stack(self.memories, "pairs", (self.language, self.language))
         parts = [self._parts(require_text(text)) for text in texts]
         sentences = list(dict.fromkeys(filter(None, (_one_line(p) for its in parts for p in its))))
         stored = {

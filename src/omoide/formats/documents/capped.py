@@ -13,6 +13,7 @@ from omoide.core.entries import Passage, Skipped
 from omoide.core.errors import InputError
 from omoide.core.isolation import CapExceededError, CrashError, isolated
 from omoide.formats.files import extension, require_file
+from omoide.formats.overrides import Override, current_overrides, use_overrides
 
 LEAST = Cap(256 * MIB, 10)
 MOST = Cap(4 * GIB, 3600)
@@ -46,8 +47,9 @@ class CappedReader:
     def _read(self, function: str, path: Path) -> Iterator[Any]:
         cap = cap_for(path)
         folder = os.curdir if path.is_absolute() else Path.cwd()
+        overrides = current_overrides()
         try:
-            yield from isolated(cap, _parse, self.module, function, path, folder)
+            yield from isolated(cap, _parse, self.module, function, path, folder, overrides)
         except CapExceededError as limit:
             raise InputError(
                 f"{path} needs more than {limit} to read, the limit for a document of its size; "
@@ -60,7 +62,10 @@ class CappedReader:
             ) from None
 
 
-def _parse(module: str, function: str, path: Path, folder: Path | str) -> Iterator[Any]:
+def _parse(
+    module: str, function: str, path: Path, folder: Path | str, overrides: tuple[Override, ...]
+) -> Iterator[Any]:
     read = getattr(import_module(module), function)
-    with chdir(folder):  # Messages name the path as it was given.
+    # The path stays as it was given, since messages name it.
+    with chdir(folder), use_overrides(overrides):
         yield from read(path)

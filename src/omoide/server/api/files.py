@@ -1,5 +1,6 @@
 """Importing, exporting and filling files."""
 
+import asyncio
 import shutil
 import tempfile
 from pathlib import Path
@@ -8,14 +9,18 @@ from typing import Annotated, Any, Literal
 from fastapi import Query
 from pydantic import BaseModel, Field
 from starlette.background import BackgroundTask
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
 from starlette.responses import FileResponse
 
 from omoide.core.errors import InputError
 from omoide.formats.export import write_entries
+from omoide.memory.uploads import Upload
 from omoide.server.api.schemas import Id, api_router
-from omoide.server.calls import Reader, Writer
+from omoide.server.calls import JobReader, Reader, Writer
 from omoide.server.downloads import download
 from omoide.tasks.serving import jobs
+from omoide.tasks.serving.errors import ConflictError
 from omoide.text.languages import normalise
 
 router = api_router("files")
@@ -34,16 +39,17 @@ Code = Annotated[str, Query(max_length=40)]
 class Job(BaseModel):
     id: str
     name: str
-    state: Literal["waiting", "running", "done", "failed"]
+    state: jobs.State
     stage: str | None
     done: int
     total: int | None
     result: dict[str, Any] | None = Field(
-        description="An import's kind, added, removed and skipped; "
+        description="An import's kind, added, removed, skipped and file (its name in the memory); "
         "a fill's approved, review, skipped and warnings."
     )
     error: str | None
-    notices: list[str]
+    notices: list[str] = Field(description="How the file was read, and any warnings.")
+    warnings: list[str] = Field(description="Those of the notices that are warnings.")
 
     @classmethod
     def of(cls, job: jobs.Job) -> "Job":
@@ -52,9 +58,22 @@ class Job(BaseModel):
 
 @router.post("/memories/{memory}/imports", status_code=202, openapi_extra=_TAKES_FILE)
 async def import_file(
-    call: Writer, memory: Id, name: Name, source_language: Code = "", target_language: Code = ""
+    call: Writer,
+    memory: Id,
+    name: Name,
+    source_language: Code = "",
+    target_language: Code = "",
+    replace: Annotated[
+        bool, Query(description="It is a new version of the upload of this name.")
+    ] = False,
+    refuse_namesake: Annotated[
+        bool, Query(description="Reply 409, with `namesakes`, instead of keeping both.")
+    ] = False,
 ) -> Job:
-    """The body is the file. All of it is in the memory once the job is done, and else none."""
+    """The body is the file. All of it is in the memory once the job is done, and else none.
+
+    If an upload with other bytes has its name, both are kept, and this one gets a number.
+    """
     workspace = call.workspace
     opened = workspace.writable(workspace.memory(memory))
     # A memory that states its languages refuses a file of another variant, unless told.
@@ -63,8 +82,20 @@ async def import_file(
     source = normalise(source_language) if source_language else source
     target = normalise(target_language) if target_language else target
     async with call.job(name) as job:
-        call.service.jobs.start_import(job, opened, (source, target))
+        if refuse_namesake and not replace:
+            await run_in_threadpool(_refuse_namesake, Upload(opened, job.input), job.name)
+        if await call.request.is_disconnected():  # Its client has cancelled the upload.
+            raise ClientDisconnect
+        call.service.jobs.start_import(job, opened, (source, target), replace)
     return Job.of(job)
+
+
+def _refuse_namesake(upload: Upload, name: str) -> None:
+    if name in upload.namesakes and not upload.earlier_name():
+        raise ConflictError(
+            f"Another {name} was uploaded before; keep both, or replace it.",
+            namesakes=upload.namesakes,
+        )
 
 
 @router.get("/memories/{memory}/export", **_GIVES_FILE)
@@ -101,10 +132,21 @@ async def fill_file(
 
 
 @router.get("/jobs/{id}")
-async def get_job(call: Reader, id: str) -> Job:
+async def get_job(call: JobReader, id: str) -> Job:
     return Job.of(call.service.jobs.get(call.workspace, id))
 
 
+@router.delete("/jobs/{id}")
+async def cancel_job(call: JobReader, id: str) -> Job:
+    """A cancelled import has changed nothing. The reply is 409 if it is too late."""
+    job = call.service.jobs.get(call.workspace, id)
+    call.allow(write=job.is_import)
+    if not await run_in_threadpool(call.service.jobs.cancel, job):
+        cause = "has ended" if job.ended else "is storing its entries"
+        raise ConflictError(f"The job {cause}, and can no longer be cancelled.")
+    return Job.of(await asyncio.wrap_future(job.future))
+
+
 @router.get("/jobs/{id}/file", **_GIVES_FILE)
-async def get_file(call: Reader, id: str) -> FileResponse:
+async def get_file(call: JobReader, id: str) -> FileResponse:
     return download(call.service.jobs.get(call.workspace, id))

@@ -34,7 +34,7 @@ async function accepted(path, options) {
     // A key that may only read gets 403 too, but it can still read the status.
     const isLocked = status === 401 || (status === 403 && !(await send("status")).ok);
     if (!isLocked || !(await askForKey(message)))
-      throw Object.assign(new Error(message), { status });
+      throw Object.assign(new Error(message), { status, details: said });
   }
 }
 

@@ -1,60 +1,115 @@
 // One import or fill: sending the file, its progress, and its result.
 
 import { call, download } from "./api.js";
-import { fill, guardUnsaved, make } from "./elements.js";
+import { fill, guardUnsaved, isolated, make } from "./elements.js";
 import { refresh } from "./served.js";
 import { counted, number } from "./wording.js";
 
 const POLL = 400; // milliseconds
+const SMALL_FILE = 1 << 20; // bytes
+const TOO_LATE = 409;
 let running = 0;
 
 /** Shows the job in `place`, and returns whether it was done. */
 export async function runJob(place, use, file, languages) {
+  const query = { name: file.name, ...languages };
+  const first = use.path === "fills" ? {} : { refuse_namesake: true };
+  let job = await attempt(place, use, file, { ...query, ...first });
+  if (job.namesakes) {
+    const choice = await askAboutNamesakes(place, file, job.namesakes);
+    job = await attempt(place, use, file, { ...query, ...choice });
+  }
+  return job.state === "done";
+}
+
+function askAboutNamesakes(place, file, namesakes) {
+  return new Promise((resolve) => {
+    const option = (selector, choice, ...label) =>
+      make(selector, { onclick: () => resolve(choice) }, label);
+    const question = ["The memory has a different file named ", isolated(file.name), "."];
+    const buttons = [
+      option("button.primary", {}, "Keep both"),
+      namesakes.map((name) => option("button", { name, replace: true }, "Replace ", isolated(name))),
+    ];
+    fill(place, make("p", { role: "status" }, question), make("div.actions", {}, buttons));
+  });
+}
+
+async function attempt(place, use, file, query) {
   const stage = make("p.note", {}, "Sending…");
   const bar = make("progress", { ariaLabel: `Progress of ${file.name}` });
   const outcome = make("p.done", { role: "status" });
   const alert = make("p.error", { role: "alert" });
-  fill(place, make("p.note", {}, use.label()), bar, stage, outcome, alert);
+  const cancel = make("button", {}, "Cancel");
+  const actions = make("div.actions", {}, cancel);
+  const keepFocus = () => place.contains(document.activeElement) && place.closest("article").focus();
+  keepFocus();
+  fill(place, make("p.note", {}, use.label()), bar, stage, outcome, alert, actions);
+  const sending = new AbortController();
+  cancel.onclick = () => {
+    keepFocus();
+    cancel.disabled = true;
+    sending.abort();
+  };
   let job;
   running += 1;
   try {
-    job = await call(use.path, { file, query: { name: file.name, ...languages } });
+    // A small file may have arrived unanswered, so its job is awaited and then cancelled.
+    const signal = file.size > SMALL_FILE ? sending.signal : undefined;
+    job = await call(use.path, { file, query, signal }).catch((error) => {
+      if (signal?.aborted) return { state: "cancelled" };
+      throw error;
+    });
     while (job.state === "waiting" || job.state === "running") {
       showProgress(job, bar, stage);
-      job = await later(job, alert);
+      job = await later(job, alert, sending.signal.aborted);
     }
   } catch (error) {
-    job = { error: error.message, notices: [] };
+    job = { error: error.message, namesakes: error.details?.namesakes };
   }
   running -= 1;
+  keepFocus();
   bar.remove();
+  actions.remove();
+  if (job.state === "cancelled") {
+    Object.assign(stage, { role: "status", textContent: "Cancelled. Nothing was changed." });
+    alert.textContent = "";
+    return job;
+  }
   stage.remove();
   alert.textContent = job.error ?? "";
-  const warnings = [...job.notices, ...(job.result?.warnings ?? [])];
-  if (warnings.length)
-    place.append(
-      make(
-        "ul.warnings",
-        {},
-        warnings.map((each) => make("li", {}, each)),
-      ),
-    );
-  if (job.error) return false;
+  const warnings = [...(job.warnings ?? []), ...(job.result?.warnings ?? [])];
+  const notices = (job.notices ?? []).filter((each) => !warnings.includes(each));
+  if (sending.signal.aborted && !job.error) warnings.push("It was too late to cancel.");
+  if (notices.length) place.append(list("ul.notices", notices));
+  if (warnings.length) place.append(list("ul.warnings", warnings));
+  if (job.error) return job;
   if (use.path === "fills") {
     outcome.textContent = filled(job.result);
     place.append(make("div.actions", {}, downloader(job, alert)));
   } else {
-    outcome.textContent = imported(job.result);
+    outcome.textContent = imported(job.result, query.name);
     refresh();
   }
-  return true;
+  return job;
 }
 
+const list = (selector, texts) =>
+  make(
+    selector,
+    {},
+    texts.map((each) => make("li", {}, each)),
+  );
+
 /** The job goes on while the server is out of reach, so only a refusal ends the waiting. */
-async function later(job, alert) {
+async function later(job, alert, isCancelling) {
   await new Promise((resolve) => setTimeout(resolve, POLL));
   try {
-    const newer = await call(`jobs/${job.id}`);
+    const path = `jobs/${job.id}`;
+    const newer = await call(path, { method: isCancelling ? "DELETE" : "GET" }).catch((error) => {
+      if (error.status === TOO_LATE) return call(path);
+      throw error;
+    });
     alert.textContent = "";
     return newer;
   } catch (error) {
@@ -76,10 +131,11 @@ function showProgress({ state, stage, done, total }, bar, label) {
     state === "waiting" ? "Waiting for its turn…" : (stage ?? "Starting") + amount;
 }
 
-function imported({ kind, added, removed, skipped }) {
+function imported({ kind, added, removed, skipped, file }, name) {
   const reasons = Object.entries(skipped).map(([reason, count]) => `${number(count)} (${reason})`);
   return [
     `Added ${counted(added, kind === "pairs" ? "pair" : "passage")}.`,
+    file !== name && `Its name in the memory is ${file}.`,
     removed && `Removed ${number(removed)} that the file no longer holds.`,
     reasons.length && `Skipped: ${reasons.join(", ")}.`,
   ]

@@ -1,5 +1,6 @@
 """A queue whose threads do together the work that arrived together."""
 
+import bisect
 import math
 import threading
 import time
@@ -10,6 +11,7 @@ from typing import Any, TypeVar
 
 from omoide.models.lanes import set_in_lane
 from omoide.tasks.serving.errors import BusyError
+from omoide.tasks.serving.shares import Share, current_share
 
 LINGER_SHARE = 0.15  # of the last batch's time, spent waiting for its clients to return…
 LONGEST_LINGER = 0.1  # …up to this many seconds
@@ -24,10 +26,15 @@ class _Waiting:
     items: Sequence[Any]
     size: int
     future: Future[Any]
+    share: Share
+    turn: int
 
 
 class Lane:
-    """Requests with equal `work` share a batch of up to `largest` in size, oldest first.
+    """Requests with equal `work` share a batch of up to `largest` in size.
+
+    Each share of the server has `places` in the queue. The shares take turns, each with its oldest
+    request first.
 
     Several threads divide the requests evenly, so that one's Python overlaps another's network,
     and a sentence that needs retries holds up only its own batch.
@@ -36,7 +43,8 @@ class Lane:
     def __init__(self, places: int, largest: int = 0, threads: int = 1) -> None:
         self._places, self._largest, self._threads = places, largest, threads
         self._running = 0  # requests
-        self._waiting: list[_Waiting] = []
+        self._waiting: list[_Waiting] = []  # by turn
+        self._turn = 0  # of the last batch
         self._changed = threading.Condition()
         self._is_closed = False
         for _ in range(threads):
@@ -49,10 +57,14 @@ class Lane:
         size: int = 1,
     ) -> Future[Sequence[Result]]:
         """`work` gives a result for each item."""
+        share = current_share.get()
         with self._changed:
-            if len(self._waiting) >= self._places:
+            turns = [each.turn for each in self._waiting if each.share == share]
+            if len(turns) >= self._places:
                 raise BusyError(f"{self._places} requests are waiting already; try again shortly.")
-            self._waiting.append(waiting := _Waiting(work, items, size, Future()))
+            turn = (turns[-1] if turns else self._turn) + 1
+            waiting = _Waiting(work, items, size, Future(), share, turn)
+            bisect.insort(self._waiting, waiting, key=lambda each: each.turn)
             self._changed.notify_all()
         return waiting.future
 
@@ -95,6 +107,7 @@ class Lane:
                     batch.append(each)
                     room -= each.size
             self._waiting = [each for each in self._waiting if each not in batch]
+            self._turn = batch[0].turn if batch else self._turn
             set_in_lane(self._threads > 1 and bool(self._running or self._waiting))
             self._running += len(batch)
             return batch

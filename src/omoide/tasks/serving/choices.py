@@ -7,6 +7,8 @@ from pathlib import Path
 from omoide.core.entries import Languages, Sides
 from omoide.text.languages import compatible
 
+JOB_SECONDS = 4 * 3600
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -21,6 +23,8 @@ class Choices:
     corrector_prompt: str | None = None
     engine: str | None = None
     device: str | None = None
+    job_memory: int | None = None  # bytes; by default half of the machine's
+    job_seconds: int = JOB_SECONDS
 
     def model_for(self, languages: Languages) -> str | None:
         fitting = (name for pair, name in self.models.items() if pair and fits(pair, languages))

@@ -1,6 +1,7 @@
 """The program that imports or fills one file for a server, in a process of its own.
 
-It reads its orders from standard input, and writes JSON Lines: changes to the job's state.
+It reads its orders from a line of standard input, and writes JSON Lines: changes to the job's
+state. Before an import stores anything, it waits for a second line that allows it.
 """
 
 import json
@@ -10,7 +11,6 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from omoide.core.errors import OmoideError
 from omoide.core.progress import Advance
 from omoide.memory.importing import import_files
 from omoide.memory.memory import Memory
+from omoide.memory.uploads import Upload, origin_of
 from omoide.search.postings import PostingsIndex
 
 NICENESS = 15
@@ -26,27 +27,43 @@ MOST_WARNINGS = 100  # that are listed
 _SECONDS = 0.25  # between reports of progress
 
 
-def import_file(file: str, memory: str, languages: Languages, origin: str) -> dict[str, object]:
-    report = import_files(Path(memory), [Path(file)], languages, _progress, origin=origin)
+def import_file(file: str, memory: str, languages: Languages, replace: bool) -> None:
+    opened, path = Memory.open(memory), Path(file)
+    upload = Upload(opened, path)
+    name = path.name if replace else upload.earlier_name() or upload.free_name()
+
+    @contextmanager
+    def reading(description: str, total: int | None) -> Iterator[Advance]:
+        with _progress(description, total) as advance:
+            yield advance
+        # The memory changes only after this, so a job that was cancelled has changed nothing.
+        _tell(ready_to_store=True, stage="Storing", done=0, total=None)
+        if not json.loads(sys.stdin.readline() or "false"):
+            sys.exit()
+        upload.record_as(name)
+
+    report = import_files(opened.path, [path], languages, reading, origin=origin_of(name))
+    counts = {each: getattr(report, each) for each in ("kind", "added", "removed", "skipped")}
+    _tell(result=counts | {"file": name})
     if report.kind == "pairs":  # Saved postings spare the server from making them.
-        PostingsIndex(Memory.open(memory)).current()
-    return {name: asdict(report)[name] for name in ("kind", "added", "removed", "skipped")}
+        PostingsIndex(opened).current()
 
 
 def fill_file(
     file: str, output: str, memories: list[str], languages: Languages, **options: Any
-) -> dict[str, object]:
+) -> None:
     from omoide.tasks.fill import fill
 
     sides = Languages(*languages)
     report = fill(file, output, memories, languages=sides, progress=_progress, **options)
     warnings = [f"{unit.place}: {each}" for unit in report.warned for each in unit.warnings]
-    return {
+    result = {
         "approved": report.count("approved"),
         "review": report.count("review"),
         "skipped": report.count("skipped"),
         "warnings": warnings[:MOST_WARNINGS],
     }
+    _tell(result=result)
 
 
 @contextmanager
@@ -70,17 +87,20 @@ def _tell(**changes: object) -> None:
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        _tell(notice=record.getMessage())
+        kind = "warning" if record.levelno >= logging.WARNING else "notice"
+        _tell(**{kind: record.getMessage()})
 
 
 def main() -> None:
     if hasattr(os, "nice"):
         os.nice(NICENESS)
-    logging.getLogger("omoide").addHandler(_Notices(logging.WARNING))
-    orders = json.load(sys.stdin)
+    logging.getLogger("omoide").addHandler(_Notices())
+    logging.getLogger("omoide.formats").setLevel(logging.INFO)  # They tell how a file was read.
+    _tell(pid=os.getpid())  # On Windows, the server may have started only a launcher.
+    orders = json.loads(sys.stdin.readline())
     chore: Any = {"import": import_file, "fill": fill_file}[orders.pop("chore")]
     try:
-        _tell(result=chore(**orders))
+        chore(**orders)
     except OmoideError as error:
         _tell(error=str(error))
 

@@ -11,5 +11,13 @@ class ReadOnlyError(OmoideError):
     """A memory is not this client's to change."""
 
 
+class ConflictError(OmoideError):
+    """The state of a job or a memory stands in the way. `details` go into the reply."""
+
+    def __init__(self, message: str, **details: object) -> None:
+        super().__init__(message)
+        self.details = details
+
+
 class BusyError(OmoideError):
     """A queue is full."""

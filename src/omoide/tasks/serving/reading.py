@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from omoide.memory.memory import Memory
 from omoide.tasks.search import Searcher
@@ -16,9 +15,25 @@ if TYPE_CHECKING:
     from omoide.tasks.correct import Corrector
     from omoide.tasks.inspect import Inspector
 
-PLACES = 32  # in the queue
+PLACES = 32  # for each share, in the queue
 
 Result = TypeVar("Result")
+
+
+class _Kept(Generic[Result]):
+    """Keeps what `make` gives, until a memory has another kind or other languages."""
+
+    def __init__(self, make: Callable[..., Result]) -> None:
+        self._make = make
+        self._made: dict[object, tuple[object, Result]] = {}
+
+    def __call__(self, memories: Memory | tuple[Memory, ...], *options: object) -> Result:
+        listed = memories if isinstance(memories, tuple) else (memories,)
+        key, properties = (memories, options), [(each.kind, each.languages) for each in listed]
+        made = self._made.get(key)
+        if made is None or made[0] != properties:
+            made = self._made[key] = properties, self._make(memories, *options)
+        return made[1]
 
 
 class Reading:
@@ -27,10 +42,10 @@ class Reading:
     def __init__(self, choices: Choices) -> None:
         self._choices = choices
         self._lane = Lane(PLACES)
-        self.concordance = cache(lambda memory: Searcher(memory, method="bm25"))
-        self.searcher, self.answerer = cache(self._searcher), cache(self._answerer)
-        self.inspector, self.completer = cache(self._inspector), cache(self._completer)
-        self.corrector = cache(self._corrector)
+        self.concordance = _Kept(lambda memory: Searcher(memory, method="bm25"))
+        self.searcher, self.answerer = _Kept(self._searcher), _Kept(self._answerer)
+        self.inspector, self.completer = _Kept(self._inspector), _Kept(self._completer)
+        self.corrector = _Kept(self._corrector)
 
     def submit(self, work: Callable[[], Result]) -> Future[Sequence[Result]]:
         return self._lane.submit(lambda _: [work()], [None])

@@ -40,7 +40,8 @@ class Service:
         for name, stack in stacks.items():
             others = [m for other, its in stacks.items() if other not in (name, None) for m in its]
             self.workspaces[name] = Workspace(name, stack, choices, others if name else ())
-        self.translating, self.reading, self.jobs = Translating(choices), Reading(choices), Jobs()
+        self.translating, self.reading = Translating(choices), Reading(choices)
+        self.jobs = Jobs(choices)
 
     def warm_up(self) -> list[Future[Sequence[None]]]:
         """A fault in the choices surfaces here; the models load in the background."""

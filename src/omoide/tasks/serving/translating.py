@@ -24,7 +24,7 @@ MOST_TEXTS = 1000  # of a request
 MOST_CHARACTERS = 100_000  # of all its texts
 MOST_ALTERNATIVES = 8
 QUICK_CHARACTERS = 2000  # A larger request waits apart, so that it holds up no small one.
-QUICK_PLACES, BULK_PLACES = 256, 32  # in the two queues
+QUICK_PLACES, BULK_PLACES = 256, 32  # for each share, in the two queues
 BATCH_CHARACTERS = 4000
 KEPT_TRANSLATORS = 64
 

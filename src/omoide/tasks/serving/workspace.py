@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from omoide.core.cache import stamp
 from omoide.core.entries import Entry, Kind, Languages, Sides
-from omoide.core.errors import LanguageError
+from omoide.core.errors import LanguageError, OmoideError
 from omoide.memory.annexes import Annex, Annexes, Part
+from omoide.memory.database import FILE_NAME
 from omoide.memory.memory import Memory
 from omoide.tasks.serving.choices import Choices, fits
 from omoide.tasks.serving.errors import NotFoundError, ReadOnlyError
@@ -34,8 +37,23 @@ class Workspace:
     ) -> None:
         self.name, self.memories, self.choices = name, list(memories), choices
         self._shared = shared
-        self._settled: dict[Memory, tuple[Kind | None, Sides]] = {}
+        self._known: dict[Memory, tuple[Kind | None, Sides]] = {}
+        self._stamps: dict[Memory, str | None] = {}
         self._annexed: dict[object, Memory] = {}
+        self.refresh()
+
+    def is_outdated(self) -> bool:
+        """Whether a memory has changed since `refresh`. It opens none, and so never waits."""
+        return any(_stamp(each) != self._stamps[each] for each in self.memories)
+
+    def refresh(self) -> None:
+        """Read the kinds and languages again, since a memory may have been replaced by another."""
+        for memory in self.memories:
+            current = _stamp(memory)
+            if memory not in self._stamps or current != self._stamps[memory]:
+                with suppress(OmoideError):  # Only the requests that use it fail.
+                    self._known[memory] = memory.kind, memory.languages
+                self._stamps[memory] = current
 
     def kind_of(self, memory: Memory) -> Kind | None:
         return self._properties(memory)[0]
@@ -192,11 +210,17 @@ class Workspace:
         return next((Annexes(each.path) for each in self.memories if self.is_writable(each)), None)
 
     def _properties(self, memory: Memory) -> tuple[Kind | None, Sides]:
-        if not (known := self._settled.get(memory)):
-            kind, languages = known = memory.kind, memory.languages
-            if kind == "passages" or languages[1]:
-                self._settled[memory] = known
+        if not (known := self._known.get(memory)):  # an annex's, whose path names its languages
+            known = memory.kind, memory.languages
+            if known[0]:
+                self._known[memory] = known
         return known
+
+
+def _stamp(memory: Memory) -> str | None:
+    with suppress(OSError):
+        return stamp(memory.path / FILE_NAME if memory.path.is_dir() else memory.path)
+    return None
 
 
 def _no_memory(id: int) -> NotFoundError:

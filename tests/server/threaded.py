@@ -1,0 +1,34 @@
+"""The server in a thread of this process, without a model, so that a test can change its limits."""
+
+import threading
+from contextlib import closing, contextmanager
+
+import httpx
+import uvicorn
+
+from omoide.server import running
+from omoide.server.keys import Keys
+from omoide.tasks.serving.choices import Choices
+from omoide.tasks.serving.service import Service
+
+
+@contextmanager
+def threaded(memories, keys=None, **choices):
+    """`memories` and `keys` map clients to paths, and keys to grants."""
+    known = Keys()
+    for key, grant in (keys or {}).items():
+        known.add(key, grant, "of the test")
+    service = Service(memories, Choices(models={None: "/no model"}, **choices))
+    with closing(service), running.listen("127.0.0.1", 0, known, None) as listener:
+        host, port = listener.getsockname()
+        server = uvicorn.Server(running.config(service, host, known, None))
+        (thread := threading.Thread(target=server.run, args=[[listener]])).start()
+        try:
+            with httpx.Client(
+                base_url=f"http://{host}:{port}", timeout=60, trust_env=False
+            ) as http:
+                http.service = service
+                yield http
+        finally:
+            server.should_exit = True
+            thread.join()
