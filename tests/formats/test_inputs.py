@@ -6,7 +6,8 @@ import pytest
 
 from omoide.core.errors import InputError
 from omoide.formats import lines
-from omoide.formats.inputs import read_inputs, read_lines, read_queries, read_texts
+from omoide.formats.catalogs.opening import open_catalog
+from omoide.formats.inputs import is_filled, read_inputs, read_lines, read_queries, read_texts
 
 
 def texts(path):
@@ -92,3 +93,36 @@ def test_a_line_is_yielded_before_the_next_arrives():
         for text in ("a", "ä"):
             feed.write(text.encode() + b"\n")
             assert next(arriving) == text
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "xcstrings",
+        "stringsdict",
+        "plist",
+        "xib",
+        "md",
+        "MD",
+        "markdown",
+        "mdx",
+        "rst",
+        "adoc",
+        "tex",
+        "jsonc",
+        "json5",
+        "php",
+        "js",
+    ],
+)
+def test_a_file_with_syntax_of_its_own_is_not_translated_as_lines(ending, write):
+    path = write(f"a.{ending}", "text\n")
+    assert not is_filled(path, path)
+    with pytest.raises(InputError, match=r"\.txt file"):
+        read_inputs(path)
+    with pytest.raises(InputError, match="does not fill"):
+        open_catalog(path, path)
+
+
+def test_a_language_model_may_read_the_lines_of_markdown(write):
+    assert [each.text for each in read_texts(write("a.md", "# Title\n"))] == ["# Title"]

@@ -6,7 +6,9 @@ from faults import office_files
 from omoide.core.entries import Languages, Pair
 from omoide.core.errors import InputError
 from omoide.formats import delimited, files
+from omoide.formats.overrides import override
 from omoide.formats.pairs import declared_languages, read_pairs
+from omoide.tasks.terms import read_glossary
 
 EN_DE = Languages("en", "de")
 DOOR = [("Door", "Tür")]
@@ -48,7 +50,7 @@ def test_headers(header, write):
         ("a.csv", ",Door,Tür"),
         ("a.csv", "Door\tTür"),
         ("a.tsv", "Door;Tür"),
-        ("a.tsv", '"Door"\t"Tür"\tnote\nTitle'),
+        ("a.tsv", '"Door"\t"Tür"\nTitle'),
         ("a.txt", "English\tGerman\r\nDoor\tTür\r\n".encode("utf-16")),
         ("a.csv", "Door;Tür".encode("cp1252")),
         ("a.csv", "Door,Tür".encode("utf-8-sig")),
@@ -98,7 +100,7 @@ def test_regions_contexts_names_and_empty_targets(write):
         ("a.csv", "key,fr\na,b", "line 1 that names fr"),
         ("a.csv", "Source (en),Target (fr)\na,b", "line 1 that names"),
         ("a.csv", "en,de,German\na,b,c", "several columns for de at line 1"),
-        ("a.csv", "1,a,b\n2,c,d", "numbers in its first column"),
+        ("a.csv", "1,a,b\n2,c,d", "more than two columns at line 1.*--columns"),
         ("a.csv", "Yes, sir;Ja, Herr", "unclear separator .* line 1"),
         ("a.csv", 'en,de\na,b\n"c,d\ne,f', "unclosed quote at line 3"),
         ("a.csv", '"c,d\ne,f', "unclosed quote at line 1"),
@@ -135,7 +137,7 @@ def workbook(tmp_path):
             return f'<row><c r="{address}" t="inlineStr"><is><t>{value}</t></is></c></row>'
         return f'<row><c r="{address}"><v>{value}</v></c></row>'
 
-    def workbook(*sheets):
+    def workbook(*sheets, titles=(), hidden=()):
         schema = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
         path, names, links = tmp_path / "a.xlsx", "", ""
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -143,7 +145,9 @@ def workbook(tmp_path):
                 cells = "".join(cell(*each) for each in sheet.items())
                 content = f"<worksheet><sheetData>{cells}</sheetData></worksheet>"
                 archive.writestr(f"xl/worksheets/{n}.xml", content)
-                names += f'<sheet name="S{n}" sheetId="{n + 1}" r:id="r{n}"/>'
+                title = titles[n] if titles else f"S{n}"
+                state = ' state="hidden"' if n in hidden else ""
+                names += f'<sheet name="{title}" sheetId="{n + 1}" r:id="r{n}"{state}/>'
                 links += f'<Relationship Id="r{n}" Type="{schema}/worksheet" '
                 links += f'Target="worksheets/{n}.xml"/>'
             book = f'<workbook xmlns:r="{schema}"><sheets>{names}</sheets></workbook>'
@@ -200,3 +204,197 @@ def test_a_workbook_that_lacks_some_bytes_is_damaged(workbook, write):
     data = workbook({"A1": "Door", "B1": "Tür"}).read_bytes()
     with pytest.raises(InputError, match="damaged"):
         texts(write("b.xlsx", data[:100] + data[200:]))
+
+
+def outcomes(path, languages=EN_DE):
+    return [u.target if isinstance(u, Pair) else u.reason for u in read_pairs(path, languages)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "identifier,source_phrase,translation\nk,Door,Tür",
+        "identifier,source_phrase,context,fr,de\nk,Door,,Porte,Tür",
+        "String ID,Source String,Translation\nk,Door,Tür",
+        "Key,Source string,Translation (de),Developer comment\nk,Door,Tür,",
+        "Term,Translation,Notes\nDoor,Tür,x",
+        "Begriff;Übersetzung\nDoor;Tür",
+        "Term [en],Description [en],Term [de],Status [de]\nDoor,x,Tür,preferred",
+        "term;description;casesensitive;forbidden;de;de_description\nDoor;x;no;no;Tür;y",
+        "term,pos,comment,translation_fr,translation_de\nDoor,noun,,Porte,Tür",
+        "term,en,de\ndoor_key,Door,Tür",
+        "key_name,en,de,comment,tags\nk,Door,Tür,,",
+        "location,source,target,id,fuzzy,context\na.c:1,Door,Tür,,False,",
+        "Key,English,Translation\nk,Door,Tür",
+        "Source language,Target language\nDoor,Tür",
+        "source_lang,target_lang,text,translation\nen,de,Door,Tür\nen,fr,Door,Porte",
+        "locale,source,target\nfr,Door,Porte\nde-DE,Door,Tür\nid,Door,Pintu",
+    ],
+)
+def test_the_headers_of_translation_tools(content, write):
+    assert texts(write("a.csv", content)) == DOOR
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("btn_door,Door,Tür", "more than two columns"),
+        ("Door\tTür\nGate\tTor\ta note", "more than two columns at line 2"),
+        ("Zeile,Vorlage,Fassung\n1,Door,Tür", "more than two columns"),
+        ("key,value\ndoor,Tür", "keys and only one text"),
+        ("ID,Translation\n1,Tür", "keys and only one text"),
+        ("term,fr\nDoor,Porte", "names fr"),
+    ],
+)
+def test_columns_are_never_guessed(content, cause, write):
+    with pytest.raises(InputError, match=cause):
+        texts(write("a.csv", content))
+
+
+@pytest.mark.parametrize("columns", ["3,2", "C,b"])
+@pytest.mark.parametrize("header", ["", "key,new,old\n", "x,de,en\n", "de,de,en\n"])
+def test_the_user_names_the_columns(header, columns, write):
+    path = write("a.csv", f"{header}k,Tür,Door")
+    with override([path], columns=columns):
+        assert texts(path) == DOOR
+
+
+def test_columns_are_counted_from_the_edge_of_a_sheet(workbook):
+    path = workbook({"B2": "k", "C2": "Door", "D2": "Tür"})
+    with override([path], columns="C,D"):
+        assert texts(path) == DOOR
+
+
+def test_a_named_column_must_hold_something(write):
+    path = write("a.csv", "k,Door,Tür")
+    with override([path], columns="2,7"), pytest.raises(InputError, match="columns 2 and 7"):
+        texts(path)
+
+
+@pytest.mark.parametrize("columns", ["", "2", "2,2", "0,1", "1,2,3", "en,de", "²,1"])
+def test_columns_must_be_two(columns):
+    with pytest.raises(InputError, match="two different columns"), override([], columns=columns):
+        pass
+
+
+@pytest.mark.parametrize(
+    "row", ["Open, then close,Öffnen", "Yes,Ja, Herr", "1,000 files,1.000 Dateien"]
+)
+def test_a_row_that_seems_split_at_a_comma_is_named(row, write, caplog):
+    path = write("a.csv", f"en,de,notes\nDoor,Tür,menu\n{row}")
+    assert outcomes(path) == ["Tür", "doubtful"]
+    assert "line 3" in caplog.text
+
+
+@pytest.mark.parametrize("row", ['k,"Door"," Tür"', "k, and, und", "k,Error 404,404 Fehler"])
+def test_rows_that_are_not_in_doubt(row, write):
+    assert len(texts(write("a.csv", f"key,en,de\nk,Door,Tür\n{row}"))) == 2
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "#N/A",
+        "#NAME?",
+        "#NV",
+        "#DIV/0!",
+        "#BEZUG!",
+        "#¡VALOR!",
+        "#¿NOMBRE?",
+        "#Н/Д",
+        "#ЗНАЧ!",
+        "#SAKNAS",
+        "#ERROR!",
+        "Err:502",
+    ],
+)
+def test_a_formula_s_error_is_no_text(error, write):
+    path = write("a.csv", f"en,de\nDoor,{error}\n{error},Tür\n{error},{error}")
+    assert outcomes(path) == ["formula error"] * 3
+
+
+@pytest.mark.parametrize("row", ["#VALUE!,#WERT!", "#sale!,#sale!", "No. 1,#1", "Red,#FF0000"])
+def test_what_only_resembles_an_error(row, write):
+    assert texts(write("a.csv", f"en,de\n{row}")) == [tuple(row.split(","))]
+
+
+@pytest.mark.parametrize(
+    ("heading", "bad", "good", "reason"),
+    [
+        ("fuzzy", "True", "False", "needs review"),
+        ("Needs review", "x", "", "needs review"),
+        ("Approved", "no", "yes", "needs review"),
+        ("State", "needs-review-translation", "final", "needs review"),
+        ("Status", "Not reviewed", "Reviewed", "needs review"),
+        ("Status", "MT", "", "needs review"),
+        ("de_status", "Entwurf", "freigegeben", "needs review"),
+        ("status", "forbidden", "preferred", "deprecated"),
+        ("Status [de]", "NOT_RECOMMENDED", "ADMITTED", "deprecated"),
+        ("Forbidden", "WAHR", "FALSCH", "deprecated"),
+    ],
+)
+def test_a_column_of_states(heading, bad, good, reason, write):
+    path = write("a.csv", f"en,de,{heading}\nDoor,Tor,{bad}\nDoor,Tür,{good}")
+    assert outcomes(path) == [reason, "Tür"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "en,de,fr,Status (fr)\nDoor,Tür,Huis,obsolete",
+        "en,forbidden,fr,forbidden,de,forbidden\nDoor,false,Huis,true,Tür,false",
+    ],
+)
+def test_the_state_of_another_language_does_not_count(content, write):
+    assert texts(write("a.csv", content)) == DOOR
+    assert outcomes(write("a.csv", content), Languages("en", "fr")) == ["deprecated"]
+
+
+def test_a_forbidden_term_is_never_required(write, caplog):
+    path = write("a.csv", "en,de,status\ncircuit breaker,Sicherung,forbidden")
+    assert read_glossary(path, EN_DE).pairs == []
+    assert "forbidden or not approved are ignored (1)" in caplog.text
+
+
+def sheet(target, header=("source", "target")):
+    rows = [header, ("Door", target)] if header else [("Door", target)]
+    return {f"{'AB'[c]}{r}": cell for r, row in enumerate(rows, 1) for c, cell in enumerate(row)}
+
+
+def test_a_hidden_sheet_is_counted(workbook):
+    assert outcomes(workbook(sheet("Tür"), sheet("Tor"), hidden=[1])) == ["hidden sheet", "Tür"]
+    with pytest.raises(InputError, match="unhide"):
+        texts(workbook(sheet("Tür"), hidden=[0]))
+
+
+@pytest.mark.parametrize("header", [("source", "target"), None])
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ("de", "fr"),
+        ("German", "French"),
+        ("Deutsch", "Français"),
+        ("de-DE", "fr_FR"),
+        ("EN-DE", "EN-FR"),
+        ("Strings (de)", "Strings (fr)"),
+        ("Strings", "French"),
+        ("de", "de-CH"),
+    ],
+)
+def test_sheets_that_are_named_after_languages(titles, header, workbook):
+    path = workbook(sheet("Tür", header), sheet("Porte", header), titles=titles)
+    assert outcomes(path) == ["Tür", "sheet in another language"]
+
+
+def test_the_names_of_sheets_tell_the_language_or_ask_for_it(workbook):
+    assert declared_languages(workbook(sheet("Tür"), titles=["German"])) == (None, "de")
+    path = workbook(sheet("Tür"), sheet("Porte"), titles=["de", "fr"])
+    with pytest.raises(InputError, match="sheets in de, fr; pass --to"):
+        declared_languages(path)
+    with pytest.raises(InputError, match="no sheet in es"):
+        texts(path, Languages("en", "es"))
+
+
+def test_a_department_is_no_language(workbook):
+    path = workbook(sheet("Tür"), sheet("Tor"), titles=["Sales", "IT"])
+    assert outcomes(path) == ["Tür", "Tor"]

@@ -109,3 +109,56 @@ def test_codes_of_version_2(write):
 def test_another_kind_of_xml(write):
     with pytest.raises(InputError, match="<resources>"):
         units(write("a.xlf", "<resources/>"))
+
+
+@pytest.mark.parametrize(
+    ("unit", "target", "is_approved"),
+    [
+        ("", "", True),
+        ("", 'state-qualifier="mt-suggestion"', False),
+        ("", 'state-qualifier="fuzzy-match"', False),
+        ("", 'state-qualifier="id-match"', False),
+        ("", 'state-qualifier="exact-match"', True),
+        ("", 'state="translated" state-qualifier="rejected-inaccurate"', False),
+        ("", 'state="translated" state-qualifier="leveraged-mt"', False),
+        ("", 'state="translated" state-qualifier="mt-suggestion"', True),
+        ("", 'state="signed-off" state-qualifier="leveraged-mt"', True),
+        ("", 'state="x-rejected"', False),
+        ("", 'state="x-machine-translated"', False),
+        ("", 'state="x-not-approved"', False),
+        ("", 'state="x-stage-2"', False),
+        ("", 'state="x-approved"', True),
+        ('approved="no"', "", False),
+        ('approved="no"', 'state="translated"', True),
+        ('approved="yes"', 'state-qualifier="mt-suggestion"', True),
+        ('approved="yes"', 'state="needs-review-translation"', False),
+    ],
+)
+def test_only_an_approved_target_is_read(unit, target, is_approved, write):
+    content = (
+        f'<xliff version="1.2"><file><body><trans-unit id="1" {unit}><source>a</source>'
+        f"<target {target}>b</target></trans-unit></body></file></xliff>"
+    )
+    (found,) = read_pairs(write("a.xlf", content), None)
+    assert isinstance(found, Pair) == is_approved
+
+
+@pytest.mark.parametrize(
+    ("segment", "is_approved"),
+    [
+        ('state="translated" subState="acme:mt"', False),
+        ('state="translated" subState="acme:needsReview"', False),
+        ('state="translated" subState="acme:rejected"', False),
+        ('subState="omoide:mt-suggestion"', False),
+        ('state="translated" subState="omoide:mt-suggestion"', True),
+        ('state="translated" subState="acme:edited"', True),
+        ('state="reviewed" subState="acme:mt"', True),
+    ],
+)
+def test_the_sub_state_of_version_2(segment, is_approved, write):
+    content = (
+        f'<xliff version="2.0" srcLang="en"><file><unit id="1"><segment {segment}>'
+        "<source>a</source><target>b</target></segment></unit></file></xliff>"
+    )
+    (found,) = read_pairs(write("a.xlf", content), None)
+    assert isinstance(found, Pair) == is_approved

@@ -8,12 +8,14 @@ import typer
 
 from omoide.cli import options
 from omoide.cli.display import progress, to_json
+from omoide.cli.reading import Encoding, read_as
 from omoide.core.progress import silent
 from omoide.methods.catalogue import with_options
 from omoide.methods.trained import own_ask_method
 
 
 def ask(
+    context: typer.Context,
     question: Annotated[
         str | None, typer.Argument(metavar="QUESTION", help="Default: lines of standard input.")
     ] = None,
@@ -65,6 +67,7 @@ def ask(
     engine: options.EngineName = None,
     device: options.Device = None,
     settings: options.Set = None,
+    encoding: Encoding = None,
     as_json: options.Json = False,
 ) -> None:
     """Answer a question from documents, with its passage, or say that they do not."""
@@ -72,6 +75,7 @@ def ask(
     from omoide.cli.texts import given_queries
     from omoide.tasks.ask import Answerer
 
+    read_as(context, file, encoding=encoding)
     given = [*(settings or ()), *([] if k is None else [f"passages={k}"])]
     chosen = with_options(method or own_ask_method(model), "ask", given)
     finder, *its_settings = (search or "").split() or [""]

@@ -10,10 +10,12 @@ import typer
 from omoide.cli import options
 from omoide.cli.display import VISIBLE, progress, to_json
 from omoide.cli.method_options import chosen_method
+from omoide.cli.reading import Encoding, read_as
 from omoide.core.progress import silent
 
 
 def correct(
+    context: typer.Context,
     text: Annotated[
         str | None, typer.Argument(metavar="TEXT", help="Default: lines of standard input.")
     ] = None,
@@ -40,6 +42,7 @@ def correct(
         bool | None,
         typer.Option(help="Show each edit with its example. Default: in a terminal."),
     ] = None,
+    encoding: Encoding = None,
     as_json: options.Json = False,
     model: options.ModelName = None,
     beam: options.Beam = 1,
@@ -57,6 +60,7 @@ def correct(
     from omoide.tasks.correct import Corrector
     from omoide.tasks.translate import chunked
 
+    read_as(context, file, encoding=encoding)
     chosen = chosen_method("eb-gec", "correct", model, settings, k, tau, weight)
     given = given_queries(text, file)
     corrector = Corrector(

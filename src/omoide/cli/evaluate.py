@@ -11,6 +11,7 @@ import typer
 from omoide.cli import options
 from omoide.cli.display import counted, print_table, progress, to_json
 from omoide.cli.method_options import chosen_method, named_methods
+from omoide.cli.reading import Columns, Encoding, read_as
 from omoide.core.errors import InputError
 from omoide.methods.catalogue import DEFAULT_METHOD, DEFAULT_SEARCH
 from omoide.methods.trained import Trained, own_method
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 
 def evaluate(
+    context: typer.Context,
     test: Annotated[
         Path | None,
         typer.Argument(
@@ -73,10 +75,13 @@ def evaluate(
     reranker: options.Reranker = None,
     ray: options.Ray = None,
     shards: options.Shards = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
 ) -> None:
     """Score translation, on a test file or the memory's own entries; or search, on a folder."""
     from omoide.cluster.joining import joined
 
+    read_as(context, test, encoding=encoding, columns=columns)
     if test and test.is_dir():
         from omoide.cli.evaluate_search import evaluate_folder
         from omoide.tasks.search import Searcher
@@ -218,6 +223,7 @@ def _print_comparisons(study: "Study") -> None:
 
 
 def tune(
+    context: typer.Context,
     development: Annotated[
         Path, typer.Argument(metavar="DEV", help="Pairs that the memory lacks.")
     ],
@@ -228,12 +234,15 @@ def tune(
     model: options.ModelName = None,
     engine: options.EngineName = None,
     device: options.Device = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
 ) -> None:
     """Choose knn-mt's k, τ and λ, and keep them with the memory."""
     from omoide.tasks import tune as tuning
     from omoide.tasks.evaluate import read_references
     from omoide.tasks.translate import Translator
 
+    read_as(context, development, encoding=encoding, columns=columns)
     if not memory:
         raise InputError("There is no memory to tune for; pass --memory.")
     languages = source_language, target_language

@@ -11,12 +11,14 @@ import typer
 from omoide.cli import options
 from omoide.cli.display import progress, to_json
 from omoide.cli.method_options import chosen_search
+from omoide.cli.reading import Encoding, read_as
 from omoide.core.errors import InputError
 from omoide.core.progress import silent
 from omoide.methods.catalogue import DEFAULT_SEARCH
 
 
 def search(
+    context: typer.Context,
     query: Annotated[
         str | None, typer.Argument(metavar="QUERY", help="Default: lines of standard input.")
     ] = None,
@@ -44,6 +46,7 @@ def search(
     settings: options.Set = None,
     ray: options.Ray = None,
     shards: options.Shards = None,
+    encoding: Encoding = None,
     as_json: options.Json = False,
 ) -> None:
     """Find passages or, in a translation memory, pairs by either side."""
@@ -54,6 +57,7 @@ def search(
     from omoide.memory.memory import Memory
     from omoide.tasks.search import Searcher
 
+    read_as(context, file, encoding=encoding)
     chosen = chosen_search(method, settings)
     runs: Iterable[Iterable[Query]]
     if query is None and file is not None and str(file) != "-":

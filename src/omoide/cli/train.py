@@ -7,10 +7,12 @@ import typer
 
 from omoide.cli import options
 from omoide.cli.display import counted, progress, to_json
+from omoide.cli.reading import Columns, Encoding, read_as
 from omoide.methods.catalogue import with_options
 
 
 def train(
+    context: typer.Context,
     method: Annotated[str, typer.Argument(metavar="METHOD", help="See `omoide methods`.")],
     output: Annotated[
         Path,
@@ -73,11 +75,14 @@ def train(
     source_language: options.From = None,
     target_language: options.To = None,
     device: options.Device = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
     as_json: options.Json = False,
 ) -> None:
     """Train a model or a retriever on a memory. Repeat the command to resume."""
     from omoide.tasks.train import train
 
+    read_as(context, questions, dev, encoding=encoding, columns=columns)
     trainer = with_options(method, "train", settings or ())
     report = train(
         trainer,

@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -22,11 +23,20 @@ from omoide.formats.separators import (
     split_rows,
     unclosed_quote,
 )
-from omoide.formats.table import Layout, Row, find_header, headerless, table_pairs
+from omoide.formats.table import (
+    Layout,
+    Row,
+    find_header,
+    headerless,
+    is_doubtful,
+    row_pair,
+    table_pairs,
+)
 from omoide.formats.times import parse_time
 
 # The last heading of an export. Only under it does an apostrophe stand for protection.
 _OWN_HEADING = "omoide id"
+_NAMED_LINES = 10
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 
@@ -54,7 +64,14 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
         return _exported_pairs(_aligned(path, rows, table), table.layout, header)
     if table.separator == "\t":
         rows = _without_swallowed_rows(path, rows)
-    return table_pairs(_aligned(path, rows, table), table.layout)
+    return table_pairs(_naming_doubts(path, _aligned(path, rows, table), table), table.layout)
+
+
+def sampled_tables(path: Path, wanted: Sides) -> Iterator[tuple[str, Layout, list[Row]]]:
+    """The name, the layout and the first rows of the file's one table."""
+    table = _open_pairs(path, wanted)
+    if not (table.layout.header and _OWN_HEADING in table.layout.header.cells):
+        yield str(path), table.layout, table.sample
 
 
 def headed_rows(path: Path, find: FindHeader, missing: InputError) -> tuple[Iterator[Row], Layout]:
@@ -71,7 +88,10 @@ def headed_rows(path: Path, find: FindHeader, missing: InputError) -> tuple[Iter
 def _open_pairs(path: Path, wanted: Sides) -> _Table:
     def guess(text: str, samples: dict[str, list[Row]]) -> tuple[str, Layout]:
         separator = infer_separator(path, text, samples)
-        return separator, headerless(path, samples[separator], wanted)
+        sample = samples[separator]
+        for _ in _aligned(path, sample, _Table(text, separator, Layout(0, 1), sample)):
+            pass  # A row with a separator too many is not a third column.
+        return separator, headerless(path, sample, wanted)
 
     return _open(_read_text(path), path, lambda rows: find_header(path, rows, wanted), guess)
 
@@ -133,7 +153,7 @@ def _aligned(path: Path, rows: Iterable[Row], table: _Table) -> Iterator[Row]:
     for row in rows:
         if len(row.cells) > width and row.line > start:
             overflows = row.filled[-1] >= width
-            if tabs and header is None:  # Glossaries have a comment in some rows.
+            if tabs and header is None:  # Some rows may have a comment.
                 overflows &= any("\n" in cell for cell in row.cells)
             if overflows or (not tabs and len(row.cells) > usual):
                 separator = "tab" if tabs else f"'{table.separator[0]}'"
@@ -144,12 +164,31 @@ def _aligned(path: Path, rows: Iterable[Row], table: _Table) -> Iterator[Row]:
         yield row
 
 
+def _naming_doubts(path: Path, rows: Iterable[Row], table: _Table) -> Iterator[Row]:
+    start = table.layout.header.line if table.layout.header else 0
+    lines = []
+    for row in rows:
+        if row.line > start and is_doubtful(row, table.layout):
+            lines.append(str(row.line))
+        yield row
+    if lines:
+        logging.getLogger(__name__).warning(
+            "%s has doubtful rows, which are skipped (line %s); put quotes around each text that "
+            "holds a '%s' or starts with a space.",
+            path,
+            ", ".join(lines[:_NAMED_LINES]) + ", …" * (len(lines) > _NAMED_LINES),
+            table.separator[0],
+        )
+
+
 def _exported_pairs(rows: Iterable[Row], layout: Layout, header: Row) -> Iterator[Pair | Skipped]:
     time_column = header.cells.index("time") if "time" in header.cells else None
     for row in rows:
-        for unit in table_pairs([Row(row.line, list(map(_unprotected, row.cells)))], layout):
-            time = parse_time(row.cell(time_column))
-            yield replace(unit, time=time) if isinstance(unit, Pair) else unit
+        if row.line < header.line:
+            yield Skipped("above the header")
+        elif row.cells != header.cells:
+            pair = row_pair(Row(row.line, list(map(_unprotected, row.cells))), layout)
+            yield replace(pair, time=parse_time(row.cell(time_column)))
 
 
 def _protected(text: str) -> str:

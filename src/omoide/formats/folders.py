@@ -7,13 +7,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from omoide.core.entries import Kind, Sides
+from omoide.core.entries import Kind, Languages, Sides
 from omoide.core.errors import InputError, LanguageError
 from omoide.formats import pairs, passages
 from omoide.formats.files import EmptyFileError, extension
 from omoide.formats.headings import read_heading
+from omoide.formats.import_checks import first_key
 from omoide.formats.kinds import kind_of
 from omoide.formats.multilingual import OtherLanguagesError
+from omoide.formats.parallel import KEYED_CATALOGS
 from omoide.formats.table import NoTableError
 from omoide.text.languages import base, compatible, likeliest
 
@@ -30,6 +32,7 @@ def choose_files(folder: Path, wanted: Sides, skipped: Counter[str]) -> dict[Pat
     chosen = {}
     passed_over: Counter[str] = Counter()
     unknown: list[Path] = []
+    keyed: list[Path] = []
     for path in _walk(folder, set(), passed_over):
         if not (path.is_file() and pairs.is_readable(path)):
             unknown.append(path)
@@ -45,11 +48,16 @@ def choose_files(folder: Path, wanted: Sides, skipped: Counter[str]) -> dict[Pat
             unknown.append(path)
             continue
         target = target or language_in_path(path.relative_to(folder), wanted)
-        if _fits((source, target), wanted):
-            chosen[path] = source, target
-        else:
+        if not _fits((source, target), wanted):
             passed_over[_OTHER_LANGUAGE] += 1
+        elif extension(path) in KEYED_CATALOGS and first_key(path, _pair(source, target, wanted)):
+            keyed.append(path)
+        else:
+            chosen[path] = source, target
     _pass_over(unknown, folder, passed_over)
+    _pass_over(
+        keyed, folder, passed_over, "file of keys", "having keys for sources (see --parallel)"
+    )
     if passed_over[_OTHER_LANGUAGE]:
         # Among catalogues of many languages, one that names none may be in any of them.
         for path in [path for path in chosen if extension(path) in _CATALOGUES]:
@@ -182,6 +190,11 @@ def language_in_path(path: Path, wanted: Sides) -> str | None:
     others = [tag for tag in tags if base(tag) != base(wanted[0] or "en")]
     fitting = [tag for tag in others if wanted[1] and base(tag) == base(wanted[1])]
     return next(iter(fitting or others), None)
+
+
+def _pair(source: str | None, target: str | None, wanted: Sides) -> Languages | None:
+    target = target or wanted[1]
+    return Languages(source or wanted[0] or "en", target) if target else None
 
 
 def _fits(declared: Sides, wanted: Sides) -> bool:

@@ -6,28 +6,44 @@ from functools import lru_cache
 
 from babel import Locale, localedata
 
+from omoide.formats.cells import STATUS_ROLES
 from omoide.text.languages import base, recognise
 
 # Codes of Indonesian, Norwegian, Tongan, South Ndebele, Maltese and Ossetian.
 EVERYDAY_HEADINGS = {"id", "no", "to", "nr", "mt", "os"}
 
+# Words are compared without the spaces, hyphens and underscores between them.
 _ROLES = {
-    "source": ("source", "src", "original", "msgid", "quelle", "ausgangstext", "quelltext"),
-    "target": (
-        "target",
-        "tgt",
-        "trg",
-        "translation",
-        "translated",
-        "msgstr",
-        "ziel",
-        "zieltext",
-        "übersetzung",
+    "source": (
+        "source src original msgid sourcephrase quelle ausgangstext quelltext "
+        "textesource textooriginal origen оригинал 原文"
     ),
-    "context": ("context", "msgctxt", "kontext"),
-    "name": ("name", "id", "key"),
+    "target": (
+        "target tgt trg translation translations translated msgstr targetphrase "
+        "ziel zieltext übersetzung traduction textecible cible traducción traduzione "
+        "tradução vertaling перевод 訳文 译文"
+    ),
+    # The source, where no other column is.
+    "term": "term terms text string phrase word value begriff terme término termine",
+    "context": "context msgctxt kontext",
+    "name": "name id key keyname keyid identifier stringidentifier stringid stringkey schlüssel",
+    "note": "note notes comment comments description location kommentar",
+    "language": "language lang locale languagecode sprache",
+    "source language": "sourcelanguage sourcelang sourcelocale srclang ausgangssprache",
+    "target language": "targetlanguage targetlang targetlocale tgtlang trglang zielsprache",
+    "status": (
+        "status state translationstatus translationstate reviewstatus reviewstate termstatus "
+        "approvalstatus administrativestatus normativeauthorization usagestatus statut estado"
+    ),
+    "fuzzy": (
+        "fuzzy isfuzzy needsreview needsediting unverified isunverified draft outdated "
+        "machinetranslated"
+    ),
+    "approved": "approved isapproved reviewed isreviewed verified proofread freigegeben geprüft",
+    "forbidden": "forbidden isforbidden deprecated prohibited obsolete donotuse verboten",
+    "allowed": "allowed erlaubt",
 }
-_ROLE_OF = {word: role for role, words in _ROLES.items() for word in words}
+_ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
 _NAMING_LANGUAGES = ("en", "de", "fr", "es")
 _LONGEST_HEADING = 60
 _CODE = re.compile(r"[a-z]{2,3}(?:[-_](?:[a-z]{2}|[a-z]{4}|\d{3})){0,2}")
@@ -41,6 +57,7 @@ class Heading:
     language: str | None = None
     bare_code: bool = False  # It may as well be a word: "Ja", "Hi", "cat".
     annotated: bool = False  # "German (old)" yields to a plain "German".
+    about: str | None = None  # the language of the text that a status describes: "Status [de]"
 
 
 def read_heading(cell: str, wanted: tuple[str, ...]) -> Heading:
@@ -56,6 +73,11 @@ def read_heading(cell: str, wanted: tuple[str, ...]) -> Heading:
     second = _plain(qualifier, wanted) or Heading()
     if first.role in ("source", "target") and (second.language or parts[2]):
         return Heading(first.role, second.language or _any_code(qualifier))
+    if first.role == "term" and second.language:
+        return Heading(language=second.language)
+    for status, other in ((first, second), (second, first)):
+        if status.role in STATUS_ROLES and other.language:
+            return Heading(status.role, about=other.language)
     if first.language is None:
         return Heading()
     if second.role in ("source", "target"):
@@ -78,10 +100,12 @@ def _any_code(text: str) -> str | None:
 
 
 def _plain(text: str, wanted: tuple[str, ...]) -> Heading | None:
+    if (role := _ROLE_OF.get(re.sub(r"[\s_-]", "", text))) == "name" and len(text) > 2:
+        return Heading(role)  # "String ID" is no text in Indonesian.
     text = _FILLER.sub("", text)
     if tag := _names(wanted).get(text):
         return Heading(language=tag)
-    role = _ROLE_OF.get(text)
+    role = _ROLE_OF.get(re.sub(r"[\s_?-]", "", text))
     tag = recognise(text) if _CODE.fullmatch(text) else None
     is_wanted = tag is not None and base(tag) in wanted
     # "de_note" has no region, and so is no code.

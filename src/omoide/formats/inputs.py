@@ -29,14 +29,25 @@ CATALOGS = {
     ".xml": "Android",
     **dict.fromkeys((".html", ".htm", ".xhtml"), "HTML"),
 }
-# Translating these line by line would translate their syntax too.
-_STRUCTURED = {
+# Translating or pairing these line by line would take their syntax for text.
+SYNTAX = {
     *READERS,
     *CATALOGS,
-    *(".ts", ".resx", ".yaml", ".yml", ".toml", ".ini", ".properties", ".strings", ".ftl"),
-    *(".srt", ".vtt", ".xls", ".ods"),
+    *(".ts", ".resx", ".resw", ".resjson", ".yaml", ".yml", ".toml", ".ini", ".properties", ".ftl"),
+    *(".xcstrings", ".strings", ".stringsdict", ".plist", ".xib", ".storyboard", ".xcloc"),
+    *(".json5", ".jsonc", ".hjson", ".xaml", ".wxl", ".rc", ".dtd", ".ui", ".dita", ".svg"),
+    *(".php", ".js", ".mjs", ".cjs", ".jsx", ".tsx", ".vue", ".svelte", ".py", ".rb", ".lua"),
+    *(".java", ".swift", ".dart", ".cpp", ".css", ".erb", ".twig", ".hbs", ".jinja", ".ipynb"),
+    *(".srt", ".vtt", ".ass", ".ssa", ".ttml", ".xls", ".xlsm", ".ods", ".odp", ".idml"),
     *(".doc", ".docx", ".odt", ".rtf", ".ppt", ".pptx", ".pdf", ".epub", ".zip", ".tar"),
 } - {".txt"}
+# Prose with code blocks and other markup. Its lines may be read, but it is not translated.
+_MARKUP = {
+    **dict.fromkeys((".md", ".markdown", ".mdx", ".mdown", ".mkd", ".rmd", ".qmd"), "Markdown"),
+    **dict.fromkeys((".adoc", ".asciidoc"), "AsciiDoc"),
+    **dict.fromkeys((".tex", ".latex"), "TeX"),
+    ".rst": "reStructuredText",
+}
 _JSON_OBJECT = re.compile(r'\s*+\{\s*+"[^"]*+"\s*+:')
 
 
@@ -54,17 +65,17 @@ class Query:
 def catalog_format(path: Path) -> str | None:
     """The format in which a file is filled: one of CATALOGS, "text", or None."""
     kind = extension(path)
-    return CATALOGS.get(kind) if kind in _STRUCTURED else "text"
+    return CATALOGS.get(kind) if kind in SYNTAX or kind in _MARKUP else "text"
 
 
 def holds_json(output: Path) -> bool:
     """Whether results go to a file as JSON Lines, or else as lines of text."""
     kind = extension(output)
-    if kind in _STRUCTURED and READERS.get(kind) != jsonl.__name__:
+    if kind in SYNTAX and READERS.get(kind) != jsonl.__name__:
         raise InputError(
             f"-o does not write {kind} files from this input; end the name in .txt or .jsonl."
         )
-    return kind in _STRUCTURED
+    return kind in SYNTAX
 
 
 def is_filled(path: Path, output: Path | None) -> bool:
@@ -83,14 +94,20 @@ def read_inputs(path: Path) -> Iterator[Query]:
         records = jsonl.read_records(path)
         fields = "source", "question", "text"
         return (Query(r.required(*fields), r.identifier(), r.optional("context")) for r in records)
-    if kind in _STRUCTURED:
+    if kind in _MARKUP:
+        require_file(path)
+        raise InputError(
+            f"{path} is {_MARKUP[kind]}, whose code and markup omoide would translate too; "
+            "convert it to HTML or PO and translate that, or copy its prose to a .txt file."
+        )
+    if kind in SYNTAX:
         require_file(path)
         raise InputError(
             f"{path} is a {kind} file, which -i does not take; give it a .txt file with a text on "
             'each line, a .jsonl file with the field "source", "question" or "text", or, to fill '
             "it, PO, XLIFF, JSON, ARB, Android XML or HTML."
         )
-    return map(Query, _text_lines(read_chunks(path), path))
+    return _read_lines(path)
 
 
 def read_queries(path: Path) -> Iterator[Query]:
@@ -107,13 +124,17 @@ def _read_fields(path: Path, *fields: str) -> Iterator[Query]:
     kind = extension(path)
     if READERS.get(kind) == jsonl.__name__:
         return (Query(r.required(*fields), r.identifier()) for r in jsonl.read_records(path))
-    if kind in _STRUCTURED:
+    if kind in SYNTAX:
         require_file(path)
         raise InputError(
             f"{path} is a {kind} file, which -i does not take; give it a .txt file with a "
             f'{fields[0]} on each line, or a .jsonl file with the field "{fields[0]}".'
         )
-    return read_inputs(path)
+    return _read_lines(path)
+
+
+def _read_lines(path: Path) -> Iterator[Query]:
+    return map(Query, _text_lines(read_chunks(path), path))
 
 
 def read_targets(path: Path, languages: Sides) -> Iterator[Pair]:
@@ -122,8 +143,8 @@ def read_targets(path: Path, languages: Sides) -> Iterator[Pair]:
     if READERS.get(kind) == jsonl.__name__:
         records = jsonl.read_records(path)
         return (Pair(r.optional("source") or "", r.required("target", "text")) for r in records)
-    if kind not in _STRUCTURED:
-        return (Pair("", each.text) for each in read_inputs(path))
+    if kind not in SYNTAX:
+        return (Pair("", each.text) for each in _read_lines(path))
     source, target = (
         a or b for a, b in zip(languages, declared_languages(path, *languages), strict=True)
     )

@@ -7,25 +7,22 @@ from pathlib import Path
 from omoide.core.entries import Pair, Skipped
 from omoide.core.errors import InputError
 from omoide.formats.files import extension, require_file
+from omoide.formats.inputs import SYNTAX
 from omoide.formats.lines import read_document, split_lines
-from omoide.formats.pairs import READERS, skip_blanks
+from omoide.formats.pairs import read_pairs, skip_blanks
 
-_KEYED = {".json", ".arb", ".xml"}
-# Pairing these by line would store their syntax.
-_STRUCTURED = {
-    *READERS,
-    *(".yaml", ".yml", ".toml", ".ini", ".properties", ".strings", ".ftl", ".resx"),
-    *(".html", ".htm", ".xhtml", ".srt", ".vtt", ".rtf"),
-}
+# Some projects put a key in the place of each source, and the source text in a file of its own.
+KEYED_CATALOGS = {".xlf", ".xliff", ".po", ".mo"}
+_KEYED = {".json", ".arb", ".xml", *KEYED_CATALOGS}
 
 
 def read_parallel(source: Path, target: Path) -> Iterator[Pair | Skipped]:
     for path in (source, target):
         require_file(path)
-        if extension(path) in _STRUCTURED:
+        if extension(path) in SYNTAX - _KEYED:
             raise InputError(
                 f"{path} is a {extension(path)} file, which --parallel does not pair; "
-                "give it two text, JSON, ARB or Android files."
+                "give it two text, JSON, ARB, Android, XLIFF or PO files."
             )
     if source.samefile(target):
         raise InputError(f"{source} is given twice; give the source's file, then the target's.")
@@ -49,9 +46,13 @@ def _by_line(source: Path, target: Path) -> Iterator[Pair]:
 
 
 def _by_key(source: Path, target: Path) -> Iterator[Pair | Skipped]:
-    from omoide.formats.catalogs.keyed import read_strings  # It loads the parser of XML.
-
-    texts, translations = read_strings(source), read_strings(target)
+    texts, _ = _strings(source)
+    translations, skipped = _strings(target)
+    if not texts and extension(source) in KEYED_CATALOGS:
+        raise InputError(
+            f"{source} holds no approved text; give the source language's file first, "
+            f"or add {target} without --parallel."
+        )
     if texts and translations and texts.keys().isdisjoint(translations):
         raise InputError(
             f"{source} and {target} have no key in common (one starts with "
@@ -61,6 +62,26 @@ def _by_key(source: Path, target: Path) -> Iterator[Pair | Skipped]:
     for key, text in texts.items():
         if key in translations:
             yield Pair(text, translations[key], context=key, name=key)
-        else:
-            yield Skipped("untranslated")
+        else:  # A skipped unit does not tell its key.
+            yield skipped.pop() if skipped else Skipped("untranslated")
     yield from (Skipped("no source") for key in translations if key not in texts)
+
+
+def _strings(path: Path) -> tuple[dict[str, str], list[Skipped]]:
+    """A file's texts by key, and the units that give none."""
+    if extension(path) not in KEYED_CATALOGS:
+        from omoide.formats.catalogs.keyed import read_strings  # It loads the parser of XML.
+
+        return read_strings(path), []
+    strings: dict[str, str] = {}
+    skipped = []
+    for unit in read_pairs(path, None):
+        if isinstance(unit, Skipped):
+            skipped.append(unit)
+            continue
+        key = (
+            unit.source if unit.context in (None, unit.source) else f"{unit.context}|{unit.source}"
+        )
+        if strings.setdefault(key, unit.target) != unit.target:
+            raise InputError(f"{path} has the key {key[:60]!r} twice; rename one.")
+    return strings, skipped

@@ -96,12 +96,14 @@ def _tab_rows(text: str) -> Iterator[Row]:
 
 def _csv_rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    line = 1
+    line, unquoted = 1, True
 
     def lines() -> Iterator[str]:
+        nonlocal unquoted
         for each in io.StringIO(text, newline=""):
             if len(each) > MAX_LINE_CHARACTERS:  # before it becomes as many cells
                 raise _too_long(path, line)
+            unquoted &= '"' not in each
             yield each
 
     reader = csv.reader(
@@ -112,8 +114,8 @@ def _csv_rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[R
     )
     try:
         for cells in reader:
-            yield Row(line, cells)
-            line = reader.line_num + 1
+            yield Row(line, cells, unquoted)
+            line, unquoted = reader.line_num + 1, True
     except csv.Error as error:
         refusal = _too_long if "field limit" in str(error) else unclosed_quote
         raise refusal(path, line) from None

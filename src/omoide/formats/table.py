@@ -1,16 +1,20 @@
 """Rows of cells to pairs: which row is the header, and which columns hold the two languages."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from omoide.core.entries import Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError, LanguageError
+from omoide.formats.cells import STATUS_ROLES, has_error, status_fault
 from omoide.formats.headings import EVERYDAY_HEADINGS, Heading, read_heading
 from omoide.formats.multilingual import OtherLanguagesError, Survey, choose
-from omoide.text.languages import base
+from omoide.formats.overrides import override_of
+from omoide.text.languages import base, compatible
 
 SAMPLED_ROWS = 200  # The header is among these.
 _TITLE_ROWS = 10  # Further down, a row that names just any languages is taken for text.
@@ -27,6 +31,7 @@ class Formatted(str):
 class Row(NamedTuple):
     line: int
     cells: Sequence[str]
+    unquoted: bool = False  # It is a line of CSV without any quotes.
 
     def cell(self, column: int | None) -> str:
         return self.cells[column] if column is not None and column < len(self.cells) else ""
@@ -46,49 +51,129 @@ class Layout:
     header: Row | None = None
     languages: Sides = (None, None)
     extras: dict[str, int] = field(default_factory=dict)  # the columns "context" and "name"
+    statuses: dict[int, str] = field(default_factory=dict)  # the role of each such column
+    language_column: int | None = None  # where each row names the language of its target
 
 
 def find_header(path: Path, sample: Sequence[Row], wanted: Sides) -> Layout | None:
     """The layout under the first row that names both languages, or else source and target."""
+    if (override := override_of(path)) and override.columns:
+        return _by_number(path, sample, override.columns, wanted)
     for number, row in enumerate(sample):
         if number >= _TITLE_ROWS and not wanted[1]:
             break
         headings = _headings(row, wanted)
-        layout = _by_language(path, row, headings, wanted) or _by_role(row, headings, wanted)
+        layout = (
+            (_by_role_and_language(row, headings, wanted) if number < _TITLE_ROWS else None)
+            or _by_language(path, row, headings, wanted)
+            or _by_role(row, headings, wanted, number < _TITLE_ROWS)
+        )
         if layout is not None:
-            return layout
+            return _completed(path, layout, headings, sample, wanted)
     return None
 
 
 def headerless(path: Path, sample: Sequence[Row], wanted: Sides) -> Layout:
-    """The first two columns, unless a row looks like a header that names something else."""
+    """The only two columns, unless a row looks like a header that names something else."""
+    if (override := override_of(path)) and override.columns:
+        if not any(set(override.columns) <= set(row.filled) for row in sample):
+            numbers = " and ".join(str(column + 1) for column in override.columns)
+            raise InputError(f"{path} has no row with texts in columns {numbers}; check --columns.")
+        return Layout(*override.columns)
     for row in sample[:_TITLE_ROWS]:
         _refuse_partial_header(path, row, wanted)
     wide = [row for row in sample if len(row.filled) > 1]
     columns = sorted({column for row in wide for column in row.filled})
     source, target, *others = columns or (0, 1)
-    if others and len(wide) > 1 and all(row.cell(source).strip().isdigit() for row in wide[1:]):
+    if others:
+        line = next(row.line for row in wide if row.filled[-1] >= others[0])
         raise InputError(
-            f"{path} has numbers in its first column from line {wide[1].line}, and no header that "
-            "names its languages; add one, such as en and de."
+            f"{path} has more than two columns at line {line}, and no header that names its "
+            "languages; add one, such as en and de, or name the source's and the target's column, "
+            "as in --columns 2,3."
         )
     return Layout(source, target)
 
 
 def table_pairs(rows: Iterable[Row], layout: Layout) -> Iterator[Pair | Skipped]:
-    """A pair for each row, even where a cell is empty."""
+    """A unit for each row. It is a pair even where a cell is empty."""
     header = layout.header
     for row in rows:
         if header is not None and row.line < header.line:
             yield Skipped("above the header")
-        elif header is None or row.cells != header.cells:  # Joined tables repeat their header.
-            yield Pair(
-                row.cell(layout.source),
-                row.cell(layout.target),
-                context=row.cell(layout.extras.get("context")) or None,
-                name=row.cell(layout.extras.get("name")) or None,
-                line=row.line,
-            )
+        elif header is not None and row.cells == header.cells:
+            pass  # Joined tables repeat their header.
+        elif reason := _fault(row, layout):
+            yield Skipped(reason)
+        else:
+            yield row_pair(row, layout)
+
+
+def row_pair(row: Row, layout: Layout) -> Pair:
+    return Pair(
+        row.cell(layout.source),
+        row.cell(layout.target),
+        context=row.cell(layout.extras.get("context")) or None,
+        name=row.cell(layout.extras.get("name")) or None,
+        line=row.line,
+    )
+
+
+def is_doubtful(row: Row, layout: Layout) -> bool:
+    """Whether a text seems split at its own comma, as in "Open, then close" or "1,000 files".
+
+    Such a row has the right number of cells if it leaves out its last, such as an empty note.
+    """
+    if not row.unquoted or len(row.cells) < 3:
+        return False
+    sides = layout.source, layout.target
+    padded = [row.cell(column).startswith(" ") for column in sides]
+    if all(padded):  # A translation keeps its source's space.
+        return False
+    for column in {*sides, *(side + 1 for side in sides)} - {0}:
+        before, cell = row.cell(column - 1), row.cell(column)
+        if before[-1:].strip() and cell.startswith(" ") and cell.strip():
+            return True
+        if column - 1 in sides and _splits_number(before, cell):
+            return True
+    return False
+
+
+def _splits_number(before: str, after: str) -> bool:
+    """Like "1" and "000 files", but not like "Error 404" and "404-Fehler"."""
+    group = re.match(r"\d{3}(?=\s+[^\W\d])", after)
+    return group is not None and before[-1:].isdigit() and group[0] not in before
+
+
+def _fault(row: Row, layout: Layout) -> str | None:
+    source, target = row.cell(layout.source), row.cell(layout.target)
+    if Formatted in (type(source), type(target)):
+        return "not text"
+    if has_error(source, target):
+        return "formula error"
+    if is_doubtful(row, layout):
+        return "doubtful"
+    if layout.language_column is not None:
+        tag = _row_language(row, layout.language_column, layout.languages)
+        if tag and not compatible(tag, layout.languages[1] or tag):
+            return "missing language"
+    for column, role in layout.statuses.items():
+        if reason := status_fault(role, row.cell(column)):
+            return reason
+    return None
+
+
+def _row_language(row: Row, column: int, wanted: Sides) -> str | None:
+    """Of its target. A cell that names the source's language says nothing of that."""
+    bases = tuple(base(tag) for tag in wanted if tag)
+    tag = _named_language(row.cell(column)[:100], bases)
+    return tag if tag and base(tag) != base(wanted[0] or "en") else None
+
+
+@lru_cache(maxsize=256)
+def _named_language(cell: str, bases: tuple[str, ...]) -> str | None:
+    # After "target", even "id" and "no" are languages.
+    return read_heading(f"target ({cell})", bases).language
 
 
 def _headings(row: Row, wanted: Sides) -> dict[int, Heading]:
@@ -140,22 +225,104 @@ def _by_language(
             raise InputError(
                 f"{path} has several columns for {tag} at line {row.line}; rename all but one."
             )
-    return Layout(source, target, row, (tags[source], tags[target]), _extras(headings))
+    return Layout(source, target, row, (tags[source], tags[target]))
 
 
-def _by_role(row: Row, headings: dict[int, Heading], wanted: Sides) -> Layout | None:
-    columns = {heading.role: column for column, heading in reversed(headings.items())}
-    if "source" not in columns or "target" not in columns:
+def _by_role(
+    row: Row, headings: dict[int, Heading], wanted: Sides, is_at_top: bool
+) -> Layout | None:
+    columns = _role_columns(headings)
+    source = columns.get("source", columns.get("term") if is_at_top else None)
+    target = columns.get("target")
+    if len(headings) == 2 and source is None and target is None:
+        source, target = columns.get("source language"), columns.get("target language")
+    if source is None or target is None:
         return None
-    source, target = columns["source"], columns["target"]
     stated = headings[source].language, headings[target].language
     if any(base(a) != base(b) for a, b in zip(stated, wanted, strict=True) if a and b):
         return None
-    return Layout(source, target, row, stated, _extras(headings))
+    return Layout(source, target, row, stated)
 
 
-def _extras(headings: dict[int, Heading]) -> dict[str, int]:
-    return {h.role: at for at, h in reversed(headings.items()) if h.role in ("context", "name")}
+def _by_role_and_language(row: Row, headings: dict[int, Heading], wanted: Sides) -> Layout | None:
+    """Where only one side is named by its language: "term, de, fr" or "English, Translation"."""
+    columns = _role_columns(headings)
+    tags = {at: h.language for at, h in headings.items() if h.language and not h.annotated}
+    originals = [at for at, tag in tags.items() if base(tag) == base(wanted[0] or "en")]
+    if originals:
+        if len(tags) > 1 or columns.get("target") in (None, *tags):
+            return None
+        return Layout(originals[0], columns["target"], row, (tags[originals[0]], None))
+    source = columns.get("source", columns.get("term"))
+    if source is None or source in tags or not tags:
+        return None
+    if wanted[1] is None and len(tags) > 1:
+        return None
+    codes = wanted[0] or "en", *tags.values()
+    positions = choose(codes, Languages(codes[0], wanted[1] or codes[1]))
+    if positions is None or codes.count(codes[positions[1]]) > 1:
+        return None
+    return Layout(source, list(tags)[positions[1] - 1], row, (None, codes[positions[1]]))
+
+
+def _by_number(
+    path: Path, sample: Sequence[Row], columns: tuple[int, int], wanted: Sides
+) -> Layout | None:
+    """The user's columns, if the first row that fills both is a header."""
+    row = next((row for row in sample if set(columns) <= set(row.filled)), None)
+    if row is None:
+        return None
+    headings = _headings(row, wanted)
+    known = {at: each for at, each in headings.items() if each.role or each.language}
+    # "Name, Name" and "English, Englisch" are pairs like any other.
+    if len(set(known.values())) < 2 and not any(known[at].role for at in known.keys() - columns):
+        return None
+    source, target = (headings[at].language for at in columns)
+    return _completed(path, Layout(*columns, row, (source, target)), headings, sample, wanted)
+
+
+def _role_columns(headings: dict[int, Heading]) -> dict[str, int]:
+    """The first column of each role."""
+    return {each.role: column for column, each in reversed(headings.items()) if each.role}
+
+
+def _completed(
+    path: Path, layout: Layout, headings: dict[int, Heading], sample: Sequence[Row], wanted: Sides
+) -> Layout:
+    """With the columns that say something about each pair."""
+    sides = layout.source, layout.target
+    columns = _role_columns({at: each for at, each in headings.items() if at not in sides})
+    extras = {role: columns[role] for role in ("context", "name") if role in columns}
+    layout = replace(layout, extras=extras, statuses=_status_columns(layout, headings))
+    column = columns.get("target language", columns.get("language"))
+    if layout.languages[1] or column is None:
+        return layout
+    tags = sorted({tag for row in sample if (tag := _row_language(row, column, wanted))})
+    if wanted[1] is None and not all(compatible(a, b) for a in tags for b in tags):
+        raise LanguageError(f"{path} has rows in {', '.join(tags)}; pass --to.")
+    target = wanted[1] or next(iter(tags), None)
+    return replace(
+        layout, languages=(layout.languages[0] or wanted[0], target), language_column=column
+    )
+
+
+def _status_columns(layout: Layout, headings: dict[int, Heading]) -> dict[int, str]:
+    """Those about the source or the target. A heading that repeats is about the text before it."""
+    sides = layout.source, layout.target
+    languages = {base(tag) for tag in layout.languages if tag}
+    repeats = Counter(headings.values())
+    found = {}
+    text_column = None
+    for column, heading in headings.items():
+        if heading.language or column in sides:
+            text_column = column
+        elif heading.role and heading.role in STATUS_ROLES:
+            if heading.about:
+                applies = base(heading.about) in languages or not layout.languages[1]
+            else:
+                applies = repeats[heading] == 1 or text_column in (None, *sides)
+            found |= {column: heading.role} if applies else {}
+    return found
 
 
 def _refuse_partial_header(path: Path, row: Row, wanted: Sides) -> None:
@@ -165,6 +332,12 @@ def _refuse_partial_header(path: Path, row: Row, wanted: Sides) -> None:
     named = {column: heading for column, heading in headings.items() if heading.language}
     tags = {heading.language for heading in named.values()}
     given = {base(tag) for tag in wanted if tag}
+    roles = [each.role for each in headings.values()]
+    if not named and roles in (["name", "target"], ["name", "term"]):
+        raise InputError(
+            f"{path} has a header at line {row.line} that names keys and only one text; "
+            "export it with a column for each of the two languages, or pass --columns."
+        )
     if len(named) == 1:
         (heading,) = named.values()
         beside_role = any(other.role for other in headings.values())
@@ -177,5 +350,5 @@ def _refuse_partial_header(path: Path, row: Row, wanted: Sides) -> None:
         kind = OtherLanguagesError if len(named) > 1 else LanguageError
         raise kind(
             f"{path} has a header at line {row.line} that names {written}, not {needed}; "
-            "check --from and --to, or name both languages in the header."
+            "check --from and --to, name both languages in the header, or pass --columns."
         )

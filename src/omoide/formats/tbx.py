@@ -6,14 +6,11 @@ from pathlib import Path
 
 from omoide.core.entries import Languages, Pair, Sides, Skipped
 from omoide.formats.multilingual import Codes, Survey, select
+from omoide.formats.statuses import unusable
 from omoide.formats.xml_stream import XML_LANG, Element, line_of, local_name, read_elements
 from omoide.text.languages import recognise
 
 _STATUS_FIELD = re.compile("status|normativeAuthorization|usage$", re.IGNORECASE)
-_DEPRECATED = re.compile(
-    r"deprecated|superseded|obsolete|forbidden|prohibited|rejected|not.?recommended|do.?not.?use",
-    re.IGNORECASE,
-)
 
 
 def declared_languages(path: Path, source: str | None, target: str | None) -> Sides:
@@ -61,10 +58,14 @@ def _best_term(section: Element) -> str | None:
         for group in section
         if (term := group.find(".//{*}term")) is not None and (text := _text(term)).strip()
     ]
-    allowed = [(text, status) for text, status in terms if not _DEPRECATED.search(status)]
+    allowed = [(text, status) for text, status in terms if not _is_deprecated(status)]
     if not allowed:
         return None if terms else ""
     return min(allowed, key=lambda term: ("preferred" not in term[1], "admitted" in term[1]))[0]
+
+
+def _is_deprecated(status: str) -> bool:
+    return "rejected" in status or unusable(status) == "deprecated"
 
 
 def _status(group: Element) -> str:

@@ -102,7 +102,10 @@ def _pairs(unit: Element, order: tuple[int, int], data: dict[str, str]) -> Itera
 
 def _segments_1(unit: Element) -> Iterator[_Segment]:
     target = unit.find("{*}target")
-    fault = xliff_units.unfinished(None if target is None else target.get("state"))
+    state, qualifier = (
+        None if target is None else target.get(name) for name in ("state", "state-qualifier")
+    )
+    fault = xliff_units.unfinished(state, qualifier, unit.get("approved"))
     if xliff_units.is_draft(unit):
         fault = fault or "draft"
     sources = xliff_units.marked_segments(unit.find("{*}seg-source"))
@@ -117,7 +120,7 @@ def _segments_1(unit: Element) -> Iterator[_Segment]:
 
 def _segments_2(unit: Element) -> Iterator[_Segment]:
     for segment in unit.iterchildren("{*}segment"):
-        fault = xliff_units.unfinished(segment.get("state"))
+        fault = xliff_units.unfinished(segment.get("state"), segment.get("subState"))
         yield _Segment(segment.find("{*}source"), segment.find("{*}target"), fault)
 
 

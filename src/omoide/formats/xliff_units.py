@@ -1,11 +1,13 @@
 """What an XLIFF unit says: its segments, their states and their inline codes."""
 
+import re
 from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 
 from omoide.formats.files import Allowance
 from omoide.formats.inline_codes import Code
+from omoide.formats.statuses import is_finished, unusable
 from omoide.formats.xml_stream import Element, local_name
 
 _SDL = "{http://sdl.com/FileTypes/SdlXliff/1.0}"
@@ -27,12 +29,29 @@ def translatable(element: Element) -> bool:
     return True
 
 
-def unfinished(state: str | None) -> str | None:
-    """Why a target in this state, of either version, is no translation yet; None if it is one."""
-    state = (state or "").strip().lower()
-    if state in ("new", "initial", "needs-translation"):
+def unfinished(
+    state: str | None, qualifier: str | None = None, approved: str | None = None
+) -> str | None:
+    """Why a target is not approved, "untranslated" or "needs review"; None if it is approved.
+
+    `qualifier` is 1.2's `state-qualifier` or 2.x's `subState`, and `approved` is the attribute of
+    a 1.2 unit.
+    """
+    state, qualifier, approved = ((each or "").strip() for each in (state, qualifier, approved))
+    if state.lower() in ("new", "initial", "needs-translation"):
         return "untranslated"
-    return "needs review" if state.startswith("needs-") else None
+    if state and not is_finished(state):  # Of a tool's own state, nothing is assumed.
+        return "needs review"
+    if state.lower() in ("final", "signed-off", "reviewed"):
+        return None
+    if "reject" in qualifier.lower():
+        return "needs review"
+    # Editors leave the origin of a suggestion in place when a person confirms it.
+    if approved.lower() == "yes" or (state and re.search("suggestion|match", qualifier)):
+        return None
+    # Beside state="translated", approved="no" only says that no reviewer has seen it.
+    doubtful = unusable(qualifier) or qualifier == "id-match"
+    return "needs review" if doubtful or (approved.lower() == "no" and not state) else None
 
 
 def is_draft(unit: Element) -> bool:
@@ -41,11 +60,12 @@ def is_draft(unit: Element) -> bool:
 
 
 def draft_segments(unit: Element) -> set[str]:
-    """The `mid` of each segment that Trados marks as a draft or as rejected."""
+    """The `mid` of each segment that Trados marks as a draft, rejected or unconfirmed."""
     return {
         segment.get("id", "").replace(" ", "_x0020_")  # The halves of a split one are "1 a", "1 b".
         for segment in unit.iterfind(f"{_SDL}seg-defs/{_SDL}seg")
         if segment.get("conf", "").startswith(("Draft", "Rejected"))
+        or ("conf" not in segment.attrib and unusable(segment.get("origin", "")))
     }
 
 

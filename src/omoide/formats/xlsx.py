@@ -5,17 +5,19 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from omoide.core.entries import Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
 from omoide.formats import files
 from omoide.formats.archives import opened_zip, read_member
+from omoide.formats.multilingual import OtherLanguagesError
+from omoide.formats.sheet_languages import sheet_languages
 from omoide.formats.table import (
     SAMPLED_ROWS,
     Formatted,
@@ -25,6 +27,7 @@ from omoide.formats.table import (
     headerless,
     table_pairs,
 )
+from omoide.text.languages import compatible
 
 # calamine holds a sheet as a full grid, however few of its cells are filled.
 MAX_CELLS = 10_000_000
@@ -40,50 +43,95 @@ _SHARED_STRING_USE = re.compile(rb"""\st\s*=\s*["']s["'][^<>]{0,200}>\s*<(?:\w+:
 @dataclass(frozen=True, slots=True)
 class _Sheet:
     name: str
-    layout: Layout | None  # None where it lacks the header that another sheet has
+    sample: list[Row]
+    layout: Layout | Skipped
 
 
 def declared_languages(path: Path, source: str | None, target: str | None) -> Sides:
     sheets = _sheets(path, _open(path), (source, target))
-    return next((sheet.layout.languages for sheet in sheets if sheet.layout), (None, None))
+    layouts = [sheet.layout for sheet in sheets if isinstance(sheet.layout, Layout)]
+    return layouts[0].languages
 
 
 def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipped]:
     workbook = _open(path)
     for sheet in _sheets(path, workbook, languages or (None, None)):
-        if sheet.layout is None:
-            yield Skipped("other sheet")
-            continue
-        for unit in table_pairs(_rows(path, workbook, sheet.name), sheet.layout):
-            sides = (unit.source, unit.target) if isinstance(unit, Pair) else ()
-            yield Skipped("not text") if Formatted in map(type, sides) else unit
+        if isinstance(sheet.layout, Skipped):
+            yield sheet.layout
+        else:
+            yield from table_pairs(_rows(path, workbook, sheet.name), sheet.layout)
+
+
+def sampled_tables(path: Path, wanted: Sides) -> Iterator[tuple[str, Layout, list[Row]]]:
+    """The name, the layout and the first rows of each sheet that is read."""
+    for sheet in _sheets(path, _open(path), wanted):
+        if isinstance(sheet.layout, Layout):
+            yield f"{path}, sheet {sheet.name!r}", sheet.layout, sheet.sample
 
 
 def sheet_rows(path: Path) -> Iterator[Iterator[Row]]:
     workbook = _open(path)
-    return (_rows(path, workbook, name) for name in workbook.sheet_names)
+    return (_rows(path, workbook, name) for name in _visible(workbook))
+
+
+def _visible(workbook: CalamineWorkbook) -> list[str]:
+    sheets = workbook.sheets_metadata
+    return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
 
 
 def _sheets(path: Path, workbook: CalamineWorkbook, wanted: Sides) -> list[_Sheet]:
+    """At least one of them has a layout."""
+    visible = _visible(workbook)
+    hidden = [_Sheet("", [], Skipped("hidden sheet"))] * (len(workbook.sheet_names) - len(visible))
     samples = {
         name: sample
-        for name in workbook.sheet_names
+        for name in visible
         if (sample := list(islice(_rows(path, workbook, name), SAMPLED_ROWS)))
     }
+    if hidden and not samples:
+        raise InputError(f"{path} has nothing in its visible sheets; unhide the one to read.")
     if not samples:
         raise files.empty_file(path)
-    sheets = [_Sheet(name, find_header(path, sample, wanted)) for name, sample in samples.items()]
-    if any(sheet.layout for sheet in sheets):
-        return sheets
-    return [_Sheet(name, headerless(path, sample, wanted)) for name, sample in samples.items()]
+    layouts = _layouts(path, samples, wanted)
+    return hidden + [_Sheet(name, sample, layouts[name]) for name, sample in samples.items()]
+
+
+def _layouts(
+    path: Path, samples: dict[str, list[Row]], wanted: Sides
+) -> dict[str, Layout | Skipped]:
+    headers = {name: find_header(path, sample, wanted) for name, sample in samples.items()}
+    # A sheet's name counts where its header does not state the target's language.
+    silent = [name for name, layout in headers.items() if not (layout and layout.languages[1])]
+    named = sheet_languages(path, silent, wanted)
+    foreign = {name for name, tag in named.items() if not compatible(tag, wanted[1] or tag)}
+    if wanted[1] in named.values():  # "de" leaves no room for "de-CH".
+        foreign = {name for name, tag in named.items() if tag != wanted[1]}
+    if len(foreign) == len(samples):
+        raise OtherLanguagesError(
+            f"{path} has no sheet in {wanted[1]}, going by their names ({', '.join(named)}); "
+            "check --to, or name the languages in a header."
+        )
+    has_header = any(layout for name, layout in headers.items() if name not in foreign)
+    layouts: dict[str, Layout | Skipped] = {}
+    for name, header in headers.items():
+        if name in foreign:
+            layouts[name] = Skipped("sheet in another language")
+        elif has_header and not header:
+            layouts[name] = Skipped("other sheet")
+        else:
+            layout = header or headerless(path, samples[name], wanted)
+            source, target = layout.languages
+            layouts[name] = replace(layout, languages=(source, target or named.get(name)))
+    return layouts
 
 
 def _rows(path: Path, workbook: CalamineWorkbook, name: str) -> Iterator[Row]:
     line = 0
     try:
         sheet = workbook.get_sheet_by_name(name)
+        margin = [""] * (sheet.start[1] if sheet.start else 0)  # which calamine leaves out
         for line, values in enumerate(() if sheet.start is None else sheet.iter_rows(), 1):
-            cells = list(map(_text, values))
+            cells = margin + list(map(_text, values))
             if any(map(str.strip, cells)):
                 yield Row(line, cells)
     except CalamineError:
