@@ -71,10 +71,11 @@ def _keyed_catalog(path: Path, key: str, languages: Languages | None) -> InputEr
 
 
 def _tables(path: Path, languages: Languages | None) -> Iterator[tuple[str, Layout, list[Row]]]:
-    from omoide.formats import delimited, xlsx
-
-    reader = xlsx if extension(path) == ".xlsx" else delimited
-    return reader.sampled_tables(path, languages or (None, None))
+    if extension(path) == ".xlsx":  # Only the parser in use is loaded.
+        from omoide.formats.xlsx import sampled_tables
+    else:
+        from omoide.formats.delimited import sampled_tables
+    return sampled_tables(path, languages or (None, None))
 
 
 def _refuse_keyed_table(path: Path, name: str, sample: Sequence[Pair]) -> None:

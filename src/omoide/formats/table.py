@@ -292,7 +292,9 @@ def _completed(
     """With the columns that say something about each pair."""
     sides = layout.source, layout.target
     columns = _role_columns({at: each for at, each in headings.items() if at not in sides})
-    extras = {role: columns[role] for role in ("context", "name") if role in columns}
+    extras: dict[str, int] = {
+        role: columns[role] for role in ("context", "name") if role in columns
+    }
     layout = replace(layout, extras=extras, statuses=_status_columns(layout, headings))
     column = columns.get("target language", columns.get("language"))
     if layout.languages[1] or column is None:
@@ -311,7 +313,7 @@ def _status_columns(layout: Layout, headings: dict[int, Heading]) -> dict[int, s
     sides = layout.source, layout.target
     languages = {base(tag) for tag in layout.languages if tag}
     repeats = Counter(headings.values())
-    found = {}
+    found: dict[int, str] = {}
     text_column = None
     for column, heading in headings.items():
         if heading.language or column in sides:
