@@ -142,7 +142,7 @@ def lines(data, folder):
     keyed_catalog("a.txt", data, folder)
     path = _saved(folder / "a.txt", data)
     _passages(path)
-    _drain(inputs.read_lines, io.BytesIO(data), "standard input")
+    _drain(inputs.read_lines, io.BytesIO(data))
     with suppress(OmoideError):
         prose.looks_like_table(path)
 

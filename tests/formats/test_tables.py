@@ -286,7 +286,9 @@ def test_a_row_that_seems_split_at_a_comma_is_named(row, write, caplog):
     assert "line 3" in caplog.text
 
 
-@pytest.mark.parametrize("row", ['k,"Door"," Tür"', "k, and, und", "k,Error 404,404 Fehler"])
+@pytest.mark.parametrize(
+    "row", ['k,"Door"," Tür"', "k, and, und", "k, Gate ,Tor", "k,Error 404,404 Fehler"]
+)
 def test_rows_that_are_not_in_doubt(row, write):
     assert len(texts(write("a.csv", f"key,en,de\nk,Door,Tür\n{row}"))) == 2
 

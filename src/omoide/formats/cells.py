@@ -10,6 +10,7 @@ _ERROR = re.compile(
     r"|GETTING_DATA|#{4,})"
 )
 _LIBREOFFICE_ERROR = re.compile(r"(?:Err|Fehler|Error|Errore) ?: ?5\d\d")
+_MAY_BE_ERROR = re.compile(r"\s*+(?:#|Err|Fehler)")  # a quick test, since it is made for every row
 _YES = {"true", "yes", "y", "1", "x", "✓", "✔", "wahr", "ja", "vrai", "oui", "verdadero", "sí"}
 _NO = {"false", "no", "n", "0", "falsch", "nein", "faux", "non", "falso"}
 # By the role of a column: the values that keep a row out, and the reason for that.
@@ -24,6 +25,8 @@ STATUS_ROLES = {"status", *_FLAGS}
 
 def has_error(source: str, target: str) -> bool:
     """Whether a formula has failed. A translation of "#VALUE!" as "#WERT!" is text."""
+    if not _MAY_BE_ERROR.match(source) and not _MAY_BE_ERROR.match(target):
+        return False
     errors = _is_error(source), _is_error(target)
     if not any(errors) or source == target:
         return any(errors)

@@ -168,7 +168,7 @@ def _naming_doubts(path: Path, rows: Iterable[Row], table: _Table) -> Iterator[R
     start = table.layout.header.line if table.layout.header else 0
     lines = []
     for row in rows:
-        if row.line > start and is_doubtful(row, table.layout):
+        if row.loose and row.line > start and is_doubtful(row, table.layout):
             lines.append(str(row.line))
         yield row
     if lines:

@@ -96,14 +96,15 @@ def _tab_rows(text: str) -> Iterator[Row]:
 
 def _csv_rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    line, unquoted = 1, True
+    line, loose = 1, False
+    within_text = re.compile(rf"{re.escape(separator[0])}(?: |[0-9]{{3}}\s)")
 
     def lines() -> Iterator[str]:
-        nonlocal unquoted
+        nonlocal loose
         for each in io.StringIO(text, newline=""):
             if len(each) > MAX_LINE_CHARACTERS:  # before it becomes as many cells
                 raise _too_long(path, line)
-            unquoted &= '"' not in each
+            loose = '"' not in each and within_text.search(each) is not None
             yield each
 
     reader = csv.reader(
@@ -114,8 +115,8 @@ def _csv_rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[R
     )
     try:
         for cells in reader:
-            yield Row(line, cells, unquoted)
-            line, unquoted = reader.line_num + 1, True
+            yield Row(line, cells, loose)
+            line = reader.line_num + 1
     except csv.Error as error:
         refusal = _too_long if "field limit" in str(error) else unclosed_quote
         raise refusal(path, line) from None

@@ -31,7 +31,7 @@ class Formatted(str):
 class Row(NamedTuple):
     line: int
     cells: Sequence[str]
-    unquoted: bool = False  # It is a line of CSV without any quotes.
+    loose: bool = False  # It is CSV without quotes, with a space or digits after a separator.
 
     def cell(self, column: int | None) -> str:
         return self.cells[column] if column is not None and column < len(self.cells) else ""
@@ -124,7 +124,7 @@ def is_doubtful(row: Row, layout: Layout) -> bool:
 
     Such a row has the right number of cells if it leaves out its last, such as an empty note.
     """
-    if not row.unquoted or len(row.cells) < 3:
+    if not row.loose or len(row.cells) < 3:
         return False
     sides = layout.source, layout.target
     padded = [row.cell(column).startswith(" ") for column in sides]
@@ -132,7 +132,7 @@ def is_doubtful(row: Row, layout: Layout) -> bool:
         return False
     for column in {*sides, *(side + 1 for side in sides)} - {0}:
         before, cell = row.cell(column - 1), row.cell(column)
-        if before[-1:].strip() and cell.startswith(" ") and cell.strip():
+        if before[-1:].strip() and cell.startswith(" ") and not cell.endswith(" "):
             return True
         if column - 1 in sides and _splits_number(before, cell):
             return True
@@ -151,7 +151,7 @@ def _fault(row: Row, layout: Layout) -> str | None:
         return "not text"
     if has_error(source, target):
         return "formula error"
-    if is_doubtful(row, layout):
+    if row.loose and is_doubtful(row, layout):
         return "doubtful"
     if layout.language_column is not None:
         tag = _row_language(row, layout.language_column, layout.languages)
