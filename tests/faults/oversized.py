@@ -44,7 +44,7 @@ def read_endless_line():
         def read(self, size):
             return b"a" * size
 
-    next(inputs.read_lines(Endless(), "Standard input"))
+    next(inputs.read_lines(Endless()))
 
 
 class Case(NamedTuple):
