@@ -1,11 +1,22 @@
 import threading
 
 import pytest
+import torch
 from tiny_models import SENTENCES
 
 import omoide
 from omoide.decoding import decode
+from omoide.models import threads
 from omoide.models.lanes import in_lane
+
+
+@pytest.fixture(autouse=True)
+def two_threads(monkeypatch):
+    before = torch.get_num_threads()
+    monkeypatch.setattr(threads, "usable_cores", lambda: 2)
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(before)
 
 
 def test_batches_share_two_threads_and_keep_their_order(tiny):

@@ -16,6 +16,7 @@ from omoide.core.cache import cache_folder, locked, replacing, stamp, writing_ca
 from omoide.core.errors import ModelError
 from omoide.core.workers import current_splitting
 from omoide.models.card import METHOD_FILE
+from omoide.models.threads import apply_thread_limit
 
 # Raise this when cards or graphs change, so that older ones, and their keys, go unused.
 PREPARATION_VERSION = 4
@@ -54,6 +55,7 @@ class Checkpoint:
 
 def find_checkpoint(name: str) -> Checkpoint:
     """Find a model. One that was seen before costs no download and no hashing."""
+    apply_thread_limit()  # Every model and tokenizer is loaded or converted after this.
     checkpoint = _found(name)
     if splitting := current_splitting():  # A cluster's workers must find the same as its driver.
         splitting.once(f"checkpoint {checkpoint.digest}", lambda: None)

@@ -5,12 +5,18 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from omoide.models.threads import thread_limit
+
 LANES = 2
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _thread = threading.local()
+
+
+def lane_count() -> int:
+    return min(LANES, thread_limit())
 
 
 def in_lane() -> bool:

@@ -12,9 +12,10 @@ from omoide.core.errors import ModelError
 from omoide.core.seams import CHARACTERS, Decoder, Engine, Prediction, Query
 from omoide.core.workers import Order
 from omoide.models.card import Card
-from omoide.models.lanes import Item, Result, in_lane, in_lanes
+from omoide.models.lanes import Item, Result, in_lane, in_lanes, lane_count
 from omoide.models.prompts import Prompt, Turns
 from omoide.models.tensors import padded
+from omoide.models.threads import holding_limit
 from omoide.models.tokenizer import Tokenizer
 from omoide.models.windows import SlidingDecoder, Window
 
@@ -126,7 +127,8 @@ class Model:
             with self.running():
                 return work(batch)
 
-        if self.engine.name != "onnx" or len(batches) < FEWEST_FOR_LANES or in_lane():
+        has_lanes = self.engine.name == "onnx" and lane_count() > 1 and not in_lane()
+        if not has_lanes or len(batches) < FEWEST_FOR_LANES:
             return [run(batch) for batch in batches]
         with self.running():
             return in_lanes(run, batches)
@@ -147,9 +149,11 @@ class Model:
 
 @contextmanager
 def torch_threads(count: int | None) -> Iterator[None]:
+    """Give torch this many threads, or those that it has, within the limit or a lane's share."""
     before = torch.get_num_threads()
-    torch.set_num_threads(count or before)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
+    with holding_limit() as limit:
+        torch.set_num_threads(min(count or before, limit // lane_count() if in_lane() else limit))
+        try:
+            yield
+        finally:
+            torch.set_num_threads(before)

@@ -6,18 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from omoide.models.lanes import LANES, in_lane
+from omoide.models.threads import thread_limit
 
 
 class Sessions:
-    """A graph, and the same with fewer threads for lanes, each of which brings one."""
+    """A graph, with as many threads as the limit allows; fewer for lanes, which bring one each."""
 
     def __init__(self, graph: Path, threads: int) -> None:
         self._graph, self._threads = graph, threads
         self._lock = threading.Lock()
-        self._opened = {threads: open_session(graph, threads)}
+        self._opened: dict[int, Any] = {}
+        self.current()
 
     def current(self) -> Any:
-        threads = max(1, self._threads - (LANES - 1) * in_lane())
+        threads = max(1, min(self._threads, thread_limit()) - (LANES - 1) * in_lane())
         with self._lock:
             if threads not in self._opened:
                 self._opened[threads] = open_session(self._graph, threads)

@@ -15,6 +15,7 @@ from omoide.methods.retrievers.corpus import Corpus
 from omoide.models.encoders.reader import Floats
 from omoide.models.encoders.sentences import SentenceEncoder
 from omoide.models.encoders.trainable import DualEncoder
+from omoide.models.threads import thread_limit, usable_cores
 from omoide.search.vectors import Vectors
 
 SHORTEST_PERIOD = 20  # steps
@@ -79,12 +80,17 @@ class RefreshedIndex(Index):
                 if age > period:
                     self._swap()
                 self._take_snapshot()
-            self._building = self._building or self._thread.submit(self._build)
+            if self._may_overlap():  # or else it is built when it is due
+                self._building = self._building or self._thread.submit(self._build)
         self.age += 1
 
     def stop(self) -> None:
         self._is_stopped.set()
         self._thread.shutdown()
+
+    def _may_overlap(self) -> bool:
+        """On a CPU, the builder takes as many threads again as training does."""
+        return thread_limit() >= (2 if self.vectors.is_cuda else usable_cores())
 
     def _take_snapshot(self) -> None:
         self.snapshot.copy_(parameters_to_vector(self._weights))

@@ -15,6 +15,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, 
 
 from omoide.core.errors import ModelError
 from omoide.models.scratch import END, SPECIALS, UNKNOWN
+from omoide.models.threads import apply_thread_limit
 from omoide.training.objective import digest
 
 # No piece crosses these. The bound keeps a text without spaces linear.
@@ -47,6 +48,7 @@ class Vocabulary:
             show_progress=False,
         )
         bpe = _tokenizer(models.BPE())
+        apply_thread_limit()
         bpe.train_from_iterator(texts, trainer)
         return cls(bpe, None, texts)
 
@@ -102,6 +104,7 @@ class Vocabulary:
             show_progress=False,
         )
         learner = _tokenizer(models.Unigram())
+        apply_thread_limit()
         learner.train_from_iterator(self._texts, trainer)
         # A resumed run needs the same ids, and the trainer's order varies where scores tie.
         scored = sorted((piece, s) for piece, s in json.loads(learner.to_str())["model"]["vocab"])

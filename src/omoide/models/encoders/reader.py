@@ -4,7 +4,7 @@ import json
 import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from omoide.models.by_length import longest_first
 from omoide.models.checkpoints import find_checkpoint, made_once
 from omoide.models.defaults import check_engine
+from omoide.models.threads import apply_thread_limit
 
 BATCH_TOKENS = 2048
 CHARACTERS_A_TOKEN = 20  # at most, so that a long text is cut before it is tokenised
@@ -86,10 +87,12 @@ class Reader:
         from omoide.models.sessions import open_session
 
         folder = made_once(self.checkpoint.prepared / f"{self._role}-int8", self._convert)
-        threads = os.environ.get("OMP_NUM_THREADS", "")  # as torch would
-        session = open_session(folder / "encoder.onnx", int(threads) if threads.isdecimal() else 0)
+        session_with = cache(partial(open_session, folder / "encoder.onnx"))
 
         def run(tokens: Ids, types: Ids, mask: Ids) -> Floats:
+            limit = apply_thread_limit()
+            # ONNX Runtime's own choice, for 0, leaves out hyperthreads but knows of no limit.
+            session = session_with(0 if limit == os.cpu_count() else limit)
             output: Floats = session.run(None, {"tokens": tokens, "types": types, "mask": mask})[0]
             return output
 

@@ -61,6 +61,7 @@ def by_clusters(states: States, tokens: Ids, progress: Progress) -> Pruned:
     """k-means among each frequent token's keys. A centroid is credited to its nearest member."""
     import faiss
 
+    faiss.omp_set_num_threads(torch.get_num_threads())
     weights, centred = np.ones(len(states), np.int64), states.copy()
     order = np.argsort(tokens, kind="stable")
     with progress("Clustering keys", len(states)) as advance:
