@@ -7,6 +7,7 @@ import torch
 import transformers
 
 from omoide.models.checkpoints import find_checkpoint, made_once
+from omoide.models.threads import thread_limit
 
 Translate = Callable[[Sequence[str]], list[str]]
 
@@ -56,7 +57,7 @@ def ctranslate2(name: str, device: str, beam: int) -> Translate:
 
     folder = made_once(checkpoint.prepared / f"ctranslate2-{precision}", convert)
     engine = ctranslate2.Translator(
-        str(folder), device, compute_type=precision, intra_threads=torch.get_num_threads()
+        str(folder), device, compute_type=precision, intra_threads=thread_limit()
     )
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
 

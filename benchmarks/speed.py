@@ -1,8 +1,9 @@
 """omoide with an indexed memory, beside CTranslate2 and transformers without one.
 
-All are timed from text to text, on the same sentences and threads, taking turns, after a warm-up
-on `dev`. Each round has new sentences, so that no result or search is cached. A ratio is a
-system's time over that of the first peer; BLEU shows that each did the same work.
+All are timed from text to text, on the same sentences, pinned to the same `--cores`, taking turns,
+after a warm-up on `dev`. Each round has new sentences, so that no result or search is cached. A
+ratio is a system's time over that of the first peer. "Cores" is its CPU time over its wall time,
+and BLEU shows that each did the same work.
 
 `--vocabulary 58101` gives t5-small the shape of opus-mt, which has its depth and widths.
 """
@@ -14,8 +15,8 @@ from pathlib import Path
 
 import corpora
 import peers
+import pinning
 import sacrebleu
-import torch
 import transformers
 
 from omoide import Translator
@@ -55,11 +56,13 @@ def compare(
     rounds = [pairs[first :: case.rounds] for first in range(case.rounds)]
     seconds: dict[str, list[float]] = {name: [] for name in systems}
     outputs: dict[str, list[str]] = {name: [] for name in systems}
-    for part in rounds:
-        for name, translate in systems.items():
-            start = time.perf_counter()
-            outputs[name] += run(translate, [pair.source for pair in part])
+    cpu_seconds = dict.fromkeys(systems, 0.0)
+    for number, part in enumerate(rounds):
+        for name in list(systems)[:: -1 if number % 2 else 1]:  # so that none always goes first
+            start, cpu_start = time.perf_counter(), time.process_time()
+            outputs[name] += run(systems[name], [pair.source for pair in part])
             seconds[name].append(time.perf_counter() - start)
+            cpu_seconds[name] += time.process_time() - cpu_start
     references, theirs = [[p.target for part in rounds for p in part]], next(iter(seconds.values()))
     print(f"{case.title}: {len(pairs)} sentences in {len(rounds)} rounds")
     for name, times in seconds.items():
@@ -68,6 +71,7 @@ def compare(
             f"  {name:20}{1000 * sum(times) / len(pairs):7.1f} ms a sentence  "
             f"{sum(times) / sum(theirs):5.2f}  (by round: {min(ratios):.2f} to {max(ratios):.2f}, "
             f"median {statistics.median(ratios):.2f})  "
+            f"{cpu_seconds[name] / sum(times):4.2f} cores  "
             f"BLEU {sacrebleu.corpus_bleu(outputs[name], references).score:.1f}",
             flush=True,
         )
@@ -102,10 +106,12 @@ def main() -> None:
         default=["ctranslate2", "generate"],
     )
     parser.add_argument("--share", type=float, default=1, help="of each case's sentences")
+    parser.add_argument("--cores", type=int, default=1, help="and as many threads")
     args = parser.parse_args()
+    pinning.pin(args.cores)
     args.model = widened(args.model, args.vocabulary) if args.vocabulary else args.model
     memory = corpora.memory(args.data, args.corpus)
-    print(f"{args.model} on {args.device}, {torch.get_num_threads()} threads")
+    print(f"{args.model} on {args.device}; {pinning.description()}", flush=True)
 
     def ours(*memories, beam: int) -> peers.Translate:
         options = {"model": args.model, "device": args.device, "beam": beam}
