@@ -74,7 +74,7 @@ def losses(args: Namespace, system: str) -> list[float]:
         assert isinstance(mixer, Fitted)
         with model.running():
             parts = log_probs_of(mixer.fitted(model), sequence, mixer)
-            return [-each for mixed, _ in parts for each in mixed.tolist()]
+            return [-each for part in parts for each in part.mixed.tolist()]
 
     folder = folder_of(args, system)
     name = f"{folder.name}-{system}-{args.split}-{args.tokens}".replace(" ", "-")

@@ -1,6 +1,7 @@
 """distilgpt2's perplexity with a memory, method by method, on one pass of the model.
 
-Every method runs with what its memory tuned. `--tokens` takes the beginning of the text.
+Every method runs with what its memory tuned. One that caches the text itself also runs with no
+memory, which is its control. `--tokens` takes the beginning of the text.
 """
 
 import math
@@ -10,7 +11,7 @@ from pathlib import Path
 import corpora
 
 from omoide import Completer
-from omoide.decoding.scoring import forced, predictions
+from omoide.decoding.scoring import Controlled, forced, predictions
 from omoide.formats.passages import read_documents
 from omoide.methods.catalogue import with_options
 from omoide.methods.resources import Resources
@@ -22,6 +23,7 @@ SETTINGS = {
     "unrelated": ("sotu", None, "wikitext-2"),
 }
 METHODS = "cache", "knn-lm", "knn-lm cache=true", "gated"
+CONTROL = ", with no memory"
 
 
 def prepared(data: Path, setting: str, split: str, tokens: int | None) -> tuple[Resources, list]:
@@ -31,18 +33,24 @@ def prepared(data: Path, setting: str, split: str, tokens: int | None) -> tuple[
     return resources, resources.model.sequence(text)[: tokens and tokens + 1]
 
 
-def compare(resources: Resources, sequence: list[int], methods: list[str]) -> dict[str, tuple]:
+def compare(
+    resources: Resources, sequence: list[int], methods: list[str], controls: bool = False
+) -> dict[str, tuple]:
     """Each method's perplexity and its own seconds; under "plain", the model's."""
-    losses, seconds = dict.fromkeys(["plain", *methods], 0.0), dict.fromkeys(methods, 0.0)
     mixers = [
         with_options(m.split()[0], "complete", m.split()[1:]).mixer(resources) for m in methods
     ]
     with resources.model.running():
-        mixings = [mixer.start([forced(sequence)]) for mixer in mixers]
+        mixings = {}
+        for method, mixer in zip(methods, mixers, strict=True):
+            mixings[method] = mixer.start([forced(sequence)])
+            if controls and isinstance(mixer, Controlled) and (control := mixer.control()):
+                mixings[method + CONTROL] = control
+        losses, seconds = dict.fromkeys(["plain", *mixings], 0.0), dict.fromkeys(mixings, 0.0)
         began = time.perf_counter()
         for prediction, output, right in predictions(resources.model, sequence):
             losses["plain"] -= float(prediction.log_probs.gather(2, right).sum())
-            for method, mixing in zip(methods, mixings, strict=True):
+            for method, mixing in mixings.items():
                 start = time.perf_counter()
                 scores = mixing.step(prediction, output)
                 losses[method] -= float(scores.log_probs.gather(2, right).sum())
@@ -61,11 +69,15 @@ def main() -> None:
     resources, sequence = prepared(
         arguments.data, arguments.setting, arguments.split, arguments.tokens
     )
-    results = compare(resources, sequence, arguments.methods)
+    results = compare(resources, sequence, arguments.methods, controls=True)
     print(f"{arguments.setting}, {arguments.split}: {len(sequence) - 1:,} tokens")
     for method, (perplexity, seconds) in results.items():
         change, cost = perplexity / results["plain"][0] - 1, 1000 * seconds / len(sequence)
-        print(f"  {perplexity:7.2f} {change:+7.1%} {cost:6.2f} ms a token  {method}")
+        line = f"  {perplexity:7.2f} {change:+7.1%} {cost:6.2f} ms a token  {method}"
+        if control := results.get(method + CONTROL):
+            without = min(control[0], results["plain"][0])
+            line += f" (the memory's own share: {perplexity / without - 1:+.1%})"
+        print(line)
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ STORED = 45
 EMPHASIS = {f"{corpus} tempting": 3 for corpus in DOMAINS}
 HELD_OUT = 10  # Every tenth text is only scored.
 
-Meetings = list[tuple[str, PassageStore]]
+Meetings = list[tuple[str, PassageStore | None]]
 
 
 def texts_and_meetings(

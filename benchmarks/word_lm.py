@@ -35,7 +35,7 @@ def losses(folder, memory, text: str) -> list[float]:
     unknown = sequence.count(model.card.unknown) / len(sequence)
     print(f"{model.card.vocabulary:,} words; {unknown:.1%} of {len(sequence):,} are unknown")
     with model.running():
-        return [-x for mixed, _ in log_probs_of(model, sequence, mixer) for x in mixed.tolist()]
+        return [-x for each in log_probs_of(model, sequence, mixer) for x in each.mixed.tolist()]
 
 
 def main() -> None:

@@ -2,6 +2,8 @@ import json
 
 from tiny_causal import prose
 
+from omoide.cli.complete import perplexity
+
 PASSAGES = prose(6)
 
 
@@ -27,8 +29,20 @@ def test_from_a_text_file_to_a_completion_and_a_score(run, tmp_path, checkpoint)
     assert (listed["text"], listed["spans"][-1]["entry"], len(listed["nbest"])) == (rest, 4, 2)
 
     score = json.loads(run("perplexity", "notes.txt", "-m", "notes.txt", *model, "--json").stdout)
-    assert list(score) == ["tokens", "perplexity", "plain_perplexity"]
-    assert score["perplexity"] < score["plain_perplexity"]
+    assert list(score) == ["tokens", "perplexity", "plain_perplexity", "control_perplexity"]
+    assert score["perplexity"] < min(score["plain_perplexity"], score["control_perplexity"])
+
+
+def test_the_cache_of_the_text_is_not_credited_to_the_memory(tmp_path, checkpoint, capsys):
+    (text := tmp_path / "text.txt").write_text(f"{prose(1, words=8, seed=1)[0]} " * 6)
+    (memory := tmp_path / "notes.txt").write_text("\n\n".join(PASSAGES))
+    perplexity(text, [memory], model=str(checkpoint("gpt2")), method="cache")
+    first, second, third = capsys.readouterr().out.splitlines()
+    assert "lower than the model's own" in second
+    assert third == (
+        f"With no memory, the cache of the text itself gives {first.split()[1]}; "
+        "the memory makes it 0.0% lower than that."
+    )
 
 
 def test_an_option_needs_its_method(run):

@@ -208,6 +208,9 @@ def test_each_of_spalms_memories_counts_and_the_short_one_alone_is_the_model(spa
     others = scored(), scored(short_term=False), scored(knn=True)
     assert len({each.perplexity for each in (short, *others)}) == 4
     assert others[0].perplexity < short.perplexity
+    assert others[0].control_perplexity == pytest.approx(short.perplexity)
+    neither = scored(long_term=False, short_term=False)
+    assert others[1].control_perplexity == pytest.approx(neither.perplexity)
 
 
 def test_wrong_folders_memories_and_options_are_refused(

@@ -57,6 +57,42 @@ def test_probabilities_sum_to_one_and_ignore_later_tokens(method, completer):
 
 
 @pytest.mark.parametrize("method", METHODS, ids=repr)
+def test_the_control_does_not_depend_on_the_memory(method, completer, passages_of):
+    text = f"{NEW} {NEW}"
+    unrelated = completer(method).perplexity(text)
+    holding = completer(method, passages_of([NEW], "holding")).perplexity(text)
+    assert holding.control_perplexity == unrelated.control_perplexity
+    if isinstance(method, GatedLM | Cache) or getattr(method, "cache", False):
+        assert unrelated.control_perplexity < 0.9 * unrelated.plain_perplexity
+    else:
+        assert unrelated.control_perplexity == unrelated.plain_perplexity
+
+
+@pytest.mark.parametrize("method", [Cache(weight=0.3), KnnLM(cache=True, cache_weight=0.3)])
+def test_the_control_of_a_cache_is_that_cache_with_no_memory(method, completer):
+    alone = completer(Cache(weight=0.3), None).perplexity(NEW)
+    assert completer(method).perplexity(NEW).control_perplexity == alone.perplexity
+
+
+@pytest.mark.parametrize("method", METHODS, ids=repr)
+def test_with_no_memory_the_control_is_the_result(method, completer):
+    score = completer(method, None).perplexity(NEW)
+    assert score.control_perplexity == score.perplexity
+
+
+def test_the_gates_control_sums_to_one_and_ignores_later_tokens(completer):
+    resources = completer(GatedLM()).resources
+    mixer, sequence = GatedLM().mixer(resources), resources.model.sequence(NEW)
+    with resources.model.running():
+        whole, changed = (
+            mixer.control().step(*next(predictions(resources.model, each))[:2]).log_probs
+            for each in (sequence, [*sequence[:20], 7, 8, 9])
+        )
+    torch.testing.assert_close(whole.exp().sum(-1), torch.ones(whole.shape[:2]), atol=1e-4, rtol=0)
+    torch.testing.assert_close(whole[:, :20], changed[:, :20], atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("method", METHODS, ids=repr)
 def test_steps_of_any_size_give_the_same_scores(method, completer):
     resources = completer(method).resources
     sequence = resources.model.sequence(NEW)

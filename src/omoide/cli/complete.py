@@ -186,7 +186,7 @@ def perplexity(
     cache: options.Cache = False,
     settings: options.Set = None,
 ) -> None:
-    """Score a file with the memory and without."""
+    """Score a file with the memory, without it, and with the model alone."""
     from omoide.formats.passages import read_documents
 
     texts = list(read_documents(file))
@@ -199,7 +199,17 @@ def perplexity(
         return
     print(f"Perplexity {score.perplexity:,.2f} on {counted(score.tokens, 'token')}.")
     if memory or method:
-        change = score.perplexity / score.plain_perplexity - 1
-        direction = "higher" if change > 0 else "lower"
-        plain = score.plain_perplexity
-        print(f"That is {abs(change):.1%} {direction} than the model's own {plain:,.2f}.")
+        plain, control = score.plain_perplexity, score.control_perplexity
+        print(f"That is {_compared(score.perplexity, plain)} than the model's own {plain:,.2f}.")
+        if memory and control < plain:
+            print(
+                f"With no memory, the cache of the text itself gives {control:,.2f}; "
+                f"the memory makes it {_compared(score.perplexity, control)} than that."
+            )
+        elif memory and control > plain:
+            print(f"With no memory, the method gives {control:,.2f}, which is no gain.")
+
+
+def _compared(perplexity: float, other: float) -> str:
+    change = perplexity / other - 1
+    return f"{abs(change):.1%} {'higher' if change > 0 else 'lower'}"

@@ -93,6 +93,7 @@ class Perplexity:
     tokens: int  # that were scored
     perplexity: float
     plain_perplexity: float  # of the model alone
+    control_perplexity: float  # of the same method with no memory: any cache of the text remains
 
 
 @dataclass(frozen=True, slots=True)

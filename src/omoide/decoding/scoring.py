@@ -1,14 +1,31 @@
-"""The log-probability of each token of a text, with a mixer and without."""
+"""The log-probability of each token of a text, with a mixer, with its control, and plain."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import torch
 from torch import Tensor
 
-from omoide.core.seams import Mixer, Prediction, Query
+from omoide.core.seams import Mixer, Mixing, Prediction, Query
 from omoide.models.model import Model
 
 POSITIONS = 128  # a step
+
+
+@runtime_checkable
+class Controlled(Protocol):
+    """A mixer whose method draws on the text itself, as well as on the memory."""
+
+    def control(self) -> Mixing | None:
+        """The method with no memory, for one text; None if it then changes no score."""
+
+
+class LogProbs(NamedTuple):
+    """Of the right tokens of a stretch."""
+
+    mixed: Tensor
+    control: Tensor  # with the method, but no memory
+    plain: Tensor
 
 
 def predictions(
@@ -29,16 +46,23 @@ def forced(sequence: Sequence[int]) -> Query:
 
 def log_probs_of(
     model: Model, sequence: Sequence[int], mixer: Mixer | None, fitted: Model | None = None
-) -> Iterator[tuple[Tensor, Tensor]]:
-    """Stretch by stretch, the mixed and the plain ones, of all tokens but the first.
+) -> Iterator[LogProbs]:
+    """Stretch by stretch, of all tokens but the first.
 
     `fitted` is the model with a method's layers, which takes a pass of its own.
     """
     mixing = mixer.start([forced(sequence)]) if mixer else None
+    controlled = mixer if isinstance(mixer, Controlled) else None
+    without_memory = controlled.control() if controlled and mixing else None
     own_pass = fitted and predictions(fitted, sequence)
     for prediction, output, right in predictions(model, sequence):
         plain = prediction.log_probs.gather(2, right).flatten()
         if own_pass:
             prediction = next(own_pass)[0]
-        scores = mixing.step(prediction, output) if mixing else prediction
-        yield scores.log_probs.gather(2, right).flatten(), plain
+        control = _scored(without_memory, prediction, output, right) if controlled else plain
+        yield LogProbs(_scored(mixing, prediction, output, right), control, plain)
+
+
+def _scored(mixing: Mixing | None, prediction: Prediction, output: Tensor, right: Tensor) -> Tensor:
+    scores = mixing.step(prediction, output) if mixing else prediction
+    return scores.log_probs.gather(2, right).flatten()

@@ -166,17 +166,18 @@ class Completer:
         count = sum(len(sequence) - 1 for sequence in sequences)
         if not count:
             raise InputError("There is too little text to score; give at least two words.")
-        mixed = plain = 0.0
+        mixed = control = plain = 0.0
         with model.running():
             self._mixer.start([forced(sequences[0])])  # What it makes first has its own bars.
             fitted = self._fitted(model)
             with self._progress("Scoring", count) as advance:
                 for sequence in sequences:
-                    for with_memory, without in log_probs_of(model, sequence, self._mixer, fitted):
-                        mixed += float(with_memory.sum())
-                        plain += float(without.sum())
-                        advance(len(without))
-        return Perplexity(count, math.exp(-mixed / count), math.exp(-plain / count))
+                    for stretch in log_probs_of(model, sequence, self._mixer, fitted):
+                        mixed += float(stretch.mixed.sum())
+                        control += float(stretch.control.sum())
+                        plain += float(stretch.plain.sum())
+                        advance(len(stretch.plain))
+        return Perplexity(count, *(math.exp(-total / count) for total in (mixed, plain, control)))
 
     def index(self) -> int:
         """Make ahead of time all that the method needs. Returns how many entries were new."""

@@ -47,17 +47,25 @@ class Cache:
 
     def mixer(self, resources: Resources) -> "CacheMixer":
         name = f"cache-{self.size}-{self.theta}-{self.weight}"
-        return CacheMixer(self.size, Tuned(resources, name, partial(self._tune, resources)))
+        return CacheMixer(self, Tuned(resources, name, partial(self._tune, resources)))
 
     @property
     def thetas(self) -> Sequence[float]:
         return THETAS if self.theta is None else [self.theta]
 
+    @property
+    def untuned(self) -> list[float]:
+        """θ and λ where there is no memory to tune them on."""
+        theta = DEFAULT_THETA if self.theta is None else self.theta
+        return [theta, DEFAULT_WEIGHT if self.weight is None else self.weight]
+
+    def control(self) -> "CacheMixing":
+        return CacheMixing(History(self.size), *self.untuned)
+
     def _tune(self, resources: Resources) -> list[float]:
         runs = held_out_runs(resources) if None in (self.theta, self.weight) else []
         if not runs:
-            theta = DEFAULT_THETA if self.theta is None else self.theta
-            return [theta, DEFAULT_WEIGHT if self.weight is None else self.weight]
+            return self.untuned
         plain, cached = [], []
         for _, stretches in replay(resources, runs):
             history = History(self.size)
@@ -91,11 +99,14 @@ def shares(alike: Tensor, past: Past, theta: float) -> Tensor:
 
 @dataclass(frozen=True)
 class CacheMixer:
-    size: int
+    options: Cache
     tuned: Tuned
 
     def start(self, queries: Sequence[Query]) -> "CacheMixing":
-        return CacheMixing(History(self.size), *self.tuned.current())
+        return CacheMixing(History(self.options.size), *self.tuned.current())
+
+    def control(self) -> "CacheMixing":
+        return self.options.control()
 
     def prepare(self) -> int:
         self.tuned.current()

@@ -107,6 +107,9 @@ class KnnLMMixer:
         cache = caching.CacheMixing(History(self.options.cache_options.size), theta, cache_weight)
         return KnnLMMixing(store, self.options.k, tau, weight, cache)
 
+    def control(self) -> caching.CacheMixing | None:
+        return self.options.cache_options.control() if self.options.cache else None
+
     def prepare(self) -> int:
         made = self.shelving.make_keys()
         self.start([])

@@ -105,6 +105,9 @@ class SpalmMixer:
             return None
         return SpalmMixing(self, store, self._knn.start(queries) if self.options.knn else None)
 
+    def control(self) -> None:
+        """The short-term memory is the window of the fitted model, and needs no mixing."""
+
     def prepare(self) -> int:
         return self._knn.prepare() if self.options.knn else self._knn.shelving.make_keys()
 

@@ -1,10 +1,11 @@
 """What the gate is told about each token that the memory, or the text so far, suggests.
 
 No feature has the scale of a model's states: distances count as fractions of the query's mean
-distance to the memory's keys.
+distance to the memory's keys or, where there is no memory, to the text's earlier states.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -23,7 +24,6 @@ CONTEXT = 6  # tokens before a neighbour that are compared with the output's las
 SHARPNESS = 50.0, 22.0, 8.0  # of three votes, by distance
 FEATURES = 32
 _FAR = 2.0  # mean distances
-_NEIGHBOURS = FROM_MEMORY + FROM_TEXT
 
 
 class Group(NamedTuple):
@@ -32,6 +32,7 @@ class Group(NamedTuple):
     distances: Tensor  # relative; infinite where the keys ran out
     matches: Tensor  # how many tokens before each equal the output's last
     slots: Tensor  # a place that all neighbours with its token share
+    room: int  # the number of slots
 
     def claims(self) -> Tensor:
         return self.matches - SHARPNESS[1] * self.distances
@@ -40,11 +41,11 @@ class Group(NamedTuple):
         """[rows, n, ways, slots]: each token's share of the group."""
         ways = torch.stack([*(-each * self.distances for each in SHARPNESS), self.claims()], 2)
         shares, slots = ways.softmax(-1).nan_to_num(0.0), self.slots[:, :, None].expand_as(ways)
-        return shares.new_zeros(*ways.shape[:3], _NEIGHBOURS).scatter_add(-1, slots, shares)
+        return shares.new_zeros(*ways.shape[:3], self.room).scatter_add(-1, slots, shares)
 
     def greatest(self, values: Tensor, floor: float) -> Tensor:
         """[rows, n, slots]: of each token's neighbours."""
-        table = values.new_full((*values.shape[:2], _NEIGHBOURS), floor)
+        table = values.new_full((*values.shape[:2], self.room), floor)
         present = values.where(self.distances.isfinite(), floor)
         return table.scatter_reduce(-1, self.slots, present, "amax")
 
@@ -65,15 +66,38 @@ class Observation:
         strengths *= torch.cat([group.distances for group in self.groups], -1).isfinite()
         empty = torch.zeros_like(strengths)
         rates = empty.scatter(-1, self.slots, gains) / empty.scatter_add(-1, slots, strengths)
-        return (strengths * rates.gather(-1, slots)).nan_to_num(0.0)[..., :FROM_MEMORY]
+        from_memory = self.neighbours.keys.shape[-1]
+        return (strengths * rates.gather(-1, slots)).nan_to_num(0.0)[..., :from_memory]
+
+
+class _NoMemory:
+    """In place of a store: it finds nothing, and takes the scale of distances from the text."""
+
+    def __init__(self, distances: Tensor) -> None:
+        """The squared distances [rows, n, m] to the text's states; infinite if not visible."""
+        self._means = distances.where(distances.isfinite(), torch.nan).nanmean(-1, keepdim=True)
+        self.tokens = torch.zeros(1, dtype=torch.long, device=distances.device)
+
+    def search(self, states: Tensor, k: int) -> Neighbours:
+        empty = self.tokens.expand(*states.shape[:2], 1)
+        return Neighbours(empty, empty, states.new_full(empty.shape, torch.inf))
+
+    def mean_distances(self, states: Tensor) -> Tensor:
+        return self._means.nan_to_num(1.0).clamp(min=1e-12)
+
+    def log_frequencies(self, tokens: Tensor) -> Tensor:
+        return self._means.new_zeros(tokens.shape)
 
 
 def observe(
-    store: PassageStore, past: Past, prediction: Prediction, output: Tensor, end: int
+    passages: PassageStore | None, past: Past, prediction: Prediction, output: Tensor, end: int
 ) -> Observation:
     states, n, device = prediction.states, prediction.states.shape[1], output.device
+    in_text = _distances_in_text(states, past)
+    store = passages or _NoMemory(in_text)
     found = store.search(states, FROM_MEMORY)
-    own_distances, places = _nearest_in_text(states, past)
+    own_distances, places = in_text.topk(FROM_TEXT, largest=False)
+    places = (places + past.first).where(own_distances.isfinite(), 0)
 
     # An entry's first key follows the end token of the one before, and so does the output's.
     first = max(0, past.first - CONTEXT)
@@ -92,10 +116,10 @@ def observe(
     distances = torch.cat([found.distances, own_distances], -1) / store.mean_distances(states)
     distances = distances.clamp(max=_FAR).where(distances.isfinite(), torch.inf)
     columns = (
-        each.split([FROM_MEMORY, FROM_TEXT], -1)
+        each.tensor_split([-FROM_TEXT], -1)
         for each in (distances, matches, _slots(tokens, prediction))
     )
-    memory, text = map(Group, *columns)
+    memory, text = map(partial(Group, room=tokens.shape[-1]), *columns)
 
     votes = memory.votes(), text.votes()
     all_probs = prediction.log_probs.gather(-1, tokens).exp()
@@ -120,20 +144,18 @@ def observe(
     return Observation(found, (memory, text), slots, candidates, log_probs, features)
 
 
-def _nearest_in_text(states: Tensor, past: Past) -> tuple[Tensor, Tensor]:
-    """Squared distances, and places in the output."""
+def _distances_in_text(states: Tensor, past: Past) -> Tensor:
+    """Squared, to each earlier state; infinite where it is not visible, and in spare places."""
     norms = states.square().sum(-1, keepdim=True) + past.states.norm(dim=-1).square()[:, None]
     distances = torch.baddbmm(norms, states, past.states.mT, alpha=-2).clamp(min=0)
-    distances = pad(distances.where(past.visible, torch.inf), (0, FROM_TEXT), value=torch.inf)
-    distances, places = distances.topk(FROM_TEXT, largest=False)
-    return distances, (places + past.first).where(distances.isfinite(), 0)
+    return pad(distances.where(past.visible, torch.inf), (0, FROM_TEXT), value=torch.inf)
 
 
 def _slots(tokens: Tensor, prediction: Prediction) -> Tensor:
     """For each token, one of the places where it stands. The table's rest is never touched."""
-    places = torch.arange(_NEIGHBOURS, dtype=torch.int16, device=tokens.device).expand_as(tokens)
+    places = torch.arange(tokens.shape[-1], dtype=torch.int16, device=tokens.device)
     table = torch.empty_like(prediction.log_probs, dtype=torch.int16)
-    return table.scatter_(-1, tokens, places).gather(-1, tokens).long()
+    return table.scatter_(-1, tokens, places.expand_as(tokens)).gather(-1, tokens).long()
 
 
 def _of_group(group: Group, votes: Tensor, slots: Tensor, probs: Tensor) -> list[Tensor]:

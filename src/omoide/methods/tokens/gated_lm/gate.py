@@ -15,6 +15,8 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from omoide.methods.tokens.gated_lm.evidence import FEATURES
 
 SHIPPED = Path(__file__).with_name("gate.safetensors")
+# The same network, trained with no memory. The one above has never met that, and then does harm.
+CONTROL = Path(__file__).with_name("control.safetensors")
 STEPS, BATCH, RATE = 150, 256, 3e-3
 LOYALTY = 100.0  # nats for each unit of squared distance from the shipped weights
 

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from omoide.core.seams import Prediction, Query, Scores
+from omoide.core.seams import Mixing, Prediction, Query, Scores
 from omoide.methods.resources import Resources
 from omoide.methods.tokens.gated_lm.evidence import Observation, observe
-from omoide.methods.tokens.gated_lm.gate import SHIPPED, Gate
+from omoide.methods.tokens.gated_lm.gate import CONTROL, SHIPPED, Gate
 from omoide.methods.tokens.history import History
 from omoide.methods.tokens.interpolation import mix_in
 from omoide.methods.tokens.passage_mixing import PassageMixing
@@ -52,7 +52,12 @@ def new_history() -> History:
 
 
 def lesson(
-    store: PassageStore, history: History, seen: Prediction, output: Tensor, right: Tensor, end: int
+    store: PassageStore | None,
+    history: History,
+    seen: Prediction,
+    output: Tensor,
+    right: Tensor,
+    end: int,
 ) -> Lesson:
     history.add(seen.states)
     found = observe(store, history.past(output, right.shape[1]), seen, output, end)
@@ -82,6 +87,10 @@ class GatedLMMixer:
         self.start([])
         return made
 
+    def control(self) -> "CacheOnlyMixing":
+        gate = Gate.load(CONTROL).to(self._resources.model.engine.device)
+        return CacheOnlyMixing(gate, self._end, new_history())
+
     def _tune(self) -> list[float]:
         resources, store, lessons = self._resources, self._shelving.current(), []
         assert store is not None
@@ -89,6 +98,19 @@ class GatedLMMixer:
             rest, history = store.without(resources.memories[0], run.hidden), new_history()
             lessons += [lesson(rest, history, *each, self._end) for each in stretches]
         return self._gate.adapted(*map(torch.cat, zip(*lessons, strict=True))) if lessons else []
+
+
+def _mixed(gate: Gate, seen: Observation, prediction: Prediction) -> tuple[Tensor, Tensor]:
+    """The new log-probabilities [rows, n, vocabulary], and the candidates' gains in probability."""
+    scores, shift = gate(seen.features, seen.log_probs)
+    gains = (scores.exp() - (seen.log_probs + shift).exp()).relu()
+    mixed = large_empty(*prediction.log_probs.shape, device=scores.device)
+    torch.add(prediction.log_probs, shift, out=mixed)
+    # Where the candidates ran out, the first is written once more; unchanged, if there are none.
+    is_real = seen.log_probs.isfinite()
+    scores = scores.where(is_real, mixed.gather(-1, seen.tokens))
+    mixed.scatter_(-1, *(each.where(is_real, each[..., :1]) for each in (seen.tokens, scores)))
+    return mixed, gains
 
 
 def _following_exact(gated: Scores, seen: Observation, output: Tensor) -> Scores:
@@ -115,13 +137,7 @@ class GatedLMMixing(PassageMixing):
         self.history.add(prediction.states[:, :0] if self.is_writing else prediction.states)
         past = self.history.past(output, prediction.states.shape[1])
         seen = observe(self.store, past, prediction, output, self.end)
-        scores, shift = self.gate(seen.features, seen.log_probs)
-        gains = (scores.exp() - (seen.log_probs + shift).exp()).relu()
-        mixed = large_empty(*prediction.log_probs.shape, device=scores.device)
-        torch.add(prediction.log_probs, shift, out=mixed)
-        # Where the candidates ran out, the first is written once more.
-        is_real = seen.log_probs.isfinite()
-        mixed.scatter_(-1, *(each.where(is_real, each[..., :1]) for each in (seen.tokens, scores)))
+        mixed, gains = _mixed(self.gate, seen, prediction)
         gated = Scores(mixed, seen.neighbours, seen.credit(gains))
         return _following_exact(gated, seen, output) if self.is_writing else gated
 
@@ -133,3 +149,18 @@ class GatedLMMixing(PassageMixing):
 
     def rewind(self, positions: int) -> None:
         self.history.rewind(0 if self.is_writing else positions)
+
+
+@dataclass(frozen=True)
+class CacheOnlyMixing(Mixing):
+    """The method without a memory, for scoring one text: all candidates are its earlier tokens."""
+
+    gate: Gate
+    end: int
+    history: History
+
+    def step(self, prediction: Prediction, output: Tensor) -> Scores:
+        self.history.add(prediction.states)
+        past = self.history.past(output, prediction.states.shape[1])
+        seen = observe(None, past, prediction, output, self.end)
+        return Scores(_mixed(self.gate, seen, prediction)[0])
