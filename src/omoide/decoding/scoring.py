@@ -17,7 +17,7 @@ class Controlled(Protocol):
     """A mixer whose method draws on the text itself, as well as on the memory."""
 
     def control(self) -> Mixing | None:
-        """The method with no memory, for one text; None if it then changes no score."""
+        """The method with no memory, for one text; None if that is the plain model."""
 
 
 class LogProbs(NamedTuple):
@@ -52,14 +52,13 @@ def log_probs_of(
     `fitted` is the model with a method's layers, which takes a pass of its own.
     """
     mixing = mixer.start([forced(sequence)]) if mixer else None
-    controlled = mixer if isinstance(mixer, Controlled) else None
-    without_memory = controlled.control() if controlled and mixing else None
+    no_memory = mixer.control() if isinstance(mixer, Controlled) else None
     own_pass = fitted and predictions(fitted, sequence)
     for prediction, output, right in predictions(model, sequence):
         plain = prediction.log_probs.gather(2, right).flatten()
         if own_pass:
             prediction = next(own_pass)[0]
-        control = _scored(without_memory, prediction, output, right) if controlled else plain
+        control = _scored(no_memory, prediction, output, right) if no_memory else plain
         yield LogProbs(_scored(mixing, prediction, output, right), control, plain)
 
 

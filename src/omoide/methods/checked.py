@@ -10,6 +10,7 @@ from torch import Tensor
 from omoide.core.entries import Entry
 from omoide.core.errors import InputError
 from omoide.core.seams import Mixer, Mixing, Neighbours, Prediction, Query, Scores
+from omoide.decoding.scoring import Controlled
 from omoide.methods.catalogue import name_of
 from omoide.methods.resources import Fitted, Resources, TokenMethod
 from omoide.models.model import Model
@@ -36,10 +37,18 @@ class CheckedMixer(Mixer):
     own: Mixer
 
     def start(self, queries: Sequence[Query]) -> Mixing | None:
-        if (mixing := self.own.start(queries)) is None:
+        return self._checked("start", self.own.start(queries))
+
+    def control(self) -> Mixing | None:
+        if isinstance(self.own, Controlled) and _offers(self.own, "control"):
+            return self._checked("control", self.own.control())
+        return None
+
+    def _checked(self, method: str, mixing: Mixing | None) -> Mixing | None:
+        if mixing is None:
             return None
         if not _offers(mixing, "step"):
-            raise _slip(self.own, "start", _shown(mixing), "an instance of omoide.Mixing, or None")
+            raise _slip(self.own, method, _shown(mixing), "an instance of omoide.Mixing, or None")
         return CheckedMixing(mixing)
 
     def prepare(self) -> int:

@@ -108,7 +108,8 @@ class KnnLMMixer:
         return KnnLMMixing(store, self.options.k, tau, weight, cache)
 
     def control(self) -> caching.CacheMixing | None:
-        return self.options.cache_options.control() if self.options.cache else None
+        is_caching = self.options.cache and self.shelving.current() is not None
+        return self.options.cache_options.control() if is_caching else None
 
     def prepare(self) -> int:
         made = self.shelving.make_keys()

@@ -105,11 +105,18 @@ class SpalmMixer:
             return None
         return SpalmMixing(self, store, self._knn.start(queries) if self.options.knn else None)
 
-    def control(self) -> None:
-        """The short-term memory is the window of the fitted model, and needs no mixing."""
+    def control(self) -> "_ShortTermOnly":
+        return _ShortTermOnly()
 
     def prepare(self) -> int:
         return self._knn.prepare() if self.options.knn else self._knn.shelving.make_keys()
+
+
+class _ShortTermOnly(Mixing):
+    """The short-term memory is the window of the fitted model, and so is in its prediction."""
+
+    def step(self, prediction: Prediction, output: Tensor) -> Scores:
+        return Scores(prediction.log_probs)
 
 
 class _Watched:

@@ -87,7 +87,9 @@ class GatedLMMixer:
         self.start([])
         return made
 
-    def control(self) -> "CacheOnlyMixing":
+    def control(self) -> "CacheOnlyMixing | None":
+        if self._shelving.current() is None:  # `start` leaves the model alone too.
+            return None
         gate = Gate.load(CONTROL).to(self._resources.model.engine.device)
         return CacheOnlyMixing(gate, self._end, new_history())
 
