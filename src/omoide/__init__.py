@@ -32,8 +32,9 @@ if TYPE_CHECKING:
     from omoide.tasks.attach import attach
     from omoide.tasks.complete import Completer
     from omoide.tasks.correct import Corrector
-    from omoide.tasks.fill import fill
-    from omoide.tasks.fill_report import FillReport
+    from omoide.tasks.fill.approve import approve
+    from omoide.tasks.fill.report import FillReport
+    from omoide.tasks.fill.task import fill
     from omoide.tasks.inspect import Inspector
     from omoide.tasks.search import Searcher
     from omoide.tasks.translate import Translator
@@ -69,6 +70,7 @@ __all__ = [
     "Span",
     "Translation",
     "Translator",
+    "approve",
     "attach",
     "fill",
 ]
@@ -84,7 +86,7 @@ _HOMES = {
     "EbGec": "methods.tokens.eb_gec.method",
     "EfficientKnnLM": "methods.tokens.efficient_knn_lm.method",
     "Entry": "core.entries",
-    "FillReport": "tasks.fill_report",
+    "FillReport": "tasks.fill.report",
     "Inspection": "core.inspection",
     "Inspector": "tasks.inspect",
     "KnnLM": "methods.tokens.knn_lm",
@@ -103,8 +105,9 @@ _HOMES = {
     "Span": "core.results",
     "Translation": "core.results",
     "Translator": "tasks.translate",
+    "approve": "tasks.fill.approve",
     "attach": "tasks.attach",
-    "fill": "tasks.fill",
+    "fill": "tasks.fill.task",
 }
 
 

@@ -165,3 +165,10 @@ def test_a_table_that_is_read_as_prose_gets_a_notice(run, tree, tmp_path):
     assert "b.csv holds pairs" in run("add", "m", "a.txt", "b.csv", ok=False).stderr
     assert not (tmp_path / "m").exists()
     assert "with --to" in run("add", "m", "a.txt").stderr
+
+
+def test_add_shows_a_table_s_columns_and_refuses_keys(run, tree):
+    keyed = 'msgid "gate.open"\nmsgstr "Öffne das Tor."\n'
+    tree({"a.csv": "key,de,en\nk,Tür,Door", "app.de.po": keyed})
+    assert "as in 'Door' → 'Tür'" in run("add", "m", "a.csv", "--to", "de").stderr
+    assert "--parallel" in run("add", "m", "app.de.po", ok=False).stderr

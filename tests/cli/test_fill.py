@@ -89,3 +89,27 @@ def test_only_a_new_languages_folder_is_made(run, memory_of, tmp_path):
     run(*command, "de/a.html")
     filled = (tmp_path / "de/a.html").read_text()
     assert filled == '<input type="submit" value="Senden"><input value="Send">'
+
+
+def test_the_check_for_ci_fails_until_everything_is_approved(run, tmp_path):
+    def check(entry, ok):
+        (tmp_path / "de.po").write_text(f'msgid "Quit"\nmsgstr "Ende"\n\n{entry}')
+        return run("translate", "-i", "de.po", "--dry-run", "--require-approved", ok=ok).stdout
+
+    assert "1 earlier unit awaits review" in check('#, fuzzy\nmsgid "Hi"\nmsgstr "Hallo"', False)
+    assert "Would fill 1 unit" in check('msgid "Hi"\nmsgstr ""', False)
+    check('msgid "Hi %s"\nmsgstr "Hallo"', False)
+    check('msgid "Hi"\nmsgstr "Hallo"', True)
+
+
+def test_a_changed_source_fails_strict_and_is_approved_by_command(run, tmp_path, memory_of):
+    memory = memory_of({"Delete all the files": "Alle Dateien löschen"}).path
+    command = "translate", "-i", "en.json", "-o", "de.json", "-m", memory, "--method", "fuzzy"
+    (tmp_path / "en.json").write_text('{"a": "Keep everything"}')
+    (tmp_path / "de.json").write_text('{"a": "Alles behalten"}')
+    run(*command, "--strict")
+    (tmp_path / "en.json").write_text('{"a": "Delete all files"}')
+    assert "“Alles behalten”" in run(*command, "--strict", ok=False).stderr
+    run(*command, "--require-approved", ok=False)
+    assert run("approve", "de.json").stdout == "Approved 1 unit of de.json.\n"
+    run(*command, "--require-approved")

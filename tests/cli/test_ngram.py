@@ -29,7 +29,6 @@ def test_building_and_scoring(run, tmp_path):
         ("a", ["--order", 0], "order is 0"),
         ("a", ["--prune", "0,2,1"], "never falling"),
         ("a", ["--prune", "some"], "such as 0,0,1"),
-        ("a", ["-o", "a.txt"], "one of the texts"),
     ],
 )
 def test_bad_input_writes_nothing(run, tmp_path, text, arguments, cause):

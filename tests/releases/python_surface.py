@@ -89,7 +89,7 @@ def _members(cls):
 
 def _described(cls, name, left_out):
     """A member's line, and the type that it gives."""
-    if is_dataclass(cls) and name in (hints := get_type_hints(cls)):
+    if (is_dataclass(cls) or issubclass(cls, tuple)) and name in (hints := get_type_hints(cls)):
         return f"{name}: {_type(hints[name])}", hints[name]
     member = getattr(cls, name, None)
     if member is None:

@@ -31,7 +31,13 @@ def test_all_that_is_offered_is_listed(current):
 
 def test_the_pages_import_only_public_names():
     pages = "".join(p.read_text("utf-8") for p in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
-    named = set(re.findall(r"\bomoide\.(\w+)", pages)) - {"__all__", "__version__", "json"}
+    named = set(re.findall(r"\bomoide\.(\w+)", pages)) - {
+        "__all__",
+        "__version__",
+        "json",
+        "lock",
+        "toml",
+    }
     assert "Translator" in named
     assert named <= set(omoide.__all__)
 

@@ -93,5 +93,8 @@ def test_the_command_spares_its_files(run, tmp_path):
 
 def test_a_trace_stays_out_of_a_memory(memory_of):
     folder = memory_of(PAIRS).path
-    with pytest.raises(OmoideError, match="another file"), tracing(folder / "x.jsonl", [folder]):
+    with (
+        pytest.raises(OmoideError, match="another file"),
+        tracing(folder / "entries.sqlite", [folder]),
+    ):
         pass

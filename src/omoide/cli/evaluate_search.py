@@ -6,6 +6,7 @@ from pathlib import Path
 from omoide.cli.display import counted, print_table, progress, to_json
 from omoide.cli.method_options import chosen_search, named_methods
 from omoide.core.errors import InputError
+from omoide.memory.overwriting import refuse_overwriting
 from omoide.memory.stack import open_stack
 from omoide.methods.catalogue import DEFAULT_SEARCH
 from omoide.tasks.beir import read_collection
@@ -30,6 +31,7 @@ def evaluate_folder(
         raise InputError("A run file holds one method's hits; pass one --method with --run.")
     if run and not run.parent.is_dir():
         raise InputError(f"There is no folder {run.parent} for the run file; make it first.")
+    refuse_overwriting([run], [*(memory or ()), *folder.glob("*.jsonl*"), *folder.glob("qrels/*")])
     collection = read_collection(folder, split or "test")
     if not memory:
         if collection.corpus is None:

@@ -1,12 +1,15 @@
 """What `translate` prints after filling a file."""
 
 import sys
+from pathlib import Path
 
-from omoide.cli.display import counted, print_table, to_json
-from omoide.tasks.fill_report import FillReport
+from omoide.cli.display import VISIBLE, counted, print_table, to_json
+from omoide.tasks.fill.report import FillReport
 
 
-def print_report(report: FillReport, as_json: bool, explain: bool, stacked: bool) -> None:
+def print_report(
+    report: FillReport, output: Path | None, as_json: bool, explain: bool, stacked: bool
+) -> None:
     if as_json:
         for unit in report.units:
             print(to_json(unit.to_json()))
@@ -17,15 +20,20 @@ def print_report(report: FillReport, as_json: bool, explain: bool, stacked: bool
         for translation in (each for unit in report.units for each in unit.translations):
             print_explanation(translation, stacked=stacked)
     for unit in report.warned:
-        outcome = " It is left untranslated." if unit.action == "skipped" else ""
-        message = f"{report.input}, {unit.place}: {' '.join(unit.warnings)}{outcome}"
-        print(f"warning: {message}", file=sys.stderr)
-    if not report.units:
-        print(f"{report.output or report.input} has nothing to fill.")
+        outcome = {"skipped": " It is left untranslated.", "kept": " The translation is kept."}
+        message = f"{report.input}, {unit.place}: {' '.join(unit.warnings)}"
+        print(
+            f"warning: {message}{outcome.get(unit.action, '')}".translate(VISIBLE), file=sys.stderr
+        )
+    if report.count("kept") == len(report.units):
+        print(f"{output or report.input} has nothing to fill.")
     elif report.output:
         _print_summary(report)
     else:
         _print_bands(report)
+    if report.awaiting_review:
+        awaits = counted(report.awaiting_review, "earlier unit awaits", "earlier units await")
+        print(f"{awaits} review.")
 
 
 def _print_summary(report: FillReport) -> None:
@@ -39,13 +47,13 @@ def _print_summary(report: FillReport) -> None:
 
 
 def _print_bands(report: FillReport) -> None:
-    bands = report.bands
-    print(f"Would fill {counted(len(report.units), 'unit')} of {report.input}.")
+    bands, planned = report.bands, report.count("planned")
+    print(f"Would fill {counted(planned, 'unit')} of {report.input}.")
     print_table(
         [
             ("match", "units", "words"),
             *((f"{each.band}%", f"{each.units:,}", f"{each.words:,}") for each in bands),
-            ("total", f"{len(report.units):,}", f"{sum(each.words for each in bands):,}"),
+            ("total", f"{planned:,}", f"{sum(each.words for each in bands):,}"),
         ],
         numbers=True,
     )

@@ -9,6 +9,7 @@ import typer
 
 import omoide
 from omoide.cli import (
+    approve,
     ask,
     complete,
     correct,
@@ -22,6 +23,7 @@ from omoide.cli import (
     train,
     translate,
 )
+from omoide.cli.command import StrictCommand
 from omoide.cli.display import VISIBLE
 from omoide.core.errors import OmoideError
 
@@ -36,6 +38,7 @@ app = typer.Typer(
 for command in (
     memory.add,
     translate.translate,
+    approve.approve,
     evaluate.evaluate,
     correct.correct,
     search.search,
@@ -53,7 +56,7 @@ for command in (
     segment.segment,
     translate.methods,
 ):
-    app.command()(command)
+    app.command(cls=StrictCommand)(command)
 app.add_typer(ngram.app, name="ngram")
 
 

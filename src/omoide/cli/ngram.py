@@ -8,7 +8,9 @@ from typing import Annotated
 import typer
 
 from omoide.cli import options
+from omoide.cli.command import StrictCommand
 from omoide.cli.display import counted, progress, to_json
+from omoide.cli.reading import Encoding, read_as
 from omoide.core.errors import InputError
 
 app = typer.Typer(help="Build and use n-gram models, as ARPA files.", no_args_is_help=True)
@@ -18,8 +20,9 @@ Tokenizer = Annotated[
 ]
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 def build(
+    context: typer.Context,
     files: Annotated[
         list[Path], typer.Argument(metavar="FILE", help="Sentences, as lines or JSON Lines.")
     ],
@@ -34,17 +37,19 @@ def build(
         ),
     ] = "0",
     tokenizer: Tokenizer = None,
+    encoding: Encoding = None,
     as_json: options.Json = False,
 ) -> None:
     """Estimate a Kneser-Ney model of words or token ids."""
+    from omoide.memory.overwriting import refuse_overwriting
     from omoide.methods.ngrams.arpa import write_arpa
     from omoide.methods.ngrams.kneser_ney import check_options
     from omoide.tasks import ngrams
 
     if not re.fullmatch(r"[0-9]{1,9}([, ]+[0-9]{1,9})*", prune):
         raise InputError(f"--prune is {prune!r}; give a count for each order, such as 0,0,1.")
-    if output.resolve() in [path.resolve() for path in files]:
-        raise InputError(f"{output} is one of the texts; write to another file.")
+    read_as(context, *files, encoding=encoding)
+    refuse_overwriting([output], files)
     thresholds = check_options(order, [int(each) for each in re.findall("[0-9]+", prune)])
     wording = ngrams.token_ids(tokenizer) if tokenizer else ngrams.WORDS
     built = ngrams.build(files, order, thresholds, wording, progress)
@@ -54,8 +59,9 @@ def build(
     print(to_json({"ngrams": counts}) if as_json else f"Wrote {listed} to {output}.")
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 def score(
+    context: typer.Context,
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="An ARPA file.")],
     text: Annotated[
         str | None, typer.Argument(metavar="TEXT", help="Default: lines of standard input.")
@@ -66,6 +72,7 @@ def score(
     ] = None,
     lines: Annotated[bool, typer.Option("--lines", help="Score each line, not the whole.")] = False,
     tokenizer: Tokenizer = None,
+    encoding: Encoding = None,
     as_json: options.Json = False,
 ) -> None:
     """Give the log-probability and perplexity of a text."""
@@ -74,6 +81,7 @@ def score(
     from omoide.methods.ngrams.arpa import read_arpa
     from omoide.tasks import ngrams
 
+    read_as(context, input_file, encoding=encoding)
     texts = [each.text for each in given_queries(text, input_file, read_texts)]
     if not lines and not (texts := [each for each in texts if each.strip()]):
         raise InputError("There is no text to score; give at least one sentence.")

@@ -9,12 +9,13 @@ import typer
 
 from omoide.cli import options
 from omoide.cli.display import progress, to_json
-from omoide.core.errors import InputError
+from omoide.cli.reading import Columns, Encoding, read_as
 from omoide.core.progress import silent
 from omoide.methods.catalogue import with_options
 
 
 def segment(
+    context: typer.Context,
     input_file: Annotated[
         Path,
         typer.Option(
@@ -37,16 +38,19 @@ def segment(
     settings: options.Set = None,
     source_language: options.From = None,
     target_language: options.To = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
     device: options.Device = None,
     as_json: options.Json = False,
 ) -> None:
     """Split each target into pieces."""
     from omoide.formats.files import atomic_output
     from omoide.formats.inputs import holds_json, read_targets
+    from omoide.memory.overwriting import refuse_overwriting
     from omoide.tasks.segment import as_line, segment
 
-    if output_file and output_file.resolve() == input_file.resolve():
-        raise InputError(f"{output_file} is the input; write to another file.")
+    read_as(context, input_file, encoding=encoding, columns=columns)
+    refuse_overwriting([output_file], [input_file])
     as_json = (output_file is not None and holds_json(output_file)) or as_json
     pairs = list(read_targets(input_file, (source_language, target_language)))
     found = segment(pairs, model, with_options(method, "segment", settings or ()), device)

@@ -8,12 +8,14 @@ import typer
 from omoide.cli import options
 from omoide.cli.display import print_table, progress, to_json
 from omoide.cli.method_options import chosen_method
+from omoide.cli.reading import Columns, Encoding, read_as
 from omoide.core.errors import InputError
 from omoide.decoding.settings import check_nbest
 from omoide.methods.catalogue import METHODS
 
 
 def translate(
+    command: typer.Context,
     text: Annotated[
         str | None, typer.Argument(metavar="TEXT", help="Default: lines of standard input.")
     ] = None,
@@ -39,11 +41,20 @@ def translate(
     source_language: options.From = None,
     target_language: options.To = None,
     glossary: options.Glossary = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Count a file's open units by match; write nothing.")
     ] = False,
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit with 1 if there is any warning.")
+    ] = False,
+    require_approved: Annotated[
+        bool,
+        typer.Option(
+            "--require-approved",
+            help="Exit with 1 if any unit is missing, stale, broken or awaiting review.",
+        ),
     ] = False,
     context: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Prefer exact matches with this context.")
@@ -78,15 +89,20 @@ def translate(
     from omoide.cli.tracing import tracing
     from omoide.cluster.joining import joined
     from omoide.formats.inputs import is_filled
+    from omoide.memory.overwriting import refuse_overwriting
 
     if text is not None and input_file is not None:
         raise InputError("There is both a text and an input file; pass one of the two.")
-    if output_file and output_file.resolve() in [path.resolve() for path in memory or ()]:
-        raise InputError(f"{output_file} is the memory in use; write to another file.")
     input_file = None if str(input_file) == "-" else input_file
+    read_as(command, input_file, encoding=encoding)
+    if glossary:
+        read_as(command, glossary, encoding=None, columns=columns)
     if dry_run and input_file is None:
         raise InputError("--dry-run reports on a file; pass one with -i.")
     fills = input_file is not None and (dry_run or is_filled(input_file, output_file))
+    refuse_overwriting([output_file], [None if fills else input_file, glossary, *(memory or ())])
+    if require_approved and not fills:
+        raise InputError("--require-approved checks a file that is filled; pass -i and -o.")
     if nbest is not None:
         check_nbest(nbest)
         if fills:
@@ -113,13 +129,17 @@ def translate(
         settings["trace"] = tracer
         if input_file and fills:
             from omoide.cli.fill_report import print_report
-            from omoide.tasks.fill import fill
+            from omoide.tasks.fill.task import fill
 
             report = fill(
                 input_file, output_file, memory, dry_run=dry_run, context=context, **settings
             )
             print_report(
-                report, as_json, explain, stacked=len(memory or ()) + bool(report.own_pairs) > 1
+                report,
+                output_file,
+                as_json,
+                explain,
+                stacked=len(memory or ()) + bool(report.own_pairs) > 1,
             )
             warned = bool(report.warned)
         else:
@@ -135,7 +155,7 @@ def translate(
             warned = translate_lines(
                 translator, texts, output_file, context, as_json, explain, nbest
             )
-    if strict and warned:
+    if (strict and warned) or (require_approved and not report.is_approved):
         raise typer.Exit(1)
 
 

@@ -6,7 +6,7 @@ import os
 import stat
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, cast
 
@@ -120,6 +120,10 @@ def require_file(path: Path) -> None:
         path.open("rb").close()
 
 
+def is_same_file(path: Path, other: Path | None) -> bool:
+    return other is not None and path.exists() and other.exists() and path.samefile(other)
+
+
 def empty_file(path: Path) -> InputError:
     return EmptyFileError(f"{path} is empty; export or copy it again.")
 
@@ -140,6 +144,18 @@ def atomic_output(path: Path) -> Iterator[BinaryIO]:
         # No name and no time in the header, so that equal contents give equal files.
         with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed:
             yield cast(BinaryIO, packed)
+
+
+def require_writable(path: Path) -> None:
+    """Refuse, before long work, a path to which `atomic_output` could not write."""
+    if path.is_fifo():  # Opening and closing it would end its reader's input.
+        return
+    with suppress(_TrialError), _destination(path):
+        raise _TrialError
+
+
+class _TrialError(Exception):
+    """Abandons an output that was opened only to see that it can be."""
 
 
 def _is_gzipped(path: Path) -> bool:

@@ -29,7 +29,10 @@ def read_parallel(source: Path, target: Path) -> Iterator[Pair | Skipped]:
     keyed = extension(source) in _KEYED
     if keyed != (extension(target) in _KEYED):
         raise InputError(f"Only one of {source} and {target} has keys; give two files of one kind.")
-    return skip_blanks(_by_key(source, target) if keyed else _by_line(source, target))
+    from omoide.formats.lock.reviewed import reviewed_only
+
+    units = skip_blanks(_by_key(source, target) if keyed else _by_line(source, target))
+    return reviewed_only(units, source, target)
 
 
 def _by_line(source: Path, target: Path) -> Iterator[Pair]:

@@ -242,6 +242,9 @@ def _pair_files(
         source, target = source or its_source, target or its_target
     source, target = _with_default_source((source, target))
     wanted = Languages(source, target) if source and target else None
+    from omoide.formats.import_checks import check_import  # It loads the names of all languages.
+
+    check_import(chosen, wanted)
     return [(origin_name(path), read_pairs(path, wanted)) for path in chosen], (source, target)
 
 

@@ -111,11 +111,15 @@ def check(attempt: Attempt, polarity: Polarity | None = None, may_end: bool = Fa
 
 
 def with_terms_checked(glossary: Glossary | None, source: str, result: Checked) -> Checked:
-    faults = [
-        Fault("term", f"The glossary has “{term.targets[0]}” for “{term.source}”.", term.source)
-        for term in (glossary.misses(source, result.output.text) if glossary else ())
-    ]
+    faults = term_faults(glossary, source, result.output.text)
     return replace(result, faults=tuple(dict.fromkeys([*result.faults, *faults])))
+
+
+def term_faults(glossary: Glossary | None, source: str, output: str) -> list[Fault]:
+    return [
+        Fault("term", f"The glossary has “{term.targets[0]}” for “{term.source}”.", term.source)
+        for term in (glossary.misses(source, output) if glossary else ())
+    ]
 
 
 def _copies(source: str, output: str, examples: Sequence[Entry]) -> Iterator[Fault]:

@@ -1,10 +1,13 @@
+import itertools
+import os
 import subprocess
+import time
 
 import pytest
 
 import omoide
 from omoide.core.results import Translation
-from omoide.tasks import fill as fill_task
+from omoide.tasks.fill import task as fill_task
 
 
 @pytest.fixture
@@ -36,21 +39,27 @@ def model(monkeypatch):
 def fill(tmp_path, model):
     """Fills a text saved under a name. Returns the output, and keeps the report as `.report`."""
     memory = omoide.Memory.open(tmp_path / "memory", create=True)
+    clock = itertools.count(time.time_ns() + 10**12, 10**9)
 
     def save(name, content):
         path = tmp_path / name
         path.parent.mkdir(parents=True, exist_ok=True)
         if content is not None:
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
+            # The system's clock may not tick between two writes.
+            os.utime(path, ns=(now := next(clock), now))
         return path
 
     def run(name, content, output=None, earlier=None, to="de", **options):
         source, destination = save(name, content), save(output or name, earlier)
         run.report = omoide.fill(source, destination, memory, languages=(None, to), **options)
+        run.actions = {
+            unit.key or unit.translations[0].source: unit.action for unit in run.report.units
+        }
         written = destination.read_bytes()
         return written if isinstance(content, bytes) else written.decode()
 
-    run.memory = memory
+    run.memory, run.save = memory, save
     return run
 
 

@@ -87,7 +87,7 @@ def test_arb_keeps_its_metadata(fill, model):
 
 
 def test_a_file_is_translated_in_place(fill):
-    assert fill("de.json", '{"a": "Save"}', to=None) == '{"a": "*Save"}'
+    assert fill("app.json", '{"a": "Save"}') == '{"a": "*Save"}'
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def test_a_gzipped_file(fill):
         ("a.yaml", "b.yaml", "de", InputError, "does not fill"),
         ("a.json", "b.json", None, LanguageError, "pass --to"),
         ("a.json", "fr.json", "de", LanguageError, "but fr according to the name of"),
-        ("de.json", "b.json", "de", LanguageError, "from de into de"),
+        ("de.json", "b.json", "de", LanguageError, "is in de according to its name"),
     ],
 )
 def test_faults_write_nothing(fill, tmp_path, name, output, to, error, cause):

@@ -163,19 +163,6 @@ def test_a_file_without_a_header_or_in_ascii_becomes_utf8(fill, model, msgfmt, s
     msgfmt("de.po")
 
 
-def test_an_earlier_output_loses_no_approved_entry(fill, msgfmt):
-    save, gone = entry("Save", "Sichern", "# Checked\n"), entry("Gone", "Weg", "# Keep\n")
-    obsolete = '\n#~ msgid "Old"\n#~ msgstr "Alt"\n'
-    earlier = header() + gone + entry("Quit", "Ende?", "#, fuzzy\n") + save + obsolete
-    earlier += obsolete.replace("Old", "New")
-    template = TEMPLATE + entry("Save", "", "#: a.c:1\n") + entry("Quit") + entry("New")
-    fresh = entry("Quit", "*Quit", "#, fuzzy\n") + entry("New", "*New", "#, fuzzy\n")
-    expected = header() + save + fresh + gone + obsolete
-    assert fill("a.pot", template, "out.po", earlier, to=None) == expected
-    assert fill("a.pot", template, "out.po", to=None) == expected
-    msgfmt("out.po")
-
-
 @pytest.mark.parametrize(
     ("content", "error", "cause"),
     [

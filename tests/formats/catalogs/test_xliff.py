@@ -140,17 +140,6 @@ def test_version_2_output_is_neither_memory_nor_filled_again(fill, tmp_path):
     assert imported(tmp_path / "a.xlf") == [("Size", "Größe")]
 
 
-def test_an_earlier_output_keeps_its_approved_units_or_stops_the_run(fill, tmp_path):
-    approved = unit("Save", '<target state="final">Sichern</target><note>Checked</note>')
-    earlier = version_1(approved, unit("Quit", f"<target {REVIEW}>Ende?</target>", 'id="2"'))
-    source = version_1(unit("Save"), unit("Quit", attributes='id="2"'))
-    filled = fill("a.xlf", source, "b.xlf", earlier)
-    assert filled == earlier.replace("Ende?", "*Quit")
-    with pytest.raises(InputError, match=r"unit '1' at line 4 of .*b\.xlf .* would be lost"):
-        fill("a.xlf", source.replace("Save", "Save all"), "b.xlf")
-    assert (tmp_path / "b.xlf").read_text() == filled
-
-
 def test_characters_that_the_encoding_lacks_become_references(fill, model):
     model["Cost"] = "5 € ä\x0b"
     catalog = version_1(unit("Cost")).replace("?>", ' encoding="ISO-8859-1"?>')

@@ -1,7 +1,7 @@
 """Android's strings.xml."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,12 +9,12 @@ from pathlib import Path
 from omoide.core.entries import Pair, Sides
 from omoide.core.results import Request
 from omoide.formats.catalogs.android_resources import Resource, read_resources
-from omoide.formats.catalogs.android_text import read_sentence, write_sentence
-from omoide.formats.catalogs.catalog import Fills, Form, Unit, UnwritableError
+from omoide.formats.catalogs.android_text import read_plain, read_sentence, write_sentence
+from omoide.formats.catalogs.catalog import Fills, Form, Unit, UnwritableError, Written
 from omoide.formats.catalogs.document import Edit, splice
-from omoide.formats.catalogs.keyed import shift_warnings
+from omoide.formats.catalogs.keyed import android_strings, read_strings, shift_warnings
 from omoide.formats.catalogs.plural_forms import cardinal_forms
-from omoide.formats.catalogs.xml_tree import Node
+from omoide.formats.catalogs.xml_tree import Node, entities_in
 from omoide.text.languages import recognise
 from omoide.text.plurals import CATEGORIES
 
@@ -22,7 +22,17 @@ _LOCALE = "tools:locale"
 
 
 class AndroidCatalog:
-    def __init__(self, path: Path, earlier: Path | None, in_place: bool = False) -> None:
+    has_marks = False
+
+    def __init__(
+        self,
+        path: Path,
+        earlier: Path | None,
+        recorded: Container[str] = (),
+        in_place: bool = False,
+    ) -> None:
+        """`recorded` has the keys that the lock knows."""
+        self._recorded = recorded
         self._source, self._resources = read_resources(path)
         self._base, self._held = read_resources(earlier) if earlier else (self._source, {})
         self._in_place = in_place
@@ -35,8 +45,7 @@ class AndroidCatalog:
     def pairs(self) -> Iterator[Pair]:
         for identity, earlier in self._held.items():
             source = self._resources.get(identity)
-            shifted = source and len(source.values) != len(earlier.values)
-            if source is None or (shifted and source.node.name == "string-array"):
+            if source is None:
                 continue
             targets = earlier.texts()
             for item, node in source.texts().items():
@@ -49,49 +58,60 @@ class AndroidCatalog:
         self._language = language
         return [unit for identity in self._resources for unit in self._units(identity)]
 
+    def translations(self) -> Mapping[str, str]:
+        return android_strings(self._base, self._held.values())
+
+    def read_back(self, output: Path) -> Written:
+        return Written(read_strings(output))
+
     def render(self, fills: Fills) -> bytes:
         values = {
             identity: {
                 item: self._written(node, fills[unit].texts[form])
                 for item, (unit, form, node) in slots.items()
-                if unit in fills
+                if unit in fills and form in fills[unit].texts
             }
             for identity, slots in self._slots.items()
         }
-        edits = self._replacing(values) if self._base is self._source else self._extending(values)
-        return self._base.document.edited(edits)
+        if self._base is self._source:
+            return self._base.document.edited(self._replacing(values))
+        return self._base.document.edited([*self._extending(values), *self._removing(fills)])
 
     def _units(self, identity: tuple[str, str]) -> Iterator[Unit]:
         resource, earlier = self._resources[identity], self._held.get(identity)
         held = earlier.values if earlier else {}
-        done = {item for item, node in held.items() if node.text().strip() or node.children()}
+        done = {
+            item: read_plain(self._base, node)
+            for item, node in held.items()
+            if node.text().strip() or node.children()
+        }
         texts = {i: read_sentence(self._source, n).text for i, n in resource.texts().items()}
         texts = {item: text for item, text in texts.items() if text.strip()}
         # Of the whole resource, since what is not translated is copied.
-        undeclared = self._source.entities_in(resource.node) - self._base.entities
+        undeclared = entities_in(self._source.markup(resource.node)) - self._base.entities
         warnings: tuple[str, ...] = ()
         if identity[0] == "plurals" and "other" in texts:
             groups = [cardinal_forms(texts, self._language)]
         else:
             groups = [{item: (item, Request(text))} for item, text in texts.items()]
-            warnings = shift_warnings(len(resource.values), len(held))
+            if not any(resource.key(item) in self._recorded for item in held):
+                warnings = shift_warnings(len(resource.values), len(held))
         for group in groups:
             forms, nodes = {}, {}
             for item, (origin, request) in group.items():
-                if item not in done:
-                    nodes[item] = resource.values[origin]
-                    forms[item] = Form(
-                        replace(request, context=resource.key(item)),
-                        item if identity[0] == "plurals" else "",
-                        partial(self._check, undeclared, nodes[item]),
-                    )
-            if not forms:
-                continue
+                nodes[item] = resource.values[origin]
+                forms[item] = Form(
+                    replace(request, context=resource.key(item)),
+                    item if identity[0] == "plurals" else "",
+                    partial(self._check, undeclared, nodes[item]),
+                    resource.key(item),
+                    done.get(item),
+                    read_plain(self._source, resource.values.get(item, nodes[item])),
+                )
             first = next(iter(forms))
             key = resource.name if identity[0] == "plurals" else resource.key(first)
-            review = any(form.request.count is not None for form in forms.values())
             line = self._source.line(nodes[first])
-            unit = Unit(tuple(forms.values()), line, key, (), review, warnings)
+            unit = Unit(tuple(forms.values()), line, key, warnings=warnings)
             slots = self._slots.setdefault(identity, {})
             slots |= {item: (unit, form.name, nodes[item]) for item, form in forms.items()}
             yield unit
@@ -169,6 +189,28 @@ class AndroidCatalog:
         else:
             yield base.retagged(root, namespaces)
             yield from edits
+
+    def _removing(self, fills: Fills) -> Iterator[Edit]:
+        """The edits that take out emptied units, and the items that an array's source has lost."""
+        base = self._base
+
+        def without(node: Node) -> Edit:
+            return Edit(node.start - len(base.lead(node)), node.end, "")
+
+        for identity, slots in self._slots.items():
+            if not (earlier := self._held.get(identity)):
+                continue
+            emptied = {
+                i for i, (unit, *_) in slots.items() if unit in fills and not fills[unit].texts
+            }
+            if identity[0] != "string-array":
+                yield from [without(earlier.node)] if emptied else ()
+                continue
+            for item, node in earlier.values.items():
+                if item in emptied:
+                    yield base.refilled(node, "")
+                elif item not in self._resources[identity].values:
+                    yield from [without(node)] if earlier.key(item) in self._recorded else ()
 
     def _completing(
         self, identity: tuple[str, str], earlier: Resource, filled: dict[str, str]

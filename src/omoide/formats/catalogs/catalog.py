@@ -2,28 +2,44 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
 from omoide.core.entries import Pair, Sides
 from omoide.core.results import Request
+from omoide.formats.lock.records import Previous
 
 
 class UnwritableError(ValueError):
     """A translation that its file cannot hold. The message is the unit's warning."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Form:
-    """A text to translate. `check` raises UnwritableError for a translation that does not fit."""
+    """A text to translate, with the translation that the output already has."""
 
     request: Request
     name: str = ""  # of a plural form: "few" or "2"
-    check: Callable[[str], object] = str
+    check: Callable[[str], object] = str  # raises UnwritableError for a text that does not fit
+    key: str = ""  # under which the lock records it
+    translation: str | None = None
+    full_source: str | None = None  # with the markup that `request` shows as numbers
+    earlier_key: str | None = None  # under which the lock recorded it, if it has moved
+
+    @property
+    def source(self) -> str:
+        """The source, spelt as `translation` is."""
+        return self.request.text if self.full_source is None else self.full_source
+
+    @property
+    def held_key(self) -> str:
+        """The key of its translation in the earlier output."""
+        return self.key if self.earlier_key is None else self.earlier_key
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Unit:
-    """What is filled as a whole or not at all: a text, or the missing forms of a plural."""
+    """What is filled as a whole or not at all: a text, or the forms of a plural."""
 
     forms: tuple[Form, ...]
     line: int  # in the input
@@ -31,12 +47,18 @@ class Unit:
     syntaxes: tuple[str, ...] = ()  # gettext's format flags
     needs_review: bool = False  # even after an exact match
     warnings: tuple[str, ...] = ()
+    singular: str | None = None  # of a plural, where no form need have it as its source
+    is_draft: bool = False  # whether the file marks its translation as awaiting review
+    previous: Previous | None = None  # the translation of an earlier source, which the file keeps
+    inner: tuple["Unit", ...] = ()  # units that are rewritten with it, such as a link's title
 
 
 @dataclass(frozen=True, slots=True)
 class Fill:
+    """New texts for some of a unit's forms. One without texts takes the unit out of the output."""
+
     texts: Mapping[str, str]  # by the name of the form
-    approved: bool
+    approved: bool = False
 
     @property
     def text(self) -> str:
@@ -46,17 +68,33 @@ class Fill:
 Fills = Mapping[Unit, Fill]
 
 
+class Written(NamedTuple):
+    """An output as the next run will read it."""
+
+    translations: Mapping[str, str]  # by the key of the form
+    source_digest: str | None = None  # These two are for the lock's `FileRecord`.
+    layout: str | None = None
+
+
 class Catalog(Protocol):
     """Made from the input's path, and from the output's where that holds earlier work."""
+
+    has_marks: bool  # whether the format holds each source, and marks what awaits review
 
     def languages(self) -> tuple[Sides, Sides]:
         """What the input and the earlier output say of the languages."""
 
-    def pairs(self) -> Iterable[Pair]:
-        """The translations that people have approved."""
-
     def units(self, language: str) -> Sequence[Unit]:
-        """What is to be translated into the language. It is asked once, before `render`."""
+        """Every unit, translated or not. It is asked once, before the methods below."""
+
+    def pairs(self) -> Iterable[Pair]:
+        """The translations not marked for review. Without marks, each is named by its key."""
+
+    def translations(self) -> Mapping[str, str]:
+        """Without marks, every text of the earlier output by key, even one that has no source."""
 
     def render(self, fills: Fills) -> bytes:
-        """The output, in which the units without a fill are left open."""
+        """The output, in which the units without a fill are as they were."""
+
+    def read_back(self, output: Path) -> Written:
+        """Read a file that holds what `render` gave."""

@@ -2,12 +2,11 @@
 
 import html
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from omoide.core.entries import Pair, Sides
 from omoide.core.results import Request
 from omoide.formats.catalogs.catalog import Fills, Form, Unit
 from omoide.formats.catalogs.document import Document, Edit, splice
@@ -31,33 +30,34 @@ class _Passage:
     sentence: Sentence
 
 
-class HtmlCatalog:
+class HtmlPage:
     def __init__(self, path: Path) -> None:
-        self._document = Document.read(path, html_encoding)
-        self._text = self._document.text
-        self._root = parse_html(self._document)
+        self.document = Document.read(path, html_encoding)
+        self._text = self.document.text
+        self._root = parse_html(self.document)
         self._page = _child(self._root, "html")
         outer = (self._page, _child(self._page or self._root, "body"))
         codes = (each.get(name) for each in outer if each for name in _LANGUAGE_ATTRIBUTES)
-        self._source_language = next(filter(None, map(recognise, codes)), None)
+        self.language = next(filter(None, map(recognise, codes)), None)
         self._passages: dict[Unit, _Passage] = {}
         self._attributes: dict[Unit, tuple[Element, Attribute]] = {}
         self._with_language: list[Element] = []
 
-    def languages(self) -> tuple[Sides, Sides]:
-        return (self._source_language, None), (None, None)
+    def blocks(self) -> Sequence[tuple[int, int]]:
+        """Each run of inline content, and the start tag of each other element."""
+        return list(self._blocks(self._root))
 
-    def pairs(self) -> Sequence[Pair]:
-        return ()
+    @staticmethod
+    def plain(written: str) -> str:
+        return html.unescape(re.sub(f"[{_SPACES}]+", " ", written))
 
-    def units(self, language: str) -> Sequence[Unit]:
-        self._language = language
+    def units(self, language: str) -> Mapping[Unit, int]:
+        self._target = language
         self._visit(self._root, translating=True)
-        return sorted([*self._passages, *self._attributes], key=lambda unit: unit.line)
+        starts = {unit: attribute.start for unit, (_, attribute) in self._attributes.items()}
+        return {unit: passage.start for unit, passage in self._passages.items()} | starts
 
-    def render(self, fills: Fills) -> bytes:
-        if not fills:
-            return self._document.data
+    def edits(self, fills: Fills) -> list[Edit]:
         tags = self._start_tags(fills)
         edits = []
         for unit, passage in self._passages.items():
@@ -70,7 +70,21 @@ class HtmlCatalog:
                     for part in passage.sentence.parts_of(fills[unit].text)
                 ]
                 edits.append(Edit(passage.start, passage.end, "".join(pieces)))
-        return self._document.edited([*edits, *tags.values()])
+        return [*edits, *tags.values()]
+
+    def _blocks(self, element: Element) -> Iterator[tuple[int, int]]:
+        for is_inline, members in groupby(element.children, key=lambda child: child.is_inline):
+            run = list(members)
+            if is_inline:
+                written = self._text[run[0].start : run[-1].end]
+                start = run[0].start + len(written) - len(written.lstrip(_SPACES))
+                if core := written.strip(_SPACES):
+                    yield start, start + len(core)
+                continue
+            for child in run:
+                yield child.start, child.opened
+                if child.name not in _UNTOUCHED:
+                    yield from self._blocks(child)
 
     def _start_tags(self, fills: Fills) -> dict[str, Edit]:
         """The tags whose attributes change, under the names that their codes have."""
@@ -80,10 +94,10 @@ class HtmlCatalog:
                 edits.setdefault(element, []).append(self._set(attribute, fills[unit].text))
         for element in self._with_language:
             named = filter(None, map(element.attributes.get, _LANGUAGE_ATTRIBUTES))
-            edits.setdefault(element, []).extend(self._set(each, self._language) for each in named)
+            edits.setdefault(element, []).extend(self._set(each, self._target) for each in named)
         if self._page and self._page not in self._with_language:
             place = self._page.start + len("<html")
-            edits.setdefault(self._page, []).append(Edit(place, place, f' lang="{self._language}"'))
+            edits.setdefault(self._page, []).append(Edit(place, place, f' lang="{self._target}"'))
         return {
             str(each.start): Edit(
                 each.start, each.opened, splice(self._text, changes, each.start, each.opened)
@@ -98,7 +112,7 @@ class HtmlCatalog:
 
     def _translates(self, element: Element, inherited: bool) -> bool:
         choice, language = element.get("translate").lower(), recognise(element.get("lang"))
-        is_foreign = language and base(language) != base(self._source_language or language)
+        is_foreign = language and base(language) != base(self.language or language)
         if choice == "no" or "notranslate" in element.get("class").split() or is_foreign:
             return False
         return inherited or choice == "yes"
@@ -122,7 +136,7 @@ class HtmlCatalog:
         return element.name == TEXT and bool(_LETTER.search(self._words(element)))
 
     def _words(self, text: Element) -> str:
-        return html.unescape(re.sub(f"[{_SPACES}]+", " ", self._text[text.start : text.end]))
+        return self.plain(self._text[text.start : text.end])
 
     def _take_attributes(self, element: Element) -> None:
         is_summary = element.name == "meta" and element.get("name").lower() == "description"
@@ -130,7 +144,7 @@ class HtmlCatalog:
         for name in ("content",) if is_summary else _TRANSLATED_ATTRIBUTES + ("value",) * is_button:
             if _LETTER.search(element.get(name)):
                 attribute = element.attributes[name]
-                line = self._document.line(attribute.start)
+                line = self.document.line(attribute.start)
                 request = Request(re.sub(f"[{_SPACES}]+", " ", attribute.value))
                 self._attributes[Unit((Form(request),), line)] = element, attribute
         if any(name in element.attributes for name in _LANGUAGE_ATTRIBUTES):
@@ -152,7 +166,7 @@ class HtmlCatalog:
             parts[-1], end = parts[-1][:-1], run[0].start + len(written.rstrip(_SPACES))
         sentence = Sentence(parts)
         form = Form(Request(sentence.text), check=sentence.parts_of)
-        self._passages[Unit((form,), self._document.line(start))] = _Passage(start, end, sentence)
+        self._passages[Unit((form,), self.document.line(start))] = _Passage(start, end, sentence)
 
     def _is_read(self, element: Element) -> bool:
         if element.name == TEXT:

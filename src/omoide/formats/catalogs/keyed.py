@@ -1,34 +1,46 @@
 """The strings of a file in one language, by key."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from omoide.core.errors import InputError
-from omoide.formats.catalogs.android_resources import read_resources
+from omoide.formats.catalogs.android_resources import Resource, read_resources
 from omoide.formats.catalogs.android_text import read_plain
 from omoide.formats.catalogs.document import Document
 from omoide.formats.catalogs.json_tree import Value, parse_json
+from omoide.formats.catalogs.xml_tree import Tree
 from omoide.formats.files import extension, require_file
 
 KeyPath = tuple[str | int, ...]
 
 
+def has_keys(path: Path) -> bool:
+    return extension(path) in (".json", ".arb", ".xml")
+
+
 def read_strings(path: Path) -> dict[str, str]:
     """The unescaped texts of a JSON, ARB or Android file, under keys such as "menu.tips[0]"."""
-    kind = extension(path)
-    if kind == ".xml":
-        tree, resources = read_resources(path)
-        found = [
-            (resource.key(item), read_plain(tree, node))
-            for resource in resources.values()
-            for item, node in resource.texts().items()
-        ]
-    elif kind in (".json", ".arb"):
-        root = parse_json(Document.read(path))
-        found = [(key_name(key), text) for key, text in json_strings(root, is_arb(path, root))]
-    else:
+    if not has_keys(path):
         require_file(path)
         raise InputError(f"{path} has no keys; give a .json, .arb or Android .xml file.")
+    if extension(path) == ".xml":
+        tree, resources = read_resources(path)
+        return android_strings(tree, resources.values())
+    root = parse_json(Document.read(path))
+    return json_strings(path, root, is_arb(path, root))
+
+
+def android_strings(tree: Tree, resources: Iterable[Resource]) -> dict[str, str]:
+    texts = ((each, item, node) for each in resources for item, node in each.texts().items())
+    found = ((each.key(item), read_plain(tree, node)) for each, item, node in texts)
+    return _by_key(tree.document.path, found)
+
+
+def json_strings(path: Path, root: Value, arb: bool) -> dict[str, str]:
+    return _by_key(path, ((key_name(key), text) for key, text in _json_texts(root, arb)))
+
+
+def _by_key(path: Path, found: Iterable[tuple[str, str]]) -> dict[str, str]:
     strings: dict[str, str] = {}
     for key, text in found:
         if key in strings:
@@ -50,17 +62,17 @@ def key_name(key: KeyPath) -> str:
     return "".join(steps).removeprefix(".")
 
 
-def json_strings(value: Value, arb: bool, key: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
+def _json_texts(value: Value, arb: bool, key: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
     if is_metadata(key, arb):
         return
     if value.text is not None:
         yield key, value.text
     for step, child in value.children.items():
-        yield from json_strings(child, arb, (*key, step))
+        yield from _json_texts(child, arb, (*key, step))
 
 
 def shift_warnings(items: int, earlier_items: int) -> tuple[str, ...]:
-    """An array's items are paired by position, which an insertion in the source would shift."""
+    """Items that the lock does not know are paired by position, which an insertion would shift."""
     if earlier_items in (0, items):
         return ()
     return (f"The array had {earlier_items} items and its source has {items}; check their order.",)

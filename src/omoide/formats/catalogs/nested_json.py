@@ -2,17 +2,26 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from omoide.core.entries import Pair, Sides
 from omoide.core.errors import InputError
 from omoide.core.results import Request
-from omoide.formats.catalogs.catalog import Fills, Form, Unit
+from omoide.formats.catalogs.catalog import Fills, Form, Unit, Written
 from omoide.formats.catalogs.document import Edit
 from omoide.formats.catalogs.json_layout import JsonFile, Member
 from omoide.formats.catalogs.json_tree import Value
-from omoide.formats.catalogs.keyed import KeyPath, is_arb, is_metadata, key_name, shift_warnings
+from omoide.formats.catalogs.keyed import (
+    KeyPath,
+    is_arb,
+    is_metadata,
+    json_strings,
+    key_name,
+    read_strings,
+    shift_warnings,
+)
 from omoide.formats.catalogs.plural_forms import cardinal_forms, ordinal_categories
 from omoide.text.languages import recognise
 from omoide.text.plurals import CATEGORIES
@@ -23,7 +32,11 @@ _NOTHING = Value(0, 0)
 
 
 class JsonCatalog:
-    def __init__(self, path: Path, earlier: Path | None) -> None:
+    has_marks = False
+
+    def __init__(self, path: Path, earlier: Path | None, recorded: Container[str] = ()) -> None:
+        """`recorded` has the keys that the lock knows."""
+        self._recorded = recorded
         self._source = JsonFile(path)
         self._earlier = JsonFile(earlier) if earlier else None
         if self._earlier and not self._earlier.root.children:
@@ -42,20 +55,30 @@ class JsonCatalog:
 
     def units(self, language: str) -> Sequence[Unit]:
         self._language = language
+        json_strings(self._source.document.path, self._source.root, self._arb)  # Keys must differ.
         return list(self._units(self._source.root, self._earlier_root, (), ()))
+
+    def translations(self) -> Mapping[str, str]:
+        path, root = self._base.document.path, self._earlier_root
+        return json_strings(path, root, self._arb) if root else {}
+
+    def read_back(self, output: Path) -> Written:
+        return Written(read_strings(output))
 
     def render(self, fills: Fills) -> bytes:
         self._texts = {
             key: fills[unit].texts[form]
             for key, (unit, form) in self._slots.items()
-            if unit in fills
+            if unit in fills and form in fills[unit].texts
         }
+        emptied = {unit for unit, fill in fills.items() if not fill.texts}
+        self._removed = {key for key, (unit, _) in self._slots.items() if unit in emptied}
         root = self._base.root
-        if self._earlier and not fills:
-            return self._base.document.data
         text = (
             self._updated(self._source.root, root, ()) if self._earlier else self._fresh(root, ())
         )
+        if self._earlier and not (fills or self._removed):
+            return self._base.document.data
         return self._base.document.edited([Edit(root.start, root.end, text or "{}")])
 
     def _pairs(self, source: Value, earlier: Value | None, key: KeyPath) -> Iterator[Pair]:
@@ -63,9 +86,8 @@ class JsonCatalog:
             return
         if source.text and earlier.text and source.text.strip() and earlier.text.strip():
             yield Pair(source.text, earlier.text, name=key_name(key))
-        if source.bracket == "{" or len(source.children) == len(earlier.children):
-            for step, child in source.children.items():
-                yield from self._pairs(child, earlier.children.get(step), (*key, step))
+        for step, child in source.children.items():
+            yield from self._pairs(child, earlier.children.get(step), (*key, step))
 
     def _units(
         self, source: Value, earlier: Value | None, key: KeyPath, warnings: tuple[str, ...]
@@ -75,11 +97,12 @@ class JsonCatalog:
         has_text = bool(source.text and source.text.strip())
         if earlier and (has_text or source.bracket) and source.bracket != earlier.bracket:
             self._require_open(earlier, key)
-        if source.text and has_text and self._is_open(earlier):
-            form = Form(Request(source.text, key_name(key)))
+        if source.text and has_text:
+            name = key_name(key)
+            form = Form(Request(source.text, name), key=name, translation=self._text_of(earlier))
             yield self._unit(source, key, {key: form}, warnings)
         held = earlier.children if earlier else {}
-        if source.bracket == "[":
+        if source.bracket == "[" and not self._is_recorded(earlier, key):
             warnings = warnings or shift_warnings(len(source.children), len(held))
         groups = {} if self._arb else _plural_groups(source)
         for step, child in source.children.items():
@@ -91,9 +114,11 @@ class JsonCatalog:
             else:
                 forms = self._plural_forms((*key, suffix[1]), groups[suffix[1]])
                 self._plurals[(*key, step)] = list(forms)
-                missing = {(*key, k): f for k, f in forms.items() if self._is_open(held.get(k))}
-                if missing:
-                    yield self._unit(child, (*key, suffix[1]), missing, warnings)
+                slots = {
+                    (*key, name): replace(form, translation=self._text_of(held.get(name)))
+                    for name, form in forms.items()
+                }
+                yield self._unit(child, (*key, suffix[1]), slots, warnings)
 
     def _plural_forms(self, key: KeyPath, texts: dict[str, str]) -> dict[str, Form]:
         stem, name = str(key[-1]), key_name(key)
@@ -107,7 +132,10 @@ class JsonCatalog:
                 requests.setdefault(category, request)
         return {
             f"{stem}_{category}": Form(
-                Request(each.text, f"{name}_{category}", each.count), category
+                Request(each.text, f"{name}_{category}", each.count),
+                category,
+                key=f"{name}_{category}",
+                full_source=texts.get(category),
             )
             for category, each in requests.items()
         }
@@ -116,10 +144,21 @@ class JsonCatalog:
         self, value: Value, key: KeyPath, forms: dict[KeyPath, Form], warnings: tuple[str, ...]
     ) -> Unit:
         line = self._source.document.line(value.key_start)
-        review = any(form.request.count is not None for form in forms.values())
-        unit = Unit(tuple(forms.values()), line, key_name(key), (), review, warnings)
+        unit = Unit(tuple(forms.values()), line, key_name(key), warnings=warnings)
         self._slots |= {slot: (unit, form.name) for slot, form in forms.items()}
         return unit
+
+    def _text_of(self, earlier: Value | None) -> str | None:
+        if earlier is None or self._is_open(earlier):
+            return None
+        return earlier.text or self._base.written(earlier)
+
+    def _is_recorded(self, earlier: Value | None, key: KeyPath) -> bool:
+        """Whether the lock knows a text within a value of the output."""
+        children = earlier.children.items() if earlier else ()
+        return key_name(key) in self._recorded or any(
+            self._is_recorded(child, (*key, step)) for step, child in children
+        )
 
     def _is_open(self, earlier: Value | None) -> bool:
         if earlier is None or earlier.children:
@@ -136,7 +175,11 @@ class JsonCatalog:
     def _updated(self, source: Value, earlier: Value, key: KeyPath) -> str:
         if key in self._texts:
             return self._base.string(self._texts[key])
-        if not source.children or is_metadata(key, self._arb):
+        if key in self._removed:
+            return '""'
+        if not (source.children or source.bracket == earlier.bracket == "[") or is_metadata(
+            key, self._arb
+        ):
             return self._base.written(earlier)
         if earlier.children:
             return self._extended(source, earlier, key)
@@ -193,8 +236,14 @@ class JsonCatalog:
                     following[previous].append((None, text))
         members = following[None]
         for step, child in earlier.children.items():
-            text = self._updated(source.children.get(step, _NOTHING), child, (*key, step))
-            members += [(child, f"{self._base.label(child)}{text}"), *following[step]]
+            slot = (*key, step)
+            # An array is shown whole, so it loses the items that its source has lost.
+            if isinstance(step, int) and step not in source.children:
+                self._removed |= {slot} if self._is_recorded(child, slot) else set()
+            if slot not in self._removed or (isinstance(step, int) and step in source.children):
+                text = self._updated(source.children.get(step, _NOTHING), child, slot)
+                members.append((child, f"{self._base.label(child)}{text}"))
+            members += following[step]
         return self._base.container(earlier, members)
 
 

@@ -1,22 +1,24 @@
 """The catalog that an input and an output make."""
 
+from collections.abc import Callable
 from pathlib import Path
 
-from omoide.core.entries import Sides
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.android import AndroidCatalog
 from omoide.formats.catalogs.catalog import Catalog
-from omoide.formats.catalogs.html_page import HtmlCatalog
-from omoide.formats.catalogs.names import named_language
+from omoide.formats.catalogs.html_page import HtmlPage
+from omoide.formats.catalogs.keyed import has_keys, read_strings
 from omoide.formats.catalogs.nested_json import JsonCatalog
-from omoide.formats.catalogs.plain import PlainCatalog
+from omoide.formats.catalogs.plain import PlainText
 from omoide.formats.catalogs.po import PoCatalog
+from omoide.formats.catalogs.running_text import RunningTextCatalog, Text
 from omoide.formats.catalogs.xliff import XliffCatalog
-from omoide.formats.files import extension, require_file
+from omoide.formats.files import extension, is_same_file, read_whole, require_file
 from omoide.formats.inputs import CATALOGS, catalog_format
+from omoide.formats.lock.records import FileRecord, digest
 
 
-def open_catalog(path: Path, output: Path | None) -> Catalog:
+def require_fillable(path: Path, output: Path | None) -> None:
     require_file(path)
     kind = catalog_format(path)
     if kind is None:
@@ -29,39 +31,51 @@ def open_catalog(path: Path, output: Path | None) -> Catalog:
         raise InputError(f"{output} is not in the format of {path}; end its name in {wanted}.")
     if output and extension(output) == ".pot" and not is_same_file(path, output):
         raise InputError(f"{output} would be a template; end its name in .po.")
+
+
+def open_catalog(path: Path, output: Path | None, recorded: FileRecord | None = None) -> Catalog:
+    """`recorded` is what the lock knows of the output."""
+    require_fillable(path, output)
     in_place = is_same_file(path, output)
     has_work = output and not in_place and output.is_file() and output.stat().st_size
     earlier = output if has_work else None
-    match kind:
-        case "PO":
-            return PoCatalog(path, earlier)
-        case "XLIFF" | "SDLXLIFF":
-            return XliffCatalog(path, earlier)
-        case "JSON" | "ARB":
-            return JsonCatalog(path, earlier)
-        case "Android":
-            return AndroidCatalog(path, earlier, in_place)
-        case "HTML":
-            return HtmlCatalog(path)
-        case _:
-            return PlainCatalog(path)
+    keys = {record.key for record in recorded.records} if recorded else set()
+    kind = catalog_format(path)
+    if kind == "PO":
+        return PoCatalog(path, earlier)
+    if kind in ("XLIFF", "SDLXLIFF"):
+        return XliffCatalog(path, earlier)
+    if earlier and _is_copy(path, earlier, recorded):
+        earlier = None
+    if kind in ("JSON", "ARB"):
+        return JsonCatalog(path, earlier, keys)
+    if kind == "Android":
+        return AndroidCatalog(path, earlier, keys, in_place)
+    return RunningTextCatalog(_reader(path), path, earlier, recorded)
 
 
-def stated_languages(catalog: Catalog, path: Path, output: Path | None) -> dict[str, Sides]:
-    """What the files and their names say of the languages, by who says it."""
-    own, earlier = catalog.languages()
-    stated = {str(path): own} | ({str(output): earlier} if any(earlier) else {})
-    if catalog_format(path) not in ("PO", "XLIFF", "SDLXLIFF") and not is_same_file(path, output):
-        stated[f"the name of {path}"] = named_language(path), None
-    elif not output or is_same_file(path, output):
-        # Such a name may be the source's too, as a copy of en.json or messages.en.xlf has it.
-        if (named := named_language(path)) != (own[0] or "en"):
-            stated[f"the name of {path}"] = None, named
-        return stated
-    if output:
-        stated[f"the name of {output}"] = None, named_language(output)
-    return stated
+def holds_translations(path: Path, recorded: FileRecord) -> bool:
+    """Whether a file without marks still has any translation that the lock recorded of it."""
+    return any(
+        r.source != text for text in _texts(path) for r in recorded.with_digest(digest(text))
+    )
 
 
-def is_same_file(path: Path, other: Path | None) -> bool:
-    return other is not None and other.exists() and path.samefile(other)
+def _reader(path: Path) -> Callable[[Path], Text]:
+    return HtmlPage if catalog_format(path) == "HTML" else PlainText
+
+
+def _texts(path: Path) -> list[str]:
+    if has_keys(path):
+        return list(read_strings(path).values())
+    text = _reader(path)(path)
+    return [text.plain(text.document.text[start:end]) for start, end in text.blocks()]
+
+
+def _is_copy(path: Path, output: Path, recorded: FileRecord | None) -> bool:
+    """A new language often starts as a copy of the source, which holds no translation."""
+    read = read_strings if has_keys(path) else read_whole
+    if not (content := read(output)) or content != read(path):
+        return False
+    # In a tiny file, a person may have decided that the translation equals its source.
+    return not recorded or sum(not recorded.with_digest(digest(t)) for t in _texts(output)) > 1

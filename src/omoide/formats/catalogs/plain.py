@@ -1,36 +1,37 @@
 """Plain text, a line at a time."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from omoide.core.entries import Pair, Sides
 from omoide.core.results import Request
 from omoide.formats.catalogs.catalog import Fills, Form, Unit
 from omoide.formats.catalogs.document import Document, Edit
 
 
-class PlainCatalog:
+class PlainText:
+    language = None
+
     def __init__(self, path: Path) -> None:
-        self._document = Document.read(path)
-        self._lines = {
-            Unit((Form(Request(line[0])),), self._document.line(line.start())): line.span()
-            for line in re.finditer(r"[^\r\n]+", self._document.text)
-            if line[0].strip()
-        }
+        self.document = Document.read(path)
+        lines = re.finditer(r"[^\r\n]+", self.document.text)
+        self._spans = [line.span() for line in lines if line[0].strip()]
+        self._lines: dict[Unit, tuple[int, int]] = {}
 
-    def languages(self) -> tuple[Sides, Sides]:
-        return (None, None), (None, None)
+    def blocks(self) -> Sequence[tuple[int, int]]:
+        return self._spans
 
-    def pairs(self) -> Sequence[Pair]:
-        return ()
+    @staticmethod
+    def plain(written: str) -> str:
+        return written
 
-    def units(self, language: str) -> Sequence[Unit]:
-        return list(self._lines)
+    def units(self, language: str) -> Mapping[Unit, int]:
+        for start, end in self._spans:
+            form = Form(Request(self.document.text[start:end]))
+            self._lines[Unit((form,), self.document.line(start))] = start, end
+        return {unit: start for unit, (start, _) in self._lines.items()}
 
-    def render(self, fills: Fills) -> bytes:
+    def edits(self, fills: Fills) -> Iterator[Edit]:
         # A line stays one line, so that the two files can be paired.
-        return self._document.edited(
-            Edit(*self._lines[unit], re.sub(r"[\r\n]+", " ", fill.text))
-            for unit, fill in fills.items()
-        )
+        for unit, fill in fills.items():
+            yield Edit(*self._lines[unit], re.sub(r"[\r\n]+", " ", fill.text))

@@ -1,7 +1,7 @@
 """gettext's PO and POT catalogues."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from omoide.core.entries import Pair, Sides
 from omoide.core.errors import InputError
 from omoide.core.results import Request
-from omoide.formats.catalogs.catalog import Fill, Fills, Form, Unit, UnwritableError
+from omoide.formats.catalogs.catalog import Fill, Fills, Form, Unit, UnwritableError, Written
 from omoide.formats.catalogs.document import Edit
 from omoide.formats.catalogs.plural_forms import singular_serves
 from omoide.formats.catalogs.po_blocks import (
@@ -18,29 +18,28 @@ from omoide.formats.catalogs.po_blocks import (
     read_blocks,
     with_fuzzy_flag,
     with_targets,
+    without_fuzzy_flag,
 )
 from omoide.formats.catalogs.po_header import BLANK_HEADER, PluralRule, open_fields, with_fields
+from omoide.formats.catalogs.po_merge import merge
 from omoide.formats.files import extension
 from omoide.formats.pairs import read_pairs
-from omoide.formats.po_syntax import Message
+from omoide.formats.po_syntax import Message, read_messages
 from omoide.text.languages import recognise
 
 
 class PoCatalog:
+    has_marks = True
+
     def __init__(self, path: Path, earlier: Path | None) -> None:
         self._paths = [path] if earlier is None else [path, earlier]
         self._document, self._blocks = read_blocks(path)
         self._headers = [_header(self._blocks), {}]
+        self._earlier: list[Block] = []
         if earlier is not None:
-            self._document, kept = read_blocks(earlier)
-            self._headers[1] = _header(kept)
-            self._blocks = _merged(self._blocks, kept, self._document.newline)
-            if not self._document.holds("".join(block.text for block in self._blocks)):
-                raise InputError(
-                    f"{path} has characters that the charset of {earlier} lacks; "
-                    "convert that file with `msgconv -t UTF-8`."
-                )
-        self._header = _header(self._blocks)
+            self._document, self._earlier = read_blocks(earlier)
+            self._headers[1] = _header(self._earlier)
+        self._header = _header([*self._earlier, *self._blocks])
         self._is_template = extension(self._paths[-1]) == ".pot" or (
             "charset=CHARSET" in self._header.get("content-type", "")
         )
@@ -61,12 +60,30 @@ class PoCatalog:
 
     def units(self, language: str) -> Sequence[Unit]:
         self._language = language
+        if self._earlier:
+            newline = self._document.newline
+            self._blocks = merge(self._blocks, self._earlier, lambda: self._rule, newline)
+            if not self._document.holds("".join(block.text for block in self._blocks)):
+                raise InputError(
+                    f"{self._paths[0]} has characters that the charset of {self._paths[1]} lacks; "
+                    "convert that file with `msgconv -t UTF-8`."
+                )
         for block in self._blocks:
-            entry = block.message
-            if entry and entry.source and not (entry.fuzzy and any(entry.targets.values())):
-                unit = self._unit(entry, block.syntaxes)
-                self._units |= {block: unit} if unit.forms else {}
+            if block.message and block.message.source:
+                self._units[block] = self._unit(block.message, block.syntaxes)
         return list(self._units.values())
+
+    def translations(self) -> Mapping[str, str]:
+        return {}
+
+    def read_back(self, output: Path) -> Written:
+        return Written(
+            {
+                _key(entry, form): text
+                for entry in read_messages(output)
+                for form, text in entry.targets.items()
+            }
+        )
 
     def render(self, fills: Fills) -> bytes:
         document, blocks = self._document, self._blocks
@@ -94,26 +111,29 @@ class PoCatalog:
         )
 
     def _unit(self, entry: Message, syntaxes: tuple[str, ...]) -> Unit:
-        check = partial(self._check, entry)
+        def form(request: Request, index: int) -> Form:
+            name = "" if entry.plural is None else str(index)
+            check, text = partial(self._check, entry), entry.targets.get(index) or None
+            return Form(request, name, check, _key(entry, index), text)
+
+        singular = Request(entry.source, entry.context)
+        unit = Unit((form(singular, 0),), entry.line, syntaxes=syntaxes, is_draft=entry.fuzzy)
         if entry.plural is None:
-            form = Form(Request(entry.source, entry.context), check=check)
-            return Unit(() if entry.targets.get(0) else (form,), entry.line, syntaxes=syntaxes)
+            return unit
         forms = []
         needs_review = len(self._rule.numbers) > 2
         counted = sum(map(bool, self._rule.numbers)) > 2
         for index, numbers in enumerate(self._rule.numbers):
-            if entry.targets.get(index):
-                continue
             request = Request(
                 entry.plural, entry.context, numbers[0] if counted and numbers else None
             )
             if 1 in numbers:
                 if singular_serves(entry.source, entry.plural, max(numbers) == 1, syntaxes):
-                    request = Request(entry.source, entry.context)
+                    request = singular
                 else:
-                    needs_review = True
-            forms.append(Form(request, str(index), check))
-        return Unit(tuple(forms), entry.line, syntaxes=syntaxes, needs_review=needs_review)
+                    needs_review |= not entry.targets.get(index)
+            forms.append(form(request, index))
+        return replace(unit, forms=tuple(forms), needs_review=needs_review, singular=entry.source)
 
     def _check(self, entry: Message, translation: str) -> None:
         if not self._becomes_utf8 and not self._document.holds(translation):
@@ -132,17 +152,21 @@ class PoCatalog:
         entry, unit, newline = block.message, self._units.get(block), self._document.newline
         if entry is None or unit is None:
             return block.text
-        if unit not in fills and (not self._is_template or block.approved):
+        if unit not in fills and (not self._is_template or any(entry.targets.values())):
             return block.text
-        fill = fills.get(unit, Fill({}, approved=True))
+        fill = fills.get(unit, Fill({}))
         targets = {name: _with_newlines(text, entry.source) for name, text in fill.texts.items()}
         forms = None if entry.plural is None else len(self._rule.numbers)
         text = with_targets(block.text, targets, forms, newline)
-        return text if fill.approved or entry.fuzzy else with_fuzzy_flag(text, newline)
+        if not entry.fuzzy:
+            return text if fill.approved or not targets else with_fuzzy_flag(text, newline)
+        return without_fuzzy_flag(text) if fill.approved else text
 
     def _completed(self, header: str, is_new: bool) -> str:
         counts = "INTEGER" in self._header.get("plural-forms", "") or any(
-            unit.forms[0].name for unit in self._units.values()
+            form.name and form.translation is None
+            for unit in self._units.values()
+            for form in unit.forms
         )
         fields = open_fields(self._header, self._language, self._rule if counts else None, is_new)
         if is_new:
@@ -167,20 +191,6 @@ def _with_newlines(translation: str, source: str) -> str:
     return translation
 
 
-def _merged(new: Sequence[Block], earlier: Sequence[Block], newline: str) -> list[Block]:
-    """The new entries under the earlier header, with every approved entry of the earlier file."""
-    headers = [block for block in (*earlier, *new) if block.header is not None]
-    kept = {block.identity: block for block in earlier if block.approved}
-    entries = [block for block in new if block.message and block.header is None]
-    blocks = headers[:1] + [kept.pop(block.identity, block) for block in entries]
-    blocks += kept.values()
-    taken = {block.identity for block in blocks}
-    for block in (*earlier, *new):
-        if block.message is None and block.identity and block.identity not in taken:
-            blocks.append(block)
-            taken.add(block.identity)
-    texts = (re.sub(r"\r?\n", newline, block.text.strip()) + newline for block in blocks)
-    return [
-        Block(newline * (place > 0) + text, block.message)
-        for place, (block, text) in enumerate(zip(blocks, texts, strict=True))
-    ]
+def _key(entry: Message, form: int) -> str:
+    key = f"{entry.context}|{entry.source}" if entry.context else entry.source
+    return key if entry.plural is None else f"{key}[{form}]"

@@ -15,11 +15,11 @@ from omoide.formats.po_syntax import Message, read_messages
 
 INDENT = r"^[^\S\n]*+\ufeff?[^\S\n]*+"  # all that the parser strips from a line
 _WIDTH = 79
-_STRINGS = r'(?:\s*+(?:#~\s*+)?"(?:[^"\\\n]|\\.)*+")++'
-_TARGET = re.compile(rf"{INDENT}msgstr(?:\[(\d+)\])?{_STRINGS}", re.MULTILINE)
+STRINGS = r'(?:\s*+(?:#~\s*+)?"(?:[^"\\\n]|\\.)*+")++'
+_TARGET = re.compile(rf"{INDENT}msgstr(?:\[(\d+)\])?{STRINGS}", re.MULTILINE)
 _FLAGS = re.compile(rf"{INDENT}#,([^\r\n]*)", re.MULTILINE)
 _AFTER_FLAGS = re.compile(rf"{INDENT}(?:#\||msgctxt|msgid)", re.MULTILINE)
-_IDENTITY = re.compile(rf"^#~\s*(?:msgctxt({_STRINGS})\s*#~\s*)?msgid({_STRINGS})", re.MULTILINE)
+_IDENTITY = re.compile(rf"^#~\s*(?:msgctxt({STRINGS})\s*#~\s*)?msgid({STRINGS})", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,11 +41,6 @@ class Block:
     @property
     def header(self) -> dict[str, str] | None:
         return self.message.header if self.message else None
-
-    @property
-    def approved(self) -> bool:
-        entry = self.message
-        return entry is not None and not entry.fuzzy and any(entry.targets.values())
 
     @property
     def syntaxes(self) -> tuple[str, ...]:
@@ -89,6 +84,25 @@ def with_fuzzy_flag(block: str, newline: str) -> str:
     keyword = _AFTER_FLAGS.search(block)
     assert keyword
     return f"{block[: keyword.start()]}#, fuzzy{newline}{block[keyword.start() :]}"
+
+
+def without_fuzzy_flag(block: str) -> str:
+    """A block without the flag, and without the previous source that goes with it."""
+
+    def others(line: re.Match[str]) -> str:
+        flags = [flag for flag in line[2].split(",") if flag.strip() != "fuzzy"]
+        return f"{line[1]}{','.join(flags)}{line[3]}" if flags else ""
+
+    block = re.sub(rf"{INDENT}#\|.*\n", "", block, flags=re.MULTILINE)
+    return re.sub(rf"({INDENT}#,)([^\r\n]*)(\r?\n)", others, block, flags=re.MULTILINE)
+
+
+def fields_of(body: str) -> dict[str, str]:
+    """The text after each keyword."""
+    found = re.findall(
+        rf"^(msgctxt|msgid_plural|msgid|msgstr(?:\[\d\])?)({STRINGS})", body, re.MULTILINE
+    )
+    return {keyword: _joined(strings) for keyword, strings in found}
 
 
 def _cut(text: str) -> Iterator[tuple[str, bool]]:

@@ -1,103 +1,108 @@
 """XLIFF 1.2 and 2.0, and Trados's SDLXLIFF."""
 
 import re
-from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from omoide.core.entries import Pair, Sides
-from omoide.core.errors import InputError, LanguageError
+from omoide.core.errors import LanguageError
 from omoide.core.results import Request
-from omoide.formats.catalogs.catalog import Fill, Fills, Form, Unit, UnwritableError
-from omoide.formats.catalogs.document import Edit, splice
+from omoide.formats.catalogs.catalog import Fill, Fills, Form, Unit, UnwritableError, Written
+from omoide.formats.catalogs.document import Edit
 from omoide.formats.catalogs.inline import Sentence
-from omoide.formats.catalogs.xliff_segments import Segment, TransUnit, read_units
+from omoide.formats.catalogs.xliff_merge import Merge, merge, with_id
+from omoide.formats.catalogs.xliff_segments import Segment, file_name, is_version_2, read_units
 from omoide.formats.catalogs.xliff_targets import target_edits
 from omoide.formats.catalogs.xliff_text import read_sentence, write_sentence
-from omoide.formats.catalogs.xml_tree import Entity, Node, Tree
+from omoide.formats.catalogs.xml_tree import Node, Tree
 from omoide.text.languages import compatible, recognise
 
 
 class XliffCatalog:
+    has_marks = True
+
     def __init__(self, path: Path, earlier: Path | None) -> None:
         self._tree = Tree(path, "xliff")
         self._earlier = Tree(earlier, "xliff") if earlier else None
         self._own = read_units(self._tree)
-        self._open: dict[Segment, tuple[Unit, Sentence]] = {}
-        self._carried: dict[TransUnit, TransUnit] = {}  # by the unit whose place each takes
-        if self._earlier:
-            self._carry(self._earlier)
+        self._old = read_units(self._earlier) if self._earlier else []
+        self._merge = Merge()
+        self._units: dict[Segment, tuple[Unit, Sentence]] = {}
 
     def languages(self) -> tuple[Sides, Sides]:
         return _languages(self._tree), _languages(self._earlier) if self._earlier else (None, None)
 
+    def units(self, language: str) -> Sequence[Unit]:
+        self._language = language
+        if self._earlier:
+            self._merge = merge(self._tree, self._own, self._earlier, self._old)
+        for own in self._own:
+            unit, id = self._merge.bases.get(own, own), own.node.get("id")
+            for place, segment in enumerate(unit.segments):
+                sentence = read_sentence(unit.tree, segment.source, unit.data)
+                if segment.locked or not sentence.text.strip():
+                    continue
+                text = None
+                if segment.target and segment.status != "open":
+                    text = read_sentence(unit.tree, segment.target, unit.data, sentence).text
+                form = Form(
+                    Request(sentence.text, unit.context),
+                    check=partial(_written, segment, sentence),
+                    key=f"{file_name(own.file)}|{id}" + f"[{place}]" * (len(unit.segments) > 1),
+                    translation=text,
+                )
+                found = Unit(
+                    (form,),
+                    self._tree.line(own.node),
+                    id or None,
+                    is_draft=segment.status == "draft",
+                    previous=None if place else self._merge.previous.get(own),
+                )
+                self._units[segment] = found, sentence
+        return [unit for unit, _ in self._units.values()]
+
     def pairs(self) -> Iterator[Pair]:
-        for unit in (*self._own, *self._carried.values()):
+        for unit in (*self._own, *self._old):
             for segment in unit.segments:
                 if segment.status == "approved" and segment.target:
                     source = read_sentence(unit.tree, segment.source, unit.data)
                     target = read_sentence(unit.tree, segment.target, unit.data, source)
                     yield Pair(source.text, target.text, unit.context, unit.node.get("id") or None)
 
-    def units(self, language: str) -> Sequence[Unit]:
-        self._language = language
-        for own in self._own:
-            unit = self._carried.get(own, own)
-            for segment in unit.segments:
-                sentence = read_sentence(unit.tree, segment.source, unit.data)
-                if segment.status == "open" and not segment.locked and sentence.text.strip():
-                    request = Request(sentence.text, unit.context)
-                    form = Form(request, check=partial(_written, segment, sentence))
-                    line, key = self._tree.line(own.node), own.node.get("id") or None
-                    self._open[segment] = Unit((form,), line, key), sentence
-        return [unit for unit, _ in self._open.values()]
+    def translations(self) -> Mapping[str, str]:
+        return {}
 
     def render(self, fills: Fills) -> bytes:
         written = {
             segment: Fill({"": _written(segment, sentence, fills[unit].text)}, fills[unit].approved)
-            for segment, (unit, sentence) in self._open.items()
+            for segment, (unit, sentence) in self._units.items()
             if unit in fills
         }
-        edits: list[Edit] = []
+        edits = [edit._replace(text=self._adopted(edit.text)) for edit in self._merge.edits]
         for own in self._own:
-            unit = self._carried.get(own, own)
-            changes = target_edits(unit, {s: written[s] for s in unit.segments if s in written})
+            unit = self._merge.bases.get(own, own)
+            changes = [*target_edits(unit, {s: written[s] for s in unit.segments if s in written})]
+            if notes := self._merge.insertions.get(own):
+                changes.append(notes._replace(text=self._adopted(notes.text)))
             if unit is not own:
-                text = splice(unit.tree.document.text, changes, unit.node.start, unit.node.end)
-                text = re.sub(r"\r?\n", self._tree.document.newline, text)
-                changes = iter([Edit(own.node.start, own.node.end, text)])
+                text = self._adopted(with_id(unit, own.node.get("id"), changes))
+                changes = [Edit(own.node.start, own.node.end, text)]
             edits += changes
+        attributes = {self._tree.root: dict(self._merge.namespaces)}
         for node, _, target in _declarations(self._tree) if edits else ():
             if not node.get(target):
-                edits.append(self._tree.retagged(node, {target: self._language}))
+                attributes.setdefault(node, {})[target] = self._language
+        edits += (self._tree.retagged(node, its) for node, its in attributes.items() if its)
         return self._tree.document.edited(edits)
 
-    def _carry(self, earlier: Tree) -> None:
-        by_file = len(self._tree.root.children("file")) > 1
+    def read_back(self, output: Path) -> Written:
+        forms = (unit.forms[0] for unit in XliffCatalog(output, None).units(self._language))
+        return Written({form.key: form.translation for form in forms if form.translation})
 
-        def identity(unit: TransUnit) -> tuple[object, ...]:
-            file = (unit.file.get("original") or unit.file.get("id")) if by_file else ""
-            holders = unit.node.children("segment", "ignorable") or [unit.node]
-            sources = (source for holder in holders for source in holder.children("source"))
-            text = "".join(read_sentence(unit.tree, each, unit.data).text for each in sources)
-            return unit.node.name, file, unit.node.get("id"), text
-
-        places: dict[object, deque[TransUnit]] = defaultdict(deque)
-        for own in self._own:
-            places[identity(own)].append(own)
-        for unit in read_units(earlier):
-            twins = places[identity(unit)]
-            own = twins.popleft() if twins else unit
-            if all(segment.status != "approved" for segment in unit.segments):
-                continue
-            if own is unit or not _is_movable(unit, own):
-                raise InputError(
-                    f"The approved unit {unit.node.get('id')!r} at line {earlier.line(unit.node)} "
-                    f"of {earlier.document.path} has no equal in {self._tree.document.path} and "
-                    "would be lost; write to a new file, and pass the old one as --memory."
-                )
-            self._carried[own] = unit
+    def _adopted(self, markup: str) -> str:
+        """Markup of the earlier file, with the line ends of the input."""
+        return re.sub(r"\r?\n", self._tree.document.newline, markup)
 
 
 def _written(segment: Segment, sentence: Sentence, translation: str) -> str:
@@ -106,19 +111,9 @@ def _written(segment: Segment, sentence: Sentence, translation: str) -> str:
     return write_sentence(sentence, translation)
 
 
-def _is_movable(unit: TransUnit, place: TransUnit) -> bool:
-    """Whether the other file declares the namespaces and entities that a unit relies on."""
-    nodes = [unit.node, *unit.node.descendants()]
-    names = {name for node in nodes for name in (node.tag, *node.attributes)}
-    declared = {*names, *place.tree.root.attributes, *place.file.attributes}
-    prefixes = {name.partition(":")[0] for name in names if ":" in name} - {"xml", "xmlns"}
-    entities = {part.name for node in nodes for part in node.content if isinstance(part, Entity)}
-    return entities <= place.tree.entities and all(f"xmlns:{p}" in declared for p in prefixes)
-
-
 def _declarations(tree: Tree) -> list[tuple[Node, str, str]]:
     """The elements that name the languages, each with its two attributes."""
-    if tree.root.get("version").startswith("2"):
+    if is_version_2(tree):
         return [(tree.root, "srcLang", "trgLang")]
     return [(file, "source-language", "target-language") for file in tree.root.children("file")]
 

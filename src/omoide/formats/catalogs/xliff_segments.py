@@ -1,5 +1,6 @@
 """The units of an XLIFF file, and how far the translation of each segment has come."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -14,6 +15,7 @@ from omoide.formats.xml_stream import Element, local_name, read_elements
 SUGGESTION = "omoide:mt-suggestion"
 
 _UNITS = "trans-unit", "unit"
+_COPY_MARKS = re.compile(r"(?:_|\[\w+\]|%%|@@)*")  # which tools put beside a copy of the source
 
 Status = Literal["open", "draft", "approved"]
 
@@ -62,6 +64,14 @@ def read_units(tree: Tree) -> list[TransUnit]:
     ]
 
 
+def is_version_2(tree: Tree) -> bool:
+    return tree.root.get("version").startswith("2")
+
+
+def file_name(file: Node) -> str:
+    return file.get("original") or file.get("id")
+
+
 def _units(parent: Node) -> Iterator[Node]:
     return (node for node in parent.descendants() if node.name in _UNITS)
 
@@ -82,7 +92,9 @@ def marked_segments(node: Node | None) -> dict[str, Node]:
 
 def _segments_1(unit: Node, element: Element) -> Iterator[Segment]:
     source, target = unit.child("source"), unit.child("target")
-    status = _status(target.get("state") if target else "")
+    status: Status = "open"
+    if target:
+        status = _status(target.get("state"), target.get("state-qualifier"), unit.get("approved"))
     drafts = xliff_units.draft_segments(element)
     if status == "approved" and xliff_units.is_draft(element):
         status = "draft"
@@ -96,27 +108,39 @@ def _segments_1(unit: Node, element: Element) -> Iterator[Segment]:
         for mid, mark in sources.items():
             holder = holders.get(mid)
             is_copy = holder and holder.get("origin") == "source" and not holder.get("conf")
-            own = "draft" if mid in drafts else status
+            own = "draft" if mid in drafts else _unless_written(status, mark, targets.get(mid))
             own = "open" if is_copy or is_empty(targets.get(mid)) else own
             yield Segment(mark, targets.get(mid), own, _is_locked(unit, holder), holder)
     elif source:
         status = "open" if is_empty(target) else "draft" if drafts else status
+        status = _unless_written(status, source, target)
         yield Segment(source, target, status, _is_locked(unit, target))
 
 
 def _segments_2(unit: Node, _element: Element) -> Iterator[Segment]:
     for segment in unit.children("segment"):
         source, target = segment.child("source"), segment.child("target")
-        status = "open" if is_empty(target) else _status(segment.get("state"))
+        status = _status(segment.get("state"), segment.get("subState"))
+        status = "open" if is_empty(target) else status
         if status == "open" and segment.get("subState") == SUGGESTION and not is_empty(target):
             status = "draft"
         if source:
+            status = _unless_written(status, source, target)
             yield Segment(source, target, status, _is_locked(unit, segment), segment)
 
 
-def _status(state: str) -> Status:
-    reason = xliff_units.unfinished(state)
+def _status(state: str, qualifier: str, approved: str = "") -> Status:
+    reason = xliff_units.unfinished(state, qualifier, approved)
     return "approved" if reason is None else "open" if reason == "untranslated" else "draft"
+
+
+def _unless_written(status: Status, source: Node, target: Node | None) -> Status:
+    """People type over the copy of a source in a new target, and forget to change its state."""
+    if status != "open" or target is None or is_empty(target):
+        return status
+    copied, text = ("".join(node.text().split()) for node in (source, target))
+    is_copy = copied in text and _COPY_MARKS.fullmatch(text.replace(copied, "", 1))
+    return "open" if is_copy else "draft"
 
 
 def _is_locked(*nodes: Node | None) -> bool:

@@ -15,7 +15,7 @@ from omoide.formats.lines import checked_document
 
 MAX_ENTITY_CHARACTERS = 1000
 
-_START_TAG = re.compile(r"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
+START_TAG = re.compile(r"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 _GAP = r"[\x01- ]"  # white space, and what is parsed as such
 _ATTRIBUTE = re.compile(rf"""(?<!{_GAP}){_GAP}++([^\x01- =]++){_GAP}*+={_GAP}*+("[^"]*"|'[^']*')""")
 _TRAILING_COMMENT = re.compile(r"[ \t]*+<!--(?:(?!-->).)*+-->")
@@ -91,11 +91,6 @@ class Tree:
     def markup(self, node: Node) -> str:
         return self.document.text[node.start : node.end]
 
-    def entities_in(self, node: Node) -> set[str]:
-        """Those that need a declaration, in its text or in any attribute."""
-        names = set(_REFERENCE.findall(self.markup(node)))
-        return names - {"", "amp", "lt", "gt", "quot", "apos"}
-
     def inner(self, node: Node) -> str:
         return self.document.text[node.opened : node.closing]
 
@@ -147,7 +142,7 @@ class Tree:
         def start(tag: str, attributes: dict[str, str]) -> None:
             if len(stack) > MAX_DEPTH:
                 raise too_deep(path)
-            written = _START_TAG.match(text, offset())
+            written = START_TAG.match(text, offset())
             assert written
             node = Node(tag, attributes, *written.span())
             stack[-1].content.append(node)
@@ -186,6 +181,11 @@ class Tree:
                 f"({expat.ErrorString(error.code)}); mend that line or export it again."
             ) from None
         return stack[0].children()[0]
+
+
+def entities_in(markup: str) -> set[str]:
+    """Those that need a declaration, in text or in any attribute."""
+    return set(_REFERENCE.findall(markup)) - {"", "amp", "lt", "gt", "quot", "apos"}
 
 
 def with_attributes(tag: str, attributes: Mapping[str, str | None]) -> str:

@@ -52,10 +52,12 @@ def import_file(file: str, memory: str, languages: Languages, replace: bool) -> 
 def fill_file(
     file: str, output: str, memories: list[str], languages: Languages, **options: Any
 ) -> None:
-    from omoide.tasks.fill import fill
+    from omoide.tasks.fill.task import fill
 
     sides = Languages(*languages)
-    report = fill(file, output, memories, languages=sides, progress=_progress, **options)
+    report = fill(
+        file, output, memories, languages=sides, lock=False, progress=_progress, **options
+    )
     warnings = [f"{unit.place}: {each}" for unit in report.warned for each in unit.warnings]
     result = {
         "approved": report.count("approved"),

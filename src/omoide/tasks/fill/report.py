@@ -6,9 +6,10 @@ from typing import Literal
 
 from omoide.core.entries import Sides
 from omoide.core.results import Translation
+from omoide.formats.lock.records import Previous
 from omoide.tasks.bands import BAND_NAMES, band_name
 
-Action = Literal["approved", "review", "skipped", "planned"]
+Action = Literal["approved", "review", "skipped", "planned", "kept"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +21,7 @@ class FilledUnit:
     forms: tuple[str, ...]  # the names of a plural's forms; else empty
     translations: tuple[Translation, ...]  # one for each form; in a dry run, without text
     warnings: tuple[str, ...]
+    previous: Previous | None = None  # the approved translation of its earlier source
 
     @property
     def place(self) -> str:
@@ -43,6 +45,7 @@ class FilledUnit:
             "context": self.context,
             "action": self.action,
             "band": self.band,
+            "previous": self.previous and self.previous._asdict(),
             "forms": {name: translation.to_json() for name, translation in forms} or None,
         }
 
@@ -60,10 +63,16 @@ class FillReport:
     output: Path | None  # None after a dry run
     languages: Sides
     own_pairs: int  # approved translations in the files, which served as memory
-    units: tuple[FilledUnit, ...]  # those that were untranslated
+    units: tuple[FilledUnit, ...]  # those that were open, and those kept with a warning
+    awaiting_review: int = 0  # units that earlier runs or people left to be reviewed
 
     def count(self, action: Action) -> int:
         return sum(unit.action == action for unit in self.units)
+
+    @property
+    def is_approved(self) -> bool:
+        """Whether every unit of the output has an approved translation without a warning."""
+        return not self.awaiting_review and self.count("approved") == len(self.units)
 
     @property
     def warned(self) -> tuple[FilledUnit, ...]:
@@ -74,5 +83,6 @@ class FillReport:
         """The bands that have units, best first."""
         words: dict[str, list[int]] = {name: [] for name in reversed(BAND_NAMES)}
         for unit in self.units:
-            words[unit.band].append(unit.words)
+            if unit.action != "kept":
+                words[unit.band].append(unit.words)
         return tuple(BandCount(name, len(each), sum(each)) for name, each in words.items() if each)

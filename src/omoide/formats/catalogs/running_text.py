@@ -1,0 +1,198 @@
+"""HTML and plain text, which have no keys: their blocks are known by position and by source.
+
+The output is made anew from the source, and takes over each block of the earlier output that is
+still to stay. The lock tells which source each of those blocks translates.
+"""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict, deque
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Protocol
+
+from rapidfuzz.distance import Levenshtein
+
+from omoide.core.entries import Pair, Sides
+from omoide.core.errors import InputError
+from omoide.formats.catalogs.catalog import Fills, Unit, Written
+from omoide.formats.catalogs.document import Document, Edit, splice
+from omoide.formats.lock.records import FileRecord, Record, digest
+
+
+class Text(Protocol):
+    """A page or a text file."""
+
+    @property
+    def document(self) -> Document: ...
+
+    @property
+    def language(self) -> str | None: ...
+
+    def blocks(self) -> Sequence[tuple[int, int]]:
+        """The spans that may hold units, in order. A translation has as many as its source."""
+
+    def plain(self, written: str) -> str:
+        """A block's text, as the lock records it."""
+
+    def units(self, language: str) -> Mapping[Unit, int]:
+        """Each unit with its offset."""
+
+    def edits(self, fills: Fills) -> Iterable[Edit]: ...
+
+
+class RunningTextCatalog:
+    has_marks = False
+
+    def __init__(
+        self,
+        read: Callable[[Path], Text],
+        path: Path,
+        earlier: Path | None,
+        recorded: FileRecord | None,
+    ) -> None:
+        self._read, self._source = read, read(path)
+        self._source_digest = digest(_with_line_feeds(self._source.document.text))
+        self._earlier = read(earlier) if earlier else None
+        self._recorded = recorded or FileRecord()
+        # By position in the earlier output: the block as it is written, and its record.
+        self._held: dict[int, tuple[str, Record]] = {}
+        self._units: dict[Unit, tuple[int, list[Unit]]] = {}  # with its block, and those within it
+
+    def languages(self) -> tuple[Sides, Sides]:
+        return (self._source.language, None), (None, None)
+
+    def units(self, language: str) -> Sequence[Unit]:
+        self._language = language
+        self._spans = self._source.blocks()
+        starts = [start for start, _ in self._spans]
+        within: dict[int, list[Unit]] = defaultdict(list)
+        for unit, offset in sorted(self._source.units(language).items(), key=lambda item: item[1]):
+            within[bisect_right(starts, offset) - 1].append(unit)
+        text = self._source.document.text
+        sources = {place: self._source.plain(text[slice(*self._spans[place])]) for place in within}
+        self._is_matched = self._match_earlier()
+        if not self._is_matched and self._recorded.source_digest == self._source_digest:
+            return []  # A person has rearranged the output, and there is nothing to add to it.
+        if not self._is_matched and self._recorded.layout:
+            raise self._unmatched()
+        origins = _aligned({place: r.source for place, (_, r) in self._held.items()}, sources)
+        self._translations = self._held_translations()
+        for place, (first, *inner) in within.items():
+            earlier_key = _key(origins[place]) if place in origins else ""
+            form = replace(
+                first.forms[0],
+                key=_key(place),
+                translation=self._translations.get(earlier_key),
+                full_source=sources[place],
+                earlier_key=earlier_key,
+            )
+            self._units[replace(first, forms=(form,), inner=tuple(inner))] = place, [first, *inner]
+        return list(self._units)
+
+    def pairs(self) -> Iterator[Pair]:
+        for (form,) in (unit.forms for unit in self._units):
+            if form.translation:
+                yield Pair(form.source, form.translation, name=form.key)
+
+    def translations(self) -> Mapping[str, str]:
+        return self._held_translations()
+
+    def render(self, fills: Fills) -> bytes:
+        earlier = self._earlier and self._earlier.document
+        if earlier and not fills and self._recorded.source_digest == self._source_digest:
+            return earlier.data
+        document = self._source.document
+        own: dict[Unit, Unit] = {}
+        carried = {}
+        for unit, (place, members) in self._units.items():
+            own |= {unit: members[0]} | {each: each for each in unit.inner}
+            (form,) = unit.forms
+            if form.translation is not None and unit not in fills:
+                written = _with_line_feeds(self._held[int(form.held_key) - 1][0])
+                carried[place] = Edit(*self._spans[place], written.replace("\n", document.newline))
+        filled = {own[unit]: fill for unit, fill in fills.items() if fill.texts}
+        starts = [start for start, _ in self._spans]
+        edits = self._source.edits(filled) if filled or carried else ()
+        fresh = (edit for edit in edits if bisect_right(starts, edit.start) - 1 not in carried)
+        content = document.edited([*fresh, *carried.values()])
+        if earlier and not self._is_matched and content != earlier.data:
+            raise self._unmatched()
+        return content
+
+    def read_back(self, output: Path) -> Written:
+        written = self._read(output)
+        spans, places = written.blocks(), {place for place, _ in self._units.values()}
+        if len(spans) != len(self._spans):  # No later run could tell which block is which.
+            return Written({}, self._source_digest, digest(""))
+        texts = {_key(p): written.plain(written.document.text[slice(*spans[p])]) for p in places}
+        return Written(texts, self._source_digest, _layout(written, places))
+
+    def _match_earlier(self) -> bool:
+        """Find each recorded block in the earlier output. False if it might hold other work."""
+        if self._earlier is None:
+            return True
+        recorded, text, spans = self._recorded, self._earlier.document.text, self._earlier.blocks()
+        records = {int(r.key) - 1: r for r in recorded.records if r.key.isdecimal()}
+        if not set(records) <= set(range(len(spans))):
+            return False
+        held = {place: (text[slice(*spans[place])], records[place]) for place in sorted(records)}
+        # A line that was added and one that was deleted would shift those between them.
+        now = {place: digest(self._source.plain(written)) for place, (written, _) in held.items()}
+        changed = [place for place in now if now[place] != records[place].digest]
+        has_moved = {now[place] for place in changed} & {records[place].digest for place in changed}
+        if has_moved or _layout(self._earlier, records) != recorded.layout:
+            return False
+        self._held = held
+        return True
+
+    def _held_translations(self) -> dict[str, str]:
+        return {_key(p): self._source.plain(written) for p, (written, _) in self._held.items()}
+
+    def _unmatched(self) -> InputError:
+        assert self._earlier
+        cause = (
+            "has edits to its layout, which cannot be carried over to the changed source"
+            if self._recorded.layout
+            else "exists and omoide.lock does not record it, so it may hold a person's work"
+        )
+        return InputError(
+            f"{self._earlier.document.path} {cause}; write to another file, or delete it first."
+        )
+
+
+def _key(place: int) -> str:
+    return str(place + 1)
+
+
+def _with_line_feeds(text: str) -> str:
+    """Git may convert line ends, which is no edit."""
+    return re.sub(r"\r\n?", "\n", text)
+
+
+def _layout(text: Text, places: Container[int]) -> str:
+    """A digest of all that lies outside some blocks."""
+    blanks = (Edit(*span, "\0") for place, span in enumerate(text.blocks()) if place in places)
+    return digest(_with_line_feeds(splice(text.document.text, blanks)).rstrip())
+
+
+def _aligned(before: Mapping[int, str], after: Mapping[int, str]) -> dict[int, int]:
+    """For each new block, the old one with the same source, else the one that it replaces."""
+    old, new = list(before), list(after)
+    steps = Levenshtein.opcodes([*before.values()], [*after.values()], score_hint=64)
+
+    def paired(tag: str) -> Iterator[tuple[int, int]]:
+        for step in (step for step in steps if step.tag == tag):
+            places = new[step.dest_start : step.dest_end], old[step.src_start : step.src_end]
+            yield from zip(*places, strict=True)
+
+    origins = dict(paired("equal"))
+    free: dict[str, deque[int]] = defaultdict(deque)
+    for place in sorted(set(old).difference(origins.values())):
+        free[before[place]].append(place)
+    for place in new:
+        if place not in origins and free[after[place]]:
+            origins[place] = free[after[place]].popleft()
+    taken = set(origins.values())
+    return {n: o for n, o in paired("replace") if o not in taken} | origins

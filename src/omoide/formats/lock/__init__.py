@@ -1,0 +1,1 @@
+"""`omoide.lock`: which source each translation belongs to, and who wrote it."""

@@ -1,0 +1,113 @@
+"""Reading and updating one translated file's part of its lock."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from omoide.core.cache import cache_folder, locked
+from omoide.formats.catalogs.keyed import has_keys, read_strings
+from omoide.formats.catalogs.names import named_language
+from omoide.formats.files import atomic_output, read_whole
+from omoide.formats.lock.location import lock_for_new, locks_above
+from omoide.formats.lock.records import FileRecord, digest
+from omoide.formats.lock.syntax import Section, lock_text, read_sections
+
+Sections = dict[Section, FileRecord]
+
+
+@dataclass(frozen=True)
+class Lock:
+    """The lock of one translated file."""
+
+    path: Path
+    file: Path  # absolute
+    recorded: FileRecord | None
+    moved_from: str | None = None  # the name under which the lock still has the file
+
+    @classmethod
+    def of(cls, file: Path) -> "Lock":
+        """The nearest lock that records the file, else the one that is to record it."""
+        file = Path(os.path.realpath(file))
+        read = {}
+        for path in locks_above(file):
+            read[path] = read_sections(path)
+            if recorded := _recorded(read[path], _name(file, path), file):
+                return cls(path, file, recorded)
+        path = lock_for_new(file)
+        return cls(path, file, *_moved(read.get(path, {}), path, file))
+
+    def name_of(self, file: Path) -> str | None:
+        """A file's path as the lock writes it, or None if the file lies outside its folder."""
+        file = Path(os.path.realpath(file))
+        return _name(file, self.path) if file.is_relative_to(self.path.parent) else None
+
+    @property
+    def source_file(self) -> Path | None:
+        name = self.recorded and self.recorded.source_file
+        return Path(os.path.relpath(self.path.parent / name)) if name else None
+
+    def save(self, record: FileRecord | None) -> None:
+        """Replace what is recorded of the file."""
+
+        def change(sections: Sections, name: str) -> Sections:
+            others = {s: r for s, r in sections.items() if s.file not in (name, self.moved_from)}
+            return others | ({Section(name): record} if record else {})
+
+        self._update(change)
+
+    @contextmanager
+    def replacing(self, record: FileRecord | None, content: bytes) -> Iterator[None]:
+        """Save a record, around a block that writes the file's new content.
+
+        Two files cannot be replaced in one step. So the lock holds both records meanwhile, and
+        after a kill the file's content tells which of them is true.
+        """
+
+        def with_both(sections: Sections, name: str) -> Sections:
+            both = {Section(name): self.recorded, Section(name, digest(content)): record}
+            others = {s: r for s, r in sections.items() if s.file != name}
+            return others | {section: each for section, each in both.items() if each}
+
+        self._update(with_both)
+        yield
+        self.save(record)
+
+    def _update(self, change: Callable[[Sections, str], Sections]) -> None:
+        # Runs for other languages may be updating the same lock.
+        with locked(cache_folder("locks") / digest(os.fsencode(self.path)), to_write=False):
+            before = read_sections(self.path) if self.path.exists() else {}
+            after = change(before, _name(self.file, self.path))
+            if lock_text(after) != lock_text(before):
+                with atomic_output(self.path) as stream:
+                    stream.write(lock_text(after).encode())
+
+
+def _name(file: Path, lock: Path) -> str:
+    return os.fsencode(file.relative_to(lock.parent).as_posix()).decode(errors="backslashreplace")
+
+
+def _recorded(sections: Sections, name: str, file: Path) -> FileRecord | None:
+    if file.is_file() and any(each.file == name and each.pending for each in sections):
+        written = Section(name, digest(read_whole(file)))
+        return sections.get(written) or sections.get(Section(name))
+    return sections.get(Section(name))
+
+
+def _moved(sections: Sections, lock: Path, file: Path) -> tuple[FileRecord | None, str | None]:
+    """The record of a file that is gone, if this one has its texts."""
+    gone = {
+        section.file: record
+        for section, record in sections.items()
+        if not section.pending and not (lock.parent / section.file).exists()
+    }
+    if not (gone and has_keys(file) and file.is_file() and file.stat().st_size):
+        return None, None
+    texts = {digest(text) for text in read_strings(file).values()}
+    shared = {name: len(texts & {r.digest for r in gone[name].records}) for name in sorted(gone)}
+    name = max(shared, key=shared.__getitem__)
+    if 2 * shared[name] <= min(len(texts), len(gone[name].records)):
+        return None, None
+    source, target = gone[name].languages
+    return replace(gone[name], languages=(source, named_language(file) or target)), name

@@ -1,0 +1,144 @@
+"""The lock as JSON Lines: a version, then a line for each file and for each of its texts.
+
+Every line names its file, so that whatever lines a merge in git keeps are still read rightly.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar, get_args
+
+from omoide.core.errors import InputError
+from omoide.formats.files import require_file
+from omoide.formats.lock.records import Author, FileRecord, Previous, Record, Support
+
+VERSION = 1
+_VERSION_FIELD = "omoide_lock"
+_CONFLICT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
+# JSON allows these as they are, but editors and diffs take them for line ends.
+_LINE_ENDS = {ord(end): f"\\u{ord(end):04x}" for end in "\x85\u2028\u2029"}
+
+Value = TypeVar("Value")
+
+
+class Section(NamedTuple):
+    file: str
+    pending: str = ""  # the digest of an output that was about to be written
+
+
+def read_sections(path: Path) -> dict[Section, FileRecord]:
+    require_file(path)
+    heads: dict[Section, FileRecord] = defaultdict(FileRecord)
+    records: dict[Section, list[Record]] = defaultdict(list)
+    for number, line in enumerate(path.read_bytes().splitlines(), 1):
+        if not line.strip():
+            continue
+        try:
+            fields = _typed(json.loads(line), dict)
+            if _VERSION_FIELD in fields:
+                _require_version(path, _typed(fields[_VERSION_FIELD], int))
+                continue
+            section = Section(_typed(fields["file"], str), _typed(fields.get("pending", ""), str))
+            if "key" in fields:
+                records[section].append(_record(fields))
+            else:
+                heads[section] = _head(fields)
+        except InputError:
+            raise
+        except (ValueError, TypeError, KeyError, RecursionError):
+            raise _damaged(path, number, line) from None
+    return {each: replace(heads[each], records=tuple(records[each])) for each in {*heads, *records}}
+
+
+def lock_text(sections: Mapping[Section, FileRecord]) -> str:
+    lines = [{_VERSION_FIELD: VERSION}, *_all_fields(sections)]
+    written = (json.dumps(line, ensure_ascii=False).translate(_LINE_ENDS) for line in lines)
+    return "\n".join(written) + "\n"
+
+
+def _all_fields(sections: Mapping[Section, FileRecord]) -> Iterator[dict[str, object]]:
+    for section, file in sorted(sections.items(), key=lambda item: item[0]):
+        lead = _present(file=section.file, pending=section.pending or None)
+        yield lead | _present(
+            source_file=file.source_file,
+            source_language=file.languages[0],
+            target_language=file.languages[1],
+            source_digest=file.source_digest,
+            layout=file.layout,
+        )
+        for record in sorted(file.records, key=lambda record: _natural(record.key)):
+            yield lead | _present(
+                key=record.key,
+                by=record.by,
+                digest=record.digest,
+                source=record.source,
+                previous=record.previous and record.previous._asdict(),
+                support=record.support if record.support.digest else None,
+                warnings=record.warnings or None,
+            )
+
+
+def _present(**fields: object) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _natural(key: str) -> str:
+    """Sorts item 2 before item 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(9), key) + "\0" + key
+
+
+def _head(fields: dict[str, Any]) -> FileRecord:
+    return FileRecord(
+        (_optional(fields, "source_language"), _optional(fields, "target_language")),
+        _optional(fields, "source_file"),
+        source_digest=_optional(fields, "source_digest"),
+        layout=_optional(fields, "layout"),
+    )
+
+
+def _record(fields: dict[str, Any]) -> Record:
+    if fields["by"] not in get_args(Author):
+        raise ValueError
+    previous = fields.get("previous")
+    score, entries = fields.get("support", Support())
+    return Record(
+        _typed(fields["key"], str),
+        _typed(fields["source"], str),
+        _optional(fields, "digest"),
+        fields["by"],
+        Previous(*(_typed(previous[side], str) for side in Previous._fields)) if previous else None,
+        Support(float(score), _typed(entries, str)),
+        tuple(_typed(each, str) for each in _typed(fields.get("warnings", []), list)),
+    )
+
+
+def _optional(fields: dict[str, Any], name: str) -> str | None:
+    return None if fields.get(name) is None else _typed(fields[name], str)
+
+
+def _typed(value: object, kind: type[Value]) -> Value:
+    if not isinstance(value, kind):
+        raise TypeError
+    if isinstance(value, str):
+        value.encode()  # A lone surrogate could not be written back.
+    return value
+
+
+def _require_version(path: Path, version: int) -> None:
+    if version > VERSION:
+        raise InputError(
+            f"{path} has format version {version}, newer than the version {VERSION} "
+            "that this omoide reads; upgrade omoide."
+        )
+
+
+def _damaged(path: Path, number: int, line: bytes) -> InputError:
+    if line.decode(errors="replace").startswith(_CONFLICT_MARKERS):
+        return InputError(
+            f"{path} has a merge conflict at line {number}; "
+            "keep the lines of both sides, and delete only the markers."
+        )
+    return InputError(f"{path} is damaged at line {number}; restore it, or delete that line.")

@@ -1,0 +1,32 @@
+"""No output may take the place of a file that the same run reads."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from omoide.core.errors import InputError
+from omoide.formats.files import is_same_file
+from omoide.formats.lock.location import NAME as LOCK_NAME
+from omoide.memory.database import FILE_NAME
+
+Paths = Iterable[str | os.PathLike[str] | None]
+
+_MEMORY_PARTS = FILE_NAME, f"{FILE_NAME}-journal", "derived", "annexes"
+
+
+def refuse_overwriting(outputs: Paths, inputs: Paths) -> None:
+    """Refuse an output that is an input or another output, a memory's own file, or a lock."""
+    used = [Path(each).expanduser() for each in inputs if each]
+    for output in (Path(each) for each in outputs if each):
+        if output.exists() and not (output.is_file() or output.is_dir()):
+            continue  # A stream may be both read and written.
+        actual = Path(os.path.realpath(output))
+        for other in used:
+            if actual == Path(os.path.realpath(other)) or is_same_file(output, other):
+                raise InputError(f"{output} is in use in this run; write to another file.")
+        for part in (actual, *actual.parents):
+            if part.name in _MEMORY_PARTS and (part.parent / FILE_NAME).is_file():
+                raise InputError(f"{output} is a part of a memory; write to another file.")
+        if actual.name == LOCK_NAME:
+            raise InputError(f"{output} is the name of omoide's lock; write to another file.")
+        used.append(output)

@@ -1,0 +1,1 @@
+"""Filling the open units of a file, and keeping track of who wrote each translation."""

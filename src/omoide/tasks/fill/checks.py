@@ -1,0 +1,59 @@
+"""What is wrong with a translation that is about to be written, or that a file already has."""
+
+import re
+
+from omoide.formats.catalogs.catalog import Form, Unit, UnwritableError
+from omoide.text.checks import UNREADABLE, term_faults
+from omoide.text.glossary import Glossary
+from omoide.text.placeholders import replaced
+from omoide.text.plurals import count_placeholder
+from omoide.text.validity import mismatches
+
+# Translators reorder and replace the fields of strftime, which are no arguments.
+_DATE_FIELD = re.compile(r"%[-#_0]?[aAbBHIkMYy](?![A-Za-z])")
+
+
+def faults_of(unit: Unit, form: Form, text: str) -> list[str]:
+    """Why a new translation must not be written."""
+    if not text.strip():
+        return ["The translation is empty."]
+    if UNREADABLE in text:
+        return ["The translation has an unreadable character (U+FFFD)."]
+    if wrong := _mismatches(unit, form.request.text, text):
+        return wrong
+    try:
+        form.check(text)
+    except UnwritableError as error:
+        return [str(error)]
+    return []
+
+
+def existing_faults(unit: Unit, form: Form) -> list[str]:
+    """Why the translation in the file would not serve its program, allowing what people may do."""
+    text = form.translation or ""
+    if UNREADABLE in text and UNREADABLE not in form.source:
+        return ["The translation has an unreadable character (U+FFFD)."]
+    if not unit.syntaxes and _DATE_FIELD.search(f"{form.source} {text}"):
+        return []
+    wrong = _mismatches(unit, form.source, text)
+    if wrong and form.name and any(not _mismatches(unit, s, text) for s in _variants(unit, form)):
+        return []
+    return wrong
+
+
+def missed_terms(glossary: Glossary | None, form: Form) -> list[str]:
+    return [fault.message for fault in term_faults(glossary, form.source, form.translation or "")]
+
+
+def _mismatches(unit: Unit, source: str, text: str) -> list[str]:
+    return [each for syntax in unit.syntaxes or [None] for each in mismatches(source, text, syntax)]
+
+
+def _variants(unit: Unit, form: Form) -> set[str]:
+    """A plural's form may follow any of its sources, and all but the last may spell the number."""
+    sources = {each.source for each in unit.forms} | {form.request.text}
+    sources |= {unit.singular} if unit.singular else set()
+    if form is unit.forms[-1] and len(unit.forms) > 1:
+        return {form.source}
+    counts = ((source, count_placeholder(source)) for source in sources)
+    return sources | {replaced(source, [count], ["1"]) for source, count in counts if count}

@@ -1,0 +1,138 @@
+"""Who wrote each translation of a file and for which source, before a run and after it."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from omoide.core.entries import Pair
+from omoide.formats.catalogs.catalog import Catalog, Form, Unit
+from omoide.formats.lock.attribution import attributed
+from omoide.formats.lock.records import FileRecord, Previous, Record, digest
+from omoide.tasks.fill.checks import existing_faults
+
+logger = logging.getLogger(__name__)
+
+
+class Provenance:
+    """A record for each form of a catalog.
+
+    Where the format has marks, they tell what is approved, and the lock only tells omoide's own
+    drafts from a person's.
+    """
+
+    def __init__(
+        self, catalog: Catalog, units: Sequence[Unit], recorded: FileRecord, source_is_newer: bool
+    ) -> None:
+        self._catalog, self._units = catalog, units
+        self._held = catalog.translations()
+        keys = {*self._held} or {form.key for unit in units for form in unit.forms}
+        self.records: dict[Form, Record] = {}
+        claimed = set()
+        for unit in units:
+            for form in unit.forms:
+                found = recorded.find(form.held_key, form.translation, keys)
+                claimed |= {form.held_key, found.key} if found else set()
+                self.records[form] = (
+                    _marked(unit, form, found)
+                    if catalog.has_marks
+                    else _unmarked(unit, form, found, source_is_newer)
+                )
+        # Texts whose key the source no longer has.
+        self._orphans = [
+            attributed(record, key, record.source, self._held.get(key), source_is_newer)
+            for key in dict.fromkeys(each.key for each in recorded.records)
+            if key not in claimed and (record := recorded.find(key, self._held.get(key), keys))
+        ]
+
+    def is_stale(self, form: Form) -> bool:
+        return form.translation is not None and self.records[form].source != form.source
+
+    def previous(self, form: Form) -> Previous | None:
+        """What must be kept if the form's text is replaced because its source has changed."""
+        return _as_previous(self.records[form], form.translation)
+
+    def pairs(self) -> list[Pair]:
+        """The translations that people made or approved, which serve as memory for the run."""
+        if self._catalog.has_marks:
+            return [p for p in self._catalog.pairs() if p.source.strip() and p.target.strip()]
+        trusted = {
+            form.key
+            for unit in self._units
+            for form in unit.forms
+            if self.records[form].by == "person"
+            and self.records[form].is_approved
+            and not (self.is_stale(form) or existing_faults(unit, form))
+        }
+        pairs = [Pair(*previous, name=key) for key, previous in self._outdated()]
+        pairs += [pair for pair in self._catalog.pairs() if pair.name in trusted]
+        pairs = [pair for pair in pairs if pair.source.strip() and pair.target.strip()]
+        targets = defaultdict(set)
+        for pair in pairs:
+            targets[pair.source].add(pair.target)
+        # Where keys disagree on a source, neither's translation is approved for a third key.
+        return [replace(p, context=p.name) if len(targets[p.source]) > 1 else p for p in pairs]
+
+    def after(self, changed: Mapping[Form, Record], written: Mapping[str, str]) -> list[Record]:
+        """The records of the new output, given those that the run changed and the texts in it."""
+        records = [changed.get(form, record) for form, record in self.records.items()]
+        if self._catalog.has_marks:
+            records = [record for record in records if record.by == "machine"]
+            return [_of_text(record, written) for record in records if record.key in written]
+        taken = {record.key for record in records}
+        for orphan in self._orphans:
+            if orphan.key in written and orphan.key not in taken:
+                records.append(orphan)
+            elif previous := _as_previous(orphan, self._held.get(orphan.key)):
+                key = f"removed {digest(repr(previous))}"
+                records.append(Record(key, previous.source, None, "nobody", previous))
+        return list(self._settled([_of_text(record, written) for record in records], written))
+
+    def _outdated(self) -> Iterator[tuple[str, Previous]]:
+        """Approved translations of sources that have changed or gone."""
+        for form, record in self.records.items():
+            if previous := self.previous(form) if self.is_stale(form) else record.previous:
+                yield form.key, previous
+        for orphan in self._orphans:
+            if previous := _as_previous(orphan, self._held.get(orphan.key)):
+                yield orphan.key, previous
+
+    def _settled(self, records: Sequence[Record], written: Mapping[str, str]) -> Iterator[Record]:
+        """A person's text that has only moved, or has come back, is still theirs and not lost."""
+        outdated = {previous for _, previous in self._outdated()}
+        present = {(r.source, written.get(r.key)) for r in records if r.is_approved}
+        for record in dict.fromkeys(records):
+            if record.by == "memory" and (record.source, written.get(record.key)) in outdated:
+                record = Record(record.key, record.source, record.digest, "person", record.previous)
+            if record.previous not in present:
+                yield record
+            elif not record.key.startswith("removed "):
+                yield replace(record, previous=None)
+
+
+def _marked(unit: Unit, form: Form, found: Record | None) -> Record:
+    if form.translation is None:
+        return Record(form.key, form.source, None, "nobody")
+    if unit.is_draft and found and found.digest == digest(form.translation):
+        return replace(found, key=form.key)
+    return Record(form.key, form.source, digest(form.translation), "person")
+
+
+def _unmarked(unit: Unit, form: Form, found: Record | None, source_is_newer: bool) -> Record:
+    record = attributed(found, form.key, form.source, form.translation, source_is_newer)
+    if found is None and record.digest:
+        return replace(record, warnings=unit.warnings)
+    if found and record.is_approved and found.source != record.source:
+        notice = "The source and the translation of %s have both changed; the translation stays."
+        logger.warning(notice, unit.key or f"line {unit.line}")
+    return record
+
+
+def _as_previous(record: Record, text: str | None) -> Previous | None:
+    is_persons = record.by in ("person", "memory")
+    return Previous(record.source, text) if text and is_persons else record.previous
+
+
+def _of_text(record: Record, written: Mapping[str, str]) -> Record:
+    text = written.get(record.key)
+    return replace(record, digest=digest(text) if text else None)

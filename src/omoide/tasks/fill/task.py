@@ -1,0 +1,140 @@
+"""Filling the open units of a file."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from omoide.core.entries import Sides
+from omoide.core.errors import InputError
+from omoide.core.progress import Progress, silent
+from omoide.formats.catalogs.catalog import Unit
+from omoide.formats.catalogs.opening import open_catalog, require_fillable
+from omoide.formats.files import is_same_file
+from omoide.formats.lock.records import FileRecord
+from omoide.formats.message_keys import look_like_keys
+from omoide.memory.memory import Memory, StrPath
+from omoide.memory.overwriting import refuse_overwriting
+from omoide.memory.stack import Memories, listed, shared_languages
+from omoide.tasks.fill.languages import require_direction, stated_languages, with_recorded
+from omoide.tasks.fill.output import Output
+from omoide.tasks.fill.own_memory import credited, temporary_memory
+from omoide.tasks.fill.provenance import Provenance
+from omoide.tasks.fill.report import FillReport
+from omoide.tasks.fill.units import Filler, Outcome
+from omoide.tasks.translate import Translator, open_memories
+
+
+def fill(
+    input: StrPath,
+    output: StrPath | None,
+    memory: Memories = None,
+    *,
+    dry_run: bool = False,
+    languages: Sides | None = None,
+    context: str | None = None,
+    lock: bool = True,
+    progress: Progress = silent,
+    **translator_options: Any,
+) -> FillReport:
+    """Translate the units that a file lacks or that are stale, and write it whole.
+
+    Args:
+        input: The file with the sources.
+        output: The file to write. If it exists, the work in it is kept. PO and XLIFF files may
+            be their own output.
+        memory: One or several memories, of which the first has priority.
+        dry_run: Only report. It loads no model, writes nothing and needs no output.
+        languages: The source and target language, where the files do not tell them.
+        context: The context of the units that have none.
+        lock: Whether to read and write `omoide.lock`. Pass False for a temporary output.
+        progress: Is told how far the work has come.
+        **translator_options: Those of `Translator`.
+    """
+    path, destination = Path(input), None if output is None else Path(output)
+    require_fillable(path, destination)
+    if destination is None and not dry_run:
+        raise InputError(
+            f"{path} is filled as a whole; pass -o with a file to write, or --dry-run."
+        )
+    given = [each.path if isinstance(each, Memory) else each for each in listed(memory)]
+    model = translator_options.get("model")
+    refuse_overwriting([destination], [*given, translator_options.get("glossary")])
+    target = Output.of(destination, lock)
+    catalog = open_catalog(path, destination, target.recorded)
+    if is_same_file(path, destination) and not catalog.has_marks:
+        target = target.forgotten()  # All of it is source now.
+    languages = stated_languages(languages or (None, None), catalog, path, destination, lock)
+    memories = [*chain(*open_memories(memory, model, languages, progress))]
+    languages = shared_languages([m for m in memories if m.kind != "passages"], languages)
+    if target.starts_afresh(path, languages):
+        catalog, target = open_catalog(path, None), target.forgotten()
+    languages = with_recorded(languages, target)
+    units = catalog.units(require_direction(languages, path))
+    if catalog.has_marks:
+        _refuse_keyed(path, units)
+    recorded = target.recorded or FileRecord()
+    provenance = Provenance(catalog, units, recorded, target.is_older_than(path))
+    pairs = provenance.pairs()
+    with ExitStack() as stack:
+        own = stack.enter_context(temporary_memory(pairs))
+        # Without any memory, a translator would load its model at once.
+        stacked = [own, *memories] if pairs or not memories else memories
+        translator = Translator(
+            stacked, languages=languages, progress=progress, **translator_options
+        )
+        if not dry_run:
+            target.prepare(languages[1])
+        approves = not translator_options.get("raw")
+        filler = Filler(translator, provenance, catalog.has_marks, context, dry_run, approves)
+        outcome = _work_through(units, filler, progress)
+    if not dry_run:
+        content = catalog.render(outcome.fills)
+        written = target.read_back(catalog, content)
+        records = tuple(provenance.after(outcome.records, written.translations))
+        record = FileRecord(languages, None, records, written.source_digest, written.layout)
+        if not units and written.layout:  # A text whose edited layout was left alone.
+            record = recorded
+        target.write(content, None if catalog.has_marks and not records else record, path)
+    reported = (
+        replace(
+            unit,
+            translations=tuple(credited(t, own, destination or path) for t in unit.translations),
+        )
+        for unit in outcome.reported
+    )
+    return FillReport(
+        path,
+        None if dry_run else destination,
+        translator.languages,
+        len(pairs),
+        tuple(sorted(reported, key=lambda unit: unit.line)),
+        outcome.awaiting_review,
+    )
+
+
+def _refuse_keyed(path: Path, units: Sequence[Unit]) -> None:
+    """Symfony and others put a key where PO and XLIFF have the source."""
+    forms = [unit.forms[0] for unit in units]
+    is_complete = all(form.translation for form in forms)
+    if not is_complete and look_like_keys((form.source, form.translation or "") for form in forms):
+        raise InputError(
+            f"{path} has keys, such as {forms[0].source[:40]!r}, in the place of its "
+            "source texts; fill an export that has the texts as sources."
+        )
+
+
+def _work_through(units: Sequence[Unit], filler: Filler, progress: Progress) -> Outcome:
+    outcome, work = Outcome(), []
+    for unit in units:
+        if forms := filler.open_forms(unit):
+            work.append((unit, forms))
+        else:
+            filler.keep(unit, outcome)
+    with progress("Matching" if filler.dry_run else "Translating", len(work)) as advance:
+        for (unit, _), answers in zip(work, filler.answers(work), strict=True):
+            filler.fill(unit, answers, outcome)
+            advance(1)
+    return outcome

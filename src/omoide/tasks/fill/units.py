@@ -1,0 +1,195 @@
+"""Which units of a file a run translates, and what becomes of each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from omoide.core.results import Request, Span, Translation
+from omoide.formats.catalogs.catalog import Fill, Form, Unit
+from omoide.formats.lock.records import Author, Previous, Record
+from omoide.tasks.fill.checks import existing_faults, faults_of, missed_terms
+from omoide.tasks.fill.provenance import Provenance
+from omoide.tasks.fill.report import Action, FilledUnit
+from omoide.tasks.fill.support import is_better, support_for
+from omoide.tasks.translate import Translator
+
+_AUTHORS: dict[Action, Author] = {"approved": "memory", "review": "machine", "skipped": "nobody"}
+
+Answers = dict[Form, Translation]
+
+
+@dataclass
+class Outcome:
+    """What a run has decided so far."""
+
+    fills: dict[Unit, Fill] = field(default_factory=dict)
+    records: dict[Form, Record] = field(default_factory=dict)  # those that change
+    reported: list[FilledUnit] = field(default_factory=list)
+    awaiting_review: int = 0  # units that it left as they were
+
+
+@dataclass(frozen=True)
+class Filler:
+    translator: Translator
+    provenance: Provenance
+    has_marks: bool
+    context: str | None  # for the units that have none
+    dry_run: bool
+    approves: bool  # Raw output is never approved.
+
+    def open_forms(self, unit: Unit) -> list[Form]:
+        """The forms that are missing or stale, and omoide's own that it can now do better."""
+        return [form for form in unit.forms if self._is_needed(form) or self._can_improve(form)]
+
+    def answers(self, work: Sequence[tuple[Unit, list[Form]]]) -> Iterator[Answers]:
+        """For each unit, the translations of these forms and of the units within it."""
+        groups = [[*forms, *(inner.forms[0] for inner in unit.inner)] for unit, forms in work]
+        requests = (self._request(form) for forms in groups for form in forms)
+        match = self.translator.match
+        matched = (Translation(r.text, "", (), match(r.text, r.context), (), ()) for r in requests)
+        stream = matched if self.dry_run else self.translator.stream(requests)
+        return (dict(zip(forms, islice(stream, len(forms)), strict=True)) for forms in groups)
+
+    def keep(self, unit: Unit, outcome: Outcome) -> None:
+        """Check a unit that stays as it is."""
+        records = {form: self.provenance.records[form] for form in unit.forms}
+        outcome.awaiting_review += unit.is_draft or not all(r.is_approved for r in records.values())
+        warnings = [warning for record in records.values() for warning in record.warnings]
+        for form in () if unit.is_draft else unit.forms:
+            warnings += [
+                *existing_faults(unit, form),
+                *missed_terms(self.translator.glossary, form),
+            ]
+        if warnings:
+            texts = {form: _as_translation(form) for form in unit.forms}
+            previous = next(filter(None, (record.previous for record in records.values())), None)
+            outcome.reported.append(_reported(unit, "kept", texts, warnings, previous))
+
+    def fill(self, unit: Unit, answers: Answers, outcome: Outcome) -> None:
+        """Judge a unit's new translations, and decide what the file and the lock get."""
+        parts = {each: self._judged(each, answers) for each in (unit, *unit.inner)}
+        forms, own = [form for form in unit.forms if form in answers], parts[unit]
+        actions = {part.action for part in parts.values()}
+        action = next((each for each in ("skipped", "review") if each in actions), own.action)
+        if not (self.dry_run or any(map(self._is_needed, forms))):
+            was_approved = any(self.provenance.records[form].is_approved for form in forms)
+            if action == "skipped" or (action == "review" and was_approved):
+                return self._keep_unimproved(unit, forms, (), outcome)
+            is_same = not unit.inner and all(answers[f].text == f.translation for f in forms)
+            if action == "review" and is_same:
+                return self._keep_unimproved(unit, forms, own.warnings, outcome)
+        stale = [form for form in forms if self.provenance.is_stale(form)]
+        for each, part in parts.items():
+            if part.action != "skipped":
+                texts = {form.name: answers[form].text for form in each.forms if form in answers}
+                outcome.fills[each] = Fill(texts, part.action == "approved")
+        if own.action == "skipped" and stale and not self.has_marks:
+            outcome.fills[unit] = Fill({})  # The old text would say something else.
+            forms = stale = list(unit.forms)
+        warnings = tuple(warning for part in parts.values() for warning in part.warnings)
+        for form in () if self.dry_run or (action == "skipped" and self.has_marks) else forms:
+            outcome.records[form] = self._record(form, action, warnings, is_displaced=form in stale)
+        parts[unit] = self._with_previous(unit, own, stale)
+        outcome.reported += parts.values()
+        return None
+
+    def _is_needed(self, form: Form) -> bool:
+        return self.provenance.records[form].by == "nobody" or self.provenance.is_stale(form)
+
+    def _can_improve(self, form: Form) -> bool:
+        record = self.provenance.records[form]
+        if record.by == "person":
+            return False
+        support = support_for(self.translator, self._request(form))
+        if record.by == "memory":
+            return support.score == 1 and is_better(support, record.support)
+        has_new_terms = set(missed_terms(self.translator.glossary, form)) - set(record.warnings)
+        return bool(has_new_terms) or is_better(support, record.support)
+
+    def _request(self, form: Form) -> Request:
+        return replace(form.request, context=form.request.context or self.context)
+
+    def _judged(self, unit: Unit, answers: Answers) -> FilledUnit:
+        own = {form: answers[form] for form in unit.forms if form in answers}
+        checked = () if self.dry_run else own.items()
+        faults = [fault for form, answer in checked for fault in faults_of(unit, form, answer.text)]
+        warnings = [*faults, *unit.warnings, *(w for each in own.values() for w in each.warnings)]
+        # The forms that stay are checked too, and a draft among them keeps the unit a draft.
+        others = [form for form in unit.forms if form not in own]
+        warnings += [fault for form in others for fault in existing_faults(unit, form)]
+        in_doubt = warnings or unit.needs_review or (others and unit.is_draft)
+        exact = all(_is_approved(answer, self._request(form)) for form, answer in own.items())
+        action: Action = "review"
+        if self.dry_run or faults:
+            action = "planned" if self.dry_run else "skipped"
+        elif exact and self.approves and not in_doubt:
+            action = "approved"
+        return _reported(unit, action, own, warnings, None)
+
+    def _keep_unimproved(
+        self, unit: Unit, forms: Sequence[Form], warnings: tuple[str, ...], outcome: Outcome
+    ) -> None:
+        """Record the attempt, so that the next run does not load a model to repeat it."""
+        for form in forms:
+            record, request = self.provenance.records[form], self._request(form)
+            terms = [] if record.is_approved else missed_terms(self.translator.glossary, form)
+            outcome.records[form] = replace(
+                record,
+                support=support_for(self.translator, request),
+                warnings=tuple(dict.fromkeys([*(warnings or record.warnings), *terms])),
+            )
+        self.keep(unit, outcome)
+
+    def _record(
+        self, form: Form, action: Action, warnings: tuple[str, ...], is_displaced: bool
+    ) -> Record:
+        before = self.provenance.records[form]
+        previous = self.provenance.previous(form) if is_displaced else before.previous
+        record = Record(form.key, form.source, None, _AUTHORS[action], previous)
+        if action == "skipped":
+            return record
+        support = support_for(self.translator, self._request(form))
+        return replace(record, support=support, warnings=warnings)
+
+    def _with_previous(self, unit: Unit, report: FilledUnit, stale: Sequence[Form]) -> FilledUnit:
+        """A report that shows the approved text of an earlier source, and warns as it goes."""
+        records = self.provenance.records
+        persons = (form for form in stale if records[form].by != "machine")
+        displaced = unit.previous or next(
+            filter(None, map(self.provenance.previous, persons)), None
+        )
+        previous = displaced or next(filter(None, (records[f].previous for f in unit.forms)), None)
+        if displaced is None or report.action == "approved":
+            return replace(report, previous=previous)
+        warning = f"The source has changed from “{displaced.source}”, which was “{displaced.text}”."
+        return replace(report, previous=previous, warnings=(warning, *report.warnings))
+
+
+def _is_approved(answer: Translation, request: Request) -> bool:
+    """Whether the text is an exact match's, and not one that was meant for another context."""
+    match = answer.match
+    return (match is not None and match.score == 1 and request.count is None) and any(
+        (entry.id, entry.memory) == (match.id, match.memory)
+        and entry.context in (None, request.context)
+        for entry in answer.entries
+    )
+
+
+def _as_translation(form: Form) -> Translation:
+    text = form.translation or ""
+    return Translation(form.source, text, (Span(0, len(text), None, None),), None, (), ())
+
+
+def _reported(
+    unit: Unit, action: Action, texts: Answers, warnings: Sequence[str], previous: Previous | None
+) -> FilledUnit:
+    return FilledUnit(
+        unit.line,
+        unit.key,
+        unit.forms[0].request.context,
+        action,
+        tuple(form.name for form in texts if form.name),
+        tuple(texts.values()),
+        tuple(dict.fromkeys(warnings)),
+        previous,
+    )
