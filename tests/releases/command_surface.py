@@ -58,6 +58,7 @@ def outputs(samples):
     reader = "--model", samples.reader, "--no-abstain", "--no-rerank"
     nearest = "--method", "knn-lm", "-k", 1, "--tau", 1, "--lambda", 0.9
     tiny = [f"--set={each}" for each in ("layers=1", "width=8", "heads=1", "merges=10")]
+    Path("en.json").write_text(json.dumps({"a": samples.source}))
     runs = [
         ("add", "pairs", "pairs.jsonl", "--to", "de"),
         ("add", "pairs", "pairs.jsonl"),
@@ -76,6 +77,8 @@ def outputs(samples):
         ("translate", samples.source, *translator, "--nbest", 2),
         ("translate", "-i", "app.po", "-o", "de.po", *translator),
         ("translate", "-i", "app.po", *translator, "--dry-run"),
+        ("translate", "-i", "en.json", "-o", "de.json", "-m", "pairs", "--method", "fuzzy"),
+        ("approve", "de.json"),
         ("evaluate", *translator, "--method", "fuzzy", "--sample", 2, "--glossary", "terms.csv"),
         ("evaluate", "beir", "--method", "bm25"),
         ("tune", "dev.jsonl", *translator),
