@@ -51,6 +51,10 @@ def test_an_import_is_cancelled_and_the_next_tells_its_columns(browser, memory_o
         expect(card.get_by_text("Cancelled. Nothing was changed.")).to_be_visible()
         expect(card.get_by_role("button")).to_have_text(["Import into memory"])
         assert len(memory) == 1
-        card = upload(page, "b.csv", "id,en,de\n1,Cup,Tasse\n")
+        card = upload(page, "b.csv", "Mug,Cup,Tasse\nTop,Lid,Deckel\n")
+        expect(card.get_by_role("alert")).to_contain_text("columns")
+        card.get_by_text("State the columns").click()
+        card.get_by_label("Columns").fill("2,3")
+        card.get_by_role("button", name="Import into memory").click()
         expect(card.locator(".notices")).to_contain_text("Tasse")
         expect(card.locator(".warnings")).to_have_count(0)

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -122,6 +123,15 @@ def test_a_folder_of_another_method_is_refused(checkpoint, memory_of, tmp_path):
     train("fine-tune", memory_of(PAIRS), tmp_path / "out", model=checkpoint("t5"), steps=1)
     with pytest.raises(OmoideError, match="not trained with eb-gec"):
         Corrector(model=tmp_path / "out")
+
+
+def test_a_memory_that_is_replaced_by_translations_is_refused(corrector, tmp_path):
+    (memory := Memory.open(tmp_path / "memory", create=True)).add_file(M2)
+    made = corrector(memory)
+    shutil.rmtree(memory.path)
+    Memory.open(memory.path, create=True).add("Save", "Enregistrer", languages=("en", "fr"))
+    with pytest.raises(OmoideError, match="en→fr"):
+        made.correct("Save")
 
 
 def test_other_memories_are_refused(corrector, memory_of, passages_of, jsonl):

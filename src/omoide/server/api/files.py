@@ -63,6 +63,8 @@ async def import_file(
     name: Name,
     source_language: Code = "",
     target_language: Code = "",
+    encoding: Annotated[str, Query(max_length=40, description="As `add --encoding`.")] = "",
+    columns: Annotated[str, Query(max_length=40, description="As `add --columns`: 2,3.")] = "",
     replace: Annotated[
         bool, Query(description="It is a new version of the upload of this name.")
     ] = False,
@@ -86,7 +88,9 @@ async def import_file(
             await run_in_threadpool(_refuse_namesake, Upload(opened, job.input), job.name)
         if await call.request.is_disconnected():  # Its client has cancelled the upload.
             raise ClientDisconnect
-        call.service.jobs.start_import(job, opened, (source, target), replace)
+        call.service.jobs.start_import(
+            job, opened, (source, target), replace, encoding or None, columns or None
+        )
     return Job.of(job)
 
 

@@ -53,29 +53,35 @@ function receive(file) {
 
   const code = (placeholder) => make("input", { placeholder, maxLength: 40 });
   const [source, target] = [code("en"), code("pt-BR")];
+  const [columns, encoding] = [code("2,3"), code("windows-1251")];
   const start = async (use) => {
-    const stated = { source_language: source.value.trim(), target_language: target.value.trim() };
+    const inputs = { source_language: source, target_language: target, columns, encoding };
+    const stated = Object.fromEntries(
+      Object.entries(inputs).map(([name, input]) => [name, input.value.trim()]),
+    );
     card.focus();
     choice.hidden = true;
     choice.hidden = await runJob(job, use, file, use.languages ?? stated);
   };
   const buttons = possible.map((use) => make("button", { onclick: () => start(use) }, use.label()));
-  const fields = make(
-    "div.fields",
-    {},
+  const details = (summary, ...labels) =>
+    make("details", {}, make("summary", {}, summary), make("div.fields", {}, labels));
+  const asksLanguages = possible.some((use) => use.asksLanguages);
+  const languages = details(
+    "State the languages to import",
     make("label", {}, "From", source),
     make("label", {}, "To", target),
   );
-  const languages = make(
-    "details",
-    {},
-    make("summary", {}, "State the languages to import"),
-    fields,
+  const reading = details(
+    `State the ${asksLanguages ? "columns or the " : ""}encoding to import`,
+    asksLanguages && make("label", {}, "Columns", columns),
+    make("label", {}, "Encoding", encoding),
   );
   fill(
     choice,
     make("div.actions", {}, buttons),
-    possible.some((use) => use.asksLanguages) && languages,
+    asksLanguages && languages,
+    possible.some((use) => use.path !== "fills") && reading,
   );
   if (possible.length === 1 && possible[0].isSure) start(possible[0]);
   else fill(job, make("p.note", {}, "What should be done with it?"));

@@ -11,8 +11,8 @@ const TOO_LATE = 409;
 let running = 0;
 
 /** Shows the job in `place`, and returns whether it was done. */
-export async function runJob(place, use, file, languages) {
-  const query = { name: file.name, ...languages };
+export async function runJob(place, use, file, stated) {
+  const query = { name: file.name, ...stated };
   const first = use.path === "fills" ? {} : { refuse_namesake: true };
   let job = await attempt(place, use, file, { ...query, ...first });
   if (job.namesakes) {

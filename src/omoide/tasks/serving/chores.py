@@ -17,6 +17,7 @@ from typing import Any
 from omoide.core.entries import Languages
 from omoide.core.errors import OmoideError
 from omoide.core.progress import Advance
+from omoide.formats.overrides import override
 from omoide.memory.importing import import_files
 from omoide.memory.memory import Memory
 from omoide.memory.uploads import Upload, origin_of
@@ -27,7 +28,14 @@ MOST_WARNINGS = 100  # that are listed
 _SECONDS = 0.25  # between reports of progress
 
 
-def import_file(file: str, memory: str, languages: Languages, replace: bool) -> None:
+def import_file(
+    file: str,
+    memory: str,
+    languages: Languages,
+    replace: bool,
+    encoding: str | None,
+    columns: str | None,
+) -> None:
     opened, path = Memory.open(memory), Path(file)
     upload = Upload(opened, path)
     name = path.name if replace else upload.earlier_name() or upload.free_name()
@@ -37,12 +45,13 @@ def import_file(file: str, memory: str, languages: Languages, replace: bool) -> 
         with _progress(description, total) as advance:
             yield advance
         # The memory changes only after this, so a job that was cancelled has changed nothing.
-        _tell(ready_to_store=True, stage="Storing", done=0, total=None)
+        _tell(ready_to_store=True, stage="Storing")
         if not json.loads(sys.stdin.readline() or "false"):
             sys.exit()
         upload.record_as(name)
 
-    report = import_files(opened.path, [path], languages, reading, origin=origin_of(name))
+    with override([path], encoding=encoding, columns=columns):
+        report = import_files(opened.path, [path], languages, reading, origin=origin_of(name))
     counts = {each: getattr(report, each) for each in ("kind", "added", "removed", "skipped")}
     _tell(result=counts | {"file": name})
     if report.kind == "pairs":  # Saved postings spare the server from making them.

@@ -119,12 +119,19 @@ class Jobs:
         return job
 
     def start_import(
-        self, job: Job, memory: Memory, languages: Sides, replace: bool = False
+        self,
+        job: Job,
+        memory: Memory,
+        languages: Sides,
+        replace: bool = False,
+        encoding: str | None = None,
+        columns: str | None = None,
     ) -> Future[Job]:
         """With `replace`, the file is a new version of the upload that has its name."""
         job.memory = memory.path
         orders = {"memory": str(memory.path), "languages": languages, "replace": replace}
-        return self._start(job, {"chore": "import", **orders})
+        reading = {"encoding": encoding, "columns": columns}
+        return self._start(job, {"chore": "import", **orders, **reading})
 
     def start_fill(self, job: Job, stack: Stack) -> Future[Job]:
         choices = job.owner.choices
