@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from omoide.core.caps import Cap, Watchdog
+from omoide.models.threads import thread_limit, usable_cores
 
 
 class JobProcess:
     def __init__(self, folder: Path, orders: dict[str, Any]) -> None:
-        threads = max(1, (os.cpu_count() or 1) // 2)
+        threads = max(1, min(thread_limit(), usable_cores() // 2))
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "omoide.tasks.serving.chores"],
             stdin=subprocess.PIPE,
