@@ -94,13 +94,13 @@ def test_a_document_has_its_own_cap_in_a_job(passages_of):
     assert job["error"].startswith("plan.pdf needs more than 256 MiB")
 
 
-def test_an_import_takes_the_stated_columns_and_encoding(memory_of):
+def test_an_import_takes_the_stated_columns_and_encoding_and_tells_what_it_read(memory_of):
     memory = memory_of({"Save": "Sichern"})
     with threaded({None: [memory.path]}) as http:
         table = "1,Size,Größe\n".encode("mac-roman")
         job = finished(http, upload(http, "a.csv", table, columns="2,3", encoding="mac-roman"))
     assert memory.lookup("Size").target == "Größe"
-    assert job["warnings"] == []
+    assert ("Größe" in job["notices"][0], job["warnings"]) == (True, [])
 
 
 def test_uploads_of_one_name_are_kept_unless_one_is_replaced(passages_of):
