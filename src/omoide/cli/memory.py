@@ -12,9 +12,11 @@ from omoide.cli.display import counted, print_table, progress, to_json
 from omoide.core.errors import InputError
 
 if TYPE_CHECKING:
+    from omoide.core.entries import Conflict
     from omoide.memory.memory import Memory
 
-_COUNTABLE = re.compile(r"\b(document|draft|duplicate|file|page|sheet|variant)\b")
+_MOST_CONFLICTS = 10  # that are listed in text
+_COUNTABLE = re.compile(r"\b(document|draft|duplicate|file|page|pair|sheet|variant)\b")
 
 
 def add(
@@ -81,7 +83,26 @@ def add(
     if report.removed:
         print(f"Removed {counted(report.removed, 'passage')} of changed or deleted files.")
     if report.revived:
-        print(f"{counted(report.revived, 'duplicate')} took the place of a later translation.")
+        print(f"{counted(report.revived, 'earlier translation')} came back into use.")
+    if report.conflicts:
+        _print_conflicts(report.conflicts)
+
+
+def _print_conflicts(conflicts: "list[Conflict]") -> None:
+    from omoide.cli.display import VISIBLE
+
+    print(f"Origins disagree on {counted(len(conflicts), 'pair')}:")
+    for each in conflicts[:_MOST_CONFLICTS]:
+        context = f' (context "{each.context}")' if each.context else ""
+        lines = (
+            f'  "{each.source}"{context}',
+            f'    used:     "{each.target}" ({each.origin})',
+            f'    not used: "{each.other_target}" ({each.other_origin})',
+        )
+        print(*(line.translate(VISIBLE) for line in lines), sep="\n")
+    if (more := len(conflicts) - _MOST_CONFLICTS) > 0:
+        print(f"  and {more:,} more, which --json lists.")
+    print("To use another translation, add it with --source, --target and any --context.")
 
 
 def remove(

@@ -19,14 +19,39 @@ from omoide.core.errors import OmoideError, StorageError
 PARTIAL = ".partial-omoide-"
 _OWNER = ".owner.lock"  # in a partial folder; held for as long as its process lives
 _GRACE_SECONDS = 3600  # for a partial folder whose process may not have taken its lock yet
+_OTHERS = 0o077  # the permissions of other users
 _RUST_ERROR = re.compile(r"\(os error (\d+)\)")
 
 
+def cache_root() -> Path:
+    return Path(os.environ.get("OMOIDE_CACHE") or platformdirs.user_cache_dir("omoide"))
+
+
 def cache_folder(*parts: str) -> Path:
-    folder = Path(os.environ.get("OMOIDE_CACHE") or platformdirs.user_cache_dir("omoide"), *parts)
+    folder = cache_root().joinpath(*parts)
     with suppress(OSError):  # Only what must write there has cause to complain.
         folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def make_private(path: Path) -> None:
+    """Let nobody but its owner use a file or a folder."""
+    if (mode := path.stat().st_mode) & _OTHERS:
+        path.chmod(mode & 0o700)
+
+
+def inherit_privacy(path: Path, folder: Path | None = None) -> None:
+    """What lies in a private folder, by default its own, is private too."""
+    if not (folder or path.parent).stat().st_mode & _OTHERS:
+        make_private(path)
+
+
+def is_gone(path: Path) -> bool:
+    try:
+        path.stat()
+    except OSError as error:  # One that is merely out of reach is still there.
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
 
 
 @contextmanager
@@ -52,13 +77,15 @@ def writing_cache() -> AbstractContextManager[None]:
 
 
 @contextmanager
-def locked(path: Path, to_write: bool = True) -> Iterator[None]:
+def locked(path: Path, to_write: bool = True, wait: bool = True) -> Iterator[None]:
     """Wait for other processes. Where no lock can be made, a reader goes on without one."""
     import filelock
 
     with ExitStack() as stack:
         with suppress(*() if to_write else (OSError,)):
-            stack.enter_context(filelock.FileLock(path))
+            stack.enter_context(filelock.FileLock(path, timeout=-1 if wait else 0))
+        with suppress(OSError):  # It may be another user's.
+            inherit_privacy(path)
         yield
 
 
@@ -68,15 +95,21 @@ def replacing(path: Path) -> Iterator[Path]:
 
     What killed processes left beside `path` is removed.
     """
-    for abandoned in filter(_is_abandoned, list(path.parent.glob(f"{PARTIAL}*"))):
-        shutil.rmtree(abandoned, ignore_errors=True)
+    drop_abandoned(path.parent)
     folder = Path(tempfile.mkdtemp(dir=path.parent, prefix=PARTIAL))
     try:
         with locked(folder / _OWNER):
             yield folder / path.name
+            inherit_privacy(folder / path.name, path.parent)
             (folder / path.name).replace(path)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def drop_abandoned(folder: Path) -> None:
+    """Remove the partial files that killed processes left in a folder."""
+    for abandoned in filter(_is_abandoned, list(folder.glob(f"{PARTIAL}*"))):
+        shutil.rmtree(abandoned, ignore_errors=True)
 
 
 def _is_abandoned(folder: Path) -> bool:

@@ -1,6 +1,6 @@
 """What files supply and memories hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -28,6 +28,7 @@ class Pair:
     name: str | None = None
     time: datetime | None = None  # in UTC; None where the file gives no date
     line: int | None = None
+    revised: datetime | None = field(default=None, compare=False)  # the date of its whole file
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +88,18 @@ class Entry:
     def text(self) -> str:
         """A passage's text."""
         return self.source
+
+
+@dataclass(frozen=True, slots=True)
+class Conflict:
+    """Two origins that translate a source differently. `target` is the one that is used."""
+
+    source: str
+    context: str | None
+    target: str
+    origin: str
+    other_target: str
+    other_origin: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,6 +13,7 @@ from omoide.core.entries import Entry, Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError, LanguageError
 from omoide.formats.po_marks import marked, unmarked
 from omoide.formats.po_syntax import Message, broken_entry, read_messages
+from omoide.formats.times import parse_time
 from omoide.text.languages import base, recognise
 
 _LANGUAGE_FIELDS = ("X-Source-Language", "Language")
@@ -47,11 +48,12 @@ def message_pairs(
 ) -> Iterator[Pair | Skipped]:
     forms = _Forms()
     has_plural = False
-    message = None
+    message = revised = None
     for message in messages:
         if message.header is not None:  # Joined catalogues have several.
             if languages is not None:
                 _check_languages(path, message.header, languages)
+            revised = _revised(message.header)
             rule = message.header.get("plural-forms", "")
             forms = _forms(rule)
             has_plural = bool(rule) and forms.plural is not None
@@ -60,22 +62,32 @@ def message_pairs(
         elif message.fuzzy:
             yield Skipped("fuzzy")
         else:
-            yield _pair(message, message.source, 0 if message.plural is None else forms.singular)
+            singular = 0 if message.plural is None else forms.singular
+            yield _pair(message, message.source, singular, revised)
             if message.plural is not None:
-                yield _pair(message, message.plural, forms.plural)
+                yield _pair(message, message.plural, forms.plural, revised)
     if message is None:
         raise InputError(f"{path} holds only comments, so it may be cut off; copy it again.")
     if has_plural and message.plural is not None and len(message.targets) < 2:
         raise broken_entry(path, message.line)  # The file stops between two forms.
 
 
-def _pair(message: Message, source: str, form: int | None) -> Pair | Skipped:
+def _revised(header: dict[str, str]) -> datetime | None:
+    """Editors spell the zone in many ways, such as "GMT+1". An odd one is read as UTC."""
+    date = header.get("po-revision-date", "").strip()
+    return parse_time(date) or parse_time(date[: len("2015-03-05 09:15")])
+
+
+def _pair(
+    message: Message, source: str, form: int | None, revised: datetime | None
+) -> Pair | Skipped:
     if form is None:
         return Skipped("no plural form")
     target = message.targets.get(form)
     if not target:
         return Skipped("untranslated" if source else "blank")
-    return unmarked(Pair(source, target, context=message.context, line=message.line or None))
+    line = message.line or None
+    return unmarked(Pair(source, target, message.context, line=line, revised=revised))
 
 
 def _check_languages(path: Path, header: dict[str, str], languages: Languages) -> None:

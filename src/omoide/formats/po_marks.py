@@ -6,6 +6,7 @@ distinct, and lists the newlines that were added: "menu[omoide 17 target-end]".
 """
 
 import re
+from dataclasses import replace
 
 from omoide.core.entries import Entry, Pair
 
@@ -38,4 +39,4 @@ def unmarked(pair: Pair) -> Pair:
         text = texts[side]
         texts[side] = text.removeprefix("\n") if edge == "start" else text.removesuffix("\n")
     context = mark.string[: mark.start()] or None
-    return Pair(texts["source"], texts["target"], context, line=pair.line)
+    return replace(pair, source=texts["source"], target=texts["target"], context=context)

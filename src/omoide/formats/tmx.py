@@ -25,6 +25,7 @@ from omoide.text.languages import recognise
 
 # Case matters: Trados fills "x-Context" with hashes of the neighbouring segments.
 _CONTEXT = "x-context"
+_EXACT_TIME = "x-omoide-time"  # since changedate cannot order two changes within a second
 _STANDALONE_CODES = {"ph", "ut", "x"}
 
 
@@ -59,7 +60,7 @@ def _codes(variants: list[Element]) -> Codes:
 def _pair(path: Path, unit: Element, source: Element, target: Element) -> Pair:
     return Pair(
         *number_codes(_segment(path, source), _segment(path, target)),
-        context=_context(unit, source, target),
+        context=_property(_CONTEXT, unit, source, target),
         name=unit.get("tuid") or None,
         time=_time(unit, source, target),
         line=line_of(unit),
@@ -87,10 +88,10 @@ def _parts(element: Element) -> Iterator[str | Code]:
         yield child.tail or ""
 
 
-def _context(*elements: Element) -> str | None:
+def _property(name: str, *elements: Element) -> str | None:
     for element in elements:
         for prop in element.iterchildren("{*}prop"):
-            if prop.get("type") == _CONTEXT and prop.text:
+            if prop.get("type") == name and prop.text:
                 return prop.text
     return None
 
@@ -99,7 +100,9 @@ def _time(*elements: Element) -> datetime | None:
     for attribute in ("changedate", "creationdate"):
         dates = [date for element in elements if (date := element.get(attribute))]
         if times := [time for date in dates if (time := parse_time(date))]:
-            return max(times)
+            exact = parse_time(_property(_EXACT_TIME, elements[0]) or "")
+            # A tool that edits the unit renews its changedate alone.
+            return exact if exact and exact.replace(microsecond=0) == max(times) else max(times)
     return None
 
 
@@ -132,6 +135,8 @@ def _unit(entry: Entry, languages: Languages) -> Element:
     unit.set("changedate", f"{time.year:04}{time:%m%dT%H%M%SZ}")
     if entry.context:
         etree.SubElement(unit, "prop", type=_CONTEXT).text = legal_text(entry.context)
+    if time.microsecond:
+        etree.SubElement(unit, "prop", type=_EXACT_TIME).text = time.isoformat()
     for language, text in zip(languages, (entry.source, entry.target), strict=True):
         variant = etree.SubElement(unit, "tuv", {XML_LANG: language})
         etree.SubElement(variant, "seg").text = legal_text(text)

@@ -8,18 +8,28 @@ import hashlib
 import secrets
 import shlex
 import sqlite3
+import unicodedata
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from omoide.core.entries import Origin
+from omoide.core.entries import Entry, Origin
 from omoide.core.errors import StorageError
-from omoide.text.words import canonical
 
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"omoi")
 FILE_NAME = "entries.sqlite"
 PATIENCE_SECONDS = 600  # for another process's transaction
+AMONG_IDS = "entries.id IN (SELECT value FROM json_each(?))"  # a condition, given a JSON array
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+# With max(), SQLite takes the other columns from the row that has the maximum. Of two origins
+# with one time, the direct one comes first, since the other is then an export of it.
+_SELECT = """SELECT entries.id, source, target, context, name, time, path, line,
+        max(2 * time + (path = ''))
+    FROM entries CROSS JOIN origins ON entry = entries.id CROSS JOIN files ON files.id = file
+    WHERE {} GROUP BY entries.id ORDER BY entries.id"""
 
 _SCHEMA = (
     "CREATE TABLE memory.properties (name TEXT PRIMARY KEY, value) WITHOUT ROWID",
@@ -41,7 +51,9 @@ _SCHEMA = (
 
 
 def source_digest(source: str) -> bytes:
-    return hashlib.blake2b(canonical(source).encode(errors="replace"), digest_size=8).digest()
+    """Stored identities begin with it, so it must never change."""
+    text = unicodedata.normalize("NFC", source.strip())
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
 
 
 def identity(source: str, target: str, context: str | None) -> bytes:
@@ -102,6 +114,8 @@ def begun(
 ) -> Iterator[None]:
     """A transaction on a memory that is attached."""
     with _explaining(folder), connection:
+        if write:  # Whether it is on by default depends on who built SQLite.
+            connection.execute("PRAGMA memory.secure_delete = ON")
         connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         (application,) = connection.execute("PRAGMA memory.application_id").fetchone()
         (version,) = connection.execute("PRAGMA memory.user_version").fetchone()
@@ -133,6 +147,21 @@ def opened(folder: Path, write: bool = False, create: bool = False) -> Iterator[
 
 def read_properties(connection: sqlite3.Connection) -> dict[str, str]:
     return dict(connection.execute("SELECT name, value FROM properties"))
+
+
+def select_entries(
+    connection: sqlite3.Connection, memory: str, condition: str, *parameters: object
+) -> list[Entry]:
+    """By rising id. `memory` is the path that they name."""
+    rows = connection.execute(_SELECT.format(condition), parameters).fetchall()
+    return [
+        Entry(id, source, target, context, name, _date(time), origin(file, at), memory)
+        for id, source, target, context, name, time, file, at, _ in rows
+    ]
+
+
+def _date(microseconds: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=microseconds)
 
 
 def delete_entries(connection: sqlite3.Connection, selection: str, *parameters: object) -> int:

@@ -1,6 +1,5 @@
 """What is made from a memory's entries. Any of it may be missing or damaged, and is then remade."""
 
-import hashlib
 import logging
 import os
 from contextlib import AbstractContextManager, suppress
@@ -9,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import mmh3
 
-from omoide.core.cache import cache_folder, replacing, writing
+from omoide.core.cache import inherit_privacy, replacing, writing
 from omoide.core.seals import read_checked, write_checked
+from omoide.memory.cached import cached_folder, claim
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -32,7 +32,11 @@ class Derived:
         """Where to look. The first is where to write."""
         if os.access(self._own if self._own.exists() else self._own.parent, os.W_OK):
             return [self._own]
-        return self._cache_first()
+        return self.all_folders()
+
+    def all_folders(self) -> list[Path]:
+        """The one in the cache, and the memory's own."""
+        return [cached_folder("derived", os.fsencode(self._own.resolve())), self._own]
 
     def existing(self, name: str) -> list[Path]:
         self.used.add(name)
@@ -49,9 +53,14 @@ class Derived:
 
     def writable(self, name: str) -> Path:
         self.used.add(name)
-        path = self.folders()[0] / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path
+        root = self.folders()[0]
+        if root != self._own:
+            claim(root, self._own.parent)
+        for folder in (root / part for part in reversed(Path(name).parents)):
+            if not folder.is_dir():
+                folder.mkdir(parents=True, exist_ok=True)
+                inherit_privacy(folder)
+        return root / name
 
     def writing(self) -> AbstractContextManager[None]:
         return writing(self.folders()[0], "make room on its disk, or check its permissions")
@@ -95,13 +104,20 @@ class Derived:
         with self.writing():
             write_checked(self.writable(name), value)
 
-    def _cache_first(self) -> list[Path]:
-        name = hashlib.sha256(os.fsencode(self._own.resolve())).hexdigest()[:32]
-        return [cache_folder("derived") / name, self._own]
-
 
 def _checksum(data: memoryview) -> bytes:
     return mmh3.mmh3_x64_128_digest(data)
+
+
+class InFolder(Derived):
+    """The files in one of a memory's folders alone."""
+
+    def __init__(self, memory: Path, folder: Path) -> None:
+        super().__init__(memory)
+        self._folder = folder
+
+    def folders(self) -> list[Path]:
+        return [self._folder]
 
 
 class Borrowed(Derived):
@@ -116,7 +132,7 @@ class Borrowed(Derived):
         self._arrays: dict[str, NDArray[Any]] = {}
 
     def folders(self) -> list[Path]:
-        return self._cache_first()
+        return self.all_folders()
 
     def load_array(self, name: str) -> "NDArray[Any] | None":
         return self._arrays.get(name)

@@ -1,16 +1,16 @@
 """The cached copy of a file, such as a TMX, that serves as a memory."""
 
-import hashlib
 from contextlib import suppress
 from pathlib import Path
 
 from omoide.core import seals
-from omoide.core.cache import cache_folder, locked, stamp, writing_cache
+from omoide.core.cache import locked, stamp, writing_cache
 from omoide.core.entries import Kind, Sides
-from omoide.core.errors import StorageError
+from omoide.core.errors import InputError, StorageError
 from omoide.core.progress import Progress, silent
 from omoide.formats.files import require_file
 from omoide.memory import database, importing
+from omoide.memory.cached import cached_folder, claim, drop_orphans
 
 
 class FileCopy:
@@ -18,15 +18,18 @@ class FileCopy:
 
     def __init__(self, file: Path, languages: Sides, kind: Kind | None) -> None:
         reading = str(file.resolve()), languages, kind
-        name = hashlib.sha256(repr(reading).encode()).hexdigest()[:32]
-        self.file, self.folder = file, cache_folder("memories") / name
+        self.file, self.folder = file, cached_folder("memories", repr(reading).encode())
         self._languages, self._kind = languages, kind
         self._database = self.folder / database.FILE_NAME
         self._stamps: tuple[str, str] | None = None  # of the file and the copy, when they agreed
 
     def follow(self, progress: Progress = silent) -> None:
         """Import the file again if it has changed, or if the copy has."""
-        require_file(self.file)
+        try:
+            require_file(self.file)
+        except InputError:
+            drop_orphans()
+            raise
         current = stamp(self.file)
         with suppress(OSError):
             stamps = current, stamp(self._database)
@@ -35,6 +38,8 @@ class FileCopy:
             ):
                 self._stamps = stamps
                 return
+        with writing_cache():
+            claim(self.folder, self.file)
         with writing_cache(), locked(self.folder.with_suffix(".lock"), to_write=False):
             is_intact = seals.is_intact(self.folder)
             if not is_intact or self._copied() != current:
@@ -49,11 +54,10 @@ class FileCopy:
 
     def _import(self, current: str, is_intact: bool, progress: Progress) -> None:
         """An intact copy changes in one transaction, since others may be reading it."""
-        self.folder.mkdir(parents=True, exist_ok=True)
         if not is_intact:
             for path in self.folder.glob(f"{database.FILE_NAME}*"):
                 path.unlink()
-        self._database.touch()  # With keys but no database, the folder would pass for foreign.
+        self._database.touch(0o600)  # Without a database, the folder would pass for foreign.
         importing.import_files(
             self.folder, [self.file], self._languages, progress, current, self._kind
         )

@@ -24,10 +24,9 @@ from omoide.memory.properties import (
     stored_kind,
     stored_languages,
 )
-from omoide.memory.staging import Folders, ImportReport, ReadBack, Supply, store
-from omoide.text.languages import base, compatible
+from omoide.memory.staging import NO_FILE, Folders, ImportReport, ReadBack, Supply, store
+from omoide.text.languages import base, compatible, likeliest
 
-NO_FILE = ""  # the origin of entries that were added directly
 _NO_LANGUAGES = None, None
 
 logger = logging.getLogger(__name__)
@@ -140,9 +139,8 @@ def import_files(
                 "add each kind to a memory of its own, with --to only for pairs."
             )
     skipped: Counter[str] = Counter()
-    folders = None
     if kind == "pairs":
-        files, languages = _pair_files(folder, paths, state.languages, given, skipped)
+        files, folders, languages = _pair_files(folder, paths, state.languages, given, skipped)
     else:
         (files, folders), languages = _passage_files(paths, skipped), _NO_LANGUAGES
     files = [(origin or name, units) for name, units in files]
@@ -220,9 +218,10 @@ def _read_named(path: Path) -> Iterator[Passage | Skipped]:
 
 def _pair_files(
     folder: Path, paths: Sequence[Path], known: Sides, given: Sides, skipped: Counter[str]
-) -> tuple[list[Supply], Sides]:
+) -> tuple[list[Supply], Folders, Sides]:
     source, target = agree(known, given, folder)
     chosen: list[Path] = []
+    variants: set[str] = set()
     for path in paths:
         found = _files(path, (source, target), skipped)
         chosen += found
@@ -230,6 +229,11 @@ def _pair_files(
         its_source, its_target = (
             next((sides[side] for sides in reversed(found.values()) if sides[side]), None)
             for side in (0, 1)
+        )
+        variants.update(
+            origin_name(file)
+            for file, (_, own) in found.items()
+            if own and its_target and own != its_target and likeliest(own) != likeliest(its_target)
         )
         conflicts = target and its_target and not compatible(target, its_target)
         if conflicts and not given[1] and base(target or "") == base(its_target or ""):
@@ -245,7 +249,8 @@ def _pair_files(
     from omoide.formats.import_checks import check_import  # It loads the names of all languages.
 
     check_import(chosen, wanted)
-    return [(origin_name(path), read_pairs(path, wanted)) for path in chosen], (source, target)
+    files: list[Supply] = [(origin_name(path), read_pairs(path, wanted)) for path in chosen]
+    return files, Folders(variants=variants), (source, target)
 
 
 def _files(path: Path, wanted: Sides, skipped: Counter[str]) -> dict[Path, Sides]:

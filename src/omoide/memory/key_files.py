@@ -9,10 +9,11 @@ import json
 import os
 import sqlite3
 import zlib
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from omoide.core.cache import inherit_privacy
 from omoide.memory.database import PATIENCE_SECONDS, is_damage
 from omoide.memory.derived import Derived
 
@@ -74,12 +75,19 @@ class KeyFile:
         return found - {_LABEL}
 
     def count(self) -> int:
-        """The number of digests, by the index alone."""
+        return len(self._listed())
+
+    def names(self) -> list[str]:
+        """Of its files, within the derived folder."""
+        return [self._name, f"{self._name}-journal"]
+
+    def _listed(self) -> set[int]:
+        """The digests, by the index alone."""
         found: set[int] = set()
         for path in self._derived.existing(self._name):
             with self._dropping_damage(path), _reading(path) as connection:
                 found |= {digest for (digest,) in connection.execute("SELECT digest FROM keys")}
-        return len(found - {_LABEL})
+        return found - {_LABEL}
 
     def write(self, records: Mapping[int, bytes], model: str, precision: str) -> None:
         labelled = {_LABEL: json.dumps([model, precision]).encode(), **records}
@@ -87,13 +95,26 @@ class KeyFile:
         self._change("INSERT OR REPLACE INTO keys VALUES (?, ?)", rows)
 
     def discard(self, digests: Collection[int]) -> None:
-        self._change(f"DELETE FROM keys WHERE {_IN_DIGESTS}", [[json.dumps(list(digests))]])
+        self._change(
+            f"DELETE FROM keys WHERE {_IN_DIGESTS}", [[json.dumps(list(digests))]], erase=True
+        )
 
-    def _change(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
+    def keep_only(self, digests: Set[int]) -> None:
+        if stale := self._listed() - digests:
+            self.discard(stale)
+
+    def _change(
+        self, statement: str, rows: Sequence[Sequence[object]], erase: bool = False
+    ) -> None:
         def change(path: Path) -> None:
-            with closing(_connect(path, "rwc")) as connection, connection:
-                connection.executescript(_SCHEMA)
-                connection.executemany(statement, rows)
+            with closing(_connect(path, "rwc")) as connection:
+                with suppress(OSError):  # It may be another user's.
+                    inherit_privacy(path)
+                with connection:
+                    connection.executescript(_SCHEMA)
+                    connection.executemany(statement, rows)
+                if erase:  # A record spells its pair in token ids, and free pages keep it.
+                    connection.execute("VACUUM")
 
         with self._derived.writing():
             path = self._derived.writable(self._name)

@@ -111,9 +111,17 @@ class KeyLog:
 
     def keep_only(self, digests: Collection[int]) -> None:
         with self._writing() as (folder, head, known):
-            if head:
-                kept = np.flatnonzero(np.isin(known.rows["digest"], list(digests)))
+            kept = np.flatnonzero(np.isin(known.rows["digest"], list(digests)))
+            # What is damaged, or lies beyond the head's rows, may be anything.
+            if head is None:
+                for name in (*_FILES, _HEAD):
+                    (folder / name).unlink(missing_ok=True)
+            elif len(kept) < head.count or self.size() > known.rows.nbytes + known.states.nbytes:
                 _rewrite(folder, head, _slices(known, kept))
+
+    def names(self) -> list[str]:
+        """Of its files, within the derived folder."""
+        return [*map(self._name, _FILES)]
 
     def _stored(self, head: _Head, known: Logged) -> set[int]:
         count, checksum, digests = self._seen

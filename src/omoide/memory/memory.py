@@ -7,30 +7,26 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from omoide.core.entries import Entry, Kind, Pair, Passage, Sides
 from omoide.core.errors import InputError, StorageError
 from omoide.core.progress import Progress, silent
 from omoide.formats import pairs, passages
 from omoide.formats.files import require_file
-from omoide.memory import database, importing, properties
+from omoide.memory import database, history, importing, properties
+from omoide.memory.cached import drop_orphans
 from omoide.memory.derived import Derived
+from omoide.memory.erasing import erase_removed
 from omoide.memory.file_copy import FileCopy
+from omoide.memory.matching import Matcher
 from omoide.memory.staging import ImportReport, ReadBack
-from omoide.text.words import canonical
 
 StrPath = str | os.PathLike[str]
 
-_EPOCH = datetime.fromtimestamp(0, UTC)
 _PAGE = 2000  # entries a read, so that a slow reader never holds up a writer
-# With max(), SQLite takes the other columns from the row that has the maximum.
-_SELECT = """SELECT entries.id, source, target, context, name, max(time), path, line
-    FROM entries CROSS JOIN origins ON entry = entries.id CROSS JOIN files ON files.id = file
-    WHERE {} GROUP BY entries.id ORDER BY entries.id"""
 
 _kept: ContextVar["tuple[ExitStack, dict[Memory, sqlite3.Connection]] | None"] = ContextVar(
     "kept", default=None
@@ -73,6 +69,7 @@ class Memory:
         self.path = copy.file if copy else folder
         self._folder = folder
         self._copy = copy
+        self._matcher = Matcher()
         self.derived = Derived(folder)
 
     @classmethod
@@ -91,6 +88,7 @@ class Memory:
         `languages` choose the pair to read from a file.
         """
         path = Path(path).expanduser()
+        drop_orphans()
         if path.is_file() and not create:
             copy = FileCopy(path, languages or (None, None), kind)
             copy.follow(progress)
@@ -178,8 +176,9 @@ class Memory:
 
         def read_back(connection: sqlite3.Connection) -> None:
             identity = database.identity(source, target, context)
-            rows = connection.execute(_SELECT.format("identity = ?"), [identity])
-            found.extend(self._entries(rows))
+            found.extend(
+                database.select_entries(connection, str(self.path), "identity = ?", identity)
+            )
 
         add(read_back)
         return found[0]
@@ -222,21 +221,25 @@ class Memory:
                     f"{self.path} has no entry {unknown[0]}, so nothing was removed; "
                     "`omoide export` lists the ids."
                 )
-            return database.delete_entries(
-                connection, "SELECT DISTINCT value FROM json_each(?)", wanted
-            )
+            listed = "SELECT DISTINCT value FROM json_each(?)"
+            history.note_removal(connection, listed, wanted)
+            removed = database.delete_entries(connection, listed, wanted)
+        erase_removed(self._folder)
+        return removed
 
     def remove_origin(self, path: StrPath) -> int:
         """Forget a file or folder. Its entries go, but for those that also came from elsewhere."""
         with database.opened(self._writable(), write=True) as connection:
             files = dict(connection.execute("SELECT path, id FROM files WHERE path != ''"))
             ids = json.dumps([files[name] for name in self._origins_at(Path(path), files)])
-            listed = "(SELECT value FROM json_each(?))"
+            listed = "(SELECT value FROM json_each(?1))"
             exclusive = f"SELECT entry FROM origins GROUP BY entry HAVING min(file IN {listed})"
+            history.forget_files(connection, ids, exclusive)
             removed = database.delete_entries(connection, exclusive, ids)
             connection.execute(f"DELETE FROM origins WHERE file IN {listed}", [ids])
             connection.execute(f"DELETE FROM files WHERE id IN {listed}", [ids])
-            return removed
+        erase_removed(self._folder)
+        return removed
 
     def _origins_at(self, path: Path, files: Collection[str]) -> list[str]:
         name = importing.origin_name(path)
@@ -262,21 +265,13 @@ class Memory:
 
     def get(self, ids: Iterable[int]) -> list[Entry]:
         """Those of the entries that exist, by rising id."""
-        return self._select("entries.id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+        return self._select(database.AMONG_IDS, json.dumps(list(ids)))
 
     def lookup(self, source: str, context: str | None = None) -> Entry | None:
-        """The entry for this source, edge whitespace aside: equal context first, then newest."""
-        digest, wanted = database.source_digest(source), canonical(source)
-        entries = self._select(
-            "entries.id IN (SELECT id FROM entries WHERE identity BETWEEN ? AND ?)",
-            digest,
-            digest + b"\xff" * 16,
-        )
-        return max(
-            (entry for entry in entries if canonical(entry.source) == wanted),
-            key=lambda e: (e.context == (context or None), e.source == source, e.time, e.id),
-            default=None,
-        )
+        """The entry for this source, spacing aside: equal context first, then newest."""
+        with self._reading() as connection:
+            revision = _revision(connection)
+            return self._matcher.lookup(connection, str(self.path), revision, source, context)
 
     def named(self, name: str) -> list[Entry]:
         return self._select("name = ?", name)
@@ -307,11 +302,7 @@ class Memory:
 
     def revision(self) -> Revision:
         with self._reading() as connection:
-            row = connection.execute(
-                """SELECT id, token, (SELECT coalesce(max(seq), 0) FROM memory.sqlite_sequence)
-                FROM changes ORDER BY id DESC LIMIT 1"""
-            ).fetchone()
-        return Revision(*row)
+            return _revision(connection)
 
     def changes_since(self, revision: Revision) -> Changes | None:
         """What happened after a revision, or None if the memory never had that revision."""
@@ -326,15 +317,7 @@ class Memory:
 
     def _select(self, condition: str, *parameters: object) -> list[Entry]:
         with self._reading() as connection:
-            rows = connection.execute(_SELECT.format(condition), parameters).fetchall()
-        return self._entries(rows)
-
-    def _entries(self, rows: Iterable[Any]) -> list[Entry]:
-        memory = str(self.path)
-        return [
-            Entry(id, source, target, context, name, _date(time), database.origin(file, at), memory)
-            for id, source, target, context, name, time, file, at in rows
-        ]
+            return database.select_entries(connection, str(self.path), condition, *parameters)
 
     @contextmanager
     def _reading(self) -> Iterator[sqlite3.Connection]:
@@ -360,5 +343,9 @@ class Memory:
         return self._folder
 
 
-def _date(microseconds: int) -> datetime:
-    return _EPOCH + timedelta(microseconds=microseconds)
+def _revision(connection: sqlite3.Connection) -> Revision:
+    row = connection.execute(
+        """SELECT id, token, (SELECT coalesce(max(seq), 0) FROM memory.sqlite_sequence)
+        FROM changes ORDER BY id DESC LIMIT 1"""
+    ).fetchone()
+    return Revision(*row)

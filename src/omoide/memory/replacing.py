@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from omoide.core.cache import is_gone
 from omoide.memory import database
 
 _MOST_NOTICES = 3
@@ -22,7 +23,7 @@ def outdated_files(
 
     def is_deleted(name: str) -> bool:
         inside = any(map(Path(name).is_relative_to, folders))
-        return inside and name not in failed and _is_gone(Path(name))
+        return inside and name not in failed and is_gone(Path(name))
 
     known = connection.execute("SELECT id, path FROM files WHERE path != ''").fetchall()
     return [id for id, name in known if name in read or is_deleted(name)]
@@ -60,7 +61,7 @@ def moved_origins(
     sharing = {id for (id,) in connection.execute(query, [json.dumps(ours)])}
     names = {Path(name).name for name in read}
     alike = (path for path, id in others.items() if id in sharing or path.name in names)
-    gone = {[path, *filter(_is_gone, path.parents)][-1] for path in alike if _is_gone(path)}
+    gone = {[path, *filter(is_gone, path.parents)][-1] for path in alike if is_gone(path)}
     uploaded = {Path(name).name for name in read if not Path(name).is_absolute()}
     for twin in sorted(path for path in others if path.name in uploaded)[:_MOST_NOTICES]:
         yield f"The passages of another {twin.name}, added from a folder, stay beside these."
@@ -75,11 +76,3 @@ def moved_origins(
             else "so that later edits replace its passages"
         )
         yield f"{top} no longer exists; if it has moved, `{command}` forgets it, {effect}."
-
-
-def _is_gone(path: Path) -> bool:
-    try:
-        path.stat()
-    except OSError as error:  # One that is merely out of reach is still there.
-        return isinstance(error, FileNotFoundError | NotADirectoryError)
-    return False

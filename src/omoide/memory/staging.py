@@ -11,14 +11,18 @@ import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
-from omoide.core.entries import Kind, Pair, Passage, Sides, Skipped
+from omoide.core.entries import Conflict, Kind, Pair, Passage, Sides, Skipped
 from omoide.core.errors import InputError
 from omoide.core.progress import Advance, Progress
 from omoide.formats.files import EmptyFileError
-from omoide.memory import database, replacing
+from omoide.memory import database, history, merging, replacing, sources
+from omoide.memory.erasing import erase_removed
 from omoide.memory.properties import agree, require_same_kind, stored_kind, stored_languages
+
+NO_FILE = ""  # the origin of entries that were added directly
 
 Supply = tuple[str, Iterable[Pair | Passage | Skipped]]  # an origin, and what it holds
 ReadBack = Callable[[sqlite3.Connection], None]  # called before another process can change anything
@@ -34,19 +38,21 @@ class ImportReport:
     added: int
     skipped: dict[str, int]  # by reason
     created: bool  # whether this import made the memory
-    revived: int  # duplicates that now outdate a translation which had replaced them
+    revived: int  # known pairs that a later decision has put in use again
     kind: Kind
     removed: int = 0  # passages that their files no longer hold
     failed: dict[str, str] = field(default_factory=dict)  # a folder's unreadable files, and why
+    conflicts: list[Conflict] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Folders:
-    """The folders of documents in an import, all named as origins are."""
+    """The folders in an import, and their files, all named as origins are."""
 
     paths: Collection[str] = ()
     found: Collection[str] = ()  # the files that only they brought in, which may fail
     failed: dict[str, str] = field(default_factory=dict)  # those that already have
+    variants: Collection[str] = ()  # files of pairs in a less usual variant of the language
 
 
 def store(
@@ -66,9 +72,7 @@ def store(
     folders = folders or Folders()
     skipped, failed = Counter(skipped_files), dict(folders.failed)
     with database.connect(folder) as connection:
-        connection.execute(
-            "CREATE TABLE staged (identity, source, target, context, name, file, line, time)"
-        )
+        connection.execute(merging.STAGED)
         with progress(f"Reading {kind}", None) as advance, connection:
             connection.execute("BEGIN")
             total = _stage(connection, files, folders.found, skipped, failed, advance)
@@ -82,32 +86,48 @@ def store(
                 f"import ({found}); check the path and its files."
             )
         with database.transaction(connection, folder, write=True, create=True):
-            if replace_as_of:
-                _clear(connection, replace_as_of)
+            deleted = _clear(connection, replace_as_of) if replace_as_of else 0
             require_same_kind(stored_kind(connection), kind, folder, "these are")
             source, target = agree(stored_languages(connection), languages, folder)
             _set(connection, kind=kind, source_language=source, target_language=target)
             connection.execute("PRAGMA memory.cache_size = -65536")
-            outdated = _outdated(connection) if kind == "pairs" else set()
             names = [name for name, _ in files]
             read = set(names).difference(failed)
             replaced = []
             if kind == "passages":
                 replaced = replacing.outdated_files(connection, read, failed, folders.paths)
             now = _reserve_times(connection, total)
-            added = _merge(connection, names, now)
+            if kind == "pairs" and names != [NO_FILE]:
+                merged = merging.merge_pairs(connection, names, folders.variants, now)
+            elif kind == "pairs" and not read_back:  # Its report reads all the source's entries.
+                merged = merging.merge_correction(connection, NO_FILE, now)
+            else:
+                merged = merging.merge_as_newest(connection, names, now)
             if in_place_of:
-                database.delete_entries(connection, _SUPERSEDED, json.dumps([*in_place_of]))
+                superseded = _SUPERSEDED, json.dumps([*in_place_of])
+                history.note_removal(connection, *superseded)
+                deleted += database.delete_entries(connection, *superseded)
             # Passages are undated, so each that is still there now has a later time.
             removed = replacing.drop_stale(connection, replaced, now)
             if kind == "passages" and any(read):
                 for notice in replacing.moved_origins(connection, read, folder):
                     logger.warning(notice)
-            revived = len(outdated - _outdated(connection)) if outdated else 0
             if read_back:
                 read_back(connection)
-    skipped["duplicate"] += total - added
-    return ImportReport(added, dict(+skipped), created, revived, kind, removed, failed)
+    if deleted or removed:
+        erase_removed(folder)
+    skipped["corrected pair"] += merged.withheld
+    skipped["duplicate"] += total - merged.added - merged.withheld
+    return ImportReport(
+        merged.added,
+        dict(+skipped),
+        created,
+        merged.revived,
+        kind,
+        removed,
+        failed,
+        merged.conflicts,
+    )
 
 
 def _stage(
@@ -124,7 +144,7 @@ def _stage(
         its_skipped: Counter[str] = Counter()
         try:
             total += connection.executemany(
-                "INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
                 _rows(units, number, its_skipped, advance),
             ).rowcount
         except InputError as error:
@@ -152,19 +172,29 @@ def _rows(
             place = database.place(unit.line, unit.page)
             unit = Pair(unit.text, "", unit.title, unit.name, line=place)
         text = unit.source, unit.target, unit.context or None
-        dated = unit.time and round(unit.time.timestamp() * 1e6)
-        yield database.identity(*text), *text, unit.name, file, unit.line, dated
+        digests = database.identity(*text), sources.key(unit.source)
+        dates = _microseconds(unit.time), _microseconds(unit.revised)
+        yield *digests, *text, unit.name, file, unit.line, *dates
+
+
+def _microseconds(date: datetime | None) -> int | None:
+    return None if date is None else round(date.timestamp() * 1e6)
 
 
 def _set(connection: sqlite3.Connection, **properties: object) -> None:
     connection.executemany("INSERT OR REPLACE INTO properties VALUES (?, ?)", properties.items())
 
 
-def _clear(connection: sqlite3.Connection, stamp: str) -> None:
-    for table in ("entries", "origins", "removals", "sqlite_sequence"):
+def _clear(connection: sqlite3.Connection, stamp: str) -> int:
+    """Returns how many entries there were."""
+    count = connection.execute("DELETE FROM entries").rowcount
+    for table in ("origins", "removals", "sqlite_sequence"):
         connection.execute(f"DELETE FROM {table}")
+    history.clear(connection)
+    sources.clear(connection)
     connection.execute("DELETE FROM changes WHERE id < (SELECT max(id) FROM changes)")
     _set(connection, stamp=stamp, kind=None, source_language=None, target_language=None)
+    return count
 
 
 def _reserve_times(connection: sqlite3.Connection, count: int) -> int:
@@ -172,39 +202,3 @@ def _reserve_times(connection: sqlite3.Connection, count: int) -> int:
     now = max(time.time_ns() // 1000, int(database.read_properties(connection).get("clock", 0)))
     _set(connection, clock=now + count)
     return now
-
-
-def _merge(connection: sqlite3.Connection, files: list[str], now: int) -> int:
-    added = connection.execute(
-        """INSERT INTO entries (identity, source, target, context, name)
-        SELECT identity, source, target, context, name FROM staged
-        WHERE rowid IN (SELECT min(rowid) FROM staged GROUP BY identity)
-        AND identity NOT IN (SELECT identity FROM entries) ORDER BY rowid"""
-    ).rowcount
-    connection.execute("CREATE TABLE staged_files (number INTEGER PRIMARY KEY, path)")
-    connection.executemany("INSERT INTO staged_files VALUES (?, ?)", enumerate(files))
-    connection.execute("INSERT OR IGNORE INTO files (path) SELECT path FROM staged_files")
-    connection.execute(
-        """INSERT INTO origins
-        SELECT entries.id, files.id, line, min(coalesce(time, ?1 + staged.rowid), ?1 + staged.rowid)
-        FROM staged CROSS JOIN entries USING (identity)
-        CROSS JOIN staged_files ON number = staged.file CROSS JOIN files USING (path) WHERE true
-        ON CONFLICT (entry, file) DO UPDATE SET line = excluded.line, time = excluded.time
-        WHERE excluded.time >= time""",
-        [now],
-    )
-    return added
-
-
-def _outdated(connection: sqlite3.Connection) -> set[int]:
-    """The staged pairs that the memory holds beside a newer translation of their source."""
-    rows = connection.execute(
-        """SELECT own.id FROM staged CROSS JOIN entries own USING (identity)
-        WHERE EXISTS (SELECT 1 FROM entries rival CROSS JOIN origins ON entry = rival.id
-            WHERE rival.identity BETWEEN substr(own.identity, 1, 8)
-                AND CAST(substr(own.identity, 1, 8) || ? AS BLOB)
-            AND rival.id != own.id AND rival.context IS own.context
-            AND origins.time > (SELECT max(time) FROM origins WHERE entry = own.id))""",
-        [b"\xff" * 16],
-    )
-    return {entry for (entry,) in rows}

@@ -4,25 +4,16 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from omoide.core.entries import Entry
+from omoide.memory.digests import document, sides
 from omoide.memory.memory import Memory
-from omoide.text.accelerators import without_accelerator
 from omoide.text.languages import base, normalise
 from omoide.text.stop_words import detect_language
 from omoide.text.terms import plain_words
 
+__all__ = ["document", "documents", "languages_of", "sides", "stack_languages"]
+
 _SAMPLE = 200  # entries that tell the language
 _SAMPLE_CHARACTERS = 500  # of each
-
-
-def sides(entry: Entry) -> tuple[str, ...]:
-    """A pair's source and target, or else a passage's title and text as one."""
-    if entry.target:
-        return without_accelerator(entry.source), without_accelerator(entry.target)
-    return (f"{entry.context}\n{entry.text}" if entry.context else entry.text,)
-
-
-def document(entry: Entry) -> str:
-    return "\n".join(sides(entry))
 
 
 def documents(memory: Memory) -> Iterator[tuple[int, str]]:

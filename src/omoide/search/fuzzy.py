@@ -67,6 +67,7 @@ class FuzzyRetriever:
         self._readers = [_Reader(memory) for memory in memories]
         # A sentence is looked up for its entries and again for its match.
         self._remembered = functools.lru_cache(maxsize=4096)(self._retrieve)
+        self._remembered_words = functools.lru_cache(maxsize=4096)(self._has_words_of)
 
     def prepare(self) -> None:
         for _, index in self._indexes:
@@ -77,6 +78,9 @@ class FuzzyRetriever:
 
     def has_words_of(self, text: str) -> bool:
         """Whether an entry has all of a text's own words. This costs far less than retrieving."""
+        return self._remembered_words(text, *(memory.revision() for memory, _ in self._indexes))
+
+    def _has_words_of(self, text: str, *_revisions: object) -> bool:
         wanted = [word for word in words(text) if word.isalnum()]
         return any(index.current().has_all(wanted) for _, index in self._indexes)
 

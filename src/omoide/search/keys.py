@@ -1,6 +1,5 @@
 """The keys of entries: made by teacher forcing when first needed, and kept."""
 
-import hashlib
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,6 +12,7 @@ from omoide.core.entries import Entry
 from omoide.core.errors import StorageError
 from omoide.core.progress import Advance, Progress, silent
 from omoide.core.workers import batched, current_workers, spread
+from omoide.memory.digests import pair_digest
 from omoide.memory.key_files import KeyFile
 from omoide.memory.memory import Memory
 from omoide.models.model import Model
@@ -41,7 +41,7 @@ class KeyStore:
         self._file = KeyFile(memory.derived, model.fingerprint, is_short)
 
     def get(self, entries: Sequence[Entry]) -> list[Keys]:
-        digests = [_digest(entry, self._raw) for entry in entries]
+        digests = [pair_digest(entry, self._raw) for entry in entries]
         known = {}
         for digest, record in self._file.read(set(digests)).items():
             with suppress(ValueError, struct.error, TypeError):
@@ -59,7 +59,7 @@ class KeyStore:
         made = self._complete(set(stale), progress)
         if stale and not self._raw:
             for entry in self._memory:
-                stale -= {_digest(entry, raw) for raw in (False, True)}
+                stale -= {pair_digest(entry, raw) for raw in (False, True)}
             if stale:
                 self._file.discard(stale)
         return made
@@ -74,7 +74,7 @@ class KeyStore:
 
         def missing(advance: Advance) -> Iterator[tuple[int, Entry]]:
             for entry in self._memory:
-                if (digest := _digest(entry, self._raw)) in stored:
+                if (digest := pair_digest(entry, self._raw)) in stored:
                     advance(1)
                 else:
                     stored.add(digest)
@@ -106,12 +106,6 @@ def _keys_of(model: Model, entries: dict[int, Entry], raw: bool, is_short: bool)
     distinct = list(dict.fromkeys(pairs))
     keys = dict(zip(distinct, make_keys(model, distinct, is_short), strict=True))
     return {digest: keys[pair] for digest, pair in zip(entries, pairs, strict=True)}
-
-
-def _digest(entry: Entry, raw: bool) -> int:
-    reading = "raw" if raw else masking.VERSION
-    text = f"{reading} {len(entry.source)} {entry.source}{entry.target}".encode()
-    return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), signed=True)
 
 
 def tokenise_pair(model: Model, source: str, target: str) -> tuple[list[int], list[int]]:

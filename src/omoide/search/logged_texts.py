@@ -1,12 +1,12 @@
 """Keeping a key log in step with the texts of a memory. Rows are filed by their text."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from omoide.core.progress import Progress, silent
+from omoide.memory.digests import text_digest
 from omoide.memory.key_log import KeyLog, Logged
 
 CHUNK = 100_000  # characters sorted by length together, and saved at once
@@ -29,7 +29,7 @@ class LoggedTexts:
     def complete(self, progress: Progress = silent) -> tuple[Logged, NDArray[np.int64]]:
         """All rows, after making those that are missing, and each one's entry; 0 if removed."""
         logged = self._log.read()
-        owners = {_digest(text): id for id, text in self.texts()}
+        owners = {text_digest(text): id for id, text in self.texts()}
         # Another process's `index` may drop rows as they come, if their entries are new to it.
         while missing := owners.keys() - logged.digests():
             with progress(self.description, len(missing)) as advance:
@@ -56,7 +56,7 @@ class LoggedTexts:
         chunk: dict[int, str] = {}
         size = 0
         for _, text in self.texts():
-            if (digest := _digest(text)) in missing:
+            if (digest := text_digest(text)) in missing:
                 missing.remove(digest)
                 chunk[digest], size = text, size + len(text)
             if size >= CHUNK:
@@ -64,7 +64,3 @@ class LoggedTexts:
                 chunk, size = {}, 0
         if chunk:
             yield chunk
-
-
-def _digest(text: str) -> int:
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)

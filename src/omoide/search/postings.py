@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from omoide.memory.memory import Memory, Revision
+from omoide.memory.word_files import POSTINGS
 from omoide.text.words import words
 
 Numbers = NDArray[np.uint64]
 
-FILE_NAME = "postings-2.npy"
+FILE_NAME = POSTINGS
 _ID_BITS = np.uint64(32)
 _ID_MASK = np.uint64((1 << 32) - 1)
 _UNSAVED_SHARE = 0.02  # Catching up with fewer changes is cheaper than writing all anew.

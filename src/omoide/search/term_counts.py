@@ -14,14 +14,12 @@ from omoide.core.progress import Progress
 from omoide.core.ranking import Ranking
 from omoide.memory.derived import Derived
 from omoide.memory.memory import Memory, Revision
+from omoide.memory.word_files import COUNT_BITS, TERMS_PREFIX, pack_terms, unpack_terms
 
 Numbers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
-_PREFIX = "terms-2-"
-_HEADER = 5  # the revision, and the numbers of entries and of terms
-_COUNT_BITS = 32
-_COUNT_MASK = (1 << _COUNT_BITS) - 1
+_COUNT_MASK = (1 << COUNT_BITS) - 1
 _UNSAVED_SHARE = 0.02  # Catching up with fewer changes is cheaper than writing all anew.
 
 
@@ -62,7 +60,7 @@ class TermCounts:
     @cached_property
     def lengths(self) -> Floats:
         """The number of terms of each id."""
-        counts = np.bincount(self.postings >> _COUNT_BITS, self.postings & _COUNT_MASK)
+        counts = np.bincount(self.postings >> COUNT_BITS, self.postings & _COUNT_MASK)
         return counts.astype(np.float64, copy=False)
 
     def df(self, terms: Numbers) -> Numbers:
@@ -76,7 +74,7 @@ class TermCounts:
         postings = np.concatenate(parts or [self.postings[:0]])
         repeats = np.fromiter(query.values(), np.float64, len(query))
         tf = (postings & _COUNT_MASK).astype(np.float64)
-        return Matches(terms, repeats, ends - starts, postings >> _COUNT_BITS, tf)
+        return Matches(terms, repeats, ends - starts, postings >> COUNT_BITS, tf)
 
     def _spans(self, terms: Numbers) -> tuple[Numbers, Numbers]:
         starts = self.starts.take(self.terms.searchsorted(terms))
@@ -85,8 +83,8 @@ class TermCounts:
 
 def saved_indexes(derived: Derived) -> dict[str, int]:
     """The bytes of each term index, by its name."""
-    found = derived.sizes(f"{_PREFIX}*.npy")
-    return {path.stem.removeprefix(_PREFIX): size for path, size in found.items()}
+    found = derived.sizes(f"{TERMS_PREFIX}*.npy")
+    return {path.stem.removeprefix(TERMS_PREFIX): size for path, size in found.items()}
 
 
 class TermIndex:
@@ -100,7 +98,7 @@ class TermIndex:
         progress: Progress,
     ) -> None:
         self._memory = memory
-        self._file = f"{_PREFIX}{name}.npy"
+        self._file = f"{TERMS_PREFIX}{name}.npy"
         self._terms_of = terms_of
         self._progress = progress
         self._counts = self._load()
@@ -123,7 +121,7 @@ class TermIndex:
         self._unsaved += len(ids)
         if known and changes:
             self._unsaved += len(changes.removed)
-            kept = ~np.isin(known.postings >> _COUNT_BITS, changes.removed)
+            kept = ~np.isin(known.postings >> COUNT_BITS, changes.removed)
             ids = np.concatenate([known.ids[~np.isin(known.ids, changes.removed)], ids])
             terms = np.concatenate([known.terms.repeat(np.diff(known.starts))[kept], terms])
             postings = np.concatenate([known.postings[kept], postings])
@@ -140,7 +138,7 @@ class TermIndex:
                 counts = Counter(self._terms_of(entry))
                 ids.append(entry.id)
                 terms.extend(counts)
-                postings.extend(map((entry.id << _COUNT_BITS).__or__, counts.values()))
+                postings.extend(map((entry.id << COUNT_BITS).__or__, counts.values()))
                 advance(1)
         return [np.frombuffer(each, np.int64) for each in (ids, terms, postings)]
 
@@ -148,12 +146,10 @@ class TermIndex:
         saved = self._memory.derived.load_array(self._file)
         if saved is None:
             return None
-        number, token, last_id, entries, terms = saved[:_HEADER].tolist()
-        parts = np.split(saved[_HEADER:], np.cumsum([entries, terms, terms + 1]))
-        return TermCounts(Revision(number, token, last_id), *parts)
+        revision, parts = unpack_terms(saved)
+        return TermCounts(Revision(*revision), *parts)
 
     def _save(self, counts: TermCounts) -> None:
-        header = np.array([*counts.revision, len(counts.ids), len(counts.terms)], np.int64)
-        body = np.concatenate([header, counts.ids, counts.terms, counts.starts, counts.postings])
-        self._memory.derived.save_array(self._file, body)
+        parts = counts.ids, counts.terms, counts.starts, counts.postings
+        self._memory.derived.save_array(self._file, pack_terms(counts.revision, parts))
         self._unsaved = 0

@@ -1,0 +1,89 @@
+"""Exact matches: which of a source's entries answers for a context."""
+
+import sqlite3
+from collections.abc import Iterable
+from datetime import datetime
+
+from omoide.core.entries import Entry
+from omoide.memory import database, sources
+from omoide.text.words import canonical
+
+_MANY = 8  # entries of one source, from which on they are kept between look-ups
+_MOST_KEPT = 10_000  # sources
+
+
+def age(entry: Entry) -> tuple[datetime, int]:
+    """The greatest is the newest."""
+    return entry.time, entry.id
+
+
+def is_keyed(entry: Entry) -> bool:
+    """Whether its context is only its key in a catalog, and so was not chosen to mark a sense."""
+    return entry.context is not None and entry.context == entry.name
+
+
+class Candidates:
+    """The entries of one source."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        by_age = sorted(entries, key=age)
+        self.count = len(by_age)
+        self.newest = {entry.context: entry for entry in by_age}  # of each context
+        self._newest_of_all = by_age[-1] if by_age else None
+        self._by_spelling = {(entry.context, entry.source): entry for entry in by_age}
+        self._correction = self._correction_for_keys()
+
+    def best(self, source: str, context: str | None) -> Entry | None:
+        """The newest of that context, or else the newest of all."""
+        entry = self.newest.get(context or None, self._newest_of_all)
+        if entry is None:
+            return None
+        if self._correction and is_keyed(entry) and age(entry) < age(self._correction):
+            entry = self._correction
+        # "of" and " of " may differ on purpose in one file. Else the newer one is a correction.
+        own = self._by_spelling.get((entry.context, source), entry)
+        is_twin = own.origin.file is not None and own.origin.file == entry.origin.file
+        return own if is_twin or own.target.strip() == entry.target.strip() else entry
+
+    def _correction_for_keys(self) -> Entry | None:
+        """A pair typed in without a context corrects the keys too, unless they show two senses."""
+        general = self.newest.get(None)
+        if general is None or general.origin.file is not None:
+            return None
+        earlier = (entry for entry in self.newest.values() if age(entry) < age(general))
+        return general if len({entry.target.strip() for entry in earlier}) == 1 else None
+
+
+def read_candidates(
+    connection: sqlite3.Connection, source: str, memory: str, unlisted: Iterable[int] = ()
+) -> Candidates:
+    ids, wanted = sources.ids(connection, sources.key(source), [*unlisted]), canonical(source)
+    entries = database.select_entries(connection, memory, database.AMONG_IDS, ids)
+    return Candidates(entry for entry in entries if canonical(entry.source) == wanted)
+
+
+class Matcher:
+    """A memory's exact matches. A source with thousands of contexts is read once a revision."""
+
+    def __init__(self) -> None:
+        self._state: tuple[object, dict[bytes, list[int]], dict[str, Candidates]] = None, {}, {}
+
+    def lookup(
+        self,
+        connection: sqlite3.Connection,
+        memory: str,
+        revision: object,
+        source: str,
+        context: str | None,
+    ) -> Entry | None:
+        known_at, unlisted, kept = self._state
+        if known_at != revision:
+            self._state = _, unlisted, kept = revision, sources.unlisted(connection), {}
+        if (found := kept.get(wanted := canonical(source))) is None:
+            more = unlisted.get(sources.key(source), ())
+            found = read_candidates(connection, source, memory, more)
+            if found.count >= _MANY:
+                if len(kept) >= _MOST_KEPT:
+                    kept.clear()
+                kept[wanted] = found
+        return found.best(source, context)
