@@ -53,6 +53,11 @@ class Jobs:
     def add_pairs(self, size: int) -> Command:
         return "add", self._new(), self._pairs(self.pairs, size), "--to", "de"
 
+    def add_contexts(self, size: int) -> Command:
+        """One source under many keys, into a memory that has them in another translation."""
+        self.run("add", memory := self._new(), self._keyed("Stornieren", size), "--to", "de")
+        return "add", memory, self._keyed("Abbrechen", size)
+
     def add_documents(self, size: int) -> Command:
         (folder := self._new()).mkdir()
         for number, text in enumerate(distinct(self.passages, size)):
@@ -93,6 +98,15 @@ class Jobs:
         (file := self._new("app.pot")).write_text("".join(units), "utf-8")
         return "translate", "-i", file, "-o", self._new("de.po"), *self._translating()
 
+    def fill_contexts(self, size: int) -> Command:
+        """One source under many keys. The file translates a third, and the memory another."""
+        keys = [f"key{number}" for number in range(3 * size)]
+        (file := self._new("en.json")).write_text(json.dumps(dict.fromkeys(keys, "Cancel")))
+        output = file.with_name("de.json")
+        output.write_text(json.dumps(dict.fromkeys(keys[-size:], "Abbrechen")))
+        self.run("add", memory := self._new(), self._keyed("Abbrechen", size), "--to", "de")
+        return "translate", "-i", file, "-o", output, "-m", memory, *self.translator
+
     def evaluate(self, size: int) -> Command:
         return "evaluate", self._pairs(self.tests, size), *self._translating()
 
@@ -128,6 +142,10 @@ class Jobs:
         sides = (distinct(side, size) for side in zip(*pairs, strict=True))
         return self._records({"source": s, "target": t} for s, t in zip(*sides, strict=True))
 
+    def _keyed(self, target: str, size: int) -> Path:
+        pair = {"source": "Cancel", "target": target}
+        return self._records(pair | {"context": f"key{number}"} for number in range(size))
+
     def _texts(self, texts: Sequence[str], size: int) -> Path:
         return self._records({"text": each} for each in distinct(texts, size))
 
@@ -154,6 +172,7 @@ class Jobs:
 
 USUAL = {
     "add_pairs": (20_000, "pairs"),
+    "add_contexts": (10_000, "keys"),
     "add_documents": (600, "files"),
     "add_documents_again": (600, "files"),
     "export": (20_000, "pairs"),
@@ -164,6 +183,7 @@ USUAL = {
     "translate": (60, "sentences"),
     "translate_by_memory": (20_000, "pairs"),
     "fill": (50, "units"),
+    "fill_contexts": (2000, "keys"),
     "evaluate": (30, "sentences"),
     "search": (400, "queries"),
     "search_by_memory": (2000, "passages"),

@@ -9,6 +9,7 @@ import random
 import shutil
 import sqlite3
 import tracemalloc
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +19,7 @@ import tiny_encoders
 import transformers
 from releases.in_process import command
 
-from omoide import Memory
+from omoide import Memory, Translator
 
 with pytest.MonkeyPatch.context() as patch:
     patch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
@@ -29,6 +30,7 @@ INSTRUCTIONS = 100  # of SQLite, between two counts
 SIZES = {  # in the quick form
     **dict.fromkeys(USUAL, 10),
     **dict.fromkeys(("add_pairs", "export", "remove_ids"), 100),
+    **dict.fromkeys(("add_contexts", "fill_contexts"), 30),
     **dict.fromkeys(("translate", "fill", "evaluate", "search", "ask"), 3),
     "perplexity": 40,  # Its steps cover hundreds of tokens.
 }
@@ -123,6 +125,23 @@ def test_a_command_grows_no_faster_than_its_job(jobs, name, full, monkeypatch):
     size = SIZES[name] * (10 if full else 1)
     # Now and then one of Python's own tables, such as that of interned names, doubles.
     assert (outgrown(prepare, size) and outgrown(prepare, size)) == {}
+
+
+@pytest.mark.parametrize("use", ["add", "lookup", "match", "remove_origin"])
+def test_calls_on_one_source_under_many_contexts_grow_linearly(jobs, use):
+    def prepare(size):
+        command(*(arguments := jobs.add_contexts(size)))
+        memory = Memory.open(arguments[1])
+        if use == "remove_origin":
+            return lambda: memory.remove_origin(next(iter(memory.origins())))
+        call = {
+            "add": lambda key: memory.add("Cancel", "Abbruch", context=key),
+            "lookup": partial(memory.lookup, "Cancel"),
+            "match": partial(Translator(memory, method="fuzzy").match, "Cancel"),
+        }[use]
+        return lambda: [call(f"key{2 * number}") for number in range(size)]
+
+    assert (outgrown(prepare, 20) and outgrown(prepare, 20)) == {}
 
 
 def test_each_measure_sees_a_quadratic_job(jobs):

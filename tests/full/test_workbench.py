@@ -27,10 +27,12 @@ def browser():
 def server(tmp_path_factory):
     """A client for each test that changes a memory."""
     folder = tmp_path_factory.mktemp("workbench")
-    names = "espresso", "learns", "lines", "edits", "odd", "hebrew", "notes", "blank"
+    names = "espresso", "learns", "lines", "edits", "paragraph", "odd", "hebrew", "notes", "blank"
     memories = {name: omoide.Memory.open(folder / name, create=True) for name in names}
-    for name in names[:4]:
+    for name in names[:5]:
         memories[name].add_file(EXAMPLES / "espresso.tmx")
+    (folder / "spaced.jsonl").write_text('{"source": "Enjoy it.\\n", "target": "Viel Spaß.\\n"}')
+    memories["paragraph"].add_file(folder / "spaced.jsonl")
     memories["odd"].add(
         HOSTILE, f"{HOSTILE} {'lang' * 40}", context=HOSTILE, languages=("en", "de")
     )
@@ -163,6 +165,25 @@ def test_changed_lines_are_saved_apart_and_an_edit_outlasts_new_input(visit, ser
         translate(page, source)
         correct(page, target)
         assert newest()[0] == (source, target)
+
+
+def test_a_correction_in_a_paragraph_teaches_its_sentence_alone(visit, server):
+    page, sentence = visit("paragraph/"), "Wipe the knock box every morning."
+    better = "Wische den Abschlagbehälter z. B. jeden Morgen ab."
+    draft = translate(page, sentence)
+    whole = translate(page, f"The water tank is empty. {sentence} The cup is full.")
+    button(page, "Edit").click()
+    page.get_by_label("Corrected translation").fill(whole.replace(draft, better))
+    expect(page.locator("#correction-pairs li")).to_have_text([sentence + better])
+    button(page, "Save correction").click()
+    expect(page.locator("#output")).to_have_text(whole.replace(draft, better))
+    entries = server.http.get("/paragraph/api/memories/1/entries").json()["entries"]
+    assert [(e["source"], e["target"]) for e in entries if not e["file"]] == [(sentence, better)]
+    assert translate(page, sentence) == better
+
+    assert translate(page, "Enjoy it.\n") == "Viel Spaß.\n"
+    correct(page, "Wohl bekomm's.")
+    expect(page.locator("#output")).to_have_text("Wohl bekomm's.")
 
 
 def test_warnings_and_refusals_are_shown_in_the_servers_words(visit):

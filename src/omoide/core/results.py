@@ -53,6 +53,14 @@ class Round:
 
 
 @dataclass(frozen=True, slots=True)
+class Segment:
+    """A part of a text that was translated or matched on its own, with the spaces after it."""
+
+    source: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class Translation:
     source: str
     text: str
@@ -62,6 +70,7 @@ class Translation:
     entries: tuple[Entry, ...]  # those that the spans name
     nbest: tuple[Candidate, ...] = ()  # if asked for; the first is this translation
     rounds: tuple[Round, ...] = ()  # of a method that edits
+    segments: tuple[Segment, ...] = ()  # its sentences, or the longer parts that entries matched
 
     def to_json(self) -> dict[str, object]:
         return {

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
+from itertools import accumulate, pairwise
 
 from rapidfuzz.distance import Indel
 
 from omoide.core.entries import Entry, Hit, Sides
-from omoide.core.results import Request
+from omoide.core.results import Request, Segment
 from omoide.memory.memory import Memory
 from omoide.search.fuzzy import FuzzyRetriever
 from omoide.text import choices, sentences
@@ -29,6 +30,8 @@ RESPELLING_SCORE = 0.6  # Below it, no entry differs from a text in its placehol
 class Composite:
     parts: Sequence["Plan"]
     combine: Callable[[list[Checked]], Checked] = Checked.join
+    # Of the parts, where the output is theirs in order and differs at most in its line breaks.
+    sources: Sequence[str] = ()
 
 
 Plan = Checked | str | Composite  # what is finished, a sentence for the model, or several of these
@@ -47,6 +50,32 @@ def carry_out(plan: Plan, done: Mapping[str, Checked]) -> Checked:
     if isinstance(plan, Composite):
         return plan.combine([carry_out(part, done) for part in plan.parts])
     return done[plan] if isinstance(plan, str) else plan
+
+
+def segments_of(text: str, plan: Plan, done: Mapping[str, Checked], output: str) -> list[Segment]:
+    """A text's lines and sentences, each with its part of the plan's `output`."""
+    sources, parts = list[str](), list[Plan]()
+    for source, part in _leaves(text, plan):
+        if source.strip():
+            sources.append(source)
+            parts.append(part)
+        elif sources:
+            sources[-1] += source
+    if len(parts) < 2:
+        return [Segment(text, output)]
+    # Rewrapping moves only spaces, so the other characters tell where each part starts.
+    starts = [match.start() for match in re.finditer(r"\S", output)] + [len(output)]
+    lengths = (len("".join(carry_out(part, done).output.text.split())) for part in parts[:-1])
+    cuts = pairwise([0, *(starts[count] for count in accumulate(lengths)), len(output)])
+    return [Segment(source, output[a:b]) for source, (a, b) in zip(sources, cuts, strict=True)]
+
+
+def _leaves(text: str, plan: Plan) -> Iterator[tuple[str, Plan]]:
+    if isinstance(plan, Composite) and plan.sources:
+        for source, part in zip(plan.sources, plan.parts, strict=True):
+            yield from _leaves(source, part)
+    else:
+        yield text, plan
 
 
 def exact_match(memories: Sequence[Memory], text: str, context: str | None) -> Entry | None:
@@ -92,20 +121,23 @@ class Planner:
         inner = (
             _fixed(entry.target.strip(), entry) if entry else self._new(core, context, splitters)
         )
-        return Composite([_fixed(before), inner, _fixed(after)])
+        return Composite([_fixed(before), inner, _fixed(after)], sources=[before, core, after])
 
     def _new(self, text: str, context: str | None, splitters: Sequence[Splitter]) -> Plan:
         if accelerator := find_accelerator(text, self.is_word if self.splits else None):
             label = self._plan(accelerator.removed(text), context, splitters)
             return Composite([label], partial(_with_accelerator, accelerator))
         if self.splits and (lines := sentences.wrapped_lines(text)):
-            unwrapped = self._plan(" ".join(map(str.strip, lines)), context, splitters)
-            return Composite([unwrapped], lambda done: _wrapped(lines, *done))
+            line = " ".join(map(str.strip, lines))
+            unwrapped = self._plan(line, context, splitters)
+            return Composite([unwrapped], lambda done: _wrapped(lines, *done), [line])
         if known := self._respelt(text, context):
             return known
         for level, split in enumerate(splitters):
             if len(parts := split(text)) > 1:
-                return Composite([self._plan(p, context, splitters[level + 1 :]) for p in parts])
+                plans = [self._plan(part, context, splitters[level + 1 :]) for part in parts]
+                is_one_sentence = split is sentences.split_off_edges
+                return Composite(plans, sources=() if is_one_sentence else parts)
         found = [each for each in find_placeholders(text) if each.role == "choice"]
         return self._choices(text, found, context) if found and self.splits else text
 

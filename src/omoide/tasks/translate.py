@@ -30,7 +30,7 @@ from omoide.methods.trained import (
 from omoide.models.defaults import check_engine
 from omoide.search.fuzzy import FuzzyRetriever
 from omoide.tasks.nbest import combined
-from omoide.tasks.plans import Plan, Planner, carry_out, exact_match, sentences_of
+from omoide.tasks.plans import Plan, Planner, carry_out, exact_match, segments_of, sentences_of
 from omoide.tasks.terms import read_glossary
 from omoide.text.checks import Checked, with_terms_checked
 from omoide.text.glossary import Glossary
@@ -271,12 +271,13 @@ class Translator:
         else:
             outputs = []
         done = dict(zip(sentences, outputs, strict=True))
-        return [
-            self._result(
-                request, _carried_out(plan, done, nbest or 1), glossary, listed=nbest is not None
-            )
-            for request, plan in zip(requests, plans, strict=True)
-        ]
+        results = []
+        for request, plan in zip(requests, plans, strict=True):
+            whole = _carried_out(plan, done, nbest or 1)
+            result = self._result(request, whole, glossary, listed=nbest is not None)
+            segments = segments_of(request.text, plan, done, result.text)
+            results.append(replace(result, segments=tuple(segments)))
+        return results
 
     def _plan(self, request: Request) -> Plan:
         if self._settings.raw and request.text.strip():

@@ -6,10 +6,11 @@ from pydantic import BaseModel, Field
 
 from omoide.core import results
 from omoide.core.errors import InputError
-from omoide.server.api.schemas import Entry, InLanguages, Span, Text, api_router
+from omoide.server.api.schemas import Body, Entry, InLanguages, Span, Text, api_router
 from omoide.server.calls import Reader, Writer
+from omoide.tasks.serving.corrections import taught
 from omoide.tasks.serving.examples import Compared, compared
-from omoide.tasks.serving.translating import MOST_TEXTS
+from omoide.tasks.serving.translating import MOST_TEXTS, check_size
 from omoide.tasks.serving.workspace import Workspace
 
 router = api_router("translation")
@@ -43,6 +44,13 @@ class Match(BaseModel):
     score: float
 
 
+class Segment(Body):
+    """A sentence, or a longer part that one entry matched, with the spaces after it."""
+
+    source: Text
+    text: Text
+
+
 class Translation(BaseModel):
     source: str
     text: str
@@ -52,12 +60,24 @@ class Translation(BaseModel):
     entries: list[Example] = Field(description="Those that the spans name.")
     match: Match | None = Field(description="The entry closest to the whole input.")
     warnings: list[str]
+    segments: list[Segment]
 
 
 class Lesson(InLanguages):
     source: Text
     target: Text
     context: Text | None = None
+
+
+class Edit(InLanguages):
+    source: Text
+    segments: list[Segment] = Field(min_length=1, description="As `/translate` gave them.")
+    target: Text = Field(description="The translation as it was edited.")
+
+
+class Pair(BaseModel):
+    source: str
+    target: str
 
 
 @router.post("/translate")
@@ -83,6 +103,16 @@ def learn(call: Writer, body: Lesson) -> Entry:
     return Entry.of(entry, call.workspace)
 
 
+@router.post("/corrections/preview")
+def preview(call: Reader, body: Edit) -> list[Pair]:
+    """The pairs to send to `/corrections` for an edit: the sentences that it has changed."""
+    _, language = call.workspace.pair(body.source_language, body.target_language)
+    segments = [results.Segment(each.source, each.text) for each in body.segments]
+    check_size([each.text for each in segments])
+    found = taught(body.source, segments, body.target, language)
+    return [Pair(source=each.source, target=each.text) for each in found]
+
+
 def _translation(
     result: results.Translation, source: str, target: str, workspace: Workspace
 ) -> Translation:
@@ -95,6 +125,7 @@ def _translation(
         entries=[_example(each, workspace) for each in compared(result, source)],
         match=_match(result.match, workspace) if result.match else None,
         warnings=list(result.warnings),
+        segments=[Segment.model_construct(**asdict(each)) for each in result.segments],
     )
 
 

@@ -2,16 +2,20 @@
 
 import { call } from "./api.js";
 import { byId, fill, guardUnsaved, inLanguage, make, onSubmit, paragraph } from "./elements.js";
+import { Latest } from "./latest.js";
 import { refresh, whyReadOnly } from "./served.js";
 import { counted } from "./wording.js";
 
+const PAUSE = 200; // milliseconds
 const form = byId("correction");
 const field = byId("correction-text");
-const byLine = byId("by-line");
+const bySentence = byId("by-line");
+const preview = new Latest(byId("correction-pairs"), byId("correction-error"));
 let newest = null; // the translation that the view shows
 let edited = null; // the one that the form is open for
 let untouched = "";
 let afterSaving;
+let timer;
 
 export function offerCorrection(translation, memory, onSaved) {
   const reason = memory ? whyReadOnly(memory) : "These languages are served without a memory.";
@@ -23,50 +27,58 @@ export function offerCorrection(translation, memory, onSaved) {
 }
 
 const isUnsaved = () => edited !== null && field.value !== untouched;
-const lines = (text) =>
-  text
-    .split(/\r\n?|\n/)
-    .map((line) => line.trim())
-    .filter(Boolean);
 
 function begin(translation) {
   edited = translation;
   form.hidden = !edited;
-  byId("correction-error").textContent = "";
+  clearTimeout(timer);
+  preview.cancel();
   if (!edited) return;
   inLanguage(fill(byId("correction-source"), edited.source), edited.source_language);
   inLanguage(field, edited.target_language).value = edited.text;
   untouched = field.value;
-  // The lines of a wrapped paragraph do not translate each other, and an entry for the whole
-  // text would outrank those for its lines.
-  const isWrapped = /.{29}[^\s.!?:] *\n *\p{Ll}/u.test(edited.source);
-  byLine.checked = !isWrapped && edited.match?.score !== 1;
-  showPlan();
+  bySentence.checked = true;
+  byId("by-line-choice").hidden = edited.segments.length < 2;
+  showPlan(isSplit() ? [] : null);
 }
 
-/** The pairs to save, and a sentence that says so. Unchanged lines are saved only if all are. */
-function plan() {
-  const [sources, targets, before] = [edited.source, field.value, untouched].map(lines);
-  const canSplit = sources.length > 1 && sources.length === targets.length;
-  if (!canSplit || !byLine.checked) {
-    const pairs = [{ source: edited.source.trim(), target: field.value.trim() }];
-    const uneven = `The text has ${sources.length} lines and the translation ${targets.length}`;
-    const isUneven = sources.length > 1 && !canSplit;
-    const said = isUneven
-      ? `${uneven}, so they are saved as one entry.`
-      : "It is saved as one entry.";
-    return { pairs, canSplit, said };
+const isSplit = () => edited.segments.length > 1 && bySentence.checked;
+
+/** The edit as it stands, which is also the request that asks what it has changed. */
+function currentEdit() {
+  const { source, segments, source_language, target_language } = edited;
+  return { source, segments, target: field.value, source_language, target_language };
+}
+
+/** The pairs to save, and a sentence that says so. Unchanged ones are saved only if all are. */
+function plan(edit, changed) {
+  const whole = { source: edit.source.trim(), target: edit.target.trim() };
+  if (!changed) return { pairs: [whole], said: "It is saved as one entry." };
+  if (changed[0]?.source === whole.source) {
+    const said = "Its sentences no longer pair with the source's, so it is saved as one entry.";
+    return { pairs: [whole], said };
   }
-  const all = sources.map((source, place) => ({ source, target: targets[place] }));
-  const changed = all.filter(({ target }, place) => target !== before[place]);
-  const said = changed.length
-    ? "Each line that you changed is saved as an entry:"
-    : "Nothing is changed, so every line is saved as it stands:";
-  return { pairs: changed.length ? changed : all, canSplit, said };
+  if (changed.length) {
+    return { pairs: changed, said: "Each sentence that you changed is saved as an entry:" };
+  }
+  const pairs = edit.segments.map(({ source, text }) => ({
+    source: source.trim(),
+    target: source.trim().includes("\n") ? text.trim() : text.trim().replaceAll("\n", " "),
+  }));
+  return { pairs, said: "Nothing is changed, so every sentence is saved as it stands:" };
 }
 
-function showPlan() {
-  const { pairs, canSplit, said } = plan();
+function updatePlan() {
+  clearTimeout(timer);
+  preview.cancel();
+  if (!isSplit()) return showPlan(null);
+  const show = (changed) => changed && showPlan(changed);
+  const ask = () => preview.request("corrections/preview", { json: currentEdit() }, show);
+  timer = setTimeout(ask, PAUSE);
+}
+
+function showPlan(changed) {
+  const { pairs, said } = plan(currentEdit(), changed);
   const row = ({ source, target }) =>
     make(
       "li",
@@ -74,9 +86,9 @@ function showPlan() {
       paragraph(source, edited.source_language),
       paragraph(target, edited.target_language),
     );
-  byId("by-line-choice").hidden = !canSplit;
   byId("correction-plan").textContent = said;
-  fill(byId("correction-pairs"), canSplit && byLine.checked && pairs.map(row));
+  const isWhole = pairs[0].source === edited.source.trim();
+  fill(byId("correction-pairs"), !isWhole && pairs.map(row));
 }
 
 function close() {
@@ -87,20 +99,23 @@ function close() {
 
 async function save() {
   const { source_language, target_language } = edited;
-  const { pairs } = plan();
-  const sent = field.value;
+  const edit = currentEdit();
+  let pairs = [];
   let saved = 0;
-  byId("correction-error").textContent = "";
+  clearTimeout(timer);
+  preview.cancel();
   try {
+    const changed = isSplit() ? await call("corrections/preview", { json: edit }) : null;
+    pairs = plan(edit, changed).pairs;
     for (const pair of pairs) {
       await call("corrections", { json: { ...pair, source_language, target_language } });
       saved += 1;
     }
-    if (field.value === sent) close(); // What was typed meanwhile is not saved yet.
+    if (field.value === edit.target) close(); // What was typed meanwhile is not saved yet.
     byId("corrected").textContent =
       `Saved ${counted(saved, "correction")}. Similar sentences use ${saved > 1 ? "them" : "it"} from now on.`;
   } catch (error) {
-    const partly = saved ? ` Only the first ${saved} of ${pairs.length} lines were saved.` : "";
+    const partly = saved ? ` Only the first ${saved} of ${pairs.length} sentences were saved.` : "";
     byId("correction-error").textContent = error.message + partly;
   }
   if (!saved) return;
@@ -117,7 +132,7 @@ byId("correct").onclick = () => {
   field.focus();
 };
 byId("discard-correction").onclick = close;
-form.addEventListener("input", showPlan);
+form.addEventListener("input", updatePlan);
 form.addEventListener("keydown", ({ key }) => key === "Escape" && !isUnsaved() && close());
 onSubmit(form, save);
 guardUnsaved(isUnsaved);
