@@ -254,8 +254,9 @@ def test_a_correction_reaches_a_source_that_is_spaced_differently(memory, jsonl,
     assert translate(spelt).text.strip() == translate("Save it").text == NEW
 
 
-def test_one_file_may_tell_two_spacings_apart(memory, jsonl):
-    memory.add_file(jsonl([(" of ", " von "), ("of", "aus")]))
+def test_files_may_tell_two_spacings_apart(memory, jsonl):
+    memory.add_file(jsonl([(" of ", " von ")]))
+    assert not memory.add_file(jsonl([("of", "aus")], "other.jsonl")).conflicts
     assert [memory.lookup(each).target for each in (" of ", "of")] == [" von ", "aus"]
 
 

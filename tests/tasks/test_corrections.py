@@ -35,7 +35,7 @@ WHOLE = None
         (f" {TANK}\n\n{CUP} {MILK}\n", f" {A}\n\n{C} Kalt.\n", {MILK: "Kalt."}),
         (f"{TANK}\n{CUP} {MILK}", f"{A}\nDrei, kalt.", {f"{CUP} {MILK}": "Drei, kalt."}),
         (f"{TANK}\n{MILK}", f"{B}\n{A}", WHOLE),
-        (PARAGRAPH, f"{A} {C} {B}", {}),
+        (PARAGRAPH, f"{A} {C} {B}", KNOWN),
     ],
 )
 def test_an_edit_teaches_its_sentences_and_comes_back(memory_of, source, edited, expected):

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from omoide.core.entries import Entry
 from omoide.memory import database, sources
+from omoide.memory.precedence import margins
 from omoide.text.words import canonical
 
 _MANY = 8  # entries of one source, from which on they are kept between look-ups
@@ -30,7 +31,8 @@ class Candidates:
         self.count = len(by_age)
         self.newest = {entry.context: entry for entry in by_age}  # of each context
         self._newest_of_all = by_age[-1] if by_age else None
-        self._by_spelling = {(entry.context, entry.source): entry for entry in by_age}
+        self._by_spelling = {(entry.context, margins(entry.source)): entry for entry in by_age}
+        self._typed = {entry.context: age(entry) for entry in by_age if entry.origin.file is None}
         self._correction = self._correction_for_keys()
 
     def best(self, source: str, context: str | None) -> Entry | None:
@@ -40,10 +42,10 @@ class Candidates:
             return None
         if self._correction and is_keyed(entry) and age(entry) < age(self._correction):
             entry = self._correction
-        # "of" and " of " may differ on purpose in one file. Else the newer one is a correction.
-        own = self._by_spelling.get((entry.context, source), entry)
-        is_twin = own.origin.file is not None and own.origin.file == entry.origin.file
-        return own if is_twin or own.target.strip() == entry.target.strip() else entry
+        # Catalogs tell "of" from " of " on purpose, but a person who types a pair means both.
+        own = self._by_spelling.get((entry.context, margins(source)), entry)
+        is_corrected = own.context in self._typed and age(own) <= self._typed[own.context]
+        return entry if is_corrected and own.target.strip() != entry.target.strip() else own
 
     def _correction_for_keys(self) -> Entry | None:
         """A pair typed in without a context corrects the keys too, unless they show two senses."""

@@ -14,7 +14,7 @@ STAGED = """CREATE TABLE staged (
     identity, key, source, target, context, name, file, line, date, revised, time)"""
 
 # The sources for which a time takes thought. Any other is new, or has this one entry already.
-_CONTESTED = f"""SELECT key FROM staged GROUP BY key HAVING count(*) > 1
+_CONTESTED = f"""SELECT key FROM staged GROUP BY key HAVING min(identity) != max(identity)
     UNION SELECT key FROM staged WHERE date > ?
         OR EXISTS (SELECT 1 FROM history WHERE history.source = key)
         OR EXISTS (SELECT 1 FROM spacings WHERE spacings.source = key)
@@ -65,7 +65,7 @@ def merge_pairs(
     history.prepare(connection)
     sources.list_spacings(connection)
     _list_files(connection, files)
-    connection.execute("CREATE INDEX staged_by_key ON staged (key)")
+    connection.execute("CREATE INDEX staged_by_key ON staged (key, identity)")
     earlier_dates = _settle_file_dates(connection, variants, now)
     merged, times = Merged(), dict[int, int | None]()
     for (key,) in connection.execute(_CONTESTED, [now]).fetchall():

@@ -28,6 +28,11 @@ def digest(text: str | None) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
+def margins(source: str) -> tuple[str, str]:
+    """The whitespace before and after it."""
+    return source[: len(source) - len(source.lstrip())], source[len(source.rstrip()) :]
+
+
 class Text(NamedTuple):
     """A pair as one origin has it."""
 
@@ -222,8 +227,18 @@ def _compare(past: _Past, context: int, said: dict[int, list[Record]], verdict: 
         verdict.revived += any(
             r.text and r.target == winner.target for r in past.by_context[context]
         )
-    distinct = {each.target: each.text for each in losers if each and each.target != winner.target}
-    verdict.conflicts += [_conflict(winner, text) for text in distinct.values() if text]
+    distinct = {
+        each.target: each.text
+        for each in losers
+        if each and each.text and each.target != winner.target and _compete(each, winner)
+    }
+    verdict.conflicts += [_conflict(winner, text) for text in distinct.values()]
+
+
+def _compete(first: Record, second: Record) -> bool:
+    """Where files have both "of" and " of ", each keeps its own translation."""
+    spellings = {margins(each.text.source) for each in (first, second) if each.text}
+    return len(spellings) == 1 or first.is_direct or second.is_direct
 
 
 def _newest(records: Iterable[Record]) -> Record | None:

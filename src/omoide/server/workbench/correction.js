@@ -39,7 +39,8 @@ function begin(translation) {
   untouched = field.value;
   bySentence.checked = true;
   byId("by-line-choice").hidden = edited.segments.length < 2;
-  showPlan(isSplit() ? [] : null);
+  showPlan(null);
+  updatePlan();
 }
 
 const isSplit = () => edited.segments.length > 1 && bySentence.checked;
@@ -50,35 +51,19 @@ function currentEdit() {
   return { source, segments, target: field.value, source_language, target_language };
 }
 
-/** The pairs to save, and a sentence that says so. Unchanged ones are saved only if all are. */
-function plan(edit, changed) {
-  const whole = { source: edit.source.trim(), target: edit.target.trim() };
-  if (!changed) return { pairs: [whole], said: "It is saved as one entry." };
-  if (changed[0]?.source === whole.source) {
-    const said = "Its sentences no longer pair with the source's, so it is saved as one entry.";
-    return { pairs: [whole], said };
-  }
-  if (changed.length) {
-    return { pairs: changed, said: "Each sentence that you changed is saved as an entry:" };
-  }
-  const pairs = edit.segments.map(({ source, text }) => ({
-    source: source.trim(),
-    target: source.trim().includes("\n") ? text.trim() : text.trim().replaceAll("\n", " "),
-  }));
-  return { pairs, said: "Nothing is changed, so every sentence is saved as it stands:" };
-}
+const asOneEntry = ({ source, target }) => [{ source: source.trim(), target: target.trim() }];
 
 function updatePlan() {
   clearTimeout(timer);
   preview.cancel();
-  if (!isSplit()) return showPlan(null);
-  const show = (changed) => changed && showPlan(changed);
-  const ask = () => preview.request("corrections/preview", { json: currentEdit() }, show);
+  if (!isSplit()) return showPlan(asOneEntry(currentEdit()));
+  const ask = () => preview.request("corrections/preview", { json: currentEdit() }, showPlan);
   timer = setTimeout(ask, PAUSE);
 }
 
-function showPlan(changed) {
-  const { pairs, said } = plan(currentEdit(), changed);
+/** Say which pairs will be saved. There are none after an error. */
+function showPlan(pairs) {
+  const isWhole = pairs?.[0].source === edited.source.trim();
   const row = ({ source, target }) =>
     make(
       "li",
@@ -86,9 +71,12 @@ function showPlan(changed) {
       paragraph(source, edited.source_language),
       paragraph(target, edited.target_language),
     );
-  byId("correction-plan").textContent = said;
-  const isWhole = pairs[0].source === edited.source.trim();
-  fill(byId("correction-pairs"), !isWhole && pairs.map(row));
+  let said = "Each sentence that you changed is saved as an entry:";
+  if (!isUnsaved()) said = "Nothing is changed, so every sentence is saved as it stands:";
+  if (isWhole) said = "It is saved as one entry.";
+  if (isWhole && isSplit()) said = `Its sentences do not pair with the source's. ${said}`;
+  byId("correction-plan").textContent = pairs ? said : "";
+  fill(byId("correction-pairs"), pairs && !isWhole && pairs.map(row));
 }
 
 function close() {
@@ -105,8 +93,7 @@ async function save() {
   clearTimeout(timer);
   preview.cancel();
   try {
-    const changed = isSplit() ? await call("corrections/preview", { json: edit }) : null;
-    pairs = plan(edit, changed).pairs;
+    pairs = isSplit() ? await call("corrections/preview", { json: edit }) : asOneEntry(edit);
     for (const pair of pairs) {
       await call("corrections", { json: { ...pair, source_language, target_language } });
       saved += 1;

@@ -10,6 +10,7 @@ from omoide.core.results import Segment
 from omoide.text.sentences import edges, split_at_stops, split_lines, split_sentences
 from omoide.text.words import words
 
+_UNFINISHED = re.compile(r".{29}[^\s.!?:] *\n *\Z")  # a long line that ends within a sentence
 _REACH = 3  # sentences on either side, among which one may have been moved
 _CLEARLY = 0.25  # by how much one similarity must exceed another
 
@@ -17,25 +18,39 @@ _CLEARLY = 0.25  # by how much one similarity must exceed another
 def taught(source: str, segments: Sequence[Segment], edited: str, language: str) -> list[Segment]:
     """The segments of a translation that `edited` has changed, with their new text.
 
+    If it has changed none, it approves them all.
     Where sentences were merged, dropped or moved, their line stands for them, or else the whole
     text: those are the parts that are matched exactly, so the edit comes back as it was made.
     """
     whole = [Segment(source.strip(), edited.strip())]
-    if edited.strip() == _joined(segments).text.strip():
-        return []
     lines = _by_line(segments)
-    if len(lines) == 1:
-        if "\n" in source.strip():  # The sentences of a wrapped paragraph are looked up unwrapped.
-            segments = [Segment(each.source, _unwrapped(each.text)) for each in segments]
-            edited = _unwrapped(edited)
-        found = _changed(segments, edited, language) if len(segments) > 1 else None
+    is_unchanged = edited.strip() == _joined(segments).text.strip()
+    if len(segments) == 1:
+        return whole
+    if len(lines) == 1 and "\n" in source.strip():  # A wrapped paragraph is looked up unwrapped.
+        segments = [Segment(each.source, _unwrapped(each.text)) for each in segments]
+        edited = _unwrapped(edited)
+    found: list[Segment] | None
+    if is_unchanged:
+        found = [each for each in segments if _has_words(each)]
+    elif len(lines) == 1:
+        found = _changed(segments, edited, language)
     else:
         found = _changed_in_lines(lines, edited, language)
     pairs = [
         *dict.fromkeys(Segment(each.source.strip(), each.text.strip()) for each in found or ())
     ]
-    is_ambiguous = len({each.source for each in pairs}) < len(pairs)
-    return pairs if pairs and not is_ambiguous else whole
+    sources = {each.source for each in pairs}
+    is_clear = 0 < len(sources) == len(pairs) and sources.isdisjoint(_fragments(lines))
+    return pairs if is_clear else whole
+
+
+def _fragments(lines: Sequence[Sequence[Segment]]) -> Iterator[str]:
+    """The sources around a line break within a sentence, whose words may have crossed it."""
+    for first, second in pairwise(lines):
+        parts = _joined(first), _joined(second), first[-1], second[0]
+        if _UNFINISHED.search(parts[0].source) and parts[1].source.lstrip()[:1].islower():
+            yield from (each.source.strip() for each in parts)
 
 
 def _changed_in_lines(
@@ -58,8 +73,12 @@ def _changed(segments: Sequence[Segment], edited: str, language: str) -> list[Se
         return None
     pairs = zip(segments, texts, strict=True)
     found = [Segment(old.source, new) for old, new in pairs if new.strip() != old.text.strip()]
-    has_words = all(any(map(str.isalnum, words(each.source))) for each in found)  # unlike <br>
-    return found if has_words else None
+    return found if all(map(_has_words, found)) else None
+
+
+def _has_words(segment: Segment) -> bool:
+    """A tag such as <br> is a segment too."""
+    return any(map(str.isalnum, words(segment.source)))
 
 
 def _aligned(segments: Sequence[Segment], pieces: list[str], language: str) -> list[str] | None:
