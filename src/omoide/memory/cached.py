@@ -23,7 +23,8 @@ def cached_folder(area: Area, identity: bytes) -> Path:
 def claim(folder: Path, source: Path) -> None:
     """Make a folder, and note what it is made from."""
     folder.parent.mkdir(parents=True, exist_ok=True)
-    make_private(folder.parent)
+    with suppress(OSError):  # It may be another user's, or on a read-only disk.
+        make_private(folder.parent)
     path = str(source.resolve())
     if read_checked(folder / _NOTE) != path:
         with locked(folder.with_suffix(".lock")):  # Without its note, it would pass for an orphan.

@@ -32,11 +32,7 @@ class Derived:
         """Where to look. The first is where to write."""
         if os.access(self._own if self._own.exists() else self._own.parent, os.W_OK):
             return [self._own]
-        return self.all_folders()
-
-    def all_folders(self) -> list[Path]:
-        """The one in the cache, and the memory's own."""
-        return [cached_folder("derived", os.fsencode(self._own.resolve())), self._own]
+        return self._cache_first()
 
     def existing(self, name: str) -> list[Path]:
         self.used.add(name)
@@ -104,6 +100,9 @@ class Derived:
         with self.writing():
             write_checked(self.writable(name), value)
 
+    def _cache_first(self) -> list[Path]:
+        return [cached_folder("derived", os.fsencode(self._own.resolve())), self._own]
+
 
 def _checksum(data: memoryview) -> bytes:
     return mmh3.mmh3_x64_128_digest(data)
@@ -132,7 +131,7 @@ class Borrowed(Derived):
         self._arrays: dict[str, NDArray[Any]] = {}
 
     def folders(self) -> list[Path]:
-        return self.all_folders()
+        return self._cache_first()
 
     def load_array(self, name: str) -> "NDArray[Any] | None":
         return self._arrays.get(name)

@@ -15,7 +15,7 @@ from omoide.core.cache import PARTIAL, drop_abandoned
 from omoide.core.entries import Entry
 from omoide.core.errors import StorageError
 from omoide.memory import database
-from omoide.memory.derived import Derived, InFolder
+from omoide.memory.derived import Borrowed, InFolder
 from omoide.memory.key_files import KeyFile
 
 _PAGE = 2000  # entries a read
@@ -36,7 +36,7 @@ def erase_removed(memory: Path) -> None:
             f"removal, since it could not be rewritten ({error.__cause__ or error})."
         )
     remaining = _Remaining(memory)
-    for folder in filter(Path.is_dir, Derived(memory).all_folders()):
+    for folder in filter(Path.is_dir, Borrowed(memory).folders()):  # the cache's, and its own
         _clear(folder, _prune(InFolder(memory, folder), remaining))
 
 

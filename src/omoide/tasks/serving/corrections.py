@@ -18,9 +18,9 @@ _CLEARLY = 0.25  # by how much one similarity must exceed another
 def taught(source: str, segments: Sequence[Segment], edited: str, language: str) -> list[Segment]:
     """The segments of a translation that `edited` has changed, with their new text.
 
-    If it has changed none, it approves them all.
     Where sentences were merged, dropped or moved, their line stands for them, or else the whole
     text: those are the parts that are matched exactly, so the edit comes back as it was made.
+    An edit that changes nothing approves every segment.
     """
     whole = [Segment(source.strip(), edited.strip())]
     lines = _by_line(segments)
