@@ -73,8 +73,9 @@ class Record:
     text: Text | None = None  # None where the memory has no entry for it
 
     @property
-    def age(self) -> tuple[int, int]:
-        return self.time, self.text.order if self.text else 0
+    def age(self) -> tuple[int, int, bool]:
+        """The greatest is the newest. A typed pair outranks its own copy in an export."""
+        return self.time, self.text.order if self.text else 0, self.is_direct
 
     @property
     def is_direct(self) -> bool:
@@ -114,7 +115,7 @@ class _Past:
         self._latest: dict[tuple[int, int], int] = {}  # by context and target
         self._in_period: dict[tuple[int, int, int], int] = {}  # by context, length and start
         self.winners: dict[int, Record] = {}  # by context
-        for each in sorted(records, key=lambda record: (record.age, record.is_direct)):
+        for each in sorted(records, key=lambda record: record.age):
             self.by_context[each.context].append(each)
             self._by_file[each.context, each.file][each.target] = each
             self._first.setdefault(each.target, each.time)

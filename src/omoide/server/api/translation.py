@@ -69,13 +69,13 @@ class Lesson(InLanguages):
     context: Text | None = None
 
 
-class Edit(InLanguages):
+class EditedTranslation(InLanguages):
     source: Text
     segments: list[Segment] = Field(min_length=1, description="As `/translate` gave them.")
     target: Text = Field(description="The translation as it was edited.")
 
 
-class Pair(BaseModel):
+class SentencePair(BaseModel):
     source: str
     target: str
 
@@ -104,13 +104,13 @@ def learn(call: Writer, body: Lesson) -> Entry:
 
 
 @router.post("/corrections/preview")
-def preview(call: Reader, body: Edit) -> list[Pair]:
+def preview(call: Reader, body: EditedTranslation) -> list[SentencePair]:
     """The pairs to send to `/corrections` for an edit: the sentences that it has changed."""
     _, language = call.workspace.pair(body.source_language, body.target_language)
     segments = [results.Segment(each.source, each.text) for each in body.segments]
     check_size([each.text for each in segments])
     found = taught(body.source, segments, body.target, language)
-    return [Pair(source=each.source, target=each.text) for each in found]
+    return [SentencePair(source=each.source, target=each.text) for each in found]
 
 
 def _translation(
