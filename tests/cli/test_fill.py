@@ -111,5 +111,5 @@ def test_a_changed_source_fails_strict_and_is_approved_by_command(run, tmp_path,
     (tmp_path / "en.json").write_text('{"a": "Delete all files"}')
     assert "“Alles behalten”" in run(*command, "--strict", ok=False).stderr
     run(*command, "--require-approved", ok=False)
-    assert run("approve", "de.json").stdout == "Approved 1 unit of de.json.\n"
+    assert run("approve", "de.json").stdout == "Approved 1 text of de.json.\n"
     run(*command, "--require-approved")

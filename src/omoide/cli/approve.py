@@ -22,5 +22,5 @@ def approve(
 
     count = approve(file, keys or ())
     print(
-        to_json({"approved": count}) if as_json else f"Approved {counted(count, 'unit')} of {file}."
+        to_json({"approved": count}) if as_json else f"Approved {counted(count, 'text')} of {file}."
     )

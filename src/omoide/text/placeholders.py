@@ -47,7 +47,7 @@ _PATTERN = re.compile(
     | (?P<close> \{{\{{~?\s*/[^{{}}]++\}}\}} | \]\([^\s()]{{1,2000}}+\) | </[\w:.-]++\s*+> )
     | (?P<void> <[A-Za-z0-9][\w:.-]*+{_ATTRIBUTES}/> | \{{%[^{{}}]*%\}} | \{{\{{else\}}\}} )
     | (?P<argument>
-        %(?:\d++\$|\([\w.-]++\)){_DIRECTIVE}
+        %(?:\d++\$|\([\w.-]++\)){_DIRECTIVE} | %\d++\$<PRI\w++>
       | %[A-Z][A-Z_]{{2}}[A-Z\d_]*+(?:%(?![\w%]))? | %[a-z_]{{3,}}+%(?![\w%<>])  # %PRODUCTNAME
       | %L?[1-9]\d*+(?!\.[\d*]+{_LENGTH}[fgs]|{_LENGTH}[cdfgiosuxX](?![A-Za-z])) # Qt
       | %L?n\b | %m\b | %<\w++>{_DIRECTIVE} | %\#@\w++@

@@ -99,7 +99,7 @@ def _slots(arguments: Sequence[Placeholder]) -> dict[tuple[object, str], str]:
     for each in arguments:
         text, family = each.text, each.text[0]
         if each.role == "ordered":
-            counts[family] += 1
+            counts[family] += 1 + (family == "%") * text.count("*")  # A * takes an argument.
             slots[(family, counts[family]), _type(text) if family == "%" else ""] = text
         elif position := _POSITION.match(text):
             slots[("%", int(position[1])), _type(text)] = text

@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from omoide.core.errors import InputError, LanguageError
 from omoide.formats.catalogs.keyed import read_strings
 from omoide.formats.lock.lock import Lock
 from omoide.tasks.fill import output as output_module
+from omoide.tasks.fill import task
 
 KEEP, DELETE, BEHALTEN = "Keep all files", "Delete all files", "Alle Dateien behalten"
 
@@ -186,6 +188,84 @@ def test_a_person_may_change_a_source_and_its_translation_together(app, fill, ca
     assert fill.report.is_approved and "both changed" in caplog.text
 
 
+def test_an_edit_long_before_its_source_changed_is_in_doubt(web, fill):
+    web.english(a=KEEP)
+    web.german(a=BEHALTEN)
+    web.run()
+    web.german(a="Alle Dateien beibehalten")
+    for _ in range(3):  # Each takes a second.
+        web.english(a=DELETE)
+    assert web.run() == {"a": "Alle Dateien beibehalten"}
+    assert fill.actions == {"a": "kept"}
+
+
+def test_the_old_text_is_not_given_again_for_the_new_source(web, fill, model, monkeypatch):
+    web.english(a=KEEP)
+    web.german(a=BEHALTEN)
+    web.run()
+    translate = task.Translator.one
+
+    def imitating(self, request):
+        answer = translate(self, request)
+        return replace(answer, text=answer.match.target) if answer.match else answer
+
+    monkeypatch.setattr(task.Translator, "one", imitating)
+    web.english(a=DELETE, b=DELETE)
+    for _ in range(2):
+        assert web.run() == {"a": f"*{DELETE}", "b": f"*{DELETE}"}
+        assert BEHALTEN in fill.report.warned[0].warnings[0]
+
+
+@pytest.mark.parametrize("old", [BEHALTEN, f"*{KEEP}"])
+def test_a_reverted_text_is_not_approved_for_the_new_source(web, fill, old):
+    web.english(a=KEEP)
+    if old == BEHALTEN:
+        web.german(a=old)
+    web.run()
+    web.english(a=DELETE)
+    web.run()
+    web.german(a=old)
+    assert fill.memory.add_parallel(web.source, web.target, ("en", "de")).added == 0
+    assert web.run() == {"a": old}
+    assert "earlier source" in fill.report.warned[0].warnings[-1]
+
+
+def test_machine_text_that_is_copied_to_another_file_is_not_approved(web, fill, tmp_path):
+    web.english(a="Save", b="Open")
+    web.run()
+    web.target = tmp_path / "de-AT.json"
+    web.german(a="*Save", b="Öffnen")
+    assert fill.memory.add_parallel(web.source, web.target, ("en", "de")).added == 1
+    web.run()
+    assert fill.actions == {"a": "kept"}
+
+
+def test_a_source_that_is_pasted_under_a_new_key_is_translated(web):
+    web.english(a="Google Drive")
+    web.german(a="Google Drive", old="Alt")
+    web.run()
+    web.english(a="Google Drive", b="Print the page")
+    web.german(a="Google Drive", b="Print the page", old="Alt")
+    assert web.run() == {"a": "Google Drive", "b": "*Print the page", "old": "Alt"}
+
+
+def test_a_broken_text_is_approved_only_by_name(web, fill):
+    web.english(a="Hi {{name}}")
+    web.german(a="Hallo")
+    web.run()
+    assert [omoide.approve(web.target, keys) for keys in ([], ["a"], ["a"])] == [0, 1, 0]
+    web.run()
+    assert fill.report.is_approved
+
+
+def test_arbs_metadata_follows_a_retranslated_text(fill):
+    def arb(name, star=""):
+        return json.dumps({"hi": f"{star}Hi {{{name}}}", "@hi": {"placeholders": {name: {}}}})
+
+    fill("app_en.arb", arb("name"), "app_de.arb")
+    assert fill("app_en.arb", arb("user"), "app_de.arb") == arb("user", "*")
+
+
 def test_approving(app, fill):
     app.english(a="Save", b="Open", c="Quit")
     app.run()
@@ -251,6 +331,7 @@ def test_an_array_follows_its_source(fill, tmp_path, kind):
     source, target = ("en.json", "de.json") if kind == "json" else ("en.xml", "de.xml")
     fill(source, array(["One", "Two"]), target, array(["Eins", "Zwei"]))
     assert fill(source, array(["New", "One", "Two"]), target) == array(["*New", "Eins", "Zwei"])
+    assert not fill.report.warned
     assert fill(source, array(["Two"]), target) == array(["Zwei"])
     assert "Eins" in (tmp_path / "omoide.lock").read_text()
     assert fill(source, array(["Two", "One"]), target) == array(["Zwei", "Eins"])

@@ -86,6 +86,22 @@ def test_approved_translations_are_checked(fill):
     assert fill.actions == {"Hi %s": "kept"}
 
 
+@pytest.mark.parametrize(
+    ("source", "text", "flags"),
+    [
+        ("%<PRIdMAX> in %s", "%2$s hat %1$<PRIdMAX>", "#, c-format\n"),
+        ("%s: %.*s", "%3$.*2$s: %1$s", "#, c-format\n"),
+        ("Make <link> in <base>", "<Verweis> in <Basis> anlegen", ""),
+        ("Repeat {INTEGER} times for $name", "{ZAHL} Mal für $Name", ""),
+        ("Bad %-encoding", "Falsche %-Kodierung", ""),
+        ("Hi %s", "Hallo", "#, ignore-all-checks\n"),
+    ],
+)
+def test_what_translators_rightly_do_gets_no_warning(fill, source, text, flags):
+    fill("de.po", HEADER + entry(source, text, flags))
+    assert fill.report.is_approved
+
+
 def test_a_translation_into_another_language_is_no_template(fill):
     with pytest.raises(ValueError, match="is fr according to --to, but de"):
         fill("de.po", TEMPLATE + entry("Save", "Sichern"), "out.po", to="fr")

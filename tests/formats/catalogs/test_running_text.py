@@ -52,13 +52,24 @@ def test_the_edit_of_a_changed_or_removed_source_can_be_recovered(run, fill, tmp
 
 
 @pytest.mark.parametrize("edited", [["*One", "Neu", "*Two", "*Three"], ["Neu", "*One", "*Three"]])
-def test_an_edited_layout_stays_until_the_source_changes_and_then_stops_the_run(run, edited):
+def test_an_edited_layout_stays_until_the_source_changes_and_then_stops_the_run(
+    run, fill, tmp_path, edited
+):
     source = ["One", "Two", "Three"]
     run(source)
     assert run(source, edited) == edited
     with pytest.raises(InputError, match="edits to its layout"):
         run([*source, "Four"])
     assert run(source) == edited
+    assert fill.report.awaiting_review == omoide.approve(tmp_path / run.output) == 3
+    assert run(source) == edited and fill.report.is_approved
+
+
+def test_indentation_and_a_new_place_lose_no_edit(fill, tmp_path):
+    filled = fill("en/a.html", page("One", "Two", "Three"), "de/a.html", to=None)
+    (tmp_path / "de/a.html").unlink()
+    fill.save("de/b.html", filled.replace("*One", "Eins").replace("<p>", "  <p>"))
+    assert fill("en/b.html", page("One", "Four"), "de/b.html") == page("Eins", "*Four", lang="de")
 
 
 def test_an_unknown_output_is_only_replaced_by_itself(run):

@@ -61,7 +61,8 @@ def test_a_reworded_source_reopens_its_unit(fill):
     other = unit(2, "Quit", target("Ende"))
     earlier = version_1(unit(1, "Keep all files", target("Behalten") + NOTE), other)
     old = f"<source>Keep all files</source>{target('Behalten')}"
-    rest = f'{NOTE}<alt-trans alttranstype="previous-version">{old}</alt-trans>'
+    marks = 'alttranstype="previous-version" origin="omoide:approved"'
+    rest = f"{NOTE}<alt-trans {marks}>{old}</alt-trans>"
     filled = merged(fill, version_1(unit(1, "Delete all files"), unit(2, "Quit")), earlier)
     assert filled == version_1(
         unit(1, "Delete all files", machine("Delete all files") + rest), other
@@ -69,6 +70,24 @@ def test_a_reworded_source_reopens_its_unit(fill):
     (reopened,) = fill.report.warned
     assert reopened.previous == ("Keep all files", "Behalten")
     assert reopened.translations[0].match.target == "Behalten"
+    back = fill("a.xlf", version_1(unit(1, "Keep all files"), unit(2, "Quit")), "b.xlf")
+    assert f"<source>Keep all files</source>{target('Behalten', 'translated')}" in back
+
+
+def test_comments_and_the_notes_of_groups_are_kept(fill):
+    done = unit(1, "Save", target("Sichern"))
+    earlier = version_1(f'<group id="old">{NOTE}\n<!-- Legal -->{done}</group>\n<!-- End -->')
+    assert merged(fill, version_1(unit(1, "Save")), earlier) == version_1(
+        f"\n<!-- Legal -->{done}\n<!-- End -->", header=f"<header>{NOTE}</header>"
+    )
+
+
+@pytest.mark.parametrize("done", ["", target("Sichern")])
+def test_a_developers_reworded_note_replaces_the_old_one(fill, done):
+    note = '<note from="description">{}</note>'
+    earlier = version_1(unit(1, "Save", done + note.format("Old") + NOTE))
+    filled = merged(fill, version_1(unit(1, "Save", note.format("New"))), earlier)
+    assert ["Old" in filled, "New" in filled, NOTE in filled] == [False, True, True]
 
 
 def test_work_follows_its_source_when_ids_shift_and_stays_when_it_goes(fill):

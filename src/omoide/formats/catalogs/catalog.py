@@ -49,6 +49,8 @@ class Unit:
     warnings: tuple[str, ...] = ()
     singular: str | None = None  # of a plural, where no form need have it as its source
     is_draft: bool = False  # whether the file marks its translation as awaiting review
+    has_format_flags: bool = False  # whether `syntaxes` would tell of any that it has
+    is_checked: bool = True  # False where the file exempts its translation from checks
     previous: Previous | None = None  # the translation of an earlier source, which the file keeps
     inner: tuple["Unit", ...] = ()  # units that are rewritten with it, such as a link's title
 

@@ -51,6 +51,10 @@ class HtmlPage:
     def plain(written: str) -> str:
         return html.unescape(re.sub(f"[{_SPACES}]+", " ", written))
 
+    @staticmethod
+    def layout(written: str) -> str:
+        return "".join(written.split())
+
     def units(self, language: str) -> Mapping[Unit, int]:
         self._target = language
         self._visit(self._root, translating=True)

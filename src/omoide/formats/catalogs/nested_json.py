@@ -175,6 +175,8 @@ class JsonCatalog:
     def _updated(self, source: Value, earlier: Value, key: KeyPath) -> str:
         if key in self._texts:
             return self._base.string(self._texts[key])
+        if source.bracket and self._is_about_new_text(key):  # Its placeholders may have changed.
+            return self._base.adopted(self._source.written(source), self._source)
         if key in self._removed:
             return '""'
         if not (source.children or source.bracket == earlier.bracket == "[") or is_metadata(
@@ -184,6 +186,9 @@ class JsonCatalog:
         if earlier.children:
             return self._extended(source, earlier, key)
         return self._base.adopted(self._fresh(source, key) or "", self._source)
+
+    def _is_about_new_text(self, key: KeyPath) -> bool:
+        return is_metadata(key, self._arb) and (str(key[0]).removeprefix("@"),) in self._texts
 
     def _fresh(self, source: Value, key: KeyPath) -> str | None:
         """The text for a value that the output lacks; None where it is left out."""
@@ -226,7 +231,7 @@ class JsonCatalog:
             slot = (*key, step)
             is_new = step not in earlier.children or slot in self._plurals
             if is_metadata(slot, self._arb):
-                is_new = is_new and (str(step).removeprefix("@"),) in self._texts
+                is_new = is_new and self._is_about_new_text(slot)
             fresh = self._fresh_members(child, slot) if is_new else {}
             for name in self._plurals.get(slot, [step]):
                 if name in earlier.children:

@@ -54,10 +54,15 @@ def open_catalog(path: Path, output: Path | None, recorded: FileRecord | None = 
     return RunningTextCatalog(_reader(path), path, earlier, recorded)
 
 
+def has_marks(path: Path) -> bool:
+    """Whether a file's format holds each source, and marks what awaits review."""
+    return catalog_format(path) in ("PO", "XLIFF", "SDLXLIFF")
+
+
 def holds_translations(path: Path, recorded: FileRecord) -> bool:
     """Whether a file without marks still has any translation that the lock recorded of it."""
     return any(
-        r.source != text for text in _texts(path) for r in recorded.with_digest(digest(text))
+        r.source != text for text in texts_in(path) for r in recorded.with_digest(digest(text))
     )
 
 
@@ -65,7 +70,8 @@ def _reader(path: Path) -> Callable[[Path], Text]:
     return HtmlPage if catalog_format(path) == "HTML" else PlainText
 
 
-def _texts(path: Path) -> list[str]:
+def texts_in(path: Path) -> list[str]:
+    """Those of a file without marks, as the lock records them."""
     if has_keys(path):
         return list(read_strings(path).values())
     text = _reader(path)(path)
@@ -78,4 +84,4 @@ def _is_copy(path: Path, output: Path, recorded: FileRecord | None) -> bool:
     if not (content := read(output)) or content != read(path):
         return False
     # In a tiny file, a person may have decided that the translation equals its source.
-    return not recorded or sum(not recorded.with_digest(digest(t)) for t in _texts(output)) > 1
+    return not recorded or sum(not recorded.with_digest(digest(t)) for t in texts_in(output)) > 1

@@ -25,6 +25,10 @@ class PlainText:
     def plain(written: str) -> str:
         return written
 
+    @staticmethod
+    def layout(written: str) -> str:
+        return written.rstrip()
+
     def units(self, language: str) -> Mapping[Unit, int]:
         for start, end in self._spans:
             form = Form(Request(self.document.text[start:end]))

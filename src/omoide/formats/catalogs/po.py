@@ -70,7 +70,10 @@ class PoCatalog:
                 )
         for block in self._blocks:
             if block.message and block.message.source:
-                self._units[block] = self._unit(block.message, block.syntaxes)
+                unit = self._unit(block.message, block.syntaxes)
+                self._units[block] = replace(
+                    unit, has_format_flags=True, is_checked=not block.ignores_checks
+                )
         return list(self._units.values())
 
     def translations(self) -> Mapping[str, str]:

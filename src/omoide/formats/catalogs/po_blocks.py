@@ -43,6 +43,11 @@ class Block:
         return self.message.header if self.message else None
 
     @property
+    def ignores_checks(self) -> bool:
+        """Whether it has Weblate's flag for a translation that is right as it is."""
+        return "ignore-all-checks" in " ".join(_FLAGS.findall(self.text))
+
+    @property
     def syntaxes(self) -> tuple[str, ...]:
         flags = re.findall(r"(?<![\w+-])[\w+-]+-format", " ".join(_FLAGS.findall(self.text)))
         wanted = (flag for flag in flags if not flag.startswith(("no-", "impossible-")))

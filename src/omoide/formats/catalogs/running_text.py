@@ -36,6 +36,9 @@ class Text(Protocol):
     def plain(self, written: str) -> str:
         """A block's text, as the lock records it."""
 
+    def layout(self, written: str) -> str:
+        """The text between blocks, without what an editor or a formatter changes by itself."""
+
     def units(self, language: str) -> Mapping[Unit, int]:
         """Each unit with its offset."""
 
@@ -158,7 +161,8 @@ class RunningTextCatalog:
             else "exists and omoide.lock does not record it, so it may hold a person's work"
         )
         return InputError(
-            f"{self._earlier.document.path} {cause}; write to another file, or delete it first."
+            f"{self._earlier.document.path} {cause}; write to another file and compare the two, "
+            "or delete it if it holds nothing to keep."
         )
 
 
@@ -174,7 +178,7 @@ def _with_line_feeds(text: str) -> str:
 def _layout(text: Text, places: Container[int]) -> str:
     """A digest of all that lies outside some blocks."""
     blanks = (Edit(*span, "\0") for place, span in enumerate(text.blocks()) if place in places)
-    return digest(_with_line_feeds(splice(text.document.text, blanks)).rstrip())
+    return digest(text.layout(_with_line_feeds(splice(text.document.text, blanks))))
 
 
 def _aligned(before: Mapping[int, str], after: Mapping[int, str]) -> dict[int, int]:

@@ -11,7 +11,7 @@ from omoide.core.results import Request
 from omoide.formats.catalogs.catalog import Fill, Fills, Form, Unit, UnwritableError, Written
 from omoide.formats.catalogs.document import Edit
 from omoide.formats.catalogs.inline import Sentence
-from omoide.formats.catalogs.xliff_merge import Merge, merge, with_id
+from omoide.formats.catalogs.xliff_merge import Merge, merge, previous_versions, with_id
 from omoide.formats.catalogs.xliff_segments import Segment, file_name, is_version_2, read_units
 from omoide.formats.catalogs.xliff_targets import target_edits
 from omoide.formats.catalogs.xliff_text import read_sentence, write_sentence
@@ -64,6 +64,8 @@ class XliffCatalog:
 
     def pairs(self) -> Iterator[Pair]:
         for unit in (*self._own, *self._old):
+            yield from previous_versions(unit)
+        for unit in (*self._own, *self._old):
             for segment in unit.segments:
                 if segment.status == "approved" and segment.target:
                     source = read_sentence(unit.tree, segment.source, unit.data)
@@ -83,8 +85,9 @@ class XliffCatalog:
         for own in self._own:
             unit = self._merge.bases.get(own, own)
             changes = [*target_edits(unit, {s: written[s] for s in unit.segments if s in written})]
-            if notes := self._merge.insertions.get(own):
-                changes.append(notes._replace(text=self._adopted(notes.text)))
+            changes += (
+                e._replace(text=self._adopted(e.text)) for e in self._merge.changes.get(own, ())
+            )
             if unit is not own:
                 text = self._adopted(with_id(unit, own.node.get("id"), changes))
                 changes = [Edit(own.node.start, own.node.end, text)]

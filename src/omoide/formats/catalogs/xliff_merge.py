@@ -7,10 +7,11 @@ one that the template lacks goes to the end of its <file>. Notes are kept in eve
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from xml.sax.saxutils import escape
 
+from omoide.core.entries import Pair
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.document import Edit, splice
 from omoide.formats.catalogs.xliff_segments import TransUnit, file_name, is_version_2
@@ -18,13 +19,17 @@ from omoide.formats.catalogs.xliff_text import is_empty, read_sentence
 from omoide.formats.catalogs.xml_tree import START_TAG, Node, Tree, entities_in, with_attributes
 from omoide.formats.lock.records import Previous
 
+_COMMENT = re.compile(r"<!--.*?-->|<!\[CDATA\[.*?]]>", re.DOTALL)
+_APPROVED = "omoide:approved"
+_EXTRACTED_NOTES = "developer", "description", "meaning", "location"
+
 
 @dataclass
 class Merge:
     """Each mapping goes by the template's unit."""
 
     bases: dict[TransUnit, TransUnit] = field(default_factory=dict)  # earlier units in their place
-    insertions: dict[TransUnit, Edit] = field(default_factory=dict)  # into whichever is written
+    changes: dict[TransUnit, list[Edit]] = field(default_factory=dict)  # to whichever is written
     previous: dict[TransUnit, Previous] = field(default_factory=dict)  # for reworded sources
     edits: list[Edit] = field(default_factory=list)  # of the template, outside its units
     namespaces: dict[str, str] = field(default_factory=dict)  # that its root must declare
@@ -39,18 +44,28 @@ def merge(tree: Tree, units: Sequence[TransUnit], old: Tree, earlier: Sequence[T
         if is_same and _progress(twin) and _progress(twin) >= _progress(own):
             base, other = twin, own
             merged.bases[own] = twin
-        notes = _lacking_notes(base.node, other.node, other.tree)
+        notes = _lacking_notes(base.node, other.node, other.tree, _superseded(twin, own))
         if base is own and _progress(twin) and _text(twin, "target") != _text(own, "target"):
             notes.append(_as_alternative(twin))
             if not is_same and _progress(twin) == 2:
                 merged.previous[own] = Previous(_text(twin, "source"), _text(twin, "target"))
-        if notes:
-            merged.insertions[own] = _insertion(base.tree, base.node, notes)
+        changes = [_insertion(base.tree, base.node, notes)] if notes else []
+        if base is twin:
+            changes += (Edit(n.start - len(old.lead(n)), n.end, "") for n in _superseded(twin, own))
+        merged.changes[own] = changes
     taken = set(twins.values())
-    left = [u for u in earlier if u not in taken and (_progress(u) or _notes(u.node))]
-    merged.edits = [*_outer_notes(tree, old), *_appended(tree, units, left)]
+    comments = _comments(tree, old, earlier)
+    left = [
+        u for u in earlier if u not in taken and (_progress(u) or _notes(u.node) or u in comments)
+    ]
+    merged.edits = [*_outer_notes(tree, old), *_appended(tree, units, left, comments)]
+    merged.edits += (
+        Edit(own.node.start, own.node.start, comments[twin] + tree.lead(own.node))
+        for own, twin in twins.items()
+        if twin in comments
+    )
     moved = [old.markup(unit.node) for unit in merged.bases.values()]
-    moved += [edit.text for edit in (*merged.insertions.values(), *merged.edits)]
+    moved += [edit.text for edits in (*merged.changes.values(), merged.edits) for edit in edits]
     merged.namespaces = _required_namespaces(tree, old, "".join(moved))
     return merged
 
@@ -102,9 +117,57 @@ def _notes(node: Node) -> list[Node]:
     return (node.child("notes") or node.child("header") or node).children("note", "alt-trans")
 
 
-def _lacking_notes(node: Node, other: Node, others_tree: Tree) -> list[str]:
-    known = {tuple(note.text().split()) for note in _notes(node)}
-    return [others_tree.markup(n) for n in _notes(other) if tuple(n.text().split()) not in known]
+def _lacking_notes(
+    node: Node, other: Node, others_tree: Tree, unwanted: Container[Node] = ()
+) -> list[str]:
+    known = set(map(_words, _notes(node)))
+    lacking = (note for note in _notes(other) if _words(note) not in known and note not in unwanted)
+    return [others_tree.markup(note) for note in lacking]
+
+
+def _words(note: Node) -> tuple[str, ...]:
+    return tuple(note.text().split())
+
+
+def _superseded(earlier: TransUnit, unit: TransUnit) -> list[Node]:
+    """The notes that came from an earlier template, and that this one has reworded."""
+    known = set(map(_words, _notes(unit.node)))
+    return [
+        note
+        for note in _notes(earlier.node)
+        if (note.get("from") or note.get("category")).lower() in _EXTRACTED_NOTES
+        and _words(note) not in known
+        and (note.get("from"), note.get("category")) in _note_kinds(unit)
+    ]
+
+
+def _note_kinds(unit: TransUnit) -> set[tuple[str, str]]:
+    return {(note.get("from"), note.get("category")) for note in _notes(unit.node)}
+
+
+def _comments(tree: Tree, old: Tree, earlier: Sequence[TransUnit]) -> dict[TransUnit | None, str]:
+    """The comments that the template lacks, by the unit that follows them."""
+    known, text = set(_COMMENT.findall(tree.document.text)), old.document.text
+    found: dict[TransUnit | None, str] = {}
+    start = earlier[0].file.opened if earlier else len(text)
+    for unit in (*earlier, None):
+        comments = _COMMENT.findall(text, start, unit.node.start if unit else len(text))
+        if lacking := [each for each in comments if each.startswith("<!--") and each not in known]:
+            found[unit] = " ".join(lacking)
+        start = unit.node.end if unit else start
+    return found
+
+
+def previous_versions(unit: TransUnit) -> Iterator[Pair]:
+    """The approved translations that earlier merges kept, in case their source comes back."""
+    for node in unit.node.children("alt-trans"):
+        source, target = node.child("source"), node.child("target")
+        if not (source and target) or node.get("alttranstype") != "previous-version":
+            continue
+        if node.get("origin") == _APPROVED:
+            sentence = read_sentence(unit.tree, source, unit.data)
+            text = read_sentence(unit.tree, target, unit.data, sentence).text
+            yield Pair(sentence.text, text, unit.context)
 
 
 def _as_alternative(unit: TransUnit) -> str:
@@ -113,7 +176,9 @@ def _as_alternative(unit: TransUnit) -> str:
         text = escape(f"{_text(unit, 'source')} → {_text(unit, 'target')}")
         return f'<{prefix}note category="omoide:previous">{text}</{prefix}note>'
     sides = "".join(map(unit.tree.markup, (*_sides(unit, "source"), *_sides(unit, "target"))))
-    return f'<{prefix}alt-trans alttranstype="previous-version">{sides}</{prefix}alt-trans>'
+    is_approved = [segment.status for segment in unit.segments] == ["approved"]
+    marks = 'alttranstype="previous-version"' + f' origin="{_APPROVED}"' * is_approved
+    return f"<{prefix}alt-trans {marks}>{sides}</{prefix}alt-trans>"
 
 
 def _insertion(tree: Tree, node: Node, notes: Sequence[str]) -> Edit:
@@ -140,7 +205,7 @@ def _insertion(tree: Tree, node: Node, notes: Sequence[str]) -> Edit:
 def _at_end(tree: Tree, node: Node, text: str) -> Edit:
     if node.self_closing:
         return tree.refilled(node, text)
-    place = max((child.end for child in node.children()), default=node.opened)
+    place = node.opened + len(tree.inner(node).rstrip())
     return Edit(place, place, text)
 
 
@@ -157,13 +222,27 @@ def _outer_notes(tree: Tree, old: Tree) -> Iterator[Edit]:
         return found
 
     has_several = len(tree.root.children("file")) > 1
-    earlier = holders(old)
-    for name, node in holders(tree).items():
-        if name in earlier and (notes := _lacking_notes(node, earlier[name], old)):
-            yield _insertion(tree, node, notes)
+    own, earlier = holders(tree), holders(old)
+    named = set(earlier.values())
+    unnamed = (
+        node for node in old.root.descendants() if node.name == "group" and node not in named
+    )
+    # The notes of a group that has gone, or has no name, go to a file.
+    homes = [(own.get(name) or own.get((name[0], "")), node) for name, node in earlier.items()]
+    stated = {tree.markup(node) for node in tree.root.descendants() if node.name == "note"}
+    notes: dict[Node, list[str]] = defaultdict(list)
+    for home, node in (*homes, *((None, node) for node in unnamed)):
+        if home := home or tree.root.child("file"):
+            notes[home] += (n for n in _lacking_notes(home, node, old) if n not in stated)
+    yield from (_insertion(tree, home, [*dict.fromkeys(its)]) for home, its in notes.items() if its)
 
 
-def _appended(tree: Tree, units: Sequence[TransUnit], left: Sequence[TransUnit]) -> Iterator[Edit]:
+def _appended(
+    tree: Tree,
+    units: Sequence[TransUnit],
+    left: Sequence[TransUnit],
+    comments: Mapping[TransUnit | None, str],
+) -> Iterator[Edit]:
     """Puts the units that the template lacks at the end of their file, or of the last one."""
     files = {file_name(file): file for file in tree.root.children("file")}
     ids = {(unit.file, unit.node.get("id")) for unit in units}
@@ -175,7 +254,10 @@ def _appended(tree: Tree, units: Sequence[TransUnit], left: Sequence[TransUnit])
         while (file, id) in ids:
             id += "-old"
         ids.add((file, id))
-        texts[file].append(unit.tree.lead(unit.node) + with_id(unit, id, ()))
+        parts = filter(None, (comments.get(unit), with_id(unit, id, ())))
+        texts[file] += (unit.tree.lead(unit.node) + part for part in parts)
+    if files and None in comments:
+        texts[[*files.values()][-1]].append(tree.document.newline + comments[None])
     for file, markup in texts.items():
         yield _at_end(tree, file.child("body") or file, "".join(markup))
 

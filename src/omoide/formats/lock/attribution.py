@@ -1,27 +1,51 @@
 """Whose a text is and which source it translates, judged by what the lock recorded of it."""
 
-from dataclasses import replace
+from collections.abc import Container
+from dataclasses import dataclass, replace
 
 from omoide.formats.lock.records import Record, digest
 
+_CHECKOUT_SECONDS = 2  # Files saved closer together than this may come from one checkout.
 
-def attributed(
-    record: Record | None, key: str, source: str, text: str | None, source_is_newer: bool
-) -> Record:
-    """The record that is true of a text now. It is stale if its source is not `source`.
 
-    `source_is_newer` tells whether the source's file was saved after the translation's.
-    """
-    if text is None:
-        return Record(key, source, None, "nobody", record.previous if record else None)
-    found = digest(text)
-    if record and record.digest == found:
-        return replace(record, key=key)
-    # One who rewrites a person's text as its source changes is following that change.
-    if record is None or record.source == source or record.by == "person":
-        return Record(key, source, found, "person")
-    # But omoide's own text awaited review, so the edit may well be for the old source.
-    if source_is_newer:
-        return Record(key, record.source, found, "person")
-    doubt = f"The translation was edited, but perhaps for the earlier source “{record.source}”."
-    return Record(key, source, found, "person", warnings=(doubt,))
+@dataclass(frozen=True)
+class Attribution:
+    """What is known of a translated file, beside the records of its texts."""
+
+    is_recorded: bool = False  # whether the lock has seen the file before
+    source_lead: float = 0  # how many seconds after it the source's file was saved
+    machine_text: Container[tuple[str, str, str]] = ()  # of other files: key, source and digest
+
+    def of(self, record: Record | None, key: str, source: str, text: str | None) -> Record:
+        """The record that is true of a text now. It is stale if its source is not `source`."""
+        if text is None:
+            return Record(key, source, None, "nobody", record.previous if record else None)
+        persons = Record(key, source, digest(text), "person")
+        if record is None:
+            return self._of_unknown(persons, text)
+        if record.digest == persons.digest:
+            return replace(record, key=key)
+        if persons.digest == record.replaced or (record.previous and record.previous.text == text):
+            # The file may have been reverted, or a person may have wanted the old text back.
+            doubt = "This translation was made for an earlier source."
+            return replace(persons, previous=record.previous, warnings=(doubt,))
+        return persons if record.source == source else self._of_double_change(record, persons)
+
+    def _of_unknown(self, persons: Record, text: str) -> Record:
+        if (persons.key, persons.source, persons.digest) in self.machine_text:
+            doubt = "This is a machine translation from another file, or is the same as one."
+            return replace(persons, warnings=(doubt,))
+        # Developers and extractors paste a new key into every language.
+        is_pasted = self.is_recorded and text == persons.source and len(text.split()) > 1
+        return replace(persons, by="nobody") if is_pasted else persons
+
+    def _of_double_change(self, record: Record, persons: Record) -> Record:
+        """The text and its source have both changed, so the edit may be for either source."""
+        # One who rewrites a person's text is probably following its source.
+        if record.by == "person" and self.source_lead < _CHECKOUT_SECONDS:
+            return persons
+        # But omoide's own text awaited review, and a file cannot follow a later one.
+        if record.by != "person" and self.source_lead >= 0:
+            return replace(persons, source=record.source)
+        doubt = f"The translation was edited, but perhaps for the earlier source “{record.source}”."
+        return replace(persons, warnings=(doubt,))

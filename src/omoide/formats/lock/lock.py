@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from omoide.core.cache import cache_folder, locked
-from omoide.formats.catalogs.keyed import has_keys, read_strings
 from omoide.formats.catalogs.names import named_language
+from omoide.formats.catalogs.opening import has_marks, texts_in
 from omoide.formats.files import atomic_output, read_whole
+from omoide.formats.lock.attribution import Attribution
 from omoide.formats.lock.location import lock_for_new, locks_above
 from omoide.formats.lock.records import FileRecord, digest
 from omoide.formats.lock.syntax import Section, lock_text, read_sections
@@ -23,6 +24,7 @@ class Lock:
 
     path: Path
     file: Path  # absolute
+    sections: Sections  # of all files, as they were read
     recorded: FileRecord | None
     moved_from: str | None = None  # the name under which the lock still has the file
 
@@ -34,9 +36,24 @@ class Lock:
         for path in locks_above(file):
             read[path] = read_sections(path)
             if recorded := _recorded(read[path], _name(file, path), file):
-                return cls(path, file, recorded)
+                return cls(path, file, read[path], recorded)
         path = lock_for_new(file)
-        return cls(path, file, *_moved(read.get(path, {}), path, file))
+        sections = read.get(path, {})
+        return cls(path, file, sections, *_moved(sections, path, file))
+
+    def attribution(self, source: Path) -> Attribution:
+        """How to judge the file's texts, as translations of those in `source`."""
+        own = _name(self.file, self.path), self.moved_from
+        machine_text = {
+            (record.key, record.source, record.digest)
+            for section, file in self.sections.items()
+            if section.file not in own
+            for record in file.records
+            if record.by == "machine" and record.digest
+        }
+        saved = self.file.stat().st_mtime_ns if self.file.exists() else 0
+        lead = (source.stat().st_mtime_ns - saved) / 1e9
+        return Attribution(self.recorded is not None, lead, machine_text)
 
     def name_of(self, file: Path) -> str | None:
         """A file's path as the lock writes it, or None if the file lies outside its folder."""
@@ -102,12 +119,12 @@ def _moved(sections: Sections, lock: Path, file: Path) -> tuple[FileRecord | Non
         for section, record in sections.items()
         if not section.pending and not (lock.parent / section.file).exists()
     }
-    if not (gone and has_keys(file) and file.is_file() and file.stat().st_size):
+    if not (gone and file.is_file() and file.stat().st_size) or has_marks(file):
         return None, None
-    texts = {digest(text) for text in read_strings(file).values()}
+    texts = {digest(text) for text in texts_in(file)}
     shared = {name: len(texts & {r.digest for r in gone[name].records}) for name in sorted(gone)}
     name = max(shared, key=shared.__getitem__)
-    if 2 * shared[name] <= min(len(texts), len(gone[name].records)):
+    if 2 * shared[name] < max(1, min(len(texts), len(gone[name].records))):
         return None, None
     source, target = gone[name].languages
     return replace(gone[name], languages=(source, named_language(file) or target)), name

@@ -47,6 +47,8 @@ class Record:
     previous: Previous | None = None  # kept until a person has reviewed the unit
     support: Support = NO_SUPPORT
     warnings: tuple[str, ...] = ()  # repeated at each run until a person has reviewed the unit
+    replaced: str | None = None  # the digest of the stale text whose place this one took
+    unchecked: bool = False  # whether a person approved it in spite of its placeholders
 
     @property
     def is_approved(self) -> bool:

@@ -1,10 +1,9 @@
 """Which pairs of two parallel files a person stands behind, according to the lock."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from omoide.core.entries import Pair, Skipped
-from omoide.formats.lock.attribution import attributed
 from omoide.formats.lock.lock import Lock
 from omoide.formats.lock.records import FileRecord, Record, digest
 
@@ -13,26 +12,33 @@ def reviewed_only(
     units: Iterable[Pair | Skipped], source: Path, target: Path
 ) -> Iterator[Pair | Skipped]:
     """Skip machine text, and translations of a source that has changed since."""
+    lock = Lock.of(target)
     # The translated file is the first, where a memory is made for the other direction.
-    forward = Lock.of(target).recorded if target.is_file() else None
-    backward = Lock.of(source).recorded if source.is_file() and not forward else None
+    backward = Lock.of(source) if not lock.recorded else None
+    is_backward = bool(backward and backward.recorded)
+    objection = (
+        _objections(backward, target) if backward and is_backward else _objections(lock, source)
+    )
     for unit in units:
-        reason = None
-        if forward and isinstance(unit, Pair):
-            reason = _objection(forward, unit.name, unit.source, unit.target)
-        elif backward and isinstance(unit, Pair):
-            reason = _objection(backward, unit.name, unit.target, unit.source)
-        yield Skipped(reason) if reason else unit
+        if isinstance(unit, Pair):
+            sides = (unit.target, unit.source) if is_backward else (unit.source, unit.target)
+            unit = Skipped(reason) if (reason := objection(unit.name, *sides)) else unit
+        yield unit
 
 
-def _objection(recorded: FileRecord, key: str | None, source: str, text: str) -> str | None:
-    found = recorded.find(key, text, ()) if key else _of_line(recorded, source, text)
-    if found and key and found.key != key and found.source != source:
-        found = None  # Another key merely has the same text.
-    record = attributed(found, key or "", source, text, source_is_newer=False)
-    if not record.is_approved:
-        return "needs review"
-    return None if record.source == source else "outdated"
+def _objections(lock: Lock, source_file: Path) -> Callable[[str | None, str, str], str | None]:
+    recorded, attribution = lock.recorded or FileRecord(), lock.attribution(source_file)
+
+    def objection(key: str | None, source: str, text: str) -> str | None:
+        found = recorded.find(key, text, ()) if key else _of_line(recorded, source, text)
+        if found and key and found.key != key and found.source != source:
+            found = None  # Another key merely has the same text.
+        record = attribution.of(found, key or "", source, text)
+        if not record.is_approved:
+            return "untranslated" if record.by == "nobody" else "needs review"
+        return None if record.source == source else "outdated"
+
+    return objection if lock.sections else lambda *_: None
 
 
 def _of_line(recorded: FileRecord, source: str, text: str) -> Record | None:

@@ -78,6 +78,8 @@ def _all_fields(sections: Mapping[Section, FileRecord]) -> Iterator[dict[str, ob
                 previous=record.previous and record.previous._asdict(),
                 support=record.support if record.support.digest else None,
                 warnings=record.warnings or None,
+                replaced=record.replaced,
+                unchecked=record.unchecked or None,
             )
 
 
@@ -112,6 +114,8 @@ def _record(fields: dict[str, Any]) -> Record:
         Previous(*(_typed(previous[side], str) for side in Previous._fields)) if previous else None,
         Support(float(score), _typed(entries, str)),
         tuple(_typed(each, str) for each in _typed(fields.get("warnings", []), list)),
+        _optional(fields, "replaced"),
+        _typed(fields.get("unchecked", False), bool),
     )
 
 

@@ -1,23 +1,25 @@
 """Accepting translations as they stand, in a format that has no marks of its own."""
 
-from collections.abc import Collection
+import logging
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from omoide.core.errors import InputError
-from omoide.formats.catalogs.opening import open_catalog
+from omoide.formats.catalogs.catalog import Unit
+from omoide.formats.catalogs.opening import has_marks, open_catalog
 from omoide.formats.files import require_file
-from omoide.formats.inputs import catalog_format
 from omoide.formats.lock.location import NAME as LOCK_NAME
-from omoide.formats.lock.records import Record
+from omoide.formats.lock.lock import Lock
+from omoide.formats.lock.records import FileRecord, Record
 from omoide.memory.memory import StrPath
 from omoide.tasks.fill.checks import existing_faults
-from omoide.tasks.fill.output import Output
 from omoide.tasks.fill.provenance import Provenance
 
 
 def approve(file: StrPath, keys: Collection[str] = ()) -> int:
-    """Record that a person has reviewed texts of a file. Returns how many units that changed.
+    """Record that a person has reviewed texts of a file. Returns how many texts that changed.
 
     Args:
         file: A JSON, ARB, Android, HTML or text file that omoide has filled.
@@ -26,37 +28,57 @@ def approve(file: StrPath, keys: Collection[str] = ()) -> int:
     """
     path = Path(file)
     require_file(path)
-    if catalog_format(path) in ("PO", "XLIFF", "SDLXLIFF"):
+    if has_marks(path):
         raise InputError(f"{path} has its own marks for review; change them in your editor.")
-    output = Output.of(path, uses_lock=True)
-    lock, recorded = output.lock, output.recorded
-    if not (lock and recorded):
+    lock = Lock.of(path)
+    if not lock.recorded:
         raise InputError(f"{LOCK_NAME} does not record {path}, so all of it counts as a person's.")
-    if not (lock.source_file and lock.source_file.is_file()):
-        raise InputError(f"The source of {path} is not known; fill it from its source first.")
-    catalog = open_catalog(lock.source_file, path, recorded)
-    units = catalog.units(recorded.languages[1] or "")
-    provenance = Provenance(catalog, units, recorded, output.is_older_than(lock.source_file))
-    wanted = {*keys}
-    if unknown := wanted - {n for u in units for f in u.forms for n in (u.key, f.held_key)}:
+    units = list(_texts(path, lock, lock.recorded))
+    if unknown := set(keys) - {name for unit in units for name in unit.names}:
         raise InputError(f"{path} has no unit {min(unknown)!r}; {LOCK_NAME} lists the keys.")
-    approved: dict[str, Record] = {}
-    count = 0
+    wanted, approved = set(keys), []
     for unit in units:
-        forms = [f for f in unit.forms if not wanted or wanted & {unit.key, f.held_key}]
-        before = len(approved)
-        for form in forms:
-            record = provenance.records[form]
-            is_stale = provenance.is_stale(form)
-            # A stale text is approved only by name: its reviewer may not have seen the change.
-            if form.translation is None or (not wanted and (is_stale or record.by == "nobody")):
-                continue
-            if record.is_approved and not is_stale:
-                continue
-            if faults := existing_faults(unit, form):
-                raise InputError(f"{path}, {form.held_key}: {faults[0][:-1]}; mend it first.")
-            approved[form.held_key] = Record(form.held_key, form.source, record.digest, "person")
-        count += len(approved) > before
-    others = (record for record in recorded.records if record.key not in approved)
-    lock.save(replace(recorded, records=(*others, *approved.values())))
-    return count
+        # A doubtful text is approved only by name, since its reviewer may not know of the doubt.
+        is_named = not wanted.isdisjoint(unit.names)
+        if is_named or not (wanted or unit.doubt):
+            record = unit.record
+            if unit.doubt:
+                logging.getLogger(__name__).warning(f"{path}, {record.key}: {unit.doubt}")
+            if unit.doubt or not record.is_approved:
+                approved.append(
+                    Record(
+                        record.key, unit.source, record.digest, "person", unchecked=unit.is_broken
+                    )
+                )
+    done = {record.key for record in approved}
+    others = (record for record in lock.recorded.records if record.key not in done)
+    lock.save(replace(lock.recorded, records=(*others, *approved)))
+    return len(approved)
+
+
+class _Text(NamedTuple):
+    names: tuple[str | None, ...]  # its own key, and that of its plural
+    record: Record
+    source: str
+    doubt: str | None = None
+    is_broken: bool = False
+
+
+def _texts(path: Path, lock: Lock, recorded: FileRecord) -> Iterator[_Text]:
+    source = lock.source_file
+    units: Sequence[Unit] = ()
+    if source and source.is_file():
+        catalog = open_catalog(source, path, recorded)
+        units = catalog.units(recorded.languages[1] or "")
+        provenance = Provenance(catalog, units, recorded, lock.attribution(source))
+    if not units:  # It was filled in place, or its layout was edited.
+        yield from (_Text((r.key,), r, r.source) for r in recorded.records if r.digest)
+    for unit in units:
+        for form in (form for form in unit.forms if form.translation is not None):
+            record = replace(provenance.records[form], key=form.held_key)
+            faults = [] if record.unchecked else existing_faults(unit, form)
+            doubts = [*faults, *["It is untranslated."] * (record.by == "nobody")]
+            if provenance.is_stale(form):
+                doubts.append(f"Its source was “{record.source}”, and is now “{form.source}”.")
+            doubt = " ".join(doubts) or None
+            yield _Text((form.held_key, unit.key), record, form.source, doubt, bool(faults))

@@ -11,6 +11,9 @@ from omoide.text.validity import mismatches
 
 # Translators reorder and replace the fields of strftime, which are no arguments.
 _DATE_FIELD = re.compile(r"%[-#_0]?[aAbBHIkMYy](?![A-Za-z])")
+_METAVARIABLE = re.compile(r"<([^\W\d][\w-]+)>")
+# As in a command's help: {INTEGER}, $name and "%-encoding".
+_IN_PROSE = re.compile(r"(?<!\{)\{[A-Z]{3,}\}|(?<!\d)\$[^\W\d]\w*+(?![$(])|%-[^\W\d]{4,}")
 
 
 def faults_of(unit: Unit, form: Form, text: str) -> list[str]:
@@ -35,10 +38,13 @@ def existing_faults(unit: Unit, form: Form) -> list[str]:
         return ["The translation has an unreadable character (U+FFFD)."]
     if not unit.syntaxes and _DATE_FIELD.search(f"{form.source} {text}"):
         return []
-    wrong = _mismatches(unit, form.source, text)
-    if wrong and form.name and any(not _mismatches(unit, s, text) for s in _variants(unit, form)):
+    if not unit.is_checked or not (wrong := _mismatches(unit, form.source, text)):
         return []
-    return wrong
+    sources = _variants(unit, form) if form.name else [form.source]
+    fits = any(
+        not _mismatches(unit, _without_prose(unit, s), _without_prose(unit, text)) for s in sources
+    )
+    return [] if fits else wrong
 
 
 def missed_terms(glossary: Glossary | None, form: Form) -> list[str]:
@@ -47,6 +53,13 @@ def missed_terms(glossary: Glossary | None, form: Form) -> list[str]:
 
 def _mismatches(unit: Unit, source: str, text: str) -> list[str]:
     return [each for syntax in unit.syntaxes or [None] for each in mismatches(source, text, syntax)]
+
+
+def _without_prose(unit: Unit, text: str) -> str:
+    """A text without what only looks like a placeholder, and so may have been translated."""
+    text = _METAVARIABLE.sub(lambda found: found[0] if f"</{found[1]}" in text else "", text)
+    is_prose = unit.has_format_flags and set(unit.syntaxes) <= {"c-format"}
+    return _IN_PROSE.sub("", text) if is_prose else text
 
 
 def _variants(unit: Unit, form: Form) -> set[str]:

@@ -47,6 +47,11 @@ def stated_languages(
         stated |= {f"the name of {path}": (named, None), LOCK_NAME: (locked, None)}
     if output and not in_place:
         stated[f"the name of {output}"] = None, named_language(output)
+        # One folder named "it" may be anything, but en/ beside it leaves no doubt.
+        folders = [each.absolute().parent for each in (path, output)]
+        own_tag, tag = (named_language(Path(f"{folder}.txt")) for folder in folders)
+        if own_tag and tag != own_tag and folders[0].parent == folders[1].parent:
+            stated[f"the folder of {output}"] = None, tag
     return _settle(given, stated)
 
 

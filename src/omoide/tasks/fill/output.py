@@ -12,6 +12,7 @@ from omoide.core.errors import InputError
 from omoide.formats.catalogs.catalog import Catalog, Written
 from omoide.formats.catalogs.opening import open_catalog
 from omoide.formats.files import atomic_output, is_same_file, read_whole, require_writable
+from omoide.formats.lock.attribution import Attribution
 from omoide.formats.lock.lock import Lock
 from omoide.formats.lock.records import FileRecord, digest
 from omoide.text.languages import base, compatible
@@ -34,22 +35,21 @@ class Output:
         return replace(self, recorded=None)
 
     def starts_afresh(self, source: Path, languages: Sides) -> bool:
-        """Whether the output was in another language, and nothing of a person's is in it."""
+        """Whether the output was in another or an unstated language, and nobody has edited it."""
         was, wanted = self.recorded and self.recorded.languages[1], languages[1]
-        if not (self.recorded and was and wanted) or compatible(was, wanted):
+        if not (self.recorded and wanted) or (was and compatible(was, wanted)):
             return False
         if self.stamp is None:
             return True
         if self.recorded.layout is None:  # It has keys, and may have some of its own.
             return False
         catalog = open_catalog(source, self.path, self.recorded)
-        catalog.units(was)
+        catalog.units(was or wanted)
         texts = {key: digest(text) for key, text in catalog.translations().items()}
         return texts == {r.key: r.digest for r in self.recorded.records if r.by != "person"}
 
-    def is_older_than(self, source: Path) -> bool:
-        own = self.path.stat().st_mtime_ns if self.path and self.stamp else 0
-        return own <= source.stat().st_mtime_ns
+    def attribution(self, source: Path) -> Attribution:
+        return self.lock.attribution(source) if self.lock else Attribution()
 
     def prepare(self, language: str | None) -> None:
         """Fail before the work if the file cannot be written."""

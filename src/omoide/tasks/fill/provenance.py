@@ -4,10 +4,11 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from omoide.core.entries import Pair
 from omoide.formats.catalogs.catalog import Catalog, Form, Unit
-from omoide.formats.lock.attribution import attributed
+from omoide.formats.lock.attribution import Attribution
 from omoide.formats.lock.records import FileRecord, Previous, Record, digest
 from omoide.tasks.fill.checks import existing_faults
 
@@ -22,7 +23,11 @@ class Provenance:
     """
 
     def __init__(
-        self, catalog: Catalog, units: Sequence[Unit], recorded: FileRecord, source_is_newer: bool
+        self,
+        catalog: Catalog,
+        units: Sequence[Unit],
+        recorded: FileRecord,
+        attribution: Attribution,
     ) -> None:
         self._catalog, self._units = catalog, units
         self._held = catalog.translations()
@@ -36,17 +41,25 @@ class Provenance:
                 self.records[form] = (
                     _marked(unit, form, found)
                     if catalog.has_marks
-                    else _unmarked(unit, form, found, source_is_newer)
+                    else _unmarked(unit, form, found, attribution)
                 )
         # Texts whose key the source no longer has.
         self._orphans = [
-            attributed(record, key, record.source, self._held.get(key), source_is_newer)
+            attribution.of(record, key, record.source, self._held.get(key))
             for key in dict.fromkeys(each.key for each in recorded.records)
             if key not in claimed and (record := recorded.find(key, self._held.get(key), keys))
         ]
 
     def is_stale(self, form: Form) -> bool:
         return form.translation is not None and self.records[form].source != form.source
+
+    def has_moved(self, previous: Previous) -> bool:
+        """Whether the source of a displaced text now stands under another key."""
+        return previous.source in self._open_sources
+
+    @cached_property
+    def _open_sources(self) -> set[str]:
+        return {f.source for f in self.records if f.translation is None or self.is_stale(f)}
 
     def previous(self, form: Form) -> Previous | None:
         """What must be kept if the form's text is replaced because its source has changed."""
@@ -64,7 +77,7 @@ class Provenance:
             and self.records[form].is_approved
             and not (self.is_stale(form) or existing_faults(unit, form))
         }
-        pairs = [Pair(*previous, name=key) for key, previous in self._outdated()]
+        pairs = [Pair(*previous, name=key) for key, previous in self.outdated()]
         pairs += [pair for pair in self._catalog.pairs() if pair.name in trusted]
         pairs = [pair for pair in pairs if pair.source.strip() and pair.target.strip()]
         targets = defaultdict(set)
@@ -88,8 +101,9 @@ class Provenance:
                 records.append(Record(key, previous.source, None, "nobody", previous))
         return list(self._settled([_of_text(record, written) for record in records], written))
 
-    def _outdated(self) -> Iterator[tuple[str, Previous]]:
+    def outdated(self) -> Iterator[tuple[str, Previous]]:
         """Approved translations of sources that have changed or gone."""
+        yield from ((unit.forms[0].key, unit.previous) for unit in self._units if unit.previous)
         for form, record in self.records.items():
             if previous := self.previous(form) if self.is_stale(form) else record.previous:
                 yield form.key, previous
@@ -99,7 +113,7 @@ class Provenance:
 
     def _settled(self, records: Sequence[Record], written: Mapping[str, str]) -> Iterator[Record]:
         """A person's text that has only moved, or has come back, is still theirs and not lost."""
-        outdated = {previous for _, previous in self._outdated()}
+        outdated = {previous for _, previous in self.outdated()}
         present = {(r.source, written.get(r.key)) for r in records if r.is_approved}
         for record in dict.fromkeys(records):
             if record.by == "memory" and (record.source, written.get(record.key)) in outdated:
@@ -118,9 +132,9 @@ def _marked(unit: Unit, form: Form, found: Record | None) -> Record:
     return Record(form.key, form.source, digest(form.translation), "person")
 
 
-def _unmarked(unit: Unit, form: Form, found: Record | None, source_is_newer: bool) -> Record:
-    record = attributed(found, form.key, form.source, form.translation, source_is_newer)
-    if found is None and record.digest:
+def _unmarked(unit: Unit, form: Form, found: Record | None, attribution: Attribution) -> Record:
+    record = attribution.of(found, form.key, form.source, form.translation)
+    if found is None and record.is_approved:
         return replace(record, warnings=unit.warnings)
     if found and record.is_approved and found.source != record.source:
         notice = "The source and the translation of %s have both changed; the translation stays."

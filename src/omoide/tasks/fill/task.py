@@ -1,8 +1,10 @@
 """Filling the open units of a file."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,12 +14,13 @@ from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.formats.catalogs.catalog import Unit
 from omoide.formats.catalogs.opening import open_catalog, require_fillable
-from omoide.formats.files import is_same_file
+from omoide.formats.files import is_same_file, read_whole
 from omoide.formats.lock.records import FileRecord
 from omoide.formats.message_keys import look_like_keys
 from omoide.memory.memory import Memory, StrPath
 from omoide.memory.overwriting import refuse_overwriting
 from omoide.memory.stack import Memories, listed, shared_languages
+from omoide.methods.sentences.fuzzy import Fuzzy
 from omoide.tasks.fill.languages import require_direction, stated_languages, with_recorded
 from omoide.tasks.fill.output import Output
 from omoide.tasks.fill.own_memory import credited, temporary_memory
@@ -76,7 +79,14 @@ def fill(
     if catalog.has_marks:
         _refuse_keyed(path, units)
     recorded = target.recorded or FileRecord()
-    provenance = Provenance(catalog, units, recorded, target.is_older_than(path))
+    if (
+        not units
+        and recorded.layout
+        and target.stamp
+        and catalog.render({}) == read_whole(destination or path)
+    ):
+        return _left_alone(path, None if dry_run else destination, languages, recorded)
+    provenance = Provenance(catalog, units, recorded, target.attribution(path))
     pairs = provenance.pairs()
     with ExitStack() as stack:
         own = stack.enter_context(temporary_memory(pairs))
@@ -88,15 +98,23 @@ def fill(
         if not dry_run:
             target.prepare(languages[1])
         approves = not translator_options.get("raw")
-        filler = Filler(translator, provenance, catalog.has_marks, context, dry_run, approves)
+
+        @cache
+        def without_memory() -> Translator:
+            empty = stack.enter_context(temporary_memory(()))
+            return Translator(empty, languages=languages, progress=progress, **translator_options)
+
+        method = translator_options.get("method")
+        retry = None if method == "fuzzy" or isinstance(method, Fuzzy) else without_memory
+        filler = Filler(
+            translator, provenance, catalog.has_marks, context, dry_run, approves, retry
+        )
         outcome = _work_through(units, filler, progress)
     if not dry_run:
         content = catalog.render(outcome.fills)
         written = target.read_back(catalog, content)
         records = tuple(provenance.after(outcome.records, written.translations))
         record = FileRecord(languages, None, records, written.source_digest, written.layout)
-        if not units and written.layout:  # A text whose edited layout was left alone.
-            record = recorded
         target.write(content, None if catalog.has_marks and not records else record, path)
     reported = (
         replace(
@@ -113,6 +131,16 @@ def fill(
         tuple(sorted(reported, key=lambda unit: unit.line)),
         outcome.awaiting_review,
     )
+
+
+def _left_alone(
+    path: Path, output: Path | None, languages: Sides, recorded: FileRecord
+) -> FillReport:
+    """The report on a text in which no block can be told from another any more."""
+    notice = "The translation of %s has an edited layout, so omoide leaves it as it is."
+    if awaiting := sum(not r.is_approved for r in recorded.records if r.digest):
+        logging.getLogger(__name__).warning(notice, path)
+    return FillReport(path, output, languages, 0, (), awaiting)
 
 
 def _refuse_keyed(path: Path, units: Sequence[Unit]) -> None:

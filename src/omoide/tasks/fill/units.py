@@ -1,8 +1,10 @@
 """Which units of a file a run translates, and what becomes of each."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from functools import cached_property
+from itertools import islice, tee
 
 from omoide.core.results import Request, Span, Translation
 from omoide.formats.catalogs.catalog import Fill, Form, Unit
@@ -12,6 +14,7 @@ from omoide.tasks.fill.provenance import Provenance
 from omoide.tasks.fill.report import Action, FilledUnit
 from omoide.tasks.fill.support import is_better, support_for
 from omoide.tasks.translate import Translator
+from omoide.text.words import words
 
 _AUTHORS: dict[Action, Author] = {"approved": "memory", "review": "machine", "skipped": "nobody"}
 
@@ -36,6 +39,7 @@ class Filler:
     context: str | None  # for the units that have none
     dry_run: bool
     approves: bool  # Raw output is never approved.
+    without_memory: Callable[[], Translator] | None  # None for a method that needs a memory
 
     def open_forms(self, unit: Unit) -> list[Form]:
         """The forms that are missing or stale, and omoide's own that it can now do better."""
@@ -47,7 +51,9 @@ class Filler:
         requests = (self._request(form) for forms in groups for form in forms)
         match = self.translator.match
         matched = (Translation(r.text, "", (), match(r.text, r.context), (), ()) for r in requests)
-        stream = matched if self.dry_run else self.translator.stream(requests)
+        stream = (
+            matched if self.dry_run else map(self._unless_outdated, *self._translated(requests))
+        )
         return (dict(zip(forms, islice(stream, len(forms)), strict=True)) for forms in groups)
 
     def keep(self, unit: Unit, outcome: Outcome) -> None:
@@ -55,14 +61,16 @@ class Filler:
         records = {form: self.provenance.records[form] for form in unit.forms}
         outcome.awaiting_review += unit.is_draft or not all(r.is_approved for r in records.values())
         warnings = [warning for record in records.values() for warning in record.warnings]
-        for form in () if unit.is_draft else unit.forms:
+        for form in (f for f in unit.forms if not (unit.is_draft or records[f].unchecked)):
             warnings += [
                 *existing_faults(unit, form),
                 *missed_terms(self.translator.glossary, form),
             ]
+        previous = next(filter(None, (record.previous for record in records.values())), None)
+        if previous and not all(record.is_approved for record in records.values()):
+            warnings.insert(0, _change_warning(previous))
         if warnings:
             texts = {form: _as_translation(form) for form in unit.forms}
-            previous = next(filter(None, (record.previous for record in records.values())), None)
             outcome.reported.append(_reported(unit, "kept", texts, warnings, previous))
 
     def fill(self, unit: Unit, answers: Answers, outcome: Outcome) -> None:
@@ -92,6 +100,28 @@ class Filler:
         parts[unit] = self._with_previous(unit, own, stale)
         outcome.reported += parts.values()
         return None
+
+    def _translated(
+        self, requests: Iterator[Request]
+    ) -> tuple[Iterator[Request], Iterator[Translation]]:
+        requests, copies = tee(requests)
+        return requests, self.translator.stream(copies)
+
+    def _unless_outdated(self, request: Request, answer: Translation) -> Translation:
+        """A near match can be so close that the model repeats it: "Keep all" for "Delete all"."""
+        sources = self._outdated_sources.get(tuple(words(answer.text)))
+        is_exact = answer.match is not None and answer.match.score == 1
+        if not (sources and self.without_memory) or is_exact or words(request.text) in sources:
+            return answer
+        return replace(self.without_memory().answer([request])[0], match=answer.match)
+
+    @cached_property
+    def _outdated_sources(self) -> dict[tuple[str, ...], list[list[str]]]:
+        """The words of each outdated translation, with those of the sources that it was for."""
+        found = defaultdict(list)
+        for _, previous in self.provenance.outdated():
+            found[tuple(words(previous.text))].append(words(previous.source))
+        return found
 
     def _is_needed(self, form: Form) -> bool:
         return self.provenance.records[form].by == "nobody" or self.provenance.is_stale(form)
@@ -145,24 +175,29 @@ class Filler:
     ) -> Record:
         before = self.provenance.records[form]
         previous = self.provenance.previous(form) if is_displaced else before.previous
-        record = Record(form.key, form.source, None, _AUTHORS[action], previous)
+        replaced = before.digest if is_displaced else before.replaced
+        record = Record(form.key, form.source, None, _AUTHORS[action], previous, replaced=replaced)
         if action == "skipped":
             return record
         support = support_for(self.translator, self._request(form))
         return replace(record, support=support, warnings=warnings)
 
     def _with_previous(self, unit: Unit, report: FilledUnit, stale: Sequence[Form]) -> FilledUnit:
-        """A report that shows the approved text of an earlier source, and warns as it goes."""
-        records = self.provenance.records
-        persons = (form for form in stale if records[form].by != "machine")
-        displaced = unit.previous or next(
-            filter(None, map(self.provenance.previous, persons)), None
+        """A report that shows the approved text of an earlier source, and warns of the change."""
+        provenance = self.provenance
+        kept = (
+            provenance.previous(form) if form in stale else provenance.records[form].previous
+            for form in unit.forms
         )
-        previous = displaced or next(filter(None, (records[f].previous for f in unit.forms)), None)
-        if displaced is None or report.action == "approved":
-            return replace(report, previous=previous)
-        warning = f"The source has changed from “{displaced.source}”, which was “{displaced.text}”."
-        return replace(report, previous=previous, warnings=(warning, *report.warnings))
+        previous = unit.previous or next(filter(None, kept), None)
+        if previous is None or provenance.has_moved(previous):
+            return report
+        warnings = () if report.action == "approved" else (_change_warning(previous),)
+        return replace(report, previous=previous, warnings=(*warnings, *report.warnings))
+
+
+def _change_warning(previous: Previous) -> str:
+    return f"The source has changed from “{previous.source}”, which was “{previous.text}”."
 
 
 def _is_approved(answer: Translation, request: Request) -> bool:
