@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import omoide
 from omoide import Memory
 from omoide.core.errors import InputError
 
@@ -172,3 +173,12 @@ def test_add_shows_a_table_s_columns_and_refuses_keys(run, tree):
     tree({"a.csv": "key,de,en\nk,Tür,Door", "app.de.po": keyed})
     assert "as in 'Door' → 'Tür'" in run("add", "m", "a.csv", "--to", "de").stderr
     assert "--parallel" in run("add", "m", "app.de.po", ok=False).stderr
+
+
+def test_the_encoding_and_the_columns_can_be_stated(run, tmp_path):
+    (tmp_path / "a.csv").write_bytes("x1,Yes,Да\n".encode("koi8-r"))
+    run("add", "m", "a.csv", "--to", "ru", "--encoding", "koi8-r", "--columns", "2,3")
+    other = omoide.Memory.open(tmp_path / "other", create=True)
+    other.add_file(tmp_path / "a.csv", ("en", "ru"), encoding="koi8-r", columns="B,C")
+    for memory in omoide.Memory.open(tmp_path / "m"), other:
+        assert [(entry.source, entry.target) for entry in memory] == [("Yes", "Да")]

@@ -44,6 +44,8 @@ def refusal(tmp_path, memory_of, monkeypatch):
         "translate -i a.jsonl -m m -o a.jsonl",
         "translate -i a.txt -m m -o omoide.lock",
         "translate -i a.txt -m m -o b.txt --trace b.txt",
+        "export a.jsonl -o a.jsonl",
+        "export m -o soft.txt",
         "complete Save --trace m/entries.sqlite",
         "ngram build a.txt -o ./a.txt",
     ],

@@ -137,3 +137,17 @@ def test_files_of_pairs_with_one_name_are_two_origins(route, memory_of):
             else:
                 http.post("/memories/1/content", files={"tmx": tmx}).raise_for_status()
     assert list(memory.origins().values()) == [1, 1]
+
+
+def test_a_namesake_of_pairs_disagrees_and_a_replacement_decides(memory_of):
+    memory = memory_of({"Save": "Sichern"})
+    with threaded({None: [memory.path]}) as http:
+
+        def warnings(target, **query):
+            reply = upload(http, "a.csv", f"en,de\nLid,{target}\n", **query)
+            return finished(http, reply)["warnings"]
+
+        assert warnings("Deckel") == warnings("Kappe", replace=True) == []
+        assert memory.lookup("Lid").target == "Kappe"
+        (warning,) = warnings("Haube")
+    assert '"Haube" (a (2).csv:2)' in warning and '"Kappe" (a.csv:2)' in warning

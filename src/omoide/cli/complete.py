@@ -11,6 +11,7 @@ import typer
 from omoide.cli import options
 from omoide.cli.display import counted, progress, to_json
 from omoide.cli.method_options import chosen_method
+from omoide.cli.reading import Encoding, read_as
 from omoide.core.errors import InputError
 from omoide.core.progress import silent
 
@@ -39,6 +40,7 @@ CausalModel = Annotated[
 
 
 def complete(
+    context: typer.Context,
     text: Annotated[
         str | None, typer.Argument(metavar="TEXT", help="Default: lines of standard input.")
     ] = None,
@@ -59,6 +61,7 @@ def complete(
         int | None, typer.Option(metavar="N", help="Chooses the sample. Default: a new one.")
     ] = None,
     explain: options.Explain = False,
+    encoding: Encoding = None,
     as_json: options.Json = False,
     model: CausalModel = None,
     method: options.Method = None,
@@ -82,6 +85,7 @@ def complete(
 
     if explain and nbest is not None:
         raise InputError("--explain shows one output; with --nbest, --json has the spans of each.")
+    read_as(context, input_file, encoding=encoding)
     texts = given_queries(text, input_file, read_texts)
     how: dict[str, Any] = {
         "max_length": max_length,
@@ -159,6 +163,7 @@ def _print_text(
 
 
 def perplexity(
+    context: typer.Context,
     file: Annotated[
         Path,
         typer.Argument(
@@ -174,6 +179,7 @@ def perplexity(
         int | None,
         typer.Option(metavar="N", help="Tokens by which the window slides. Default: half of it."),
     ] = None,
+    encoding: Encoding = None,
     as_json: options.Json = False,
     model: CausalModel = None,
     method: options.Method = None,
@@ -189,6 +195,7 @@ def perplexity(
     """Score a file with the memory, without it, and with the model alone."""
     from omoide.formats.passages import read_documents
 
+    read_as(context, file, encoding=encoding)
     texts = list(read_documents(file))
     chosen = chosen_method(method, "complete", model, settings, k, tau, weight, cache)
     completer = _completer(memory, model, chosen, engine, device, key)

@@ -9,6 +9,7 @@ import typer
 
 from omoide.cli import options
 from omoide.cli.display import counted, print_table, progress, to_json
+from omoide.cli.reading import Columns, Encoding, read_as
 from omoide.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ _COUNTABLE = re.compile(r"\b(document|draft|duplicate|file|page|pair|sheet|varia
 
 
 def add(
+    command: typer.Context,
     memory: options.MemoryPath,
     files: Annotated[
         list[Path] | None,
@@ -45,6 +47,8 @@ def add(
     ] = False,
     source_language: options.From = None,
     target_language: options.To = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
     as_json: options.Json = False,
 ) -> None:
     """Add files, folders, one pair or one passage, making the memory if need be."""
@@ -53,6 +57,7 @@ def add(
     from omoide.memory.memory import Memory
 
     languages = source_language, target_language
+    read_as(command, *files or (), encoding=encoding, columns=columns)
     if parallel and len(files or ()) != 2:
         raise InputError("--parallel takes two files; name the source's, then the target's.")
     if files and parallel and source is target is context is text is None:
@@ -145,8 +150,10 @@ def export(
     """Print the entries as JSON Lines, or write them to a file."""
     from omoide.formats.export import entry_record, write_entries
     from omoide.memory.memory import Memory
+    from omoide.memory.overwriting import refuse_overwriting
     from omoide.memory.properties import agree
 
+    refuse_overwriting([output], [memory])
     given = source_language, target_language
     opened = Memory.open(memory, languages=given, progress=progress)
     languages = agree(opened.languages, given, memory)

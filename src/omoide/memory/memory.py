@@ -16,6 +16,7 @@ from omoide.core.errors import InputError, StorageError
 from omoide.core.progress import Progress, silent
 from omoide.formats import pairs, passages
 from omoide.formats.files import require_file
+from omoide.formats.overrides import override
 from omoide.memory import database, history, importing, properties
 from omoide.memory.cached import drop_orphans
 from omoide.memory.derived import Derived
@@ -184,15 +185,23 @@ class Memory:
         return found[0]
 
     def add_file(
-        self, path: StrPath, languages: Sides | None = None, *, progress: Progress = silent
+        self,
+        path: StrPath,
+        languages: Sides | None = None,
+        *,
+        encoding: str | None = None,
+        columns: str | None = None,
+        progress: Progress = silent,
     ) -> ImportReport:
         """Add all the entries of a file or a folder, or none if there is a fault.
 
         Passages replace those that the same file or folder supplied before. A folder's documents
-        that cannot be read are passed over, and named in the report's `failed`.
+        that cannot be read are passed over, and named in the report's `failed`. `encoding` and a
+        table's `columns`, such as "2,3", override what the file tells.
         """
         sides = languages or (None, None)
-        return importing.import_files(self._writable(), [Path(path)], sides, progress)
+        with override([path], encoding=encoding, columns=columns):
+            return importing.import_files(self._writable(), [Path(path)], sides, progress)
 
     def add_parallel(
         self,
@@ -200,13 +209,15 @@ class Memory:
         target: StrPath,
         languages: Sides | None = None,
         *,
+        encoding: str | None = None,
         progress: Progress = silent,
     ) -> ImportReport:
         """Pair two text files by line, or two JSON or Android files by key."""
         files = Path(source), Path(target)
-        return importing.import_parallel(
-            self._writable(), *files, languages or (None, None), progress
-        )
+        with override(files, encoding=encoding):
+            return importing.import_parallel(
+                self._writable(), *files, languages or (None, None), progress
+            )
 
     def remove(self, *ids: int) -> int:
         """Remove entries, or none if an id is unknown. Returns their number."""

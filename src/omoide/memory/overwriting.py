@@ -11,7 +11,7 @@ from omoide.memory.database import FILE_NAME
 
 Paths = Iterable[str | os.PathLike[str] | None]
 
-_MEMORY_PARTS = FILE_NAME, f"{FILE_NAME}-journal", "derived", "annexes"
+_MEMORY_PARTS = FILE_NAME, f"{FILE_NAME}-journal", "derived", "annexes", "uploads"
 
 
 def refuse_overwriting(outputs: Paths, inputs: Paths) -> None:

@@ -16,7 +16,7 @@ from omoide.core.results import Candidate, Match, Request, Translation
 from omoide.core.workers import Order, batched, current_workers
 from omoide.decoding.settings import Settings, Trace, check_nbest
 from omoide.memory.memory import Memory, StrPath, keeping_connections
-from omoide.memory.stack import Memories, kind_held, listed, open_stack, shared_languages
+from omoide.memory.stack import Current, Memories, kind_held, listed, open_stack, shared_languages
 from omoide.methods.catalogue import find_method
 from omoide.methods.sentences.fuzzy import Fuzzy
 from omoide.methods.trained import (
@@ -101,6 +101,10 @@ class Translator:
         check_use(model, "translate", method)
         warn_if_misused(model, method, bool(self.memories or self._passages))
         self.languages = shared_languages(self.memories, given)
+        # A memory may be replaced by one of other languages, or of passages, while it is in use.
+        self._check_memories = Current(
+            self.memories, partial(open_stack, self.memories, "pairs", self.languages)
+        )
         self.glossary = read_glossary(Path(glossary), self.languages) if glossary else None
         self._terms = os.fspath(glossary) if glossary else None
         self._retriever = FuzzyRetriever(self.memories)
@@ -188,10 +192,12 @@ class Translator:
 
     def matches(self, text: str) -> list[Hit]:
         """The entries that bear on a text, closest first."""
+        self._check_memories()
         return list(self._retriever.retrieve(text.strip()))
 
     def match(self, text: str, context: str | None = None) -> Match | None:
         """The closest entry, or None if no entry has a word in common with the text."""
+        self._check_memories()
         exact = exact_match(self.memories, text, context)
         hits = [Hit(exact, 1.0)] if exact else self.matches(text)
         if not hits or hits[0].score == 0:
@@ -261,6 +267,7 @@ class Translator:
     ) -> list[Translation]:
         for request in requests:
             require_text(request.text)
+        self._check_memories()
         plans = [self._plan(request) for request in requests]
         sentences = list(dict.fromkeys(each for plan in plans for each in sentences_of(plan)))
         if isinstance(self._method, Fuzzy):

@@ -17,7 +17,7 @@ from omoide.formats.catalogs.opening import open_catalog, require_fillable
 from omoide.formats.files import is_same_file, read_whole
 from omoide.formats.lock.records import FileRecord
 from omoide.formats.message_keys import look_like_keys
-from omoide.memory.memory import Memory, StrPath
+from omoide.memory.memory import Memory, StrPath, keeping_connections
 from omoide.memory.overwriting import refuse_overwriting
 from omoide.memory.stack import Memories, listed, shared_languages
 from omoide.methods.sentences.fuzzy import Fuzzy
@@ -156,13 +156,14 @@ def _refuse_keyed(path: Path, units: Sequence[Unit]) -> None:
 
 def _work_through(units: Sequence[Unit], filler: Filler, progress: Progress) -> Outcome:
     outcome, work = Outcome(), []
-    for unit in units:
-        if forms := filler.open_forms(unit):
-            work.append((unit, forms))
-        else:
-            filler.keep(unit, outcome)
-    with progress("Matching" if filler.dry_run else "Translating", len(work)) as advance:
-        for (unit, _), answers in zip(work, filler.answers(work), strict=True):
-            filler.fill(unit, answers, outcome)
-            advance(1)
+    with keeping_connections():
+        for unit in units:
+            if forms := filler.open_forms(unit):
+                work.append((unit, forms))
+            else:
+                filler.keep(unit, outcome)
+        with progress("Matching" if filler.dry_run else "Translating", len(work)) as advance:
+            for (unit, _), answers in zip(work, filler.answers(work), strict=True):
+                filler.fill(unit, answers, outcome)
+                advance(1)
     return outcome

@@ -11,10 +11,10 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
-from omoide.core.entries import Languages
+from omoide.core.entries import Conflict, Languages
 from omoide.core.errors import OmoideError
 from omoide.core.progress import Advance
 from omoide.formats.overrides import override
@@ -25,6 +25,7 @@ from omoide.search.postings import PostingsIndex
 
 NICENESS = 15
 MOST_WARNINGS = 100  # that are listed
+MOST_CONFLICTS = 20
 _SECONDS = 0.25  # between reports of progress
 
 
@@ -52,10 +53,22 @@ def import_file(
 
     with override([path], encoding=encoding, columns=columns):
         report = import_files(opened.path, [path], languages, reading, origin=origin_of(name))
+    for conflict in report.conflicts[:MOST_CONFLICTS]:
+        _tell(warning=_disagreement(conflict))
+    if (more := len(report.conflicts) - MOST_CONFLICTS) > 0:
+        _tell(warning=f"Origins disagree on {more:,} more.")
     counts = {each: getattr(report, each) for each in ("kind", "added", "removed", "skipped")}
     _tell(result=counts | {"file": name})
     if report.kind == "pairs":  # Saved postings spare the server from making them.
         PostingsIndex(opened).current()
+
+
+def _disagreement(conflict: Conflict) -> str:
+    used, unused = (PurePath(each).name for each in (conflict.origin, conflict.other_origin))
+    return (
+        f'Origins disagree on "{conflict.source}": "{conflict.target}" ({used}) is used, '
+        f'and "{conflict.other_target}" ({unused}) is not.'
+    )
 
 
 def fill_file(

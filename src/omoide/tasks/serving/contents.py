@@ -7,7 +7,6 @@ from pathlib import Path
 from omoide.core.entries import Entry, Languages
 from omoide.core.errors import InputError, LanguageError
 from omoide.formats.pairs import declared_languages
-from omoide.memory.importing import import_files
 from omoide.memory.memory import Memory
 from omoide.tasks.serving.choices import fits
 from omoide.tasks.serving.workspace import Workspace
@@ -36,15 +35,6 @@ def pairs_in(file: Path, workspace: Workspace, id: int) -> list[Languages]:
         served = ", ".join(map(str, wanted)) or "none"
         raise LanguageError(f"The file names no pair of languages that is served here ({served}).")
     return found
-
-
-def import_terms(file: Path, workspace: Workspace, id: int) -> int:
-    """From a table whose first row names the languages. Returns how many were new."""
-    added = 0
-    for pair in pairs_in(file, workspace, id):
-        memory = workspace.written(id, "terms", pair)
-        added += import_files(memory.path, [file], pair, origin=f"uploads/{file.name}").added
-    return added
 
 
 def put_terms(
