@@ -400,3 +400,78 @@ def test_the_names_of_sheets_tell_the_language_or_ask_for_it(workbook):
 def test_a_department_is_no_language(workbook):
     path = workbook(sheet("Tür"), sheet("Tor"), titles=["Sales", "IT"])
     assert outcomes(path) == ["Tür", "Tor"]
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("Door,Tür,EN,DE\nTor,Gate,DE,EN\nDoor,Porte,EN,FR", "1,2"),
+        ("English,German,Door,Tür\nGerman,English,Tor,Gate\nEnglish,French,Door,Porte", "3,4"),
+        (
+            "source_lang,target_lang,source,target\nen,de,Door,Tür\nde,en,Tor,Gate\nfr,de,Mur,Wand",
+            "3,4",
+        ),
+    ],
+)
+def test_rows_that_name_their_languages(content, columns, write):
+    path = write("a.csv", content)
+    assert outcomes(path) == ["Tür", "missing language", "missing language"]
+    with override([path], columns=columns):
+        assert outcomes(path) == ["Tür", "missing language", "missing language"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("Door,Tür\n" * 30 + "English,Deutsch\nGate,Tor", "pairs above .* line 31"),
+        ("en,de,de (reviewed)\nDoor,Tor,Tür", "--columns 1,2 or --columns 1,3"),
+        ("Source,Translation,Corrected translation\nDoor,Tor,Tür", "two columns"),
+        ("Source,Target,Translation\nDoor,Tor,Tür", "two columns"),
+        ("en,de\nDoor,Tür\nen,fr\nDoor,Porte", "other languages or columns at line 3"),
+        ("en,de\nDoor,Tür\n\ufeffde,en\nTor,Gate", "other languages or columns at line 3"),
+    ],
+)
+def test_an_ambiguous_table_is_refused(content, cause, write):
+    with pytest.raises(InputError, match=cause):
+        texts(write("a.csv", content))
+
+
+@pytest.mark.parametrize("header", ["\ufeffen,de", '\ufeff"en","de"', "EN,DE", "Source,Target"])
+def test_joined_tables(header, write):
+    path = write("a.csv", f"en,de\nDoor,Tür\n{header}\nIt,Es")
+    assert outcomes(path) == ["Tür", "repeated header", "Es"]
+
+
+@pytest.mark.parametrize("more", ["", '"\t\tCurve:\t%s\n","\t\tKurve:\t%s\n"\n'])
+def test_texts_that_start_with_tabs(more, write):
+    assert texts(write("a.csv", f"\tDoor,\tTür\n{more}"))[0] == ("\tDoor", "\tTür")
+
+
+@pytest.mark.parametrize("heading", ["Approved", "de (reviewed)"])
+def test_a_blank_is_no_approval_where_others_have_one(heading, write):
+    start = f"en,de,{heading}\nDoor,Tor,\nDoor,Tür,"
+    assert outcomes(write("a.csv", f"{start}x")) == ["needs review", "Tür"]
+    assert outcomes(write("a.csv", start)) == ["Tor", "Tür"]
+
+
+@pytest.mark.parametrize("row", ["Price 1,000,Preis 1.000", "1.5 kg,1,5 kg"])
+def test_a_number_that_is_split_at_its_comma(row, write):
+    path = write("a.csv", f"en,de,note\nPage 1,Seite 1,120\n{row}")
+    assert outcomes(path) == ["Seite 1", "doubtful"]
+
+
+@pytest.mark.parametrize(
+    ("group", "after", "outcome"),
+    [
+        ("", "", "hidden row"),
+        (' outlineLevel="1"', "", "Tor"),
+        ("", '<autoFilter><filterColumn colId="0"><filters/></filterColumn></autoFilter>', "Tor"),
+    ],
+)
+def test_only_a_row_hidden_by_hand_is_skipped(group, after, outcome, write):
+    cell = '<c t="inlineStr"><is><t>{}</t></is></c>'.format
+    rows = f'<row r="2">{cell("Door")}{cell("Tür")}</row>'
+    rows += f'<row r="3" hidden="1"{group}>{cell("Door")}{cell("Tor")}</row>'
+    content = f"<worksheet><sheetData>{rows}</sheetData>{after}</worksheet>"
+    path = write("a.xlsx", office_files.workbook(content, "<sst/>", "<styleSheet/>"))
+    assert outcomes(path) == ["Tür", outcome]

@@ -2,7 +2,7 @@
 
 import re
 
-from omoide.formats.statuses import unusable
+from omoide.formats.statuses import is_finished, unusable
 
 # In every language, an error is "#" and capitals, and all but a few hold "!", "?" or "/".
 _ERROR = re.compile(
@@ -38,6 +38,14 @@ def _is_error(cell: str) -> bool:
     if text.startswith("#"):
         return text == text.upper() and bool(_ERROR.fullmatch(text))
     return bool(_LIBREOFFICE_ERROR.fullmatch(text))
+
+
+def is_text(cell: str) -> bool:
+    """Whether it holds words, rather than a flag, a status, a number or a date."""
+    text = cell.strip().casefold()
+    if text in _YES or text in _NO or text == "ok" or not any(map(str.isalpha, text)):
+        return False
+    return not (is_finished(text) or unusable(text))
 
 
 def status_fault(role: str, cell: str) -> str | None:

@@ -26,6 +26,7 @@ from omoide.formats.separators import (
 from omoide.formats.table import (
     Layout,
     Row,
+    another_header,
     find_header,
     headerless,
     is_doubtful,
@@ -57,14 +58,16 @@ def declared_languages(path: Path, source: str | None, target: str | None) -> Si
 
 
 def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipped]:
-    table = _open_pairs(path, languages or (None, None))
+    wanted = languages or (None, None)
+    table = _open_pairs(path, wanted)
     rows = split_rows(path, table.text, table.separator)
     header = table.layout.header
     if header is not None and _OWN_HEADING in header.cells:
-        return _exported_pairs(_aligned(path, rows, table), table.layout, header)
+        return _exported_pairs(path, _aligned(path, rows, table), table.layout, header)
     if table.separator == "\t":
         rows = _without_swallowed_rows(path, rows)
-    return table_pairs(_naming_doubts(path, _aligned(path, rows, table), table), table.layout)
+    rows = _naming_doubts(path, _aligned(path, rows, table), table)
+    return table_pairs(path, rows, table.layout, wanted)
 
 
 def sampled_tables(path: Path, wanted: Sides) -> Iterator[tuple[str, Layout, list[Row]]]:
@@ -181,12 +184,17 @@ def _naming_doubts(path: Path, rows: Iterable[Row], table: _Table) -> Iterator[R
         )
 
 
-def _exported_pairs(rows: Iterable[Row], layout: Layout, header: Row) -> Iterator[Pair | Skipped]:
+def _exported_pairs(
+    path: Path, rows: Iterable[Row], layout: Layout, header: Row
+) -> Iterator[Pair | Skipped]:
     time_column = header.cells.index("time") if "time" in header.cells else None
     for row in rows:
         if row.line < header.line:
             yield Skipped("above the header")
-        elif row.cells != header.cells:
+        elif row.cell(header.cells.index(_OWN_HEADING)) == _OWN_HEADING:  # joined exports
+            if [cell.strip('\ufeff"') for cell in row.cells] != list(header.cells):
+                raise another_header(path, row)
+        else:
             pair = row_pair(Row(row.line, list(map(_unprotected, row.cells))), layout)
             yield replace(pair, time=parse_time(row.cell(time_column)))
 

@@ -48,6 +48,11 @@ _NAMING_LANGUAGES = ("en", "de", "fr", "es")
 _LONGEST_HEADING = 60
 _CODE = re.compile(r"[a-z]{2,3}(?:[-_](?:[a-z]{2}|[a-z]{4}|\d{3})){0,2}")
 _QUALIFIED = re.compile(r"(.+?)\s*(?:[(\[](.+)[)\]]|(?::|\s[-–]\s|[\s_])\s*([^\s:]+))")
+_REVISED = re.compile(
+    r"\b(?:review(?:ed)?|correct(?:ed|ion)|revis(?:ed|ion)|(?:post ?)?edited|proofread|approved"
+    r"|final|new|updated|fixed|korrigierte?|korrektur|überarbeitete?|geprüfte?|neue?|corrigée?"
+    r"|révisée?|v?\d)\b"
+)
 _FILLER = re.compile(r"^(?:text|term)[\s_]+|[\s_-]+(?:text|term|string|segment)$")
 
 
@@ -91,6 +96,18 @@ def read_heading(cell: str, wanted: tuple[str, ...]) -> Heading:
     if parts[2] and not first.bare_code:
         return Heading(language=first.language, annotated=True)
     return Heading()
+
+
+def revised_heading(cell: str, wanted: tuple[str, ...]) -> Heading | None:
+    """What a column such as "de (reviewed)" or "Corrected translation" is another version of."""
+    words = re.sub(r"[\W_]+", " ", cell[:_LONGEST_HEADING].casefold())
+    rest, count = _REVISED.subn("", words)
+    if not count or words.strip() in ("review", "revision") or words.strip().isdigit():
+        return None
+    rest = rest.strip()
+    if not rest:
+        return Heading("target")
+    return _plain(rest.replace(" ", "-"), wanted) or read_heading(rest, wanted)
 
 
 def _any_code(text: str) -> str | None:

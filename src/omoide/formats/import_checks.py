@@ -33,7 +33,9 @@ def check_import(paths: Iterable[Path], languages: Languages | None) -> None:
                 raise _keyed_catalog(path, key, languages)
         elif extension(path) in _TABLES:
             for name, layout, sample in _tables(path, languages):
-                found = _pairs(pairs.skip_blanks(table_pairs(sample, layout)))
+                found = _pairs(
+                    pairs.skip_blanks(table_pairs(path, sample, layout, languages or (None, None)))
+                )
                 _refuse_keyed_table(path, name, found)
                 notices += [_columns_taken(name, layout, first) for first in found[:1]]
     for notice in notices[:_SHOWN_TABLES]:

@@ -50,7 +50,12 @@ def infer_separator(path: Path, text: str, samples: dict[str, list[Row]]) -> str
     if len(samples) == 1:
         return next(iter(samples))
     tabbed = _widths(samples["\t"])
-    if tabbed and (extension(path) == ".tsv" or 2 * len(tabbed) >= len(samples["\t"])):
+    mostly_tabbed = 2 * len(tabbed) >= len(samples["\t"])
+    if extension(path) == ".csv" and not _is_regular(samples["\t"]):  # Texts hold tabs too.
+        regular = [each for each, rows in samples.items() if _is_regular(rows)]
+        if tabbed and len(regular) == 1:
+            return regular[0]
+    if tabbed and (extension(path) == ".tsv" or mostly_tabbed):
         return "\t"
     if extension(path) != ".txt":  # Prose has commas too.
         widths = {separator: _widths(rows) for separator, rows in samples.items()}
@@ -71,6 +76,12 @@ def infer_separator(path: Path, text: str, samples: dict[str, list[Row]]) -> str
         f"{path} is not a table, having no separator between two columns at line {line}; "
         "separate source and target by a tab, or pair two files with --parallel."
     )
+
+
+def _is_regular(rows: Sequence[Row]) -> bool:
+    """Whether all rows are split alike, and not merely indented."""
+    widths = {len(row.cells) for row in rows}
+    return len(widths) == 1 and widths != {1} and any(row.cells[0] for row in rows)
 
 
 def _widths(rows: Sequence[Row]) -> list[int]:
@@ -97,7 +108,7 @@ def _tab_rows(text: str) -> Iterator[Row]:
 def _csv_rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     line, loose = 1, False
-    within_text = re.compile(rf"{re.escape(separator[0])}(?: |[0-9]{{3}}\s)")
+    within_text = re.compile(rf"{re.escape(separator[0])}(?: |[0-9]{{3}}\s|(?<=[0-9],)[0-9])")
 
     def lines() -> Iterator[str]:
         nonlocal loose

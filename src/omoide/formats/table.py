@@ -10,14 +10,15 @@ from typing import NamedTuple
 
 from omoide.core.entries import Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError, LanguageError
-from omoide.formats.cells import STATUS_ROLES, has_error, status_fault
-from omoide.formats.headings import EVERYDAY_HEADINGS, Heading, read_heading
+from omoide.formats.cells import STATUS_ROLES, has_error, is_text, status_fault
+from omoide.formats.headings import EVERYDAY_HEADINGS, Heading, read_heading, revised_heading
 from omoide.formats.multilingual import OtherLanguagesError, Survey, choose
 from omoide.formats.overrides import override_of
 from omoide.text.languages import base, compatible
 
 SAMPLED_ROWS = 200  # The header is among these.
 _TITLE_ROWS = 10  # Further down, a row that names just any languages is taken for text.
+_CAPTIONS = 3  # More rows like "Author, Ann" above a header of two cells may be pairs.
 
 
 class NoTableError(InputError):
@@ -53,11 +54,14 @@ class Layout:
     extras: dict[str, int] = field(default_factory=dict)  # the columns "context" and "name"
     statuses: dict[int, str] = field(default_factory=dict)  # the role of each such column
     language_column: int | None = None  # where each row names the language of its target
+    source_language_column: int | None = None
 
 
 def find_header(path: Path, sample: Sequence[Row], wanted: Sides) -> Layout | None:
     """The layout under the first row that names both languages, or else source and target."""
     if (override := override_of(path)) and override.columns:
+        if _language_columns(sample, wanted):
+            return None
         return _by_number(path, sample, override.columns, wanted)
     for number, row in enumerate(sample):
         if number >= _TITLE_ROWS and not wanted[1]:
@@ -69,22 +73,29 @@ def find_header(path: Path, sample: Sequence[Row], wanted: Sides) -> Layout | No
             or _by_role(row, headings, wanted, number < _TITLE_ROWS)
         )
         if layout is not None:
+            if _language_columns(sample, wanted):
+                return None
+            _refuse_pairs_above(path, row, sample[:number])
+            _refuse_rival_columns(path, layout, row, sample[number + 1 :], wanted)
             return _completed(path, layout, headings, sample, wanted)
     return None
 
 
 def headerless(path: Path, sample: Sequence[Row], wanted: Sides) -> Layout:
     """The only two columns, unless a row looks like a header that names something else."""
+    stated = _language_columns(sample, wanted)
     if (override := override_of(path)) and override.columns:
         if not any(set(override.columns) <= set(row.filled) for row in sample):
             numbers = " and ".join(str(column + 1) for column in override.columns)
             raise InputError(f"{path} has no row with texts in columns {numbers}; check --columns.")
-        return Layout(*override.columns)
-    for row in sample[:_TITLE_ROWS]:
+        if stated and override.columns[0] > override.columns[1]:
+            stated.reverse()
+        return _with_row_languages(path, Layout(*override.columns), stated, sample, wanted)
+    for row in () if stated else sample[:_TITLE_ROWS]:
         _refuse_partial_header(path, row, wanted)
     wide = [row for row in sample if len(row.filled) > 1]
-    columns = sorted({column for row in wide for column in row.filled})
-    source, target, *others = columns or (0, 1)
+    columns = sorted({column for row in wide for column in row.filled} - set(stated))
+    source, target, *others = columns if len(columns) > 1 else (0, 1)
     if others:
         line = next(row.line for row in wide if row.filled[-1] >= others[0])
         raise InputError(
@@ -92,21 +103,71 @@ def headerless(path: Path, sample: Sequence[Row], wanted: Sides) -> Layout:
             "languages; add one, such as en and de, or name the source's and the target's column, "
             "as in --columns 2,3."
         )
-    return Layout(source, target)
+    return _with_row_languages(path, Layout(source, target), stated, sample, wanted)
 
 
-def table_pairs(rows: Iterable[Row], layout: Layout) -> Iterator[Pair | Skipped]:
+def table_pairs(
+    path: Path, rows: Iterable[Row], layout: Layout, wanted: Sides
+) -> Iterator[Pair | Skipped]:
     """A unit for each row. It is a pair even where a cell is empty."""
     header = layout.header
+    sides = layout.languages[0] or wanted[0], layout.languages[1] or wanted[1]
+    bases = tuple(base(tag) for tag in sides if tag)
+    ticked = [column for column, role in layout.statuses.items() if role == "approved"]
+    if ticked:  # A blank withholds approval only where some row has it.
+        rows = list(rows)
+        body = [row for row in rows if header and row.line > header.line]
+        body = [row for row in body if header and row.cells != header.cells]
+        ticked = [at for at in ticked if any(_approves(row.cell(at)) for row in body)]
     for row in rows:
         if header is not None and row.line < header.line:
             yield Skipped("above the header")
         elif header is not None and row.cells == header.cells:
             pass  # Joined tables repeat their header.
+        elif _repeats_header(path, row, layout, sides, bases):
+            yield Skipped("repeated header")
         elif reason := _fault(row, layout):
             yield Skipped(reason)
+        elif ticked and not all(row.cell(column).strip() for column in ticked):
+            yield Skipped("needs review")
         else:
             yield row_pair(row, layout)
+
+
+def _approves(cell: str) -> bool:
+    return bool(cell.strip()) and not status_fault("approved", cell)
+
+
+def _repeats_header(
+    path: Path, row: Row, layout: Layout, sides: Sides, bases: tuple[str, ...]
+) -> bool:
+    """Whether a joined table starts here. One with other languages or columns is refused."""
+    # Each of the joined files may bring its byte-order mark.
+    source = read_heading(row.cell(layout.source).strip('\ufeff"'), bases)
+    if not (source.language or source.role):
+        return False
+    target = read_heading(row.cell(layout.target).strip('\ufeff"'), bases)
+    first, second = source.language, target.language
+    if first and second and base(first) != base(second):
+        found = base(first), base(second)
+        # "It, Es" is a pair like any other.
+        if source.bare_code and found[0] != base(sides[0] or "en") and found[::-1] != bases:
+            return False
+        if all(compatible(a, b or a) for a, b in zip((first, second), sides, strict=True)):
+            return True
+    elif (source.role, target.role) == ("source", "target"):
+        if not second or compatible(second, sides[1] or second):
+            return True
+    elif (source.role, target.role) != ("target", "source"):
+        return False
+    raise another_header(path, row)
+
+
+def another_header(path: Path, row: Row) -> InputError:
+    return InputError(
+        f"{path} has a header for other languages or columns at line {row.line}; "
+        "split the table there, or delete that row if it is no header."
+    )
 
 
 def row_pair(row: Row, layout: Layout) -> Pair:
@@ -134,13 +195,18 @@ def is_doubtful(row: Row, layout: Layout) -> bool:
         before, cell = row.cell(column - 1), row.cell(column)
         if before[-1:].strip() and cell.startswith(" ") and not cell.endswith(" "):
             return True
-        if column - 1 in sides and _splits_number(before, cell):
+        if column - 1 in sides and _splits_number(before, cell, row.cells):
             return True
     return False
 
 
-def _splits_number(before: str, after: str) -> bool:
+def _splits_number(before: str, after: str, cells: Sequence[str]) -> bool:
     """Like "1" and "000 files", but not like "Error 404" and "404-Fehler"."""
+    left, right = re.search(r"\d{1,3}$", before[-3:]), re.match(r"\d{1,9}", after)
+    if left and right:  # The other side may show the whole number, as "1.000" or "1.5".
+        marks = [*".' \xa0\u202f", *[""] * (len(right[0]) == 3)]
+        if any(left[0] + mark + right[0] in cell for mark in marks for cell in cells):
+            return True
     group = re.match(r"\d{3}(?=\s+[^\W\d])", after)
     return group is not None and before[-1:].isdigit() and group[0] not in before
 
@@ -153,9 +219,11 @@ def _fault(row: Row, layout: Layout) -> str | None:
         return "formula error"
     if row.loose and is_doubtful(row, layout):
         return "doubtful"
-    if layout.language_column is not None:
-        tag = _row_language(row, layout.language_column, layout.languages)
-        if tag and not compatible(tag, layout.languages[1] or tag):
+    if layout.language_column is not None or layout.source_language_column is not None:
+        tags = _row_languages(row, layout, layout.languages)
+        if any(
+            a and b and not compatible(a, b) for a, b in zip(tags, layout.languages, strict=True)
+        ):
             return "missing language"
     for column, role in layout.statuses.items():
         if reason := status_fault(role, row.cell(column)):
@@ -163,11 +231,46 @@ def _fault(row: Row, layout: Layout) -> str | None:
     return None
 
 
-def _row_language(row: Row, column: int, wanted: Sides) -> str | None:
-    """Of its target. A cell that names the source's language says nothing of that."""
+def _row_languages(row: Row, layout: Layout, wanted: Sides) -> Sides:
     bases = tuple(base(tag) for tag in wanted if tag)
-    tag = _named_language(row.cell(column)[:100], bases)
-    return tag if tag and base(tag) != base(wanted[0] or "en") else None
+    source = _named_language(row.cell(layout.source_language_column)[:100], bases)
+    target = _named_language(row.cell(layout.language_column)[:100], bases)
+    # A lone cell that names the source's language says nothing of the target's.
+    is_silent = not source and target and base(target) == base(wanted[0] or "en")
+    return source, None if is_silent else target
+
+
+def _language_columns(sample: Sequence[Row], wanted: Sides) -> list[int]:
+    """Those of a table without a header whose rows are like "Save, Speichern, EN, DE"."""
+    rows = [row for row in sample[:_TITLE_ROWS] if len(row.filled) > 1]
+    if len({tuple(row.cells) for row in rows}) < 2 or any(len(row.filled) < 3 for row in rows):
+        return []
+    named = [
+        {at: each.language for at, each in _headings(row, wanted).items() if each.language}
+        for row in rows
+    ]
+    columns = [at for at in named[0] if all(at in row for row in named)]
+    # A list of the names of languages has one language in a row.
+    differ = sum(len({row[at] for at in columns}) == 2 for row in named)
+    return columns if len(columns) == 2 and differ > 1 else []
+
+
+def _with_row_languages(
+    path: Path, layout: Layout, columns: Sequence[int | None], sample: Sequence[Row], wanted: Sides
+) -> Layout:
+    """With the columns in which each row names the languages of its source and its target."""
+    if all(column is None for column in columns):
+        return layout
+    layout = replace(layout, source_language_column=columns[0], language_column=columns[1])
+    known = layout.languages[0] or wanted[0], layout.languages[1] or wanted[1]
+    found = [_row_languages(row, layout, known) for row in sample]
+    languages = []
+    for side, option in enumerate(("--from", "--to")):
+        tags = sorted({tag for each in found if (tag := each[side])})
+        if known[side] is None and not all(compatible(a, b) for a in tags for b in tags):
+            raise LanguageError(f"{path} has rows in {', '.join(tags)}; pass {option}.")
+        languages.append(known[side] or next(iter(tags), None))
+    return replace(layout, languages=(languages[0], languages[1]))
 
 
 @lru_cache(maxsize=256)
@@ -297,15 +400,11 @@ def _completed(
     }
     layout = replace(layout, extras=extras, statuses=_status_columns(layout, headings))
     column = columns.get("target language", columns.get("language"))
-    if layout.languages[1] or column is None:
-        return layout
-    tags = sorted({tag for row in sample if (tag := _row_language(row, column, wanted))})
-    if wanted[1] is None and not all(compatible(a, b) for a in tags for b in tags):
-        raise LanguageError(f"{path} has rows in {', '.join(tags)}; pass --to.")
-    target = wanted[1] or next(iter(tags), None)
-    return replace(
-        layout, languages=(layout.languages[0] or wanted[0], target), language_column=column
-    )
+    stated = [columns.get("source language"), column]
+    if headings[layout.source].role == "target":  # --columns has turned the table round.
+        stated.reverse()
+    stated = [None if tag else at for tag, at in zip(layout.languages, stated, strict=True)]
+    return _with_row_languages(path, layout, stated, sample, wanted)
 
 
 def _status_columns(layout: Layout, headings: dict[int, Heading]) -> dict[int, str]:
@@ -325,6 +424,37 @@ def _status_columns(layout: Layout, headings: dict[int, Heading]) -> dict[int, s
                 applies = repeats[heading] == 1 or text_column in (None, *sides)
             found |= {column: heading.role} if applies else {}
     return found
+
+
+def _refuse_pairs_above(path: Path, header: Row, above: Sequence[Row]) -> None:
+    if len(header.filled) == 2 and sum(row.filled == header.filled for row in above) > _CAPTIONS:
+        raise InputError(
+            f"{path} has rows like pairs above what may be a header at line {header.line}; put a "
+            "header such as en and de in the first line, or delete any titles above it."
+        )
+
+
+def _refuse_rival_columns(
+    path: Path, layout: Layout, header: Row, body: Sequence[Row], wanted: Sides
+) -> None:
+    bases = tuple(base(tag) for tag in wanted if tag)
+    for column in sorted(set(header.filled) - {layout.source, layout.target}):
+        rival = revised_heading(header.cells[column], bases)
+        for side, role in ((layout.source, "source"), (layout.target, "target")):
+            taken = read_heading(header.cells[side], bases)
+            if rival is None:
+                is_rival = read_heading(header.cells[column], bases) == taken and taken.role == role
+            else:
+                is_rival = (
+                    rival.language == taken.language if rival.language else rival.role == role
+                )
+            if is_rival and any(is_text(row.cell(column)) for row in body):
+                other = (layout.source, column) if role == "target" else (column, layout.target)
+                raise InputError(
+                    f"{path} has two columns that may hold the {role}, {header.cells[side]!r} and "
+                    f"{header.cells[column]!r}; choose with --columns {layout.source + 1},"
+                    f"{layout.target + 1} or --columns {other[0] + 1},{other[1] + 1}."
+                )
 
 
 def _refuse_partial_header(path: Path, row: Row, wanted: Sides) -> None:

@@ -16,6 +16,7 @@ from omoide.core.entries import Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
 from omoide.formats import files
 from omoide.formats.archives import opened_zip, read_member
+from omoide.formats.hidden_rows import hidden_rows
 from omoide.formats.multilingual import OtherLanguagesError
 from omoide.formats.sheet_languages import sheet_languages
 from omoide.formats.table import (
@@ -55,11 +56,16 @@ def declared_languages(path: Path, source: str | None, target: str | None) -> Si
 
 def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipped]:
     workbook = _open(path)
-    for sheet in _sheets(path, workbook, languages or (None, None)):
+    wanted = languages or (None, None)
+    with opened_zip(files.read_whole(path), _damaged(path)) as archive:
+        hidden = hidden_rows(archive)
+    for sheet in _sheets(path, workbook, wanted):
         if isinstance(sheet.layout, Skipped):
             yield sheet.layout
-        else:
-            yield from table_pairs(_rows(path, workbook, sheet.name), sheet.layout)
+            continue
+        lines = hidden.get(sheet.name, set())
+        for unit in table_pairs(path, _rows(path, workbook, sheet.name), sheet.layout, wanted):
+            yield Skipped("hidden row") if isinstance(unit, Pair) and unit.line in lines else unit
 
 
 def sampled_tables(path: Path, wanted: Sides) -> Iterator[tuple[str, Layout, list[Row]]]:
