@@ -3,7 +3,9 @@
 import json
 import shutil
 import tempfile
+import unicodedata
 from datetime import UTC, datetime, timedelta
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -258,6 +260,77 @@ def test_files_may_tell_two_spacings_apart(memory, jsonl):
     memory.add_file(jsonl([(" of ", " von ")]))
     assert not memory.add_file(jsonl([("of", "aus")], "other.jsonl")).conflicts
     assert [memory.lookup(each).target for each in (" of ", "of")] == [" von ", "aus"]
+
+
+FORMATS = pytest.mark.parametrize("ending", ["tmx", "csv", "tsv", "jsonl", "po", "xlf"])
+
+
+@pytest.mark.parametrize("is_imported_between", [False, True])
+def test_a_key_that_only_caught_up_decides_nothing(memory, keyed, is_imported_between):
+    keyed(a=OLD, b=OLD)
+    memory.add("Save", NEW)
+    if is_imported_between:
+        assert not keyed(a=NEW, b=OLD).conflicts
+    memory.add("Save", THIRD)
+    for _ in range(2):
+        assert keyed(a=NEW, b=OLD).conflicts
+        assert used(memory, "a") == used(memory, "b") == THIRD
+    keyed(a=OLD, b=OLD)
+    assert used(memory, "a") == OLD
+
+
+@FORMATS
+@pytest.mark.parametrize("is_superseded", [False, True])
+def test_an_edit_in_an_export_is_made_now(memory, po, tmp_path, ending, is_superseded):
+    memory.add_file(po(OLD, "2015-01-01 00:00+0000"))
+    if is_superseded:
+        memory.add("Save", NEW)
+    command("export", memory.path, "-o", path := tmp_path / f"all.{ending}")
+    path.write_text(path.read_text().replace(OLD, THIRD))
+    (conflict,) = memory.add_file(path).conflicts
+    assert (conflict.target, conflict.other_target) == (THIRD, NEW if is_superseded else OLD)
+    memory.add_file(po("Merken", "2022-01-01 00:00+0000", "later.po"))
+    memory.add_file(path)
+    assert used(memory) == THIRD
+
+
+@FORMATS
+def test_an_export_matches_as_its_memory_does(memory, keyed, tmp_path, ending):
+    keyed(save=OLD)
+    memory.add("Save", NEW)
+    command("export", memory.path, "-o", path := tmp_path / f"all.{ending}")
+    copy = Memory.open(tmp_path / "copy", create=True)
+    copy.add_file(path)
+    assert used(copy) == used(copy, "save") == NEW
+    assert {(e.target, e.context) for e in memory} <= {(e.target, e.context) for e in copy}
+    assert (memory.add_file(path).added, used(memory, "save")) == (0, NEW)
+    memory.add("Save", THIRD)
+    memory.add_file(path)
+    assert used(memory, "save") == THIRD
+
+
+def test_a_later_file_does_not_return_a_key_to_its_corrected_text(memory, keyed, po):
+    keyed(save=OLD)
+    memory.add("Save", NEW)
+    memory.add_file(po(THIRD))
+    assert used(memory, "save") == THIRD
+
+
+@pytest.mark.parametrize("order", [*permutations(range(3))])
+@pytest.mark.parametrize("cut", [1, 2, 3])
+def test_the_latest_catalog_wins_in_any_order(memory, po, order, cut):
+    paths = [po([OLD, NEW, OLD][n], f"{2020 + 2 * n}-01-01 00:00+0000", f"{n}.po") for n in order]
+    for batch in paths[:cut], *([path] for path in paths[cut:]):
+        command("add", memory.path, *batch)
+    assert used(memory) == OLD
+
+
+def test_decomposed_text_is_known_text(memory, jsonl):
+    memory.add_file(jsonl([("Café", "Öffnen")]), EN_DE)
+    memory.add("Café", NEW)
+    decomposed = tuple(unicodedata.normalize("NFD", text) for text in ("Café", "Öffnen"))
+    memory.add_file(jsonl([decomposed], "decomposed.jsonl"))
+    assert memory.lookup("Café").target == NEW
 
 
 SOURCES = st.sampled_from(["Save", "Open"])

@@ -49,6 +49,34 @@ def test_an_edit_teaches_its_sentences_and_comes_back(memory_of, source, edited,
     assert translator.translate(source).text == edited
 
 
+@pytest.mark.parametrize(
+    "edited",
+    [
+        "Öffnen Sie den Deckel und warten Sie eine Minute. Geben Sie den Kaffee hinzu. "
+        "Drücken Sie die Taste.",
+        "Kurz pausieren. Klappe hoch. Geben Sie den Kaffee hinzu und drücken Sie die Taste.",
+    ],
+)
+def test_sentences_are_not_paired_by_their_place_alone(edited):
+    segments = [
+        Segment("Open the lid. ", "Öffnen Sie den Deckel. "),
+        Segment("Wait a minute. ", "Warten Sie eine Minute. "),
+        Segment(
+            "Add the coffee and press the button.",
+            "Geben Sie den Kaffee hinzu und drücken Sie die Taste.",
+        ),
+    ]
+    source = "".join(each.source for each in segments)
+    assert taught(source, segments, edited, "de") == [Segment(source, edited)]
+
+
+@pytest.mark.parametrize("gap", [" ", "\n"])
+def test_the_space_between_sentences_is_that_of_the_input(memory_of, gap):
+    translate = Translator(memory_of({TANK + gap: A, MILK: B})).translate
+    assert translate(TANK + gap + MILK).text == A + gap + B
+    assert translate(TANK + gap).text == A
+
+
 def test_a_wrapped_paragraph_teaches_unwrapped_sentences(memory_of):
     source = f"{TANK} The milk is\ncold. {CUP}".replace(TANK, f"{CUP} {TANK}")
     result = Translator(memory_of(KNOWN)).translate(source)

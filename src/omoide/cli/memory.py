@@ -149,6 +149,7 @@ def export(
 ) -> None:
     """Print the entries as JSON Lines, or write them to a file."""
     from omoide.formats.export import entry_record, write_entries
+    from omoide.memory.matching import for_export
     from omoide.memory.memory import Memory
     from omoide.memory.overwriting import refuse_overwriting
     from omoide.memory.properties import agree
@@ -158,10 +159,10 @@ def export(
     opened = Memory.open(memory, languages=given, progress=progress)
     languages = agree(opened.languages, given, memory)
     if output is None:
-        for entry in opened:
+        for entry in for_export(opened):
             print(to_json(entry_record(entry)))
         return
-    count = write_entries(output, opened, languages, opened.kind)
+    count = write_entries(output, for_export(opened), languages, opened.kind)
     said = f"Wrote {_counted(count, opened.kind)} to {output}."
     print(to_json({"exported": count}) if as_json else said)
 

@@ -29,6 +29,7 @@ class Pair:
     time: datetime | None = None  # in UTC; None where the file gives no date
     line: int | None = None
     revised: datetime | None = field(default=None, compare=False)  # the date of its whole file
+    is_exported: bool = field(default=False, compare=False)  # whether omoide wrote its time
 
 
 @dataclass(frozen=True, slots=True)

@@ -196,7 +196,7 @@ def _exported_pairs(
                 raise another_header(path, row)
         else:
             pair = row_pair(Row(row.line, list(map(_unprotected, row.cells))), layout)
-            yield replace(pair, time=parse_time(row.cell(time_column)))
+            yield replace(pair, time=parse_time(row.cell(time_column)), is_exported=True)
 
 
 def _protected(text: str) -> str:

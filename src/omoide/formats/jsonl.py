@@ -133,6 +133,7 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
             name=record.optional("name"),
             time=record.time(),
             line=record.line,
+            is_exported=record.fields.keys() >= {"name", "origin"},
         )
 
 

@@ -74,6 +74,8 @@ def message_pairs(
 
 def _revised(header: dict[str, str]) -> datetime | None:
     """Editors spell the zone in many ways, such as "GMT+1". An odd one is read as UTC."""
+    if header.get("project-id-version", "").strip() == "omoide":
+        return None  # An export's date is that of its newest entry, and not that of an edit.
     date = header.get("po-revision-date", "").strip()
     return parse_time(date) or parse_time(date[: len("2015-03-05 09:15")])
 

@@ -44,26 +44,29 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
     if source is None or target is None:
         return  # There are no units.
     wanted = languages or Languages(source, target)
+    header = next(read_elements(path, "tmx", ["header", "tu"]), None)
+    is_exported = header is not None and header.get("creationtool") == "omoide"
     for unit in read_elements(path, "tmx", ["tu"]):
         variants = unit.findall("{*}tuv")
         positions = select(_codes(variants), wanted, (source, target))
         if isinstance(positions, Skipped):
             yield positions
         else:
-            yield _pair(path, unit, variants[positions[0]], variants[positions[1]])
+            yield _pair(path, unit, variants[positions[0]], variants[positions[1]], is_exported)
 
 
 def _codes(variants: list[Element]) -> Codes:
     return tuple(variant.get(XML_LANG) or variant.get("lang", "") for variant in variants)
 
 
-def _pair(path: Path, unit: Element, source: Element, target: Element) -> Pair:
+def _pair(path: Path, unit: Element, source: Element, target: Element, is_exported: bool) -> Pair:
     return Pair(
         *number_codes(_segment(path, source), _segment(path, target)),
         context=_property(_CONTEXT, unit, source, target),
         name=unit.get("tuid") or None,
         time=_time(unit, source, target),
         line=line_of(unit),
+        is_exported=is_exported,
     )
 
 

@@ -1,12 +1,14 @@
 """Exact matches: which of a source's entries answers for a context."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from omoide.core.entries import Entry
 from omoide.memory import database, sources
-from omoide.memory.precedence import margins
+from omoide.memory.precedence import margins, wording
 from omoide.text.words import canonical
 
 _MANY = 8  # entries of one source, from which on they are kept between look-ups
@@ -33,27 +35,51 @@ class Candidates:
         self._newest_of_all = by_age[-1] if by_age else None
         self._by_spelling = {(entry.context, margins(entry.source)): entry for entry in by_age}
         self._typed = {entry.context: age(entry) for entry in by_age if entry.origin.file is None}
-        self._correction = self._correction_for_keys()
+        self._corrects_keys = self._has_correction_for_keys()
 
     def best(self, source: str, context: str | None) -> Entry | None:
         """The newest of that context, or else the newest of all."""
         entry = self.newest.get(context or None, self._newest_of_all)
         if entry is None:
             return None
-        if self._correction and is_keyed(entry) and age(entry) < age(self._correction):
-            entry = self._correction
+        if self._corrects_keys and is_keyed(entry) and age(entry) < self._typed[None]:
+            entry = self.newest[None]
         # Catalogs tell "of" from " of " on purpose, but a person who types a pair means both.
         own = self._by_spelling.get((entry.context, margins(source)), entry)
         is_corrected = own.context in self._typed and age(own) <= self._typed[own.context]
         return entry if is_corrected and own.target.strip() != entry.target.strip() else own
 
-    def _correction_for_keys(self) -> Entry | None:
+    def implied(self) -> Iterator[Entry]:
+        """The pairs that its corrections stand for under other contexts and spacings."""
+        for own in self._by_spelling.values():
+            used = self.best(own.source, own.context)
+            if used and wording(used.target) != wording(own.target):
+                before, after = margins(own.target)
+                target = before + used.target.strip() + after
+                yield replace(
+                    used, source=own.source, target=target, context=own.context, name=own.name
+                )
+
+    def _has_correction_for_keys(self) -> bool:
         """A pair typed in without a context corrects the keys too, unless they show two senses."""
-        general = self.newest.get(None)
-        if general is None or general.origin.file is not None:
-            return None
-        earlier = (entry for entry in self.newest.values() if age(entry) < age(general))
-        return general if len({entry.target.strip() for entry in earlier}) == 1 else None
+        typed = self._typed.get(None)
+        earlier = (entry for entry in self.newest.values() if typed and age(entry) < typed)
+        return len({wording(entry.target) for entry in earlier}) == 1
+
+
+def for_export(memory: Iterable[Entry]) -> Iterator[Entry]:
+    """Its entries, and the pairs that they imply: a file cannot say which were typed in."""
+    typed = set()
+    for entry in memory:
+        yield entry
+        if entry.target and entry.origin.file is None:
+            typed.add(canonical(entry.source))
+    by_source = defaultdict(list)
+    for entry in memory if typed else ():
+        if (source := canonical(entry.source)) in typed:
+            by_source[source].append(entry)
+    for entries in by_source.values():
+        yield from Candidates(entries).implied()
 
 
 def read_candidates(

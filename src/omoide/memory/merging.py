@@ -11,11 +11,14 @@ from omoide.memory.matching import read_candidates
 
 # `key` is the source's. `date` is the unit's, `revised` the file's, and `time` the one decided.
 STAGED = """CREATE TABLE staged (
-    identity, key, source, target, context, name, file, line, date, revised, time)"""
+    identity, key, source, target, context, name, file, line, date, revised, is_exported, time)"""
 
 # The sources for which a time takes thought. Any other is new, or has this one entry already.
 _CONTESTED = f"""SELECT key FROM staged GROUP BY key HAVING min(identity) != max(identity)
     UNION SELECT key FROM staged WHERE date > ?
+        OR revised AND EXISTS (SELECT 1 FROM entries CROSS JOIN origins ON entry = entries.id
+            WHERE entries.identity = staged.identity AND origins.time < revised
+            AND origins.time % {precedence.SECOND} = 0)
         OR EXISTS (SELECT 1 FROM history WHERE history.source = key)
         OR EXISTS (SELECT 1 FROM spacings WHERE spacings.source = key)
         OR EXISTS (SELECT 1 FROM entries WHERE {sources.has_key("entries.identity", "key")}
@@ -75,10 +78,12 @@ def merge_pairs(
         times |= verdict.times
         merged.conflicts += verdict.conflicts
         merged.revived += verdict.revived
+        merged.withheld -= verdict.repeated
     connection.executemany("UPDATE staged SET time = ?2 WHERE rowid = ?1", times.items())
     withheld = [(row,) for row, time in times.items() if time is None]
     connection.executemany("DELETE FROM staged WHERE rowid = ?", withheld)
-    merged.added, merged.withheld = _insert(connection, _TIME_OF_PAIR, now), len(withheld)
+    merged.added = _insert(connection, _TIME_OF_PAIR, now)
+    merged.withheld += len(withheld)
     merged.conflicts.sort(key=lambda each: (each.source, each.context or ""))
     return merged
 
@@ -126,7 +131,7 @@ def _settle_file_dates(
 
 def _rows(connection: sqlite3.Connection, key: bytes) -> list[precedence.Row]:
     rows = connection.execute(
-        f"""SELECT staged.rowid, id, date, revised, path, line,
+        f"""SELECT staged.rowid, id, path, line, date, revised, is_exported,
             coalesce((SELECT id FROM entries WHERE entries.identity = staged.identity),
                 {_UNSTORED} + min(staged.rowid) OVER (PARTITION BY identity)),
             source, target, context, name
@@ -135,9 +140,14 @@ def _rows(connection: sqlite3.Connection, key: bytes) -> list[precedence.Row]:
     )
     return [
         precedence.Row(
-            number, file, precedence.Text._make([*text, database.origin(path, at)]), date, revised
+            number,
+            file,
+            precedence.Text._make([*text, database.origin(path, at)]),
+            date,
+            revised,
+            is_exported,
         )
-        for number, file, date, revised, path, at, *text in rows
+        for number, file, path, at, date, revised, is_exported, *text in rows
     ]
 
 

@@ -3,13 +3,15 @@
 The latest decision of a person wins. A pair in a file is a decision if
 
 - the memory has never seen that translation,
-- its unit is dated later than the memory has seen it, or
+- its unit is dated later than the memory has seen it,
+- its catalog is new, and only the dates that other files state speak against it, or
 - the file has gone back to it since its last import.
 
 Any other pair is a copy, which is stored so that it changes no exact match.
 """
 
 import hashlib
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -26,6 +28,11 @@ def digest(text: str | None) -> int:
     if not text:
         return GENERAL
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+def wording(target: str) -> str:
+    """Equal for the spellings of one translation."""
+    return unicodedata.normalize("NFC", target.strip())
 
 
 def margins(source: str) -> tuple[str, str]:
@@ -46,7 +53,7 @@ class Text(NamedTuple):
     @property
     def digests(self) -> tuple[int, int]:
         """Of its context and its target."""
-        return digest(self.context), digest(self.target.strip())
+        return digest(self.context), digest(wording(self.target))
 
 
 class Row(NamedTuple):
@@ -57,6 +64,7 @@ class Row(NamedTuple):
     text: Text
     date: int | None  # of its unit
     revised: int | None  # the date of its file, if that tells when the pair was written
+    is_exported: bool  # whether omoide wrote `date`, which an edit then leaves as it is
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +89,11 @@ class Record:
     def is_direct(self) -> bool:
         return self.text is not None and self.text.origin.file is None
 
+    @property
+    def is_stated(self) -> bool:
+        """Whether its time is a date from a file. The memory's own clock has microseconds."""
+        return not self.is_direct and self.time % SECOND == 0
+
 
 @dataclass
 class Verdict:
@@ -88,6 +101,7 @@ class Verdict:
     records: list[Record] = field(default_factory=list)  # those that origins alone cannot tell
     conflicts: list[Conflict] = field(default_factory=list)
     revived: int = 0
+    repeated: int = 0  # rows that were left out since they only repeat a correction
 
 
 def decide(
@@ -125,6 +139,8 @@ class _Past:
             if each.text:
                 self.winners[each.context] = each
         self.newest = _newest(self.winners.values())
+        self._times = {each.time for each in records}
+        self._overruled = self._overruled_keys()
         self._corrected = {(r.context, r.target) for r in records if self._is_corrected(r)}
         self._corrected_anywhere = {target for _, target in self._corrected}
         self._in_use = {each.target for each in self.winners.values() if not self._yields(each)}
@@ -147,7 +163,10 @@ class _Past:
                 context, target, row.file, time, row.date, True, row is last, text
             )
             if not is_stored and (used := self.winners.get(GENERAL, self.newest)):
-                verdict.conflicts.append(_conflict(used, row.text))
+                if used.target == target:
+                    verdict.repeated += 1
+                else:
+                    verdict.conflicts.append(_conflict(used, row.text))
         records = [*after.values()]
         first = records[0]
         if len(records) > 1 or not first.text or first.date not in (None, first.time) or before:
@@ -164,10 +183,14 @@ class _Past:
         )
         date = row.date if row.date is not None and row.date <= self._now else None
         seen = self._latest.get((context, target))
+        general = self._latest.get((GENERAL, target), 0)
+        is_copy = general >= (date or 0) and not (own and own.text)
+        if is_copy and winner and context in self._overruled and general > winner.time:
+            return general, False  # The key has only caught up with a correction.
         if seen is not None:
             is_return = replaced is not None and seen <= self._latest[context, replaced.target]
         else:
-            is_return = replaced is not None
+            is_return = replaced is not None and (winner is not None or general < replaced.time)
             if is_corrected or not winner:
                 seen = self._first.get(target)
         is_redated = date is not None and not (own and own.date == date) and date > (seen or 0)
@@ -175,6 +198,8 @@ class _Past:
             return self._time_of_decision(row, context, date, replaced), True
         if own and own.text:
             return own.time, True
+        if row.revised and not own and winner and self._has_only_dates(context, seen):
+            return row.revised, True
         time = min(own.time if own else self._first[target], seen if date is None else date)
         if winner:
             return (time if winner.target == target else min(time, winner.time - 1)), True
@@ -186,6 +211,8 @@ class _Past:
     ) -> int:
         now = self._now + row.number
         if date is not None:
+            if row.is_exported and self._has_exported(context, date):
+                return now
             length, earlier = 1 if date % SECOND else SECOND, replaced.date if replaced else None
         elif row.revised is not None:
             date, length, earlier = row.revised, MINUTE, self._file_dates.get(row.file)
@@ -193,11 +220,29 @@ class _Past:
             return now
         if replaced and earlier in (None, date):  # It was edited, and its date was left as it was.
             return now
-        # A new text with the date of a known one is an edit of that one, as in an export.
-        follows = [self._in_period.get((context, length, date // length * length))]
+        # A coarse date is taken to come after what the memory saw within that minute or second.
+        within = self._in_period.get((context, length, date // length * length))
+        follows = [within] if within != date else []
         if replaced and earlier is not None and earlier < date:
             follows.append(replaced.time)
         return max([date, *(time + 1 for time in follows if time is not None)])
+
+    def _has_exported(self, context: int, date: int) -> bool:
+        """Whether a row with this date is one of the memory's own."""
+        return date in self._times or (context, SECOND, date) in self._in_period
+
+    def _has_only_dates(self, context: int, since: int) -> bool:
+        """If not, a catalog whose date was merely renewed could undo a correction."""
+        rivals = (r for each in {context, GENERAL} for r in self.by_context.get(each, ()))
+        return all(each.is_stated for each in rivals if each.time >= since)
+
+    def _overruled_keys(self) -> set[int]:
+        """The contexts for which exact matching takes a correction that has no context."""
+        typed = _newest(each for each in self.by_context.get(GENERAL, ()) if each.is_direct)
+        earlier = [each for each in self.winners.values() if typed and each.age < typed.age]
+        if len({each.target for each in earlier}) != 1:
+            return set()
+        return {r.context for r in earlier if r.text and r.text.context == r.text.name}
 
     def _is_corrected(self, record: Record) -> bool:
         """Whether a person put another translation in its place."""

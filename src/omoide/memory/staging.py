@@ -144,7 +144,7 @@ def _stage(
         its_skipped: Counter[str] = Counter()
         try:
             total += connection.executemany(
-                "INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+                "INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
                 _rows(units, number, its_skipped, advance),
             ).rowcount
         except InputError as error:
@@ -174,7 +174,7 @@ def _rows(
         text = unit.source, unit.target, unit.context or None
         digests = database.identity(*text), sources.key(unit.source)
         dates = _microseconds(unit.time), _microseconds(unit.revised)
-        yield *digests, *text, unit.name, file, unit.line, *dates
+        yield *digests, *text, unit.name, file, unit.line, *dates, unit.is_exported
 
 
 def _microseconds(date: datetime | None) -> int | None:

@@ -110,13 +110,16 @@ class Planner:
         concrete = self.plan(Request(replaced(request.text, [shown], [number])))
         return Composite([concrete, plan], partial(_with_count, request.text, shown, number))
 
-    def _plan(self, text: str, context: str | None, splitters: Sequence[Splitter]) -> Plan:
+    def _plan(
+        self, text: str, context: str | None, splitters: Sequence[Splitter], is_part: bool = False
+    ) -> Plan:
         """Take the longest matches: of the whole text, else its lines, else its sentences."""
         before, core, after = sentences.edges(text)
         if not core:
             return _fixed(text)
         entry = exact_match(self.memories, text, context)
-        if entry and entry.source == text:
+        # The space between the parts of a text is the input's, whatever an entry has there.
+        if entry and entry.source == text and not is_part:
             return _fixed(entry.target, entry)
         inner = (
             _fixed(entry.target.strip(), entry) if entry else self._new(core, context, splitters)
@@ -135,7 +138,8 @@ class Planner:
             return known
         for level, split in enumerate(splitters):
             if len(parts := split(text)) > 1:
-                plans = [self._plan(part, context, splitters[level + 1 :]) for part in parts]
+                finer = splitters[level + 1 :]
+                plans = [self._plan(part, context, finer, is_part=True) for part in parts]
                 is_one_sentence = split is sentences.split_off_edges
                 return Composite(plans, sources=() if is_one_sentence else parts)
         found = [each for each in find_placeholders(text) if each.role == "choice"]

@@ -15,6 +15,7 @@ from starlette.responses import FileResponse
 
 from omoide.core.errors import InputError
 from omoide.formats.export import write_entries
+from omoide.memory.matching import for_export
 from omoide.memory.uploads import Upload
 from omoide.server.api.schemas import Id, api_router
 from omoide.server.calls import JobReader, Reader, Writer
@@ -110,7 +111,7 @@ def export(
     path = Path(folder, f"memory.{format}")
     try:
         languages = call.workspace.languages_of(opened) or opened.languages
-        write_entries(path, opened, languages, opened.kind)
+        write_entries(path, for_export(opened), languages, opened.kind)
     except BaseException as error:
         shutil.rmtree(folder)
         if isinstance(error, InputError):

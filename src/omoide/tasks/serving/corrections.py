@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 
 from rapidfuzz.distance import Indel
 
@@ -13,6 +13,7 @@ from omoide.text.words import words
 _UNFINISHED = re.compile(r".{29}[^\s.!?:] *\n *\Z")  # a long line that ends within a sentence
 _REACH = 3  # sentences on either side, among which one may have been moved
 _CLEARLY = 0.25  # by how much one similarity must exceed another
+_SAFELY = 0.2  # by how much an edit must be closer to its original than to an edited neighbour's
 
 
 def taught(source: str, segments: Sequence[Segment], edited: str, language: str) -> list[Segment]:
@@ -69,7 +70,7 @@ def _changed_in_lines(
 def _changed(segments: Sequence[Segment], edited: str, language: str) -> list[Segment] | None:
     """None if the sentences of `edited` cannot be paired with the segments."""
     texts = _aligned(segments, _pieces(edited), language)
-    if texts is None or _is_reordered(segments, texts):
+    if texts is None or _is_reordered(segments, texts) or _is_doubtful(segments, texts):
         return None
     pairs = zip(segments, texts, strict=True)
     found = [Segment(old.source, new) for old, new in pairs if new.strip() != old.text.strip()]
@@ -142,6 +143,27 @@ def _is_reordered(old: Sequence[Segment], new: Sequence[str]) -> bool:
         if max(Indel.normalized_similarity(text, each) for each in near) > own + _CLEARLY:
             return True
     return False
+
+
+def _is_doubtful(old: Sequence[Segment], new: Sequence[str]) -> bool:
+    """Whether two edited sentences, with no unchanged one between them, may have traded content."""
+    edits = [(was.text.strip(), text.strip()) for was, text in zip(old, new, strict=True)]
+    runs = ([*run] for is_same, run in groupby(edits, lambda e: e[0] == e[1]) if not is_same)
+    return any(
+        _may_draw_on(first, second) or _may_draw_on(second, first)
+        for run in runs
+        for place, first in enumerate(run)
+        for second in run[place + 1 : place + _REACH + 1]
+    )
+
+
+def _may_draw_on(edit: tuple[str, str], other: tuple[str, str]) -> bool:
+    """Each is a text before and after its edit."""
+    (old, new), (other_old, other_new) = edit, other
+    gained = set(words(new)).difference(words(old))
+    lost = set(words(other_old)).difference(words(other_new))
+    lead = Indel.normalized_similarity(new, old) - Indel.normalized_similarity(new, other_old)
+    return lead < _SAFELY or any(map(str.isalnum, gained & lost))
 
 
 def _by_line(segments: Sequence[Segment]) -> list[Sequence[Segment]]:
