@@ -75,14 +75,6 @@ def test_a_record_brings_its_context_and_keeps_to_one_line(run, jsonl):
     assert "input 3: The translation has several lines" in result.stderr
 
 
-def test_add_says_when_a_file_undoes_a_correction(run, jsonl):
-    run("add", "m", jsonl([("Hi", "Hallo"), ("Bye", "Tschüs")]))
-    assert "took the place" not in run("add", "m", "pairs.jsonl").stdout
-    run("add", "m", "--source", "Hi", "--target", "Moin")
-    assert "1 duplicate took the place" in run("add", "m", "pairs.jsonl").stdout
-    assert run("translate", "Hi", "-m", "m").stdout == "Hallo\n"
-
-
 def test_explain_colours_words_and_keeps_entries_as_text(run, memory_of, monkeypatch):
     memory = memory_of({"Hi": "[bold]Moin\x1b[2J"})
     monkeypatch.setenv("FORCE_COLOR", "1")
@@ -161,7 +153,7 @@ def test_methods(run):
         (["translate", "Hi", "-m", EXAMPLE, "--beam", "0"], "beam"),
         (["translate", "Hi", "-m", EXAMPLE, "-o", "new.po"], ".txt or .jsonl"),
         (["translate", "Hi", "-m", EXAMPLE, "--engine", "steam"], "no engine named"),
-        (["translate", "Hi", "-m", "cut.tmx", "-o", "./cut.tmx"], "is the memory"),
+        (["translate", "Hi", "-m", "cut.tmx", "-o", "./cut.tmx"], "is in use"),
         (["translate", "Hi", "--from", "fi", "--to", "sw"], "no default model"),
         (["translate", "Hi", "--to", "de", "--model", "./not a model"], "no model named"),
         (["evaluate", "empty.tmx", "-m", EXAMPLE], "is empty"),

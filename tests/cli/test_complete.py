@@ -36,7 +36,7 @@ def test_from_a_text_file_to_a_completion_and_a_score(run, tmp_path, checkpoint)
 def test_the_cache_of_the_text_is_not_credited_to_the_memory(tmp_path, checkpoint, capsys):
     (text := tmp_path / "text.txt").write_text(f"{prose(1, words=8, seed=1)[0]} " * 6)
     (memory := tmp_path / "notes.txt").write_text("\n\n".join(PASSAGES))
-    perplexity(text, [memory], model=str(checkpoint("gpt2")), method="cache")
+    perplexity(None, text, [memory], model=str(checkpoint("gpt2")), method="cache")
     first, second, third = capsys.readouterr().out.splitlines()
     assert "lower than the model's own" in second
     assert third == (

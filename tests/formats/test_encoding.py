@@ -9,7 +9,7 @@ from omoide.core.entries import Languages
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.catalog import Fill
 from omoide.formats.catalogs.document import Document, Edit
-from omoide.formats.catalogs.html_page import HtmlCatalog
+from omoide.formats.catalogs.html_page import HtmlPage
 from omoide.formats.catalogs.po import PoCatalog
 from omoide.formats.encoding import decode
 from omoide.formats.lines import read_document
@@ -150,7 +150,7 @@ def test_an_override_must_name_an_encoding(label):
 def test_a_page_reads_the_same_as_a_document_and_as_a_catalog(head, encoding, write):
     text = "Le “café” est fermé en été."
     path = write("a.html", f"{head}<p>{text}</p>".encode(encoding))
-    assert [unit.forms[0].request.text for unit in HtmlCatalog(path).units("de")] == [text]
+    assert [unit.forms[0].request.text for unit in HtmlPage(path).units("de")] == [text]
     assert list(read_documents(path)) == [text]
 
 

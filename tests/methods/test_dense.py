@@ -35,9 +35,9 @@ def test_a_passage_finds_itself_and_changes_are_seen(
     assert sorted(id for id, _ in first) == list(range(1, 41))
     entry = memory.add_text("Quark 0123456789")
     assert ranker.rank([entry.text], 1)[0][0][0] == entry.id
-    memory.remove(*range(11, 42))
-    assert {id for id, _ in ranker.rank([entry.text], 99)[0]} == set(range(1, 11))
-    memory.remove(*range(1, 11))
+    memory.remove(*range(36, 42))
+    assert {id for id, _ in ranker.rank([entry.text], 99)[0]} == set(range(1, 36))
+    memory.remove(*range(1, 36))
     assert ranker.rank([entry.text], 3) == [[]]
 
 

@@ -94,13 +94,14 @@ def test_the_share_to_skip_is_not_searched(skipping, made, monkeypatch):
 
 
 @pytest.mark.parametrize("kind", PRUNINGS)
-def test_changes_are_seen_without_pruning_anew(kind, made, monkeypatch):
+def test_an_addition_is_seen_without_pruning_anew(kind, made, monkeypatch):
     method = EfficientKnnLM(k=1, dimensions=16, pruning=kind, skipping="random", skip=0)
     made(method).index()
     monkeypatch.delattr(Reduction, "make")
     completer = made(method)
     entry = completer.memories[0].add_text("Quark 0123456789 jqvxz")
     assert completer.complete("Quark 0123456789", max_length=1).entries == (entry,)
+    monkeypatch.undo()  # A removal deletes the pruned keys, since they would hold its text.
     completer.memories[0].remove(entry.id)
     assert "jqvxz" not in completer.complete("Quark 0123456789").text
 

@@ -155,7 +155,7 @@ def test_batches_count_the_whole_prompt(tiny, monkeypatch):
         decoding, "Batch", lambda *given, **named: sizes.append(len(given[1])) or batch(*given)
     )
     decoding.decode(model, [Query("", [5], augmented=[5] * 100)] * 5, None, Settings(max_length=1))
-    assert sizes == [2, 2, 1]
+    assert sorted(sizes) == [1, 2, 2]  # Two threads may take them in any order.
 
 
 class Chatty:

@@ -100,7 +100,8 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         with locked(folder / _OWNER):
             yield folder / path.name
-            inherit_privacy(folder / path.name, path.parent)
+            if path.is_relative_to(cache_root()):  # A user's own output gets the usual permissions.
+                inherit_privacy(folder / path.name, path.parent)
             (folder / path.name).replace(path)
     finally:
         shutil.rmtree(folder, ignore_errors=True)

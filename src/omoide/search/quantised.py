@@ -82,6 +82,7 @@ def current_index(
 
 
 def fill(index: Any, states: States, progress: Progress) -> Any:
+    faiss.omp_set_num_threads(torch.get_num_threads())
     with progress("Indexing keys", len(states) - index.ntotal) as advance:
         for first in range(index.ntotal, len(states), _SLICE):
             index.add(part := states[first : first + _SLICE].astype(np.float32))
@@ -99,6 +100,7 @@ def _saved(checksum: Checksum, derived: Derived, name: str) -> tuple[Any, int]:
 
 
 def trained_index(states: States) -> Any:
+    faiss.omp_set_num_threads(torch.get_num_threads())
     count, width = states.shape
     dimensions, lists = min(DIMENSIONS, width - width % 2), round(math.sqrt(count))
     index = faiss.index_factory(width, f"PCAR{dimensions},IVF{lists},PQ{dimensions // 2}x4fs")

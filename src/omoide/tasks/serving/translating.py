@@ -11,7 +11,7 @@ from omoide.core.entries import Hit, Languages
 from omoide.core.errors import InputError, OmoideError
 from omoide.core.results import Request, Translation
 from omoide.memory.memory import Memory
-from omoide.models.lanes import LANES
+from omoide.models.lanes import lane_count
 from omoide.tasks.serving.batching import Lane
 from omoide.tasks.serving.choices import Choices
 from omoide.tasks.serving.workspace import Stack
@@ -40,7 +40,7 @@ class _SharingTranslator(Translator):
 class Translating:
     def __init__(self, choices: Choices) -> None:
         self._choices = choices
-        self._quick = Lane(QUICK_PLACES, BATCH_CHARACTERS, LANES)
+        self._quick = Lane(QUICK_PLACES, BATCH_CHARACTERS, lane_count())
         self._bulk = Lane(BULK_PLACES, BATCH_CHARACTERS)
         self.translator = lru_cache(KEPT_TRANSLATORS)(self._translator)
         self.glossary = lru_cache(KEPT_TRANSLATORS)(_glossary)
