@@ -9,8 +9,8 @@ import time
 import corpora
 from squad import records
 
-from omoide.cli.display import print_table
-from omoide.search.alignment import Links, align
+from omoide.cli.output.display import print_table
+from omoide.search.alignment.hmm import Links, align
 
 
 def tokens(record: dict) -> tuple[list[str], list[str]]:

@@ -14,10 +14,10 @@ import numpy as np
 import squad
 
 import omoide
-from omoide.cli.display import print_table, progress
+from omoide.cli.output.display import print_table, progress
 from omoide.core.cache import cache_folder
 from omoide.memory.holdout import Remainder
-from omoide.methods.catalogue import DEFAULT_ASK, with_options
+from omoide.methods.registry import DEFAULT_ASK, with_options
 from omoide.text.answers import is_exact_match
 
 GROUPS = 4

@@ -13,10 +13,10 @@ import Stemmer
 
 import omoide
 from omoide.formats.inputs import read_inputs
-from omoide.methods.passages.bm25 import Bm25
-from omoide.methods.passages.setup import Setup
-from omoide.search.documents import documents
-from omoide.text.stop_words import stop_words
+from omoide.methods.retrieval.bm25 import Bm25
+from omoide.methods.retrieval.resources import Setup
+from omoide.search.lexical.documents import documents
+from omoide.text.segmentation.stop_words import stop_words
 
 
 def main() -> None:

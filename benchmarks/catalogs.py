@@ -13,7 +13,7 @@ from pathlib import Path
 import corpora
 import polib
 
-from omoide.text.validity import mismatches
+from omoide.text.syntax.validity import mismatches
 
 FLAGS = {
     "postgres-en-de": ["c-format"],

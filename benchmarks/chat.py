@@ -16,11 +16,11 @@ import numpy as np
 from sacrebleu.metrics.bleu import BLEU
 
 from omoide import Translator
-from omoide.cli.display import progress
+from omoide.cli.output.display import progress
 from omoide.core.cache import cache_folder, replacing
-from omoide.methods.sentences.prompt import DEFAULT_EXAMPLES
-from omoide.tasks.significance import RESAMPLES
-from omoide.text.validity import mismatches
+from omoide.methods.translation.prompt import DEFAULT_EXAMPLES
+from omoide.tasks.evaluate.significance import RESAMPLES
+from omoide.text.syntax.validity import mismatches
 
 CORPUS = "postgres-en-de"
 SYSTEMS = "plain", "fuzzy", "examples", "gate", "both"

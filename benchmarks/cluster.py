@@ -13,7 +13,7 @@ from pathlib import Path
 import corpora
 
 from omoide import Memory
-from omoide.cli.display import print_table
+from omoide.cli.output.display import print_table
 
 RAY = "--ray", "local"
 

@@ -21,18 +21,18 @@ import corpora
 import torch
 
 from omoide import Correction, Corrector, Memory
-from omoide.cli.display import print_table
+from omoide.cli.output.display import print_table
 from omoide.core.cache import cache_folder
-from omoide.methods.sentences.similar import ByMeaning
-from omoide.methods.tokens.eb_gec.examples import edited_positions
-from omoide.methods.tokens.whole_store import whole_store
+from omoide.methods.correction.eb_gec.examples import edited_positions
 from omoide.methods.trained import own_options
+from omoide.methods.translation.shared.full_datastore import whole_store
+from omoide.methods.translation.similar_translations import ByMeaning
 from omoide.models.defaults import DEFAULT_ENCODER
-from omoide.search.keys import make_keys
+from omoide.search.datastore.keys import make_keys
+from omoide.text.checks.masking import mask_pair
 from omoide.text.edits import changes, detokenised
-from omoide.text.masking import mask_pair
 from omoide.text.mistakes import with_mistakes
-from omoide.text.words import words
+from omoide.text.segmentation.words import words
 
 # JFLEG's tokens are the Penn Treebank's.
 _TOKEN = re.compile(

@@ -15,9 +15,9 @@ from runs import bleu_draws, by_workers, kept, report_of, trained, with_interval
 from sacrebleu import BLEU
 
 from omoide import Translator
-from omoide.cli.display import print_table
-from omoide.methods.sentences.neighbor_edit.method import NeighborEdit
-from omoide.text.masking import mask
+from omoide.cli.output.display import print_table
+from omoide.methods.translation.neighbor_edit.method import NeighborEdit
+from omoide.text.checks.masking import mask
 
 CORPUS = "postgres-en-de"
 RUNS = "neighbor-edit", "neighbor-edit neighbour=false", "transformer"

@@ -6,9 +6,9 @@ With --parts, each of its parts stands alone, beside a random control of the sam
 import corpora
 from perplexity import SETTINGS, compare, prepared
 
-from omoide.methods.catalogue import with_options
+from omoide.methods.language_model.efficient_knn_lm.method import EfficientKnnLM
+from omoide.methods.registry import with_options
 from omoide.methods.resources import Resources
-from omoide.methods.tokens.efficient_knn_lm.method import EfficientKnnLM
 
 NAME = "efficient-knn-lm"
 

@@ -14,9 +14,9 @@ import torch
 import omoide
 from omoide.core.cache import cache_folder
 from omoide.formats.questions import read_questions
-from omoide.methods.retrievers.masks import Gapped
-from omoide.methods.retrievers.materials import SearchMaterials
-from omoide.methods.retrievers.realm import Realm
+from omoide.methods.retrieval.training.realm import Realm
+from omoide.methods.retrieval.training.shared.data import SearchMaterials
+from omoide.methods.retrieval.training.shared.salient_masking import Gapped
 
 PLANTS = 150
 _SYLLABLES = "ka lo mir ven tu sha dor pi nel ru".split()  # noqa: SIM905

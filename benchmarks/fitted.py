@@ -18,7 +18,7 @@ from perplexity import SETTINGS
 from runs import by_workers, kept, report_of, resampled, trained, with_interval
 
 from omoide import Completer
-from omoide.cli.display import print_table
+from omoide.cli.output.display import print_table
 from omoide.decoding.scoring import log_probs_of
 from omoide.formats.passages import read_documents
 from omoide.methods.resources import Fitted

@@ -14,12 +14,12 @@ from rapidfuzz.distance import Levenshtein
 
 from omoide.core.entries import Entry, Hit, Origin, Pair
 from omoide.models.model import Model
-from omoide.search.attended_links import attended_links
-from omoide.search.fuzzy import FuzzyRetriever, fuzzy_score
-from omoide.search.key_rows import Keys
-from omoide.search.keys import KeyStore, make_keys, tokenise_pair
-from omoide.text.masking import mask_pair
-from omoide.text.words import canonical, words
+from omoide.search.alignment.attention import attended_links
+from omoide.search.datastore.key_rows import Keys
+from omoide.search.datastore.keys import KeyStore, make_keys, tokenise_pair
+from omoide.search.lexical.fuzzy import FuzzyRetriever, fuzzy_score
+from omoide.text.checks.masking import mask_pair
+from omoide.text.segmentation.words import canonical, words
 
 DOMAINS = ("postgres-en-de", "medical-en-de", "it-en-de")
 REPETITIVE = ("medical-en-de", "it-en-de")

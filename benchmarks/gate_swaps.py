@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from omoide.core.entries import Pair
-from omoide.search.alignment import align
-from omoide.text.words import WORD
+from omoide.search.alignment.hmm import align
+from omoide.text.segmentation.words import WORD
 
 Place = tuple[re.Match, re.Match, tuple]  # a word, its translation, and what stands around them
 

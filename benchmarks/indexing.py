@@ -6,7 +6,7 @@ import time
 import corpora
 
 import omoide
-from omoide.search.keys import KeyStore
+from omoide.search.datastore.keys import KeyStore
 from omoide.tasks.describe import describe
 
 

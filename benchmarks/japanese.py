@@ -8,8 +8,8 @@ import corpora
 from runs import bleu_draws, memory_of, report_of, trained, with_interval
 
 from omoide import Translator
-from omoide.cli.display import print_table
-from omoide.tasks.evaluate import Evaluator
+from omoide.cli.output.display import print_table
+from omoide.tasks.evaluate.translation import Evaluator
 
 LANGUAGES = "en", "ja"
 

@@ -13,7 +13,7 @@ from plots import drawing
 from squad import records
 
 import omoide
-from omoide.cli.display import print_table, progress
+from omoide.cli.output.display import print_table, progress
 from omoide.core.cache import cache_folder
 
 SYSTEMS = ("plain model", "exact matches", "omoide")

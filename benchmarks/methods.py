@@ -27,14 +27,14 @@ from plots import drawing
 from quality import resampled_bleu
 
 from omoide import Memory, Translator
-from omoide.cli.display import print_table, progress
+from omoide.cli.output.display import print_table, progress
 from omoide.core.cache import cache_folder
-from omoide.methods.catalogue import METHODS, with_options
-from omoide.methods.layers import LAYERS_FILE
+from omoide.methods.registry import METHODS, with_options
 from omoide.methods.trained import Trained, own_options
-from omoide.tasks.bands import BAND_NAMES
-from omoide.tasks.evaluate import Evaluator
+from omoide.methods.training.layers import LAYERS_FILE
+from omoide.tasks.evaluate.translation import Evaluator
 from omoide.tasks.train import train
+from omoide.tasks.translate.bands import BAND_NAMES
 from omoide.training.loop import Report
 
 CONTROLS = ["plain", "fuzzy", "gated", "gated + random", "fine-tune", "fine-tune + gated"]

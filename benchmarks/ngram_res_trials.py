@@ -10,19 +10,19 @@ import numpy as np
 from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu.metrics import BLEU
 
-from omoide.cli.display import progress
+from omoide.cli.output.display import progress
 from omoide.core.cache import cache_folder, replacing
 from omoide.core.seams import Query
 from omoide.decoding.scoring import predictions
 from omoide.decoding.settings import Settings
 from omoide.memory.memory import Memory
-from omoide.methods.materials import Materials
 from omoide.methods.resources import Resources
+from omoide.methods.training.data import Materials
 from omoide.models.defaults import DEFAULT_LANGUAGE_MODEL
 from omoide.models.loading import load_language_model, load_model
-from omoide.search.fuzzy import FuzzyRetriever
-from omoide.tasks.sentences import SentenceTranslator
-from omoide.tasks.translate import Translator
+from omoide.search.lexical.fuzzy import FuzzyRetriever
+from omoide.tasks.translate.sentences import SentenceTranslator
+from omoide.tasks.translate.translator import Translator
 from omoide.training.folder import RunFolder
 from omoide.training.loop import run
 from omoide.training.schedule import Schedule

@@ -9,7 +9,7 @@ from footprint import measure
 
 from omoide.formats.inputs import read_inputs
 from omoide.methods.ngrams.arpa import read_arpa
-from omoide.tasks.ngrams import score
+from omoide.tasks.complete.ngrams import score
 
 
 def main() -> None:

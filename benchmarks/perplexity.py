@@ -13,7 +13,7 @@ import corpora
 from omoide import Completer
 from omoide.decoding.scoring import Controlled, forced, predictions
 from omoide.formats.passages import read_documents
-from omoide.methods.catalogue import with_options
+from omoide.methods.registry import with_options
 from omoide.methods.resources import Resources
 
 # The memory's corpus and its size in words, and the corpus of the text.

@@ -13,21 +13,21 @@ import numpy as np
 import squad
 
 import omoide
-from omoide.cli.display import print_table, progress
+from omoide.cli.output.display import print_table, progress
 from omoide.core.cache import cache_folder
-from omoide.memory.key_log import KeyLog, Logged
-from omoide.methods.passages import projection
-from omoide.methods.passages.amnesia import Amnesia, amnesia
-from omoide.methods.passages.dense import Dense
-from omoide.methods.passages.projection import Projected, ranks_of
-from omoide.methods.passages.setup import Setup
+from omoide.memory.derived.key_log import KeyLog, Logged
+from omoide.methods.retrieval.dense import Dense
+from omoide.methods.retrieval.resources import Setup
+from omoide.methods.retrieval.vocabulary_projection import projection
+from omoide.methods.retrieval.vocabulary_projection.amnesia import Amnesia, amnesia
+from omoide.methods.retrieval.vocabulary_projection.projection import Projected, ranks_of
 from omoide.models.encoders.heads import Head, load_head
 from omoide.models.encoders.recipe import normalised
 from omoide.models.encoders.sentences import SentenceEncoder
-from omoide.search.documents import document, documents
-from omoide.search.logged_texts import LoggedTexts
+from omoide.search.datastore.logged_texts import LoggedTexts
+from omoide.search.lexical.documents import document, documents
 from omoide.text.answers import holds_answer
-from omoide.text.stop_words import stop_words
+from omoide.text.segmentation.stop_words import stop_words
 
 KS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000]
 BOUNDS = [1, 5, 20, 100]

@@ -19,10 +19,10 @@ import numpy as np
 from runs import bleu_draws
 
 from omoide import KnnMT, Translator
-from omoide.cli.display import progress
-from omoide.methods.tokens.gated.method import Gated
-from omoide.tasks.evaluate import Evaluation, Evaluator
-from omoide.tasks.tune import tune
+from omoide.cli.output.display import progress
+from omoide.methods.translation.gated.method import Gated
+from omoide.tasks.evaluate.translation import Evaluation, Evaluator
+from omoide.tasks.translate.tune import tune
 
 SYSTEMS = ("plain", "fuzzy", "knn-mt", "gated")
 WHOLE_KEYS = Gated(short_keys=False)

@@ -8,9 +8,9 @@ import torch
 from perplexity import prepared
 
 from omoide.core.progress import silent
-from omoide.search.datastore import KeyMatrix, nearest
-from omoide.search.passage_keys import states_of
-from omoide.search.passage_store import Shelving
+from omoide.search.datastore.passage_keys import states_of
+from omoide.search.datastore.passage_store import Shelving
+from omoide.search.datastore.table import KeyMatrix, nearest
 
 QUERIES = 500
 

@@ -13,12 +13,12 @@ import numpy as np
 import squad
 
 import omoide
-from omoide.cli.display import print_table, progress
-from omoide.methods.catalogue import DEFAULT_SEARCH, with_options
+from omoide.cli.output.display import print_table, progress
+from omoide.methods.registry import DEFAULT_SEARCH, with_options
 from omoide.search import vectors
-from omoide.search.documents import document
-from omoide.tasks.beir import read_collection
-from omoide.tasks.evaluate_search import evaluate_search
+from omoide.search.lexical.documents import document
+from omoide.tasks.evaluate.beir import read_collection
+from omoide.tasks.evaluate.search import evaluate_search
 from omoide.text.answers import holds_answer
 
 PASSAGES = {

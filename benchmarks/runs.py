@@ -13,7 +13,7 @@ import numpy as np
 
 from omoide import Memory
 from omoide.core.cache import cache_folder
-from omoide.methods.catalogue import with_options
+from omoide.methods.registry import with_options
 from omoide.tasks.train import train
 from omoide.training.folder import SUBFOLDER
 

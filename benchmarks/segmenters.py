@@ -15,12 +15,12 @@ from pathlib import Path
 import corpora
 from runs import by_workers, memory_of, report_of, resampled, trained, with_interval
 
-from omoide.cli.display import print_table
+from omoide.cli.output.display import print_table
 from omoide.core.entries import Pair
 from omoide.formats.passages import read_passages
-from omoide.methods.catalogue import default_options
+from omoide.methods.registry import default_options
 from omoide.tasks.segment import SPACE, segment
-from omoide.text.sentences import split_sentences
+from omoide.text.segmentation.sentences import split_sentences
 
 METHODS = "bpe", "wordpiece", "unigram", "dpe"
 WORDS = 10_000

@@ -16,8 +16,8 @@ import squad
 from retrieval import latency
 
 import omoide
-from omoide.cli.display import print_table, progress
-from omoide.search.documents import document
+from omoide.cli.output.display import print_table, progress
+from omoide.search.lexical.documents import document
 from omoide.text.answers import holds_answer
 
 RARE = range(1, 4)  # passages

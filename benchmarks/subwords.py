@@ -14,7 +14,7 @@ from runs import bleu_draws, by_workers, kept, memory_of, report_of, trained, wi
 from sacrebleu import BLEU
 
 from omoide import Memory, Translator
-from omoide.cli.display import print_table
+from omoide.cli.output.display import print_table
 
 SEGMENTERS = {"": "dpe dropout=0", "no source": "dpe dropout=0 source=false"}
 # The options of `transformer`, its segmenter and its seed. No run is long enough to need dropout.

@@ -29,15 +29,15 @@ from projection import dev_memory
 from teaching_runs import TABLES, Run
 
 import omoide
-from omoide.cli.display import print_table
+from omoide.cli.output.display import print_table
 from omoide.core.cache import cache_folder
-from omoide.methods.catalogue import with_options
-from omoide.methods.retrievers import exam
-from omoide.methods.retrievers.materials import SearchTrainer
+from omoide.methods.registry import with_options
+from omoide.methods.retrieval.training.shared import dev_set as exam
+from omoide.methods.retrieval.training.shared.data import SearchTrainer
 from omoide.models.defaults import DEFAULT_TRAINED_WRITER
-from omoide.search.documents import document
-from omoide.tasks.beir import read_collection
-from omoide.tasks.evaluate_search import evaluate_search
+from omoide.search.lexical.documents import document
+from omoide.tasks.evaluate.beir import read_collection
+from omoide.tasks.evaluate.search import evaluate_search
 from omoide.tasks.train import train
 from omoide.text.answers import holds_answer, is_exact_match
 

@@ -16,12 +16,12 @@ from safetensors.torch import save_file
 
 from omoide.core.cache import cache_folder
 from omoide.core.seams import Prediction
-from omoide.methods.tokens.gated.evidence import Evidence
-from omoide.methods.tokens.gated.facts import Examples
-from omoide.methods.tokens.gated.gate import SHIPPED, Gate
+from omoide.methods.translation.gated.evidence import Evidence
+from omoide.methods.translation.gated.facts import Examples
+from omoide.methods.translation.gated.gate import SHIPPED, Gate
 from omoide.models.loading import load_model
 from omoide.models.model import Model
-from omoide.search.keys import forcing_batches
+from omoide.search.datastore.keys import forcing_batches
 
 HELD_OUT = 10  # Every tenth sentence is only scored.
 WEIGHTS = {"postgres-en-de own": 4, "postgres-en-de smaller": 2}  # These are most like real use.

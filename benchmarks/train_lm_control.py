@@ -13,8 +13,8 @@ from train_lm_gate import DOMAINS, LONG, Meetings, observe
 
 from omoide.core.cache import cache_folder
 from omoide.formats.passages import read_documents
-from omoide.methods.tokens.gated_lm.gate import CONTROL, Gate
-from omoide.methods.tokens.gated_lm.method import CACHE_SIZE
+from omoide.methods.language_model.gated.gate import CONTROL, Gate
+from omoide.methods.language_model.gated.method import CACHE_SIZE
 from omoide.models.loading import load_language_model
 from omoide.models.model import Model
 

@@ -20,11 +20,11 @@ from omoide.core.progress import silent
 from omoide.decoding.scoring import predictions
 from omoide.formats.passages import read_documents
 from omoide.memory.memory import Memory
-from omoide.methods.tokens.gated_lm.gate import SHIPPED, Gate
-from omoide.methods.tokens.gated_lm.method import lesson, new_history
+from omoide.methods.language_model.gated.gate import SHIPPED, Gate
+from omoide.methods.language_model.gated.method import lesson, new_history
 from omoide.models.loading import load_language_model
 from omoide.models.model import Model
-from omoide.search.passage_store import PassageStore, Shelving
+from omoide.search.datastore.passage_store import PassageStore, Shelving
 
 DOMAINS = {
     "medical-en-de": 30_000,

@@ -12,7 +12,7 @@ from fitted import change
 from runs import kept, report_of, trained
 
 from omoide import Completer
-from omoide.cli.display import print_table
+from omoide.cli.output.display import print_table
 from omoide.decoding.scoring import log_probs_of
 from omoide.formats.passages import read_documents
 from omoide.methods.trained import own_method, own_options

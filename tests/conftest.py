@@ -34,7 +34,7 @@ def private_cache(tmp_path_factory):
 def float32_training():
     """So that what a test learns does not depend on the processor."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("omoide.models.precision.has_bfloat16", lambda device: False)
+        patch.setattr("omoide.models.torch.training.precision.has_bfloat16", lambda device: False)
         yield
 
 

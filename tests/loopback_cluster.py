@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from omoide.cluster.joining import ON_LOOPBACK
+from omoide.cluster.connection import ON_LOOPBACK
 
 ENVIRONMENT = ON_LOOPBACK | {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(16)}
 _UNSHARE = ["unshare", "--map-root-user", "--mount"]
@@ -75,7 +75,7 @@ class Watched:
     fatal: str | None = None
 
     def mixer(self, resources):
-        from omoide.methods.catalogue import default_options
+        from omoide.methods.registry import default_options
 
         return _Watching(self, default_options("gated", "translate").mixer(resources))
 

@@ -15,8 +15,8 @@ import omoide
 from omoide.core.seams import Query
 from omoide.decoding.batch import Batch
 from omoide.decoding.constraints import TextOnly
-from omoide.methods.catalogue import with_options
-from omoide.methods.tokens.gated.method import Gated
+from omoide.methods.registry import with_options
+from omoide.methods.translation.gated.method import Gated
 from omoide.models.encoders.trainable import DualEncoder
 from omoide.tasks.train import train
 

@@ -8,7 +8,7 @@ import pytest
 import typer
 
 from omoide.cli.main import app
-from omoide.methods.catalogue import METHODS
+from omoide.methods.registry import METHODS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

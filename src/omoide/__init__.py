@@ -23,21 +23,21 @@ if TYPE_CHECKING:
     )
     from omoide.core.seams import Mixer, Mixing, Neighbours, Scores
     from omoide.memory.memory import Memory
-    from omoide.methods.tokens.cache import Cache
-    from omoide.methods.tokens.eb_gec.method import EbGec
-    from omoide.methods.tokens.efficient_knn_lm.method import EfficientKnnLM
-    from omoide.methods.tokens.knn_lm import KnnLM
-    from omoide.methods.tokens.knn_mt import KnnMT
+    from omoide.methods.correction.eb_gec.method import EbGec
+    from omoide.methods.language_model.cache import Cache
+    from omoide.methods.language_model.efficient_knn_lm.method import EfficientKnnLM
+    from omoide.methods.language_model.knn_lm import KnnLM
+    from omoide.methods.translation.knn_mt import KnnMT
     from omoide.tasks.ask import Answerer
-    from omoide.tasks.attach import attach
-    from omoide.tasks.complete import Completer
+    from omoide.tasks.complete.attach import attach
+    from omoide.tasks.complete.completer import Completer
     from omoide.tasks.correct import Corrector
     from omoide.tasks.fill.approve import approve
     from omoide.tasks.fill.report import FillReport
     from omoide.tasks.fill.task import fill
-    from omoide.tasks.inspect import Inspector
+    from omoide.tasks.inspect.inspector import Inspector
     from omoide.tasks.search import Searcher
-    from omoide.tasks.translate import Translator
+    from omoide.tasks.translate.translator import Translator
 
 __version__ = "0.1.0"
 __all__ = [
@@ -78,19 +78,19 @@ __all__ = [
 _HOMES = {
     "Answer": "core.results",
     "Answerer": "tasks.ask",
-    "Cache": "methods.tokens.cache",
-    "Completer": "tasks.complete",
+    "Cache": "methods.language_model.cache",
+    "Completer": "tasks.complete.completer",
     "Completion": "core.results",
     "Correction": "core.results",
     "Corrector": "tasks.correct",
-    "EbGec": "methods.tokens.eb_gec.method",
-    "EfficientKnnLM": "methods.tokens.efficient_knn_lm.method",
+    "EbGec": "methods.correction.eb_gec.method",
+    "EfficientKnnLM": "methods.language_model.efficient_knn_lm.method",
     "Entry": "core.entries",
     "FillReport": "tasks.fill.report",
     "Inspection": "core.inspection",
-    "Inspector": "tasks.inspect",
-    "KnnLM": "methods.tokens.knn_lm",
-    "KnnMT": "methods.tokens.knn_mt",
+    "Inspector": "tasks.inspect.inspector",
+    "KnnLM": "methods.language_model.knn_lm",
+    "KnnMT": "methods.translation.knn_mt",
     "Match": "core.results",
     "Memory": "memory.memory",
     "Mixer": "core.seams",
@@ -104,9 +104,9 @@ _HOMES = {
     "Searcher": "tasks.search",
     "Span": "core.results",
     "Translation": "core.results",
-    "Translator": "tasks.translate",
+    "Translator": "tasks.translate.translator",
     "approve": "tasks.fill.approve",
-    "attach": "tasks.attach",
+    "attach": "tasks.complete.attach",
     "fill": "tasks.fill.task",
 }
 

@@ -4,7 +4,7 @@ import pytest
 from tiny_encoders import build
 
 from omoide import Answerer, OmoideError
-from omoide.methods.passages.drqa import DrQA
+from omoide.methods.reading.drqa import DrQA
 
 MANUAL = """# Lighthouse
 

@@ -2,7 +2,7 @@ import json
 
 from tiny_causal import prose
 
-from omoide.cli.complete import perplexity
+from omoide.cli.commands.complete import perplexity
 
 PASSAGES = prose(6)
 

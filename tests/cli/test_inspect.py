@@ -6,7 +6,7 @@ import pytest
 import tiny_masked
 from lxml import html
 
-from omoide.tasks.inspect import Inspector
+from omoide.tasks.inspect.inspector import Inspector
 
 ODD = "<script>alert(1)</script> [bold]x[/bold] \x1b[2J"
 

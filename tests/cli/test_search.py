@@ -89,7 +89,7 @@ def test_lexical_search_loads_nothing_heavy(notes, method):
 
 
 def test_a_bare_index_of_passages_is_for_search(passages_of, capsys):
-    from omoide.cli import memory
+    from omoide.cli.commands import memory
 
     notes = passages_of(["Die Lampe ist hell und warm.", "Das Horn ist nicht zu hören."])
     for made in (2, 0):
@@ -101,7 +101,7 @@ def test_a_bare_index_of_passages_is_for_search(passages_of, capsys):
 def test_info_lists_what_is_derived(notes, tmp_path, capsys):
     from tiny_encoders import build
 
-    from omoide.cli import memory
+    from omoide.cli.commands import memory
 
     def labels():
         return [line.split()[0] for line in capsys.readouterr().out.splitlines() if line[0] == " "]
@@ -148,8 +148,8 @@ def test_evaluate_several_methods_on_a_memory(run, beir, notes):
 def test_a_memory_that_lacks_judged_documents(beir, jsonl, caplog):
     from omoide import Memory
     from omoide.core.errors import InputError
-    from omoide.tasks.beir import read_collection
-    from omoide.tasks.evaluate_search import check_coverage
+    from omoide.tasks.evaluate.beir import read_collection
+    from omoide.tasks.evaluate.search import check_coverage
 
     def check(*corpus):
         check_coverage([Memory.open(jsonl(corpus, f"{len(corpus)}.jsonl"))], read_collection(beir))

@@ -19,17 +19,19 @@ from loopback_cluster import Watched, process_of, sees
 from tiny_pairs import NEW, PAIRS, memory_in
 
 from omoide import Completer, KnnMT, Memory, Searcher, Translator, fill
-from omoide.cluster.joining import joined
+from omoide.cluster.connection import joined
 from omoide.core.cache import cache_folder
 from omoide.core.errors import ClusterError, InputError
 from omoide.core.results import Request
 from omoide.core.workers import Order, model_order, using
-from omoide.methods.tokens.whole_store import whole_store
+from omoide.methods.translation.shared.full_datastore import whole_store
 from omoide.models.loading import load_model
-from omoide.search import keys, logged_texts, vectors
-from omoide.search.datastore import nearest
-from omoide.tasks import search, translate
-from omoide.tasks.study import run_study
+from omoide.search import vectors
+from omoide.search.datastore import keys, logged_texts
+from omoide.search.datastore.table import nearest
+from omoide.tasks import search
+from omoide.tasks.evaluate.study import run_study
+from omoide.tasks.translate import translator as translate
 
 TEXTS = [f"{text} {word}" for text in NEW for word in ("now", "again", "first")] + [*PAIRS][:2]
 REQUESTS = [*map(Request, TEXTS)]

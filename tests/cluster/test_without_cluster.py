@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from tiny_pairs import memory_in
 
 from omoide.cluster.journal import Journal
-from omoide.cluster.leftovers import own_folder
+from omoide.cluster.scratch_folders import own_folder
 from omoide.core.errors import ClusterError
 from omoide.core.results import Translation
+from omoide.memory.derived.key_files import KeyFile
 from omoide.memory.holdout import Remainder
-from omoide.memory.key_files import KeyFile
 from omoide.memory.replica import Replica
-from omoide.search.datastore import KeyMatrix, closest, merged
+from omoide.search.datastore.table import KeyMatrix, closest, merged
 from omoide.search.vectors import ExactTable
 
 GB = 10**9

@@ -9,7 +9,7 @@ from omoide.core.seams import Neighbours, Query
 from omoide.decoding.batch import compacted
 from omoide.decoding.decode import decode
 from omoide.decoding.settings import Settings
-from omoide.methods.tokens.interpolation import interpolate
+from omoide.methods.mixing.interpolation import interpolate
 
 QUERIES = [Query("", [5 + n, 9, 11, 20 + n][: 2 + n % 3]) for n in range(5)]
 

@@ -12,7 +12,7 @@ from unittest import mock
 
 from faults.children import Refusal
 
-from omoide.memory.derived import Derived
+from omoide.memory.derived.folder import Derived
 
 _NEW_MOUNTS, _NEW_USER = 0x20000, 0x10000000  # for unshare(2)
 _ALL_PRIVATE = 0x4000 | 0x40000  # MS_REC | MS_PRIVATE

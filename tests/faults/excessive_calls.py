@@ -5,9 +5,9 @@ import threading
 
 import omoide
 from omoide.core.results import Request
-from omoide.methods.passages.reading import AskMethod
-from omoide.tasks.serving.choices import Choices
-from omoide.tasks.serving.service import Service
+from omoide.methods.reading.interface import AskMethod
+from omoide.server.services.config import Choices
+from omoide.server.services.service import Service
 
 
 def call(task, path, arguments):

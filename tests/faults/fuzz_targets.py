@@ -15,19 +15,22 @@ from faults.office_files import workbook, zipped
 
 from omoide.core.entries import Languages
 from omoide.core.errors import OmoideError
-from omoide.formats import inputs, kinds, pairs, parallel, passages, prose, questions
+from omoide.formats import inputs, kinds, pairs, passages, questions
+from omoide.formats.bilingual import parallel
 from omoide.formats.catalogs.catalog import Fill, UnwritableError
 from omoide.formats.catalogs.opening import open_catalog
+from omoide.formats.documents import prose
 from omoide.methods.ngrams.arpa import read_arpa, write_arpa
-from omoide.text import choices, sentences
-from omoide.text.accelerators import find_accelerator, insertion
-from omoide.text.checks import Attempt, check
-from omoide.text.icu import read_choice
-from omoide.text.masking import mask, mask_pair
-from omoide.text.placeholders import find_placeholders
-from omoide.text.plurals import count_placeholder
+from omoide.text.checks.faults import Attempt, check
+from omoide.text.checks.masking import mask, mask_pair
+from omoide.text.segmentation import sentences
+from omoide.text.syntax import icu_branches as choices
+from omoide.text.syntax.accelerators import find_accelerator, insertion
+from omoide.text.syntax.icu import read_choice
+from omoide.text.syntax.placeholders import find_placeholders
+from omoide.text.syntax.plurals import count_placeholder
+from omoide.text.syntax.validity import mismatches
 from omoide.text.traced import Traced
-from omoide.text.validity import mismatches
 
 SEAM = b"\n=====\n"
 

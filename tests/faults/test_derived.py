@@ -17,8 +17,8 @@ from faults.conditions import noting_used
 from faults.household import AS_IF_LARGE, contents, household_fixture  # noqa: F401
 
 from omoide import OmoideError
-from omoide.memory.derived import Derived
-from omoide.memory.key_log import KeyLog, Logged
+from omoide.memory.derived.folder import Derived
+from omoide.memory.derived.key_log import KeyLog, Logged
 from omoide.models.checkpoints import made_once
 
 USES = {

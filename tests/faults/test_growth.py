@@ -116,7 +116,7 @@ def jobs(checkpoint, tmp_path_factory):
 
 @pytest.mark.parametrize("name", USUAL)
 def test_a_command_grows_no_faster_than_its_job(jobs, name, full, monkeypatch):
-    monkeypatch.setattr("omoide.tasks.significance.RESAMPLES", 10)
+    monkeypatch.setattr("omoide.tasks.evaluate.significance.RESAMPLES", 10)
 
     def prepare(size):
         arguments = getattr(jobs, name)(size)

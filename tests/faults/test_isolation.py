@@ -19,7 +19,7 @@ from omoide.core.caps import GIB, Cap
 from omoide.core.errors import InputError
 from omoide.core.isolation import CapExceededError, isolated
 from omoide.formats.documents.capped import CappedReader
-from omoide.formats.overrides import override
+from omoide.formats.io.overrides import override
 from omoide.formats.passages import read_passages
 
 AMPLE = Cap(GIB, 60)

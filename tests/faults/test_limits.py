@@ -11,8 +11,8 @@ from serving import serving
 
 import omoide
 from omoide.memory.annexes import FIRST_ID, Annex
+from omoide.text.syntax.validity import mismatches
 from omoide.text.traced import Traced
-from omoide.text.validity import mismatches
 
 EN_DE = {"source": "en", "target": "de"}
 

@@ -8,9 +8,10 @@ from faults.household import household_fixture  # noqa: F401
 
 from omoide import Memory
 from omoide.core.progress import silent
-from omoide.memory import derived, importing
-from omoide.search.postings import PostingsIndex
-from omoide.search.term_counts import TermIndex
+from omoide.memory.derived import folder as derived
+from omoide.memory.importing import inputs as importing
+from omoide.search.lexical.postings import PostingsIndex
+from omoide.search.lexical.term_counts import TermIndex
 
 WAYS = {
     "pairs": ["match", "match", "match", "match", "bm25", "bm25", "list", "list"],

@@ -19,9 +19,9 @@ from hypothesis.stateful import (
 )
 
 from omoide import Memory, Searcher
-from omoide.methods.passages.bm25 import Bm25
+from omoide.methods.retrieval.bm25 import Bm25
 from omoide.models.encoders.sentences import SentenceEncoder
-from omoide.search.fuzzy import FuzzyRetriever
+from omoide.search.lexical.fuzzy import FuzzyRetriever
 
 WORDS = ["door", "window", "house", "cable", "draft"]
 TEXTS = st.lists(st.sampled_from(WORDS), min_size=1, max_size=3).map(" ".join)

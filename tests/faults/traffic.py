@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from omoide import Completer, Memory, Searcher, Translator
-from omoide.search.passage_store import Shelving
+from omoide.search.datastore.passage_store import Shelving
 
 WRITERS = "alpha", "beta"
 

@@ -6,9 +6,9 @@ from sample_documents import PICTURE, docx, lines, paragraph, pdf, run
 
 from omoide.core.entries import Passage, Skipped
 from omoide.core.errors import InputError
-from omoide.formats.documents.pdf import read_passages as parse_pdf
+from omoide.formats.documents.pdf.passages import read_passages as parse_pdf
 from omoide.formats.passages import read_documents, read_passages
-from omoide.text.passages import MOST_WORDS, count_words
+from omoide.text.segmentation.passages import MOST_WORDS, count_words
 
 MARKDOWN = """\
 ---

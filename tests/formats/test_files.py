@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from omoide.core.errors import InputError
-from omoide.formats.files import atomic_output
+from omoide.formats.io.files import atomic_output
 
 
 def save(path, content=b"new"):

@@ -5,9 +5,9 @@ import os
 import pytest
 
 from omoide.core.errors import InputError
-from omoide.formats import lines
 from omoide.formats.catalogs.opening import open_catalog
 from omoide.formats.inputs import is_filled, read_inputs, read_lines, read_queries, read_texts
+from omoide.formats.io import lines
 
 
 def texts(path):

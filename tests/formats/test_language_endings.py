@@ -2,7 +2,7 @@ import pytest
 
 from omoide.core.errors import InputError
 from omoide.formats.passages import read_documents
-from omoide.memory.importing import import_files
+from omoide.memory.importing.inputs import import_files
 
 
 @pytest.mark.parametrize("name", ["corpus.en", "news.de-en.de", "a.txt.pt_BR", "a.zh-Hant"])

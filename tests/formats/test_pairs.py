@@ -8,7 +8,7 @@ import pytest
 
 from omoide.core.entries import Languages, Pair
 from omoide.core.errors import InputError
-from omoide.formats import files
+from omoide.formats.io import files
 from omoide.formats.pairs import read_pairs
 
 CASES = Path(__file__).parent / "cases"

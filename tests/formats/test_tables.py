@@ -5,10 +5,11 @@ from faults import office_files
 
 from omoide.core.entries import Languages, Pair
 from omoide.core.errors import InputError
-from omoide.formats import delimited, files
-from omoide.formats.overrides import override
+from omoide.formats.io import files
+from omoide.formats.io.overrides import override
 from omoide.formats.pairs import declared_languages, read_pairs
-from omoide.tasks.terms import read_glossary
+from omoide.formats.tables import delimited
+from omoide.tasks.translate.glossary_file import read_glossary
 
 EN_DE = Languages("en", "de")
 DOOR = [("Door", "Tür")]

@@ -4,8 +4,10 @@ import pytest
 
 from omoide.core.entries import Languages, Pair
 from omoide.core.errors import InputError, LanguageError
-from omoide.formats import files, multilingual, xml_stream
+from omoide.formats.bilingual import multilingual
+from omoide.formats.io import files
 from omoide.formats.pairs import declared_languages, read_pairs
+from omoide.formats.xml import stream as xml_stream
 
 EN_DE = Languages("en", "de")
 

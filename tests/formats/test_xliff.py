@@ -2,8 +2,9 @@ import pytest
 
 from omoide.core.entries import Languages, Pair
 from omoide.core.errors import InputError, LanguageError
-from omoide.formats import files, xml_stream
+from omoide.formats.io import files
 from omoide.formats.pairs import declared_languages, read_pairs
+from omoide.formats.xml import stream as xml_stream
 
 EN_DE = Languages("en", "de")
 UNIT = '<trans-unit id="7"><source>Save</source><target>Sichern</target></trans-unit>'

@@ -2,7 +2,7 @@ import pytest
 
 from omoide.core.errors import InputError
 from omoide.formats.pairs import read_pairs
-from omoide.formats.xml_stream import read_elements
+from omoide.formats.xml.stream import read_elements
 
 DOCUMENTS = {
     "a.tmx": '<tmx><body><tu><tuv lang="en"><seg>{}</seg></tuv></tu></body></tmx>',

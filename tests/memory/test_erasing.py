@@ -13,12 +13,12 @@ from releases.in_process import served
 
 from omoide import Completer, Memory, Searcher, Translator
 from omoide.core.errors import InputError
-from omoide.memory.derived import Borrowed
-from omoide.memory.digests import pair_digest, text_digest
-from omoide.memory.key_files import KeyFile
-from omoide.memory.key_log import KeyLog, Logged
-from omoide.search.keys import KeyStore
-from omoide.search.postings import PostingsIndex
+from omoide.memory.derived.digests import pair_digest, text_digest
+from omoide.memory.derived.folder import Borrowed
+from omoide.memory.derived.key_files import KeyFile
+from omoide.memory.derived.key_log import KeyLog, Logged
+from omoide.search.datastore.keys import KeyStore
+from omoide.search.lexical.postings import PostingsIndex
 
 SECRET = "zebra window cable draft house door"
 

@@ -6,7 +6,7 @@ from omoide import Memory, Translator
 from omoide.core.errors import InputError, StorageError
 from omoide.memory import holdout
 from omoide.memory.holdout import HeldOut, essence, hold_out
-from omoide.search import keys
+from omoide.search.datastore import keys
 
 PAIRS = {f"Open file {n} now": f"Datei {n} jetzt öffnen" for n in range(40)}
 

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from omoide import Memory
 from omoide.core.errors import InputError, LanguageError, StorageError
-from omoide.memory.importing import import_files
+from omoide.memory.importing.inputs import import_files
 from omoide.memory.memory import keeping_connections
 
 EXAMPLE = Path(__file__).parents[2] / "examples/espresso.tmx"

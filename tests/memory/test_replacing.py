@@ -5,7 +5,7 @@ from sample_documents import PICTURE, lines, pdf
 
 from omoide import Memory
 from omoide.core.errors import InputError, StorageError
-from omoide.memory.importing import import_files
+from omoide.memory.importing.inputs import import_files
 
 
 @pytest.fixture

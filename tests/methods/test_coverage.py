@@ -1,7 +1,7 @@
 import numpy as np
 import torch
 
-from omoide.methods.tokens.gated.coverage import UNANCHORED, Anchors, anchored, coverage
+from omoide.methods.translation.gated.coverage import UNANCHORED, Anchors, anchored, coverage
 
 THE, RED, BLUE, DOOR, OF, HOUSE = range(10, 16)
 CPU = torch.device("cpu")

@@ -7,10 +7,10 @@ from tiny_causal import prose
 from tiny_encoders import build
 
 from omoide import Searcher
-from omoide.methods.passages import rerank
-from omoide.methods.passages.dense import Dense
-from omoide.methods.passages.hybrid import Hybrid
-from omoide.methods.passages.setup import Setup
+from omoide.methods.retrieval import rerank
+from omoide.methods.retrieval.dense import Dense
+from omoide.methods.retrieval.hybrid import Hybrid
+from omoide.methods.retrieval.resources import Setup
 from omoide.models.encoders.reader import Reader
 from omoide.search import vectors
 

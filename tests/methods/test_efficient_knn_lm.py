@@ -7,10 +7,14 @@ from tiny_causal import prose
 
 from omoide import Completer, EfficientKnnLM, KnnLM
 from omoide.core.progress import silent
-from omoide.methods.tokens.efficient_knn_lm import pruning
-from omoide.methods.tokens.efficient_knn_lm.adaptor import Adaptor, train_adaptor
-from omoide.methods.tokens.efficient_knn_lm.reduction import PRUNINGS, Reduction, principal_axes
-from omoide.search.passage_store import PassageStore
+from omoide.methods.language_model.efficient_knn_lm import pruning
+from omoide.methods.language_model.efficient_knn_lm.adaptor import Adaptor, train_adaptor
+from omoide.methods.language_model.efficient_knn_lm.reduction import (
+    PRUNINGS,
+    Reduction,
+    principal_axes,
+)
+from omoide.search.datastore.passage_store import PassageStore
 
 (NEW,) = prose(1, words=150, seed=1)
 

@@ -9,12 +9,12 @@ import torch
 from tiny_causal import prose
 
 from omoide.core.errors import InputError
-from omoide.methods.catalogue import with_options
-from omoide.methods.passages import inversion
-from omoide.methods.passages.dense import Dense
-from omoide.methods.passages.enriched import Enriched
-from omoide.methods.passages.setup import Setup
-from omoide.methods.passages.token_vectors import optimised
+from omoide.methods.registry import with_options
+from omoide.methods.retrieval.dense import Dense
+from omoide.methods.retrieval.resources import Setup
+from omoide.methods.retrieval.vocabulary_projection import inversion
+from omoide.methods.retrieval.vocabulary_projection.enriched import Enriched
+from omoide.methods.retrieval.vocabulary_projection.token_vectors import optimised
 from omoide.models.encoders.heads import input_embeddings, load_head
 from omoide.models.encoders.recipe import normalised
 from omoide.models.encoders.sentences import SentenceEncoder

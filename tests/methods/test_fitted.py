@@ -11,13 +11,13 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from omoide import Completer, Memory, OmoideError, attach
 from omoide.core.seams import Prediction, Query
-from omoide.methods.fitting import Documents
-from omoide.methods.layers import LAYERS_FILE
-from omoide.methods.materials import Materials
-from omoide.methods.passages.retro.layers import Copying, Reading, RetroLayers
-from omoide.methods.passages.retro.method import Retro, RetroTraining
-from omoide.methods.tokens.spalm import Gate, Spalm, SpalmTraining
-from omoide.models.causal_anatomy import CausalAnatomy
+from omoide.methods.language_model.retro.layers import Copying, Reading, RetroLayers
+from omoide.methods.language_model.retro.method import Retro, RetroTraining
+from omoide.methods.language_model.shared.objective import Documents
+from omoide.methods.language_model.spalm import Gate, Spalm, SpalmTraining
+from omoide.methods.training.data import Materials
+from omoide.methods.training.layers import LAYERS_FILE
+from omoide.models.torch.causal_hooks import CausalAnatomy
 from omoide.tasks.train import train
 
 M = 4

@@ -5,12 +5,12 @@ import torch
 
 from omoide.core.seams import Prediction, Query
 from omoide.methods.resources import Resources
-from omoide.methods.tokens.gated import method
-from omoide.methods.tokens.gated.evidence import FEATURES, Evidence
-from omoide.methods.tokens.gated.gate import Gate
-from omoide.methods.tokens.gated.method import Gated, gather_examples
-from omoide.search.fuzzy import FuzzyRetriever
-from omoide.search.keys import tokenise_pair
+from omoide.methods.translation.gated import method
+from omoide.methods.translation.gated.evidence import FEATURES, Evidence
+from omoide.methods.translation.gated.gate import Gate
+from omoide.methods.translation.gated.method import Gated, gather_examples
+from omoide.search.datastore.keys import tokenise_pair
+from omoide.search.lexical.fuzzy import FuzzyRetriever
 
 PAIRS = {
     "Save the draft first.": "Speichern Sie zuerst den Entwurf.",

@@ -9,8 +9,8 @@ from omoide import KnnMT, OmoideError, Translator
 from omoide.core.entries import Pair
 from omoide.core.seams import CHARACTERS, Neighbours
 from omoide.decoding.hypothesis import read_choices
-from omoide.methods.tokens.interpolation import interpolate, knn_shares
-from omoide.tasks.tune import tune
+from omoide.methods.mixing.interpolation import interpolate, knn_shares
+from omoide.tasks.translate.tune import tune
 
 A = {
     "Save the draft first.": "Speichern Sie zuerst den Entwurf.",

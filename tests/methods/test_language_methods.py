@@ -11,13 +11,13 @@ from tiny_causal import prose
 from omoide import Cache, Completer, EfficientKnnLM, KnnLM, OmoideError
 from omoide.core.seams import Prediction
 from omoide.decoding.scoring import forced, predictions
-from omoide.methods.catalogue import with_options
-from omoide.methods.tokens.cache import CacheMixing
-from omoide.methods.tokens.gated_lm.gate import Gate
-from omoide.methods.tokens.gated_lm.method import GatedLM
-from omoide.methods.tokens.history import History
-from omoide.methods.tokens.interpolation import best_weights, mix_in
-from omoide.methods.tokens.tuning import Tuned, held_out_runs
+from omoide.methods.language_model.cache import CacheMixing
+from omoide.methods.language_model.gated.gate import Gate
+from omoide.methods.language_model.gated.method import GatedLM
+from omoide.methods.language_model.shared.history import History
+from omoide.methods.language_model.shared.tuning import Tuned, held_out_runs
+from omoide.methods.mixing.interpolation import best_weights, mix_in
+from omoide.methods.registry import with_options
 
 PASSAGES = prose(6)
 (NEW,) = prose(1, words=30, seed=1)

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 from omoide.core.errors import InputError
-from omoide.methods.passages.bm25 import Bm25
-from omoide.methods.passages.setup import Setup
-from omoide.methods.passages.tfidf import TfIdf, ngrams
-from omoide.search.documents import documents, languages_of
-from omoide.text.stop_words import stop_words
+from omoide.methods.retrieval.bm25 import Bm25
+from omoide.methods.retrieval.resources import Setup
+from omoide.methods.retrieval.tfidf import TfIdf, ngrams
+from omoide.search.lexical.documents import documents, languages_of
+from omoide.text.segmentation.stop_words import stop_words
 
 both = pytest.mark.parametrize("method", [Bm25(), TfIdf()], ids=["bm25", "tfidf"])
 QUERIES = ["w1", "w2 w2 w30", "w0 w5 w7 unheard", "w11 w3"]

@@ -9,14 +9,14 @@ from tiny_causal import prose
 from omoide import OmoideError, Translator
 from omoide.core.seams import CHARACTERS, Prediction, Query
 from omoide.decoding.scoring import predictions
-from omoide.methods.examples import examples_of, texts_of
-from omoide.methods.materials import Materials
 from omoide.methods.ngrams.interpolated import InterpolatingMixer, Ngram, likeliest_weight
 from omoide.methods.ngrams.ngram_res import NgramRes, NgramResTraining, residual
 from omoide.methods.ngrams.token_model import Counting, log_q_of
 from omoide.methods.resources import Resources
-from omoide.search.fuzzy import FuzzyRetriever
-from omoide.tasks.complete import Completer
+from omoide.methods.training.data import Materials
+from omoide.methods.training.examples import examples_of, texts_of
+from omoide.search.lexical.fuzzy import FuzzyRetriever
+from omoide.tasks.complete.completer import Completer
 from omoide.tasks.train import train
 
 CHANCE = torch.Generator().manual_seed(0)

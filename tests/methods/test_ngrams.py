@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from omoide import OmoideError
 from omoide.methods.ngrams.arpa import WordModel, read_arpa, write_arpa
 from omoide.methods.ngrams.kneser_ney import FALLBACK_DISCOUNTS, _discounts, estimate
-from omoide.tasks.ngrams import score
+from omoide.tasks.complete.ngrams import score
 
 WORDS = ["<unk>", "</s>", "a", "b\u00a0ö", "\\c", "<s>"]
 END, START = 1, 5

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from omoide.methods.passages.amnesia import Amnesia, amnesia
-from omoide.methods.passages.projection import (
+from omoide.methods.retrieval.vocabulary_projection.amnesia import Amnesia, amnesia
+from omoide.methods.retrieval.vocabulary_projection.projection import (
     Projected,
     expansion,
     overlap,

@@ -12,12 +12,12 @@ from tiny_encoders import FAMILIES, build
 
 from omoide import Entry, OmoideError, SearchHit, SearchResult
 from omoide.core.entries import Origin
-from omoide.methods.passages import fid
-from omoide.methods.passages.drqa import DrQA, best_span
+from omoide.methods.reading import fid
+from omoide.methods.reading.drqa import DrQA, best_span
 from omoide.models.encoders import spans
 from omoide.models.encoders.spans import SpanReader, Window
-from omoide.models.fusion import BREAK, FusingModel
 from omoide.models.loading import load_writer
+from omoide.models.torch.fusion import BREAK, FusingModel
 from omoide.text.answers import holds_answer, is_exact_match
 
 

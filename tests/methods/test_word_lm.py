@@ -3,9 +3,9 @@ import torch
 from tiny_causal import prose
 
 from omoide import Completer, OmoideError
-from omoide.methods.tokens.word_lm import WordLM, word_tokenizer
-from omoide.models.scratch import PADDING, SPECIALS, Shape
-from omoide.models.word_network import new_word_network, word_losses
+from omoide.methods.language_model.word_lm import WordLM, word_tokenizer
+from omoide.models.torch.training.scratch import PADDING, SPECIALS, Shape
+from omoide.models.torch.training.word_network import new_word_network, word_losses
 from omoide.tasks.train import train
 
 SIZES = {"layers": 1, "width": 16, "heads": 2, "context": 16, "head": 8}

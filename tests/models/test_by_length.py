@@ -1,6 +1,6 @@
 import pytest
 
-from omoide.models.by_length import longest_first
+from omoide.models.length_batching import longest_first
 
 
 @pytest.mark.parametrize(

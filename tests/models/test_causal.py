@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from tiny_causal import CONVERTIBLE, FAMILIES, prose
 
 from omoide.core.errors import OmoideError
-from omoide.models.conversion import convert
-from omoide.models.families import read_blueprint
 from omoide.models.loading import load_language_model
-from omoide.models.onnx_engine import OnnxCausal
+from omoide.models.onnx.conversion import convert
+from omoide.models.onnx.engine import OnnxCausal
+from omoide.models.specs.families import read_blueprint
 from omoide.models.windows import Window
 
 (TEXT,) = prose(1, words=20)

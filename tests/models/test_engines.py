@@ -6,11 +6,11 @@ from tiny_models import CONVERTIBLE, SENTENCES
 from transformers import AutoModelForSeq2SeqLM
 
 from omoide.models.attention import by_halves
-from omoide.models.conversion import convert
-from omoide.models.families import read_blueprint
-from omoide.models.half_engine import HalfEngine
-from omoide.models.onnx_engine import OnnxSeq2Seq
-from omoide.search.keys import tokenise_pair
+from omoide.models.cuda.engine import HalfEngine
+from omoide.models.onnx.conversion import convert
+from omoide.models.onnx.engine import OnnxSeq2Seq
+from omoide.models.specs.families import read_blueprint
+from omoide.search.datastore.keys import tokenise_pair
 
 PAIRS = list(zip(SENTENCES[:3], SENTENCES[4:7], strict=True))
 ENGINES = ["onnx", "torch"]

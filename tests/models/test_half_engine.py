@@ -10,11 +10,11 @@ from tiny_models import CONVERTIBLE, SENTENCES
 from omoide.core.seams import Query
 from omoide.decoding.decode import decode
 from omoide.decoding.settings import Settings
-from omoide.models import half_engine
-from omoide.models.families import read_blueprint
-from omoide.models.half_engine import HalfEngine
-from omoide.search.own_keys import Padded, Ragged
-from omoide.search.source_states import encoder_states
+from omoide.models.cuda import engine as half_engine
+from omoide.models.cuda.engine import HalfEngine
+from omoide.models.specs.families import read_blueprint
+from omoide.search.datastore.batch_search import Padded, Ragged
+from omoide.search.datastore.source_states import encoder_states
 
 CPU = torch.device("cpu")
 DEVICES = [CPU, *[torch.device("cuda")] * torch.cuda.is_available()]

@@ -11,11 +11,12 @@ import pytest
 import torch
 from tiny_encoders import build
 
-from omoide.models import sessions, threads
+from omoide.models import threads
 from omoide.models.encoders.sentences import SentenceEncoder
 from omoide.models.lanes import in_lane
 from omoide.models.loading import load_model
 from omoide.models.model import torch_threads
+from omoide.models.onnx import sessions
 from omoide.models.threads import thread_limit
 
 

@@ -10,7 +10,7 @@ from releases.in_process import OMOIDE, records
 from releases.shapes import shape
 
 from omoide import OmoideError
-from omoide.methods.catalogue import METHODS, options_class, with_options
+from omoide.methods.registry import METHODS, options_class, with_options
 
 
 def commands(command=OMOIDE, name="omoide"):

@@ -9,9 +9,9 @@ from starlette.testclient import TestClient
 
 from omoide.cli.main import app
 from omoide.server.app import make_app
-from omoide.server.keys import Keys
-from omoide.tasks.serving.choices import Choices
-from omoide.tasks.serving.service import Service
+from omoide.server.http.api_keys import Keys
+from omoide.server.services.config import Choices
+from omoide.server.services.service import Service
 
 OMOIDE = typer.main.get_command(app)
 

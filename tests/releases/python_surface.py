@@ -12,9 +12,9 @@ import omoide
 from omoide.core.entries import Hit
 from omoide.core.ranking import Ranker
 from omoide.core.seams import Prediction, Query, Retriever
-from omoide.methods.passages.setup import SearchMethod, Setup
 from omoide.methods.resources import Resources, TokenMethod
-from omoide.search.key_rows import Keys
+from omoide.methods.retrieval.resources import SearchMethod, Setup
+from omoide.search.datastore.key_rows import Keys
 
 # What a user's own method must offer, or is given: only these members of each.
 SEAMS = {

@@ -7,8 +7,8 @@ from releases.in_process import served
 from releases.shapes import shape
 from serving import finished
 
-from omoide.server import libretranslate, modernmt, modernmt_memories, tmserver
-from omoide.server.parameters import Parameters
+from omoide.server.http.parameters import Parameters
+from omoide.server.protocols import libretranslate, modernmt, modernmt_memories, tmserver
 
 _LIMITS = "default", "minimum", "maximum", "maxLength", "maxItems"
 

@@ -102,7 +102,9 @@ def main():
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as files:
         with chdir(folder):
             # Origins are absolute paths, which would be this machine's.
-            with patch("omoide.memory.importing.origin_name", lambda path: f"/mill/{path.name}"):
+            with patch(
+                "omoide.memory.importing.inputs.origin_name", lambda path: f"/mill/{path.name}"
+            ):
                 _write_memories(Path(files))
             memories = (path.parent for path in sorted(Path().rglob("entries.sqlite")))
             expected = {

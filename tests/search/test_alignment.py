@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from omoide.models.loading import load_model
-from omoide.search import alignment
-from omoide.search.alignment import align
-from omoide.search.attended_links import attended_links
-from omoide.search.keys import make_keys
+from omoide.search.alignment import hmm as alignment
+from omoide.search.alignment.attention import attended_links
+from omoide.search.alignment.hmm import align
+from omoide.search.datastore.keys import make_keys
 
 
 def cipher(seed):

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omoide import Memory
-from omoide.search import fuzzy
-from omoide.search.fuzzy import FuzzyRetriever, fuzzy_score
-from omoide.search.postings import FILE_NAME, PostingsIndex
-from omoide.text.words import words
+from omoide.search.lexical import fuzzy
+from omoide.search.lexical.fuzzy import FuzzyRetriever, fuzzy_score
+from omoide.search.lexical.postings import FILE_NAME, PostingsIndex
+from omoide.text.segmentation.words import words
 
 
 def found(memories, text):

@@ -7,13 +7,13 @@ import pytest
 import torch
 
 from omoide.core.seams import CHARACTERS
-from omoide.memory import derived
-from omoide.memory.key_files import KeyFile
+from omoide.memory.derived import folder as derived
+from omoide.memory.derived.key_files import KeyFile
 from omoide.models.loading import load_model
-from omoide.search import keys as module
-from omoide.search.datastore import KeyMatrix, nearest
-from omoide.search.key_rows import SHORT, Keys, rows_of, shortened
-from omoide.search.keys import KeyStore, make_keys
+from omoide.search.datastore import keys as module
+from omoide.search.datastore.key_rows import SHORT, Keys, rows_of, shortened
+from omoide.search.datastore.keys import KeyStore, make_keys
+from omoide.search.datastore.table import KeyMatrix, nearest
 from omoide.tasks.describe import describe
 
 PAIRS = {"Save the draft": "Entwurf speichern", "Open it": "Öffnen", "Try again": "erneut"}

@@ -8,12 +8,13 @@ import torch
 from tiny_causal import prose
 
 from omoide.core.progress import silent
-from omoide.memory.derived import Derived
-from omoide.memory.key_log import KeyLog
-from omoide.search import key_search, logged_texts, passage_keys, quantised
-from omoide.search.key_search import ExactSearch
-from omoide.search.passage_keys import PassageKeys
-from omoide.search.passage_store import Shelving
+from omoide.memory.derived.folder import Derived
+from omoide.memory.derived.key_log import KeyLog
+from omoide.search.datastore import ivf_pq as quantised
+from omoide.search.datastore import key_search, logged_texts, passage_keys
+from omoide.search.datastore.key_search import ExactSearch
+from omoide.search.datastore.passage_keys import PassageKeys
+from omoide.search.datastore.passage_store import Shelving
 from omoide.tasks.describe import describe
 
 PASSAGES = prose(5)

@@ -11,8 +11,8 @@ from faults.oversized import pdf_of_nested_forms
 from server.threaded import threaded
 from serving import finished
 
-from omoide.server.keys import Grant
-from omoide.tasks.serving.shares import Share, current_share
+from omoide.server.http.api_keys import Grant
+from omoide.server.services.shares import Share, current_share
 
 READ, WRITE = "a-key-that-reads", "a-key-that-writes"
 

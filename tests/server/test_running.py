@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from serving import serving
 
-from omoide.server.languages import codes_of
-from omoide.tasks.serving.jobs import PLACES
+from omoide.server.http.languages import codes_of
+from omoide.server.services.jobs.queue import PLACES
 
 EN_DE = {"source": "en", "target": "de"}
 LONG = "".join(f"This is sentence number {n} of a long file.\n" for n in range(2000))

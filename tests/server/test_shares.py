@@ -10,8 +10,8 @@ import pytest
 from server.threaded import threaded
 from serving import finished
 
-from omoide.server import admission
-from omoide.server.keys import Grant
+from omoide.server.http import admission
+from omoide.server.http.api_keys import Grant
 
 READ, WRITE = "a-key-that-reads", "a-key-that-writes"
 KEYS = {READ: Grant(may_write=False), WRITE: Grant()}

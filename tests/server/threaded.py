@@ -7,9 +7,9 @@ import httpx
 import uvicorn
 
 from omoide.server import running
-from omoide.server.keys import Keys
-from omoide.tasks.serving.choices import Choices
-from omoide.tasks.serving.service import Service
+from omoide.server.http.api_keys import Keys
+from omoide.server.services.config import Choices
+from omoide.server.services.service import Service
 
 
 @contextmanager

@@ -11,9 +11,9 @@ from tiny_models import CODES, PREFIXES, SENTENCES
 import omoide
 from omoide.core.errors import InputError, LanguageError, ModelError
 from omoide.core.seams import Scores
-from omoide.methods.tokens.knn_lm import KnnLM
-from omoide.models.live import borrowed
-from omoide.tasks.complete import Completer
+from omoide.methods.language_model.knn_lm import KnnLM
+from omoide.models.torch.external import borrowed
+from omoide.tasks.complete.completer import Completer
 
 CAUSAL = ("gpt2", "llama", "qwen2", "gemma2")
 SEQ2SEQ = ("t5", "marian")

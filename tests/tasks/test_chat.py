@@ -15,12 +15,12 @@ from omoide import OmoideError, Translator
 from omoide.core.seams import Query, Scores
 from omoide.decoding import decode as decoding
 from omoide.decoding.settings import Settings
-from omoide.methods.sentences.prompt import example_turns
-from omoide.models.chat import read_chat
-from omoide.models.prompts import INSTRUCTION
-from omoide.tasks.sentences import SentenceTranslator
-from omoide.text.checks import Attempt, check
-from omoide.text.masking import Masked
+from omoide.methods.translation.prompt import example_turns
+from omoide.models.specs.chat import read_chat
+from omoide.models.specs.prompts import INSTRUCTION
+from omoide.tasks.translate.sentences import SentenceTranslator
+from omoide.text.checks.faults import Attempt, check
+from omoide.text.checks.masking import Masked
 from omoide.text.traced import Traced
 
 EN_DE = ("en", "de")

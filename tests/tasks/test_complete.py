@@ -10,8 +10,8 @@ from tiny_causal import FAMILIES, prose
 from omoide import Completer, KnnLM, OmoideError
 from omoide.decoding.sampling import sample
 from omoide.decoding.settings import Sampling
-from omoide.methods.catalogue import with_options
-from omoide.tasks.spelling import Speller
+from omoide.methods.registry import with_options
+from omoide.tasks.complete.streaming import Speller
 
 PASSAGES = prose(6)
 PROMPT = "Open the door and"

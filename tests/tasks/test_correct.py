@@ -6,8 +6,8 @@ import pytest
 from tiny_pairs import PAIRS
 
 from omoide import Corrector, EbGec, Memory, OmoideError
-from omoide.methods.tokens.eb_gec.examples import Examples, edited_positions
-from omoide.methods.tokens.eb_gec.training import EbGecTraining
+from omoide.methods.correction.eb_gec.examples import Examples, edited_positions
+from omoide.methods.correction.eb_gec.training import EbGecTraining
 from omoide.tasks.train import train
 
 M2 = Path(__file__).parents[2] / "examples/corrections.m2"

@@ -7,7 +7,7 @@ from releases.in_process import served
 
 from omoide import Translator
 from omoide.core.results import Segment
-from omoide.tasks.serving.corrections import taught
+from omoide.server.services.corrections import taught
 
 TANK, MILK, CUP = "The tank is empty.", "The milk is cold.", "The cup holds 3."
 KNOWN = {TANK: "Der Tank ist leer.", MILK: "Die Milch ist kalt.", CUP: "Die Tasse fasst 3."}

@@ -8,8 +8,8 @@ import pytest
 
 from omoide import OmoideError, Translator
 from omoide.core.results import Request
-from omoide.text.placeholders import find_placeholders
-from omoide.text.validity import mismatches
+from omoide.text.syntax.placeholders import find_placeholders
+from omoide.text.syntax.validity import mismatches
 
 ESPRESSO = Path(__file__).parents[2] / "examples/espresso.tmx"
 SEGMENTS = Path(__file__).with_name("segments.jsonl").read_text(encoding="utf-8").splitlines()

@@ -4,11 +4,11 @@ import tiny_encoders
 from lxml import html
 
 from omoide.core.errors import InputError
-from omoide.methods.passages import amnesia
-from omoide.tasks.inspect import Inspector
-from omoide.tasks.report.findings import MEND, findings
-from omoide.tasks.report.inspection_page import write_inspection
-from omoide.text.stop_words import stop_words
+from omoide.methods.retrieval.vocabulary_projection import amnesia
+from omoide.tasks.inspect.findings import MEND, findings
+from omoide.tasks.inspect.inspector import Inspector
+from omoide.tasks.inspect.page import write_inspection
+from omoide.text.segmentation.stop_words import stop_words
 
 
 @pytest.fixture(scope="module")

@@ -7,8 +7,8 @@ import pytest
 
 from omoide import OmoideError, Translator
 from omoide.cli.tracing import tracing
-from omoide.tasks.nbest import combined
-from omoide.text.checks import Checked
+from omoide.tasks.translate.nbest import combined
+from omoide.text.checks.faults import Checked
 from omoide.text.traced import Traced
 
 PAIRS = {"Open the red file now": "Öffne die rote Datei jetzt"}

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import html
 
+from omoide.tasks.evaluate.examples import choose_examples
+from omoide.tasks.evaluate.page import render
+from omoide.tasks.evaluate.significance import Comparison, Difference
+from omoide.tasks.evaluate.study import run_study
+from omoide.tasks.evaluate.summary import findings, headline
 from omoide.tasks.report.differences import marked
-from omoide.tasks.report.examples import choose_examples
-from omoide.tasks.report.page import render
-from omoide.tasks.report.summary import findings, headline
-from omoide.tasks.significance import Comparison, Difference
-from omoide.tasks.study import run_study
 
 MARKUP = '</dd><script>alert("&amp;")</script><img src=x> {{ 7 * 7 }}'
 

@@ -2,8 +2,8 @@ import pytest
 
 import omoide
 from omoide.core.errors import InputError
-from omoide.text.excerpts import excerpt
-from omoide.text.terms import Analyser
+from omoide.text.segmentation.excerpts import excerpt
+from omoide.text.segmentation.terms import Analyser
 
 
 def found(memory, query, k=10):

@@ -7,11 +7,11 @@ import pytest
 import omoide
 from omoide.core.errors import LanguageError
 from omoide.models.lanes import in_lane
-from omoide.tasks.serving.batching import Lane
-from omoide.tasks.serving.choices import Choices
-from omoide.tasks.serving.errors import BusyError
-from omoide.tasks.serving.shares import Share, current_share
-from omoide.tasks.serving.workspace import Workspace
+from omoide.server.services.config import Choices
+from omoide.server.services.errors import BusyError
+from omoide.server.services.request_queue import Lane
+from omoide.server.services.shares import Share, current_share
+from omoide.server.services.workspace import Workspace
 
 
 def test_a_slow_batch_holds_up_only_its_own_thread():

@@ -8,7 +8,7 @@ from tiny_encoders import build
 
 from omoide import Memory, Searcher
 from omoide.memory.stack import open_stack
-from omoide.methods.passages.hybrid import Hybrid
+from omoide.methods.retrieval.hybrid import Hybrid
 
 WORDS = st.sampled_from(["lamp", "lamps", "oil", "fog", "horn", "wick", "the", "is"])
 TEXTS = st.lists(WORDS, min_size=1, max_size=6).map(" ".join)

@@ -6,9 +6,9 @@ from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.significance import PairedTest
 
 from omoide import Translator
-from omoide.tasks.evaluate import Output, TermScore
-from omoide.tasks.significance import Difference, compare
-from omoide.tasks.study import run_study
+from omoide.tasks.evaluate.significance import Difference, compare
+from omoide.tasks.evaluate.study import run_study
+from omoide.tasks.evaluate.translation import Output, TermScore
 
 REFERENCES = [f"Die Datei {n} wurde nicht gefunden" for n in range(40)]
 POOR = [f"Die Datei {n} wurde nie" + " gesehen" * (n % 3) for n in range(40)]

@@ -5,14 +5,14 @@ import torch
 from tiny_causal import prose
 
 from omoide import OmoideError, Translator
-from omoide.methods.examples import examples_of, held_out, texts_of
-from omoide.methods.fine_tune import FineTune, NextToken
-from omoide.methods.materials import Materials
 from omoide.methods.ngrams.interpolated import Ngram
 from omoide.methods.ngrams.ngram_res import NgramRes, NgramResTraining, Residual
-from omoide.models.trainable import Trainable
-from omoide.search.keys import KeyStore
-from omoide.tasks.complete import Completer
+from omoide.methods.training.data import Materials
+from omoide.methods.training.examples import examples_of, held_out, texts_of
+from omoide.methods.translation.fine_tune import FineTune, NextToken
+from omoide.models.torch.training.trainable import Trainable
+from omoide.search.datastore.keys import KeyStore
+from omoide.tasks.complete.completer import Completer
 from omoide.tasks.train import train
 
 PAIRS = dict(zip(prose(20, 4), prose(20, 5, seed=1), strict=True))

@@ -1,6 +1,6 @@
 import pytest
 
-from omoide.text.accelerators import find_accelerator, insertion
+from omoide.text.syntax.accelerators import find_accelerator, insertion
 
 WORDS = {"document", "username", "user", "name"}
 

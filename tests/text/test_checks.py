@@ -1,10 +1,10 @@
 import pytest
 
 from omoide.core.entries import Entry
-from omoide.text.checks import Attempt, check
-from omoide.text.literals import identifier_spans
-from omoide.text.masking import mask
-from omoide.text.negation import Polarity
+from omoide.text.checks.faults import Attempt, check
+from omoide.text.checks.literals import identifier_spans
+from omoide.text.checks.masking import mask
+from omoide.text.checks.negation import Polarity
 from omoide.text.traced import Traced
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from omoide.text.choices import variants
-from omoide.text.icu import read_choice
+from omoide.text.syntax.icu import read_choice
+from omoide.text.syntax.icu_branches import variants
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from omoide.text.glossary import Glossary, Term
+from omoide.text.checks.glossary import Glossary, Term
 
 PAIRS = [
     ("hose", "Schlauch"),

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from omoide.text import masking
-from omoide.text.arrangement import Arrangement, restore
-from omoide.text.demands import ABANDONED, OWED, Demands
-from omoide.text.masking import mask, mask_pair
-from omoide.text.placeholders import find_placeholders
+from omoide.text.checks import masking
+from omoide.text.checks.constraints import ABANDONED, OWED, Demands
+from omoide.text.checks.masking import mask, mask_pair
+from omoide.text.checks.placeholder_order import Arrangement, restore
+from omoide.text.syntax.placeholders import find_placeholders
+from omoide.text.syntax.validity import mismatches
 from omoide.text.traced import Traced
-from omoide.text.validity import mismatches
 
 BITS = (
     "word 5 %s %1 % {} {n} { <b> </b> < 😀 ² Ö . &amp; \\ http://a.example/b `x` %L1 %.2f [X1X] '"

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from omoide.text.passages import MOST_WORDS, count_words, cut_paragraph
+from omoide.text.segmentation.passages import MOST_WORDS, count_words, cut_paragraph
 
 
 def cut(text):

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from omoide.text import placeholders
-from omoide.text.placeholders import find_placeholders, identities
-from omoide.text.plurals import categories, count_placeholder
-from omoide.text.validity import mismatches
+from omoide.text.syntax import placeholders
+from omoide.text.syntax.placeholders import find_placeholders, identities
+from omoide.text.syntax.plurals import categories, count_placeholder
+from omoide.text.syntax.validity import mismatches
 
 ROLES = {
     "ordered": "%s %-8.2f %lld %@ %#08x %.*s %10s %03d %qD %q+D %wu %<PRIu64> {} {:>8} {!r}",

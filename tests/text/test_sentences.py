@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from omoide.text import sentences
+from omoide.text.segmentation import sentences
 from omoide.text.traced import Traced
 
 BITS = ["Word", "a", " ", " ", ". ", ",", "\n", "%s", "<b>", "</b>", "<br>", "😀", "{n}", "`a. B`"]

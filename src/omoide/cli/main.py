@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 import omoide
-from omoide.cli import (
+from omoide.cli.command import StrictCommand
+from omoide.cli.commands import (
     approve,
     ask,
     complete,
@@ -23,8 +24,7 @@ from omoide.cli import (
     train,
     translate,
 )
-from omoide.cli.command import StrictCommand
-from omoide.cli.display import VISIBLE
+from omoide.cli.output.display import VISIBLE
 from omoide.core.errors import OmoideError
 
 app = typer.Typer(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from omoide.core.errors import InputError
-from omoide.methods.catalogue import DEFAULT_METHOD, DEFAULT_SEARCH, Task, with_options
+from omoide.methods.registry import DEFAULT_METHOD, DEFAULT_SEARCH, Task, with_options
 from omoide.methods.trained import own_method, own_options
 
 

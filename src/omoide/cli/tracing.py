@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from omoide.cli.display import to_json
+from omoide.cli.output.display import to_json
 from omoide.decoding.settings import Trace
-from omoide.formats.files import atomic_output
+from omoide.formats.io.files import atomic_output
 from omoide.memory.overwriting import refuse_overwriting
 
 

@@ -16,10 +16,10 @@ import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from omoide.cluster.failures import fetched
+from omoide.cluster.file_transfer import files_at
 from omoide.cluster.job import RETRIES, VERSION, Job, clean_up, local_paths, work_on
 from omoide.cluster.journal import Journal
-from omoide.cluster.leftovers import own_folder
-from omoide.cluster.parcels import files_at
+from omoide.cluster.scratch_folders import own_folder
 from omoide.cluster.shards import Splitter
 from omoide.core.cache import stamp
 from omoide.core.progress import Progress

@@ -7,8 +7,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from omoide.cluster.leftovers import own_folder
-from omoide.cluster.parcels import Parcel, files_at
+from omoide.cluster.file_transfer import Parcel, files_at
+from omoide.cluster.scratch_folders import own_folder
 from omoide.core.errors import ClusterError
 from omoide.core.workers import Order, Result, require_same_model, using
 from omoide.memory.replica import Replica

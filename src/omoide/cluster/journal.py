@@ -10,8 +10,8 @@ from typing import Generic
 
 from pydantic import ConfigDict, TypeAdapter
 
-from omoide.cluster.leftovers import own_folder
-from omoide.core.seals import read_checked, write_checked
+from omoide.cluster.scratch_folders import own_folder
+from omoide.core.checksums import read_checked, write_checked
 from omoide.core.workers import Result
 
 

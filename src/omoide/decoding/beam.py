@@ -11,7 +11,7 @@ from omoide.core.seams import Mixing, Scores
 from omoide.core.workers import batched
 from omoide.decoding.batch import Batch, compacted
 from omoide.decoding.hypothesis import Choice, Hypothesis
-from omoide.models.card import Habits
+from omoide.models.specs.card import Habits
 
 
 class Path(NamedTuple):

@@ -7,21 +7,21 @@ from typing import BinaryIO, Protocol, cast
 
 from omoide.core.entries import Entry, Kind, Sides
 from omoide.core.errors import InputError
-from omoide.formats.files import atomic_output, extension
-from omoide.formats.jsonl import entry_record
+from omoide.formats.io.files import atomic_output, extension
+from omoide.formats.json.jsonl import entry_record
 
 __all__ = ["WRITERS", "entry_record", "write_entries"]
 
 WRITERS = {
-    ".csv": "omoide.formats.delimited",
-    ".jsonl": "omoide.formats.jsonl",
-    ".po": "omoide.formats.po",
-    ".tmx": "omoide.formats.tmx",
-    ".tsv": "omoide.formats.tsv",
-    ".xlf": "omoide.formats.xliff",
-    ".xliff": "omoide.formats.xliff",
+    ".csv": "omoide.formats.tables.delimited",
+    ".jsonl": "omoide.formats.json.jsonl",
+    ".po": "omoide.formats.gettext.po",
+    ".tmx": "omoide.formats.bilingual.tmx",
+    ".tsv": "omoide.formats.tables.tsv",
+    ".xlf": "omoide.formats.xliff.pairs",
+    ".xliff": "omoide.formats.xliff.pairs",
 }
-_PASSAGE_WRITERS = {".jsonl": "omoide.formats.jsonl"}
+_PASSAGE_WRITERS = {".jsonl": "omoide.formats.json.jsonl"}
 
 
 class Writer(Protocol):

@@ -12,11 +12,11 @@ from typing import BinaryIO
 
 from omoide.core.entries import Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
-from omoide.formats import jsonl
-from omoide.formats.encoding import decode, display_name
-from omoide.formats.files import CHUNK_BYTES, extension, read_chunks, require_file
-from omoide.formats.lines import split_lines
-from omoide.formats.overrides import STANDARD_INPUT
+from omoide.formats.io.encoding import decode, display_name
+from omoide.formats.io.files import CHUNK_BYTES, extension, read_chunks, require_file
+from omoide.formats.io.lines import split_lines
+from omoide.formats.io.overrides import STANDARD_INPUT
+from omoide.formats.json import jsonl
 from omoide.formats.pairs import READERS, declared_languages, read_pairs
 
 # The formats that are filled, by extension.

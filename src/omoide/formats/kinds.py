@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from omoide.core.entries import Kind
-from omoide.formats import jsonl, pairs, passages
-from omoide.formats.files import extension, require_file
+from omoide.formats import pairs, passages
+from omoide.formats.io.files import extension, require_file
+from omoide.formats.json import jsonl
 
 
 def kind_of(path: Path) -> Kind | None:

@@ -7,30 +7,30 @@ from typing import Protocol, cast
 
 from omoide.core.entries import Languages, Pair, Skipped
 from omoide.core.errors import InputError
-from omoide.formats.files import extension, require_file
+from omoide.formats.io.files import extension, require_file
 from omoide.text.languages import normalise
 
 # Modules go by name, so that only the parser in use is loaded.
 READERS = {
-    ".csv": "omoide.formats.delimited",
-    ".jsonl": "omoide.formats.jsonl",
-    ".m2": "omoide.formats.m2",
-    ".mo": "omoide.formats.mo",
-    ".mqxliff": "omoide.formats.xliff",
-    ".mxliff": "omoide.formats.xliff",
-    ".ndjson": "omoide.formats.jsonl",
-    ".po": "omoide.formats.po",
-    ".pot": "omoide.formats.po",
-    ".sdlxliff": "omoide.formats.xliff",
-    ".tbx": "omoide.formats.tbx",
-    ".tmx": "omoide.formats.tmx",
-    ".tsv": "omoide.formats.delimited",
-    ".xlf": "omoide.formats.xliff",
-    ".xliff": "omoide.formats.xliff",
-    ".xlsx": "omoide.formats.xlsx",
+    ".csv": "omoide.formats.tables.delimited",
+    ".jsonl": "omoide.formats.json.jsonl",
+    ".m2": "omoide.formats.bilingual.m2",
+    ".mo": "omoide.formats.gettext.mo",
+    ".mqxliff": "omoide.formats.xliff.pairs",
+    ".mxliff": "omoide.formats.xliff.pairs",
+    ".ndjson": "omoide.formats.json.jsonl",
+    ".po": "omoide.formats.gettext.po",
+    ".pot": "omoide.formats.gettext.po",
+    ".sdlxliff": "omoide.formats.xliff.pairs",
+    ".tbx": "omoide.formats.bilingual.tbx",
+    ".tmx": "omoide.formats.bilingual.tmx",
+    ".tsv": "omoide.formats.tables.delimited",
+    ".xlf": "omoide.formats.xliff.pairs",
+    ".xliff": "omoide.formats.xliff.pairs",
+    ".xlsx": "omoide.formats.tables.xlsx",
 }
 # A .txt file is a table only where pairs are asked for; elsewhere it is prose.
-_ALL_READERS = READERS | {".txt": "omoide.formats.delimited"}
+_ALL_READERS = READERS | {".txt": "omoide.formats.tables.delimited"}
 
 
 class Reader(Protocol):

@@ -8,22 +8,22 @@ from typing import Protocol, cast
 
 from omoide.core.entries import Passage, Skipped
 from omoide.core.errors import InputError
-from omoide.formats.files import extension, require_file
 from omoide.formats.inputs import catalog_format
+from omoide.formats.io.files import extension, require_file
 from omoide.text.languages import recognise
 
 # Modules go by name, so that only the parser in use is loaded.
 READERS = {
-    ".docx": "omoide.formats.documents.docx",
-    ".htm": "omoide.formats.documents.html",
-    ".html": "omoide.formats.documents.html",
-    ".jsonl": "omoide.formats.jsonl",
+    ".docx": "omoide.formats.documents.docx.passages",
+    ".htm": "omoide.formats.html.passages",
+    ".html": "omoide.formats.html.passages",
+    ".jsonl": "omoide.formats.json.jsonl",
     ".markdown": "omoide.formats.documents.markdown",
     ".md": "omoide.formats.documents.markdown",
-    ".ndjson": "omoide.formats.jsonl",
-    ".pdf": "omoide.formats.documents.pdf",
-    ".txt": "omoide.formats.prose",
-    ".xhtml": "omoide.formats.documents.html",
+    ".ndjson": "omoide.formats.json.jsonl",
+    ".pdf": "omoide.formats.documents.pdf.passages",
+    ".txt": "omoide.formats.documents.prose",
+    ".xhtml": "omoide.formats.html.passages",
 }
 # Of two letters only, since most endings of three are the code of some language too.
 _LANGUAGE_ENDING = re.compile(r"\.([a-z]{2}(?:[_-](?:[a-z]{2}|han[st]|latn|cyrl))?)")

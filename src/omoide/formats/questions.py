@@ -7,9 +7,10 @@ from itertools import chain, islice
 from pathlib import Path
 
 from omoide.core.errors import InputError
-from omoide.formats import delimited, jsonl
-from omoide.formats.files import extension, require_file
-from omoide.formats.table import SAMPLED_ROWS, Formatted, Layout, Row
+from omoide.formats.io.files import extension, require_file
+from omoide.formats.json import jsonl
+from omoide.formats.tables import delimited
+from omoide.formats.tables.table import SAMPLED_ROWS, Formatted, Layout, Row
 
 _ROLES = {
     "question": re.compile(r"questions?|query|queries|q"),
@@ -66,7 +67,7 @@ def _from_text(path: Path) -> Read:
 
 
 def _from_workbook(path: Path) -> Read:
-    from omoide.formats import xlsx
+    from omoide.formats.tables import xlsx
 
     headed = False
     for rows in xlsx.sheet_rows(path):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from omoide.core.cache import cache_root, is_gone, locked, make_private
-from omoide.core.seals import read_checked, write_checked
+from omoide.core.checksums import read_checked, write_checked
 
 Area = Literal["memories", "derived"]
 _NOTE = "source.json"  # the path that a folder was made from

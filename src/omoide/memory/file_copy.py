@@ -3,14 +3,15 @@
 from contextlib import suppress
 from pathlib import Path
 
-from omoide.core import seals
+from omoide.core import checksums
 from omoide.core.cache import locked, stamp, writing_cache
 from omoide.core.entries import Kind, Sides
 from omoide.core.errors import InputError, StorageError
 from omoide.core.progress import Progress, silent
-from omoide.formats.files import require_file
-from omoide.memory import database, importing
+from omoide.formats.io.files import require_file
+from omoide.memory import database
 from omoide.memory.cached import cached_folder, claim, drop_orphans
+from omoide.memory.importing import inputs
 
 
 class FileCopy:
@@ -34,14 +35,14 @@ class FileCopy:
         with suppress(OSError):
             stamps = current, stamp(self._database)
             if stamps == self._stamps or (
-                seals.is_untouched(self.folder) and self._copied() == current
+                checksums.is_untouched(self.folder) and self._copied() == current
             ):
                 self._stamps = stamps
                 return
         with writing_cache():
             claim(self.folder, self.file)
         with writing_cache(), locked(self.folder.with_suffix(".lock"), to_write=False):
-            is_intact = seals.is_intact(self.folder)
+            is_intact = checksums.is_intact(self.folder)
             if not is_intact or self._copied() != current:
                 self._import(current, is_intact, progress)
             self._stamps = current, stamp(self._database)
@@ -58,7 +59,7 @@ class FileCopy:
             for path in self.folder.glob(f"{database.FILE_NAME}*"):
                 path.unlink()
         self._database.touch(0o600)  # Without a database, the folder would pass for foreign.
-        importing.import_files(
+        inputs.import_files(
             self.folder, [self.file], self._languages, progress, current, self._kind
         )
-        seals.seal(self.folder, [self._database])
+        checksums.seal(self.folder, [self._database])

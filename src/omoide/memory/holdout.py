@@ -16,9 +16,9 @@ import regex
 from omoide.core.entries import Pair
 from omoide.core.errors import InputError, StorageError
 from omoide.core.progress import Progress, silent
-from omoide.memory.derived import Borrowed
+from omoide.memory.derived.folder import Borrowed
 from omoide.memory.memory import Memory
-from omoide.text.placeholders import find_placeholders, replaced
+from omoide.text.syntax.placeholders import find_placeholders, replaced
 
 ONE_IN = 10  # sources, by default…
 LARGEST_DEFAULT = 500  # …up to this many

@@ -8,8 +8,8 @@ from datetime import datetime
 
 from omoide.core.entries import Entry
 from omoide.memory import database, sources
-from omoide.memory.precedence import margins, wording
-from omoide.text.words import canonical
+from omoide.memory.importing.precedence import margins, wording
+from omoide.text.segmentation.words import canonical
 
 _MANY = 8  # entries of one source, from which on they are kept between look-ups
 _MOST_KEPT = 10_000  # sources

@@ -15,15 +15,16 @@ from omoide.core.entries import Entry, Kind, Pair, Passage, Sides
 from omoide.core.errors import InputError, StorageError
 from omoide.core.progress import Progress, silent
 from omoide.formats import pairs, passages
-from omoide.formats.files import require_file
-from omoide.formats.overrides import override
-from omoide.memory import database, history, importing, properties
+from omoide.formats.io.files import require_file
+from omoide.formats.io.overrides import override
+from omoide.memory import database, properties
 from omoide.memory.cached import drop_orphans
-from omoide.memory.derived import Derived
-from omoide.memory.erasing import erase_removed
+from omoide.memory.derived.erasing import erase_removed
+from omoide.memory.derived.folder import Derived
 from omoide.memory.file_copy import FileCopy
+from omoide.memory.importing import history, inputs
+from omoide.memory.importing.staging import ImportReport, ReadBack
 from omoide.memory.matching import Matcher
-from omoide.memory.staging import ImportReport, ReadBack
 
 StrPath = str | os.PathLike[str]
 
@@ -154,7 +155,7 @@ class Memory:
         The entries with the ids in `replacing` go in the same transaction.
         """
         pair, sides = Pair(source, target, context, name), languages or (None, None)
-        add = partial(importing.import_pair, self._writable(), pair, sides, replacing)
+        add = partial(inputs.import_pair, self._writable(), pair, sides, replacing)
         return self._added(add, source, target, context)
 
     def add_text(
@@ -167,7 +168,7 @@ class Memory:
     ) -> Entry:
         """Add one passage, uncut. If it is there already, that entry is returned."""
         passage = Passage(text, title, name)
-        add = partial(importing.import_passage, self._writable(), passage, replacing)
+        add = partial(inputs.import_passage, self._writable(), passage, replacing)
         return self._added(add, text, "", title)
 
     def _added(
@@ -201,7 +202,7 @@ class Memory:
         """
         sides = languages or (None, None)
         with override([path], encoding=encoding, columns=columns):
-            return importing.import_files(self._writable(), [Path(path)], sides, progress)
+            return inputs.import_files(self._writable(), [Path(path)], sides, progress)
 
     def add_parallel(
         self,
@@ -215,7 +216,7 @@ class Memory:
         """Pair two text files by line, or two JSON or Android files by key."""
         files = Path(source), Path(target)
         with override(files, encoding=encoding):
-            return importing.import_parallel(
+            return inputs.import_parallel(
                 self._writable(), *files, languages or (None, None), progress
             )
 
@@ -253,7 +254,7 @@ class Memory:
         return removed
 
     def _origins_at(self, path: Path, files: Collection[str]) -> list[str]:
-        name = importing.origin_name(path)
+        name = inputs.origin_name(path)
         within = [file for file in files if Path(file).is_relative_to(name)]
         if within and path.parts:  # An empty path, as from an unset variable, must not mean all.
             return within

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from omoide.core.errors import InputError
-from omoide.formats.files import is_same_file
+from omoide.formats.io.files import is_same_file
 from omoide.formats.lock.location import NAME as LOCK_NAME
 from omoide.memory.database import FILE_NAME
 

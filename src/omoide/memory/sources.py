@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from omoide.memory import database
-from omoide.text.words import ODD_SPACING, canonical
+from omoide.text.segmentation.words import ODD_SPACING, canonical
 
 _SCHEMA = """CREATE TABLE IF NOT EXISTS memory.spacings (
     source BLOB NOT NULL, entry INTEGER NOT NULL, PRIMARY KEY (source, entry)) WITHOUT ROWID"""

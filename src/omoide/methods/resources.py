@@ -11,10 +11,10 @@ from omoide.core.workers import current_workers
 from omoide.decoding.decode import Writer
 from omoide.memory.memory import Memory
 from omoide.models.model import Model
-from omoide.search.key_rows import Keys
-from omoide.search.keys import KeyStore, tokenise_pair
-from omoide.text.masking import mask_pair
-from omoide.text.words import canonical
+from omoide.search.datastore.key_rows import Keys
+from omoide.search.datastore.keys import KeyStore, tokenise_pair
+from omoide.text.checks.masking import mask_pair
+from omoide.text.segmentation.words import canonical
 
 
 class Resources:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from omoide.core.errors import InputError, ModelError
-from omoide.methods.catalogue import DEFAULT_ASK, DEFAULT_METHOD, Task, name_of, with_options
-from omoide.models.card import METHOD_FILE
+from omoide.methods.registry import DEFAULT_ASK, DEFAULT_METHOD, Task, name_of, with_options
+from omoide.models.specs.card import METHOD_FILE
 
 FORMAT_VERSION = 1
 READER = "reader"  # the subfolder of a reader that was trained with the folder's retriever

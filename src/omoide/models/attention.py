@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor
 
-from omoide.models.hooks import outputs_of
+from omoide.models.torch.hooks import outputs_of
 
 # The last part of a cross-attention's name, and the names of its query, key and number of heads.
 _CROSSINGS = {

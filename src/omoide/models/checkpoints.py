@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from omoide.core import seals
+from omoide.core import checksums
 from omoide.core.cache import cache_folder, locked, replacing, stamp, writing_cache
 from omoide.core.errors import ModelError
 from omoide.core.workers import current_splitting
-from omoide.models.card import METHOD_FILE
+from omoide.models.specs.card import METHOD_FILE
 from omoide.models.threads import apply_thread_limit
 
 # Raise this when cards or graphs change, so that older ones, and their keys, go unused.
@@ -67,7 +67,7 @@ def _found(name: str) -> Checkpoint:
     is_local = local.is_dir()
     key = hashlib.sha256(str(local.resolve() if is_local else name).encode(errors="replace"))
     note = cache_folder("models") / f"{key.hexdigest()[:32]}.json"
-    known = seals.read_checked(note)
+    known = checksums.read_checked(note)
     with suppress(OSError):  # Its files may be gone.
         if known and known["stamps"] == _stamps(Path(known["files"])):
             return Checkpoint(name, Path(known["files"]), known["digest"])
@@ -86,23 +86,23 @@ def _found(name: str) -> Checkpoint:
     checkpoint = Checkpoint(name, folder, digest.hexdigest()[:32])
     with suppress(OSError):  # Without the note, the next start only takes longer.
         known = {"files": str(folder), "stamps": stamps, "digest": checkpoint.digest}
-        seals.write_checked(note, known)
+        checksums.write_checked(note, known)
     return checkpoint
 
 
 def made_once(folder: Path, make: Callable[[Path], None]) -> Path:
     """A folder in the cache, which `make` fills if it is missing or damaged."""
-    if seals.is_untouched(folder):
+    if checksums.is_untouched(folder):
         return folder
     with writing_cache(), locked(folder.with_suffix(".lock"), to_write=False):
-        if not seals.is_intact(folder):
+        if not checksums.is_intact(folder):
             folder.parent.mkdir(parents=True, exist_ok=True)
             if folder.exists():
                 shutil.rmtree(folder)
             with replacing(folder) as partial:
                 partial.mkdir()
                 make(partial)
-                seals.seal(partial, [path for path in partial.rglob("*") if path.is_file()])
+                checksums.seal(partial, [path for path in partial.rglob("*") if path.is_file()])
     return folder
 
 

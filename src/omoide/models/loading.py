@@ -16,7 +16,6 @@ from omoide.core.entries import Sides
 from omoide.core.errors import ModelError
 from omoide.core.seams import Engine
 from omoide.core.workers import model_order
-from omoide.models.card import Card
 from omoide.models.checkpoints import find_checkpoint, made_once
 from omoide.models.defaults import (
     DEFAULT_LANGUAGE_MODEL,
@@ -26,9 +25,10 @@ from omoide.models.defaults import (
     default_model,
 )
 from omoide.models.model import Model
-from omoide.models.prompts import Prompt, instructed, make_conversation, make_prompt
-from omoide.models.splitters import Splitter, splitter_of
-from omoide.models.tokenizer import Tokenizer
+from omoide.models.specs.card import Card
+from omoide.models.specs.prompts import Prompt, instructed, make_conversation, make_prompt
+from omoide.models.tokenization.subwords import Splitter, splitter_of
+from omoide.models.tokenization.tokenizer import Tokenizer
 from omoide.models.windows import Window
 from omoide.text.languages import base
 
@@ -160,16 +160,16 @@ class Saved:
 
     def engine(self) -> Engine:
         if self._wants_onnx and self.card.convertible:
-            from omoide.models.onnx_engine import OnnxCausal, OnnxSeq2Seq
+            from omoide.models.onnx.engine import OnnxCausal, OnnxSeq2Seq
 
             graphs = made_once(self._checkpoint.prepared / "int8", self._convert)
             kind = OnnxCausal if self.card.causal else OnnxSeq2Seq
             return kind(graphs, torch.get_num_threads())
-        from omoide.models.torch_engine import TorchEngine, moved
+        from omoide.models.torch.engine import TorchEngine, moved
 
         if self._wants_half and self.card.convertible and not self.card.causal:
-            from omoide.models.families import read_blueprint
-            from omoide.models.half_engine import HalfEngine
+            from omoide.models.cuda.engine import HalfEngine
+            from omoide.models.specs.families import read_blueprint
 
             device = moved(torch.empty(0), self._device).device
             return HalfEngine(read_blueprint(self._network), device)
@@ -183,22 +183,23 @@ class Saved:
 
     @cached_property
     def _network(self) -> Any:
-        from omoide.models.pretrained import load_network
+        from omoide.models.torch.pretrained import load_network
 
         return load_network(self._checkpoint)
 
     def _tokenizer(self) -> Any:
-        from omoide.models.pretrained import load_tokenizer
+        from omoide.models.torch.pretrained import load_tokenizer
 
         return load_tokenizer(self._checkpoint)
 
     def _describe(self, folder: Path) -> None:
-        from omoide.models.pretrained import describe
+        from omoide.models.torch.pretrained import describe
 
         describe(self._network, self._tokenizer(), folder).save(folder / "card.json")
 
     def _convert(self, folder: Path) -> None:
-        from omoide.models import conversion, families
+        from omoide.models.onnx import conversion
+        from omoide.models.specs import families
 
         logger.info("Converting %s to int8; this happens once.", self.name)
         conversion.convert(families.read_blueprint(self._network), folder)

@@ -11,12 +11,12 @@ from omoide.core.entries import Sides
 from omoide.core.errors import ModelError
 from omoide.core.seams import CHARACTERS, Decoder, Engine, Prediction, Query
 from omoide.core.workers import Order
-from omoide.models.card import Card
 from omoide.models.lanes import Item, Result, in_lane, in_lanes, lane_count
-from omoide.models.prompts import Prompt, Turns
+from omoide.models.specs.card import Card
+from omoide.models.specs.prompts import Prompt, Turns
 from omoide.models.tensors import padded
 from omoide.models.threads import holding_limit
-from omoide.models.tokenizer import Tokenizer
+from omoide.models.tokenization.tokenizer import Tokenizer
 from omoide.models.windows import SlidingDecoder, Window
 
 FEWEST_FOR_LANES = 3  # batches

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from omoide.core.progress import Progress
 from omoide.core.ranking import Ranking
 from omoide.core.workers import Shards, Splitting, current_splitting, spread
-from omoide.memory.key_log import KeyLog, Logged, to_half
+from omoide.memory.derived.key_log import KeyLog, Logged, to_half
 from omoide.memory.memory import Memory
 from omoide.models.encoders.reader import Floats, Ids
 from omoide.models.encoders.sentences import SentenceEncoder
-from omoide.search.documents import documents
-from omoide.search.logged_texts import LoggedTexts
+from omoide.search.datastore.logged_texts import LoggedTexts
+from omoide.search.lexical.documents import documents
 
 LARGEST_EXACT = 100_000  # vectors
 _QUERIES = 64  # scored at once
@@ -63,7 +63,7 @@ class Vectors(LoggedTexts):
         """Any Faiss index is kept under `name`, as long as the checksum of its rows holds."""
         # Among unit vectors alone, the nearest have the largest dot products.
         if np.count_nonzero(owners) > LARGEST_EXACT and self._encoder.recipe.is_cosine:
-            from omoide.search.quantised import current_index
+            from omoide.search.datastore.ivf_pq import current_index
 
             name = f"{self._encoder.fingerprint}/{name}"
             index = current_index(states, checksum, self._memory.derived, name, progress)
@@ -99,7 +99,7 @@ class ExactTable:
 
 class QuantisedTable:
     def __init__(self, states: States, owners: Ids, index: Any) -> None:
-        from omoide.search.quantised import QuantisedSearch
+        from omoide.search.datastore.ivf_pq import QuantisedSearch
 
         self._search, self._owners = QuantisedSearch(states, owners > 0, index), owners
 

@@ -13,12 +13,12 @@ from starlette.types import ASGIApp
 
 import omoide
 from omoide.core.errors import InputError
-from omoide.server import libretranslate, modernmt, modernmt_memories, tmserver
 from omoide.server.api import correction, documents, entries, files, translation
-from omoide.server.gatehouse import Gatehouse
-from omoide.server.keys import Keys
-from omoide.server.refusals import HANDLED, refuse
-from omoide.tasks.serving.service import Service
+from omoide.server.http.api_keys import Keys
+from omoide.server.http.error_handlers import HANDLED, refuse
+from omoide.server.http.middleware import Gatehouse
+from omoide.server.protocols import libretranslate, modernmt, modernmt_memories, tmserver
+from omoide.server.services.service import Service
 
 WORKBENCH = Path(__file__).with_name("workbench")
 

@@ -17,10 +17,10 @@ import uvicorn
 from omoide.core.caps import MIB
 from omoide.core.errors import InputError
 from omoide.server.app import make_app
-from omoide.server.connections import Connection, raise_open_files_limit
-from omoide.server.gatehouse import is_loopback
-from omoide.server.keys import Keys
-from omoide.tasks.serving.service import Service
+from omoide.server.http.api_keys import Keys
+from omoide.server.http.connections import Connection, raise_open_files_limit
+from omoide.server.http.middleware import is_loopback
+from omoide.server.services.service import Service
 
 logger = logging.getLogger(__name__)
 

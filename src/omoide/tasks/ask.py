@@ -8,11 +8,11 @@ from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.core.results import Answer, SearchResult
 from omoide.memory.stack import Memories, open_stack
-from omoide.methods.catalogue import default_options
-from omoide.methods.passages.reading import AskMethod
-from omoide.methods.passages.setup import SearchMethod
+from omoide.methods.reading.interface import AskMethod
+from omoide.methods.registry import default_options
+from omoide.methods.retrieval.resources import SearchMethod
 from omoide.methods.trained import check_reader, has_own_reader, own_ask_method
-from omoide.search.documents import languages_of
+from omoide.search.lexical.documents import languages_of
 from omoide.tasks.search import Searcher
 from omoide.text.limits import require_text
 

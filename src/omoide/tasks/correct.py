@@ -11,21 +11,21 @@ from omoide.core.results import Correction, Edit, Example
 from omoide.decoding.settings import Settings
 from omoide.memory.memory import Memory, StrPath, keeping_connections
 from omoide.memory.stack import Memories, open_stack, shared_languages
+from omoide.methods.correction.eb_gec.examples import Examples, Made
+from omoide.methods.correction.eb_gec.method import NAME, EbGec, prompt_for
 from omoide.methods.resources import Resources
-from omoide.methods.tokens.eb_gec.examples import Examples, Made
-from omoide.methods.tokens.eb_gec.method import NAME, EbGec, prompt_for
 from omoide.methods.trained import Trained, require_trained
 from omoide.models.defaults import DEFAULT_WRITER, corrected_language
 from omoide.models.loading import load_corrector
-from omoide.search.fuzzy import FuzzyRetriever
-from omoide.tasks.plans import exact_match
-from omoide.tasks.sentences import SentenceTranslator
-from omoide.tasks.translate import chunked
-from omoide.text.checks import Kind
+from omoide.search.lexical.fuzzy import FuzzyRetriever
+from omoide.tasks.translate.plans import exact_match
+from omoide.tasks.translate.sentences import SentenceTranslator
+from omoide.tasks.translate.translator import chunked
+from omoide.text.checks.faults import Kind
 from omoide.text.edits import applied, changes, is_rewritten, replacements
 from omoide.text.languages import base
 from omoide.text.limits import require_text
-from omoide.text.sentences import edges, flowed, split_lines, split_sentences
+from omoide.text.segmentation.sentences import edges, flowed, split_lines, split_sentences
 
 # Faults after which the model's version says something else than the writer did.
 HARMFUL: list[Kind] = [

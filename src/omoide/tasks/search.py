@@ -13,10 +13,10 @@ from omoide.core.results import SearchHit, SearchResult
 from omoide.core.workers import Order, batched, current_workers
 from omoide.memory.memory import Memory
 from omoide.memory.stack import Memories, listed, stacked_entries
-from omoide.methods.catalogue import DEFAULT_SEARCH, default_options
-from omoide.methods.passages.setup import SearchMethod, Setup, stack_ranker
-from omoide.search.documents import languages_of
-from omoide.search.lexical import Weighting
+from omoide.methods.registry import DEFAULT_SEARCH, default_options
+from omoide.methods.retrieval.resources import SearchMethod, Setup, stack_ranker
+from omoide.search.lexical.documents import languages_of
+from omoide.search.lexical.ranking import Weighting
 from omoide.text.limits import require_text
 
 DEFAULT_HITS = 10
@@ -67,7 +67,7 @@ class Searcher:
         self._ranker = stack_ranker(options, self.memories, setup)
         reranker = os.fspath(rerank) if rerank and rerank is not True else None
         if rerank:
-            from omoide.methods.passages.rerank import Reranked
+            from omoide.methods.retrieval.rerank import Reranked
 
             if rerank_depth < 1:
                 raise InputError(f"The depth of reranking is {rerank_depth}; choose 1 or more.")

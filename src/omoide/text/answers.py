@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import regex
 
-from omoide.text.terms import UNSPACED
+from omoide.text.segmentation.terms import UNSPACED
 
 _PUNCTUATION = dict.fromkeys(map(ord, string.punctuation))
 _ARTICLE = re.compile(r"\b(a|an|the)\b")

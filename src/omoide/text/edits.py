@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, LCSseq
 
-from omoide.text.words import WORD
+from omoide.text.segmentation.words import WORD
 
 _TOKEN = re.compile(rf"(?:{WORD.pattern})(?:(?<=\w)['’]\w+)?")  # with the rest of "don't"
 _ALIKE = str.maketrans("’‘“”", "''\"\"")  # Models straighten quotes, which is no correction.

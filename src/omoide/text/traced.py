@@ -10,7 +10,7 @@ from rapidfuzz.distance import LCSseq
 
 from omoide.core.entries import Entry
 from omoide.core.results import Span
-from omoide.text.words import WORD
+from omoide.text.segmentation.words import WORD
 
 
 @dataclass(frozen=True, slots=True)

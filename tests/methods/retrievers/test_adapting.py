@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 import omoide
 from omoide.core.errors import InputError
-from omoide.methods.passages.setup import Setup
-from omoide.methods.retrievers.corpus import Corpus
-from omoide.methods.retrievers.hybrid_kd import HybridKd, Imitating, crop, lexical_scores
-from omoide.methods.retrievers.ict import Ict
+from omoide.methods.retrieval.resources import Setup
+from omoide.methods.retrieval.training.hybrid_kd import HybridKd, Imitating, crop, lexical_scores
+from omoide.methods.retrieval.training.ict import Ict
+from omoide.methods.retrieval.training.shared.corpus import Corpus
 from omoide.models.encoders.sentences import SentenceEncoder
 from omoide.models.encoders.trainable import DualEncoder
 from omoide.tasks.train import train

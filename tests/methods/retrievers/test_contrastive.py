@@ -7,13 +7,13 @@ import tiny_world
 import torch
 
 from omoide.formats.questions import Question
-from omoide.methods.passages.setup import Setup
-from omoide.methods.retrievers.contrastive import contrastive_loss
-from omoide.methods.retrievers.corpus import Corpus
-from omoide.methods.retrievers.dpr import Dpr
-from omoide.methods.retrievers.exam import held_out_questions, held_out_sentences
-from omoide.methods.retrievers.ict import ClozeMaker, Ict
-from omoide.methods.retrievers.linking import link
+from omoide.methods.retrieval.resources import Setup
+from omoide.methods.retrieval.training.dpr import Dpr
+from omoide.methods.retrieval.training.ict import ClozeMaker, Ict
+from omoide.methods.retrieval.training.shared.contrastive import contrastive_loss
+from omoide.methods.retrieval.training.shared.corpus import Corpus
+from omoide.methods.retrieval.training.shared.dev_set import held_out_questions, held_out_sentences
+from omoide.methods.retrieval.training.shared.linking import link
 from omoide.models.encoders.trainable import DualEncoder
 
 

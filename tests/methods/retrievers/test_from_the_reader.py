@@ -6,12 +6,15 @@ import pytest
 import torch
 import transformers as hf
 
-from omoide.methods.retrievers.atlas import TARGETS, Atlas, attention, leave_one_out
-from omoide.methods.retrievers.distillation import distillation_loss, passage_likelihoods
-from omoide.methods.retrievers.emdr2 import Emdr2
-from omoide.methods.retrievers.fid_kd import FidKd, attention_scores
-from omoide.methods.retrievers.realm import marginal_loss
-from omoide.models.trainable_fusion import CrossAttention, Encoded, FusingReader
+from omoide.methods.retrieval.training.atlas import TARGETS, Atlas, attention, leave_one_out
+from omoide.methods.retrieval.training.emdr2 import Emdr2
+from omoide.methods.retrieval.training.fid_kd import FidKd, attention_scores
+from omoide.methods.retrieval.training.realm import marginal_loss
+from omoide.methods.retrieval.training.shared.distillation import (
+    distillation_loss,
+    passage_likelihoods,
+)
+from omoide.models.torch.training.trainable_fusion import CrossAttention, Encoded, FusingReader
 
 PASSAGES = [[5, 6, 7, 8, 9], [10, 11], [12, 13, 14]]
 ANSWER = [15, 16, 1]

@@ -3,9 +3,9 @@ import tiny_world
 
 from omoide.core.errors import InputError
 from omoide.formats.questions import Question
-from omoide.methods.passages.setup import Setup
-from omoide.methods.retrievers.corpus import Corpus
-from omoide.methods.retrievers.linking import link
+from omoide.methods.retrieval.resources import Setup
+from omoide.methods.retrieval.training.shared.corpus import Corpus
+from omoide.methods.retrieval.training.shared.linking import link
 
 
 def positives(memories, *labels, answers=()):

@@ -8,11 +8,11 @@ import tiny_world
 import torch
 import transformers as hf
 
-from omoide.methods.passages.setup import Setup
-from omoide.methods.retrievers.corpus import Asked, Corpus
-from omoide.methods.retrievers.masks import Masker
-from omoide.methods.retrievers.orqa import OrqaTraining, mass_loss, matching_spans
-from omoide.methods.retrievers.realm import Realm, marginal_loss
+from omoide.methods.retrieval.resources import Setup
+from omoide.methods.retrieval.training.orqa import OrqaTraining, mass_loss, matching_spans
+from omoide.methods.retrieval.training.realm import Realm, marginal_loss
+from omoide.methods.retrieval.training.shared.corpus import Asked, Corpus
+from omoide.methods.retrieval.training.shared.salient_masking import Masker
 from omoide.models.encoders.reader import Reader
 from omoide.models.encoders.spans import Cutter
 from omoide.models.encoders.tagger import Tagger

@@ -10,8 +10,8 @@ import torch
 
 import omoide
 from omoide.core.errors import InputError, ModelError
-from omoide.methods.catalogue import with_options
-from omoide.methods.retrievers.realm import Marginalising
+from omoide.methods.registry import with_options
+from omoide.methods.retrieval.training.realm import Marginalising
 from omoide.models.encoders.heads import load_head
 from omoide.models.encoders.sentences import SentenceEncoder
 from omoide.tasks.train import train
@@ -119,7 +119,7 @@ def test_mixed_precision_keeps_the_gradient(objective, encoder, writer, monkeypa
 
     taught.module.eval()
     exact = gradient()
-    monkeypatch.setattr("omoide.models.precision.has_bfloat16", lambda device: True)
+    monkeypatch.setattr("omoide.models.torch.training.precision.has_bfloat16", lambda device: True)
     assert torch.equal(gradient(), exact)
     taught.module.train()
     mixed = gradient()

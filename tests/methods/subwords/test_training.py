@@ -11,10 +11,10 @@ from tiny_pairs import PAIRS, memory_in
 from omoide import Completer, OmoideError, Translator
 from omoide.core.entries import Pair
 from omoide.formats.inputs import read_targets
-from omoide.methods.catalogue import default_options
-from omoide.methods.materials import Corpus
+from omoide.methods.registry import default_options
 from omoide.methods.subwords.dpe import DpeTraining, MixedModel
 from omoide.methods.subwords.transformer import SEGMENTATIONS, Transformer
+from omoide.methods.training.data import Corpus
 from omoide.tasks.segment import as_line, segment
 from omoide.tasks.train import train
 

@@ -5,7 +5,7 @@ import tiny_world
 from tiny_pairs import memory_in
 
 import omoide
-from omoide.methods.materials import Materials
+from omoide.methods.training.data import Materials
 from omoide.models.loading import load_model
 
 

@@ -8,11 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omoide.core.seams import Query
-from omoide.methods.learning import entry_of, queries_of
-from omoide.methods.sentences.appending import RELATED, Shown, appended
-from omoide.methods.sentences.fuzzy_repair import FuzzyRepair
-from omoide.methods.sentences.relating import Linked, common_subsequence
-from omoide.methods.sentences.similar import SimilarTranslations, marked, shared_ngram
+from omoide.methods.translation.fuzzy_repair import FuzzyRepair
+from omoide.methods.translation.shared.appended_targets import RELATED, Shown, appended
+from omoide.methods.translation.shared.objective import entry_of, queries_of
+from omoide.methods.translation.shared.related_tokens import Linked, common_subsequence
+from omoide.methods.translation.similar_translations import (
+    SimilarTranslations,
+    marked,
+    shared_ngram,
+)
 
 
 def test_a_threshold_above_one_leaves_the_data_unchanged(objective):

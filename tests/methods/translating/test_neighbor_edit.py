@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from tiny_pairs import PAIRS, memory_in
 
 from omoide import OmoideError, Translator
-from omoide.cli.explanation import explain
-from omoide.methods.materials import Corpus
-from omoide.methods.sentences.neighbor_edit.editor import Draft, Editor, Token
-from omoide.methods.sentences.neighbor_edit.edits import Oracle, Policies, read, with_gaps
-from omoide.methods.sentences.neighbor_edit.method import NeighborEdit
-from omoide.methods.sentences.neighbor_edit.training import NeighborEditTraining
-from omoide.models.scratch import Encoded, Shape, new_translator
+from omoide.cli.output.explanation import explain
+from omoide.methods.training.data import Corpus
+from omoide.methods.translation.neighbor_edit.editor import Draft, Editor, Token
+from omoide.methods.translation.neighbor_edit.edits import Oracle, Policies, read, with_gaps
+from omoide.methods.translation.neighbor_edit.method import NeighborEdit
+from omoide.methods.translation.neighbor_edit.training import NeighborEditTraining
+from omoide.models.torch.training.scratch import Encoded, Shape, new_translator
 from omoide.tasks.train import train
 
 SIZES = {"layers": 1, "width": 48, "heads": 2, "merges": 200, "dropout": 0.0}

@@ -4,10 +4,14 @@ import pytest
 import torch
 from torch.nn.functional import cross_entropy, one_hot
 
-from omoide.methods.learning import entry_of
-from omoide.methods.tokens.adaptive_knn_mt import AdaptiveKnnMT, distinct_counts, weighted_shares
-from omoide.methods.tokens.interpolation import knn_shares
-from omoide.methods.tokens.knn_kd import KnnKd, distilled
+from omoide.methods.mixing.interpolation import knn_shares
+from omoide.methods.translation.adaptive_knn_mt import (
+    AdaptiveKnnMT,
+    distinct_counts,
+    weighted_shares,
+)
+from omoide.methods.translation.knn_kd import KnnKd, distilled
+from omoide.methods.translation.shared.objective import entry_of
 
 
 def test_distinct_values_are_counted_and_zero_is_one():

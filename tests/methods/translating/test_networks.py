@@ -8,20 +8,23 @@ from tiny_models import FAMILIES
 
 from omoide.core.seams import Query
 from omoide.decoding.batch import Batch
-from omoide.methods.learning import entry_of, queries_of
-from omoide.methods.sentences.embedded_example import (
+from omoide.methods.translation.embedded_example import (
     Closest,
     Embedded,
     EmbeddedExample,
     ExampleLayer,
     as_preceding,
 )
-from omoide.methods.sentences.monolingual.method import MonolingualMemory, MonolingualMixing
-from omoide.methods.sentences.pointing import copying_losses
-from omoide.methods.sentences.relating import END, Linked
-from omoide.methods.sentences.seg_nmt import KEPT_BYTES, SegNmt
-from omoide.models.anatomy import Anatomy
+from omoide.methods.translation.monolingual_memory.method import (
+    MonolingualMemory,
+    MonolingualMixing,
+)
+from omoide.methods.translation.seg_nmt import KEPT_BYTES, SegNmt
+from omoide.methods.translation.shared.copy_attention import copying_losses
+from omoide.methods.translation.shared.objective import entry_of, queries_of
+from omoide.methods.translation.shared.related_tokens import END, Linked
 from omoide.models.tensors import unit_rms
+from omoide.models.torch.seq2seq_hooks import Anatomy
 
 
 def stirred(layers):

@@ -8,10 +8,10 @@ from tiny_pairs import NEW, PAIRS, texts
 
 from omoide import OmoideError, Translator, fill
 from omoide.decoding.batch import Batch
-from omoide.methods.catalogue import with_options
-from omoide.methods.learning import entry_of, queries_of
-from omoide.methods.materials import Materials
+from omoide.methods.registry import with_options
 from omoide.methods.trained import own_options
+from omoide.methods.training.data import Materials
+from omoide.methods.translation.shared.objective import entry_of, queries_of
 from omoide.models.loading import load_model
 from omoide.tasks.train import train
 from omoide.text.traced import Traced
@@ -164,7 +164,7 @@ def test_senseless_options_are_refused(line):
 
 
 def test_a_resumed_run_equals_an_unbroken_one(checkpoint, pairs, encoder, tmp_path, monkeypatch):
-    from omoide.methods.fine_tune import NextToken
+    from omoide.methods.translation.fine_tune import NextToken
 
     method = with_options("monolingual-memory", "train", ["pretraining=0.4"])
     settings = {"model": checkpoint("t5"), "retriever": encoder, "steps": 6, "batch_size": 4}

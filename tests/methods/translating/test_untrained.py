@@ -10,12 +10,12 @@ from tiny_pairs import NEW, PAIRS, texts
 from omoide import KnnMT, Memory, OmoideError, Translator
 from omoide.core.seams import Query
 from omoide.decoding.batch import Batch
-from omoide.methods.sentences.pieces import Pieces, Rewards, pieces_of
-from omoide.methods.sentences.relating import Linked, common_subsequence, words_of
-from omoide.methods.tokens.fast_knn_mt import FastKnnMT
-from omoide.methods.tokens.interpolation import trust_by_distance
-from omoide.methods.tokens.sk_mt import SkMT
-from omoide.search.source_states import encoder_states
+from omoide.methods.mixing.interpolation import trust_by_distance
+from omoide.methods.translation.fast_knn_mt import FastKnnMT
+from omoide.methods.translation.pieces import Pieces, Rewards, pieces_of
+from omoide.methods.translation.shared.related_tokens import Linked, common_subsequence, words_of
+from omoide.methods.translation.sk_mt import SkMT
+from omoide.search.datastore.source_states import encoder_states
 
 BOLD = [SkMT(k=1), FastKnnMT(k=1, weight=0.99), Pieces(weight=20, entries=1)]
 FEW = {"Open door": "Öffne {Tür} 😀", "Try again": "Noch mal", "battery full": "Akku voll"}

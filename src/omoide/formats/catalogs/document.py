@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from omoide.core.errors import InputError
-from omoide.formats.encoding import (
+from omoide.formats.io.encoding import (
     DeclaredEncoding,
     decode,
     detect,
@@ -21,7 +21,7 @@ from omoide.formats.encoding import (
     stated_encoding,
     xml_encoding,
 )
-from omoide.formats.files import empty_file, read_whole, require_text
+from omoide.formats.io.files import empty_file, read_whole, require_text
 
 MAX_BYTES = 64 * 1024 * 1024
 MAX_DEPTH = 100  # of elements or objects within one another

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from omoide.core.errors import InputError
-from omoide.formats.catalogs.android_resources import Resource, read_resources
-from omoide.formats.catalogs.android_text import read_plain
+from omoide.formats.android.resources import Resource, read_resources
+from omoide.formats.android.text import read_plain
 from omoide.formats.catalogs.document import Document
-from omoide.formats.catalogs.json_tree import Value, parse_json
-from omoide.formats.catalogs.xml_tree import Tree
-from omoide.formats.files import extension, require_file
+from omoide.formats.io.files import extension, require_file
+from omoide.formats.json.tree import Value, parse_json
+from omoide.formats.xml.tree import Tree
 
 KeyPath = tuple[str | int, ...]
 

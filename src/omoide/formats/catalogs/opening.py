@@ -4,18 +4,18 @@ from collections.abc import Callable
 from pathlib import Path
 
 from omoide.core.errors import InputError
-from omoide.formats.catalogs.android import AndroidCatalog
+from omoide.formats.android.catalog import AndroidCatalog
 from omoide.formats.catalogs.catalog import Catalog
-from omoide.formats.catalogs.html_page import HtmlPage
 from omoide.formats.catalogs.keyed import has_keys, read_strings
-from omoide.formats.catalogs.nested_json import JsonCatalog
 from omoide.formats.catalogs.plain import PlainText
-from omoide.formats.catalogs.po import PoCatalog
 from omoide.formats.catalogs.running_text import RunningTextCatalog, Text
-from omoide.formats.catalogs.xliff import XliffCatalog
-from omoide.formats.files import extension, is_same_file, read_whole, require_file
+from omoide.formats.gettext.catalog import PoCatalog
+from omoide.formats.html.page import HtmlPage
 from omoide.formats.inputs import CATALOGS, catalog_format
+from omoide.formats.io.files import extension, is_same_file, read_whole, require_file
+from omoide.formats.json.catalog import JsonCatalog
 from omoide.formats.lock.records import FileRecord, digest
+from omoide.formats.xliff.catalog import XliffCatalog
 
 
 def require_fillable(path: Path, output: Path | None) -> None:

@@ -7,8 +7,8 @@ from babel import Locale, UnknownLocaleError
 
 from omoide.core.results import Request
 from omoide.text.languages import base
-from omoide.text.plurals import CATEGORIES, categories
-from omoide.text.validity import mismatches
+from omoide.text.syntax.plurals import CATEGORIES, categories
+from omoide.text.syntax.validity import mismatches
 
 # The first that a form covers shows it. Models spell the smallest numbers out, and zero is odd.
 # A form for millions gets none, since it is written as the plain plural is.

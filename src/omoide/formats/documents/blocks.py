@@ -7,8 +7,8 @@ from itertools import groupby
 from pathlib import Path
 
 from omoide.core.entries import Passage, Skipped
-from omoide.formats.files import Allowance, EmptyFileError
-from omoide.text.passages import MOST_WORDS, count_words, cut_paragraph
+from omoide.formats.io.files import Allowance, EmptyFileError
+from omoide.text.segmentation.passages import MOST_WORDS, count_words, cut_paragraph
 
 MOST_HEADING_WORDS = 40  # A longer one is a paragraph in a heading's style.
 

@@ -12,8 +12,8 @@ from omoide.core.caps import GIB, MIB, Cap
 from omoide.core.entries import Passage, Skipped
 from omoide.core.errors import InputError
 from omoide.core.isolation import CapExceededError, CrashError, isolated
-from omoide.formats.files import extension, require_file
-from omoide.formats.overrides import Override, current_overrides, use_overrides
+from omoide.formats.io.files import extension, require_file
+from omoide.formats.io.overrides import Override, current_overrides, use_overrides
 
 LEAST = Cap(256 * MIB, 10)
 MOST = Cap(4 * GIB, 3600)

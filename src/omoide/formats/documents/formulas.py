@@ -2,7 +2,7 @@
 
 import re
 
-from omoide.formats.xml_stream import Element, local_name
+from omoide.formats.xml.stream import Element, local_name
 
 _LAYOUTS = {
     **dict.fromkeys(("f", "mfrac"), ("", "/")),

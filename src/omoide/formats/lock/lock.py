@@ -9,7 +9,7 @@ from pathlib import Path
 from omoide.core.cache import cache_folder, locked
 from omoide.formats.catalogs.names import named_language
 from omoide.formats.catalogs.opening import has_marks, texts_in
-from omoide.formats.files import atomic_output, read_whole
+from omoide.formats.io.files import atomic_output, read_whole
 from omoide.formats.lock.attribution import Attribution
 from omoide.formats.lock.location import lock_for_new, locks_above
 from omoide.formats.lock.records import FileRecord, digest

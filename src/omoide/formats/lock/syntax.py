@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, get_args
 
 from omoide.core.errors import InputError
-from omoide.formats.files import require_file
+from omoide.formats.io.files import require_file
 from omoide.formats.lock.records import Author, FileRecord, Previous, Record, Support
 
 VERSION = 1

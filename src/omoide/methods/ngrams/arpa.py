@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from omoide.core.errors import InputError
-from omoide.formats.files import atomic_output
-from omoide.formats.lines import read_document, split_lines
+from omoide.formats.io.files import atomic_output
+from omoide.formats.io.lines import read_document, split_lines
 from omoide.methods.ngrams.backoff import ABSENT, Level, NgramModel
 from omoide.methods.ngrams.kneser_ney import HIGHEST_ORDER
 

@@ -11,12 +11,12 @@ from torch import Tensor
 
 from omoide.core.errors import InputError
 from omoide.core.seams import Query
-from omoide.methods.examples import Example, examples_of, held_out, texts_of
+from omoide.methods.language_model.shared.tuning import Tuned
 from omoide.methods.ngrams.kneser_ney import check_options
 from omoide.methods.ngrams.mixing import NgramMixing
 from omoide.methods.ngrams.token_model import DEFAULT_ORDER, Counting, StoredModel, log_q_of
 from omoide.methods.resources import Resources
-from omoide.methods.tokens.tuning import Tuned
+from omoide.methods.training.examples import Example, examples_of, held_out, texts_of
 from omoide.models.model import Model
 
 UNTUNED_WEIGHT = 0.1  # for a memory too small to hold entries out

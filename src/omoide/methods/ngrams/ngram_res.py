@@ -19,8 +19,6 @@ from torch import Tensor
 
 from omoide.core.errors import InputError
 from omoide.core.seams import Query
-from omoide.methods.fine_tune import Batch, NextToken, cross_entropy
-from omoide.methods.materials import Materials
 from omoide.methods.ngrams.backoff import NgramModel
 from omoide.methods.ngrams.kneser_ney import check_options
 from omoide.methods.ngrams.mixing import NgramMixing
@@ -28,6 +26,8 @@ from omoide.methods.ngrams.token_model import DEFAULT_ORDER, Counting, StoredMod
 from omoide.methods.options import given_options
 from omoide.methods.resources import Resources
 from omoide.methods.trained import Trained, own_options
+from omoide.methods.training.data import Materials
+from omoide.methods.translation.fine_tune import Batch, NextToken, cross_entropy
 
 NAME = "ngram-res"
 LARGEST_ALPHA = 10

@@ -12,11 +12,11 @@ import torch
 from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor
 
-from omoide.methods.examples import Example, Text, texts_of
 from omoide.methods.ngrams.backoff import Ids, Level, NgramModel
 from omoide.methods.ngrams.kneser_ney import estimate
 from omoide.methods.resources import Resources
-from omoide.text import masking
+from omoide.methods.training.examples import Example, Text, texts_of
+from omoide.text.checks import masking
 
 DEFAULT_ORDER = 5
 

@@ -18,9 +18,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from omoide.methods.materials import Corpus
 from omoide.methods.options import between
-from omoide.methods.scratch import (
+from omoide.methods.subwords.lattice import IMPOSSIBLE, NO_EDGE, Trie, best_ends, log_marginal
+from omoide.methods.subwords.vocabulary import Vocabulary, ids_of
+from omoide.methods.trained import Trained, require_trained
+from omoide.methods.training.data import Corpus
+from omoide.methods.training.from_scratch import (
     OnPairs,
     PieceSizes,
     Row,
@@ -28,16 +31,13 @@ from omoide.methods.scratch import (
     characters_of,
     refuse_start,
 )
-from omoide.methods.subwords.lattice import IMPOSSIBLE, NO_EDGE, Trie, best_ends, log_marginal
-from omoide.methods.subwords.vocabulary import Vocabulary, ids_of
-from omoide.methods.trained import Trained, require_trained
-from omoide.models.by_length import longest_first
 from omoide.models.checkpoints import find_checkpoint
-from omoide.models.pretrained import load_network
-from omoide.models.scratch import END, PADDING, Encoded, save_checkpoint
+from omoide.models.length_batching import longest_first
 from omoide.models.tensors import padded
-from omoide.models.torch_engine import moved
-from omoide.models.trainable import Tokens
+from omoide.models.torch.engine import moved
+from omoide.models.torch.pretrained import load_network
+from omoide.models.torch.training.scratch import END, PADDING, Encoded, save_checkpoint
+from omoide.models.torch.training.trainable import Tokens
 from omoide.training.objective import Score
 
 NAME = "dpe"

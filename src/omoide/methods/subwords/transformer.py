@@ -12,17 +12,17 @@ from torch.nn.functional import cross_entropy
 
 from omoide.core.errors import InputError
 from omoide.core.workers import batched
-from omoide.methods.materials import Corpus
 from omoide.methods.options import between, one_of
-from omoide.methods.scratch import OnPairs, PieceSizes, Row, bits_per_character
 from omoide.methods.subwords.dpe import SOURCE_DROPOUT, MixedModel
 from omoide.methods.subwords.segmenters import BPE_DROPOUT
 from omoide.methods.subwords.vocabulary import ids_of
 from omoide.methods.trained import Trained
+from omoide.methods.training.data import Corpus
+from omoide.methods.training.from_scratch import OnPairs, PieceSizes, Row, bits_per_character
 from omoide.models.checkpoints import find_checkpoint
-from omoide.models.scratch import END, PADDING, UNKNOWN, Encoded, save_checkpoint
 from omoide.models.tensors import padded
-from omoide.models.trainable import Tokens
+from omoide.models.torch.training.scratch import END, PADDING, UNKNOWN, Encoded, save_checkpoint
+from omoide.models.torch.training.trainable import Tokens
 from omoide.training.objective import Score
 
 NAME = "transformer"

@@ -14,8 +14,8 @@ import tokenizers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
 from omoide.core.errors import ModelError
-from omoide.models.scratch import END, SPECIALS, UNKNOWN
 from omoide.models.threads import apply_thread_limit
+from omoide.models.torch.training.scratch import END, SPECIALS, UNKNOWN
 from omoide.training.objective import digest
 
 # No piece crosses these. The bound keeps a text without spaces linear.

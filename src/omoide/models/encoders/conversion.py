@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from omoide.models import blocks
-from omoide.models.blueprint import Attention, FeedForward, Layer, Linear, Stack
-from omoide.models.conversion import HIDDEN, encoded
 from omoide.models.encoders.reader import Role
-from omoide.models.families import ACTIVATIONS, read_array, read_layer_norm, read_linear
-from omoide.models.graph import Graph
+from omoide.models.onnx import blocks
+from omoide.models.onnx.conversion import HIDDEN, encoded
+from omoide.models.onnx.graph import Graph
+from omoide.models.specs.families import ACTIVATIONS, read_array, read_layer_norm, read_linear
+from omoide.models.specs.spec import Attention, FeedForward, Layer, Linear, Stack
 
 
 def covers(config: Any) -> bool:

@@ -13,7 +13,7 @@ from omoide.models.checkpoints import Checkpoint
 from omoide.models.encoders.heads import HeadWeights
 from omoide.models.encoders.reader import Floats
 from omoide.models.encoders.vocabulary import digest_of
-from omoide.models.pretrained import NO_FOREIGN_CODE, load_tokenizer, loading
+from omoide.models.torch.pretrained import NO_FOREIGN_CODE, load_tokenizer, loading
 
 _TOLERANCE = 0.02  # in logits; GELU's approximations stay within it
 

@@ -18,8 +18,8 @@ from omoide.models.defaults import (
 )
 from omoide.models.encoders.conversion import covers, first_position
 from omoide.models.encoders.reader import Floats, Ids, Role, Run
-from omoide.models.pretrained import NO_FOREIGN_CODE, load_tokenizer, loading
-from omoide.models.torch_engine import moved
+from omoide.models.torch.engine import moved
+from omoide.models.torch.pretrained import NO_FOREIGN_CODE, load_tokenizer, loading
 
 # By role: transformers' class, what such a model is called, and an example.
 _KINDS = {

@@ -12,9 +12,9 @@ import numpy as np
 import tokenizers
 from numpy.typing import NDArray
 
-from omoide.models.by_length import longest_first
 from omoide.models.checkpoints import find_checkpoint, made_once
 from omoide.models.defaults import check_engine
+from omoide.models.length_batching import longest_first
 from omoide.models.threads import apply_thread_limit
 
 BATCH_TOKENS = 2048
@@ -84,7 +84,7 @@ class Reader:
             from omoide.models.encoders.networks import torch_runner
 
             return torch_runner(self.network, self._role, self._device)
-        from omoide.models.sessions import open_session
+        from omoide.models.onnx.sessions import open_session
 
         folder = made_once(self.checkpoint.prepared / f"{self._role}-int8", self._convert)
         session_with = cache(partial(open_session, folder / "encoder.onnx"))

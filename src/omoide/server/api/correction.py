@@ -6,8 +6,8 @@ from pydantic import BaseModel, Field
 
 from omoide.core import results
 from omoide.server.api.schemas import Body, Entry, MemoryId, api_router
-from omoide.server.calls import Reader
-from omoide.tasks.serving.workspace import Workspace
+from omoide.server.http.request_context import Reader
+from omoide.server.services.workspace import Workspace
 
 router = api_router("correction")
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from omoide.server.api.schemas import Body, Entry, Hit, MemoryId, Span, api_router
-from omoide.server.calls import Reader
-from omoide.tasks.report import findings
+from omoide.server.http.request_context import Reader
+from omoide.tasks.inspect import findings
 
 router = api_router("documents")
 

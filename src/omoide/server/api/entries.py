@@ -14,9 +14,9 @@ from omoide.formats.inputs import CATALOGS
 from omoide.formats.pairs import READERS
 from omoide.memory import memory as stored
 from omoide.server.api.schemas import LARGEST_ID, Body, Entry, Id, Text, api_router
-from omoide.server.calls import Reader, Writer
-from omoide.tasks.serving.errors import NotFoundError
-from omoide.tasks.serving.workspace import Workspace
+from omoide.server.http.request_context import Reader, Writer
+from omoide.server.services.errors import NotFoundError
+from omoide.server.services.workspace import Workspace
 
 router = api_router("memories")
 

@@ -15,13 +15,13 @@ from starlette.responses import FileResponse
 
 from omoide.core.errors import InputError
 from omoide.formats.export import write_entries
+from omoide.memory.importing.uploads import Upload
 from omoide.memory.matching import for_export
-from omoide.memory.uploads import Upload
 from omoide.server.api.schemas import Id, api_router
-from omoide.server.calls import JobReader, Reader, Writer
-from omoide.server.downloads import download
-from omoide.tasks.serving import jobs
-from omoide.tasks.serving.errors import ConflictError
+from omoide.server.http.downloads import download
+from omoide.server.http.request_context import JobReader, Reader, Writer
+from omoide.server.services.errors import ConflictError
+from omoide.server.services.jobs import queue as jobs
 from omoide.text.languages import normalise
 
 router = api_router("files")

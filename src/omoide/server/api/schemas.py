@@ -9,8 +9,8 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
 from omoide.core import entries, results
-from omoide.tasks.serving.translating import MOST_CHARACTERS
-from omoide.tasks.serving.workspace import Workspace
+from omoide.server.services.translating import MOST_CHARACTERS
+from omoide.server.services.workspace import Workspace
 
 LARGEST_ID = 2**53 - 1
 

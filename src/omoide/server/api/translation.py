@@ -7,11 +7,11 @@ from pydantic import BaseModel, Field
 from omoide.core import results
 from omoide.core.errors import InputError
 from omoide.server.api.schemas import Body, Entry, InLanguages, Span, Text, api_router
-from omoide.server.calls import Reader, Writer
-from omoide.tasks.serving.corrections import taught
-from omoide.tasks.serving.examples import Compared, compared
-from omoide.tasks.serving.translating import MOST_TEXTS, check_size
-from omoide.tasks.serving.workspace import Workspace
+from omoide.server.http.request_context import Reader, Writer
+from omoide.server.services.corrections import taught
+from omoide.server.services.examples import Compared, compared
+from omoide.server.services.translating import MOST_TEXTS, check_size
+from omoide.server.services.workspace import Workspace
 
 router = api_router("translation")
 

@@ -3,11 +3,11 @@
 import re
 
 from omoide.formats.catalogs.catalog import Form, Unit, UnwritableError
-from omoide.text.checks import UNREADABLE, term_faults
-from omoide.text.glossary import Glossary
-from omoide.text.placeholders import replaced
-from omoide.text.plurals import count_placeholder
-from omoide.text.validity import mismatches
+from omoide.text.checks.faults import UNREADABLE, term_faults
+from omoide.text.checks.glossary import Glossary
+from omoide.text.syntax.placeholders import replaced
+from omoide.text.syntax.plurals import count_placeholder
+from omoide.text.syntax.validity import mismatches
 
 # Translators reorder and replace the fields of strftime, which are no arguments.
 _DATE_FIELD = re.compile(r"%[-#_0]?[aAbBHIkMYy](?![A-Za-z])")

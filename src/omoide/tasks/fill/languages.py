@@ -10,8 +10,8 @@ from omoide.core.errors import InputError, LanguageError
 from omoide.formats.catalogs.catalog import Catalog
 from omoide.formats.catalogs.names import named_language
 from omoide.formats.catalogs.opening import holds_translations
-from omoide.formats.files import is_same_file
 from omoide.formats.inputs import catalog_format
+from omoide.formats.io.files import is_same_file
 from omoide.formats.lock.location import NAME as LOCK_NAME
 from omoide.formats.lock.lock import Lock
 from omoide.tasks.fill.output import Output

@@ -2,9 +2,9 @@
 
 from omoide.core.results import Request
 from omoide.formats.lock.records import Support, digest
-from omoide.tasks.plans import exact_match
-from omoide.tasks.translate import Translator
-from omoide.text.sentences import sentences_in
+from omoide.tasks.translate.plans import exact_match
+from omoide.tasks.translate.translator import Translator
+from omoide.text.segmentation.sentences import sentences_in
 
 LOWEST_SCORE = 0.5  # of a match that counts, as in CAT tools
 _OTHER_CONTEXT = 0.999  # the score of an exact match that would not be approved

@@ -12,22 +12,22 @@ from typing import Any
 from omoide.core.entries import Sides
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
+from omoide.formats.bilingual.message_keys import look_like_keys
 from omoide.formats.catalogs.catalog import Unit
 from omoide.formats.catalogs.opening import open_catalog, require_fillable
-from omoide.formats.files import is_same_file, read_whole
+from omoide.formats.io.files import is_same_file, read_whole
 from omoide.formats.lock.records import FileRecord
-from omoide.formats.message_keys import look_like_keys
 from omoide.memory.memory import Memory, StrPath, keeping_connections
 from omoide.memory.overwriting import refuse_overwriting
 from omoide.memory.stack import Memories, listed, shared_languages
-from omoide.methods.sentences.fuzzy import Fuzzy
+from omoide.methods.translation.fuzzy import Fuzzy
 from omoide.tasks.fill.languages import require_direction, stated_languages, with_recorded
 from omoide.tasks.fill.output import Output
 from omoide.tasks.fill.own_memory import credited, temporary_memory
 from omoide.tasks.fill.provenance import Provenance
 from omoide.tasks.fill.report import FillReport
 from omoide.tasks.fill.units import Filler, Outcome
-from omoide.tasks.translate import Translator, open_memories
+from omoide.tasks.translate.translator import Translator, open_memories
 
 
 def fill(

@@ -13,8 +13,8 @@ from omoide.tasks.fill.checks import existing_faults, faults_of, missed_terms
 from omoide.tasks.fill.provenance import Provenance
 from omoide.tasks.fill.report import Action, FilledUnit
 from omoide.tasks.fill.support import is_better, support_for
-from omoide.tasks.translate import Translator
-from omoide.text.words import words
+from omoide.tasks.translate.translator import Translator
+from omoide.text.segmentation.words import words
 
 _AUTHORS: dict[Action, Author] = {"approved": "memory", "review": "machine", "skipped": "nobody"}
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from omoide.text.words import WORD
+from omoide.text.segmentation.words import WORD
 
 
 class Stretch(NamedTuple):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import omoide
-from omoide.formats.files import atomic_output
+from omoide.formats.io.files import atomic_output
 
 # HTML has no way to write most control characters, so their pictures stand in.
 _CONTROL_PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n\r"}

@@ -1,0 +1,105 @@
+"""The `ask` command."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from omoide.cli import options
+from omoide.cli.input_options import Encoding, read_as
+from omoide.cli.output.display import progress, to_json
+from omoide.core.progress import silent
+from omoide.methods.registry import with_options
+from omoide.methods.trained import own_ask_method
+
+
+def ask(
+    context: typer.Context,
+    question: Annotated[
+        str | None, typer.Argument(metavar="QUESTION", help="Default: lines of standard input.")
+    ] = None,
+    file: Annotated[
+        Path | None,
+        typer.Option("--input", "-i", metavar="FILE", help="Questions, as lines or JSON Lines."),
+    ] = None,
+    memory: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--memory",
+            "-m",
+            metavar="MEMORY",
+            help="A memory of passages, or a document. May be repeated.",
+        ),
+    ] = None,
+    method: Annotated[
+        str | None,
+        typer.Option(
+            "--method",
+            metavar="METHOD",
+            help="See `omoide methods`. Default: a trained model's, or drqa.",
+        ),
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            "--model", metavar="MODEL", help="The reader: a Hugging Face name or a folder."
+        ),
+    ] = None,
+    k: Annotated[
+        int | None,
+        typer.Option("-k", "--k", metavar="N", help="How many passages to read. Default: 3."),
+    ] = None,
+    abstain: Annotated[bool, typer.Option(help="Withhold an answer that scores too low.")] = True,
+    search: Annotated[
+        str | None,
+        typer.Option(metavar="METHOD", help='What finds the passages, such as "bm25 k1=0.9".'),
+    ] = None,
+    retriever: options.Retriever = None,
+    rerank: Annotated[
+        bool | None,
+        typer.Option(
+            "--rerank/--no-rerank",
+            help="Reorder the best hits with a cross-encoder. Default: for English documents.",
+        ),
+    ] = None,
+    reranker: options.Reranker = None,
+    engine: options.EngineName = None,
+    device: options.Device = None,
+    settings: options.Set = None,
+    encoding: Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """Answer a question from documents, with its passage, or say that they do not."""
+    from omoide.cli.inputs import given_queries
+    from omoide.cli.output.answers import show_answer
+    from omoide.tasks.ask import Answerer
+
+    read_as(context, file, encoding=encoding)
+    given = [*(settings or ()), *([] if k is None else [f"passages={k}"])]
+    chosen = with_options(method or own_ask_method(model), "ask", given)
+    finder, *its_settings = (search or "").split() or [""]
+    questions = given_queries(question, file)
+    answerer = Answerer(
+        memory,
+        method=chosen,
+        model=model,
+        abstain=abstain,
+        search=with_options(finder, "search", its_settings) if finder else None,
+        retriever=retriever,
+        rerank=reranker or rerank,
+        engine=engine,
+        device=device,
+        progress=progress,
+    )
+    count = len(questions) if isinstance(questions, list) else 0
+    shown = progress if count > 1 and not sys.stdout.isatty() else silent
+    with shown("Answering", count) as advance:
+        for asked in questions:
+            answer = answerer.ask(asked.text)
+            if as_json:
+                print(to_json(asked.labelled(answer.to_json())))
+            else:
+                show_answer(answer, with_question=question in (None, "-"))
+            sys.stdout.flush()
+            advance(1)

@@ -1,0 +1,275 @@
+"""The `evaluate` and `tune` commands."""
+
+import logging
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from omoide.cli import options
+from omoide.cli.input_options import Columns, Encoding, read_as
+from omoide.cli.method_options import chosen_method, named_methods
+from omoide.cli.output.display import counted, print_table, progress, to_json
+from omoide.core.errors import InputError
+from omoide.methods.registry import DEFAULT_METHOD, DEFAULT_SEARCH
+from omoide.methods.trained import Trained, own_method
+
+if TYPE_CHECKING:
+    from omoide.tasks.evaluate.study import Study
+
+
+def evaluate(
+    context: typer.Context,
+    test: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="TEST",
+            help="Sources with references, or a BEIR folder. "
+            "Default: entries held out of the memory.",
+        ),
+    ] = None,
+    memory: options.Memories = None,
+    method: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--method",
+            metavar="METHOD",
+            help="Repeat it to compare several. Options follow a name, as in 'knn-mt k=8'. "
+            f"Default: plain, fuzzy, {DEFAULT_METHOD}; for a BEIR folder, {DEFAULT_SEARCH}.",
+        ),
+    ] = None,
+    sample: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="How many sentences to hold out. Default: a tenth, at most 500."
+        ),
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Chooses the sample. Default: 0.")
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Also write a page to share.")
+    ] = None,
+    glossary: options.Glossary = None,
+    source_language: options.From = None,
+    target_language: options.To = None,
+    as_json: options.Json = False,
+    model: options.ModelName = None,
+    beam: options.Beam = 1,
+    engine: options.EngineName = None,
+    device: options.Device = None,
+    raw: options.Raw = False,
+    k: options.K = None,
+    tau: options.Tau = None,
+    weight: options.Lambda = None,
+    split: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of a BEIR folder. Default: test.")
+    ] = None,
+    run: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the hits as a TREC run file.")
+    ] = None,
+    retriever: options.Retriever = None,
+    rerank: options.Rerank = False,
+    reranker: options.Reranker = None,
+    ray: options.Ray = None,
+    shards: options.Shards = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
+) -> None:
+    """Score translation, on a test file or the memory's own entries; or search, on a folder."""
+    from omoide.cluster.connection import joined
+
+    read_as(context, test, encoding=encoding, columns=columns)
+    if test and test.is_dir():
+        from omoide.cli.commands.evaluate_search import evaluate_folder
+        from omoide.tasks.search import Searcher
+
+        _refuse(
+            "is for translation, but a folder tests search; leave it out",
+            {"--sample": sample, "--seed": seed, "--report": report, "--glossary": glossary}
+            | {"--from": source_language, "--to": target_language, "--model": model, "--raw": raw}
+            | {"--beam": beam != 1, "-k": k, "--tau": tau, "--lambda": weight},
+        )
+        make = partial(
+            Searcher, retriever=retriever, rerank=reranker or rerank, engine=engine, device=device
+        )
+        reranks = bool(reranker or rerank)
+        with joined(ray, shards, device):
+            evaluate_folder(test, memory, method, make, split, run, as_json, reranks)
+        return
+    _refuse(
+        "is for search; name a BEIR folder as the test",
+        {"--split": split, "--run": run, "--retriever": retriever, "--rerank": rerank or reranker},
+    )
+
+    from omoide.tasks.evaluate.page import check_destination, write_report
+    from omoide.tasks.evaluate.study import DEFAULT_SYSTEMS, run_study
+    from omoide.tasks.translate.translator import Translator
+
+    if test and "=" in test.name and not test.exists():
+        raise InputError(f"There is no file {test}; put a method and its options in quotes.")
+    if test and not memory and not test.exists():
+        raise InputError(f"There is no file or folder {test}; check its path.")
+    if not memory:
+        raise InputError("There is no memory to evaluate; pass --memory.")
+    if report:
+        check_destination(report, memory, test, glossary)
+    trained = Trained.of(model)
+    usual = [*DEFAULT_SYSTEMS, own_method(model)]
+    if trained and trained.only_for:
+        usual.remove(DEFAULT_METHOD)
+    named = named_methods(method or ()) or named_methods(usual)
+    if test is None and trained:
+        logging.getLogger(__name__).warning(
+            "If %s was trained on this memory, it has seen the entries that are held out, and "
+            "scores too high; pass a test file.",
+            model,
+        )
+    systems = _systems(named, model, k, tau, weight)
+    with joined(ray, shards, device):
+        study = run_study(
+            memory,
+            systems,
+            partial(Translator, model=model, beam=beam, engine=engine, device=device, raw=raw),
+            test=test,
+            sample=sample,
+            seed=seed,
+            glossary=glossary,
+            languages=(source_language, target_language),
+            progress=progress,
+        )
+    if as_json:
+        for record in study.to_json():
+            print(to_json(record))
+    else:
+        _print_study(study)
+    if report:
+        write_report(report, study)
+
+
+def _systems(
+    named: Mapping[str, tuple[str, list[str]]],
+    model: str | None,
+    k: int | None,
+    tau: float | None,
+    weight: float | None,
+) -> dict[str, object]:
+    from omoide.tasks.evaluate.translation import PLAIN
+
+    if (k, tau, weight) != (None, None, None) and "knn-mt" not in dict(named.values()):
+        raise InputError("-k, --tau and --lambda are options of knn-mt; add --method knn-mt.")
+    systems = {}
+    for system, (name, settings) in named.items():
+        if name == PLAIN and settings:
+            raise InputError(f"{PLAIN} takes no options; put a comma before another system.")
+        flags = (k, tau, weight) if name == "knn-mt" else (None, None, None)
+        systems[system] = chosen_method(name, "translate", model, settings, *flags)
+    return systems
+
+
+def _refuse(reason: str, flags: Mapping[str, object]) -> None:
+    for flag, value in flags.items():
+        if value is not None and value is not False:
+            raise InputError(f"{flag} {reason}.")
+
+
+def _print_study(study: "Study") -> None:
+    first = study.evaluations[0]
+    if held := study.held_out:
+        print(
+            f"Held out {held.entries:,} of {counted(held.total, 'entry', 'entries')}: "
+            f"a sample of {held.sample:,} (seed {held.seed}) and its duplicates. "
+            "The memory is unchanged."
+        )
+    print(f"{counted(first.sentences, 'sentence')}, {first.in_memory:.1%} of them in the memory.\n")
+    _print_scores(study)
+    if study.comparisons:
+        print()
+        _print_comparisons(study)
+    print(f"\nBLEU {first.signature}\nchrF {first.chrf_signature}")
+    if study.comparisons:
+        print(f"Paired bootstrap {study.comparisons[0].signature}")
+
+
+def _print_scores(study: "Study") -> None:
+    results = study.evaluations
+    rows = [
+        ["BLEU / chrF", "sentences", *(result.system for result in results)],
+        ["all", f"{len(study.pairs):,}", *(f"{r.bleu:5.1f} / {r.chrf:5.1f}" for r in results)],
+    ]
+    for bands in reversed(list(zip(*(result.bands for result in results), strict=True))):
+        scores = (f"{band.bleu:5.1f} / {band.chrf:5.1f}" for band in bands)
+        rows.append([f"match {bands[0].band}%", f"{bands[0].sentences:,}", *scores])
+    rows += [
+        ["same as the reference", "", *(f"{r.identical:,}" for r in results)],
+        ["with a warning", "", *(f"{r.warned:,}" for r in results)],
+        ["with a placeholder fault", "", *(f"{r.placeholder_faults:,}" for r in results)],
+        ["  and no warning", "", *(f"{r.unwarned_faults:,}" for r in results)],
+    ]
+    if terms := [result.terms for result in results if result.terms]:
+        rates = ("-" if each.hit_rate is None else f"{each.hit_rate:.1%}" for each in terms)
+        rows.append([f"hit rate of {counted(terms[0].wanted, 'term')}", "", *rates])
+    print_table(rows, numbers=True)
+
+
+def _print_comparisons(study: "Study") -> None:
+    rows = [["difference", "BLEU", "p", "chrF", "p", "by BLEU"]]
+    for each in study.comparisons:
+        cells = (c for d in (each.bleu, each.chrf) for c in (f"{d.gain:+.1f}", f"{d.p_value:.3f}"))
+        rows.append([f"{each.system} against {each.baseline}", *cells, each.verdict])
+    print_table(rows, numbers=True)
+
+
+def tune(
+    context: typer.Context,
+    development: Annotated[
+        Path, typer.Argument(metavar="DEV", help="Pairs that the memory lacks.")
+    ],
+    memory: options.Memories = None,
+    source_language: options.From = None,
+    target_language: options.To = None,
+    as_json: options.Json = False,
+    model: options.ModelName = None,
+    engine: options.EngineName = None,
+    device: options.Device = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
+) -> None:
+    """Choose knn-mt's k, τ and λ, and keep them with the memory."""
+    from omoide.tasks.evaluate.translation import read_references
+    from omoide.tasks.translate import tune as tuning
+    from omoide.tasks.translate.translator import Translator
+
+    read_as(context, development, encoding=encoding, columns=columns)
+    if not memory:
+        raise InputError("There is no memory to tune for; pass --memory.")
+    languages = source_language, target_language
+    make = partial(
+        Translator,
+        memory,
+        languages=languages,
+        model=model,
+        engine=engine,
+        device=device,
+        progress=progress,
+    )
+    pairs = read_references(development, make().languages)
+    scored = tuning.tune(pairs, lambda chosen: make(method=chosen), progress)
+    for place, (each, bleu) in enumerate(scored):
+        if as_json:
+            print(
+                to_json(
+                    {
+                        "k": each.k,
+                        "tau": each.tau,
+                        "lambda": each.weight,
+                        "bleu": bleu,
+                        "kept": place == 0,
+                    }
+                )
+            )
+        else:
+            kept = "  (kept)" if place == 0 else ""
+            print(f"-k {each.k} --tau {each.tau:g} --lambda {each.weight}: BLEU {bleu:.1f}{kept}")

@@ -1,0 +1,291 @@
+"""The commands that keep a memory."""
+
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from omoide.cli import options
+from omoide.cli.input_options import Columns, Encoding, read_as
+from omoide.cli.output.display import counted, print_table, progress, to_json
+from omoide.core.errors import InputError
+
+if TYPE_CHECKING:
+    from omoide.core.entries import Conflict
+    from omoide.memory.memory import Memory
+
+_MOST_CONFLICTS = 10  # that are listed in text
+_COUNTABLE = re.compile(r"\b(document|draft|duplicate|file|page|pair|sheet|variant)\b")
+
+
+def add(
+    command: typer.Context,
+    memory: options.MemoryPath,
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="FILE",
+            help="Pairs: TMX, XLIFF, PO, MO, TBX, CSV, TSV, XLSX. Documents: text, Markdown, "
+            "HTML, PDF, DOCX. Either: JSON Lines, or folders.",
+        ),
+    ] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The source of a single pair.")
+    ] = None,
+    target: Annotated[str | None, typer.Option(metavar="TEXT", help="Its translation.")] = None,
+    context: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Its context, like PO's msgctxt.")
+    ] = None,
+    text: Annotated[
+        str | None, typer.Option("--text", metavar="TEXT", help="A single passage.")
+    ] = None,
+    parallel: Annotated[
+        bool,
+        typer.Option("--parallel", help="Pair two files, source then target, by line or by key."),
+    ] = False,
+    source_language: options.From = None,
+    target_language: options.To = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
+    as_json: options.Json = False,
+) -> None:
+    """Add files, folders, one pair or one passage, making the memory if need be."""
+    from omoide.core.entries import Pair, Passage
+    from omoide.memory.importing.inputs import (
+        import_files,
+        import_pair,
+        import_parallel,
+        import_passage,
+    )
+    from omoide.memory.memory import Memory
+
+    languages = source_language, target_language
+    read_as(command, *files or (), encoding=encoding, columns=columns)
+    if parallel and len(files or ()) != 2:
+        raise InputError("--parallel takes two files; name the source's, then the target's.")
+    if files and parallel and source is target is context is text is None:
+        report = import_parallel(memory, files[0], files[1], languages, progress)
+    elif files and source is target is context is text is None:
+        report = import_files(memory, files, languages, progress)
+    elif not files and text is None and source is not None and target is not None:
+        report = import_pair(memory, Pair(source, target, context), languages)
+    elif not files and text is not None and source is target is context is target_language is None:
+        report = import_passage(memory, Passage(text))
+    else:
+        raise InputError(
+            "`add` takes a memory, and then files or one pair or one passage; "
+            "name the files after the memory, or pass --source and --target, or --text alone."
+        )
+    if as_json:
+        print(to_json(asdict(report)))
+        return
+    if report.created:
+        languages_held = f" ({_languages(Memory.open(memory))})" if report.kind == "pairs" else ""
+        print(f"Made {memory}, a memory of {report.kind}{languages_held}.")
+    reasons = ", ".join(
+        counted(count, reason, _COUNTABLE.sub(r"\1s", reason))
+        for reason, count in report.skipped.items()
+    )
+    added = _counted(report.added, report.kind)
+    print(f"Added {added}" + (f"; skipped {reasons}." if reasons else "."))
+    if report.removed:
+        print(f"Removed {counted(report.removed, 'passage')} of changed or deleted files.")
+    if report.revived:
+        print(f"{counted(report.revived, 'earlier translation')} came back into use.")
+    if report.conflicts:
+        _print_conflicts(report.conflicts)
+
+
+def _print_conflicts(conflicts: "list[Conflict]") -> None:
+    from omoide.cli.output.display import VISIBLE
+
+    print(f"Origins disagree on {counted(len(conflicts), 'pair')}:")
+    for each in conflicts[:_MOST_CONFLICTS]:
+        context = f' (context "{each.context}")' if each.context else ""
+        lines = (
+            f'  "{each.source}"{context}',
+            f'    used:     "{each.target}" ({each.origin})',
+            f'    not used: "{each.other_target}" ({each.other_origin})',
+        )
+        print(*(line.translate(VISIBLE) for line in lines), sep="\n")
+    if (more := len(conflicts) - _MOST_CONFLICTS) > 0:
+        print(f"  and {more:,} more, which --json lists.")
+    print("To use another translation, add it with --source, --target and any --context.")
+
+
+def remove(
+    memory: options.MemoryPath,
+    ids: Annotated[
+        list[int] | None, typer.Argument(metavar="ID", help="Ids, as `export` lists them.")
+    ] = None,
+    origin: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Remove what only this file or folder supplied."),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Remove entries, by id or by the file that they came from."""
+    from omoide.memory.memory import Memory
+
+    if bool(ids) == bool(origin):
+        raise InputError("`remove` takes ids or --origin; pass one of the two.")
+    opened = Memory.open(memory)
+    removed = opened.remove_origin(origin) if origin else opened.remove(*ids or ())
+    said = f"Removed {_counted(removed, opened.kind)}."
+    print(to_json({"removed": removed}) if as_json else said)
+
+
+def export(
+    memory: options.MemoryPath,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A .jsonl file or, for pairs, .tmx, .xlf, .po, .csv or .tsv.",
+        ),
+    ] = None,
+    source_language: options.From = None,
+    target_language: options.To = None,
+    as_json: options.Json = False,
+) -> None:
+    """Print the entries as JSON Lines, or write them to a file."""
+    from omoide.formats.export import entry_record, write_entries
+    from omoide.memory.matching import for_export
+    from omoide.memory.memory import Memory
+    from omoide.memory.overwriting import refuse_overwriting
+    from omoide.memory.properties import agree
+
+    refuse_overwriting([output], [memory])
+    given = source_language, target_language
+    opened = Memory.open(memory, languages=given, progress=progress)
+    languages = agree(opened.languages, given, memory)
+    if output is None:
+        for entry in for_export(opened):
+            print(to_json(entry_record(entry)))
+        return
+    count = write_entries(output, for_export(opened), languages, opened.kind)
+    said = f"Wrote {_counted(count, opened.kind)} to {output}."
+    print(to_json({"exported": count}) if as_json else said)
+
+
+def info(memory: options.MemoryPath, as_json: options.Json = False) -> None:
+    """Show what a memory holds and what is indexed."""
+    from omoide.memory.memory import Memory
+
+    _print_info(Memory.open(memory, progress=progress), as_json)
+
+
+def index(
+    memory: options.MemoryPath,
+    model: options.ModelName = None,
+    method: Annotated[
+        str | None,
+        typer.Option(
+            "--method",
+            metavar="METHOD",
+            help="See `omoide methods`. Default: that of `translate`, or of `search`.",
+        ),
+    ] = None,
+    retriever: options.Retriever = None,
+    source_language: options.From = None,
+    target_language: options.To = None,
+    engine: options.EngineName = None,
+    device: options.Device = None,
+    key: options.Key = None,
+    cache: options.Cache = False,
+    settings: options.Set = None,
+    ray: options.Ray = None,
+    as_json: options.Json = False,
+) -> None:
+    """Make ahead of time what a method needs. If stopped, it resumes."""
+    from omoide.cli.method_options import chosen_method, chosen_search
+    from omoide.cluster.connection import joined
+    from omoide.memory.memory import Memory
+    from omoide.methods.registry import METHODS
+    from omoide.methods.trained import own_options, translates_from_passages
+
+    languages = source_language, target_language
+    opened = Memory.open(memory, languages=languages, progress=progress)
+    if opened.kind is None:
+        raise InputError(f"The memory {memory} is empty; add to it with `omoide add` first.")
+    shared: dict[str, Any] = {"model": model, "engine": engine, "device": device, "key": key}
+    for_model = bool(model or key or cache)
+    if method is None:
+        for_search = bool(retriever) or (opened.kind == "passages" and not for_model)
+    else:  # For an unknown name, the error lists the methods of the memory's usual task.
+        known = METHODS.get(method)
+        for_search = "search" in known.options if known else opened.kind == "passages"
+    if for_search and for_model:
+        raise InputError("Search takes no --model, --key or --cache; its encoder is --retriever.")
+    if retriever and not for_search:
+        raise InputError(f"{method} takes no --retriever; leave out one of the two.")
+    if for_search:
+        from omoide.tasks.search import Searcher
+
+        prepare = Searcher(
+            opened,
+            method=chosen_search(method, settings),
+            retriever=retriever,
+            engine=engine,
+            device=device,
+            progress=progress,
+        ).index
+    elif opened.languages[0] and opened.languages[0] == opened.languages[1]:
+        from omoide.tasks.correct import Corrector
+
+        chosen = own_options(method or "eb-gec", "correct", model, settings or ())
+        prepare = Corrector(
+            opened, method=chosen, model=model, engine=engine, device=device, progress=progress
+        ).index
+    elif opened.kind == "passages" and not translates_from_passages(model):
+        from omoide.tasks.complete.completer import Completer
+
+        chosen = chosen_method(method, "complete", model, settings, cache=cache)
+        prepare = Completer(opened, method=chosen, progress=progress, **shared).index
+    else:
+        from omoide.tasks.translate.translator import Translator
+
+        chosen = chosen_method(method, "translate", model, settings, cache=cache)
+        shared["languages"] = languages
+        prepare = Translator(opened, method=chosen, progress=progress, **shared).index
+    with joined(ray, device=device):
+        made = prepare()
+    if not as_json:
+        print(f"Indexed {_counted(made, opened.kind)} anew.")
+    _print_info(opened, as_json, made=made)
+
+
+def _counted(number: int, kind: str | None) -> str:
+    return counted(number, kind.removesuffix("s")) if kind else counted(number, "entry", "entries")
+
+
+def _languages(memory: "Memory") -> str:
+    source, target = memory.languages
+    return f"{source}→{target}" if target else "languages not stated"
+
+
+def _print_info(memory: "Memory", as_json: bool, **more: object) -> None:
+    from omoide.cli.output.display import VISIBLE
+    from omoide.tasks.describe import describe
+
+    about = describe(memory)
+    if as_json:
+        print(to_json(asdict(about) | more))
+        return
+    entries = counted(about.entries, "entry", "entries")
+    held = f"pairs, {_languages(memory)}" if about.kind == "pairs" else about.kind
+    print(
+        f"{memory.path}: {entries} ({held or 'pairs or passages, as the first addition decides'})"
+    )
+    rows = [("  from", f"{file}: {count:,}") for file, count in about.origins.items()]
+    for i in about.indexed:
+        made = f"{i.model}, {i.precision}: {_counted(i.entries, about.kind)}"
+        rows.append((f"  {i.kind}", f"{made}, {i.bytes / 1e6:,.1f} MB"))
+    rows += [(f"  {c.kind}", f"{c.name}: {c.bytes / 1e6:,.1f} MB") for c in about.counts]
+    if not (about.indexed or about.counts):
+        rows.append(("  index", "none; each method makes what it needs"))
+    print_table([(label, text.translate(VISIBLE)) for label, text in rows])

@@ -1,0 +1,175 @@
+"""The `translate` and `methods` commands."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from omoide.cli import options
+from omoide.cli.input_options import Columns, Encoding, read_as
+from omoide.cli.method_options import chosen_method
+from omoide.cli.output.display import print_table, progress, to_json
+from omoide.core.errors import InputError
+from omoide.decoding.settings import check_nbest
+from omoide.methods.registry import METHODS
+
+
+def translate(
+    command: typer.Context,
+    text: Annotated[
+        str | None, typer.Argument(metavar="TEXT", help="Default: lines of standard input.")
+    ] = None,
+    input_file: Annotated[
+        Path | None,
+        typer.Option(
+            "--input",
+            "-i",
+            metavar="FILE",
+            help="Lines of text or JSON, or PO, XLIFF, JSON, ARB, Android XML or HTML to fill.",
+        ),
+    ] = None,
+    output_file: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="The filled file, which may be the input; or a .txt or .jsonl file.",
+        ),
+    ] = None,
+    memory: options.Memories = None,
+    source_language: options.From = None,
+    target_language: options.To = None,
+    glossary: options.Glossary = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Count a file's open units by match; write nothing.")
+    ] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with 1 if there is any warning.")
+    ] = False,
+    require_approved: Annotated[
+        bool,
+        typer.Option(
+            "--require-approved",
+            help="Exit with 1 if any unit is missing, stale, broken or awaiting review.",
+        ),
+    ] = False,
+    context: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Prefer exact matches with this context.")
+    ] = None,
+    explain: options.Explain = False,
+    as_json: options.Json = False,
+    model: options.ModelName = None,
+    method: options.Method = None,
+    examples: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Pairs in a chat model's prompt; 0 for none. Default: 2."),
+    ] = None,
+    beam: options.Beam = 1,
+    nbest: options.Nbest = None,
+    trace: options.TraceFile = None,
+    engine: options.EngineName = None,
+    device: options.Device = None,
+    key: options.Key = None,
+    raw: options.Raw = False,
+    drafts: options.Drafts = True,
+    max_length: Annotated[
+        int | None, typer.Option(metavar="N", help="The most tokens a sentence.")
+    ] = None,
+    k: options.K = None,
+    tau: options.Tau = None,
+    weight: options.Lambda = None,
+    extra: options.Set = None,
+    ray: options.Ray = None,
+    shards: options.Shards = None,
+) -> None:
+    """Translate a text or standard input, or fill a file."""
+    from omoide.cli.tracing import tracing
+    from omoide.cluster.connection import joined
+    from omoide.formats.inputs import is_filled
+    from omoide.memory.overwriting import refuse_overwriting
+
+    if text is not None and input_file is not None:
+        raise InputError("There is both a text and an input file; pass one of the two.")
+    input_file = None if str(input_file) == "-" else input_file
+    read_as(command, input_file, encoding=encoding)
+    if glossary:
+        read_as(command, glossary, encoding=None, columns=columns)
+    if dry_run and input_file is None:
+        raise InputError("--dry-run reports on a file; pass one with -i.")
+    fills = input_file is not None and (dry_run or is_filled(input_file, output_file))
+    refuse_overwriting([output_file], [None if fills else input_file, glossary, *(memory or ())])
+    if require_approved and not fills:
+        raise InputError("--require-approved checks a file that is filled; pass -i and -o.")
+    if nbest is not None:
+        check_nbest(nbest)
+        if fills:
+            raise InputError(f"{input_file} takes one translation a unit; leave out --nbest.")
+    settings: dict[str, Any] = {
+        "languages": (source_language, target_language),
+        "model": model,
+        "method": chosen_method(method, "translate", model, extra, k, tau, weight),
+        "beam": beam,
+        "engine": engine,
+        "device": device,
+        "key": key,
+        "examples": examples,
+        "raw": raw,
+        "drafts": drafts,
+        "max_length": max_length,
+        "glossary": glossary,
+        "progress": progress,
+    }
+    in_use = filter(None, [input_file, output_file, glossary, *(memory or ())])
+    if ray and input_file is None:
+        raise InputError("--ray works through a file; pass one with -i.")
+    with tracing(None if dry_run else trace, in_use) as tracer, joined(ray, shards, device):
+        settings["trace"] = tracer
+        if input_file and fills:
+            from omoide.cli.output.fill_report import print_report
+            from omoide.tasks.fill.task import fill
+
+            report = fill(
+                input_file, output_file, memory, dry_run=dry_run, context=context, **settings
+            )
+            print_report(
+                report,
+                output_file,
+                as_json,
+                explain,
+                stacked=len(memory or ()) + bool(report.own_pairs) > 1,
+            )
+            warned = bool(report.warned)
+        else:
+            from omoide.cli.commands.translate_lines import translate_lines
+            from omoide.cli.inputs import Inputs, warn_if_file
+            from omoide.formats.inputs import holds_json, read_inputs
+            from omoide.tasks.translate.translator import Translator
+
+            warn_if_file(text or "")
+            texts = text if input_file is None else Inputs.of(input_file, read_inputs)
+            as_json = (output_file is not None and holds_json(output_file)) or as_json
+            translator = Translator(memory, **settings)
+            warned = translate_lines(
+                translator, texts, output_file, context, as_json, explain, nbest
+            )
+    if (strict and warned) or (require_approved and not report.is_approved):
+        raise typer.Exit(1)
+
+
+def methods(as_json: options.Json = False) -> None:
+    """List the methods."""
+    if as_json:
+        fields = "name", "paper", "task", "needs_training", "summary"
+        for method in METHODS.values():
+            print(to_json({field: getattr(method, field) for field in fields}))
+        return
+    rows = [("method", "task", "training", "")]
+    for method in METHODS.values():
+        optional = "optional" if "train" in method.options else "no"
+        training = "yes" if method.needs_training else optional
+        rows.append((method.name, method.task, training, method.summary))
+        rows += [("", "", "", method.paper)] if method.paper else []
+    print_table(rows)

@@ -1,0 +1,60 @@
+"""Results to standard output; progress and warnings to standard error."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from omoide.core.entries import Entry
+from omoide.core.progress import Advance
+
+_LOG_SECONDS = 5.0  # between lines of progress, where there is no terminal to redraw
+# Users' text must not steer the terminal.
+_STEERING = *range(32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)
+VISIBLE = {code: repr(chr(code))[1:-1] for code in _STEERING}
+
+
+def to_json(value: object) -> str:
+    from omoide.formats.json.jsonl import to_line
+
+    return to_line(value)
+
+
+def counted(number: int, singular: str, plural: str | None = None) -> str:
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def print_table(rows: Sequence[Sequence[str]], numbers: bool = False) -> None:
+    """With `numbers`, all columns but the first align to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (
+            cell.rjust(width) if numbers and column else cell.ljust(width)
+            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        print("  ".join(cells).rstrip())
+
+
+@contextmanager
+def progress(description: str, total: int | None) -> Iterator[Advance]:
+    if sys.stderr.isatty():
+        from tqdm import tqdm
+
+        with tqdm(desc=description, total=total, unit="", leave=False, delay=0.5) as bar:
+            yield bar.update
+        return
+    done, logged = 0, time.monotonic()
+
+    def advance(amount: int) -> None:
+        nonlocal done, logged
+        done += amount
+        if time.monotonic() - logged >= _LOG_SECONDS and done != total:
+            logged = time.monotonic()
+            print(f"{description}: {done:,}" + (f" of {total:,}" if total else ""), file=sys.stderr)
+
+    yield advance
+
+
+def short_origin(entry: Entry) -> str:
+    """Without its file's folders."""
+    return str(entry.origin).replace("\\", "/").rpartition("/")[2]

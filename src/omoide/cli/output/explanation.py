@@ -1,0 +1,92 @@
+"""An output with each word in the colour of the entry behind it.
+
+Entry ids follow their words too, so that it reads without colour.
+"""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+from rich.console import Console
+from rich.text import Text
+
+from omoide.cli.output.display import VISIBLE, short_origin
+from omoide.core.entries import Entry
+from omoide.core.results import Completion, Match, Round, Translation
+
+COLOURS = ("green", "cyan", "magenta", "yellow", "blue", "red")
+EXCERPT = 120  # characters of a passage
+_FATES = {"kept": ("{}", ""), "deleted": ("[-{}-]", "red"), "inserted": ("{{+{}+}}", "green")}
+
+
+def explain(translation: Translation, stacked: bool) -> None:
+    given, words = translation.source + "\n", words_of(translation)
+    explain_words(given, words, stacked, translation.match, translation.rounds)
+
+
+def words_of(result: Translation | Completion) -> list[tuple[str, Entry | None]]:
+    entries: dict[object, Entry] = {(entry.id, entry.memory): entry for entry in result.entries}
+    return [(result.text[s.start : s.end], entries.get((s.entry, s.memory))) for s in result.spans]
+
+
+def explain_words(
+    given: str,
+    words: Iterable[tuple[str, Entry | None]],
+    stacked: bool,
+    match: Match | None = None,
+    rounds: Iterable[Round] = (),
+) -> None:
+    """Words are shown as they come."""
+    console = Console(soft_wrap=True, highlight=False)
+    lent: dict[Entry, str] = {}  # the longest stretch of each
+    written = ""
+
+    def show(text: str, style: str = "", end: str = "") -> None:
+        console.print(Text(text.translate(VISIBLE), style), end=end)
+
+    def colour(entry: Entry) -> str:
+        return COLOURS[list(lent).index(entry) % len(COLOURS)]
+
+    def label(entry: Entry) -> str:
+        memories = list(dict.fromkeys(each.memory for each in lent))
+        return f"#{memories.index(entry.memory) + 1}:{entry.id}" if stacked else f"#{entry.id}"
+
+    show(given.removesuffix("\n"), "bold", "\n" * given.endswith("\n"))
+    for each in rounds:
+        show(f"  round {each.number}: ", "dim")
+        for fate, text in each.parts:
+            form, style = _FATES[fate]
+            show(form.format(text), style)
+        console.print()
+    for entry, its_words in groupby(words, key=lambda word: word[1]):
+        stretch = ""
+        for word, _ in its_words:
+            if entry and not stretch:
+                lent.setdefault(entry, "")
+                show(word.removesuffix(word.lstrip()) + "[", "dim")
+            show(word if stretch or not entry else word.lstrip(), colour(entry) if entry else "")
+            stretch += word
+        written += stretch
+        if entry:
+            show(f"]{label(entry)}", "dim")
+            lent[entry] = max(lent[entry], stretch.strip(), key=len)
+    console.print()
+
+    for entry, stretch in lent.items():
+        notes = [entry.memory] if stacked else []
+        if match and (match.id, match.memory) == (entry.id, entry.memory):
+            notes.append(f"{match.score:.0%} match")
+        notes.append(short_origin(entry))
+        show(f"  {label(entry)} {_shown(entry, stretch)}", colour(entry))
+        show(f"  ({', '.join(notes)})", "dim", "\n")
+    if written.strip() and not lent:
+        show("  No word comes from a memory.", "dim", "\n")
+    console.print()
+
+
+def _shown(entry: Entry, stretch: str) -> str:
+    """A pair whole; of a passage, the part around what it lent."""
+    if entry.target:
+        return f"{entry.source} → {entry.target}"
+    text = entry.text
+    start = max(0, min(text.find(stretch) - EXCERPT // 3, len(text) - EXCERPT))
+    return "…" * (start > 0) + text[start : start + EXCERPT] + "…" * (start + EXCERPT < len(text))

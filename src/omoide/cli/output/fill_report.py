@@ -1,0 +1,59 @@
+"""What `translate` prints after filling a file."""
+
+import sys
+from pathlib import Path
+
+from omoide.cli.output.display import VISIBLE, counted, print_table, to_json
+from omoide.tasks.fill.report import FillReport
+
+
+def print_report(
+    report: FillReport, output: Path | None, as_json: bool, explain: bool, stacked: bool
+) -> None:
+    if as_json:
+        for unit in report.units:
+            print(to_json(unit.to_json()))
+        return
+    if explain and report.output:
+        from omoide.cli.output.explanation import explain as print_explanation
+
+        for translation in (each for unit in report.units for each in unit.translations):
+            print_explanation(translation, stacked=stacked)
+    for unit in report.warned:
+        outcome = {"skipped": " It is left untranslated.", "kept": " The translation is kept."}
+        message = f"{report.input}, {unit.place}: {' '.join(unit.warnings)}"
+        print(
+            f"warning: {message}{outcome.get(unit.action, '')}".translate(VISIBLE), file=sys.stderr
+        )
+    if report.count("kept") == len(report.units):
+        print(f"{output or report.input} has nothing to fill.")
+    elif report.output:
+        _print_summary(report)
+    else:
+        _print_bands(report)
+    if report.awaiting_review:
+        awaits = counted(report.awaiting_review, "earlier unit awaits", "earlier units await")
+        print(f"{awaits} review.")
+
+
+def _print_summary(report: FillReport) -> None:
+    approved, review = report.count("approved"), report.count("review")
+    skipped = report.count("skipped")
+    print(
+        f"Filled {counted(approved + review, 'unit')} in {report.output}: "
+        f"{counted(approved, 'exact match', 'exact matches')}, {review:,} to review."
+        + (f" Left {skipped:,} untranslated." if skipped else "")
+    )
+
+
+def _print_bands(report: FillReport) -> None:
+    bands, planned = report.bands, report.count("planned")
+    print(f"Would fill {counted(planned, 'unit')} of {report.input}.")
+    print_table(
+        [
+            ("match", "units", "words"),
+            *((f"{each.band}%", f"{each.units:,}", f"{each.words:,}") for each in bands),
+            ("total", f"{planned:,}", f"{sum(each.words for each in bands):,}"),
+        ],
+        numbers=True,
+    )

@@ -1,0 +1,237 @@
+"""Android's strings.xml."""
+
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from omoide.core.entries import Pair, Sides
+from omoide.core.results import Request
+from omoide.formats.android.resources import Resource, read_resources
+from omoide.formats.android.text import read_plain, read_sentence, write_sentence
+from omoide.formats.catalogs.catalog import Fills, Form, Unit, UnwritableError, Written
+from omoide.formats.catalogs.document import Edit, splice
+from omoide.formats.catalogs.keyed import android_strings, read_strings, shift_warnings
+from omoide.formats.catalogs.plural_forms import cardinal_forms
+from omoide.formats.xml.tree import Node, entities_in
+from omoide.text.languages import recognise
+from omoide.text.syntax.plurals import CATEGORIES
+
+_LOCALE = "tools:locale"
+
+
+class AndroidCatalog:
+    has_marks = False
+
+    def __init__(
+        self,
+        path: Path,
+        earlier: Path | None,
+        recorded: Container[str] = (),
+        in_place: bool = False,
+    ) -> None:
+        """`recorded` has the keys that the lock knows."""
+        self._recorded = recorded
+        self._source, self._resources = read_resources(path)
+        self._base, self._held = read_resources(earlier) if earlier else (self._source, {})
+        self._in_place = in_place
+        # By resource and item: the unit and form that fill it, and the value that they translate.
+        self._slots: dict[tuple[str, str], dict[str, tuple[Unit, str, Node]]] = {}
+
+    def languages(self) -> tuple[Sides, Sides]:
+        return (recognise(self._source.root.get(_LOCALE)), None), (None, None)
+
+    def pairs(self) -> Iterator[Pair]:
+        for identity, earlier in self._held.items():
+            source = self._resources.get(identity)
+            if source is None:
+                continue
+            targets = earlier.texts()
+            for item, node in source.texts().items():
+                if item in targets:
+                    sentence = read_sentence(self._source, node)
+                    target = read_sentence(self._base, targets[item], sentence)
+                    yield Pair(sentence.text, target.text, name=source.key(item))
+
+    def units(self, language: str) -> Sequence[Unit]:
+        self._language = language
+        return [unit for identity in self._resources for unit in self._units(identity)]
+
+    def translations(self) -> Mapping[str, str]:
+        return android_strings(self._base, self._held.values())
+
+    def read_back(self, output: Path) -> Written:
+        return Written(read_strings(output))
+
+    def render(self, fills: Fills) -> bytes:
+        values = {
+            identity: {
+                item: self._written(node, fills[unit].texts[form])
+                for item, (unit, form, node) in slots.items()
+                if unit in fills and form in fills[unit].texts
+            }
+            for identity, slots in self._slots.items()
+        }
+        if self._base is self._source:
+            return self._base.document.edited(self._replacing(values))
+        return self._base.document.edited([*self._extending(values), *self._removing(fills)])
+
+    def _units(self, identity: tuple[str, str]) -> Iterator[Unit]:
+        resource, earlier = self._resources[identity], self._held.get(identity)
+        held = earlier.values if earlier else {}
+        done = {
+            item: read_plain(self._base, node)
+            for item, node in held.items()
+            if node.text().strip() or node.children()
+        }
+        texts = {i: read_sentence(self._source, n).text for i, n in resource.texts().items()}
+        texts = {item: text for item, text in texts.items() if text.strip()}
+        # Of the whole resource, since what is not translated is copied.
+        undeclared = entities_in(self._source.markup(resource.node)) - self._base.entities
+        warnings: tuple[str, ...] = ()
+        if identity[0] == "plurals" and "other" in texts:
+            groups = [cardinal_forms(texts, self._language)]
+        else:
+            groups = [{item: (item, Request(text))} for item, text in texts.items()]
+            if not any(resource.key(item) in self._recorded for item in held):
+                warnings = shift_warnings(len(resource.values), len(held))
+        for group in groups:
+            forms, nodes = {}, {}
+            for item, (origin, request) in group.items():
+                nodes[item] = resource.values[origin]
+                forms[item] = Form(
+                    replace(request, context=resource.key(item)),
+                    item if identity[0] == "plurals" else "",
+                    partial(self._check, undeclared, nodes[item]),
+                    resource.key(item),
+                    done.get(item),
+                    read_plain(self._source, resource.values.get(item, nodes[item])),
+                )
+            first = next(iter(forms))
+            key = resource.name if identity[0] == "plurals" else resource.key(first)
+            line = self._source.line(nodes[first])
+            unit = Unit(tuple(forms.values()), line, key, warnings=warnings)
+            slots = self._slots.setdefault(identity, {})
+            slots |= {item: (unit, form.name, nodes[item]) for item, form in forms.items()}
+            yield unit
+
+    def _check(self, undeclared: set[str], node: Node, translation: str) -> None:
+        if undeclared:
+            raise UnwritableError(f"The output does not declare the entity &{min(undeclared)};.")
+        self._written(node, translation)
+
+    def _written(self, node: Node, translation: str) -> str:
+        # A character reference would be text inside CDATA.
+        cdata = node.has_cdata and self._base.document.holds(translation)
+        return write_sentence(read_sentence(self._source, node), translation, cdata)
+
+    def _replacing(self, values: dict[tuple[str, str], dict[str, str]]) -> Iterator[Edit]:
+        """The edits that turn the source into its translation."""
+        tree = self._source
+        if _LOCALE in tree.root.attributes:
+            yield tree.retagged(tree.root, {_LOCALE: self._language})
+        for identity, resource in self._resources.items():
+            node, filled = resource.node, values.get(identity)
+            # Android's lint rejects an untranslatable string in a translated file.
+            if filled == {} or not (resource.translatable or self._in_place):
+                yield Edit(node.start - len(tree.lead(node)), node.end, "")
+            elif filled:
+                yield Edit(node.start, node.end, self._fresh(identity, filled))
+
+    def _fresh(self, identity: tuple[str, str], filled: dict[str, str]) -> str:
+        tree, resource = self._source, self._resources[identity]
+        if identity[0] == "plurals":
+            nodes = list(resource.values.values())
+            items = (self._item(identity, item, filled) for item in filled)
+            edits = [Edit(nodes[0].start, nodes[-1].end, tree.lead(nodes[0]).join(items))]
+        else:  # An array's item that has failed stays, empty, lest the rest shift.
+            edits = [
+                tree.refilled(resource.values[item], filled.get(item, ""))
+                for item in self._slots[identity]
+            ]
+        return splice(tree.document.text, edits, resource.node.start, resource.node.end)
+
+    def _item(self, identity: tuple[str, str], item: str, filled: dict[str, str]) -> str:
+        slot = self._slots[identity].get(item)
+        if slot is None:
+            return self._source.markup(self._resources[identity].values[item])
+        quantity = {"quantity": item} if identity[0] == "plurals" else {}
+        return self._source.refilled(slot[2], filled.get(item, ""), quantity).text
+
+    def _extending(self, values: dict[tuple[str, str], dict[str, str]]) -> Iterator[Edit]:
+        """The edits that add what is missing to the earlier output."""
+        base, root = self._base, self._base.root
+        first = next(iter(root.children()), None)
+        lead = base.lead(first) if first else base.document.newline + "    "
+        place = root.opened
+        edits: list[Edit] = []
+        for identity, resource in self._resources.items():
+            earlier, filled = self._held.get(identity), values.get(identity)
+            if filled and earlier and earlier.values:
+                edits += self._completing(identity, earlier, filled)
+            elif filled:
+                text = self._adopted(self._fresh(identity, filled), resource.node, lead)
+                span = (earlier.node.start, earlier.node.end) if earlier else (place, place)
+                edits.append(Edit(*span, text if earlier else lead + text))
+            place = base.line_end(earlier.node) if earlier else place
+        if not edits:
+            return
+        added = "".join(edit.text for edit in edits)
+        namespaces = {
+            name: uri
+            for name, uri in self._source.root.attributes.items()
+            if name.startswith("xmlns:") and name not in root.attributes and f"{name[6:]}:" in added
+        }
+        if first is None:
+            inner = base.inner(root).rstrip() + added + base.document.newline
+            yield base.refilled(root, inner, namespaces)
+        else:
+            yield base.retagged(root, namespaces)
+            yield from edits
+
+    def _removing(self, fills: Fills) -> Iterator[Edit]:
+        """The edits that take out emptied units, and the items that an array's source has lost."""
+        base = self._base
+
+        def without(node: Node) -> Edit:
+            return Edit(node.start - len(base.lead(node)), node.end, "")
+
+        for identity, slots in self._slots.items():
+            if not (earlier := self._held.get(identity)):
+                continue
+            emptied = {
+                i for i, (unit, *_) in slots.items() if unit in fills and not fills[unit].texts
+            }
+            if identity[0] != "string-array":
+                yield from [without(earlier.node)] if emptied else ()
+                continue
+            for item, node in earlier.values.items():
+                if item in emptied:
+                    yield base.refilled(node, "")
+                elif item not in self._resources[identity].values:
+                    yield from [without(node)] if earlier.key(item) in self._recorded else ()
+
+    def _completing(
+        self, identity: tuple[str, str], earlier: Resource, filled: dict[str, str]
+    ) -> Iterator[Edit]:
+        base, held = self._base, earlier.values
+        yield from (base.refilled(held[item], filled[item]) for item in filled if item in held)
+        lead, place = base.lead(next(iter(held.values()))), earlier.node.opened
+        is_plural = identity[0] == "plurals"
+        for item in CATEGORIES if is_plural else self._resources[identity].values:
+            if item in held:
+                place = base.line_end(held[item])
+            elif item in filled or not is_plural:
+                yield Edit(place, place, lead + self._item(identity, item, filled))
+
+    def _adopted(self, text: str, node: Node, lead: str) -> str:
+        """A resource of the source, with the output's indentation and line ends."""
+        own = self._source.lead(node).lstrip("\r\n")
+        indent, newline = lead.lstrip("\r\n"), self._base.document.newline
+
+        def indented(line: re.Match[str]) -> str:
+            return newline + indent * (len(line[1] or "") // (len(own) or 1))
+
+        # Only a tag is moved: the spaces of any other line may be part of a value.
+        return re.sub(r"\r?\n([ \t]*+(?=<))?", indented, text)

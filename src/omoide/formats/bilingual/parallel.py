@@ -1,0 +1,90 @@
+"""Pairs from two files of one language each: by key where they have keys, else by line."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from pathlib import Path
+
+from omoide.core.entries import Pair, Skipped
+from omoide.core.errors import InputError
+from omoide.formats.inputs import SYNTAX
+from omoide.formats.io.files import extension, require_file
+from omoide.formats.io.lines import read_document, split_lines
+from omoide.formats.pairs import read_pairs, skip_blanks
+
+# Some projects put a key in the place of each source, and the source text in a file of its own.
+KEYED_CATALOGS = {".xlf", ".xliff", ".po", ".mo"}
+_KEYED = {".json", ".arb", ".xml", *KEYED_CATALOGS}
+
+
+def read_parallel(source: Path, target: Path) -> Iterator[Pair | Skipped]:
+    for path in (source, target):
+        require_file(path)
+        if extension(path) in SYNTAX - _KEYED:
+            raise InputError(
+                f"{path} is a {extension(path)} file, which --parallel does not pair; "
+                "give it two text, JSON, ARB, Android, XLIFF or PO files."
+            )
+    if source.samefile(target):
+        raise InputError(f"{source} is given twice; give the source's file, then the target's.")
+    keyed = extension(source) in _KEYED
+    if keyed != (extension(target) in _KEYED):
+        raise InputError(f"Only one of {source} and {target} has keys; give two files of one kind.")
+    from omoide.formats.lock.reviewed import reviewed_only
+
+    units = skip_blanks(_by_key(source, target) if keyed else _by_line(source, target))
+    return reviewed_only(units, source, target)
+
+
+def _by_line(source: Path, target: Path) -> Iterator[Pair]:
+    rows = zip_longest(*(split_lines(read_document(path), str(path)) for path in (source, target)))
+    for number, (text, translation) in enumerate(rows, 1):
+        if text is None or translation is None:
+            counts = number - 1, number + sum(1 for _ in rows)
+            of_source, of_target = counts if text is None else counts[::-1]
+            raise InputError(
+                f"{source} and {target} differ in their number of lines ({of_source:,} and "
+                f"{of_target:,}); align them so that each line has its translation."
+            )
+        yield Pair(text, translation, line=number)
+
+
+def _by_key(source: Path, target: Path) -> Iterator[Pair | Skipped]:
+    texts, _ = _strings(source)
+    translations, skipped = _strings(target)
+    if not texts and extension(source) in KEYED_CATALOGS:
+        raise InputError(
+            f"{source} holds no approved text; give the source language's file first, "
+            f"or add {target} without --parallel."
+        )
+    if texts and translations and texts.keys().isdisjoint(translations):
+        raise InputError(
+            f"{source} and {target} have no key in common (one starts with "
+            f"{next(iter(texts))[:60]!r}, the other with {next(iter(translations))[:60]!r}); "
+            "give two languages of the same strings."
+        )
+    for key, text in texts.items():
+        if key in translations:
+            yield Pair(text, translations[key], context=key, name=key)
+        else:  # A skipped unit does not tell its key.
+            yield skipped.pop() if skipped else Skipped("untranslated")
+    yield from (Skipped("no source") for key in translations if key not in texts)
+
+
+def _strings(path: Path) -> tuple[dict[str, str], list[Skipped]]:
+    """A file's texts by key, and the units that give none."""
+    if extension(path) not in KEYED_CATALOGS:
+        from omoide.formats.catalogs.keyed import read_strings  # It loads the parser of XML.
+
+        return read_strings(path), []
+    strings: dict[str, str] = {}
+    skipped = []
+    for unit in read_pairs(path, None):
+        if isinstance(unit, Skipped):
+            skipped.append(unit)
+            continue
+        key = (
+            unit.source if unit.context in (None, unit.source) else f"{unit.context}|{unit.source}"
+        )
+        if strings.setdefault(key, unit.target) != unit.target:
+            raise InputError(f"{path} has the key {key[:60]!r} twice; rename one.")
+    return strings, skipped

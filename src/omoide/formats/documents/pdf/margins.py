@@ -1,0 +1,73 @@
+"""Running headers, footers and page numbers: what nearby pages repeat, apart from their text."""
+
+import re
+from collections.abc import Iterator, Sequence
+from statistics import median
+
+from omoide.formats.documents.pdf.pages import Line, Page
+
+REACH = 4  # pages on each side; left and right pages may differ, and chapters do
+_MARGIN = 0.2  # of the page's height
+_MOST_LINES = 4  # in one margin
+_NUMBER = re.compile(r"\d{1,6}|\b(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})\b(?<=[ivx])")
+_ROMAN = [
+    "x" * tens + ones
+    for tens in range(4)
+    for ones in ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+]
+
+
+def body(page: Page, nearby: Sequence[Page]) -> list[Line]:
+    """A page's lines without those that run. `nearby` includes the page itself."""
+    kept = _without_running(page, nearby)
+    # Where no page has anything else, these lines are the text; on a scan they are a stamp.
+    if kept or page.pictured or any(_without_running(each, nearby) for each in nearby):
+        return kept
+    return page.lines
+
+
+def _without_running(page: Page, nearby: Sequence[Page]) -> list[Line]:
+    if len(nearby) < 2 or not page.lines:
+        return page.lines
+    others = [
+        (each.number, line.y, set(_forms(line, each)))
+        for each in nearby
+        if each is not page
+        for margin in _margins(each)
+        for line in margin
+    ]
+    usual_height = median(line.height for each in nearby for line in each.lines)
+
+    def runs(line: Line) -> bool:
+        forms = set(_forms(line, page))
+        pages = {number for number, y, its in others if abs(y - line.y) < 3 and forms & its}
+        # Larger type is a title, as on several slides in a row.
+        return len(pages) >= min(2, len(nearby) - 1) and line.height <= 1.3 * usual_height
+
+    running: set[Line] = set()
+    for margin in _margins(page):
+        for count, line in enumerate(margin, 1):
+            if not runs(line):
+                break
+            # A table's header repeats too, but has the next row right under it.
+            rest = (each for each in page.lines if each not in margin[:count])
+            if all(not 2 < abs(each.y - line.y) < 1.6 * line.height for each in rest):
+                running.update(margin[:count])
+    return [line for line in page.lines if line not in running]
+
+
+def _margins(page: Page) -> tuple[list[Line], list[Line]]:
+    """The top and the bottom lines, each from the edge inwards."""
+    lines = sorted(page.lines, key=lambda line: line.y)
+    return (
+        [line for line in lines[:_MOST_LINES] if line.y < _MARGIN * page.height],
+        [line for line in lines[::-1][:_MOST_LINES] if line.y > (1 - _MARGIN) * page.height],
+    )
+
+
+def _forms(line: Line, page: Page) -> Iterator[tuple[str, int, str] | str]:
+    """What stays the same from page to page: the text, or all but a number that counts along."""
+    yield line.text
+    for found in _NUMBER.finditer(line.text):
+        value = int(found[0]) if found[0].isdecimal() else _ROMAN.index(found[0])
+        yield line.text[: found.start()], value - page.number, line.text[found.end() :]

@@ -1,0 +1,1 @@
+"""gettext's PO, POT and MO files."""

@@ -1,0 +1,199 @@
+"""gettext's PO and POT catalogues."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from omoide.core.entries import Pair, Sides
+from omoide.core.errors import InputError
+from omoide.core.results import Request
+from omoide.formats.catalogs.catalog import Fill, Fills, Form, Unit, UnwritableError, Written
+from omoide.formats.catalogs.document import Edit
+from omoide.formats.catalogs.plural_forms import singular_serves
+from omoide.formats.gettext.blocks import (
+    Block,
+    declared_charset,
+    read_blocks,
+    with_fuzzy_flag,
+    with_targets,
+    without_fuzzy_flag,
+)
+from omoide.formats.gettext.header import BLANK_HEADER, PluralRule, open_fields, with_fields
+from omoide.formats.gettext.merge import merge
+from omoide.formats.gettext.parser import Message, read_messages
+from omoide.formats.io.files import extension
+from omoide.formats.pairs import read_pairs
+from omoide.text.languages import recognise
+
+
+class PoCatalog:
+    has_marks = True
+
+    def __init__(self, path: Path, earlier: Path | None) -> None:
+        self._paths = [path] if earlier is None else [path, earlier]
+        self._document, self._blocks = read_blocks(path)
+        self._headers = [_header(self._blocks), {}]
+        self._earlier: list[Block] = []
+        if earlier is not None:
+            self._document, self._earlier = read_blocks(earlier)
+            self._headers[1] = _header(self._earlier)
+        self._header = _header([*self._earlier, *self._blocks])
+        self._is_template = extension(self._paths[-1]) == ".pot" or (
+            "charset=CHARSET" in self._header.get("content-type", "")
+        )
+        self._units: dict[Block, Unit] = {}
+
+    def languages(self) -> tuple[Sides, Sides]:
+        own, earlier = (
+            (recognise(header.get("x-source-language", "")), recognise(header.get("language", "")))
+            for header in self._headers
+        )
+        # xgettext and its kin may stamp a template with the language of its msgids.
+        is_template = extension(self._paths[0]) == ".pot"
+        return (own[0], None) if is_template and own[1] in ("en", "en-US") else own, earlier
+
+    def pairs(self) -> Iterator[Pair]:
+        for path in self._paths:
+            yield from (pair for pair in read_pairs(path, None) if isinstance(pair, Pair))
+
+    def units(self, language: str) -> Sequence[Unit]:
+        self._language = language
+        if self._earlier:
+            newline = self._document.newline
+            self._blocks = merge(self._blocks, self._earlier, lambda: self._rule, newline)
+            if not self._document.holds("".join(block.text for block in self._blocks)):
+                raise InputError(
+                    f"{self._paths[0]} has characters that the charset of {self._paths[1]} lacks; "
+                    "convert that file with `msgconv -t UTF-8`."
+                )
+        for block in self._blocks:
+            if block.message and block.message.source:
+                unit = self._unit(block.message, block.syntaxes)
+                self._units[block] = replace(
+                    unit, has_format_flags=True, is_checked=not block.ignores_checks
+                )
+        return list(self._units.values())
+
+    def translations(self) -> Mapping[str, str]:
+        return {}
+
+    def read_back(self, output: Path) -> Written:
+        return Written(
+            {
+                _key(entry, form): text
+                for entry in read_messages(output)
+                for form, text in entry.targets.items()
+            }
+        )
+
+    def render(self, fills: Fills) -> bytes:
+        document, blocks = self._document, self._blocks
+        texts = [self._filled(block, fills) for block in blocks]
+        if fills or self._is_template:
+            place = next((i for i, block in enumerate(blocks) if block.header is not None), None)
+            if place is None:
+                gap = "" if texts[0].startswith(document.newline) else "\n"
+                header = (BLANK_HEADER + gap).replace("\n", document.newline)
+                texts.insert(0, self._completed(header, is_new=True))
+            else:
+                texts[place] = self._completed(texts[place], self._is_template)
+        if self._becomes_utf8 and not document.mark:
+            document = replace(document, encoding="utf-8")
+        return document.edited([Edit(0, len(document.text), "".join(texts))])
+
+    @cached_property
+    def _rule(self) -> PluralRule:
+        return PluralRule.of(self._header, self._language, self._document.path)
+
+    @cached_property
+    def _becomes_utf8(self) -> bool:
+        return self._is_template and (declared_charset(self._header) or "").upper().endswith(
+            "ASCII"
+        )
+
+    def _unit(self, entry: Message, syntaxes: tuple[str, ...]) -> Unit:
+        def form(request: Request, index: int) -> Form:
+            name = "" if entry.plural is None else str(index)
+            check, text = partial(self._check, entry), entry.targets.get(index) or None
+            return Form(request, name, check, _key(entry, index), text)
+
+        singular = Request(entry.source, entry.context)
+        unit = Unit((form(singular, 0),), entry.line, syntaxes=syntaxes, is_draft=entry.fuzzy)
+        if entry.plural is None:
+            return unit
+        forms = []
+        needs_review = len(self._rule.numbers) > 2
+        counted = sum(map(bool, self._rule.numbers)) > 2
+        for index, numbers in enumerate(self._rule.numbers):
+            request = Request(
+                entry.plural, entry.context, numbers[0] if counted and numbers else None
+            )
+            if 1 in numbers:
+                if singular_serves(entry.source, entry.plural, max(numbers) == 1, syntaxes):
+                    request = singular
+                else:
+                    needs_review |= not entry.targets.get(index)
+            forms.append(form(request, index))
+        return replace(unit, forms=tuple(forms), needs_review=needs_review, singular=entry.source)
+
+    def _check(self, entry: Message, translation: str) -> None:
+        if not self._becomes_utf8 and not self._document.holds(translation):
+            raise UnwritableError(
+                f"The translation has characters that {self._document.encoding.upper()} lacks; "
+                "convert the file with `msgconv -t UTF-8`."
+            )
+        if re.search("[\0\x04]", translation):
+            raise UnwritableError("The translation has a control character that gettext reserves.")
+        if entry.plural is not None and any(
+            text and form >= len(self._rule.numbers) for form, text in entry.targets.items()
+        ):
+            raise UnwritableError("The entry has more forms than its Plural-Forms header allows.")
+
+    def _filled(self, block: Block, fills: Fills) -> str:
+        entry, unit, newline = block.message, self._units.get(block), self._document.newline
+        if entry is None or unit is None:
+            return block.text
+        if unit not in fills and (not self._is_template or any(entry.targets.values())):
+            return block.text
+        fill = fills.get(unit, Fill({}))
+        targets = {name: _with_newlines(text, entry.source) for name, text in fill.texts.items()}
+        forms = None if entry.plural is None else len(self._rule.numbers)
+        text = with_targets(block.text, targets, forms, newline)
+        if not entry.fuzzy:
+            return text if fill.approved or not targets else with_fuzzy_flag(text, newline)
+        return without_fuzzy_flag(text) if fill.approved else text
+
+    def _completed(self, header: str, is_new: bool) -> str:
+        counts = "INTEGER" in self._header.get("plural-forms", "") or any(
+            form.name and form.translation is None
+            for unit in self._units.values()
+            for form in unit.forms
+        )
+        fields = open_fields(self._header, self._language, self._rule if counts else None, is_new)
+        if is_new:
+            header = re.sub(r"^#, *fuzzy\r?\n", "", header, flags=re.MULTILINE)
+        return with_fields(header, fields, self._document.newline)
+
+
+def _header(blocks: Sequence[Block]) -> dict[str, str]:
+    return next((block.header for block in blocks if block.header is not None), {})
+
+
+def _with_newlines(translation: str, source: str) -> str:
+    """msgfmt wants both texts, or neither, to start and to end with a newline."""
+    core = source.strip("\n")
+    if not core:
+        return source
+    before, _, after = source.partition(core)
+    if translation.startswith("\n") != bool(before):
+        translation = before + translation.lstrip("\n")
+    if translation.endswith("\n") != bool(after):
+        translation = translation.rstrip("\n") + after
+    return translation
+
+
+def _key(entry: Message, form: int) -> str:
+    key = f"{entry.context}|{entry.source}" if entry.context else entry.source
+    return key if entry.plural is None else f"{key}[{form}]"

@@ -1,0 +1,198 @@
+"""Merging a template into an earlier translation, as `msgmerge --no-fuzzy-matching` does.
+
+The template gives the entries, their order, references, extracted comments and format flags. The
+earlier file gives translations, translators' comments and fuzzy marks. Where msgmerge would drop a
+translator's text, it is kept as a comment.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from omoide.formats.gettext.blocks import STRINGS, Block, fields_of, with_targets
+from omoide.formats.gettext.header import PluralRule
+from omoide.formats.gettext.parser import Message
+from omoide.text.syntax.validity import mismatches
+
+_TEMPLATE_FLAG = re.compile(r".*-format|range:.*|(no-)?wrap")
+_WHOLE = re.compile(
+    rf"(msgctxt{STRINGS}\n)?msgid{STRINGS}\n"
+    rf"(msgstr{STRINGS}|msgid_plural{STRINGS}(\nmsgstr\[\d\]{STRINGS})+)"
+)
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """The lines of an entry by kind, without the marks of an obsolete one."""
+
+    message: Message
+    comments: list[str]  # a translator's
+    extracted: list[str]  # "#." and "#:"
+    flags: list[str]  # without "fuzzy"
+    previous: list[str]  # "#|"
+    body: list[str]
+
+    @classmethod
+    def of(cls, block: Block) -> "_Entry":
+        lines: dict[str, list[str]] = defaultdict(list)
+        for line in block.text.split("\n"):
+            line = line.strip().removeprefix("\ufeff").strip()
+            line = re.sub(r'^#~\s*(?=msg|")|(?<=^#)~(?=\|)', "", line)
+            if line:
+                mark = next(filter(line.startswith, ("#.", "#:", "#,", "#|", "#", "")))
+                lines["#." if mark == "#:" else mark].append(line)
+        flags = [flag.strip() for line in lines["#,"] for flag in line[2:].split(",")]
+        message = block.message or _message("\n".join(lines[""]), "fuzzy" in flags)
+        flags = [flag for flag in flags if flag not in ("", "fuzzy")]
+        return cls(message, lines["#"], lines["#."], flags, lines["#|"], lines[""])
+
+    @property
+    def progress(self) -> int:
+        """0 if it is untranslated, 1 if it is fuzzy, and 2 if it is approved."""
+        return any(self.message.targets.values()) * (1 if self.message.fuzzy else 2)
+
+    def text(self, obsolete: bool = False) -> str:
+        flags = ["fuzzy"] * self.message.fuzzy + self.flags
+        lines = [*self.comments, *([] if obsolete else self.extracted)]
+        lines += [f"#, {', '.join(flags)}"] if flags else []
+        lines += [f"#~{line[1:]}" if obsolete else line for line in self.previous]
+        return "\n".join([*lines, *(f"#~ {line}" if obsolete else line for line in self.body)])
+
+
+def merge(
+    template: Sequence[Block],
+    earlier: Sequence[Block],
+    rule: Callable[[], PluralRule],
+    newline: str,
+) -> list[Block]:
+    """The template's entries under the earlier header, then the obsolete ones."""
+    held: dict[object, list[Block]] = defaultdict(list)
+    for block in filter(_is_entry, earlier):
+        held[block.identity].append(block)
+    blocks = [block for block in (*earlier, *template) if block.header is not None][:1]
+    live = [block for block in template if block.message and block.header is None]
+    for block in live:
+        twins = held.pop(block.identity, None)
+        blocks.append(_merged(block, [*map(_Entry.of, twins)], rule) if twins else block)
+    taken = {block.identity for block in live}
+    for block in template:
+        if _is_entry(block) and block.identity not in taken:
+            held.setdefault(block.identity, [block])
+    blocks += _obsolete([*held.values()])
+    blocks += [
+        block for block in earlier if not (block.message or _is_entry(block)) and block.text.strip()
+    ]
+    texts = (re.sub(r"\r?\n", newline, block.text.strip()) + newline for block in blocks)
+    return [
+        Block(newline * (place > 0) + text, block.message)
+        for place, (block, text) in enumerate(zip(blocks, texts, strict=True))
+    ]
+
+
+def _is_entry(block: Block) -> bool:
+    """No parser has checked an obsolete entry, so one that is not whole counts as a comment."""
+    if block.message or not block.identity:
+        return block.message is not None and block.header is None
+    return bool(_WHOLE.fullmatch("\n".join(_Entry.of(block).body)))
+
+
+def _obsolete(groups: Sequence[Sequence[Block]]) -> Iterator[Block]:
+    for twins in groups:
+        if len(twins) == 1 and twins[0].message is None:
+            yield twins[0]
+            continue
+        entry = _furthest([*map(_Entry.of, twins)])
+        if entry.progress or entry.comments:
+            yield Block(entry.text(obsolete=True))
+
+
+def _merged(block: Block, twins: Sequence[_Entry], rule: Callable[[], PluralRule]) -> Block:
+    new = _Entry.of(block)
+    # The input's own translation stays in the input, so only the earlier ones need keeping.
+    old = _furthest([*twins, new] if new.progress > max(t.progress for t in twins) else twins)
+    own_flags = [flag for flag in old.flags if not _TEMPLATE_FLAG.fullmatch(flag)]
+    entry = replace(
+        old,
+        message=replace(old.message, line=new.message.line),
+        comments=old.comments or new.comments,
+        extracted=new.extracted,
+        flags=list(dict.fromkeys([*new.flags, *own_flags])),
+    )
+    if old.message.plural != new.message.plural:
+        entry = _with_plural_of(new, entry, rule)
+    elif entry.progress and _breaks_new_format(block, old):
+        entry = replace(entry, message=replace(entry.message, fuzzy=True))
+    return Block(entry.text(), entry.message)
+
+
+def _furthest(twins: Sequence[_Entry]) -> _Entry:
+    """The entry that has come furthest, with the comments and translations of the others."""
+    best = max(twins, key=lambda entry: (entry.progress, not entry.message.obsolete))
+    texts = [text for entry in twins for text in entry.message.targets.values()]
+    comments = [
+        line
+        for each in twins
+        if each is not best
+        for line in each.comments
+        if line not in best.comments
+    ]
+    return _keeping(replace(best, comments=best.comments + comments), texts)
+
+
+def _keeping(entry: _Entry, texts: Sequence[str]) -> _Entry:
+    """An entry with a comment for each of these translations that it lacks."""
+    lost = (t for t in dict.fromkeys(texts) if t and t not in entry.message.targets.values())
+    notes = (f"# Earlier translation: {' '.join(text.splitlines())}" for text in lost)
+    return replace(entry, comments=entry.comments + [n for n in notes if n not in entry.comments])
+
+
+def _with_plural_of(new: _Entry, old: _Entry, rule: Callable[[], PluralRule]) -> _Entry:
+    """The translation of an entry that has gained, lost or reworded its plural, as a draft."""
+    was, plural = old.message, new.message.plural
+    if not old.progress:
+        return replace(old, message=new.message, previous=[], body=new.body)
+    numbers = rule().numbers
+    singular = next((form for form, its in enumerate(numbers) if 1 in its), 0)
+    if plural is None:
+        targets = {0: was.targets.get(singular, "")}
+    elif was.plural is None:
+        # Where the form for 1 also serves 21, it needs all the placeholders of the plural.
+        fits = numbers[singular] == (1,) or not mismatches(plural, was.targets[0])
+        targets = {singular: was.targets[0]} if fits else {}
+    else:
+        targets = was.targets
+    forms = None if plural is None else max(len(numbers), *(form + 1 for form in (0, *targets)))
+    named = {
+        "" if plural is None else str(form): targets.get(form, "") for form in range(forms or 1)
+    }
+    head = old.body[: next(i for i, line in enumerate(old.body) if line.startswith("msgstr"))]
+    entry = replace(
+        old,
+        message=replace(new.message, targets=targets, fuzzy=True),
+        previous=old.previous or [f"#| {line}" for line in head],
+        body=with_targets("\n".join(new.body), named, forms, "\n").split("\n"),
+    )
+    return _keeping(entry, [*was.targets.values()])
+
+
+def _breaks_new_format(block: Block, old: _Entry) -> bool:
+    entry, texts = old.message, old.message.targets
+    text = texts[max(texts)]
+    added = (syntax for syntax in block.syntaxes if syntax not in old.flags)
+    return any(text and mismatches(entry.plural or entry.source, text, each) for each in added)
+
+
+def _message(body: str, fuzzy: bool) -> Message:
+    """That of an obsolete entry, which the file's parser passes over."""
+    fields = fields_of(body)
+    forms = {name: text for name, text in fields.items() if name.startswith("msgstr")}
+    return Message(
+        0,
+        fields.get("msgid", ""),
+        fields.get("msgid_plural"),
+        {int(name[7:-1] or 0): text for name, text in forms.items()} or {0: ""},
+        fields.get("msgctxt") or None,
+        fuzzy,
+        obsolete=True,
+    )

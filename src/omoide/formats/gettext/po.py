@@ -1,0 +1,151 @@
+"""gettext's PO and POT catalogues."""
+
+import gettext
+import re
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import polib
+
+from omoide.core.entries import Entry, Languages, Pair, Sides, Skipped
+from omoide.core.errors import InputError, LanguageError
+from omoide.formats.gettext.export_marks import marked, unmarked
+from omoide.formats.gettext.parser import Message, broken_entry, read_messages
+from omoide.formats.io.times import parse_time
+from omoide.text.languages import base, recognise
+
+_LANGUAGE_FIELDS = ("X-Source-Language", "Language")
+
+
+class _Forms(NamedTuple):
+    """The forms that translate `msgid` and `msgid_plural`. Some languages have only the first."""
+
+    singular: int = 0
+    plural: int | None = 1
+
+
+def declared_languages(
+    path: Path, source: str | None, target: str | None
+) -> tuple[str | None, str | None]:
+    first = next((message for message in read_messages(path) if not message.obsolete), None)
+    return header_languages(first)
+
+
+def header_languages(first: Message | None) -> Sides:
+    header = (first.header if first else None) or {}
+    source, target = (recognise(header.get(name.lower(), "")) for name in _LANGUAGE_FIELDS)
+    return source, target
+
+
+def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipped]:
+    return message_pairs(path, read_messages(path), languages)
+
+
+def message_pairs(
+    path: Path, messages: Iterable[Message], languages: Languages | None
+) -> Iterator[Pair | Skipped]:
+    forms = _Forms()
+    has_plural = False
+    message = revised = None
+    for message in messages:
+        if message.header is not None:  # Joined catalogues have several.
+            if languages is not None:
+                _check_languages(path, message.header, languages)
+            revised = _revised(message.header)
+            rule = message.header.get("plural-forms", "")
+            forms = _forms(rule)
+            has_plural = bool(rule) and forms.plural is not None
+        elif message.obsolete:
+            yield Skipped("obsolete")
+        elif message.fuzzy:
+            yield Skipped("fuzzy")
+        else:
+            singular = 0 if message.plural is None else forms.singular
+            yield _pair(message, message.source, singular, revised)
+            if message.plural is not None:
+                yield _pair(message, message.plural, forms.plural, revised)
+    if message is None:
+        raise InputError(f"{path} holds only comments, so it may be cut off; copy it again.")
+    if has_plural and message.plural is not None and len(message.targets) < 2:
+        raise broken_entry(path, message.line)  # The file stops between two forms.
+
+
+def _revised(header: dict[str, str]) -> datetime | None:
+    """Editors spell the zone in many ways, such as "GMT+1". An odd one is read as UTC."""
+    if header.get("project-id-version", "").strip() == "omoide":
+        return None  # An export's date is that of its newest entry, and not that of an edit.
+    date = header.get("po-revision-date", "").strip()
+    return parse_time(date) or parse_time(date[: len("2015-03-05 09:15")])
+
+
+def _pair(
+    message: Message, source: str, form: int | None, revised: datetime | None
+) -> Pair | Skipped:
+    if form is None:
+        return Skipped("no plural form")
+    target = message.targets.get(form)
+    if not target:
+        return Skipped("untranslated" if source else "blank")
+    line = message.line or None
+    return unmarked(Pair(source, target, message.context, line=line, revised=revised))
+
+
+def _check_languages(path: Path, header: dict[str, str], languages: Languages) -> None:
+    for name, wanted in zip(_LANGUAGE_FIELDS[::-1], languages[::-1], strict=True):
+        code = header.get(name.lower(), "")
+        tag = recognise(code)
+        if tag is not None and base(tag) != base(wanted):
+            raise LanguageError(
+                f'{path} says "{name}: {code}", which does not fit {languages}; '
+                "check --from and --to, or correct the file's header."
+            )
+
+
+def _forms(rule: str) -> _Forms:
+    if re.search(r"nplurals\s*=\s*1\b", rule):
+        return _Forms(plural=None)
+    formula = re.search(r"\bplural\s*=([^;]+)", rule)
+    if formula is None:
+        return _Forms()
+    try:
+        form_for = gettext.c2py(formula[1].strip())
+        # Arabic and a few others start with a form for zero, and have a dual before the plural.
+        return _Forms(form_for(1), form_for(3)) if form_for(1) != 0 else _Forms()
+    except (ValueError, SyntaxError, ZeroDivisionError):  # A template says "EXPRESSION".
+        return _Forms()
+
+
+def write_entries(stream: BinaryIO, entries: Iterable[Entry], sides: Sides) -> int:
+    # A message has no date, so only its place can tell a correction from what it corrects.
+    ordered = sorted(entries, key=lambda entry: entry.time)
+    newest = {(entry.context, entry.source): entry for entry in ordered}
+    stream.write(_header(sides, ordered[-1].time if ordered else datetime.now(UTC)).encode())
+    for entry in ordered:
+        if re.search("[\0\x04]", f"{entry.source}{entry.target}{entry.context}"):
+            raise InputError(
+                f"Entry {entry.id} holds U+0000 or U+0004, which gettext reserves; "
+                "remove that entry, or export as JSON Lines."
+            )
+        pair = marked(entry, outdated=newest[entry.context, entry.source] is not entry)
+        fields = {"msgctxt": pair.context, "msgid": pair.source, "msgstr": pair.target}
+        lines = (f'{name} "{polib.escape(text)}"\n' for name, text in fields.items() if text)
+        stream.write(("\n" + "".join(lines)).encode())
+    return len(ordered)
+
+
+def _header(sides: Sides, revised: datetime) -> str:
+    fields = {
+        "Project-Id-Version": "omoide",
+        "PO-Revision-Date": f"{revised:%Y-%m-%d %H:%M%z}",
+        "Last-Translator": "none",
+        "Language-Team": "none",
+        "MIME-Version": "1.0",
+        "Content-Type": "text/plain; charset=UTF-8",
+        "Content-Transfer-Encoding": "8bit",
+    }
+    for name, tag in zip(_LANGUAGE_FIELDS, sides, strict=True):
+        fields[name] = (tag or "").replace("-", "_")
+    lines = (f'"{name}: {text}\\n"\n' for name, text in fields.items())
+    return 'msgid ""\nmsgstr ""\n' + "".join(lines)

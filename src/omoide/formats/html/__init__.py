@@ -1,0 +1,1 @@
+"""HTML pages, to fill and to read as documents."""

@@ -1,0 +1,270 @@
+"""Nested JSON, as i18next and Flutter's ARB write it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from omoide.core.entries import Pair, Sides
+from omoide.core.errors import InputError
+from omoide.core.results import Request
+from omoide.formats.catalogs.catalog import Fills, Form, Unit, Written
+from omoide.formats.catalogs.document import Edit
+from omoide.formats.catalogs.keyed import (
+    KeyPath,
+    is_arb,
+    is_metadata,
+    json_strings,
+    key_name,
+    read_strings,
+    shift_warnings,
+)
+from omoide.formats.catalogs.plural_forms import cardinal_forms, ordinal_categories
+from omoide.formats.json.layout import JsonFile, Member
+from omoide.formats.json.tree import Value
+from omoide.text.languages import recognise
+from omoide.text.syntax.plurals import CATEGORIES
+
+_LOCALE = "@@locale"
+_SUFFIX = re.compile(rf"(.+)_({'|'.join(CATEGORIES)})", re.DOTALL)
+_NOTHING = Value(0, 0)
+
+
+class JsonCatalog:
+    has_marks = False
+
+    def __init__(self, path: Path, earlier: Path | None, recorded: Container[str] = ()) -> None:
+        """`recorded` has the keys that the lock knows."""
+        self._recorded = recorded
+        self._source = JsonFile(path)
+        self._earlier = JsonFile(earlier) if earlier else None
+        if self._earlier and not self._earlier.root.children:
+            self._earlier = None
+        self._base = self._earlier or self._source
+        self._earlier_root = self._earlier.root if self._earlier else None
+        self._arb = is_arb(path, self._source.root)
+        self._slots: dict[KeyPath, tuple[Unit, str]] = {}  # the unit and form that fill a key
+        self._plurals: dict[KeyPath, list[str]] = {}  # the keys that take a plural key's place
+
+    def languages(self) -> tuple[Sides, Sides]:
+        return (_locale(self._source.root), None), (None, _locale(self._earlier_root))
+
+    def pairs(self) -> Iterator[Pair]:
+        return self._pairs(self._source.root, self._earlier_root, ())
+
+    def units(self, language: str) -> Sequence[Unit]:
+        self._language = language
+        json_strings(self._source.document.path, self._source.root, self._arb)  # Keys must differ.
+        return list(self._units(self._source.root, self._earlier_root, (), ()))
+
+    def translations(self) -> Mapping[str, str]:
+        path, root = self._base.document.path, self._earlier_root
+        return json_strings(path, root, self._arb) if root else {}
+
+    def read_back(self, output: Path) -> Written:
+        return Written(read_strings(output))
+
+    def render(self, fills: Fills) -> bytes:
+        self._texts = {
+            key: fills[unit].texts[form]
+            for key, (unit, form) in self._slots.items()
+            if unit in fills and form in fills[unit].texts
+        }
+        emptied = {unit for unit, fill in fills.items() if not fill.texts}
+        self._removed = {key for key, (unit, _) in self._slots.items() if unit in emptied}
+        root = self._base.root
+        text = (
+            self._updated(self._source.root, root, ()) if self._earlier else self._fresh(root, ())
+        )
+        if self._earlier and not (fills or self._removed):
+            return self._base.document.data
+        return self._base.document.edited([Edit(root.start, root.end, text or "{}")])
+
+    def _pairs(self, source: Value, earlier: Value | None, key: KeyPath) -> Iterator[Pair]:
+        if earlier is None or is_metadata(key, self._arb):
+            return
+        if source.text and earlier.text and source.text.strip() and earlier.text.strip():
+            yield Pair(source.text, earlier.text, name=key_name(key))
+        for step, child in source.children.items():
+            yield from self._pairs(child, earlier.children.get(step), (*key, step))
+
+    def _units(
+        self, source: Value, earlier: Value | None, key: KeyPath, warnings: tuple[str, ...]
+    ) -> Iterator[Unit]:
+        if is_metadata(key, self._arb):
+            return
+        has_text = bool(source.text and source.text.strip())
+        if earlier and (has_text or source.bracket) and source.bracket != earlier.bracket:
+            self._require_open(earlier, key)
+        if source.text and has_text:
+            name = key_name(key)
+            form = Form(Request(source.text, name), key=name, translation=self._text_of(earlier))
+            yield self._unit(source, key, {key: form}, warnings)
+        held = earlier.children if earlier else {}
+        if source.bracket == "[" and not self._is_recorded(earlier, key):
+            warnings = warnings or shift_warnings(len(source.children), len(held))
+        groups = {} if self._arb else _plural_groups(source)
+        for step, child in source.children.items():
+            suffix = _SUFFIX.fullmatch(str(step))
+            if not suffix or suffix[2] not in groups.get(suffix[1], ()):
+                yield from self._units(child, held.get(step), (*key, step), warnings)
+            elif suffix[2] != "other":
+                self._plurals[(*key, step)] = []
+            else:
+                forms = self._plural_forms((*key, suffix[1]), groups[suffix[1]])
+                self._plurals[(*key, step)] = list(forms)
+                slots = {
+                    (*key, name): replace(form, translation=self._text_of(held.get(name)))
+                    for name, form in forms.items()
+                }
+                yield self._unit(child, (*key, suffix[1]), slots, warnings)
+
+    def _plural_forms(self, key: KeyPath, texts: dict[str, str]) -> dict[str, Form]:
+        stem, name = str(key[-1]), key_name(key)
+        # i18next looks for "_zero" in any language.
+        requests = {"zero": Request(texts["zero"])} if "zero" in texts else {}
+        if stem.endswith("_ordinal"):
+            for category in ordinal_categories(self._language):
+                requests[category] = Request(texts.get(category, texts["other"]))
+        else:
+            for category, (_, request) in cardinal_forms(texts, self._language).items():
+                requests.setdefault(category, request)
+        return {
+            f"{stem}_{category}": Form(
+                Request(each.text, f"{name}_{category}", each.count),
+                category,
+                key=f"{name}_{category}",
+                full_source=texts.get(category),
+            )
+            for category, each in requests.items()
+        }
+
+    def _unit(
+        self, value: Value, key: KeyPath, forms: dict[KeyPath, Form], warnings: tuple[str, ...]
+    ) -> Unit:
+        line = self._source.document.line(value.key_start)
+        unit = Unit(tuple(forms.values()), line, key_name(key), warnings=warnings)
+        self._slots |= {slot: (unit, form.name) for slot, form in forms.items()}
+        return unit
+
+    def _text_of(self, earlier: Value | None) -> str | None:
+        if earlier is None or self._is_open(earlier):
+            return None
+        return earlier.text or self._base.written(earlier)
+
+    def _is_recorded(self, earlier: Value | None, key: KeyPath) -> bool:
+        """Whether the lock knows a text within a value of the output."""
+        children = earlier.children.items() if earlier else ()
+        return key_name(key) in self._recorded or any(
+            self._is_recorded(child, (*key, step)) for step, child in children
+        )
+
+    def _is_open(self, earlier: Value | None) -> bool:
+        if earlier is None or earlier.children:
+            return earlier is None
+        return self._base.written(earlier) in ('""', "null", "{}", "[]")
+
+    def _require_open(self, earlier: Value, key: KeyPath) -> None:
+        if not self._is_open(earlier):
+            raise InputError(
+                f"{self._base.document.path} has another kind of value under {key_name(key)!r} "
+                f"than {self._source.document.path} has; remove that key, or give it that shape."
+            )
+
+    def _updated(self, source: Value, earlier: Value, key: KeyPath) -> str:
+        if key in self._texts:
+            return self._base.string(self._texts[key])
+        if source.bracket and self._is_about_new_text(key):  # Its placeholders may have changed.
+            return self._base.adopted(self._source.written(source), self._source)
+        if key in self._removed:
+            return '""'
+        if not (source.children or source.bracket == earlier.bracket == "[") or is_metadata(
+            key, self._arb
+        ):
+            return self._base.written(earlier)
+        if earlier.children:
+            return self._extended(source, earlier, key)
+        return self._base.adopted(self._fresh(source, key) or "", self._source)
+
+    def _is_about_new_text(self, key: KeyPath) -> bool:
+        return is_metadata(key, self._arb) and (str(key[0]).removeprefix("@"),) in self._texts
+
+    def _fresh(self, source: Value, key: KeyPath) -> str | None:
+        """The text for a value that the output lacks; None where it is left out."""
+        if key in self._texts:
+            return self._base.string(self._texts[key])
+        if key in self._slots:  # In an array, leaving it out would shift the rest.
+            return '""' if isinstance(key[-1], int) else None
+        if self._arb and key == (_LOCALE,):
+            return self._base.string(self._language.replace("-", "_"))
+        if is_metadata(key, self._arb):
+            described = (str(key[0]).removeprefix("@"),)
+            if described in self._slots and described not in self._texts:
+                return None
+        if is_metadata(key, self._arb) or not source.children:
+            return self._source.written(source)
+        members = [
+            member
+            for step, child in source.children.items()
+            for member in self._fresh_members(child, (*key, step)).values()
+        ]
+        return self._source.container(source, members)
+
+    def _fresh_members(self, source: Value, key: KeyPath) -> dict[str | int, Member]:
+        """What a member of the source becomes: itself, nothing, or each form of a plural."""
+        if key not in self._plurals:
+            text = self._fresh(source, key)
+            return {key[-1]: (source, self._source.label(source) + text)} if text else {}
+        texts = {name: self._texts.get((*key[:-1], name)) for name in self._plurals[key]}
+        return {
+            name: (None, self._source.relabelled(source, name) + self._base.string(text))
+            for name, text in texts.items()
+            if text is not None
+        }
+
+    def _extended(self, source: Value, earlier: Value, key: KeyPath) -> str:
+        """The earlier container, with each new member after its predecessor in the source."""
+        following: dict[str | int | None, list[Member]] = defaultdict(list)
+        previous = None
+        for step, child in source.children.items():
+            slot = (*key, step)
+            is_new = step not in earlier.children or slot in self._plurals
+            if is_metadata(slot, self._arb):
+                is_new = is_new and self._is_about_new_text(slot)
+            fresh = self._fresh_members(child, slot) if is_new else {}
+            for name in self._plurals.get(slot, [step]):
+                if name in earlier.children:
+                    previous = name
+                elif name in fresh:
+                    text = self._base.adopted(fresh[name][1], self._source)
+                    following[previous].append((None, text))
+        members = following[None]
+        for step, child in earlier.children.items():
+            slot = (*key, step)
+            # An array is shown whole, so it loses the items that its source has lost.
+            if isinstance(step, int) and step not in source.children:
+                self._removed |= {slot} if self._is_recorded(child, slot) else set()
+            if slot not in self._removed or (isinstance(step, int) and step in source.children):
+                text = self._updated(source.children.get(step, _NOTHING), child, slot)
+                members.append((child, f"{self._base.label(child)}{text}"))
+            members += following[step]
+        return self._base.container(earlier, members)
+
+
+def _locale(root: Value | None) -> str | None:
+    value = root.children.get(_LOCALE) if root else None
+    return recognise(value.text) if value and value.text else None
+
+
+def _plural_groups(container: Value) -> dict[str, dict[str, str]]:
+    """The texts of each plural, by category. A lone "gender_other" is no plural."""
+    groups: dict[str, dict[str, str]] = defaultdict(dict)
+    for name, child in container.children.items():
+        if (suffix := _SUFFIX.fullmatch(str(name))) and child.text and child.text.strip():
+            groups[suffix[1]][suffix[2]] = child.text
+    return {
+        stem: texts
+        for stem, texts in groups.items()
+        if "other" in texts and ("one" in texts or re.search(r"\{\s*count\b", texts["other"]))
+    }

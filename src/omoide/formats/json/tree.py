@@ -1,0 +1,98 @@
+"""JSON values with their places in the text."""
+
+import json
+import re
+from dataclasses import dataclass, field
+
+from omoide.core.errors import InputError
+from omoide.formats.catalogs.document import MAX_DEPTH, Document, too_deep
+from omoide.formats.io.files import Allowance, empty_file, wrong_kind
+
+_GAP = re.compile(r"[\s,:]*")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# Numbers are only copied, so they may have any length.
+_DECODER = json.JSONDecoder(parse_int=lambda _: None, parse_float=lambda _: None)
+
+
+@dataclass(slots=True)
+class Value:
+    key_start: int  # of its name in an object; else its own start
+    start: int
+    end: int = 0
+    bracket: str = ""  # "{" or "[" for a container
+    text: str | None = None  # of a string
+    children: dict[str | int, "Value"] = field(default_factory=dict)
+
+
+def parse_json(document: Document) -> Value:
+    """The object that a file holds."""
+    path, head = document.path, document.text.lstrip()[:1]
+    if not head:
+        raise empty_file(path)
+    if head in "<[":
+        raise wrong_kind(path, "a JSON array" if head == "[" else "an XML or HTML document")
+    try:
+        _DECODER.decode(document.text)
+    except RecursionError:
+        raise too_deep(path) from None
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{path} is cut off or is not valid JSON at line {error.lineno} "
+            f"({error.msg.removesuffix(' at').lower()}); mend that line."
+        ) from None
+    if head != "{":
+        raise wrong_kind(path, "a single JSON value")
+    start = document.text.index("{")
+    root = _value(document, start, start, 0)
+    Allowance(path, "its keys").spend(_key_characters(root, 0))
+    return root
+
+
+def _key_characters(value: Value, above: int) -> int:
+    """Each text is known by all the keys that lead to it."""
+    children = value.children.items()
+    return above + sum(_key_characters(child, above + len(str(key))) for key, child in children)
+
+
+def _value(document: Document, key_start: int, start: int, depth: int) -> Value:
+    text, value = document.text, Value(key_start, start)
+    if text[start] not in "{[":
+        value.text, value.end = _scalar(document, start)
+        return value
+    if depth >= MAX_DEPTH:
+        raise too_deep(document.path)
+    value.bracket = text[start]
+    position = _skip(text, start + 1)
+    while text[position] not in "}]":
+        key: str | int = len(value.children)
+        child_start = position
+        if value.bracket == "{":
+            name, end = _scalar(document, position)
+            key, child_start = name or "", _skip(text, end)
+        if key in value.children:
+            raise InputError(
+                f"{document.path} has the key {str(key)[:60]!r} twice, at line "
+                f"{document.line(position)}; keep one."
+            )
+        child = value.children[key] = _value(document, position, child_start, depth + 1)
+        position = _skip(text, child.end)
+    value.end = position + 1
+    return value
+
+
+def _scalar(document: Document, start: int) -> tuple[str | None, int]:
+    found, end = _DECODER.raw_decode(document.text, start)
+    if not isinstance(found, str):
+        return None, end
+    if _SURROGATE.search(found):
+        raise InputError(
+            f"{document.path} has half a character (a lone surrogate) at line "
+            f"{document.line(start)}; mend or remove its escape."
+        )
+    return found, end
+
+
+def _skip(text: str, position: int) -> int:
+    gap = _GAP.match(text, position)
+    assert gap
+    return gap.end()

@@ -1,0 +1,486 @@
+"""Rows of cells to pairs: which row is the header, and which columns hold the two languages."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from omoide.core.entries import Languages, Pair, Sides, Skipped
+from omoide.core.errors import InputError, LanguageError
+from omoide.formats.bilingual.multilingual import OtherLanguagesError, Survey, choose
+from omoide.formats.io.overrides import override_of
+from omoide.formats.tables.cells import STATUS_ROLES, has_error, is_text, status_fault
+from omoide.formats.tables.headings import EVERYDAY_HEADINGS, Heading, read_heading, revised_heading
+from omoide.text.languages import base, compatible
+
+SAMPLED_ROWS = 200  # The header is among these.
+_TITLE_ROWS = 10  # Further down, a row that names just any languages is taken for text.
+_CAPTIONS = 3  # More rows like "Author, Ann" above a header of two cells may be pairs.
+
+
+class NoTableError(InputError):
+    """A text file has no columns. In a folder, a `.txt` file like that is passed over."""
+
+
+class Formatted(str):
+    """A sheet's date or fraction. What the sheet shows for it, such as "50%", is not known."""
+
+
+class Row(NamedTuple):
+    line: int
+    cells: Sequence[str]
+    loose: bool = False  # It is CSV without quotes, with a space or digits after a separator.
+
+    def cell(self, column: int | None) -> str:
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+    @property
+    def filled(self) -> list[int]:
+        """The columns that hold something."""
+        return [column for column, cell in enumerate(self.cells) if cell.strip()]
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """Where a table keeps what."""
+
+    source: int
+    target: int
+    header: Row | None = None
+    languages: Sides = (None, None)
+    extras: dict[str, int] = field(default_factory=dict)  # the columns "context" and "name"
+    statuses: dict[int, str] = field(default_factory=dict)  # the role of each such column
+    language_column: int | None = None  # where each row names the language of its target
+    source_language_column: int | None = None
+
+
+def find_header(path: Path, sample: Sequence[Row], wanted: Sides) -> Layout | None:
+    """The layout under the first row that names both languages, or else source and target."""
+    if (override := override_of(path)) and override.columns:
+        if _language_columns(sample, wanted):
+            return None
+        return _by_number(path, sample, override.columns, wanted)
+    for number, row in enumerate(sample):
+        if number >= _TITLE_ROWS and not wanted[1]:
+            break
+        headings = _headings(row, wanted)
+        layout = (
+            (_by_role_and_language(row, headings, wanted) if number < _TITLE_ROWS else None)
+            or _by_language(path, row, headings, wanted)
+            or _by_role(row, headings, wanted, number < _TITLE_ROWS)
+        )
+        if layout is not None:
+            if _language_columns(sample, wanted):
+                return None
+            _refuse_pairs_above(path, row, sample[:number])
+            _refuse_rival_columns(path, layout, row, sample[number + 1 :], wanted)
+            return _completed(path, layout, headings, sample, wanted)
+    return None
+
+
+def headerless(path: Path, sample: Sequence[Row], wanted: Sides) -> Layout:
+    """The only two columns, unless a row looks like a header that names something else."""
+    stated = _language_columns(sample, wanted)
+    if (override := override_of(path)) and override.columns:
+        if not any(set(override.columns) <= set(row.filled) for row in sample):
+            numbers = " and ".join(str(column + 1) for column in override.columns)
+            raise InputError(f"{path} has no row with texts in columns {numbers}; check --columns.")
+        if stated and override.columns[0] > override.columns[1]:
+            stated.reverse()
+        return _with_row_languages(path, Layout(*override.columns), stated, sample, wanted)
+    for row in () if stated else sample[:_TITLE_ROWS]:
+        _refuse_partial_header(path, row, wanted)
+    wide = [row for row in sample if len(row.filled) > 1]
+    columns = sorted({column for row in wide for column in row.filled} - set(stated))
+    source, target, *others = columns if len(columns) > 1 else (0, 1)
+    if others:
+        line = next(row.line for row in wide if row.filled[-1] >= others[0])
+        raise InputError(
+            f"{path} has more than two columns at line {line}, and no header that names its "
+            "languages; add one, such as en and de, or name the source's and the target's column, "
+            "as in --columns 2,3."
+        )
+    return _with_row_languages(path, Layout(source, target), stated, sample, wanted)
+
+
+def table_pairs(
+    path: Path, rows: Iterable[Row], layout: Layout, wanted: Sides
+) -> Iterator[Pair | Skipped]:
+    """A unit for each row. It is a pair even where a cell is empty."""
+    header = layout.header
+    sides = layout.languages[0] or wanted[0], layout.languages[1] or wanted[1]
+    bases = tuple(base(tag) for tag in sides if tag)
+    ticked = [column for column, role in layout.statuses.items() if role == "approved"]
+    if ticked:  # A blank withholds approval only where some row has it.
+        rows = list(rows)
+        body = [row for row in rows if header and row.line > header.line]
+        body = [row for row in body if header and row.cells != header.cells]
+        ticked = [at for at in ticked if any(_approves(row.cell(at)) for row in body)]
+    for row in rows:
+        if header is not None and row.line < header.line:
+            yield Skipped("above the header")
+        elif header is not None and row.cells == header.cells:
+            pass  # Joined tables repeat their header.
+        elif _repeats_header(path, row, layout, sides, bases):
+            yield Skipped("repeated header")
+        elif reason := _fault(row, layout):
+            yield Skipped(reason)
+        elif ticked and not all(row.cell(column).strip() for column in ticked):
+            yield Skipped("needs review")
+        else:
+            yield row_pair(row, layout)
+
+
+def _approves(cell: str) -> bool:
+    return bool(cell.strip()) and not status_fault("approved", cell)
+
+
+def _repeats_header(
+    path: Path, row: Row, layout: Layout, sides: Sides, bases: tuple[str, ...]
+) -> bool:
+    """Whether a joined table starts here. One with other languages or columns is refused."""
+    # Each of the joined files may bring its byte-order mark.
+    source = read_heading(row.cell(layout.source).strip('\ufeff"'), bases)
+    if not (source.language or source.role):
+        return False
+    target = read_heading(row.cell(layout.target).strip('\ufeff"'), bases)
+    first, second = source.language, target.language
+    if first and second and base(first) != base(second):
+        found = base(first), base(second)
+        # "It, Es" is a pair like any other.
+        if source.bare_code and found[0] != base(sides[0] or "en") and found[::-1] != bases:
+            return False
+        if all(compatible(a, b or a) for a, b in zip((first, second), sides, strict=True)):
+            return True
+    elif (source.role, target.role) == ("source", "target"):
+        if not second or compatible(second, sides[1] or second):
+            return True
+    elif (source.role, target.role) != ("target", "source"):
+        return False
+    raise another_header(path, row)
+
+
+def another_header(path: Path, row: Row) -> InputError:
+    return InputError(
+        f"{path} has a header for other languages or columns at line {row.line}; "
+        "split the table there, or delete that row if it is no header."
+    )
+
+
+def row_pair(row: Row, layout: Layout) -> Pair:
+    return Pair(
+        row.cell(layout.source),
+        row.cell(layout.target),
+        context=row.cell(layout.extras.get("context")) or None,
+        name=row.cell(layout.extras.get("name")) or None,
+        line=row.line,
+    )
+
+
+def is_doubtful(row: Row, layout: Layout) -> bool:
+    """Whether a text seems split at its own comma, as in "Open, then close" or "1,000 files".
+
+    Such a row has the right number of cells if it leaves out its last, such as an empty note.
+    """
+    if not row.loose or len(row.cells) < 3:
+        return False
+    sides = layout.source, layout.target
+    padded = [row.cell(column).startswith(" ") for column in sides]
+    if all(padded):  # A translation keeps its source's space.
+        return False
+    for column in {*sides, *(side + 1 for side in sides)} - {0}:
+        before, cell = row.cell(column - 1), row.cell(column)
+        if before[-1:].strip() and cell.startswith(" ") and not cell.endswith(" "):
+            return True
+        if column - 1 in sides and _splits_number(before, cell, row.cells):
+            return True
+    return False
+
+
+def _splits_number(before: str, after: str, cells: Sequence[str]) -> bool:
+    """Like "1" and "000 files", but not like "Error 404" and "404-Fehler"."""
+    left, right = re.search(r"\d{1,3}$", before[-3:]), re.match(r"\d{1,9}", after)
+    if left and right:  # The other side may show the whole number, as "1.000" or "1.5".
+        marks = [*".' \xa0\u202f", *[""] * (len(right[0]) == 3)]
+        if any(left[0] + mark + right[0] in cell for mark in marks for cell in cells):
+            return True
+    group = re.match(r"\d{3}(?=\s+[^\W\d])", after)
+    return group is not None and before[-1:].isdigit() and group[0] not in before
+
+
+def _fault(row: Row, layout: Layout) -> str | None:
+    source, target = row.cell(layout.source), row.cell(layout.target)
+    if Formatted in (type(source), type(target)):
+        return "not text"
+    if has_error(source, target):
+        return "formula error"
+    if row.loose and is_doubtful(row, layout):
+        return "doubtful"
+    if layout.language_column is not None or layout.source_language_column is not None:
+        tags = _row_languages(row, layout, layout.languages)
+        if any(
+            a and b and not compatible(a, b) for a, b in zip(tags, layout.languages, strict=True)
+        ):
+            return "missing language"
+    for column, role in layout.statuses.items():
+        if reason := status_fault(role, row.cell(column)):
+            return reason
+    return None
+
+
+def _row_languages(row: Row, layout: Layout, wanted: Sides) -> Sides:
+    bases = tuple(base(tag) for tag in wanted if tag)
+    source = _named_language(row.cell(layout.source_language_column)[:100], bases)
+    target = _named_language(row.cell(layout.language_column)[:100], bases)
+    # A lone cell that names the source's language says nothing of the target's.
+    is_silent = not source and target and base(target) == base(wanted[0] or "en")
+    return source, None if is_silent else target
+
+
+def _language_columns(sample: Sequence[Row], wanted: Sides) -> list[int]:
+    """Those of a table without a header whose rows are like "Save, Speichern, EN, DE"."""
+    rows = [row for row in sample[:_TITLE_ROWS] if len(row.filled) > 1]
+    if len({tuple(row.cells) for row in rows}) < 2 or any(len(row.filled) < 3 for row in rows):
+        return []
+    named = [
+        {at: each.language for at, each in _headings(row, wanted).items() if each.language}
+        for row in rows
+    ]
+    columns = [at for at in named[0] if all(at in row for row in named)]
+    # A list of the names of languages has one language in a row.
+    differ = sum(len({row[at] for at in columns}) == 2 for row in named)
+    return columns if len(columns) == 2 and differ > 1 else []
+
+
+def _with_row_languages(
+    path: Path, layout: Layout, columns: Sequence[int | None], sample: Sequence[Row], wanted: Sides
+) -> Layout:
+    """With the columns in which each row names the languages of its source and its target."""
+    if all(column is None for column in columns):
+        return layout
+    layout = replace(layout, source_language_column=columns[0], language_column=columns[1])
+    known = layout.languages[0] or wanted[0], layout.languages[1] or wanted[1]
+    found = [_row_languages(row, layout, known) for row in sample]
+    languages = []
+    for side, option in enumerate(("--from", "--to")):
+        tags = sorted({tag for each in found if (tag := each[side])})
+        if known[side] is None and not all(compatible(a, b) for a in tags for b in tags):
+            raise LanguageError(f"{path} has rows in {', '.join(tags)}; pass {option}.")
+        languages.append(known[side] or next(iter(tags), None))
+    return replace(layout, languages=(languages[0], languages[1]))
+
+
+@lru_cache(maxsize=256)
+def _named_language(cell: str, bases: tuple[str, ...]) -> str | None:
+    # After "target", even "id" and "no" are languages.
+    return read_heading(f"target ({cell})", bases).language
+
+
+def _headings(row: Row, wanted: Sides) -> dict[int, Heading]:
+    bases = tuple(base(tag) for tag in wanted if tag)
+    headings = {column: read_heading(row.cells[column], bases) for column in row.filled}
+    # Even with --to id, the first column of "ID, English, Indonesian" holds numbers.
+    named = Counter(each.language for each in headings.values() if each.language)
+    total, first = named.total(), next(iter(headings), None)
+    for column, heading in headings.items():
+        if not heading.language or row.cells[column].strip().casefold() not in EVERYDAY_HEADINGS:
+            continue
+        if total > 2 and (named[heading.language] > 1 or column == first):
+            headings[column] = read_heading(row.cells[column], ())
+            named[heading.language] -= 1
+            total -= 1
+    return headings
+
+
+def _by_language(
+    path: Path, row: Row, headings: dict[int, Heading], wanted: Sides
+) -> Layout | None:
+    plain = {base(h.language) for h in headings.values() if h.language and not h.annotated}
+    tags = {
+        column: heading.language
+        for column, heading in headings.items()
+        if heading.language and not (heading.annotated and base(heading.language) in plain)
+    }
+    codes = tuple(tags.values())
+    present = set(map(base, codes))
+    given = [base(tag) for tag in wanted if tag]
+    one_language = len(given) == 2 and given[0] == given[1]
+    # "English, Englisch" is a pair like any other.
+    if len(codes if one_language else set(codes)) < 2 or not present.issuperset(given):
+        return None
+    if len(given) == 2 and choose(codes, Languages(*map(str, wanted))) is None:
+        return None
+    original = next((tags[at] for at in tags if headings[at].role == "source"), None)
+    if original is None and len(codes) == 2:
+        original = codes[0]
+    elif original is None:
+        original = next((tag for tag in codes if base(tag) == "en"), None)
+    found = Survey(path, [codes]).languages(*wanted, original)
+    positions = choose(codes, Languages(wanted[0] or found.source, wanted[1] or found.target))
+    if positions is None:
+        return None
+    source, target = (list(tags)[position] for position in positions)
+    for tag in (tags[source], tags[target]):
+        if codes.count(tag) > 1 + (tags[source] == tags[target]):
+            raise InputError(
+                f"{path} has several columns for {tag} at line {row.line}; rename all but one."
+            )
+    return Layout(source, target, row, (tags[source], tags[target]))
+
+
+def _by_role(
+    row: Row, headings: dict[int, Heading], wanted: Sides, is_at_top: bool
+) -> Layout | None:
+    columns = _role_columns(headings)
+    source = columns.get("source", columns.get("term") if is_at_top else None)
+    target = columns.get("target")
+    if len(headings) == 2 and source is None and target is None:
+        source, target = columns.get("source language"), columns.get("target language")
+    if source is None or target is None:
+        return None
+    stated = headings[source].language, headings[target].language
+    if any(base(a) != base(b) for a, b in zip(stated, wanted, strict=True) if a and b):
+        return None
+    return Layout(source, target, row, stated)
+
+
+def _by_role_and_language(row: Row, headings: dict[int, Heading], wanted: Sides) -> Layout | None:
+    """Where only one side is named by its language: "term, de, fr" or "English, Translation"."""
+    columns = _role_columns(headings)
+    tags = {at: h.language for at, h in headings.items() if h.language and not h.annotated}
+    originals = [at for at, tag in tags.items() if base(tag) == base(wanted[0] or "en")]
+    if originals:
+        if len(tags) > 1 or columns.get("target") in (None, *tags):
+            return None
+        return Layout(originals[0], columns["target"], row, (tags[originals[0]], None))
+    source = columns.get("source", columns.get("term"))
+    if source is None or source in tags or not tags:
+        return None
+    if wanted[1] is None and len(tags) > 1:
+        return None
+    codes = wanted[0] or "en", *tags.values()
+    positions = choose(codes, Languages(codes[0], wanted[1] or codes[1]))
+    if positions is None or codes.count(codes[positions[1]]) > 1:
+        return None
+    return Layout(source, list(tags)[positions[1] - 1], row, (None, codes[positions[1]]))
+
+
+def _by_number(
+    path: Path, sample: Sequence[Row], columns: tuple[int, int], wanted: Sides
+) -> Layout | None:
+    """The user's columns, if the first row that fills both is a header."""
+    row = next((row for row in sample if set(columns) <= set(row.filled)), None)
+    if row is None:
+        return None
+    headings = _headings(row, wanted)
+    known = {at: each for at, each in headings.items() if each.role or each.language}
+    # "Name, Name" and "English, Englisch" are pairs like any other.
+    if len(set(known.values())) < 2 and not any(known[at].role for at in known.keys() - columns):
+        return None
+    source, target = (headings[at].language for at in columns)
+    return _completed(path, Layout(*columns, row, (source, target)), headings, sample, wanted)
+
+
+def _role_columns(headings: dict[int, Heading]) -> dict[str, int]:
+    """The first column of each role."""
+    return {each.role: column for column, each in reversed(headings.items()) if each.role}
+
+
+def _completed(
+    path: Path, layout: Layout, headings: dict[int, Heading], sample: Sequence[Row], wanted: Sides
+) -> Layout:
+    """With the columns that say something about each pair."""
+    sides = layout.source, layout.target
+    columns = _role_columns({at: each for at, each in headings.items() if at not in sides})
+    extras: dict[str, int] = {
+        role: columns[role] for role in ("context", "name") if role in columns
+    }
+    layout = replace(layout, extras=extras, statuses=_status_columns(layout, headings))
+    column = columns.get("target language", columns.get("language"))
+    stated = [columns.get("source language"), column]
+    if headings[layout.source].role == "target":  # --columns has turned the table round.
+        stated.reverse()
+    stated = [None if tag else at for tag, at in zip(layout.languages, stated, strict=True)]
+    return _with_row_languages(path, layout, stated, sample, wanted)
+
+
+def _status_columns(layout: Layout, headings: dict[int, Heading]) -> dict[int, str]:
+    """Those about the source or the target. A heading that repeats is about the text before it."""
+    sides = layout.source, layout.target
+    languages = {base(tag) for tag in layout.languages if tag}
+    repeats = Counter(headings.values())
+    found: dict[int, str] = {}
+    text_column = None
+    for column, heading in headings.items():
+        if heading.language or column in sides:
+            text_column = column
+        elif heading.role and heading.role in STATUS_ROLES:
+            if heading.about:
+                applies = base(heading.about) in languages or not layout.languages[1]
+            else:
+                applies = repeats[heading] == 1 or text_column in (None, *sides)
+            found |= {column: heading.role} if applies else {}
+    return found
+
+
+def _refuse_pairs_above(path: Path, header: Row, above: Sequence[Row]) -> None:
+    if len(header.filled) == 2 and sum(row.filled == header.filled for row in above) > _CAPTIONS:
+        raise InputError(
+            f"{path} has rows like pairs above what may be a header at line {header.line}; put a "
+            "header such as en and de in the first line, or delete any titles above it."
+        )
+
+
+def _refuse_rival_columns(
+    path: Path, layout: Layout, header: Row, body: Sequence[Row], wanted: Sides
+) -> None:
+    bases = tuple(base(tag) for tag in wanted if tag)
+    for column in sorted(set(header.filled) - {layout.source, layout.target}):
+        rival = revised_heading(header.cells[column], bases)
+        for side, role in ((layout.source, "source"), (layout.target, "target")):
+            taken = read_heading(header.cells[side], bases)
+            if rival is None:
+                is_rival = read_heading(header.cells[column], bases) == taken and taken.role == role
+            else:
+                is_rival = (
+                    rival.language == taken.language if rival.language else rival.role == role
+                )
+            if is_rival and any(is_text(row.cell(column)) for row in body):
+                other = (layout.source, column) if role == "target" else (column, layout.target)
+                raise InputError(
+                    f"{path} has two columns that may hold the {role}, {header.cells[side]!r} and "
+                    f"{header.cells[column]!r}; choose with --columns {layout.source + 1},"
+                    f"{layout.target + 1} or --columns {other[0] + 1},{other[1] + 1}."
+                )
+
+
+def _refuse_partial_header(path: Path, row: Row, wanted: Sides) -> None:
+    if len(row.filled) < 2:
+        return  # a title
+    headings = _headings(row, wanted)
+    named = {column: heading for column, heading in headings.items() if heading.language}
+    tags = {heading.language for heading in named.values()}
+    given = {base(tag) for tag in wanted if tag}
+    roles = [each.role for each in headings.values()]
+    if not named and roles in (["name", "target"], ["name", "term"]):
+        raise InputError(
+            f"{path} has a header at line {row.line} that names keys and only one text; "
+            "export it with a column for each of the two languages, or pass --columns."
+        )
+    if len(named) == 1:
+        (heading,) = named.values()
+        beside_role = any(other.role for other in headings.values())
+        suspect = beside_role or not heading.bare_code or base(heading.language or "") in given
+    else:
+        suspect = len(tags) > 1
+    if suspect:
+        written = ", ".join(row.cells[column].strip() for column in named)
+        needed = " and ".join(tag for tag in wanted if tag) if all(wanted) else "both languages"
+        kind = OtherLanguagesError if len(named) > 1 else LanguageError
+        raise kind(
+            f"{path} has a header at line {row.line} that names {written}, not {needed}; "
+            "check --from and --to, name both languages in the header, or pass --columns."
+        )

@@ -1,0 +1,220 @@
+"""Excel workbooks, each sheet a table."""
+
+import io
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from omoide.core.entries import Languages, Pair, Sides, Skipped
+from omoide.core.errors import InputError
+from omoide.formats.bilingual.multilingual import OtherLanguagesError
+from omoide.formats.io import files
+from omoide.formats.io.archives import opened_zip, read_member
+from omoide.formats.tables.hidden_rows import hidden_rows
+from omoide.formats.tables.sheet_languages import sheet_languages
+from omoide.formats.tables.table import (
+    SAMPLED_ROWS,
+    Formatted,
+    Layout,
+    Row,
+    find_header,
+    headerless,
+    table_pairs,
+)
+from omoide.text.languages import compatible
+
+# calamine holds a sheet as a full grid, however few of its cells are filled.
+MAX_CELLS = 10_000_000
+
+_ROW_OR_CELL = re.compile(
+    rb"""<(?:[\w.-]++:)?(?:(row)|c)(?=[\s/>])(?=[^<>]*+>)"""
+    rb"""(?:[^<>]*?\sr\s*+=\s*+["']([A-Za-z]{0,9}+)0*(\d{1,12}))?[^<>]*?(/?)>"""
+)
+_SHARED_STRING = re.compile(rb"<(?:\w+:)?si\b")
+_SHARED_STRING_USE = re.compile(rb"""\st\s*=\s*["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>(\d{1,10})""")
+
+
+@dataclass(frozen=True, slots=True)
+class _Sheet:
+    name: str
+    sample: list[Row]
+    layout: Layout | Skipped
+
+
+def declared_languages(path: Path, source: str | None, target: str | None) -> Sides:
+    sheets = _sheets(path, _open(path), (source, target))
+    layouts = [sheet.layout for sheet in sheets if isinstance(sheet.layout, Layout)]
+    return layouts[0].languages
+
+
+def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipped]:
+    workbook = _open(path)
+    wanted = languages or (None, None)
+    with opened_zip(files.read_whole(path), _damaged(path)) as archive:
+        hidden = hidden_rows(archive)
+    for sheet in _sheets(path, workbook, wanted):
+        if isinstance(sheet.layout, Skipped):
+            yield sheet.layout
+            continue
+        lines = hidden.get(sheet.name, set())
+        for unit in table_pairs(path, _rows(path, workbook, sheet.name), sheet.layout, wanted):
+            yield Skipped("hidden row") if isinstance(unit, Pair) and unit.line in lines else unit
+
+
+def sampled_tables(path: Path, wanted: Sides) -> Iterator[tuple[str, Layout, list[Row]]]:
+    """The name, the layout and the first rows of each sheet that is read."""
+    for sheet in _sheets(path, _open(path), wanted):
+        if isinstance(sheet.layout, Layout):
+            yield f"{path}, sheet {sheet.name!r}", sheet.layout, sheet.sample
+
+
+def sheet_rows(path: Path) -> Iterator[Iterator[Row]]:
+    workbook = _open(path)
+    return (_rows(path, workbook, name) for name in _visible(workbook))
+
+
+def _visible(workbook: CalamineWorkbook) -> list[str]:
+    sheets = workbook.sheets_metadata
+    return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+
+
+def _sheets(path: Path, workbook: CalamineWorkbook, wanted: Sides) -> list[_Sheet]:
+    """At least one of them has a layout."""
+    visible = _visible(workbook)
+    hidden = [_Sheet("", [], Skipped("hidden sheet"))] * (len(workbook.sheet_names) - len(visible))
+    samples = {
+        name: sample
+        for name in visible
+        if (sample := list(islice(_rows(path, workbook, name), SAMPLED_ROWS)))
+    }
+    if hidden and not samples:
+        raise InputError(f"{path} has nothing in its visible sheets; unhide the one to read.")
+    if not samples:
+        raise files.empty_file(path)
+    layouts = _layouts(path, samples, wanted)
+    return hidden + [_Sheet(name, sample, layouts[name]) for name, sample in samples.items()]
+
+
+def _layouts(
+    path: Path, samples: dict[str, list[Row]], wanted: Sides
+) -> dict[str, Layout | Skipped]:
+    headers = {name: find_header(path, sample, wanted) for name, sample in samples.items()}
+    # A sheet's name counts where its header does not state the target's language.
+    silent = [name for name, layout in headers.items() if not (layout and layout.languages[1])]
+    named = sheet_languages(path, silent, wanted)
+    foreign = {name for name, tag in named.items() if not compatible(tag, wanted[1] or tag)}
+    if wanted[1] in named.values():  # "de" leaves no room for "de-CH".
+        foreign = {name for name, tag in named.items() if tag != wanted[1]}
+    if len(foreign) == len(samples):
+        raise OtherLanguagesError(
+            f"{path} has no sheet in {wanted[1]}, going by their names ({', '.join(named)}); "
+            "check --to, or name the languages in a header."
+        )
+    has_header = any(layout for name, layout in headers.items() if name not in foreign)
+    layouts: dict[str, Layout | Skipped] = {}
+    for name, header in headers.items():
+        if name in foreign:
+            layouts[name] = Skipped("sheet in another language")
+        elif has_header and not header:
+            layouts[name] = Skipped("other sheet")
+        else:
+            layout = header or headerless(path, samples[name], wanted)
+            source, target = layout.languages
+            layouts[name] = replace(layout, languages=(source, target or named.get(name)))
+    return layouts
+
+
+def _rows(path: Path, workbook: CalamineWorkbook, name: str) -> Iterator[Row]:
+    line = 0
+    try:
+        sheet = workbook.get_sheet_by_name(name)
+        margin = [""] * (sheet.start[1] if sheet.start else 0)  # which calamine leaves out
+        for line, values in enumerate(() if sheet.start is None else sheet.iter_rows(), 1):
+            cells = margin + list(map(_text, values))
+            if any(map(str.strip, cells)):
+                yield Row(line, cells)
+    except CalamineError:
+        raise _damaged(path) from None
+    except OverflowError:
+        raise InputError(
+            f"{path} has a date or a duration that is out of range in row {line + 1}; "
+            "format that cell as text."
+        ) from None
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float) and float(value).is_integer():
+        return str(int(value))
+    return Formatted(value)
+
+
+def _open(path: Path) -> CalamineWorkbook:
+    data = files.read_whole(path)
+    files.require_office_zip(path, data, "an Excel workbook", ".xlsx")
+    with opened_zip(data, _damaged(path)) as archive:
+        _check_limits(path, archive, len(data))
+    try:
+        return CalamineWorkbook.from_filelike(io.BytesIO(data))
+    except CalamineError:
+        raise _damaged(path) from None
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path} is cut off, damaged or not a workbook; save it again from Excel.")
+
+
+def _check_limits(path: Path, archive: zipfile.ZipFile, packed_bytes: int) -> None:
+    allowance = min(files.unpacked_allowance(packed_bytes), files.MAX_WHOLE_BYTES)
+    too_large = InputError(
+        f"{path} unpacks beyond the limit of {allowance >> 20} MiB for a workbook of its size; "
+        "save it as CSV."
+    )
+    if sum(member.file_size for member in archive.infolist()) > allowance:
+        raise too_large
+    lengths: list[int] = []
+    uses: Counter[int] = Counter()
+    for member in archive.infolist():
+        content = read_member(archive, member)
+        if _extent(content) > MAX_CELLS:
+            raise InputError(
+                f"{path} has a sheet that spans more than the limit of {MAX_CELLS:,} cells; "
+                "delete its outlying cells, or save it as CSV."
+            )
+        lengths += map(len, _SHARED_STRING.split(content)[1:])
+        uses.update(int(use[1]) for use in _SHARED_STRING_USE.finditer(content))
+    # A text is stored once, and copied into every cell that shows it.
+    if sum(length * uses[index] for index, length in enumerate(lengths)) > allowance:
+        raise too_large
+
+
+def _extent(content: bytes) -> int:
+    """The number of cells from A1 to a sheet's last filled row and column."""
+    height = width = row = column = 0
+    for found in _ROW_OR_CELL.finditer(content):  # One that names no place follows the last.
+        is_row, letters, number, is_empty = found.groups()
+        if is_row:
+            row, column = int(number or row + 1), 0
+            continue
+        column = _column_number(letters) if letters else column + 1
+        if not is_empty:
+            height, width = max(height, int(number or row)), max(width, column)
+    return height * width
+
+
+@lru_cache(maxsize=1024)
+def _column_number(letters: bytes) -> int:
+    number = 0
+    for letter in letters.upper():
+        number = 26 * number + letter - ord("A") + 1
+    return number

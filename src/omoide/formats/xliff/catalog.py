@@ -1,0 +1,138 @@
+"""XLIFF 1.2 and 2.0, and Trados's SDLXLIFF."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from omoide.core.entries import Pair, Sides
+from omoide.core.errors import LanguageError
+from omoide.core.results import Request
+from omoide.formats.catalogs.catalog import Fill, Fills, Form, Unit, UnwritableError, Written
+from omoide.formats.catalogs.document import Edit
+from omoide.formats.catalogs.inline import Sentence
+from omoide.formats.xliff.merge import Merge, merge, previous_versions, with_id
+from omoide.formats.xliff.segments import Segment, file_name, is_version_2, read_units
+from omoide.formats.xliff.targets import target_edits
+from omoide.formats.xliff.text import read_sentence, write_sentence
+from omoide.formats.xml.tree import Node, Tree
+from omoide.text.languages import compatible, recognise
+
+
+class XliffCatalog:
+    has_marks = True
+
+    def __init__(self, path: Path, earlier: Path | None) -> None:
+        self._tree = Tree(path, "xliff")
+        self._earlier = Tree(earlier, "xliff") if earlier else None
+        self._own = read_units(self._tree)
+        self._old = read_units(self._earlier) if self._earlier else []
+        self._merge = Merge()
+        self._units: dict[Segment, tuple[Unit, Sentence]] = {}
+
+    def languages(self) -> tuple[Sides, Sides]:
+        return _languages(self._tree), _languages(self._earlier) if self._earlier else (None, None)
+
+    def units(self, language: str) -> Sequence[Unit]:
+        self._language = language
+        if self._earlier:
+            self._merge = merge(self._tree, self._own, self._earlier, self._old)
+        for own in self._own:
+            unit, id = self._merge.bases.get(own, own), own.node.get("id")
+            for place, segment in enumerate(unit.segments):
+                sentence = read_sentence(unit.tree, segment.source, unit.data)
+                if segment.locked or not sentence.text.strip():
+                    continue
+                text = None
+                if segment.target and segment.status != "open":
+                    text = read_sentence(unit.tree, segment.target, unit.data, sentence).text
+                form = Form(
+                    Request(sentence.text, unit.context),
+                    check=partial(_written, segment, sentence),
+                    key=f"{file_name(own.file)}|{id}" + f"[{place}]" * (len(unit.segments) > 1),
+                    translation=text,
+                )
+                found = Unit(
+                    (form,),
+                    self._tree.line(own.node),
+                    id or None,
+                    is_draft=segment.status == "draft",
+                    previous=None if place else self._merge.previous.get(own),
+                )
+                self._units[segment] = found, sentence
+        return [unit for unit, _ in self._units.values()]
+
+    def pairs(self) -> Iterator[Pair]:
+        for unit in (*self._own, *self._old):
+            yield from previous_versions(unit)
+        for unit in (*self._own, *self._old):
+            for segment in unit.segments:
+                if segment.status == "approved" and segment.target:
+                    source = read_sentence(unit.tree, segment.source, unit.data)
+                    target = read_sentence(unit.tree, segment.target, unit.data, source)
+                    yield Pair(source.text, target.text, unit.context, unit.node.get("id") or None)
+
+    def translations(self) -> Mapping[str, str]:
+        return {}
+
+    def render(self, fills: Fills) -> bytes:
+        written = {
+            segment: Fill({"": _written(segment, sentence, fills[unit].text)}, fills[unit].approved)
+            for segment, (unit, sentence) in self._units.items()
+            if unit in fills
+        }
+        edits = [edit._replace(text=self._adopted(edit.text)) for edit in self._merge.edits]
+        for own in self._own:
+            unit = self._merge.bases.get(own, own)
+            changes = [*target_edits(unit, {s: written[s] for s in unit.segments if s in written})]
+            changes += (
+                e._replace(text=self._adopted(e.text)) for e in self._merge.changes.get(own, ())
+            )
+            if unit is not own:
+                text = self._adopted(with_id(unit, own.node.get("id"), changes))
+                changes = [Edit(own.node.start, own.node.end, text)]
+            edits += changes
+        attributes = {self._tree.root: dict(self._merge.namespaces)}
+        for node, _, target in _declarations(self._tree) if edits else ():
+            if not node.get(target):
+                attributes.setdefault(node, {})[target] = self._language
+        edits += (self._tree.retagged(node, its) for node, its in attributes.items() if its)
+        return self._tree.document.edited(edits)
+
+    def read_back(self, output: Path) -> Written:
+        forms = (unit.forms[0] for unit in XliffCatalog(output, None).units(self._language))
+        return Written({form.key: form.translation for form in forms if form.translation})
+
+    def _adopted(self, markup: str) -> str:
+        """Markup of the earlier file, with the line ends of the input."""
+        return re.sub(r"\r?\n", self._tree.document.newline, markup)
+
+
+def _written(segment: Segment, sentence: Sentence, translation: str) -> str:
+    if any(node.get("xid").startswith("lockTU") for node in segment.source.descendants()):
+        raise UnwritableError("The segment has locked content, which only Trados can copy.")
+    return write_sentence(sentence, translation)
+
+
+def _declarations(tree: Tree) -> list[tuple[Node, str, str]]:
+    """The elements that name the languages, each with its two attributes."""
+    if is_version_2(tree):
+        return [(tree.root, "srcLang", "trgLang")]
+    return [(file, "source-language", "target-language") for file in tree.root.children("file")]
+
+
+def _languages(tree: Tree) -> Sides:
+    def only(codes: set[str]) -> str | None:
+        tags = sorted(filter(None, map(recognise, codes)), key=lambda tag: (-len(tag), tag))
+        if rival := next((tag for tag in tags if not compatible(tag, tags[0])), None):
+            raise LanguageError(
+                f"{tree.document.path} holds files in both {tags[0]} and {rival}; "
+                "export each language pair on its own."
+            )
+        return tags[0] if tags else None
+
+    declared = _declarations(tree)
+    return (
+        only({node.get(source) for node, source, _ in declared}),
+        only({node.get(target) for node, _, target in declared}),
+    )

@@ -1,0 +1,1 @@
+"""XML, as a stream for importing and as a tree for filling."""

@@ -1,0 +1,1 @@
+"""What is made from a memory's entries, and may be deleted."""

@@ -1,0 +1,126 @@
+"""After a removal, clearing all the files of a memory of what no entry holds any more.
+
+Keys and word indexes are costly, so they keep what belongs to the remaining entries. Whatever else
+was derived is deleted, but for the settings that tuning chose.
+"""
+
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from omoide.core.cache import PARTIAL, drop_abandoned
+from omoide.core.entries import Entry
+from omoide.core.errors import StorageError
+from omoide.memory import database
+from omoide.memory.derived.folder import Borrowed, InFolder
+from omoide.memory.derived.key_files import KeyFile
+
+_PAGE = 2000  # entries a read
+_WITHOUT_TEXT = ".json", ".lock"  # the endings of settings, and of what describes other files
+
+logger = logging.getLogger(__name__)
+
+
+def erase_removed(memory: Path) -> None:
+    try:
+        with database.connect(memory) as connection:
+            database.attach(connection, memory)
+            # secure_delete misses the copies that SQLite leaves as it moves rows between pages.
+            connection.execute("VACUUM memory")
+    except StorageError as error:
+        logger.warning(
+            f"Traces of the removed text may stay in {memory / database.FILE_NAME} until the next "
+            f"removal, since it could not be rewritten ({error.__cause__ or error})."
+        )
+    remaining = _Remaining(memory)
+    for folder in filter(Path.is_dir, Borrowed(memory).folders()):  # the cache's, and its own
+        _clear(folder, _prune(InFolder(memory, folder), remaining))
+
+
+class _Remaining:
+    """The digests of the entries that a memory has."""
+
+    def __init__(self, memory: Path) -> None:
+        self.memory = memory
+
+    @cached_property
+    def pairs(self) -> set[int]:
+        from omoide.memory.derived.digests import pair_digest
+
+        return {pair_digest(entry, raw) for entry in self._entries() for raw in (False, True)}
+
+    @cached_property
+    def texts(self) -> set[int]:
+        from omoide.memory.derived.digests import document, text_digest
+
+        return {text_digest(text) for e in self._entries() for text in (e.source, document(e))}
+
+    def _entries(self) -> Iterator[Entry]:
+        condition = "entries.id IN (SELECT id FROM entries WHERE id > ? ORDER BY id LIMIT ?)"
+        after = 0
+        while True:
+            with database.opened(self.memory) as connection:
+                page = database.select_entries(connection, "", condition, after, _PAGE)
+            if not page:
+                return
+            yield from page
+            after = page[-1].id
+
+
+def _prune(derived: InFolder, remaining: _Remaining) -> set[str]:
+    """Returns the names of the files that are clean now. One that fails is not among them."""
+    from omoide.memory.derived import word_files
+    from omoide.memory.derived.key_log import KeyLog
+
+    clean: set[str] = set()
+    for file in KeyFile.all_of(derived):
+        with suppress(StorageError):
+            file.keep_only(remaining.pairs)
+            clean.update(file.names())
+    for log in KeyLog.all_of(derived):
+        with suppress(StorageError):
+            log.keep_only(remaining.texts)
+            clean.update(log.names())
+    indexes = {word_files.POSTINGS: word_files.postings_of_only}
+    for path in derived.sizes(f"{word_files.TERMS_PREFIX}*.npy"):
+        indexes[path.name] = word_files.terms_of_only
+    for name, of_only in indexes.items():
+        saved = derived.load_array(name)
+        if saved is not None and (ids := _ids(remaining.memory, *saved[:2].tolist())):
+            pruned = of_only(saved, ids)
+            if len(pruned) < len(saved):
+                derived.save_array(name, pruned)
+            # On a full disk, the old one is still there.
+            if (saved := derived.load_array(name)) is not None and len(saved) == len(pruned):
+                clean.add(name)
+    return clean
+
+
+def _ids(memory: Path, number: int, token: int) -> list[int]:
+    """Of the entries, or none if the memory never had that revision and so counts differently."""
+    query = """SELECT id FROM entries
+        WHERE EXISTS (SELECT 1 FROM changes WHERE changes.id = ? AND token = ?)"""
+    with database.opened(memory) as connection:
+        return [id for (id,) in connection.execute(query, [number, token])]
+
+
+def _clear(folder: Path, clean: set[str], within: str = "") -> None:
+    drop_abandoned(folder)
+    for path in list(folder.glob("*")):
+        name = within + path.name
+        if path.name.startswith(PARTIAL) or name in clean or path.suffix in _WITHOUT_TEXT:
+            continue
+        try:
+            if not path.is_dir():
+                path.unlink()
+            elif within:
+                shutil.rmtree(path)
+            else:  # a model's folder
+                _clear(path, clean, f"{name}/")
+        except FileNotFoundError:
+            pass
+        except OSError as error:
+            logger.warning(f"{path} may hold removed text ({error.strerror}); delete it.")

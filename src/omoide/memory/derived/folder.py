@@ -1,0 +1,140 @@
+"""What is made from a memory's entries. Any of it may be missing or damaged, and is then remade."""
+
+import logging
+import os
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import mmh3
+
+from omoide.core.cache import inherit_privacy, replacing, writing
+from omoide.core.checksums import read_checked, write_checked
+from omoide.memory.cached import cached_folder, claim
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_CHECKSUM_BYTES = 16  # after an array's data, where numpy does not look
+
+logger = logging.getLogger(__name__)
+
+
+class Derived:
+    """Files in the memory's `derived` folder or, where that is read-only, in the user's cache."""
+
+    def __init__(self, memory: Path) -> None:
+        self._own = memory / "derived"
+        self.used: set[str] = set()  # the names read or written, which a copy elsewhere would need
+        self._reported: set[Path] = set()
+
+    def folders(self) -> list[Path]:
+        """Where to look. The first is where to write."""
+        if os.access(self._own if self._own.exists() else self._own.parent, os.W_OK):
+            return [self._own]
+        return self._cache_first()
+
+    def existing(self, name: str) -> list[Path]:
+        self.used.add(name)
+        return [folder / name for folder in self.folders() if (folder / name).is_file()]
+
+    def sizes(self, pattern: str) -> dict[Path, int]:
+        """The bytes of the files that match, by their paths within the folder."""
+        found = {}
+        for folder in reversed(self.folders()):
+            for path in sorted(folder.glob(pattern)):
+                with suppress(OSError):
+                    found[path.relative_to(folder)] = path.stat().st_size
+        return found
+
+    def writable(self, name: str) -> Path:
+        self.used.add(name)
+        root = self.folders()[0]
+        if root != self._own:
+            claim(root, self._own.parent)
+        for folder in (root / part for part in reversed(Path(name).parents)):
+            if not folder.is_dir():
+                folder.mkdir(parents=True, exist_ok=True)
+                inherit_privacy(folder)
+        return root / name
+
+    def writing(self) -> AbstractContextManager[None]:
+        return writing(self.folders()[0], "make room on its disk, or check its permissions")
+
+    def load_array(self, name: str) -> "NDArray[Any] | None":
+        import numpy as np
+
+        for path in self.existing(name):
+            # `np.load` opens a file twice, between which another process may replace it.
+            with suppress(OSError, ValueError), path.open("rb") as file:
+                whole = np.memmap(file, np.uint8, "r").data
+                # First, since numpy fails on a damaged header in many ways.
+                if _checksum(whole[:-_CHECKSUM_BYTES]) == whole[-_CHECKSUM_BYTES:]:
+                    file.seek(np.lib.format.MAGIC_LEN)
+                    shape, in_columns, kind = np.lib.format.read_array_header_1_0(file)
+                    flat = np.frombuffer(whole[file.tell() : -_CHECKSUM_BYTES], kind)
+                    return flat.reshape(shape, order="F" if in_columns else "C")
+        return None
+
+    def save_array(self, name: str, array: "NDArray[Any]") -> None:
+        import numpy as np
+
+        # On a full disk, it is only made again next time.
+        with suppress(OSError), replacing(self.writable(name)) as partial:
+            with partial.open("wb") as file:
+                np.save(file, array)
+            checksum = _checksum(np.memmap(partial, np.uint8, "r").data)
+            with partial.open("ab") as file:
+                file.write(checksum)
+
+    def load_json(self, name: str) -> Any:
+        for path in self.existing(name):
+            if (value := read_checked(path)) is not None:
+                return value
+            if path not in self._reported:  # What `omoide tune` chose does not come back by itself.
+                self._reported.add(path)
+                logger.warning(f"{path} is damaged, so it is ignored.")
+        return None
+
+    def save_json(self, name: str, value: object) -> None:
+        with self.writing():
+            write_checked(self.writable(name), value)
+
+    def _cache_first(self) -> list[Path]:
+        return [cached_folder("derived", os.fsencode(self._own.resolve())), self._own]
+
+
+def _checksum(data: memoryview) -> bytes:
+    return mmh3.mmh3_x64_128_digest(data)
+
+
+class InFolder(Derived):
+    """The files in one of a memory's folders alone."""
+
+    def __init__(self, memory: Path, folder: Path) -> None:
+        super().__init__(memory)
+        self._folder = folder
+
+    def folders(self) -> list[Path]:
+        return [self._folder]
+
+
+class Borrowed(Derived):
+    """For a part of a memory: it reads the memory's files, and writes to the cache alone.
+
+    Keys are filed by their text, so they suit any part. Arrays, such as postings, describe all
+    the entries at once, so those of the part and of the whole never meet.
+    """
+
+    def __init__(self, memory: Path) -> None:
+        super().__init__(memory)
+        self._arrays: dict[str, NDArray[Any]] = {}
+
+    def folders(self) -> list[Path]:
+        return self._cache_first()
+
+    def load_array(self, name: str) -> "NDArray[Any] | None":
+        return self._arrays.get(name)
+
+    def save_array(self, name: str, array: "NDArray[Any]") -> None:
+        self._arrays[name] = array

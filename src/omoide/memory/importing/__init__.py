@@ -1,0 +1,1 @@
+"""Adding files and single entries, all or nothing."""

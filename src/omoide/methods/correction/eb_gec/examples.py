@@ -1,0 +1,92 @@
+"""The pair that explains an edit.
+
+The paper shows the pair of a neighbour of the edited token, which often made another correction or
+none. Here only pairs with the same correction count, and of those the nearest key decides.
+"""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from omoide.core.entries import Entry
+from omoide.memory.stack import Current
+from omoide.methods.resources import Resources
+from omoide.models.model import Model
+from omoide.search.datastore.key_rows import Keys
+from omoide.search.datastore.keys import make_keys
+from omoide.text.checks.masking import mask_pair
+from omoide.text.edits import Change, Kind, changes
+from omoide.text.segmentation.words import canonical
+
+COMPARED = 256  # of the pairs with one correction, the newest
+
+
+class Made(NamedTuple):
+    entry: Entry
+    change: Change
+
+
+def edited_positions(model: Model, source: str, target: str, keys: Keys) -> dict[Kind, int]:
+    """For each edit of a pair, the place of its first token among the pair's keys.
+
+    A deletion writes no token, and so has that of the following step.
+    """
+    masked, _ = mask_pair(source, target, model.tokenizer.writes)
+    texts = model.tokenizer.spell(keys.tokens.tolist()).texts
+    ends = list(accumulate(map(len, texts)))
+    return {
+        change.kind: min(bisect_right(ends, change.first), len(keys) - 1)
+        for change in changes(masked, "".join(texts))
+        if keys
+    }
+
+
+class Examples:
+    def __init__(self, resources: Resources) -> None:
+        self._resources = resources
+        self._made = Current(resources.memories, self._load)
+
+    def of(self, pairs: Sequence[tuple[str, str]]) -> list[list[Made | None]]:
+        """For each of the `changes` of each source and its correction."""
+        known, model = self._made(), self._resources.model
+        kinds = [[change.kind for change in changes(*pair)] for pair in pairs]
+        contested = [
+            p for p, its in enumerate(kinds) if any(len(known.get(k, ())) > 1 for k in its)
+        ]
+        masked = [mask_pair(*pairs[place], model.tokenizer.writes) for place in contested]
+        own = dict(zip(contested, make_keys(model, masked, is_short=False), strict=True))
+        return [
+            [self._nearest(known.get(kind, []), pairs[place], own.get(place)) for kind in its]
+            for place, its in enumerate(kinds)
+        ]
+
+    def _nearest(self, made: list[Made], pair: tuple[str, str], own: Keys | None) -> Made | None:
+        if len(made) < 2 or not own:
+            return next(iter(made), None)
+        model, kind = self._resources.model, made[0].change.kind
+        if (place := edited_positions(model, *pair, own).get(kind)) is None:
+            return made[0]
+        keys, query = self._resources.keys_of([e for e, _ in made], False), own.states[place]
+
+        def distance(each: Made) -> float:
+            its = keys[each.entry]
+            there = edited_positions(model, each.entry.source, each.entry.target, its).get(kind)
+            return np.inf if there is None else float(np.square(its.states[there] - query).sum())
+
+        return min(made, key=distance)
+
+    def _load(self) -> dict[Kind, list[Made]]:
+        """The first memory's first, and its newest. A source counts in one memory."""
+        known: dict[Kind, list[Made]] = {}
+        seen: set[str] = set()
+        for memory in self._resources.memories:
+            own = sorted(memory, key=lambda entry: (entry.time, entry.id), reverse=True)
+            for entry in (each for each in own if canonical(each.source) not in seen):
+                for change in changes(entry.source, entry.target):
+                    if len(its := known.setdefault(change.kind, [])) < COMPARED:
+                        its.append(Made(entry, change))
+            seen.update(canonical(entry.source) for entry in own)
+        return known

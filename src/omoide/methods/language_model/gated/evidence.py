@@ -1,0 +1,178 @@
+"""What the gate is told about each token that the memory, or the text so far, suggests.
+
+No feature has the scale of a model's states: distances count as fractions of the query's mean
+distance to the memory's keys or, where there is no memory, to the text's earlier states.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from omoide.core.seams import Neighbours, Prediction
+from omoide.methods.language_model.shared.history import Past
+from omoide.models.tensors import best_columns, side_by_side
+from omoide.search.datastore.passage_store import PassageStore
+
+FROM_MEMORY = 1024
+FROM_TEXT = 128
+CANDIDATES = 96
+CONTEXT = 6  # tokens before a neighbour that are compared with the output's last
+SHARPNESS = 50.0, 22.0, 8.0  # of three votes, by distance
+FEATURES = 32
+_FAR = 2.0  # mean distances
+
+
+class Group(NamedTuple):
+    """The neighbours from one source: [rows, n, k] each."""
+
+    distances: Tensor  # relative; infinite where the keys ran out
+    matches: Tensor  # how many tokens before each equal the output's last
+    slots: Tensor  # a place that all neighbours with its token share
+    room: int  # the number of slots
+
+    def claims(self) -> Tensor:
+        return self.matches - SHARPNESS[1] * self.distances
+
+    def votes(self) -> Tensor:
+        """[rows, n, ways, slots]: each token's share of the group."""
+        ways = torch.stack([*(-each * self.distances for each in SHARPNESS), self.claims()], 2)
+        shares, slots = ways.softmax(-1).nan_to_num(0.0), self.slots[:, :, None].expand_as(ways)
+        return shares.new_zeros(*ways.shape[:3], self.room).scatter_add(-1, slots, shares)
+
+    def greatest(self, values: Tensor, floor: float) -> Tensor:
+        """[rows, n, slots]: of each token's neighbours."""
+        table = values.new_full((*values.shape[:2], self.room), floor)
+        present = values.where(self.distances.isfinite(), floor)
+        return table.scatter_reduce(-1, self.slots, present, "amax")
+
+
+@dataclass(frozen=True)
+class Observation:
+    neighbours: Neighbours  # the memory's
+    groups: tuple[Group, Group]  # the memory's and the text's
+    slots: Tensor  # [rows, n, candidates]
+    tokens: Tensor  # [rows, n, candidates]
+    log_probs: Tensor  # [rows, n, candidates], the model's; -inf where the tokens ran out
+    features: Tensor  # [rows, n, candidates, FEATURES]
+
+    def credit(self, gains: Tensor) -> Tensor:
+        """[rows, n, k]: the part of its token's gain that is owed to each of the memory's."""
+        slots = torch.cat([group.slots for group in self.groups], -1)
+        strengths = torch.cat([group.claims() for group in self.groups], -1).clamp(min=-80).exp()
+        strengths *= torch.cat([group.distances for group in self.groups], -1).isfinite()
+        empty = torch.zeros_like(strengths)
+        rates = empty.scatter(-1, self.slots, gains) / empty.scatter_add(-1, slots, strengths)
+        from_memory = self.neighbours.keys.shape[-1]
+        return (strengths * rates.gather(-1, slots)).nan_to_num(0.0)[..., :from_memory]
+
+
+class _NoMemory:
+    """In place of a store: it finds nothing, and takes the scale of distances from the text."""
+
+    def __init__(self, distances: Tensor) -> None:
+        """The squared distances [rows, n, m] to the text's states; infinite if not visible."""
+        self._means = distances.where(distances.isfinite(), torch.nan).nanmean(-1, keepdim=True)
+        self.tokens = torch.zeros(1, dtype=torch.long, device=distances.device)
+
+    def search(self, states: Tensor, k: int) -> Neighbours:
+        empty = self.tokens.expand(*states.shape[:2], 1)
+        return Neighbours(empty, empty, states.new_full(empty.shape, torch.inf))
+
+    def mean_distances(self, states: Tensor) -> Tensor:
+        return self._means.nan_to_num(1.0).clamp(min=1e-12)
+
+    def log_frequencies(self, tokens: Tensor) -> Tensor:
+        return self._means.new_zeros(tokens.shape)
+
+
+def observe(
+    passages: PassageStore | None, past: Past, prediction: Prediction, output: Tensor, end: int
+) -> Observation:
+    states, n, device = prediction.states, prediction.states.shape[1], output.device
+    in_text = _distances_in_text(states, past)
+    store = passages or _NoMemory(in_text)
+    found = store.search(states, FROM_MEMORY)
+    own_distances, places = in_text.topk(FROM_TEXT, largest=False)
+    places = (places + past.first).where(own_distances.isfinite(), 0)
+
+    # An entry's first key follows the end token of the one before, and so does the output's.
+    first = max(0, past.first - CONTEXT)
+    written = pad(output[:, first:].where(output[:, first:] >= 0, end), (CONTEXT, 1), value=end)
+    stretches = written.unfold(1, CONTEXT + 1, 1)  # at each place: the tokens before, and its own
+    rows = torch.arange(len(output), device=device)[:, None, None]
+    own, latest = stretches[rows, (places - first).relu()].flip(-1), stretches[:, -n:].flip(-1)
+    tokens = torch.cat([found.tokens, own[..., 0]], -1)
+    matches, is_matching = torch.zeros(tokens.shape, device=device), torch.tensor(True)
+    for back in range(1, CONTEXT + 1):
+        before = torch.cat(
+            [store.tokens[(found.keys - back) % len(store.tokens)], own[..., back]], -1
+        )
+        is_matching = is_matching & (before == latest[..., back, None])
+        matches += is_matching
+    distances = torch.cat([found.distances, own_distances], -1) / store.mean_distances(states)
+    distances = distances.clamp(max=_FAR).where(distances.isfinite(), torch.inf)
+    columns = (
+        each.tensor_split([-FROM_TEXT], -1)
+        for each in (distances, matches, _slots(tokens, prediction))
+    )
+    memory, text = map(partial(Group, room=tokens.shape[-1]), *columns)
+
+    votes = memory.votes(), text.votes()
+    all_probs = prediction.log_probs.gather(-1, tokens).exp()
+    support = (votes[0] + votes[1])[:, :, -2:].sum(2)
+    merit, slots = (support + all_probs).where(support > 0, 0).topk(CANDIDATES)
+    candidates = tokens.gather(-1, slots)
+    log_probs = prediction.log_probs.gather(-1, candidates).clamp(min=-50)
+    best = prediction.log_probs.gather(-1, best_columns(prediction.log_probs)[..., None])
+    now = torch.arange(output.shape[1] - n + 1, output.shape[1] + 1, device=device)[:, None]
+    recency = text.greatest(-(now - places).clamp(min=0).log1p() / 4, -2.5)
+    features = side_by_side(
+        log_probs.clamp(min=-20) / 5 + 1,
+        log_probs.exp(),
+        best.exp(),
+        *_of_group(memory, votes[0], slots, all_probs),
+        *_of_group(text, votes[1], slots, all_probs),
+        recency.gather(-1, slots),
+        store.log_frequencies(candidates) / 4 + 2,
+        candidates == end,
+    )
+    log_probs = log_probs.where(merit > 0, -torch.inf)
+    return Observation(found, (memory, text), slots, candidates, log_probs, features)
+
+
+def _distances_in_text(states: Tensor, past: Past) -> Tensor:
+    """Squared, to each earlier state; infinite where it is not visible, and in spare places."""
+    norms = states.square().sum(-1, keepdim=True) + past.states.norm(dim=-1).square()[:, None]
+    distances = torch.baddbmm(norms, states, past.states.mT, alpha=-2).clamp(min=0)
+    return pad(distances.where(past.visible, torch.inf), (0, FROM_TEXT), value=torch.inf)
+
+
+def _slots(tokens: Tensor, prediction: Prediction) -> Tensor:
+    """For each token, one of the places where it stands. The table's rest is never touched."""
+    places = torch.arange(tokens.shape[-1], dtype=torch.int16, device=tokens.device)
+    table = torch.empty_like(prediction.log_probs, dtype=torch.int16)
+    return table.scatter_(-1, tokens, places.expand_as(tokens)).gather(-1, tokens).long()
+
+
+def _of_group(group: Group, votes: Tensor, slots: Tensor, probs: Tensor) -> list[Tensor]:
+    shares, middle = votes.gather(-1, slots[:, :, None].expand(-1, -1, 4, -1)), votes[:, :, 1]
+    nearest = -group.greatest(-group.distances, -_FAR).gather(-1, slots)
+    nearest_of_all = group.distances[..., :1].clamp(max=_FAR)
+    matched = group.greatest(group.matches, 0).gather(-1, slots)
+    return [
+        *((shares + 1e-4).log() / 4 + 1).unbind(2),
+        shares[:, :, 1],
+        (nearest + 0.01).log(),
+        (4 * (nearest - nearest_of_all)).clamp(max=3),
+        matched / 3,
+        matched > 0,
+        # These tell of the group as a whole.
+        (nearest_of_all + 0.01).log(),
+        group.distances.isfinite().sum(-1, keepdim=True).log1p() / 4 - 1,
+        2 * (middle * probs).sum(-1, keepdim=True).sqrt(),
+        2 * middle.norm(dim=-1, keepdim=True),
+    ]

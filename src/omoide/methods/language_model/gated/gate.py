@@ -1,0 +1,85 @@
+"""The gate: a small network that scales the probability of each suggested token, and adds to it.
+
+p(y) ∝ p_model(y) · exp(a(y)) + exp(b(y))    for a candidate
+p(y) ∝ p_model(y)                            for any other token
+"""
+
+import copy
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
+
+from omoide.methods.language_model.gated.evidence import FEATURES
+
+SHIPPED = Path(__file__).with_name("gate.safetensors")
+# The same network, trained with no memory. The one above has never met that, and then does harm.
+CONTROL = Path(__file__).with_name("control.safetensors")
+STEPS, BATCH, RATE = 150, 256, 3e-3
+LOYALTY = 100.0  # nats for each unit of squared distance from the shipped weights
+
+
+class Gate(nn.Module):
+    def __init__(self, width: int = 48) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Linear(FEATURES, width),
+            nn.SiLU(),
+            nn.Linear(width, width // 2),
+            nn.SiLU(),
+            nn.Linear(width // 2, 2),
+        )
+
+    def forward(self, features: Tensor, log_probs: Tensor) -> tuple[Tensor, Tensor]:
+        """The candidates' new log-probabilities [..., k], and the shift of all others [..., 1]."""
+        scale, addend = (3 * self.layers(features)).unbind(-1)
+        scores = torch.logaddexp(log_probs.clamp(min=-1e4) + scale, addend - 8)
+        scores = scores.where(log_probs.isfinite(), -torch.inf)
+        rest = (1 - log_probs.exp().sum(-1, keepdim=True)).clamp(min=1e-6).log()
+        total = torch.cat([scores, rest], -1).logsumexp(-1, keepdim=True)
+        return scores - total, -total
+
+    def loss(
+        self, features: Tensor, candidates: Tensor, right: Tensor, log_probs: Tensor
+    ) -> Tensor:
+        """The negative log-likelihood of each reference token.
+
+        `right` marks the candidate that it is. `candidates` and `log_probs` are the model's
+        log-probabilities of them and of it.
+        """
+        scores, shift = self.forward(features, candidates)
+        return -torch.where(right.any(-1), scores.where(right, 0).sum(-1), log_probs + shift[:, 0])
+
+    def adapted(self, features: Tensor, *rest: Tensor) -> list[float]:
+        """Its weights after a few steps on tokens, given as for `loss`. Few move them little."""
+        with torch.inference_mode(False), torch.enable_grad():
+            start = parameters_to_vector(self.parameters()).detach().clone()
+            gate, chance = self.with_weights(start.tolist()), torch.Generator().manual_seed(0)
+            optimiser = torch.optim.Adam(gate.requires_grad_().parameters(), RATE)
+            schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, STEPS)
+            for rows in torch.randint(len(features), [STEPS, BATCH], generator=chance):
+                optimiser.zero_grad()
+                drift = (parameters_to_vector(gate.parameters()) - start).square().sum()
+                losses = gate.loss(features[rows].float(), *(each[rows] for each in rest))
+                (losses.mean() + LOYALTY * drift / len(features)).backward()
+                optimiser.step()
+                schedule.step()
+        return parameters_to_vector(gate.parameters()).tolist()
+
+    def with_weights(self, numbers: list[float]) -> "Gate":
+        gate = copy.deepcopy(self)
+        vector_to_parameters(next(self.parameters()).new_tensor(numbers), gate.parameters())
+        return gate
+
+    @classmethod
+    def load(cls, path: Path = SHIPPED) -> "Gate":
+        weights = load_file(path)
+        with torch.device("meta"):  # Drawing random weights would disturb the caller's seed.
+            gate = cls(len(weights["layers.0.weight"]))
+        gate.load_state_dict(weights, assign=True)
+        return gate.requires_grad_(False)
+
+    def save(self, path: Path) -> None:
+        save_file(self.state_dict(), path)

@@ -1,0 +1,216 @@
+"""`retro`: Borgeaud et al. (2022), "Improving Language Models by Retrieving from Trillions of
+Tokens". Whenever a chunk of the text is whole, its neighbours are fetched for the next to read.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from omoide.core.entries import Entry
+from omoide.core.errors import InputError
+from omoide.core.seams import Decoder, Mixing, Neighbours, Prediction, Query, Scores
+from omoide.methods.language_model.retro.database import Chunk, Database
+from omoide.methods.language_model.retro.layers import HEAD_WIDTH, Reading, RetroLayers
+from omoide.methods.language_model.shared.objective import Fitting
+from omoide.methods.options import between, one_of
+from omoide.methods.resources import Resources
+from omoide.methods.trained import require_trained
+from omoide.methods.training.data import Materials
+from omoide.methods.training.layers import trained_layers
+from omoide.models.defaults import DEFAULT_ENCODER
+from omoide.models.model import Model
+from omoide.models.torch.causal_hooks import CausalAnatomy, refitted
+from omoide.search.datastore.passage_store import PassageStore
+
+NAME = "retro"
+QUOTED = 3  # tokens that the output shares with a neighbour, before its next is credited to that
+_KEPT_CHUNKS = 10_000
+
+
+@dataclass(frozen=True)
+class RetroTraining:
+    k: int = 2
+    chunk: int = 16  # m
+    width: int = 128  # of the neighbour encoder and of the cross-attention
+    every: int = 3
+    copying: bool = True
+    retriever: str = DEFAULT_ENCODER
+
+    def __post_init__(self) -> None:
+        between(1, 64, k=self.k, every=self.every)
+        between(2, 128, chunk=self.chunk)
+        if self.width not in range(HEAD_WIDTH, 4097, HEAD_WIDTH):
+            raise InputError(f"The width is {self.width}; choose a multiple of {HEAD_WIDTH}.")
+
+    def objective(self, materials: Materials) -> "Retrofitting":
+        return Retrofitting(self, materials)
+
+    def layers(self, anatomy: CausalAnatomy) -> RetroLayers:
+        return RetroLayers(anatomy, self.chunk, self.width, self.every, self.copying)
+
+
+class Finder:
+    """The neighbours of chunks, in one store. A window that slides asks for the same again."""
+
+    def __init__(self, database: Database, store: PassageStore, k: int, at_random: bool) -> None:
+        self.store, self.value, self._k = store, partial(database.value, store), k
+        self._search = database.at_random if at_random else database.nearest
+        self._known: dict[Chunk, list[int]] = {}
+
+    def keys(self, chunks: Sequence[Chunk]) -> list[list[int]]:
+        if len(known := self._known) > _KEPT_CHUNKS:
+            self._known = known = {}
+        if new := [chunk for chunk in dict.fromkeys(chunks) if chunk not in known]:
+            known |= zip(new, self._search(self.store, new, self._k), strict=True)
+        return [known[chunk] for chunk in chunks]
+
+    def __call__(self, chunks: Tensor) -> Tensor:
+        neighbours = torch.full((len(chunks), self._k, 2 * chunks.shape[1]), -1)
+        for row, keys in zip(neighbours, self.keys(list(map(tuple, chunks.tolist()))), strict=True):
+            for place, tokens in enumerate(map(self.value, keys)):
+                row[place, : len(tokens)] = torch.tensor(tokens)
+        return neighbours.to(chunks.device)
+
+
+class Retrofitting(Fitting):
+    learning_rate = 1e-3
+
+    def __init__(self, options: RetroTraining, materials: Materials) -> None:
+        super().__init__(NAME, options, options, materials)
+        self._k, chunk = options.k, options.chunk
+        if max(len(each.tokens) for each in self.stretches) <= chunk:
+            raise InputError(
+                f"No passage is longer than a chunk of {chunk} tokens; add longer ones."
+            )
+        memories, progress = materials.memories, materials.progress
+        self._database = Database(self.model, memories, chunk, options.retriever, progress)
+        self._layers = self.add(lambda: options.layers(self.anatomy), self._database.shelving)
+        self.paces = {"copying.gains": 10.0}  # These few weights have far to go.
+        self.learn_from([each for each in self.stretches if len(each.tokens) > chunk])
+
+    def finals(self, tokens: Tensor, store: PassageStore) -> Tensor:
+        finder = Finder(self._database, store, self._k, at_random=False)
+        with self.anatomy.adding(Reading(self._layers, self.anatomy, finder, 1).additions(tokens)):
+            return self.anatomy.states(tokens)[1]
+
+
+@dataclass(frozen=True)
+class Retro(RetroTraining):
+    """All but `k` and `neighbours` are as the model was trained."""
+
+    neighbours: str = "nearest"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        one_of(("nearest", "random", "none"), neighbours=self.neighbours)
+
+    def mixer(self, resources: Resources) -> "RetroMixer":
+        fixed = {
+            name: getattr(self, name)
+            for name in ("chunk", "width", "every", "copying", "retriever")
+        }
+        require_trained(resources.model.name, NAME, **fixed)
+        return RetroMixer(self, resources)
+
+
+class RetroMixer:
+    """The network does the work. As a mixer it changes no score, and only names entries."""
+
+    def __init__(self, options: Retro, resources: Resources) -> None:
+        self._options, model = options, resources.model
+        self._anatomy = CausalAnatomy(model, NAME)
+        self._layers = trained_layers(lambda: options.layers(self._anatomy), resources)
+        memories, progress = resources.memories, resources.progress
+        self._database = Database(model, memories, options.chunk, options.retriever, progress)
+        self._finder: Finder | None = None
+
+    def finder(self) -> Finder | None:
+        options = self._options
+        if options.neighbours == "none" or (store := self._database.shelving.current()) is None:
+            return None
+        if self._finder is None or self._finder.store is not store:
+            self._finder = Finder(self._database, store, options.k, options.neighbours == "random")
+        return self._finder
+
+    def fitted(self, model: Model) -> Model:
+        if (finder := self.finder()) is None:
+            return model
+        reading = partial(Reading, self._layers, self._anatomy, finder)
+        return refitted(model, lambda plain, rows: _Decoder(self._anatomy, plain, reading(rows)))
+
+    def start(self, queries: Sequence[Query]) -> "Quoting | None":
+        if (finder := self.finder()) is None or queries[0].is_forced:
+            return None
+        return Quoting(finder, self._options, queries[0].opening[0])
+
+    def prepare(self) -> int:
+        return self._database.shelving.make_keys()
+
+
+@dataclass(frozen=True)
+class _Decoder:
+    anatomy: CausalAnatomy
+    plain: Decoder
+    reading: Reading
+
+    def step(self, tokens: Tensor, attending: bool = False) -> Prediction:
+        with self.anatomy.adding(self.reading.additions(tokens)):
+            return self.plain.step(tokens)
+
+    def read(self, tokens: Tensor) -> Tensor:
+        with self.anatomy.adding(self.reading.additions(tokens)):
+            return self.plain.read(tokens)
+
+    def reorder(self, parents: Sequence[int], width: int) -> None:
+        self.plain.reorder(parents, width)
+        self.reading.reorder(parents)
+
+    def rewind(self, positions: int) -> None:
+        self.plain.rewind(positions)
+        self.reading.rewind(positions)
+
+
+@dataclass(frozen=True)
+class Quoting(Mixing):
+    """Credits a token to a neighbour that was read for it, and has it after the same tokens."""
+
+    finder: Finder
+    options: Retro
+    first: int  # the text's first token, which the output lacks
+
+    def step(self, prediction: Prediction, output: Tensor) -> Scores:
+        log_probs, m = prediction.log_probs, self.options.chunk
+        found = torch.full((*log_probs.shape[:2], 2), -1)  # a key and a token
+        for row, written in zip(found, output.tolist(), strict=True):
+            text = [self.first, *written]
+            for place, end in enumerate(range(len(text) - len(row) + 1, len(text) + 1)):
+                if end >= max(m, QUOTED):
+                    chunk = tuple(text[end // m * m - m : end // m * m])
+                    row[place] = torch.tensor(self._following(chunk, text[end - QUOTED : end]))
+        keys, tokens = found.to(log_probs.device).split(1, -1)
+        is_found, tokens = keys >= 0, tokens.clamp(min=0)
+        neighbours = Neighbours(keys, tokens, torch.where(is_found, 0.0, torch.inf))
+        return Scores(log_probs, neighbours, log_probs.gather(2, tokens).exp() * is_found)
+
+    def _following(self, chunk: Chunk, last: list[int]) -> tuple[int, int]:
+        for key in self.finder.keys([chunk])[0]:
+            value = self.finder.value(key)
+            for place in range(QUOTED, len(value)):
+                if value[place - QUOTED : place] == last:
+                    return key, value[place]
+        return -1, -1
+
+    def entry(self, key: int) -> Entry | None:
+        return self.finder.store.entry(key)
+
+    def read(self, states: Tensor) -> None:
+        """Earlier states are of no use."""
+
+    def reorder(self, parents: Sequence[int], width: int) -> None:
+        """Every row draws on the same keys."""
+
+    def rewind(self, positions: int) -> None:
+        """No step depends on an earlier one."""

@@ -1,0 +1,1 @@
+"""What several methods for language models have in common."""

@@ -1,0 +1,167 @@
+"""Fitting new layers onto a frozen causal model, on passages that draw on the memory's others."""
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from omoide.core.entries import Entry
+from omoide.core.errors import InputError
+from omoide.memory.memory import Memory
+from omoide.methods.language_model.shared.tuning import MARGIN, as_one_text
+from omoide.methods.trained import Trained
+from omoide.methods.training.data import Materials
+from omoide.methods.training.examples import divided
+from omoide.methods.training.layers import Layers, save_layers, seeded
+from omoide.models.checkpoints import find_checkpoint
+from omoide.models.torch.causal_hooks import CausalAnatomy
+from omoide.search.datastore.passage_store import PassageStore, Shelving
+from omoide.training.batches import Batches
+from omoide.training.objective import Score, digest
+
+STRETCH = 256  # tokens
+_HELD_OUT_CHARACTERS = 12_000
+_MANY_DOCUMENTS = 10
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Tokens of consecutive passages."""
+
+    tokens: list[int]
+    entries: Sequence[Entry]
+
+
+class Documents:
+    """Which passages would give a stretch away: its document's, and those that lie around it."""
+
+    def __init__(self, memory: Memory) -> None:
+        self.memory, entries = memory, list(memory)
+        self._ids = sorted(entry.id for entry in entries)
+        # Where there are few files and titles, a document is a line of a file.
+        self._by_line = len({(e.origin.file, e.context) for e in entries}) < _MANY_DOCUMENTS
+        self._members = defaultdict(list)
+        for entry in entries:
+            self._members[self._document(entry)].append(entry.id)
+
+    def around(self, entries: Sequence[Entry]) -> set[int]:
+        margin = math.ceil(MARGIN * len(self._ids))
+        first, last = (bisect_left(self._ids, entries[at].id) for at in (0, -1))
+        near = self._ids[max(0, first - margin) : last + 1 + margin]
+        documents = (self._members[each] for each in set(map(self._document, entries)))
+        # A memory that is mostly one document must draw on that document's other parts.
+        return set(near).union(*(ids for ids in documents if 2 * len(ids) <= len(self._ids)))
+
+    def _document(self, entry: Entry) -> object:
+        origin = entry.origin
+        if origin.file is None:
+            return entry.id
+        return origin.file, entry.context, (origin.line, origin.page) if self._by_line else None
+
+
+class Fitting:
+    """A subclass adds its layers, and gives their `finals`."""
+
+    learning_rate: float
+
+    def __init__(self, name: str, options: Any, use: Any, materials: Materials) -> None:
+        """`use` are the options with which the folder then works."""
+        self.model = model = materials.model
+        if not model.window:
+            raise InputError(f"{name} learns from passages, and the memory holds pairs.")
+        self.anatomy, self._saved = CausalAnatomy(model, name), (name, asdict(use))
+        memories, length = materials.memories, min(STRETCH, model.card.longest)
+        parts = divided(memories, materials.dev, list, lambda e: len(e.text), _HELD_OUT_CHARACTERS)
+        self.stretches, self.dev = (
+            [each for entries in part for each in self._stretches(entries, length)]
+            for part in parts
+        )
+        if not (self.stretches and self.dev):
+            raise InputError("The passages are too short to learn from; add longer ones.")
+        self._documents = {str(memory.path): Documents(memory) for memory in memories}
+        self._batch_size = materials.batch_size or 1
+        self.learn_from(self.stretches)
+        self.identity: dict[str, object] = {
+            "method": name,
+            "model": model.fingerprint,
+            "entries": digest(str(each.tokens) for each in [*self.stretches, *self.dev]),
+            "batch_size": materials.batch_size,
+            **asdict(options),
+        }
+        self.gauges: dict[str, float] = {}
+        self.paces: dict[str, float] = {}
+
+    def learn_from(self, stretches: Sequence[Stretch]) -> None:
+        self.batches = Batches(stretches, self._batch_size, lambda each: len(each.tokens))
+        self.steps_a_pass = self.batches.a_pass
+
+    def add(self, make: Callable[[], Layers], shelving: Shelving) -> Layers:
+        layers = seeded(make).to(self.anatomy.device)
+        self.module: torch.nn.Module = layers
+        store = shelving.current()
+        assert store is not None
+        self._store = store
+        if not any(len(self.store_for(each).live_keys()) for each in self.stretches):
+            raise InputError(
+                "The memory is so small that no passage has others to draw on; add more text."
+            )
+        return layers
+
+    def finals(self, tokens: Tensor, store: PassageStore) -> Tensor:
+        """[1, n, width]: what the output layer is given."""
+        raise NotImplementedError
+
+    def store_for(self, stretch: Stretch) -> PassageStore:
+        documents = self._documents.get(stretch.entries[0].memory)
+        if documents is None:  # It is from a file of development text.
+            return self._store
+        return self._store.without(documents.memory, documents.around(stretch.entries))
+
+    def batch(self, seed: int, step: int) -> Sequence[Stretch]:
+        return self.batches.at(seed, step)
+
+    def loss(self, batch: Sequence[Stretch], done: float) -> Tensor:
+        return torch.cat([self.losses(each) for each in batch]).mean()
+
+    def losses(self, stretch: Stretch, fitted: bool = True) -> Tensor:
+        tokens = torch.tensor([stretch.tokens], device=self.anatomy.device)
+        read = tokens[:, :-1]
+        finals = (
+            self.finals(read, self.store_for(stretch)) if fitted else self.anatomy.states(read)[1]
+        )
+        logits = self.anatomy.head(finals[0])
+        return torch.nn.functional.cross_entropy(logits, tokens[0, 1:], reduction="none")
+
+    def score(self, trained: bool) -> Score:
+        losses = torch.cat([self.losses(each, trained) for each in self.dev])
+        return Score("perplexity", float(losses.mean().exp()))
+
+    def save(self, folder: Path, done: float) -> None:
+        find_checkpoint(self.model.name).copy(folder)
+        save_layers(self.module, folder)
+        Trained(*self._saved, needs_method=True, works_alone=True, needs_torch=True).save(folder)
+
+    def _stretches(self, entries: Collection[Entry], length: int) -> Iterator[Stretch]:
+        lead = self.model.prompt.decoder_start
+        for run in _runs(entries, 8 * length):
+            tokens, room = self.model.tokenizer.plain(as_one_text(run)), length - len(lead)
+            parts = (tokens[first : first + room] for first in range(0, len(tokens) - 1, room))
+            yield from (Stretch([*lead, *part], run) for part in parts)
+
+
+def _runs(entries: Collection[Entry], characters: int) -> Iterator[list[Entry]]:
+    """Consecutive entries, of about that many characters together."""
+    run: list[Entry] = []
+    for entry in entries:
+        if run and (entry.id != run[-1].id + 1 or sum(len(e.text) for e in run) >= characters):
+            yield run
+            run = []
+        run.append(entry)
+    if run:
+        yield run

@@ -1,0 +1,198 @@
+"""`spalm`: Yogatama, de Masson d'Autume and Kong (2021), "Adaptive Semiparametric Language Models".
+
+    m = Σⱼ softmaxⱼ(eⱼ·h) · eⱼ        eⱼ: the embedding of the token that follows neighbour j
+    g = σ(V·h + b)
+    p = softmax(W · ((1 − g) ⊙ s·m + g ⊙ h))
+
+The model is frozen, so b starts g near 1, and s brings m to the length of h. The short-term memory
+is the segment before. Absolute positions would clash if its keys and values were carried on, as in
+Transformer-XL, so they are made again as the start of the window.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor, nn
+
+from omoide.core.seams import Decoder, Mixing, Neighbours, Prediction, Query, Scores
+from omoide.methods.language_model.knn_lm import KnnLM
+from omoide.methods.language_model.shared.objective import Fitting
+from omoide.methods.language_model.shared.passage_mixing import PassageMixing
+from omoide.methods.mixing.interpolation import LARGEST_K
+from omoide.methods.options import between
+from omoide.methods.resources import Resources
+from omoide.methods.trained import require_trained
+from omoide.methods.training.data import Materials
+from omoide.methods.training.layers import trained_layers
+from omoide.models.loading import load_language_model
+from omoide.models.model import Model
+from omoide.models.tensors import rms
+from omoide.models.torch.causal_hooks import CausalAnatomy, refitted
+from omoide.models.windows import Window
+from omoide.search.datastore.passage_store import PassageStore, Shelving
+
+NAME = "spalm"
+STARTING_BIAS = 5.0  # g = 0.993
+
+
+class Gate(nn.Module):
+    centre: Tensor
+    spread: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.zeros(width, width))
+        self.bias = nn.Parameter(torch.full([width], STARTING_BIAS))
+        self.log_scale = nn.Parameter(torch.zeros(()))
+        # Of each dimension of h, since a few are a hundred times the others.
+        self.register_buffer("centre", torch.zeros(width))
+        self.register_buffer("spread", torch.ones(width))
+
+    def forward(self, finals: Tensor, embeddings: Tensor, is_found: Tensor) -> Tensor:
+        """h [rows, n, width], with the eⱼ [rows, n, k, width] of the neighbours that were found."""
+        likeness = (embeddings @ finals[..., None])[..., 0].masked_fill(~is_found, -1e9)
+        recalled = (likeness.softmax(-1)[..., None] * embeddings).sum(-2)
+        scale = self.log_scale.exp() * rms(finals) / rms(embeddings).mean(-2).clamp(min=1e-9)
+        # Over the width, so that a step moves V·h about as far as it moves b.
+        standard = (finals - self.centre) / self.spread / finals.shape[-1]
+        gate = nn.functional.linear(standard, self.weight, self.bias).sigmoid()
+        gate = gate.where(is_found.any(-1, keepdim=True), 1.0)
+        return (1 - gate) * scale * recalled + gate * finals
+
+
+def gated(gate: Gate, anatomy: CausalAnatomy, finals: Tensor, found: Neighbours) -> Tensor:
+    mixed: Tensor = gate(finals, anatomy.head.weight[found.tokens], found.distances.isfinite())
+    return mixed
+
+
+def _for_keys(model: Model) -> Model:
+    """The same model on its quickest engine, whose keys every other method shares."""
+    return load_language_model(model.name, device=str(model.engine.device))
+
+
+@dataclass(frozen=True)
+class Spalm:
+    k: int = 4
+    long_term: bool = True
+    short_term: bool = True
+    knn: bool = False  # kNN-LM on top
+
+    def __post_init__(self) -> None:
+        between(1, LARGEST_K // 8, k=self.k)
+
+    def mixer(self, resources: Resources) -> "SpalmMixer":
+        return SpalmMixer(self, resources)
+
+
+class SpalmMixer:
+    def __init__(self, options: Spalm, resources: Resources) -> None:
+        require_trained(resources.model.name, NAME)
+        self.options, self.anatomy = options, CausalAnatomy(resources.model, NAME)
+        self.gate = trained_layers(lambda: Gate(self.anatomy.width), resources)
+        memories, retriever, progress = resources.memories, resources.retriever, resources.progress
+        keyed = Resources(_for_keys(resources.model), memories, retriever, progress=progress)
+        self._knn = KnnLM().mixer(keyed)
+
+    def fitted(self, model: Model) -> Model:
+        assert model.window is not None
+        segment = max(2, model.window.size - model.window.stride)
+        window = model.window if self.options.short_term else Window(segment, segment - 1)
+        return refitted(replace(model, window=window), lambda d, _: _Watched(self.anatomy, d))
+
+    def start(self, queries: Sequence[Query]) -> "SpalmMixing | None":
+        if (store := self._knn.shelving.current()) is None:
+            return None
+        return SpalmMixing(self, store, self._knn.start(queries) if self.options.knn else None)
+
+    def control(self) -> "_ShortTermOnly":
+        return _ShortTermOnly()
+
+    def prepare(self) -> int:
+        return self._knn.prepare() if self.options.knn else self._knn.shelving.make_keys()
+
+
+class _ShortTermOnly(Mixing):
+    """The short-term memory is the window of the fitted model, and so is in its prediction."""
+
+    def step(self, prediction: Prediction, output: Tensor) -> Scores:
+        return Scores(prediction.log_probs)
+
+
+class _Watched:
+    """The states of its predictions are the keys and the final states, side by side."""
+
+    def __init__(self, anatomy: CausalAnatomy, plain: Decoder) -> None:
+        self._anatomy, self._plain = anatomy, plain
+        self.read, self.reorder, self.rewind = plain.read, plain.reorder, plain.rewind
+
+    def step(self, tokens: Tensor, attending: bool = False) -> Prediction:
+        with self._anatomy.watching() as finals:
+            prediction = self._plain.step(tokens)
+        return replace(prediction, states=torch.cat([prediction.states, *finals], -1))
+
+
+@dataclass(frozen=True)
+class SpalmMixing(PassageMixing):
+    mixer: SpalmMixer
+    store: PassageStore
+    on_top: Mixing | None
+
+    def step(self, prediction: Prediction, output: Tensor) -> Scores:
+        anatomy, scores = self.mixer.anatomy, Scores(prediction.log_probs)
+        keys, finals = prediction.states.tensor_split([-anatomy.width], -1)
+        keys = keys.contiguous()
+        if self.mixer.options.long_term:
+            found = self.store.search(keys, self.mixer.options.k)
+            log_probs = anatomy.head(gated(self.mixer.gate, anatomy, finals, found)).log_softmax(-1)
+            # What a token has gained is credited to its neighbours, in equal parts.
+            new, old = (
+                each.gather(2, found.tokens).exp() for each in (log_probs, scores.log_probs)
+            )
+            is_found = found.distances.isfinite()
+            alike = (found.tokens[..., None] == found.tokens[..., None, :]) & is_found[..., None, :]
+            gains = (new - old).clamp(min=0) * is_found / alike.sum(-1).clamp(min=1)
+            scores = Scores(log_probs, found, gains)
+        return (
+            self.on_top.step(Prediction(scores.log_probs, keys), output) if self.on_top else scores
+        )
+
+    def read(self, states: Tensor) -> None:
+        if self.on_top:
+            self.on_top.read(states)
+
+    def reorder(self, parents: Sequence[int], width: int) -> None:
+        if self.on_top:
+            self.on_top.reorder(parents, width)
+
+    def rewind(self, positions: int) -> None:
+        if self.on_top:
+            self.on_top.rewind(positions)
+
+
+@dataclass(frozen=True)
+class SpalmTraining:
+    k: int = 4
+
+    def __post_init__(self) -> None:
+        Spalm(self.k)
+
+    def objective(self, materials: Materials) -> "Gating":
+        return Gating(self, materials)
+
+
+class Gating(Fitting):
+    learning_rate = 0.05
+
+    def __init__(self, options: SpalmTraining, materials: Materials) -> None:
+        super().__init__(NAME, options, Spalm(options.k), materials)
+        shelving = Shelving(_for_keys(self.model), materials.memories, materials.progress)
+        self._gate, self._k = self.add(lambda: Gate(self.anatomy.width), shelving), options.k
+        sample = self.stretches[:: max(1, len(self.stretches) // 4)]
+        rows = (torch.tensor([each.tokens], device=self.anatomy.device) for each in sample)
+        finals = torch.cat([self.anatomy.states(each)[1][0] for each in rows])
+        self._gate.centre, self._gate.spread = finals.mean(0), finals.std(0).clamp(min=1e-3)
+
+    def finals(self, tokens: Tensor, store: PassageStore) -> Tensor:
+        keys, finals = self.anatomy.states(tokens)
+        return gated(self._gate, self.anatomy, finals, store.search(keys, self._k))

@@ -1,0 +1,1 @@
+"""Mixing the neighbours' tokens into a model's prediction."""

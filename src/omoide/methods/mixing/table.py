@@ -1,0 +1,69 @@
+"""What mixers share whose neighbours are rows of a table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from omoide.core.entries import Entry
+from omoide.core.seams import Mixing, Neighbours
+from omoide.models.tensors import padded
+from omoide.search.datastore.batch_search import own_keys
+from omoide.search.datastore.table import Datastore, States
+
+
+class TableMixing(Mixing):
+    """A subclass adds `step`."""
+
+    def __init__(self, table: Datastore, inputs: int) -> None:
+        self.table = table
+        self.inputs = list(range(inputs))  # those that still have rows…
+        self.width = 1  # …and how many each has
+
+    @property
+    def rows(self) -> list[int]:
+        """The input of each row."""
+        return [number for number in self.inputs for _ in range(self.width)]
+
+    def read(self, states: Tensor) -> None:
+        """Earlier states are of no use."""
+
+    def reorder(self, parents: Sequence[int], width: int) -> None:
+        self.inputs = [self.inputs[parent // self.width] for parent in parents[::width]]
+        self.width = width
+
+    def rewind(self, positions: int) -> None:
+        """No step depends on an earlier one."""
+
+    def entry(self, key: int) -> Entry:
+        return self.table.entry(key)
+
+    def continuation(self, key: int, length: int) -> list[int]:
+        return self.table.continuation(key, length)
+
+
+class Subsets:
+    """For each input of a batch, some rows of a table with their keys."""
+
+    def __init__(
+        self,
+        table: Datastore,
+        rows: Sequence[NDArray[np.int64]],
+        states: Sequence[States],
+        device: torch.device,
+    ) -> None:
+        self._keys = own_keys(states, device)
+        self._rows = padded([each.tolist() for each in rows], 0, device)
+        self._tokens = torch.from_numpy(table.tokens[self._rows.cpu().numpy()]).to(device)
+
+    def search(self, states: Tensor, inputs: Sequence[int], k: int) -> tuple[Neighbours, Tensor]:
+        """The neighbours of `states` [rows, n, dimensions], and their mean distance to all keys."""
+        queries = states.reshape(len(inputs), -1, states.shape[-1])
+        nearest, places, mean = self._keys.nearest(queries, inputs, k)
+        live = torch.tensor(inputs, device=states.device)[:, None, None]
+        places, norms = places.where(nearest.isfinite(), 0), queries.square().sum(-1, keepdim=True)
+        found = self._rows[live, places], self._tokens[live, places], (nearest + norms).clamp(min=0)
+        *columns, mean = (each.view(*states.shape[:2], -1) for each in (*found, mean + norms))
+        return Neighbours(*columns), mean.clamp(min=1e-6)

@@ -1,0 +1,392 @@
+"""The methods, by name. A method's module loads only when it is used."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any, Literal
+
+from omoide.core.errors import InputError
+from omoide.methods.options import parse_settings
+
+# `complete` stands for `perplexity` too.
+Task = Literal["translate", "correct", "complete", "search", "ask", "segment", "train"]
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    paper: str | None
+    summary: str
+    options: Mapping[Task, str]  # its class for each task, as module:name within this package
+    works_untrained: bool = False
+
+    @property
+    def task(self) -> str:
+        return ", ".join(task for task in self.options if task != "train") or "train"
+
+    @property
+    def needs_training(self) -> bool:
+        return "train" in self.options and not self.works_untrained
+
+
+METHODS = {
+    listing.name: listing
+    for listing in (
+        Listing(
+            "gated",
+            None,
+            "The default: a learned gate weighs the memory's nearest tokens.",
+            {
+                "translate": "translation.gated.method:Gated",
+                "complete": "language_model.gated.method:GatedLM",
+            },
+        ),
+        Listing(
+            "knn-mt",
+            "Khandelwal et al. (2021), Nearest Neighbor Machine Translation",
+            "The nearest tokens of the whole memory, mixed in with a fixed weight.",
+            {"translate": "translation.knn_mt:KnnMT"},
+        ),
+        Listing(
+            "adaptive-knn-mt",
+            "Zheng et al. (2021), Adaptive Nearest Neighbor Machine Translation",
+            "knn-mt, where a small network chooses the number of neighbours and their weight.",
+            dict.fromkeys(("translate", "train"), "translation.adaptive_knn_mt:AdaptiveKnnMT"),
+        ),
+        Listing(
+            "fast-knn-mt",
+            "Meng et al. (2022), Fast Nearest Neighbor Machine Translation",
+            "knn-mt among the translations of the input's own tokens.",
+            {"translate": "translation.fast_knn_mt:FastKnnMT"},
+        ),
+        Listing(
+            "sk-mt",
+            "Dai et al. (2023), Simple and Scalable Nearest Neighbor Machine Translation",
+            "knn-mt among the closest entries, trusted as far as the nearest token is near.",
+            {"translate": "translation.sk_mt:SkMT"},
+        ),
+        Listing(
+            "knn-kd",
+            "Yang et al. (2022), Nearest Neighbor Knowledge Distillation",
+            "The model learns from each token's neighbours, and then needs no memory.",
+            {"train": "translation.knn_kd:KnnKd"},
+        ),
+        Listing(
+            "pieces",
+            "Zhang et al. (2018), Guiding NMT with Retrieved Translation Pieces",
+            "A reward for the n-grams of close entries that translate words of the input.",
+            {"translate": "translation.pieces:Pieces"},
+        ),
+        Listing(
+            "seg-nmt",
+            "Gu et al. (2018), Search Engine Guided Neural Machine Translation",
+            "Learned attention over a few close entries, fused with the model's states or scores.",
+            dict.fromkeys(("translate", "train"), "translation.seg_nmt:SegNmt"),
+        ),
+        Listing(
+            "fuzzy-repair",
+            "Bulté and Tezcan (2019), Neural Fuzzy Repair",
+            "The model learns to read close entries' targets after its input.",
+            dict.fromkeys(("translate", "train"), "translation.fuzzy_repair:FuzzyRepair"),
+        ),
+        Listing(
+            "similar-translations",
+            "Xu et al. (2020), Boosting Neural Machine Translation with Similar Translations",
+            "fuzzy-repair with one target, whose unrelated words are tagged or taken out.",
+            dict.fromkeys(
+                ("translate", "train"), "translation.similar_translations:SimilarTranslations"
+            ),
+        ),
+        Listing(
+            "embedded-example",
+            "He et al. (2021), Fast and Accurate NMT with Translation Memory",
+            "An added layer of the decoder reads the closest entry's target.",
+            dict.fromkeys(("translate", "train"), "translation.embedded_example:EmbeddedExample"),
+        ),
+        Listing(
+            "monolingual-memory",
+            "Cai et al. (2021), NMT with Monolingual Translation Memory",
+            "The model learns to find and copy from texts in the target language alone.",
+            dict.fromkeys(
+                ("translate", "train"), "translation.monolingual_memory.method:MonolingualMemory"
+            ),
+        ),
+        Listing(
+            "neighbor-edit",
+            "Niwa et al. (2022), Nearest Neighbor Non-autoregressive Text Generation",
+            "A network from scratch deletes from the closest entry's target, and inserts into it.",
+            {
+                "translate": "translation.neighbor_edit.method:NeighborEdit",
+                "train": "translation.neighbor_edit.training:NeighborEditTraining",
+            },
+        ),
+        Listing(
+            "fuzzy",
+            None,
+            "The closest entry's target, as a CAT tool offers it. No model runs.",
+            {"translate": "translation.fuzzy:Fuzzy"},
+        ),
+        Listing(
+            "prompt",
+            None,
+            "The closest pairs in a chat model's prompt, without the gate.",
+            {"translate": "translation.prompt:PromptAlone"},
+        ),
+        Listing(
+            "eb-gec",
+            "Kaneko et al. (2022), Example-Based Grammatical Error Correction",
+            "Grammar correction by knn-mt, with a pair that shows each edit.",
+            {
+                "correct": "correction.eb_gec.method:EbGec",
+                "train": "correction.eb_gec.training:EbGecTraining",
+            },
+            works_untrained=True,
+        ),
+        Listing(
+            "cache",
+            "Grave et al. (2017), Improving Neural Language Models with a Continuous Cache",
+            "Earlier tokens of the text itself, weighed by their states. It needs no memory.",
+            {"complete": "language_model.cache:Cache"},
+        ),
+        Listing(
+            "knn-lm",
+            "Khandelwal et al. (2020), Generalization through Memorization",
+            "The nearest tokens of all passages, with a fixed weight; --cache adds the cache.",
+            {"complete": "language_model.knn_lm:KnnLM"},
+        ),
+        Listing(
+            "efficient-knn-lm",
+            "He et al. (2021), Efficient Nearest Neighbor Language Models",
+            "knn-lm with fewer and shorter keys, which skips the searches that would not help.",
+            {"complete": "language_model.efficient_knn_lm.method:EfficientKnnLM"},
+        ),
+        Listing(
+            "ngram",
+            "Chen and Goodman (1998), An Empirical Study of Smoothing Techniques",
+            "A Kneser-Ney model of the memory's tokens, mixed in with a tuned weight.",
+            dict.fromkeys(("translate", "complete"), "ngrams.interpolated:Ngram"),
+        ),
+        Listing(
+            "ngram-res",
+            "Li et al. (2022), N-gram Is Back",
+            "A model trained to supply only what the memory's n-grams lack.",
+            {
+                "translate": "ngrams.ngram_res:NgramRes",
+                "complete": "ngrams.ngram_res:NgramRes",
+                "train": "ngrams.ngram_res:NgramResTraining",
+            },
+        ),
+        Listing(
+            "spalm",
+            "Yogatama et al. (2021), Adaptive Semiparametric Language Models",
+            "A trained gate blends the neighbours' tokens into the model's last state.",
+            {
+                "complete": "language_model.spalm:Spalm",
+                "train": "language_model.spalm:SpalmTraining",
+            },
+        ),
+        Listing(
+            "retro",
+            "Borgeaud et al. (2022), Improving LMs by Retrieving from Trillions of Tokens",
+            "Added layers attend to the neighbours of the chunk before, and to their sequels.",
+            {
+                "complete": "language_model.retro.method:Retro",
+                "train": "language_model.retro.method:RetroTraining",
+            },
+        ),
+        Listing(
+            "word-lm",
+            "Grave et al. (2017), Efficient Softmax Approximation for GPUs",
+            "A language model of words from scratch, with an adaptive softmax as an option.",
+            {"train": "language_model.word_lm:WordLM"},
+        ),
+        Listing(
+            "bm25",
+            "Robertson et al. (1994), Okapi at TREC-3",
+            "Entries that hold the query's words, stemmed by language. No model runs.",
+            {"search": "retrieval.bm25:Bm25"},
+        ),
+        Listing(
+            "tfidf",
+            "Chen et al. (2017), Reading Wikipedia to Answer Open-Domain Questions",
+            "DrQA's retriever: hashed words and pairs of words. No model runs.",
+            {"search": "retrieval.tfidf:TfIdf"},
+        ),
+        Listing(
+            "fine-tune",
+            None,
+            "Ordinary training on the memory's entries: the control for other methods.",
+            {"train": "translation.fine_tune:FineTune"},
+        ),
+        Listing(
+            "dense",
+            "Karpukhin et al. (2020), Dense Passage Retrieval for Open-Domain Question Answering",
+            "By meaning: the vectors of a sentence-transformers checkpoint or a plain encoder.",
+            {"search": "retrieval.dense:Dense"},
+        ),
+        Listing(
+            "hybrid",
+            "Bruch et al. (2023), An Analysis of Fusion Functions for Hybrid Retrieval",
+            "bm25 and dense together, by their scaled scores or their ranks.",
+            {"search": "retrieval.hybrid:Hybrid"},
+        ),
+        Listing(
+            "enriched",
+            "Ram et al. (2023), What Are You Token About?",
+            "dense, with the text's own rare tokens added back into its vector.",
+            {"search": "retrieval.vocabulary_projection.enriched:Enriched"},
+        ),
+        Listing(
+            "drqa",
+            "Chen et al. (2017), Reading Wikipedia to Answer Open-Domain Questions",
+            "The default: the best span of the best passages, if it is good enough.",
+            {"ask": "reading.drqa:DrQA"},
+        ),
+        Listing(
+            "fid",
+            "Izacard and Grave (2021), Leveraging Passage Retrieval with Generative Models",
+            "Fusion-in-Decoder: flan-T5 reads passages apart, and writes one answer from all.",
+            {"ask": "reading.fid:FiD", "train": "retrieval.training.fid:FidTraining"},
+            works_untrained=True,
+        ),
+        Listing(
+            "closed-book",
+            "Roberts et al. (2020), How Much Knowledge Can You Pack Into the Parameters?",
+            "The model alone, without documents: the control for other methods.",
+            {"ask": "reading.closed_book:ClosedBook"},
+        ),
+        Listing(
+            "ict",
+            "Lee et al. (2019), Latent Retrieval for Weakly Supervised Open Domain QA",
+            "A retriever learns your documents with no labels: each sentence finds its passage.",
+            {"train": "retrieval.training.ict:Ict"},
+        ),
+        Listing(
+            "hybrid-kd",
+            "After Chen et al. (2022), Salient Phrase Aware Dense Retrieval",
+            "A retriever learns your documents' words with no labels, from what BM25 finds.",
+            {"train": "retrieval.training.hybrid_kd:HybridKd"},
+        ),
+        Listing(
+            "realm",
+            "Guu et al. (2020), REALM: Retrieval-Augmented Language Model Pre-Training",
+            "With no labels, a retriever learns to find what lets a reader fill in a name.",
+            {"train": "retrieval.training.realm:Realm"},
+        ),
+        Listing(
+            "dpr",
+            "Karpukhin et al. (2020), Dense Passage Retrieval for Open-Domain Question Answering",
+            "A retriever learns from questions, against BM25's wrong hits.",
+            {"train": "retrieval.training.dpr:Dpr"},
+        ),
+        Listing(
+            "orqa",
+            "Lee et al. (2019), Latent Retrieval for Weakly Supervised Open Domain QA",
+            "A retriever and a span reader learn together, from answers alone.",
+            {"ask": "reading.orqa:Orqa", "train": "retrieval.training.orqa:OrqaTraining"},
+        ),
+        Listing(
+            "realm-qa",
+            "Guu et al. (2020), REALM: Retrieval-Augmented Language Model Pre-Training",
+            "orqa, starting from the retriever and the reader that realm trained.",
+            {"ask": "reading.orqa:Orqa", "train": "retrieval.training.orqa:RealmQa"},
+        ),
+        Listing(
+            "fid-kd",
+            "Izacard and Grave (2021), Distilling Knowledge from Reader to Retriever",
+            "A retriever learns which passages a reader attends to.",
+            {"train": "retrieval.training.fid_kd:FidKd"},
+        ),
+        Listing(
+            "emdr2",
+            "Sachan et al. (2021), End-to-End Training of Multi-Document Reader and Retriever",
+            "A retriever and a fusing reader learn together, from answers alone.",
+            {"train": "retrieval.training.emdr2:Emdr2"},
+        ),
+        Listing(
+            "atlas",
+            "Izacard et al. (2022), Atlas: Few-shot Learning with Retrieval Augmented LMs",
+            "A query encoder learns which passages make a reader surer of the answer.",
+            {"train": "retrieval.training.atlas:Atlas"},
+        ),
+        Listing(
+            "dpe",
+            "He et al. (2020), Dynamic Programming Encoding for Subword Segmentation",
+            "A target's most probable pieces, given its source.",
+            {"segment": "subwords.segmenters:Dpe", "train": "subwords.dpe:DpeTraining"},
+        ),
+        Listing(
+            "bpe",
+            "Sennrich et al. (2016), Neural Machine Translation of Rare Words with Subword Units",
+            "Characters, merged in the order that the vocabulary learnt.",
+            {"segment": "subwords.segmenters:Bpe"},
+        ),
+        Listing(
+            "bpe-dropout",
+            "Provilkov et al. (2020), BPE-Dropout",
+            "bpe, with merges left out at random.",
+            {"segment": "subwords.segmenters:BpeDropout"},
+        ),
+        Listing(
+            "wordpiece",
+            "Schuster and Nakajima (2012), Japanese and Korean Voice Search",
+            "The longest piece first, from the left.",
+            {"segment": "subwords.segmenters:WordPiece"},
+        ),
+        Listing(
+            "unigram",
+            "Kudo (2018), Subword Regularization",
+            "The most probable pieces, each by its own frequency.",
+            {"segment": "subwords.segmenters:Unigram"},
+        ),
+        Listing(
+            "transformer",
+            "Vaswani et al. (2017), Attention Is All You Need",
+            "A translation model from scratch, on any of those segmentations.",
+            {"train": "subwords.transformer:Transformer"},
+        ),
+    )
+}
+DEFAULT_METHOD = "gated"
+DEFAULT_SEARCH = "hybrid"
+DEFAULT_ASK = "drqa"
+
+
+def find_method(name: str, task: Task) -> Listing:
+    if name in METHODS and task in METHODS[name].options:
+        return METHODS[name]
+    choices = ", ".join(each.name for each in METHODS.values() if task in each.options)
+    problem = f"There is no method named {name!r}"
+    if name in METHODS:
+        own = " and ".join(f"`{each}`" for each in METHODS[name].options)
+        problem = f"{name} is no method for `{task}`, only for {own}"
+    raise InputError(f"{problem}; choose from {choices}.")
+
+
+def path_of(options: object) -> str:
+    """As a listing names their class."""
+    return f"{type(options).__module__}:{type(options).__name__}".removeprefix("omoide.methods.")
+
+
+def name_of(method: object) -> str | None:
+    """Of a method that is given by its name or its options; None for a user's own."""
+    if isinstance(method, str):
+        return method
+    path = path_of(method)
+    return next((each.name for each in METHODS.values() if path in each.options.values()), None)
+
+
+def options_class(name: str, task: Task) -> Any:
+    return resolve_name(f"omoide.methods.{find_method(name, task).options[task]}")
+
+
+def default_options(name: str, task: Task) -> Any:
+    return options_class(name, task)()
+
+
+def with_options(
+    name: str, task: Task, settings: Sequence[str], start: Mapping[str, object] | None = None
+) -> Any:
+    """A method's options, from texts such as "k=8", and for the rest from `start`."""
+    options = options_class(name, task)
+    return options(**{**(start or {}), **parse_settings(name, options, settings)})

@@ -1,0 +1,73 @@
+"""`dense`: Karpukhin et al. (2020), "Dense Passage Retrieval for Open-Domain Question Answering",
+with one encoder for both sides, as in Reimers and Gurevych (2019).
+
+    score(q, p) = E(q) · E(title and text of p)
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from omoide.core.errors import InputError
+from omoide.core.ranking import Ranking
+from omoide.memory.memory import Memory
+from omoide.memory.stack import Current
+from omoide.methods.retrieval.resources import Setup
+from omoide.models.defaults import DEFAULT_ENCODER
+from omoide.models.encoders.recipe import POOLINGS
+from omoide.models.encoders.sentences import SentenceEncoder
+from omoide.search.vectors import Vectors
+
+Search = Callable[[Sequence[str], int], list[Ranking]]  # of a memory as it was at one time
+
+
+@dataclass(frozen=True)
+class Dense:
+    """What is left as None is as the checkpoint has it."""
+
+    pooling: str | None = None
+    query_prefix: str | None = None
+    passage_prefix: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.pooling not in (None, *POOLINGS):
+            raise InputError(f"The pooling is {self.pooling!r}; choose from {', '.join(POOLINGS)}.")
+
+    def ranker(self, memory: Memory, setup: Setup) -> "DenseRanker":
+        return DenseRanker(memory, self.encoder(setup), setup)
+
+    def encoder(self, setup: Setup) -> SentenceEncoder:
+        changes = {
+            "poolings": self.pooling and [self.pooling],
+            "query_prefix": _spaced(self.query_prefix),
+            "passage_prefix": _spaced(self.passage_prefix),
+        }
+        given = {name: value for name, value in changes.items() if value is not None}
+        name = setup.retriever or DEFAULT_ENCODER
+        return SentenceEncoder(name, setup.engine, setup.device, **given)
+
+
+def _spaced(prefix: str | None) -> str | None:
+    """A command line loses a prefix's last space."""
+    return prefix if not prefix or prefix[-1].isspace() else f"{prefix} "
+
+
+class DenseRanker:
+    def __init__(self, memory: Memory, encoder: SentenceEncoder, setup: Setup) -> None:
+        self._memory, self._encoder, self._progress = memory, encoder, setup.progress
+        self._vectors = Vectors(memory, encoder)
+        self._current = Current([memory], self._load)
+
+    def rank(self, queries: Sequence[str], k: int) -> list[Ranking]:
+        # A blank query has a vector too, but no meaning.
+        asked = list(dict.fromkeys(query for query in queries if query.strip()))
+        answers = dict(zip(asked, self._current()(asked, k) if asked else [], strict=True))
+        return [answers.get(query, []) for query in queries]
+
+    def prepare(self) -> int:
+        made = self._vectors.index(self._progress)
+        self._current()
+        return made
+
+    def _load(self) -> Search:
+        table = self._vectors.table(self._progress)
+        return lambda queries, k: table.rank(self._encoder.queries(queries), k)

@@ -1,0 +1,44 @@
+"""Reranking: Nogueira and Cho (2019), "Passage Re-ranking with BERT".
+
+A cross-encoder reads the query together with each of a method's best entries.
+"""
+
+from collections.abc import Sequence
+
+from omoide.core.ranking import Ranker, Ranking
+from omoide.memory.memory import Memory
+from omoide.memory.stack import stacked_entries
+from omoide.methods.retrieval.resources import Setup
+from omoide.models.defaults import DEFAULT_RERANKER
+from omoide.models.encoders.reader import Reader
+from omoide.search.lexical.documents import document
+
+
+class Reranked:
+    """Entries beyond the depth keep their order, and get scores below the others'."""
+
+    def __init__(
+        self, first: Ranker, memories: Sequence[Memory], name: str | None, setup: Setup, depth: int
+    ) -> None:
+        self._first, self._memories, self._depth = first, memories, depth
+        self._reader = Reader(name or DEFAULT_RERANKER, "scores", setup.engine, setup.device)
+
+    def rank(self, queries: Sequence[str], k: int) -> list[Ranking]:
+        found = self._first.rank(queries, max(self._depth, k))
+        return [self._reranked(*each)[:k] for each in zip(queries, found, strict=True)]
+
+    def prepare(self) -> int:
+        return self._first.prepare()
+
+    def _reranked(self, query: str, ranking: Ranking) -> Ranking:
+        entries = stacked_entries(self._memories, [id for id, _ in ranking[: self._depth]])
+        ids, cut = list(entries), self._reader.shortened
+        pairs = [(cut(query), cut(document(entry))) for entry in entries.values()]
+        scored: Ranking = []
+        for places, logits, _ in self._reader.read(pairs):
+            # With two labels, the second is "relevant".
+            margins = logits[:, -1] - (logits[:, 0] if logits.shape[1] > 1 else 0)
+            scored += zip((ids[place] for place in places), margins.tolist(), strict=True)
+        lowest = min((score for _, score in scored), default=0.0)
+        rest = [(id, lowest - place) for place, (id, _) in enumerate(ranking[self._depth :], 1)]
+        return sorted(scored, key=lambda each: (-each[1], each[0])) + rest

@@ -1,0 +1,1 @@
+"""Methods that train a retriever, each in the file of its name."""

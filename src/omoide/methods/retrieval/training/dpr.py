@@ -1,0 +1,47 @@
+"""`dpr`: Karpukhin et al. (2020), "Dense Passage Retrieval for Open-Domain Question Answering".
+
+    L = −mean_i log( exp s(q_i, p_i⁺) / Σ_j exp s(q_i, p_j) )
+
+j runs over the batch's positives, and a hard negative for each: BM25's best without the answer.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from torch import Tensor
+
+from omoide.methods.retrieval.training.shared.contrastive import contrastive_loss
+from omoide.methods.retrieval.training.shared.corpus import Asked
+from omoide.methods.retrieval.training.shared.data import SearchMaterials, SearchTrainer
+from omoide.methods.retrieval.training.shared.objective import Course, Deck, Teaching, refuse_reader
+
+QUESTIONS_A_BATCH = 16
+
+
+@dataclass(frozen=True)
+class Dpr(SearchTrainer):
+    name: ClassVar[str] = "dpr"
+
+    hard_negatives: bool = True
+    separate: bool = False  # an encoder for each side, as in the paper
+
+    def objective(self, materials: SearchMaterials) -> "Contrasting":
+        return Contrasting(self, materials)
+
+
+class Contrasting(Teaching):
+    def __init__(self, options: Dpr, materials: SearchMaterials) -> None:
+        refuse_reader(options, materials)
+        course = Course(options, materials, "questions")
+        super().__init__(course, materials, options.separate)
+        deck = Deck(course.questions, materials.batch_size or QUESTIONS_A_BATCH)
+        self.batch, self.steps_a_pass, self._options = deck.batch, deck.steps_a_pass, options
+
+    def loss(self, batch: Sequence[Asked], done: float) -> Tensor:
+        places = [each.positive for each in batch]
+        if self._options.hard_negatives:
+            places += [each.negative for each in batch if each.negative is not None]
+        queries = self.retriever.queries([each.text for each in batch])
+        scores = queries @ self.retriever.passages(self.corpus.documents(places)).T
+        return contrastive_loss(scores / self.retriever.temperature, range(len(batch)), places)

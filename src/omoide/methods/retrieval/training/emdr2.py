@@ -1,0 +1,63 @@
+"""`emdr2`: Sachan et al. (2021), "End-to-End Training of Multi-Document Reader and Retriever for
+Open-Domain Question Answering".
+
+    L = −log p(a | q, z_1 … z_K) − log Σ_k sg[p(a | q, z_k)] · softmax_k(s / θ)
+
+The first term trains the reader, and the second the retriever. The sum is over whole answers, as
+in the paper; the released code sums for each token apart.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import ClassVar
+
+from torch import Tensor
+
+from omoide.methods.retrieval.training.fid import answers_of
+from omoide.methods.retrieval.training.realm import marginal_loss
+from omoide.methods.retrieval.training.shared.corpus import Asked
+from omoide.methods.retrieval.training.shared.data import SearchMaterials
+from omoide.methods.retrieval.training.shared.distillation import (
+    Distilling,
+    ReaderTaught,
+    passage_likelihoods,
+)
+from omoide.methods.trained import READER
+from omoide.training.objective import Score
+
+
+@dataclass(frozen=True)
+class Emdr2(ReaderTaught):
+    name: ClassVar[str] = "emdr2"
+    result: ClassVar[str] = "ask --model"
+
+    def objective(self, materials: SearchMaterials) -> "EndToEnd":
+        return EndToEnd(self, materials)
+
+
+class EndToEnd(Distilling):
+    def __init__(self, options: Emdr2, materials: SearchMaterials) -> None:
+        super().__init__(options, materials)
+        self.module["reader"] = self.reader.requires_grad_(True)
+        self.trained = replace(self.trained, ask="fid")
+
+    def loss(self, batch: Sequence[Asked], done: float) -> Tensor:
+        of_reader, of_retriever = self.terms(batch)
+        return of_reader + of_retriever
+
+    def terms(self, batch: Sequence[Asked]) -> tuple[Tensor, Tensor]:
+        scores, encoded, answers = self.read(batch)
+        fused = self.reader.log_likelihoods(encoded, answers)
+        return -fused.mean(), marginal_loss(
+            scores, passage_likelihoods(self.reader, encoded, answers)
+        )
+
+    def score(self, trained: bool) -> Score:
+        rankings = self.rankings()
+        found = self.exam.to_read(rankings, self._k)
+        return self.exam.score(rankings, answers_of(self.reader, found))
+
+    def save(self, folder: Path, done: float) -> None:
+        super().save(folder, done)
+        self.reader.save(folder / READER)

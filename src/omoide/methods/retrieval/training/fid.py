@@ -1,0 +1,112 @@
+"""Training the reader of Izacard and Grave (2021), "Leveraging Passage Retrieval with Generative
+Models for Open Domain Question Answering". The search stays as it is.
+
+    L = −log p(a | q, z_1 … z_K)
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from torch import Tensor
+
+from omoide.core.results import Answer, SearchResult
+from omoide.methods.reading.fid import (
+    LONGEST_ANSWER,
+    FiD,
+    Fusing,
+    passage_tokens,
+    question_tokens,
+)
+from omoide.methods.registry import default_options
+from omoide.methods.retrieval.resources import stack_ranker
+from omoide.methods.retrieval.training.shared.corpus import Asked, Corpus
+from omoide.methods.retrieval.training.shared.data import (
+    MOST_CANDIDATES,
+    SearchMaterials,
+    SearchTrainer,
+)
+from omoide.methods.retrieval.training.shared.dev_set import MOST_READ
+from omoide.methods.retrieval.training.shared.objective import Course, Deck
+from omoide.methods.trained import Trained, reader_in
+from omoide.models.defaults import DEFAULT_TRAINED_WRITER
+from omoide.models.torch.training.trainable_fusion import Encoded, FusingReader
+from omoide.training.objective import Score
+
+QUESTIONS_A_BATCH = 4
+
+
+@dataclass(frozen=True)
+class FidTraining(SearchTrainer):
+    name: ClassVar[str] = "fid"
+    result: ClassVar[str] = "ask --model"
+
+    candidates: int = 3
+    search: str = "hybrid"
+
+    def __post_init__(self) -> None:
+        self.check_range("candidates", 1, MOST_CANDIDATES)
+
+    def objective(self, materials: SearchMaterials) -> "AnswerLikelihood":
+        return AnswerLikelihood(self, materials)
+
+
+def load_reader(materials: SearchMaterials) -> FusingReader:
+    return FusingReader(reader_in(materials.model) or DEFAULT_TRAINED_WRITER, materials.device)
+
+
+def read(
+    reader: FusingReader, corpus: Corpus, batch: Sequence[Asked], places: Sequence[list[int]]
+) -> tuple[Encoded, list[list[int]]]:
+    """Each question with each of its passages, and the tokens of its first answer."""
+    model, sources = reader.model, []
+    for each, own in zip(batch, places, strict=True):
+        asked = question_tokens(model, each.text)
+        sources.append([asked + passage_tokens(model, corpus.entries[p], asked) for p in own])
+    answers = (model.tokenizer.plain(each.answers[0])[: LONGEST_ANSWER - 1] for each in batch)
+    return reader.encode(sources), [[*each, model.card.end] for each in answers]
+
+
+def answers_of(reader: FusingReader, found: Sequence[SearchResult]) -> list[Answer]:
+    return Fusing(FiD(), reader.model).answer(found, reranked=False)
+
+
+class AnswerLikelihood:
+    learning_rate = 1e-4
+
+    def __init__(self, options: FidTraining, materials: SearchMaterials) -> None:
+        search = default_options(options.search, "search")
+        course = Course(options, materials, "answers")
+        self._corpus, self._exam, self._k = course.corpus, course.exam, options.candidates
+        self._ranker = stack_ranker(search, materials.memories, course.corpus.setup)
+        self.module = self._reader = load_reader(materials)
+        self.identity = course.identity | {
+            "model": self._reader.model.fingerprint,
+            "retriever": materials.retriever,
+            "batch_size": materials.batch_size,
+        }
+        self.gauges: dict[str, float] = {}
+        self.paces: dict[str, float] = {}
+        deck = Deck(course.questions, materials.batch_size or QUESTIONS_A_BATCH)
+        self.batch, self.steps_a_pass = deck.batch, deck.steps_a_pass
+
+    def loss(self, batch: Sequence[Asked], done: float) -> Tensor:
+        encoded, answers = read(self._reader, self._corpus, batch, self._found(batch))
+        return -self._reader.log_likelihoods(encoded, answers).sum() / sum(map(len, answers))
+
+    def score(self, trained: bool) -> Score:
+        found = self._exam.to_read(self._found(self._exam.queries[:MOST_READ]), self._k)
+        matches = self._exam.exact_match(answers_of(self._reader, found))
+        note = self._exam.note(len(found), has_reader=True)
+        return Score("exact match", matches, higher_is_better=True, note=note)
+
+    def save(self, folder: Path, done: float) -> None:
+        self._reader.save(folder)
+        Trained("fid", ask="fid").save(folder)
+
+    def _found(self, questions: Sequence[Asked]) -> list[list[int]]:
+        """Where the search finds too few, the first passages fill the row."""
+        found = self._corpus.found(self._ranker, [each.text for each in questions], self._k)
+        k = min(self._k, len(self._corpus))
+        return [list(dict.fromkeys([*own, *range(k)]))[:k] for own in found]

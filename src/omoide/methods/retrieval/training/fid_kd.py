@@ -1,0 +1,40 @@
+"""`fid-kd`: Izacard and Grave (2021), "Distilling Knowledge from Reader to Retriever".
+
+    G_k = the mean cross-attention logit of the first decoder position, over layers, heads and
+          the tokens of passage k
+    L = KL(softmax(sg G) ‖ softmax(s / θ))
+
+A run is one round, with a frozen reader. The paper takes turns with `fid`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from torch import Tensor
+
+from omoide.methods.retrieval.training.shared.corpus import Asked
+from omoide.methods.retrieval.training.shared.data import SearchMaterials
+from omoide.methods.retrieval.training.shared.distillation import Distilling, ReaderTaught
+from omoide.models.torch.training.trainable_fusion import Encoded, FusingReader
+
+
+@dataclass(frozen=True)
+class FidKd(ReaderTaught):
+    name: ClassVar[str] = "fid-kd"
+
+    def objective(self, materials: SearchMaterials) -> "FromAttention":
+        return FromAttention(self, materials)
+
+
+def attention_scores(reader: FusingReader, encoded: Encoded) -> Tensor:
+    """G, [questions, passages]"""
+    nothing = [[reader.model.card.end]] * len(encoded.mask)  # The first position sees no answer.
+    logits = reader.cross_attention(encoded, nothing).logits[:, :, 0].mean(1)
+    return (logits * encoded.mask).sum(2) / encoded.mask.sum(2)
+
+
+class FromAttention(Distilling):
+    def loss(self, batch: Sequence[Asked], done: float) -> Tensor:
+        scores, encoded, _ = self.read(batch)
+        return self.taught(attention_scores(self.reader, encoded), scores)

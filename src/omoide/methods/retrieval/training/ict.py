@@ -1,0 +1,127 @@
+"""`ict`: the Inverse Cloze Task of Lee et al. (2019), "Latent Retrieval for Weakly Supervised Open
+Domain Question Answering".
+
+A sentence is the query, its passage the positive, and the batch's other passages the negatives.
+The sentence mostly leaves its passage; where it stays, it teaches matching by words.
+
+The paper has a batch of 4,096, in which some negatives are hard by chance. A small batch is given
+them: `neighbours` similar passages come with each one drawn.
+"""
+
+import random
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from torch import Tensor
+
+from omoide.methods.reading.fid import LONGEST_PASSAGE, write
+from omoide.methods.retrieval.training.shared.contrastive import contrastive_loss
+from omoide.methods.retrieval.training.shared.corpus import Corpus, queries_among
+from omoide.methods.retrieval.training.shared.data import SearchMaterials, SearchTrainer
+from omoide.methods.retrieval.training.shared.dev_set import cloze_passages
+from omoide.methods.retrieval.training.shared.objective import Course, Deck, refuse_reader
+from omoide.methods.retrieval.training.shared.regularisation import Adapting
+from omoide.models.defaults import DEFAULT_TRAINED_WRITER
+from omoide.models.encoders.trainable import DualEncoder
+from omoide.models.loading import load_writer
+from omoide.search.lexical.documents import document
+
+PASSAGES_A_BATCH = 16
+SENTENCES_A_PASSAGE = 5  # about; a pass draws that many
+WORDS_PACE = 40
+_PROMPT = "Write a question about this text.\n\n{}\n\nQuestion:"
+
+
+@dataclass(frozen=True)
+class Ict(SearchTrainer):
+    name: ClassVar[str] = "ict"
+
+    keep: float = 0.1  # the chance that a sentence stays in its passage
+    sentences: int = 3  # drawn from each passage
+    neighbours: int = 3
+    generate: bool = False  # The query is a question that --model writes from the sentence.
+    separate: bool = False
+    adapt: bool = True  # See `adapting.py`.
+
+    def __post_init__(self) -> None:
+        self.check_range("keep", 0, 1)
+        self.check_range("sentences", 1, 100)
+        self.check_range("neighbours", 0, 100)
+
+    def objective(self, materials: SearchMaterials) -> "InverseCloze":
+        return InverseCloze(self, materials)
+
+
+@dataclass(frozen=True)
+class Clozes:
+    queries: list[str]
+    rights: list[int]  # each query's, among the blocks
+    blocks: list[str]
+    places: list[int]
+
+    def loss(self, retriever: DualEncoder) -> Tensor:
+        scores = retriever.queries(self.queries) @ retriever.passages(self.blocks).T
+        return contrastive_loss(scores / retriever.temperature, self.rights, self.places)
+
+
+class ClozeMaker:
+    def __init__(self, options: Ict, corpus: Corpus, size: int) -> None:
+        self._options, self._corpus = options, corpus
+        self._usable = dict.fromkeys(cloze_passages(corpus, fewest=2))
+        self._deck = Deck(list(self._usable), size)
+        drawn = self._deck.size * options.sentences
+        self.steps_a_pass = max(1, SENTENCES_A_PASSAGE * len(self._usable) // drawn)
+
+    def batch(self, seed: int, step: int) -> Clozes:
+        options, chance = self._options, random.Random(f"ict {seed} {step}")
+        made = Clozes([], [], [], self._with_neighbours(self._deck.batch(seed, step)))
+        for column, place in enumerate(made.places):
+            sentences = self._corpus.sentences(place)
+            usable = queries_among(sentences)
+            drawn = chance.sample(usable, min(options.sentences, len(usable)))
+            gone = [each for each in drawn if chance.random() >= options.keep][: len(sentences) - 1]
+            text = "".join(each for n, each in enumerate(sentences) if n not in gone).strip()
+            made.blocks.append(document(replace(self._corpus.entries[place], source=text)))
+            made.queries.extend(sentences[each].strip() for each in drawn)
+            made.rights.extend([column] * len(drawn))
+        return made
+
+    def _with_neighbours(self, drawn: list[int]) -> list[int]:
+        corpus, group = self._corpus, self._options.neighbours + 1
+        if group == 1:
+            return drawn
+        leaders = drawn[: max(1, len(drawn) // group)]
+        found = corpus.found(corpus.bm25, corpus.documents(leaders), 2 * group)
+        groups = (
+            list(dict.fromkeys([leader, *(p for p in hits if p in self._usable)]))[:group]
+            for leader, hits in zip(leaders, found, strict=True)
+        )
+        return list(dict.fromkeys([*(p for each in groups for p in each), *drawn]))[: len(drawn)]
+
+
+class InverseCloze(Adapting):
+    def __init__(self, options: Ict, materials: SearchMaterials) -> None:
+        if not options.generate:
+            refuse_reader(options, materials)
+        course = Course(options, materials, "documents")
+        self._maker = ClozeMaker(options, course.corpus, materials.batch_size or PASSAGES_A_BATCH)
+        super().__init__(course, materials, options.separate)
+        if options.adapt:
+            self.adapt(WORDS_PACE)
+        self.steps_a_pass, self._writer = self._maker.steps_a_pass, None
+        if options.generate:
+            name = materials.model or DEFAULT_TRAINED_WRITER
+            self._writer = load_writer(name, None, materials.device)
+            self.identity["model"] = self._writer.fingerprint
+
+    def batch(self, seed: int, step: int) -> Clozes:
+        made, writer = self._maker.batch(seed, step), self._writer
+        if writer is None:
+            return made
+        room = min(LONGEST_PASSAGE, writer.longest_source)
+        prompts = [writer.tokenizer.plain(_PROMPT.format(each))[:room] for each in made.queries]
+        written = zip(write(writer, prompts), made.queries, strict=True)
+        return replace(made, queries=[question or sentence for (question, _), sentence in written])
+
+    def loss(self, batch: Clozes, done: float) -> Tensor:
+        return batch.loss(self.retriever)

@@ -1,0 +1,162 @@
+"""`realm`: Guu et al. (2020), "REALM: Retrieval-Augmented Language Model Pre-Training".
+
+    p(z | x) = softmax over the candidates of f(x, z)
+    p(y | z, x) = Π_j p(y_j | z, x)
+    L = −log Σ_z p(z | x) · p(y | z, x)
+
+x is a sentence, and y its masked name or date. The product is inside the sum, as in the paper; the
+released code sums for each token apart. A stale index picks the candidates, and the present
+encoders score them.
+"""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+import torch
+from torch import Tensor
+
+from omoide.core.errors import InputError
+from omoide.methods.options import one_of
+from omoide.methods.retrieval.training.ict import (
+    PASSAGES_A_BATCH,
+    SENTENCES_A_PASSAGE,
+    ClozeMaker,
+    Ict,
+)
+from omoide.methods.retrieval.training.shared.data import (
+    MOST_CANDIDATES,
+    SearchMaterials,
+    SearchTrainer,
+)
+from omoide.methods.retrieval.training.shared.index import RefreshedIndex, usual_period
+from omoide.methods.retrieval.training.shared.objective import Course, Teaching
+from omoide.methods.retrieval.training.shared.salient_masking import KINDS, Gapped, Masker
+from omoide.methods.trained import READER, reader_in
+from omoide.models.defaults import DEFAULT_MASKED_LM, DEFAULT_TAGGER
+from omoide.models.encoders.tagger import Tagger
+from omoide.models.encoders.trainable import MaskedReader
+from omoide.training.objective import Score
+
+SENTENCES_A_BATCH = 8
+PAPERS_ICT = Ict(sentences=1, neighbours=0)
+NULL = ""  # the document that says nothing
+
+
+@dataclass(frozen=True)
+class Realm(SearchTrainer):
+    name: ClassVar[str] = "realm"
+
+    candidates: int = 4  # with the null document
+    masks: str = "entities"
+    tagger: str = DEFAULT_TAGGER
+    null: bool = True
+    ban: bool = True  # on the passages that hold the sentence itself
+    warm_start: float = 0.2  # the part of the run that is `ict`
+    refresh: int | None = None  # steps between indexes; 0 keeps the first
+    frozen: bool = False  # Only the reader learns.
+    separate: bool = False
+
+    def __post_init__(self) -> None:
+        self.check_range("candidates", 1, MOST_CANDIDATES)
+        one_of(KINDS, masks=self.masks)
+        self.check_range("warm_start", 0, 0.9)
+        self.check_range("refresh", 0, 1_000_000)
+
+    def objective(self, materials: SearchMaterials) -> "Marginalising":
+        return Marginalising(self, materials)
+
+
+def marginal_loss(scores: Tensor, log_likelihoods: Tensor) -> Tensor:
+    """From f(x, z) and log p(y | z, x), both [sentences, candidates]."""
+    return -(scores.log_softmax(1) + log_likelihoods).logsumexp(1).mean()
+
+
+class Retrieval(NamedTuple):
+    places: list[list[int]]  # of each sentence's candidates; any null document comes after them
+    scores: Tensor
+    log_likelihoods: Tensor
+
+
+class Marginalising(Teaching):
+    def __init__(self, options: Realm, materials: SearchMaterials) -> None:
+        course = Course(options, materials, "documents")
+        corpus, device = course.corpus, materials.device
+        self._options, self._size = options, materials.batch_size or SENTENCES_A_BATCH
+        self._k = options.candidates - options.null
+        if self._k >= len(corpus):
+            raise InputError(
+                f"{options.candidates} candidates take more than the {len(corpus)} passages that "
+                "there are; set candidates lower."
+            )
+        warms = options.warm_start and not options.frozen
+        self._clozes = ClozeMaker(PAPERS_ICT, corpus, PASSAGES_A_BATCH) if warms else None
+        tagger = Tagger(options.tagger, device) if options.masks == "entities" else None
+        self._masker = Masker(corpus, options.masks, tagger, self._k)
+        self._masker.draw(self._size, random.Random(0))  # If none has a gap, say so now.
+        super().__init__(course, materials, options.separate)
+        self.retriever.requires_grad_(not options.frozen)
+        self.reader = MaskedReader(reader_in(materials.model) or DEFAULT_MASKED_LM, device)
+        period = options.refresh
+        if period is None:
+            period = usual_period(corpus, self._size * options.candidates)
+        self.index = RefreshedIndex(corpus, self.retriever, 0 if options.frozen else period)
+        materials.cleanup.callback(self.index.stop)
+        self.module.update({"reader": self.reader, "index": self.index})
+        self.identity["model"] = self.reader.reader.checkpoint.digest
+        self.steps_a_pass = max(1, SENTENCES_A_PASSAGE * len(corpus) // self._size)
+
+    def batch(self, seed: int, step: int) -> tuple[int, int]:
+        return seed, step  # What is drawn depends on how far the run is.
+
+    def loss(self, batch: tuple[int, int], done: float) -> Tensor:
+        if self._clozes and done < self._options.warm_start:
+            return self._clozes.batch(*batch).loss(self.retriever)
+        self.index.advance(at_once=self._clozes is not None and int(self.index.age) == 0)
+        examples = self._masker.draw(self._size, random.Random(f"realm {batch}"))
+        found = self.retrieve(examples)
+        self.gauges = self.measure(examples, found)
+        return marginal_loss(found.scores, found.log_likelihoods)
+
+    def retrieve(self, examples: Sequence[Gapped]) -> Retrieval:
+        options, corpus, retriever = self._options, self.corpus, self.retriever
+        queries = retriever.queries([e.sentence for e in examples], [e.gap for e in examples])
+        banned = [each.sources for each in examples] if options.ban else []
+        places = self.index.nearest(queries, self._k, banned)
+        null, shape = [NULL] * options.null, (len(examples), options.candidates)
+        documents = [text for own in places for text in corpus.documents(own) + null]
+        scores = torch.einsum(
+            "xd,xzd->xz", queries, retriever.passages(documents).unflatten(0, shape)
+        )
+        read = [
+            (each.sentence, each.gap, body)
+            for each, own in zip(examples, places, strict=True)
+            for body in [corpus.entries[place].text for place in own] + null
+        ]
+        log_likelihoods = self.reader.log_likelihoods(read).view(shape)
+        return Retrieval(places, scores / retriever.temperature, log_likelihoods)
+
+    @torch.no_grad()
+    def measure(self, examples: Sequence[Gapped], found: Retrieval) -> dict[str, float]:
+        """Recall: a candidate holds y. Utility: log p(y | best z, x) − log p(y | null, x)."""
+        if not self._k:
+            return {}
+        pairs = zip(examples, found.places, strict=True)
+        recall = sum(bool([*self.corpus.holding([e.filler], own)]) for e, own in pairs)
+        best = found.log_likelihoods.gather(1, found.scores[:, : self._k].argmax(1, keepdim=True))
+        alone = found.log_likelihoods[:, -1]
+        if not self._options.null:
+            alone = self.reader.log_likelihoods([(e.sentence, e.gap, NULL) for e in examples])
+        utility = float((best[:, 0] - alone).mean())
+        return {"recall": recall / len(examples), "retrieval utility": utility}
+
+    def score(self, trained: bool) -> Score:
+        if trained:
+            self.index.stop()
+        return super().score(trained)
+
+    def save(self, folder: Path, done: float) -> None:
+        super().save(folder, done)
+        self.reader.save(folder / READER)

@@ -1,0 +1,1 @@
+"""The data, losses and scores that these methods have in common."""

@@ -1,0 +1,152 @@
+"""Queries that are held out of training, and how a retriever does on them."""
+
+import random
+import tempfile
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from omoide.core.errors import InputError
+from omoide.core.results import Answer, SearchHit, SearchResult
+from omoide.formats.json.jsonl import to_line
+from omoide.memory.memory import Memory
+from omoide.methods.retrieval.bm25 import Bm25
+from omoide.methods.retrieval.resources import Setup
+from omoide.methods.retrieval.training.shared.corpus import (
+    FEWEST_PASSAGES,
+    Asked,
+    Corpus,
+    queries_among,
+)
+from omoide.models.encoders.reader import Floats
+from omoide.text.answers import is_exact_match
+from omoide.training.objective import Score
+
+MOST_QUERIES = 200
+MOST_READ = 100  # of them, by a reader
+POOL = 1000  # passages; encoding all would take longer than the training
+DEPTH = 10
+FEWEST_QUESTIONS = 10
+TELLING_QUERIES = 20
+
+
+@dataclass(frozen=True)
+class Exam:
+    corpus: Corpus
+    queries: Sequence[Asked]
+    is_stand_in: bool = False
+
+    @cached_property
+    def pool(self) -> list[int]:
+        """The passages that are searched: the right ones, and others at random."""
+        count = len(self.corpus)
+        others = random.Random(0).sample(range(count), min(count, POOL))
+        return sorted([*dict.fromkeys([*(each.positive for each in self.queries), *others])][:POOL])
+
+    def rankings(self, queries: Floats, passages: Floats) -> list[list[int]]:
+        """From the vectors of the queries and of the pool."""
+        best = np.argsort(-(queries @ passages.T), kind="stable")[:, :DEPTH]
+        return [[self.pool[column] for column in row] for row in best]
+
+    def score(self, rankings: Sequence[list[int]], answers: Sequence[Answer] = ()) -> Score:
+        ranks = self._ranks(rankings)
+        note = self.note(len(ranks), f", among {len(self.pool):,} passages", bool(answers))
+        others = {"top-5 accuracy": 100 * float(np.mean(ranks <= 5))}
+        others |= {"exact match": self.exact_match(answers)} if answers else {}
+        controls = {"BM25": 100 * float(np.mean(1 / self._ranks(self._by_bm25)))}
+        mean = 100 * float(np.mean(1 / ranks))
+        return Score("mean reciprocal rank", mean, True, others, controls, note)
+
+    def note(self, count: int, among: str = "", has_reader: bool = False) -> str:
+        kind = "sentences" if self.is_stand_in else "questions"
+        cautions = {
+            "So few tell little.": count < TELLING_QUERIES,
+            "They are a stand-in, which favours this training; --questions gives real ones.": (
+                self.is_stand_in
+            ),
+            "The reader that `ask` has by default was not scored, and may be better.": has_reader,
+        }
+        due = (caution for caution, applies in cautions.items() if applies)
+        return " ".join([f"Scored on {count:,} held-out {kind}{among}.", *due])
+
+    def to_read(self, rankings: Sequence[list[int]], k: int) -> list[SearchResult]:
+        return [
+            SearchResult(each.text, tuple(SearchHit(self.corpus.entries[p], 0) for p in best[:k]))
+            for each, best in zip(self.queries[:MOST_READ], rankings, strict=False)
+        ]
+
+    def exact_match(self, answers: Sequence[Answer]) -> float:
+        pairs = zip(answers, self.queries, strict=False)
+        return 100 * float(np.mean([is_exact_match(ours.text, its.answers) for ours, its in pairs]))
+
+    def _ranks(self, rankings: Sequence[list[int]]) -> Floats:
+        """Of each query's first passage that is its own or holds its answer; ∞ if there is none."""
+        ranks = []
+        for query, places in zip(self.queries, rankings, strict=True):
+            right = {query.positive, *self.corpus.holding(query.answers, places)}
+            ranks.append(next((n for n, place in enumerate(places, 1) if place in right), np.inf))
+        return np.array(ranks)
+
+    @cached_property
+    def _by_bm25(self) -> list[list[int]]:
+        """In a memory of the pool alone, since the real one still has the held-out sentences."""
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "pool.jsonl")
+            texts = zip(self.pool, self.corpus.documents(self.pool), strict=True)
+            file.write_text("\n".join(to_line({"id": p, "text": t}) for p, t in texts), "utf-8")
+            memory = Memory.open(Path(folder, "memory"), create=True)
+            memory.add_file(file)
+            places = {entry.id: int(entry.name or 0) for entry in memory}
+            rankings = Bm25().ranker(memory, Setup()).rank([q.text for q in self.queries], DEPTH)
+        return [[places[id] for id, _ in ranking] for ranking in rankings]
+
+
+def exam_of(corpus: Corpus, questions: Sequence[Asked]) -> Exam:
+    return Exam(corpus, random.Random(0).sample(questions, min(len(questions), MOST_QUERIES)))
+
+
+def held_out_questions(corpus: Corpus, questions: Sequence[Asked]) -> tuple[list[Asked], Exam]:
+    """About a tenth, by whole passages, since a passage's questions give each other away."""
+    groups = defaultdict(list)
+    for each in questions:
+        groups[each.positive].append(each)
+    if len(questions) < FEWEST_QUESTIONS or len(groups) < 2:
+        raise InputError(
+            f"Holding questions out takes {FEWEST_QUESTIONS} on two passages or more, and there "
+            f"are {len(questions)} on {len(groups)}; add questions, or pass --dev with others."
+        )
+    held: list[Asked] = []
+    for place in random.Random(0).sample(list(groups), len(groups) - 1):
+        if len(held) < min(MOST_QUERIES, len(questions) // 10):
+            held += groups.pop(place)
+    hidden = {each.text for each in held}
+    rest = [each for group in groups.values() for each in group]
+    return [each for each in rest if each.text not in hidden] or rest, exam_of(corpus, held)
+
+
+def held_out_sentences(corpus: Corpus) -> Exam:
+    """One each of up to a fifth of the passages. They are taken out of the corpus."""
+    chance, queries = random.Random(0), []
+    places = cloze_passages(corpus)
+    for place in chance.sample(places, min(MOST_QUERIES, len(places) // 5)):
+        sentences = corpus.sentences(place)
+        query = sentences.pop(chance.choice(queries_among(sentences)))
+        corpus.rewrite(place, "".join(sentences).strip())
+        queries.append(Asked(query.strip(), (), place))
+    return Exam(corpus, queries, is_stand_in=True)
+
+
+def cloze_passages(corpus: Corpus, fewest: int = FEWEST_PASSAGES) -> list[int]:
+    """Those that can spare a sentence."""
+    places = [place for place in range(len(corpus)) if queries_among(corpus.sentences(place))]
+    if len(places) < fewest:
+        raise InputError(
+            f"Training without questions takes {fewest} passages of two sentences or more, and "
+            f"{len(places)} of the {len(corpus):,} have as many; add longer passages, or train dpr "
+            "with --questions."
+        )
+    return places

@@ -1,0 +1,107 @@
+"""What `fid-kd`, `emdr2` and `atlas` share: a fusing reader judges the retriever's candidates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from omoide.methods.retrieval.training.fid import load_reader, read
+from omoide.methods.retrieval.training.shared.corpus import Asked
+from omoide.methods.retrieval.training.shared.data import (
+    MOST_CANDIDATES,
+    SearchMaterials,
+    SearchTrainer,
+)
+from omoide.methods.retrieval.training.shared.index import Index, RefreshedIndex, usual_period
+from omoide.methods.retrieval.training.shared.objective import Course, Deck, Teaching
+from omoide.models.encoders.reader import Floats
+from omoide.models.torch.training.trainable_fusion import Encoded, FusingReader
+
+QUESTIONS_A_BATCH = 4
+
+
+@dataclass(frozen=True)
+class ReaderTaught(SearchTrainer):
+    candidates: int = 4
+    query_only: bool = False  # The passages' vectors stay as they are.
+    refresh: int | None = None  # steps between indexes; 0 keeps the first
+
+    def __post_init__(self) -> None:
+        self.check_range("candidates", 2, MOST_CANDIDATES)
+        self.check_range("refresh", 0, 1_000_000)
+
+
+class Reading(NamedTuple):
+    scores: Tensor  # the retriever's, over its temperature: [questions, passages]
+    encoded: Encoded
+    answers: list[list[int]]
+
+
+def distillation_loss(log_target: Tensor, scores: Tensor) -> Tensor:
+    """KL(softmax(sg target) ‖ softmax(scores)), from [questions, passages]."""
+    target = log_target.detach().softmax(1)
+    return torch.nn.functional.kl_div(scores.log_softmax(1), target, reduction="batchmean")
+
+
+@torch.no_grad()
+def passage_likelihoods(reader: FusingReader, encoded: Encoded, answers: list[list[int]]) -> Tensor:
+    """log p(a | q, z_k), of each passage alone: [questions, passages]"""
+    count = encoded.mask.shape[1]
+    repeated = [answer for answer in answers for _ in range(count)]
+    return reader.log_likelihoods(encoded.apart(), repeated).view(-1, count)
+
+
+class Distilling(Teaching):
+    """The reader is frozen, and no part of the module, unless a subclass adds it."""
+
+    def __init__(self, options: ReaderTaught, materials: SearchMaterials) -> None:
+        course = Course(options, materials, "answers")
+        super().__init__(course, materials, separate=options.query_only)
+        self.reader = load_reader(materials).eval().requires_grad_(False)
+        self.identity["model"] = self.reader.model.fingerprint
+        deck = Deck(course.questions, materials.batch_size or QUESTIONS_A_BATCH)
+        self.batch, self.steps_a_pass, self._k = deck.batch, deck.steps_a_pass, options.candidates
+        if options.query_only:
+            self.retriever.passage.requires_grad_(False)
+            self._index = Index(self.corpus, self.retriever)
+            return
+        period = options.refresh
+        if period is None:
+            period = usual_period(self.corpus, deck.size * options.candidates)
+        self.module["index"] = self._index = RefreshedIndex(self.corpus, self.retriever, period)
+        materials.cleanup.callback(self._index.stop)
+
+    def read(self, batch: Sequence[Asked]) -> Reading:
+        index, retriever = self._index, self.retriever
+        if isinstance(index, RefreshedIndex):
+            index.advance()
+        queries = retriever.queries([each.text for each in batch])
+        places = index.nearest(queries, self._k)
+        flat = [place for own in places for place in own]
+        if isinstance(index, RefreshedIndex):
+            vectors = retriever.passages(self.corpus.documents(flat))
+        else:
+            vectors = index.vectors[flat]
+        scores = torch.einsum("qd,qzd->qz", queries, vectors.unflatten(0, (len(batch), -1)))
+        pairs = zip(batch, places, strict=True)
+        holding = [(own, {*self.corpus.holding(each.answers, own)}) for each, own in pairs]
+        self._holds = torch.tensor([[place in its for place in own] for own, its in holding])
+        self.gauges = {"recall": float(self._holds.any(1).float().mean())}
+        return Reading(
+            scores / retriever.temperature, *read(self.reader, self.corpus, batch, places)
+        )
+
+    def taught(self, log_target: Tensor, scores: Tensor) -> Tensor:
+        """The loss. A teacher whose favourite seldom holds the answer makes the retriever worse."""
+        for name, judged in ("retriever's first", scores), ("teacher's first", log_target):
+            self.gauges[name] = float(
+                self._holds.gather(1, judged.argmax(1).cpu()[:, None]).float().mean()
+            )
+        return distillation_loss(log_target, scores)
+
+    def pool_vectors(self) -> Floats:
+        if isinstance(self._index, RefreshedIndex):
+            return super().pool_vectors()
+        return self._index.vectors[self.exam.pool].cpu().numpy()

@@ -1,0 +1,125 @@
+"""What the objectives of this package share: their data, their batches, their score."""
+
+import logging
+import random
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import lru_cache
+from pathlib import Path
+from typing import Generic, Literal, TypeVar
+
+from torch import nn
+
+from omoide.core.errors import InputError
+from omoide.methods.retrieval.resources import Setup
+from omoide.methods.retrieval.training.shared.corpus import Asked, Corpus
+from omoide.methods.retrieval.training.shared.data import SearchMaterials, SearchTrainer
+from omoide.methods.retrieval.training.shared.dev_set import (
+    exam_of,
+    held_out_questions,
+    held_out_sentences,
+)
+from omoide.methods.retrieval.training.shared.linking import link
+from omoide.methods.trained import Trained
+from omoide.models.defaults import DEFAULT_ENCODER
+from omoide.models.encoders.reader import Floats
+from omoide.models.encoders.trainable import DualEncoder
+from omoide.training.objective import Score, digest
+
+Item = TypeVar("Item")
+Needs = Literal["documents", "questions", "answers"]
+
+logger = logging.getLogger(__name__)
+
+
+class Course:
+    """A method that needs only documents is scored on any questions, and trained on none."""
+
+    def __init__(self, options: SearchTrainer, materials: SearchMaterials, needs: Needs) -> None:
+        setup = Setup(materials.retriever, None, materials.device, materials.progress)
+        self.corpus = corpus = Corpus(materials.memories, setup)
+        given, dev = materials.questions, materials.dev
+        if needs != "documents" and not given:
+            raise InputError(
+                f"{options.name} learns from questions; pass --questions with a file of them, or "
+                "train ict, which needs none."
+            )
+        bare = [each for each in (*given, *dev) if not each.answers]
+        if needs == "answers" and bare:
+            raise InputError(
+                f"{options.name} learns from answers, and the question {bare[0].text[:60]!r} has "
+                "none; add it, or train dpr, which needs only its passage."
+            )
+        self.questions: list[Asked] = []
+        if needs == "documents":
+            real = dev or given
+            self.exam = exam_of(corpus, link(corpus, real)) if real else held_out_sentences(corpus)
+        elif dev:
+            self.questions, self.exam = link(corpus, given), exam_of(corpus, link(corpus, dev))
+        else:
+            self.questions, self.exam = held_out_questions(corpus, link(corpus, given))
+        if self.questions:
+            logger.info("Questions to train on: %s.", f"{len(self.questions):,}")
+        self.identity: dict[str, object] = {
+            "method": options.name,
+            **asdict(options),
+            "entries": digest(map(ascii, corpus.documents(range(len(corpus))))),
+            "questions": digest(map(ascii, [*self.questions, None, *self.exam.queries])),
+        }
+
+
+class Deck(Generic[Item]):
+    """Items in whole batches, shuffled anew for each pass."""
+
+    def __init__(self, items: Sequence[Item], size: int) -> None:
+        self.size = min(size, len(items))
+        self.steps_a_pass = len(items) // self.size
+        self._pass = lru_cache(1)(lambda key: random.Random(key).sample(items, len(items)))
+
+    def batch(self, seed: int, step: int) -> list[Item]:
+        number, place = divmod(step, self.steps_a_pass)
+        return self._pass(f"{seed} {number}")[place * self.size :][: self.size]
+
+
+class Teaching:
+    """An objective with a retriever. A subclass adds its batches and its loss."""
+
+    learning_rate = 5e-5
+    steps_a_pass: int
+
+    def __init__(self, course: Course, materials: SearchMaterials, separate: bool = False) -> None:
+        self.corpus, self.exam = course.corpus, course.exam
+        name = materials.retriever or DEFAULT_ENCODER
+        self.retriever = retriever = DualEncoder(name, materials.device, separate)
+        self.module: nn.ModuleDict = nn.ModuleDict({"retriever": retriever})
+        towers = retriever.query, retriever.passage
+        self.identity: dict[str, object] = course.identity | {
+            "retriever": [each.reader.checkpoint.digest for each in towers],
+            "batch_size": materials.batch_size,
+        }
+        self.gauges: dict[str, float] = {}
+        self.paces: dict[str, float] = {}
+        self.trained = Trained(str(self.identity["method"]))
+
+    def score(self, trained: bool) -> Score:
+        return self.exam.score(self.rankings())
+
+    def rankings(self) -> list[list[int]]:
+        logger.info("Scoring the retriever.")
+        queries = self.retriever.encoder.queries([each.text for each in self.exam.queries])
+        return self.exam.rankings(queries, self.pool_vectors())
+
+    def pool_vectors(self) -> Floats:
+        return self.retriever.encoder.passages(self.corpus.documents(self.exam.pool))
+
+    def save(self, folder: Path, done: float) -> None:
+        self.retriever.save(folder)
+        self.trained.save(folder)
+
+
+def refuse_reader(options: SearchTrainer, materials: SearchMaterials) -> None:
+    if materials.model:
+        raise InputError(
+            f"{options.name} has no use for --model; name the encoder to start from with "
+            "--retriever."
+        )

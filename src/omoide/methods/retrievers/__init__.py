@@ -1,1 +1,0 @@
-"""Methods that train a retriever, its reader, or both."""

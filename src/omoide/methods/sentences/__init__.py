@@ -1,1 +1,0 @@
-"""Methods that consult the memory once for each sentence."""

@@ -1,1 +1,0 @@
-"""Methods that consult the memory at every token."""

@@ -1,0 +1,166 @@
+"""What the methods share that train a network of their own, from random weights."""
+
+import logging
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import torch
+
+from omoide.core.entries import Entry, Kind
+from omoide.core.errors import InputError
+from omoide.methods.options import between
+from omoide.methods.subwords.vocabulary import Vocabulary
+from omoide.methods.training.data import Corpus
+from omoide.methods.training.examples import HELD_OUT_TOKENS, divided
+from omoide.methods.training.layers import seeded
+from omoide.models.torch.engine import moved
+from omoide.models.torch.training.scratch import Shape, new_translator
+from omoide.text.checks.masking import mask_pair
+from omoide.training.batches import Batches
+from omoide.training.objective import Score, digest
+
+PAIRS_A_BATCH = 32
+_CHARACTERS_A_TOKEN = 4
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """The defaults train on two cores. The papers have 4 to 6 layers, and a width of 512."""
+
+    kind: ClassVar[Kind] = "pairs"
+
+    layers: int = 2  # of the encoder, and of the decoder
+    width: int = 128
+    heads: int = 4
+    feed_forward: int | None = None  # by default four times the width
+    dropout: float = 0.1
+
+    def __post_init__(self) -> None:
+        between(1, 48, layers=self.layers)
+        between(1, 4096, width=self.width, heads=self.heads)
+        between(1, 16384, feed_forward=1 if self.feed_forward is None else self.feed_forward)
+        between(0, 0.9, dropout=self.dropout)
+        if self.width < 4 or self.width % (2 * self.heads):
+            raise InputError(
+                f"The width is {self.width}; choose a multiple of twice the {self.heads} heads, "
+                "from 4 on."
+            )
+
+    @property
+    def learning_rate(self) -> float:
+        return 0.4 / self.width
+
+    def shape(self, positions: int) -> Shape:
+        inner = self.feed_forward or 4 * self.width
+        return Shape(self.layers, self.width, self.heads, inner, self.dropout, positions)
+
+
+@dataclass(frozen=True)
+class PieceSizes(Sizes):
+    merges: int = 2000  # the pieces of the vocabulary, besides its single characters
+    longest_piece: int = 8  # characters
+    longest: int = 256  # characters a side; longer pairs are not trained on
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        between(0, 1_000_000, merges=self.merges)
+        between(2, 64, longest_piece=self.longest_piece)
+        between(self.longest_piece, 4096, longest=self.longest)
+
+
+class Row(NamedTuple):
+    """A pair as a network learns it."""
+
+    source: str
+    target: str
+    entry: Entry
+
+
+class OnPairs:
+    """A new encoder-decoder, its vocabulary and its pairs. A subclass gives the loss."""
+
+    def __init__(
+        self,
+        name: str,
+        options: PieceSizes,
+        corpus: Corpus,
+        masked: bool = True,
+        vocabulary: Vocabulary | None = None,
+    ) -> None:
+        """`masked` pairs have stand-ins for their placeholders, as in translating."""
+        parts = divided(
+            corpus.memories,
+            corpus.dev,
+            lambda entries: [_row(entry, masked) for entry in entries],
+            lambda row: len(row.target),
+            HELD_OUT_TOKENS * _CHARACTERS_A_TOKEN,
+        )
+        training, dev = ([row for domain in part for row in domain] for part in parts)
+        self.rows = _short(training, options.longest, "training")
+        self.dev = _short(dev, options.longest, "development")
+        texts = [text for row in training for text in row[:2]]
+        self.vocabulary = vocabulary or Vocabulary.learn(
+            texts, options.merges, options.longest_piece
+        )
+        self.vocabulary.warn_of_unknown(texts)
+        self.batches = Batches(self.rows, corpus.batch_size or PAIRS_A_BATCH, _length)
+        self.steps_a_pass, self.learning_rate = self.batches.a_pass, options.learning_rate
+        self.identity: dict[str, object] = {
+            "method": name,
+            "entries": digest(f"{row[:2]}" for row in [*self.rows, *self.dev]),
+            "vocabulary": self.vocabulary.digest,
+            "batch_size": corpus.batch_size,
+            **asdict(options),
+        }
+        self.gauges: dict[str, float] = {}
+        self.paces: dict[str, float] = {}
+        self._options, self._corpus = options, corpus
+
+    def new_network(self, vocabulary: int) -> Any:
+        shape, languages = self._options.shape(2 * self._options.longest), self._corpus.languages
+        return self.new(lambda: new_translator(shape, vocabulary, languages))
+
+    def new(self, make: Callable[[], torch.nn.Module]) -> Any:
+        return moved(seeded(make, self._corpus.seed), self._corpus.device or "cpu")
+
+    def batch(self, seed: int, step: int) -> Sequence[Row]:
+        return self.batches.at(seed, step)
+
+
+def refuse_start(name: str, corpus: Corpus) -> None:
+    if corpus.start is not None:
+        raise InputError(f"{name} starts from random weights; leave out --model.")
+
+
+def characters_of(rows: Sequence[Row]) -> int:
+    return sum(len(row.target) + 1 for row in rows)  # The end counts as one.
+
+
+def bits_per_character(nats: float, rows: Sequence[Row]) -> Score:
+    """By the character, so that segmentations compare."""
+    return Score("bits per character", nats / math.log(2) / characters_of(rows))
+
+
+def _row(entry: Entry, masked: bool) -> Row:
+    pair = entry.source, entry.target
+    return Row(*(mask_pair(*pair, lambda _: True) if masked else pair), entry)
+
+
+def _length(row: Row) -> int:
+    return len(row.source) + 2 * len(row.target)
+
+
+def _short(rows: Sequence[Row], longest: int, part: str) -> list[Row]:
+    kept = [row for row in rows if max(len(row.source), len(row.target)) <= longest]
+    if not kept:
+        raise InputError(
+            f"Every {part} pair has a side of more than {longest} characters; "
+            "give shorter ones, or raise the limit with --set longest=N."
+        )
+    if len(kept) < len(rows):
+        notice = "%s of %s %s pairs have a side of more than %s characters, and are left out."
+        counts = f"{len(rows) - len(kept):,}", f"{len(rows):,}"
+        logging.getLogger(__name__).warning(notice, *counts, part, longest)
+    return kept

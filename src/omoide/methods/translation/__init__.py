@@ -1,0 +1,1 @@
+"""Methods that translate, each in the file or folder of its name."""

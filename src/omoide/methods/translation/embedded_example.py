@@ -1,0 +1,187 @@
+"""`embedded-example`: He, Huang, Cui, Li and Liu (2021), "Fast and Accurate Neural Machine
+Translation with Translation Memory". The closest entry's target, of fuzzy score s, is embedded
+
+    TF-S    e_j = embedding(y′_j)
+    TF-SS   e_j ← s · e_j
+    TF-SA   e_j ← a_j · s · e_j,  a_j = 1 if y′_j translates a word that the input has
+
+and read by an attention beside the self-attention of one decoder layer. Training takes
+
+    loss = −log p(y | x, the example) − μ · log p(y | x)
+
+The model is pretrained, so the new attention's output has a gain that starts at zero. Its
+projections start as the identity, so that it passes on the tokens that the model leans to already.
+The paper adds positions to e, which T5's states could not match. Here a key holds the token before
+y′_j, and the query the one that was written last, so the attention finds its place by those.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import pad
+
+from omoide.core.seams import Decoder, Query
+from omoide.methods.options import at_least, between, one_of
+from omoide.methods.resources import Resources
+from omoide.methods.trained import require_trained
+from omoide.methods.training.data import Materials
+from omoide.methods.training.layers import trained_layers
+from omoide.methods.translation.fine_tune import Batch
+from omoide.methods.translation.shared.objective import WithEntries, queries_of
+from omoide.methods.translation.shared.related_tokens import Linked, words_of
+from omoide.models.tensors import padded, rms, unit_rms
+from omoide.models.torch.seq2seq_hooks import Anatomy, Beside, Encoded
+from omoide.search.datastore.keys import LONGEST_ENTRY
+from omoide.search.lexical.fuzzy import fuzzy_score
+from omoide.text.segmentation.words import words
+
+NAME = "embedded-example"
+HEADS = 8
+GAIN_PACE = 20  # Adam moves a weight by about its rate a step, and the gain must reach 1.
+
+
+@dataclass(frozen=True)
+class EmbeddedExample:
+    variant: str = "tf-sa"
+    layer: int = -1  # of the decoder: 0 is the paper's, and -1 the top one
+    plain_weight: float = 1.0  # μ; 0 trains with the example alone
+
+    def __post_init__(self) -> None:
+        one_of(("tf-s", "tf-ss", "tf-sa"), variant=self.variant)
+        at_least(0, plain_weight=self.plain_weight)
+
+    def objective(self, materials: Materials) -> "ExampleTraining":
+        return ExampleTraining(self, materials)
+
+    def augmenter(self, resources: Resources) -> "Closest":
+        require_trained(resources.model.name, NAME, variant=self.variant, layer=self.layer)
+        return Closest(resources)
+
+    def network(self, resources: Resources) -> "ExampleNetwork":
+        anatomy = Anatomy(resources.model, NAME)
+        layer = trained_layers(lambda: ExampleLayer(anatomy.width), resources)
+        return ExampleNetwork(self, anatomy, layer, resources)
+
+
+@dataclass(frozen=True)
+class Closest:
+    resources: Resources
+
+    def augment(self, query: Query, room: int) -> Query:
+        hits = self.resources.retriever.retrieve(query.text)
+        return replace(query, examples=[hit.entry for hit in hits[:1]])
+
+
+class Embedded(NamedTuple):
+    """Nothing may normalise these, or their factors would cancel."""
+
+    keys: Tensor  # [inputs, length, width]
+    values: Tensor  # e
+    is_real: Tensor  # [inputs, length]
+
+
+def as_preceding(embeddings: Tensor) -> Tensor:
+    """In other directions, so that the token before a place is not mistaken for the one at it."""
+    return unit_rms(embeddings).roll(1, -1)
+
+
+class ExampleLayer(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.attention = nn.MultiheadAttention(width, math.gcd(HEADS, width), batch_first=True)
+        self.attention.in_proj_weight.data = torch.eye(width).repeat(3, 1)
+        nn.init.eye_(self.attention.out_proj.weight)
+        self.gain = nn.Parameter(torch.zeros(width))
+
+    def forward(self, given: Tensor, own: Tensor, last: Tensor, example: Embedded) -> Tensor:
+        """From the self-attention's input and its `own` output, a new output at the same scale."""
+        keys, values = (pad(each, (0, 0, 1, 0)) for each in example[:2])  # with a null key
+        is_padding = pad(~example.is_real, (1, 0))
+        query = unit_rms(given) + unit_rms(own) + as_preceding(last)
+        read: Tensor = self.attention(query, keys, values, is_padding, need_weights=False)[0]
+        return own + rms(own) * GAIN_PACE * self.gain * read * example.is_real.any(1)[:, None, None]
+
+
+@dataclass(frozen=True)
+class ExampleNetwork:
+    options: EmbeddedExample
+    anatomy: Anatomy
+    layer: ExampleLayer
+    resources: Resources
+
+    def decoder(self, queries: Sequence[Query]) -> Decoder:
+        return self.anatomy.decoder(queries, beside=self.beside(queries))
+
+    def beside(self, queries: Sequence[Query]) -> Beside:
+        anatomy, (targets, factors) = self.anatomy, zip(*self.examples(queries), strict=True)
+        start = anatomy.model.prompt.decoder_start[-1]
+        tokens = padded([[start, *each] for each in targets], -1, anatomy.device)
+        weights = [[*its, *[0.0] * (tokens.shape[1] - 1 - len(its))] for its in factors]
+        scales, embeddings = torch.tensor(weights).to(tokens.device), anatomy.embeddings(tokens)
+        values = scales[..., None] * unit_rms(embeddings[:, 1:])
+        keys = values + scales[..., None] * as_preceding(embeddings[:, :-1])
+
+        def read(given: Tensor, own: Tensor, last: Tensor, inputs: Tensor) -> Tensor:
+            example = Embedded(keys[inputs], values[inputs], tokens[inputs, 1:] >= 0)
+            return self.layer.forward(given, own, anatomy.embeddings(last), example)
+
+        return Beside(self.options.layer, read)
+
+    def examples(self, queries: Sequence[Query]) -> list[tuple[Sequence[int], list[float]]]:
+        """The tokens of each query's example, and their factors: 1, s or a · s."""
+        resources, variant = self.resources, self.options.variant
+        entries = [entry for query in queries for entry in query.examples if variant == "tf-sa"]
+        keys, found = resources.keys_of(entries, is_short=True), []
+        for query in queries:
+            tokens: Sequence[int] = []
+            factors: list[float] = []
+            for entry in query.examples:
+                s = (
+                    1.0
+                    if variant == "tf-s"
+                    else fuzzy_score(words(query.text), words(entry.source))
+                )
+                tokens = resources.tokens_of(entry)[1][:LONGEST_ENTRY]
+                factors = [s] * len(tokens)
+                if keys.get(entry):
+                    pair = Linked.of(resources.model, keys[entry])
+                    own = set(words_of(resources.model, query.tokens)[0])
+                    factors = [s * any(pair.source[p] in own for p in its) for its in pair.links]
+            found.append((tokens, factors))
+        return found
+
+
+class ExampleTraining(WithEntries):
+    needs_torch = True
+
+    def __init__(self, options: EmbeddedExample, materials: Materials) -> None:
+        super().__init__(NAME, options, materials)
+        anatomy = Anatomy(self.model, NAME)
+        between(-anatomy.layers, anatomy.layers - 1, layer=options.layer)
+        layer = self.add(lambda: ExampleLayer(anatomy.width))
+        self.network = ExampleNetwork(options, anatomy, layer, self.resources)
+        if options.variant == "tf-sa":
+            self.resources.make_keys(is_short=True)
+
+    def loss(self, batch: Batch, done: float) -> Tensor:
+        anatomy, weight = self.network.anatomy, self.network.options.plain_weight
+        encoded = anatomy.encode([each.text.source for each in batch])
+        loss = self._forced(encoded, batch, self._example(batch)).mean()
+        return loss + weight * self._forced(encoded, batch, None).mean() if weight else loss
+
+    def losses(self, batch: Batch) -> Tensor:
+        encoded = self.network.anatomy.encode([each.text.source for each in batch])
+        return self._forced(encoded, batch, self._example(batch))
+
+    def _example(self, batch: Batch) -> Beside:
+        return self.network.beside(
+            [Closest(self.resources).augment(q, 0) for q in queries_of(batch)]
+        )
+
+    def _forced(self, encoded: Encoded, batch: Batch, beside: Beside | None) -> Tensor:
+        anatomy = self.network.anatomy
+        return anatomy.losses(anatomy.force(encoded, [each.target for each in batch], beside))

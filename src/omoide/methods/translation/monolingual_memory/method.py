@@ -1,0 +1,189 @@
+"""`monolingual-memory`: Cai, Wang, Li, Lam and Liu (2021), "Neural Machine Translation with
+Monolingual Translation Memory". The M sentences of the target language that score the highest f
+are encoded apart, into token states z_ij. With h the decoder's final state,
+
+    a_ij = softmax_ij(hᵀ · W_m · z_ij + β · f(x, z_i))
+    c    = W_c · Σ a_ij · z_ij                g = σ(linear([h; c]))
+    p(y) = (1 − g) · P(y | h + c) + g · Σ a_ij · 1[token_ij = y]
+
+The term β · f is the only way by which the translation's loss trains the retriever.
+
+The model's own encoder reads the sentences, without gradients, and z_ij also holds the token's
+output embedding. So a starts as the model's own preference among those tokens.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from omoide.core.entries import Entry
+from omoide.core.seams import Prediction, Query, Scores
+from omoide.core.workers import batched
+from omoide.memory.memory import Memory
+from omoide.memory.stack import Current
+from omoide.methods.mixing.interpolation import interpolate_weights
+from omoide.methods.mixing.table import TableMixing
+from omoide.methods.options import between
+from omoide.methods.resources import Resources
+from omoide.methods.trained import require_trained
+from omoide.methods.training.data import Materials
+from omoide.methods.training.layers import trained_layers
+from omoide.methods.translation.fine_tune import Batch
+from omoide.methods.translation.monolingual_memory.retriever import Sentences, Towers
+from omoide.methods.translation.shared.copy_attention import Slots, attention
+from omoide.models.defaults import DEFAULT_MULTILINGUAL_ENCODER
+from omoide.models.encoders.sentences import SentenceEncoder
+from omoide.models.tensors import rms, unit_rms
+from omoide.models.torch.seq2seq_hooks import Anatomy
+from omoide.text.checks.masking import mask
+from omoide.training.objective import Objective
+
+NAME = "monolingual-memory"
+LONGEST = 128  # tokens of a sentence that are read
+ENCODED_TOGETHER = 16  # sentences of about one length
+BETA_PACE = 20  # Adam moves a weight by about its rate a step, and β must outweigh logits.
+
+
+@dataclass(frozen=True)
+class MonolingualMemory:
+    sentences: int = 5  # M
+    pretraining: float = 0.1  # the part of the run in which the retriever learns alone
+    retriever: str = DEFAULT_MULTILINGUAL_ENCODER
+
+    def __post_init__(self) -> None:
+        between(1, 32, sentences=self.sentences)
+        between(0, 0.9, pretraining=self.pretraining)
+
+    def objective(self, materials: Materials) -> Objective[Batch]:
+        from omoide.methods.translation.monolingual_memory.training import MonolingualTraining
+
+        return MonolingualTraining(self, materials)
+
+    def network(self, resources: Resources) -> Anatomy:
+        return Anatomy(resources.model, NAME)
+
+    def mixer(self, resources: Resources) -> "MonolingualMixer":
+        require_trained(resources.model.name, NAME, retriever=self.retriever)
+        recaller = Recaller(self, self.network(resources), resources)
+        return MonolingualMixer(recaller, trained_layers(recaller.layers, resources), resources)
+
+
+class Recalled(NamedTuple):
+    embeddings: Tensor  # [rows, slots, width], of the output layer
+    states: Tensor  # [rows, slots, 2 · width], z
+    relevance: Tensor  # [rows, slots], f of each slot's sentence
+    is_real: Tensor  # [rows, slots]
+
+
+class Reader(nn.Module):
+    def __init__(self, dimensions: int, width: int) -> None:
+        super().__init__()
+        self.towers = Towers(dimensions, width)
+        self.beta = nn.Parameter(torch.ones(()) / BETA_PACE)
+        self.match = nn.Parameter(torch.zeros(width, 2 * width))  # what W_m learns
+        self.context = nn.Parameter(torch.zeros(2 * width, width))  # W_c
+        self.gate = nn.Linear(3 * width, 1)
+
+    def forward(self, finals: Tensor, recalled: Recalled) -> tuple[Tensor, Tensor]:
+        """h + c, and g · a [rows, n, slots]."""
+        h, scale = unit_rms(finals), finals.shape[-1] ** -0.5
+        scores = finals @ recalled.embeddings.mT + scale * h @ self.match @ recalled.states.mT
+        bias = BETA_PACE * self.beta * recalled.relevance[:, None]
+        a = attention(scores + bias, recalled.is_real)
+        read = a @ recalled.states
+        g = self.gate(torch.cat([h, read], -1) / 8).sigmoid()
+        return finals + rms(finals) * scale * read @ self.context, g * a
+
+
+class Recaller:
+    def __init__(self, options: MonolingualMemory, anatomy: Anatomy, resources: Resources) -> None:
+        self.options, self.anatomy, self._resources = options, anatomy, resources
+        self.language = anatomy.model.languages[1] or "en"
+        self.encoder = SentenceEncoder(options.retriever, None, str(anatomy.device))
+
+    def layers(self) -> Reader:
+        return Reader(self.encoder.passages(["a"]).shape[1], self.anatomy.width)
+
+    def sentences(self, stack: Iterable[tuple[Memory, Iterable[Entry]]]) -> Sentences | None:
+        return Sentences.of(stack, self.language, self.encoder, self._resources.progress)
+
+    def recall(
+        self, known: Sentences, chosen: Sequence[Sequence[int]], relevance: Tensor
+    ) -> tuple[Slots, Recalled]:
+        """For each input's `chosen` sentences, of which `relevance` lists f end to end."""
+        anatomy = self.anatomy
+        targets = [
+            [(known.entries[n], self._tokens(known.texts[n])) for n in its] for its in chosen
+        ]
+        slots, rows = Slots.of(targets, anatomy.device), [t for its in targets for _, t in its]
+        encoded = slots.spread(unit_rms(self._encoded(rows)))
+        embeddings = anatomy.output_embeddings(slots.tokens).detach()
+        by_slot = slots.spread(relevance[torch.from_numpy(slots.table.owners)])
+        both = torch.cat([unit_rms(embeddings), encoded], -1)
+        return slots, Recalled(embeddings, both, by_slot, slots.keys >= 0)
+
+    @torch.no_grad()
+    def _encoded(self, rows: Sequence[Sequence[int]]) -> Tensor:
+        """The states of all their tokens, end to end."""
+        distinct = sorted(dict.fromkeys(map(tuple, rows)), key=len)
+        anatomy, found = self.anatomy, dict[tuple[int, ...], Tensor]()
+        for batch in batched(distinct, ENCODED_TOGETHER):
+            states, _ = anatomy.encode_framed([anatomy.model.known(each) for each in batch])
+            found |= zip(batch, states[0], strict=True)
+        return torch.cat([found[tuple(row)][: len(row)] for row in rows])
+
+    def _tokens(self, text: str) -> list[int]:
+        model = self.anatomy.model
+        text = text if self._resources.raw else mask(text, model.tokenizer.writes).text
+        longest = min(LONGEST, model.longest_source)
+        return [*model.tokenizer.target(text), model.card.end][:longest]
+
+
+class MonolingualMixer:
+    def __init__(self, recaller: Recaller, reader: Reader, resources: Resources) -> None:
+        self._recaller, self._reader = recaller, reader
+        self._memories = [*resources.memories, *resources.passages]
+        self._index = Current(self._memories, self._load)
+
+    def start(self, queries: Sequence[Query]) -> "MonolingualMixing | None":
+        if (index := self._index()) is None:
+            return None
+        (known, keys), recaller = index, self._recaller
+        vectors = torch.from_numpy(recaller.encoder.passages([query.text for query in queries]))
+        scores = self._reader.towers.queries(vectors) @ keys.T
+        relevance, chosen = scores.topk(min(recaller.options.sentences, len(keys)))
+        found = recaller.recall(known, chosen.tolist(), relevance.flatten())
+        return MonolingualMixing(recaller.anatomy, self._reader, *found)
+
+    def prepare(self) -> int:
+        self._index()
+        return 0
+
+    def _load(self) -> tuple[Sentences, Tensor] | None:
+        known = self._recaller.sentences((memory, memory) for memory in self._memories)
+        return (known, self._reader.towers.keys(known.vectors)) if known else None
+
+
+class MonolingualMixing(TableMixing):
+    def __init__(self, anatomy: Anatomy, reader: Reader, slots: Slots, recalled: Recalled) -> None:
+        super().__init__(slots.table, len(slots.keys))
+        self._anatomy, self._reader, self._slots, self._recalled = anatomy, reader, slots, recalled
+
+    def step(self, prediction: Prediction, output: Tensor) -> Scores:
+        _, finals = self._anatomy.parted(prediction.states)
+        # The rows of an input read its sentences together, as if they were further positions.
+        by_input = finals.reshape(len(self.inputs), -1, finals.shape[-1])
+        fused, weights = (
+            each.view(*finals.shape[:2], -1) for each in self._reader(by_input, self._recalled)
+        )
+        log_probs = self._anatomy.logits(fused).log_softmax(-1)
+        return interpolate_weights(log_probs, *self._slots.strongest(self.rows, weights))
+
+    def reorder(self, parents: Sequence[int], width: int) -> None:
+        kept = [parent // self.width for parent in parents[::width]]
+        if kept != [*range(len(self.inputs))]:
+            self._recalled = Recalled(*(each[kept] for each in self._recalled))
+        super().reorder(parents, width)

@@ -1,0 +1,128 @@
+"""Decoding by rounds: delete, make room and fill, all places at once, until nothing changes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import compress, groupby, islice
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from omoide.core.entries import Entry
+from omoide.core.results import Round
+from omoide.decoding.hypothesis import Choice, Hypothesis
+from omoide.methods.translation.neighbor_edit.edits import Policies, read, with_gaps
+from omoide.models.torch.training.scratch import END, GAP, PADDING, Encoded
+from omoide.models.torch.training.trainable import Tokens
+
+
+class Token(NamedTuple):
+    id: int
+    entry: Entry | None = None  # that it is kept from
+    log_prob: float = 0.0  # of a filled one
+
+
+@dataclass
+class Draft:
+    row: int  # of its source
+    tokens: list[Token]
+    limit: int  # of its length
+    states: Tensor | None = None  # of these very tokens, if a pass has read them
+    passes: int = 0
+    rounds: list[Round] = field(default_factory=list)
+    seen: set[tuple[int, ...]] = field(default_factory=set)
+
+    @property
+    def ids(self) -> tuple[int, ...]:
+        return tuple(token.id for token in self.tokens)
+
+    def become(self, tokens: list[Token]) -> None:
+        if tokens != self.tokens:
+            self.tokens, self.states = tokens, None
+
+    def hypothesis(self) -> Hypothesis:
+        tokens = [*self.tokens, Token(END)]
+        choices = [Choice(each.id, each.log_prob) for each in tokens]
+        entries = [each.entry for each in tokens]
+        return Hypothesis([*self.ids, END], entries, choices, rounds=tuple(self.rounds))
+
+
+@dataclass(frozen=True)
+class Editor:
+    network: Any
+    policies: Policies
+    text_of: Callable[[int], str]
+    most_rounds: int
+    penalty: float  # on inserting nothing, which an unsure model prefers
+
+    @torch.no_grad()
+    def edit(self, sources: Tokens, drafts: Sequence[Draft]) -> None:
+        encoded, live = Encoded.of(self.network, sources), list(drafts)
+        for _ in range(self.most_rounds):
+            before = [(draft.tokens, draft.passes) for draft in live]
+            for draft in live:
+                draft.seen.add(draft.ids)
+            keeps = self._delete(encoded, live)
+            counts = self._make_room(encoded, live)
+            self._fill(encoded, [draft for draft in live if GAP in draft.ids])
+            for draft, (tokens, passes), *edits in zip(live, before, keeps, counts, strict=True):
+                parts = self._parts(tokens, draft.tokens, *edits)
+                draft.rounds.append(Round(len(draft.rounds) + 1, parts, draft.passes - passes))
+            if not (live := [draft for draft in live if draft.ids not in draft.seen]):
+                return  # Nothing changed, or the edits go round in a circle.
+
+    def _delete(self, encoded: Encoded, drafts: Sequence[Draft]) -> list[list[int]]:
+        filled = [draft for draft in drafts if draft.tokens]
+        logits = self.policies.keeping(_states(encoded, filled)) if filled else torch.empty(0, 2)
+        choices = iter(logits.argmax(1).tolist())
+        keeps = [list(islice(choices, len(draft.tokens))) for draft in drafts]
+        for draft, its in zip(drafts, keeps, strict=True):
+            draft.become(list(compress(draft.tokens, its)))
+        return keeps
+
+    def _make_room(self, encoded: Encoded, drafts: Sequence[Draft]) -> list[list[int]]:
+        logits = self.policies.counting(_states(encoded, drafts))
+        logits[:, 0] -= self.penalty
+        choices, counts = iter(logits.argmax(1).tolist()), []
+        for draft in drafts:
+            room, its = max(0, draft.limit - len(draft.tokens)), []
+            for count in islice(choices, len(draft.tokens) + 1):
+                its.append(min(count, room))
+                room -= its[-1]
+            draft.become(with_gaps(draft.tokens, its, Token(GAP)))
+            counts.append(its)
+        return counts
+
+    def _fill(self, encoded: Encoded, drafts: Sequence[Draft]) -> None:
+        if not drafts:
+            return
+        states = torch.cat([each[1:-1] for each in _states(encoded, drafts)])
+        logits = encoded.logits(states[[id == GAP for draft in drafts for id in draft.ids]])
+        logits[:, [PADDING, END, GAP]] = -torch.inf
+        log_probs, ids = logits.log_softmax(1).max(1)
+        new = (Token(id, None, p) for id, p in zip(ids.tolist(), log_probs.tolist(), strict=True))
+        for draft in drafts:
+            draft.become([next(new) if token.id == GAP else token for token in draft.tokens])
+
+    def _parts(
+        self, old: list[Token], new: list[Token], keeps: list[int], counts: list[int]
+    ) -> tuple[tuple[str, str], ...]:
+        """A round's tokens in order, joined by their fate. Deleted ones precede inserted ones."""
+        fates, written, gaps = [], iter(new), iter(counts)
+        for token, is_kept in zip(old, keeps, strict=True):
+            if is_kept:
+                fates += [("inserted", each) for each in islice(written, next(gaps))]
+                next(written)
+            fates.append(("kept" if is_kept else "deleted", token))
+        fates += [("inserted", each) for each in written]
+        runs = groupby(fates, key=lambda each: each[0])
+        return tuple((fate, "".join(self.text_of(t.id) for _, t in run)) for fate, run in runs)
+
+
+def _states(encoded: Encoded, drafts: Sequence[Draft]) -> list[Tensor]:
+    """A draft that has not changed needs no new pass, since the policies share the decoder."""
+    if unread := [draft for draft in drafts if draft.states is None]:
+        found = read(encoded[[draft.row for draft in unread]], [draft.ids for draft in unread])
+        for draft, states in zip(unread, found, strict=True):
+            draft.states, draft.passes = states, draft.passes + 1
+    return [draft.states for draft in drafts if draft.states is not None]

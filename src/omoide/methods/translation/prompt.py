@@ -1,0 +1,67 @@
+"""`prompt`: the closest pairs, as the earlier turns of a causal model's conversation."""
+
+import re
+from dataclasses import dataclass, replace
+
+from omoide.core.entries import Entry
+from omoide.core.errors import InputError
+from omoide.core.seams import Query
+from omoide.methods.resources import Resources
+from omoide.text.checks.masking import mask_pair
+
+DEFAULT_EXAMPLES = 2  # With the gate, more only cost time.
+
+_BREAK = re.compile(r"\s*\n\s*")
+
+
+@dataclass(frozen=True)
+class PromptAlone:
+    """The examples that a causal model gets with any method, and no mixer. It needs no keys."""
+
+    def mixer(self, resources: Resources) -> None:
+        _require_turns(resources, "The prompt method")
+
+
+def example_turns(resources: Resources, count: int | None, raw: bool) -> "ExampleTurns | None":
+    """With no `count`, the default for a model that takes examples, and none for any other."""
+    if count is None:
+        count = DEFAULT_EXAMPLES if resources.model.turns else 0
+    if count:
+        _require_turns(resources, "--examples")
+    return ExampleTurns(resources, count, raw) if count and resources.memories else None
+
+
+def _require_turns(resources: Resources, what: str) -> None:
+    if resources.model.turns is None:
+        raise InputError(
+            f"{what} needs a chat model, and {resources.model.name} is an encoder-decoder; "
+            "leave it out, or pass --model with a chat model."
+        )
+
+
+@dataclass(frozen=True)
+class ExampleTurns:
+    resources: Resources
+    count: int
+    raw: bool
+
+    def augment(self, query: Query, room: int) -> Query:
+        tokens, shown = list(query.tokens), list[Entry]()
+        for hit in self.resources.retriever.retrieve(query.text):
+            turn = self._turn(hit.entry)
+            if len(turn) + len(tokens) <= room:
+                tokens = turn + tokens  # The closest stands last, where a model heeds it most.
+                shown.append(hit.entry)
+            if len(shown) == self.count:
+                break
+        return replace(query, augmented=tokens, examples=shown)
+
+    def _turn(self, entry: Entry) -> list[int]:
+        tokenizer, turns = self.resources.model.tokenizer, self.resources.model.turns
+        assert turns is not None
+        pair = entry.source, entry.target
+        if not self.raw:  # Inputs are single lines, and so should the answers be.
+            source, target = mask_pair(*pair, tokenizer.writes)
+            pair = _BREAK.sub(" ", source), _BREAK.sub(" ", target)
+        question, answer = map(tokenizer.plain, pair)
+        return [*question, *turns.after_source, *answer, *turns.after_target]

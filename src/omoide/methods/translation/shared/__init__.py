@@ -1,0 +1,1 @@
+"""What several of the published translation methods have in common."""

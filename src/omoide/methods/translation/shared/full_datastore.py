@@ -1,0 +1,89 @@
+"""All the keys of a stack of memories, searched exactly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from omoide.core.entries import Entry
+from omoide.core.seams import Neighbours
+from omoide.core.workers import Splitting, current_splitting
+from omoide.memory.stack import Current
+from omoide.methods.resources import Resources
+from omoide.models.model import torch_threads
+from omoide.search.datastore.sharded import SplitKeys
+from omoide.search.datastore.table import Datastore, KeyMatrix, Part, nearest
+
+TYPICAL_K = 16
+_QUERIES = 256  # searched at once
+
+
+@dataclass(frozen=True)
+class WholeStore:
+    table: Datastore
+    tokens: Tensor  # the table's, on the device
+    parts: Sequence[Part]
+    threads: int
+
+    def search(self, states: Tensor, k: int) -> Neighbours:
+        """The nearest keys of `states` [rows, n, dimensions]."""
+        with torch_threads(self.threads):  # This product is as large as the model's step.
+            found = [nearest(part, self.parts, k) for part in states.flatten(0, 1).split(_QUERIES)]
+        distances, keys = (
+            torch.cat(each).view(*states.shape[:2], k) for each in zip(*found, strict=True)
+        )
+        return Neighbours(keys, self.tokens[keys], distances)
+
+    @cached_property
+    def typical_distance(self) -> float:
+        """The median distance of a sample of the keys to their nearest others."""
+        return median_distance(self.search(self._sample()[None], TYPICAL_K + 1).distances[..., 1:])
+
+    @cached_property
+    def spread(self) -> float:
+        """The mean distance between any two keys, which the store's size does not change."""
+        return 2 * float(self._sample().var(0, correction=0).sum())
+
+    def _sample(self) -> Tensor:
+        stride = max(1, len(self.table.tokens) // _QUERIES)
+        return (
+            torch.cat([part.sample(stride) for part in self.parts]).to(self.tokens.device).float()
+        )
+
+
+def median_distance(distances: Tensor) -> float:
+    distances = distances[distances.isfinite() & (distances > 0)]
+    return float(distances.median()) if len(distances) else 1.0
+
+
+def whole_store(resources: Resources) -> Current[WholeStore | None]:
+    return Current(resources.memories, partial(_load, resources, torch.get_num_threads()))
+
+
+def _load(resources: Resources, threads: int) -> WholeStore | None:
+    device, name = resources.model.engine.device, f"keys {resources.model.fingerprint}"
+    splitting = current_splitting()
+    if splitting and (split := splitting.once(name, partial(_split, resources, splitting))):
+        table = split.table(resources.memories)
+        return WholeStore(table, torch.from_numpy(table.tokens).to(device), [split], threads)
+    entries: list[Entry] = []
+    tokens, parts = [], []
+    for chunk in filter(None, resources.all_keys(is_short=False)):
+        entries += chunk
+        tokens += [each.tokens.copy() for each in chunk.values()]
+        parts.append(KeyMatrix([each.rows["vector"] for each in chunk.values()], device, True))
+    if not parts:
+        return None
+    table = Datastore.of(entries, [len(each) for each in tokens], np.concatenate(tokens))
+    return WholeStore(table, torch.from_numpy(table.tokens).to(device), parts, threads)
+
+
+def _split(resources: Resources, splitting: Splitting) -> SplitKeys | None:
+    stores = resources.stores(is_short=False)
+    for store in stores:
+        store.complete(resources.progress)
+    chunks = filter(None, resources.all_keys(is_short=False))
+    return SplitKeys.of(splitting, sum(each.size() for each in stores), chunks, resources.memories)

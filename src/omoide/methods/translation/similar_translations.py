@@ -1,0 +1,204 @@
+"""`similar-translations`: Xu, Crego and Senellart (2020), "Boosting Neural Machine Translation
+with Similar Translations". One entry is found by its fuzzy score (FM), its longest shared n-gram
+(NM) or the cosine of sentence vectors (EM). Its words are related if they translate matched ones.
+
+    whole    FM#   the red door is open ‖ die blaue Tür ist offen
+    related  FM*   the red door is open ‖ die ‖ Tür ist offen
+    tagged   FM+   as FM#, with the tags S S S S S R T R T T T
+
+A tag's embedding is added to its token's, not joined to it, so a pretrained model keeps its width.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from difflib import Match, SequenceMatcher
+from functools import cached_property, partial
+from itertools import groupby
+
+from torch import Tensor, nn
+
+from omoide.core.entries import Entry, Hit
+from omoide.core.seams import Decoder, Query, Retriever
+from omoide.memory.memory import Memory
+from omoide.memory.stack import Current
+from omoide.methods.options import at_least, one_of
+from omoide.methods.resources import Resources
+from omoide.methods.trained import require_trained
+from omoide.methods.training.data import Materials
+from omoide.methods.training.layers import trained_layers
+from omoide.methods.translation.fine_tune import Batch
+from omoide.methods.translation.shared import appended_targets as appending
+from omoide.methods.translation.shared.appended_targets import Shown, appended, separator, text_part
+from omoide.methods.translation.shared.objective import Others, WithEntries, queries_of
+from omoide.methods.translation.shared.related_tokens import Linked, common_subsequence, words_of
+from omoide.models.defaults import DEFAULT_ENCODER
+from omoide.models.encoders.sentences import SentenceEncoder
+from omoide.models.model import Model
+from omoide.models.tensors import padded, rms
+from omoide.models.torch.seq2seq_hooks import Anatomy, Rewrite
+from omoide.search.vectors import Table, Vectors
+from omoide.text.segmentation.words import words
+
+NAME = "similar-translations"
+NEAREST = 8  # hits by meaning; in training, the first are the pair itself and its duplicates
+
+
+@dataclass(frozen=True)
+class SimilarTranslations:
+    input: str = "tagged"
+    retrieval: str = "fm"  # or several, as in "fm,em", of which the first to find an entry counts
+    fm: float = 0.5  # the least score of each
+    nm: int = 5
+    em: float = 0.8
+    retriever: str = DEFAULT_ENCODER
+
+    def __post_init__(self) -> None:
+        one_of(("whole", "related", "tagged"), input=self.input)
+        for each in self.retrievals:
+            one_of(("fm", "nm", "em"), retrieval=each)
+        at_least(0, fm=self.fm, em=self.em)
+        at_least(1, nm=self.nm)
+
+    @property
+    def retrievals(self) -> list[str]:
+        return [each.strip().lower() for each in self.retrieval.split(",")]
+
+    def objective(self, materials: Materials) -> "Priming":
+        return Priming(self, materials)
+
+    def augmenter(self, resources: Resources) -> "Similar":
+        require_trained(resources.model.name, NAME, input=self.input)
+        return Similar(self, resources, ByMeaning(resources, self.retriever))
+
+    def network(self, resources: Resources) -> "Tagged | None":
+        if self.input != "tagged":
+            return None
+        anatomy = Anatomy(resources.model, NAME)
+        return Tagged(anatomy, trained_layers(lambda: Tags(anatomy.width), resources))
+
+
+def shared_ngram(text: Sequence[str], other: Sequence[str]) -> Match:
+    """The longest. NM is its size."""
+    return SequenceMatcher(None, text, other, autojunk=False).find_longest_match()
+
+
+def marked(entry: Entry, model: Model, pair: Linked, matched: Collection[int], input: str) -> Shown:
+    part = text_part(model, pair.target)
+    tokens, related = pair.target[part], pair.related(matched)[part]
+    if input == "tagged":
+        tags = [appending.RELATED if each else appending.UNRELATED for each in related]
+        return Shown(entry, tokens, tags)
+    kept: list[int] = []
+    for is_related, run in groupby(zip(tokens, related, strict=True), key=lambda each: each[1]):
+        kept += [token for token, _ in run] if is_related else [separator(model)]
+    return Shown(entry, kept)
+
+
+class ByMeaning:
+    """The entries whose sources have the nearest vectors. Nothing loads before it is needed."""
+
+    def __init__(self, resources: Resources, encoder: str) -> None:
+        self._resources, self._name = resources, encoder
+        self._tables = [Current([each], partial(self._table, each)) for each in resources.memories]
+
+    def retrieve(self, text: str) -> list[Hit]:
+        vector, hits = self._encoder.passages([text]), []
+        for rank, memory in enumerate(self._resources.memories):
+            scores = dict(self._tables[rank]().rank(vector, NEAREST)[0])
+            hits += [Hit(entry, scores[entry.id], rank) for entry in memory.get(scores)]
+        return sorted(hits, key=lambda hit: -hit.score)
+
+    @cached_property
+    def _encoder(self) -> SentenceEncoder:
+        return SentenceEncoder(self._name, None, str(self._resources.model.engine.device))
+
+    def _table(self, memory: Memory) -> Table:
+        def sources(memory: Memory) -> Iterable[tuple[int, str]]:
+            return ((entry.id, entry.source) for entry in memory)
+
+        return Vectors(memory, self._encoder, sources).table(self._resources.progress)
+
+
+@dataclass(frozen=True)
+class Similar:
+    options: SimilarTranslations
+    resources: Resources
+    by_meaning: Retriever
+
+    def augment(self, query: Query, room: int) -> Query:
+        for retrieval in self.options.retrievals:
+            if entry := self._found(query.text, retrieval):
+                shown = self._shown(query, entry, retrieval)
+                return appended(query, [shown], separator(self.resources.model), room)
+        return query
+
+    def _found(self, text: str, retrieval: str) -> Entry | None:
+        retriever = self.by_meaning if retrieval == "em" else self.resources.retriever
+        scored = {hit.entry: hit.score for hit in retriever.retrieve(text)}
+        if retrieval == "nm":
+            own = words(text)
+            scored = {entry: shared_ngram(own, words(entry.source)).size for entry in scored}
+        best = max(scored, key=scored.__getitem__, default=None)
+        return best if best and scored[best] >= getattr(self.options, retrieval) else None
+
+    def _shown(self, query: Query, entry: Entry, retrieval: str) -> Shown:
+        resources, model = self.resources, self.resources.model
+        needs_links = self.options.input != "whole" and retrieval != "em"
+        if not (needs_links and (keys := resources.keys_of([entry], is_short=True)[entry])):
+            _, target = resources.tokens_of(entry)
+            return Shown(
+                entry, target[text_part(model, target)], [appending.BY_MEANING] * len(target)
+            )
+        pair, own = Linked.of(model, keys), words_of(model, query.tokens)[0]
+        if retrieval == "nm":
+            _, first, size = shared_ngram(own[:-1], pair.source)
+            return marked(entry, model, pair, range(first, first + size), self.options.input)
+        return marked(entry, model, pair, common_subsequence(own, pair.source), self.options.input)
+
+
+class Tags(nn.Module):
+    """The source's tag stays at zero, so an input without an entry meets the plain model."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.embeddings = nn.Embedding(4, width, padding_idx=appending.SOURCE)
+        nn.init.zeros_(self.embeddings.weight)
+
+    def rewrite(self, model: Model, queries: Sequence[Query]) -> Rewrite:
+        def add(embeddings: Tensor) -> Tensor:
+            prefix = [appending.SOURCE] * len(model.prompt.source_prefix)
+            rows = [*([*prefix, *query.tags] for query in queries), [0] * embeddings.shape[1]]
+            added: Tensor = self.embeddings(padded(rows, appending.SOURCE, embeddings.device)[:-1])
+            return embeddings + rms(embeddings) * added
+
+        return add
+
+
+@dataclass(frozen=True)
+class Tagged:
+    anatomy: Anatomy
+    tags: Tags
+
+    def decoder(self, queries: Sequence[Query]) -> Decoder:
+        return self.anatomy.decoder(queries, self.tags.rewrite(self.anatomy.model, queries))
+
+
+class Priming(WithEntries):
+    def __init__(self, options: SimilarTranslations, materials: Materials) -> None:
+        super().__init__(NAME, options, materials)
+        self._anatomy, self.needs_torch = Anatomy(self.model, NAME), options.input == "tagged"
+        self.tags = self.add(lambda: Tags(self._anatomy.width)) if self.needs_torch else None
+        by_meaning = Others(ByMeaning(self.resources, options.retriever), self.entries)
+        self.similar = Similar(options, self.resources, by_meaning)
+        # What takes long is made before the clock starts.
+        if "em" in options.retrievals:
+            by_meaning.retrieve("")
+        if options.input != "whole" and options.retrievals != ["em"]:
+            self.resources.make_keys(is_short=True)
+
+    def losses(self, batch: Batch) -> Tensor:
+        room, anatomy = self.model.longest_source, self._anatomy
+        queries = [self.similar.augment(each, room) for each in queries_of(batch)]
+        rewrite = self.tags.rewrite(self.model, queries) if self.tags else None
+        encoded = anatomy.encode([query.input for query in queries], rewrite)
+        return anatomy.losses(anatomy.force(encoded, [each.target for each in batch]))

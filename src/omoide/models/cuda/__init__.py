@@ -1,0 +1,1 @@
+"""The half-precision engine for CUDA."""

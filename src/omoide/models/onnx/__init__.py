@@ -1,0 +1,1 @@
+"""The int8 engine, on ONNX Runtime."""

@@ -1,0 +1,1 @@
+"""Descriptions of models that no longer depend on their family or on transformers."""

@@ -1,0 +1,54 @@
+"""Taking a chat template apart into the tokens that it puts between the turns.
+
+No system role is used: some templates refuse it, and others move it into the last turn.
+"""
+
+import re
+from typing import Any
+
+from omoide.models.specs.card import Chat
+
+_MARKERS = {"OMOIDEQUESTION": "user", "OMOIDEANSWER": "assistant", "OMOIDELAST": "user"}
+
+
+def read_chat(tokenizer: Any, ends: list[int]) -> Chat | None:
+    """None if there is no template that keeps a conversation. `ends` are those of `generate`."""
+    turns = [{"role": role, "content": marker} for marker, role in _MARKERS.items()]
+    try:
+        rendered = tokenizer.apply_chat_template(
+            turns, tokenize=False, add_generation_prompt=True, enable_thinking=False
+        )
+    except Exception:  # A template is a program, and may raise anything.
+        return None
+    pieces = re.split(f"({'|'.join(_MARKERS)})", rendered)
+    if pieces[1::2] != list(_MARKERS) or not pieces[-1]:
+        return None
+    opening, after_question, after_answer, cue = pieces[::2]
+    if cue.rstrip().endswith("<think>"):  # It cannot be told not to think, only that it has done.
+        cue += "\n</think>\n\n"
+
+    specials = [token for token, added in tokenizer.added_tokens_decoder.items() if added.special]
+    closing = _tokens(tokenizer, after_answer)
+    # Where an answer ends in plain text, the first special token may open the next turn.
+    own = closing[:1] if closing and closing[0] in specials else []
+    return Chat(
+        opening=_tokens(tokenizer, opening, follows_text=False),
+        after_question=_tokens(tokenizer, after_question),
+        after_answer=closing,
+        cue=_tokens(tokenizer, cue),
+        end=[*own, *(token for token in closing if token in ends), *ends][0],
+        specials=specials,
+    )
+
+
+def _tokens(tokenizer: Any, piece: str, follows_text: bool = True) -> list[int]:
+    """Its tokens between two words: alone it may gain a space, or keep the next word's."""
+
+    def encode(text: str) -> list[int]:
+        return list(tokenizer(text, add_special_tokens=False)["input_ids"])
+
+    word = encode("a")
+    before = "a" if follows_text and encode(f"a{piece}")[: len(word)] == word else ""
+    tokens = encode(f"{before}{piece}a")
+    tokens = tokens[: -len(word)] if tokens[-len(word) :] == word else encode(before + piece)
+    return tokens[len(word) * len(before) :]

@@ -1,0 +1,137 @@
+"""How each family of models is told which languages to translate between."""
+
+import logging
+from dataclasses import dataclass, replace
+
+import langcodes
+
+from omoide.core.entries import Languages
+from omoide.core.errors import LanguageError, ModelError
+from omoide.models.specs.card import LANGUAGE, Card, Chat
+from omoide.models.tokenization.tokenizer import Tokenizer
+from omoide.text.languages import base
+
+_INSTRUCTED_FAMILIES = ("t5", "mt5", "umt5", "longt5", "switch_transformers")
+INSTRUCTION = "Translate from {source} to {target}:\n"  # of each of a chat model's questions
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Prompt:
+    source_prefix: list[int]
+    source_suffix: list[int]
+    decoder_start: list[int]
+
+
+@dataclass(frozen=True)
+class Turns:
+    """What makes a pair an earlier turn, between a prompt's prefix and the source."""
+
+    after_source: list[int]
+    after_target: list[int]
+
+
+def make_conversation(
+    name: str, card: Card, tokenizer: Tokenizer, languages: Languages
+) -> tuple[Card, Prompt, Turns]:
+    """For a causal model: its card as a writer of single turns, and what surrounds those."""
+    source, target = map(_english_name, languages)
+    chat = card.chat or _plain_chat(name, card, tokenizer, target)
+    wording = INSTRUCTION.format(source=source, target=target) if card.chat else f"{source}:\n"
+    instruction = _instruction(tokenizer, wording)
+    # A tokenizer that knows every text may lend the name "unknown" to a token that ends one.
+    unknown = card.unknown if card.unknown in tokenizer.plain("a\ue000") else None
+    specials = sorted({*card.specials, *chat.specials, chat.end})
+    return (
+        replace(card, end=chat.end, unknown=unknown, specials=specials, target_prefix=[]),
+        Prompt(chat.opening + instruction, chat.cue[:-1], chat.cue[-1:]),
+        Turns(chat.after_question, chat.after_answer + instruction),
+    )
+
+
+def instructed(card: Card, tokenizer: Tokenizer, instruction: str) -> Prompt:
+    tokens = _instruction(tokenizer, f"{instruction.strip()} ") if instruction.strip() else []
+    return Prompt(card.source_prefix + tokens, card.source_suffix, card.decoder_start)
+
+
+def _plain_chat(name: str, card: Card, tokenizer: Tokenizer, target: str) -> Chat:
+    """A base model continues a list, with each text on the line below its language's name."""
+    newline = tokenizer.plain("a\n")[-1]
+    if tokenizer.text_of(newline) != "\n":
+        raise ModelError(
+            f"{name} has neither a chat template nor a token for a line break; "
+            "choose a chat model, or a translation model such as google-t5/t5-small."
+        )
+    logger.warning("%s has no usable chat template, so it is given a plain list of pairs.", name)
+    cue = [newline, *_instruction(tokenizer, f"{target}:\n")]
+    return Chat(card.source_prefix, cue, [newline, newline], cue, newline, [])
+
+
+def make_prompt(name: str, card: Card, tokenizer: Tokenizer, languages: Languages) -> Prompt:
+    def refuse(offer: str) -> LanguageError:
+        return LanguageError(
+            f"{name} does not translate {languages} ({offer}); pass --model with one that does."
+        )
+
+    def fill(template: list[int], language: str) -> list[int]:
+        if LANGUAGE not in template:
+            return template
+        token = _language_token(card, language)
+        if token is None:
+            raise refuse(f"it has no token for {language}")
+        return [token if each == LANGUAGE else each for each in template]
+
+    for own, wanted in zip((card.source_language, card.target_language), languages, strict=True):
+        # Longer codes may name a group of languages, which we cannot check.
+        if own and len(own) == 2 and _language(own) != _language(wanted):
+            raise refuse(f"it translates {card.source_language}→{card.target_language}")
+
+    prefix = fill(card.source_prefix, languages.source)
+    if card.family == "marian" and card.language_tokens:
+        only_target = _language(card.target_language or "") == _language(languages.target)
+        if not only_target or _language_token(card, languages.target) is not None:
+            prefix = fill([LANGUAGE], languages.target) + prefix
+    elif card.prompts:
+        pair = "_to_".join(map(base, languages))
+        if pair not in card.prompts:
+            raise refuse("it translates " + ", ".join(card.prompts).replace("_to_", "→"))
+        prefix = prefix + _instruction(tokenizer, card.prompts[pair])
+    elif card.family in _INSTRUCTED_FAMILIES:
+        source, target = map(_english_name, languages)
+        prefix = prefix + _instruction(tokenizer, f"translate {source} to {target}: ")
+    return Prompt(
+        prefix,
+        fill(card.source_suffix, languages.source),
+        fill(card.decoder_start, languages.target),
+    )
+
+
+def _instruction(tokenizer: Tokenizer, text: str) -> list[int]:
+    """Its tokens when a word follows: the last space may belong to that word, or stand alone."""
+    return tokenizer.source(f"{text}a")[0][: -len(tokenizer.source("a")[0])]
+
+
+def _language(code: str) -> str:
+    """The language of a code, with members of a macrolanguage (cmn, arb) under its name."""
+    try:
+        return langcodes.Language.get(code).prefer_macrolanguage().language or code
+    except ValueError:
+        return code
+
+
+def _language_token(card: Card, language: str) -> int | None:
+    """The token that names `language`: >>deu<<, __de__, de_DE or deu_Latn."""
+    tags = {
+        code.strip("<>_").removesuffix("_XX").replace("_", "-"): token
+        for code, token in card.language_tokens.items()
+    }
+    fitting = [tag for tag in tags if _language(tag) == _language(language)]
+    closest = min(fitting, key=lambda tag: langcodes.tag_distance(language, tag), default=None)
+    return None if closest is None else tags[closest]
+
+
+def _english_name(language: str) -> str:
+    from babel import Locale
+
+    return str(Locale("en").languages.get(base(language), language))

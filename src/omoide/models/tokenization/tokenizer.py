@@ -1,0 +1,184 @@
+"""Text to tokens and back, with nothing lost.
+
+A character that the vocabulary lacks gets the id `CHARACTERS + its code point`. The model reads
+such an id as its unknown token, but the memory can store and suggest it like any other.
+"""
+
+import functools
+import re
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise, takewhile
+from typing import NamedTuple
+
+from rapidfuzz.distance import Prefix
+
+from omoide.core.seams import CHARACTERS
+from omoide.models.specs.card import Card
+from omoide.models.tokenization.subwords import Splitter
+from omoide.text.checks.faults import UNREADABLE
+
+_HOLE = "\ue000"  # private use, so no vocabulary has it and no normaliser touches it
+_NUMERAL = re.compile(r"[\WĠ]*[0-9][\W0-9]*")
+_BREAK = re.compile(r"[\n\rĊč]|<0x0[AD]>")
+_CAPITALS = {"de": "ÖÄÜ", "fr": "ÉÀÊÇÈÂÎÔ", "ro": "ÎȘȚĂÂ"}  # accented ones, in T5's languages
+_STEM = 4  # letters, which a word may share with another by chance, as Österreich does with Gäste
+
+
+class Spelling(NamedTuple):
+    texts: list[str]  # what each token adds to the output
+    guessed: list[str]  # words whose first letter the model could not spell, nor we tell for sure
+
+
+class Tokenizer:
+    def __init__(self, splitter: Splitter, card: Card, language: str) -> None:
+        self._splitter = splitter
+        self._unknown = card.unknown
+        self._silent = frozenset(card.specials) - {card.unknown}
+        self._has_holes = _HOLE in splitter.split(f"a{_HOLE}a", "target")
+        self.writes = functools.cache(self._writes)
+        self.text_of = functools.cache(self._text_of)
+        self._vocabulary = card.vocabulary
+        self._missing_capitals = [c for c in _CAPITALS.get(language, "") if not self.writes(c)]
+
+    def _writes(self, character: str) -> bool:
+        """Whether the model can write this very character, not just one like it."""
+        probe = f"a{character}a"
+        tokens = [t for t in self._splitter.split(probe, "target") if isinstance(t, int)]
+        return self._splitter.join([self._splitter.piece(token) for token in tokens]) == probe
+
+    def _text_of(self, token: int) -> str:
+        """What a token adds to a text, with its space. `spell` knows better, at a greater cost."""
+        if token >= CHARACTERS:
+            return chr(token - CHARACTERS)
+        if token in self._silent or token == self._unknown:
+            return ""
+        return self._splitter.join(["a", self._splitter.piece(token)])[1:]
+
+    @functools.cached_property
+    def numerals(self) -> list[int]:
+        """The tokens that have a digit and no letter."""
+        return [token for token, piece in enumerate(self._pieces) if _NUMERAL.fullmatch(piece)]
+
+    @functools.cached_property
+    def percent_signs(self) -> list[int]:
+        """The tokens that may begin a stand-in."""
+        return [token for token, piece in enumerate(self._pieces) if piece.endswith("%")]
+
+    @functools.cached_property
+    def line_breaks(self) -> list[int]:
+        """The tokens that hold one: as itself, in GPT-2's alphabet of bytes, or as a byte."""
+        likely = (token for token, piece in enumerate(self._pieces) if _BREAK.search(piece))
+        return [token for token in likely if {"\n", "\r"} & set(self.text_of(token))]
+
+    @functools.cached_property
+    def _pieces(self) -> list[str]:
+        return list(map(self._splitter.piece, range(self._vocabulary)))
+
+    def is_word(self, text: str) -> bool:
+        """Whether a text is common enough to have a token of its own."""
+        return (
+            len(self._splitter.split(f"a {text}", "source"))
+            == len(self._splitter.split("a", "source")) + 1
+        )
+
+    def source(self, text: str) -> tuple[list[int], list[str]]:
+        """A source's tokens, and the text of each that the vocabulary lacks."""
+        parts = self._splitter.split(text, "source")
+        tokens = [t if isinstance(t, int) else _beyond(t.strip()[:1] or " ") for t in parts]
+        return tokens, [part for part in parts if isinstance(part, str)]
+
+    def plain(self, text: str) -> list[int]:
+        """A text's tokens, with the unknown one for whatever the vocabulary lacks."""
+        parts = self._splitter.split(text, "source")
+        return [part if isinstance(part, int) else self._unknown or 0 for part in parts]
+
+    def target(self, text: str) -> list[int]:
+        """Tokens that spell a target, even where the tokenizer would drop or rewrite it."""
+        # Some characters that have no token of their own still occur inside longer ones.
+        lacking = {c for c in set(text) if self._has_holes and self._is_rewritten(c)} | {_HOLE}
+        hidden = iter([c for c in text if c in lacking])
+        tokens: list[int] = []
+        for part in self._splitter.split(
+            text.translate({ord(c): _HOLE for c in lacking}), "target"
+        ):
+            if part in self._silent:  # The text spells a special token, which would end or vanish.
+                tokens += map(_beyond, self._splitter.piece(int(part)))
+            elif isinstance(part, int):
+                tokens.append(part)
+            else:
+                tokens += [_beyond(next(hidden, c) if c == _HOLE else c) for c in part]
+        return tokens
+
+    def _is_rewritten(self, character: str) -> bool:
+        return not self.writes(character) and (
+            character not in self._splitter.split(f"a{character}a", "target")
+        )
+
+    def spell(self, tokens: Sequence[int], unknown: Iterable[str] = (), lent: str = "") -> Spelling:
+        """Turn an output into text.
+
+        `unknown` are the source's texts without an id, and `lent` the targets that it draws on.
+        """
+        holes = [i for i, t in enumerate(tokens) if t >= CHARACTERS or t == self._unknown]
+        pieces = [
+            "" if t in self._silent or t >= CHARACTERS else self._splitter.piece(t) for t in tokens
+        ]
+        for place in holes:
+            pieces[place] = "a"  # one character that every decoder leaves alone
+
+        def joined(count: int) -> str:
+            return self._splitter.join([piece for piece in pieces[:count] if piece])
+
+        # A piece's text depends on its neighbours: it may be a part of a character's bytes.
+        whole = joined(len(pieces))
+        ends = [Prefix.similarity(joined(count), whole) for count in range(len(pieces) + 1)]
+        texts = [whole[start:end] for start, end in pairwise(ends)]
+
+        uncopied, unfilled = list(unknown), sum(token == self._unknown for token in tokens)
+        guessed = []
+        for place in holes:
+            rest = "".join(takewhile(str.isalpha, whole[ends[place + 1] :]))
+            if tokens[place] >= CHARACTERS:
+                filling = chr(tokens[place] - CHARACTERS)
+                if same := [text for text in uncopied if text.strip()[:1] == filling]:
+                    uncopied.remove(same[0])
+            elif unfilled > len(uncopied) and rest.islower() and self._missing_capitals:
+                filling, is_sure = self._capital(rest, lent)
+                guessed += [] if is_sure else [filling + rest]
+            else:
+                filling = uncopied.pop(0) if uncopied else UNREADABLE
+            unfilled -= tokens[place] == self._unknown
+            texts[place] = texts[place][:-1] + filling
+        return Spelling(texts, guessed)
+
+    def addition(self, before: Sequence[int], tokens: Sequence[int]) -> str:
+        """What tokens add to a text. It ends in U+FFFD while a character lacks some bytes."""
+
+        def joined(each: Iterable[int]) -> str:
+            return self._splitter.join(
+                [self._splitter.piece(t) for t in each if t not in self._silent]
+            )
+
+        start, whole = joined(before), joined([*before, *tokens])
+        return whole[Prefix.similarity(start, whole) :]
+
+    def _capital(self, rest: str, lent: str) -> tuple[str, bool]:
+        """The capital that begins a word, as in T5's `<unk>ffnen`, and whether that is sure.
+
+        An entry may have the word. Otherwise, the vocabulary has these letters in lower case, so
+        the one with which it holds most of the word makes the most familiar one.
+        """
+        if known := [each for each in self._missing_capitals if each + rest[:_STEM] in lent]:
+            return known[0], len(known) == 1
+        vocabulary = " ".join(self._pieces)
+
+        def familiarity(capital: str) -> int:
+            beginnings = accumulate(capital.lower() + rest)
+            return sum(1 for _ in takewhile(vocabulary.__contains__, beginnings))
+
+        best, *rivals = sorted(self._missing_capitals, key=familiarity, reverse=True)
+        return best, familiarity(best) > _STEM > max(map(familiarity, rivals), default=0)
+
+
+def _beyond(character: str) -> int:
+    return CHARACTERS + ord(character)

@@ -1,0 +1,1 @@
+"""The PyTorch engine, and models that transformers has loaded."""

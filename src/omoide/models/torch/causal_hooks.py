@@ -1,0 +1,90 @@
+"""A causal model on PyTorch, opened where methods add layers and read states."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+from omoide.core.errors import ModelError
+from omoide.core.seams import Decoder, Engine
+from omoide.models.model import Model
+from omoide.models.torch.engine import TorchEngine
+from omoide.models.torch.hooks import after, noting_finals
+
+# A block's self-attention, and the norm before it, in GPT-2's kind and in Llama's.
+_PARTS = ("attn", "ln_1"), ("self_attn", "input_layernorm")
+
+Addition = Callable[[Tensor], Tensor]  # to the states [rows, n, width] after a self-attention
+
+
+class CausalAnatomy:
+    def __init__(self, model: Model, method: str) -> None:
+        if not isinstance(model.engine, TorchEngine):
+            raise ModelError(f"{method} runs on PyTorch; leave out --engine, or pass torch.")
+        self._engine, self.device, network = model.engine, model.engine.device, model.engine.model
+        self._blocks = [
+            [getattr(block, name) for name in names]
+            for block in network.modules()
+            for names in _PARTS
+            if all(hasattr(block, name) for name in names)
+        ]
+        self.head, self.embedding = network.get_output_embeddings(), network.get_input_embeddings()
+        if not (self._blocks and isinstance(self.head, nn.Linear)):
+            raise ModelError(
+                f"{method} does not know the layers of {model.name}; "
+                "choose one of GPT-2's or Llama's kind."
+            )
+        self.layers, self.width = len(self._blocks), self.head.in_features
+        network.requires_grad_(False)
+
+    def states(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """Of one pass with no logits: the keys, and the final states [rows, n, width]."""
+        with self.watching(scored=False) as finals:
+            self._engine.model(input_ids=tokens, use_cache=False)
+        return self._engine.states(len(tokens)), finals[0]
+
+    @contextmanager
+    def watching(self, scored: bool = True) -> Iterator[list[Tensor]]:
+        """Gives what the output layer is given, in each pass."""
+        seen: list[Tensor] = []
+        with noting_finals(self.head, seen, scored):
+            yield seen
+
+    @contextmanager
+    def adding(self, additions: Mapping[int, Addition]) -> Iterator[None]:
+        """Residual layers, each between the self-attention and the feed-forward of a block."""
+        inputs: list[Tensor] = []
+
+        def added(addition: Addition, _: Tensor, attended: Tensor) -> Tensor:
+            return attended + addition(inputs.pop() + attended)
+
+        with ExitStack() as hooks:
+            for layer, addition in additions.items():
+                attention, norm = self._blocks[layer]
+                hooks.enter_context(after(norm, lambda given, _: inputs.append(given)))
+                hooks.enter_context(after(attention, partial(added, addition)))
+            yield
+
+
+def refitted(model: Model, wrap: Callable[[Decoder, int], Decoder]) -> Model:
+    """The model, whose plain decoder of that many rows works inside a method's own."""
+    return replace(model, engine=_Wrapping(model.engine, wrap))
+
+
+class _Wrapping:
+    def __init__(self, plain: Engine, wrap: Callable[[Decoder, int], Decoder]) -> None:
+        self.name, self.precision, self.device = plain.name, plain.precision, plain.device
+        self._plain, self._wrap = plain, wrap
+
+    def encode(self, sources: Sequence[Sequence[int]], fused: int = 1) -> Decoder:
+        """The sources are a window's context, and so of one length."""
+        decoder = self._wrap(self._plain.encode([[]] * len(sources)), len(sources))
+        if sources[0]:
+            decoder.read(torch.tensor(sources, device=self.device))
+        return decoder
+
+    def source_states(self, sources: Sequence[Sequence[int]]) -> Tensor:
+        return self._plain.source_states(sources)

@@ -1,0 +1,143 @@
+"""A model that its user has loaded, and lends us for a while."""
+
+import copy
+import hashlib
+import json
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import torch
+import transformers
+
+from omoide.core.errors import InputError, ModelError
+from omoide.models.checkpoints import PREPARATION_VERSION
+from omoide.models.tokenization.subwords import Splitter, splitter_of
+from omoide.models.torch.engine import TorchEngine
+from omoide.models.torch.pretrained import describe
+
+_NO_BEARING_ON_KEYS = ("_name_or_path", "transformers_version", "use_cache")
+
+_lent: set[int] = set()
+_lending = threading.Lock()
+
+
+def is_causal(network: Any) -> bool:
+    """Whether a model continues text. It must be that or an encoder-decoder that reads text."""
+    name = type(network).__name__
+    if not isinstance(network, transformers.PreTrainedModel):
+        raise ModelError(
+            f"The model is a {name}; pass the transformers model itself, loaded and unwrapped."
+        )
+    if not network.can_generate() or network.main_input_name != "input_ids":
+        raise ModelError(
+            f"{name} does not generate text from text; "
+            "load a model with AutoModelForCausalLM or AutoModelForSeq2SeqLM."
+        )
+    return not network.config.is_encoder_decoder
+
+
+@contextmanager
+def borrowed(network: Any, tokenizer: Any, key: str | None) -> Iterator["Live"]:
+    """The parts of a model, which afterwards is as it was."""
+    if not isinstance(tokenizer, transformers.PreTrainedTokenizerBase):
+        raise InputError(
+            f"The tokenizer is a {type(tokenizer).__name__}; "
+            "pass the model's own, from AutoTokenizer."
+        )
+    with ExitStack() as undo:
+        with _lending:
+            if id(network) in _lent:
+                raise ModelError(
+                    "The model has a memory attached already; "
+                    "leave that block first, or attach a list of memories."
+                )
+            _lent.add(id(network))
+            undo.callback(_lent.remove, id(network))
+        for module in network.modules():
+            undo.callback(setattr, module, "training", module.training)
+        engine = TorchEngine(network, None, key)
+        undo.callback(engine.hook.remove)
+        yield Live(engine, tokenizer, key)
+
+
+class Live:
+    def __init__(self, engine: TorchEngine, tokenizer: Any, key: str | None) -> None:
+        self.network, self.key, self._engine = engine.model, key, engine
+        self.name: str = self.network.name_or_path or type(self.network).__name__
+        # Describing a multilingual tokenizer changes its languages.
+        self._tokenizer = copy.deepcopy(tokenizer) if hasattr(tokenizer, "src_lang") else tokenizer
+        self._stamps = _stamps(self.network)
+        with TemporaryDirectory() as temporary:
+            folder = Path(temporary)
+            self.card = describe(self.network, self._tokenizer, folder)
+            self._splitter = splitter_of(self.card, folder, lambda: self._tokenizer)
+            self.digest = self._digest(folder)
+        self._try_key_layer()
+
+    def splitter(self) -> Splitter:
+        return self._splitter
+
+    def engine(self) -> TorchEngine:
+        return self._engine
+
+    def text(self, tokens: Sequence[int], specials: bool = False) -> str:
+        """The text of an input's tokens."""
+        if self.card.family == "marian":  # Its `decode` assumes the target's vocabulary.
+            shown = (t for t in tokens if specials or t not in self.card.specials)
+            return "".join(self._pieces.get(t, "") for t in shown).replace("▁", " ").strip()
+        return str(self._tokenizer.decode(tokens, skip_special_tokens=not specials))
+
+    def require_unchanged(self) -> None:
+        if self.network.training:
+            raise ModelError(
+                "The model is in training mode, where dropout would spoil the keys; "
+                "call model.eval() before generating."
+            )
+        if _stamps(self.network) != self._stamps:
+            raise ModelError(
+                "The model's weights have changed or moved since the memory was attached; "
+                "leave the block and attach it again."
+            )
+
+    @cached_property
+    def _pieces(self) -> dict[int, str]:
+        return {token: piece for piece, token in self._tokenizer.get_vocab().items()}
+
+    def _digest(self, folder: Path) -> str:
+        """Its name proves nothing: the weights may have been trained since they were loaded."""
+        config, card = self.network.config.to_dict(), self.card
+        settings = {name: config[name] for name in config if name not in _NO_BEARING_ON_KEYS}
+        facts = PREPARATION_VERSION, settings, card.end, card.unknown, card.target_prefix
+        digest = hashlib.sha256(json.dumps(facts, default=str).encode())
+        for path in sorted(folder.iterdir()):
+            digest.update(path.read_bytes())
+        if card.tokenizer == "transformers":  # It has left no files.
+            digest.update(json.dumps(sorted(self._pieces.items())).encode())
+        for name, weight in self.network.state_dict().items():
+            if weight.is_meta:
+                raise ModelError(
+                    f"Some weights of {self.name} are offloaded, so omoide cannot tell which keys "
+                    "are its own; load the whole model."
+                )
+            digest.update(f"{name} {weight.dtype} {tuple(weight.shape)}".encode())
+            digest.update(weight.cpu().contiguous().view(-1).view(torch.uint8).numpy().data)
+        return digest.hexdigest()[:32]
+
+    def _try_key_layer(self) -> None:
+        """A layer of the encoder, say, would give states that belong to no output token."""
+        tokens = torch.full((1, 2), self.card.end, device=self._engine.device)
+        if self._engine.encode([[self.card.end] * 3]).read(tokens).shape[1] != 2:
+            raise ModelError(
+                f"The layer {self.key} is not given a state for each output token; "
+                "name a feed-forward block or a norm of the decoder."
+            )
+
+
+def _stamps(network: Any) -> list[tuple[int, int]]:
+    """What training or moving a model changes. It costs nothing to read, unlike a digest."""
+    return [(w.data_ptr(), 0 if w.is_inference() else w._version) for w in network.parameters()]

@@ -1,0 +1,171 @@
+"""An encoder-decoder on PyTorch, opened where methods add layers and read states.
+
+It serves training, with gradients, and the decoding loop alike.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from omoide.core.errors import ModelError
+from omoide.core.seams import Decoder, Prediction, Query
+from omoide.models.model import Model
+from omoide.models.tensors import padded
+from omoide.models.torch.engine import TorchEngine
+from omoide.models.torch.hooks import after, noting_finals
+from omoide.models.torch.training.precision import mixed_precision
+
+_SELF_ATTENTIONS = ".SelfAttention", ".self_attn"
+_CONTEXT_READERS = ".EncDecAttention.o", ".encoder_attn.out_proj"
+
+Tokens = Sequence[Sequence[int]]
+Encoded = tuple[Any, Tensor]  # the encoder's output, whose first item is its states, and their mask
+Rewrite = Callable[[Tensor], Tensor]  # of the framed sources' embeddings [inputs, length, width]
+
+
+@dataclass(frozen=True)
+class Beside:
+    """A layer that works beside the self-attention of one of the decoder's."""
+
+    layer: int
+    # A new output, from that attention's input and output [rows, n, width], the tokens that the
+    # decoder was given [rows, n], and each row's input.
+    function: Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
+
+
+@dataclass(frozen=True)
+class Forced:
+    """The states that predict each token of some targets."""
+
+    contexts: Tensor  # [rows, n, context width], what the last layer read of the source
+    finals: Tensor  # [rows, n, width], what the output layer is given
+    targets: Tensor  # [rows, n], padded with -1
+
+    @property
+    def is_real(self) -> Tensor:
+        return self.targets >= 0
+
+
+class Anatomy:
+    def __init__(self, model: Model, method: str) -> None:
+        model.require_encoder(method)
+        if not isinstance(model.engine, TorchEngine):
+            raise ModelError(f"{method} runs on PyTorch; leave out --engine, or pass torch.")
+        self.model, self._engine, self.device = model, model.engine, model.engine.device
+        self._network = network = model.engine.model
+        parts = list(network.get_decoder().named_modules())
+        self._attentions = [part for path, part in parts if path.endswith(_SELF_ATTENTIONS)]
+        readers = [part for path, part in parts if path.endswith(_CONTEXT_READERS)]
+        if not (self._attentions and readers):
+            raise ModelError(
+                f"{method} does not know the layers of a {model.card.family} model; "
+                "choose one of T5's, Marian's, BART's or M2M100's kind."
+            )
+        if hasattr(decoder := network.get_decoder(), "layerdrop"):
+            decoder.layerdrop = 0.0  # Training would skip the layers that are read here.
+        self._reader, self._head = readers[-1], network.get_output_embeddings()
+        self.width: int = self._head.in_features
+        self.context_width: int = self._reader.in_features
+        self.layers = len(self._attentions)
+
+    def embeddings(self, tokens: Tensor) -> Tensor:
+        """As the decoder reads them."""
+        embedding = self._network.get_decoder().get_input_embeddings()
+        found: Tensor = embedding(self.model.readable(tokens).clamp(min=0))
+        return found
+
+    def output_embeddings(self, tokens: Tensor) -> Tensor:
+        """Their products with a final state are its logits, but for a bias."""
+        return nn.functional.embedding(self.model.readable(tokens).clamp(min=0), self._head.weight)
+
+    def logits(self, finals: Tensor) -> Tensor:
+        with mixed_precision(self._network):
+            logits: Tensor = self._head(finals).float()
+        bias = getattr(self._network, "final_logits_bias", None)
+        return logits if bias is None else logits + bias[0]
+
+    def losses(self, forced: Forced, finals: Tensor | None = None) -> Tensor:
+        """[tokens], the cross-entropy of the targets; with other `finals`, if given."""
+        logits = self.logits((forced.finals if finals is None else finals)[forced.is_real])
+        return nn.functional.cross_entropy(logits, forced.targets[forced.is_real], reduction="none")
+
+    def encode(self, sources: Tokens, rewrite: Rewrite | None = None) -> Encoded:
+        return self.encode_framed([self.model.framed(each) for each in sources], rewrite)
+
+    def encode_framed(self, rows: Tokens, rewrite: Rewrite | None = None) -> Encoded:
+        with self._rewriting(rewrite), mixed_precision(self._network):
+            return self._engine.encoded(rows)
+
+    def force(self, encoded: Encoded, targets: Tokens, beside: Beside | None = None) -> Forced:
+        start, (states, mask) = self.model.prompt.decoder_start, encoded
+        read = padded([[*start, *each[:-1]] for each in targets], 0, self.device)
+        inputs = torch.arange(len(targets), device=self.device)
+        opened = self.opened(beside, read, inputs, scored=False)
+        with opened as seen, mixed_precision(self._network):
+            self._network(
+                encoder_outputs=states,
+                attention_mask=mask,
+                decoder_input_ids=self.model.readable(read),
+                use_cache=False,
+            )
+        contexts, finals = (each[:, len(start) - 1 :].float() for each in seen)
+        return Forced(contexts, finals, self.model.readable(padded(targets, -1, self.device)))
+
+    def decoder(
+        self,
+        queries: Sequence[Query],
+        rewrite: Rewrite | None = None,
+        beside: Beside | None = None,
+    ) -> "OpenDecoder":
+        """The states of its predictions are `contexts` and `finals`, side by side."""
+        with self._rewriting(rewrite):
+            return OpenDecoder(self, self.model.decoder(queries), len(queries), beside)
+
+    def parted(self, states: Tensor) -> tuple[Tensor, Tensor]:
+        contexts, finals = states.split([self.context_width, self.width], -1)
+        return contexts, finals
+
+    @contextmanager
+    def opened(
+        self, beside: Beside | None, tokens: Tensor, inputs: Tensor, scored: bool
+    ) -> Iterator[list[Tensor]]:
+        """Gives the contexts and the final states of a pass. Not `scored`, it has no logits."""
+        seen: list[Tensor] = []
+        with ExitStack() as hooks:
+            hooks.enter_context(after(self._reader, lambda given, _: seen.append(given)))
+            hooks.enter_context(noting_finals(self._head, seen, scored))
+            if beside:
+                attention, function = self._attentions[beside.layer], beside.function
+                hooks.enter_context(after(attention, lambda x, y: function(x, y, tokens, inputs)))
+            yield seen
+
+    @contextmanager
+    def _rewriting(self, rewrite: Rewrite | None) -> Iterator[None]:
+        embedding = self._network.get_encoder().get_input_embeddings()
+        with after(embedding, lambda _, found: rewrite(found) if rewrite else None):
+            yield
+
+
+class OpenDecoder:
+    def __init__(self, anatomy: Anatomy, plain: Decoder, rows: int, beside: Beside | None) -> None:
+        self._anatomy, self._plain, self._beside = anatomy, plain, beside
+        self._inputs = torch.arange(rows, device=anatomy.device)
+
+    def step(self, tokens: Tensor, attending: bool = False) -> Prediction:
+        with self._anatomy.opened(self._beside, tokens, self._inputs, scored=True) as seen:
+            log_probs = self._plain.step(tokens).log_probs
+        return Prediction(log_probs, torch.cat(seen, -1))
+
+    def read(self, tokens: Tensor) -> Tensor:
+        return self.step(tokens).states
+
+    def reorder(self, parents: Sequence[int], width: int) -> None:
+        self._plain.reorder(parents, width)
+        self._inputs = self._inputs[list(parents)]
+
+    def rewind(self, positions: int) -> None:
+        self._plain.rewind(positions)

@@ -1,0 +1,1 @@
+"""Networks with gradients, new or pretrained."""

@@ -1,0 +1,104 @@
+"""Fusion-in-Decoder with gradients, and with its cross-attention laid open."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers.modeling_outputs import BaseModelOutput
+
+from omoide.core.errors import ModelError
+from omoide.models.defaults import DEFAULT_TRAINED_WRITER
+from omoide.models.loading import load_writer
+from omoide.models.tensors import padded
+from omoide.models.torch.fusion import FusingModel
+from omoide.models.torch.hooks import outputs_of
+from omoide.models.torch.training.precision import first_output
+from omoide.models.torch.training.trainable import Tokens, Trainable
+
+
+@dataclass(frozen=True)
+class Encoded:
+    states: Tensor  # [questions, passages, length, width]
+    mask: Tensor  # [questions, passages, length]
+
+    def apart(self) -> "Encoded":
+        """Each passage as the only one of a question."""
+        return Encoded(self.states.flatten(0, 1)[:, None], self.mask.flatten(0, 1)[:, None])
+
+    def without(self, passage: int) -> "Encoded":
+        mask = self.mask.clone()
+        mask[:, passage] = False
+        return Encoded(self.states, mask)
+
+
+@dataclass(frozen=True)
+class CrossAttention:
+    """Of all layers' heads together."""
+
+    logits: Tensor  # before the softmax: [questions, heads, answer, passages, length]
+    value_norms: Tensor  # [questions, heads, 1, passages, length]
+    is_answer: Tensor  # or else padding: [questions, answer]
+
+
+class FusingReader(nn.Module):
+    def __init__(self, name: str, device: str | None) -> None:
+        super().__init__()
+        self.model = FusingModel.of(load_writer(name, "torch", device))
+        self._trainable = Trainable(self.model)
+        self.network: Any = self._trainable.network
+        self._device = self.model.engine.device
+
+    def encode(self, sources: Sequence[Tokens]) -> Encoded:
+        """Each question has the same number of sources."""
+        rows = [self.model.framed(each) for own in sources for each in own]
+        tokens = padded(rows, -1, self._device)
+        encoder = self.network.get_encoder()
+        read = (tokens >= 0).long()
+        states = first_output(encoder, input_ids=tokens.clamp(min=0), attention_mask=read)
+        shape = len(sources), -1
+        return Encoded(states.unflatten(0, shape), (tokens >= 0).unflatten(0, shape))
+
+    def log_likelihoods(self, encoded: Encoded, answers: Tokens) -> Tensor:
+        """log p(answer | all of a question's passages), [questions]"""
+        start = self.model.prompt.decoder_start
+        targets = self.model.readable(padded(answers, -1, self._device))
+        given = torch.cat([targets.new_tensor([start] * len(answers)), targets[:, :-1]], 1)
+        logits = first_output(
+            self.network,
+            encoder_outputs=BaseModelOutput(encoded.states.flatten(1, 2)),
+            attention_mask=encoded.mask.flatten(1).long(),
+            decoder_input_ids=given.clamp(min=0),
+            use_cache=False,
+        )[:, len(start) - 1 :]
+        losses = nn.functional.cross_entropy(
+            logits.flatten(0, 1), targets.flatten(), ignore_index=-1, reduction="none"
+        )
+        return -losses.view_as(targets).sum(1)
+
+    def cross_attention(self, encoded: Encoded, answers: Tokens) -> CrossAttention:
+        """From the projections, since the probabilities that transformers gives may underflow."""
+        layers = [m for name, m in self.network.named_modules() if name.endswith("EncDecAttention")]
+        if not layers:
+            raise ModelError(
+                f"omoide reads the attention of T5 models only, and {self.model.name} is none; "
+                f"choose one such as {DEFAULT_TRAINED_WRITER}."
+            )
+        with outputs_of(getattr(layer, name) for layer in layers for name in "qkv") as seen:
+            self.log_likelihoods(encoded, answers)
+        heads = self.network.config.num_heads, -1
+        q, k, v = (
+            torch.cat([seen[getattr(layer, name)].unflatten(2, heads) for layer in layers], 2)
+            for name in "qkv"
+        )
+        shape = encoded.mask.shape[1:]
+        return CrossAttention(
+            torch.einsum("bahd,bshd->bhas", q, k).unflatten(3, shape),  # T5 does not scale them.
+            v.norm(dim=-1).mT[:, :, None].unflatten(3, shape),
+            padded(answers, -1, self._device) >= 0,
+        )
+
+    def save(self, folder: Path) -> None:
+        self._trainable.save(folder)

@@ -1,0 +1,1 @@
+"""The keys of entries' tokens, and the search for the nearest."""

@@ -1,0 +1,66 @@
+"""Keeping a key log in step with the texts of a memory. Rows are filed by their text."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from omoide.core.progress import Progress, silent
+from omoide.memory.derived.digests import text_digest
+from omoide.memory.derived.key_log import KeyLog, Logged
+
+CHUNK = 100_000  # characters sorted by length together, and saved at once
+
+
+class LoggedTexts:
+    description = "Making keys"
+
+    def __init__(self, log: KeyLog, label: dict[str, str]) -> None:
+        self._log, self._label = log, label
+
+    def texts(self) -> Iterable[tuple[int, str]]:
+        """Each entry's id and text."""
+        raise NotImplementedError
+
+    def make(self, chunks: Iterable[dict[int, str]]) -> Iterator[list[Logged]]:
+        """The rows of each chunk's texts, which come by their digests."""
+        raise NotImplementedError
+
+    def complete(self, progress: Progress = silent) -> tuple[Logged, NDArray[np.int64]]:
+        """All rows, after making those that are missing, and each one's entry; 0 if removed."""
+        logged = self._log.read()
+        owners = {text_digest(text): id for id, text in self.texts()}
+        # Another process's `index` may drop rows as they come, if their entries are new to it.
+        while missing := owners.keys() - logged.digests():
+            with progress(self.description, len(missing)) as advance:
+                for made in self.make(self._chunks(missing)):
+                    self._log.append(made, self._label)
+                    advance(len(made))
+            for digest in missing:  # Their entries were removed meanwhile.
+                del owners[digest]
+            logged = self._log.read()
+        ends = np.flatnonzero(logged.rows["following"] == 0)
+        ids = [owners.get(digest, 0) for digest in logged.rows["digest"][ends].tolist()]
+        return logged, np.repeat(np.array(ids, np.int64), np.diff(ends, prepend=-1))
+
+    def index(self, progress: Progress = silent) -> int:
+        """Make all missing rows, and drop those of removed entries. Returns how many were new."""
+        stored = self._log.digests()
+        logged, owners = self.complete(progress)
+        if not owners.all():
+            self._log.keep_only(np.unique(logged.rows["digest"][owners > 0]).tolist())
+        return len(logged.digests() - stored)
+
+    def _chunks(self, missing: set[int]) -> Iterator[dict[int, str]]:
+        """The texts are read again, since they may not fit in memory together."""
+        chunk: dict[int, str] = {}
+        size = 0
+        for _, text in self.texts():
+            if (digest := text_digest(text)) in missing:
+                missing.remove(digest)
+                chunk[digest], size = text, size + len(text)
+            if size >= CHUNK:
+                yield chunk
+                chunk, size = {}, 0
+        if chunk:
+            yield chunk

@@ -1,0 +1,53 @@
+"""A memory's entries, as search reads them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from omoide.core.entries import Entry
+from omoide.memory.derived.digests import document, sides
+from omoide.memory.memory import Memory
+from omoide.text.languages import base, normalise
+from omoide.text.segmentation.stop_words import detect_language
+from omoide.text.segmentation.terms import plain_words
+
+__all__ = ["document", "documents", "languages_of", "sides", "stack_languages"]
+
+_SAMPLE = 200  # entries that tell the language
+_SAMPLE_CHARACTERS = 500  # of each
+
+
+def documents(memory: Memory) -> Iterator[tuple[int, str]]:
+    """Each entry's id and all its text, by rising id."""
+    return ((entry.id, document(entry)) for entry in memory)
+
+
+def languages_of(memory: Memory, given: str | None = None) -> tuple[str | None, ...]:
+    """The language of each of `sides`: as given, or as the memory states it, or as it looks."""
+    count = 2 if memory.kind == "pairs" else 1
+    stated = [normalise(given)] * count if given else memory.languages[:count]
+    sample = [] if all(stated) else [sides(entry) for entry in _sample(memory)]
+
+    def detected(side: int) -> str | None:
+        texts = (each[side][:_SAMPLE_CHARACTERS] for each in sample)
+        return detect_language(plain_words("\n".join(texts)))
+
+    codes = (base(code) if code else detected(side) for side, code in enumerate(stated))
+    return tuple("no" if code in ("nb", "nn") else code for code in codes)
+
+
+def stack_languages(
+    memories: Sequence[Memory], given: str | None = None
+) -> list[tuple[str | None, ...]]:
+    """Those of each memory. Passages that do not show their language take that of the others."""
+    own = [languages_of(memory, given) for memory in memories]
+    usual = next((each for each in own if len(each) == 1 and each[0]), (None,))
+    return [usual if each == (None,) else each for each in own]
+
+
+def _sample(memory: Memory) -> list[Entry]:
+    last = memory.revision().last_id
+    spread = memory.get(range(1, last + 1, last // _SAMPLE + 1))
+    if len(spread) >= _SAMPLE // 10:
+        return spread
+    # Removals have left few of those ids.
+    return list(islice(memory, _SAMPLE))

@@ -1,0 +1,158 @@
+"""Choosing entries for a sentence: the closest, then those that cover its other words."""
+
+import functools
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz.distance import Levenshtein
+
+from omoide.core.entries import Entry, Hit
+from omoide.memory.memory import Memory
+from omoide.search.lexical.postings import Numbers, Postings, PostingsIndex, holds
+from omoide.text.segmentation.words import canonical, words
+
+CLOSEST = 8  # entries taken for their fuzzy score…
+RERANKED = 64  # …from this many that share the most terms
+COVERING = 40  # entries taken for the terms that the others leave out…
+COVERING_A_WORD = 3  # …or for a long text, this many a word…
+MOST_COVERING = 100  # …up to this many
+DECAY = 0.6  # what a term is still worth after one more entry has it
+POOL = 512  # entries considered at all
+SCANNED_POSTINGS = 50_000  # Terms beyond, the commonest, add to scores but propose no entry.
+KEPT_ENTRIES = 30_000
+INEXACT = 0.99  # the best score of a source that differs, if only in case or spacing
+
+Scores = NDArray[np.float64]
+
+
+def fuzzy_score(first: Sequence[str], second: Sequence[str]) -> float:
+    """1 − edit distance / the longer length, over words."""
+    return Levenshtein.normalized_similarity(first, second)
+
+
+class _Read(NamedTuple):
+    entry: Entry
+    source: str  # as exact matching sees it
+    words: list[str]
+
+
+class _Reader:
+    """A memory's entries with their words. Inputs share many, so they are kept until it changes."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._kept: tuple[object, dict[int, _Read]] = None, {}
+        # A change may renew an entry's time and origin, but never its text.
+        self._split = functools.lru_cache(KEPT_ENTRIES)(lambda text: (canonical(text), words(text)))
+
+    def read(self, ids: Collection[int], revision: object) -> list[_Read]:
+        known_at, kept = self._kept
+        if known_at != revision or len(kept) > KEPT_ENTRIES:
+            self._kept = revision, (kept := {})
+        if missing := [each for each in ids if each not in kept]:
+            kept |= {e.id: _Read(e, *self._split(e.source)) for e in self._memory.get(missing)}
+        return [kept[each] for each in ids if each in kept]
+
+
+class FuzzyRetriever:
+    """Entries from a stack of memories, closest first.
+
+    Of the entries for one source, only the one that an exact match would return is offered.
+    """
+
+    def __init__(self, memories: Sequence[Memory]) -> None:
+        self._indexes = [(memory, PostingsIndex(memory)) for memory in memories]
+        self._readers = [_Reader(memory) for memory in memories]
+        # A sentence is looked up for its entries and again for its match.
+        self._remembered = functools.lru_cache(maxsize=4096)(self._retrieve)
+        self._remembered_words = functools.lru_cache(maxsize=4096)(self._has_words_of)
+
+    def prepare(self) -> None:
+        for _, index in self._indexes:
+            index.current()
+
+    def retrieve(self, text: str) -> Sequence[Hit]:
+        return self._remembered(text, *(memory.revision() for memory, _ in self._indexes))
+
+    def has_words_of(self, text: str) -> bool:
+        """Whether an entry has all of a text's own words. This costs far less than retrieving."""
+        return self._remembered_words(text, *(memory.revision() for memory, _ in self._indexes))
+
+    def _has_words_of(self, text: str, *_revisions: object) -> bool:
+        wanted = [word for word in words(text) if word.isalnum()]
+        return any(index.current().has_all(wanted) for _, index in self._indexes)
+
+    def _retrieve(self, text: str, *_revisions: object) -> list[Hit]:
+        hits: dict[str, Hit] = {}
+        for rank, (_, index) in enumerate(self._indexes):
+            for read, score in _choose(self._readers[rank], index.current(), text):
+                hits.setdefault(read.source, Hit(read.entry, score, rank))
+        return sorted(hits.values(), key=lambda hit: -hit.score)
+
+
+def _totals(lists: Sequence[Numbers], weights: Scores) -> tuple[Numbers, Scores]:
+    """The lists' ids, rising, each with the sum of the weights of the lists that have it."""
+    shift, numbers = np.uint64(32), np.arange(len(lists), dtype=np.uint64)
+    marked = np.sort(np.concatenate(lists) << shift | np.repeat(numbers, [len(x) for x in lists]))
+    ids = marked >> shift
+    firsts = np.flatnonzero(np.append(True, ids[1:] != ids[:-1]))
+    return ids[firsts], np.add.reduceat(weights[marked.astype(np.uint32)], firsts)
+
+
+def _best(scores: Scores, count: int) -> NDArray[np.intp]:
+    """The places of the highest scores, best first, and of equal ones the last first."""
+    last = max(0, len(scores) - count)
+    places = np.flatnonzero(scores >= np.partition(scores, last)[last])
+    return places[np.argsort(scores[places], kind="stable")[::-1][:count]]
+
+
+def _choose(reader: _Reader, postings: Postings, text: str) -> list[tuple[_Read, float]]:
+    lists = postings.lists(text)
+    if not lists:
+        return []
+    weights = np.log1p(postings.entries / np.array([len(each) for each in lists]))
+    mean_length = len(postings.table) / postings.entries
+
+    def damping(ids: Numbers) -> Scores:
+        return 1 / (0.5 + 0.5 * postings.lengths[ids] / mean_length)
+
+    scanned = max(1, int(np.searchsorted(np.cumsum([len(x) for x in lists]), SCANNED_POSTINGS)))
+    proposing = [each[-SCANNED_POSTINGS:] for each in lists[:scanned]]
+    ids, overlap = _totals(proposing, weights)
+    best = _best(overlap * damping(ids), POOL)  # newer first among equals
+    pool, rising = ids[best], np.argsort(best)
+    held = np.empty((len(pool), len(lists)), bool)
+    sought = pool[rising]  # Sorted ids are found with fewer reads from memory.
+    held[rising] = np.stack([holds(each, sought) for each in lists], axis=1)
+    worth = np.asfortranarray(held * damping(pool)[:, None], np.float32)
+    weights, decays = weights.astype(np.float32), np.where(held, np.float32(DECAY), np.float32(1))
+
+    query, exact, pooled = words(text), canonical(text), pool.tolist()
+    entries: dict[int, _Read] = {}
+    scores: dict[int, float] = {}
+
+    def read(wanted: list[int]) -> list[int]:
+        place_of = {pooled[place]: place for place in wanted if place not in entries}
+        for each in reader.read(place_of, postings.revision):
+            score = 1.0 if each.source == exact else min(fuzzy_score(query, each.words), INEXACT)
+            entries[place_of[each.entry.id]], scores[place_of[each.entry.id]] = each, score
+        return [place for place in wanted if place in entries]  # Some may just have been removed.
+
+    reranked = read(np.argsort(-(worth * weights).sum(1), kind="stable")[:RERANKED].tolist())
+    taken = sorted(reranked, key=lambda place: -scores[place])[:CLOSEST]
+    weights *= DECAY ** held[taken].sum(0)
+    worth[taken] = -1
+    covering = min(max(COVERING, COVERING_A_WORD * len(query)), MOST_COVERING)
+    for _ in range(min(covering, len(pool) - len(taken))):
+        taken.append(int(np.einsum("pt,t->p", worth, weights).argmax()))
+        weights *= decays[taken[-1]]
+        worth[taken[-1]] = -1
+
+    # A correction outdates the earlier translations of its source.
+    taken = read(taken)
+    by_age = sorted(entries, key=lambda place: (entries[place].entry.time, pooled[place]))
+    newest = {entries[place].source: place for place in by_age}
+    current = dict.fromkeys(newest[entries[place].source] for place in taken)
+    return [(entries[place], scores[place]) for place in current]

@@ -1,0 +1,1 @@
+"""What every protocol shares: middleware, limits, API keys, parameters and errors."""

@@ -1,0 +1,63 @@
+"""Errors as replies, each in the shape of the protocol that was spoken."""
+
+import json
+from http import HTTPStatus
+
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import Scope
+
+from omoide.core.errors import InputError, OmoideError
+from omoide.server.services.errors import BusyError, ConflictError, NotFoundError, ReadOnlyError
+
+HANDLED = OmoideError, HTTPException, RequestValidationError, ClientDisconnect
+
+_MODERNMT = "/memories", "/import-jobs", "/translate/", "/context-vector", "/users/"
+_STATUSES = (
+    (NotFoundError, 404),
+    (ReadOnlyError, 403),
+    (ConflictError, 409),
+    (BusyError, 429),
+    ((InputError, ClientDisconnect), 400),
+)
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
+    429: {"Retry-After": "1"},
+}
+
+
+def refusal(scope: Scope, status: int, message: str, **details: object) -> Response:
+    body: dict[str, object] = {"error": message, **details}
+    if _speaks_modernmt(scope):
+        kind = HTTPStatus(status).phrase.title().replace(" ", "") + "Exception"
+        body = {"status": status, "error": {"type": kind, "message": message}}
+    # In ASCII, since a message may quote text that is not valid Unicode.
+    return Response(json.dumps(body), status, _HEADERS.get(status), "application/json")
+
+
+async def refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        response = refusal(request.scope, error.status_code, error.detail)
+        response.headers.update(error.headers or {})
+        return response
+    if isinstance(error, RequestValidationError):
+        if isinstance(error.body, bytes):
+            return refusal(request.scope, 422, "The body needs Content-Type: application/json.")
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"][1:])) or "The body"
+        return refusal(request.scope, 422, f"{place}: {first['msg']}.")
+    if isinstance(error, OmoideError | ClientDisconnect):
+        workspace = request.scope["visit"].workspace
+        status = next((code for kinds, code in _STATUSES if isinstance(error, kinds)), 500)
+        details = error.details if isinstance(error, ConflictError) else {}
+        return refusal(request.scope, status, workspace.without_folders(str(error)), **details)
+    return refusal(request.scope, 500, "The server failed; its log tells why.")
+
+
+def _speaks_modernmt(scope: Scope) -> bool:
+    path: str = scope["path"]
+    is_its_own = path.startswith(_MODERNMT)
+    return is_its_own or (path == "/translate" and scope["method"] == "GET")

@@ -1,0 +1,57 @@
+"""Languages as the clients of other engines name them, or leave them to be told."""
+
+from collections.abc import Sequence
+
+from starlette.concurrency import run_in_threadpool
+
+from omoide.core.errors import LanguageError
+from omoide.server.services.detection import detect
+from omoide.server.services.translating import check_size
+from omoide.server.services.workspace import Workspace
+from omoide.text.languages import base, compatible, likeliest, normalise
+
+_ALIASES = {"zh": "zh-Hans", "zt": "zh-Hant", "pb": "pt-BR", "pes": "fa"}
+
+
+def tag(code: str) -> str:
+    return normalise(_ALIASES.get(code.strip().lower(), code))
+
+
+def codes_of(served: str) -> list[str]:
+    """What clients may call a served language.
+
+    They fall back on the bare code, so that is left out where it could mean another script.
+    """
+    language = base(served)
+    script, usual = (likeliest(each).split("-")[1] for each in (served, language))
+    is_plain = script == usual and language not in _ALIASES
+    return [*dict.fromkeys([tag(served), language if is_plain else f"{language}-{script}"])]
+
+
+def is_unserved_probe(
+    workspace: Workspace, texts: Sequence[str], source: str | None, target: str
+) -> bool:
+    """Weblate saves its settings only if `test` goes from English to German, whatever we serve."""
+    if ([*texts], source, target) != (["test"], "en", "de"):
+        return False
+    try:
+        workspace.pair(source, target)
+    except LanguageError:
+        return True
+    return False
+
+
+async def detected(workspace: Workspace, texts: Sequence[str]) -> list[list[tuple[str, float]]]:
+    check_size(texts)
+    served = {code for pair in workspace.pairs() for code in pair}
+    return await run_in_threadpool(lambda: [detect(text, served) for text in texts])
+
+
+async def sources_of(
+    workspace: Workspace, texts: Sequence[str], target: str
+) -> list[tuple[str, float]]:
+    """For each text, the likeliest language that is served into the target, and how likely."""
+    workspace.pair(None, target)
+    served = [pair.source for pair in workspace.pairs() if compatible(pair.target, target)]
+    odds = map(dict, await detected(workspace, texts))
+    return [max(((s, each.get(base(s), 0.0)) for s in served), key=lambda p: p[1]) for each in odds]

@@ -1,0 +1,154 @@
+"""What the protocols share: a request's workspace, its rights, and waiting for its work."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from concurrent.futures import Future
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Annotated, TypeVar
+
+import anyio
+from fastapi import Depends, Request
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import UploadFile
+from starlette.requests import ClientDisconnect
+
+from omoide.core import results
+from omoide.core.errors import InputError, OmoideError
+from omoide.memory.memory import Memory
+from omoide.server.http.api_keys import Grant, Keys
+from omoide.server.http.middleware import Visit
+from omoide.server.services.fragments import Fragment
+from omoide.server.services.jobs.queue import Job
+from omoide.server.services.reading import Reading
+from omoide.server.services.service import Service
+from omoide.server.services.shares import current_share
+from omoide.server.services.translating import check_size
+from omoide.server.services.workspace import Stack, Workspace
+
+Result = TypeVar("Result")
+_CHUNK = 1 << 20
+_PATIENCE = 1.0  # seconds between looks at whether the client is still there
+
+
+@dataclass(frozen=True)
+class Call:
+    request: Request
+    service: Service
+    keys: Keys
+    visit: Visit
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.visit.workspace
+
+    def allow(self, write: bool = False, key: str | None = None, missing: int = 401) -> Grant:
+        key, client = self.visit.key or key, self.workspace.name
+        grant = self.keys.check(key, client, write, missing)
+        current_share.set(self.keys.share(key, client))  # LibreTranslate's key comes in the body.
+        return grant
+
+    async def result(self, future: Future[Result]) -> Result:
+        """Work that still waits is dropped if its client gives up."""
+        waiting = asyncio.wrap_future(future)
+        while not (await asyncio.wait([waiting], timeout=_PATIENCE))[0]:
+            if await self.request.is_disconnected():
+                waiting.cancel()
+                raise ClientDisconnect
+        return waiting.result()
+
+    async def read(self, work: Callable[[Reading], Result]) -> Result:
+        """`work` may load a model, so it waits its turn."""
+        reading = self.service.reading
+        (done,) = await self.result(reading.submit(lambda: work(reading)))
+        return done
+
+    async def texts(
+        self,
+        stack: Stack,
+        texts: Sequence[str],
+        is_html: bool,
+        alternatives: int = 0,
+        terms: Sequence[Memory] = (),
+    ) -> list[list[str]]:
+        """Each text's translation, and then its alternatives. HTML has none."""
+        submit = self.service.translating.submit
+        if not is_html:
+            requests = [results.Request(text) for text in texts]
+            done = await self.result(submit(stack, requests, alternatives, terms))
+            return [[each.text, *(other.text for other in each.nbest[1:])] for each in done]
+        check_size(texts)
+        pages = await run_in_threadpool(
+            lambda: [Fragment(t, stack.languages.target) for t in texts]
+        )
+        requests = [request for page in pages for request in page.requests]
+        outputs = (each.text for each in await self.result(submit(stack, requests, 0, terms)))
+        return await run_in_threadpool(lambda: [[page.filled(outputs)] for page in pages])
+
+    @asynccontextmanager
+    async def job(self, name: str, upload: UploadFile | None = None) -> AsyncIterator[Job]:
+        """A job with the upload, or else the body, as its input. It is dropped on any error."""
+        if not upload and "multipart/" in self.request.headers.get("content-type", "").lower():
+            raise InputError(
+                "The body is a form; send the file itself, as curl's --data-binary does."
+            )
+        job = self.service.jobs.open(self.workspace, name)
+        try:
+            async with await anyio.open_file(job.input, "wb") as file:
+                async for chunk in _chunks(upload) if upload else self.request.stream():
+                    await file.write(chunk)
+            yield job
+        except BaseException as error:
+            self.service.jobs.discard(job)
+            if isinstance(error, OmoideError):
+                error.args = (job.without_folders(str(error)),)
+            raise
+
+
+def require_done(job: Job) -> Job:
+    if job.error:
+        raise InputError(job.error)
+    return job
+
+
+async def _chunks(upload: UploadFile) -> AsyncIterator[bytes]:
+    await upload.seek(0)
+    while chunk := await upload.read(_CHUNK):
+        yield chunk
+
+
+async def _call(request: Request) -> Call:
+    state = request.app.state
+    return Call(request, state.service, state.keys, request.scope["visit"])
+
+
+async def _anyone(call: Annotated[Call, Depends(_call)]) -> Call:
+    if call.workspace.is_outdated():
+        # It may wait for a writer or read a whole file, so one thread does it for all.
+        async with call.request.app.state.refreshing[call.workspace.name]:
+            await run_in_threadpool(call.workspace.refresh)
+    return call
+
+
+async def _job_reader(call: Annotated[Call, Depends(_call)]) -> Call:
+    """It reads no memory, and so does not wait while an import writes to one."""
+    call.allow()
+    return call
+
+
+Anyone = Annotated[Call, Depends(_anyone)]
+
+
+async def _reader(call: Anyone) -> Call:
+    call.allow()
+    return call
+
+
+async def _writer(call: Anyone) -> Call:
+    call.allow(write=True)
+    return call
+
+
+Reader = Annotated[Call, Depends(_reader)]
+Writer = Annotated[Call, Depends(_writer)]
+JobReader = Annotated[Call, Depends(_job_reader)]

@@ -1,0 +1,1 @@
+"""The APIs of other translation servers."""

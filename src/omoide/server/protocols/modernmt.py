@@ -1,0 +1,79 @@
+"""ModernMT's API: translating. `modernmt_memories.py` has the rest."""
+
+from fastapi import APIRouter
+
+from omoide.core.errors import InputError
+from omoide.server.http.languages import codes_of, detected, is_unserved_probe, sources_of, tag
+from omoide.server.http.parameters import Given, Parameters, whole_number
+from omoide.server.http.request_context import Reader
+from omoide.text.languages import compatible
+
+MOST_MEMORIES = 32  # that a request names
+_OWN_CODES = "pt-PT", "zh-CN", "zh-TW", "sr-Cyrl", "pes"  # Weblate asks for languages by these.
+_FORMATS = {"text/plain": False, "text/html": True, "text/xml": True}  # and whether each has tags
+
+router = APIRouter(include_in_schema=False)
+
+
+def reply(data: object) -> dict[str, object]:
+    return {"status": 200, "data": data}
+
+
+@router.get("/translate/languages")
+async def languages(call: Reader) -> dict[str, object]:
+    served = [tag(code) for pair in call.workspace.pairs() for code in pair]
+    own = [code for code in _OWN_CODES if any(compatible(tag(code), each) for each in served)]
+    return reply([*dict.fromkeys([*(code for each in served for code in codes_of(each)), *own])])
+
+
+@router.get("/translate/detect")
+async def detect(call: Reader, given: Given) -> dict[str, object]:
+    found = await detected(call.workspace, given.texts("q"))
+    data = [{"detectedLanguage": each[0][0], "billedCharacters": 0} for each in found]
+    return reply(data if given.is_list("q") else data[0])
+
+
+@router.get("/translate")
+async def translate(call: Reader, given: Given) -> dict[str, object]:
+    workspace, texts, target = call.workspace, given.texts("q"), tag(given.required("target"))
+    if (kind := given.optional("format") or "text/plain") not in _FORMATS:
+        raise InputError(
+            f"The format {kind!r} is not supported; choose from {', '.join(_FORMATS)}."
+        )
+    if code := given.optional("source"):
+        source = tag(code)
+    else:
+        ((source, _),) = await sources_of(workspace, ["\n".join(texts)], target)
+    alternatives, outputs = given.number("alt_translations", 0), [[text] for text in texts]
+    if not is_unserved_probe(workspace, texts, source, target):
+        stack = workspace.stack(
+            source, target, _ids(given, "context_vector") + _ids(given, "hints")
+        )
+        parts = (workspace.part(id, "terms", stack.languages) for id in _ids(given, "glossaries"))
+        outputs = await call.texts(
+            stack, texts, _FORMATS[kind], alternatives, [*filter(None, parts)]
+        )
+    data = [
+        {"translation": best, "characters": len(text), "billedCharacters": 0}
+        | ({} if code else {"detectedLanguage": source})
+        | ({"altTranslations": others} if alternatives else {})
+        for text, (best, *others) in zip(texts, outputs, strict=True)
+    ]
+    return reply(data if given.is_list("q") else data[0])
+
+
+def _ids(given: Parameters, name: str) -> list[int]:
+    """From "1,2" or a list, or by falling weight from "1:0.2,2:0.5"."""
+    items = [part for each in given.items(name) for part in str(each).split(",") if part.strip()]
+    if len(items) > MOST_MEMORIES:
+        raise InputError(
+            f"The parameter {name} is too long; name at most {MOST_MEMORIES} memories."
+        )
+    parts = [item.partition(":") for item in items]
+    try:
+        parts.sort(key=lambda part: -float(part[2] or 1))
+    except ValueError:
+        raise InputError(
+            f"The parameter {name} has a bad weight; send it as 1:0.5,2:0.2."
+        ) from None
+    return [whole_number(id, name) for id, _, _ in parts]

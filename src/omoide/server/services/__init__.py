@@ -1,0 +1,1 @@
+"""Long-lived models and memories that serve many requests, whatever the protocol."""

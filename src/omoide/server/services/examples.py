@@ -1,0 +1,40 @@
+"""The entries behind a translation, each beside the part of the input that it resembles."""
+
+from dataclasses import dataclass
+
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
+
+from omoide.core.entries import Entry
+from omoide.core.results import Translation
+from omoide.search.lexical.fuzzy import INEXACT
+from omoide.tasks.report.differences import Stretch, marked
+from omoide.text.segmentation.sentences import LONGEST_ENTRY, split_lines, split_sentences
+from omoide.text.segmentation.words import canonical, words
+
+
+@dataclass(frozen=True)
+class Compared:
+    entry: Entry
+    score: float
+    input: list[Stretch]
+    source: list[Stretch]
+
+
+def compared(translation: Translation, language: str) -> list[Compared]:
+    if not translation.entries:
+        return []
+    whole = translation.source
+    lines = split_lines(whole)
+    sentences = [each for line in lines for each in split_sentences(line, language)]
+    parts = [*dict.fromkeys(canonical(each) for each in (*sentences, *lines, whole))]
+    parts = [part for part in parts if len(part) <= LONGEST_ENTRY] or parts
+    split = [words(part) for part in parts]
+
+    def beside(entry: Entry) -> Compared:
+        scorer = Levenshtein.normalized_similarity
+        _, score, place = process.extractOne(words(entry.source), split, scorer=scorer)
+        score = 1.0 if parts[place] == canonical(entry.source) else min(score, INEXACT)
+        return Compared(entry, round(score, 4), *marked(parts[place], entry.source))
+
+    return list(map(beside, translation.entries))

@@ -1,0 +1,36 @@
+"""A piece of HTML as the sentences to translate, and with their translations in place."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from omoide.core.errors import InputError
+from omoide.formats.catalogs.catalog import Fill
+from omoide.formats.html.page import HtmlPage
+from omoide.tasks.fill.checks import faults_of
+
+_ENCODING = "utf-8-sig"  # Its mark outranks any charset that the text declares.
+
+
+class Fragment:
+    def __init__(self, html: str, language: str) -> None:
+        self._html = html
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, "text.html")).write_bytes((html or " ").encode(_ENCODING))
+            try:
+                self._page = HtmlPage(path)
+            except InputError as error:
+                raise InputError(str(error).replace(str(path), "The HTML")) from None
+        self._units = list(self._page.units(language))
+        self.requests = [unit.forms[0].request for unit in self._units]
+
+    def filled(self, translations: Iterator[str]) -> str:
+        """It takes one for each request. A translation that broke its tags is left out."""
+        fills = {
+            unit: Fill({"": text})
+            for unit, text in zip(self._units, translations, strict=False)
+            if not faults_of(unit, unit.forms[0], text)
+        }
+        if not fills:
+            return self._html
+        return self._page.document.edited(self._page.edits(fills)).decode(_ENCODING)

@@ -1,0 +1,1 @@
+"""Imports and fills, each in a process of its own."""

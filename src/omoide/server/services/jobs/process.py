@@ -1,0 +1,60 @@
+"""The process that runs one job, as the server sees it. `chores.py` is its program."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+from omoide.core.caps import Cap, Watchdog
+from omoide.models.threads import thread_limit, usable_cores
+
+
+class JobProcess:
+    def __init__(self, folder: Path, orders: dict[str, Any]) -> None:
+        threads = max(1, min(thread_limit(), usable_cores() // 2))
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "omoide.server.services.jobs.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            # Its temporary files go with the job's, even if it is killed.
+            env=os.environ | {"OMP_NUM_THREADS": str(threads), "TMPDIR": str(folder)},
+            start_new_session=True,  # Ctrl-C is for the server, which then ends it.
+        )
+        self._orders = orders
+        self.exceeded: str | None = None  # the limit at which it was killed
+
+    def messages(self, cap: Cap) -> Iterator[dict[str, Any]]:
+        """Until the process ends."""
+        assert self._process.stdin and self._process.stdout
+        watchdog = None
+        try:
+            with ExitStack() as stack:
+                self.send(self._orders)
+                for line in self._process.stdout:
+                    if not line.endswith("\n"):  # It was killed as it wrote.
+                        break
+                    if "pid" in (message := json.loads(line)):
+                        watchdog = stack.enter_context(Watchdog(message["pid"], cap))
+                    else:
+                        yield message
+                self._process.wait()
+        finally:
+            self.kill()
+            self._process.stdout.close()
+            with suppress(OSError):
+                self._process.stdin.close()
+            self.exceeded = watchdog.exceeded if watchdog else None
+
+    def send(self, message: object) -> None:
+        with suppress(OSError):  # It has died, which ends its messages.
+            print(json.dumps(message), file=self._process.stdin, flush=True)
+
+    def kill(self) -> None:
+        """An import is one transaction, so this leaves nothing half done."""
+        self._process.kill()
+        self._process.wait()

@@ -1,0 +1,122 @@
+"""A queue whose threads do together the work that arrived together."""
+
+import bisect
+import math
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from omoide.models.lanes import set_in_lane
+from omoide.server.services.errors import BusyError
+from omoide.server.services.shares import Share, current_share
+
+LINGER_SHARE = 0.15  # of the last batch's time, spent waiting for its clients to return…
+LONGEST_LINGER = 0.1  # …up to this many seconds
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class _Waiting:
+    work: Callable[[Sequence[Any]], Sequence[Any]]
+    items: Sequence[Any]
+    size: int
+    future: Future[Any]
+    share: Share
+    turn: int
+
+
+class Lane:
+    """Requests with equal `work` share a batch of up to `largest` in size.
+
+    Each share of the server has `places` in the queue. The shares take turns, each with its oldest
+    request first.
+
+    Several threads divide the requests evenly, so that one's Python overlaps another's network,
+    and a sentence that needs retries holds up only its own batch.
+    """
+
+    def __init__(self, places: int, largest: int = 0, threads: int = 1) -> None:
+        self._places, self._largest, self._threads = places, largest, threads
+        self._running = 0  # requests
+        self._waiting: list[_Waiting] = []  # by turn
+        self._turn = 0  # of the last batch
+        self._changed = threading.Condition()
+        self._is_closed = False
+        for _ in range(threads):
+            threading.Thread(target=self._serve, daemon=True).start()
+
+    def submit(
+        self,
+        work: Callable[[Sequence[Item]], Sequence[Result]],
+        items: Sequence[Item],
+        size: int = 1,
+    ) -> Future[Sequence[Result]]:
+        """`work` gives a result for each item."""
+        share = current_share.get()
+        with self._changed:
+            turns = [each.turn for each in self._waiting if each.share == share]
+            if len(turns) >= self._places:
+                raise BusyError(f"{self._places} requests are waiting already; try again shortly.")
+            turn = (turns[-1] if turns else self._turn) + 1
+            waiting = _Waiting(work, items, size, Future(), share, turn)
+            bisect.insort(self._waiting, waiting, key=lambda each: each.turn)
+            self._changed.notify_all()
+        return waiting.future
+
+    def close(self) -> None:
+        with self._changed:
+            self._is_closed = True
+            self._changed.notify_all()
+
+    def _serve(self) -> None:
+        expected, linger = 0, 0.0
+        while batch := self._next(expected, linger):
+            start = time.monotonic()
+            running = [each for each in batch if each.future.set_running_or_notify_cancel()]
+            outcomes = _outcomes(running) if running else []
+            with self._changed:
+                expected = self._fair_share()
+                self._running -= len(batch)
+            # Clients that wait for a reply ask again at once. Without a pause for them, they
+            # would split into two groups that take turns, each with half a batch.
+            linger = min(LONGEST_LINGER, LINGER_SHARE * (time.monotonic() - start))
+            for each, outcome in zip(running, outcomes, strict=True):
+                if isinstance(outcome, Exception):
+                    each.future.set_exception(outcome)
+                else:
+                    each.future.set_result(outcome)
+
+    def _fair_share(self) -> int:
+        return math.ceil((self._running + len(self._waiting)) / self._threads)
+
+    def _next(self, expected: int, linger: float) -> list[_Waiting]:
+        with self._changed:
+            if self._largest:
+                self._changed.wait_for(lambda: len(self._waiting) >= expected, linger)
+            self._changed.wait_for(lambda: self._waiting or self._is_closed)
+            batch: list[_Waiting] = []
+            room, most = self._largest, self._fair_share()
+            for each in self._waiting if not self._is_closed else ():
+                fits = each.size <= room and len(batch) < most
+                if not batch or (fits and each.work == batch[0].work):
+                    batch.append(each)
+                    room -= each.size
+            self._waiting = [each for each in self._waiting if each not in batch]
+            self._turn = batch[0].turn if batch else self._turn
+            set_in_lane(self._threads > 1 and bool(self._running or self._waiting))
+            self._running += len(batch)
+            return batch
+
+
+def _outcomes(batch: Sequence[_Waiting]) -> list[Sequence[Any] | Exception]:
+    """Where a batch fails, each request is tried alone, so that only the faulty one does."""
+    try:
+        results = iter(batch[0].work([item for each in batch for item in each.items]))
+        return [[next(results) for _ in each.items] for each in batch]
+    except Exception as error:
+        return [error] if len(batch) == 1 else [_outcomes([each])[0] for each in batch]

@@ -1,0 +1,56 @@
+"""All that one server holds: each client's workspace, and the queues that they share."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from pathlib import Path
+
+from omoide.core.progress import Progress, silent
+from omoide.memory.memory import Memory
+from omoide.memory.stack import listed
+from omoide.server.services.config import Choices
+from omoide.server.services.jobs.queue import Jobs
+from omoide.server.services.reading import Reading
+from omoide.server.services.translating import Translating
+from omoide.server.services.workspace import Workspace
+
+
+class Service:
+    """`memories` are by client, and None stands for the root address."""
+
+    def __init__(
+        self,
+        memories: Mapping[str | None, Sequence[Path]],
+        choices: Choices,
+        create: bool = False,
+        progress: Progress = silent,
+    ) -> None:
+        opened: dict[Path, Memory] = {}
+        stacks: dict[str | None, list[Memory]] = {None: []}
+        for name, paths in memories.items():
+            for path in map(Path, listed(paths)):  # type: ignore[arg-type]
+                if (real := path.expanduser().resolve()) not in opened:
+                    opened[real] = Memory.open(
+                        real,
+                        create and not real.exists(),
+                        languages=choices.languages,
+                        progress=progress,
+                    )
+                stacks.setdefault(name, []).append(opened[real])
+        self.workspaces: dict[str | None, Workspace] = {}
+        for name, stack in stacks.items():
+            others = [m for other, its in stacks.items() if other not in (name, None) for m in its]
+            self.workspaces[name] = Workspace(name, stack, choices, others if name else ())
+        self.translating, self.reading = Translating(choices), Reading(choices)
+        self.jobs = Jobs(choices)
+
+    def warm_up(self) -> list[Future[Sequence[None]]]:
+        """A fault in the choices surfaces here; the models load in the background."""
+        stacks = [each.stack(*pair) for each in self.workspaces.values() for pair in each.pairs()]
+        for stack in stacks:
+            if stack.memories:
+                self.translating.translator(stack)
+        return [self.translating.warm_up(stack) for stack in stacks]
+
+    def close(self) -> None:
+        for each in self.translating, self.reading, self.jobs:
+            each.close()

@@ -1,0 +1,140 @@
+"""Translating for many clients at once."""
+
+import logging
+import re
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+
+from omoide.core.entries import Hit, Languages
+from omoide.core.errors import InputError, OmoideError
+from omoide.core.results import Request, Translation
+from omoide.memory.memory import Memory
+from omoide.models.lanes import lane_count
+from omoide.server.services.config import Choices
+from omoide.server.services.request_queue import Lane
+from omoide.server.services.workspace import Stack
+from omoide.tasks.translate.translator import WARMING, Translator
+from omoide.text.checks.glossary import Glossary
+from omoide.text.limits import require_text
+from omoide.text.syntax.respelling import respelt
+
+MOST_TEXTS = 1000  # of a request
+MOST_CHARACTERS = 100_000  # of all its texts
+MOST_ALTERNATIVES = 8
+QUICK_CHARACTERS = 2000  # A larger request waits apart, so that it holds up no small one.
+QUICK_PLACES, BULK_PLACES = 256, 32  # for each share, in the two queues
+BATCH_CHARACTERS = 4000
+KEPT_TRANSLATORS = 64
+
+_WEBLATE_PLACEHOLDER = re.compile(r"\[X\d+X\]")
+
+
+class _SharingTranslator(Translator):
+    """All the stacks of a pair use one copy of its model."""
+
+    _load = staticmethod(cache(Translator._load))
+
+
+class Translating:
+    def __init__(self, choices: Choices) -> None:
+        self._choices = choices
+        self._quick = Lane(QUICK_PLACES, BATCH_CHARACTERS, lane_count())
+        self._bulk = Lane(BULK_PLACES, BATCH_CHARACTERS)
+        self.translator = lru_cache(KEPT_TRANSLATORS)(self._translator)
+        self.glossary = lru_cache(KEPT_TRANSLATORS)(_glossary)
+
+    def submit(
+        self,
+        stack: Stack,
+        requests: Sequence[Request],
+        alternatives: int = 0,
+        terms: Sequence[Memory] = (),
+    ) -> Future[Sequence[Translation]]:
+        """With `alternatives`, each result has an n-best list. `terms` are further glossaries."""
+        if not 0 <= alternatives <= MOST_ALTERNATIVES:
+            raise InputError(
+                f"{alternatives} alternatives were asked for; choose 0 to {MOST_ALTERNATIVES}."
+            )
+        size = check_size([each.text for each in requests]) * (alternatives + 1)
+        lane = self._quick if size <= QUICK_CHARACTERS else self._bulk
+        return lane.submit(_Work(self, stack, alternatives, tuple(terms)), requests, size)
+
+    def warm_up(self, stack: Stack) -> Future[Sequence[None]]:
+        """Load the model. Requests wait meanwhile, and none is turned away."""
+
+        def load(_: Sequence[None]) -> list[None]:
+            try:
+                self.translator(stack).translate(WARMING)
+            except OmoideError as error:
+                notice = "Only exact matches will be served for %s. %s"
+                logging.getLogger(__name__).warning(notice, stack.languages, error)
+            return [None]
+
+        return self._quick.submit(load, [None])
+
+    def matches(self, stack: Stack, text: str) -> list[Hit]:
+        """The closest entries, best first. No model runs.
+
+        Weblate hides placeholders, so an entry that differs in them alone is the text's own.
+        """
+        check_size([text])
+        hits = self.translator(stack).matches(text) if stack.memories else []
+        if _WEBLATE_PLACEHOLDER.search(text):
+            for place, hit in enumerate(hits):
+                if (target := respelt(hit.entry, text)) is not None:
+                    hits[place] = Hit(replace(hit.entry, source=text, target=target), 1.0)
+        return sorted(hits, key=lambda hit: -hit.score)
+
+    def close(self) -> None:
+        self._quick.close()
+        self._bulk.close()
+
+    def _translator(self, stack: Stack) -> Translator:
+        choices = self._choices
+        return _SharingTranslator(
+            stack.memories,
+            languages=stack.languages,
+            model=choices.model_for(stack.languages),
+            beam=choices.beam,
+            glossary=choices.glossary,
+            engine=choices.engine,
+            device=choices.device,
+        )
+
+
+def check_size(texts: Sequence[str]) -> int:
+    """Returns their characters, and a few more for each."""
+    if len(texts) > MOST_TEXTS:
+        raise InputError(f"The request has {len(texts):,} texts; send at most {MOST_TEXTS:,}.")
+    if (size := sum(len(require_text(text, None)) for text in texts)) > MOST_CHARACTERS:
+        raise InputError(f"The request has {size:,} characters; send at most {MOST_CHARACTERS:,}.")
+    return size + 10 * len(texts)
+
+
+@dataclass(frozen=True)
+class _Work:
+    owner: Translating
+    stack: Stack
+    alternatives: int
+    terms: tuple[Memory, ...]
+
+    def __call__(self, requests: Sequence[Request]) -> list[Translation]:
+        translator, glossary = self.owner.translator(self.stack), None
+        if self.terms:
+            revisions = tuple(memory.revision() for memory in self.terms)
+            own = translator.glossary
+            glossary = self.owner.glossary(self.terms, self.stack.languages, own, revisions)
+        nbest = self.alternatives + 1 if self.alternatives else None
+        return translator.answer(requests, nbest, glossary)
+
+
+def _glossary(
+    terms: Sequence[Memory], languages: Languages, own: Glossary | None, _revisions: object
+) -> Glossary:
+    """The terms of a request outdate the server's own for the same source."""
+    pairs = [(entry.source, entry.target) for memory in terms for entry in memory]
+    given = {source for source, _ in pairs}
+    kept = [pair for pair in (own.pairs if own else ()) if pair[0] not in given]
+    return Glossary([*pairs, *kept], languages.source)

@@ -1,0 +1,1 @@
+"""Continuing and scoring text with a causal model."""

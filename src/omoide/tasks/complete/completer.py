@@ -1,0 +1,244 @@
+"""Continuing and scoring text with a causal model and memories of passages."""
+
+import logging
+import math
+import os
+import secrets
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from omoide.core.entries import Entry
+from omoide.core.errors import InputError
+from omoide.core.progress import Progress, silent
+from omoide.core.results import Completion, Perplexity
+from omoide.core.seams import Query
+from omoide.decoding.batch import Batch
+from omoide.decoding.beam import beam_search
+from omoide.decoding.constraints import TextOnly
+from omoide.decoding.greedy import greedy, growing_outputs
+from omoide.decoding.hypothesis import Hypothesis
+from omoide.decoding.scoring import forced, log_probs_of
+from omoide.decoding.settings import Sampling, Settings, Trace, check_nbest
+from omoide.decoding.trace import write_trace
+from omoide.memory.memory import StrPath
+from omoide.memory.stack import Memories, open_stack
+from omoide.methods.registry import name_of
+from omoide.methods.resources import Fitted, Resources, TokenMethod
+from omoide.methods.trained import Trained, check_use, own_method, own_options, warn_if_misused
+from omoide.methods.validation import mixer_of, require_instance
+from omoide.models.loading import load_language_model
+from omoide.models.model import Model
+from omoide.models.windows import Window
+from omoide.search.lexical.fuzzy import FuzzyRetriever
+from omoide.tasks.complete.streaming import Speller
+from omoide.text.limits import require_text
+
+DEFAULT_LENGTH = 50  # tokens
+LONGEST_OUTPUT = 100_000
+SCORING_WINDOW = 1024
+REMEMBERED_PROMPT = 4096  # tokens that are read, where the model's context is shorter
+
+Item = TypeVar("Item")
+
+logger = logging.getLogger(__name__)
+
+
+class Completer:
+    """Continues and scores text with the help of memories of passages."""
+
+    def __init__(
+        self,
+        memory: Memories = None,
+        *,
+        model: StrPath | None = None,
+        method: str | TokenMethod | None = None,
+        engine: str | None = None,
+        device: str | None = None,
+        key: str | None = None,
+        drafts: bool = True,
+        trace: Trace | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        method = own_method(model) if method is None else method
+        require_instance(method)
+        if not isinstance(method, str | TokenMethod):
+            raise InputError(
+                f"{type(method).__name__} is no method for completing; "
+                "pass a method's name, or an object with `mixer(resources)`."
+            )
+        check_use(model, "complete", method)
+        options = own_options(method, "complete", model) if isinstance(method, str) else method
+        self.memories = open_stack(memory, "passages", progress=progress)
+        if self.memories and not any(map(len, self.memories)):
+            logger.warning("The memory is empty, so the model works alone.")
+        warn_if_misused(model, method, bool(self.memories))
+        name = None if model is None else os.fspath(model)
+        trained = Trained.of(model)
+        if trained and trained.needs_torch and trained.method == name_of(method):
+            engine = engine or "torch"
+        self._model = load_language_model(name, engine, device, key)
+        self._settings = Settings(drafts=drafts, trace=trace)
+        self._progress = progress
+        self.resources = Resources(
+            self._model, self.memories, FuzzyRetriever(self.memories), progress=progress
+        )
+        self._mixer = mixer_of(options, self.resources)
+
+    def complete(
+        self,
+        text: str,
+        *,
+        max_length: int = DEFAULT_LENGTH,
+        temperature: float | None = None,
+        top_p: float | None = None,
+        seed: int | None = None,
+        beam: int = 1,
+    ) -> Completion:
+        """Continue a text. It samples if given a temperature above 0 or `top_p`."""
+        return self.nbest(
+            text,
+            1,
+            max_length=max_length,
+            temperature=temperature,
+            top_p=top_p,
+            seed=seed,
+            beam=beam,
+        )[0]
+
+    def nbest(
+        self,
+        text: str,
+        count: int,
+        *,
+        max_length: int = DEFAULT_LENGTH,
+        temperature: float | None = None,
+        top_p: float | None = None,
+        seed: int | None = None,
+        beam: int = 1,
+    ) -> list[Completion]:
+        """Several continuations, best first: as many samples, or else the best of a beam."""
+        check_nbest(count)
+        settings = self._with(max_length, temperature, top_p, seed, beam)
+        rows = count if settings.sampling else 1
+        with self._model.running():
+            batch, opening = self._batch(text, rows)
+            if settings.sampling or max(beam, count) == 1:
+                found = sorted(greedy(batch, [max_length] * rows, settings), key=lambda h: -h.score)
+            else:
+                (best,) = beam_search(batch, [max_length], max(beam, count))
+                found = [best, *best.rivals][:count]
+        return [self._result(text, opening, each, batch) for each in found]
+
+    def stream(
+        self,
+        text: str,
+        *,
+        max_length: int = DEFAULT_LENGTH,
+        temperature: float | None = None,
+        top_p: float | None = None,
+        seed: int | None = None,
+    ) -> Generator[tuple[str, Entry | None], None, Completion]:
+        """The text of `complete` as it is written: each word, or gap, with the entry behind it."""
+        settings = self._with(max_length, temperature, top_p, seed, 1)
+        with self._model.running():
+            batch, opening = self._batch(text, 1)
+        steps = growing_outputs(batch, [max_length], settings)
+        speller, choices = Speller(self._model.tokenizer, text, opening), []
+        for (choices,) in self._running(steps):
+            for choice in choices[speller.count :]:
+                speller.add(choice.token, choice.entry(batch.mixing))
+            yield from speller.new_words()
+        yield from speller.new_words(is_whole=True)
+        return self._result(text, opening, Hypothesis.of(choices, batch.mixing), batch)
+
+    def perplexity(
+        self, texts: str | Iterable[str], *, window: int | None = None, stride: int | None = None
+    ) -> Perplexity:
+        """Score texts, each by itself. The window moves by `stride` tokens, by default its half."""
+        longest = self._model.card.longest
+        size = min(longest, SCORING_WINDOW) if window is None else window
+        if not 2 <= size <= longest:
+            raise InputError(f"The window is {size} tokens; choose from 2 to {longest:,}.")
+        model = replace(self._model, window=Window(size, size // 2 if stride is None else stride))
+        texts = [texts] if isinstance(texts, str) else texts
+        sequences = [model.sequence(require_text(text, longest=None)) for text in texts]
+        count = sum(len(sequence) - 1 for sequence in sequences)
+        if not count:
+            raise InputError("There is too little text to score; give at least two words.")
+        mixed = control = plain = 0.0
+        with model.running():
+            self._mixer.start([forced(sequences[0])])  # What it makes first has its own bars.
+            fitted = self._fitted(model)
+            with self._progress("Scoring", count) as advance:
+                for sequence in sequences:
+                    for stretch in log_probs_of(model, sequence, self._mixer, fitted):
+                        mixed += float(stretch.mixed.sum())
+                        control += float(stretch.control.sum())
+                        plain += float(stretch.plain.sum())
+                        advance(len(stretch.plain))
+        return Perplexity(count, *(math.exp(-total / count) for total in (mixed, plain, control)))
+
+    def index(self) -> int:
+        """Make ahead of time all that the method needs. Returns how many entries were new."""
+        with self._model.running():
+            return self._mixer.prepare()
+
+    def _fitted(self, model: Model) -> Model | None:
+        return self._mixer.fitted(model) if isinstance(self._mixer, Fitted) else None
+
+    def _with(
+        self,
+        length: int,
+        temperature: float | None,
+        top_p: float | None,
+        seed: int | None,
+        beam: int,
+    ) -> Settings:
+        if length > LONGEST_OUTPUT:
+            raise InputError(
+                f"The maximum length is {length:,}; choose at most {LONGEST_OUTPUT:,}."
+            )
+        sampling = None
+        if temperature or (temperature is None and top_p is not None):
+            seed = secrets.randbits(63) if seed is None else seed
+            sampling = Sampling(temperature or 1.0, 1.0 if top_p is None else top_p, seed)
+        return replace(self._settings, beam=beam, max_length=length, sampling=sampling)
+
+    def _batch(self, text: str, rows: int) -> tuple[Batch, Sequence[int]]:
+        model = self._model
+        # A last space belongs to the next word's token, and by itself would rule that word out.
+        opening = model.sequence(require_text(text).removesuffix(" "))
+        if len(opening) > model.card.longest:
+            logger.warning(
+                "The prompt has %s tokens and %s reads %s at most, so it sees only the end.",
+                f"{len(opening):,}",
+                model.name,
+                f"{model.card.longest:,}",
+            )
+            lead, kept = model.prompt.decoder_start, max(model.card.longest, REMEMBERED_PROMPT)
+            opening = [*lead, *opening[len(lead) :][len(lead) - kept :]]
+        queries = [Query(text, (), opening=opening)] * rows
+        traced = self._settings.trace is not None
+        batch = Batch(self._fitted(model) or model, queries, self._mixer, [TextOnly(model)], traced)
+        return batch, opening
+
+    def _running(self, steps: Iterator[Item]) -> Iterator[Item]:
+        """The caller's own code, between the steps, keeps its threads and its gradients."""
+        while True:
+            with self._model.running():
+                item = next(steps, None)
+            if item is None:
+                return
+            yield item
+
+    def _result(
+        self, text: str, opening: Sequence[int], hypothesis: Hypothesis, batch: Batch
+    ) -> Completion:
+        if self._settings.trace:
+            write_trace(self._settings.trace, self._model, text, hypothesis, batch.mixing)
+        speller = Speller(self._model.tokenizer, text, opening)
+        for token, entry in zip(hypothesis.tokens, hypothesis.entries, strict=True):
+            speller.add(token, entry)
+        output = speller.whole()
+        return Completion(text, output.text, output.spans(), hypothesis.score, output.entries())

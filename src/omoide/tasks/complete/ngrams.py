@@ -1,0 +1,111 @@
+"""Building n-gram models of words or of token ids, and scoring text with them."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from omoide.core.errors import InputError
+from omoide.core.progress import Progress, silent
+from omoide.formats.inputs import read_texts
+from omoide.methods.ngrams.arpa import END, START, UNKNOWN, WORD, WordModel
+from omoide.methods.ngrams.kneser_ney import estimate
+
+
+@dataclass(frozen=True)
+class Score:
+    tokens: int  # words, and the end of each sentence
+    unknown: int
+    log10_probability: float
+
+    @property
+    def perplexity(self) -> float:
+        with np.errstate(over="ignore"):
+            return float(np.power(10, -self.log10_probability / self.tokens))
+
+    def __add__(self, other: "Score") -> "Score":
+        return Score(
+            self.tokens + other.tokens,
+            self.unknown + other.unknown,
+            self.log10_probability + other.log10_probability,
+        )
+
+
+@dataclass(frozen=True)
+class Wording:
+    """How a text becomes words."""
+
+    split: Callable[[str], list[str]] = WORD.findall
+    known: Sequence[str] = ()  # words that are listed even if no text has them
+
+
+WORDS = Wording()
+
+
+def token_ids(model: str) -> Wording:
+    """A model's token ids as words: all of its output layer, with </s> for its end token."""
+    from omoide.core.seams import CHARACTERS
+    from omoide.models.loading import Saved
+    from omoide.models.tokenization.tokenizer import Tokenizer
+
+    saved = Saved(model, None, None, None)
+    card, tokenizer = saved.card, Tokenizer(saved.splitter(), saved.card, "")
+
+    def split(text: str) -> list[str]:
+        tokens = (
+            (tokenizer.plain if card.causal else tokenizer.target)(text) if text.strip() else []
+        )
+        return [str(token if token < CHARACTERS else card.unknown or 0) for token in tokens]
+
+    return Wording(split, [str(token) for token in range(card.vocabulary) if token != card.end])
+
+
+def build(
+    paths: Sequence[Path],
+    order: int,
+    prune: Sequence[int] = (),
+    wording: Wording = WORDS,
+    progress: Progress = silent,
+) -> WordModel:
+    """A model of the files' lines. Blank ones are no sentences."""
+    ids = {word: id for id, word in enumerate([UNKNOWN, END, *wording.known])}
+    sentences = []
+    with progress("Reading sentences", None) as advance:
+        for path in paths:
+            texts = (wording.split(each.text) for each in read_texts(path))
+            for words in filter(None, _words(texts, str(path), {UNKNOWN, END, START})):
+                sentences.append([*(ids.setdefault(word, len(ids)) for word in words), ids[END]])
+                advance(1)
+    return WordModel(estimate(sentences, len(ids), order, prune), [*ids, START])
+
+
+def score(
+    saved: WordModel, texts: Iterable[str], name: str, wording: Wording = WORDS
+) -> list[Score]:
+    ids = {word: id for id, word in enumerate(saved.words)}
+    unknown = ids[UNKNOWN]
+    sentences = [
+        [*(ids.get(word, unknown) for word in words), ids[END]]
+        for words in _words(map(wording.split, texts), name, {END, START})
+    ]
+    if 2 * sum(each.count(unknown) for each in sentences) > sum(len(s) - 1 for s in sentences):
+        logging.getLogger(__name__).warning(
+            "Most words are unknown to the model; was it built with another --tokenizer, or none?"
+        )
+    ends = np.cumsum([len(each) for each in sentences], dtype=np.int64)
+    log_probs = np.split(saved.model.log_probs(sentences), ends)
+    return [
+        Score(len(tokens), tokens.count(unknown), float(its.sum()))
+        for tokens, its in zip(sentences, log_probs, strict=False)
+    ]
+
+
+def _words(texts: Iterable[list[str]], name: str, reserved: set[str]) -> Iterator[list[str]]:
+    for number, words in enumerate(texts, 1):
+        if found := reserved.intersection(words):
+            raise InputError(
+                f"{name} has the reserved word {min(found)} in text {number}; remove or rename it."
+            )
+        yield words

@@ -1,0 +1,46 @@
+"""A continuation's tokens as text, while they are still coming."""
+
+from collections.abc import Iterator, Sequence
+
+from omoide.core.entries import Entry
+from omoide.models.tokenization.tokenizer import Tokenizer
+from omoide.text.segmentation.words import WORD
+from omoide.text.traced import Traced
+
+CONTEXT = 4  # tokens that may bear on the spelling of the next
+LONGEST_CHARACTER = 4  # bytes, and so tokens
+
+
+class Speller:
+    def __init__(self, tokenizer: Tokenizer, prompt: str, opening: Sequence[int]) -> None:
+        self._tokenizer = tokenizer
+        self._spelt, self._waiting = list(opening[-CONTEXT:]), list[int]()
+        self._has_space = prompt.endswith(" ")  # which the model did not read, and will write
+        self._given: list[Traced] = []
+        self._rest: list[Traced] = []
+        self.count = 0
+
+    def add(self, token: int, entry: Entry | None) -> None:
+        self.count += 1
+        self._waiting.append(token)
+        text = self._tokenizer.addition(self._spelt, self._waiting)
+        if text.endswith("\ufffd") and len(self._waiting) < 2 * LONGEST_CHARACTER:
+            return
+        self._spelt, self._waiting = [*self._spelt[-CONTEXT:], *self._waiting], []
+        text, self._has_space = text.removeprefix(" " * self._has_space), False
+        self._rest.append(Traced.of(text, entry))
+
+    def new_words(self, is_whole: bool = False) -> Iterator[tuple[str, Entry | None]]:
+        """Each with the gap before it. The last word waits, since it may go on."""
+        whole = Traced.join(self._rest)
+        rest, done = whole.by_words(), 0
+        ends = [word.end() for word in WORD.finditer(rest.text)]
+        for end in sorted({*ends, len(rest.text)} - {0}) if is_whole else ends[:-1]:
+            yield rest.text[done:end], rest.origins[end - 1]
+            done = end
+        self._given.append(whole[:done])
+        self._rest = [whole[done:]]
+
+    def whole(self) -> Traced:
+        """A character that the length limit cut short is left out."""
+        return Traced.join([*self._given, *self._rest]).by_words()

@@ -1,0 +1,1 @@
+"""Scoring translation and search, and reporting the scores."""

@@ -1,0 +1,47 @@
+"""The sentences that a report shows."""
+
+from dataclasses import dataclass
+
+from sacrebleu.metrics.chrf import CHRF
+
+from omoide.core.entries import Pair
+from omoide.core.results import Match
+from omoide.tasks.evaluate.study import Study
+from omoide.tasks.evaluate.translation import Output
+
+SHOWN = 5  # of each kind
+
+
+@dataclass(frozen=True)
+class Example:
+    pair: Pair
+    match: Match | None
+    output: Output
+    chrf: float
+
+
+@dataclass(frozen=True)
+class Examples:
+    best: list[Example]
+    worst: list[Example]
+    faulty: list[Example]
+
+
+def choose_examples(study: Study) -> Examples:
+    """Of the featured system. No sentence is among both the best and the worst."""
+    metric = CHRF()
+    sentences = zip(study.pairs, study.matches, study.featured.outputs, strict=True)
+    scored = [
+        Example(pair, match, output, metric.sentence_score(output.text, [pair.target]).score)
+        for pair, match, output in sentences
+    ]
+    # An exact match shows what the memory holds, not what the system can do.
+    translated = [each for each in scored if not (each.match and each.match.score == 1)]
+    ranked = sorted(translated or scored, key=lambda each: (-each.chrf, -len(each.pair.source)))
+    middle = (len(ranked) + 1) // 2
+    faulty = [each for each in scored if each.output.faults]
+    return Examples(
+        ranked[:middle][:SHOWN],
+        ranked[middle:][::-1][:SHOWN],
+        sorted(faulty, key=lambda each: bool(each.output.warnings))[:SHOWN],
+    )

@@ -1,0 +1,101 @@
+"""Scoring a search method against judgements, as trec_eval does."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import ir_measures
+import numpy as np
+
+from omoide.core.errors import InputError
+from omoide.core.progress import Progress, silent
+from omoide.core.results import SearchResult
+from omoide.core.workers import current_workers
+from omoide.formats.io.files import atomic_output
+from omoide.memory.memory import Memory
+from omoide.tasks.evaluate.beir import Collection
+from omoide.tasks.search import Searcher
+
+DEPTH = 100
+MEASURES = {
+    "ndcg@10": ir_measures.nDCG @ 10,
+    "recall@100": ir_measures.R @ 100,
+    "mrr": ir_measures.RR,
+}
+
+Run = dict[str, dict[str, float]]  # query id → document id → score, best first
+
+
+@dataclass(frozen=True)
+class SearchEvaluation:
+    scores: dict[str, float]  # by the names of MEASURES
+    run: Run
+
+
+def check_coverage(memories: Sequence[Memory], collection: Collection) -> None:
+    """Refuse memories with none of the relevant documents, and warn if they lack some."""
+    judged = collection.qrels.values()
+    wanted = {document for each in judged for document, grade in each.items() if grade > 0}
+    names = (entry.name for memory in memories for entry in memory if entry.name)
+    missing = wanted.difference(id for name in names for id in collection.twins.get(name, [name]))
+    if not missing:
+        return
+    where = " or ".join(str(memory.path) for memory in memories)
+    cause = (
+        f"No entry of {where} is named for {len(missing):,} of the {len(wanted):,} relevant "
+        f"ids of {collection.split}, such as {min(missing)!r}"
+    )
+    if missing == wanted:
+        raise InputError(f"{cause}; use a memory of the corpus that the judgements are for.")
+    logging.getLogger(__name__).warning(f"{cause}; those count as not found.")
+
+
+def evaluate_search(
+    searcher: Searcher, collection: Collection, progress: Progress = silent
+) -> SearchEvaluation:
+    """Entries are known by their names. A query without hits scores 0."""
+    if not current_workers():  # A cluster indexes as the job begins, and may split the store.
+        searcher.index()
+    run: Run = {}
+    ids = list(collection.queries)
+    with progress("Searching", len(ids)) as advance:
+        results = searcher.stream(collection.queries.values(), DEPTH)
+        for id, result in zip(ids, results, strict=True):
+            run[id] = _ranked(result, collection)
+            advance(1)
+    found = {query: documents for query, documents in run.items() if documents}
+    scores = ir_measures.calc_aggregate(MEASURES.values(), collection.qrels, found)
+    return SearchEvaluation({name: scores[measure] for name, measure in MEASURES.items()}, run)
+
+
+def _ranked(result: SearchResult, collection: Collection) -> dict[str, float]:
+    ranked: dict[str, float] = {}
+    lowest = np.float32("-inf")
+    last = -lowest
+    for hit in result.hits:
+        if (name := hit.entry.name) is None:
+            raise InputError(
+                f"Entry {hit.entry.id} of {hit.entry.memory} has no name to judge it by; "
+                'use a memory made from JSON Lines with an "_id" in each record.'
+            )
+        for document in collection.twins.get(name, [name]):
+            if document not in ranked and len(ranked) < DEPTH:
+                # trec_eval sorts by 32-bit scores and would reorder ties, so they fall strictly.
+                last = min(np.float32(hit.score), np.nextafter(last, lowest))
+                ranked[document] = float(last)
+    return ranked
+
+
+def write_run(path: Path, run: Run, tag: str) -> None:
+    """Write a TREC run file."""
+    with atomic_output(path) as file:
+        for query, documents in run.items():
+            for rank, (document, score) in enumerate(documents.items(), 1):
+                line = f"{query} Q0 {document} {rank} {score:.9g} {'_'.join(tag.split())}\n"
+                if len(line.split()) != 6:
+                    raise InputError(
+                        f"A run file cannot hold the ids {query!r} and {document!r}; "
+                        "use ids without spaces."
+                    )
+                file.write(line.encode())

@@ -1,0 +1,126 @@
+"""Several systems on the same sentences: which run, on what, and which are compared."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+
+from omoide.core.entries import Pair, Sides
+from omoide.core.errors import InputError
+from omoide.core.progress import Progress, silent
+from omoide.core.results import Match
+from omoide.memory.holdout import HeldOut, hold_out
+from omoide.methods.registry import DEFAULT_METHOD
+from omoide.tasks.evaluate.significance import Comparison, compare
+from omoide.tasks.evaluate.translation import PLAIN, Evaluation, Evaluator, read_references
+from omoide.tasks.translate.translator import Translator
+
+FUZZY = "fuzzy"
+DEFAULT_SYSTEMS = (PLAIN, FUZZY, DEFAULT_METHOD)
+WITH_GLOSSARY = "+glossary"  # ends the name of the system that is given it
+
+
+@dataclass(frozen=True)
+class Study:
+    pairs: Sequence[Pair]
+    matches: Sequence[Match | None]  # the closest entry to each pair's source
+    evaluations: Sequence[Evaluation]
+    featured: Evaluation  # the system that the others are there to be compared with
+    comparisons: Sequence[Comparison]
+    languages: Sides
+    memories: Sequence[tuple[Path, int]]  # each with its number of entries
+    test: Path | None
+    held_out: HeldOut | None
+    glossary: Path | None
+    model: str | None  # None where none ran
+
+    def to_json(self) -> list[dict[str, object]]:
+        """An object for each system."""
+        return [
+            each.to_json()
+            | {
+                "comparisons": [asdict(c) for c in self.comparisons if c.system == each.system],
+                "held_out": self.held_out and asdict(self.held_out),
+            }
+            for each in self.evaluations
+        ]
+
+
+def run_study(
+    memory: Sequence[Path],
+    methods: Mapping[str, object],
+    make: Callable[..., Translator] = Translator,
+    *,
+    test: Path | None = None,
+    sample: int | None = None,
+    seed: int | None = None,
+    glossary: Path | None = None,
+    languages: Sides = (None, None),
+    progress: Progress = silent,
+) -> Study:
+    """Score the methods, by name, on a test file or else on entries held out of the memory.
+
+    `make` is `Translator`, with any options that all the systems share.
+    """
+    if test and (sample, seed) != (None, None):
+        raise InputError(
+            "--sample and --seed choose entries of the memory; leave them out, or the test file."
+        )
+    whole = Translator(memory, languages=languages, progress=progress)
+    if test:
+        pairs, memories, held_out = read_references(test, whole.languages), whole.memories, None
+    else:
+        pairs, memories, held_out = hold_out(whole.memories, sample, seed or 0, progress)
+    make = partial(make, languages=whole.languages, progress=progress)
+    remembering = make(memories, glossary=glossary)
+
+    def system(name: str, glossary: Path | None = None) -> Translator:
+        if name == PLAIN:
+            return make(glossary=glossary)
+        return make(memories, method=methods[name], glossary=glossary)
+
+    # All are made first, so that a wrong name is refused before the others have run.
+    systems = {name: system(name) for name in methods}
+    main = featured = DEFAULT_METHOD if DEFAULT_METHOD in methods else list(methods)[-1]
+    if glossary:
+        featured = main + WITH_GLOSSARY
+        systems[featured] = system(main, glossary)
+
+    evaluator = Evaluator(pairs, remembering, progress)
+    results: dict[str, Evaluation] = {}
+    model = None
+    for name in list(systems):
+        translator = systems.pop(name)  # Its model and keys are freed before the next loads.
+        results[name] = evaluator.evaluate(name, translator)
+        if model is None and name.removesuffix(WITH_GLOSSARY) != FUZZY:
+            model = _describe_model(translator)
+    references = [pair.target for pair in pairs]
+    comparisons = [
+        compare(results[name], results[baseline], references, evaluator.metrics)
+        for name, baseline in _contests(list(results), main, featured)
+    ]
+    return Study(
+        pairs,
+        evaluator.matches,
+        list(results.values()),
+        results[featured],
+        comparisons,
+        whole.languages,
+        [(each.path, len(each)) for each in whole.memories],
+        test,
+        held_out,
+        glossary,
+        model,
+    )
+
+
+def _contests(names: Sequence[str], main: str, featured: str) -> list[tuple[str, str]]:
+    """Each system against the first, and the main method against the controls that ran."""
+    wanted = [(name, names[0]) for name in names]
+    wanted += [(main, FUZZY), (featured, PLAIN), (featured, FUZZY), (featured, main)]
+    return [(a, b) for a, b in dict.fromkeys(wanted) if a != b and b in names]
+
+
+def _describe_model(translator: Translator) -> str:
+    model = translator.resources.model
+    return f"{model.name} ({model.engine.precision}, fingerprint {model.fingerprint})"

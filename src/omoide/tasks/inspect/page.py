@@ -1,0 +1,27 @@
+"""An inspection as a page. It loads and runs nothing, and the template escapes every text."""
+
+from pathlib import Path
+
+from omoide.core.inspection import Inspection, Projection, Word
+from omoide.tasks.inspect import findings
+from omoide.tasks.report.templating import filled, write_page
+
+UNREAD_SHOWN = 2000  # characters
+
+
+def write_inspection(path: Path, inspection: Inspection) -> None:
+    functions = {"stretches": _stretches}
+    write_page(path, filled("inspection.html", functions, inspection=inspection, say=findings))
+
+
+def _stretches(vector: Projection, was_read: bool) -> list[tuple[str, Word | None]]:
+    """The text before or after the encoder's limit, with its words apart. A cut word is before."""
+    text = vector.text
+    edge = max([vector.read, *(word.end for word in vector.words if word.start < vector.read)])
+    at, end = (0, edge) if was_read else (edge, min(len(text), edge + UNREAD_SHOWN))
+    found: list[tuple[str, Word | None]] = []
+    for word in vector.words:
+        if at <= word.start and word.end <= end:
+            found += (text[at : word.start], None), (word.word, word)
+            at = word.end
+    return [*found, (text[at:end] + "…" * (not was_read and end < len(text)), None)]

@@ -1,1 +1,0 @@
-"""Serving many requests from long-lived models and memories, whatever the protocol."""

@@ -1,0 +1,28 @@
+"""The best translations of a whole, from those of its parts."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from omoide.text.checks.faults import Checked
+
+
+def combined(
+    parts: Sequence[Checked], combine: Callable[[list[Checked]], Checked], count: int
+) -> Checked:
+    """The parts combined, with the best other choices as rivals: up to `count` distinct texts."""
+    total = sum((part.score for part in parts), 0.0)
+    # Each is a score, and the rivals that replace parts, by place.
+    choices: list[tuple[float, dict[int, Checked]]] = [(total, {})]
+    for place, part in enumerate(parts):
+        choices += [
+            (score - part.score + rival.score, swaps | {place: rival})
+            for score, swaps in choices
+            for rival in part.rivals
+        ]
+        choices[1:] = sorted(choices[1:], key=lambda choice: -choice[0])[: count - 1]
+    wholes: dict[str, Checked] = {}
+    for score, swaps in choices:
+        whole = combine([swaps.get(place, part) for place, part in enumerate(parts)])
+        wholes.setdefault(whole.output.text, replace(whole, score=score, rivals=()))
+    best, *rivals = wholes.values()
+    return replace(best, rivals=tuple(rivals))

@@ -1,0 +1,1 @@
+"""Masking a sentence for a model, and checking and constraining its translation."""

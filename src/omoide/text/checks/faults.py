@@ -1,0 +1,239 @@
+"""Checking a sentence's translation against its source."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from omoide.core.entries import Entry
+from omoide.core.results import Round
+from omoide.text.checks.glossary import Glossary
+from omoide.text.checks.literals import (
+    DIGITS,
+    NUMBER,
+    identifier_spans,
+    number_differences,
+    numbers_in,
+    with_hours_of,
+)
+from omoide.text.checks.masking import STAND_IN, Masked, prose_of
+from omoide.text.checks.negation import Polarity
+from omoide.text.checks.placeholder_order import REORDERED, restore
+from omoide.text.segmentation.words import WORD, words
+from omoide.text.syntax.validity import mismatches
+from omoide.text.traced import Traced
+
+Kind = Literal[
+    "placeholder",
+    "order",
+    "character",
+    "guess",
+    "number",
+    "name",
+    "term",
+    "negation",
+    "dropped",
+    "loop",
+    "copy",
+]
+
+UNREADABLE = "\ufffd"  # an unknown token that nothing explains
+SHORTEST_RATIO = 0.45  # of output tokens to source tokens, for sources of…
+CHECKED_LENGTH = 12  # …at least this many
+
+_LOOP = re.compile(r"(\S.{0,119}?)(?:\s*\1){3,}", re.DOTALL)
+_GARBLED = re.compile(r"\d+(?:\.\d{3})+\.\d\d?\b(?!\.\d)|\d+(?:,\d{3})+,\d\d?\b(?!,\d)")
+_LOOSE = re.compile(r"%\d+( )(?:[.,](?:\s|$)|-[A-Z][a-z])")  # punctuation after a stand-in
+_STRAY_PERCENT = re.compile(r"(?<!\d)(?<!\d\s)%(?!\w)")  # a stand-in that was only begun
+_SENTENCE_END = re.compile(r"[.!?。！？؟।]\W*$")
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    kind: Kind
+    message: str
+    lost: str | None = None  # the text of the source that the output lacks
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    output: Traced
+    faults: tuple[Fault, ...] = ()
+    score: float = field(default=0.0, compare=False)  # 0 where no model wrote it
+    rivals: tuple["Checked", ...] = field(default=(), compare=False)  # of an n-best list
+    rounds: tuple[Round, ...] = field(default=(), compare=False)
+
+    @classmethod
+    def join(cls, parts: "list[Checked]") -> "Checked":
+        faults = tuple(fault for part in parts for fault in part.faults)
+        rounds = tuple(each for part in parts for each in part.rounds)
+        return cls(Traced.join(part.output for part in parts), faults, rounds=rounds)
+
+    def has(self, *kinds: Kind) -> bool:
+        return any(fault.kind in kinds for fault in self.faults)
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """A sentence as it went into the model and as it came out."""
+
+    source: Masked
+    unknown: list[str]  # the source's texts that have no token
+    output: Traced
+    guessed: list[str]  # words of the output with an uncertain first letter
+    source_tokens: int
+    output_tokens: int
+    ran_out: bool  # It reached the length limit.
+    examples: Sequence[Entry] = ()  # that the model was shown, closest first
+
+
+def check(attempt: Attempt, polarity: Polarity | None = None, may_end: bool = False) -> Checked:
+    """With `may_end`, the output may have a final stop that its source lacks."""
+    source = attempt.source
+    unlooped = _without_loops(attempt)
+    output = unlooped.output
+    prose = with_hours_of(output.text, prose_of(source.text))
+    suspected = _with_suspects(output, attempt.examples)
+    faults = [
+        *unlooped.faults,
+        *_omissions(attempt, prose, output.text),
+        *_spelling_faults(attempt, output.text),
+        *_number_faults(prose, suspected),
+        *(_negation_faults(polarity, source.text, suspected) if polarity else ()),
+    ]
+    output = _punctuated(source.text, _with_own_numbers(output).by_words(), may_end)
+    output, mended = restore(source, output)
+    original = restore(source, Traced.of(source.text))[0].text
+    problems = mended or mismatches(original, output.text)
+    faults += [Fault("order" if each == REORDERED else "placeholder", each) for each in problems]
+    faults += _copies(original, output.text, attempt.examples)
+    return Checked(output, tuple(faults))
+
+
+def with_terms_checked(glossary: Glossary | None, source: str, result: Checked) -> Checked:
+    faults = term_faults(glossary, source, result.output.text)
+    return replace(result, faults=tuple(dict.fromkeys([*result.faults, *faults])))
+
+
+def term_faults(glossary: Glossary | None, source: str, output: str) -> list[Fault]:
+    return [
+        Fault("term", f"The glossary has “{term.targets[0]}” for “{term.source}”.", term.source)
+        for term in (glossary.misses(source, output) if glossary else ())
+    ]
+
+
+def _copies(source: str, output: str, examples: Sequence[Entry]) -> Iterator[Fault]:
+    """Small chat models tend to answer with an example's translation."""
+    for each in examples:
+        if words(each.target) == words(output) and words(each.source) != words(source):
+            yield Fault("copy", f"This is the translation of another text: “{each.source}”")
+            return
+
+
+def _with_suspects(output: Traced, examples: Sequence[Entry]) -> Traced:
+    """A word that an example has may be copied from it, and is checked as if it were lent."""
+    if not examples:
+        return output
+    holders = {word: e for e in reversed(examples) for word in WORD.findall(e.target.lower())}
+    origins = list(output.origins)
+    for word in WORD.finditer(output.text):
+        for place in range(*word.span()):
+            origins[place] = origins[place] or holders.get(word[0].lower())
+    return Traced(output.text, origins)
+
+
+def _without_loops(attempt: Attempt) -> Checked:
+    output = attempt.output.strip()
+    # A row of zeros or dashes is a loop only if it never ended.
+    loops = [
+        loop
+        for loop in _LOOP.finditer(output.text)
+        if len(loop[0]) >= 12 and (attempt.ran_out or any(map(str.isalpha, loop[1])))
+    ]
+    if loops and not any(len(m[0]) >= 8 for m in _LOOP.finditer(attempt.source.text)):
+        for loop in reversed(loops):
+            output = output.replace(loop.end(1), loop.end(), "")
+        message = f"The model repeated “{loops[0][1].strip()}”; the repeats were cut."
+        return Checked(output, (Fault("loop", message),))
+    cut_off = Fault("loop", "The translation reached its length limit and may be cut off.")
+    return Checked(output, (cut_off,) * attempt.ran_out)
+
+
+def _omissions(attempt: Attempt, prose: str, output: str) -> Iterator[Fault]:
+    is_short = attempt.output_tokens < SHORTEST_RATIO * attempt.source_tokens
+    if not any(map(str.isalnum, prose_of(output))) or (
+        attempt.source_tokens >= CHECKED_LENGTH and is_short
+    ):
+        message = "The translation is much shorter than its source; text may be missing."
+        yield Fault("dropped", message)
+    for name in dict.fromkeys(prose[start:end] for start, end in identifier_spans(prose)):
+        if name not in output and name.removesuffix("s") not in output:
+            yield Fault("name", f"“{name}” is missing from the translation.", name)
+
+
+def _spelling_faults(attempt: Attempt, output: str) -> Iterator[Fault]:
+    if UNREADABLE in output:
+        message = f"The model wrote a character that it cannot spell, shown as {UNREADABLE}."
+        yield Fault("character", message)
+    if "%" not in prose_of(attempt.source.text) and _STRAY_PERCENT.search(output):
+        yield Fault("character", "The translation has a % that its source does not.")
+    for word in attempt.guessed:
+        message = f"The model cannot spell the first letter of “{word}”, which is a guess."
+        yield Fault("guess", message)
+    for text in map(str.strip, attempt.unknown):
+        if text not in output and any(map(str.isalpha, text)):
+            yield Fault("character", f"“{text}” is missing from the translation.", text)
+
+
+def _number_faults(source: str, output: Traced) -> Iterator[Fault]:
+    """The model may write "two" as 2, but no new number may come from the memory."""
+    prose = STAND_IN.sub(lambda match: " " * len(match[0]), output.text)
+    missing, added = number_differences(source, prose)
+    for number in missing:
+        yield Fault("number", f"The number {number} is missing from the translation.", number)
+    for garbled in _GARBLED.findall(prose):
+        if garbled not in source:
+            yield Fault("number", f"The number {garbled} has the wrong separators.", garbled[0])
+    givers = {entry for run in DIGITS.finditer(prose) if (entry := output.origins[run.start()])}
+    for number in added:
+        if givers or number in DIGITS.findall(source):
+            yield Fault("number", f"The translation has a {number} that its source does not.")
+    numbers, digits = numbers_in(source), "".join(numbers_in(prose))
+    for number in () if missing else NUMBER.findall(source):
+        if not re.search("0*".join(run.lstrip("0") for run in DIGITS.findall(number)), digits):
+            yield Fault("number", f"The digits of {number} are out of order.", number[0])
+    for entry in givers if numbers == numbers_in(prose) else ():
+        old, new = numbers_in(entry.source), numbers_in(entry.target)
+        if old != new and sorted(old) == sorted(new) and len(old) == len(set(numbers)):
+            yield Fault("order", "The wording is an entry's that has its numbers in another order.")
+
+
+def _negation_faults(polarity: Polarity, source: str, output: Traced) -> Iterator[Fault]:
+    if polarity.is_lost(source, output.text):
+        yield Fault("negation", "The source is negated, and the translation seems not to be.")
+    elif polarity.is_lent(source, output):
+        yield Fault("negation", "The translation has an entry's negation, which its source lacks.")
+
+
+def _with_own_numbers(output: Traced) -> Traced:
+    """An entry may say where a number stands, but gets no credit for one that it lacks."""
+    for run in DIGITS.finditer(output.text):
+        entry = output.origins[run.start()]
+        if entry and run[0] not in DIGITS.findall(entry.target):
+            output = output.replace(*run.span(), run[0])
+    return output
+
+
+def _punctuated(source: str, output: Traced, may_end: bool) -> Traced:
+    """Models end a label as if it were a sentence, and tokenizers spell an ellipsis out."""
+    if "…" in source and "..." not in source:
+        output = output.sub(r"\.\.\.", "…")
+    if not _LOOSE.search(source):
+        output = output.sub(_LOOSE, "", group=1)
+    ellipsis = re.search(r"(?:…|\.\.\.)$", source)
+    if ellipsis and not re.search(r"…|\.\.\.", output.text):
+        return output.replace(len(output.text.rstrip(". ")), len(output.text), ellipsis[0])
+    is_label = not (may_end or _SENTENCE_END.search(source))
+    if is_label and re.search(r"(?:[^\W\d]{3}|%\d+)\.$", output.text):
+        return output[:-1]
+    return output

@@ -1,0 +1,44 @@
+"""Ever stricter ways to show a sentence to the model, for one that lost something."""
+
+import re
+from collections.abc import Sequence
+from enum import Enum, auto
+
+import regex
+
+from omoide.text.checks.glossary import Glossary
+from omoide.text.checks.literals import NUMBER
+from omoide.text.checks.masking import Masked, Writes, mask
+
+_UNCOUNTABLE = re.compile(r"(\D)\1{3}")  # A model that copies XXXX loses count.
+
+
+class Guard(Enum):
+    NONE = auto()
+    DEMANDS = auto()  # Terms stand translated in the source, and lost names are set aside.
+    STAND_INS = auto()  # Terms and lost numbers are set aside too, and so cannot be inflected.
+
+
+def guarded(
+    text: str, writes: Writes, guard: Guard, lost: Sequence[str], glossary: Glossary | None
+) -> Masked:
+    if guard is Guard.NONE:
+        return mask(text, writes)
+    spans, shift = [], 0
+    for mention in glossary.mentions(text) if glossary else ():
+        start, end, term = mention.start + shift, mention.end + shift, mention.term
+        if term.source in lost or guard is Guard.STAND_INS:
+            target = term.targets[0]
+            text = text[:start] + target + text[end:]
+            shift += len(target) - (end - start)
+            if term.is_name or guard is Guard.STAND_INS:
+                spans.append((start, start + len(target)))
+    words = regex.finditer(r"[\p{L}\p{M}\p{N}]+", text)
+    spans += [w.span() for w in words if not all(map(writes, w[0])) or _UNCOUNTABLE.search(w[0])]
+    terms = {term.source for term in glossary.terms_in(text)} if glossary else set()
+    for name in lost:
+        if not name.isdigit() and name not in terms:
+            spans += [match.span() for match in re.finditer(re.escape(name), text)]
+    if guard is Guard.STAND_INS and any(map(str.isdigit, lost)):
+        spans += [number.span() for number in NUMBER.finditer(text)]
+    return mask(text, writes, spans)

@@ -1,0 +1,1 @@
+"""The syntaxes of messages: placeholders, their escaping and their validity."""

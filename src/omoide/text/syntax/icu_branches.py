@@ -1,0 +1,87 @@
+"""Translating an ICU choice as whole sentences, one for each branch."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from omoide.text.syntax.icu import Branch, Choice
+from omoide.text.syntax.placeholders import Placeholder, covered, replaced
+from omoide.text.syntax.plurals import categories, larger_sample
+from omoide.text.syntax.validity import is_balanced
+from omoide.text.traced import Traced
+
+COUNT = "{#}"  # `#`, spelt as an argument while its branch is translated
+
+
+@dataclass(frozen=True, slots=True)
+class Variant:
+    branch: Branch
+    text: str
+    count: int | None
+
+
+def variants(choice: Choice, language: str, before: str = "", after: str = "") -> list[Variant]:
+    """Each branch that the target language needs, inside the text that surrounds the choice."""
+    branches = list(choice.branches)
+    needed = categories(language) if choice.kind == "plural" else {}
+    samples = needed if sum(count is not None for count in needed.values()) > 2 else {}
+    given = {branch.selector for branch in branches}
+    for selector in needed:
+        if selector in given:
+            continue
+        if f"={needed[selector]}" in given:
+            # Flutter would let `one` override `=1`, so it is added only for counts such as 21.
+            samples = samples | {selector: larger_sample(language, selector)}
+            if samples[selector] is None:
+                continue
+        other = choice.branch("other")
+        new = replace(other, selector=selector, before=other.before or " ")
+        branches.insert(branches.index(other), new)
+    return [
+        Variant(
+            branch,
+            before + (branch.body if choice.kind == "select" else _counted(branch.body)) + after,
+            samples.get(branch.selector),
+        )
+        for branch in branches
+    ]
+
+
+def _counted(body: str) -> str:
+    prose = covered(body, " ")
+    signs = [Placeholder(*sign.span(), "#", "argument") for sign in re.finditer("#", prose)]
+    return replaced(body, signs, [COUNT] * len(signs))
+
+
+def assemble(
+    choice: Choice, branches: Sequence[Branch], outputs: Sequence[Traced], share: bool
+) -> Traced:
+    """The choice with its new bodies. With `share`, the words that all have stand outside it."""
+    start, end = _shared_edges([output.text for output in outputs]) if share else (0, 0)
+    parts = [outputs[0][:start], Traced.of(choice.head)]
+    for branch, output in zip(branches, outputs, strict=True):
+        body = output[start : len(output.text) - end].sub(re.escape(COUNT), "#")
+        opening = f"{branch.before}{branch.selector}{branch.after}{{"
+        parts += [Traced.of(opening), body, Traced.of("}")]
+    return Traced.join([*parts, Traced.of(choice.tail), outputs[0][len(outputs[0].text) - end :]])
+
+
+def _shared_edges(texts: Sequence[str]) -> tuple[int, int]:
+    """The lengths of the start and the end that all texts have, short of a word or a count."""
+    pieces = [_pieces(text) for text in texts]
+    start = _common([each[:-1] for each in pieces])
+    end = _common([each[len(start) + 1 :][::-1] for each in pieces])
+    before, after = "".join(start), "".join(end[::-1])
+    return (len(before), len(after)) if is_balanced(before + after) else (0, 0)
+
+
+def _pieces(text: str) -> list[str]:
+    solid = covered(text, "x")
+    return [text[slice(*piece.span())] for piece in re.finditer(r"[\w'’-]+|.", solid, re.DOTALL)]
+
+
+def _common(lists: Sequence[list[str]]) -> list[str]:
+    columns = zip(*lists, strict=False)
+    shared = takewhile(lambda alike: len(set(alike)) == 1 and COUNT not in alike[0], columns)
+    return [alike[0] for alike in shared]

@@ -1,0 +1,47 @@
+"""The plural forms of languages, and a number for which each is used."""
+
+import functools
+import re
+from typing import TYPE_CHECKING
+
+from omoide.text.syntax.placeholders import Placeholder, find_placeholders
+
+if TYPE_CHECKING:
+    from babel.plural import PluralRule
+
+CATEGORIES = ("zero", "one", "two", "few", "many", "other")
+_SAMPLES = (1, 3, 5, 2, *range(6, 200), 0)  # Models spell the very smallest out.
+_COUNT_NAME = re.compile(r"\W+(\#|n|count|num|number)\W*[di]?")
+_INTEGER = re.compile(r"%[\d$]*[hlzjtw]*[diu]")
+
+
+@functools.cache
+def _rule(language: str) -> "PluralRule":
+    from babel import Locale, UnknownLocaleError
+
+    try:
+        return Locale.parse(language.partition("-")[0]).plural_form
+    except (UnknownLocaleError, ValueError):
+        return Locale("en").plural_form
+
+
+@functools.cache
+def categories(language: str) -> dict[str, int | None]:
+    """CLDR's categories, each with a sample count, or None where only fractions or millions fit."""
+    rule = _rule(language)
+    samples = {rule(count): count for count in reversed(_SAMPLES)}
+    return {name: samples.get(name) for name in CATEGORIES if name in {*rule.tags, "other"}}
+
+
+def larger_sample(language: str, category: str) -> int | None:
+    """A count above 3 of a category, such as 21 for Russian's `one`."""
+    return next((n for n in _SAMPLES if n > 3 and _rule(language)(n) == category), None)
+
+
+def count_placeholder(text: str) -> Placeholder | None:
+    """The argument of a plural message that most likely shows its count."""
+    arguments = [each for each in find_placeholders(text) if each.role in ("ordered", "argument")]
+    for pattern in (_COUNT_NAME, _INTEGER):
+        if fitting := [each for each in arguments if pattern.fullmatch(each.text)]:
+            return fitting[0]
+    return arguments[0] if len(arguments) == 1 else None
