@@ -21,6 +21,7 @@ from omoide.methods.training.data import Materials
 from omoide.models.defaults import DEFAULT_LANGUAGE_MODEL
 from omoide.models.loading import load_language_model, load_model
 from omoide.search.lexical.fuzzy import FuzzyRetriever
+from omoide.tasks.translate.local_backend import LocalBackend
 from omoide.tasks.translate.sentences import SentenceTranslator
 from omoide.tasks.translate.translator import Translator
 from omoide.training.folder import RunFolder
@@ -164,7 +165,9 @@ class Summarisation(Trial):
         sources, references = zip(*items, strict=True)
         settings = Settings(raw=True, max_length=LONGEST_SUMMARY)
         for system in systems:
-            writer = SentenceTranslator(model, self.mixer(model, *system), settings)
+            writer = SentenceTranslator(
+                LocalBackend(model, settings, self.mixer(model, *system)), raw=True
+            )
             pairs = zip(references, writer.translate(sources), strict=True)
             scores = [rouge.score_multi(right, each.output.text) for right, each in pairs]
             yield [[*(each[name].fmeasure for name in ROUGES), 1] for each in scores]

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from omoide.tasks.fill.task import fill
     from omoide.tasks.inspect.inspector import Inspector
     from omoide.tasks.search import Searcher
+    from omoide.tasks.translate.options import TranslationOptions
     from omoide.tasks.translate.translator import Translator
 
 __version__ = "0.1.0"
@@ -69,6 +70,7 @@ __all__ = [
     "Searcher",
     "Span",
     "Translation",
+    "TranslationOptions",
     "Translator",
     "approve",
     "attach",
@@ -104,6 +106,7 @@ _HOMES = {
     "Searcher": "tasks.search",
     "Span": "core.results",
     "Translation": "core.results",
+    "TranslationOptions": "tasks.translate.options",
     "Translator": "tasks.translate.translator",
     "approve": "tasks.fill.approve",
     "attach": "tasks.complete.attach",

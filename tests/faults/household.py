@@ -17,12 +17,12 @@ from omoide.formats.export import write_entries
 AS_IF_LARGE = partial(
     constants,
     {
-        "methods.tokens.tuning.FEWEST_CHARACTERS": 1000,
-        "methods.tokens.tuning.RUN_TOKENS": 16,
-        "search.key_search.LARGEST_EXACT": 300,
+        "methods.language_model.shared.tuning.FEWEST_CHARACTERS": 1000,
+        "methods.language_model.shared.tuning.RUN_TOKENS": 16,
+        "search.datastore.key_search.LARGEST_EXACT": 300,
         "search.vectors.LARGEST_EXACT": 30,
-        "search.keys._CHUNK": 16,
-        "search.logged_texts.CHUNK": 500,
+        "search.datastore.keys._CHUNK": 16,
+        "search.datastore.logged_texts.CHUNK": 500,
         "training.loop.CHECKPOINT_SECONDS": 0,
     },
 )

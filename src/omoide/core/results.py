@@ -1,6 +1,8 @@
 """What the tasks are asked, and what they return."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from typing import ClassVar, Protocol
 
 from omoide.core.entries import Entry
 
@@ -43,13 +45,15 @@ class Candidate:
     warnings: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Round:
-    """One round of edits to a sentence, as the model has it: with stand-ins for placeholders."""
+class Detail(Protocol):
+    """A step of a method's own work on a sentence, which `--json` and `--explain` show."""
 
-    number: int  # from 1, in each sentence
-    parts: tuple[tuple[str, str], ...]  # "kept", "deleted" or "inserted", and the text
-    passes: int  # of the decoder
+    json_field: ClassVar[str]  # the list that holds such steps
+
+    def to_json(self) -> dict[str, object]: ...
+
+    def shown(self) -> Sequence[tuple[str, str]]:
+        """Its line in a terminal, as pieces of text with their styles."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +73,7 @@ class Translation:
     warnings: tuple[str, ...]
     entries: tuple[Entry, ...]  # those that the spans name
     nbest: tuple[Candidate, ...] = ()  # if asked for; the first is this translation
-    rounds: tuple[Round, ...] = ()  # of a method that edits
+    details: tuple[Detail, ...] = ()
     segments: tuple[Segment, ...] = ()  # its sentences, or the longer parts that entries matched
 
     def to_json(self) -> dict[str, object]:
@@ -80,7 +84,10 @@ class Translation:
             "match": self.match and asdict(self.match),
             "warnings": list(self.warnings),
             **({"nbest": [asdict(each) for each in self.nbest]} if self.nbest else {}),
-            **({"rounds": [asdict(each) for each in self.rounds]} if self.rounds else {}),
+            **{
+                field: [each.to_json() for each in self.details if each.json_field == field]
+                for field in dict.fromkeys(each.json_field for each in self.details)
+            },
         }
 
 

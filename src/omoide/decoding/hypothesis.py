@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from omoide.core.entries import Entry
-from omoide.core.results import Round
+from omoide.core.results import Detail
 from omoide.core.seams import Mixing, Scores
 
 
@@ -46,7 +46,7 @@ class Hypothesis:
     entries: list[Entry | None]
     choices: Sequence[Choice] = field(compare=False)
     rivals: Sequence["Hypothesis"] = field(default=(), compare=False)  # a beam's others, best first
-    rounds: tuple[Round, ...] = ()  # of a method that edits
+    details: tuple[Detail, ...] = ()
 
     @classmethod
     def of(

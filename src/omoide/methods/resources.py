@@ -25,14 +25,12 @@ class Resources:
         retriever: Retriever,
         raw: bool = False,
         progress: Progress = silent,
-        passages: Sequence[Memory] = (),
     ) -> None:
         self.model = model
         self.memories = memories
         self.retriever = retriever
         self.raw = raw
         self.progress = progress
-        self.passages = passages  # in the target language, for a method that translates from such
 
     def tokens_of(self, entry: Entry) -> tuple[list[int], list[int]]:
         """Of a pair's source, and of its target as the model would write it."""

@@ -18,6 +18,7 @@ from omoide.methods.trained import Trained, require_trained
 from omoide.models.defaults import DEFAULT_WRITER, corrected_language
 from omoide.models.loading import load_corrector
 from omoide.search.lexical.fuzzy import FuzzyRetriever
+from omoide.tasks.translate.local_backend import LocalBackend
 from omoide.tasks.translate.plans import exact_match
 from omoide.tasks.translate.sentences import SentenceTranslator
 from omoide.tasks.translate.translator import chunked
@@ -70,7 +71,9 @@ class Corrector:
             loaded, self.memories, FuzzyRetriever(self.memories), progress=progress
         )
         mixer = options.mixer(self.resources) if self.memories else None
-        self._writer = SentenceTranslator(loaded, mixer, settings, may_end_sentences=True)
+        self._writer = SentenceTranslator(
+            LocalBackend(loaded, settings, mixer), may_end_sentences=True
+        )
         self._examples = Examples(self.resources)
 
     def correct(self, text: str) -> Correction:

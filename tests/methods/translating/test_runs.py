@@ -61,7 +61,7 @@ def test_the_folder_scores_in_the_loop_as_it_did_in_training(trained, pairs, mem
     engine, memory = None if "knn-mt" in line else "torch", None if line == "knn-kd" else memory
     translator = Translator(memory, languages=("en", "de"), model=folder, engine=engine)
     made.resources.model = translator.resources.model  # Training has changed its links.
-    writer, example = translator._sentences, made.dev[0]
+    writer, example = translator.backend, made.dev[0]
     assert entry_of(example) not in made.entries
     (query,) = queries_of([example])
     query = writer.augmenter.augment(query, 150) if writer.augmenter else query

@@ -1,7 +1,8 @@
 """The `translate` and `methods` commands."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -90,6 +91,7 @@ def translate(
     from omoide.cluster.connection import joined
     from omoide.formats.inputs import is_filled
     from omoide.memory.overwriting import refuse_overwriting
+    from omoide.tasks.translate.options import TranslationOptions
 
     if text is not None and input_file is not None:
         raise InputError("There is both a text and an input file; pass one of the two.")
@@ -107,32 +109,37 @@ def translate(
         check_nbest(nbest)
         if fills:
             raise InputError(f"{input_file} takes one translation a unit; leave out --nbest.")
-    settings: dict[str, Any] = {
-        "languages": (source_language, target_language),
-        "model": model,
-        "method": chosen_method(method, "translate", model, extra, k, tau, weight),
-        "beam": beam,
-        "engine": engine,
-        "device": device,
-        "key": key,
-        "examples": examples,
-        "raw": raw,
-        "drafts": drafts,
-        "max_length": max_length,
-        "glossary": glossary,
-        "progress": progress,
-    }
+    settings = TranslationOptions(
+        languages=(source_language, target_language),
+        model=model,
+        method=chosen_method(method, "translate", model, extra, k, tau, weight),
+        beam=beam,
+        engine=engine,
+        device=device,
+        key=key,
+        examples=examples,
+        raw=raw,
+        drafts=drafts,
+        max_length=max_length,
+        glossary=glossary,
+    )
     in_use = filter(None, [input_file, output_file, glossary, *(memory or ())])
     if ray and input_file is None:
         raise InputError("--ray works through a file; pass one with -i.")
     with tracing(None if dry_run else trace, in_use) as tracer, joined(ray, shards, device):
-        settings["trace"] = tracer
+        settings = replace(settings, trace=tracer)
         if input_file and fills:
             from omoide.cli.output.fill_report import print_report
             from omoide.tasks.fill.task import fill
 
             report = fill(
-                input_file, output_file, memory, dry_run=dry_run, context=context, **settings
+                input_file,
+                output_file,
+                memory,
+                settings,
+                dry_run=dry_run,
+                context=context,
+                progress=progress,
             )
             print_report(
                 report,
@@ -151,7 +158,7 @@ def translate(
             warn_if_file(text or "")
             texts = text if input_file is None else Inputs.of(input_file, read_inputs)
             as_json = (output_file is not None and holds_json(output_file)) or as_json
-            translator = Translator(memory, **settings)
+            translator = Translator(memory, settings, progress=progress)
             warned = translate_lines(
                 translator, texts, output_file, context, as_json, explain, nbest
             )

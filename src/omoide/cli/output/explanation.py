@@ -11,16 +11,15 @@ from rich.text import Text
 
 from omoide.cli.output.display import VISIBLE, short_origin
 from omoide.core.entries import Entry
-from omoide.core.results import Completion, Match, Round, Translation
+from omoide.core.results import Completion, Detail, Match, Translation
 
 COLOURS = ("green", "cyan", "magenta", "yellow", "blue", "red")
 EXCERPT = 120  # characters of a passage
-_FATES = {"kept": ("{}", ""), "deleted": ("[-{}-]", "red"), "inserted": ("{{+{}+}}", "green")}
 
 
 def explain(translation: Translation, stacked: bool) -> None:
     given, words = translation.source + "\n", words_of(translation)
-    explain_words(given, words, stacked, translation.match, translation.rounds)
+    explain_words(given, words, stacked, translation.match, translation.details)
 
 
 def words_of(result: Translation | Completion) -> list[tuple[str, Entry | None]]:
@@ -33,7 +32,7 @@ def explain_words(
     words: Iterable[tuple[str, Entry | None]],
     stacked: bool,
     match: Match | None = None,
-    rounds: Iterable[Round] = (),
+    details: Iterable[Detail] = (),
 ) -> None:
     """Words are shown as they come."""
     console = Console(soft_wrap=True, highlight=False)
@@ -51,11 +50,9 @@ def explain_words(
         return f"#{memories.index(entry.memory) + 1}:{entry.id}" if stacked else f"#{entry.id}"
 
     show(given.removesuffix("\n"), "bold", "\n" * given.endswith("\n"))
-    for each in rounds:
-        show(f"  round {each.number}: ", "dim")
-        for fate, text in each.parts:
-            form, style = _FATES[fate]
-            show(form.format(text), style)
+    for each in details:
+        for text, style in each.shown():
+            show(text, style)
         console.print()
     for entry, its_words in groupby(words, key=lambda word: word[1]):
         stretch = ""

@@ -15,7 +15,7 @@ from omoide.models.lanes import lane_count
 from omoide.server.services.config import Choices
 from omoide.server.services.request_queue import Lane
 from omoide.server.services.workspace import Stack
-from omoide.tasks.translate.translator import WARMING, Translator
+from omoide.tasks.translate.translator import WARMING, Translator, load_shared_model
 from omoide.text.checks.glossary import Glossary
 from omoide.text.limits import require_text
 from omoide.text.syntax.respelling import respelt
@@ -31,15 +31,10 @@ KEPT_TRANSLATORS = 64
 _WEBLATE_PLACEHOLDER = re.compile(r"\[X\d+X\]")
 
 
-class _SharingTranslator(Translator):
-    """All the stacks of a pair use one copy of its model."""
-
-    _load = staticmethod(cache(Translator._load))
-
-
 class Translating:
     def __init__(self, choices: Choices) -> None:
         self._choices = choices
+        self._load_model = cache(load_shared_model)  # One for each pair, whatever its stacks.
         self._quick = Lane(QUICK_PLACES, BATCH_CHARACTERS, lane_count())
         self._bulk = Lane(BULK_PLACES, BATCH_CHARACTERS)
         self.translator = lru_cache(KEPT_TRANSLATORS)(self._translator)
@@ -93,7 +88,7 @@ class Translating:
 
     def _translator(self, stack: Stack) -> Translator:
         choices = self._choices
-        return _SharingTranslator(
+        return Translator(
             stack.memories,
             languages=stack.languages,
             model=choices.model_for(stack.languages),
@@ -101,6 +96,7 @@ class Translating:
             glossary=choices.glossary,
             engine=choices.engine,
             device=choices.device,
+            load_model=self._load_model,
         )
 
 

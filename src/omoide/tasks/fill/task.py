@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +19,13 @@ from omoide.formats.lock.records import FileRecord
 from omoide.memory.memory import Memory, StrPath, keeping_connections
 from omoide.memory.overwriting import refuse_overwriting
 from omoide.memory.stack import Memories, listed, shared_languages
-from omoide.methods.translation.fuzzy import Fuzzy
 from omoide.tasks.fill.languages import require_direction, stated_languages, with_recorded
 from omoide.tasks.fill.output import Output
 from omoide.tasks.fill.own_memory import credited, temporary_memory
 from omoide.tasks.fill.provenance import Provenance
 from omoide.tasks.fill.report import FillReport
 from omoide.tasks.fill.units import Filler, Outcome
+from omoide.tasks.translate.options import TranslationOptions
 from omoide.tasks.translate.translator import Translator, open_memories
 
 
@@ -34,13 +33,13 @@ def fill(
     input: StrPath,
     output: StrPath | None,
     memory: Memories = None,
+    options: TranslationOptions | None = None,
     *,
     dry_run: bool = False,
-    languages: Sides | None = None,
     context: str | None = None,
     lock: bool = True,
     progress: Progress = silent,
-    **translator_options: Any,
+    **overrides: Any,
 ) -> FillReport:
     """Translate the units that a file lacks or that are stale, and write it whole.
 
@@ -49,12 +48,12 @@ def fill(
         output: The file to write. If it exists, the work in it is kept. PO and XLIFF files may
             be their own output.
         memory: One or several memories, of which the first has priority.
+        options: How to translate.
         dry_run: Only report. It loads no model, writes nothing and needs no output.
-        languages: The source and target language, where the files do not tell them.
         context: The context of the units that have none.
         lock: Whether to read and write `omoide.lock`. Pass False for a temporary output.
         progress: Is told how far the work has come.
-        **translator_options: Those of `Translator`.
+        **overrides: Any fields of `TranslationOptions`, such as `languages` or `glossary`.
     """
     path, destination = Path(input), None if output is None else Path(output)
     require_fillable(path, destination)
@@ -63,14 +62,14 @@ def fill(
             f"{path} is filled as a whole; pass -o with a file to write, or --dry-run."
         )
     given = [each.path if isinstance(each, Memory) else each for each in listed(memory)]
-    model = translator_options.get("model")
-    refuse_overwriting([destination], [*given, translator_options.get("glossary")])
+    options = replace(options, **overrides) if options else TranslationOptions(**overrides)
+    refuse_overwriting([destination], [*given, options.glossary])
     target = Output.of(destination, lock)
     catalog = open_catalog(path, destination, target.recorded)
     if is_same_file(path, destination) and not catalog.has_marks:
         target = target.forgotten()  # All of it is source now.
-    languages = stated_languages(languages or (None, None), catalog, path, destination, lock)
-    memories = [*chain(*open_memories(memory, model, languages, progress))]
+    languages = stated_languages(options.languages, catalog, path, destination, lock)
+    memories = open_memories(memory, replace(options, languages=languages), progress)
     languages = shared_languages([m for m in memories if m.kind != "passages"], languages)
     if target.starts_afresh(path, languages):
         catalog, target = open_catalog(path, None), target.forgotten()
@@ -92,23 +91,17 @@ def fill(
         own = stack.enter_context(temporary_memory(pairs))
         # Without any memory, a translator would load its model at once.
         stacked = [own, *memories] if pairs or not memories else memories
-        translator = Translator(
-            stacked, languages=languages, progress=progress, **translator_options
-        )
+        translator = Translator(stacked, options, languages=languages, progress=progress)
         if not dry_run:
             target.prepare(languages[1])
-        approves = not translator_options.get("raw")
 
         @cache
         def without_memory() -> Translator:
             empty = stack.enter_context(temporary_memory(()))
-            return Translator(empty, languages=languages, progress=progress, **translator_options)
+            return Translator(empty, translator.options, progress=progress)
 
-        method = translator_options.get("method")
-        retry = None if method == "fuzzy" or isinstance(method, Fuzzy) else without_memory
-        filler = Filler(
-            translator, provenance, catalog.has_marks, context, dry_run, approves, retry
-        )
+        retry = without_memory if options.writes_text else None
+        filler = Filler(translator, provenance, catalog.has_marks, context, dry_run, retry)
         outcome = _work_through(units, filler, progress)
     if not dry_run:
         content = catalog.render(outcome.fills)

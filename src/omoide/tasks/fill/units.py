@@ -38,7 +38,6 @@ class Filler:
     has_marks: bool
     context: str | None  # for the units that have none
     dry_run: bool
-    approves: bool  # Raw output is never approved.
     without_memory: Callable[[], Translator] | None  # None for a method that needs a memory
 
     def open_forms(self, unit: Unit) -> list[Form]:
@@ -152,7 +151,7 @@ class Filler:
         action: Action = "review"
         if self.dry_run or faults:
             action = "planned" if self.dry_run else "skipped"
-        elif exact and self.approves and not in_doubt:
+        elif exact and not (in_doubt or self.translator.options.raw):
             action = "approved"
         return _reported(unit, action, own, warnings, None)
 

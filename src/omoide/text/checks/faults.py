@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from omoide.core.entries import Entry
-from omoide.core.results import Round
+from omoide.core.results import Detail
 from omoide.text.checks.glossary import Glossary
 from omoide.text.checks.literals import (
     DIGITS,
@@ -61,13 +61,13 @@ class Checked:
     faults: tuple[Fault, ...] = ()
     score: float = field(default=0.0, compare=False)  # 0 where no model wrote it
     rivals: tuple["Checked", ...] = field(default=(), compare=False)  # of an n-best list
-    rounds: tuple[Round, ...] = field(default=(), compare=False)
+    details: tuple[Detail, ...] = field(default=(), compare=False)
 
     @classmethod
     def join(cls, parts: "list[Checked]") -> "Checked":
         faults = tuple(fault for part in parts for fault in part.faults)
-        rounds = tuple(each for part in parts for each in part.rounds)
-        return cls(Traced.join(part.output for part in parts), faults, rounds=rounds)
+        details = tuple(each for part in parts for each in part.details)
+        return cls(Traced.join(part.output for part in parts), faults, details=details)
 
     def has(self, *kinds: Kind) -> bool:
         return any(fault.kind in kinds for fault in self.faults)
@@ -78,12 +78,12 @@ class Attempt:
     """A sentence as it went into the model and as it came out."""
 
     source: Masked
-    unknown: list[str]  # the source's texts that have no token
     output: Traced
-    guessed: list[str]  # words of the output with an uncertain first letter
-    source_tokens: int
-    output_tokens: int
-    ran_out: bool  # It reached the length limit.
+    unknown: Sequence[str] = ()  # the source's texts that have no token
+    guessed: Sequence[str] = ()  # words of the output with an uncertain first letter
+    source_tokens: int = 0
+    output_tokens: int = 0
+    ran_out: bool = False  # It reached the length limit.
     examples: Sequence[Entry] = ()  # that the model was shown, closest first
 
 

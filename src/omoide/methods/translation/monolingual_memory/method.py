@@ -145,7 +145,7 @@ class Recaller:
 class MonolingualMixer:
     def __init__(self, recaller: Recaller, reader: Reader, resources: Resources) -> None:
         self._recaller, self._reader = recaller, reader
-        self._memories = [*resources.memories, *resources.passages]
+        self._memories = resources.memories
         self._index = Current(self._memories, self._load)
 
     def start(self, queries: Sequence[Query]) -> "MonolingualMixing | None":

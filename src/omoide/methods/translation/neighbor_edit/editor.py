@@ -1,15 +1,14 @@
 """Decoding by rounds: delete, make room and fill, all places at once, until nothing changes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import compress, groupby, islice
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor
 
 from omoide.core.entries import Entry
-from omoide.core.results import Round
 from omoide.decoding.hypothesis import Choice, Hypothesis
 from omoide.methods.translation.neighbor_edit.edits import Policies, read, with_gaps
 from omoide.models.torch.training.scratch import END, GAP, PADDING, Encoded
@@ -20,6 +19,27 @@ class Token(NamedTuple):
     id: int
     entry: Entry | None = None  # that it is kept from
     log_prob: float = 0.0  # of a filled one
+
+
+_STYLES = {"kept": ("{}", ""), "deleted": ("[-{}-]", "red"), "inserted": ("{{+{}+}}", "green")}
+
+
+@dataclass(frozen=True, slots=True)
+class Round:
+    """One round of edits to a sentence, which still has its mask tokens."""
+
+    json_field: ClassVar[str] = "rounds"
+
+    number: int  # from 1, in each sentence
+    parts: tuple[tuple[str, str], ...]  # "kept", "deleted" or "inserted", and the text
+    passes: int  # of the decoder
+
+    def to_json(self) -> dict[str, object]:
+        return asdict(self)
+
+    def shown(self) -> list[tuple[str, str]]:
+        edits = ((_STYLES[kind][0].format(text), _STYLES[kind][1]) for kind, text in self.parts)
+        return [(f"  round {self.number}: ", "dim"), *edits]
 
 
 @dataclass
@@ -44,7 +64,7 @@ class Draft:
         tokens = [*self.tokens, Token(END)]
         choices = [Choice(each.id, each.log_prob) for each in tokens]
         entries = [each.entry for each in tokens]
-        return Hypothesis([*self.ids, END], entries, choices, rounds=tuple(self.rounds))
+        return Hypothesis([*self.ids, END], entries, choices, details=tuple(self.rounds))
 
 
 @dataclass(frozen=True)

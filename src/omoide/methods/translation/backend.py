@@ -1,0 +1,78 @@
+"""The backend seam: masked segments and their retrieved entries in, candidate translations out.
+
+A backend only generates. Masking, checking, retrying and choosing happen in
+`tasks/translate/sentences.py`, and are the same for every backend.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+from omoide.core.entries import Hit, Sides
+from omoide.core.results import Detail
+from omoide.text.checks.constraints import Demands
+from omoide.text.checks.faults import Attempt, Fault
+from omoide.text.checks.masking import Masked
+
+
+@dataclass(frozen=True)
+class MaskedSegment:
+    """A sentence to translate, with mask tokens in the place of its placeholders."""
+
+    text: str  # as the user wrote it
+    masked: Masked
+    hits: Callable[[], Sequence[Hit]]  # retrieves the entries that bear on it, closest first
+    constraints: Demands | None = None  # what its translation must contain, in a retry
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How a backend is to search for translations."""
+
+    count: int = 1  # of the candidates wanted for a segment
+    least_beam: int = 1
+    uses_memory: bool = True
+
+
+@dataclass(frozen=True)
+class Generated:
+    """A candidate translation, still masked and not yet checked."""
+
+    attempt: Attempt
+    score: float = 0.0
+    faults: tuple[Fault, ...] = ()  # that the backend knows of
+    details: tuple[Detail, ...] = ()
+
+
+@runtime_checkable
+class Backend(Protocol):
+    """What generates translations."""
+
+    @property
+    def writes_text(self) -> bool:
+        """False if it only looks entries up, so that texts reach it whole, and are not checked."""
+
+    @property
+    def uses_memory(self) -> bool:
+        """Whether its candidates depend on the entries."""
+
+    def generate(
+        self, segments: Sequence[MaskedSegment], effort: Effort
+    ) -> Sequence[Sequence[Generated]]:
+        """The candidates for each segment, best first."""
+
+    def index(self) -> int:
+        """Make ahead of time what it derives from the memories. Returns how many were new."""
+
+
+class WritingBackend(Backend, Protocol):
+    """A backend that writes text of its own, and so tells what it can read and write."""
+
+    @property
+    def languages(self) -> Sides: ...
+
+    def can_write(self, text: str) -> bool:
+        """Whether its vocabulary spells a text. What it cannot spell is masked."""
+
+    def fits(self, masked: str, most_tokens: int) -> bool:
+        """Whether it can take a masked text of at most so many tokens in one piece."""

@@ -1,0 +1,110 @@
+"""The options of translating, as the command, the server and a cluster's workers all take them."""
+
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from omoide.core.entries import Sides
+from omoide.core.errors import InputError
+from omoide.decoding.settings import Settings, Trace
+from omoide.memory.memory import StrPath
+from omoide.methods.registry import find_method
+from omoide.methods.trained import own_method
+from omoide.methods.translation.backend import Backend
+from omoide.methods.translation.fuzzy import Fuzzy
+from omoide.models.defaults import check_engine
+
+if TYPE_CHECKING:
+    from omoide.methods.resources import TranslationMethod
+
+# The methods that are a backend of their own. Every other one works through the local model.
+BACKENDS: dict[str, Backend] = {"fuzzy": Fuzzy()}
+
+
+@dataclass(frozen=True)
+class TranslationOptions:
+    """How to translate.
+
+    Args:
+        languages: The source and target language. Default: those of the memories.
+        model: A Hugging Face name or a folder. Default: one for the languages.
+        method: A method's name or options, or an object with `mixer(resources)`. Default: `gated`,
+            or the method that the model was trained with.
+        beam: The width of the beam search; 1 decodes greedily.
+        engine: "onnx" (int8; the default on a CPU) or "torch".
+        device: Where PyTorch runs, such as "cuda".
+        key: The module whose input is the kNN key. It needs the torch engine.
+        examples: How many pairs a chat model's prompt shows. Default: 2.
+        raw: Give the model's own output, with no splitting, masking, exact matches or checks.
+        drafts: Whether to use speculative decoding, which changes the speed and not the output.
+        max_length: The most tokens in the translation of one sentence.
+        glossary: A file of required terms, and of names that are never translated.
+        trace: A function that is given a record of each decoding step.
+    """
+
+    languages: Sides = (None, None)
+    model: StrPath | None = None
+    method: "str | TranslationMethod | Backend | None" = None
+    beam: int = 1
+    engine: str | None = None
+    device: str | None = None
+    key: str | None = None
+    examples: int | None = None
+    raw: bool = False
+    drafts: bool = True
+    max_length: int | None = None
+    glossary: StrPath | None = None
+    trace: Trace | None = None
+
+    def __post_init__(self) -> None:
+        _ = self.settings  # They check themselves.
+        check_engine(self.engine, self.device, self.key)
+        if self.examples is not None and self.examples < 0:
+            raise InputError(f"The number of examples is {self.examples}; choose 0 or more.")
+        if isinstance(method := self.chosen_method, str):
+            find_method(method, "translate")
+        elif isinstance(method, type) or not isinstance(method, Backend):
+            _require_method(method)
+        if not self.languages:
+            object.__setattr__(self, "languages", (None, None))
+        if isinstance(self.languages, str) or len(self.languages) != 2:
+            raise InputError(
+                f"The languages are {self.languages!r}; pass two, such as ('en', 'de')."
+            )
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(self.beam, self.drafts, self.raw, self.max_length, trace=self.trace)
+
+    @property
+    def model_name(self) -> str | None:
+        return None if self.model is None else os.fspath(self.model)
+
+    @property
+    def chosen_method(self) -> "str | TranslationMethod | Backend":
+        return own_method(self.model) if self.method is None else self.method
+
+    @property
+    def backend(self) -> Backend | None:
+        """The method's own backend; None if it works through the local model."""
+        method = self.chosen_method
+        if isinstance(method, str):
+            return BACKENDS.get(method)
+        return method if isinstance(method, Backend) else None
+
+    @property
+    def writes_text(self) -> bool:
+        """False for a method that only looks entries up."""
+        return self.backend is None or self.backend.writes_text
+
+
+def _require_method(method: object) -> None:
+    from omoide.methods.resources import TranslationMethod
+    from omoide.methods.validation import require_instance
+
+    require_instance(method)
+    if not isinstance(method, TranslationMethod):
+        raise InputError(
+            f"{type(method).__name__} is no method for translating; "
+            "pass a method's name, or an object with `mixer(resources)`."
+        )
