@@ -1,6 +1,6 @@
 """Every way to translate from examples, on one model and one memory.
 
-    python benchmarks/methods.py postgres-en-de --plot docs/methods.svg
+    python benchmarks/methods.py postgres-en-de --plot docs/research/benchmarks/methods.svg
     python benchmarks/methods.py medical-en-de --every 8 --quick --minutes 10
     python benchmarks/methods.py postgres-en-de --split dev --quick --variants --minutes 5
     python benchmarks/methods.py postgres-en-de --split dev --systems "sk-mt k=4" "knn-kd + gated"

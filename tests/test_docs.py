@@ -11,8 +11,8 @@ from omoide.cli.main import app
 from omoide.methods.registry import METHODS
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def prose(page):
@@ -48,11 +48,11 @@ def test_commands_have_the_flags_that_are_shown(page):
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
         command.make_context("omoide", words)
-    for script in re.findall(r"benchmarks/\w+\.py", text):
+    for script in re.findall(r"benchmarks/[\w/]+\.py", text):
         assert (ROOT / script).exists(), script
 
 
 def test_the_readme_lists_every_page_and_method():
     readme = PAGES[0].read_text()
-    assert not [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme]
+    assert not [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme]
     assert not [name for name in METHODS if f"`{name}`" not in readme]

@@ -1,4 +1,4 @@
-"""The program of docs/extending.md, run as it stands but for its model."""
+"""The program of docs/reference/extending.md, run as it stands but for its model."""
 
 import io
 import re
@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.fixture(scope="module")
 def page(checkpoint):
-    text = (ROOT / "docs/extending.md").read_text("utf-8")
+    text = (ROOT / "docs/reference/extending.md").read_text("utf-8")
     blocks = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
     code = "".join(blocks)
     assert code.count('"google-t5/t5-small"') == 1
