@@ -26,7 +26,7 @@ from omoide.text.checks.masking import mask, mask_pair
 from omoide.text.segmentation import sentences
 from omoide.text.syntax import icu_branches as choices
 from omoide.text.syntax.accelerators import find_accelerator, insertion
-from omoide.text.syntax.icu import read_choice
+from omoide.text.syntax.definitions.icu import read_choice
 from omoide.text.syntax.placeholders import find_placeholders
 from omoide.text.syntax.plurals import count_placeholder
 from omoide.text.syntax.validity import mismatches

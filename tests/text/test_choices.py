@@ -1,6 +1,6 @@
 import pytest
 
-from omoide.text.syntax.icu import read_choice
+from omoide.text.syntax.definitions.icu import read_choice
 from omoide.text.syntax.icu_branches import variants
 
 

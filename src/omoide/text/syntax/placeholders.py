@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from omoide.text.syntax import icu
+from omoide.text.syntax.definitions import icu
 
 # ordered: an argument that is known by its place, such as %s or {}
 # argument: one that may move, such as %2$s or {name}

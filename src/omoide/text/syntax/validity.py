@@ -5,7 +5,7 @@ import string
 from collections import Counter
 from collections.abc import Sequence
 
-from omoide.text.syntax.icu import DEEPEST, Choice, has_unreadable_choice, read_choice
+from omoide.text.syntax.definitions.icu import DEEPEST, Choice, has_unreadable_choice, read_choice
 from omoide.text.syntax.placeholders import Placeholder, find_placeholders, replaced
 
 _POSITION = re.compile(r"%(\d{1,9})\$")

@@ -1,0 +1,1 @@
+"""One file for each message syntax: its placeholders, its escaping and its validity."""
