@@ -17,8 +17,9 @@ from omoide.text.checks.faults import Checked
 from omoide.text.segmentation import sentences
 from omoide.text.syntax import icu_branches as choices
 from omoide.text.syntax.accelerators import Accelerator, find_accelerator, insertion
+from omoide.text.syntax.base import Placeholder
 from omoide.text.syntax.definitions.icu import read_choice
-from omoide.text.syntax.placeholders import Placeholder, find_placeholders, replaced
+from omoide.text.syntax.placeholders import find_placeholders, replaced
 from omoide.text.syntax.plurals import count_placeholder
 from omoide.text.syntax.respelling import respelt
 from omoide.text.syntax.validity import mismatches

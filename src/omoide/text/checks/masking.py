@@ -12,7 +12,8 @@ from dataclasses import dataclass
 import regex
 
 from omoide.text.syntax.accelerators import pair_without_accelerators
-from omoide.text.syntax.placeholders import Placeholder, find_placeholders, identities
+from omoide.text.syntax.base import Placeholder
+from omoide.text.syntax.placeholders import find_placeholders, identities, quoted_span
 
 VERSION = 2  # Keys are filed under it: raise it whenever `mask_pair` changes its results.
 STAND_IN = re.compile(r"%([0-9]+)")
@@ -111,9 +112,7 @@ def _stretches(
     found = find_placeholders(text) + [Placeholder(a, b, text[a:b], "literal") for a, b in spans]
     stretches: list[tuple[int, int, list[Placeholder]]] = []
     for each in sorted(found, key=lambda each: (each.start, -each.end, each.role == "literal")):
-        start, end = each.start, each.end
-        while each.text[0] == "{" and text[max(start - 1, 0) : start] == text[end : end + 1] == "'":
-            start, end = start - 1, end + 1  # In ICU, these apostrophes are syntax.
+        start, end = quoted_span(text, each)
         if stretches and _belongs(text, stretches[-1][1], start, stretches[-1][2][-1], each):
             first, last, parts = stretches[-1]
             parts += [each] * (each.start >= parts[-1].end or each.role != "literal")
@@ -124,7 +123,7 @@ def _stretches(
 
 
 def _belongs(text: str, end: int, start: int, first: Placeholder, second: Placeholder) -> bool:
-    are_arguments = {first.role, second.role} <= {"ordered", "argument"}
+    are_arguments = first.is_argument and second.is_argument
     return start <= end or (are_arguments and bool(_GLUE.fullmatch(text, end, start)))
 
 

@@ -4,11 +4,13 @@ Unnumbered arguments keep their order. Tags keep their nesting, and arguments st
 that enclose them. All else may move.
 """
 
+import os
 import re
 from collections.abc import Sequence
 from itertools import pairwise
 
 from omoide.text.checks.masking import STAND_IN, Aside, Masked, has_words
+from omoide.text.syntax.placeholders import arguments_in, escaped
 from omoide.text.traced import Traced
 
 REORDERED = "The placeholders were put back in their order; check their places."
@@ -34,7 +36,7 @@ class Arrangement:
                     scope = scope[:-1]
                 elif part.role in ("open", "close"):  # One without its partner is a wall.
                     scope = (*scope, part.end) if part.start in paired else (*scope[:-1], -part.end)
-            arguments = [argument for part in aside.parts for argument in part.arguments()]
+            arguments = [argument for part in aside.parts for argument in arguments_in(part)]
             if any(each.role == "ordered" for each in arguments) or aside.text.strip() in "{{}}":
                 self._ordered.append(number)
             if any(part.role != "literal" for part in aside.parts):
@@ -130,6 +132,7 @@ def _put_back(output: Traced, start: int, end: int, aside: Aside | None) -> Trac
     joints = (" ", "-") if aside.parts[-1].role == "open" else (" ",)
     if aside.joins_right and after.startswith(joints):
         end += 1
-    if text[0] == "{" and re.search(r"\w'$", before):  # In ICU, l'{name} would quote the brace.
-        start, text = start - 1, f"’{text}"
+    if (safe := escaped(before, text)) != before:
+        kept = len(os.path.commonprefix([before, safe]))  # noqa: RUF071 (These are not paths.)
+        start, text = kept, safe[kept:] + text
     return output.replace(start, end, text)

@@ -9,16 +9,16 @@ import regex
 import sentencex
 
 from omoide.text.languages import base
-from omoide.text.syntax.placeholders import Placeholder, covered, find_placeholders, replaced
+from omoide.text.syntax.base import Placeholder
+from omoide.text.syntax.definitions import markup
+from omoide.text.syntax.placeholders import covered, find_placeholders, replaced
 from omoide.text.syntax.validity import is_balanced
 from omoide.text.traced import Traced
 
 LONGEST_ENTRY = 2000  # characters; a longer text is looked up only exactly, or in its parts
 
 _LAYOUT = re.compile(r"[\t\n\v\f\r\x85\u2028\u2029]+| {3,}")
-_BREAK = re.compile(
-    r"(?:</?(?:br|p|li|div|h[1-6]|t[dhr])\b[^<>]*>\s*)+|\\n(?![a-z])", re.IGNORECASE
-)
+_BREAK = re.compile(rf"{markup.LINE_BREAKS}|\\n(?![a-z])", re.IGNORECASE)
 # A line that is long, and stops in the middle of a sentence.
 _WRAP = re.compile(r"(?<=\S.{28}[^\W_]|\S.{28},) ?\r?\n *(?=[a-z]+\b)")
 _FULL_STOP = re.compile(r"[.!?][\"'”’)]*\s+|[。！？]")

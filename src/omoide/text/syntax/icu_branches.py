@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
+from omoide.text.syntax.base import Placeholder
 from omoide.text.syntax.definitions.icu import Branch, Choice
-from omoide.text.syntax.placeholders import Placeholder, covered, replaced
+from omoide.text.syntax.placeholders import covered, replaced
 from omoide.text.syntax.plurals import categories, larger_sample
 from omoide.text.syntax.validity import is_balanced
 from omoide.text.traced import Traced

@@ -2,98 +2,42 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import get_args
 
-from omoide.text.syntax.definitions import icu
-
-# ordered: an argument that is known by its place, such as %s or {}
-# argument: one that may move, such as %2$s or {name}
-# open, close, void: tags. choice: ICU's plural or select. literal: code, an address, an entity…
-Role = Literal["ordered", "argument", "open", "close", "void", "choice", "literal"]
-
-_HTML_VOIDS = "area base br col embed hr img input link meta source track wbr"
-_HTML_PAIRS = "a b big div em font g h1 h2 h3 h4 i li ol p pc s small span strong sub sup tt u ul"
-_VOIDS, _PAIRS = frozenset(_HTML_VOIDS.split()), frozenset(_HTML_PAIRS.split())
-
-_SIZE = r"(?:\d+|\*(?:\d+\$)?)"
-_LENGTH = r"(?:hh?|ll?|[Lzjtw])?"
-_DIRECTIVE = rf"(?:[-+#q]|0++)*{_SIZE}?(?:\.{_SIZE})?{_LENGTH}[A-Za-z@]"
-_ATTRIBUTES = r"""(?:\s++[\w:.@-]++\s*+=\s*+(?:"[^"]{0,9999}+"|'[^']{0,9999}+'|[^\s<>]+?(?=\s|/?>))
-    (?:\s++[\w-]++(?=\s*+(?:/?>|\s\w)))*+)*+\s*+"""
+from omoide.text.syntax.base import Placeholder, Role
+from omoide.text.syntax.definitions import icu, printf
+from omoide.text.syntax.registry import SYNTAXES
 
 
-def _inside(opening: str) -> str:
-    """Text that stops at the next opening, so that no stretch is searched twice."""
-    return rf"(?:(?!{opening}).){{0,9999}}?"
+def _compile() -> re.Pattern[str]:
+    """One pattern for all syntaxes, with a named group for each role."""
+    groups = []
+    for role in get_args(Role):
+        patterns = "\n|".join(each.patterns[role] for each in SYNTAXES if role in each.patterns)
+        groups.append(f"(?P<{role}>{patterns}\n)")
+    starts = re.escape("".join(each.starts for each in SYNTAXES))  # to reject most places at once
+    return re.compile(f"(?=[{starts}])(?:{'|'.join(groups)})", re.VERBOSE | re.DOTALL)
 
 
-_KEPT = _inside(r"<(?P=kept)\b")
-
-# Earlier lines win. Only the marks in the first line can begin one, which keeps the search quick.
-_PATTERN = re.compile(
-    rf"""(?=[%{{<$&\[\]`'\\])(?:
-      (?P<choice> {icu.HEAD} )
-    | (?P<literal>
-        %% | %<(?!PRI)(?:[^%]|%[^<>]){{0,999}}+%> | %\{{(?:[^%}}]|%[^{{}}]){{0,999}}+%\}}   # gcc
-      | <(?P<frozen>code|kbd|samp)\b{_ATTRIBUTES}>{_inside("<(?P=frozen)")}</(?P=frozen)>
-      | <(?P<kept>[\w:-]++)(?=[^<>]{{0,999}}(?:translate=["']?no\b|\bnotranslate\b))
-        {_ATTRIBUTES}>{_KEPT}(?:<(?P=kept)\b{_KEPT}</(?P=kept)>{_KEPT}){{0,9}}?</(?P=kept)>
-      | <!--{_inside("<!--")}--> | \{{\{{![^{{}}]*+\}}\}} | '[{{}}\#]++'
-      | &(?:[A-Za-z][A-Za-z0-9]{{1,30}}+|\#\d{{1,7}}|\#[xX][0-9A-Fa-f]{{1,6}}); | &&
-      | `[^`'\n]{{1,200}}+` | \$\d(?![\w]|[.,]\d) | \\[nrt](?![a-z\\])
-      )
-    | (?P<open> \{{\{{~?\s*[\#^][^{{}}]++\}}\}} | \[(?=[^\[\]]{{1,999}}+\]\([^\s()]++\))
-      | <[A-Za-z0-9][\w:.-]*+{_ATTRIBUTES}> )
-    | (?P<close> \{{\{{~?\s*/[^{{}}]++\}}\}} | \]\([^\s()]{{1,2000}}+\) | </[\w:.-]++\s*+> )
-    | (?P<void> <[A-Za-z0-9][\w:.-]*+{_ATTRIBUTES}/> | \{{%[^{{}}]*%\}} | \{{\{{else\}}\}} )
-    | (?P<argument>
-        %(?:\d++\$|\([\w.-]++\)){_DIRECTIVE} | %\d++\$<PRI\w++>
-      | %[A-Z][A-Z_]{{2}}[A-Z\d_]*+(?:%(?![\w%]))? | %[a-z_]{{3,}}+%(?![\w%<>])  # %PRODUCTNAME
-      | %L?[1-9]\d*+(?!\.[\d*]+{_LENGTH}[fgs]|{_LENGTH}[cdfgiosuxX](?![A-Za-z])) # Qt
-      | %L?n\b | %m\b | %<\w++>{_DIRECTIVE} | %\#@\w++@
-      | \{{\{{\{{[^{{}}]*+\}}\}}\}} | \{{\{{[^{{}}]*+\}}\}}
-      | [%$]?\{{\s*+[$\#]?[\w.\[\]-]*+(?<=[\w\]\#])\s*+(?:![rsa])?
-        (?:[:,](?:[^{{}}]|\{{\w*+\}}){{0,99}}+)?\}}
-      | \$\w*+\([\w.: ,-]++\) | \$[A-Za-z_]\w*+\$? | \[X\d++X\]
-      )
-    | (?P<ordered>
-        %<PRI\w++> | (?<!\d)%{_DIRECTIVE} | %{_DIRECTIVE}(?![^\W\d])    # but not 100%ig
-      | \{{(?:![rsa])?(?::(?:[^{{}}]|\{{\w*+\}}){{0,99}}+)?\}}
-      )
-    )""",
-    re.VERBOSE | re.DOTALL,
-)
-_MARKS = re.compile(r"[%{<$&\[`\\]|'[}#]")
+_PATTERN = _compile()
+_MARKS = re.compile("|".join(re.escape(m) for each in SYNTAXES for m in each.marks or each.starts))
+_REFINERS = [each.refine for each in SYNTAXES if each.refine]
+_QUOTERS = [each.quoted_span for each in SYNTAXES if each.quoted_span]
+_ESCAPERS = [each.escape for each in SYNTAXES if each.escape]
 _ADDRESS = re.compile(
     r"""\b(?:[a-z]{2,10}://|www\.|mailto:)[^\s<>"]*[^\s<>".,;:!?)'»«”“]
     | (?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)+""",
     re.VERBOSE,
 )
-_NAME = re.compile(r"[\w:.-]+")
-
-
-class Placeholder(NamedTuple):
-    start: int
-    end: int
-    text: str
-    role: Role
-
-    @property
-    def name(self) -> str:
-        """What a tag has in common with its partner. Markdown's links have no name."""
-        name = None if self.text[0] in "[]" else _NAME.search(self.text)
-        return name[0].lower() if name else ""
-
-    def arguments(self) -> list["Placeholder"]:
-        """The arguments that it is or holds, as `<a href="%s">` holds one."""
-        if self.role in ("ordered", "argument"):
-            return [self]
-        inner = find_placeholders(self.text[1:], addresses=False) if self.text != "%%" else []
-        return [each for each in inner if each.role in ("ordered", "argument")]
 
 
 def find_placeholders(text: str, addresses: bool = True) -> list[Placeholder]:
-    found = _with_known_tags(list(_scan(text))) if _MARKS.search(text) else []
+    """A text's placeholders, in order. URLs and e-mail addresses count as literals."""
+    found: list[Placeholder] = []
+    if _MARKS.search(text):
+        found = list(_scan(text))
+        for refine in _REFINERS:
+            found = refine(found)
     if addresses and ("://" in text or "@" in text or "www." in text):
         return _with_addresses(text, found)
     return found
@@ -104,7 +48,7 @@ def _scan(text: str) -> Iterator[Placeholder]:
     while match := _PATTERN.search(text, done):
         start, done = match.span()
         role: Role = match.lastgroup  # type: ignore[assignment]
-        if role == "choice":
+        if role == "choice":  # Choices nest, so only the parser can tell where one ends.
             choice = icu.read_choice(text, start)
             if choice is None:
                 continue
@@ -112,21 +56,10 @@ def _scan(text: str) -> Iterator[Placeholder]:
         yield Placeholder(start, done, text[start:done], role)
 
 
-def _with_known_tags(found: list[Placeholder]) -> list[Placeholder]:
-    """`<br>` opens nothing, and neither does a `<filename>` that nothing closes."""
-    closed = {each.name for each in found if each.role == "close"}
-    for place, each in enumerate(found):
-        if each.role == "open" and each.name not in closed and each.name not in _PAIRS:
-            if each.name in _VOIDS:
-                found[place] = each._replace(role="void")
-            elif each.text.lower() == f"<{each.name}>":
-                found[place] = each._replace(role="literal")
-    return found
-
-
 def _with_addresses(text: str, found: list[Placeholder]) -> list[Placeholder]:
-    """An address may hold arguments and entities, and ends where a tag begins."""
-    spans = (match.span() for match in _ADDRESS.finditer(covered(text, _as_in_address, found)))
+    """An address is in no syntax. It may hold arguments and entities, and ends at a tag."""
+    view = covered(text, lambda p: "x" if p.is_argument or p.text[0] == "&" else " ", found)
+    spans = (match.span() for match in _ADDRESS.finditer(view))
     addresses = [Placeholder(start, end, text[start:end], "literal") for start, end in spans]
     merged: list[Placeholder] = []
     for each in sorted([*addresses, *found], key=lambda each: (each.start, -each.end)):
@@ -135,12 +68,31 @@ def _with_addresses(text: str, found: list[Placeholder]) -> list[Placeholder]:
     return merged
 
 
-def _as_in_address(found: Placeholder) -> str:
-    is_part = found.role in ("ordered", "argument") or found.text[0] == "&"
-    return "x" if is_part else " "
+def arguments_in(found: Placeholder) -> list[Placeholder]:
+    """The arguments that a placeholder is or holds, as `<a href="%s">` holds one."""
+    if found.is_argument:
+        return [found]
+    inner = find_placeholders(found.text[1:], addresses=False) if found.text != "%%" else []
+    return [each for each in inner if each.is_argument]
+
+
+def quoted_span(text: str, found: Placeholder) -> tuple[int, int]:
+    """A placeholder's span, with any characters around it that quote it."""
+    for widen in _QUOTERS:
+        if span := widen(text, found):
+            return span
+    return found.start, found.end
+
+
+def escaped(before: str, placeholder: str) -> str:
+    """The text that precedes a placeholder, rewritten where it would change the placeholder."""
+    for escape in _ESCAPERS:
+        before = escape(before, placeholder)
+    return before
 
 
 def replaced(text: str, found: Sequence[Placeholder], texts: Sequence[str]) -> str:
+    """The text with each of the placeholders replaced by its counterpart in `texts`."""
     parts, done = [], 0
     for each, new in zip(found, texts, strict=True):
         parts += [text[done : each.start], new]
@@ -153,18 +105,18 @@ def covered(
     filler: str | Callable[[Placeholder], str],
     found: Sequence[Placeholder] | None = None,
 ) -> str:
-    """The text with a filler over each character of its placeholders, so places still agree."""
+    """The text with a filler in place of each character of its placeholders, so offsets agree."""
     found = find_placeholders(text) if found is None else found
     fillers = [(filler(each) if callable(filler) else filler) * len(each.text) for each in found]
     return replaced(text, found, fillers)
 
 
 def identities(found: Sequence[Placeholder]) -> list[str]:
-    """What each has in common with its translation: `%2$s` is a text's second `%s`."""
+    """A name for each placeholder that its translation shares: `%2$s` is a text's second `%s`."""
     names, count = [], 0
     for each in found:
-        inner = each.arguments()
-        position = inner and re.match(r"%(\d+)\$", inner[0].text)
+        inner = arguments_in(each)
+        position = inner and printf.POSITION.match(inner[0].text)
         if inner and inner[0].role == "ordered":
             names.append(f"{count + 1}$")
         else:

@@ -4,7 +4,9 @@ import functools
 import re
 from typing import TYPE_CHECKING
 
-from omoide.text.syntax.placeholders import Placeholder, find_placeholders
+from omoide.text.syntax.base import Placeholder
+from omoide.text.syntax.definitions import printf
+from omoide.text.syntax.placeholders import find_placeholders
 
 if TYPE_CHECKING:
     from babel.plural import PluralRule
@@ -12,7 +14,6 @@ if TYPE_CHECKING:
 CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 _SAMPLES = (1, 3, 5, 2, *range(6, 200), 0)  # Models spell the very smallest out.
 _COUNT_NAME = re.compile(r"\W+(\#|n|count|num|number)\W*[di]?")
-_INTEGER = re.compile(r"%[\d$]*[hlzjtw]*[diu]")
 
 
 @functools.cache
@@ -40,8 +41,8 @@ def larger_sample(language: str, category: str) -> int | None:
 
 def count_placeholder(text: str) -> Placeholder | None:
     """The argument of a plural message that most likely shows its count."""
-    arguments = [each for each in find_placeholders(text) if each.role in ("ordered", "argument")]
-    for pattern in (_COUNT_NAME, _INTEGER):
+    arguments = [each for each in find_placeholders(text) if each.is_argument]
+    for pattern in (_COUNT_NAME, printf.INTEGER):
         if fitting := [each for each in arguments if pattern.fullmatch(each.text)]:
             return fitting[0]
     return arguments[0] if len(arguments) == 1 else None

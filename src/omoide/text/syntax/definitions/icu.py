@@ -1,16 +1,21 @@
-"""The syntax of ICU's choices, such as `{n, plural, one {# file} other {# files}}`."""
+"""ICU MessageFormat: choices such as `{n, plural, one {# file} other {# files}}`, and quoting."""
 
 import re
 from dataclasses import dataclass
 
+from omoide.text.syntax.base import Placeholder, Syntax
+
 DEEPEST = 4  # choices within choices
 
-HEAD = r"\{\s*+(\w++)\s*+,\s*+(plural|selectordinal|select)\s*+,(?:\s*+offset:\s*+\d++)?"
-_HEAD = re.compile(HEAD)
+_HEAD = re.compile(
+    r"\{\s*+(\w++)\s*+,\s*+(plural|selectordinal|select)\s*+,(?:\s*+offset:\s*+\d++)?"
+)
+    r"\{\s*+(\w++)\s*+,\s*+(plural|selectordinal|select)\s*+,(?:\s*+offset:\s*+\d++)?"
+)
 _SELECTOR = re.compile(r"(\s*+)(=?[\w.-]++)(\s*+)\{")
 _TAIL = re.compile(r"\s*+\}")
 # An apostrophe before a brace quotes up to the next one. Like ICU, we take any other as text.
-_SYNTAX = re.compile(r"''|'[{}#][^']{0,200}+'|[{}]")
+_TOKEN = re.compile(r"''|'[{}#][^']{0,200}+'|[{}]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,10 +70,31 @@ def has_unreadable_choice(text: str) -> bool:
 
 def _closing_brace(text: str, start: int) -> int | None:
     depth = 1
-    for mark in _SYNTAX.finditer(text, start):
+    for mark in _TOKEN.finditer(text, start):
         depth += {"{": 1, "}": -1}.get(mark[0], 0)
         if depth == 0:
             return mark.start()
         if depth > 2 * DEEPEST:
             break
     return None
+
+
+def _quoted_span(text: str, found: Placeholder) -> tuple[int, int] | None:
+    start, end = found.start, found.end
+    while found.text[0] == "{" and text[max(start - 1, 0) : start] == text[end : end + 1] == "'":
+        start, end = start - 1, end + 1
+    return (start, end) if start < found.start else None
+
+
+def _escape(before: str, placeholder: str) -> str:
+    """In `l'{name}`, a straight apostrophe would quote the brace."""
+    return f"{before[:-1]}’" if placeholder[0] == "{" and re.search(r"\w'$", before) else before
+
+
+SYNTAX = Syntax(
+    starts="{'",
+    marks=["{", "'}", "'#"],
+    patterns={"choice": _HEAD.pattern, "literal": r"'[{}\#]++'"},
+    quoted_span=_quoted_span,
+    escape=_escape,
+)
