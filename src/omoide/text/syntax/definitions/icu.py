@@ -10,8 +10,6 @@ DEEPEST = 4  # choices within choices
 _HEAD = re.compile(
     r"\{\s*+(\w++)\s*+,\s*+(plural|selectordinal|select)\s*+,(?:\s*+offset:\s*+\d++)?"
 )
-    r"\{\s*+(\w++)\s*+,\s*+(plural|selectordinal|select)\s*+,(?:\s*+offset:\s*+\d++)?"
-)
 _SELECTOR = re.compile(r"(\s*+)(=?[\w.-]++)(\s*+)\{")
 _TAIL = re.compile(r"\s*+\}")
 # An apostrophe before a brace quotes up to the next one. Like ICU, we take any other as text.
