@@ -84,12 +84,12 @@ def test_a_legacy_encoding_is_detected_and_told_once(text, encoding, lead, write
     text = "a line of plain text\n" * lead + text
     path = write("a.txt", text.encode(encoding))
     assert read(path) == read(path) == text
-    assert caplog.text.count("--encoding") == 1
+    assert caplog.text.count("encoding=") == 1
 
 
 @pytest.mark.parametrize("data", [b"Fu\xdf\nT\xc3\xbcr\n", b"T\xc3\xbcr \xc3\xa4\nFu\xdf\n"])
 def test_a_stray_byte_does_not_garble_a_utf_8_file(data):
-    with pytest.raises(InputError, match=r"not valid UTF-8 at line \d.*--encoding"):
+    with pytest.raises(InputError, match=r"not valid UTF-8 at line \d.*encoding="):
         decoded(data)
 
 

@@ -73,7 +73,7 @@ def test_a_keyed_catalog_is_refused_alone_and_paired_by_key(ending, content, wri
 
 
 def test_a_template_is_no_source_of_texts(write):
-    with pytest.raises(InputError, match="without --parallel"):
+    with pytest.raises(InputError, match="without add_parallel"):
         list(read_parallel(write("en.po", po({"Door": ""})), write("de.po", po({"Door": "Tür"}))))
 
 

@@ -46,8 +46,8 @@ def test_json_lines(write):
         ("a.txt", b"%PDF-1.7", "a PDF document"),
         ("a.txt", b"one\rtwo\r", "CR alone"),
         ("a.jsonl", b'{"en": "a"}', '"source" or "question" or "text" at line 1'),
-        ("a.po", b'msgid "a"', "-i does not take"),
-        ("a.CSV.gz", b"a,b", "-i does not take"),
+        ("a.po", b'msgid "a"', "input= does not take"),
+        ("a.CSV.gz", b"a,b", "input= does not take"),
     ],
 )
 def test_faults(name, content, cause, write):

@@ -18,6 +18,6 @@ def test_other_endings_are_not_taken_for_text(name, write):
 
 def test_a_parallel_corpus_is_not_taken_for_prose(write, tmp_path):
     files = [write("c.en", b"Lamp"), write("c.de", b"Lampe")]
-    with pytest.raises(InputError, match="--parallel"):
+    with pytest.raises(InputError, match="add_parallel"):
         import_files(tmp_path / "m", files, (None, None))
     assert import_files(tmp_path / "m", files[:1], (None, None)).added == 1

@@ -101,7 +101,7 @@ def test_regions_contexts_names_and_empty_targets(write):
         ("a.csv", "key,fr\na,b", "line 1 that names fr"),
         ("a.csv", "Source (en),Target (fr)\na,b", "line 1 that names"),
         ("a.csv", "en,de,German\na,b,c", "several columns for de at line 1"),
-        ("a.csv", "1,a,b\n2,c,d", "more than two columns at line 1.*--columns"),
+        ("a.csv", "1,a,b\n2,c,d", "more than two columns at line 1.*columns="),
         ("a.csv", "Yes, sir;Ja, Herr", "unclear separator .* line 1"),
         ("a.csv", 'en,de\na,b\n"c,d\ne,f', "unclosed quote at line 3"),
         ("a.csv", '"c,d\ne,f', "unclosed quote at line 1"),
@@ -392,7 +392,7 @@ def test_sheets_that_are_named_after_languages(titles, header, workbook):
 def test_the_names_of_sheets_tell_the_language_or_ask_for_it(workbook):
     assert declared_languages(workbook(sheet("Tür"), titles=["German"])) == (None, "de")
     path = workbook(sheet("Tür"), sheet("Porte"), titles=["de", "fr"])
-    with pytest.raises(InputError, match="sheets in de, fr; pass --to"):
+    with pytest.raises(InputError, match="sheets in de, fr; pass languages"):
         declared_languages(path)
     with pytest.raises(InputError, match="no sheet in es"):
         texts(path, Languages("en", "es"))
@@ -425,7 +425,7 @@ def test_rows_that_name_their_languages(content, columns, write):
     ("content", "cause"),
     [
         ("Door,Tür\n" * 30 + "English,Deutsch\nGate,Tor", "pairs above .* line 31"),
-        ("en,de,de (reviewed)\nDoor,Tor,Tür", "--columns 1,2 or --columns 1,3"),
+        ("en,de,de (reviewed)\nDoor,Tor,Tür", 'columns="1,2" or columns="1,3"'),
         ("Source,Translation,Corrected translation\nDoor,Tor,Tür", "two columns"),
         ("Source,Target,Translation\nDoor,Tor,Tür", "two columns"),
         ("en,de\nDoor,Tür\nen,fr\nDoor,Porte", "other languages or columns at line 3"),

@@ -161,10 +161,10 @@ def test_declared_languages(units, srclang, given, expected, write):
 @pytest.mark.parametrize(
     ("units", "srclang", "given", "message"),
     [
-        ("en de FR", "en", (None, None), r"\(en, de, FR\).*pass --to"),
-        ("en de", "*all*", (None, None), r"\(en, de\).*pass --from and --to"),
-        ("en de fr", "*all*", (None, "de"), "pass --from"),
-        ("en pt-BR|en pt-PT", "en", (None, None), "pass --to"),
+        ("en de FR", "en", (None, None), r"\(en, de, FR\).*pass languages\[1\]"),
+        ("en de", "*all*", (None, None), r"\(en, de\).*pass languages\[0\] and languages\[1\]"),
+        ("en de fr", "*all*", (None, "de"), r"pass languages\[0\]"),
+        ("en pt-BR|en pt-PT", "en", (None, None), r"pass languages\[1\]"),
         ("EN fr_ca", "en", ("en", "de"), "EN, fr_ca"),
         ("English German", "English", ("en", "de"), "English, German"),
         ("en", "en", (None, None), "only the language en"),

@@ -48,7 +48,7 @@ def test_each_file_has_its_own_languages_and_direction(write):
         ),
     )
     assert units(path) == ["missing language", ("Save", "Sichern"), ("Sichern", "Save")]
-    with pytest.raises(LanguageError, match="pass --to"):
+    with pytest.raises(LanguageError, match="pass languages"):
         declared_languages(path)
     with pytest.raises(LanguageError, match="en, fr, de, de-DE, en-US"):
         units(path, Languages("en", "es"))

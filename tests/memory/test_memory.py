@@ -141,7 +141,7 @@ def test_a_conflicting_variant_needs_the_memorys_own_language(memory_of, tmp_pat
     memory.add_file(tmx(tmp_path / "br.tmx", "en-US", "pt_br"))
     assert memory.languages == ("en-US", "pt-BR")
     portugal = tmx(tmp_path / "pt.tmx", "en-GB", "pt-PT")
-    with pytest.raises(LanguageError, match="--to pt-BR"):
+    with pytest.raises(LanguageError, match='="pt-BR"'):
         memory.add_file(portugal)
     assert memory.add_file(portugal, ("en", "pt-BR")).added == 1
     assert memory.languages == ("en-US", "pt-BR")

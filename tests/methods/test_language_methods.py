@@ -241,7 +241,7 @@ def test_options_are_read_from_text():
         ("knn-lm", ["k=0"], "k is 0"),
         ("knn-lm", ["tau=nan"], "τ is nan"),
         ("knn-lm", ["cache=true", "weight=.8", "cache_weight=.3"], "more than 1"),
-        ("knn-lm", ["theta=1"], "add --cache"),
+        ("knn-lm", ["theta=1"], "add cache=True"),
         ("cache", ["k=3"], "choose from theta, weight, size"),
         ("efficient-knn-lm", ["pruning=hard"], "choose from none, random"),
         ("knn-mt", [], "no method for `complete`"),

@@ -88,7 +88,7 @@ def test_t5_small_knows_only_its_three_pairs(t5_small):
 def test_default_models():
     assert default_model(("en-US", "fr-CA")) == "google-t5/t5-small"
     assert default_model(("de", "en")) == "Helsinki-NLP/opus-mt-de-en"
-    with pytest.raises(LanguageError, match="--model"):
+    with pytest.raises(LanguageError, match="model="):
         load_model(None, ("fi", "sw"))
 
 

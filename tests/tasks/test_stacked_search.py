@@ -86,4 +86,4 @@ def test_a_file_is_a_memory_for_each_pair_of_languages(tmp_path):
 @pytest.mark.parametrize("method", ["bm25", "tfidf"])
 def test_an_ignored_retriever_is_mentioned(method, passages_of, caplog):
     Searcher(passages_of(["lamp"]), method=method, retriever="any")
-    assert f"{method} searches by words alone and ignores --retriever" in caplog.text
+    assert f"{method} searches by words alone and ignores retriever=" in caplog.text

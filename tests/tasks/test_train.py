@@ -82,7 +82,7 @@ def test_a_folder_trained_on_pairs_translates(checkpoint, memory_of, tmp_path, f
         assert default.translate("Try again") == named.translate("Try again")
     assert "miscalibrated" not in caplog.text
     Translator(model=folder, languages=("en", "de"))
-    assert "pass --memory" in caplog.text
+    assert "pass memory=" in caplog.text
 
 
 def test_a_resumed_model_equals_an_unbroken_one(checkpoint, memory_of, tmp_path, monkeypatch):

@@ -26,6 +26,7 @@ from omoide.cli.commands import (
 )
 from omoide.cli.output.display import VISIBLE
 from omoide.core.errors import OmoideError
+from omoide.core.option_names import as_flag, logged
 
 app = typer.Typer(
     help="Give a language model a memory of examples.",
@@ -79,7 +80,7 @@ class _Notices(logging.Handler):
     _last = ""  # A file that is read twice gives its notice twice.
 
     def emit(self, record: logging.LogRecord) -> None:
-        if (notice := record.getMessage()) != self._last:
+        if (notice := logged(record).spelt(as_flag)) != self._last:
             # A progress bar may have wrapped the stream.
             print(notice.translate(VISIBLE), file=sys.stderr)
         self._last = notice
@@ -105,7 +106,7 @@ def main() -> None:
         _abandon_output()
         sys.exit(141)
     except OmoideError as error:
-        sys.exit(f"omoide: {error}".translate(VISIBLE))
+        sys.exit(f"omoide: {error.message.spelt(as_flag)}".translate(VISIBLE))
     except OSError as error:
         _abandon_output()
         place, cause = error.filename or "The output", error.strerror or error

@@ -33,14 +33,14 @@ def joined(
 ) -> Iterator[None]:
     """Within this block, long jobs go to the cluster. With no address, they stay here."""
     if shards is not None and address is None:
-        raise InputError("--shards splits a store over a cluster; pass --ray too.")
+        raise InputError("‹shards› splits a store over a cluster; pass ‹ray› too.")
     if shards is not None and shards < 1:
         raise InputError(f"The number of shards is {shards}; choose 1 or more.")
     if address is None:
         yield
         return
     if not (find_spec("ray") and find_spec("pydantic")):
-        raise ClusterError("--ray needs Ray; install it with `pip install 'omoide[ray]'`.")
+        raise ClusterError("‹ray› needs Ray; install it with `pip install 'omoide[ray]'`.")
     with redirect_stdout(cast(TextIO, _ResultsAlone(sys.stdout))), ExitStack() as stack:
         _connect(address)
         import ray
@@ -109,7 +109,7 @@ def _knock(address: str) -> None:
     except ValueError:
         host = port = None
     if not (host and port):
-        raise InputError(f"--ray is {address!r}; pass local, auto or the head's HOST:PORT.")
+        raise InputError(f"‹ray› is {address!r}; pass local, auto or the head's HOST:PORT.")
     try:
         socket.create_connection((host, port), _PATIENCE_SECONDS).close()
     except OSError as error:

@@ -1,8 +1,26 @@
 """Errors that a user can mend. Each message is one sentence: the cause, then the remedy."""
 
+from omoide.core.option_names import Message
+
 
 class OmoideError(Exception):
-    """The base of every error that omoide raises on purpose."""
+    """The base of every error that omoide raises on purpose.
+
+    Args:
+        message: The cause and the remedy. It names an option as ‹name›.
+    """
+
+    def __init__(self, message: str) -> None:
+        super().__init__(Message(message))
+
+    @property
+    def message(self) -> Message:
+        return Message(self.args[0])
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        """The names of the options that would mend it, such as "to" or "model"."""
+        return self.message.options
 
 
 class InputError(OmoideError, ValueError):

@@ -20,6 +20,7 @@ from typing import IO, Any, TypeVar, cast
 
 from omoide.core.caps import MIB, Cap, Watchdog, resident_bytes
 from omoide.core.errors import OmoideError
+from omoide.core.option_names import logged
 
 Item = TypeVar("Item")
 
@@ -103,7 +104,7 @@ class _Child:
                 yield value
             elif kind == "log":
                 name, level, message = value
-                logging.getLogger(name).log(level, "%s", message)
+                logging.getLogger(name).log(level, message)
             else:
                 return cast(Exception | None, value)
 
@@ -173,7 +174,7 @@ def serve() -> None:
 
     class Relay(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            reply("log", (record.name, record.levelno, record.getMessage()))
+            reply("log", (record.name, record.levelno, logged(record)))
 
     logging.getLogger("omoide").setLevel(logging.INFO)
     logging.getLogger("omoide").addHandler(Relay())

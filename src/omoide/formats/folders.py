@@ -56,7 +56,7 @@ def choose_files(folder: Path, wanted: Sides, skipped: Counter[str]) -> dict[Pat
             chosen[path] = source, target
     _pass_over(unknown, folder, passed_over)
     _pass_over(
-        keyed, folder, passed_over, "file of keys", "having keys for sources (see --parallel)"
+        keyed, folder, passed_over, "file of keys", "having keys for sources (see `add --parallel`)"
     )
     if passed_over[_OTHER_LANGUAGE]:
         # Among catalogues of many languages, one that names none may be in any of them.
@@ -65,7 +65,7 @@ def choose_files(folder: Path, wanted: Sides, skipped: Counter[str]) -> dict[Pat
                 del chosen[path]
                 passed_over["file of unstated language"] += 1
     if not chosen:
-        raise _nothing_in(folder, passed_over, "check the path, --from and --to")
+        raise _nothing_in(folder, passed_over, "check the path, ‹from› and ‹to›")
     _require_one_pair(folder, chosen, wanted)
     skipped.update(passed_over)
     # The later pair wins an exact match, so for "de", de_AT and de_CH go before de and de_DE.
@@ -215,7 +215,7 @@ def _require_one_pair(folder: Path, files: dict[Path, Sides], wanted: Sides) -> 
     # A catalogue that names only its target is taken to be from English.
     sources = {base(source or "en") for source, target in files.values() if source or target}
     targets = {target for _, target in files.values() if target}
-    for option, given, tags in (("--to", wanted[1], targets), ("--from", wanted[0], sources)):
+    for option, given, tags in (("‹to›", wanted[1], targets), ("‹from›", wanted[0], sources)):
         if given is None and not all(compatible(a, b) for a in tags for b in tags):
             raise LanguageError(
                 f"{folder} holds several languages ({', '.join(sorted(tags))}); pass {option}."

@@ -73,7 +73,7 @@ def holds_json(output: Path) -> bool:
     kind = extension(output)
     if kind in SYNTAX and READERS.get(kind) != jsonl.__name__:
         raise InputError(
-            f"-o does not write {kind} files from this input; end the name in .txt or .jsonl."
+            f"‹output› does not write {kind} files from this input; end the name in .txt or .jsonl."
         )
     return kind in SYNTAX
 
@@ -103,8 +103,8 @@ def read_inputs(path: Path) -> Iterator[Query]:
     if kind in SYNTAX:
         require_file(path)
         raise InputError(
-            f"{path} is a {kind} file, which -i does not take; give it a .txt file with a text on "
-            'each line, a .jsonl file with the field "source", "question" or "text", or, to fill '
+            f"{path} is a {kind} file, which ‹input› does not take; give it a .txt file with a "
+            'text on each line, a .jsonl file with the field "source", "question" or "text", or, to fill '
             "it, PO, XLIFF, JSON, ARB, Android XML or HTML."
         )
     return _read_lines(path)
@@ -127,7 +127,7 @@ def _read_fields(path: Path, *fields: str) -> Iterator[Query]:
     if kind in SYNTAX:
         require_file(path)
         raise InputError(
-            f"{path} is a {kind} file, which -i does not take; give it a .txt file with a "
+            f"{path} is a {kind} file, which ‹input› does not take; give it a .txt file with a "
             f'{fields[0]} on each line, or a .jsonl file with the field "{fields[0]}".'
         )
     return _read_lines(path)
@@ -167,7 +167,7 @@ def _text_lines(chunks: Iterator[bytes], path: Path) -> Iterator[str]:
     lines = split_lines(decode(chunks, path), name)
     for first in islice(lines, 1):
         if _JSON_OBJECT.match(first):
-            notice = "%s is read as plain text; for JSON Lines, pass -i a file that ends in .jsonl."
+            notice = "%s is read as plain text; JSON Lines need a file whose name ends in .jsonl."
             logging.getLogger(__name__).warning(notice, name)
         yield first
     yield from lines

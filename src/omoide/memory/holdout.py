@@ -108,6 +108,6 @@ def _sample_size(memory: Memory, sources: int, wanted: int | None) -> int:
     if wanted is not None and wanted >= sources:
         raise InputError(
             f"The memory {memory.path} is too small for a sample of {wanted:,}, with {sources:,} "
-            "distinct sources; pass a smaller --sample, so that some remain."
+            "distinct sources; pass a smaller ‹sample›, so that some remain."
         )
     return wanted or min(round(sources / ONE_IN), LARGEST_DEFAULT)

@@ -10,7 +10,7 @@ from omoide.text.languages import base, compatible, normalise
 
 _MADE_FROM = {
     "pairs": "bilingual files, such as TMX, PO or JSON Lines with a source and a target",
-    "passages": "text files or JSON Lines with a text, without --to",
+    "passages": "text files or JSON Lines with a text, without ‹to›",
 }
 
 

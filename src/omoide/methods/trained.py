@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from omoide.core.errors import InputError, ModelError
+from omoide.core.option_names import Message
 from omoide.methods.registry import DEFAULT_ASK, DEFAULT_METHOD, Task, name_of, with_options
 from omoide.models.specs.card import METHOD_FILE
 
@@ -76,7 +77,7 @@ def require_trained(model: str, method: str, **fixed: object) -> Trained:
         fault = "was not trained" if is_folder else "is no folder, and so was not trained"
         raise InputError(
             f"{model} {fault} with {method}; run `omoide train {method}`, "
-            "and pass its folder as --model."
+            "and pass its folder as ‹model›."
         )
     for name, value in fixed.items():
         if (own := trained.options.get(name)) != value:
@@ -102,13 +103,13 @@ def reader_in(model: str | None) -> str | None:
 
 def check_retriever(name: Name) -> None:
     if (trained := Trained.of(name)) and not _has_retriever(name):
-        raise ModelError(f"{name} is from {trained.method}, and no retriever; pass it as --model.")
+        raise ModelError(f"{name} is from {trained.method}, and no retriever; pass it as ‹model›.")
 
 
 def check_reader(model: Name) -> None:
     if (trained := Trained.of(model)) and _has_retriever(model) and not trained.ask:
         raise ModelError(
-            f"{model} is from {trained.method}, and answers no questions; pass it as --retriever."
+            f"{model} is from {trained.method}, and answers no questions; pass it as ‹retriever›."
         )
 
 
@@ -123,10 +124,10 @@ def check_use(model: Name, task: Task, method: object = None) -> None:
     if task != trained.only_for:
         raise ModelError(
             f"{model} is from {trained.method}, and serves `omoide {trained.only_for}`; "
-            "choose another --model."
+            "choose another ‹model›."
         )
     if name_of(method) not in (trained.method, "fuzzy"):
-        raise ModelError(f"{model} works with {trained.method} alone; leave out --method.")
+        raise ModelError(f"{model} works with {trained.method} alone; leave out ‹method›.")
 
 
 def warn_if_misused(model: Name, method: object, has_memory: bool) -> None:
@@ -134,9 +135,10 @@ def warn_if_misused(model: Name, method: object, has_memory: bool) -> None:
     if trained is None or not trained.needs_method or trained.works_alone:
         return
     if not has_memory or (isinstance(method, str) and method not in (trained.method, "fuzzy")):
+        remedy = "leave out ‹method›" if has_memory else "pass ‹memory›"
         logging.getLogger(__name__).warning(
-            "%s was trained to work with a memory through %s, and is miscalibrated without; %s.",
-            model,
-            trained.method,
-            "leave out --method" if has_memory else "pass --memory",
+            Message(
+                f"{model} was trained to work with a memory through {trained.method}, "
+                f"and is miscalibrated without; {remedy}."
+            )
         )

@@ -179,5 +179,5 @@ def _explained(name: str, error: Exception) -> ModelError:
         )
     return ModelError(
         f"The model {name} could not be downloaded from huggingface.co; check its name and "
-        "your connection, or pass --model with a folder that holds it."
+        "your connection, or pass ‹model› with a folder that holds it."
     )

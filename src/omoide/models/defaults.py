@@ -4,6 +4,7 @@ import logging
 
 from omoide.core.entries import Languages, Sides
 from omoide.core.errors import InputError, LanguageError
+from omoide.core.option_names import Message
 from omoide.text.languages import base, recognise
 
 ENGINES = ("onnx", "torch")
@@ -44,8 +45,10 @@ def complete_languages(given: Sides, models_own: Sides = (None, None)) -> Langua
     source, target = given[0] or own_source or "en", given[1] or own_target
     if not target:
         if base(source) != "en":
-            raise LanguageError(f"Nothing says what to translate {source} into; pass --to.")
-        logging.getLogger(__name__).warning("Translating en→de; pass --to for another language.")
+            raise LanguageError(f"Nothing says what to translate {source} into; pass ‹to›.")
+        logging.getLogger(__name__).warning(
+            Message("Translating en→de; pass ‹to› for another language.")
+        )
     return Languages(source, target or "de")
 
 
@@ -53,16 +56,16 @@ def check_engine(engine: str | None, device: str | None, key: str | None = None)
     if engine not in (None, *ENGINES):
         raise InputError(f"There is no engine named {engine!r}; choose {' or '.join(ENGINES)}.")
     if engine == "onnx" and device not in (None, "cpu"):
-        raise InputError(f"The onnx engine runs on the CPU only; use --engine torch for {device}.")
+        raise InputError(f"The onnx engine runs on the CPU only; use ‹engine=torch› for {device}.")
     if engine == "onnx" and key is not None:
-        raise InputError("The onnx engine has one key layer; use --engine torch with --key.")
+        raise InputError("The onnx engine has one key layer; use ‹engine=torch› with ‹key›.")
 
 
 def default_model(languages: Languages) -> str:
     name = DEFAULT_MODELS.get("-".join(map(base, languages)))
     if name is None:
         raise LanguageError(
-            f"There is no default model for {languages}; pass --model with one that translates it."
+            f"There is no default model for {languages}; pass ‹model› with one that translates it."
         )
     return name
 
@@ -72,6 +75,6 @@ def corrected_language(sides: Sides) -> str:
     if source and target and base(source) != base(target):
         raise LanguageError(
             f"The memory translates {source}→{target}; give one whose pairs are a faulty sentence "
-            "and its correction, added with the same code for --from and --to."
+            "and its correction, added with the same code for ‹from› and ‹to›."
         )
     return target or source or "en"

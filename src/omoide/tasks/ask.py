@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable
 
 from omoide.core.errors import InputError
+from omoide.core.option_names import Message
 from omoide.core.progress import Progress, silent
 from omoide.core.results import Answer, SearchResult
 from omoide.memory.stack import Memories, open_stack
@@ -52,7 +53,7 @@ class Answerer:
         self.memories = open_stack(memory, "passages", progress=progress)
         if method.reads_documents:
             if not self.memories:
-                raise InputError("There are no documents to ask; pass a memory with --memory.")
+                raise InputError("There are no documents to ask; pass a memory with ‹memory›.")
             is_english = {languages_of(each)[0] for each in self.memories} <= {"en", None}
             rerank = is_english if rerank is None else rerank
             self._searcher = Searcher(
@@ -67,8 +68,10 @@ class Answerer:
             )
             if model is None and not is_english:
                 logger.warning(
-                    "The default reader knows English alone, and not all of these documents are "
-                    "in English; pass --model with a reader of their language."
+                    Message(
+                        "The default reader knows English alone, and not all of these documents "
+                        "are in English; pass ‹model› with a reader of their language."
+                    )
                 )
         elif self.memories:
             logger.warning("This method answers from the model alone, and reads no memory.")

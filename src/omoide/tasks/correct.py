@@ -58,7 +58,7 @@ class Corrector:
         if model is None and base(self.language) != "en":
             raise LanguageError(
                 f"The default model corrects English, not {self.language}; "
-                "pass --model with one that does, such as a folder of `omoide train eb-gec`."
+                "pass ‹model› with one that does, such as a folder of `omoide train eb-gec`."
             )
         for each in () if language else self.memories:
             _require_corrections(each)
@@ -131,7 +131,7 @@ def _require_corrections(memory: Memory) -> None:
     if 2 * sum(is_rewritten(each.source, each.target) for each in sample) > len(sample):
         raise LanguageError(
             f"The pairs of {memory.path.name} look like translations; "
-            "if they are corrections, pass --language."
+            "if they are corrections, pass ‹language›."
         )
 
 

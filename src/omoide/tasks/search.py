@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any
 
 from omoide.core.errors import InputError
+from omoide.core.option_names import Message
 from omoide.core.progress import Progress, silent
 from omoide.core.results import SearchHit, SearchResult
 from omoide.core.workers import Order, batched, current_workers
@@ -43,7 +44,7 @@ class Searcher:
     ) -> None:
         given = listed(memory)
         if not given:
-            raise InputError("There is no memory to search; pass one with --memory.")
+            raise InputError("There is no memory to search; pass one with ‹memory›.")
         # Unlike a stack that a model reads, these may differ in kind and in language.
         self.memories = [
             each if isinstance(each, Memory) else Memory.open(each, progress=progress)
@@ -54,14 +55,18 @@ class Searcher:
             method = DEFAULT_SEARCH if fits else "bm25"
             if not fits and any(each.kind == "passages" for each in self.memories):
                 logger.info(
-                    "Searching by words alone, since not all of the text looks like English "
-                    "passages; the hybrid search or a --retriever adds meaning."
+                    Message(
+                        "Searching by words alone, since not all of the text looks like English "
+                        "passages; the hybrid search or a ‹retriever› adds meaning."
+                    )
                 )
         options = default_options(method, "search") if isinstance(method, str) else method
         if retriever and isinstance(options, Weighting):
             logger.warning(
-                f"{type(options).__name__.lower()} searches by words alone and ignores "
-                "--retriever; --method dense or hybrid would use it."
+                Message(
+                    f"{type(options).__name__.lower()} searches by words alone and ignores "
+                    "‹retriever›; ‹method=dense› or hybrid would use it."
+                )
             )
         setup = Setup(os.fspath(retriever) if retriever else None, engine, device, progress)
         self._ranker = stack_ranker(options, self.memories, setup)

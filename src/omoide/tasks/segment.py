@@ -29,7 +29,7 @@ def segment(
     if bare and len(bare) == len(pairs):
         raise InputError(
             f"{folder} segments a target given its source, and the input has none; give JSON Lines "
-            'with "source" and "target", or choose another --method.'
+            'with "source" and "target", or choose another ‹method›.'
         )
     if bare := [number for number in bare if pairs[number - 1].target]:
         notice = "%s of the targets have no source, and are segmented without; the first is no. %s."

@@ -59,7 +59,7 @@ def train(
 
     given = listed(memory)
     if not given:
-        raise InputError("There is nothing to train on; pass --memory.")
+        raise InputError("There is nothing to train on; pass ‹memory›.")
     name = None if model is None else os.fspath(model)
     if not is_new:
         check_use(model, "train")
@@ -80,7 +80,7 @@ def train(
         trainer, retriever = replace(trainer, retriever=start), None
     if retriever or questions:
         raise InputError(
-            "--retriever and --questions are for methods that train a retriever or a reader, "
+            "‹retriever› and ‹questions› are for methods that train a retriever or a reader, "
             "such as dpr; leave them out, or choose one of those."
         )
 
@@ -88,7 +88,7 @@ def train(
     if isinstance(trainer, CorrectionTrainer):
         prose = [each for each in given if kind_held(each) != "pairs"]
         if not (given := [each for each in given if each not in prose]):
-            raise InputError("No memory holds corrections; pass one of pairs with --memory.")
+            raise InputError("No memory holds corrections; pass one of pairs with ‹memory›.")
     kind = kind_held(given[0]) or ("pairs" if any(languages or ()) else "passages")
     kind = trainer.kind if is_new else kind
     opened = open_stack(given, kind, languages, progress)

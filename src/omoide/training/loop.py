@@ -161,7 +161,7 @@ class _Run:
         kept = f", and {self._folder.path} keeps step {self._saved:,}" if self._saved else ""
         return ModelError(
             f"The loss stopped being finite at step {step:,}{kept}; train "
-            f"{'into another folder' if self._saved else 'again'} with a --learning-rate below "
+            f"{'into another folder' if self._saved else 'again'} with a ‹learning-rate› below "
             f"{self._rate:g}."
         )
 

@@ -375,7 +375,7 @@ def test_the_lock_knows_a_language_that_no_name_tells(fill, tmp_path, monkeypatc
         fill("out.json", None)
     with pytest.raises(LanguageError, match="cannot take fr"):
         fill("app.json", None, "out.json", to="fr")
-    with pytest.raises(InputError, match="swap -i and -o"):
+    with pytest.raises(InputError, match="swap input= and output="):
         fill("out.json", None, "app.json", to="en")
     with pytest.raises(LanguageError, match="would be overwritten"):
         fill("en.json", '{"a": "Save"}')

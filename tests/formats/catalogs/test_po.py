@@ -166,7 +166,7 @@ def test_a_file_without_a_header_or_in_ascii_becomes_utf8(fill, model, msgfmt, s
 @pytest.mark.parametrize(
     ("content", "error", "cause"),
     [
-        (header("fr") + entry("A"), LanguageError, "de according to --to, but fr"),
+        (header("fr") + entry("A"), LanguageError, r"de according to languages\[1\], but fr"),
         (header(rule="nplurals=2; plural=n;") + FILES, InputError, "not a valid rule"),
         (header() + '\nmsgid "A"\n', InputError, "cut off"),
         ("# Only this\n", InputError, "only comments"),

@@ -103,7 +103,7 @@ def test_what_translators_rightly_do_gets_no_warning(fill, source, text, flags):
 
 
 def test_a_translation_into_another_language_is_no_template(fill):
-    with pytest.raises(ValueError, match="is fr according to --to, but de"):
+    with pytest.raises(ValueError, match=r"is fr according to languages\[1\], but de"):
         fill("de.po", TEMPLATE + entry("Save", "Sichern"), "out.po", to="fr")
 
 

@@ -149,11 +149,11 @@ def test_bad_input_is_named_and_makes_no_folder(teach, encoder, writer, passages
     refused("at least 10 distinct passages, and there are 3", "ict", memory=few)
     refused("two sentences or more, and 0 of the 24", "ict", memory=short, **none)
     refused("too few sentences with a name", "realm masks=capitals warm_start=0", memory=plain)
-    refused("pass --questions", "dpr", **none)
+    refused("pass questions=", "dpr", **none)
     refused("have no answer", "dpr", **asking({"question": "Where is it?", "answer": "Atlantis"}))
     refused("Holding questions out takes 10", "dpr", **asking(*tiny_world.QUESTIONS[:4]))
     refused("learns from answers", "orqa", **asking({"question": "Where?", "passage_id": "a"}))
-    refused("no use for --model", "dpr", model=encoder)
+    refused("no use for model=", "dpr", model=encoder)
     refused("choose from perplexity", "atlas target=luck")
     refused(
         "no masked language model|takes an encoder", "realm masks=random", ModelError, model=writer
@@ -178,9 +178,9 @@ def test_a_folder_given_to_the_wrong_flag_is_pointed_to_the_right_one(
 ):
     teach("dpr", "finder", steps=1)
     assert "`ask` has by default" in teach("fid", "reader", model=writer, steps=1).after.note
-    with pytest.raises(ModelError, match="pass it as --retriever"):
+    with pytest.raises(ModelError, match="pass it as retriever="):
         omoide.Answerer(world, model=tmp_path / "finder")
-    with pytest.raises(ModelError, match="pass it as --model"):
+    with pytest.raises(ModelError, match="pass it as model="):
         omoide.Searcher(world, retriever=tmp_path / "reader")
-    with pytest.raises(ModelError, match="pass it as --model"):
+    with pytest.raises(ModelError, match="pass it as model="):
         teach("dpr", retriever=tmp_path / "reader")

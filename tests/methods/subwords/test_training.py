@@ -160,13 +160,13 @@ def test_wrong_folders_and_small_memories_are_refused(
     cases = {
         "serves `omoide segment`": lambda: Translator(model=dpe),
         "is from dpe": lambda: Completer(model=dpe),
-        "choose another --model": lambda: train("fine-tune", memory, out, model=dpe),
+        "choose another model=": lambda: train("fine-tune", memory, out, model=dpe),
         "not trained with dpe": lambda: train("transformer", memory, out, model=other),
         "run `omoide train dpe`": lambda: list(
             segment([], other, default_options("bpe", "segment"))
         ),
         "need a segmenter": lambda: train(Transformer(segmentation="dpe"), memory, out),
-        "leave out --model": lambda: train("dpe", memory, out, model=dpe),
+        "leave out model=": lambda: train("dpe", memory, out, model=dpe),
         "leave out merges": lambda: train(Transformer(merges=9), memory, out, model=dpe),
         "longest is": lambda: Transformer(longest=10**11),
         "too small": lambda: train("dpe", memory_of({"a": "b"}), out),

@@ -41,7 +41,7 @@ def declared_languages(
     if source and target and base(source) != base(target):
         raise LanguageError(
             f"{path} holds corrections within one language, not {source}→{target}; "
-            "use a separate memory, with the same code for --from and --to."
+            "use a separate memory, with the same code for ‹from› and ‹to›."
         )
     language = source or target or "en"
     return language, language

@@ -25,7 +25,7 @@ def required_languages(kind: str, sides: Sides) -> Languages:
     """The languages for an export whose format must name them."""
     if not (sides[0] and sides[1]):
         raise InputError(
-            f"{kind} must name its languages, and this memory has none; pass --from and --to."
+            f"{kind} must name its languages, and this memory has none; pass ‹from› and ‹to›."
         )
     return Languages(sides[0], sides[1])
 
@@ -103,9 +103,9 @@ class Survey:
             raise self.lacks(source, target)
         if source is None:
             if target is None:
-                raise self._ambiguous("--from and --to")
-            source = self._other_than(target, "--from")
-        wanted = Languages(source, target or self._other_than(source, "--to"))
+                raise self._ambiguous("‹from› and ‹to›")
+            source = self._other_than(target, "‹from›")
+        wanted = Languages(source, target or self._other_than(source, "‹to›"))
         sources, targets = self._variants(wanted)
         return Languages(_summary(sources, wanted.source), _summary(targets, wanted.target))
 
@@ -150,7 +150,7 @@ class Survey:
         wanted = " and ".join(tag for tag in (source, target) if tag)
         return OtherLanguagesError(
             f"{self.path} has no unit in {wanted} (its languages are {self._written()}); "
-            "check --from and --to, or use another file."
+            "check ‹from› and ‹to›, or use another file."
         )
 
     def _ambiguous(self, options: str) -> LanguageError:

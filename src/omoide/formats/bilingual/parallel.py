@@ -21,7 +21,7 @@ def read_parallel(source: Path, target: Path) -> Iterator[Pair | Skipped]:
         require_file(path)
         if extension(path) in SYNTAX - _KEYED:
             raise InputError(
-                f"{path} is a {extension(path)} file, which --parallel does not pair; "
+                f"{path} is a {extension(path)} file, which ‹parallel› does not pair; "
                 "give it two text, JSON, ARB, Android, XLIFF or PO files."
             )
     if source.samefile(target):
@@ -54,7 +54,7 @@ def _by_key(source: Path, target: Path) -> Iterator[Pair | Skipped]:
     if not texts and extension(source) in KEYED_CATALOGS:
         raise InputError(
             f"{source} holds no approved text; give the source language's file first, "
-            f"or add {target} without --parallel."
+            f"or add {target} without ‹parallel›."
         )
     if texts and translations and texts.keys().isdisjoint(translations):
         raise InputError(

@@ -47,7 +47,7 @@ def _messages(path: Path) -> Iterator[Message]:
             yield _message(original.decode(charset), translation.decode(charset))
     except UnicodeError:
         raise InputError(
-            f"{path} is not valid {charset.upper()}; pass --encoding, or compile it from UTF-8."
+            f"{path} is not valid {charset.upper()}; pass ‹encoding›, or compile it from UTF-8."
         ) from None
 
 

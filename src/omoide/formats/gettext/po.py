@@ -99,7 +99,7 @@ def _check_languages(path: Path, header: dict[str, str], languages: Languages) -
         if tag is not None and base(tag) != base(wanted):
             raise LanguageError(
                 f'{path} says "{name}: {code}", which does not fit {languages}; '
-                "check --from and --to, or correct the file's header."
+                "check ‹from› and ‹to›, or correct the file's header."
             )
 
 

@@ -15,6 +15,7 @@ from os.path import realpath
 from pathlib import Path
 
 from omoide.core.errors import InputError
+from omoide.core.option_names import Message
 from omoide.formats.io.charsets import codec_name
 from omoide.formats.io.files import CHUNK_BYTES
 from omoide.formats.io.overrides import STANDARD_INPUT, override_of
@@ -89,7 +90,7 @@ def stated_encoding(head: bytes, path: Path, declared: DeclaredEncoding | None) 
     if codec is None:
         raise InputError(
             f"{display_name(path)} declares the unknown encoding {label!r}; "
-            "pass --encoding, or save it as UTF-8 and declare that."
+            "pass ‹encoding›, or save it as UTF-8 and declare that."
         )
     return "utf-8" if _was_saved_again(head, codec) else codec
 
@@ -120,7 +121,7 @@ def decode(
                 raise InputError(f"{name} is cut off at line {line}; copy it again.") from None
             raise InputError(
                 f"{name} is not valid {encoding.upper().removesuffix('-SIG')} at line {line}; "
-                "mend that line, or name the file's encoding with --encoding."
+                "mend that line, or name the file's encoding with ‹encoding›."
             ) from None
         line += text.count("\n")
         yield text
@@ -182,10 +183,12 @@ def _tell(path: Path, encoding: str) -> str:
 
 @lru_cache(maxsize=4096)  # A command may read a file several times.
 def _tell_once(path: Path, encoding: str, version: object) -> None:
+    name = re.sub(r"^cp(?=125)", "Windows-", encoding)
     logging.getLogger(__name__).warning(
-        "%s is not UTF-8, and is read as %s; if its letters come out wrong, pass --encoding.",
-        display_name(path),
-        re.sub(r"^cp(?=125)", "Windows-", encoding),
+        Message(
+            f"{display_name(path)} is not UTF-8, and is read as {name}; "
+            "if its letters come out wrong, pass ‹encoding›."
+        )
     )
 
 

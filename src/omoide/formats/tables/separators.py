@@ -74,7 +74,7 @@ def infer_separator(path: Path, text: str, samples: dict[str, list[Row]]) -> str
     line = next((row.line for row in samples["\t"] if len(row.cells) == 1), 1)
     raise NoTableError(
         f"{path} is not a table, having no separator between two columns at line {line}; "
-        "separate source and target by a tab, or pair two files with --parallel."
+        "separate source and target by a tab, or pair two files with ‹parallel›."
     )
 
 

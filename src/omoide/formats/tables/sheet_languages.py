@@ -21,7 +21,7 @@ def sheet_languages(path: Path, names: Sequence[str], wanted: Sides) -> dict[str
     if not (is_wanted or len(named) == len(names)):
         return {name: tag for name, tag in named.items() if _is_spelt_out(name, bases, tag)}
     if not wanted[1] and not all(compatible(a, b) for a in targets for b in targets):
-        raise LanguageError(f"{path} has sheets in {', '.join(targets)}; pass --to.")
+        raise LanguageError(f"{path} has sheets in {', '.join(targets)}; pass ‹to›.")
     if not wanted[1]:
         return {name: tag for name, tag in named.items() if tag in targets}
     return named if targets else {}

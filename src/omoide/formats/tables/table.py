@@ -87,7 +87,7 @@ def headerless(path: Path, sample: Sequence[Row], wanted: Sides) -> Layout:
     if (override := override_of(path)) and override.columns:
         if not any(set(override.columns) <= set(row.filled) for row in sample):
             numbers = " and ".join(str(column + 1) for column in override.columns)
-            raise InputError(f"{path} has no row with texts in columns {numbers}; check --columns.")
+            raise InputError(f"{path} has no row with texts in columns {numbers}; check ‹columns›.")
         if stated and override.columns[0] > override.columns[1]:
             stated.reverse()
         return _with_row_languages(path, Layout(*override.columns), stated, sample, wanted)
@@ -101,7 +101,7 @@ def headerless(path: Path, sample: Sequence[Row], wanted: Sides) -> Layout:
         raise InputError(
             f"{path} has more than two columns at line {line}, and no header that names its "
             "languages; add one, such as en and de, or name the source's and the target's column, "
-            "as in --columns 2,3."
+            "as in ‹columns=2,3›."
         )
     return _with_row_languages(path, Layout(source, target), stated, sample, wanted)
 
@@ -265,7 +265,7 @@ def _with_row_languages(
     known = layout.languages[0] or wanted[0], layout.languages[1] or wanted[1]
     found = [_row_languages(row, layout, known) for row in sample]
     languages = []
-    for side, option in enumerate(("--from", "--to")):
+    for side, option in enumerate(("‹from›", "‹to›")):
         tags = sorted({tag for each in found if (tag := each[side])})
         if known[side] is None and not all(compatible(a, b) for a in tags for b in tags):
             raise LanguageError(f"{path} has rows in {', '.join(tags)}; pass {option}.")
@@ -452,8 +452,8 @@ def _refuse_rival_columns(
                 other = (layout.source, column) if role == "target" else (column, layout.target)
                 raise InputError(
                     f"{path} has two columns that may hold the {role}, {header.cells[side]!r} and "
-                    f"{header.cells[column]!r}; choose with --columns {layout.source + 1},"
-                    f"{layout.target + 1} or --columns {other[0] + 1},{other[1] + 1}."
+                    f"{header.cells[column]!r}; choose with ‹columns={layout.source + 1},"
+                    f"{layout.target + 1}› or ‹columns={other[0] + 1},{other[1] + 1}›."
                 )
 
 
@@ -468,7 +468,7 @@ def _refuse_partial_header(path: Path, row: Row, wanted: Sides) -> None:
     if not named and roles in (["name", "target"], ["name", "term"]):
         raise InputError(
             f"{path} has a header at line {row.line} that names keys and only one text; "
-            "export it with a column for each of the two languages, or pass --columns."
+            "export it with a column for each of the two languages, or pass ‹columns›."
         )
     if len(named) == 1:
         (heading,) = named.values()
@@ -482,5 +482,5 @@ def _refuse_partial_header(path: Path, row: Row, wanted: Sides) -> None:
         kind = OtherLanguagesError if len(named) > 1 else LanguageError
         raise kind(
             f"{path} has a header at line {row.line} that names {written}, not {needed}; "
-            "check --from and --to, name both languages in the header, or pass --columns."
+            "check ‹from› and ‹to›, name both languages in the header, or pass ‹columns›."
         )

@@ -115,7 +115,7 @@ def _layouts(
     if len(foreign) == len(samples):
         raise OtherLanguagesError(
             f"{path} has no sheet in {wanted[1]}, going by their names ({', '.join(named)}); "
-            "check --to, or name the languages in a header."
+            "check ‹to›, or name the languages in a header."
         )
     has_header = any(layout for name, layout in headers.items() if name not in foreign)
     layouts: dict[str, Layout | Skipped] = {}

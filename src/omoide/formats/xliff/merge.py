@@ -288,5 +288,5 @@ def _required_namespaces(tree: Tree, old: Tree, moved: str) -> dict[str, str]:
 def _unmergeable(tree: Tree, old: Tree, cause: str) -> InputError:
     return InputError(
         f"The work in {old.document.path} would be lost, since {tree.document.path} {cause}; "
-        "write to a new file, and pass the old one as --memory."
+        "write to a new file, and pass the old one as ‹memory›."
     )

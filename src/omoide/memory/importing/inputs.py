@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from omoide.core.entries import Kind, Languages, Pair, Passage, Sides, Skipped
 from omoide.core.errors import InputError, LanguageError
+from omoide.core.option_names import Message
 from omoide.core.progress import Progress, silent
 from omoide.formats.bilingual.parallel import read_parallel
 from omoide.formats.io.files import extension
@@ -121,7 +122,7 @@ def import_files(
     """
     state = _State() if replace_as_of else _current(folder)
     if given[1]:
-        require_same_kind(state.kind, "pairs", folder, "a target language (--to) is for")
+        require_same_kind(state.kind, "pairs", folder, "a target language (‹to›) is for")
     stated = state.kind or kind or ("pairs" if given[1] else None)
     kind = stated or _suggested_kind(paths[0])
     if not stated:
@@ -133,10 +134,10 @@ def import_files(
         elif state.kind:
             require_same_kind(kind, own, folder, f"{path} holds")
         elif own not in (None, kind):
-            cause = "--to" if given[1] else paths[0]
+            cause = "‹to›" if given[1] else paths[0]
             raise InputError(
                 f"{path} holds {own}, but {cause} makes this a memory of {kind}; "
-                "add each kind to a memory of its own, with --to only for pairs."
+                "add each kind to a memory of its own, with ‹to› only for pairs."
             )
     skipped: Counter[str] = Counter()
     if kind == "pairs":
@@ -168,7 +169,7 @@ def _refuse_parallel(paths: Sequence[Path]) -> None:
         first = seen.setdefault(Path(path.name.removesuffix(".gz")).stem, path)
         if extension(first) != extension(path):
             raise InputError(
-                f"{first} and {path} look like a text and its translation; pass --parallel to "
+                f"{first} and {path} look like a text and its translation; pass ‹parallel› to "
                 "pair their lines, or add one at a time to read them as prose."
             )
 
@@ -178,8 +179,10 @@ def _mention_table(path: Path) -> None:
 
     if extension(path) == ".txt" and path.is_file() and looks_like_table(path):
         logger.warning(
-            f"{path} looks like a table, but was read as prose; "
-            "add it to a new memory with --to, to read it as pairs."
+            Message(
+                f"{path} looks like a table, but was read as prose; "
+                "add it to a new memory with ‹to›, to read it as pairs."
+            )
         )
 
 
@@ -201,7 +204,7 @@ def _passage_files(paths: Sequence[Path], skipped: Counter[str]) -> tuple[list[S
     return files, Folders(
         [origin_name(path) for path in paths if path.is_dir()],
         {name for name, _ in files}.difference(map(origin_name, paths)),
-        {origin_name(path): str(error) for path, error in failed.items()},
+        {origin_name(path): error.message for path, error in failed.items()},
     )
 
 
@@ -211,7 +214,7 @@ def _read_named(path: Path) -> Iterator[Passage | Skipped]:
         yield from read_passages(path)
     except InputError as error:
         raise type(error)(
-            f"{str(error).removesuffix('.')} (nothing was added; "
+            f"{error.message.template.removesuffix('.')} (nothing was added; "
             "name the folder instead to skip such files)."
         ) from None
 
@@ -239,7 +242,7 @@ def _pair_files(
         if conflicts and not given[1] and base(target or "") == base(its_target or ""):
             raise LanguageError(
                 f"{path} is in {its_target}, but the memory is in {target}; "
-                f"pass --to {target} to add it all the same, or use a separate memory."
+                f"pass ‹to={target}› to add it all the same, or use a separate memory."
             )
         if known[1] and target and not (its_target or given[1]):
             _refuse_foreign_path(path, Languages(source or "en", target))
@@ -273,7 +276,7 @@ def _refuse_foreign_path(path: Path, languages: Languages) -> None:
     if hinted and base(hinted) != base(languages.target):
         raise LanguageError(
             f"{path} states no language, and its path suggests {hinted}, but the memory is in "
-            f"{languages.target}; pass --to {languages.target} to add it all the same."
+            f"{languages.target}; pass ‹to={languages.target}› to add it all the same."
         )
 
 

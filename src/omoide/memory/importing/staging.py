@@ -155,7 +155,7 @@ def _stage(
             if isinstance(error, EmptyFileError):
                 skipped["empty file"] += 1
             else:
-                failed[name] = str(error)
+                failed[name] = error.message
         else:
             skipped.update(its_skipped)
     return total

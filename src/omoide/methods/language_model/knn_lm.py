@@ -47,7 +47,7 @@ class KnnLM:
         if (self.weight or 0) + (self.cache_options.weight or 0) > 1:
             raise InputError("λ and the cache's weight add up to more than 1; lower one of them.")
         if not self.cache and (self.theta, self.cache_weight) != (None, None):
-            raise InputError("θ and the cache's weight are options of the cache; add --cache.")
+            raise InputError("θ and the cache's weight are options of the cache; add ‹cache›.")
 
     @property
     def cache_options(self) -> caching.Cache:

@@ -132,7 +132,7 @@ class NgramRes:
         if own is None and self.alpha is None:
             raise InputError(
                 f"{name} was not trained with {NAME}; run `omoide train {NAME}`, "
-                "or pass --set alpha=0.1 for shallow fusion."
+                "or pass ‹set=alpha=0.1› for shallow fusion."
             )
         if own is None:
             notice = "%s was not trained with %s, so this is shallow fusion, not residual learning."

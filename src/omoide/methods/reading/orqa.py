@@ -37,7 +37,7 @@ class Orqa(AskMethod):
         if model is None or not (folder / SCORER_FILE).is_file():
             raise InputError(
                 "This method needs its own training; run `omoide train orqa`, and pass that "
-                "folder as --model."
+                "folder as ‹model›."
             )
         reader = Reader(str(folder), "states", engine, device)
         scorer = SpanScorer(reader.checkpoint.config, folder)

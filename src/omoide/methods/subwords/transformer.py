@@ -46,19 +46,19 @@ class Transformer(PieceSizes):
         if self.source_dropout and self.segmentation in ("wordpiece", "unigram"):
             raise InputError(f"{self.segmentation} has no merges to drop; unset source_dropout.")
         if self.resegment and self.segmentation != "dpe":
-            raise InputError("resegment is for DPE targets; add --set segmentation=dpe.")
+            raise InputError("resegment is for DPE targets; add ‹set=segmentation=dpe›.")
 
     def from_scratch(self, corpus: Corpus) -> "Translating":
         if self.segmentation == "dpe" and corpus.start is None:
             raise InputError(
                 "DPE targets need a segmenter; run `omoide train dpe`, and pass its folder as "
-                "--model."
+                "‹model›."
             )
         own = self.merges, self.longest_piece
         if corpus.start and own != (PieceSizes.merges, PieceSizes.longest_piece):
             raise InputError(
                 f"The vocabulary comes from {corpus.start}; leave out merges and longest_piece, "
-                "or --model."
+                "or ‹model›."
             )
         return Translating(self, corpus)
 

@@ -106,7 +106,7 @@ def divided(
             if not held:
                 raise InputError(
                     f"The memory {memory.path} is too small to hold entries out, which takes "
-                    f"{ONE_IN} distinct ones; add entries, or pass --dev with a file of others."
+                    f"{ONE_IN} distinct ones; add entries, or pass ‹dev› with a file of others."
                 )
             development.append(held)
         training.append(texts)

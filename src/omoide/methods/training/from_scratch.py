@@ -131,7 +131,7 @@ class OnPairs:
 
 def refuse_start(name: str, corpus: Corpus) -> None:
     if corpus.start is not None:
-        raise InputError(f"{name} starts from random weights; leave out --model.")
+        raise InputError(f"{name} starts from random weights; leave out ‹model›.")
 
 
 def characters_of(rows: Sequence[Row]) -> int:
@@ -157,7 +157,7 @@ def _short(rows: Sequence[Row], longest: int, part: str) -> list[Row]:
     if not kept:
         raise InputError(
             f"Every {part} pair has a side of more than {longest} characters; "
-            "give shorter ones, or raise the limit with --set longest=N."
+            "give shorter ones, or raise the limit with ‹set=longest=N›."
         )
     if len(kept) < len(rows):
         notice = "%s of %s %s pairs have a side of more than %s characters, and are left out."

@@ -27,7 +27,7 @@ def example_turns(resources: Resources, count: int | None, raw: bool) -> "Exampl
     if count is None:
         count = DEFAULT_EXAMPLES if resources.model.turns else 0
     if count:
-        _require_turns(resources, "--examples")
+        _require_turns(resources, "‹examples›")
     return ExampleTurns(resources, count, raw) if count and resources.memories else None
 
 
@@ -35,7 +35,7 @@ def _require_turns(resources: Resources, what: str) -> None:
     if resources.model.turns is None:
         raise InputError(
             f"{what} needs a chat model, and {resources.model.name} is an encoder-decoder; "
-            "leave it out, or pass --model with a chat model."
+            "leave it out, or pass ‹model› with a chat model."
         )
 
 

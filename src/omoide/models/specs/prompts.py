@@ -71,7 +71,7 @@ def _plain_chat(name: str, card: Card, tokenizer: Tokenizer, target: str) -> Cha
 def make_prompt(name: str, card: Card, tokenizer: Tokenizer, languages: Languages) -> Prompt:
     def refuse(offer: str) -> LanguageError:
         return LanguageError(
-            f"{name} does not translate {languages} ({offer}); pass --model with one that does."
+            f"{name} does not translate {languages} ({offer}); pass ‹model› with one that does."
         )
 
     def fill(template: list[int], language: str) -> list[int]:

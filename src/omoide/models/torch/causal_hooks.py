@@ -23,7 +23,7 @@ Addition = Callable[[Tensor], Tensor]  # to the states [rows, n, width] after a 
 class CausalAnatomy:
     def __init__(self, model: Model, method: str) -> None:
         if not isinstance(model.engine, TorchEngine):
-            raise ModelError(f"{method} runs on PyTorch; leave out --engine, or pass torch.")
+            raise ModelError(f"{method} runs on PyTorch; leave out ‹engine›, or pass torch.")
         self._engine, self.device, network = model.engine, model.engine.device, model.engine.model
         self._blocks = [
             [getattr(block, name) for name in names]

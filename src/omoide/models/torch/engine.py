@@ -43,7 +43,7 @@ class TorchEngine:
         ):
             raise ModelError(
                 "The key layer is not given a state for each token; "
-                "name a feed-forward block, a norm or the output layer with --key."
+                "name a feed-forward block, a norm or the output layer with ‹key›."
             )
         return states.reshape(rows, -1, states.shape[-1]).to(self.device, torch.float32)
 
@@ -106,7 +106,7 @@ class TorchDecoder:
 
     def rewind(self, positions: int) -> None:
         if not self._cache.is_croppable:
-            raise ModelError("This model cannot take back a draft; pass --no-drafts.")
+            raise ModelError("This model cannot take back a draft; pass ‹no-drafts›.")
         self._cache.crop(-positions)
 
 
@@ -173,6 +173,6 @@ def key_layer(model: Any, name: str | None = None) -> Any:
     if name is None and not blocks:
         raise ModelError(
             f"omoide finds no feed-forward block in this {model.config.model_type} model; name the "
-            f"module whose input should be the key with --key (key= in Python), such as {example}."
+            f"module whose input should be the key with ‹key›, such as {example}."
         )
     return blocks[-1] if name is None else modules[name]

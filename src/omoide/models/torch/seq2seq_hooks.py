@@ -54,7 +54,7 @@ class Anatomy:
     def __init__(self, model: Model, method: str) -> None:
         model.require_encoder(method)
         if not isinstance(model.engine, TorchEngine):
-            raise ModelError(f"{method} runs on PyTorch; leave out --engine, or pass torch.")
+            raise ModelError(f"{method} runs on PyTorch; leave out ‹engine›, or pass torch.")
         self.model, self._engine, self.device = model, model.engine, model.engine.device
         self._network = network = model.engine.model
         parts = list(network.get_decoder().named_modules())

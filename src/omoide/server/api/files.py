@@ -115,7 +115,7 @@ def export(
     except BaseException as error:
         shutil.rmtree(folder)
         if isinstance(error, InputError):
-            raise InputError(str(error).replace(str(path), path.name)) from None
+            raise InputError(error.message.template.replace(str(path), path.name)) from None
         raise
     return FileResponse(
         path,

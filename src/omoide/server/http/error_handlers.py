@@ -10,6 +10,7 @@ from starlette.responses import Response
 from starlette.types import Scope
 
 from omoide.core.errors import InputError, OmoideError
+from omoide.core.option_names import as_phrase
 from omoide.server.services.errors import BusyError, ConflictError, NotFoundError, ReadOnlyError
 
 HANDLED = OmoideError, HTTPException, RequestValidationError, ClientDisconnect
@@ -52,8 +53,9 @@ async def refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, OmoideError | ClientDisconnect):
         workspace = request.scope["visit"].workspace
         status = next((code for kinds, code in _STATUSES if isinstance(error, kinds)), 500)
+        message = error.message.spelt(as_phrase) if isinstance(error, OmoideError) else str(error)
         details = error.details if isinstance(error, ConflictError) else {}
-        return refusal(request.scope, status, workspace.without_folders(str(error)), **details)
+        return refusal(request.scope, status, workspace.without_folders(message), **details)
     return refusal(request.scope, 500, "The server failed; its log tells why.")
 
 

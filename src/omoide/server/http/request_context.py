@@ -15,6 +15,7 @@ from starlette.requests import ClientDisconnect
 
 from omoide.core import results
 from omoide.core.errors import InputError, OmoideError
+from omoide.core.option_names import Message
 from omoide.memory.memory import Memory
 from omoide.server.http.api_keys import Grant, Keys
 from omoide.server.http.middleware import Visit
@@ -101,7 +102,7 @@ class Call:
         except BaseException as error:
             self.service.jobs.discard(job)
             if isinstance(error, OmoideError):
-                error.args = (job.without_folders(str(error)),)
+                error.args = (Message(job.without_folders(error.message.template)),)
             raise
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from omoide.core.errors import InputError
+from omoide.core.option_names import Message
 from omoide.core.progress import Progress, silent
 from omoide.formats.inputs import read_texts
 from omoide.methods.ngrams.arpa import END, START, UNKNOWN, WORD, WordModel
@@ -92,7 +93,10 @@ def score(
     ]
     if 2 * sum(each.count(unknown) for each in sentences) > sum(len(s) - 1 for s in sentences):
         logging.getLogger(__name__).warning(
-            "Most words are unknown to the model; was it built with another --tokenizer, or none?"
+            Message(
+                "Most words are unknown to the model; "
+                "was it built with another ‹tokenizer›, or none?"
+            )
         )
     ends = np.cumsum([len(each) for each in sentences], dtype=np.int64)
     log_probs = np.split(saved.model.log_probs(sentences), ends)

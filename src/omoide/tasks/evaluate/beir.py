@@ -32,12 +32,12 @@ def read_collection(folder: Path, split: str = "test") -> Collection:
         )
     qrels_file = _file(folder / "qrels" / f"{split}.tsv")
     if qrels_file is None:
-        raise InputError(f"{folder} has no split {split!r}; pass --split {' or '.join(splits)}.")
+        raise InputError(f"{folder} has no split {split!r}; pass ‹split› {' or '.join(splits)}.")
     qrels: dict[str, dict[str, int]] = {}
     for query, document, relevance in _judgements(qrels_file):
         qrels.setdefault(query, {})[document] = relevance
     if not qrels:
-        raise InputError(f"{qrels_file} holds no judgement; add some, or pass another --split.")
+        raise InputError(f"{qrels_file} holds no judgement; add some, or pass another ‹split›.")
     texts = {_id(record): record.required("text") for record in read_records(queries_file)}
     if missing := qrels.keys() - texts.keys():
         raise InputError(

@@ -64,7 +64,7 @@ def run_study(
     """
     if test and (sample, seed) != (None, None):
         raise InputError(
-            "--sample and --seed choose entries of the memory; leave them out, or the test file."
+            "‹sample› and ‹seed› choose entries of the memory; leave them out, or the test file."
         )
     whole = Translator(memory, languages=languages, progress=progress)
     if test:

@@ -37,7 +37,7 @@ def stated_languages(
             lock = None
         locked = lock.recorded.languages[1] if lock and lock.recorded else None
         if lock and output and lock.source_file and is_same_file(lock.source_file, output):
-            raise InputError(f"{path} is a translation of {output}; swap -i and -o.")
+            raise InputError(f"{path} is a translation of {output}; swap ‹input› and ‹output›.")
         target = given[1] or (named_language(output) if output else None)
         for language, speaker in (named, "its name"), (locked, LOCK_NAME):
             if language and (in_place or (target and language == normalise(target))):
@@ -74,11 +74,11 @@ def require_direction(languages: Sides, path: Path) -> str:
     if not target and catalog_format(path) == "text":
         return ""  # Its lines are translated as any text is, with defaults.
     if not target:
-        raise LanguageError(f"Nothing says what to translate {path} into; pass --to.")
+        raise LanguageError(f"Nothing says what to translate {path} into; pass ‹to›.")
     if source == target and (catalog_format(path) != "text" or named_language(path)):
         raise LanguageError(
             f"{path} would be translated from {source} into {target}; "
-            "correct the language that it states, or pass another with --from or --to."
+            "correct the language that it states, or pass another with ‹from› or ‹to›."
         )
     return target
 
@@ -97,7 +97,7 @@ def _already_translated(
         other = target if is_source else "LANGUAGE"
         command = f"omoide translate -i {shlex.quote(str(path))} -o {other}{path.suffix}"
         return LanguageError(
-            f"{said}, and would be overwritten; give -o another file: `{command}`."
+            f"{said}, and would be overwritten; give ‹output› another file: `{command}`."
         )
     source = (lock and lock.source_file) or _english_twin(path) or f"SOURCE{path.suffix}"
     command = shlex.join(["omoide", "translate", "-i", str(source), "-o", str(output or path)])
@@ -119,7 +119,7 @@ def _english_twin(path: Path) -> Path | None:
 def _settle(given: Sides, stated: Mapping[str, Sides]) -> Sides:
     """The fullest tag for each side. Only the target's script and region must agree."""
     sides = []
-    for side, (option, role) in enumerate((("--from", "source"), ("--to", "target"))):
+    for side, (option, role) in enumerate((("‹from›", "source"), ("‹to›", "target"))):
         code = given[side]
         chosen, chooser = code and normalise(code), option
         for speaker, languages in stated.items():

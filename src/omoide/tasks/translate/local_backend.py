@@ -93,7 +93,7 @@ class LocalBackend:
         if longest > self.model.longest_source:
             raise InputError(
                 f"An input has {longest} tokens, and {self.model.name} reads at most "
-                f"{self.model.longest_source}; shorten it, or leave out --raw so that it is split."
+                f"{self.model.longest_source}; shorten it, or leave out ‹raw› so that it is split."
             )
         if self.augmenter:
             room = self.model.source_room

@@ -108,7 +108,7 @@ class Translator:
         self._progress, self._load_model = progress, load_model
         if not (self.memories or options.writes_text):
             method = name_of(options.chosen_method)
-            raise InputError(f"The {method} method needs a memory; pass --memory.")
+            raise InputError(f"The {method} method needs a memory; pass ‹memory›.")
         if not self.memories:
             _ = self.backend
 
@@ -176,7 +176,7 @@ class Translator:
     def _order(self) -> "Order[Translator]":
         options = self.options
         if options.trace:
-            raise InputError("--trace follows one process; leave out --ray.")
+            raise InputError("‹trace› follows one process; leave out ‹ray›.")
         glossary = os.fspath(options.glossary) if options.glossary else None
         paths = {"model": options.model_name, "glossary": glossary}
         return Order(Translator._warm, {"memory": self._stack, "options": options}, paths)

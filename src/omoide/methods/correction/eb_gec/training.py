@@ -37,7 +37,7 @@ class EbGecTraining:
     def load(self, name: str | None, languages: Sides, device: str | None) -> Model:
         language = corrected_language(languages)
         if self.synthetic and base(language) != "en":
-            raise InputError("Synthetic errors are English ones; pass --set synthetic=0.")
+            raise InputError("Synthetic errors are English ones; pass ‹set=synthetic=0›.")
         name = name or DEFAULT_WRITER
         return load_corrector(name, language, prompt_for(name, self.prompt), "torch", device)
 

@@ -61,7 +61,7 @@ class RealmQa(OrqaTraining):
         if not has_own_reader(materials.retriever):
             raise InputError(
                 "realm-qa starts from what realm has trained; run `omoide train realm`, and pass "
-                "its folder as --retriever."
+                "its folder as ‹retriever›."
             )
         model = materials.model or materials.retriever
         return LatentRetrieval(self, replace(materials, model=model))

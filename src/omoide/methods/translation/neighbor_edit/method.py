@@ -42,7 +42,7 @@ class Editing:
         self._options, self._resources, model = options, resources, resources.model
         require_trained(model.name, NAME)
         if not isinstance(model.engine, TorchEngine):
-            raise ModelError(f"{NAME} runs on PyTorch; leave out --engine, or pass torch.")
+            raise ModelError(f"{NAME} runs on PyTorch; leave out ‹engine›, or pass torch.")
         network, text_of = model.engine.model, model.tokenizer.text_of
         policies = trained_layers(lambda: Policies(network.config.d_model), resources)
         self._editor = Editor(network, policies, text_of, options.rounds, options.penalty)

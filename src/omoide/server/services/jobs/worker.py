@@ -16,6 +16,7 @@ from typing import Any
 
 from omoide.core.entries import Conflict, Languages
 from omoide.core.errors import OmoideError
+from omoide.core.option_names import as_phrase, logged
 from omoide.core.progress import Advance
 from omoide.formats.io.overrides import override
 from omoide.memory.importing.inputs import import_files
@@ -112,7 +113,7 @@ def _tell(**changes: object) -> None:
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         kind = "warning" if record.levelno >= logging.WARNING else "notice"
-        _tell(**{kind: record.getMessage()})
+        _tell(**{kind: logged(record).spelt(as_phrase)})
 
 
 def main() -> None:
@@ -126,7 +127,7 @@ def main() -> None:
     try:
         chore(**orders)
     except OmoideError as error:
-        _tell(error=str(error))
+        _tell(error=error.message.spelt(as_phrase))
 
 
 if __name__ == "__main__":

@@ -117,7 +117,7 @@ def held_out_questions(corpus: Corpus, questions: Sequence[Asked]) -> tuple[list
     if len(questions) < FEWEST_QUESTIONS or len(groups) < 2:
         raise InputError(
             f"Holding questions out takes {FEWEST_QUESTIONS} on two passages or more, and there "
-            f"are {len(questions)} on {len(groups)}; add questions, or pass --dev with others."
+            f"are {len(questions)} on {len(groups)}; add questions, or pass ‹dev› with others."
         )
     held: list[Asked] = []
     for place in random.Random(0).sample(list(groups), len(groups) - 1):
@@ -147,6 +147,6 @@ def cloze_passages(corpus: Corpus, fewest: int = FEWEST_PASSAGES) -> list[int]:
         raise InputError(
             f"Training without questions takes {fewest} passages of two sentences or more, and "
             f"{len(places)} of the {len(corpus):,} have as many; add longer passages, or train dpr "
-            "with --questions."
+            "with ‹questions›."
         )
     return places

@@ -41,7 +41,7 @@ class Course:
         given, dev = materials.questions, materials.dev
         if needs != "documents" and not given:
             raise InputError(
-                f"{options.name} learns from questions; pass --questions with a file of them, or "
+                f"{options.name} learns from questions; pass ‹questions› with a file of them, or "
                 "train ict, which needs none."
             )
         bare = [each for each in (*given, *dev) if not each.answers]
@@ -120,6 +120,6 @@ class Teaching:
 def refuse_reader(options: SearchTrainer, materials: SearchMaterials) -> None:
     if materials.model:
         raise InputError(
-            f"{options.name} has no use for --model; name the encoder to start from with "
-            "--retriever."
+            f"{options.name} has no use for ‹model›; name the encoder to start from with "
+            "‹retriever›."
         )

@@ -47,7 +47,7 @@ class Masker:
         if not drawn:
             raise InputError(
                 "The documents have too few sentences with a name or a date to mask; "
-                "pass --set masks=random, or train ict."
+                "pass ‹set=masks=random›, or train ict."
             )
         return drawn
 
