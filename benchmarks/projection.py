@@ -21,8 +21,8 @@ from omoide.methods.retrieval.resources import Setup
 from omoide.methods.retrieval.vocabulary_projection import projection
 from omoide.methods.retrieval.vocabulary_projection.amnesia import Amnesia, amnesia
 from omoide.methods.retrieval.vocabulary_projection.projection import Projected, ranks_of
+from omoide.models.encoders.arrays import normalised
 from omoide.models.encoders.heads import Head, load_head
-from omoide.models.encoders.recipe import normalised
 from omoide.models.encoders.sentences import SentenceEncoder
 from omoide.search.datastore.logged_texts import LoggedTexts
 from omoide.search.lexical.documents import document, documents

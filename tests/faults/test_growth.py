@@ -56,7 +56,8 @@ def cost_of(work):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sqlite3, "connect", counting)
-        patch.setattr("omoide.models.model.FEWEST_FOR_LANES", 10**9)  # Threads go uncounted.
+        # Other threads go uncounted.
+        patch.setattr("omoide.models.onnx.engine.MIN_PARALLEL_BATCHES", 10**9)
         tracemalloc.start()
         try:
             with cProfile.Profile() as profile:

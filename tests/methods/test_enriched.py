@@ -15,10 +15,9 @@ from omoide.methods.retrieval.resources import Setup
 from omoide.methods.retrieval.vocabulary_projection import inversion
 from omoide.methods.retrieval.vocabulary_projection.enriched import Enriched
 from omoide.methods.retrieval.vocabulary_projection.token_vectors import optimised
+from omoide.models.encoders.arrays import normalised, whitened
 from omoide.models.encoders.heads import input_embeddings, load_head
-from omoide.models.encoders.recipe import normalised
 from omoide.models.encoders.sentences import SentenceEncoder
-from omoide.models.encoders.whitening import whitened
 from omoide.search import vectors
 
 PASSAGES = prose(40)

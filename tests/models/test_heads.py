@@ -10,9 +10,9 @@ import transformers as hf
 from tiny_models import SENTENCES
 
 from omoide.core.errors import ModelError
+from omoide.models.encoders.arrays import whitened
 from omoide.models.encoders.heads import load_head
 from omoide.models.encoders.sentences import SentenceEncoder
-from omoide.models.encoders.whitening import whitened
 
 
 def encoder_of(folder, **changes):

@@ -13,11 +13,10 @@ from tiny_encoders import build
 
 from omoide.models import threads
 from omoide.models.encoders.sentences import SentenceEncoder
-from omoide.models.lanes import in_lane
+from omoide.models.engine import torch_threads
 from omoide.models.loading import load_model
-from omoide.models.model import torch_threads
 from omoide.models.onnx import sessions
-from omoide.models.threads import thread_limit
+from omoide.models.threads import in_worker_thread, thread_limit
 
 
 @pytest.fixture
@@ -39,22 +38,22 @@ def test_without_torch_the_variable_counts(given, limit, opened, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("limit", "lanes", "session", "search"), [(1, 0, 1, 1), (2, 2, 1, 1), (6, 2, 5, 3)]
+    ("limit", "workers", "session", "search"), [(1, 0, 1, 1), (2, 2, 1, 1), (6, 2, 5, 3)]
 )
-def test_lanes_share_the_limit(limit, lanes, session, search, opened, checkpoint):
+def test_worker_threads_share_the_limit(limit, workers, session, search, opened, checkpoint):
     torch.set_num_threads(8)
     model = load_model(str(checkpoint("marian")), ("en", "de"))
     torch.set_num_threads(limit)  # after the model was loaded
-    both = threading.Barrier(lanes or 1, timeout=30)
+    both = threading.Barrier(workers or 1, timeout=30)
 
     def work(_):
         both.wait()
         model.engine.decoder.current()
         with torch_threads(8):
-            return in_lane() and threading.get_ident(), torch.get_num_threads()
+            return in_worker_thread() and threading.get_ident(), torch.get_num_threads()
 
-    workers, searches = zip(*model.each(work, range(4)), strict=True)
-    assert len(set(filter(None, workers))) == lanes
+    threads_used, searches = zip(*model.engine.map_batches(work, range(4)), strict=True)
+    assert len(set(filter(None, threads_used))) == workers
     assert (opened[-1], set(searches)) == (session, {search})
     assert torch.get_num_threads() == limit
 

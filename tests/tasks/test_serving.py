@@ -6,7 +6,7 @@ import pytest
 
 import omoide
 from omoide.core.errors import LanguageError
-from omoide.models.lanes import in_lane
+from omoide.models.threads import in_worker_thread
 from omoide.server.services.config import Choices
 from omoide.server.services.errors import BusyError
 from omoide.server.services.request_queue import Lane
@@ -24,7 +24,7 @@ def test_a_slow_batch_holds_up_only_its_own_thread():
 
     slow = lane.submit(hold, [0])
     started.wait()
-    assert lane.submit(lambda items: [in_lane()], [1]).result(timeout=60) == [True]
+    assert lane.submit(lambda items: [in_worker_thread()], [1]).result(timeout=60) == [True]
     assert not slow.done()
     go.set()
     assert slow.result() == [0]

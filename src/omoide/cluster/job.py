@@ -12,7 +12,7 @@ from omoide.cluster.scratch_folders import own_folder
 from omoide.core.errors import ClusterError
 from omoide.core.workers import Order, Result, require_same_model, using
 from omoide.memory.replica import Replica
-from omoide.models.lanes import set_in_lane
+from omoide.models.threads import set_worker_thread
 
 VERSION = version("omoide")
 RETRIES = 5  # of work whose process or machine has died
@@ -83,7 +83,7 @@ def local_paths(order: Order[Any]) -> dict[str, Path]:
 
 
 def work_on(job: Job, work: Callable[[Any, Any], Result], item: object) -> Result:
-    set_in_lane(True)  # The other cores have workers of their own.
+    set_worker_thread(True)  # The other cores have workers of their own.
     return work(job.tool(), item)
 
 

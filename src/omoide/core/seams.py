@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-import torch
 from torch import Tensor
 
 from omoide.core.entries import Entry, Hit
@@ -107,23 +106,6 @@ class Decoder(Rows, Protocol):
 
     def read(self, tokens: Tensor) -> Tensor:
         """Read `tokens` [rows, n] and give only their states, which costs less."""
-
-
-class Engine(Protocol):
-    """A way to run a model."""
-
-    name: str
-    precision: str
-    device: torch.device
-
-    def encode(self, sources: Sequence[Sequence[int]], fused: int = 1) -> Decoder:
-        """Read the sources. The decoder starts with one row for each.
-
-        An encoder-decoder can read them apart, and have each row attend to `fused` of them.
-        """
-
-    def source_states(self, sources: Sequence[Sequence[int]]) -> Tensor:
-        """An encoder-decoder's last encoder layer [sources, length, dimensions]."""
 
 
 class Network(Protocol):

@@ -12,7 +12,7 @@ from omoide.decoding.greedy import greedy
 from omoide.decoding.hypothesis import Hypothesis
 from omoide.decoding.settings import Settings
 from omoide.decoding.trace import write_trace
-from omoide.models.model import Model
+from omoide.models.model import ChatModel, Model
 
 BATCH_ROWS = 64
 BATCH_TOKENS = 2048  # of the inputs, over all rows
@@ -49,8 +49,8 @@ def decode(
     batches = _batches([model.overhead + len(query.input) for query in queries], settings.beam)
     # A trace is written a batch at a time.
     groups = [[batch] for batch in batches] if settings.trace else [batches]
-    outputs = (each for group in groups for part in model.each(decoded, group) for each in part)
-    results = dict(zip(chain(*batches), outputs, strict=True))
+    outputs = [part for group in groups for part in model.engine.map_batches(decoded, group)]
+    results = dict(zip(chain(*batches), chain(*outputs), strict=True))
     return [results[place] for place in range(len(queries))]
 
 
@@ -63,7 +63,7 @@ def _decode_batch(
     network: Network | None,
 ) -> list[Hypothesis]:
     constraints: list[Constraint] = [] if settings.raw else [TextOnly(model)]
-    if model.turns and not settings.raw:
+    if isinstance(model, ChatModel) and not settings.raw:
         constraints.append(OneLine(model))
     constraints.append(CheckpointHabits(model, limits, settings.beam))
     starting_scores = []

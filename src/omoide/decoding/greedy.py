@@ -8,6 +8,7 @@ from omoide.decoding.batch import Batch, compacted
 from omoide.decoding.hypothesis import Choice, Hypothesis
 from omoide.decoding.sampling import sample
 from omoide.decoding.settings import Settings
+from omoide.models.model import LanguageModel
 from omoide.models.tensors import best_columns
 
 DRAFT_LENGTH = 7
@@ -88,7 +89,7 @@ def _verify(batch: Batch, draft: Sequence[int], choices: Sequence[Choice]) -> Se
 def _quiet_run(batch: Batch, output: Sequence[Choice], settings: Settings) -> int:
     """How far the model may run ahead: about as long as the memory has lately said little."""
     # A sliding window cannot be rewound across several steps.
-    if batch.mixing is None or settings.sampling or batch.model.window:
+    if batch.mixing is None or settings.sampling or isinstance(batch.model, LanguageModel):
         return 0
     latest = reversed(output[-DRAFT_LENGTH - 1 :])
     return max(0, len([*takewhile(lambda choice: choice.share < QUIET_SHARE, latest)]) - 1)

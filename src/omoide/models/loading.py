@@ -7,14 +7,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, TypeVar
 from weakref import WeakValueDictionary
 
 import torch
 
 from omoide.core.entries import Sides
 from omoide.core.errors import ModelError
-from omoide.core.seams import Engine
 from omoide.core.workers import model_order
 from omoide.models.checkpoints import find_checkpoint, made_once
 from omoide.models.defaults import (
@@ -24,13 +23,16 @@ from omoide.models.defaults import (
     complete_languages,
     default_model,
 )
-from omoide.models.model import Model
+from omoide.models.engine import Engine
+from omoide.models.model import ChatModel, LanguageModel, Model, Seq2SeqModel
 from omoide.models.specs.card import Card
 from omoide.models.specs.prompts import Prompt, instructed, make_conversation, make_prompt
 from omoide.models.tokenization.subwords import Splitter, splitter_of
 from omoide.models.tokenization.tokenizer import Tokenizer
 from omoide.models.windows import Window
 from omoide.text.languages import base
+
+M = TypeVar("M", bound=Model)
 
 logger = logging.getLogger(__name__)
 
@@ -55,28 +57,21 @@ def load_model(
 
 def load_language_model(
     name: str | None, engine: str | None = None, device: str | None = None, key: str | None = None
-) -> Model:
+) -> LanguageModel:
     """A causal model, for continuing and scoring text."""
     check_engine(engine, device, key)
     model = language_model(Saved(name or DEFAULT_LANGUAGE_MODEL, engine, device, key))
     return _portable(model, load_language_model, engine=engine, device=device, key=key)
 
 
-def load_writer(name: str, engine: str | None = None, device: str | None = None) -> Model:
-    """An encoder-decoder that is given its instruction as a part of the text."""
-    return _instructed(name, "", None, engine, device)
-
-
-def load_corrector(
-    name: str, language: str, instruction: str, engine: str | None, device: str | None
-) -> Model:
-    """An encoder-decoder that reads this instruction before each text."""
-    return _instructed(name, instruction, language, engine, device)
-
-
-def _instructed(
-    name: str, instruction: str, language: str | None, engine: str | None, device: str | None
-) -> Model:
+def load_writer(
+    name: str,
+    engine: str | None = None,
+    device: str | None = None,
+    instruction: str = "",
+    language: str | None = None,
+) -> Seq2SeqModel:
+    """Load an instruction-tuned encoder-decoder. Any `instruction` is put before each text."""
     check_engine(engine, device)
     parts = Saved(name, engine, device, None)
     if (card := parts.card).causal or card.language_tokens:
@@ -86,48 +81,46 @@ def _instructed(
         )
     tokenizer = Tokenizer(parts.splitter(), card, base(language) if language else "")
     prompt = instructed(card, tokenizer, instruction)
-    model = _assembled(parts, tokenizer, prompt, (language, language))
+    model = Seq2SeqModel(name, (language, language), card, tokenizer, prompt, *_load(parts, prompt))
     given = {"instruction": instruction, "language": language, "engine": engine, "device": device}
-    return _portable(model, _instructed, **given)
+    return _portable(model, load_writer, **given)
 
 
-def _portable(model: Model, load: Callable[..., Model], **arguments: object) -> Model:
+def _portable(model: M, load: Callable[..., Model], **arguments: object) -> M:
+    """Record how the model was loaded, so that a cluster's workers can load it too."""
     return replace(model, order=model_order(load, model.name, model.fingerprint, **arguments))
 
 
 def translation_model(parts: "Parts", sides: Sides) -> Model:
-    card = parts.card
+    name, card = parts.name, parts.card
     languages = complete_languages(sides, (card.source_language, card.target_language))
     splitter = parts.splitter()
     tokenizer = Tokenizer(splitter, card, base(languages.target))
     if card.causal:
-        card, prompt, turns = make_conversation(parts.name, card, tokenizer, languages)
+        card, prompt, turns = make_conversation(name, card, tokenizer, languages)
         tokenizer = Tokenizer(splitter, card, base(languages.target))
-        return replace(_assembled(parts, tokenizer, prompt, languages), card=card, turns=turns)
-    return _assembled(
-        parts, tokenizer, make_prompt(parts.name, card, tokenizer, languages), languages
-    )
+        return ChatModel(name, languages, card, tokenizer, prompt, *_load(parts, prompt), turns)
+    prompt = make_prompt(name, card, tokenizer, languages)
+    return Seq2SeqModel(name, languages, card, tokenizer, prompt, *_load(parts, prompt))
 
 
-def language_model(parts: "Parts") -> Model:
-    card = parts.card
+def language_model(parts: "Parts") -> LanguageModel:
+    name, card = parts.name, parts.card
     if not card.causal:
         raise ModelError(
-            f"{parts.name} is an encoder-decoder, which does not continue text; "
+            f"{name} is an encoder-decoder, which does not continue text; "
             f"choose a causal model such as {DEFAULT_LANGUAGE_MODEL}."
         )
     tokenizer, prompt = Tokenizer(parts.splitter(), card, ""), Prompt([], [], card.source_prefix)
     window = Window(card.longest, card.longest // 2)
-    return _assembled(parts, tokenizer, prompt, (None, None), window)
+    return LanguageModel(name, (None, None), card, tokenizer, prompt, *_load(parts, prompt), window)
 
 
-def _assembled(
-    parts: "Parts", tokenizer: Tokenizer, prompt: Prompt, sides: Sides, window: Window | None = None
-) -> Model:
+def _load(parts: "Parts", prompt: Prompt) -> tuple[Engine, str]:
+    """The engine, and the fingerprint that stored kNN keys are filed under."""
     engine = parts.engine()
     basis = f"{parts.digest} {prompt} {engine.precision} {parts.key}"
-    fingerprint = hashlib.sha256(basis.encode()).hexdigest()[:16]
-    return Model(parts.name, sides, parts.card, tokenizer, prompt, engine, fingerprint, window)
+    return engine, hashlib.sha256(basis.encode()).hexdigest()[:16]
 
 
 class Parts(Protocol):

@@ -1,85 +1,82 @@
-"""A model, ready to run: its tokenizer, its prompt and an engine."""
+"""A loaded model: a tokenizer, a prompt and an engine.
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+`Seq2SeqModel` is an encoder-decoder, `ChatModel` a causal model that is prompted to translate, and
+`LanguageModel` a causal model that continues text.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor
 
 from omoide.core.entries import Sides
 from omoide.core.errors import ModelError
-from omoide.core.seams import CHARACTERS, Decoder, Engine, Prediction, Query
+from omoide.core.seams import CHARACTERS, Decoder, Prediction, Query
 from omoide.core.workers import Order
-from omoide.models.lanes import Item, Result, in_lane, in_lanes, lane_count
+from omoide.models.engine import Engine
 from omoide.models.specs.card import Card
 from omoide.models.specs.prompts import Prompt, Turns
 from omoide.models.tensors import padded
-from omoide.models.threads import holding_limit
 from omoide.models.tokenization.tokenizer import Tokenizer
 from omoide.models.windows import SlidingDecoder, Window
 
-FEWEST_FOR_LANES = 3  # batches
-
 
 @dataclass(frozen=True)
-class Model:
+class Model(ABC):
     name: str
     languages: Sides
     card: Card
     tokenizer: Tokenizer
     prompt: Prompt
     engine: Engine
-    fingerprint: str  # of all that a key depends on
-    window: Window | None = None  # for a model that continues text, and has no source
-    turns: Turns | None = None  # for a causal model that translates
-    order: "Order[Model] | None" = None  # for one that was loaded by its name
+    fingerprint: str  # a hash of everything that a kNN key depends on
+    # How a cluster's worker loads the same model, if it was loaded by name.
+    order: "Order[Model] | None" = field(default=None, kw_only=True)
 
-    @property
-    def overhead(self) -> int:
-        """The positions that the prompt takes of a context that source and output share."""
-        prompt = self.prompt
-        tokens = prompt.source_prefix + prompt.source_suffix + prompt.decoder_start
-        return len(tokens) if self.turns else 0
-
-    @property
-    def longest_source(self) -> int:
-        if self.turns:
-            return self.source_room(self.longest_output)
-        return self.card.longest - len(self.prompt.source_prefix + self.prompt.source_suffix)
-
-    @property
-    def longest_output(self) -> int:
-        if self.turns:
-            return (self.card.longest - self.overhead) // 2
-        return self.card.longest - len(self.prompt.decoder_start)
-
-    def source_room(self, output: int) -> int:
-        """The most tokens of a source and its examples, before an output of this many."""
-        return self.card.longest - self.overhead - output if self.turns else self.longest_source
-
-    def sequence(self, text: str) -> list[int]:
-        """A text as a causal model reads it: after a start token only if its tokenizer adds one."""
-        return [*self.prompt.decoder_start, *self.tokenizer.plain(text)] or [self.card.end]
+    @abstractmethod
+    def encode(self, sources: Sequence[Sequence[int]]) -> Decoder:
+        """Read the sources, and return a decoder with one row for each."""
 
     def decoder(self, queries: Sequence[Query]) -> Decoder:
         return self.encode([query.input for query in queries])
 
-    def encode(self, sources: Sequence[Sequence[int]]) -> Decoder:
-        if self.window:
-            return SlidingDecoder(self.engine, len(sources), self.window, self.prompt.decoder_start)
-        return self.engine.encode([self.framed(source) for source in sources])
+    def running(self) -> AbstractContextManager[None]:
+        return self.engine.running()
+
+    @property
+    def overhead(self) -> int:
+        """How many tokens the prompt takes of a context that the source and the output share."""
+        return 0
+
+    @property
+    def longest_source(self) -> int:
+        return self.card.longest - len(self.prompt.source_prefix + self.prompt.source_suffix)
+
+    @property
+    def longest_output(self) -> int:
+        return self.card.longest - len(self.prompt.decoder_start)
+
+    def source_room(self, output: int) -> int:
+        """How many tokens a source and its examples may have, if the output has this many."""
+        return self.longest_source
+
+    def sequence(self, text: str) -> list[int]:
+        """A text's tokens for a causal model, with a start token if the tokenizer adds one."""
+        return [*self.prompt.decoder_start, *self.tokenizer.plain(text)] or [self.card.end]
 
     def framed(self, source: Sequence[int]) -> list[int]:
-        """A source as the engine reads it."""
+        """A source between the prompt's prefix and suffix, as the engine reads it."""
         return [*self.prompt.source_prefix, *self.known(source), *self.prompt.source_suffix]
 
     def known(self, tokens: Sequence[int]) -> list[int]:
-        """As `readable`, for a list."""
+        """Replace each id beyond the vocabulary by the unknown token."""
         return [token if token < CHARACTERS else self.card.unknown or 0 for token in tokens]
 
     def readable(self, tokens: Tensor) -> Tensor:
-        """Tokens as the model can read them: the unknown one for any beyond its vocabulary."""
+        """The same as `known`, for a tensor."""
         return tokens.where(tokens < CHARACTERS, self.card.unknown or 0)
 
     def force(
@@ -88,12 +85,10 @@ class Model:
         targets: Sequence[Sequence[int]],
         attending: bool = False,
     ) -> Prediction:
-        """Predict each token of the targets from those before it. Short rows end in padding.
+        """Teacher forcing: predict each token of the targets from those before it.
 
-        The attention's columns begin after the prompt.
+        Short rows end in padding. The attention has no columns for the prompt's prefix.
         """
-        if self.turns:
-            return self._force_turns(sources, targets)
         start = self.prompt.decoder_start
         inputs = padded([[*start, *target[:-1]] for target in targets], self.card.end)
         whole = self.encode(sources).step(self.readable(inputs).to(self.engine.device), attending)
@@ -102,10 +97,58 @@ class Model:
             attention = attention[:, :, first:, len(self.prompt.source_prefix) :]
         return Prediction(whole.log_probs[:, first:], whole.states[:, first:], attention)
 
-    def _force_turns(
-        self, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]
+    def require_encoder(self, method: str) -> None:
+        if self.card.causal:
+            raise ModelError(
+                f"{method} needs an encoder-decoder, and {self.name} is a causal model; "
+                "choose another method, or a model such as google-t5/t5-small."
+            )
+
+
+@dataclass(frozen=True)
+class Seq2SeqModel(Model):
+    def encode(self, sources: Sequence[Sequence[int]]) -> Decoder:
+        return self.engine.encode([self.framed(source) for source in sources])
+
+
+@dataclass(frozen=True)
+class LanguageModel(Model):
+    window: Window
+
+    def encode(self, sources: Sequence[Sequence[int]]) -> Decoder:
+        """It has no source, so only the number of sources matters."""
+        return SlidingDecoder(self.engine, len(sources), self.window, self.prompt.decoder_start)
+
+
+@dataclass(frozen=True)
+class ChatModel(Model):
+    turns: Turns
+
+    def encode(self, sources: Sequence[Sequence[int]]) -> Decoder:
+        return self.engine.encode([self.framed(source) for source in sources])
+
+    @property
+    def overhead(self) -> int:
+        return len(self.framed([]) + self.prompt.decoder_start)
+
+    @property
+    def longest_source(self) -> int:
+        return self.source_room(self.longest_output)
+
+    @property
+    def longest_output(self) -> int:
+        return (self.card.longest - self.overhead) // 2
+
+    def source_room(self, output: int) -> int:
+        return self.card.longest - self.overhead - output
+
+    def force(
+        self,
+        sources: Sequence[Sequence[int]],
+        targets: Sequence[Sequence[int]],
+        attending: bool = False,
     ) -> Prediction:
-        """The instruction is read once for all rows, so their padding must be on the right."""
+        """All rows share one prefill of the instruction, so they are padded on the right."""
         device, cue = self.engine.device, self.prompt.source_suffix + self.prompt.decoder_start
         rows = [[*s, *cue, *target[:-1]] for s, target in zip(sources, targets, strict=True)]
         tokens = self.readable(padded(rows, self.card.end, device))
@@ -119,41 +162,3 @@ class Model:
         columns = places.clamp(max=tokens.shape[1] - 1) - unscored
         wanted = torch.arange(len(rows), device=device)[:, None], columns
         return Prediction(whole.log_probs[wanted], whole.states[wanted])
-
-    def each(self, work: Callable[[Item], Result], batches: Sequence[Item]) -> list[Result]:
-        """Run `work` on each batch: in lanes, where there are enough to keep them busy."""
-
-        def run(batch: Item) -> Result:
-            with self.running():
-                return work(batch)
-
-        has_lanes = self.engine.name == "onnx" and lane_count() > 1 and not in_lane()
-        if not has_lanes or len(batches) < FEWEST_FOR_LANES:
-            return [run(batch) for batch in batches]
-        with self.running():
-            return in_lanes(run, batches)
-
-    def require_encoder(self, method: str) -> None:
-        if self.card.causal:
-            raise ModelError(
-                f"{method} needs an encoder-decoder, and {self.name} is a causal model; "
-                "choose another method, or a model such as google-t5/t5-small."
-            )
-
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        """Leave the cores to the engine: torch's idle workers spin, and would starve ONNX's."""
-        with torch.inference_mode(), torch_threads(1 if self.engine.name == "onnx" else None):
-            yield
-
-
-@contextmanager
-def torch_threads(count: int | None) -> Iterator[None]:
-    """Give torch this many threads, or those that it has, within the limit or a lane's share."""
-    before = torch.get_num_threads()
-    with holding_limit() as limit:
-        torch.set_num_threads(min(count or before, limit // lane_count() if in_lane() else limit))
-        try:
-            yield
-        finally:
-            torch.set_num_threads(before)

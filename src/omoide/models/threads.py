@@ -9,6 +9,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+# Batches that run at once on the CPU, so that one's Python overlaps with the other's network.
+WORKER_THREADS = 2
 _WEIGHT_LOADERS = 4  # threads with which transformers reads a checkpoint
 
 _thread = threading.local()
@@ -30,6 +32,19 @@ def thread_limit() -> int:
     held: int | None = getattr(_thread, "limit", None)
     cores = usable_cores()
     return held or min(_from_torch() or _from_environment() or cores, cores)
+
+
+def worker_count() -> int:
+    return min(WORKER_THREADS, thread_limit())
+
+
+def in_worker_thread() -> bool:
+    return getattr(_thread, "is_worker", False)
+
+
+def set_worker_thread(is_worker: bool) -> None:
+    """Say whether this thread shares the thread limit with another that runs a model."""
+    _thread.is_worker = is_worker
 
 
 @contextmanager

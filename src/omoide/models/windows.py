@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from omoide.core.errors import InputError
-from omoide.core.seams import Decoder, Engine, Prediction
+from omoide.core.seams import Decoder, Prediction
+from omoide.models.engine import Engine
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from omoide.core.ranking import Ranking
 from omoide.core.workers import Shards, Splitting, current_splitting, spread
 from omoide.memory.derived.key_log import KeyLog, Logged, to_half
 from omoide.memory.memory import Memory
-from omoide.models.encoders.reader import Floats, Ids
+from omoide.models.encoders.arrays import Floats, Ids
 from omoide.models.encoders.sentences import SentenceEncoder
 from omoide.search.datastore.logged_texts import LoggedTexts
 from omoide.search.lexical.documents import documents

@@ -16,7 +16,7 @@ from omoide.methods.correction.eb_gec.method import NAME, EbGec, prompt_for
 from omoide.methods.resources import Resources
 from omoide.methods.trained import Trained, require_trained
 from omoide.models.defaults import DEFAULT_WRITER, corrected_language
-from omoide.models.loading import load_corrector
+from omoide.models.loading import load_writer
 from omoide.search.lexical.fuzzy import FuzzyRetriever
 from omoide.tasks.translate.local_backend import LocalBackend
 from omoide.tasks.translate.plans import exact_match
@@ -64,9 +64,7 @@ class Corrector:
             _require_corrections(each)
         if Trained.of(name):
             require_trained(name, NAME)
-        loaded = load_corrector(
-            name, self.language, prompt_for(name, options.prompt), engine, device
-        )
+        loaded = load_writer(name, engine, device, prompt_for(name, options.prompt), self.language)
         self.resources = Resources(
             loaded, self.memories, FuzzyRetriever(self.memories), progress=progress
         )

@@ -26,7 +26,7 @@ from omoide.methods.trained import require_trained
 from omoide.methods.training.data import Materials
 from omoide.methods.training.layers import trained_layers
 from omoide.models.loading import load_language_model
-from omoide.models.model import Model
+from omoide.models.model import LanguageModel, Model
 from omoide.models.tensors import rms
 from omoide.models.torch.causal_hooks import CausalAnatomy, refitted
 from omoide.models.windows import Window
@@ -95,7 +95,7 @@ class SpalmMixer:
         self._knn = KnnLM().mixer(keyed)
 
     def fitted(self, model: Model) -> Model:
-        assert model.window is not None
+        assert isinstance(model, LanguageModel)
         segment = max(2, model.window.size - model.window.stride)
         window = model.window if self.options.short_term else Window(segment, segment - 1)
         return refitted(replace(model, window=window), lambda d, _: _Watched(self.anatomy, d))

@@ -8,7 +8,7 @@ from torch import Tensor
 from omoide.core.seams import Mixing, Prediction, Query, Scores
 from omoide.methods.ngrams.backoff import ABSENT, NgramModel
 from omoide.methods.ngrams.token_model import log_q
-from omoide.models.model import Model
+from omoide.models.model import LanguageModel, Model
 
 Combine = Callable[[Tensor, Tensor, float], Tensor]  # log p_net, log Q and a weight, to one
 
@@ -24,9 +24,10 @@ class NgramMixing(Mixing):
     ) -> None:
         self._model, self._ngrams, self._combine = model, ngrams, combine
         self._weight = weight
-        self._starts = [model.card.end, *(model.prompt.decoder_start if model.window else ())]
+        continues = isinstance(model, LanguageModel)
+        self._starts = [model.card.end, *(model.prompt.decoder_start if continues else ())]
         # The output lacks a text's first token, which is a word unless the tokenizer adds one.
-        if model.window and not model.prompt.decoder_start:
+        if continues and not model.prompt.decoder_start:
             firsts = [query.opening[0] if query.opening else ABSENT for query in queries]
         else:
             firsts = [ngrams.vocabulary] * len(queries)

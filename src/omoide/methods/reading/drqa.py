@@ -19,7 +19,7 @@ from omoide.core.errors import InputError
 from omoide.core.results import Answer, SearchResult
 from omoide.methods.reading.interface import AskMethod
 from omoide.models.defaults import DEFAULT_SPAN_READER
-from omoide.models.encoders.reader import Floats, Ids
+from omoide.models.encoders.arrays import Floats, Ids
 from omoide.models.encoders.spans import SpanReader, Window
 from omoide.text.segmentation.terms import SPACED_WORD
 

@@ -9,7 +9,7 @@ from omoide.core.entries import Entry
 from omoide.core.errors import InputError
 from omoide.memory.holdout import ONE_IN, essence
 from omoide.memory.memory import Memory
-from omoide.models.model import Model
+from omoide.models.model import LanguageModel, Model
 from omoide.search.datastore.keys import longest_entry, tokenise_pair
 from omoide.text.checks.masking import mask_pair
 
@@ -54,7 +54,7 @@ class Example:
 
 def texts_of(model: Model, entries: Iterable[Entry], raw: bool = False) -> list[Text]:
     """The entries as the model meets them in use."""
-    if model.window:
+    if isinstance(model, LanguageModel):
         return [Text([], [*model.tokenizer.plain(each.text), model.card.end]) for each in entries]
     texts = []
     for entry in entries:
@@ -71,7 +71,7 @@ def examples_of(model: Model, texts: Sequence[Text], domain: int = 0) -> list[Ex
         for place, text in enumerate(texts)
         for first, last in _stretches(model, text)
     ]
-    if not model.window and len(examples) < len(texts):
+    if not isinstance(model, LanguageModel) and len(examples) < len(texts):
         notice = "%s of %s pairs are too long for %s, and are left out."
         counts = f"{len(texts) - len(examples):,}", f"{len(texts):,}"
         logging.getLogger(__name__).warning(notice, *counts, model.name)
@@ -80,7 +80,7 @@ def examples_of(model: Model, texts: Sequence[Text], domain: int = 0) -> list[Ex
 
 def _stretches(model: Model, text: Text) -> Iterator[tuple[int, int]]:
     sources, targets = len(text.source), len(text.target)
-    if model.window:
+    if isinstance(model, LanguageModel):
         size = min(LONGEST_STRETCH, model.longest_output)
         # With no start token, nothing predicts a text's first token.
         for first in range(0 if model.prompt.decoder_start else 1, targets, size):

@@ -14,6 +14,7 @@ from omoide.core.errors import InputError
 from omoide.methods.trained import Trained
 from omoide.methods.training.data import Materials
 from omoide.methods.training.examples import Example, divided, examples_of, texts_of
+from omoide.models.model import LanguageModel
 from omoide.models.torch.training.trainable import Trainable
 from omoide.training.batches import Batches
 from omoide.training.objective import Score, digest
@@ -40,7 +41,7 @@ class NextToken:
         self.module: torch.nn.Module = self._trainable.network
         self.learning_rate = T5_LEARNING_RATE if "t5" in model.card.family else LEARNING_RATE
         self.batch_size = materials.batch_size or (
-            PASSAGES_A_BATCH if model.window else PAIRS_A_BATCH
+            PASSAGES_A_BATCH if isinstance(model, LanguageModel) else PAIRS_A_BATCH
         )
 
         self.domains, dev = divided(

@@ -7,6 +7,7 @@ from omoide.core.entries import Entry
 from omoide.core.errors import InputError
 from omoide.core.seams import Query
 from omoide.methods.resources import Resources
+from omoide.models.model import ChatModel
 from omoide.text.checks.masking import mask_pair
 
 DEFAULT_EXAMPLES = 2  # With the gate, more only cost time.
@@ -25,14 +26,14 @@ class PromptAlone:
 def example_turns(resources: Resources, count: int | None, raw: bool) -> "ExampleTurns | None":
     """With no `count`, the default for a model that takes examples, and none for any other."""
     if count is None:
-        count = DEFAULT_EXAMPLES if resources.model.turns else 0
+        count = DEFAULT_EXAMPLES if isinstance(resources.model, ChatModel) else 0
     if count:
         _require_turns(resources, "‹examples›")
     return ExampleTurns(resources, count, raw) if count and resources.memories else None
 
 
 def _require_turns(resources: Resources, what: str) -> None:
-    if resources.model.turns is None:
+    if not isinstance(resources.model, ChatModel):
         raise InputError(
             f"{what} needs a chat model, and {resources.model.name} is an encoder-decoder; "
             "leave it out, or pass ‹model› with a chat model."
@@ -57,8 +58,9 @@ class ExampleTurns:
         return replace(query, augmented=tokens, examples=shown)
 
     def _turn(self, entry: Entry) -> list[int]:
-        tokenizer, turns = self.resources.model.tokenizer, self.resources.model.turns
-        assert turns is not None
+        model = self.resources.model
+        assert isinstance(model, ChatModel)
+        tokenizer, turns = model.tokenizer, model.turns
         pair = entry.source, entry.target
         if not self.raw:  # Inputs are single lines, and so should the answers be.
             source, target = mask_pair(*pair, tokenizer.writes)

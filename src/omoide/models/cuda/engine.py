@@ -9,13 +9,14 @@ from torch.nn.functional import pad
 from omoide.core.seams import Prediction
 from omoide.models.cuda.graph import MOST_POSITIONS, Replayed, rounded
 from omoide.models.cuda.network import HalfNetwork, Weights
+from omoide.models.engine import Engine
 from omoide.models.specs.spec import Blueprint
 from omoide.models.tensors import end_to_end, padded
 
 FIRST_CAPACITY = 64  # positions of the cache, which doubles when it is full
 
 
-class HalfEngine:
+class HalfEngine(Engine):
     name = "half"
 
     def __init__(self, blueprint: Blueprint, device: torch.device, half: bool = True) -> None:

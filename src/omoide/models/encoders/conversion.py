@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from omoide.models.encoders.reader import Role
+from omoide.models.encoders.arrays import Role
 from omoide.models.onnx import blocks
 from omoide.models.onnx.conversion import HIDDEN, encoded
 from omoide.models.onnx.graph import Graph

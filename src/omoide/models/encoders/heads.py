@@ -6,19 +6,19 @@ import math
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from omoide.core.errors import ModelError
 from omoide.core.progress import Progress, silent
 from omoide.models.checkpoints import Checkpoint, find_checkpoint, made_once
-from omoide.models.encoders.reader import Floats
-from omoide.models.encoders.recipe import normalised
+from omoide.models.encoders.arrays import Floats, normalised, whitened
 from omoide.models.encoders.sentences import SentenceEncoder
-from omoide.models.encoders.whitening import whitened
+from omoide.models.encoders.vocabulary import digest_of
 
 _TOKENS = 2048  # encoded between reports of progress
+_TOLERANCE = 0.02  # in logits; GELU's approximations stay within it
 _erf = np.vectorize(math.erf, [np.float32])
 
 
@@ -119,9 +119,51 @@ def input_embeddings(checkpoint: Checkpoint) -> Floats:
 
 
 def _extract(checkpoint: Checkpoint, folder: Path) -> None:
-    from omoide.models.encoders.masked_lm import save_head
+    """Save the weights of a checkpoint's masked-LM head, or else the reason why it has none."""
+    from omoide.models.encoders.networks import load_masked_lm
+    from omoide.models.torch.pretrained import load_tokenizer
 
-    save_head(checkpoint, folder)
+    tokenizer, network = load_tokenizer(checkpoint), load_masked_lm(checkpoint)
+    problem = None
+    if network is None:
+        problem = "has no weights of a masked-LM head"
+    elif head := _read_head(network, max(tokenizer.get_vocab().values()) + 1):
+        for each in fields(head):
+            np.save(folder / f"{each.name}.npy", getattr(head, each.name))
+    else:
+        problem = "has a head unlike BERT's, which omoide cannot use"
+    about = {"problem": problem, "vocabulary": digest_of(tokenizer)}
+    (folder / "head.json").write_text(json.dumps(about))
+
+
+def _read_head(network: Any, tokens: int) -> HeadWeights | None:
+    """Each family names the layers in its own way, so they go by kind, and are then checked."""
+    import torch
+
+    output = network.get_output_embeddings()
+    others = {output, *network.base_model.modules()}
+    own = [each for each in network.modules() if each not in others]
+    dense = next((each for each in own if isinstance(each, torch.nn.Linear)), None)
+    norm = next((each for each in own if isinstance(each, torch.nn.LayerNorm)), None)
+    if dense is None or norm is None or output is None or len(output.weight) < tokens:
+        return None
+    head = HeadWeights(
+        *_weights(dense),
+        *_weights(norm),
+        np.array([norm.eps], np.float32),
+        *(each[:tokens] for each in _weights(output)),
+    )
+    sample = torch.arange(min(8, tokens))[None]
+    with torch.inference_mode():
+        found = head.logits(network.base_model(input_ids=sample)[0][0].numpy())
+        expected = network(input_ids=sample).logits[0, :, :tokens].numpy()
+    return head if np.allclose(found, expected, atol=_TOLERANCE) else None
+
+
+def _weights(layer: Any) -> tuple[Floats, Floats]:
+    weight = layer.weight.detach().numpy()
+    bias = np.zeros(len(weight), np.float32) if layer.bias is None else layer.bias.detach().numpy()
+    return weight, bias
 
 
 def _approximate(encoder: SentenceEncoder, progress: Progress) -> ApproximateHead:

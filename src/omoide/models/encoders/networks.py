@@ -16,8 +16,8 @@ from omoide.models.defaults import (
     DEFAULT_SPAN_READER,
     DEFAULT_TAGGER,
 )
+from omoide.models.encoders.arrays import Floats, Ids, Role, Run
 from omoide.models.encoders.conversion import covers, first_position
-from omoide.models.encoders.reader import Floats, Ids, Role, Run
 from omoide.models.torch.engine import moved
 from omoide.models.torch.pretrained import NO_FOREIGN_CODE, load_tokenizer, loading
 
@@ -48,6 +48,22 @@ def load_encoder(checkpoint: Checkpoint, role: Role) -> Any:
         if name in report["missing_keys"]:  # Training saves them, and must be reproducible.
             weight.data.zero_()
     return network.eval()
+
+
+def load_masked_lm(checkpoint: Checkpoint) -> Any:
+    """None where the checkpoint has no such head."""
+    with loading(checkpoint, "head"):
+        config = transformers.AutoConfig.from_pretrained(checkpoint.files, trust_remote_code=False)
+        if (
+            config.is_encoder_decoder
+            or type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING
+        ):
+            return None
+        network, report = transformers.AutoModelForMaskedLM.from_pretrained(
+            checkpoint.files, dtype=torch.float32, output_loading_info=True, **NO_FOREIGN_CODE
+        )
+    # transformers fills in what is missing at random, whatever the configuration declares.
+    return None if report["missing_keys"] else network.eval()
 
 
 def describe(checkpoint: Checkpoint, network: Any, folder: Path) -> None:

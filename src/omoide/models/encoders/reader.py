@@ -3,29 +3,22 @@
 import json
 import logging
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import tokenizers
-from numpy.typing import NDArray
 
 from omoide.models.checkpoints import find_checkpoint, made_once
 from omoide.models.defaults import check_engine
+from omoide.models.encoders.arrays import Floats, Ids, Role, Run
 from omoide.models.length_batching import longest_first
 from omoide.models.threads import apply_thread_limit
 
 BATCH_TOKENS = 2048
 CHARACTERS_A_TOKEN = 20  # at most, so that a long text is cut before it is tokenised
-
-# A state for each token; a classifier's logits; each token's, as an answer's start and end; or
-# each token's, for a tagger's labels.
-Role = Literal["states", "scores", "spans", "labels"]
-Ids = NDArray[np.int64]
-Floats = NDArray[np.float32]
-Run = Callable[[Ids, Ids, Ids], Floats]  # of tokens, their types and their mask, [rows, length]
 
 logger = logging.getLogger(__name__)
 

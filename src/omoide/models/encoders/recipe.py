@@ -13,7 +13,7 @@ from safetensors.numpy import load_file
 
 from omoide.core.errors import ModelError
 from omoide.models.checkpoints import Checkpoint
-from omoide.models.encoders.reader import Floats
+from omoide.models.encoders.arrays import Floats, normalised
 
 # Each by its name, and by the flag that older checkpoints set; vectors are joined in this order.
 POOLINGS = {
@@ -147,8 +147,3 @@ def _dense(folder: Path) -> Callable[[Floats], Floats]:
         raise ValueError("use_residual")
     weight, bias = weights["linear.weight"], weights.get("linear.bias", 0)
     return lambda vectors: activation(vectors @ weight.T + bias)
-
-
-def normalised(vectors: Floats) -> Floats:
-    unit: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
-    return unit

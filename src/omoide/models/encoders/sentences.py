@@ -11,8 +11,9 @@ import tokenizers
 
 from omoide.core.errors import ModelError
 from omoide.core.workers import model_order
-from omoide.models.encoders.reader import Floats, Ids, Reader
-from omoide.models.encoders.recipe import normalised, read_recipe
+from omoide.models.encoders.arrays import Floats, Ids, normalised
+from omoide.models.encoders.reader import Reader
+from omoide.models.encoders.recipe import read_recipe
 from omoide.models.encoders.vocabulary import Vocabulary
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from omoide.models.encoders.reader import Floats, Ids, Reader
+from omoide.models.encoders.arrays import Floats, Ids
+from omoide.models.encoders.reader import Reader
 
 WINDOW = 384  # tokens, as readers of SQuAD are trained
 MOST_WINDOWS = 8  # of one text

@@ -10,8 +10,7 @@ from torch import Tensor, nn
 
 from omoide.core.errors import ModelError
 from omoide.models.defaults import DEFAULT_ENCODER, DEFAULT_MASKED_LM
-from omoide.models.encoders.masked_lm import load_masked_lm
-from omoide.models.encoders.networks import reads_types
+from omoide.models.encoders.networks import load_masked_lm, reads_types
 from omoide.models.encoders.reader import Reader
 from omoide.models.encoders.recipe import write_recipe
 from omoide.models.encoders.sentences import SentenceEncoder
@@ -19,9 +18,8 @@ from omoide.models.length_batching import longest_first
 from omoide.models.tensors import padded
 from omoide.models.torch.engine import moved
 from omoide.models.torch.hooks import before
-from omoide.models.torch.pretrained import load_tokenizer
+from omoide.models.torch.pretrained import load_tokenizer, save_network
 from omoide.models.torch.training.precision import first_output, has_bfloat16
-from omoide.models.torch.training.saving import save_network
 
 QUERY_FOLDER = "query"
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1024, 16_384  # On a GPU, padding costs less than a pass.

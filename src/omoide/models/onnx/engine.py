@@ -1,6 +1,8 @@
 """The ONNX Runtime engines. They read and write torch tensors in place."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +11,21 @@ import torch
 from torch import Tensor
 
 from omoide.core.seams import Prediction
+from omoide.models.engine import Engine, Item, Result
 from omoide.models.onnx.sessions import Sessions
 from omoide.models.tensors import end_to_end, large_empty, padded
+from omoide.models.threads import WORKER_THREADS, in_worker_thread, set_worker_thread, worker_count
 
 CACHE_GROWTH = 16  # positions; attention reads the whole cache, so spare room costs time
 READ_AT_ONCE = 128  # positions, whose attention then skips all that follow them
+MIN_PARALLEL_BATCHES = 3  # Fewer would not keep the worker threads busy.
 
 
-class OnnxEngine:
+class OnnxEngine(Engine):
     name = "onnx"
     precision = "int8"
     device = torch.device("cpu")
+    torch_thread_count = 1  # Torch's idle threads spin, and would starve ONNX Runtime's.
 
     def __init__(self, decoder: Path, threads: int) -> None:
         self.decoder = Sessions(decoder, threads)
@@ -28,6 +34,14 @@ class OnnxEngine:
         _, self.heads, _, self.head_size = self.shapes["keys.0"]
         self.cache_names = [name for name in self.shapes if name.startswith(("keys.", "values."))]
         self.widths = {value.name: value.shape[-1] for value in session.get_outputs()}
+
+    def map_batches(self, work: Callable[[Item], Result], batches: Sequence[Item]) -> list[Result]:
+        """On worker threads, last batch first: callers sort by length, so short ones end it."""
+        if len(batches) < MIN_PARALLEL_BATCHES or worker_count() == 1 or in_worker_thread():
+            return super().map_batches(work, batches)
+        pool = ThreadPoolExecutor(WORKER_THREADS, initializer=set_worker_thread, initargs=(True,))
+        with self.running(), pool:
+            return list(pool.map(partial(self._run_batch, work), reversed(batches)))[::-1]
 
 
 class OnnxSeq2Seq(OnnxEngine):
@@ -57,9 +71,6 @@ class OnnxSeq2Seq(OnnxEngine):
 class OnnxCausal(OnnxEngine):
     def __init__(self, folder: Path, threads: int) -> None:
         super().__init__(folder / "causal.onnx", threads)
-
-    def source_states(self, sources: Sequence[Sequence[int]]) -> Tensor:
-        raise TypeError("A causal model has no encoder.")
 
     def encode(self, sources: Sequence[Sequence[int]], fused: int = 1) -> "OnnxDecoder":
         tokens = padded(sources, -1, on_left=True)

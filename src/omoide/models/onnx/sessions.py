@@ -5,12 +5,11 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from omoide.models.lanes import LANES, in_lane
-from omoide.models.threads import thread_limit
+from omoide.models.threads import WORKER_THREADS, in_worker_thread, thread_limit
 
 
 class Sessions:
-    """A graph, with as many threads as the limit allows; fewer for lanes, which bring one each."""
+    """A graph's inference sessions, one for each number of threads that has been needed."""
 
     def __init__(self, graph: Path, threads: int) -> None:
         self._graph, self._threads = graph, threads
@@ -19,7 +18,8 @@ class Sessions:
         self.current()
 
     def current(self) -> Any:
-        threads = max(1, min(self._threads, thread_limit()) - (LANES - 1) * in_lane())
+        other_workers = WORKER_THREADS - 1 if in_worker_thread() else 0
+        threads = max(1, min(self._threads, thread_limit()) - other_workers)
         with self._lock:
             if threads not in self._opened:
                 self._opened[threads] = open_session(self._graph, threads)

@@ -19,6 +19,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Prompt:
+    """The tokens around a source. Its repr, with these names, is hashed into a fingerprint."""
+
     source_prefix: list[int]
     source_suffix: list[int]
     decoder_start: list[int]

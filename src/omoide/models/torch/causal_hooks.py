@@ -9,7 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from omoide.core.errors import ModelError
-from omoide.core.seams import Decoder, Engine
+from omoide.core.seams import Decoder
+from omoide.models.engine import Engine
 from omoide.models.model import Model
 from omoide.models.torch.engine import TorchEngine
 from omoide.models.torch.hooks import after, noting_finals
@@ -74,7 +75,7 @@ def refitted(model: Model, wrap: Callable[[Decoder, int], Decoder]) -> Model:
     return replace(model, engine=_Wrapping(model.engine, wrap))
 
 
-class _Wrapping:
+class _Wrapping(Engine):
     def __init__(self, plain: Engine, wrap: Callable[[Decoder, int], Decoder]) -> None:
         self.name, self.precision, self.device = plain.name, plain.precision, plain.device
         self._plain, self._wrap = plain, wrap
@@ -85,6 +86,3 @@ class _Wrapping:
         if sources[0]:
             decoder.read(torch.tensor(sources, device=self.device))
         return decoder
-
-    def source_states(self, sources: Sequence[Sequence[int]]) -> Tensor:
-        return self._plain.source_states(sources)

@@ -13,12 +13,13 @@ from torch import Tensor
 from omoide.core.errors import ModelError
 from omoide.core.seams import Prediction
 from omoide.models.attention import CrossAttention
+from omoide.models.engine import Engine
 from omoide.models.tensors import end_to_end, padded
 
 _FEED_FORWARD = (".DenseReluDense", ".fc1", ".mlp", ".feed_forward", ".ffn")
 
 
-class TorchEngine:
+class TorchEngine(Engine):
     name = "torch"
 
     def __init__(self, model: Any, device: str | None = "cpu", key: str | None = None) -> None:

@@ -1,20 +1,20 @@
 """An encoder-decoder that reads the parts of an input apart, and attends to them all at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import groupby
 
 from omoide.core.seams import Decoder
-from omoide.models.model import Model
+from omoide.models.model import Seq2SeqModel
 
 BREAK = -1  # stands between the parts of an input
 
 
 @dataclass(frozen=True)
-class FusingModel(Model):
+class FusingModel(Seq2SeqModel):
     @classmethod
-    def of(cls, model: Model) -> "FusingModel":
-        return cls(*(getattr(model, field.name) for field in fields(model)))
+    def of(cls, model: Seq2SeqModel) -> "FusingModel":
+        return cls(**vars(model))
 
     def encode(self, sources: Sequence[Sequence[int]]) -> Decoder:
         inputs = [

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ from omoide.models.specs.chat import read_chat
 from omoide.models.specs.families import covers
 
 _LANGUAGE_TOKEN = re.compile(r">>\w+<<|__[a-z]{2,3}__|[a-z]{2}_[A-Z]{2}|[a-z]{3}_[A-Z][a-z]{3}")
+_TOKENIZER_FILES = ".jinja", ".json", ".model", ".spm", ".txt"
 _WRITERS = "ForCausalLM", "LMHeadModel", "ForConditionalGeneration"
 
 
@@ -85,6 +87,21 @@ def load_tokenizer(checkpoint: Checkpoint) -> Any:
         if needed and not any((checkpoint.files / name).exists() for name in needed):
             raise FileNotFoundError("its files are missing")
         return tokenizer
+
+
+def save_network(network: Any, start: Checkpoint, folder: Path) -> None:
+    """With the tokenizer of the checkpoint that it started from."""
+    folder.mkdir(exist_ok=True)
+    for path in start.files.iterdir():
+        is_index = path.name.endswith(".index.json")  # of weights that are not these
+        if path.suffix in _TOKENIZER_FILES and path.is_file() and not is_index:
+            shutil.copyfile(path, folder / path.name)
+    save_weights(network, folder)
+
+
+def save_weights(network: Any, folder: Path) -> None:
+    with without_bars():
+        network.save_pretrained(folder)
 
 
 def describe(network: Any, tokenizer: Any, folder: Path) -> Card:

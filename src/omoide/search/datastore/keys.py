@@ -15,7 +15,7 @@ from omoide.core.workers import batched, current_workers, spread
 from omoide.memory.derived.digests import pair_digest
 from omoide.memory.derived.key_files import KeyFile
 from omoide.memory.memory import Memory
-from omoide.models.model import Model
+from omoide.models.model import ChatModel, Model
 from omoide.models.tensors import best_columns, padded
 from omoide.search.alignment.attention import attended_links
 from omoide.search.datastore.key_rows import NO_KEYS, Keys, rows_of
@@ -126,7 +126,8 @@ def forcing_batches(
     budget = min(BATCH_SCORES // model.card.vocabulary, BATCH_TOKENS)
     budget *= 16 if model.engine.device.type == "cuda" else 1
     # A causal model's rows hold the source too.
-    widths = [len(target) + (len(source) if model.turns else 0) for source, target in pairs]
+    is_chat = isinstance(model, ChatModel)
+    widths = [len(target) + (len(source) if is_chat else 0) for source, target in pairs]
     batch: list[int] = []
     for place in sorted(fitting, key=lambda p: (widths[p] // 3, len(pairs[p][0]))):
         if batch and (len(batch) + 1) * max(widths[p] for p in [*batch, place]) > budget:
@@ -140,7 +141,9 @@ def forcing_batches(
 def make_keys(model: Model, texts: Sequence[tuple[str, str]], is_short: bool = True) -> list[Keys]:
     pairs = [tokenise_pair(model, *pair) for pair in texts]
     batches = list(forcing_batches(model, pairs))
-    made = model.each(lambda batch: _forced(model, [pairs[p] for p in batch], is_short), batches)
+    made = model.engine.map_batches(
+        lambda batch: _forced(model, [pairs[p] for p in batch], is_short), batches
+    )
     keys = dict(zip(chain(*batches), chain(*made), strict=True))
     return [keys.get(place, NO_KEYS) for place in range(len(pairs))]
 

@@ -11,7 +11,7 @@ from omoide.core.workers import spread
 from omoide.memory.derived.key_log import KeyLog, Logged
 from omoide.memory.memory import Memory
 from omoide.models.length_batching import longest_first
-from omoide.models.model import Model
+from omoide.models.model import LanguageModel, Model
 from omoide.models.tensors import half_precision, padded
 from omoide.models.windows import Window
 from omoide.search.datastore.logged_texts import LoggedTexts
@@ -43,6 +43,7 @@ def _rows(model: Model, texts: dict[int, str]) -> list[Logged]:
 
 def states_of(model: Model, sequences: Sequence[list[int]]) -> list[NDArray[np.float16]]:
     """The states at all tokens but the last."""
+    assert isinstance(model, LanguageModel)
     size = min(model.card.longest, LONGEST_WINDOW)
     model = replace(model, window=Window(size, size * 3 // 4))
     states: dict[int, NDArray[np.float16]] = {}

@@ -15,7 +15,8 @@ from omoide.core.progress import Progress
 from omoide.core.seams import Neighbours
 from omoide.memory.derived.key_log import Logged
 from omoide.memory.memory import Memory
-from omoide.models.model import Model, torch_threads
+from omoide.models.engine import torch_threads
+from omoide.models.model import Model
 from omoide.search.datastore.key_search import Among, KeySearch, key_search
 from omoide.search.datastore.logged_texts import LoggedTexts
 from omoide.search.datastore.passage_keys import PassageKeys

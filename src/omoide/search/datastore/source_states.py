@@ -35,7 +35,7 @@ def encoder_states(model: Model, sources: Sequence[Sequence[int]]) -> list[State
         return [row[e.clip(max=last)] for row, e, last in zip(units, ends, lasts, strict=True)]
 
     batches = list(batched(order, _BATCH))
-    made = dict(zip(order, chain(*model.each(read, batches)), strict=True))
+    made = dict(zip(order, chain(*model.engine.map_batches(read, batches)), strict=True))
     return [made[place] for place in range(len(sources))]
 
 

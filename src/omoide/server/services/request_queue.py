@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from omoide.models.lanes import set_in_lane
+from omoide.models.threads import set_worker_thread
 from omoide.server.services.errors import BusyError
 from omoide.server.services.shares import Share, current_share
 
@@ -108,7 +108,7 @@ class Lane:
                     room -= each.size
             self._waiting = [each for each in self._waiting if each not in batch]
             self._turn = batch[0].turn if batch else self._turn
-            set_in_lane(self._threads > 1 and bool(self._running or self._waiting))
+            set_worker_thread(self._threads > 1 and bool(self._running or self._waiting))
             self._running += len(batch)
             return batch
 

@@ -20,7 +20,7 @@ from omoide.methods.resources import (
 from omoide.methods.translation.backend import Effort, Generated, MaskedSegment
 from omoide.methods.translation.prompt import example_turns
 from omoide.methods.validation import mixer_of
-from omoide.models.model import Model
+from omoide.models.model import ChatModel, Model
 from omoide.text.checks.faults import Attempt
 from omoide.text.checks.masking import Masked
 from omoide.text.traced import Traced
@@ -123,7 +123,8 @@ class LocalBackend:
         spellings = " ".join(entry.target or entry.text for entry in entries)
         pieces, guessed = self.model.tokenizer.spell(found.tokens, unknown, spellings)
         output = Traced.join(map(Traced.of, pieces, found.entries))
-        if self.model.turns and not self.settings.raw:  # The line break's token may hold more.
+        # The line break's token may hold more.
+        if isinstance(self.model, ChatModel) and not self.settings.raw:
             output = output.sub(r"(?s)[\r\n].*", "")
         if not self.settings.raw:  # A sentence is one line, however its entries were wrapped.
             output = output.sub(r" ?[\t\r\n]\s*", " ")

@@ -14,7 +14,7 @@ from omoide.methods.training.data import Materials
 from omoide.methods.training.examples import Text, examples_of
 from omoide.methods.translation.fine_tune import Batch, NextToken
 from omoide.models.defaults import DEFAULT_WRITER, corrected_language
-from omoide.models.loading import load_corrector
+from omoide.models.loading import load_writer
 from omoide.models.model import Model
 from omoide.search.datastore.keys import tokenise_pair
 from omoide.text.checks.masking import mask
@@ -39,7 +39,7 @@ class EbGecTraining:
         if self.synthetic and base(language) != "en":
             raise InputError("Synthetic errors are English ones; pass ‹set=synthetic=0›.")
         name = name or DEFAULT_WRITER
-        return load_corrector(name, language, prompt_for(name, self.prompt), "torch", device)
+        return load_writer(name, "torch", device, prompt_for(name, self.prompt), language)
 
     def objective(self, materials: Materials) -> "Correcting":
         return Correcting(self, materials)

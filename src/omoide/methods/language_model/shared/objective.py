@@ -20,6 +20,7 @@ from omoide.methods.training.data import Materials
 from omoide.methods.training.examples import divided
 from omoide.methods.training.layers import Layers, save_layers, seeded
 from omoide.models.checkpoints import find_checkpoint
+from omoide.models.model import LanguageModel
 from omoide.models.torch.causal_hooks import CausalAnatomy
 from omoide.search.datastore.passage_store import PassageStore, Shelving
 from omoide.training.batches import Batches
@@ -73,7 +74,7 @@ class Fitting:
     def __init__(self, name: str, options: Any, use: Any, materials: Materials) -> None:
         """`use` are the options with which the folder then works."""
         self.model = model = materials.model
-        if not model.window:
+        if not isinstance(model, LanguageModel):
             raise InputError(f"{name} learns from passages, and the memory holds pairs.")
         self.anatomy, self._saved = CausalAnatomy(model, name), (name, asdict(use))
         memories, length = materials.memories, min(STRETCH, model.card.longest)

@@ -18,7 +18,7 @@ from omoide.core.seams import Prediction
 from omoide.decoding.scoring import predictions
 from omoide.memory.memory import Memory
 from omoide.methods.resources import Resources
-from omoide.models.model import torch_threads
+from omoide.models.engine import torch_threads
 
 RUNS = 6
 RUN_TOKENS = 1024

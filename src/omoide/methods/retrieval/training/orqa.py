@@ -29,7 +29,8 @@ from omoide.methods.retrieval.training.shared.index import Index
 from omoide.methods.retrieval.training.shared.objective import Course, Deck, Teaching
 from omoide.methods.trained import READER, has_own_reader, reader_in
 from omoide.models.defaults import DEFAULT_MASKED_LM
-from omoide.models.encoders.reader import Floats, Reader
+from omoide.models.encoders.arrays import Floats
+from omoide.models.encoders.reader import Reader
 from omoide.models.encoders.spans import Cut, Cutter
 from omoide.models.encoders.trainable import Body, Row
 from omoide.training.objective import Score

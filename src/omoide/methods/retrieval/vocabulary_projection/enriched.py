@@ -26,10 +26,8 @@ from omoide.methods.retrieval.vocabulary_projection.token_vectors import (
     head_vectors,
     static_vectors,
 )
-from omoide.models.encoders.reader import Floats, Ids
-from omoide.models.encoders.recipe import normalised
+from omoide.models.encoders.arrays import Floats, Ids, normalised, whitened
 from omoide.models.encoders.sentences import SentenceEncoder
-from omoide.models.encoders.whitening import whitened
 from omoide.search.lexical.documents import document
 from omoide.search.lexical.term_counts import TermCounts, TermIndex
 

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from omoide.models.encoders.arrays import Ids
 from omoide.models.encoders.heads import HeadWeights
-from omoide.models.encoders.reader import Ids
 from omoide.models.torch.engine import moved
 
 RATE = 0.01

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from omoide.models.encoders.reader import Floats, Ids
+from omoide.models.encoders.arrays import Floats, Ids
 
 
 def ranks_of(logits: Floats) -> Ids:

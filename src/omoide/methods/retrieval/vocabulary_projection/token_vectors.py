@@ -9,8 +9,8 @@ from omoide.core.errors import ModelError
 from omoide.memory.derived.folder import Derived
 from omoide.memory.derived.key_log import KeyLog, Logged
 from omoide.methods.retrieval.resources import Setup
+from omoide.models.encoders.arrays import Floats, Ids
 from omoide.models.encoders.heads import TrueHead, input_embeddings, load_head
-from omoide.models.encoders.reader import Floats, Ids
 from omoide.models.encoders.sentences import SentenceEncoder
 
 TokenVectors = Callable[[Ids], Floats]

@@ -13,7 +13,7 @@ from omoide.core.seams import Neighbours
 from omoide.core.workers import Splitting, current_splitting
 from omoide.memory.stack import Current
 from omoide.methods.resources import Resources
-from omoide.models.model import torch_threads
+from omoide.models.engine import torch_threads
 from omoide.search.datastore.sharded import SplitKeys
 from omoide.search.datastore.table import Datastore, KeyMatrix, Part, nearest
 

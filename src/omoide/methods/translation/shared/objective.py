@@ -20,6 +20,7 @@ from omoide.methods.training.layers import Layers, save_layers, seeded
 from omoide.methods.translation.fine_tune import NextToken
 from omoide.models.checkpoints import find_checkpoint
 from omoide.models.loading import load_model
+from omoide.models.model import LanguageModel
 from omoide.search.lexical.fuzzy import FuzzyRetriever
 
 LAYERS_RATE = 1e-3
@@ -49,7 +50,7 @@ class WithEntries(NextToken):
     needs_method, needs_torch = True, False
 
     def __init__(self, name: str, options: Any, materials: Materials) -> None:
-        if (model := materials.model).window:
+        if isinstance(model := materials.model, LanguageModel):
             raise InputError(f"{name} learns from pairs, and the memory holds passages.")
         model.require_encoder(name)
         super().__init__(materials)

@@ -11,8 +11,8 @@ from torch import Tensor
 
 from omoide.core.entries import Sides
 from omoide.models.tensors import padded
+from omoide.models.torch.pretrained import save_weights
 from omoide.models.torch.training.precision import mixed_precision
-from omoide.models.torch.training.saving import save_weights
 from omoide.models.torch.training.trainable import Tokens
 
 SPECIALS = "<unk>", "<pad>", "</s>", "<gap>"

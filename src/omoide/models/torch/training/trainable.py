@@ -12,8 +12,8 @@ from omoide.models.model import Model
 from omoide.models.tensors import padded
 from omoide.models.torch.engine import TorchEngine
 from omoide.models.torch.hooks import before
+from omoide.models.torch.pretrained import save_network
 from omoide.models.torch.training.precision import first_output
-from omoide.models.torch.training.saving import save_network
 
 Tokens = Sequence[Sequence[int]]
 

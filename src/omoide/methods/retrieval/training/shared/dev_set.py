@@ -22,7 +22,7 @@ from omoide.methods.retrieval.training.shared.corpus import (
     Corpus,
     queries_among,
 )
-from omoide.models.encoders.reader import Floats
+from omoide.models.encoders.arrays import Floats
 from omoide.text.answers import is_exact_match
 from omoide.training.objective import Score
 

@@ -16,7 +16,7 @@ from omoide.methods.retrieval.training.shared.data import (
 )
 from omoide.methods.retrieval.training.shared.index import Index, RefreshedIndex, usual_period
 from omoide.methods.retrieval.training.shared.objective import Course, Deck, Teaching
-from omoide.models.encoders.reader import Floats
+from omoide.models.encoders.arrays import Floats
 from omoide.models.torch.training.trainable_fusion import Encoded, FusingReader
 
 QUESTIONS_A_BATCH = 4

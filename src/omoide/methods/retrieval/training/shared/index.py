@@ -12,7 +12,7 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from omoide.core.ranking import IDS_PER_MEMORY
 from omoide.core.workers import batched
 from omoide.methods.retrieval.training.shared.corpus import Corpus
-from omoide.models.encoders.reader import Floats
+from omoide.models.encoders.arrays import Floats
 from omoide.models.encoders.sentences import SentenceEncoder
 from omoide.models.encoders.trainable import DualEncoder
 from omoide.models.threads import thread_limit, usable_cores

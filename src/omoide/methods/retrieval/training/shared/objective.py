@@ -22,7 +22,7 @@ from omoide.methods.retrieval.training.shared.dev_set import (
 from omoide.methods.retrieval.training.shared.linking import link
 from omoide.methods.trained import Trained
 from omoide.models.defaults import DEFAULT_ENCODER
-from omoide.models.encoders.reader import Floats
+from omoide.models.encoders.arrays import Floats
 from omoide.models.encoders.trainable import DualEncoder
 from omoide.training.objective import Score, digest
 
