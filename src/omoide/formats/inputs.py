@@ -104,8 +104,8 @@ def read_inputs(path: Path) -> Iterator[Query]:
         require_file(path)
         raise InputError(
             f"{path} is a {kind} file, which ‹input› does not take; give it a .txt file with a "
-            'text on each line, a .jsonl file with the field "source", "question" or "text", or, to fill '
-            "it, PO, XLIFF, JSON, ARB, Android XML or HTML."
+            'text on each line, a .jsonl file with the field "source", "question" or "text", '
+            "or, to fill it, PO, XLIFF, JSON, ARB, Android XML or HTML."
         )
     return _read_lines(path)
 

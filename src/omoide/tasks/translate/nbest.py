@@ -1,4 +1,4 @@
-"""The best translations of a whole, from those of its parts."""
+"""The n-best list of a text, from the n-best lists of its sentences."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,9 +9,9 @@ from omoide.text.checks.faults import Checked
 def combined(
     parts: Sequence[Checked], combine: Callable[[list[Checked]], Checked], count: int
 ) -> Checked:
-    """The parts combined, with the best other choices as rivals: up to `count` distinct texts."""
+    """Combine the parts, and keep up to `count` distinct combinations, best first."""
     total = sum((part.score for part in parts), 0.0)
-    # Each is a score, and the rivals that replace parts, by place.
+    # Each is a score, and the alternatives that replace parts, by place.
     choices: list[tuple[float, dict[int, Checked]]] = [(total, {})]
     for place, part in enumerate(parts):
         choices += [

@@ -1,4 +1,4 @@
-"""Taking a text apart into what the memory answers and the sentences that a model must."""
+"""Splitting a text into its exact matches and the sentences that the backend must translate."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -30,13 +30,16 @@ RESPELLING_SCORE = 0.6  # Below it, no entry differs from a text in its placehol
 
 @dataclass(frozen=True)
 class Composite:
+    """A text whose translation is made by combining those of its parts."""
+
     parts: Sequence["Plan"]
     combine: Callable[[list[Checked]], Checked] = Checked.join
-    # Of the parts, where the output is theirs in order and differs at most in its line breaks.
+    # The parts' sources, if the output is their translations in order, but for line breaks.
     sources: Sequence[str] = ()
 
 
-Plan = Checked | str | Composite  # what is finished, a sentence for the model, or several of these
+# A finished translation, a sentence for the backend, or a combination of plans.
+Plan = Checked | str | Composite
 Splitter = Callable[[str], list[str]]
 
 
@@ -49,6 +52,7 @@ def sentences_of(plan: Plan) -> Iterator[str]:
 
 
 def carry_out(plan: Plan, done: Mapping[str, Checked]) -> Checked:
+    """Put a plan's translation together from those of its sentences."""
     if isinstance(plan, Composite):
         return plan.combine([carry_out(part, done) for part in plan.parts])
     return done[plan] if isinstance(plan, str) else plan
@@ -81,7 +85,7 @@ def _leaves(text: str, plan: Plan) -> Iterator[tuple[str, Plan]]:
 
 
 def exact_match(memories: Sequence[Memory], text: str, context: str | None) -> Entry | None:
-    """The first memory's, unless that is for another context and a later one is not."""
+    """The exact match of the first memory that has one, preferring those that fit the context."""
     found = [entry for memory in memories if (entry := memory.lookup(text, context))]
     return min(
         found, key=lambda e: bool(context) and e.context not in (None, context), default=None
@@ -90,11 +94,13 @@ def exact_match(memories: Sequence[Memory], text: str, context: str | None) -> E
 
 @dataclass(frozen=True)
 class Planner:
+    """Decides, for each part of a text, whether an entry or the backend translates it."""
+
     memories: Sequence[Memory]
     retriever: FuzzyRetriever
     languages: Sides
-    is_word: Callable[[str], bool]
-    splits: bool  # A method that only offers entries takes each text whole.
+    is_word: Callable[[str], bool]  # tells "_File", a label with an access key, from an identifier
+    splits: bool  # False for a backend that only looks entries up, and takes each text whole
 
     def plan(self, request: Request) -> Plan:
         language = self.languages[0] or "en"
