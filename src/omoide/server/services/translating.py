@@ -11,7 +11,7 @@ from omoide.core.entries import Hit, Languages
 from omoide.core.errors import InputError, OmoideError
 from omoide.core.results import Request, Translation
 from omoide.memory.memory import Memory
-from omoide.models.lanes import lane_count
+from omoide.models.threads import worker_count
 from omoide.server.services.config import Choices
 from omoide.server.services.request_queue import Lane
 from omoide.server.services.workspace import Stack
@@ -35,7 +35,7 @@ class Translating:
     def __init__(self, choices: Choices) -> None:
         self._choices = choices
         self._load_model = cache(load_shared_model)  # One for each pair, whatever its stacks.
-        self._quick = Lane(QUICK_PLACES, BATCH_CHARACTERS, lane_count())
+        self._quick = Lane(QUICK_PLACES, BATCH_CHARACTERS, worker_count())
         self._bulk = Lane(BULK_PLACES, BATCH_CHARACTERS)
         self.translator = lru_cache(KEPT_TRANSLATORS)(self._translator)
         self.glossary = lru_cache(KEPT_TRANSLATORS)(_glossary)
