@@ -12,7 +12,7 @@ from server.threaded import threaded
 from serving import finished
 
 from omoide.server.http.api_keys import Grant
-from omoide.server.services.shares import Share, current_share
+from omoide.server.services.tenants import Share, current_share
 
 READ, WRITE = "a-key-that-reads", "a-key-that-writes"
 

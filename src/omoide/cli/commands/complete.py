@@ -10,10 +10,10 @@ import typer
 
 from omoide.cli import options
 from omoide.cli.input_options import Encoding, read_as
-from omoide.cli.method_options import chosen_method
 from omoide.cli.output.display import counted, progress, to_json
 from omoide.core.errors import InputError
 from omoide.core.progress import silent
+from omoide.tasks.method_options import chosen_method
 
 if TYPE_CHECKING:
     from omoide.core.results import Completion

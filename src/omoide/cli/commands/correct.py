@@ -9,9 +9,9 @@ import typer
 
 from omoide.cli import options
 from omoide.cli.input_options import Encoding, read_as
-from omoide.cli.method_options import chosen_method
 from omoide.cli.output.display import VISIBLE, progress, to_json
 from omoide.core.progress import silent
+from omoide.tasks.method_options import chosen_method
 
 
 def correct(

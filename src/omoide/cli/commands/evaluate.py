@@ -10,11 +10,11 @@ import typer
 
 from omoide.cli import options
 from omoide.cli.input_options import Columns, Encoding, read_as
-from omoide.cli.method_options import chosen_method, named_methods
 from omoide.cli.output.display import counted, print_table, progress, to_json
 from omoide.core.errors import InputError
 from omoide.methods.registry import DEFAULT_METHOD, DEFAULT_SEARCH
 from omoide.methods.trained import Trained, own_method
+from omoide.tasks.method_options import chosen_method, named_methods
 
 if TYPE_CHECKING:
     from omoide.tasks.evaluate.study import Study

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from omoide.cli.method_options import chosen_search, named_methods
 from omoide.cli.output.display import counted, print_table, progress, to_json
 from omoide.core.errors import InputError
 from omoide.memory.overwriting import refuse_overwriting
@@ -11,6 +10,7 @@ from omoide.memory.stack import open_stack
 from omoide.methods.registry import DEFAULT_SEARCH
 from omoide.tasks.evaluate.beir import read_collection
 from omoide.tasks.evaluate.search import check_coverage, evaluate_search, write_run
+from omoide.tasks.method_options import chosen_search, named_methods
 from omoide.tasks.search import Searcher
 
 

@@ -202,11 +202,11 @@ def index(
     as_json: options.Json = False,
 ) -> None:
     """Make ahead of time what a method needs. If stopped, it resumes."""
-    from omoide.cli.method_options import chosen_method, chosen_search
     from omoide.cluster.connection import joined
     from omoide.memory.memory import Memory
     from omoide.methods.registry import METHODS
     from omoide.methods.trained import own_options, translates_from_passages
+    from omoide.tasks.method_options import chosen_method, chosen_search
 
     languages = source_language, target_language
     opened = Memory.open(memory, languages=languages, progress=progress)

@@ -10,11 +10,11 @@ import typer
 
 from omoide.cli import options
 from omoide.cli.input_options import Encoding, read_as
-from omoide.cli.method_options import chosen_search
 from omoide.cli.output.display import progress, to_json
 from omoide.core.errors import InputError
 from omoide.core.progress import silent
 from omoide.methods.registry import DEFAULT_SEARCH
+from omoide.tasks.method_options import chosen_search
 
 
 def search(

@@ -8,11 +8,11 @@ import typer
 
 from omoide.cli import options
 from omoide.cli.input_options import Columns, Encoding, read_as
-from omoide.cli.method_options import chosen_method
 from omoide.cli.output.display import print_table, progress, to_json
 from omoide.core.errors import InputError
 from omoide.decoding.settings import check_nbest
 from omoide.methods.registry import METHODS
+from omoide.tasks.method_options import chosen_method
 
 
 def translate(

@@ -9,7 +9,7 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
 from omoide.core import entries, results
-from omoide.server.services.translating import MOST_CHARACTERS
+from omoide.server.services.translation import MOST_CHARACTERS
 from omoide.server.services.workspace import Workspace
 
 LARGEST_ID = 2**53 - 1

@@ -10,7 +10,7 @@ from omoide.server.api.schemas import Body, Entry, InLanguages, Span, Text, api_
 from omoide.server.http.request_context import Reader, Writer
 from omoide.server.services.corrections import taught
 from omoide.server.services.examples import Compared, compared
-from omoide.server.services.translating import MOST_TEXTS, check_size
+from omoide.server.services.translation import MOST_TEXTS, check_size
 from omoide.server.services.workspace import Workspace
 
 router = api_router("translation")

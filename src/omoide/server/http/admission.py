@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive
 
 from omoide.core.caps import GIB, MIB
-from omoide.server.services.shares import Share
+from omoide.server.services.tenants import Share
 
 MOST_REQUESTS = 512  # of a share, in progress at once
 MOST_BYTES = 4 * GIB  # in the bodies of those

@@ -12,7 +12,7 @@ from omoide.core.errors import InputError
 from omoide.formats.io.encoding import decode
 from omoide.formats.io.files import read_chunks
 from omoide.formats.io.lines import split_lines
-from omoide.server.services.shares import Share
+from omoide.server.services.tenants import Share
 
 SHORTEST_KEY = 12
 _KEY = re.compile(rf"[A-Za-z0-9._~-]{{{SHORTEST_KEY},}}")  # It must fit in a URL as it is.

@@ -6,7 +6,7 @@ from starlette.concurrency import run_in_threadpool
 
 from omoide.core.errors import LanguageError
 from omoide.server.services.detection import detect
-from omoide.server.services.translating import check_size
+from omoide.server.services.translation import check_size
 from omoide.server.services.workspace import Workspace
 from omoide.text.languages import base, compatible, likeliest, normalise
 

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from omoide.server.http.admission import Admission
 from omoide.server.http.api_keys import Keys
 from omoide.server.http.error_handlers import refusal
-from omoide.server.services.shares import current_share
+from omoide.server.services.tenants import current_share
 from omoide.server.services.workspace import Workspace
 
 _HEADERS = {

@@ -11,7 +11,7 @@ from starlette.datastructures import UploadFile
 
 from omoide.core.errors import InputError
 from omoide.server.http.admission import LARGEST_BODY
-from omoide.server.services.translating import MOST_TEXTS
+from omoide.server.services.translation import MOST_TEXTS
 from omoide.text.limits import require_text
 
 _MOST_FIELDS = MOST_TEXTS + 20

@@ -19,12 +19,12 @@ from omoide.core.option_names import Message
 from omoide.memory.memory import Memory
 from omoide.server.http.api_keys import Grant, Keys
 from omoide.server.http.middleware import Visit
+from omoide.server.services.documents import Reading
 from omoide.server.services.fragments import Fragment
 from omoide.server.services.jobs.queue import Job
-from omoide.server.services.reading import Reading
 from omoide.server.services.service import Service
-from omoide.server.services.shares import current_share
-from omoide.server.services.translating import check_size
+from omoide.server.services.tenants import current_share
+from omoide.server.services.translation import check_size
 from omoide.server.services.workspace import Stack, Workspace
 
 Result = TypeVar("Result")

@@ -12,7 +12,7 @@ from omoide.server.http.downloads import download
 from omoide.server.http.languages import codes_of, detected, is_unserved_probe, sources_of, tag
 from omoide.server.http.parameters import Given, Parameters
 from omoide.server.http.request_context import Anyone, Call, require_done
-from omoide.server.services.translating import MOST_CHARACTERS, check_size
+from omoide.server.services.translation import MOST_CHARACTERS, check_size
 from omoide.text.languages import english_name
 
 router = APIRouter(include_in_schema=False)

@@ -21,7 +21,7 @@ from omoide.server.http.request_context import Call, Reader, Writer, require_don
 from omoide.server.protocols.modernmt import reply
 from omoide.server.services import contents
 from omoide.server.services.errors import NotFoundError
-from omoide.server.services.translating import check_size
+from omoide.server.services.translation import check_size
 from omoide.server.services.workspace import Workspace
 
 LONGEST_LABEL = 1000  # characters of a name or a description

@@ -8,7 +8,7 @@ from omoide.core.errors import InputError, LanguageError
 from omoide.server.http.languages import codes_of, tag
 from omoide.server.http.parameters import Given
 from omoide.server.http.request_context import Reader, Writer
-from omoide.server.services.translating import check_size
+from omoide.server.services.translation import check_size
 
 BASES = "/tmserver", "/api/v1"
 

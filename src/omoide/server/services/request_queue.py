@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from omoide.models.threads import set_worker_thread
 from omoide.server.services.errors import BusyError
-from omoide.server.services.shares import Share, current_share
+from omoide.server.services.tenants import Share, current_share
 
 LINGER_SHARE = 0.15  # of the last batch's time, spent waiting for its clients to return…
 LONGEST_LINGER = 0.1  # …up to this many seconds

@@ -8,9 +8,9 @@ from omoide.core.progress import Progress, silent
 from omoide.memory.memory import Memory
 from omoide.memory.stack import listed
 from omoide.server.services.config import Choices
+from omoide.server.services.documents import Reading
 from omoide.server.services.jobs.queue import Jobs
-from omoide.server.services.reading import Reading
-from omoide.server.services.translating import Translating
+from omoide.server.services.translation import Translating
 from omoide.server.services.workspace import Workspace
 
 

@@ -24,7 +24,7 @@ from omoide.memory.memory import Memory
 from omoide.server.services.config import Choices
 from omoide.server.services.errors import BusyError, NotFoundError
 from omoide.server.services.jobs.process import JobProcess
-from omoide.server.services.shares import Share, current_share
+from omoide.server.services.tenants import Share, current_share
 from omoide.server.services.workspace import Stack, Workspace
 
 RUNNING = 2  # imports at once, and as many fills

@@ -10,7 +10,7 @@ from omoide.models.threads import in_worker_thread
 from omoide.server.services.config import Choices
 from omoide.server.services.errors import BusyError
 from omoide.server.services.request_queue import Lane
-from omoide.server.services.shares import Share, current_share
+from omoide.server.services.tenants import Share, current_share
 from omoide.server.services.workspace import Workspace
 
 
