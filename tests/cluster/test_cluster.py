@@ -208,7 +208,7 @@ def test_split_keys_give_exact_neighbours_though_a_shard_dies(slow, workers, fol
     with workers(shards=2) as driver:
         results = translator.stream(REQUESTS)
         first = next(results)
-        (split,) = filter(None, driver._splitters[0].stores.values())
+        (split,) = filter(None, driver._sharders[0].stores.values())
         processes = split.shards.ask(process_of)
         os.kill(processes[0], signal.SIGKILL)
         assert split.shards.ask(process_of) != processes and len(processes) == 2

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tiny_pairs import memory_in
 
 from omoide.cluster.journal import Journal
-from omoide.cluster.scratch_folders import own_folder
+from omoide.cluster.scratch_folders import scratch_folder
 from omoide.core.errors import ClusterError
 from omoide.core.results import Translation
 from omoide.memory.derived.key_files import KeyFile
@@ -68,9 +68,9 @@ def test_a_damaged_journal_is_not_believed():
 
 
 def test_leftovers_of_old_jobs_go():
-    old, recent = own_folder("test", "old"), own_folder("test", "recent")
+    old, recent = scratch_folder("test", "old"), scratch_folder("test", "recent")
     os.utime(old, (0, 0))
-    own_folder("test", "new")
+    scratch_folder("test", "new")
     assert (old.exists(), recent.exists()) == (False, True)
 
 

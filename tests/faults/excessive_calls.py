@@ -43,7 +43,7 @@ def crowd(path, kind):
     submit = {
         "small": lambda: service.translating.submit(stack, [Request("a" * 1900)]),
         "large": lambda: service.translating.submit(stack, [Request("a" * 2100)]),
-        "reading": lambda: service.reading.submit(never),
+        "reading": lambda: service.documents.submit(never),
         "files": lambda: service.jobs.start_fill(endless_job(), stack),
     }[kind]
     try:

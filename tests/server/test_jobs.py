@@ -12,7 +12,7 @@ from server.threaded import threaded
 from serving import finished
 
 from omoide.server.http.api_keys import Grant
-from omoide.server.services.tenants import Share, current_share
+from omoide.server.services.tenants import Tenant, current_tenant
 
 READ, WRITE = "a-key-that-reads", "a-key-that-writes"
 
@@ -24,7 +24,7 @@ def upload(http, name, content, **query):
 def endless_import(http, memory, client=None):
     """Its file is a pipe that nobody writes to."""
     jobs, context = http.service.jobs, copy_context()
-    context.run(current_share.set, Share(client))
+    context.run(current_tenant.set, Tenant(client))
     job = context.run(jobs.open, http.service.workspaces[None], "a.csv")
     os.mkfifo(job.input)
     jobs.start_import(job, memory, (None, None))

@@ -7,7 +7,7 @@ from releases.in_process import served
 
 from omoide import Translator
 from omoide.core.results import Segment
-from omoide.server.services.corrections import taught
+from omoide.server.services.corrections import edited_pairs
 
 TANK, MILK, CUP = "The tank is empty.", "The milk is cold.", "The cup holds 3."
 KNOWN = {TANK: "Der Tank ist leer.", MILK: "Die Milch ist kalt.", CUP: "Die Tasse fasst 3."}
@@ -40,7 +40,7 @@ WHOLE = None
 )
 def test_an_edit_teaches_its_sentences_and_comes_back(memory_of, source, edited, expected):
     translator = Translator(memory := memory_of(KNOWN))
-    pairs = taught(source, translator.translate(source).segments, edited, "de")
+    pairs = edited_pairs(source, translator.translate(source).segments, edited, "de")
     assert {p.source: p.text for p in pairs} == (
         {source: edited} if expected is WHOLE else expected
     )
@@ -67,7 +67,7 @@ def test_sentences_are_not_paired_by_their_place_alone(edited):
         ),
     ]
     source = "".join(each.source for each in segments)
-    assert taught(source, segments, edited, "de") == [Segment(source, edited)]
+    assert edited_pairs(source, segments, edited, "de") == [Segment(source, edited)]
 
 
 @pytest.mark.parametrize("gap", [" ", "\n"])
@@ -81,21 +81,21 @@ def test_a_wrapped_paragraph_teaches_unwrapped_sentences(memory_of):
     source = f"{TANK} The milk is\ncold. {CUP}".replace(TANK, f"{CUP} {TANK}")
     result = Translator(memory_of(KNOWN)).translate(source)
     assert "\n" in result.text
-    pairs = taught(source, result.segments, result.text.replace("kalt", "eisig"), "de")
+    pairs = edited_pairs(source, result.segments, result.text.replace("kalt", "eisig"), "de")
     assert pairs == [Segment(MILK, "Die Milch ist eisig.")]
 
 
 def test_a_paragraph_that_is_one_entry_stays_one(memory_of):
     result = Translator(memory_of({PARAGRAPH: f"{A} {C} {B}"})).translate(PARAGRAPH)
     edited = f"{A} {C} Kalt."
-    assert taught(PARAGRAPH, result.segments, edited, "de") == [Segment(PARAGRAPH, edited)]
+    assert edited_pairs(PARAGRAPH, result.segments, edited, "de") == [Segment(PARAGRAPH, edited)]
 
 
 @given(st.lists(st.sampled_from([A, B, C, "Ja", "Neu.", " ", " ", "\n"]), min_size=1).map("".join))
 def test_no_edit_loses_a_word(edited):
     segments = [Segment(f"{TANK} ", f"{A} "), Segment(f"{CUP}\n", f"{C}\n"), Segment(MILK, B)]
     source = "".join(each.source for each in segments)
-    new = {each.source: each.text for each in taught(source, segments, edited, "de")}
+    new = {each.source: each.text for each in edited_pairs(source, segments, edited, "de")}
     first_line = new.get(f"{TANK} {CUP}", new.get(TANK, A) + new.get(CUP, C))
     result = new.get(source, first_line + new.get(MILK, B))
     assert "".join(result.split()) == "".join(edited.split())

@@ -6,7 +6,7 @@ import pytest
 from serving import serving
 
 from omoide.server.http.languages import codes_of
-from omoide.server.services.jobs.queue import PLACES
+from omoide.server.services.jobs.queue import CAPACITY
 
 EN_DE = {"source": "en", "target": "de"}
 LONG = "".join(f"This is sentence number {n} of a long file.\n" for n in range(2000))
@@ -27,8 +27,8 @@ def test_a_busy_server_stops_cleanly(tmp_path):
             http.post("/api/fills?name=a.txt", content=LONG)
             while not any(temporary.glob("omoide-jobs-*/*/omoide-*")):
                 time.sleep(0.05)
-            fills = [http.post("/api/fills?name=a.txt", content="Lid") for _ in range(PLACES + 1)]
-            assert [each.status_code for each in fills] == [202] * PLACES + [429]
+            fills = [http.post("/api/fills?name=a.txt", content="Lid") for _ in range(CAPACITY + 1)]
+            assert [each.status_code for each in fills] == [202] * CAPACITY + [429]
             server.process.terminate()
             assert server.process.wait() == 0
         assert waiting.result().json().keys() <= {"error", "translatedText"}

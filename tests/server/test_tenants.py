@@ -61,7 +61,7 @@ def test_stalled_uploads_take_no_place_of_a_job(keys, memories):
 
 
 def test_a_stalled_body_of_any_route_is_refused(memories, monkeypatch):
-    monkeypatch.setattr(admission, "PATIENCE", 0.5)
+    monkeypatch.setattr(admission, "TIMEOUT_SECONDS", 0.5)
     with threaded(memories) as http:
         for connection in [stalled(http, *route) for route in ROUTES]:
             reply = last_words(connection)
@@ -76,7 +76,7 @@ def test_a_stalled_body_of_any_route_is_refused(memories, monkeypatch):
 def test_a_slow_body_may_outlast_the_deadline_but_a_trickle_may_not(
     piece, status, memories, monkeypatch
 ):
-    monkeypatch.setattr(admission, "PATIENCE", 1.0)
+    monkeypatch.setattr(admission, "TIMEOUT_SECONDS", 1.0)
     with threaded(memories) as http, stalled(http, "/translate", size=30 * piece) as connection:
         for _ in range(30):
             if select([connection], [], [], 0.05)[0]:
@@ -85,7 +85,7 @@ def test_a_slow_body_may_outlast_the_deadline_but_a_trickle_may_not(
         assert connection.recv(100).split()[1] == status
 
 
-def test_a_full_share_drops_its_slowest_body_and_no_other_shares(memories, monkeypatch):
+def test_a_full_tenant_drops_its_slowest_body_and_no_other_tenants(memories, monkeypatch):
     monkeypatch.setattr(admission, "MOST_REQUESTS", 3)
     with threaded(memories, KEYS) as http, ExitStack() as stack:
         honest = stack.enter_context(stalled(http, f"/key/{WRITE}/api/translate", size=15))
@@ -97,7 +97,7 @@ def test_a_full_share_drops_its_slowest_body_and_no_other_shares(memories, monke
         assert honest.recv(100).startswith(b"HTTP/1.1 200")
 
 
-def test_a_share_that_is_full_of_work_is_refused(memories, monkeypatch):
+def test_a_tenant_that_is_full_of_work_is_refused(memories, monkeypatch):
     monkeypatch.setattr(admission, "MOST_REQUESTS", 1)
     started, go = threading.Event(), threading.Event()
     with threaded(memories, KEYS) as http, ThreadPoolExecutor() as pool:
@@ -109,7 +109,7 @@ def test_a_share_that_is_full_of_work_is_refused(memories, monkeypatch):
         assert (statuses, busy.result().status_code) == ([429, 200], 200)
 
 
-def test_a_share_may_upload_only_so_much_at_once(memories, monkeypatch):
+def test_a_tenant_may_upload_only_so_much_at_once(memories, monkeypatch):
     monkeypatch.setattr(admission, "MOST_BYTES", 3 << 20)
     with threaded(memories) as http:
         reply = http.post("/api/fills?name=a.txt", content=b"a" * (4 << 20))

@@ -21,7 +21,7 @@ def threaded(memories, keys=None, **choices):
     service = Service(memories, Choices(models={None: "/no model"}, **choices))
     with closing(service), running.listen("127.0.0.1", 0, known, None) as listener:
         host, port = listener.getsockname()
-        server = uvicorn.Server(running.config(service, host, known, None))
+        server = uvicorn.Server(running.uvicorn_config(service, host, known, None))
         (thread := threading.Thread(target=server.run, args=[[listener]])).start()
         try:
             with httpx.Client(

@@ -11,7 +11,7 @@ from omoide import Completer, KnnLM, OmoideError
 from omoide.decoding.sampling import sample
 from omoide.decoding.settings import Sampling
 from omoide.methods.registry import with_options
-from omoide.tasks.complete.streaming import Speller
+from omoide.tasks.complete.streaming import Detokenizer
 
 PASSAGES = prose(6)
 PROMPT = "Open the door and"
@@ -130,12 +130,12 @@ def test_the_trace_has_each_steps_neighbours_and_weight(completer, passages_of):
 @given(st.text(st.sampled_from("ab é思🙂\n."), max_size=20))
 def test_streamed_words_spell_the_text_whatever_splits_its_characters(tiny_lm, text):
     tokenizer = tiny_lm().tokenizer
-    speller, words = Speller(tokenizer, "x", tokenizer.plain("x")), []
+    detokenizer, words = Detokenizer(tokenizer, "x", tokenizer.plain("x")), []
     for token in tokenizer.plain(text):
-        speller.add(token, None)
-        words += speller.new_words()
-    words += speller.new_words(is_whole=True)
-    assert "".join(word for word, _ in words) == speller.whole().text == text
+        detokenizer.add(token, None)
+        words += detokenizer.new_words()
+    words += detokenizer.new_words(is_whole=True)
+    assert "".join(word for word, _ in words) == detokenizer.whole().text == text
 
 
 def test_a_stream_leaves_the_caller_its_gradients(completer):

@@ -5,7 +5,7 @@ from lxml import html
 
 from omoide.core.errors import InputError
 from omoide.methods.retrieval.vocabulary_projection import amnesia
-from omoide.tasks.inspect.findings import MEND, findings
+from omoide.tasks.inspect.findings import REMEDY, findings
 from omoide.tasks.inspect.inspector import Inspector
 from omoide.tasks.inspect.page import write_inspection
 from omoide.text.segmentation.stop_words import stop_words
@@ -67,7 +67,7 @@ def test_a_miss_comes_first_with_the_words_that_were_lost(staged):
     assert hit.vector.read == len(hit.vector.text)
     said, mend = findings(inspection)
     assert f"forgot “{a.title()}”, and the encoder stopped reading before “{d}”" in said
-    assert mend == MEND
+    assert mend == REMEDY
 
 
 def test_the_page_marks_those_words_in_the_whole_text(staged, tmp_path):

@@ -15,7 +15,7 @@ from omoide.core.errors import ClusterError, InputError
 from omoide.core.workers import using
 
 LOCAL = "local"
-_PATIENCE_SECONDS = 10
+_TIMEOUT_SECONDS = 10
 
 ON_LOOPBACK = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On every system, this binds Ray to loopback.
@@ -41,7 +41,7 @@ def joined(
         return
     if not (find_spec("ray") and find_spec("pydantic")):
         raise ClusterError("‹ray› needs Ray; install it with `pip install 'omoide[ray]'`.")
-    with redirect_stdout(cast(TextIO, _ResultsAlone(sys.stdout))), ExitStack() as stack:
+    with redirect_stdout(cast(TextIO, _MainThreadStdout(sys.stdout))), ExitStack() as stack:
         _connect(address)
         import ray
 
@@ -58,7 +58,7 @@ def _quietly(call: Callable[[], object]) -> None:
         call()
 
 
-class _ResultsAlone:
+class _MainThreadStdout:
     """Standard output, for this thread. Ray's own threads would report a lost node there."""
 
     def __init__(self, output: TextIO) -> None:
@@ -70,7 +70,7 @@ class _ResultsAlone:
 
 def _connect(address: str) -> None:
     if address not in (LOCAL, "auto"):
-        _knock(address)
+        _require_reachable(address)
     with _environment(ON_LOOPBACK if address == LOCAL else {}):
         import ray
 
@@ -101,7 +101,7 @@ def _environment(changes: Mapping[str, str]) -> Iterator[None]:
         os.environ.update(before)
 
 
-def _knock(address: str) -> None:
+def _require_reachable(address: str) -> None:
     """Ray itself would try a wrong address for many minutes."""
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
@@ -111,7 +111,7 @@ def _knock(address: str) -> None:
     if not (host and port):
         raise InputError(f"‹ray› is {address!r}; pass local, auto or the head's HOST:PORT.")
     try:
-        socket.create_connection((host, port), _PATIENCE_SECONDS).close()
+        socket.create_connection((host, port), _TIMEOUT_SECONDS).close()
     except OSError as error:
         raise ClusterError(
             f"No cluster answers at {address}; check the address, or start one with `ray start`."

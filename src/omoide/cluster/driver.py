@@ -17,16 +17,16 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from omoide.cluster.failures import fetched
 from omoide.cluster.file_transfer import files_at
-from omoide.cluster.job import RETRIES, VERSION, Job, clean_up, local_paths, work_on
+from omoide.cluster.job import RETRIES, VERSION, ClusterJob, clean_up, local_paths, work_on
 from omoide.cluster.journal import Journal
-from omoide.cluster.scratch_folders import own_folder
-from omoide.cluster.shards import Splitter
+from omoide.cluster.scratch_folders import scratch_folder
+from omoide.cluster.shards import Sharder
 from omoide.core.cache import stamp
 from omoide.core.progress import Progress
 from omoide.core.workers import Item, Order, Result, Tool, using
 from omoide.memory.replica import Replica
 
-AHEAD = 2  # batches for each worker, so that a slow one holds up no other
+PREFETCH = 2  # batches for each worker, so that a slow one holds up no other
 _CLEANING_SECONDS = 10
 
 logger = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ class Driver:
         self._task: Any = ray.remote(work_on).options(num_gpus=int(on_gpus), max_retries=RETRIES)
         self._run = secrets.token_hex(8)
         self._journals: list[Journal[Any]] = []
-        self._splitters: list[Splitter] = []
+        self._sharders: list[Sharder] = []
 
     def __enter__(self) -> "Driver":
         if not self._size():
@@ -46,8 +46,8 @@ class Driver:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        for splitter in self._splitters:  # A job that was left unfinished still has its shards.
-            splitter.close()
+        for sharder in self._sharders:  # A job that was left unfinished still has its shards.
+            sharder.close()
         for journal in self._journals if kind is None else ():
             journal.discard()
         if kind is KeyboardInterrupt:
@@ -64,9 +64,9 @@ class Driver:
     def map(
         self, order: Order[Tool], work: Callable[[Tool, Item], Result], items: Iterable[Item]
     ) -> Iterator[Result]:
-        job = cache(lambda: ray.put(Job.packed(self._run, secrets.token_hex(8), order)))
+        job = cache(lambda: ray.put(ClusterJob.packed(self._run, secrets.token_hex(8), order)))
         started = (self._task.remote(job(), work, item) for item in items)
-        return map(fetched, self._ahead(started))
+        return map(fetched, self._prefetched(started))
 
     def answer(
         self,
@@ -80,36 +80,36 @@ class Driver:
         if (first := next(remaining, None)) is None:
             return
         arguments = dict(order.arguments)
-        with TemporaryDirectory(dir=own_folder("cluster", self._run)) as folder:
+        with TemporaryDirectory(dir=scratch_folder("cluster", self._run)) as folder:
             numbered = enumerate(arguments.pop("memory"))
             replicas = [Replica.of(memory, Path(folder, str(n))) for n, memory in numbered]
-            order, splitter = replace(order, arguments=arguments), Splitter(replicas, self._shards)
-            self._splitters.append(splitter)
-            with using(self, splitter):
+            order, sharder = replace(order, arguments=arguments), Sharder(replicas, self._shards)
+            self._sharders.append(sharder)
+            with using(self, sharder):
                 order.make(memory=replicas, progress=progress, **arguments, **order.paths)
             name = secrets.token_hex(8)
-            job = ray.put(Job.packed(self._run, name, order, replicas, splitter.stores))
+            job = ray.put(ClusterJob.packed(self._run, name, order, replicas, sharder.stores))
             # By its first batch, the job is told from others with the same settings.
-            identity = first, sorted(splitter.stores), _settings(order, work, replicas)
+            identity = first, sorted(sharder.stores), _settings(order, work, replicas)
             self._journals.append(journal := Journal(identity, kind))
         if journal.has_results():
             logger.info("Resuming: what an earlier run finished is not done again.")
-        with closing(splitter):
+        with closing(sharder):
             planned = ((batch, journal.read(batch)) for batch in chain([first], remaining))
             started = (
                 (batch, known or self._task.remote(job, work, batch)) for batch, known in planned
             )
-            for batch, results in self._ahead(started):
+            for batch, results in self._prefetched(started):
                 if not isinstance(results, list):
                     journal.write(batch, results := fetched(results))
                 yield from results
 
-    def _ahead(self, started: Iterator[Item]) -> Iterator[Item]:
+    def _prefetched(self, started: Iterator[Item]) -> Iterator[Item]:
         """Drawing an item starts its work. The cluster's size is asked anew, as nodes may join."""
         waiting: deque[Item] = deque()
         for each in started:
             waiting.append(each)
-            while len(waiting) > AHEAD * max(1, self._size()):
+            while len(waiting) > PREFETCH * max(1, self._size()):
                 yield waiting.popleft()
         while waiting:
             yield waiting.popleft()

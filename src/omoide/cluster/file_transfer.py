@@ -15,13 +15,13 @@ _PIECE_BYTES = 1 << 25
 
 
 @dataclass(frozen=True)
-class Parcel:
+class FileTransfer:
     """Each file's pieces lie in Ray's object store for as long as the driver keeps this."""
 
     pieces: Mapping[str, list[Any]]
 
     @classmethod
-    def of(cls, files: Mapping[str, Path]) -> "Parcel":
+    def of(cls, files: Mapping[str, Path]) -> "FileTransfer":
         pieces = {}
         for name, path in files.items():
             # Another process may have just dropped a derived file, which a worker then remakes.

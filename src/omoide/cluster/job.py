@@ -7,8 +7,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from omoide.cluster.file_transfer import Parcel, files_at
-from omoide.cluster.scratch_folders import own_folder
+from omoide.cluster.file_transfer import FileTransfer, files_at
+from omoide.cluster.scratch_folders import scratch_folder
 from omoide.core.errors import ClusterError
 from omoide.core.workers import Order, Result, require_same_model, using
 from omoide.memory.replica import Replica
@@ -21,11 +21,11 @@ _tools: dict[str, object] = {}  # A worker keeps the last one that it made.
 
 
 @dataclass(frozen=True)
-class Job:
+class ClusterJob:
     run: str  # names the folder of all that one command sends
     name: str
     order: Order[Any]
-    parcel: Parcel
+    files: FileTransfer
     places: Mapping[str, str]  # of the order's paths, within the parcel
     memories: Sequence[Path] | None  # the originals' paths, for a tool that takes memories
     stores: Mapping[str, Any]  # what the driver made for all
@@ -39,7 +39,7 @@ class Job:
         order: Order[Any],
         replicas: Sequence[Replica] | None = None,
         stores: Mapping[str, Any] | None = None,
-    ) -> "Job":
+    ) -> "ClusterJob":
         files: dict[str, Path] = {}
         places = {}
         for argument, path in local_paths(order).items():
@@ -48,17 +48,19 @@ class Job:
         for number, replica in enumerate(replicas or ()):
             files |= {f"{number}/{place}": file for place, file in replica.files().items()}
         originals = None if replicas is None else [each.path for each in replicas]
-        return cls(run, name, order, Parcel.of(files), places, originals, stores or {}, VERSION)
+        return cls(
+            run, name, order, FileTransfer.of(files), places, originals, stores or {}, VERSION
+        )
 
     def tool(self) -> object:
         if self.version != VERSION:
             raise ClusterError(
                 f"A worker has omoide {VERSION}; install {self.version} on every node."
             )
-        folder = own_folder("cluster", self.run) / self.name
+        folder = scratch_folder("cluster", self.run) / self.name
         if self.name not in _tools:
             _tools.clear()
-            self.parcel.unpack(folder)
+            self.files.unpack(folder)
             arguments = {**self.order.arguments, **self.order.paths}
             arguments |= {name: str(folder / place) for name, place in self.places.items()}
             if self.memories is not None:
@@ -82,11 +84,11 @@ def local_paths(order: Order[Any]) -> dict[str, Path]:
     return {argument: path.absolute() for argument, path in given.items() if path.exists()}
 
 
-def work_on(job: Job, work: Callable[[Any, Any], Result], item: object) -> Result:
+def work_on(job: ClusterJob, work: Callable[[Any, Any], Result], item: object) -> Result:
     set_worker_thread(True)  # The other cores have workers of their own.
     return work(job.tool(), item)
 
 
 def clean_up(run: str) -> None:
     _tools.clear()
-    shutil.rmtree(own_folder("cluster", run), ignore_errors=True)
+    shutil.rmtree(scratch_folder("cluster", run), ignore_errors=True)

@@ -10,7 +10,7 @@ from typing import Generic
 
 from pydantic import ConfigDict, TypeAdapter
 
-from omoide.cluster.scratch_folders import own_folder
+from omoide.cluster.scratch_folders import scratch_folder
 from omoide.core.checksums import read_checked, write_checked
 from omoide.core.workers import Result
 
@@ -19,7 +19,7 @@ class Journal(Generic[Result]):
     """`identity` is all that results depend on, besides their batch. Its `repr` counts."""
 
     def __init__(self, identity: object, kind: type[Result]) -> None:
-        self._folder = own_folder("jobs", _digest(identity))
+        self._folder = scratch_folder("jobs", _digest(identity))
         self._json: TypeAdapter[list[Result]] = TypeAdapter(
             list[kind],  # type: ignore[valid-type]
             config=ConfigDict(ser_json_inf_nan="constants"),

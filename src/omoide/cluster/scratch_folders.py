@@ -11,7 +11,7 @@ from omoide.core.cache import cache_folder, writing_cache
 KEPT_DAYS = 14  # since a job last used its folder
 
 
-def own_folder(kind: str, name: str) -> Path:
+def scratch_folder(kind: str, name: str) -> Path:
     folder = cache_folder(kind, name)
     with writing_cache():
         os.utime(folder)

@@ -37,7 +37,7 @@ class Actors:
 
 
 @dataclass
-class Splitter:
+class Sharder:
     """The driver's side of a job's stores."""
 
     replicas: Sequence[Replica]

@@ -15,8 +15,8 @@ import omoide
 from omoide.core.errors import InputError
 from omoide.server.api import correction, documents, entries, files, translation
 from omoide.server.http.api_keys import Keys
-from omoide.server.http.error_handlers import HANDLED, refuse
-from omoide.server.http.middleware import Gatehouse
+from omoide.server.http.error_handlers import HANDLED, handle_error
+from omoide.server.http.middleware import AccessMiddleware
 from omoide.server.protocols import libretranslate, modernmt, modernmt_memories, tmserver
 from omoide.server.services.service import Service
 
@@ -31,7 +31,7 @@ def make_app(service: Service, keys: Keys, is_local: bool, public_url: str | Non
         version=omoide.__version__,
         openapi_url=None,  # FastAPI's own pages would load their scripts from elsewhere.
         redirect_slashes=False,
-        exception_handlers=dict.fromkeys((*HANDLED, Exception), refuse),
+        exception_handlers=dict.fromkeys((*HANDLED, Exception), handle_error),
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service, app.state.keys = service, keys
@@ -43,11 +43,13 @@ def make_app(service: Service, keys: Keys, is_local: bool, public_url: str | Non
     app.add_route("/api/openapi.json", _description, include_in_schema=False)
     app.add_route("/", lambda _: FileResponse(WORKBENCH / "index.html"), include_in_schema=False)
     app.mount("/workbench", StaticFiles(directory=WORKBENCH))
-    return Gatehouse(app, service.workspaces, keys, is_local, public_url)
+    return AccessMiddleware(app, service.workspaces, keys, is_local, public_url)
 
 
 def _description(request: Request) -> JSONResponse:
-    return JSONResponse(request.app.openapi() | {"servers": [{"url": request.scope["visit"].base}]})
+    return JSONResponse(
+        request.app.openapi() | {"servers": [{"url": request.scope["routing"].base_url}]}
+    )
 
 
 def check_clients(names: Iterable[str]) -> None:

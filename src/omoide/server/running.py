@@ -18,7 +18,7 @@ from omoide.core.caps import MIB
 from omoide.core.errors import InputError
 from omoide.server.app import make_app
 from omoide.server.http.api_keys import Keys
-from omoide.server.http.connections import Connection, raise_open_files_limit
+from omoide.server.http.connections import TimeoutProtocol, raise_open_files_limit
 from omoide.server.http.middleware import is_loopback
 from omoide.server.services.service import Service
 
@@ -67,13 +67,15 @@ def serve(
     os._exit(status)
 
 
-def config(service: Service, host: str, keys: Keys, public_url: str | None) -> uvicorn.Config:
+def uvicorn_config(
+    service: Service, host: str, keys: Keys, public_url: str | None
+) -> uvicorn.Config:
     return uvicorn.Config(
         make_app(service, keys, is_loopback(host), public_url),
         access_log=False,  # Addresses hold keys and users' texts.
         log_level="warning",
         lifespan="off",
-        http=Connection,
+        http=TimeoutProtocol,
         ws="none",
         server_header=False,
         timeout_graceful_shutdown=GRACE,
@@ -99,4 +101,4 @@ def _run(service: Service, listener: socket.socket, keys: Keys, public_url: str 
         logger.info("Ready.")
 
     threading.Thread(target=tell_when_loaded, daemon=True).start()
-    uvicorn.Server(config(service, host, keys, public_url)).run([listener])
+    uvicorn.Server(uvicorn_config(service, host, keys, public_url)).run([listener])

@@ -51,8 +51,8 @@ def build(
     read_as(context, *files, encoding=encoding)
     refuse_overwriting([output], files)
     thresholds = check_options(order, [int(each) for each in re.findall("[0-9]+", prune)])
-    wording = ngrams.token_ids(tokenizer) if tokenizer else ngrams.WORDS
-    built = ngrams.build(files, order, thresholds, wording, progress)
+    splitter = ngrams.token_ids(tokenizer) if tokenizer else ngrams.WORDS
+    built = ngrams.build(files, order, thresholds, splitter, progress)
     write_arpa(output, built)
     counts = [len(level.keys) for level in built.model.levels]
     listed = ", ".join(counted(count, f"{n}-gram") for n, count in enumerate(counts, 1))
@@ -85,8 +85,8 @@ def score(
     texts = [each.text for each in given_queries(text, input_file, read_texts)]
     if not lines and not (texts := [each for each in texts if each.strip()]):
         raise InputError("There is no text to score; give at least one sentence.")
-    wording = ngrams.token_ids(tokenizer) if tokenizer else ngrams.WORDS
-    scores = ngrams.score(read_arpa(model), texts, str(input_file or "The input"), wording)
+    splitter = ngrams.token_ids(tokenizer) if tokenizer else ngrams.WORDS
+    scores = ngrams.score(read_arpa(model), texts, str(input_file or "The input"), splitter)
     for each in scores if lines else [sum(scores[1:], scores[0])]:
         if as_json:
             print(to_json(asdict(each) | {"perplexity": each.perplexity}))

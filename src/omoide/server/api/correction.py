@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from omoide.core import results
 from omoide.server.api.schemas import Body, Entry, MemoryId, api_router
-from omoide.server.http.request_context import Reader
+from omoide.server.http.request_context import ReadAccess
 from omoide.server.services.workspace import Workspace
 
 router = api_router("correction")
@@ -54,8 +54,8 @@ class Correction(BaseModel):
 
 
 @router.post("/correct")
-async def correct(call: Reader, body: Draft) -> Correction:
-    memories = call.workspace.corrections(body.memory)
-    done = await call.read(lambda r: r.corrector(memories).correct(body.text))
-    edits = [Edit.of(edit, call.workspace) for edit in done.edits]
+async def correct(ctx: ReadAccess, body: Draft) -> Correction:
+    memories = ctx.workspace.corrections(body.memory)
+    done = await ctx.read(lambda s: s.corrector(memories).correct(body.text))
+    edits = [Edit.of(edit, ctx.workspace) for edit in done.edits]
     return Correction(source=done.source, text=done.text, edits=edits, warnings=list(done.warnings))

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from omoide.server.api.schemas import Body, Entry, Hit, MemoryId, Span, api_router
-from omoide.server.http.request_context import Reader
+from omoide.server.http.request_context import ReadAccess
 from omoide.tasks.inspect import findings
 
 router = api_router("documents")
@@ -63,55 +63,55 @@ class Completion(BaseModel):
 
 
 @router.post("/search")
-async def search(call: Reader, body: Search) -> Hits:
+async def search(ctx: ReadAccess, body: Search) -> Hits:
     """Passages or, in a named memory of pairs, pairs by either side."""
-    memories = call.workspace.documents(body.memory)
-    found = await call.read(lambda r: r.searcher(memories, body.method).search(body.query, body.k))
-    return Hits(query=found.query, hits=[Hit.found(hit, call.workspace) for hit in found.hits])
+    memories = ctx.workspace.documents(body.memory)
+    found = await ctx.read(lambda s: s.searcher(memories, body.method).search(body.query, body.k))
+    return Hits(query=found.query, hits=[Hit.found(hit, ctx.workspace) for hit in found.hits])
 
 
 @router.post("/ask")
-async def ask(call: Reader, body: Question) -> Answer:
-    memories = call.workspace.documents(body.memory)
-    answer = await call.read(lambda r: r.answerer(memories).ask(body.question))
+async def ask(ctx: ReadAccess, body: Question) -> Answer:
+    memories = ctx.workspace.documents(body.memory)
+    answer = await ctx.read(lambda s: s.answerer(memories).ask(body.question))
     return Answer(
         question=answer.question,
         answer=answer.text,
         score=answer.score,
-        passage=Entry.of(answer.passage, call.workspace) if answer.passage else None,
+        passage=Entry.of(answer.passage, ctx.workspace) if answer.passage else None,
         start=answer.start,
         end=answer.end,
-        hits=[Hit.found(hit, call.workspace) for hit in answer.hits],
+        hits=[Hit.found(hit, ctx.workspace) for hit in answer.hits],
     )
 
 
 @router.post("/inspect")
-async def inspect(call: Reader, body: Inspect) -> dict[str, Any]:
+async def inspect(ctx: ReadAccess, body: Inspect) -> dict[str, Any]:
     """As `omoide inspect --json`, for the first of the memories, and with passages as entries.
 
     `findings` and `method` say it in sentences.
     """
-    memory = call.workspace.documents(body.memory)[0]
-    found = await call.read(lambda r: r.inspector(memory).inspect(body.query, body.k, body.passage))
+    memory = ctx.workspace.documents(body.memory)[0]
+    found = await ctx.read(lambda s: s.inspector(memory).inspect(body.query, body.k, body.passage))
     passages = [
         {name: value for name, value in each.to_json().items() if name != "origin"}
-        | Hit.found(each.hit, call.workspace).model_dump(mode="json")
+        | Hit.found(each.hit, ctx.workspace).model_dump(mode="json")
         for each in found.passages
     ]
     # The remedy names a command, which is of no use to a client.
-    said = [each for each in findings.findings(found) if each != findings.MEND]
+    said = [each for each in findings.findings(found) if each != findings.REMEDY]
     sentences = {"findings": said, "method": findings.method(found)}
     return found.to_json() | {"passages": passages} | sentences
 
 
 @router.post("/complete")
-async def complete(call: Reader, body: Prompt) -> Completion:
-    memories = call.workspace.documents(body.memory)
+async def complete(ctx: ReadAccess, body: Prompt) -> Completion:
+    memories = ctx.workspace.documents(body.memory)
     options = body.model_dump(include={"max_length", "temperature", "seed"})
-    done = await call.read(lambda r: r.completer(memories).complete(body.text, **options))
+    done = await ctx.read(lambda s: s.completer(memories).complete(body.text, **options))
     return Completion(
         prompt=done.prompt,
         text=done.text,
-        spans=[Span.of(span, call.workspace) for span in done.spans],
-        entries=[Entry.of(entry, call.workspace) for entry in done.entries],
+        spans=[Span.of(span, ctx.workspace) for span in done.spans],
+        entries=[Entry.of(entry, ctx.workspace) for entry in done.entries],
     )

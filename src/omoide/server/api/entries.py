@@ -14,7 +14,7 @@ from omoide.formats.inputs import CATALOGS
 from omoide.formats.pairs import READERS
 from omoide.memory import memory as stored
 from omoide.server.api.schemas import LARGEST_ID, Body, Entry, Id, Text, api_router
-from omoide.server.http.request_context import Reader, Writer
+from omoide.server.http.request_context import ReadAccess, WriteAccess
 from omoide.server.services.errors import NotFoundError
 from omoide.server.services.workspace import Workspace
 
@@ -61,8 +61,8 @@ class Content(Body):
 
 
 @router.get("/status")
-def status(call: Reader) -> Status:
-    workspace, may_write = call.workspace, call.allow().may_write
+def status(ctx: ReadAccess) -> Status:
+    workspace, may_write = ctx.workspace, ctx.allow().may_write
 
     def described(id: int, memory: stored.Memory) -> Memory:
         source, target = workspace.languages_of(memory) or (None, None)
@@ -96,46 +96,46 @@ def status(call: Reader) -> Status:
 
 @router.get("/memories/{memory}/entries")
 def list_entries(
-    call: Reader,
+    ctx: ReadAccess,
     memory: Id,
     query: Annotated[str, Query(max_length=2000)] = "",
     before: Annotated[int, Query(ge=1, le=LARGEST_ID)] = LARGEST_ID,
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
 ) -> Page:
     """By falling id or, with a query, those that hold its words, best first."""
-    opened, following = call.workspace.memory(memory), None
+    opened, following = ctx.workspace.memory(memory), None
     if query.strip():
-        hits = call.service.reading.concordance(opened).search(query, limit).hits
+        hits = ctx.service.documents.concordance(opened).search(query, limit).hits
         found = [hit.entry for hit in hits]
     else:
         found = opened.entries_before(before, limit + 1)
         following = found[limit - 1].id if len(found) > limit else None
-    return Page(entries=[Entry.of(each, call.workspace) for each in found[:limit]], next=following)
+    return Page(entries=[Entry.of(each, ctx.workspace) for each in found[:limit]], next=following)
 
 
 @router.post("/memories/{memory}/entries", status_code=201)
-def add_entry(call: Writer, memory: Id, body: Content) -> Entry:
-    return _store(call.workspace, call.workspace.memory(memory), body, None)
+def add_entry(ctx: WriteAccess, memory: Id, body: Content) -> Entry:
+    return _store(ctx.workspace, ctx.workspace.memory(memory), body, None)
 
 
 @router.get("/memories/{memory}/entries/{id}")
-def get_entry(call: Reader, memory: Id, id: Id) -> Entry:
-    return Entry.of(_existing(call.workspace.memory(memory), id), call.workspace)
+def get_entry(ctx: ReadAccess, memory: Id, id: Id) -> Entry:
+    return Entry.of(_existing(ctx.workspace.memory(memory), id), ctx.workspace)
 
 
 @router.put("/memories/{memory}/entries/{id}")
-def edit_entry(call: Writer, memory: Id, id: Id, body: Content) -> Entry:
+def edit_entry(ctx: WriteAccess, memory: Id, id: Id, body: Content) -> Entry:
     """What is left out stays. An entry's text never changes, so the result has a new id."""
-    opened = call.workspace.memory(memory)
+    opened = ctx.workspace.memory(memory)
     old = _existing(opened, id)
-    kept = Entry.of(old, call.workspace).model_dump(include=set(Content.model_fields))
+    kept = Entry.of(old, ctx.workspace).model_dump(include=set(Content.model_fields))
     merged = Content.model_construct(**kept | body.model_dump(exclude_unset=True))
-    return _store(call.workspace, opened, merged, old)
+    return _store(ctx.workspace, opened, merged, old)
 
 
 @router.delete("/memories/{memory}/entries/{id}", status_code=204)
-def remove_entry(call: Writer, memory: Id, id: Id) -> None:
-    opened = call.workspace.writable(call.workspace.memory(memory))
+def remove_entry(ctx: WriteAccess, memory: Id, id: Id) -> None:
+    opened = ctx.workspace.writable(ctx.workspace.memory(memory))
     opened.remove(_existing(opened, id).id)
 
 

@@ -19,7 +19,7 @@ from omoide.memory.importing.uploads import Upload
 from omoide.memory.matching import for_export
 from omoide.server.api.schemas import Id, api_router
 from omoide.server.http.downloads import download
-from omoide.server.http.request_context import JobReader, Reader, Writer
+from omoide.server.http.request_context import JobAccess, ReadAccess, WriteAccess
 from omoide.server.services.errors import ConflictError
 from omoide.server.services.jobs import queue as jobs
 from omoide.text.languages import normalise
@@ -59,7 +59,7 @@ class Job(BaseModel):
 
 @router.post("/memories/{memory}/imports", status_code=202, openapi_extra=_TAKES_FILE)
 async def import_file(
-    call: Writer,
+    ctx: WriteAccess,
     memory: Id,
     name: Name,
     source_language: Code = "",
@@ -77,19 +77,19 @@ async def import_file(
 
     If an upload with other bytes has its name, both are kept, and this one gets a number.
     """
-    workspace = call.workspace
+    workspace = ctx.workspace
     opened = workspace.writable(workspace.memory(memory))
     # A memory that states its languages refuses a file of another variant, unless told.
     unstated = None if opened.languages[1] else workspace.languages_of(opened)
     source, target = unstated or (None, None)
     source = normalise(source_language) if source_language else source
     target = normalise(target_language) if target_language else target
-    async with call.job(name) as job:
+    async with ctx.job(name) as job:
         if refuse_namesake and not replace:
             await run_in_threadpool(_refuse_namesake, Upload(opened, job.input), job.name)
-        if await call.request.is_disconnected():  # Its client has cancelled the upload.
+        if await ctx.request.is_disconnected():  # Its client has cancelled the upload.
             raise ClientDisconnect
-        call.service.jobs.start_import(
+        ctx.service.jobs.start_import(
             job, opened, (source, target), replace, encoding or None, columns or None
         )
     return Job.of(job)
@@ -105,12 +105,14 @@ def _refuse_namesake(upload: Upload, name: str) -> None:
 
 @router.get("/memories/{memory}/export", **_GIVES_FILE)
 def export(
-    call: Reader, memory: Id, format: Literal["jsonl", "tmx", "csv", "tsv", "po", "xlf"] = "jsonl"
+    ctx: ReadAccess,
+    memory: Id,
+    format: Literal["jsonl", "tmx", "csv", "tsv", "po", "xlf"] = "jsonl",
 ) -> FileResponse:
-    opened, folder = call.workspace.memory(memory), tempfile.mkdtemp(prefix="omoide-export-")
+    opened, folder = ctx.workspace.memory(memory), tempfile.mkdtemp(prefix="omoide-export-")
     path = Path(folder, f"memory.{format}")
     try:
-        languages = call.workspace.languages_of(opened) or opened.languages
+        languages = ctx.workspace.languages_of(opened) or opened.languages
         write_entries(path, for_export(opened), languages, opened.kind)
     except BaseException as error:
         shutil.rmtree(folder)
@@ -127,31 +129,31 @@ def export(
 
 @router.post("/fills", status_code=202, openapi_extra=_TAKES_FILE)
 async def fill_file(
-    call: Reader, name: Name, source_language: Code = "", target_language: Code = ""
+    ctx: ReadAccess, name: Name, source_language: Code = "", target_language: Code = ""
 ) -> Job:
     """The body is a catalog, a page or a text. The job's file is the same with translations."""
-    stack = call.workspace.stack(source_language, target_language)
-    async with call.job(name) as job:
-        call.service.jobs.start_fill(job, stack)
+    stack = ctx.workspace.stack(source_language, target_language)
+    async with ctx.job(name) as job:
+        ctx.service.jobs.start_fill(job, stack)
     return Job.of(job)
 
 
 @router.get("/jobs/{id}")
-async def get_job(call: JobReader, id: str) -> Job:
-    return Job.of(call.service.jobs.get(call.workspace, id))
+async def get_job(ctx: JobAccess, id: str) -> Job:
+    return Job.of(ctx.service.jobs.get(ctx.workspace, id))
 
 
 @router.delete("/jobs/{id}")
-async def cancel_job(call: JobReader, id: str) -> Job:
+async def cancel_job(ctx: JobAccess, id: str) -> Job:
     """A cancelled import has changed nothing. The reply is 409 if it is too late."""
-    job = call.service.jobs.get(call.workspace, id)
-    call.allow(write=job.is_import)
-    if not await run_in_threadpool(call.service.jobs.cancel, job):
+    job = ctx.service.jobs.get(ctx.workspace, id)
+    ctx.allow(write=job.is_import)
+    if not await run_in_threadpool(ctx.service.jobs.cancel, job):
         cause = "has ended" if job.ended else "is storing its entries"
         raise ConflictError(f"The job {cause}, and can no longer be cancelled.")
     return Job.of(await asyncio.wrap_future(job.future))
 
 
 @router.get("/jobs/{id}/file", **_GIVES_FILE)
-async def get_file(call: JobReader, id: str) -> FileResponse:
-    return download(call.service.jobs.get(call.workspace, id))
+async def get_file(ctx: JobAccess, id: str) -> FileResponse:
+    return download(ctx.service.jobs.get(ctx.workspace, id))

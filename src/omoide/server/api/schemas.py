@@ -25,9 +25,9 @@ class Error(BaseModel):
 
 
 def api_router(tag: str) -> APIRouter:
-    refusals: dict[int | str, dict[str, Any]] = {"4XX": {"model": Error}, 422: {"model": Error}}
-    described = Depends(HTTPBearer(auto_error=False))  # `calls.py` checks the key.
-    return APIRouter(prefix="/api", tags=[tag], responses=refusals, dependencies=[described])
+    errors: dict[int | str, dict[str, Any]] = {"4XX": {"model": Error}, 422: {"model": Error}}
+    described = Depends(HTTPBearer(auto_error=False))  # `request_context.py` checks the key.
+    return APIRouter(prefix="/api", tags=[tag], responses=errors, dependencies=[described])
 
 
 class Body(BaseModel):

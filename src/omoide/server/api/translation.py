@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field
 from omoide.core import results
 from omoide.core.errors import InputError
 from omoide.server.api.schemas import Body, Entry, InLanguages, Span, Text, api_router
-from omoide.server.http.request_context import Reader, Writer
-from omoide.server.services.corrections import taught
-from omoide.server.services.examples import Compared, compared
+from omoide.server.http.request_context import ReadAccess, WriteAccess
+from omoide.server.services.corrections import edited_pairs
+from omoide.server.services.examples import ComparedEntry, compared
 from omoide.server.services.translation import MOST_TEXTS, check_size
 from omoide.server.services.workspace import Workspace
 
@@ -81,35 +81,35 @@ class SentencePair(BaseModel):
 
 
 @router.post("/translate")
-async def translate(call: Reader, body: Texts) -> Translation | list[Translation]:
+async def translate(ctx: ReadAccess, body: Texts) -> Translation | list[Translation]:
     """A translation for `text`, or a list of them for `texts`."""
     if (body.text is None) == (body.texts is None):
         raise InputError("Send either text or texts.")
-    workspace, texts = call.workspace, body.texts or [] if body.text is None else [body.text]
+    workspace, texts = ctx.workspace, body.texts or [] if body.text is None else [body.text]
     stack = workspace.stack(body.source_language, body.target_language)
     requests = [results.Request(text, body.context) for text in texts]
-    work = call.service.translating.submit(
+    work = ctx.service.translating.submit(
         replace(stack, memories=()) if body.plain else stack, requests
     )
-    done = [_translation(each, *stack.languages, workspace) for each in await call.result(work)]
+    done = [_translation(each, *stack.languages, workspace) for each in await ctx.result(work)]
     return done if body.text is None else done[0]
 
 
 @router.post("/corrections", status_code=201)
-def learn(call: Writer, body: Lesson) -> Entry:
+def learn(ctx: WriteAccess, body: Lesson) -> Entry:
     """Add a pair to the first memory of its languages. The next request uses it."""
-    stack = call.workspace.taught(body.source_language, body.target_language)
-    entry = call.workspace.learn(stack, body.source, body.target, body.context)
-    return Entry.of(entry, call.workspace)
+    stack = ctx.workspace.stack_to_learn(body.source_language, body.target_language)
+    entry = ctx.workspace.learn(stack, body.source, body.target, body.context)
+    return Entry.of(entry, ctx.workspace)
 
 
 @router.post("/corrections/preview")
-def preview(call: Reader, body: EditedTranslation) -> list[SentencePair]:
+def preview(ctx: ReadAccess, body: EditedTranslation) -> list[SentencePair]:
     """The pairs to send to `/corrections` for an edit: the sentences that it has changed."""
-    _, language = call.workspace.pair(body.source_language, body.target_language)
+    _, language = ctx.workspace.pair(body.source_language, body.target_language)
     segments = [results.Segment(each.source, each.text) for each in body.segments]
     check_size([each.text for each in segments])
-    found = taught(body.source, segments, body.target, language)
+    found = edited_pairs(body.source, segments, body.target, language)
     return [SentencePair(source=each.source, target=each.text) for each in found]
 
 
@@ -133,7 +133,7 @@ def _match(match: results.Match, workspace: Workspace) -> Match:
     return Match.model_validate(asdict(match) | {"memory": workspace.id_of(match.memory)})
 
 
-def _example(each: Compared, workspace: Workspace) -> Example:
+def _example(each: ComparedEntry, workspace: Workspace) -> Example:
     return Example(
         **Entry.fields_of(each.entry, workspace),
         score=each.score,

@@ -1,4 +1,4 @@
-"""What one share may have in progress, and how large and how slow a request's body may be."""
+"""What one tenant may have in progress, and how large and how slow a request's body may be."""
 
 import asyncio
 import re
@@ -10,9 +10,9 @@ from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive
 
 from omoide.core.caps import GIB, MIB
-from omoide.server.services.tenants import Share
+from omoide.server.services.tenants import Tenant
 
-MOST_REQUESTS = 512  # of a share, in progress at once
+MOST_REQUESTS = 512  # of a tenant, in progress at once
 MOST_BYTES = 4 * GIB  # in the bodies of those
 LARGEST_BODY = 2 * MIB
 _LARGER_BODIES = (
@@ -20,22 +20,22 @@ _LARGER_BODIES = (
     (re.compile(r"/api/fills|/translate_file|/memories/\d+/glossary"), 64 * MIB),
 )
 # A body has this many seconds in hand. Waiting for it spends them, and its bytes earn them back.
-PATIENCE = 30.0
+TIMEOUT_SECONDS = 30.0
 BYTES_A_SECOND = 1000
 
 
 class Admission:
     def __init__(self) -> None:
-        self._in_progress: defaultdict[Share, set[_Body]] = defaultdict(set)
+        self._in_progress: defaultdict[Tenant, set[_Body]] = defaultdict(set)
 
     @contextmanager
-    def admitted(self, share: Share, receive: Receive, path: str, size: int) -> Iterator[Receive]:
+    def admitted(self, tenant: Tenant, receive: Receive, path: str, size: int) -> Iterator[Receive]:
         """Gives `receive` with the limits. `size` is what the request announces."""
-        bodies = self._in_progress[share]
+        bodies = self._in_progress[tenant]
         body = _Body(receive, path, bodies)
         body.check_size(size)
         if len(bodies) >= MOST_REQUESTS:
-            # Stalled requests must not shut out the others of their share, who may be strangers.
+            # Stalled requests must not shut out the others of their tenant, who may be strangers.
             if not (awaited := [each for each in bodies if each.deadline]):
                 raise HTTPException(
                     429, f"{MOST_REQUESTS} requests are in progress already; try again shortly."
@@ -52,7 +52,7 @@ class _Body:
     def __init__(self, receive: Receive, path: str, peers: "set[_Body]") -> None:
         sizes = (size for paths, size in _LARGER_BODIES if paths.fullmatch(path))
         self._receive, self._peers, self._largest = receive, peers, next(sizes, LARGEST_BODY)
-        self._received, self._seconds, self._is_whole = 0, PATIENCE, False
+        self._received, self._seconds, self._is_whole = 0, TIMEOUT_SECONDS, False
         self.deadline: asyncio.Timeout | None = None  # while the server waits for the client
 
     def check_size(self, size: int) -> None:
@@ -83,7 +83,9 @@ class _Body:
         finally:
             self.deadline = None
         size = len(message.get("body", b""))
-        self._seconds = min(PATIENCE, self._seconds - (clock() - start) + size / BYTES_A_SECOND)
+        self._seconds = min(
+            TIMEOUT_SECONDS, self._seconds - (clock() - start) + size / BYTES_A_SECOND
+        )
         self._received += size
         self._is_whole = not message.get("more_body")
         self._peers.add(self)  # Its bytes may have come just as it was dropped.
@@ -95,9 +97,8 @@ class _Body:
         return message
 
     def _too_slow(self) -> HTTPException:
-        cause = (
-            f"paused for {PATIENCE:.0f} seconds, or came at under {BYTES_A_SECOND:,} bytes a second"
-        )
+        cause = f"paused for {TIMEOUT_SECONDS:.0f} seconds, "
+        cause += f"or came at under {BYTES_A_SECOND:,} bytes a second"
         if self not in self._peers:
             cause = f"was the slowest of {MOST_REQUESTS} in progress"
         return HTTPException(408, f"The request's body {cause}; send it again.")

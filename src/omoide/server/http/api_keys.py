@@ -12,7 +12,7 @@ from omoide.core.errors import InputError
 from omoide.formats.io.encoding import decode
 from omoide.formats.io.files import read_chunks
 from omoide.formats.io.lines import split_lines
-from omoide.server.services.tenants import Share
+from omoide.server.services.tenants import Tenant
 
 SHORTEST_KEY = 12
 _KEY = re.compile(rf"[A-Za-z0-9._~-]{{{SHORTEST_KEY},}}")  # It must fit in a URL as it is.
@@ -68,10 +68,10 @@ class Keys:
             raise HTTPException(403, "The API key may only read; use one that may write.")
         return grant
 
-    def share(self, key: str | None, client: str | None) -> Share:
+    def tenant(self, key: str | None, client: str | None) -> Tenant:
         """A key that is made up gets no share of its own."""
         grant = self._grants.get(digest := _digest(key or ""))
-        return Share(client, digest if grant and grant.client in (None, client) else None)
+        return Tenant(client, digest if grant and grant.client in (None, client) else None)
 
 
 def _digest(key: str) -> bytes:

@@ -11,7 +11,7 @@ from omoide.server.http import admission
 _OPEN_FILES = 65_536
 
 
-class Connection(H11Protocol):
+class TimeoutProtocol(H11Protocol):
     """It is closed if no request's head arrives in time. uvicorn would wait for ever."""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
@@ -36,12 +36,12 @@ class Connection(H11Protocol):
         if hasattr(self, "_head_deadline"):
             self._head_deadline.cancel()
         self._head_deadline: asyncio.TimerHandle = self.loop.call_later(
-            admission.PATIENCE, close_if_idle
+            admission.TIMEOUT_SECONDS, close_if_idle
         )
 
 
 def raise_open_files_limit() -> None:
-    """The usual 1,024, or 256 on macOS, would let one share use them all."""
+    """The usual 1,024, or 256 on macOS, would let one tenant use them all."""
     if sys.platform != "win32":
         import resource
 

@@ -30,7 +30,7 @@ _HEADERS = {
 }
 
 
-def refusal(scope: Scope, status: int, message: str, **details: object) -> Response:
+def error_response(scope: Scope, status: int, message: str, **details: object) -> Response:
     body: dict[str, object] = {"error": message, **details}
     if _speaks_modernmt(scope):
         kind = HTTPStatus(status).phrase.title().replace(" ", "") + "Exception"
@@ -39,24 +39,26 @@ def refusal(scope: Scope, status: int, message: str, **details: object) -> Respo
     return Response(json.dumps(body), status, _HEADERS.get(status), "application/json")
 
 
-async def refuse(request: Request, error: Exception) -> Response:
+async def handle_error(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        response = refusal(request.scope, error.status_code, error.detail)
+        response = error_response(request.scope, error.status_code, error.detail)
         response.headers.update(error.headers or {})
         return response
     if isinstance(error, RequestValidationError):
         if isinstance(error.body, bytes):
-            return refusal(request.scope, 422, "The body needs Content-Type: application/json.")
+            return error_response(
+                request.scope, 422, "The body needs Content-Type: application/json."
+            )
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"][1:])) or "The body"
-        return refusal(request.scope, 422, f"{place}: {first['msg']}.")
+        return error_response(request.scope, 422, f"{place}: {first['msg']}.")
     if isinstance(error, OmoideError | ClientDisconnect):
-        workspace = request.scope["visit"].workspace
+        workspace = request.scope["routing"].workspace
         status = next((code for kinds, code in _STATUSES if isinstance(error, kinds)), 500)
         message = error.message.spelt(as_phrase) if isinstance(error, OmoideError) else str(error)
         details = error.details if isinstance(error, ConflictError) else {}
-        return refusal(request.scope, status, workspace.without_folders(message), **details)
-    return refusal(request.scope, 500, "The server failed; its log tells why.")
+        return error_response(request.scope, status, workspace.without_folders(message), **details)
+    return error_response(request.scope, 500, "The server failed; its log tells why.")
 
 
 def _speaks_modernmt(scope: Scope) -> bool:

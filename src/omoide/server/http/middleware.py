@@ -14,8 +14,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from omoide.server.http.admission import Admission
 from omoide.server.http.api_keys import Keys
-from omoide.server.http.error_handlers import refusal
-from omoide.server.services.tenants import current_share
+from omoide.server.http.error_handlers import error_response
+from omoide.server.services.tenants import current_tenant
 from omoide.server.services.workspace import Workspace
 
 _HEADERS = {
@@ -29,10 +29,10 @@ _HEADERS = {
 
 
 @dataclass(frozen=True)
-class Visit:
+class Routing:
     workspace: Workspace
-    key: str | None  # from the address or a header
-    base: str  # the absolute address of the workspace, without any key
+    api_key: str | None  # from the address or a header
+    base_url: str  # the absolute address of the workspace, without any key
 
 
 def is_loopback(host: str) -> bool:
@@ -42,7 +42,7 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-class Gatehouse:
+class AccessMiddleware:
     """It strips `/key/KEY` and `/CLIENT` from the path, and leaves a `Visit` in the scope."""
 
     def __init__(
@@ -74,21 +74,25 @@ class Gatehouse:
         headers = Headers(scope=scope)
         last = scope["raw_path"].decode("latin-1").rpartition("/")[2]
         scope = self._routed(scope, headers)
-        visit: Visit = scope["visit"]
-        current_share.set(share := self._keys.share(visit.key, visit.workspace.name))
+        routing: Routing = scope["routing"]
+        current_tenant.set(tenant := self._keys.tenant(routing.api_key, routing.workspace.name))
         try:
             self._check_sender(scope, headers)
             # The workbench's links are relative, so its address must end in a slash.
             app = self._app if scope["path"] else RedirectResponse(f"./{last}/")
             size = int(headers.get("content-length", 0))
-            with self._admission.admitted(share, receive, scope["path"], size) as limited:
+            with self._admission.admitted(tenant, receive, scope["path"], size) as limited:
                 await app(scope, limited, with_headers)
         except HTTPException as error:
             if not has_begun:
-                await refusal(scope, error.status_code, error.detail)(scope, receive, with_headers)
+                await error_response(scope, error.status_code, error.detail)(
+                    scope, receive, with_headers
+                )
         except asyncio.CancelledError:  # uvicorn has waited long enough to stop.
             if not has_begun:
-                stopped = refusal(scope, 500, "The server was stopped; send the request again.")
+                stopped = error_response(
+                    scope, 500, "The server was stopped; send the request again."
+                )
                 await stopped(scope, receive, with_headers)
 
     def _routed(self, scope: Scope, headers: Headers) -> Scope:
@@ -101,12 +105,12 @@ class Gatehouse:
             elif parts and client is None and parts[0] in self._workspaces:
                 client, parts = parts[0], parts[1:]
         base = self._public_url or f"{scope['scheme']}://{headers.get('host')}"
-        visit = Visit(self._workspaces[client], key, f"{base}/{client}" if client else base)
+        routing = Routing(self._workspaces[client], key, f"{base}/{client}" if client else base)
         method = scope["method"]
         if method == "POST":  # ModernMT's clients send every request so.
             method = headers.get("x-http-method-override", method).upper()
         path = unquote("".join(f"/{part}" for part in parts), errors="surrogateescape")
-        return {**scope, "path": path, "method": method, "visit": visit}
+        return {**scope, "path": path, "method": method, "routing": routing}
 
     def _check_sender(self, scope: Scope, headers: Headers) -> None:
         """A page elsewhere can reach a local server by a form, or by a name that it controls."""

@@ -103,4 +103,4 @@ def _grouped(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     return {name: each if len(each) > 1 else each[0] for name, each in lists.items()}
 
 
-Given = Annotated[Parameters, Depends(_read)]
+Params = Annotated[Parameters, Depends(_read)]

@@ -18,50 +18,50 @@ from omoide.core.errors import InputError, OmoideError
 from omoide.core.option_names import Message
 from omoide.memory.memory import Memory
 from omoide.server.http.api_keys import Grant, Keys
-from omoide.server.http.middleware import Visit
-from omoide.server.services.documents import Reading
-from omoide.server.services.fragments import Fragment
+from omoide.server.http.middleware import Routing
+from omoide.server.services.documents import DocumentService
+from omoide.server.services.fragments import HtmlFragment
 from omoide.server.services.jobs.queue import Job
 from omoide.server.services.service import Service
-from omoide.server.services.tenants import current_share
+from omoide.server.services.tenants import current_tenant
 from omoide.server.services.translation import check_size
 from omoide.server.services.workspace import Stack, Workspace
 
 Result = TypeVar("Result")
 _CHUNK = 1 << 20
-_PATIENCE = 1.0  # seconds between looks at whether the client is still there
+_POLL_SECONDS = 1.0  # seconds between looks at whether the client is still there
 
 
 @dataclass(frozen=True)
-class Call:
+class RequestContext:
     request: Request
     service: Service
     keys: Keys
-    visit: Visit
+    routing: Routing
 
     @property
     def workspace(self) -> Workspace:
-        return self.visit.workspace
+        return self.routing.workspace
 
     def allow(self, write: bool = False, key: str | None = None, missing: int = 401) -> Grant:
-        key, client = self.visit.key or key, self.workspace.name
+        key, client = self.routing.api_key or key, self.workspace.name
         grant = self.keys.check(key, client, write, missing)
-        current_share.set(self.keys.share(key, client))  # LibreTranslate's key comes in the body.
+        current_tenant.set(self.keys.tenant(key, client))  # LibreTranslate's key comes in the body.
         return grant
 
     async def result(self, future: Future[Result]) -> Result:
         """Work that still waits is dropped if its client gives up."""
         waiting = asyncio.wrap_future(future)
-        while not (await asyncio.wait([waiting], timeout=_PATIENCE))[0]:
+        while not (await asyncio.wait([waiting], timeout=_POLL_SECONDS))[0]:
             if await self.request.is_disconnected():
                 waiting.cancel()
                 raise ClientDisconnect
         return waiting.result()
 
-    async def read(self, work: Callable[[Reading], Result]) -> Result:
+    async def read(self, work: Callable[[DocumentService], Result]) -> Result:
         """`work` may load a model, so it waits its turn."""
-        reading = self.service.reading
-        (done,) = await self.result(reading.submit(lambda: work(reading)))
+        documents = self.service.documents
+        (done,) = await self.result(documents.submit(lambda: work(documents)))
         return done
 
     async def texts(
@@ -80,7 +80,7 @@ class Call:
             return [[each.text, *(other.text for other in each.nbest[1:])] for each in done]
         check_size(texts)
         pages = await run_in_threadpool(
-            lambda: [Fragment(t, stack.languages.target) for t in texts]
+            lambda: [HtmlFragment(t, stack.languages.target) for t in texts]
         )
         requests = [request for page in pages for request in page.requests]
         outputs = (each.text for each in await self.result(submit(stack, requests, 0, terms)))
@@ -118,38 +118,38 @@ async def _chunks(upload: UploadFile) -> AsyncIterator[bytes]:
         yield chunk
 
 
-async def _call(request: Request) -> Call:
+async def _context(request: Request) -> RequestContext:
     state = request.app.state
-    return Call(request, state.service, state.keys, request.scope["visit"])
+    return RequestContext(request, state.service, state.keys, request.scope["routing"])
 
 
-async def _anyone(call: Annotated[Call, Depends(_call)]) -> Call:
-    if call.workspace.is_outdated():
+async def _anyone(ctx: Annotated[RequestContext, Depends(_context)]) -> RequestContext:
+    if ctx.workspace.is_outdated():
         # It may wait for a writer or read a whole file, so one thread does it for all.
-        async with call.request.app.state.refreshing[call.workspace.name]:
-            await run_in_threadpool(call.workspace.refresh)
-    return call
+        async with ctx.request.app.state.refreshing[ctx.workspace.name]:
+            await run_in_threadpool(ctx.workspace.refresh)
+    return ctx
 
 
-async def _job_reader(call: Annotated[Call, Depends(_call)]) -> Call:
+async def _job_reader(ctx: Annotated[RequestContext, Depends(_context)]) -> RequestContext:
     """It reads no memory, and so does not wait while an import writes to one."""
-    call.allow()
-    return call
+    ctx.allow()
+    return ctx
 
 
-Anyone = Annotated[Call, Depends(_anyone)]
+OpenAccess = Annotated[RequestContext, Depends(_anyone)]
 
 
-async def _reader(call: Anyone) -> Call:
-    call.allow()
-    return call
+async def _reader(ctx: OpenAccess) -> RequestContext:
+    ctx.allow()
+    return ctx
 
 
-async def _writer(call: Anyone) -> Call:
-    call.allow(write=True)
-    return call
+async def _writer(ctx: OpenAccess) -> RequestContext:
+    ctx.allow(write=True)
+    return ctx
 
 
-Reader = Annotated[Call, Depends(_reader)]
-Writer = Annotated[Call, Depends(_writer)]
-JobReader = Annotated[Call, Depends(_job_reader)]
+ReadAccess = Annotated[RequestContext, Depends(_reader)]
+WriteAccess = Annotated[RequestContext, Depends(_writer)]
+JobAccess = Annotated[RequestContext, Depends(_job_reader)]

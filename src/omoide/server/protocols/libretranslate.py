@@ -10,49 +10,49 @@ from omoide.core.errors import InputError
 from omoide.formats.inputs import CATALOGS
 from omoide.server.http.downloads import download
 from omoide.server.http.languages import codes_of, detected, is_unserved_probe, sources_of, tag
-from omoide.server.http.parameters import Given, Parameters
-from omoide.server.http.request_context import Anyone, Call, require_done
+from omoide.server.http.parameters import Parameters, Params
+from omoide.server.http.request_context import OpenAccess, RequestContext, require_done
 from omoide.server.services.translation import MOST_CHARACTERS, check_size
 from omoide.text.languages import english_name
 
 router = APIRouter(include_in_schema=False)
 
 
-def _allow(call: Call, given: Parameters, write: bool = False) -> None:
-    call.allow(write, given.optional("api_key"), missing=400)
+def _allow(ctx: RequestContext, params: Parameters, write: bool = False) -> None:
+    ctx.allow(write, params.optional("api_key"), missing=400)
 
 
 @router.post("/translate")
-async def translate(call: Anyone, given: Given) -> dict[str, object]:
-    _allow(call, given)
-    texts, target = given.texts("q"), tag(given.required("target"))
-    is_auto = given.required("source").lower() == "auto"
-    if (kind := given.optional("format") or "text") not in ("text", "html"):
+async def translate(ctx: OpenAccess, params: Params) -> dict[str, object]:
+    _allow(ctx, params)
+    texts, target = params.texts("q"), tag(params.required("target"))
+    is_auto = params.required("source").lower() == "auto"
+    if (kind := params.optional("format") or "text") not in ("text", "html"):
         raise InputError(f"The format {kind!r} is not supported; choose text or html.")
-    alternatives = given.number("alternatives", 0)
+    alternatives = params.number("alternatives", 0)
     if is_auto:
-        sources = await sources_of(call.workspace, texts, target)
+        sources = await sources_of(ctx.workspace, texts, target)
     else:
-        sources = [(tag(given.required("source")), 1.0)] * len(texts)
+        sources = [(tag(params.required("source")), 1.0)] * len(texts)
     outputs = {place: [text] for place, text in enumerate(texts)}
     for source in dict.fromkeys(source for source, _ in sources):
-        if not is_unserved_probe(call.workspace, texts, source, target):
+        if not is_unserved_probe(ctx.workspace, texts, source, target):
             places = [place for place, each in enumerate(sources) if each[0] == source]
-            stack, its = call.workspace.stack(source, target), [texts[place] for place in places]
-            done = await call.texts(stack, its, kind == "html", alternatives)
+            stack, its = ctx.workspace.stack(source, target), [texts[place] for place in places]
+            done = await ctx.texts(stack, its, kind == "html", alternatives)
             outputs |= zip(places, done, strict=True)
     reply: dict[str, list[object]] = {"translatedText": [each[0] for each in outputs.values()]}
     if is_auto:
         reply["detectedLanguage"] = [_detection(*each) for each in sources]
     if alternatives:
         reply["alternatives"] = [each[1:] for each in outputs.values()]
-    return {name: each if given.is_list("q") else each[0] for name, each in reply.items()}
+    return {name: each if params.is_list("q") else each[0] for name, each in reply.items()}
 
 
 @router.get("/languages")
-async def languages(call: Anyone) -> list[dict[str, object]]:
+async def languages(ctx: OpenAccess) -> list[dict[str, object]]:
     targets: dict[str, list[str]] = {}
-    for source, target in call.workspace.pairs():
+    for source, target in ctx.workspace.pairs():
         for code in codes_of(source):
             targets[code] = [*dict.fromkeys(targets.get(code, []) + codes_of(target))]
         for code in codes_of(target):
@@ -61,56 +61,56 @@ async def languages(call: Anyone) -> list[dict[str, object]]:
 
 
 @router.post("/detect")
-async def detect(call: Anyone, given: Given) -> list[dict[str, object]]:
-    _allow(call, given)
-    ((best, *others),) = await detected(call.workspace, ["\n".join(given.texts("q"))])
+async def detect(ctx: OpenAccess, params: Params) -> list[dict[str, object]]:
+    _allow(ctx, params)
+    ((best, *others),) = await detected(ctx.workspace, ["\n".join(params.texts("q"))])
     return [_detection(*each) for each in (best, *(o for o in others[:2] if o[1] >= 0.05))]
 
 
 @router.post("/translate_file")
-async def translate_file(call: Anyone, given: Given) -> dict[str, str]:
-    _allow(call, given)
-    if not (upload := given.file("file")):
+async def translate_file(ctx: OpenAccess, params: Params) -> dict[str, str]:
+    _allow(ctx, params)
+    if not (upload := params.file("file")):
         raise InputError("The parameter file is missing; send it as multipart/form-data.")
-    source, target = given.required("source"), tag(given.required("target"))
+    source, target = params.required("source"), tag(params.required("target"))
     if source.lower() == "auto":
         beginning = (await upload.read(4096)).decode(errors="ignore")
-        ((source, _),) = await sources_of(call.workspace, [beginning], target)
-    stack = call.workspace.stack(tag(source), target)
-    async with call.job(upload.filename or "", upload) as job:
-        require_done(await call.result(call.service.jobs.start_fill(job, stack)))
+        ((source, _),) = await sources_of(ctx.workspace, [beginning], target)
+    stack = ctx.workspace.stack(tag(source), target)
+    async with ctx.job(upload.filename or "", upload) as job:
+        require_done(await ctx.result(ctx.service.jobs.start_fill(job, stack)))
     assert job.output
     name = quote(f"{job.id}.{job.output.name}")
-    return {"translatedFileUrl": f"{call.visit.base}/download_file/{name}"}
+    return {"translatedFileUrl": f"{ctx.routing.base_url}/download_file/{name}"}
 
 
 @router.get("/download_file/{name}")
-async def download_file(call: Anyone, name: str) -> FileResponse:
+async def download_file(ctx: OpenAccess, name: str) -> FileResponse:
     """Clients send no key here. The name cannot be guessed."""
-    return download(call.service.jobs.get(call.workspace, name.partition(".")[0]))
+    return download(ctx.service.jobs.get(ctx.workspace, name.partition(".")[0]))
 
 
 @router.post("/suggest")
-async def suggest(call: Anyone, given: Given) -> dict[str, bool]:
-    _allow(call, given, write=True)
-    check_size(pair := [given.required("q"), given.required("s")])
-    source, target = given.required("source"), tag(given.required("target"))
+async def suggest(ctx: OpenAccess, params: Params) -> dict[str, bool]:
+    _allow(ctx, params, write=True)
+    check_size(pair := [params.required("q"), params.required("s")])
+    source, target = params.required("source"), tag(params.required("target"))
     if source.lower() == "auto":
-        ((source, _),) = await sources_of(call.workspace, pair[:1], target)
-    stack = call.workspace.stack(tag(source), target)
-    await run_in_threadpool(call.workspace.learn, stack, pair[0], pair[1])
+        ((source, _),) = await sources_of(ctx.workspace, pair[:1], target)
+    stack = ctx.workspace.stack(tag(source), target)
+    await run_in_threadpool(ctx.workspace.learn, stack, pair[0], pair[1])
     return {"success": True}
 
 
 @router.get("/frontend/settings")
-async def settings(call: Anyone) -> dict[str, object]:
-    source, target = next(iter(call.workspace.pairs()), ("en", "de"))
+async def settings(ctx: OpenAccess) -> dict[str, object]:
+    source, target = next(iter(ctx.workspace.pairs()), ("en", "de"))
     return {
         "charLimit": MOST_CHARACTERS,
         "frontendTimeout": 500,
-        "apiKeys": bool(call.keys),
-        "keyRequired": bool(call.keys),
-        "suggestions": any(map(call.workspace.is_writable, call.workspace.memories)),
+        "apiKeys": bool(ctx.keys),
+        "keyRequired": bool(ctx.keys),
+        "suggestions": any(map(ctx.workspace.is_writable, ctx.workspace.memories)),
         "filesTranslation": True,
         "supportedFilesFormat": [".txt", *CATALOGS],
         "language": {"source": _named(source), "target": _named(target)},

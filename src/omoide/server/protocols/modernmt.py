@@ -4,8 +4,8 @@ from fastapi import APIRouter
 
 from omoide.core.errors import InputError
 from omoide.server.http.languages import codes_of, detected, is_unserved_probe, sources_of, tag
-from omoide.server.http.parameters import Given, Parameters, whole_number
-from omoide.server.http.request_context import Reader
+from omoide.server.http.parameters import Parameters, Params, whole_number
+from omoide.server.http.request_context import ReadAccess
 from omoide.text.languages import compatible
 
 MOST_MEMORIES = 32  # that a request names
@@ -20,37 +20,37 @@ def reply(data: object) -> dict[str, object]:
 
 
 @router.get("/translate/languages")
-async def languages(call: Reader) -> dict[str, object]:
-    served = [tag(code) for pair in call.workspace.pairs() for code in pair]
+async def languages(ctx: ReadAccess) -> dict[str, object]:
+    served = [tag(code) for pair in ctx.workspace.pairs() for code in pair]
     own = [code for code in _OWN_CODES if any(compatible(tag(code), each) for each in served)]
     return reply([*dict.fromkeys([*(code for each in served for code in codes_of(each)), *own])])
 
 
 @router.get("/translate/detect")
-async def detect(call: Reader, given: Given) -> dict[str, object]:
-    found = await detected(call.workspace, given.texts("q"))
+async def detect(ctx: ReadAccess, params: Params) -> dict[str, object]:
+    found = await detected(ctx.workspace, params.texts("q"))
     data = [{"detectedLanguage": each[0][0], "billedCharacters": 0} for each in found]
-    return reply(data if given.is_list("q") else data[0])
+    return reply(data if params.is_list("q") else data[0])
 
 
 @router.get("/translate")
-async def translate(call: Reader, given: Given) -> dict[str, object]:
-    workspace, texts, target = call.workspace, given.texts("q"), tag(given.required("target"))
-    if (kind := given.optional("format") or "text/plain") not in _FORMATS:
+async def translate(ctx: ReadAccess, params: Params) -> dict[str, object]:
+    workspace, texts, target = ctx.workspace, params.texts("q"), tag(params.required("target"))
+    if (kind := params.optional("format") or "text/plain") not in _FORMATS:
         raise InputError(
             f"The format {kind!r} is not supported; choose from {', '.join(_FORMATS)}."
         )
-    if code := given.optional("source"):
+    if code := params.optional("source"):
         source = tag(code)
     else:
         ((source, _),) = await sources_of(workspace, ["\n".join(texts)], target)
-    alternatives, outputs = given.number("alt_translations", 0), [[text] for text in texts]
+    alternatives, outputs = params.number("alt_translations", 0), [[text] for text in texts]
     if not is_unserved_probe(workspace, texts, source, target):
         stack = workspace.stack(
-            source, target, _ids(given, "context_vector") + _ids(given, "hints")
+            source, target, _ids(params, "context_vector") + _ids(params, "hints")
         )
-        parts = (workspace.part(id, "terms", stack.languages) for id in _ids(given, "glossaries"))
-        outputs = await call.texts(
+        parts = (workspace.part(id, "terms", stack.languages) for id in _ids(params, "glossaries"))
+        outputs = await ctx.texts(
             stack, texts, _FORMATS[kind], alternatives, [*filter(None, parts)]
         )
     data = [
@@ -59,12 +59,12 @@ async def translate(call: Reader, given: Given) -> dict[str, object]:
         | ({"altTranslations": others} if alternatives else {})
         for text, (best, *others) in zip(texts, outputs, strict=True)
     ]
-    return reply(data if given.is_list("q") else data[0])
+    return reply(data if params.is_list("q") else data[0])
 
 
-def _ids(given: Parameters, name: str) -> list[int]:
+def _ids(params: Parameters, name: str) -> list[int]:
     """From "1,2" or a list, or by falling weight from "1:0.2,2:0.5"."""
-    items = [part for each in given.items(name) for part in str(each).split(",") if part.strip()]
+    items = [part for each in params.items(name) for part in str(each).split(",") if part.strip()]
     if len(items) > MOST_MEMORIES:
         raise InputError(
             f"The parameter {name} is too long; name at most {MOST_MEMORIES} memories."

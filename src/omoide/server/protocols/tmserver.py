@@ -6,8 +6,8 @@ from starlette.convertors import PathConvertor, register_url_convertor
 
 from omoide.core.errors import InputError, LanguageError
 from omoide.server.http.languages import codes_of, tag
-from omoide.server.http.parameters import Given
-from omoide.server.http.request_context import Reader, Writer
+from omoide.server.http.parameters import Params
+from omoide.server.http.request_context import ReadAccess, WriteAccess
 from omoide.server.services.translation import check_size
 
 BASES = "/tmserver", "/api/v1"
@@ -23,9 +23,9 @@ router = APIRouter(include_in_schema=False)
 
 @router.get("/languages")
 @router.get("/languages/")
-async def languages(call: Reader) -> dict[str, list[str]]:
+async def languages(ctx: ReadAccess) -> dict[str, list[str]]:
     def listed(side: int) -> list[str]:
-        codes = (code for pair in call.workspace.pairs() for code in codes_of(pair[side]))
+        codes = (code for pair in ctx.workspace.pairs() for code in codes_of(pair[side]))
         return [*dict.fromkeys(code.lower().replace("-", "_") for code in codes)]
 
     return {"sourceLanguages": listed(0), "targetLanguages": listed(1)}
@@ -33,15 +33,15 @@ async def languages(call: Reader) -> dict[str, list[str]]:
 
 @router.get("/{source}/{target}/unit/{text:text}")
 async def look_up(
-    call: Reader, given: Given, source: str, target: str, text: str
+    ctx: ReadAccess, params: Params, source: str, target: str, text: str
 ) -> list[dict[str, object]]:
-    least, most = given.number("min_similarity", 70), given.number("max_candidates", 5)
-    text = text or given.required("source")
+    least, most = params.number("min_similarity", 70), params.number("max_candidates", 5)
+    text = text or params.required("source")
     try:
-        stack = call.workspace.stack(tag(source), tag(target))
+        stack = ctx.workspace.stack(tag(source), tag(target))
     except LanguageError:  # Clients pair any listed source with any listed target.
         return []
-    hits = await run_in_threadpool(call.service.translating.matches, stack, text)
+    hits = await run_in_threadpool(ctx.service.translating.matches, stack, text)
     return [
         {
             "source": hit.entry.source,
@@ -56,10 +56,12 @@ async def look_up(
 
 
 @router.api_route("/{source}/{target}/unit/{text:text}", methods=["PUT", "POST"])
-async def add(call: Writer, given: Given, source: str, target: str, text: str) -> dict[str, int]:
-    if not (text := given.optional("source") or text):
+async def add(
+    ctx: WriteAccess, params: Params, source: str, target: str, text: str
+) -> dict[str, int]:
+    if not (text := params.optional("source") or text):
         raise InputError("The parameter source is missing or empty; send it.")
-    check_size([text, translation := given.required("target")])
-    stack, context = call.workspace.stack(tag(source), tag(target)), given.optional("context")
-    entry = await run_in_threadpool(call.workspace.learn, stack, text, translation, context)
+    check_size([text, translation := params.required("target")])
+    stack, context = ctx.workspace.stack(tag(source), tag(target)), params.optional("context")
+    entry = await run_in_threadpool(ctx.workspace.learn, stack, text, translation, context)
     return {"id": entry.id}

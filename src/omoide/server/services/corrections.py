@@ -16,7 +16,9 @@ _CLEARLY = 0.25  # by how much one similarity must exceed another
 _SAFELY = 0.2  # by how much an edit must be closer to its original than to an edited neighbour's
 
 
-def taught(source: str, segments: Sequence[Segment], edited: str, language: str) -> list[Segment]:
+def edited_pairs(
+    source: str, segments: Sequence[Segment], edited: str, language: str
+) -> list[Segment]:
     """The segments of a translation that `edited` has changed, with their new text.
 
     Where sentences were merged, dropped or moved, their line stands for them, or else the whole

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 from omoide.memory.memory import Memory
 from omoide.server.services.config import Choices
-from omoide.server.services.request_queue import Lane
+from omoide.server.services.request_queue import RequestQueue
 from omoide.tasks.search import Searcher
 
 if TYPE_CHECKING:
@@ -15,12 +15,12 @@ if TYPE_CHECKING:
     from omoide.tasks.correct import Corrector
     from omoide.tasks.inspect.inspector import Inspector
 
-PLACES = 32  # for each share, in the queue
+CAPACITY = 32  # for each tenant, in the queue
 
 Result = TypeVar("Result")
 
 
-class _Kept(Generic[Result]):
+class _TaskCache(Generic[Result]):
     """Keeps what `make` gives, until a memory has another kind or other languages."""
 
     def __init__(self, make: Callable[..., Result]) -> None:
@@ -36,25 +36,25 @@ class _Kept(Generic[Result]):
         return made[1]
 
 
-class Reading:
+class DocumentService:
     """All but `concordance` may load a model or encode a memory, and so belong in `submit`."""
 
-    def __init__(self, choices: Choices) -> None:
-        self._choices = choices
-        self._lane = Lane(PLACES)
-        self.concordance = _Kept(lambda memory: Searcher(memory, method="bm25"))
-        self.searcher, self.answerer = _Kept(self._searcher), _Kept(self._answerer)
-        self.inspector, self.completer = _Kept(self._inspector), _Kept(self._completer)
-        self.corrector = _Kept(self._corrector)
+    def __init__(self, config: Choices) -> None:
+        self._config = config
+        self._queue = RequestQueue(CAPACITY)
+        self.concordance = _TaskCache(lambda memory: Searcher(memory, method="bm25"))
+        self.searcher, self.answerer = _TaskCache(self._searcher), _TaskCache(self._answerer)
+        self.inspector, self.completer = _TaskCache(self._inspector), _TaskCache(self._completer)
+        self.corrector = _TaskCache(self._corrector)
 
     def submit(self, work: Callable[[], Result]) -> Future[Sequence[Result]]:
-        return self._lane.submit(lambda _: [work()], [None])
+        return self._queue.submit(lambda _: [work()], [None])
 
     def close(self) -> None:
-        self._lane.close()
+        self._queue.close()
 
     def _searcher(self, memories: tuple[Memory, ...], method: str | None) -> Searcher:
-        c = self._choices
+        c = self._config
         retriever = c.retriever if all(each.kind == "passages" for each in memories) else None
         retriever = None if method in ("bm25", "tfidf") else retriever
         return Searcher(
@@ -64,7 +64,7 @@ class Reading:
     def _answerer(self, memories: tuple[Memory, ...]) -> "Answerer":
         from omoide.tasks.ask import Answerer
 
-        c = self._choices
+        c = self._config
         return Answerer(
             memories, model=c.reader, retriever=c.retriever, engine=c.engine, device=c.device
         )
@@ -72,20 +72,20 @@ class Reading:
     def _inspector(self, memory: Memory) -> "Inspector":
         from omoide.tasks.inspect.inspector import Inspector
 
-        c = self._choices
+        c = self._config
         return Inspector(memory, retriever=c.retriever, engine=c.engine, device=c.device)
 
     def _completer(self, memories: tuple[Memory, ...]) -> "Completer":
         from omoide.tasks.complete.completer import Completer
 
-        c = self._choices
+        c = self._config
         return Completer(memories, model=c.language_model, engine=c.engine, device=c.device)
 
     def _corrector(self, memories: tuple[Memory, ...]) -> "Corrector":
         from omoide.methods.correction.eb_gec.method import EbGec
         from omoide.tasks.correct import Corrector
 
-        c, method = self._choices, EbGec(prompt=self._choices.corrector_prompt)
+        c, method = self._config, EbGec(prompt=self._config.corrector_prompt)
         return Corrector(
             memories, model=c.corrector, method=method, engine=c.engine, device=c.device
         )

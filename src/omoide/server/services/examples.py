@@ -8,20 +8,20 @@ from rapidfuzz.distance import Levenshtein
 from omoide.core.entries import Entry
 from omoide.core.results import Translation
 from omoide.search.lexical.fuzzy import INEXACT
-from omoide.tasks.report.differences import Stretch, marked
+from omoide.tasks.report.differences import DiffSpan, marked
 from omoide.text.segmentation.sentences import LONGEST_ENTRY, split_lines, split_sentences
 from omoide.text.segmentation.words import canonical, words
 
 
 @dataclass(frozen=True)
-class Compared:
+class ComparedEntry:
     entry: Entry
     score: float
-    input: list[Stretch]
-    source: list[Stretch]
+    input: list[DiffSpan]
+    source: list[DiffSpan]
 
 
-def compared(translation: Translation, language: str) -> list[Compared]:
+def compared(translation: Translation, language: str) -> list[ComparedEntry]:
     if not translation.entries:
         return []
     whole = translation.source
@@ -31,10 +31,10 @@ def compared(translation: Translation, language: str) -> list[Compared]:
     parts = [part for part in parts if len(part) <= LONGEST_ENTRY] or parts
     split = [words(part) for part in parts]
 
-    def beside(entry: Entry) -> Compared:
+    def beside(entry: Entry) -> ComparedEntry:
         scorer = Levenshtein.normalized_similarity
         _, score, place = process.extractOne(words(entry.source), split, scorer=scorer)
         score = 1.0 if parts[place] == canonical(entry.source) else min(score, INEXACT)
-        return Compared(entry, round(score, 4), *marked(parts[place], entry.source))
+        return ComparedEntry(entry, round(score, 4), *marked(parts[place], entry.source))
 
     return list(map(beside, translation.entries))

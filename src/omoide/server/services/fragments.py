@@ -12,7 +12,7 @@ from omoide.tasks.fill.checks import faults_of
 _ENCODING = "utf-8-sig"  # Its mark outranks any charset that the text declares.
 
 
-class Fragment:
+class HtmlFragment:
     def __init__(self, html: str, language: str) -> None:
         self._html = html
         with tempfile.TemporaryDirectory() as folder:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from omoide.models.threads import set_worker_thread
 from omoide.server.services.errors import BusyError
-from omoide.server.services.tenants import Share, current_share
+from omoide.server.services.tenants import Tenant, current_tenant
 
 LINGER_SHARE = 0.15  # of the last batch's time, spent waiting for its clients to return…
 LONGEST_LINGER = 0.1  # …up to this many seconds
@@ -21,16 +21,16 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
-class _Waiting:
+class _QueuedRequest:
     work: Callable[[Sequence[Any]], Sequence[Any]]
     items: Sequence[Any]
     size: int
     future: Future[Any]
-    share: Share
+    tenant: Tenant
     turn: int
 
 
-class Lane:
+class RequestQueue:
     """Requests with equal `work` share a batch of up to `largest` in size.
 
     Each share of the server has `places` in the queue. The shares take turns, each with its oldest
@@ -40,10 +40,10 @@ class Lane:
     and a sentence that needs retries holds up only its own batch.
     """
 
-    def __init__(self, places: int, largest: int = 0, threads: int = 1) -> None:
-        self._places, self._largest, self._threads = places, largest, threads
+    def __init__(self, capacity: int, largest: int = 0, threads: int = 1) -> None:
+        self._capacity, self._largest, self._threads = capacity, largest, threads
         self._running = 0  # requests
-        self._waiting: list[_Waiting] = []  # by turn
+        self._waiting: list[_QueuedRequest] = []  # by turn
         self._turn = 0  # of the last batch
         self._changed = threading.Condition()
         self._is_closed = False
@@ -57,13 +57,15 @@ class Lane:
         size: int = 1,
     ) -> Future[Sequence[Result]]:
         """`work` gives a result for each item."""
-        share = current_share.get()
+        tenant = current_tenant.get()
         with self._changed:
-            turns = [each.turn for each in self._waiting if each.share == share]
-            if len(turns) >= self._places:
-                raise BusyError(f"{self._places} requests are waiting already; try again shortly.")
+            turns = [each.turn for each in self._waiting if each.tenant == tenant]
+            if len(turns) >= self._capacity:
+                raise BusyError(
+                    f"{self._capacity} requests are waiting already; try again shortly."
+                )
             turn = (turns[-1] if turns else self._turn) + 1
-            waiting = _Waiting(work, items, size, Future(), share, turn)
+            waiting = _QueuedRequest(work, items, size, Future(), tenant, turn)
             bisect.insort(self._waiting, waiting, key=lambda each: each.turn)
             self._changed.notify_all()
         return waiting.future
@@ -94,12 +96,12 @@ class Lane:
     def _fair_share(self) -> int:
         return math.ceil((self._running + len(self._waiting)) / self._threads)
 
-    def _next(self, expected: int, linger: float) -> list[_Waiting]:
+    def _next(self, expected: int, linger: float) -> list[_QueuedRequest]:
         with self._changed:
             if self._largest:
                 self._changed.wait_for(lambda: len(self._waiting) >= expected, linger)
             self._changed.wait_for(lambda: self._waiting or self._is_closed)
-            batch: list[_Waiting] = []
+            batch: list[_QueuedRequest] = []
             room, most = self._largest, self._fair_share()
             for each in self._waiting if not self._is_closed else ():
                 fits = each.size <= room and len(batch) < most
@@ -113,7 +115,7 @@ class Lane:
             return batch
 
 
-def _outcomes(batch: Sequence[_Waiting]) -> list[Sequence[Any] | Exception]:
+def _outcomes(batch: Sequence[_QueuedRequest]) -> list[Sequence[Any] | Exception]:
     """Where a batch fails, each request is tried alone, so that only the faulty one does."""
     try:
         results = iter(batch[0].work([item for each in batch for item in each.items]))

@@ -8,9 +8,9 @@ from omoide.core.progress import Progress, silent
 from omoide.memory.memory import Memory
 from omoide.memory.stack import listed
 from omoide.server.services.config import Choices
-from omoide.server.services.documents import Reading
-from omoide.server.services.jobs.queue import Jobs
-from omoide.server.services.translation import Translating
+from omoide.server.services.documents import DocumentService
+from omoide.server.services.jobs.queue import JobQueue
+from omoide.server.services.translation import TranslationService
 from omoide.server.services.workspace import Workspace
 
 
@@ -20,7 +20,7 @@ class Service:
     def __init__(
         self,
         memories: Mapping[str | None, Sequence[Path]],
-        choices: Choices,
+        config: Choices,
         create: bool = False,
         progress: Progress = silent,
     ) -> None:
@@ -32,16 +32,16 @@ class Service:
                     opened[real] = Memory.open(
                         real,
                         create and not real.exists(),
-                        languages=choices.languages,
+                        languages=config.languages,
                         progress=progress,
                     )
                 stacks.setdefault(name, []).append(opened[real])
         self.workspaces: dict[str | None, Workspace] = {}
         for name, stack in stacks.items():
             others = [m for other, its in stacks.items() if other not in (name, None) for m in its]
-            self.workspaces[name] = Workspace(name, stack, choices, others if name else ())
-        self.translating, self.reading = Translating(choices), Reading(choices)
-        self.jobs = Jobs(choices)
+            self.workspaces[name] = Workspace(name, stack, config, others if name else ())
+        self.translating, self.documents = TranslationService(config), DocumentService(config)
+        self.jobs = JobQueue(config)
 
     def warm_up(self) -> list[Future[Sequence[None]]]:
         """A fault in the choices surfaces here; the models load in the background."""
@@ -52,5 +52,5 @@ class Service:
         return [self.translating.warm_up(stack) for stack in stacks]
 
     def close(self) -> None:
-        for each in self.translating, self.reading, self.jobs:
+        for each in self.translating, self.documents, self.jobs:
             each.close()

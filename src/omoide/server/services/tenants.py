@@ -4,12 +4,12 @@ from contextvars import ContextVar
 from typing import NamedTuple
 
 
-class Share(NamedTuple):
+class Tenant(NamedTuple):
     """Each API key has one at each client's address, and requests without a valid key have one."""
 
     client: str | None = None
-    key: bytes | None = None  # its digest
+    key_digest: bytes | None = None
 
 
 # The server sets it for each request, and the queues read it.
-current_share: ContextVar[Share] = ContextVar("share", default=Share())  # noqa: B039
+current_tenant: ContextVar[Tenant] = ContextVar("tenant", default=Tenant())  # noqa: B039

@@ -13,7 +13,7 @@ from omoide.core.results import Request, Translation
 from omoide.memory.memory import Memory
 from omoide.models.threads import worker_count
 from omoide.server.services.config import Choices
-from omoide.server.services.request_queue import Lane
+from omoide.server.services.request_queue import RequestQueue
 from omoide.server.services.workspace import Stack
 from omoide.tasks.translate.translator import WARMING, Translator, load_shared_model
 from omoide.text.checks.glossary import Glossary
@@ -24,19 +24,19 @@ MOST_TEXTS = 1000  # of a request
 MOST_CHARACTERS = 100_000  # of all its texts
 MOST_ALTERNATIVES = 8
 QUICK_CHARACTERS = 2000  # A larger request waits apart, so that it holds up no small one.
-QUICK_PLACES, BULK_PLACES = 256, 32  # for each share, in the two queues
+QUICK_CAPACITY, BULK_CAPACITY = 256, 32  # for each tenant, in the two queues
 BATCH_CHARACTERS = 4000
 KEPT_TRANSLATORS = 64
 
 _WEBLATE_PLACEHOLDER = re.compile(r"\[X\d+X\]")
 
 
-class Translating:
-    def __init__(self, choices: Choices) -> None:
-        self._choices = choices
+class TranslationService:
+    def __init__(self, config: Choices) -> None:
+        self._config = config
         self._load_model = cache(load_shared_model)  # One for each pair, whatever its stacks.
-        self._quick = Lane(QUICK_PLACES, BATCH_CHARACTERS, worker_count())
-        self._bulk = Lane(BULK_PLACES, BATCH_CHARACTERS)
+        self._quick = RequestQueue(QUICK_CAPACITY, BATCH_CHARACTERS, worker_count())
+        self._bulk = RequestQueue(BULK_CAPACITY, BATCH_CHARACTERS)
         self.translator = lru_cache(KEPT_TRANSLATORS)(self._translator)
         self.glossary = lru_cache(KEPT_TRANSLATORS)(_glossary)
 
@@ -53,8 +53,10 @@ class Translating:
                 f"{alternatives} alternatives were asked for; choose 0 to {MOST_ALTERNATIVES}."
             )
         size = check_size([each.text for each in requests]) * (alternatives + 1)
-        lane = self._quick if size <= QUICK_CHARACTERS else self._bulk
-        return lane.submit(_Work(self, stack, alternatives, tuple(terms)), requests, size)
+        queue = self._quick if size <= QUICK_CHARACTERS else self._bulk
+        return queue.submit(
+            _TranslationWork(self, stack, alternatives, tuple(terms)), requests, size
+        )
 
     def warm_up(self, stack: Stack) -> Future[Sequence[None]]:
         """Load the model. Requests wait meanwhile, and none is turned away."""
@@ -87,15 +89,15 @@ class Translating:
         self._bulk.close()
 
     def _translator(self, stack: Stack) -> Translator:
-        choices = self._choices
+        config = self._config
         return Translator(
             stack.memories,
             languages=stack.languages,
-            model=choices.model_for(stack.languages),
-            beam=choices.beam,
-            glossary=choices.glossary,
-            engine=choices.engine,
-            device=choices.device,
+            model=config.model_for(stack.languages),
+            beam=config.beam,
+            glossary=config.glossary,
+            engine=config.engine,
+            device=config.device,
             load_model=self._load_model,
         )
 
@@ -110,8 +112,8 @@ def check_size(texts: Sequence[str]) -> int:
 
 
 @dataclass(frozen=True)
-class _Work:
-    owner: Translating
+class _TranslationWork:
+    owner: TranslationService
     stack: Stack
     alternatives: int
     terms: tuple[Memory, ...]

@@ -32,10 +32,10 @@ class Workspace:
         self,
         name: str | None,
         memories: Sequence[Memory],
-        choices: Choices,
+        config: Choices,
         shared: Collection[Memory] = (),
     ) -> None:
-        self.name, self.memories, self.choices = name, list(memories), choices
+        self.name, self.memories, self.config = name, list(memories), config
         self._shared = shared
         self._known: dict[Memory, tuple[Kind | None, Sides]] = {}
         self._stamps: dict[Memory, str | None] = {}
@@ -60,7 +60,7 @@ class Workspace:
 
     def languages_of(self, memory: Memory) -> Languages | None:
         """The pair that a memory serves. An empty one serves that of `--to`, if any."""
-        (kind, own), given = self._properties(memory), self.choices.languages
+        (kind, own), given = self._properties(memory), self.config.languages
         target = own[1] or given[1] or ("de" if kind else None)
         return (
             Languages(own[0] or given[0] or "en", target) if target and kind != "passages" else None
@@ -68,9 +68,9 @@ class Workspace:
 
     def pairs(self) -> list[Languages]:
         """Those that are served, in the order of their memories."""
-        source, target = self.choices.languages
+        source, target = self.config.languages
         bare = [Languages(source or "en", target)] if target else []
-        bare += filter(None, self.choices.models)
+        bare += filter(None, self.config.models)
         translating = (each for each in self.memories if not self._corrects(each))
         own = [*dict.fromkeys(filter(None, map(self.languages_of, translating)))]
         return own + [each for each in dict.fromkeys(bare) if not any(fits(each, p) for p in own)]
@@ -84,7 +84,7 @@ class Workspace:
         """The served pair that fits best. What is left out is that of the first that fits."""
         return _fittest(self.pairs(), source, target)
 
-    def taught(self, source: str | None, target: str | None) -> Stack:
+    def stack_to_learn(self, source: str | None, target: str | None) -> Stack:
         """As `stack`, though the pair may also be a sentence and its correction."""
         return self._stack(_fittest([*self.pairs(), *self.corrected()], source, target))
 
@@ -178,7 +178,7 @@ class Workspace:
 
     def without_folders(self, message: str) -> str:
         """A client learns what a memory or a model is called, and not where it lies."""
-        c = self.choices
+        c = self.config
         chosen = (
             c.glossary,
             *c.models.values(),

@@ -31,7 +31,7 @@ from omoide.models.loading import load_language_model
 from omoide.models.model import Model
 from omoide.models.windows import Window
 from omoide.search.lexical.fuzzy import FuzzyRetriever
-from omoide.tasks.complete.streaming import Speller
+from omoide.tasks.complete.streaming import Detokenizer
 from omoide.text.limits import require_text
 
 DEFAULT_LENGTH = 50  # tokens
@@ -144,12 +144,12 @@ class Completer:
         with self._model.running():
             batch, opening = self._batch(text, 1)
         steps = growing_outputs(batch, [max_length], settings)
-        speller, choices = Speller(self._model.tokenizer, text, opening), []
+        detokenizer, choices = Detokenizer(self._model.tokenizer, text, opening), []
         for (choices,) in self._running(steps):
-            for choice in choices[speller.count :]:
-                speller.add(choice.token, choice.entry(batch.mixing))
-            yield from speller.new_words()
-        yield from speller.new_words(is_whole=True)
+            for choice in choices[detokenizer.count :]:
+                detokenizer.add(choice.token, choice.entry(batch.mixing))
+            yield from detokenizer.new_words()
+        yield from detokenizer.new_words(is_whole=True)
         return self._result(text, opening, Hypothesis.of(choices, batch.mixing), batch)
 
     def perplexity(
@@ -237,8 +237,8 @@ class Completer:
     ) -> Completion:
         if self._settings.trace:
             write_trace(self._settings.trace, self._model, text, hypothesis, batch.mixing)
-        speller = Speller(self._model.tokenizer, text, opening)
+        detokenizer = Detokenizer(self._model.tokenizer, text, opening)
         for token, entry in zip(hypothesis.tokens, hypothesis.entries, strict=True):
-            speller.add(token, entry)
-        output = speller.whole()
+            detokenizer.add(token, entry)
+        output = detokenizer.whole()
         return Completion(text, output.text, output.spans(), hypothesis.score, output.entries())

@@ -16,7 +16,7 @@ from omoide.methods.ngrams.kneser_ney import estimate
 
 
 @dataclass(frozen=True)
-class Score:
+class NgramScore:
     tokens: int  # words, and the end of each sentence
     unknown: int
     log10_probability: float
@@ -26,8 +26,8 @@ class Score:
         with np.errstate(over="ignore"):
             return float(np.power(10, -self.log10_probability / self.tokens))
 
-    def __add__(self, other: "Score") -> "Score":
-        return Score(
+    def __add__(self, other: "NgramScore") -> "NgramScore":
+        return NgramScore(
             self.tokens + other.tokens,
             self.unknown + other.unknown,
             self.log10_probability + other.log10_probability,
@@ -35,17 +35,17 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Wording:
+class WordSplitter:
     """How a text becomes words."""
 
     split: Callable[[str], list[str]] = WORD.findall
     known: Sequence[str] = ()  # words that are listed even if no text has them
 
 
-WORDS = Wording()
+WORDS = WordSplitter()
 
 
-def token_ids(model: str) -> Wording:
+def token_ids(model: str) -> WordSplitter:
     """A model's token ids as words: all of its output layer, with </s> for its end token."""
     from omoide.core.seams import CHARACTERS
     from omoide.models.loading import Saved
@@ -60,22 +60,24 @@ def token_ids(model: str) -> Wording:
         )
         return [str(token if token < CHARACTERS else card.unknown or 0) for token in tokens]
 
-    return Wording(split, [str(token) for token in range(card.vocabulary) if token != card.end])
+    return WordSplitter(
+        split, [str(token) for token in range(card.vocabulary) if token != card.end]
+    )
 
 
 def build(
     paths: Sequence[Path],
     order: int,
     prune: Sequence[int] = (),
-    wording: Wording = WORDS,
+    splitter: WordSplitter = WORDS,
     progress: Progress = silent,
 ) -> WordModel:
     """A model of the files' lines. Blank ones are no sentences."""
-    ids = {word: id for id, word in enumerate([UNKNOWN, END, *wording.known])}
+    ids = {word: id for id, word in enumerate([UNKNOWN, END, *splitter.known])}
     sentences = []
     with progress("Reading sentences", None) as advance:
         for path in paths:
-            texts = (wording.split(each.text) for each in read_texts(path))
+            texts = (splitter.split(each.text) for each in read_texts(path))
             for words in filter(None, _words(texts, str(path), {UNKNOWN, END, START})):
                 sentences.append([*(ids.setdefault(word, len(ids)) for word in words), ids[END]])
                 advance(1)
@@ -83,13 +85,13 @@ def build(
 
 
 def score(
-    saved: WordModel, texts: Iterable[str], name: str, wording: Wording = WORDS
-) -> list[Score]:
+    saved: WordModel, texts: Iterable[str], name: str, splitter: WordSplitter = WORDS
+) -> list[NgramScore]:
     ids = {word: id for id, word in enumerate(saved.words)}
     unknown = ids[UNKNOWN]
     sentences = [
         [*(ids.get(word, unknown) for word in words), ids[END]]
-        for words in _words(map(wording.split, texts), name, {END, START})
+        for words in _words(map(splitter.split, texts), name, {END, START})
     ]
     if 2 * sum(each.count(unknown) for each in sentences) > sum(len(s) - 1 for s in sentences):
         logging.getLogger(__name__).warning(
@@ -101,7 +103,7 @@ def score(
     ends = np.cumsum([len(each) for each in sentences], dtype=np.int64)
     log_probs = np.split(saved.model.log_probs(sentences), ends)
     return [
-        Score(len(tokens), tokens.count(unknown), float(its.sum()))
+        NgramScore(len(tokens), tokens.count(unknown), float(its.sum()))
         for tokens, its in zip(sentences, log_probs, strict=False)
     ]
 

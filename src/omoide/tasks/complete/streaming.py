@@ -11,10 +11,10 @@ CONTEXT = 4  # tokens that may bear on the spelling of the next
 LONGEST_CHARACTER = 4  # bytes, and so tokens
 
 
-class Speller:
+class Detokenizer:
     def __init__(self, tokenizer: Tokenizer, prompt: str, opening: Sequence[int]) -> None:
         self._tokenizer = tokenizer
-        self._spelt, self._waiting = list(opening[-CONTEXT:]), list[int]()
+        self._decoded, self._waiting = list(opening[-CONTEXT:]), list[int]()
         self._has_space = prompt.endswith(" ")  # which the model did not read, and will write
         self._given: list[Traced] = []
         self._rest: list[Traced] = []
@@ -23,10 +23,10 @@ class Speller:
     def add(self, token: int, entry: Entry | None) -> None:
         self.count += 1
         self._waiting.append(token)
-        text = self._tokenizer.addition(self._spelt, self._waiting)
+        text = self._tokenizer.addition(self._decoded, self._waiting)
         if text.endswith("\ufffd") and len(self._waiting) < 2 * LONGEST_CHARACTER:
             return
-        self._spelt, self._waiting = [*self._spelt[-CONTEXT:], *self._waiting], []
+        self._decoded, self._waiting = [*self._decoded[-CONTEXT:], *self._waiting], []
         text, self._has_space = text.removeprefix(" " * self._has_space), False
         self._rest.append(Traced.of(text, entry))
 

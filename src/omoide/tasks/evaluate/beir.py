@@ -14,15 +14,15 @@ from omoide.formats.json.jsonl import Record, read_records
 
 
 @dataclass(frozen=True)
-class Collection:
+class BeirDataset:
     split: str
     corpus: Path | None
     queries: dict[str, str]  # by id; only those that the split judges
     qrels: dict[str, dict[str, int]]  # query id → document id → relevance
-    twins: dict[str, list[str]]  # for documents that a memory holds as one entry, all their ids
+    duplicates: dict[str, list[str]]  # document id → the ids of all with the same text
 
 
-def read_collection(folder: Path, split: str = "test") -> Collection:
+def read_collection(folder: Path, split: str = "test") -> BeirDataset:
     queries_file = _file(folder / "queries.jsonl")
     splits = sorted({path.name.partition(".tsv")[0] for path in folder.glob("qrels/*.tsv*")})
     if queries_file is None or not splits:
@@ -46,7 +46,7 @@ def read_collection(folder: Path, split: str = "test") -> Collection:
         )
     corpus = _file(folder / "corpus.jsonl")
     queries = {query: texts[query] for query in qrels}
-    return Collection(split, corpus, queries, qrels, _twins(corpus) if corpus else {})
+    return BeirDataset(split, corpus, queries, qrels, _duplicates(corpus) if corpus else {})
 
 
 def _file(path: Path) -> Path | None:
@@ -70,7 +70,7 @@ def _judgements(path: Path) -> Iterator[tuple[str, str, int]]:
                 ) from None
 
 
-def _twins(corpus: Path) -> dict[str, list[str]]:
+def _duplicates(corpus: Path) -> dict[str, list[str]]:
     alike = defaultdict(list)
     for record in read_records(corpus):
         content = repr((record.label("title"), record.required("text"))).encode()

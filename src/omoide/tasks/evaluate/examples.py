@@ -7,32 +7,32 @@ from sacrebleu.metrics.chrf import CHRF
 from omoide.core.entries import Pair
 from omoide.core.results import Match
 from omoide.tasks.evaluate.study import Study
-from omoide.tasks.evaluate.translation import Output
+from omoide.tasks.evaluate.translation import SystemOutput
 
 SHOWN = 5  # of each kind
 
 
 @dataclass(frozen=True)
-class Example:
+class ScoredSentence:
     pair: Pair
     match: Match | None
-    output: Output
+    output: SystemOutput
     chrf: float
 
 
 @dataclass(frozen=True)
-class Examples:
-    best: list[Example]
-    worst: list[Example]
-    faulty: list[Example]
+class ReportExamples:
+    best: list[ScoredSentence]
+    worst: list[ScoredSentence]
+    faulty: list[ScoredSentence]
 
 
-def choose_examples(study: Study) -> Examples:
+def choose_examples(study: Study) -> ReportExamples:
     """Of the featured system. No sentence is among both the best and the worst."""
     metric = CHRF()
     sentences = zip(study.pairs, study.matches, study.featured.outputs, strict=True)
     scored = [
-        Example(pair, match, output, metric.sentence_score(output.text, [pair.target]).score)
+        ScoredSentence(pair, match, output, metric.sentence_score(output.text, [pair.target]).score)
         for pair, match, output in sentences
     ]
     # An exact match shows what the memory holds, not what the system can do.
@@ -40,7 +40,7 @@ def choose_examples(study: Study) -> Examples:
     ranked = sorted(translated or scored, key=lambda each: (-each.chrf, -len(each.pair.source)))
     middle = (len(ranked) + 1) // 2
     faulty = [each for each in scored if each.output.faults]
-    return Examples(
+    return ReportExamples(
         ranked[:middle][:SHOWN],
         ranked[middle:][::-1][:SHOWN],
         sorted(faulty, key=lambda each: bool(each.output.warnings))[:SHOWN],

@@ -14,7 +14,7 @@ from omoide.core.results import SearchResult
 from omoide.core.workers import current_workers
 from omoide.formats.io.files import atomic_output
 from omoide.memory.memory import Memory
-from omoide.tasks.evaluate.beir import Collection
+from omoide.tasks.evaluate.beir import BeirDataset
 from omoide.tasks.search import Searcher
 
 DEPTH = 100
@@ -33,18 +33,18 @@ class SearchEvaluation:
     run: Run
 
 
-def check_coverage(memories: Sequence[Memory], collection: Collection) -> None:
+def check_coverage(memories: Sequence[Memory], dataset: BeirDataset) -> None:
     """Refuse memories with none of the relevant documents, and warn if they lack some."""
-    judged = collection.qrels.values()
+    judged = dataset.qrels.values()
     wanted = {document for each in judged for document, grade in each.items() if grade > 0}
     names = (entry.name for memory in memories for entry in memory if entry.name)
-    missing = wanted.difference(id for name in names for id in collection.twins.get(name, [name]))
+    missing = wanted.difference(id for name in names for id in dataset.duplicates.get(name, [name]))
     if not missing:
         return
     where = " or ".join(str(memory.path) for memory in memories)
     cause = (
         f"No entry of {where} is named for {len(missing):,} of the {len(wanted):,} relevant "
-        f"ids of {collection.split}, such as {min(missing)!r}"
+        f"ids of {dataset.split}, such as {min(missing)!r}"
     )
     if missing == wanted:
         raise InputError(f"{cause}; use a memory of the corpus that the judgements are for.")
@@ -52,24 +52,24 @@ def check_coverage(memories: Sequence[Memory], collection: Collection) -> None:
 
 
 def evaluate_search(
-    searcher: Searcher, collection: Collection, progress: Progress = silent
+    searcher: Searcher, dataset: BeirDataset, progress: Progress = silent
 ) -> SearchEvaluation:
     """Entries are known by their names. A query without hits scores 0."""
     if not current_workers():  # A cluster indexes as the job begins, and may split the store.
         searcher.index()
     run: Run = {}
-    ids = list(collection.queries)
+    ids = list(dataset.queries)
     with progress("Searching", len(ids)) as advance:
-        results = searcher.stream(collection.queries.values(), DEPTH)
+        results = searcher.stream(dataset.queries.values(), DEPTH)
         for id, result in zip(ids, results, strict=True):
-            run[id] = _ranked(result, collection)
+            run[id] = _ranked(result, dataset)
             advance(1)
     found = {query: documents for query, documents in run.items() if documents}
-    scores = ir_measures.calc_aggregate(MEASURES.values(), collection.qrels, found)
+    scores = ir_measures.calc_aggregate(MEASURES.values(), dataset.qrels, found)
     return SearchEvaluation({name: scores[measure] for name, measure in MEASURES.items()}, run)
 
 
-def _ranked(result: SearchResult, collection: Collection) -> dict[str, float]:
+def _ranked(result: SearchResult, dataset: BeirDataset) -> dict[str, float]:
     ranked: dict[str, float] = {}
     lowest = np.float32("-inf")
     last = -lowest
@@ -79,7 +79,7 @@ def _ranked(result: SearchResult, collection: Collection) -> dict[str, float]:
                 f"Entry {hit.entry.id} of {hit.entry.memory} has no name to judge it by; "
                 'use a memory made from JSON Lines with an "_id" in each record.'
             )
-        for document in collection.twins.get(name, [name]):
+        for document in dataset.duplicates.get(name, [name]):
             if document not in ranked and len(ranked) < DEPTH:
                 # trec_eval sorts by 32-bit scores and would reorder ties, so they fall strictly.
                 last = min(np.float32(hit.score), np.nextafter(last, lowest))

@@ -72,7 +72,7 @@ def run_study(
     else:
         pairs, memories, held_out = hold_out(whole.memories, sample, seed or 0, progress)
     make = partial(make, languages=whole.languages, progress=progress)
-    remembering = make(memories, glossary=glossary)
+    with_memory = make(memories, glossary=glossary)
 
     def system(name: str, glossary: Path | None = None) -> Translator:
         if name == PLAIN:
@@ -86,7 +86,7 @@ def run_study(
         featured = main + WITH_GLOSSARY
         systems[featured] = system(main, glossary)
 
-    evaluator = Evaluator(pairs, remembering, progress)
+    evaluator = Evaluator(pairs, with_memory, progress)
     results: dict[str, Evaluation] = {}
     model = None
     for name in list(systems):
@@ -97,7 +97,7 @@ def run_study(
     references = [pair.target for pair in pairs]
     comparisons = [
         compare(results[name], results[baseline], references, evaluator.metrics)
-        for name, baseline in _contests(list(results), main, featured)
+        for name, baseline in _compared_pairs(list(results), main, featured)
     ]
     return Study(
         pairs,
@@ -114,7 +114,7 @@ def run_study(
     )
 
 
-def _contests(names: Sequence[str], main: str, featured: str) -> list[tuple[str, str]]:
+def _compared_pairs(names: Sequence[str], main: str, featured: str) -> list[tuple[str, str]]:
     """Each system against the first, and the main method against the controls that ran."""
     wanted = [(name, names[0]) for name in names]
     wanted += [(main, FUZZY), (featured, PLAIN), (featured, FUZZY), (featured, main)]

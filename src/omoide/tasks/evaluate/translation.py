@@ -32,7 +32,7 @@ class BandScore:
 
 
 @dataclass(frozen=True)
-class Output:
+class SystemOutput:
     text: str
     warnings: tuple[str, ...]
     faults: tuple[str, ...]  # of its placeholders and tags
@@ -60,7 +60,7 @@ class Evaluation:
     placeholder_faults: int  # outputs with one or more
     unwarned_faults: int  # those among them without a warning
     terms: TermScore | None  # None without a glossary
-    outputs: Sequence[Output] = field(repr=False)
+    outputs: Sequence[SystemOutput] = field(repr=False)
 
     def to_json(self) -> dict[str, object]:
         scores = asdict(replace(self, outputs=()))
@@ -84,13 +84,13 @@ class Evaluator:
     Its glossary, if it has one, is the one that every system is measured by.
     """
 
-    def __init__(self, pairs: Sequence[Pair], remembering: Translator, progress: Progress = silent):
+    def __init__(self, pairs: Sequence[Pair], with_memory: Translator, progress: Progress = silent):
         self._pairs = pairs
         self._progress = progress
-        self._glossary = remembering.glossary
-        self.matches = [remembering.match(pair.source) for pair in pairs]
+        self._glossary = with_memory.glossary
+        self.matches = [with_memory.match(pair.source) for pair in pairs]
         self._bands = [band_name(match.score if match else 0) for match in self.matches]
-        tokenizer = _TOKENIZERS.get(base(remembering.languages[1] or ""), "13a")
+        tokenizer = _TOKENIZERS.get(base(with_memory.languages[1] or ""), "13a")
         self.metrics = self._bleu, self._chrf = BLEU(tokenize=tokenizer, force=True), CHRF()
 
     def evaluate(self, system: str, translator: Translator) -> Evaluation:
@@ -99,7 +99,9 @@ class Evaluator:
             for result in translator.stream(Request(p.source, p.context) for p in self._pairs):
                 results.append(result)
                 advance(1)
-        outputs = [Output(r.text, r.warnings, tuple(mismatches(r.source, r.text))) for r in results]
+        outputs = [
+            SystemOutput(r.text, r.warnings, tuple(mismatches(r.source, r.text))) for r in results
+        ]
         references = [pair.target for pair in self._pairs]
 
         def scores(places: Sequence[int]) -> tuple[float, float]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from omoide.core.inspection import InspectedPassage, Inspection, Projection, Word
 
-MEND = "`omoide search --method hybrid` or `--method enriched` also counts the words themselves."
+REMEDY = "`omoide search --method hybrid` or `--method enriched` also counts the words themselves."
 _NAMED = 8  # words in one sentence
 _LOSSES = {
     "forgotten": "its vector forgot",
@@ -32,7 +32,7 @@ def findings(inspection: Inspection) -> list[str]:
             else "No passage has a word of the query, so these are only the nearest by meaning."
         )
     if any(each.bm25_rank and each.bm25_rank < (each.dense_rank or 1e9) for each in shown):
-        said.append(MEND)
+        said.append(REMEDY)
     return said
 
 

@@ -8,12 +8,12 @@ from rapidfuzz.distance import Indel
 from omoide.text.segmentation.words import WORD
 
 
-class Stretch(NamedTuple):
+class DiffSpan(NamedTuple):
     text: str
     differs: bool
 
 
-def marked(first: str, second: str) -> tuple[list[Stretch], list[Stretch]]:
+def marked(first: str, second: str) -> tuple[list[DiffSpan], list[DiffSpan]]:
     """Each text, whole, in stretches that the other has or lacks."""
     blocks = Indel.opcodes(WORD.findall(first), WORD.findall(second))
     shared = [block for block in blocks if block.tag == "equal"]
@@ -23,12 +23,12 @@ def marked(first: str, second: str) -> tuple[list[Stretch], list[Stretch]]:
     )
 
 
-def _stretches(text: str, shared: set[int]) -> list[Stretch]:
+def _stretches(text: str, shared: set[int]) -> list[DiffSpan]:
     stretches, done = [], 0
     for is_shared, run in groupby(enumerate(WORD.finditer(text)), lambda word: word[0] in shared):
         if not is_shared:
             words = [word for _, word in run]
             start, end = words[0].start(), words[-1].end()
-            stretches += [Stretch(text[done:start], False), Stretch(text[start:end], True)]
+            stretches += [DiffSpan(text[done:start], False), DiffSpan(text[start:end], True)]
             done = end
-    return [each for each in (*stretches, Stretch(text[done:], False)) if each.text]
+    return [each for each in (*stretches, DiffSpan(text[done:], False)) if each.text]

@@ -24,12 +24,12 @@ from omoide.memory.memory import Memory
 from omoide.server.services.config import Choices
 from omoide.server.services.errors import BusyError, NotFoundError
 from omoide.server.services.jobs.process import JobProcess
-from omoide.server.services.tenants import Share, current_share
+from omoide.server.services.tenants import Tenant, current_tenant
 from omoide.server.services.workspace import Stack, Workspace
 
 RUNNING = 2  # imports at once, and as many fills
-PLACES = 16  # for a share's imports that wait, and for its fills
-KEPT_JOBS = 256  # of a share
+CAPACITY = 16  # for a tenant's imports that wait, and for its fills
+KEPT_JOBS = 256  # of a tenant
 KEPT_SECONDS = 3600  # after a job has ended
 MOST_NOTICES = 100
 
@@ -42,7 +42,7 @@ _UNFIT = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"|?*\u202a-\u202e\u2066-\u2069\ud800
 class Job:
     id: str
     owner: Workspace
-    share: Share
+    tenant: Tenant
     folder: Path
     name: str  # of the file, as it was sent
     state: State = "waiting"
@@ -63,7 +63,7 @@ class Job:
     future: "Future[Job]" = field(default_factory=Future)
 
     def __post_init__(self) -> None:
-        self.future.set_running_or_notify_cancel()  # Only `Jobs.cancel` cancels a job.
+        self.future.set_running_or_notify_cancel()  # Only `JobQueue.cancel` cancels a job.
 
     @property
     def is_import(self) -> bool:
@@ -80,7 +80,7 @@ class Job:
         return self.owner.without_folders(message)
 
     def queues_with(self, other: "Job") -> bool:
-        return (self.share, self.is_import) == (other.share, other.is_import)
+        return (self.tenant, self.is_import) == (other.tenant, other.is_import)
 
     def note(self, message: dict[str, Any]) -> None:
         """Take in what the job's process says."""
@@ -94,22 +94,22 @@ class Job:
                     self.warnings.append(value)
 
 
-class Jobs:
+class JobQueue:
     """A share runs one import and one fill at a time, and the shares take turns."""
 
-    def __init__(self, choices: Choices) -> None:
-        memory = choices.job_memory or machine_bytes() // 2
-        self._cap = Cap(memory, choices.job_seconds, "wall")
+    def __init__(self, config: Choices) -> None:
+        memory = config.job_memory or machine_bytes() // 2
+        self._cap = Cap(memory, config.job_seconds, "wall")
         self._folder = Path(tempfile.mkdtemp(prefix="omoide-jobs-"))
         self._jobs: dict[str, Job] = {}
-        self._turns: dict[Share, float] = {}  # when each last began a job
+        self._turns: dict[Tenant, float] = {}  # when each last began a job
         self._lock = threading.RLock()
         self._is_closed = False
 
     def open(self, owner: Workspace, name: str) -> Job:
         """A job whose `input` is yet to be written. It takes no place until it is started."""
         id = secrets.token_hex(16)
-        job = Job(id, owner, current_share.get(), self._folder / id, safe_name(name))
+        job = Job(id, owner, current_tenant.get(), self._folder / id, safe_name(name))
         job.input.parent.mkdir(parents=True)
         return job
 
@@ -134,7 +134,7 @@ class Jobs:
         return self._start(job, {"chore": "import", **orders, **reading})
 
     def start_fill(self, job: Job, stack: Stack) -> Future[Job]:
-        choices = job.owner.choices
+        config = job.owner.config
         # A name such as en.json states a language, so the output gets that of its own.
         ending = {"": ".txt", ".pot": ".po"}.get(kind := extension(job.input), kind)
         packing = ".gz" if job.name.lower().endswith(".gz") else ""
@@ -143,11 +143,11 @@ class Jobs:
             "output": str(job.output),
             "memories": [str(memory.path) for memory in stack.memories],
             "languages": stack.languages,
-            "model": choices.model_for(stack.languages),
-            "beam": choices.beam,
-            "glossary": choices.glossary and str(choices.glossary),
-            "engine": choices.engine,
-            "device": choices.device,
+            "model": config.model_for(stack.languages),
+            "beam": config.beam,
+            "glossary": config.glossary and str(config.glossary),
+            "engine": config.engine,
+            "device": config.device,
         }
         return self._start(job, {"chore": "fill", **orders})
 
@@ -186,8 +186,8 @@ class Jobs:
             self._forget_old()
             if self._is_closed:
                 raise BusyError("The server is stopping; send the file again later.")
-            if sum(map(job.queues_with, self._in_state("waiting"))) >= PLACES:
-                raise BusyError(f"{PLACES} files are waiting already; try again shortly.")
+            if sum(map(job.queues_with, self._in_state("waiting"))) >= CAPACITY:
+                raise BusyError(f"{CAPACITY} files are waiting already; try again shortly.")
             self._jobs[job.id] = job
             self._dispatch()
         return job.future
@@ -196,16 +196,16 @@ class Jobs:
         return [job for job in self._jobs.values() if job.state == state]
 
     def _dispatch(self) -> None:
-        for job in sorted(self._in_state("waiting"), key=lambda j: self._turns.get(j.share, 0)):
+        for job in sorted(self._in_state("waiting"), key=lambda j: self._turns.get(j.tenant, 0)):
             if not self._is_closed and self._may_run(job):
-                job.state, self._turns[job.share] = "running", time.monotonic()
+                job.state, self._turns[job.tenant] = "running", time.monotonic()
                 threading.Thread(target=self._run, args=[job], daemon=True).start()
 
     def _may_run(self, job: Job) -> bool:
         running = [each for each in self._in_state("running") if each.is_import == job.is_import]
         # Two imports into one memory could choose the same name for their files.
         is_blocked = any(
-            each.share == job.share or (job.is_import and each.memory == job.memory)
+            each.tenant == job.tenant or (job.is_import and each.memory == job.memory)
             for each in running
         )
         return len(running) < RUNNING and not is_blocked
@@ -245,11 +245,11 @@ class Jobs:
         job.future.set_result(job)
 
     def _forget_old(self) -> None:
-        later: Counter[Share] = Counter()
+        later: Counter[Tenant] = Counter()
         for job in reversed([*self._jobs.values()]):
             if job.ended:
-                later[job.share] += 1
-                if later[job.share] > KEPT_JOBS or time.monotonic() - job.ended > KEPT_SECONDS:
+                later[job.tenant] += 1
+                if later[job.tenant] > KEPT_JOBS or time.monotonic() - job.ended > KEPT_SECONDS:
                     self.discard(job)
 
 
