@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from rapidfuzz.distance import Levenshtein
 
-BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
+BENCHMARKS = Path(__file__).parents[1] / "benchmarks/translation"
 SIZES = {"test": 200, "dev": 120}
 KINDS = ("number", "name", "negation", "opposite")
 

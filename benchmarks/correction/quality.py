@@ -1,8 +1,8 @@
 """`omoide correct` on learners' essays and on web text, with `eracond` as its memory.
 
-    python benchmarks/correction.py jfleg
-    python benchmarks/correction.py cweb --every 10
-    python benchmarks/correction.py jfleg --split dev --model FOLDER --systems weight=0 weight=0.3
+    python -m benchmarks.correction.quality jfleg
+    python -m benchmarks.correction.quality cweb --every 10
+    python -m benchmarks.correction.quality jfleg --split dev --systems weight=0 weight=0.3
 
 A system is `none`, for no memory, or eb-gec's options with `;` between them. Edits come from a
 diff of words, for outputs and references alike, so F0.5 is not that of ERRANT or of the M² scorer.
@@ -17,9 +17,9 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import corpora
 import torch
 
+from benchmarks.data import corpora
 from omoide import Correction, Corrector, Memory
 from omoide.cli.output.display import print_table
 from omoide.core.cache import cache_folder

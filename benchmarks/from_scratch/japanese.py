@@ -4,9 +4,8 @@ It learns from `tanaka-en-ja`, without the spaces of its Japanese, and from half
 `postgres-en-ja`. The other half is the memory. BLEU counts characters.
 """
 
-import corpora
-from runs import bleu_draws, memory_of, report_of, trained, with_interval
-
+from benchmarks.data import corpora
+from benchmarks.harness.runs import bleu_draws, memory_of, report_of, trained, with_interval
 from omoide import Translator
 from omoide.cli.output.display import print_table
 from omoide.tasks.evaluate.translation import Evaluator

@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean
 
-import corpora
-from runs import bleu_draws, by_workers, kept, report_of, trained, with_interval
 from sacrebleu import BLEU
 
+from benchmarks.data import corpora
+from benchmarks.harness.runs import bleu_draws, by_workers, kept, report_of, trained, with_interval
 from omoide import Translator
 from omoide.cli.output.display import print_table
 from omoide.methods.translation.neighbor_edit.method import NeighborEdit

@@ -12,9 +12,15 @@ from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
-import corpora
-from runs import by_workers, memory_of, report_of, resampled, trained, with_interval
-
+from benchmarks.data import corpora
+from benchmarks.harness.runs import (
+    by_workers,
+    memory_of,
+    report_of,
+    resampled,
+    trained,
+    with_interval,
+)
 from omoide.cli.output.display import print_table
 from omoide.core.entries import Pair
 from omoide.formats.passages import read_passages

@@ -1,6 +1,6 @@
 """BLEU of one small Transformer, trained for equal steps on each segmentation of its targets.
 
-    python benchmarks/subwords.py multi30k-en-de tanaka-en-ja --workers 2
+    python -m benchmarks.from_scratch.subwords multi30k-en-de tanaka-en-ja --workers 2
 
 Intervals are 95%, over test sentences; the row with another seed shows what training adds to that.
 """
@@ -9,10 +9,18 @@ from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
-import corpora
-from runs import bleu_draws, by_workers, kept, memory_of, report_of, trained, with_interval
 from sacrebleu import BLEU
 
+from benchmarks.data import corpora
+from benchmarks.harness.runs import (
+    bleu_draws,
+    by_workers,
+    kept,
+    memory_of,
+    report_of,
+    trained,
+    with_interval,
+)
 from omoide import Memory, Translator
 from omoide.cli.output.display import print_table
 

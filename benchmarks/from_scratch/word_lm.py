@@ -5,12 +5,12 @@ The runs are timed, so run nothing beside this. Intervals are 95%, paired, over 
 
 import math
 
-import corpora
 import numpy as np
 import safetensors.torch
-from fitted import change
-from runs import kept, report_of, trained
 
+from benchmarks.data import corpora
+from benchmarks.harness.runs import kept, report_of, trained
+from benchmarks.language_models.retro_spalm import change
 from omoide import Completer
 from omoide.cli.output.display import print_table
 from omoide.decoding.scoring import log_probs_of

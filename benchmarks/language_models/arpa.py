@@ -4,9 +4,8 @@ import importlib.util
 import tempfile
 from pathlib import Path
 
-import corpora
-from footprint import measure
-
+from benchmarks.data import corpora
+from benchmarks.speed.footprint import measure
 from omoide.formats.inputs import read_inputs
 from omoide.methods.ngrams.arpa import read_arpa
 from omoide.tasks.complete.ngrams import score

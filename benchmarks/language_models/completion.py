@@ -9,10 +9,10 @@ import re
 import statistics
 import time
 
-import corpora
 import torch
 import transformers
 
+from benchmarks.data import corpora
 from omoide import Completer
 from omoide.formats.passages import read_documents
 from omoide.models.defaults import DEFAULT_LANGUAGE_MODEL

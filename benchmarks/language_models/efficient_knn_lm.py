@@ -3,9 +3,8 @@
 With --parts, each of its parts stands alone, beside a random control of the same budget.
 """
 
-import corpora
-from perplexity import SETTINGS, compare, prepared
-
+from benchmarks.data import corpora
+from benchmarks.language_models.perplexity import SETTINGS, compare, prepared
 from omoide.methods.language_model.efficient_knn_lm.method import EfficientKnnLM
 from omoide.methods.registry import with_options
 from omoide.methods.resources import Resources

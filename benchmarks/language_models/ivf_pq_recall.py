@@ -2,11 +2,11 @@
 
 import time
 
-import corpora
 import numpy as np
 import torch
-from perplexity import prepared
 
+from benchmarks.data import corpora
+from benchmarks.language_models.perplexity import prepared
 from omoide.core.progress import silent
 from omoide.search.datastore.passage_keys import states_of
 from omoide.search.datastore.passage_store import Shelving

@@ -9,9 +9,12 @@ import json
 import logging
 from typing import NamedTuple
 
-import corpora
-from ngram_res_trials import LanguageModelling, Summarisation, Translation
-
+from benchmarks.data import corpora
+from benchmarks.language_models.ngram_res_trials import (
+    LanguageModelling,
+    Summarisation,
+    Translation,
+)
 from omoide.core.cache import cache_folder, replacing
 from omoide.formats.passages import read_passages
 from omoide.memory.memory import Memory

@@ -5,11 +5,11 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-import corpora
 import numpy as np
 from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu.metrics import BLEU
 
+from benchmarks.data import corpora
 from omoide.cli.output.display import progress
 from omoide.core.cache import cache_folder, replacing
 from omoide.core.seams import Query

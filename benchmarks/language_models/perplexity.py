@@ -8,8 +8,7 @@ import math
 import time
 from pathlib import Path
 
-import corpora
-
+from benchmarks.data import corpora
 from omoide import Completer
 from omoide.decoding.scoring import Controlled, forced, predictions
 from omoide.formats.passages import read_documents

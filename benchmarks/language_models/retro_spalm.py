@@ -1,6 +1,6 @@
 """RETRO and SPALM on distilgpt2, in a setting of perplexity.py.
 
-    python benchmarks/fitted.py law --tokens 12000 --workers 2
+    python -m benchmarks.language_models.retro_spalm law --tokens 12000 --workers 2
 
 Intervals are 95%, paired, over blocks of 256 tokens. A chunk's overlap is the longest run of its
 tokens in a neighbour that was read for it, over its length.
@@ -12,11 +12,11 @@ from difflib import SequenceMatcher
 from functools import partial
 from pathlib import Path
 
-import corpora
 import numpy as np
-from perplexity import SETTINGS
-from runs import by_workers, kept, report_of, resampled, trained, with_interval
 
+from benchmarks.data import corpora
+from benchmarks.harness.runs import by_workers, kept, report_of, resampled, trained, with_interval
+from benchmarks.language_models.perplexity import SETTINGS
 from omoide import Completer
 from omoide.cli.output.display import print_table
 from omoide.decoding.scoring import log_probs_of

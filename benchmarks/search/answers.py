@@ -9,11 +9,10 @@ import hashlib
 import json
 import time
 
-import corpora
 import numpy as np
-import squad
 
 import omoide
+from benchmarks.data import corpora, squad
 from omoide.cli.output.display import print_table, progress
 from omoide.core.cache import cache_folder
 from omoide.memory.holdout import Remainder

@@ -8,10 +8,10 @@ import statistics
 import time
 
 import bm25s
-import corpora
 import Stemmer
 
 import omoide
+from benchmarks.data import corpora
 from omoide.formats.inputs import read_inputs
 from omoide.methods.retrieval.bm25 import Bm25
 from omoide.methods.retrieval.resources import Setup

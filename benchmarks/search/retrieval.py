@@ -8,11 +8,10 @@ and JSQuAD's `valid`, and leaves out XQuAD, which has only a test set.
 
 import time
 
-import corpora
 import numpy as np
-import squad
 
 import omoide
+from benchmarks.data import corpora, squad
 from omoide.cli.output.display import print_table, progress
 from omoide.methods.registry import DEFAULT_SEARCH, with_options
 from omoide.search import vectors

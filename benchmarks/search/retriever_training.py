@@ -1,7 +1,7 @@
 """Train each retriever and reader for the same time, and score it on questions that it never saw.
 
-    python benchmarks/teaching.py distilbert squad --minutes 60
-    python benchmarks/teaching.py --device cuda --jobs 15 --minutes 1.2
+    python -m benchmarks.search.retriever_training distilbert squad --minutes 60
+    python -m benchmarks.search.retriever_training --device cuda --jobs 15 --minutes 1.2
 
 Scores are percentages with 95% intervals, and a gain is paired, against the run's own start.
 Results are kept in the cache, so the command resumes. Settings are chosen on SciFact's `train`,
@@ -19,16 +19,14 @@ from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import corpora
-import facts
 import ir_measures
 import numpy as np
-import squad
 import torch
-from projection import dev_memory
-from teaching_runs import TABLES, Run
 
 import omoide
+from benchmarks.data import corpora, invented_facts, squad
+from benchmarks.search.retriever_training_tables import TABLES, Run
+from benchmarks.search.vocabulary_projection import dev_memory
 from omoide.cli.output.display import print_table
 from omoide.core.cache import cache_folder
 from omoide.methods.registry import with_options
@@ -62,7 +60,7 @@ def options(line: str, task: str):
 
 def memory_of(name: str, data: Path) -> omoide.Memory:
     if name.endswith("facts"):
-        return facts.world(0).memory
+        return invented_facts.world(0).memory
     if name == "scifact":
         return omoide.Memory.open(data / "scifact/corpus.jsonl.gz", kind="passages")
     return dev_memory(data, 300) if name == "squad-300" else squad.memory(data)
@@ -71,7 +69,7 @@ def memory_of(name: str, data: Path) -> omoide.Memory:
 def trained(run: Run, start: str, trainer: SearchTrainer, args: Namespace) -> int:
     questions = args.data / "squad/train.jsonl.gz"
     if run.data.endswith("facts"):
-        questions = facts.world(0).questions
+        questions = invented_facts.world(0).questions
     report = train(
         trainer,
         memory_of(run.data, args.data),
@@ -107,7 +105,9 @@ def on_questions(searcher: omoide.Searcher, questions: list[dict], k: int) -> Me
 
 def on_gaps(run: Run, args: Namespace) -> Measures:
     realm, count = options(run.method, "train"), round(READ * args.share)
-    twins, filled = facts.gaps_filled(facts.world(1), realm, folder_of(run), args.device, count)
+    twins, filled = invented_facts.gaps_filled(
+        invented_facts.world(1), realm, folder_of(run), args.device, count
+    )
     return {"Twin first": twins, "p(filler)": filled}
 
 
@@ -141,7 +141,7 @@ def measured(run: Run, retriever: str, args: Namespace) -> Measures:
         return on_gaps(run, args)
     memory, measures, k = memory_of(run.data, args.data), {}, 5
     if run.data == "asked-facts":
-        world, k = facts.world(1), 1
+        world, k = invented_facts.world(1), 1
         memory = world.memory
         searched = read = [{"question": f.question, "answers": [f.filler]} for f in world.facts]
     else:
@@ -233,7 +233,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1, help="runs at a time")
     parser.add_argument("--share", type=float, default=1, help="of the questions, for a trial")
     args = parser.parse_args()
-    facts.world(1)  # Like the other memories, it is made before several runs ask for it.
+    invented_facts.world(1)  # Like the other memories, it is made before several runs ask for it.
     perform_all([run for name in args.tables for run, _ in TABLES[name]], args)
     for name in args.tables:
         show(name)

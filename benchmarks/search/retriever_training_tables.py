@@ -1,4 +1,4 @@
-"""The rows of each table of `teaching.py`."""
+"""The rows of each table of `retriever_training.py`."""
 
 from dataclasses import dataclass
 

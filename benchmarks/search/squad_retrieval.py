@@ -10,12 +10,11 @@ import time
 from collections import Counter
 from pathlib import Path
 
-import corpora
 import numpy as np
-import squad
-from retrieval import latency
 
 import omoide
+from benchmarks.data import corpora, squad
+from benchmarks.search.retrieval import latency
 from omoide.cli.output.display import print_table, progress
 from omoide.search.lexical.documents import document
 from omoide.text.answers import holds_answer

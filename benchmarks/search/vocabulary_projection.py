@@ -8,11 +8,10 @@ import json
 import random
 from pathlib import Path
 
-import corpora
 import numpy as np
-import squad
 
 import omoide
+from benchmarks.data import corpora, squad
 from omoide.cli.output.display import print_table, progress
 from omoide.core.cache import cache_folder
 from omoide.memory.derived.key_log import KeyLog, Logged

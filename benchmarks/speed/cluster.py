@@ -10,8 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-import corpora
-
+from benchmarks.data import corpora
 from omoide import Memory
 from omoide.cli.output.display import print_table
 

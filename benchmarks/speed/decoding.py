@@ -13,12 +13,12 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-import corpora
-import peers
-import pinning
 import sacrebleu
 import transformers
 
+from benchmarks.data import corpora
+from benchmarks.harness import pinning
+from benchmarks.speed import baselines
 from omoide import Translator
 from omoide.core.cache import cache_folder
 from omoide.core.entries import Pair
@@ -46,9 +46,9 @@ CASES = {
 
 
 def compare(
-    case: Case, systems: dict[str, peers.Translate], pairs: list[Pair], warm: list[str]
+    case: Case, systems: dict[str, baselines.Translate], pairs: list[Pair], warm: list[str]
 ) -> None:
-    def run(translate: peers.Translate, texts: list[str]) -> list[str]:
+    def run(translate: baselines.Translate, texts: list[str]) -> list[str]:
         return [translate([text])[0] for text in texts] if case.singly else translate(texts)
 
     for translate in systems.values():
@@ -113,7 +113,7 @@ def main() -> None:
     memory = corpora.memory(args.data, args.corpus)
     print(f"{args.model} on {args.device}; {pinning.description()}", flush=True)
 
-    def ours(*memories, beam: int) -> peers.Translate:
+    def ours(*memories, beam: int) -> baselines.Translate:
         options = {"model": args.model, "device": args.device, "beam": beam}
         translator = Translator(memories, languages=corpora.LANGUAGES, **options)
         translator.index()
@@ -125,7 +125,8 @@ def main() -> None:
         assert not any(memory.lookup(p.source) for p in pairs), "an exact match would cost nothing"
         warm = [pair.source for pair in corpora.pairs(args.data, corpus, other)]
         systems = {
-            name: getattr(peers, name)(args.model, args.device, case.beam) for name in args.peers
+            name: getattr(baselines, name)(args.model, args.device, case.beam)
+            for name in args.peers
         }
         systems["omoide"] = ours(memory, beam=case.beam)
         systems["omoide, no memory"] = ours(beam=case.beam)

@@ -10,7 +10,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
-import corpora
+from benchmarks.data import corpora
 
 CORPUS = "postgres-en-de"
 

@@ -11,9 +11,8 @@ from dataclasses import dataclass, field
 from itertools import cycle, islice
 from pathlib import Path
 
-import corpora
-from footprint import CORPUS, usage
-
+from benchmarks.data import corpora
+from benchmarks.speed.footprint import CORPUS, usage
 from omoide.formats.passages import read_passages
 from omoide.formats.questions import read_questions
 

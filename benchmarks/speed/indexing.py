@@ -3,9 +3,8 @@
 import tempfile
 import time
 
-import corpora
-
 import omoide
+from benchmarks.data import corpora
 from omoide.search.datastore.keys import KeyStore
 from omoide.tasks.describe import describe
 

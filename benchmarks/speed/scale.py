@@ -13,10 +13,9 @@ import sys
 import time
 from itertools import count
 
-import corpora
-import speed
-
 import omoide
+from benchmarks.data import corpora
+from benchmarks.speed import baselines, decoding
 from omoide.core.cache import cache_folder
 
 CORPUS = "postgres-en-de"
@@ -59,7 +58,7 @@ def grow(data, size: int) -> omoide.Memory:
     return memory
 
 
-def one_at_a_time(memory: omoide.Memory) -> speed.peers.Translate:
+def one_at_a_time(memory: omoide.Memory) -> baselines.Translate:
     translator = omoide.Translator(memory)
     return lambda texts: [each.text for each in translator.translate_many(texts)]
 
@@ -73,7 +72,8 @@ def main() -> None:
     if args.grow:
         grow(args.data, args.entries)
         return
-    subprocess.run([sys.executable, *sys.argv, "--grow"], check=True)  # so its peak is not ours
+    # Another process grows the memory, so that its peak is not counted as ours.
+    subprocess.run([sys.executable, *sys.orig_argv[1:], "--grow"], check=True)
     small, large = corpora.memory(args.data, CORPUS), grow(args.data, args.entries)
     omoide.Translator(small).index()
     for keys in large.path.glob("derived/*/*keys.sqlite"):
@@ -82,7 +82,7 @@ def main() -> None:
     warm = [pair.source for pair in corpora.pairs(args.data, CORPUS, "dev")[:8]]
     for title in "No keys yet", "Keys on disk":
         systems = {f"{len(each):,} entries": one_at_a_time(each) for each in (small, large)}
-        speed.compare(speed.Case(title, len(pairs), 5, singly=True), systems, pairs, warm)
+        decoding.compare(decoding.Case(title, len(pairs), 5, singly=True), systems, pairs, warm)
 
     translate = systems[f"{len(large):,} entries"]
     for number, pair in zip(count(), pairs[:5]):

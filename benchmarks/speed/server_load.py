@@ -19,11 +19,11 @@ from collections.abc import Iterator
 from itertools import count, cycle, islice
 from pathlib import Path
 
-import corpora
 import httpx
 import numpy as np
 
 import omoide
+from benchmarks.data import corpora
 
 EN_DE = {"source": "en", "target": "de"}
 

@@ -6,9 +6,8 @@ pairs of `tanaka-en-ja`.
 
 import time
 
-import corpora
-from squad import records
-
+from benchmarks.data import corpora
+from benchmarks.data.squad import records
 from omoide.cli.output.display import print_table
 from omoide.search.alignment.hmm import Links, align
 

@@ -10,9 +10,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-import corpora
 import polib
 
+from benchmarks.data import corpora
 from omoide.text.syntax.validity import mismatches
 
 FLAGS = {

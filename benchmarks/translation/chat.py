@@ -1,6 +1,6 @@
 """A chat model alone, with examples in its prompt, with the gate, and with both.
 
-    python benchmarks/chat.py
+    python -m benchmarks.translation.chat
 
 The memory is a seeded sample of `postgres-en-de`'s `train`, and the sentences are the first of a
 split. Keys and finished systems stay in the cache, so a stopped run goes on; `--fresh` translates
@@ -11,10 +11,10 @@ of the gain over `plain` and over `examples`, from 1,000 paired resamples of the
 import json
 import time
 
-import corpora
 import numpy as np
 from sacrebleu.metrics.bleu import BLEU
 
+from benchmarks.data import corpora
 from omoide import Translator
 from omoide.cli.output.display import progress
 from omoide.core.cache import cache_folder, replacing

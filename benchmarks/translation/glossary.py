@@ -11,9 +11,9 @@ from collections import Counter
 from itertools import product
 from pathlib import Path
 
-import corpora
 import sacrebleu
 
+from benchmarks.data import corpora
 from omoide import Translator
 from omoide.core.entries import Pair
 

@@ -1,9 +1,9 @@
 """Every way to translate from examples, on one model and one memory.
 
-    python benchmarks/methods.py postgres-en-de --plot docs/research/benchmarks/methods.svg
-    python benchmarks/methods.py medical-en-de --every 8 --quick --minutes 10
-    python benchmarks/methods.py postgres-en-de --split dev --quick --variants --minutes 5
-    python benchmarks/methods.py postgres-en-de --split dev --systems "sk-mt k=4" "knn-kd + gated"
+    python -m benchmarks.translation.methods postgres-en-de --plot methods.svg
+    python -m benchmarks.translation.methods medical-en-de --every 8 --quick --minutes 10
+    python -m benchmarks.translation.methods postgres-en-de --split dev --variants --minutes 5
+    python -m benchmarks.translation.methods postgres-en-de --systems "sk-mt k=4" "knn-kd + gated"
 
 A system is a method with its options. After `+` comes another method for the trained model to
 translate by, or `random`, which gives it random entries with the scores of the retrieved ones.
@@ -20,12 +20,12 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import corpora
 import numpy as np
 import torch
-from plots import drawing
-from quality import resampled_bleu
 
+from benchmarks.data import corpora
+from benchmarks.harness.plots import drawing
+from benchmarks.translation.quality import resampled_bleu
 from omoide import Memory, Translator
 from omoide.cli.output.display import print_table, progress
 from omoide.core.cache import cache_folder

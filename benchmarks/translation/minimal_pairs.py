@@ -11,8 +11,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-import corpora
-
+from benchmarks.data import corpora
 from omoide import Memory, Translator
 
 

@@ -7,12 +7,12 @@ has been seen, and else the plain model. Results are kept in the cache, so a run
 import json
 from pathlib import Path
 
-import corpora
 import sacrebleu
-from plots import drawing
-from squad import records
 
 import omoide
+from benchmarks.data import corpora
+from benchmarks.data.squad import records
+from benchmarks.harness.plots import drawing
 from omoide.cli.output.display import print_table, progress
 from omoide.core.cache import cache_folder
 

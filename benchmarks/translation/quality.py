@@ -1,11 +1,11 @@
 """BLEU and chrF of each system on each corpus, with its `train` split as the memory.
 
-    python benchmarks/quality.py postgres-en-de gcc-en-de libreoffice-en-de
-    python benchmarks/quality.py medical-en-de --every 8
-    python benchmarks/quality.py ntrex --memory postgres-en-de --systems plain gated
-    python benchmarks/quality.py postgres-en-de --model google-t5/t5-base --entries 2000 --lines 200
-    python benchmarks/quality.py postgres-en-de --systems raw-int8 raw-float32
-    python benchmarks/quality.py postgres-en-de --tuned FOLDER --systems gated tuned tuned-gated
+    python -m benchmarks.translation.quality postgres-en-de gcc-en-de libreoffice-en-de
+    python -m benchmarks.translation.quality medical-en-de --every 8
+    python -m benchmarks.translation.quality ntrex --memory postgres-en-de --systems plain gated
+    python -m benchmarks.translation.quality gcc-en-de --model google-t5/t5-base --entries 2000
+    python -m benchmarks.translation.quality postgres-en-de --systems raw-int8 raw-float32
+    python -m benchmarks.translation.quality gcc-en-de --tuned FOLDER --systems gated tuned-gated
 
 `knn-mt` is tuned on the `dev` split of the memory's corpus, once; the choice stays with the memory.
 `whole-keys` is `gated` on the model's whole states. `tuned` is the model that `--tuned` names,
@@ -14,10 +14,10 @@ alone, and `tuned-gated` has the memory too. Intervals are 95%, by a paired boot
 
 from functools import partial
 
-import corpora
 import numpy as np
-from runs import bleu_draws
 
+from benchmarks.data import corpora
+from benchmarks.harness.runs import bleu_draws
 from omoide import KnnMT, Translator
 from omoide.cli.output.display import progress
 from omoide.methods.translation.gated.method import Gated

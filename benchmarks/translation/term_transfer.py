@@ -1,16 +1,15 @@
-"""Does one added pair lend its terms to a similar sentence, and keep its other words to itself?
+"""Does a similar sentence take the terms of one added pair, and leave its other words?
 
-Each case of `lending.tsv` (model-written) has an entry, a similar input, a term of the entry that
-the output should use, and a word of the entry that it must not. The entry is a memory's only one
-or, with --among, stacked above that corpus's memory.
+Each case of `term_transfer.tsv` (model-written) has an entry, a similar input, a term of the entry
+that the output should use, and a word of the entry that it must not. The entry is a memory's only
+one or, with --among, is stacked above that corpus's memory.
 """
 
 import csv
 import tempfile
 from pathlib import Path
 
-import corpora
-
+from benchmarks.data import corpora
 from omoide import Memory, Translator
 
 

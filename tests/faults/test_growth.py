@@ -1,6 +1,6 @@
 """Ten times the job may take about ten times the work and the memory, and no more.
 
-The jobs are those of benchmarks/growth.py, which times them with real models. Here they are
+The jobs are those of benchmarks/speed/growth.py, which times them with real models. Here they are
 counted: calls of functions, SQLite's instructions, and the peak of Python's and NumPy's memory.
 """
 
@@ -22,8 +22,8 @@ from releases.in_process import command
 from omoide import Memory, Translator
 
 with pytest.MonkeyPatch.context() as patch:
-    patch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
-    from growth import FACTOR, LEAST, USUAL, Jobs, growth
+    patch.syspath_prepend(Path(__file__).parents[2])
+    from benchmarks.speed.growth import FACTOR, LEAST, USUAL, Jobs, growth
 
 TOLERATED = 1.5 * FACTOR
 INSTRUCTIONS = 100  # of SQLite, between two counts

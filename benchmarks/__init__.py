@@ -1,0 +1,1 @@
+"""The benchmarks. Run one from the root of a clone: `python -m benchmarks.translation.quality`."""

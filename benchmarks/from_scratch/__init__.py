@@ -1,0 +1,1 @@
+"""Small models that are trained from random weights, and their subword segmentations."""

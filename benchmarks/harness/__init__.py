@@ -1,0 +1,1 @@
+"""What many benchmarks share: cached training runs, intervals, plots and CPU pinning."""

@@ -1,0 +1,1 @@
+"""The perplexity and speed of language models with a memory."""

@@ -1,0 +1,1 @@
+"""Search, question answering, and the training and inspection of retrievers."""
