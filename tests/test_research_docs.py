@@ -1,0 +1,49 @@
+"""The research pages name the right files, commands and benchmarks."""
+
+import importlib
+import re
+from pathlib import Path
+
+import pytest
+
+from omoide.methods.registry import METHODS
+
+ROOT = Path(__file__).parents[1]
+RESEARCH = ROOT / "docs/research"
+ROW = r"(?m)^\| (.+?) \| (.+?) \| `(.+?)` \| \[`(.+?)`\]\((.+?)\) \|$"
+PAPERS = re.findall(ROW, (RESEARCH / "README.md").read_text("utf-8"))
+BENCHMARKS = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts)
+    for path in (ROOT / "benchmarks").rglob("*.py")
+    if '__name__ == "__main__"' in path.read_text("utf-8")
+}
+
+
+def test_the_table_of_papers_has_every_method_and_vocabulary_projection():
+    names = {name.strip("`") for name, *_ in PAPERS}
+    assert names >= {*METHODS, "Vocabulary projection"}
+
+
+def test_a_paper_leads_to_the_file_that_its_command_runs():
+    for name, _, command, path, link in PAPERS:
+        file = ROOT / "src/omoide" / path
+        assert file.is_file() and (RESEARCH / link).resolve() == file.resolve(), path
+        if method := METHODS.get(name.strip("`")):
+            task, *_, named = command.split()
+            module, _ = method.options[task].split(":")
+            assert named == method.name
+            assert path == f"methods/{module.replace('.', '/')}.py"
+
+
+def test_the_docs_show_a_command_for_every_benchmark_and_no_other():
+    pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
+    text = "".join(page.read_text("utf-8") for page in pages)
+    assert set(re.findall(r"python -m (benchmarks[\w.]+)", text)) == BENCHMARKS
+
+
+@pytest.mark.parametrize(
+    "module", sorted(each for each in BENCHMARKS if "gate" not in each and "control" not in each)
+)
+def test_a_benchmark_finds_what_it_imports(module, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    assert importlib.import_module(module).__doc__
