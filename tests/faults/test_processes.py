@@ -10,8 +10,8 @@ from omoide import Memory
 from omoide.core.progress import silent
 from omoide.memory.derived import folder as derived
 from omoide.memory.importing import inputs as importing
-from omoide.search.lexical.postings import PostingsIndex
-from omoide.search.lexical.term_counts import TermIndex
+from omoide.search.lexical.inverted_index import term_index
+from omoide.search.lexical.source_index import source_index
 
 WAYS = {
     "pairs": ["match", "match", "match", "match", "bm25", "bm25", "list", "list"],
@@ -56,11 +56,11 @@ def test_postings_that_another_process_saves_while_they_are_loaded(memory_of, mo
 
     def overtaken(name):
         (other := Memory.open(memory.path)).add("close the window", "second")
-        PostingsIndex(other).current()
+        source_index(other).at()
         return load(name)
 
     monkeypatch.setattr(memory.derived, "load_array", overtaken)
-    assert PostingsIndex(memory).current().entries == 2
+    assert source_index(memory).at().nonempty == 2
 
 
 def test_term_counts_that_another_process_saved_of_a_later_revision(passages_of):
@@ -69,7 +69,7 @@ def test_term_counts_that_another_process_saved_of_a_later_revision(passages_of)
     memory.add_text("two")
 
     def index():
-        return TermIndex(memory, "letters", lambda entry: map(ord, entry.text), silent)
+        return term_index(memory, "letters", lambda entry: map(ord, entry.text), silent)
 
     index().at(memory.revision(), save=True)
     (ours := index()).at(earlier)

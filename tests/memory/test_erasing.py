@@ -18,7 +18,7 @@ from omoide.memory.derived.folder import Borrowed
 from omoide.memory.derived.key_files import KeyFile
 from omoide.memory.derived.key_log import KeyLog, Logged
 from omoide.search.datastore.keys import KeyStore
-from omoide.search.lexical.postings import PostingsIndex
+from omoide.search.lexical.source_index import source_index
 
 SECRET = "zebra window cable draft house door"
 
@@ -78,7 +78,7 @@ def test_a_pair_leaves_no_trace_and_the_others_keep_their_keys(memory_of, jsonl,
             "short-keys.sqlite",
             "whole-keys.sqlite",
         },
-        zlib.crc32(b"zebra").to_bytes(4, "little"): {"postings-2.npy"},
+        zlib.crc32(b"zebra").to_bytes(4, "little"): {"postings-3.npy"},
     }
     assert all(files <= holding(memory.path, data) for data, files in traces.items())
     assert any(memory.path.glob("derived/*/ngrams-*.npy"))
@@ -119,6 +119,16 @@ def test_a_passage_leaves_no_trace_and_the_others_keep_their_vectors(
     assert Searcher(memory.path, method="bm25").search("house").hits
 
 
+def test_an_index_in_the_layout_of_an_earlier_version_is_erased(memory_of):
+    memory = memory_of({"the house": "das Haus", SECRET: "Geheimwort"})
+    entry, word = memory.lookup(SECRET), zlib.crc32(b"zebra")
+    table = np.array([*memory.revision(), word << 32 | entry.id], np.uint64)
+    memory.derived.save_array("postings-2.npy", table)
+    assert holding(memory.path, word.to_bytes(4, "little")) == {"postings-2.npy"}
+    memory.remove(entry.id)
+    assert not holding(memory.path, word.to_bytes(4, "little"))
+
+
 def test_no_copy_stays_where_sqlite_moved_a_row(memory_of, jsonl):
     memory, ids = memory_of(), random.Random(0).sample(range(1, 601), 550)
     memory.add_file(jsonl((f"<{id}> " + "x" * (id % 90), "y") for id in range(1, 601)))
@@ -150,7 +160,7 @@ def test_a_files_copy_is_private_follows_it_and_goes_with_it(jsonl, cache, tiny,
     try:
         memory = Memory.open(file := jsonl([("the house", "das Haus"), (SECRET, "Geheimwort")]))
         KeyStore(memory, tiny()).index()
-        PostingsIndex(memory).current()
+        source_index(memory).at()
     finally:
         os.umask(previous)
     paths = [cache / "memories", *cache.glob("memories/**/*")]

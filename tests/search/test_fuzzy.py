@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omoide import Memory
+from omoide.memory.derived.postings import FUZZY_FILE
 from omoide.search.lexical import fuzzy
 from omoide.search.lexical.fuzzy import FuzzyRetriever, fuzzy_score
-from omoide.search.lexical.postings import FILE_NAME, PostingsIndex
+from omoide.search.lexical.source_index import source_index
 from omoide.text.segmentation.words import words
 
 
@@ -98,19 +99,19 @@ def test_a_change_by_another_handle_is_seen_at_once(memory_of):
 @given(st.lists(st.lists(st.sampled_from("abcd"), max_size=4).map(" ".join), max_size=8))
 def test_postings_that_caught_up_equal_fresh_ones(tmp_path_factory, history):
     memory = Memory.open(tmp_path_factory.mktemp("m"), create=True)
-    index = PostingsIndex(memory)
+    index = source_index(memory)
     for source in history:
         if source:
             memory.add(source, "target")
         elif len(memory):
             memory.remove(next(iter(memory)).id)
-        index.current()
-    from_disk = PostingsIndex(memory).current()
-    shutil.rmtree(memory.path / "derived")
-    fresh = PostingsIndex(memory).current()
-    assert np.array_equal(index.current().table, fresh.table)
-    assert np.array_equal(from_disk.table, fresh.table)
-    assert np.array_equal(index.current().lengths, fresh.lengths)
+        index.at()
+    from_disk = source_index(memory).at()
+    shutil.rmtree(memory.path / "derived", ignore_errors=True)  # An empty index is not saved.
+    fresh = source_index(memory).at()
+    assert np.array_equal(index.at().to_array(), fresh.to_array())
+    assert np.array_equal(from_disk.to_array(), fresh.to_array())
+    assert np.array_equal(index.at().lengths, fresh.lengths)
 
 
 def test_the_quick_check_wants_all_words_in_one_entry_and_ignores_placeholders(memory_of):
@@ -125,10 +126,10 @@ def test_the_quick_check_wants_all_words_in_one_entry_and_ignores_placeholders(m
 )
 def test_damaged_postings_are_made_again(memory_of, damage):
     memory = memory_of({"open the door": "first", "close the window": "second"})
-    table = PostingsIndex(memory).current().table.copy()
-    path = memory.path / "derived" / FILE_NAME
+    table = source_index(memory).at().to_array()
+    path = memory.path / "derived" / FUZZY_FILE
     path.write_bytes(damage(path.read_bytes()))
-    assert np.array_equal(PostingsIndex(memory).current().table, table)
+    assert np.array_equal(source_index(memory).at().to_array(), table)
 
 
 def test_postings_of_another_history_are_not_trusted(memory_of):

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from omoide.core.entries import Entry, Origin
 from omoide.core.errors import StorageError
@@ -48,6 +49,14 @@ _SCHEMA = (
     f"PRAGMA memory.application_id = {APPLICATION_ID}",
     f"PRAGMA memory.user_version = {FORMAT_VERSION}",
 )
+
+
+class Revision(NamedTuple):
+    """A state of a memory. Its random token tells it from a restored backup's of that number."""
+
+    number: int
+    token: int
+    last_id: int
 
 
 def source_digest(source: str) -> bytes:
@@ -147,6 +156,14 @@ def opened(folder: Path, write: bool = False, create: bool = False) -> Iterator[
 
 def read_properties(connection: sqlite3.Connection) -> dict[str, str]:
     return dict(connection.execute("SELECT name, value FROM properties"))
+
+
+def read_revision(connection: sqlite3.Connection) -> Revision:
+    row = connection.execute(
+        """SELECT id, token, (SELECT coalesce(max(seq), 0) FROM memory.sqlite_sequence)
+        FROM changes ORDER BY id DESC LIMIT 1"""
+    ).fetchone()
+    return Revision(*row)
 
 
 def select_entries(

@@ -9,7 +9,6 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from omoide.core.entries import Entry, Kind, Pair, Passage, Sides
 from omoide.core.errors import InputError, StorageError
@@ -19,6 +18,7 @@ from omoide.formats.io.files import require_file
 from omoide.formats.io.overrides import override
 from omoide.memory import database, properties
 from omoide.memory.cached import drop_orphans
+from omoide.memory.database import Revision
 from omoide.memory.derived.erasing import erase_removed
 from omoide.memory.derived.folder import Derived
 from omoide.memory.file_copy import FileCopy
@@ -44,14 +44,6 @@ def keeping_connections() -> Iterator[None]:
     with ExitStack() as stack:
         stack.callback(_kept.reset, _kept.set(_kept.get() or (stack, {})))
         yield
-
-
-class Revision(NamedTuple):
-    """A state of a memory. The token tells it from a restored backup's of the same number."""
-
-    number: int
-    token: int
-    last_id: int
 
 
 @dataclass(frozen=True)
@@ -282,7 +274,7 @@ class Memory:
     def lookup(self, source: str, context: str | None = None) -> Entry | None:
         """The entry for this source, spacing aside: equal context first, then newest."""
         with self._reading() as connection:
-            revision = _revision(connection)
+            revision = database.read_revision(connection)
             return self._matcher.lookup(connection, str(self.path), revision, source, context)
 
     def named(self, name: str) -> list[Entry]:
@@ -314,7 +306,7 @@ class Memory:
 
     def revision(self) -> Revision:
         with self._reading() as connection:
-            return _revision(connection)
+            return database.read_revision(connection)
 
     def changes_since(self, revision: Revision) -> Changes | None:
         """What happened after a revision, or None if the memory never had that revision."""
@@ -353,11 +345,3 @@ class Memory:
                 "`omoide add` copies it into a memory that can be changed."
             )
         return self._folder
-
-
-def _revision(connection: sqlite3.Connection) -> Revision:
-    row = connection.execute(
-        """SELECT id, token, (SELECT coalesce(max(seq), 0) FROM memory.sqlite_sequence)
-        FROM changes ORDER BY id DESC LIMIT 1"""
-    ).fetchone()
-    return Revision(*row)

@@ -6,7 +6,7 @@ from omoide.memory.database import FORMAT_VERSION
 from omoide.memory.derived.key_files import KeyFile
 from omoide.memory.derived.key_log import KeyLog
 from omoide.memory.memory import Memory
-from omoide.search.lexical.term_counts import saved_indexes
+from omoide.search.lexical.inverted_index import saved_indexes
 
 
 @dataclass(frozen=True)

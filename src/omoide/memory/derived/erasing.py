@@ -72,7 +72,6 @@ class _Remaining:
 
 def _prune(derived: InFolder, remaining: _Remaining) -> set[str]:
     """Returns the names of the files that are clean now. One that fails is not among them."""
-    from omoide.memory.derived import word_files
     from omoide.memory.derived.key_log import KeyLog
 
     clean: set[str] = set()
@@ -84,27 +83,32 @@ def _prune(derived: InFolder, remaining: _Remaining) -> set[str]:
         with suppress(StorageError):
             log.keep_only(remaining.texts)
             clean.update(log.names())
-    indexes = {word_files.POSTINGS: word_files.postings_of_only}
-    for path in derived.sizes(f"{word_files.TERMS_PREFIX}*.npy"):
-        indexes[path.name] = word_files.terms_of_only
-    for name, of_only in indexes.items():
-        saved = derived.load_array(name)
-        if saved is not None and (ids := _ids(remaining.memory, *saved[:2].tolist())):
-            pruned = of_only(saved, ids)
+    return clean | set(_prune_indexes(derived, remaining.memory))
+
+
+def _prune_indexes(derived: InFolder, memory: Path) -> Iterator[str]:
+    """Yields the names of the inverted indexes that are clean now."""
+    from omoide.memory.derived.postings import FUZZY_FILE, TERMS_PREFIX, Postings
+
+    for name in FUZZY_FILE, *(path.name for path in derived.sizes(f"{TERMS_PREFIX}*.npy")):
+        if (saved := derived.load_array(name)) is None:
+            continue
+        postings = Postings.from_array(saved)
+        if ids := _ids(memory, postings.revision):
+            pruned = postings.without([*set(postings.ids.tolist()) - ids]).to_array()
             if len(pruned) < len(saved):
                 derived.save_array(name, pruned)
             # On a full disk, the old one is still there.
             if (saved := derived.load_array(name)) is not None and len(saved) == len(pruned):
-                clean.add(name)
-    return clean
+                yield name
 
 
-def _ids(memory: Path, number: int, token: int) -> list[int]:
-    """Of the entries, or none if the memory never had that revision and so counts differently."""
+def _ids(memory: Path, revision: database.Revision) -> set[int]:
+    """The entries' ids, or none if the memory never had that revision and so numbers them apart."""
     query = """SELECT id FROM entries
         WHERE EXISTS (SELECT 1 FROM changes WHERE changes.id = ? AND token = ?)"""
     with database.opened(memory) as connection:
-        return [id for (id,) in connection.execute(query, [number, token])]
+        return {id for (id,) in connection.execute(query, [revision.number, revision.token])}
 
 
 def _clear(folder: Path, clean: set[str], within: str = "") -> None:

@@ -17,10 +17,10 @@ import Stemmer
 
 from omoide.core.errors import InputError
 from omoide.core.ranking import Ranker
+from omoide.memory.derived.postings import Floats, Numbers, Postings
 from omoide.memory.memory import Memory
 from omoide.methods.retrieval.resources import Setup
-from omoide.search.lexical.ranking import LexicalRanker, Terms, Weights
-from omoide.search.lexical.term_counts import Floats, Matches, Numbers, TermCounts
+from omoide.search.lexical.ranking import LexicalRanker, Matches, Terms, Weights
 from omoide.text.segmentation.terms import Analyser
 
 _REMEMBERED_TERMS = 1 << 17
@@ -53,7 +53,7 @@ class Bm25:
         name = f"bm25-{language or 'und'}" + f"-stem{Stemmer.version()}" * self.stem
         return name + "-stop" * stop, lambda text: map(hashed, analyser.terms(text))
 
-    def weights(self, counts: TermCounts, pool: Sequence[TermCounts]) -> Weights:
+    def weights(self, counts: Postings, pool: Sequence[Postings]) -> Weights:
         entries = sum(len(each.ids) for each in pool)
         mean_length = sum(each.lengths.sum() for each in pool) / max(entries, 1) or 1.0
         norms = self.k1 * (1 - self.b + self.b * counts.lengths / mean_length)  # [ids]

@@ -17,10 +17,10 @@ import numpy as np
 import regex
 
 from omoide.core.ranking import Ranker
+from omoide.memory.derived.postings import Floats, Numbers, Postings
 from omoide.memory.memory import Memory
 from omoide.methods.retrieval.resources import Setup
-from omoide.search.lexical.ranking import LexicalRanker, Terms, Weights
-from omoide.search.lexical.term_counts import Floats, Matches, Numbers, TermCounts
+from omoide.search.lexical.ranking import LexicalRanker, Matches, Terms, Weights
 from omoide.text.segmentation.stop_words import stop_words
 from omoide.text.segmentation.terms import SPACED_WORD
 
@@ -54,7 +54,7 @@ class TfIdf:
 
         return f"tfidf-{language or 'und'}", buckets
 
-    def weights(self, counts: TermCounts, pool: Sequence[TermCounts]) -> Weights:
+    def weights(self, counts: Postings, pool: Sequence[Postings]) -> Weights:
         entries = sum(len(each.ids) for each in pool)
 
         def weigh(found: Matches, df: Numbers) -> tuple[Floats, Floats]:

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
 from omoide.core.entries import Entry, Hit
+from omoide.memory.derived.postings import COUNT_BITS, COUNT_MASK, Floats, Numbers, Postings
 from omoide.memory.memory import Memory
-from omoide.search.lexical.postings import Numbers, Postings, PostingsIndex, holds
+from omoide.search.lexical.source_index import has_all, holds, query_lists, source_index
 from omoide.text.segmentation.words import canonical, words
 
 CLOSEST = 8  # entries taken for their fuzzy score…
@@ -23,8 +24,6 @@ POOL = 512  # entries considered at all
 SCANNED_POSTINGS = 50_000  # Terms beyond, the commonest, add to scores but propose no entry.
 KEPT_ENTRIES = 30_000
 INEXACT = 0.99  # the best score of a source that differs, if only in case or spacing
-
-Scores = NDArray[np.float64]
 
 
 def fuzzy_score(first: Sequence[str], second: Sequence[str]) -> float:
@@ -63,7 +62,7 @@ class FuzzyRetriever:
     """
 
     def __init__(self, memories: Sequence[Memory]) -> None:
-        self._indexes = [(memory, PostingsIndex(memory)) for memory in memories]
+        self._indexes = [(memory, source_index(memory)) for memory in memories]
         self._readers = [_Reader(memory) for memory in memories]
         # A sentence is looked up for its entries and again for its match.
         self._remembered = functools.lru_cache(maxsize=4096)(self._retrieve)
@@ -71,7 +70,7 @@ class FuzzyRetriever:
 
     def prepare(self) -> None:
         for _, index in self._indexes:
-            index.current()
+            index.at()
 
     def retrieve(self, text: str) -> Sequence[Hit]:
         return self._remembered(text, *(memory.revision() for memory, _ in self._indexes))
@@ -82,26 +81,26 @@ class FuzzyRetriever:
 
     def _has_words_of(self, text: str, *_revisions: object) -> bool:
         wanted = [word for word in words(text) if word.isalnum()]
-        return any(index.current().has_all(wanted) for _, index in self._indexes)
+        return any(has_all(index.at(), wanted) for _, index in self._indexes)
 
     def _retrieve(self, text: str, *_revisions: object) -> list[Hit]:
         hits: dict[str, Hit] = {}
         for rank, (_, index) in enumerate(self._indexes):
-            for read, score in _choose(self._readers[rank], index.current(), text):
+            for read, score in _choose(self._readers[rank], index.at(), text):
                 hits.setdefault(read.source, Hit(read.entry, score, rank))
         return sorted(hits.values(), key=lambda hit: -hit.score)
 
 
-def _totals(lists: Sequence[Numbers], weights: Scores) -> tuple[Numbers, Scores]:
+def _totals(lists: Sequence[Numbers], weights: Floats) -> tuple[Numbers, Floats]:
     """The lists' ids, rising, each with the sum of the weights of the lists that have it."""
-    shift, numbers = np.uint64(32), np.arange(len(lists), dtype=np.uint64)
-    marked = np.sort(np.concatenate(lists) << shift | np.repeat(numbers, [len(x) for x in lists]))
-    ids = marked >> shift
+    numbers = np.arange(len(lists)).repeat([len(each) for each in lists])
+    marked = np.sort(np.concatenate(lists) & ~COUNT_MASK | numbers)  # the list in the count's place
+    ids = marked >> COUNT_BITS
     firsts = np.flatnonzero(np.append(True, ids[1:] != ids[:-1]))
     return ids[firsts], np.add.reduceat(weights[marked.astype(np.uint32)], firsts)
 
 
-def _best(scores: Scores, count: int) -> NDArray[np.intp]:
+def _best(scores: Floats, count: int) -> NDArray[np.intp]:
     """The places of the highest scores, best first, and of equal ones the last first."""
     last = max(0, len(scores) - count)
     places = np.flatnonzero(scores >= np.partition(scores, last)[last])
@@ -109,13 +108,13 @@ def _best(scores: Scores, count: int) -> NDArray[np.intp]:
 
 
 def _choose(reader: _Reader, postings: Postings, text: str) -> list[tuple[_Read, float]]:
-    lists = postings.lists(text)
+    lists = query_lists(postings, text)
     if not lists:
         return []
-    weights = np.log1p(postings.entries / np.array([len(each) for each in lists]))
-    mean_length = len(postings.table) / postings.entries
+    weights = np.log1p(postings.nonempty / np.array([len(each) for each in lists]))
+    mean_length = len(postings.postings) / postings.nonempty
 
-    def damping(ids: Numbers) -> Scores:
+    def damping(ids: Numbers) -> Floats:
         return 1 / (0.5 + 0.5 * postings.lengths[ids] / mean_length)
 
     scanned = max(1, int(np.searchsorted(np.cumsum([len(x) for x in lists]), SCANNED_POSTINGS)))

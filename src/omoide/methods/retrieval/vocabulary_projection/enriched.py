@@ -18,6 +18,7 @@ import numpy as np
 from omoide.core.errors import InputError
 from omoide.core.ranking import Ranking
 from omoide.memory.derived.key_log import to_half
+from omoide.memory.derived.postings import Postings
 from omoide.memory.memory import Memory
 from omoide.methods.retrieval.dense import Dense, DenseRanker, Search
 from omoide.methods.retrieval.resources import Setup
@@ -29,7 +30,7 @@ from omoide.methods.retrieval.vocabulary_projection.token_vectors import (
 from omoide.models.encoders.arrays import Floats, Ids, normalised, whitened
 from omoide.models.encoders.sentences import SentenceEncoder
 from omoide.search.lexical.documents import document
-from omoide.search.lexical.term_counts import TermCounts, TermIndex
+from omoide.search.lexical.inverted_index import term_index
 
 COSINE_WEIGHT = 0.5
 DOT_WEIGHT = 5.0  # the paper's, for DPR
@@ -67,7 +68,7 @@ class Enriched(Dense):
 class Lexicon:
     """IDF(t) · s_t for each token of a memory."""
 
-    def __init__(self, options: Enriched, counts: TermCounts, vectors_of: TokenVectors) -> None:
+    def __init__(self, options: Enriched, counts: Postings, vectors_of: TokenVectors) -> None:
         self._tokens, df = counts.terms, np.diff(counts.starts)
         table = vectors_of(self._tokens)
         table = whitened(table) if options.whiten else table
@@ -79,7 +80,7 @@ class Lexicon:
         lex: Floats = self._table[self._tokens.searchsorted(known)].sum(0) / max(len(tokens), 1)
         return lex
 
-    def of_entries(self, counts: TermCounts, ids: Ids) -> Floats:
+    def of_entries(self, counts: Postings, ids: Ids) -> Floats:
         owners, repeats = np.divmod(counts.postings, 1 << 32)
         order = owners.argsort(kind="stable")
         rows = np.arange(len(self._tokens)).repeat(np.diff(counts.starts))[order]
@@ -103,7 +104,7 @@ class EnrichedRanker(DenseRanker):
             if options.static
             else head_vectors(encoder, options.head, setup)
         )
-        self._counts = TermIndex(
+        self._counts = term_index(
             memory,
             f"tokens-{encoder.checkpoint.digest[:16]}",
             lambda entry: vocabulary.tokens(document(entry)),

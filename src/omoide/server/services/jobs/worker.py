@@ -22,7 +22,7 @@ from omoide.formats.io.overrides import override
 from omoide.memory.importing.inputs import import_files
 from omoide.memory.importing.uploads import Upload, origin_of
 from omoide.memory.memory import Memory
-from omoide.search.lexical.postings import PostingsIndex
+from omoide.search.lexical.source_index import source_index
 
 NICENESS = 15
 MOST_WARNINGS = 100  # that are listed
@@ -61,7 +61,7 @@ def import_file(
     counts = {each: getattr(report, each) for each in ("kind", "added", "removed", "skipped")}
     _tell(result=counts | {"file": name})
     if report.kind == "pairs":  # Saved postings spare the server from making them.
-        PostingsIndex(opened).current()
+        source_index(opened).at()
 
 
 def _disagreement(conflict: Conflict) -> str:
