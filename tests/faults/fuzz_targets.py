@@ -15,11 +15,11 @@ from faults.office_files import workbook, zipped
 
 from omoide.core.entries import Languages
 from omoide.core.errors import OmoideError
-from omoide.formats import inputs, kinds, pairs, passages, questions
-from omoide.formats.bilingual import parallel
+from omoide.formats import inputs, pairs, passages, questions
 from omoide.formats.catalogs.catalog import Fill, UnwritableError
 from omoide.formats.catalogs.opening import open_catalog
-from omoide.formats.documents import prose
+from omoide.formats.importing import kinds, parallel
+from omoide.formats.plain_text import passages as prose
 from omoide.methods.ngrams.arpa import read_arpa, write_arpa
 from omoide.text.checks.faults import Attempt, check
 from omoide.text.checks.masking import mask, mask_pair

@@ -4,7 +4,7 @@ import pytest
 
 from omoide.core.entries import Passage, Skipped
 from omoide.core.errors import InputError
-from omoide.formats.kinds import kind_of
+from omoide.formats.importing.kinds import kind_of
 from omoide.formats.passages import read_documents, read_passages
 
 PROSE = "\n  Title \n \t\nOne line,\n  and café.\n\n\nEnd\n"

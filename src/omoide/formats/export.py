@@ -15,7 +15,7 @@ __all__ = ["WRITERS", "entry_record", "write_entries"]
 WRITERS = {
     ".csv": "omoide.formats.tables.delimited",
     ".jsonl": "omoide.formats.json.jsonl",
-    ".po": "omoide.formats.gettext.po",
+    ".po": "omoide.formats.gettext.pairs",
     ".tmx": "omoide.formats.bilingual.tmx",
     ".tsv": "omoide.formats.tables.tsv",
     ".xlf": "omoide.formats.xliff.pairs",

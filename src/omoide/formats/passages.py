@@ -18,11 +18,11 @@ READERS = {
     ".htm": "omoide.formats.html.passages",
     ".html": "omoide.formats.html.passages",
     ".jsonl": "omoide.formats.json.jsonl",
-    ".markdown": "omoide.formats.documents.markdown",
-    ".md": "omoide.formats.documents.markdown",
+    ".markdown": "omoide.formats.markdown",
+    ".md": "omoide.formats.markdown",
     ".ndjson": "omoide.formats.json.jsonl",
     ".pdf": "omoide.formats.documents.pdf.passages",
-    ".txt": "omoide.formats.documents.prose",
+    ".txt": "omoide.formats.plain_text.passages",
     ".xhtml": "omoide.formats.html.passages",
 }
 # Of two letters only, since most endings of three are the code of some language too.

@@ -10,7 +10,7 @@ from omoide.core.errors import InputError
 from omoide.formats.io.files import extension, require_file
 from omoide.formats.json import jsonl
 from omoide.formats.tables import delimited
-from omoide.formats.tables.table import SAMPLED_ROWS, Formatted, Layout, Row
+from omoide.formats.tables.header import SAMPLED_ROWS, Formatted, Layout, Row
 
 _ROLES = {
     "question": re.compile(r"questions?|query|queries|q"),

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from omoide.core.entries import Entry, Kind, Sides
 from omoide.core.progress import Progress, silent
 from omoide.core.ranking import IDS_PER_MEMORY
-from omoide.formats.kinds import kind_of
+from omoide.formats.importing.kinds import kind_of
 from omoide.memory.memory import Memory, StrPath
 from omoide.memory.properties import agree
 from omoide.text.languages import normalise

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from omoide.core.errors import InputError, LanguageError
-from omoide.formats.catalogs import document
 from omoide.formats.catalogs.names import named_language
+from omoide.formats.io import text_file as document
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ from omoide.core.results import Request
 from omoide.formats.android.resources import Resource, read_resources
 from omoide.formats.android.text import read_plain, read_sentence, write_sentence
 from omoide.formats.catalogs.catalog import Fills, Form, Unit, UnwritableError, Written
-from omoide.formats.catalogs.document import Edit, splice
 from omoide.formats.catalogs.keyed import android_strings, read_strings, shift_warnings
 from omoide.formats.catalogs.plural_forms import cardinal_forms
+from omoide.formats.io.text_file import Edit, splice
 from omoide.formats.xml.tree import Node, entities_in
 from omoide.text.languages import recognise
 from omoide.text.syntax.plurals import CATEGORIES

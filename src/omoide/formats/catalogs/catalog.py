@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from omoide.core.entries import Pair, Sides
 from omoide.core.results import Request
-from omoide.formats.lock.records import Previous
+from omoide.formats.catalogs.lock_records import Previous
 
 
 class UnwritableError(ValueError):

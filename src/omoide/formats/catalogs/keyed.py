@@ -6,8 +6,8 @@ from pathlib import Path
 from omoide.core.errors import InputError
 from omoide.formats.android.resources import Resource, read_resources
 from omoide.formats.android.text import read_plain
-from omoide.formats.catalogs.document import Document
 from omoide.formats.io.files import extension, require_file
+from omoide.formats.io.text_file import Document
 from omoide.formats.json.tree import Value, parse_json
 from omoide.formats.xml.tree import Tree
 

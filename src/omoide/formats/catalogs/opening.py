@@ -7,14 +7,14 @@ from omoide.core.errors import InputError
 from omoide.formats.android.catalog import AndroidCatalog
 from omoide.formats.catalogs.catalog import Catalog
 from omoide.formats.catalogs.keyed import has_keys, read_strings
-from omoide.formats.catalogs.plain import PlainText
+from omoide.formats.catalogs.lock_records import FileRecord, digest
 from omoide.formats.catalogs.running_text import RunningTextCatalog, Text
 from omoide.formats.gettext.catalog import PoCatalog
-from omoide.formats.html.page import HtmlPage
+from omoide.formats.html.catalog import HtmlPage
 from omoide.formats.inputs import CATALOGS, catalog_format
 from omoide.formats.io.files import extension, is_same_file, read_whole, require_file
 from omoide.formats.json.catalog import JsonCatalog
-from omoide.formats.lock.records import FileRecord, digest
+from omoide.formats.plain_text.catalog import PlainText
 from omoide.formats.xliff.catalog import XliffCatalog
 
 

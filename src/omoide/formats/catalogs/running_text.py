@@ -17,8 +17,8 @@ from rapidfuzz.distance import Levenshtein
 from omoide.core.entries import Pair, Sides
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.catalog import Fills, Unit, Written
-from omoide.formats.catalogs.document import Document, Edit, splice
-from omoide.formats.lock.records import FileRecord, Record, digest
+from omoide.formats.catalogs.lock_records import FileRecord, Record, digest
+from omoide.formats.io.text_file import Document, Edit, splice
 
 
 class Text(Protocol):

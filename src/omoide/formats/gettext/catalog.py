@@ -10,9 +10,8 @@ from omoide.core.entries import Pair, Sides
 from omoide.core.errors import InputError
 from omoide.core.results import Request
 from omoide.formats.catalogs.catalog import Fill, Fills, Form, Unit, UnwritableError, Written
-from omoide.formats.catalogs.document import Edit
 from omoide.formats.catalogs.plural_forms import singular_serves
-from omoide.formats.gettext.blocks import (
+from omoide.formats.gettext.entries import (
     Block,
     declared_charset,
     read_blocks,
@@ -24,6 +23,7 @@ from omoide.formats.gettext.header import BLANK_HEADER, PluralRule, open_fields,
 from omoide.formats.gettext.merge import merge
 from omoide.formats.gettext.parser import Message, read_messages
 from omoide.formats.io.files import extension
+from omoide.formats.io.text_file import Edit
 from omoide.formats.pairs import read_pairs
 from omoide.text.languages import recognise
 

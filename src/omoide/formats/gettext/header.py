@@ -11,7 +11,7 @@ from babel.messages.plurals import get_plural
 
 from omoide.core.errors import InputError, LanguageError
 from omoide.formats.catalogs.plural_forms import SAMPLES
-from omoide.formats.gettext.blocks import INDENT, declared_charset
+from omoide.formats.gettext.entries import INDENT, declared_charset
 from omoide.text.languages import base
 
 BLANK_HEADER = 'msgid ""\nmsgstr ""\n"Content-Transfer-Encoding: 8bit\\n"\n'

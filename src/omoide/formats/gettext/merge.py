@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from omoide.formats.gettext.blocks import STRINGS, Block, fields_of, with_targets
+from omoide.formats.gettext.entries import STRINGS, Block, fields_of, with_targets
 from omoide.formats.gettext.header import PluralRule
 from omoide.formats.gettext.parser import Message
 from omoide.text.syntax.validity import mismatches

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from omoide.core.entries import Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
-from omoide.formats.gettext import po
+from omoide.formats.gettext import pairs as po
 from omoide.formats.gettext.parser import Message
 from omoide.formats.io.encoding import encoding_of, mo_encoding
 from omoide.formats.io.files import not_of_its_kind, read_whole

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
 from omoide.core.errors import InputError
-from omoide.formats.catalogs.document import MAX_DEPTH, Document, too_deep
+from omoide.formats.io.text_file import MAX_DEPTH, Document, too_deep
 
 TEXT, COMMENT = "#text", "#comment"
 INLINE = {

@@ -10,7 +10,6 @@ from omoide.core.entries import Pair, Sides
 from omoide.core.errors import InputError
 from omoide.core.results import Request
 from omoide.formats.catalogs.catalog import Fills, Form, Unit, Written
-from omoide.formats.catalogs.document import Edit
 from omoide.formats.catalogs.keyed import (
     KeyPath,
     is_arb,
@@ -21,6 +20,7 @@ from omoide.formats.catalogs.keyed import (
     shift_warnings,
 )
 from omoide.formats.catalogs.plural_forms import cardinal_forms, ordinal_categories
+from omoide.formats.io.text_file import Edit
 from omoide.formats.json.layout import JsonFile, Member
 from omoide.formats.json.tree import Value
 from omoide.text.languages import recognise

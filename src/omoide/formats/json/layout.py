@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
-from omoide.formats.catalogs.document import Document
+from omoide.formats.io.text_file import Document
 from omoide.formats.json.tree import Value, parse_json
 
 Member = tuple[Value | None, str]  # the child whose place it has, if any, and its whole text

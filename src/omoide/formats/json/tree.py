@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, field
 
 from omoide.core.errors import InputError
-from omoide.formats.catalogs.document import MAX_DEPTH, Document, too_deep
 from omoide.formats.io.files import Allowance, empty_file, wrong_kind
+from omoide.formats.io.text_file import MAX_DEPTH, Document, too_deep
 
 _GAP = re.compile(r"[\s,:]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")

@@ -3,7 +3,7 @@
 from collections.abc import Container
 from dataclasses import dataclass, replace
 
-from omoide.formats.lock.records import Record, digest
+from omoide.formats.catalogs.lock_records import Record, digest
 
 _CHECKOUT_SECONDS = 2  # Files saved closer together than this may come from one checkout.
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from omoide.core.cache import cache_folder, locked
+from omoide.formats.catalogs.lock_records import FileRecord, digest
 from omoide.formats.catalogs.names import named_language
 from omoide.formats.catalogs.opening import has_marks, texts_in
 from omoide.formats.io.files import atomic_output, read_whole
 from omoide.formats.lock.attribution import Attribution
 from omoide.formats.lock.location import lock_for_new, locks_above
-from omoide.formats.lock.records import FileRecord, digest
 from omoide.formats.lock.syntax import Section, lock_text, read_sections
 
 Sections = dict[Section, FileRecord]

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from omoide.core.entries import Pair, Skipped
+from omoide.formats.catalogs.lock_records import FileRecord, Record, digest
 from omoide.formats.lock.lock import Lock
-from omoide.formats.lock.records import FileRecord, Record, digest
 
 
 def reviewed_only(

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, get_args
 
 from omoide.core.errors import InputError
+from omoide.formats.catalogs.lock_records import Author, FileRecord, Previous, Record, Support
 from omoide.formats.io.files import require_file
-from omoide.formats.lock.records import Author, FileRecord, Previous, Record, Support
 
 VERSION = 1
 _VERSION_FIELD = "omoide_lock"

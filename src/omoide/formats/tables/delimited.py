@@ -16,15 +16,7 @@ from omoide.formats.io.encoding import decode
 from omoide.formats.io.files import read_whole, require_text, wrong_kind
 from omoide.formats.io.lines import checked_document
 from omoide.formats.io.times import parse_time
-from omoide.formats.tables.headings import read_heading
-from omoide.formats.tables.separators import (
-    SEPARATORS,
-    infer_separator,
-    sample_rows,
-    split_rows,
-    unclosed_quote,
-)
-from omoide.formats.tables.table import (
+from omoide.formats.tables.header import (
     Layout,
     Row,
     another_header,
@@ -33,6 +25,14 @@ from omoide.formats.tables.table import (
     is_doubtful,
     row_pair,
     table_pairs,
+)
+from omoide.formats.tables.headings import read_heading
+from omoide.formats.tables.separators import (
+    SEPARATORS,
+    infer_separator,
+    sample_rows,
+    split_rows,
+    unclosed_quote,
 )
 
 # The last heading of an export. Only under it does an apostrophe stand for protection.

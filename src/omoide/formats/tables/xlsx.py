@@ -17,9 +17,7 @@ from omoide.core.errors import InputError
 from omoide.formats.bilingual.multilingual import OtherLanguagesError
 from omoide.formats.io import files
 from omoide.formats.io.archives import opened_zip, read_member
-from omoide.formats.tables.hidden_rows import hidden_rows
-from omoide.formats.tables.sheet_languages import sheet_languages
-from omoide.formats.tables.table import (
+from omoide.formats.tables.header import (
     SAMPLED_ROWS,
     Formatted,
     Layout,
@@ -28,6 +26,8 @@ from omoide.formats.tables.table import (
     headerless,
     table_pairs,
 )
+from omoide.formats.tables.hidden_rows import hidden_rows
+from omoide.formats.tables.sheet_languages import sheet_languages
 from omoide.text.languages import compatible
 
 # calamine holds a sheet as a full grid, however few of its cells are filled.

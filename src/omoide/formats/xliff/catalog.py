@@ -9,8 +9,8 @@ from omoide.core.entries import Pair, Sides
 from omoide.core.errors import LanguageError
 from omoide.core.results import Request
 from omoide.formats.catalogs.catalog import Fill, Fills, Form, Unit, UnwritableError, Written
-from omoide.formats.catalogs.document import Edit
 from omoide.formats.catalogs.inline import Sentence
+from omoide.formats.io.text_file import Edit
 from omoide.formats.xliff.merge import Merge, merge, previous_versions, with_id
 from omoide.formats.xliff.segments import Segment, file_name, is_version_2, read_units
 from omoide.formats.xliff.targets import target_edits

@@ -13,8 +13,8 @@ from xml.sax.saxutils import escape
 
 from omoide.core.entries import Pair
 from omoide.core.errors import InputError
-from omoide.formats.catalogs.document import Edit, splice
-from omoide.formats.lock.records import Previous
+from omoide.formats.catalogs.lock_records import Previous
+from omoide.formats.io.text_file import Edit, splice
 from omoide.formats.xliff.segments import TransUnit, file_name, is_version_2
 from omoide.formats.xliff.text import is_empty, read_sentence
 from omoide.formats.xml.tree import START_TAG, Node, Tree, entities_in, with_attributes

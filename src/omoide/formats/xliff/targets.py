@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from omoide.formats.catalogs.catalog import Fill
-from omoide.formats.catalogs.document import Edit, splice
+from omoide.formats.io.text_file import Edit, splice
 from omoide.formats.xliff.segments import SUGGESTION, Segment, TransUnit
 from omoide.formats.xml.tree import Node, Tree, with_attributes
 

@@ -8,10 +8,10 @@ from xml.parsers import expat
 from xml.sax.saxutils import escape
 
 from omoide.core.errors import InputError
-from omoide.formats.catalogs.document import MAX_DEPTH, Document, Edit, too_deep
 from omoide.formats.io.encoding import xml_encoding
 from omoide.formats.io.files import wrong_kind
 from omoide.formats.io.lines import checked_document
+from omoide.formats.io.text_file import MAX_DEPTH, Document, Edit, too_deep
 
 MAX_ENTITY_CHARACTERS = 1000
 

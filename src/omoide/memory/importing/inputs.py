@@ -12,9 +12,9 @@ from omoide.core.entries import Kind, Languages, Pair, Passage, Sides, Skipped
 from omoide.core.errors import InputError, LanguageError
 from omoide.core.option_names import Message
 from omoide.core.progress import Progress, silent
-from omoide.formats.bilingual.parallel import read_parallel
+from omoide.formats.importing.kinds import kind_of
+from omoide.formats.importing.parallel import read_parallel
 from omoide.formats.io.files import extension
-from omoide.formats.kinds import kind_of
 from omoide.formats.pairs import declared_languages, read_pairs
 from omoide.formats.passages import is_text_of_a_language, read_passages
 from omoide.memory import database
@@ -157,7 +157,7 @@ def import_files(
 def _suggested_kind(path: Path) -> Kind:
     if not path.is_dir():
         return kind_of(path) or "passages"
-    from omoide.formats.folders import kind_of_folder
+    from omoide.formats.importing.folders import kind_of_folder
 
     return kind_of_folder(path) or "passages"
 
@@ -175,7 +175,7 @@ def _refuse_parallel(paths: Sequence[Path]) -> None:
 
 
 def _mention_table(path: Path) -> None:
-    from omoide.formats.documents.prose import looks_like_table
+    from omoide.formats.plain_text.passages import looks_like_table
 
     if extension(path) == ".txt" and path.is_file() and looks_like_table(path):
         logger.warning(
@@ -191,7 +191,7 @@ def _passage_files(paths: Sequence[Path], skipped: Counter[str]) -> tuple[list[S
     failed: dict[Path, InputError] = {}
     for path in paths:
         if path.is_dir():
-            from omoide.formats.folders import choose_texts
+            from omoide.formats.importing.folders import choose_texts
 
             chosen += choose_texts(path, skipped, failed)
         else:
@@ -249,7 +249,7 @@ def _pair_files(
         source, target = source or its_source, target or its_target
     source, target = _with_default_source((source, target))
     wanted = Languages(source, target) if source and target else None
-    from omoide.formats.bilingual.import_checks import (
+    from omoide.formats.importing.checks import (
         check_import,  # It loads the names of all languages.
     )
 
@@ -262,13 +262,13 @@ def _files(path: Path, wanted: Sides, skipped: Counter[str]) -> dict[Path, Sides
     """The files that a path stands for, with the languages that each declares."""
     if not path.is_dir():
         return {path: declared_languages(path, *wanted)}
-    from omoide.formats.folders import choose_files  # It loads the names of all languages.
+    from omoide.formats.importing.folders import choose_files  # It loads all language names.
 
     return choose_files(path, wanted, skipped)
 
 
 def _refuse_foreign_path(path: Path, languages: Languages) -> None:
-    from omoide.formats.folders import language_in_path
+    from omoide.formats.importing.folders import language_in_path
 
     parts = [part for part in path.parts if part != "LC_MESSAGES"]
     nearest = Path(parts[-1], "x.x") if path.is_dir() and parts else Path(*parts[-2:])

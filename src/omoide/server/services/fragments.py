@@ -6,7 +6,7 @@ from pathlib import Path
 
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.catalog import Fill
-from omoide.formats.html.page import HtmlPage
+from omoide.formats.html.catalog import HtmlPage
 from omoide.tasks.fill.checks import faults_of
 
 _ENCODING = "utf-8-sig"  # Its mark outranks any charset that the text declares.

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.catalog import Unit
+from omoide.formats.catalogs.lock_records import FileRecord, Record
 from omoide.formats.catalogs.opening import has_marks, open_catalog
 from omoide.formats.io.files import require_file
 from omoide.formats.lock.location import NAME as LOCK_NAME
 from omoide.formats.lock.lock import Lock
-from omoide.formats.lock.records import FileRecord, Record
 from omoide.memory.memory import StrPath
 from omoide.tasks.fill.checks import existing_faults
 from omoide.tasks.fill.provenance import Provenance

@@ -10,11 +10,11 @@ from omoide.core.cache import stamp
 from omoide.core.entries import Sides
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.catalog import Catalog, Written
+from omoide.formats.catalogs.lock_records import FileRecord, digest
 from omoide.formats.catalogs.opening import open_catalog
 from omoide.formats.io.files import atomic_output, is_same_file, read_whole, require_writable
 from omoide.formats.lock.attribution import Attribution
 from omoide.formats.lock.lock import Lock
-from omoide.formats.lock.records import FileRecord, digest
 from omoide.text.languages import base, compatible
 
 

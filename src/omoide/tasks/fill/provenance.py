@@ -8,8 +8,8 @@ from functools import cached_property
 
 from omoide.core.entries import Pair
 from omoide.formats.catalogs.catalog import Catalog, Form, Unit
+from omoide.formats.catalogs.lock_records import FileRecord, Previous, Record, digest
 from omoide.formats.lock.attribution import Attribution
-from omoide.formats.lock.records import FileRecord, Previous, Record, digest
 from omoide.tasks.fill.checks import existing_faults
 
 logger = logging.getLogger(__name__)

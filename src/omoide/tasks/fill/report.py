@@ -6,7 +6,7 @@ from typing import Literal
 
 from omoide.core.entries import Sides
 from omoide.core.results import Translation
-from omoide.formats.lock.records import Previous
+from omoide.formats.catalogs.lock_records import Previous
 from omoide.tasks.translate.bands import BAND_NAMES, band_name
 
 Action = Literal["approved", "review", "skipped", "planned", "kept"]

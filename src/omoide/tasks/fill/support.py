@@ -1,7 +1,7 @@
 """Whether the memory now holds something better than what a translation was made from."""
 
 from omoide.core.results import Request
-from omoide.formats.lock.records import Support, digest
+from omoide.formats.catalogs.lock_records import Support, digest
 from omoide.tasks.translate.plans import exact_match
 from omoide.tasks.translate.translator import Translator
 from omoide.text.segmentation.sentences import sentences_in

@@ -13,9 +13,9 @@ from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.formats.bilingual.message_keys import look_like_keys
 from omoide.formats.catalogs.catalog import Unit
+from omoide.formats.catalogs.lock_records import FileRecord
 from omoide.formats.catalogs.opening import open_catalog, require_fillable
 from omoide.formats.io.files import is_same_file, read_whole
-from omoide.formats.lock.records import FileRecord
 from omoide.memory.memory import Memory, StrPath, keeping_connections
 from omoide.memory.overwriting import refuse_overwriting
 from omoide.memory.stack import Memories, listed, shared_languages

@@ -8,7 +8,7 @@ from itertools import islice, tee
 
 from omoide.core.results import Request, Span, Translation
 from omoide.formats.catalogs.catalog import Fill, Form, Unit
-from omoide.formats.lock.records import Author, Previous, Record
+from omoide.formats.catalogs.lock_records import Author, Previous, Record
 from omoide.tasks.fill.checks import existing_faults, faults_of, missed_terms
 from omoide.tasks.fill.provenance import Provenance
 from omoide.tasks.fill.report import Action, FilledUnit

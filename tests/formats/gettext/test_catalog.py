@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omoide.core.errors import InputError, LanguageError
-from omoide.formats.gettext.blocks import with_targets
+from omoide.formats.gettext.entries import with_targets
 
 TEMPLATE = r"""# SOME DESCRIPTIVE TITLE.
 #, fuzzy

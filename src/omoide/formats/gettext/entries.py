@@ -9,9 +9,9 @@ from pathlib import Path
 import polib
 
 from omoide.core.errors import InputError
-from omoide.formats.catalogs.document import Document
 from omoide.formats.gettext.parser import Message, read_messages
 from omoide.formats.io.encoding import gettext_charset, po_encoding
+from omoide.formats.io.text_file import Document
 
 INDENT = r"^[^\S\n]*+\ufeff?[^\S\n]*+"  # all that the parser strips from a line
 _WIDTH = 79

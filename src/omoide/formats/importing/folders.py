@@ -10,13 +10,13 @@ from pathlib import Path
 from omoide.core.entries import Kind, Languages, Sides
 from omoide.core.errors import InputError, LanguageError
 from omoide.formats import pairs, passages
-from omoide.formats.bilingual.import_checks import first_key
 from omoide.formats.bilingual.multilingual import OtherLanguagesError
-from omoide.formats.bilingual.parallel import KEYED_CATALOGS
+from omoide.formats.importing.checks import first_key
+from omoide.formats.importing.kinds import kind_of
+from omoide.formats.importing.parallel import KEYED_CATALOGS
 from omoide.formats.io.files import EmptyFileError, extension
-from omoide.formats.kinds import kind_of
+from omoide.formats.tables.header import NoTableError
 from omoide.formats.tables.headings import read_heading
-from omoide.formats.tables.table import NoTableError
 from omoide.text.languages import base, compatible, likeliest
 
 _OTHER_LANGUAGE = "file in another language"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from omoide.core.results import Request
 from omoide.formats.catalogs.catalog import Fills, Form, Unit
-from omoide.formats.catalogs.document import Document, Edit
+from omoide.formats.io.text_file import Document, Edit
 
 
 class PlainText:

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from omoide.core.results import Request
 from omoide.formats.catalogs.catalog import Fills, Form, Unit
-from omoide.formats.catalogs.document import Document, Edit, splice
 from omoide.formats.catalogs.inline import Code, Part, Sentence, as_placeholder
 from omoide.formats.html.tree import TEXT, Attribute, Element, parse_html
 from omoide.formats.io.encoding import html_encoding
+from omoide.formats.io.text_file import Document, Edit, splice
 from omoide.text.languages import base, recognise
 
 _UNTOUCHED = {"script", "style", "code", "pre", "kbd", "samp", "var", "textarea", "svg", "math"}

@@ -11,10 +11,10 @@ from omoide.core.entries import Languages, Pair
 from omoide.core.errors import InputError
 from omoide.formats import pairs
 from omoide.formats.bilingual.message_keys import SAMPLED_UNITS, look_like_keys
-from omoide.formats.bilingual.parallel import KEYED_CATALOGS
+from omoide.formats.importing.parallel import KEYED_CATALOGS
 from omoide.formats.io.files import extension
 from omoide.formats.io.overrides import override_of
-from omoide.formats.tables.table import Layout, Row, table_pairs
+from omoide.formats.tables.header import Layout, Row, table_pairs
 from omoide.text.languages import base
 
 _TABLES = {".csv", ".tsv", ".txt", ".xlsx"}

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from omoide.core.entries import Languages
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.catalog import Fill
-from omoide.formats.catalogs.document import Document, Edit
 from omoide.formats.gettext.catalog import PoCatalog
-from omoide.formats.html.page import HtmlPage
+from omoide.formats.html.catalog import HtmlPage
 from omoide.formats.io.encoding import decode
 from omoide.formats.io.lines import read_document
 from omoide.formats.io.overrides import STANDARD_INPUT, current_overrides, override, use_overrides
+from omoide.formats.io.text_file import Document, Edit
 from omoide.formats.pairs import read_pairs
 from omoide.formats.passages import read_documents
 

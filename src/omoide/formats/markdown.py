@@ -13,8 +13,8 @@ from markdown_it.token import Token
 from omoide.core.entries import Passage, Skipped
 from omoide.core.errors import InputError
 from omoide.formats.documents.blocks import Block, TableAllowance, passages_of, row_text, text_of
-from omoide.formats.documents.prose import read_lines
 from omoide.formats.html.passages import html_blocks
+from omoide.formats.plain_text.passages import read_lines
 
 MAX_CHARACTERS = 20_000_000
 MAX_NESTING = 100

@@ -5,10 +5,10 @@ import pytest
 
 from omoide.core.entries import Languages, Pair, Skipped
 from omoide.core.errors import InputError
-from omoide.formats.bilingual.import_checks import check_import
 from omoide.formats.bilingual.message_keys import look_like_keys
-from omoide.formats.bilingual.parallel import read_parallel
-from omoide.formats.folders import choose_files
+from omoide.formats.importing.checks import check_import
+from omoide.formats.importing.folders import choose_files
+from omoide.formats.importing.parallel import read_parallel
 from omoide.formats.io.overrides import override
 
 EN_DE = Languages("en", "de")

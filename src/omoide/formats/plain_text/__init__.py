@@ -1,0 +1,1 @@
+"""Plain text, to fill and to read as passages."""
