@@ -14,7 +14,7 @@ from omoide.formats.catalogs.plural_forms import singular_serves
 from omoide.formats.gettext.entries import (
     Block,
     declared_charset,
-    read_blocks,
+    read_entries,
     with_fuzzy_flag,
     with_targets,
     without_fuzzy_flag,
@@ -33,11 +33,11 @@ class PoCatalog:
 
     def __init__(self, path: Path, earlier: Path | None) -> None:
         self._paths = [path] if earlier is None else [path, earlier]
-        self._document, self._blocks = read_blocks(path)
+        self._document, self._blocks = read_entries(path)
         self._headers = [_header(self._blocks), {}]
         self._earlier: list[Block] = []
         if earlier is not None:
-            self._document, self._earlier = read_blocks(earlier)
+            self._document, self._earlier = read_entries(earlier)
             self._headers[1] = _header(self._earlier)
         self._header = _header([*self._earlier, *self._blocks])
         self._is_template = extension(self._paths[-1]) == ".pot" or (
@@ -69,8 +69,8 @@ class PoCatalog:
                     "convert that file with `msgconv -t UTF-8`."
                 )
         for block in self._blocks:
-            if block.message and block.message.source:
-                unit = self._unit(block.message, block.syntaxes)
+            if block.live and block.live.source:
+                unit = self._unit(block.live, block.syntaxes)
                 self._units[block] = replace(
                     unit, has_format_flags=True, is_checked=not block.ignores_checks
                 )
@@ -84,6 +84,7 @@ class PoCatalog:
             {
                 _key(entry, form): text
                 for entry in read_messages(output)
+                if not entry.obsolete and entry.header is None
                 for form, text in entry.targets.items()
             }
         )
@@ -119,7 +120,7 @@ class PoCatalog:
             check, text = partial(self._check, entry), entry.targets.get(index) or None
             return Form(request, name, check, _key(entry, index), text)
 
-        singular = Request(entry.source, entry.context)
+        singular = Request(entry.source, entry.context or None)
         unit = Unit((form(singular, 0),), entry.line, syntaxes=syntaxes, is_draft=entry.fuzzy)
         if entry.plural is None:
             return unit
@@ -127,9 +128,8 @@ class PoCatalog:
         needs_review = len(self._rule.numbers) > 2
         counted = sum(map(bool, self._rule.numbers)) > 2
         for index, numbers in enumerate(self._rule.numbers):
-            request = Request(
-                entry.plural, entry.context, numbers[0] if counted and numbers else None
-            )
+            count = numbers[0] if counted and numbers else None
+            request = Request(entry.plural, entry.context or None, count)
             if 1 in numbers:
                 if singular_serves(entry.source, entry.plural, max(numbers) == 1, syntaxes):
                     request = singular

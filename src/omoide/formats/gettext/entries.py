@@ -2,41 +2,35 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import polib
-
-from omoide.core.errors import InputError
-from omoide.formats.gettext.parser import Message, read_messages
+from omoide.formats.gettext.parser import Message, escape, only_comments, read_messages
 from omoide.formats.io.encoding import gettext_charset, po_encoding
 from omoide.formats.io.text_file import Document
 
 INDENT = r"^[^\S\n]*+\ufeff?[^\S\n]*+"  # all that the parser strips from a line
 _WIDTH = 79
-STRINGS = r'(?:\s*+(?:#~\s*+)?"(?:[^"\\\n]|\\.)*+")++'
-_TARGET = re.compile(rf"{INDENT}msgstr(?:\[(\d+)\])?{STRINGS}", re.MULTILINE)
+_LINES = re.compile(r"[^\n]*\n|[^\n]+")
+_STRINGS = r'(?:\s*+"(?:[^"\\\n]|\\.)*+")++'
+_TARGET = re.compile(rf"{INDENT}msgstr(?:\[(\d+)\])?{_STRINGS}", re.MULTILINE)
 _FLAGS = re.compile(rf"{INDENT}#,([^\r\n]*)", re.MULTILINE)
 _AFTER_FLAGS = re.compile(rf"{INDENT}(?:#\||msgctxt|msgid)", re.MULTILINE)
-_IDENTITY = re.compile(rf"^#~\s*(?:msgctxt({STRINGS})\s*#~\s*)?msgid({STRINGS})", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Block:
-    """An entry with the comments and blank lines before it. An obsolete one has no message."""
+    """An entry as its file writes it, with the comments and blank lines before it."""
 
     text: str
-    message: Message | None = None
+    message: Message | None = None  # None for a text that is only comments
 
     @property
-    def identity(self) -> tuple[str | None, str] | None:
-        """Its context and msgid, which no two entries may share. An empty context is one too."""
-        if self.message:
-            has_context = re.search(rf"{INDENT}msgctxt", self.text, re.MULTILINE)
-            return (self.message.context or "") if has_context else None, self.message.source
-        found = _IDENTITY.search(self.text)
-        return found and (found[1] and _joined(found[1]), _joined(found[2]))
+    def live(self) -> Message | None:
+        """Its message, unless it is obsolete or the header."""
+        message = self.message
+        return message if message and not message.obsolete and message.header is None else None
 
     @property
     def header(self) -> dict[str, str] | None:
@@ -54,13 +48,16 @@ class Block:
         return tuple(flag.removeprefix("possible-") for flag in wanted)
 
 
-def read_blocks(path: Path) -> tuple[Document, list[Block]]:
+def read_entries(path: Path) -> tuple[Document, list[Block]]:
+    """Read a PO file and cut its text into entries, at the lines that the parser reports."""
     document = Document.read(path, po_encoding)
-    remaining = iter([message for message in read_messages(path) if not message.obsolete])
-    blocks = [Block(text, next(remaining) if live else None) for text, live in _cut(document.text)]
-    if not any(block.identity for block in blocks):
-        raise InputError(f"{path} holds only comments, so it may be cut off; copy it again.")
-    return document, blocks
+    lines, entries, done = _LINES.findall(document.text), [], 0
+    for message in read_messages(path):
+        text, done = "".join(lines[done : message.last_line]), message.last_line
+        entries.append(Block(text, message if message.targets else None))
+    if not entries:
+        raise only_comments(path)
+    return document, [*entries, Block("".join(lines[done:]))]
 
 
 def declared_charset(header: Mapping[str, str]) -> str | None:
@@ -102,40 +99,9 @@ def without_fuzzy_flag(block: str) -> str:
     return re.sub(rf"({INDENT}#,)([^\r\n]*)(\r?\n)", others, block, flags=re.MULTILINE)
 
 
-def fields_of(body: str) -> dict[str, str]:
-    """The text after each keyword."""
-    found = re.findall(
-        rf"^(msgctxt|msgid_plural|msgid|msgstr(?:\[\d\])?)({STRINGS})", body, re.MULTILINE
-    )
-    return {keyword: _joined(strings) for keyword, strings in found}
-
-
-def _cut(text: str) -> Iterator[tuple[str, bool]]:
-    """Each block, and whether it is a live entry."""
-    start = end = 0
-    ended: str | None = None  # the prefix of the msgstr that the block has reached
-    for found in re.finditer(r"[^\n]+\n?", text):
-        line = found[0].removeprefix("\ufeff").strip()
-        if not line:
-            continue
-        prefix = "#~" if line.startswith("#~") else ""
-        words = line.removeprefix(prefix).lstrip()
-        if ended is not None and not (prefix == ended and words.startswith(('"', "msgstr"))):
-            yield text[start:end], not ended
-            start, ended = end, None
-        if words.startswith("msgstr"):
-            ended = prefix
-        end = found.end()
-    if ended is not None:
-        yield text[start:end], not ended
-        start = end
-    if text[start:]:
-        yield text[start:], False
-
-
 def _field(keyword: str, text: str, newline: str) -> str:
     """A keyword and its string, wrapped as gettext's tools wrap them."""
-    lines = [polib.escape(line) for line in re.findall(r"[^\n]*\n|[^\n]+", text)]
+    lines = [escape(line) for line in _LINES.findall(text)]
     if len(lines) <= 1 and len(whole := f'{keyword} "{"".join(lines)}"') <= _WIDTH:
         return whole
     wrapper = textwrap.TextWrapper(
@@ -143,7 +109,3 @@ def _field(keyword: str, text: str, newline: str) -> str:
     )
     pieces = (f'"{piece}"' for line in lines for piece in wrapper.wrap(line))
     return newline.join([f'{keyword} ""', *pieces])
-
-
-def _joined(strings: str) -> str:
-    return polib.unescape("".join(re.findall(r'"((?:[^"\\]|\\.)*)"', strings)))

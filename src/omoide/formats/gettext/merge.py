@@ -10,16 +10,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from omoide.formats.gettext.entries import STRINGS, Block, fields_of, with_targets
+from omoide.formats.gettext.entries import Block, with_targets
 from omoide.formats.gettext.header import PluralRule
-from omoide.formats.gettext.parser import Message
+from omoide.formats.gettext.parser import OBSOLETE_PREFIX, Message
 from omoide.text.syntax.validity import mismatches
 
 _TEMPLATE_FLAG = re.compile(r".*-format|range:.*|(no-)?wrap")
-_WHOLE = re.compile(
-    rf"(msgctxt{STRINGS}\n)?msgid{STRINGS}\n"
-    rf"(msgstr{STRINGS}|msgid_plural{STRINGS}(\nmsgstr\[\d\]{STRINGS})+)"
-)
 
 
 @dataclass(frozen=True)
@@ -35,17 +31,16 @@ class _Entry:
 
     @classmethod
     def of(cls, block: Block) -> "_Entry":
+        assert block.message
         lines: dict[str, list[str]] = defaultdict(list)
         for line in block.text.split("\n"):
             line = line.strip().removeprefix("\ufeff").strip()
-            line = re.sub(r'^#~\s*(?=msg|")|(?<=^#)~(?=\|)', "", line)
-            if line:
+            if line := re.sub(r"^#~\|", "#|", OBSOLETE_PREFIX.sub("", line)):
                 mark = next(filter(line.startswith, ("#.", "#:", "#,", "#|", "#", "")))
                 lines["#." if mark == "#:" else mark].append(line)
         flags = [flag.strip() for line in lines["#,"] for flag in line[2:].split(",")]
-        message = block.message or _message("\n".join(lines[""]), "fuzzy" in flags)
         flags = [flag for flag in flags if flag not in ("", "fuzzy")]
-        return cls(message, lines["#"], lines["#."], flags, lines["#|"], lines[""])
+        return cls(block.message, lines["#"], lines["#."], flags, lines["#|"], lines[""])
 
     @property
     def progress(self) -> int:
@@ -68,21 +63,21 @@ def merge(
 ) -> list[Block]:
     """The template's entries under the earlier header, then the obsolete ones."""
     held: dict[object, list[Block]] = defaultdict(list)
-    for block in filter(_is_entry, earlier):
-        held[block.identity].append(block)
+    for block in earlier:
+        if block.message and block.header is None:
+            held[block.message.identity].append(block)
     blocks = [block for block in (*earlier, *template) if block.header is not None][:1]
-    live = [block for block in template if block.message and block.header is None]
-    for block in live:
-        twins = held.pop(block.identity, None)
-        blocks.append(_merged(block, [*map(_Entry.of, twins)], rule) if twins else block)
-    taken = {block.identity for block in live}
+    taken = set()
     for block in template:
-        if _is_entry(block) and block.identity not in taken:
-            held.setdefault(block.identity, [block])
+        if block.live:
+            taken.add(block.live.identity)
+            twins = held.pop(block.live.identity, None)
+            blocks.append(_merged(block, [*map(_Entry.of, twins)], rule) if twins else block)
+    for block in template:
+        if block.message and block.message.obsolete and block.message.identity not in taken:
+            held.setdefault(block.message.identity, [block])
     blocks += _obsolete([*held.values()])
-    blocks += [
-        block for block in earlier if not (block.message or _is_entry(block)) and block.text.strip()
-    ]
+    blocks += [block for block in earlier if not block.message and block.text.strip()]
     texts = (re.sub(r"\r?\n", newline, block.text.strip()) + newline for block in blocks)
     return [
         Block(newline * (place > 0) + text, block.message)
@@ -90,16 +85,9 @@ def merge(
     ]
 
 
-def _is_entry(block: Block) -> bool:
-    """No parser has checked an obsolete entry, so one that is not whole counts as a comment."""
-    if block.message or not block.identity:
-        return block.message is not None and block.header is None
-    return bool(_WHOLE.fullmatch("\n".join(_Entry.of(block).body)))
-
-
 def _obsolete(groups: Sequence[Sequence[Block]]) -> Iterator[Block]:
     for twins in groups:
-        if len(twins) == 1 and twins[0].message is None:
+        if len(twins) == 1 and not twins[0].live:
             yield twins[0]
             continue
         entry = _furthest([*map(_Entry.of, twins)])
@@ -114,7 +102,7 @@ def _merged(block: Block, twins: Sequence[_Entry], rule: Callable[[], PluralRule
     own_flags = [flag for flag in old.flags if not _TEMPLATE_FLAG.fullmatch(flag)]
     entry = replace(
         old,
-        message=replace(old.message, line=new.message.line),
+        message=replace(old.message, line=new.message.line, obsolete=False),
         comments=old.comments or new.comments,
         extracted=new.extracted,
         flags=list(dict.fromkeys([*new.flags, *own_flags])),
@@ -181,18 +169,3 @@ def _breaks_new_format(block: Block, old: _Entry) -> bool:
     text = texts[max(texts)]
     added = (syntax for syntax in block.syntaxes if syntax not in old.flags)
     return any(text and mismatches(entry.plural or entry.source, text, each) for each in added)
-
-
-def _message(body: str, fuzzy: bool) -> Message:
-    """That of an obsolete entry, which the file's parser passes over."""
-    fields = fields_of(body)
-    forms = {name: text for name, text in fields.items() if name.startswith("msgstr")}
-    return Message(
-        0,
-        fields.get("msgid", ""),
-        fields.get("msgid_plural"),
-        {int(name[7:-1] or 0): text for name, text in forms.items()} or {0: ""},
-        fields.get("msgctxt") or None,
-        fuzzy,
-        obsolete=True,
-    )

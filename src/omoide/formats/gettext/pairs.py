@@ -3,20 +3,27 @@
 import gettext
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-import polib
-
 from omoide.core.entries import Entry, Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError, LanguageError
-from omoide.formats.gettext.export_marks import marked, unmarked
-from omoide.formats.gettext.parser import Message, broken_entry, read_messages
+from omoide.formats.gettext.parser import (
+    Message,
+    broken_entry,
+    escape,
+    only_comments,
+    read_messages,
+)
 from omoide.formats.io.times import parse_time
 from omoide.text.languages import base, recognise
 
 _LANGUAGE_FIELDS = ("X-Source-Language", "Language")
+_CHECKED_MESSAGES = 100
+_MARK = re.compile(r"\[omoide \d+((?: (?:source|target)-(?:start|end))*)\]\Z")
 
 
 class _Forms(NamedTuple):
@@ -26,11 +33,10 @@ class _Forms(NamedTuple):
     plural: int | None = 1
 
 
-def declared_languages(
-    path: Path, source: str | None, target: str | None
-) -> tuple[str | None, str | None]:
-    first = next((message for message in read_messages(path) if not message.obsolete), None)
-    return header_languages(first)
+def declared_languages(path: Path, source: str | None, target: str | None) -> Sides:
+    # Reading on reports a broken file before the user is asked for its languages.
+    start = list(islice(read_messages(path), _CHECKED_MESSAGES))
+    return header_languages(next((message for message in start if not message.obsolete), None))
 
 
 def header_languages(first: Message | None) -> Sides:
@@ -67,8 +73,9 @@ def message_pairs(
             if message.plural is not None:
                 yield _pair(message, message.plural, forms.plural, revised)
     if message is None:
-        raise InputError(f"{path} holds only comments, so it may be cut off; copy it again.")
-    if has_plural and message.plural is not None and len(message.targets) < 2:
+        raise only_comments(path)
+    is_last_plural = message.plural is not None and not message.obsolete
+    if has_plural and is_last_plural and len(message.targets) < 2:
         raise broken_entry(path, message.line)  # The file stops between two forms.
 
 
@@ -89,7 +96,7 @@ def _pair(
     if not target:
         return Skipped("untranslated" if source else "blank")
     line = message.line or None
-    return unmarked(Pair(source, target, message.context, line=line, revised=revised))
+    return _without_mark(Pair(source, target, message.context or None, line=line, revised=revised))
 
 
 def _check_languages(path: Path, header: dict[str, str], languages: Languages) -> None:
@@ -128,9 +135,9 @@ def write_entries(stream: BinaryIO, entries: Iterable[Entry], sides: Sides) -> i
                 f"Entry {entry.id} holds U+0000 or U+0004, which gettext reserves; "
                 "remove that entry, or export as JSON Lines."
             )
-        pair = marked(entry, outdated=newest[entry.context, entry.source] is not entry)
+        pair = _with_mark(entry, outdated=newest[entry.context, entry.source] is not entry)
         fields = {"msgctxt": pair.context, "msgid": pair.source, "msgstr": pair.target}
-        lines = (f'{name} "{polib.escape(text)}"\n' for name, text in fields.items() if text)
+        lines = (f'{name} "{escape(text)}"\n' for name, text in fields.items() if text)
         stream.write(("\n" + "".join(lines)).encode())
     return len(ordered)
 
@@ -149,3 +156,38 @@ def _header(sides: Sides, revised: datetime) -> str:
         fields[name] = (tag or "").replace("-", "_")
     lines = (f'"{name}: {text}\\n"\n' for name, text in fields.items())
     return 'msgid ""\nmsgstr ""\n' + "".join(lines)
+
+
+def _with_mark(entry: Entry, outdated: bool) -> Pair:
+    """Make an entry acceptable to gettext, in a way that importing undoes.
+
+    gettext allows one translation for a source and context, and both sides must agree in starting
+    and ending with a newline. A mark such as "menu[omoide 17 target-end]" makes the context unique
+    and lists the newlines that were added.
+    """
+    texts = {"source": entry.source, "target": entry.target}
+    added = ""
+    for side, other in (("source", entry.target), ("target", entry.source)):
+        if other.startswith("\n") and not texts[side].startswith("\n"):
+            texts[side] = "\n" + texts[side]
+            added += f" {side}-start"
+        if other.endswith("\n") and not texts[side].endswith("\n"):
+            texts[side] += "\n"
+            added += f" {side}-end"
+    context = entry.context or ""
+    if outdated or added or _MARK.search(context):
+        context += f"[omoide {entry.id}{added}]"
+    return Pair(texts["source"], texts["target"], context or None)
+
+
+def _without_mark(pair: Pair) -> Pair:
+    mark = _MARK.search(pair.context or "")
+    if mark is None:
+        return pair
+    texts = {"source": pair.source, "target": pair.target}
+    for added in mark[1].split():
+        side, edge = added.split("-")
+        text = texts[side]
+        texts[side] = text.removeprefix("\n") if edge == "start" else text.removesuffix("\n")
+    context = mark.string[: mark.start()] or None
+    return replace(pair, source=texts["source"], target=texts["target"], context=context)

@@ -1,69 +1,51 @@
-"""PO files an entry at a time, checked before polib sees them.
+"""A streaming parser of PO files, which importing and filling share.
 
-Left to itself, polib loads the whole file, takes a string's last character for its closing quote,
-accepts an entry that stops before its translation, and leaves numeric escapes as they are.
+It refuses an entry that is cut off or out of order, since such a file has probably been damaged.
+Obsolete entries (`#~`) follow the same grammar, but a faulty one is only a comment.
 """
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
-
-import polib
 
 from omoide.core.errors import InputError
 from omoide.formats.io.encoding import po_encoding, stated_encoding
 from omoide.formats.io.files import wrong_kind
 from omoide.formats.io.lines import MAX_LINE_CHARACTERS, read_document, split_lines
 
-_BATCH_ENTRIES = 100  # Setting polib's parser up costs more than parsing an entry.
+OBSOLETE_PREFIX = re.compile(r'^#~\s*(?=msg(?:ctxt|id|str)|")')
+
 _LINE = re.compile(r'(msgctxt|msgid|msgid_plural|msgstr|msgstr\[\d\])?\s*"((?:[^"\\]++|\\.)*+)"')
-_OBSOLETE_MSGID = re.compile(r'#~\s*msgid\s*"')
+_KEYWORD_ORDER = re.compile(r"(msgctxt )?msgid (msgstr|msgid_plural( msgstr\[\d\])+)")
+# Numeric escapes stand for bytes, as in C, so a run of them is decoded together.
 _ESCAPE = re.compile(r"((?:\\[0-7]{1,3}|\\x[0-9a-fA-F]{1,2}|\\a)+)|\\.")
-# polib would end a line at each of these, so they pass through it as surrogates, which no
-# decoded text holds.
-_HIDE = {ord(end): 0xD800 + i for i, end in enumerate("\r\v\f\x1c\x1d\x1e\x85\u2028\u2029")}
-_REVEAL = {hidden: end for end, hidden in _HIDE.items()}
+_UNESCAPED = {f"\\{name}": it for name, it in zip('\\"trnvbf', '\\"\t\r\n\v\b\f', strict=True)}
+_ESCAPED = str.maketrans({character: name for name, character in _UNESCAPED.items()})
 
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """An entry of a PO file. Its header is one too, with no source and no context."""
+    """The content of an entry in a PO or MO file."""
 
-    line: int
+    line: int  # of its msgid; 0 in an MO file
     source: str = ""
     plural: str | None = None
-    targets: dict[int, str] = field(default_factory=dict)
-    context: str | None = None
+    targets: dict[int, str] = field(default_factory=dict)  # by plural form
+    context: str | None = None  # An empty msgctxt differs from none.
     fuzzy: bool = False
     obsolete: bool = False
-    header: dict[str, str] | None = None  # with names in lower case
-
-
-@dataclass(slots=True)
-class _Draft:
-    """The lines of an entry, while they are being gathered."""
-
-    line: int = 0
-    fuzzy: bool = False
-    obsolete: bool = False
-    keywords: list[str] = field(default_factory=list)
-    lines: list[str] = field(default_factory=list)
-    characters: int = 0
+    header: dict[str, str] | None = None  # If it is a header: its fields, named in lower case.
+    last_line: int = 0
 
     @property
-    def complete(self) -> bool:
-        return bool(self.keywords) and self.keywords[-1].startswith("msgstr")
+    def identity(self) -> tuple[str | None, str]:
+        """The msgctxt and msgid, which no two entries of a file may share."""
+        return self.context, self.source
 
 
 def read_messages(path: Path) -> Iterator[Message]:
-    drafts = _read_drafts(path)
-    while batch := list(islice(drafts, _BATCH_ENTRIES)):
-        yield from _parse(batch, path)
-
-
-def _read_drafts(path: Path) -> Iterator[_Draft]:
+    """Yield a file's messages in order. A faulty obsolete entry gives one without targets."""
     charset = "utf-8"
 
     def noted_charset(head: bytes) -> str | None:
@@ -71,23 +53,25 @@ def _read_drafts(path: Path) -> Iterator[_Draft]:
         charset = stated_encoding(head, path, po_encoding) or charset
         return po_encoding(head)
 
-    draft = _Draft()
+    entry = _OpenEntry(path)
     for number, line in enumerate(split_lines(read_document(path, noted_charset), str(path)), 1):
-        line = line.removeprefix("\ufeff").strip()
-        if draft.complete and line.startswith(("#", "msgctxt", "msgid")):
-            yield _checked(draft, path)
-            draft = _Draft()
+        line, is_obsolete = OBSOLETE_PREFIX.subn("", line.removeprefix("\ufeff").strip())
+        if line and entry.ends_before(line, bool(is_obsolete)):
+            yield entry.message()
+            entry = _OpenEntry(path)
+        if entry.line and not entry.obsolete and (is_obsolete or line.startswith("#~")):
+            raise broken_entry(path, entry.line)
         if line.startswith("#,"):
-            draft.fuzzy |= "fuzzy" in re.split(r"[,\s]+", line)
-        elif line.startswith("#~") and draft.lines:
-            raise broken_entry(path, draft.line)
-        elif _OBSOLETE_MSGID.match(line):
-            yield _Draft(number, obsolete=True)
-            draft = _Draft()
+            entry.fuzzy |= "fuzzy" in re.split(r"[,\s]+", line)
         elif line and not line.startswith("#"):
-            _add_line(draft, line, charset, path, number)
-    if draft.lines:
-        yield _checked(draft, path)
+            entry.add(line, number, bool(is_obsolete), charset)
+    if entry.line:
+        yield entry.message()
+
+
+def escape(text: str) -> str:
+    """Escape a text for the inside of a PO string."""
+    return text.translate(_ESCAPED)
 
 
 def broken_entry(path: Path, line: int) -> InputError:
@@ -97,95 +81,111 @@ def broken_entry(path: Path, line: int) -> InputError:
     )
 
 
-def _add_line(draft: _Draft, line: str, charset: str, path: Path, number: int) -> None:
-    match = _LINE.fullmatch(line)
-    if match is None:
-        if number == 1 and line[0] in "<{[":
-            raise wrong_kind(path, "an XML document" if line[0] == "<" else "JSON")
-        raise InputError(
-            f"{path} is cut off or is not valid PO at line {number}; "
-            "check that line's keyword and quotes."
+def only_comments(path: Path) -> InputError:
+    return InputError(f"{path} holds only comments, so it may be cut off; copy it again.")
+
+
+@dataclass(slots=True)
+class _OpenEntry:
+    """The entry that the parser is in."""
+
+    path: Path
+    line: int = 0  # 0 while it has only comments
+    last_line: int = 0
+    fuzzy: bool = False
+    obsolete: bool = False
+    faulty: bool = False
+    keywords: list[str] = field(default_factory=list)
+    strings: list[list[str]] = field(default_factory=list)  # those after each keyword
+    characters: int = 0
+
+    def ends_before(self, line: str, is_obsolete: bool) -> bool:
+        if self.obsolete and not is_obsolete:
+            return True
+        if self.keywords and self.keywords[-1].startswith("msgstr"):
+            return is_obsolete != self.obsolete or line.startswith(("#", "msgctxt", "msgid"))
+        is_misplaced = self.faulty or "msgid" in self.keywords
+        return self.obsolete and is_misplaced and bool(re.match(r"msg(ctxt|id)\b", line))
+
+    def add(self, line: str, number: int, is_obsolete: bool, charset: str) -> None:
+        self.line, self.last_line, self.obsolete = self.line or number, number, is_obsolete
+        try:
+            self._add_string(line, number, charset)
+        except InputError:
+            if not is_obsolete:
+                raise
+            self.faulty = True
+
+    def message(self) -> Message:
+        texts = dict(zip(self.keywords, map("".join, self.strings), strict=True))
+        repeats = len(texts) < len(self.keywords)
+        if self.faulty or repeats or not _KEYWORD_ORDER.fullmatch(" ".join(texts)):
+            if not self.obsolete:
+                raise broken_entry(self.path, self.line)
+            return Message(self.line, obsolete=True, last_line=self.last_line)
+        context, source = texts.pop("msgctxt", None), texts.pop("msgid")
+        plural = texts.pop("msgid_plural", None)
+        targets = {int(name.strip("msgtr[]") or 0): text for name, text in texts.items()}
+        is_header = context is None and not source and not self.obsolete
+        header = _header_fields(texts.get("msgstr", "")) if is_header else None
+        return Message(
+            self.line,
+            source,
+            plural,
+            targets,
+            context,
+            self.fuzzy,
+            self.obsolete,
+            header,
+            self.last_line,
         )
-    keyword, text = match.groups("")
-    if not draft.keywords and keyword not in ("msgctxt", "msgid"):
-        raise broken_entry(path, number)  # polib would add it to the entry before.
-    try:
-        text = _ESCAPE.sub(lambda escape: _resolve(escape, charset), text)
-    except UnicodeError:
-        raise InputError(
-            f"{path} has escapes that are not valid {charset.upper()} at line {number}; "
-            "write the characters themselves."
-        ) from None
-    if keyword == "msgid" or not draft.line:
-        draft.line = number
-    draft.characters += len(line)
-    if draft.characters > MAX_LINE_CHARACTERS:
-        raise InputError(
-            f"{path} has over {MAX_LINE_CHARACTERS:,} characters in the entry at line "
-            f"{draft.line}; split that entry."
-        )
-    if keyword:
-        draft.keywords.append(keyword)
-    draft.lines.append(f'{keyword} "{_swap(text, _HIDE)}"')
 
-
-def _resolve(escape: re.Match[str], charset: str) -> str:
-    """Resolve a run of the escapes that polib lacks. They stand for bytes, as in C."""
-    if escape[1] is None:
-        return escape[0]
-    data = escape[1].encode().decode("unicode_escape").encode("latin-1")
-    return polib.escape(data.decode(charset))
-
-
-def _swap(text: str, table: dict[int, int]) -> str:
-    return text if text.isprintable() else text.translate(table)
-
-
-def _checked(draft: _Draft, path: Path) -> _Draft:
-    keywords = set(draft.keywords)
-    repeats = len(keywords) < len(draft.keywords)
-    mixes_forms = ("msgid_plural" in keywords) == ("msgstr" in keywords)
-    if not draft.complete or repeats or mixes_forms:
-        raise broken_entry(path, draft.line)
-    return draft
-
-
-def _parse(drafts: list[_Draft], path: Path) -> Iterator[Message]:
-    live = [draft for draft in drafts if not draft.obsolete]
-    # The leading newline keeps polib from taking the text for the name of a file.
-    text = "\n" + "\n".join(line for draft in live for line in draft.lines)
-    try:
-        catalogue = polib.pofile(text, encoding="utf-8")
-    except OSError:
-        catalogue = None
-    # polib sets an entry with an empty msgid aside as the header.
-    if catalogue is not None and len(catalogue) == len(live):
-        entries = iter(catalogue)
-        for draft in drafts:
-            yield (
-                Message(draft.line, obsolete=True)
-                if draft.obsolete
-                else _message(draft, next(entries))
+    def _add_string(self, line: str, number: int, charset: str) -> None:
+        match = _LINE.fullmatch(line)
+        if match is None:
+            if number == 1 and line[0] in "<{[":
+                raise wrong_kind(self.path, "an XML document" if line[0] == "<" else "JSON")
+            raise InputError(
+                f"{self.path} is cut off or is not valid PO at line {number}; "
+                "check that line's keyword and quotes."
             )
-    elif len(drafts) > 1:  # Single out the header, or the fault.
-        for draft in drafts:
-            yield from _parse([draft], path)
-    elif catalogue is None:
-        raise broken_entry(path, drafts[0].line)
-    elif "msgctxt" in drafts[0].keywords:
-        yield Message(drafts[0].line)
-    else:
-        header = {name.strip().lower(): value for name, value in catalogue.metadata.items()}
-        yield Message(drafts[0].line, header=header)
+        keyword, text = match.groups("")
+        if not self.keywords and keyword not in ("msgctxt", "msgid"):
+            raise broken_entry(self.path, number)
+        try:
+            text = _ESCAPE.sub(lambda found: _unescaped(found, charset), text)
+        except UnicodeError:
+            raise InputError(
+                f"{self.path} has escapes that are not valid {charset.upper()} at line {number}; "
+                "write the characters themselves."
+            ) from None
+        if keyword == "msgid":
+            self.line = number
+        self.characters += len(line)
+        if self.characters > MAX_LINE_CHARACTERS:
+            raise InputError(
+                f"{self.path} has over {MAX_LINE_CHARACTERS:,} characters in the entry at line "
+                f"{self.line}; split that entry."
+            )
+        if keyword:
+            self.keywords.append(keyword)
+            self.strings.append([])
+        self.strings[-1].append(text)
 
 
-def _message(draft: _Draft, entry: polib.POEntry) -> Message:
-    targets = entry.msgstr_plural or {0: entry.msgstr}
-    return Message(
-        draft.line,
-        source=_swap(entry.msgid, _REVEAL),
-        plural=_swap(entry.msgid_plural, _REVEAL) if entry.msgstr_plural else None,
-        targets={form: _swap(text, _REVEAL) for form, text in targets.items()},
-        context=_swap(entry.msgctxt or "", _REVEAL) or None,
-        fuzzy=draft.fuzzy,
-    )
+def _unescaped(found: re.Match[str], charset: str) -> str:
+    if found[1] is None:
+        return _UNESCAPED.get(found[0], found[0])
+    return found[1].encode().decode("unicode_escape").encode("latin-1").decode(charset)
+
+
+def _header_fields(text: str) -> dict[str, str]:
+    """Parse the "Name: value" lines of a header. A line without a colon continues its field."""
+    fields: dict[str, list[str]] = {}
+    lines: list[str] = []
+    for line in text.splitlines():
+        name, colon, value = line.partition(":")
+        if colon:
+            lines = fields[name.strip().lower()] = []
+        lines.append((value if colon else line).strip())
+    return {name: "\n".join(lines) for name, lines in fields.items()}
