@@ -8,18 +8,18 @@ import io
 from contextlib import contextmanager, suppress
 from dataclasses import astuple
 from functools import partial
-from importlib import import_module
 
 import sample_documents
 from faults.office_files import workbook, zipped
 
 from omoide.core.entries import Languages
 from omoide.core.errors import OmoideError
-from omoide.formats import inputs, pairs, passages, questions
+from omoide.formats import inputs, pairs, questions
 from omoide.formats.catalogs.catalog import Fill, UnwritableError
 from omoide.formats.catalogs.opening import open_catalog
 from omoide.formats.importing import kinds, parallel
 from omoide.formats.plain_text import passages as prose
+from omoide.formats.registry import format_of
 from omoide.methods.ngrams.arpa import read_arpa, write_arpa
 from omoide.text.checks.faults import Attempt, check
 from omoide.text.checks.masking import mask, mask_pair
@@ -67,7 +67,7 @@ def _pairs(path):
 
 def _passages(path):
     """In this process, so that coverage guides the fuzzer and a crash is seen as one."""
-    parser = import_module(passages.READERS[path.suffix])
+    parser = format_of(path).load("passages")
     _drain(parser.read_passages if path.stat().st_size % 4 else parser.read_documents, path)
 
 
@@ -214,7 +214,7 @@ def message(data, folder):
     masked, (_, masked_target) = mask(source, str.isascii), mask_pair(source, target, str.isascii)
     # A longer text is cut before a model sees it.
     for output in (masked.text, target, masked_target) if len(masked.text + target) < 1000 else ():
-        check(Attempt(masked, [], Traced.of(output), [], len(source), len(output), ran_out=False))
+        check(Attempt(masked, Traced.of(output), (), (), len(source), len(output)))
 
 
 TARGETS = {

@@ -10,7 +10,8 @@ from lxml import etree
 
 from omoide.core.entries import Entry, Languages, Origin
 from omoide.core.errors import InputError
-from omoide.formats.export import entry_record, write_entries
+from omoide.formats.export import write_entries
+from omoide.formats.json.jsonl import entry_record
 from omoide.formats.pairs import declared_languages, read_pairs
 
 EN_DE = Languages("en", "de")

@@ -17,37 +17,9 @@ from omoide.formats.io.files import CHUNK_BYTES, extension, read_chunks, require
 from omoide.formats.io.lines import split_lines
 from omoide.formats.io.overrides import STANDARD_INPUT
 from omoide.formats.json import jsonl
-from omoide.formats.pairs import READERS, declared_languages, read_pairs
+from omoide.formats.pairs import declared_languages, read_pairs
+from omoide.formats.registry import JSON_LINES, MARKUP, TEXT, catalog_format, format_of, has_syntax
 
-# The formats that are filled, by extension.
-CATALOGS = {
-    **dict.fromkeys((".po", ".pot"), "PO"),
-    **dict.fromkeys((".xlf", ".xliff"), "XLIFF"),
-    ".sdlxliff": "SDLXLIFF",
-    ".json": "JSON",
-    ".arb": "ARB",
-    ".xml": "Android",
-    **dict.fromkeys((".html", ".htm", ".xhtml"), "HTML"),
-}
-# Translating or pairing these line by line would take their syntax for text.
-SYNTAX = {
-    *READERS,
-    *CATALOGS,
-    *(".ts", ".resx", ".resw", ".resjson", ".yaml", ".yml", ".toml", ".ini", ".properties", ".ftl"),
-    *(".xcstrings", ".strings", ".stringsdict", ".plist", ".xib", ".storyboard", ".xcloc"),
-    *(".json5", ".jsonc", ".hjson", ".xaml", ".wxl", ".rc", ".dtd", ".ui", ".dita", ".svg"),
-    *(".php", ".js", ".mjs", ".cjs", ".jsx", ".tsx", ".vue", ".svelte", ".py", ".rb", ".lua"),
-    *(".java", ".swift", ".dart", ".cpp", ".css", ".erb", ".twig", ".hbs", ".jinja", ".ipynb"),
-    *(".srt", ".vtt", ".ass", ".ssa", ".ttml", ".xls", ".xlsm", ".ods", ".odp", ".idml"),
-    *(".doc", ".docx", ".odt", ".rtf", ".ppt", ".pptx", ".pdf", ".epub", ".zip", ".tar"),
-} - {".txt"}
-# Prose with code blocks and other markup. Its lines may be read, but it is not translated.
-_MARKUP = {
-    **dict.fromkeys((".md", ".markdown", ".mdx", ".mdown", ".mkd", ".rmd", ".qmd"), "Markdown"),
-    **dict.fromkeys((".adoc", ".asciidoc"), "AsciiDoc"),
-    **dict.fromkeys((".tex", ".latex"), "TeX"),
-    ".rst": "reStructuredText",
-}
 _JSON_OBJECT = re.compile(r'\s*+\{\s*+"[^"]*+"\s*+:')
 
 
@@ -62,45 +34,39 @@ class Query:
         return result if self.id is None else {"id": self.id, **result}
 
 
-def catalog_format(path: Path) -> str | None:
-    """The format in which a file is filled: one of CATALOGS, "text", or None."""
-    kind = extension(path)
-    return CATALOGS.get(kind) if kind in SYNTAX or kind in _MARKUP else "text"
-
-
 def holds_json(output: Path) -> bool:
     """Whether results go to a file as JSON Lines, or else as lines of text."""
-    kind = extension(output)
-    if kind in SYNTAX and READERS.get(kind) != jsonl.__name__:
+    if has_syntax(output) and format_of(output).name != JSON_LINES:
         raise InputError(
-            f"‹output› does not write {kind} files from this input; end the name in .txt or .jsonl."
+            f"‹output› does not write {extension(output)} files from this input; "
+            "end the name in .txt or .jsonl."
         )
-    return kind in SYNTAX
+    return has_syntax(output)
 
 
 def is_filled(path: Path, output: Path | None) -> bool:
     """Whether a file is filled as a whole, or else answered line by line."""
-    if catalog_format(path) != "text":
-        return extension(path) in CATALOGS
+    if catalog_format(path) is not TEXT:
+        return catalog_format(path) is not None
     # A stream, such as /dev/stdout, gets the lines alone.
     is_stream = output and (output.parent in (Path("/dev"), Path("/dev/fd")) or output.is_fifo())
-    return output is not None and not is_stream and catalog_format(output) == "text"
+    return output is not None and not is_stream and catalog_format(output) is TEXT
 
 
 def read_inputs(path: Path) -> Iterator[Query]:
     """Each line of a text file, or the `source`, `question` or `text` of each JSON line."""
     kind = extension(path)
-    if READERS.get(kind) == jsonl.__name__:
+    if format_of(path).name == JSON_LINES:
         records = jsonl.read_records(path)
         fields = "source", "question", "text"
         return (Query(r.required(*fields), r.identifier(), r.optional("context")) for r in records)
-    if kind in _MARKUP:
+    if kind in MARKUP:
         require_file(path)
         raise InputError(
-            f"{path} is {_MARKUP[kind]}, whose code and markup omoide would translate too; "
+            f"{path} is {MARKUP[kind]}, whose code and markup omoide would translate too; "
             "convert it to HTML or PO and translate that, or copy its prose to a .txt file."
         )
-    if kind in SYNTAX:
+    if has_syntax(path):
         require_file(path)
         raise InputError(
             f"{path} is a {kind} file, which ‹input› does not take; give it a .txt file with a "
@@ -122,9 +88,9 @@ def read_texts(path: Path) -> Iterator[Query]:
 def _read_fields(path: Path, *fields: str) -> Iterator[Query]:
     """Each line of a text file, or the id and the first of these fields of each JSON line."""
     kind = extension(path)
-    if READERS.get(kind) == jsonl.__name__:
+    if format_of(path).name == JSON_LINES:
         return (Query(r.required(*fields), r.identifier()) for r in jsonl.read_records(path))
-    if kind in SYNTAX:
+    if has_syntax(path):
         require_file(path)
         raise InputError(
             f"{path} is a {kind} file, which ‹input› does not take; give it a .txt file with a "
@@ -139,11 +105,10 @@ def _read_lines(path: Path) -> Iterator[Query]:
 
 def read_targets(path: Path, languages: Sides) -> Iterator[Pair]:
     """Each pair of a file, or each line as a target. Blank targets of JSON and text stay."""
-    kind = extension(path)
-    if READERS.get(kind) == jsonl.__name__:
+    if format_of(path).name == JSON_LINES:
         records = jsonl.read_records(path)
         return (Pair(r.optional("source") or "", r.required("target", "text")) for r in records)
-    if kind not in SYNTAX:
+    if not has_syntax(path):
         return (Pair("", each.text) for each in _read_lines(path))
     source, target = (
         a or b for a, b in zip(languages, declared_languages(path, *languages), strict=True)

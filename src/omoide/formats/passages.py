@@ -2,35 +2,21 @@
 
 import re
 from collections.abc import Iterator
-from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
 from omoide.core.entries import Passage, Skipped
 from omoide.core.errors import InputError
-from omoide.formats.inputs import catalog_format
 from omoide.formats.io.files import extension, require_file
+from omoide.formats.registry import TEXT, catalog_format, extensions, format_of
 from omoide.text.languages import recognise
 
-# Modules go by name, so that only the parser in use is loaded.
-READERS = {
-    ".docx": "omoide.formats.documents.docx.passages",
-    ".htm": "omoide.formats.html.passages",
-    ".html": "omoide.formats.html.passages",
-    ".jsonl": "omoide.formats.json.jsonl",
-    ".markdown": "omoide.formats.markdown",
-    ".md": "omoide.formats.markdown",
-    ".ndjson": "omoide.formats.json.jsonl",
-    ".pdf": "omoide.formats.documents.pdf.passages",
-    ".txt": "omoide.formats.plain_text.passages",
-    ".xhtml": "omoide.formats.html.passages",
-}
 # Of two letters only, since most endings of three are the code of some language too.
 _LANGUAGE_ENDING = re.compile(r"\.([a-z]{2}(?:[_-](?:[a-z]{2}|han[st]|latn|cyrl))?)")
 _PAGE_DESCRIPTIONS = {".ai", ".ps"}  # They can look like text.
 
 
-class Reader(Protocol):
+class PassageReader(Protocol):
     """What a format's module offers. It may yield blank texts."""
 
     def read_passages(self, path: Path) -> Iterator[Passage | Skipped]: ...
@@ -52,32 +38,27 @@ def read_documents(path: Path) -> Iterator[str]:
     return (text for text in _reader(path).read_documents(path) if text.strip())
 
 
-def is_readable(path: Path) -> bool:
-    """Whether a file's name is that of a format which holds passages."""
-    return extension(path) in READERS
-
-
 def is_text_of_a_language(path: Path) -> bool:
     """Whether it is named as corpora are: `news.en`, but not `app.ts` or `guide.md.en`."""
     code = _LANGUAGE_ENDING.fullmatch(ending := extension(path))
-    if not code or ending in READERS or ending in _PAGE_DESCRIPTIONS:
+    if not code or format_of(path).passages or ending in _PAGE_DESCRIPTIONS:
         return False
     inner = Path(path.name.lower().removesuffix(".gz").removesuffix(ending))
-    if is_readable(inner) and extension(inner) != ".txt":
+    if format_of(inner).passages and format_of(inner) is not TEXT:
         return False
-    return catalog_format(path) == catalog_format(inner) == "text" and bool(recognise(code[1]))
+    return catalog_format(path) is catalog_format(inner) is TEXT and bool(recognise(code[1]))
 
 
-def _reader(path: Path, other_remedy: str = "") -> Reader:
-    module = READERS.get(".txt" if is_text_of_a_language(path) else extension(path))
-    if module is None:
+def _reader(path: Path, other_remedy: str = "") -> PassageReader:
+    found = TEXT if is_text_of_a_language(path) else format_of(path)
+    if not found.passages:
         require_file(path)
         raise InputError(
-            f"{path} is not in a format that omoide reads plain text from; "
-            f"give it one of the endings {', '.join(READERS)}, gzipped or not{other_remedy}."
+            f"{path} is not in a format that omoide reads plain text from; give it one of the "
+            f"endings {', '.join(extensions('passages'))}, gzipped or not{other_remedy}."
         )
-    if module.startswith("omoide.formats.documents."):
+    if found.isolated:
         from omoide.formats.documents.capped import CappedReader
 
-        return CappedReader(module)
-    return cast(Reader, import_module(module))
+        return CappedReader(found.full_name("passages"))
+    return cast(PassageReader, found.load("passages"))

@@ -7,8 +7,9 @@ from itertools import chain, islice
 from pathlib import Path
 
 from omoide.core.errors import InputError
-from omoide.formats.io.files import extension, require_file
+from omoide.formats.io.files import require_file
 from omoide.formats.json import jsonl
+from omoide.formats.registry import JSON_LINES, format_of
 from omoide.formats.tables import delimited
 from omoide.formats.tables.header import SAMPLED_ROWS, Formatted, Layout, Row
 
@@ -30,11 +31,11 @@ class Question:
 def read_questions(path: Path) -> list[Question]:
     """A question that comes again, for the same passage, adds its answers to the first."""
     require_file(path)
-    kind = extension(path)
-    if kind in (".jsonl", ".ndjson"):
+    found = format_of(path)
+    if found.name == JSON_LINES:
         read = _from_records(path)
-    elif kind in (".csv", ".tsv", ".txt", ".xlsx"):
-        read = _from_workbook(path) if kind == ".xlsx" else _from_text(path)
+    elif found.is_table:
+        read = _from_workbook(path) if found.name == "XLSX" else _from_text(path)
     else:
         raise InputError(f"{path} is no file of questions; give JSON Lines, CSV, TSV or XLSX.")
     merged: dict[tuple[str, str | None], Question] = {}

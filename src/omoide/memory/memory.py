@@ -13,9 +13,9 @@ from pathlib import Path
 from omoide.core.entries import Entry, Kind, Pair, Passage, Sides
 from omoide.core.errors import InputError, StorageError
 from omoide.core.progress import Progress, silent
-from omoide.formats import pairs, passages
 from omoide.formats.io.files import require_file
 from omoide.formats.io.overrides import override
+from omoide.formats.registry import format_of
 from omoide.memory import database, properties
 from omoide.memory.cached import drop_orphans
 from omoide.memory.database import Revision
@@ -91,7 +91,7 @@ class Memory:
             with database.opened(path):
                 pass
         except database.NoMemoryError:
-            if not create and (pairs.is_readable(path) or passages.is_readable(path)):
+            if not create and (format_of(path).pairs or format_of(path).passages):
                 require_file(path)
             if not create:
                 raise

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from omoide.core.errors import InputError
 from omoide.formats.android.text import write_sentence
 from omoide.formats.catalogs.inline import Sentence
-from omoide.formats.catalogs.keyed import read_strings
+from omoide.formats.catalogs.opening import read_strings
 
 SOURCE, GERMAN = "values/strings.xml", "values-de/strings.xml"
 XLIFF = ' xmlns:xliff="urn:oasis:names:tc:xliff:document:1.2"'

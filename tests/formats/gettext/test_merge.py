@@ -53,6 +53,13 @@ def test_drafts_comments_and_obsolete_entries_are_kept(fill, msgfmt):
     msgfmt("de.po")
 
 
+def test_a_faulty_obsolete_entry_is_a_comment_and_not_a_part_of_the_next(fill):
+    faulty = '\n#~ msgid "Cut off"\n'
+    earlier = HEADER + faulty + entry("Save", "Sichern")
+    filled = fill("a.pot", TEMPLATE + entry("Save"), "de.po", earlier)
+    assert filled == HEADER + entry("Save", "Sichern") + faulty
+
+
 def test_an_entry_that_becomes_plural_is_filled(fill, msgfmt):
     earlier = HEADER + entry("%d file", "%d Datei", "#, c-format\n")
     marks = '#, fuzzy, c-format\n#| msgid "%d file"\n'

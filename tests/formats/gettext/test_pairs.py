@@ -151,3 +151,8 @@ def test_any_escaped_text_is_read_back(source, target, write):
 def test_a_string_outside_an_entry_and_a_half_obsolete_entry_are_refused(entry, write):
     with pytest.raises(InputError, match=r"out of order at line [34];"):
         read(write("a.po", f'msgid "a"\nmsgstr "b"\n{entry}\n'))
+
+
+def test_stray_obsolete_lines_leave_the_next_entry_fuzzy(write):
+    content = '#, fuzzy\n#~ msgstr "x"\nmsgid "a"\nmsgstr "b"\n'
+    assert read(write("a.po", content)) == ["obsolete", "fuzzy"]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from omoide.core.entries import Languages
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.catalog import Fill
-from omoide.formats.gettext.catalog import PoCatalog
+from omoide.formats.catalogs.opening import open_catalog
 from omoide.formats.html.catalog import HtmlPage
 from omoide.formats.io.encoding import decode
 from omoide.formats.io.lines import read_document
@@ -166,7 +166,7 @@ def test_a_detected_encoding_is_kept_while_it_holds_the_text(added, encoding, wr
 def test_a_legacy_template_becomes_the_utf_8_that_its_new_header_declares(write):
     template = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=CHARSET\\n"\n\n'
     template += 'msgid "Le café est fermé en été."\nmsgstr ""\n'
-    catalog = PoCatalog(write("a.pot", template.encode("cp1252")), None)
+    catalog = open_catalog(write("a.pot", template.encode("cp1252")), None)
     (unit,) = catalog.units("de")
     filled = catalog.render({unit: Fill({"": "Das Café ist zu."}, approved=True)}).decode()
     assert "charset=UTF-8" in filled

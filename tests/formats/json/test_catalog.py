@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from omoide.core.errors import InputError, LanguageError
-from omoide.formats.catalogs.keyed import read_strings
+from omoide.formats.catalogs.opening import read_strings
 
 PLURAL = {"file_one": "{{count}} file", "file_other": "{{count}} files"}
 

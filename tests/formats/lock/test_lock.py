@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import omoide
 from omoide.core.errors import InputError, LanguageError
-from omoide.formats.catalogs.keyed import read_strings
+from omoide.formats.catalogs.opening import read_strings
 from omoide.formats.lock.lock import Lock
 from omoide.tasks.fill import output as output_module
 from omoide.tasks.fill import task

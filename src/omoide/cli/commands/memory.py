@@ -153,7 +153,8 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Print the entries as JSON Lines, or write them to a file."""
-    from omoide.formats.export import entry_record, write_entries
+    from omoide.formats.export import write_entries
+    from omoide.formats.json.jsonl import entry_record
     from omoide.memory.matching import for_export
     from omoide.memory.memory import Memory
     from omoide.memory.overwriting import refuse_overwriting

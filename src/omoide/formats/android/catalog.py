@@ -1,7 +1,7 @@
 """Android's strings.xml."""
 
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,8 +10,8 @@ from omoide.core.entries import Pair, Sides
 from omoide.core.results import Request
 from omoide.formats.android.resources import Resource, read_resources
 from omoide.formats.android.text import read_plain, read_sentence, write_sentence
-from omoide.formats.catalogs.catalog import Fills, Form, Unit, UnwritableError, Written
-from omoide.formats.catalogs.keyed import android_strings, read_strings, shift_warnings
+from omoide.formats.catalogs.catalog import CatalogFiles, Fills, Form, Unit, UnwritableError
+from omoide.formats.catalogs.keyed import KeyedCatalog, by_key, shift_warnings
 from omoide.formats.catalogs.plural_forms import cardinal_forms
 from omoide.formats.io.text_file import Edit, splice
 from omoide.formats.xml.tree import Node, entities_in
@@ -21,23 +21,22 @@ from omoide.text.syntax.plurals import CATEGORIES
 _LOCALE = "tools:locale"
 
 
-class AndroidCatalog:
-    has_marks = False
-
-    def __init__(
-        self,
-        path: Path,
-        earlier: Path | None,
-        recorded: Container[str] = (),
-        in_place: bool = False,
-    ) -> None:
-        """`recorded` has the keys that the lock knows."""
-        self._recorded = recorded
-        self._source, self._resources = read_resources(path)
-        self._base, self._held = read_resources(earlier) if earlier else (self._source, {})
-        self._in_place = in_place
+class AndroidCatalog(KeyedCatalog):
+    def __init__(self, files: CatalogFiles) -> None:
+        super().__init__(files)
+        self._source, self._resources = read_resources(files.source)
+        earlier = read_resources(files.earlier) if files.earlier else None
+        self._base, self._held = earlier or (self._source, {})
         # By resource and item: the unit and form that fill it, and the value that they translate.
         self._slots: dict[tuple[str, str], dict[str, tuple[Unit, str, Node]]] = {}
+
+    @staticmethod
+    def read_strings(path: Path) -> dict[str, str]:
+        tree, resources = read_resources(path)
+        items = ((each, *item) for each in resources.values() for item in each.texts().items())
+        return by_key(
+            path, ((each.key(item), read_plain(tree, node)) for each, item, node in items)
+        )
 
     def languages(self) -> tuple[Sides, Sides]:
         return (recognise(self._source.root.get(_LOCALE)), None), (None, None)
@@ -57,12 +56,6 @@ class AndroidCatalog:
     def units(self, language: str) -> Sequence[Unit]:
         self._language = language
         return [unit for identity in self._resources for unit in self._units(identity)]
-
-    def translations(self) -> Mapping[str, str]:
-        return android_strings(self._base, self._held.values())
-
-    def read_back(self, output: Path) -> Written:
-        return Written(read_strings(output))
 
     def render(self, fills: Fills) -> bytes:
         values = {
@@ -94,7 +87,7 @@ class AndroidCatalog:
             groups = [cardinal_forms(texts, self._language)]
         else:
             groups = [{item: (item, Request(text))} for item, text in texts.items()]
-            if not any(resource.key(item) in self._recorded for item in held):
+            if not any(resource.key(item) in self.files.recorded.keys for item in held):
                 warnings = shift_warnings(len(resource.values), len(held))
         for group in groups:
             forms, nodes = {}, {}
@@ -134,7 +127,7 @@ class AndroidCatalog:
         for identity, resource in self._resources.items():
             node, filled = resource.node, values.get(identity)
             # Android's lint rejects an untranslatable string in a translated file.
-            if filled == {} or not (resource.translatable or self._in_place):
+            if filled == {} or not (resource.translatable or self.files.in_place):
                 yield Edit(node.start - len(tree.lead(node)), node.end, "")
             elif filled:
                 yield Edit(node.start, node.end, self._fresh(identity, filled))
@@ -210,7 +203,9 @@ class AndroidCatalog:
                 if item in emptied:
                     yield base.refilled(node, "")
                 elif item not in self._resources[identity].values:
-                    yield from [without(node)] if earlier.key(item) in self._recorded else ()
+                    yield from (
+                        [without(node)] if earlier.key(item) in self.files.recorded.keys else ()
+                    )
 
     def _completing(
         self, identity: tuple[str, str], earlier: Resource, filled: dict[str, str]

@@ -1,13 +1,14 @@
 """What every format offers to the task that fills it."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from omoide.core.entries import Pair, Sides
 from omoide.core.results import Request
-from omoide.formats.catalogs.lock_records import Previous
+from omoide.formats.catalogs.lock_records import FileRecord, Previous
 
 
 class UnwritableError(ValueError):
@@ -78,25 +79,53 @@ class Written(NamedTuple):
     layout: str | None = None
 
 
-class Catalog(Protocol):
-    """Made from the input's path, and from the output's where that holds earlier work."""
+@dataclass(frozen=True)
+class CatalogFiles:
+    """The files that a catalog is made from."""
 
-    has_marks: bool  # whether the format holds each source, and marks what awaits review
+    source: Path  # the input
+    earlier: Path | None = None  # the output, if it is another file and holds earlier work
+    recorded: FileRecord = field(default_factory=FileRecord)  # what the lock knows of the output
+    in_place: bool = False  # whether the input is its own output
+
+
+class Catalog(ABC):
+    """An input and its earlier output, as units to translate and as the bytes of a new output.
+
+    A bilingual format (PO, XLIFF) holds each source beside its translation and its review state.
+    A monolingual one holds only translations, and the lock records the rest.
+    """
+
+    has_marks = False
+
+    def __init__(self, files: CatalogFiles) -> None:
+        self.files = files
 
     def languages(self) -> tuple[Sides, Sides]:
-        """What the input and the earlier output say of the languages."""
+        """Return the languages that the input states, and those that the earlier output states."""
+        return (None, None), (None, None)
 
+    @abstractmethod
     def units(self, language: str) -> Sequence[Unit]:
-        """Every unit, translated or not. It is asked once, before the methods below."""
+        """Return every unit, translated or not. It is called once, before the methods below."""
 
+    @abstractmethod
     def pairs(self) -> Iterable[Pair]:
-        """The translations not marked for review. Without marks, each is named by its key."""
+        """Yield the translations that the file does not mark for review, with keys as names."""
 
     def translations(self) -> Mapping[str, str]:
-        """Without marks, every text of the earlier output by key, even one that has no source."""
+        """If monolingual, return every text of the earlier output by key, even an unused one."""
+        return {}
 
+    @abstractmethod
     def render(self, fills: Fills) -> bytes:
-        """The output, in which the units without a fill are as they were."""
+        """Return the output, in which the units without a fill are as they were."""
 
+    @abstractmethod
     def read_back(self, output: Path) -> Written:
-        """Read a file that holds what `render` gave."""
+        """Read a file that holds what `render` returned."""
+
+    @classmethod
+    def read_texts(cls, path: Path) -> list[str]:
+        """If monolingual, return a file's texts as the lock records them."""
+        return []

@@ -78,6 +78,10 @@ class FileRecord:
     def with_digest(self, wanted: str) -> list[Record]:
         return self._by_digest.get(wanted, [])
 
+    @property
+    def keys(self) -> Container[str]:
+        return self._by_key.keys()
+
     @cached_property
     def _by_key(self) -> dict[str, list[Record]]:
         found = defaultdict(list)

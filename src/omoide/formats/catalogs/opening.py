@@ -1,81 +1,73 @@
-"""The catalog that an input and an output make."""
+"""Opening the catalog of an input and an output, whatever their format."""
 
-from collections.abc import Callable
 from pathlib import Path
+from typing import cast
 
 from omoide.core.errors import InputError
-from omoide.formats.android.catalog import AndroidCatalog
-from omoide.formats.catalogs.catalog import Catalog
-from omoide.formats.catalogs.keyed import has_keys, read_strings
+from omoide.formats.catalogs.catalog import Catalog, CatalogFiles
+from omoide.formats.catalogs.keyed import KeyedCatalog
 from omoide.formats.catalogs.lock_records import FileRecord, digest
-from omoide.formats.catalogs.running_text import RunningTextCatalog, Text
-from omoide.formats.gettext.catalog import PoCatalog
-from omoide.formats.html.catalog import HtmlPage
-from omoide.formats.inputs import CATALOGS, catalog_format
 from omoide.formats.io.files import extension, is_same_file, read_whole, require_file
-from omoide.formats.json.catalog import JsonCatalog
-from omoide.formats.plain_text.catalog import PlainText
-from omoide.formats.xliff.catalog import XliffCatalog
+from omoide.formats.registry import TEXT, catalog_format, extensions
 
 
 def require_fillable(path: Path, output: Path | None) -> None:
     require_file(path)
-    kind = catalog_format(path)
-    if kind is None:
+    found = catalog_format(path)
+    if found is None:
         raise InputError(
             f"{path} is a {extension(path)} file, which omoide does not fill; "
-            f"give plain text or one of {', '.join(CATALOGS)}."
+            f"give plain text or one of {', '.join(extensions('catalog'))}."
         )
-    wanted = {"PO": ".po", "text": ".txt"}.get(kind, extension(path))
-    if output and catalog_format(output) != kind:
+    wanted = {"PO": ".po", "text": ".txt"}.get(found.name, extension(path))
+    if output and not ((written := catalog_format(output)) and written.name == found.name):
         raise InputError(f"{output} is not in the format of {path}; end its name in {wanted}.")
     if output and extension(output) == ".pot" and not is_same_file(path, output):
         raise InputError(f"{output} would be a template; end its name in .po.")
 
 
 def open_catalog(path: Path, output: Path | None, recorded: FileRecord | None = None) -> Catalog:
-    """`recorded` is what the lock knows of the output."""
+    """Open an input with the earlier work in its output, of which the lock knows `recorded`."""
     require_fillable(path, output)
     in_place = is_same_file(path, output)
     has_work = output and not in_place and output.is_file() and output.stat().st_size
     earlier = output if has_work else None
-    keys = {record.key for record in recorded.records} if recorded else set()
-    kind = catalog_format(path)
-    if kind == "PO":
-        return PoCatalog(path, earlier)
-    if kind in ("XLIFF", "SDLXLIFF"):
-        return XliffCatalog(path, earlier)
-    if earlier and _is_copy(path, earlier, recorded):
+    if earlier and not has_marks(path) and _is_copy(path, earlier, recorded):
         earlier = None
-    if kind in ("JSON", "ARB"):
-        return JsonCatalog(path, earlier, keys)
-    if kind == "Android":
-        return AndroidCatalog(path, earlier, keys, in_place)
-    return RunningTextCatalog(_reader(path), path, earlier, recorded)
+    return _catalog_class(path)(CatalogFiles(path, earlier, recorded or FileRecord(), in_place))
 
 
 def has_marks(path: Path) -> bool:
-    """Whether a file's format holds each source, and marks what awaits review."""
-    return catalog_format(path) in ("PO", "XLIFF", "SDLXLIFF")
+    """Tell whether a file's format holds each source and its review state, as PO and XLIFF do."""
+    return _catalog_class(path).has_marks
+
+
+def has_keys(path: Path) -> bool:
+    return issubclass(_catalog_class(path), KeyedCatalog)
+
+
+def read_strings(path: Path) -> dict[str, str]:
+    """Return the unescaped texts of a file with keys, by key."""
+    if not issubclass(found := _catalog_class(path), KeyedCatalog):
+        require_file(path)
+        raise InputError(f"{path} has no keys; give a .json, .arb or Android .xml file.")
+    return found.read_strings(path)
+
+
+def texts_in(path: Path) -> list[str]:
+    """Return the texts of a monolingual file, as the lock records them."""
+    return _catalog_class(path).read_texts(path)
 
 
 def holds_translations(path: Path, recorded: FileRecord) -> bool:
-    """Whether a file without marks still has any translation that the lock recorded of it."""
+    """Tell whether a monolingual file still has any translation that the lock recorded of it."""
     return any(
         r.source != text for text in texts_in(path) for r in recorded.with_digest(digest(text))
     )
 
 
-def _reader(path: Path) -> Callable[[Path], Text]:
-    return HtmlPage if catalog_format(path) == "HTML" else PlainText
-
-
-def texts_in(path: Path) -> list[str]:
-    """Those of a file without marks, as the lock records them."""
-    if has_keys(path):
-        return list(read_strings(path).values())
-    text = _reader(path)(path)
-    return [text.plain(text.document.text[start:end]) for start, end in text.blocks()]
+def _catalog_class(path: Path) -> type[Catalog]:
+    return cast(type[Catalog], (catalog_format(path) or TEXT).load("catalog"))
 
 
 def _is_copy(path: Path, output: Path, recorded: FileRecord | None) -> bool:

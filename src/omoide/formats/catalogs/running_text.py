@@ -7,7 +7,7 @@ still to stay. The lock tells which source each of those blocks translates.
 import re
 from bisect import bisect_right
 from collections import defaultdict, deque
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
@@ -16,19 +16,18 @@ from rapidfuzz.distance import Levenshtein
 
 from omoide.core.entries import Pair, Sides
 from omoide.core.errors import InputError
-from omoide.formats.catalogs.catalog import Fills, Unit, Written
-from omoide.formats.catalogs.lock_records import FileRecord, Record, digest
+from omoide.formats.catalogs.catalog import Catalog, CatalogFiles, Fills, Unit, Written
+from omoide.formats.catalogs.lock_records import Record, digest
 from omoide.formats.io.text_file import Document, Edit, splice
 
 
 class Text(Protocol):
     """A page or a text file."""
 
-    @property
-    def document(self) -> Document: ...
+    document: Document
+    language: str | None
 
-    @property
-    def language(self) -> str | None: ...
+    def __init__(self, path: Path) -> None: ...
 
     def blocks(self) -> Sequence[tuple[int, int]]:
         """The spans that may hold units, in order. A translation has as many as its source."""
@@ -45,20 +44,17 @@ class Text(Protocol):
     def edits(self, fills: Fills) -> Iterable[Edit]: ...
 
 
-class RunningTextCatalog:
-    has_marks = False
+class RunningTextCatalog(Catalog):
+    """A subclass gives `parse`, which reads a file of its format."""
 
-    def __init__(
-        self,
-        read: Callable[[Path], Text],
-        path: Path,
-        earlier: Path | None,
-        recorded: FileRecord | None,
-    ) -> None:
-        self._read, self._source = read, read(path)
+    parse: type[Text]
+
+    def __init__(self, files: CatalogFiles) -> None:
+        super().__init__(files)
+        self._source = self.parse(files.source)
         self._source_digest = digest(_with_line_feeds(self._source.document.text))
-        self._earlier = read(earlier) if earlier else None
-        self._recorded = recorded or FileRecord()
+        self._earlier = self.parse(files.earlier) if files.earlier else None
+        self._recorded = files.recorded
         # By position in the earlier output: the block as it is written, and its record.
         self._held: dict[int, tuple[str, Record]] = {}
         self._units: dict[Unit, tuple[int, list[Unit]]] = {}  # with its block, and those within it
@@ -67,7 +63,6 @@ class RunningTextCatalog:
         return (self._source.language, None), (None, None)
 
     def units(self, language: str) -> Sequence[Unit]:
-        self._language = language
         self._spans = self._source.blocks()
         starts = [start for start, _ in self._spans]
         within: dict[int, list[Unit]] = defaultdict(list)
@@ -81,13 +76,13 @@ class RunningTextCatalog:
         if not self._is_matched and self._recorded.layout:
             raise self._unmatched()
         origins = _aligned({place: r.source for place, (_, r) in self._held.items()}, sources)
-        self._translations = self._held_translations()
+        translations = self.translations()
         for place, (first, *inner) in within.items():
             earlier_key = _key(origins[place]) if place in origins else ""
             form = replace(
                 first.forms[0],
                 key=_key(place),
-                translation=self._translations.get(earlier_key),
+                translation=translations.get(earlier_key),
                 full_source=sources[place],
                 earlier_key=earlier_key,
             )
@@ -100,7 +95,7 @@ class RunningTextCatalog:
                 yield Pair(form.source, form.translation, name=form.key)
 
     def translations(self) -> Mapping[str, str]:
-        return self._held_translations()
+        return {_key(p): self._source.plain(written) for p, (written, _) in self._held.items()}
 
     def render(self, fills: Fills) -> bytes:
         earlier = self._earlier and self._earlier.document
@@ -125,12 +120,17 @@ class RunningTextCatalog:
         return content
 
     def read_back(self, output: Path) -> Written:
-        written = self._read(output)
+        written = self.parse(output)
         spans, places = written.blocks(), {place for place, _ in self._units.values()}
         if len(spans) != len(self._spans):  # No later run could tell which block is which.
             return Written({}, self._source_digest, digest(""))
         texts = {_key(p): written.plain(written.document.text[slice(*spans[p])]) for p in places}
         return Written(texts, self._source_digest, _layout(written, places))
+
+    @classmethod
+    def read_texts(cls, path: Path) -> list[str]:
+        text = cls.parse(path)
+        return [text.plain(text.document.text[start:end]) for start, end in text.blocks()]
 
     def _match_earlier(self) -> bool:
         """Find each recorded block in the earlier output. False if it might hold other work."""
@@ -149,9 +149,6 @@ class RunningTextCatalog:
             return False
         self._held = held
         return True
-
-    def _held_translations(self) -> dict[str, str]:
-        return {_key(p): self._source.plain(written) for p, (written, _) in self._held.items()}
 
     def _unmatched(self) -> InputError:
         assert self._earlier

@@ -1,7 +1,7 @@
 """gettext's PO and POT catalogues."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -9,7 +9,16 @@ from pathlib import Path
 from omoide.core.entries import Pair, Sides
 from omoide.core.errors import InputError
 from omoide.core.results import Request
-from omoide.formats.catalogs.catalog import Fill, Fills, Form, Unit, UnwritableError, Written
+from omoide.formats.catalogs.catalog import (
+    Catalog,
+    CatalogFiles,
+    Fill,
+    Fills,
+    Form,
+    Unit,
+    UnwritableError,
+    Written,
+)
 from omoide.formats.catalogs.plural_forms import singular_serves
 from omoide.formats.gettext.entries import (
     Block,
@@ -28,10 +37,12 @@ from omoide.formats.pairs import read_pairs
 from omoide.text.languages import recognise
 
 
-class PoCatalog:
+class PoCatalog(Catalog):
     has_marks = True
 
-    def __init__(self, path: Path, earlier: Path | None) -> None:
+    def __init__(self, files: CatalogFiles) -> None:
+        super().__init__(files)
+        path, earlier = files.source, files.earlier
         self._paths = [path] if earlier is None else [path, earlier]
         self._document, self._blocks = read_entries(path)
         self._headers = [_header(self._blocks), {}]
@@ -75,9 +86,6 @@ class PoCatalog:
                     unit, has_format_flags=True, is_checked=not block.ignores_checks
                 )
         return list(self._units.values())
-
-    def translations(self) -> Mapping[str, str]:
-        return {}
 
     def read_back(self, output: Path) -> Written:
         return Written(

@@ -58,7 +58,8 @@ def read_messages(path: Path) -> Iterator[Message]:
         line, is_obsolete = OBSOLETE_PREFIX.subn("", line.removeprefix("\ufeff").strip())
         if line and entry.ends_before(line, bool(is_obsolete)):
             yield entry.message()
-            entry = _OpenEntry(path)
+            # Stray obsolete lines must not take the fuzzy flag of the entry that follows.
+            entry = _OpenEntry(path, fuzzy=entry.fuzzy and "msgid" not in entry.keywords)
         if entry.line and not entry.obsolete and (is_obsolete or line.startswith("#~")):
             raise broken_entry(path, entry.line)
         if line.startswith("#,"):

@@ -10,6 +10,7 @@ from pathlib import Path
 from omoide.core.results import Request
 from omoide.formats.catalogs.catalog import Fills, Form, Unit
 from omoide.formats.catalogs.inline import Code, Part, Sentence, as_placeholder
+from omoide.formats.catalogs.running_text import RunningTextCatalog
 from omoide.formats.html.tree import TEXT, Attribute, Element, parse_html
 from omoide.formats.io.encoding import html_encoding
 from omoide.formats.io.text_file import Document, Edit, splice
@@ -193,6 +194,10 @@ class HtmlPage:
                 yield from self._parts(child)
             if end_tag:
                 yield Code(end_tag, f"</{shown[1 : len(name) + 1]}>", closes=number)
+
+
+class HtmlCatalog(RunningTextCatalog):
+    parse = HtmlPage
 
 
 def _child(element: Element, name: str) -> Element | None:

@@ -3,7 +3,7 @@
 import logging
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -11,13 +11,11 @@ from omoide.core.entries import Languages, Pair
 from omoide.core.errors import InputError
 from omoide.formats import pairs
 from omoide.formats.bilingual.message_keys import SAMPLED_UNITS, look_like_keys
-from omoide.formats.importing.parallel import KEYED_CATALOGS
-from omoide.formats.io.files import extension
 from omoide.formats.io.overrides import override_of
-from omoide.formats.tables.header import Layout, Row, table_pairs
+from omoide.formats.registry import format_of
+from omoide.formats.tables.header import Layout, table_pairs
 from omoide.text.languages import base
 
-_TABLES = {".csv", ".tsv", ".txt", ".xlsx"}
 _SHOWN_TABLES = 5
 _SHOWN_CHARACTERS = 60
 
@@ -28,11 +26,12 @@ def check_import(paths: Iterable[Path], languages: Languages | None) -> None:
     """Refuse a file whose sources are keys, and show the columns taken from the first tables."""
     notices = []
     for path in paths:
-        if extension(path) in KEYED_CATALOGS:
+        if format_of(path).may_have_keys:
             if key := first_key(path, languages):
                 raise _keyed_catalog(path, key, languages)
-        elif extension(path) in _TABLES:
-            for name, layout, sample in _tables(path, languages):
+        elif format_of(path).is_table:
+            tables = format_of(path).load("pairs").sampled_tables(path, languages or (None, None))
+            for name, layout, sample in tables:
                 found = _pairs(
                     pairs.skip_blanks(table_pairs(path, sample, layout, languages or (None, None)))
                 )
@@ -70,14 +69,6 @@ def _keyed_catalog(path: Path, key: str, languages: Languages | None) -> InputEr
         f"source language's file: omoide add MEMORY --parallel {shlex.join([original, str(path)])} "
         f"--from {source} --to {target}."
     )
-
-
-def _tables(path: Path, languages: Languages | None) -> Iterator[tuple[str, Layout, list[Row]]]:
-    if extension(path) == ".xlsx":  # Only the parser in use is loaded.
-        from omoide.formats.tables.xlsx import sampled_tables
-    else:
-        from omoide.formats.tables.delimited import sampled_tables
-    return sampled_tables(path, languages or (None, None))
 
 
 def _refuse_keyed_table(path: Path, name: str, sample: Sequence[Pair]) -> None:

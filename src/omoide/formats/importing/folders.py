@@ -9,12 +9,12 @@ from pathlib import Path
 
 from omoide.core.entries import Kind, Languages, Sides
 from omoide.core.errors import InputError, LanguageError
-from omoide.formats import pairs, passages
+from omoide.formats import pairs
 from omoide.formats.bilingual.multilingual import OtherLanguagesError
 from omoide.formats.importing.checks import first_key
 from omoide.formats.importing.kinds import kind_of
-from omoide.formats.importing.parallel import KEYED_CATALOGS
 from omoide.formats.io.files import EmptyFileError, extension
+from omoide.formats.registry import format_of
 from omoide.formats.tables.header import NoTableError
 from omoide.formats.tables.headings import read_heading
 from omoide.text.languages import base, compatible, likeliest
@@ -22,8 +22,6 @@ from omoide.text.languages import base, compatible, likeliest
 _OTHER_LANGUAGE = "file in another language"
 _NAMED_FILES = 5
 _MEMORY_FILE = "entries.sqlite"
-_CATALOGUES = {".po", ".pot", ".mo", ".xlf", ".xliff"}
-_TABLES = {".csv", ".tsv", ".xlsx"}
 _CODE_AFTER_NAME = re.compile(r"[_-]([a-z]{2}(?:[_-][A-Z][A-Za-z]{1,3})?)$")  # messages_pt_BR
 
 
@@ -34,7 +32,7 @@ def choose_files(folder: Path, wanted: Sides, skipped: Counter[str]) -> dict[Pat
     unknown: list[Path] = []
     keyed: list[Path] = []
     for path in _walk(folder, set(), passed_over):
-        if not (path.is_file() and pairs.is_readable(path)):
+        if not (path.is_file() and format_of(path).pairs):
             unknown.append(path)
             continue
         try:
@@ -50,7 +48,7 @@ def choose_files(folder: Path, wanted: Sides, skipped: Counter[str]) -> dict[Pat
         target = target or language_in_path(path.relative_to(folder), wanted)
         if not _fits((source, target), wanted):
             passed_over[_OTHER_LANGUAGE] += 1
-        elif extension(path) in KEYED_CATALOGS and first_key(path, _pair(source, target, wanted)):
+        elif format_of(path).may_have_keys and first_key(path, _pair(source, target, wanted)):
             keyed.append(path)
         else:
             chosen[path] = source, target
@@ -60,8 +58,8 @@ def choose_files(folder: Path, wanted: Sides, skipped: Counter[str]) -> dict[Pat
     )
     if passed_over[_OTHER_LANGUAGE]:
         # Among catalogues of many languages, one that names none may be in any of them.
-        for path in [path for path in chosen if extension(path) in _CATALOGUES]:
-            if chosen[path][1] is None:
+        for path in [path for path, (_, target) in chosen.items() if target is None]:
+            if format_of(path).may_have_keys or extension(path) == ".pot":
                 del chosen[path]
                 passed_over["file of unstated language"] += 1
     if not chosen:
@@ -111,7 +109,7 @@ def kind_of_folder(folder: Path) -> Kind | None:
         with suppress(InputError):  # The import reports it.
             if kind_of(path) != "pairs":
                 has_prose |= not path.name.upper().startswith(("README", "LICEN"))
-            elif extension(path) in _TABLES:
+            elif format_of(path).is_table:
                 has_table = True
             else:
                 return "pairs"
@@ -119,7 +117,7 @@ def kind_of_folder(folder: Path) -> Kind | None:
 
 
 def _is_known(path: Path) -> bool:
-    return path.is_file() and (pairs.is_readable(path) or passages.is_readable(path))
+    return path.is_file() and bool(format_of(path).pairs or format_of(path).passages)
 
 
 def _pass_over(

@@ -3,16 +3,17 @@
 from pathlib import Path
 
 from omoide.core.entries import Kind
-from omoide.formats import pairs, passages
-from omoide.formats.io.files import extension, require_file
+from omoide.formats.io.files import require_file
 from omoide.formats.json import jsonl
+from omoide.formats.registry import JSON_LINES, format_of
 
 
 def kind_of(path: Path) -> Kind | None:
     """By format or by fields; None where neither tells, as for a `.txt` file."""
     require_file(path)
-    if pairs.READERS.get(extension(path)) == jsonl.__name__:
+    found = format_of(path)
+    if found.name == JSON_LINES:
         return jsonl.kind_of(path)
-    if pairs.is_readable(path) == passages.is_readable(path):
+    if bool(found.pairs) == bool(found.passages):
         return None
-    return "pairs" if pairs.is_readable(path) else "passages"
+    return "pairs" if found.pairs else "passages"

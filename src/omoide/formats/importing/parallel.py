@@ -6,33 +6,33 @@ from pathlib import Path
 
 from omoide.core.entries import Pair, Skipped
 from omoide.core.errors import InputError
-from omoide.formats.inputs import SYNTAX
+from omoide.formats.catalogs.opening import has_keys, read_strings
 from omoide.formats.io.files import extension, require_file
 from omoide.formats.io.lines import read_document, split_lines
+from omoide.formats.lock.reviewed import reviewed_only
 from omoide.formats.pairs import read_pairs, skip_blanks
-
-# Some projects put a key in the place of each source, and the source text in a file of its own.
-KEYED_CATALOGS = {".xlf", ".xliff", ".po", ".mo"}
-_KEYED = {".json", ".arb", ".xml", *KEYED_CATALOGS}
+from omoide.formats.registry import format_of, has_syntax
 
 
 def read_parallel(source: Path, target: Path) -> Iterator[Pair | Skipped]:
     for path in (source, target):
         require_file(path)
-        if extension(path) in SYNTAX - _KEYED:
+        if has_syntax(path) and not _is_keyed(path):
             raise InputError(
                 f"{path} is a {extension(path)} file, which ‹parallel› does not pair; "
                 "give it two text, JSON, ARB, Android, XLIFF or PO files."
             )
     if source.samefile(target):
         raise InputError(f"{source} is given twice; give the source's file, then the target's.")
-    keyed = extension(source) in _KEYED
-    if keyed != (extension(target) in _KEYED):
+    keyed = _is_keyed(source)
+    if keyed != _is_keyed(target):
         raise InputError(f"Only one of {source} and {target} has keys; give two files of one kind.")
-    from omoide.formats.lock.reviewed import reviewed_only
-
     units = skip_blanks(_by_key(source, target) if keyed else _by_line(source, target))
     return reviewed_only(units, source, target)
+
+
+def _is_keyed(path: Path) -> bool:
+    return format_of(path).may_have_keys or has_keys(path)
 
 
 def _by_line(source: Path, target: Path) -> Iterator[Pair]:
@@ -51,7 +51,7 @@ def _by_line(source: Path, target: Path) -> Iterator[Pair]:
 def _by_key(source: Path, target: Path) -> Iterator[Pair | Skipped]:
     texts, _ = _strings(source)
     translations, skipped = _strings(target)
-    if not texts and extension(source) in KEYED_CATALOGS:
+    if not texts and format_of(source).may_have_keys:
         raise InputError(
             f"{source} holds no approved text; give the source language's file first, "
             f"or add {target} without ‹parallel›."
@@ -72,9 +72,7 @@ def _by_key(source: Path, target: Path) -> Iterator[Pair | Skipped]:
 
 def _strings(path: Path) -> tuple[dict[str, str], list[Skipped]]:
     """A file's texts by key, and the units that give none."""
-    if extension(path) not in KEYED_CATALOGS:
-        from omoide.formats.catalogs.keyed import read_strings  # It loads the parser of XML.
-
+    if not format_of(path).may_have_keys:
         return read_strings(path), []
     strings: dict[str, str] = {}
     skipped = []

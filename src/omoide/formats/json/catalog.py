@@ -2,27 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from omoide.core.entries import Pair, Sides
+from omoide.core.entries import Sides
 from omoide.core.errors import InputError
 from omoide.core.results import Request
-from omoide.formats.catalogs.catalog import Fills, Form, Unit, Written
-from omoide.formats.catalogs.keyed import (
-    KeyPath,
-    is_arb,
-    is_metadata,
-    json_strings,
-    key_name,
-    read_strings,
-    shift_warnings,
-)
+from omoide.formats.catalogs.catalog import CatalogFiles, Fills, Form, Unit
+from omoide.formats.catalogs.keyed import KeyedCatalog, by_key, shift_warnings
 from omoide.formats.catalogs.plural_forms import cardinal_forms, ordinal_categories
+from omoide.formats.io.files import extension
 from omoide.formats.io.text_file import Edit
-from omoide.formats.json.layout import JsonFile, Member
-from omoide.formats.json.tree import Value
+from omoide.formats.json.tree import JsonFile, Member, Value
 from omoide.text.languages import recognise
 from omoide.text.syntax.plurals import CATEGORIES
 
@@ -30,40 +22,38 @@ _LOCALE = "@@locale"
 _SUFFIX = re.compile(rf"(.+)_({'|'.join(CATEGORIES)})", re.DOTALL)
 _NOTHING = Value(0, 0)
 
+KeyPath = tuple[str | int, ...]
 
-class JsonCatalog:
-    has_marks = False
 
-    def __init__(self, path: Path, earlier: Path | None, recorded: Container[str] = ()) -> None:
-        """`recorded` has the keys that the lock knows."""
-        self._recorded = recorded
-        self._source = JsonFile(path)
-        self._earlier = JsonFile(earlier) if earlier else None
+class JsonCatalog(KeyedCatalog):
+    def __init__(self, files: CatalogFiles) -> None:
+        super().__init__(files)
+        self._source = JsonFile(files.source)
+        self._earlier = JsonFile(files.earlier) if files.earlier else None
         if self._earlier and not self._earlier.root.children:
             self._earlier = None
         self._base = self._earlier or self._source
         self._earlier_root = self._earlier.root if self._earlier else None
-        self._arb = is_arb(path, self._source.root)
+        self._arb = _is_arb(files.source, self._source.root)
         self._slots: dict[KeyPath, tuple[Unit, str]] = {}  # the unit and form that fill a key
         self._plurals: dict[KeyPath, list[str]] = {}  # the keys that take a plural key's place
 
     def languages(self) -> tuple[Sides, Sides]:
         return (_locale(self._source.root), None), (None, _locale(self._earlier_root))
 
-    def pairs(self) -> Iterator[Pair]:
-        return self._pairs(self._source.root, self._earlier_root, ())
-
     def units(self, language: str) -> Sequence[Unit]:
         self._language = language
-        json_strings(self._source.document.path, self._source.root, self._arb)  # Keys must differ.
+        _strings(self.files.source, self._source.root, self._arb)  # Keys must differ.
         return list(self._units(self._source.root, self._earlier_root, (), ()))
 
     def translations(self) -> Mapping[str, str]:
         path, root = self._base.document.path, self._earlier_root
-        return json_strings(path, root, self._arb) if root else {}
+        return _strings(path, root, self._arb) if root else {}
 
-    def read_back(self, output: Path) -> Written:
-        return Written(read_strings(output))
+    @staticmethod
+    def read_strings(path: Path) -> dict[str, str]:
+        root = JsonFile(path).root
+        return _strings(path, root, _is_arb(path, root))
 
     def render(self, fills: Fills) -> bytes:
         self._texts = {
@@ -81,24 +71,16 @@ class JsonCatalog:
             return self._base.document.data
         return self._base.document.edited([Edit(root.start, root.end, text or "{}")])
 
-    def _pairs(self, source: Value, earlier: Value | None, key: KeyPath) -> Iterator[Pair]:
-        if earlier is None or is_metadata(key, self._arb):
-            return
-        if source.text and earlier.text and source.text.strip() and earlier.text.strip():
-            yield Pair(source.text, earlier.text, name=key_name(key))
-        for step, child in source.children.items():
-            yield from self._pairs(child, earlier.children.get(step), (*key, step))
-
     def _units(
         self, source: Value, earlier: Value | None, key: KeyPath, warnings: tuple[str, ...]
     ) -> Iterator[Unit]:
-        if is_metadata(key, self._arb):
+        if _is_metadata(key, self._arb):
             return
         has_text = bool(source.text and source.text.strip())
         if earlier and (has_text or source.bracket) and source.bracket != earlier.bracket:
             self._require_open(earlier, key)
         if source.text and has_text:
-            name = key_name(key)
+            name = _key_name(key)
             form = Form(Request(source.text, name), key=name, translation=self._text_of(earlier))
             yield self._unit(source, key, {key: form}, warnings)
         held = earlier.children if earlier else {}
@@ -121,7 +103,7 @@ class JsonCatalog:
                 yield self._unit(child, (*key, suffix[1]), slots, warnings)
 
     def _plural_forms(self, key: KeyPath, texts: dict[str, str]) -> dict[str, Form]:
-        stem, name = str(key[-1]), key_name(key)
+        stem, name = str(key[-1]), _key_name(key)
         # i18next looks for "_zero" in any language.
         requests = {"zero": Request(texts["zero"])} if "zero" in texts else {}
         if stem.endswith("_ordinal"):
@@ -144,7 +126,7 @@ class JsonCatalog:
         self, value: Value, key: KeyPath, forms: dict[KeyPath, Form], warnings: tuple[str, ...]
     ) -> Unit:
         line = self._source.document.line(value.key_start)
-        unit = Unit(tuple(forms.values()), line, key_name(key), warnings=warnings)
+        unit = Unit(tuple(forms.values()), line, _key_name(key), warnings=warnings)
         self._slots |= {slot: (unit, form.name) for slot, form in forms.items()}
         return unit
 
@@ -156,7 +138,7 @@ class JsonCatalog:
     def _is_recorded(self, earlier: Value | None, key: KeyPath) -> bool:
         """Whether the lock knows a text within a value of the output."""
         children = earlier.children.items() if earlier else ()
-        return key_name(key) in self._recorded or any(
+        return _key_name(key) in self.files.recorded.keys or any(
             self._is_recorded(child, (*key, step)) for step, child in children
         )
 
@@ -168,7 +150,7 @@ class JsonCatalog:
     def _require_open(self, earlier: Value, key: KeyPath) -> None:
         if not self._is_open(earlier):
             raise InputError(
-                f"{self._base.document.path} has another kind of value under {key_name(key)!r} "
+                f"{self._base.document.path} has another kind of value under {_key_name(key)!r} "
                 f"than {self._source.document.path} has; remove that key, or give it that shape."
             )
 
@@ -179,7 +161,7 @@ class JsonCatalog:
             return self._base.adopted(self._source.written(source), self._source)
         if key in self._removed:
             return '""'
-        if not (source.children or source.bracket == earlier.bracket == "[") or is_metadata(
+        if not (source.children or source.bracket == earlier.bracket == "[") or _is_metadata(
             key, self._arb
         ):
             return self._base.written(earlier)
@@ -188,7 +170,7 @@ class JsonCatalog:
         return self._base.adopted(self._fresh(source, key) or "", self._source)
 
     def _is_about_new_text(self, key: KeyPath) -> bool:
-        return is_metadata(key, self._arb) and (str(key[0]).removeprefix("@"),) in self._texts
+        return _is_metadata(key, self._arb) and (str(key[0]).removeprefix("@"),) in self._texts
 
     def _fresh(self, source: Value, key: KeyPath) -> str | None:
         """The text for a value that the output lacks; None where it is left out."""
@@ -198,11 +180,11 @@ class JsonCatalog:
             return '""' if isinstance(key[-1], int) else None
         if self._arb and key == (_LOCALE,):
             return self._base.string(self._language.replace("-", "_"))
-        if is_metadata(key, self._arb):
+        if _is_metadata(key, self._arb):
             described = (str(key[0]).removeprefix("@"),)
             if described in self._slots and described not in self._texts:
                 return None
-        if is_metadata(key, self._arb) or not source.children:
+        if _is_metadata(key, self._arb) or not source.children:
             return self._source.written(source)
         members = [
             member
@@ -230,7 +212,7 @@ class JsonCatalog:
         for step, child in source.children.items():
             slot = (*key, step)
             is_new = step not in earlier.children or slot in self._plurals
-            if is_metadata(slot, self._arb):
+            if _is_metadata(slot, self._arb):
                 is_new = is_new and self._is_about_new_text(slot)
             fresh = self._fresh_members(child, slot) if is_new else {}
             for name in self._plurals.get(slot, [step]):
@@ -268,3 +250,29 @@ def _plural_groups(container: Value) -> dict[str, dict[str, str]]:
         for stem, texts in groups.items()
         if "other" in texts and ("one" in texts or re.search(r"\{\s*count\b", texts["other"]))
     }
+
+
+def _strings(path: Path, root: Value, arb: bool) -> dict[str, str]:
+    return by_key(path, ((_key_name(key), text) for key, text in _texts_under(root, arb)))
+
+
+def _is_arb(path: Path, root: Value) -> bool:
+    return extension(path) == ".arb" or "@@locale" in root.children
+
+
+def _is_metadata(key: KeyPath, arb: bool) -> bool:
+    return bool(key) and (key[0] == "$schema" or (arb and str(key[0]).startswith("@")))
+
+
+def _key_name(key: KeyPath) -> str:
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in key)
+    return "".join(steps).removeprefix(".")
+
+
+def _texts_under(value: Value, arb: bool, key: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
+    if _is_metadata(key, arb):
+        return
+    if value.text is not None:
+        yield key, value.text
+    for step, child in value.children.items():
+        yield from _texts_under(child, arb, (*key, step))

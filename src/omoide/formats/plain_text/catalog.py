@@ -6,11 +6,12 @@ from pathlib import Path
 
 from omoide.core.results import Request
 from omoide.formats.catalogs.catalog import Fills, Form, Unit
+from omoide.formats.catalogs.running_text import RunningTextCatalog
 from omoide.formats.io.text_file import Document, Edit
 
 
 class PlainText:
-    language = None
+    language: str | None = None
 
     def __init__(self, path: Path) -> None:
         self.document = Document.read(path)
@@ -39,3 +40,7 @@ class PlainText:
         # A line stays one line, so that the two files can be paired.
         for unit, fill in fills.items():
             yield Edit(*self._lines[unit], re.sub(r"[\r\n]+", " ", fill.text))
+
+
+class PlainTextCatalog(RunningTextCatalog):
+    parse = PlainText

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
@@ -207,11 +208,9 @@ def _unprotected(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
 
 
-def write_entries(stream: BinaryIO, entries: Iterable[Entry], sides: Sides) -> int:
-    return write_table(stream, entries, sides, ",")
-
-
-def write_table(stream: BinaryIO, entries: Iterable[Entry], sides: Sides, separator: str) -> int:
+def write_csv(
+    stream: BinaryIO, entries: Iterable[Entry], sides: Sides, separator: str = ","
+) -> int:
     # Without the byte-order mark, Excel takes UTF-8 for the local code page.
     text = codecs.getwriter("utf-8-sig")(stream)
     writer = csv.writer(text, delimiter=separator, quoting=csv.QUOTE_ALL)
@@ -222,6 +221,9 @@ def write_table(stream: BinaryIO, entries: Iterable[Entry], sides: Sides, separa
         writer.writerow([*map(_protected, texts), entry.time.isoformat(), entry.id])
         count += 1
     return count
+
+
+write_tsv = partial(write_csv, separator="\t")
 
 
 def _language_headings(sides: Sides) -> list[str]:

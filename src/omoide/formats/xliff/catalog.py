@@ -1,14 +1,23 @@
 """XLIFF 1.2 and 2.0, and Trados's SDLXLIFF."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from omoide.core.entries import Pair, Sides
 from omoide.core.errors import LanguageError
 from omoide.core.results import Request
-from omoide.formats.catalogs.catalog import Fill, Fills, Form, Unit, UnwritableError, Written
+from omoide.formats.catalogs.catalog import (
+    Catalog,
+    CatalogFiles,
+    Fill,
+    Fills,
+    Form,
+    Unit,
+    UnwritableError,
+    Written,
+)
 from omoide.formats.catalogs.inline import Sentence
 from omoide.formats.io.text_file import Edit
 from omoide.formats.xliff.merge import Merge, merge, previous_versions, with_id
@@ -19,12 +28,13 @@ from omoide.formats.xml.tree import Node, Tree
 from omoide.text.languages import compatible, recognise
 
 
-class XliffCatalog:
+class XliffCatalog(Catalog):
     has_marks = True
 
-    def __init__(self, path: Path, earlier: Path | None) -> None:
-        self._tree = Tree(path, "xliff")
-        self._earlier = Tree(earlier, "xliff") if earlier else None
+    def __init__(self, files: CatalogFiles) -> None:
+        super().__init__(files)
+        self._tree = Tree(files.source, "xliff")
+        self._earlier = Tree(files.earlier, "xliff") if files.earlier else None
         self._own = read_units(self._tree)
         self._old = read_units(self._earlier) if self._earlier else []
         self._merge = Merge()
@@ -72,9 +82,6 @@ class XliffCatalog:
                     target = read_sentence(unit.tree, segment.target, unit.data, source)
                     yield Pair(source.text, target.text, unit.context, unit.node.get("id") or None)
 
-    def translations(self) -> Mapping[str, str]:
-        return {}
-
     def render(self, fills: Fills) -> bytes:
         written = {
             segment: Fill({"": _written(segment, sentence, fills[unit].text)}, fills[unit].approved)
@@ -100,7 +107,7 @@ class XliffCatalog:
         return self._tree.document.edited(edits)
 
     def read_back(self, output: Path) -> Written:
-        forms = (unit.forms[0] for unit in XliffCatalog(output, None).units(self._language))
+        forms = (unit.forms[0] for unit in XliffCatalog(CatalogFiles(output)).units(self._language))
         return Written({form.key: form.translation for form in forms if form.translation})
 
     def _adopted(self, markup: str) -> str:

@@ -8,10 +8,7 @@ from pydantic import BaseModel, Field
 import omoide
 from omoide.core import entries
 from omoide.core.errors import InputError
-from omoide.formats import passages
-from omoide.formats.export import WRITERS
-from omoide.formats.inputs import CATALOGS
-from omoide.formats.pairs import READERS
+from omoide.formats.registry import extensions
 from omoide.memory import memory as stored
 from omoide.server.api.schemas import LARGEST_ID, Body, Entry, Id, Text, api_router
 from omoide.server.http.request_context import ReadAccess, WriteAccess
@@ -86,10 +83,10 @@ def status(ctx: ReadAccess) -> Status:
         pairs=[served(*each) for each in workspace.pairs()],
         memories=[described(*each) for each in enumerate(workspace.memories, 1)],
         formats={
-            "pairs": [*READERS],
-            "passages": [*passages.READERS],
-            "fill": [".txt", *CATALOGS],
-            "export": [*WRITERS],
+            "pairs": extensions("pairs"),
+            "passages": extensions("passages"),
+            "fill": [".txt", *extensions("catalog")],
+            "export": extensions("export"),
         },
     )
 

@@ -7,7 +7,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import FileResponse
 
 from omoide.core.errors import InputError
-from omoide.formats.inputs import CATALOGS
+from omoide.formats.registry import extensions
 from omoide.server.http.downloads import download
 from omoide.server.http.languages import codes_of, detected, is_unserved_probe, sources_of, tag
 from omoide.server.http.parameters import Parameters, Params
@@ -112,7 +112,7 @@ async def settings(ctx: OpenAccess) -> dict[str, object]:
         "keyRequired": bool(ctx.keys),
         "suggestions": any(map(ctx.workspace.is_writable, ctx.workspace.memories)),
         "filesTranslation": True,
-        "supportedFilesFormat": [".txt", *CATALOGS],
+        "supportedFilesFormat": [".txt", *extensions("catalog")],
         "language": {"source": _named(source), "target": _named(target)},
     }
 

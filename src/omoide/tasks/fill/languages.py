@@ -10,10 +10,10 @@ from omoide.core.errors import InputError, LanguageError
 from omoide.formats.catalogs.catalog import Catalog
 from omoide.formats.catalogs.names import named_language
 from omoide.formats.catalogs.opening import holds_translations
-from omoide.formats.inputs import catalog_format
 from omoide.formats.io.files import is_same_file
 from omoide.formats.lock.location import NAME as LOCK_NAME
 from omoide.formats.lock.lock import Lock
+from omoide.formats.registry import TEXT, catalog_format
 from omoide.tasks.fill.output import Output
 from omoide.text.languages import base, compatible, normalise
 
@@ -71,11 +71,11 @@ def with_recorded(languages: Sides, output: Output) -> Sides:
 def require_direction(languages: Sides, path: Path) -> str:
     """The target language, which must be known and differ from the source's."""
     source, target = languages
-    if not target and catalog_format(path) == "text":
+    if not target and catalog_format(path) is TEXT:
         return ""  # Its lines are translated as any text is, with defaults.
     if not target:
         raise LanguageError(f"Nothing says what to translate {path} into; pass ‹to›.")
-    if source == target and (catalog_format(path) != "text" or named_language(path)):
+    if source == target and (catalog_format(path) is not TEXT or named_language(path)):
         raise LanguageError(
             f"{path} would be translated from {source} into {target}; "
             "correct the language that it states, or pass another with ‹from› or ‹to›."

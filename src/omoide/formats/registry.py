@@ -1,0 +1,136 @@
+"""The table of file formats. A new format is one module and one line in `FORMATS`.
+
+Modules are named and not imported, so that only the parser in use is loaded.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, Literal
+
+from omoide.formats.io.files import extension
+
+Role = Literal["pairs", "passages", "catalog", "export"]
+
+
+@dataclass(frozen=True)
+class Format:
+    """A file format and the code for each of its roles.
+
+    Code is named as "module" or "module:attribute". A leading dot stands for `omoide.formats.`.
+    """
+
+    name: str  # Formats of one name can be each other's input and output.
+    extensions: tuple[str, ...]
+    pairs: str | None = None  # a module that is a `PairReader`
+    passages: str | None = None  # a module that is a `PassageReader`
+    catalog: str | None = None  # a subclass of `Catalog`, which fills a file
+    export: str | None = None  # a function that writes (stream, entries, languages), and counts
+    is_table: bool = False  # Its `pairs` module also has `sampled_tables`.
+    may_have_keys: bool = False  # Some projects put keys in the place of its source texts.
+    isolated: bool = False  # Its passages are parsed in a child process, with limits.
+
+    def full_name(self, role: Role) -> str:
+        name: str = getattr(self, role)
+        return f"omoide.formats{name}" if name.startswith(".") else name
+
+    def load(self, role: Role) -> Any:
+        return resolve_name(self.full_name(role))
+
+
+_PO = Format("PO", (".pot",), ".gettext.pairs", catalog=".gettext.catalog:PoCatalog")
+_XLIFF = Format("XLIFF", (".xlf", ".xliff"), ".xliff.pairs", catalog=".xliff.catalog:XliffCatalog")
+_JSONL = Format("JSON Lines", (".ndjson",), ".json.jsonl", passages=".json.jsonl")
+JSON_LINES = _JSONL.name
+# Files of unknown extensions are filled as text too. It is a table only where pairs are asked for.
+TEXT = Format(
+    "text",
+    (".txt",),
+    pairs=".tables.delimited",
+    passages=".plain_text.passages",
+    catalog=".plain_text.catalog:PlainTextCatalog",
+    is_table=True,
+)
+
+FORMATS = [
+    replace(_PO, extensions=(".po",), export=".gettext.pairs:write_entries", may_have_keys=True),
+    _PO,
+    Format("MO", (".mo",), ".gettext.mo", may_have_keys=True),
+    replace(_XLIFF, export=".xliff.pairs:write_entries", may_have_keys=True),
+    replace(_XLIFF, name="SDLXLIFF", extensions=(".sdlxliff",)),
+    Format("XLIFF of memoQ or Phrase", (".mqxliff", ".mxliff"), ".xliff.pairs"),
+    Format("JSON", (".json",), catalog=".json.catalog:JsonCatalog"),
+    Format("ARB", (".arb",), catalog=".json.catalog:JsonCatalog"),
+    Format("Android", (".xml",), catalog=".android.catalog:AndroidCatalog"),
+    Format(
+        "HTML",
+        (".html", ".htm", ".xhtml"),
+        passages=".html.passages",
+        catalog=".html.catalog:HtmlCatalog",
+        isolated=True,
+    ),
+    Format("TMX", (".tmx",), ".bilingual.tmx", export=".bilingual.tmx:write_entries"),
+    Format("TBX", (".tbx",), ".bilingual.tbx"),
+    Format("M2", (".m2",), ".bilingual.m2"),
+    Format(
+        "CSV", (".csv",), ".tables.delimited", export=".tables.delimited:write_csv", is_table=True
+    ),
+    Format(
+        "TSV", (".tsv",), ".tables.delimited", export=".tables.delimited:write_tsv", is_table=True
+    ),
+    Format("XLSX", (".xlsx",), ".tables.xlsx", is_table=True),
+    replace(_JSONL, extensions=(".jsonl",), export=".json.jsonl:write_entries"),
+    _JSONL,
+    Format("Markdown", (".md", ".markdown"), passages=".markdown", isolated=True),
+    Format("DOCX", (".docx",), passages=".documents.docx.passages", isolated=True),
+    Format("PDF", (".pdf",), passages=".documents.pdf.passages", isolated=True),
+    TEXT,
+]
+_UNKNOWN = Format("", ())
+
+# Files that omoide neither fills nor reads pairs from, and that must not be taken for plain text.
+_OTHER_SYNTAX = {
+    *(".ts", ".resx", ".resw", ".resjson", ".yaml", ".yml", ".toml", ".ini", ".properties", ".ftl"),
+    *(".xcstrings", ".strings", ".stringsdict", ".plist", ".xib", ".storyboard", ".xcloc"),
+    *(".json5", ".jsonc", ".hjson", ".xaml", ".wxl", ".rc", ".dtd", ".ui", ".dita", ".svg"),
+    *(".php", ".js", ".mjs", ".cjs", ".jsx", ".tsx", ".vue", ".svelte", ".py", ".rb", ".lua"),
+    *(".java", ".swift", ".dart", ".cpp", ".css", ".erb", ".twig", ".hbs", ".jinja", ".ipynb"),
+    *(".srt", ".vtt", ".ass", ".ssa", ".ttml", ".xls", ".xlsm", ".ods", ".odp", ".idml"),
+    *(".doc", ".docx", ".odt", ".rtf", ".ppt", ".pptx", ".pdf", ".epub", ".zip", ".tar"),
+}
+# Prose with code blocks and other markup. Its lines may be read, but it is not translated.
+MARKUP = {
+    **dict.fromkeys((".md", ".markdown", ".mdx", ".mdown", ".mkd", ".rmd", ".qmd"), "Markdown"),
+    **dict.fromkeys((".adoc", ".asciidoc"), "AsciiDoc"),
+    **dict.fromkeys((".tex", ".latex"), "TeX"),
+    ".rst": "reStructuredText",
+}
+
+
+def format_of(path: Path) -> Format:
+    """Look a file's format up by its extension. An unknown one gives a format without roles."""
+    ending = extension(path)
+    return next((each for each in FORMATS if ending in each.extensions), _UNKNOWN)
+
+
+def extensions(role: Role) -> list[str]:
+    """List the extensions of the formats that have a role, as messages and the server show them."""
+    # A .txt file has no syntax, so it is not counted as a catalog or as a file of pairs.
+    formats = (each for each in FORMATS if each is not TEXT or role == "passages")
+    found = [ending for each in formats if getattr(each, role) for ending in each.extensions]
+    return found if role == "catalog" else sorted(found)
+
+
+def has_syntax(path: Path) -> bool:
+    """Tell whether reading a file line by line would take its syntax for text."""
+    found = format_of(path)
+    return extension(path) in _OTHER_SYNTAX or (
+        found is not TEXT and bool(found.pairs or found.catalog)
+    )
+
+
+def catalog_format(path: Path) -> Format | None:
+    """Return the format in which a file is filled, or None if it cannot be filled."""
+    if not has_syntax(path) and extension(path) not in MARKUP:
+        return TEXT
+    return found if (found := format_of(path)).catalog else None
