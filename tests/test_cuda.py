@@ -61,9 +61,9 @@ def test_a_step_copies_nothing_to_the_host(checkpoint, memory_of):
 
     with model.running():
         batch = Batch(model, queries, Gated().mixer(resources), [TextOnly(model)])
-        scores = batch.begin()
+        scores = batch.prefill()
         assert scores.neighbours.distances.is_cuda
-        assert copies(lambda: batch.advance([[5]] * len(queries))) == 0
+        assert copies(lambda: batch.decode_step([[5]] * len(queries))) == 0
         assert copies(lambda: scores.log_probs.cpu()) > 0
 
 

@@ -22,7 +22,7 @@ class Scripted:
     drafted: list[int]
     steps: int = 0
     position: int = 0  # its own count, which must follow rewinds
-    trusts: tuple[float, ...] = (0.99,)  # by position, over and over
+    lambdas: tuple[float, ...] = (0.99,)  # by position, over and over
 
     def start(self, queries):
         return self
@@ -34,8 +34,8 @@ class Scripted:
         tokens = torch.tensor(self.script + [5] * 99)[keys]
         self.steps, self.position = self.steps + 1, self.position + n
         ones = torch.ones(rows, n, 1)
-        trust = torch.tensor(self.trusts)[keys % len(self.trusts)]
-        return interpolate(prediction.log_probs, Neighbours(keys, tokens, ones), ones, trust)
+        weight = torch.tensor(self.lambdas)[keys % len(self.lambdas)]
+        return interpolate(prediction.log_probs, Neighbours(keys, tokens, ones), ones, weight)
 
     def reorder(self, parents, width):
         pass
@@ -76,18 +76,18 @@ def test_right_drafts_save_steps(tiny, engine):
 
 
 @given(st.lists(st.sampled_from([0.0, 0.0, 0.0, 0.99]), min_size=1, max_size=12))
-def test_running_ahead_of_a_quiet_memory_changes_no_token(tiny, trusts):
+def test_a_draft_by_the_model_changes_no_token(tiny, lambdas):
     ahead, careful = (
         decode(
-            tiny(), QUERIES[:1], Scripted([], [], trusts=tuple(trusts)), Settings(1, on, True, 30)
+            tiny(), QUERIES[:1], Scripted([], [], lambdas=tuple(lambdas)), Settings(1, on, True, 30)
         )
         for on in (True, False)
     )
     assert ahead[0].tokens == careful[0].tokens
 
 
-def test_a_quiet_memory_is_asked_about_several_tokens_at_once(tiny):
-    mixer = Scripted([], [], trusts=(0.0,))
+def test_a_memory_of_low_weight_is_asked_about_several_tokens_at_once(tiny):
+    mixer = Scripted([], [], lambdas=(0.0,))
     (result,) = decode(tiny(), QUERIES[:1], mixer, Settings(1, True, True, 30))
     assert len(result.tokens) == 30
     assert mixer.steps < 10
@@ -95,7 +95,7 @@ def test_a_quiet_memory_is_asked_about_several_tokens_at_once(tiny):
 
 @pytest.mark.parametrize("beam", [1, 3])
 def test_a_neighbour_cannot_revive_a_banned_token(tiny, beam):
-    (pad,) = tiny().card.habits.banned
+    (pad,) = tiny().card.generation.banned
     (result,) = decode(
         tiny(), QUERIES[:1], Scripted([5, pad, pad, 0], []), Settings(beam, raw=True)
     )

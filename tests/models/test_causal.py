@@ -11,7 +11,7 @@ from omoide.core.errors import OmoideError
 from omoide.models.loading import load_language_model
 from omoide.models.onnx.conversion import convert
 from omoide.models.onnx.engine import OnnxCausal
-from omoide.models.specs.families import read_blueprint
+from omoide.models.specs.families import read_spec
 from omoide.models.windows import Window
 
 (TEXT,) = prose(1, words=20)
@@ -41,7 +41,7 @@ def test_the_torch_engine_gives_the_logits_that_the_model_returns(family, tiny_l
 @pytest.mark.parametrize("family", CONVERTIBLE)
 def test_the_graph_computes_what_transformers_does(family, tiny_lm, tmp_path):
     model = tiny_lm(family, "torch")
-    convert(read_blueprint(model.engine.model), tmp_path, int8=False)
+    convert(read_spec(model.engine.model), tmp_path, int8=False)
     unrounded = replace(model, engine=OnnxCausal(tmp_path, 1))
     theirs, ours, rounded = (
         whole(each, model.sequence(TEXT)) for each in (model, unrounded, tiny_lm(family))

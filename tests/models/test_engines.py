@@ -9,7 +9,7 @@ from omoide.models.attention import by_halves
 from omoide.models.cuda.engine import HalfEngine
 from omoide.models.onnx.conversion import convert
 from omoide.models.onnx.engine import OnnxSeq2Seq
-from omoide.models.specs.families import read_blueprint
+from omoide.models.specs.families import read_spec
 from omoide.search.datastore.keys import tokenise_pair
 
 PAIRS = list(zip(SENTENCES[:3], SENTENCES[4:7], strict=True))
@@ -32,7 +32,7 @@ def stepwise(model, source, target):
 @pytest.mark.parametrize("family", CONVERTIBLE)
 def test_unquantised_graphs_compute_what_transformers_does(family, tiny, tmp_path):
     model = tiny(family, "torch")
-    convert(read_blueprint(model.engine.model), tmp_path, int8=False)
+    convert(read_spec(model.engine.model), tmp_path, int8=False)
     converted = replace(model, engine=OnnxSeq2Seq(tmp_path, 1))
     theirs, ours = (each.force(*tokenised(model)) for each in (model, converted))
     # The embeddings are stored in float16.
@@ -52,8 +52,8 @@ def test_every_engine_gives_the_attention_that_transformers_reports(family, tiny
         output_attentions=True,
     ).cross_attentions
     expected = by_halves(layers)[0, :, len(start) - 1 :, len(model.prompt.source_prefix) :]
-    convert(blueprint := read_blueprint(model.engine.model), tmp_path, int8=False)
-    plain = HalfEngine(blueprint, torch.device("cpu"), half=False)
+    convert(spec := read_spec(model.engine.model), tmp_path, int8=False)
+    plain = HalfEngine(spec, torch.device("cpu"), half=False)
     for engine in model.engine, OnnxSeq2Seq(tmp_path, 1), plain:
         ours = replace(model, engine=engine).force(sources, targets, attending=True).attention
         _, n, length = expected.shape

@@ -12,7 +12,7 @@ from omoide.decoding.decode import decode
 from omoide.decoding.settings import Settings
 from omoide.models.cuda import engine as half_engine
 from omoide.models.cuda.engine import HalfEngine
-from omoide.models.specs.families import read_blueprint
+from omoide.models.specs.families import read_spec
 from omoide.search.datastore.batch_search import Padded, Ragged
 from omoide.search.datastore.source_states import encoder_states
 
@@ -21,7 +21,7 @@ DEVICES = [CPU, *[torch.device("cuda")] * torch.cuda.is_available()]
 
 
 def converted(model, device, half=False):
-    return replace(model, engine=HalfEngine(read_blueprint(model.engine.model), device, half))
+    return replace(model, engine=HalfEngine(read_spec(model.engine.model), device, half))
 
 
 @pytest.mark.parametrize("device", DEVICES, ids=str)

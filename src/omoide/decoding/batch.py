@@ -1,4 +1,4 @@
-"""The live rows of a batch: the model, the mixer and the constraints, kept in step."""
+"""The live rows of a batch, whose decoder, mixer and constraints decode_step together."""
 
 from collections.abc import Sequence
 
@@ -31,32 +31,30 @@ class Batch:
         self._device = model.engine.device
         self._output = torch.empty(len(queries), 0, dtype=torch.int64, device=self._device)
 
-    def begin(self) -> Scores:
-        """Score the first token of each row."""
-        if any(self._openings):
-            return self._go_on(padded(self._openings, 0, self._device))
-        start = padded([self.model.prompt.decoder_start] * len(self.inputs), 0, self._device)
-        whole = self._decoder.step(start)
-        return self._score(Prediction(whole.log_probs[:, -1:], whole.states[:, -1:]))
-
-    def _go_on(self, openings: Tensor) -> Scores:
-        self._output = openings[:, 1:]
-        if openings.shape[1] > 1:
-            states = self._decoder.read(openings[:, :-1])
+    def prefill(self) -> Scores:
+        """Read each row's prompt, or the decoder's start tokens, and score its first token."""
+        if not any(self._openings):
+            start = padded([self.model.prompt.decoder_start] * len(self.inputs), 0, self._device)
+            whole = self._decoder.step(start)
+            return self._score(Prediction(whole.log_probs[:, -1:], whole.states[:, -1:]))
+        prompts = padded(self._openings, 0, self._device)
+        self._output = prompts[:, 1:]
+        if prompts.shape[1] > 1:
+            states = self._decoder.read(prompts[:, :-1])
             if self.mixing is not None:
                 self.mixing.read(states)
-        return self._score(self._decoder.step(openings[:, -1:]))
+        return self._score(self._decoder.step(prompts[:, -1:]))
 
-    def advance(self, tokens: Sequence[Sequence[int]]) -> Scores:
-        """Add as many tokens to each row, and score what follows each of them."""
+    def decode_step(self, tokens: Sequence[Sequence[int]]) -> Scores:
+        """Append the same number of tokens to each row, and score what follows each of them."""
         added = padded(tokens, 0, self._device)
         self._output = torch.cat([self._output, added], dim=1)
         return self._score(self._decoder.step(self.model.readable(added)))
 
-    def run_ahead(self, token: int, most: int) -> tuple[list[int], Scores]:
-        """Add a token to the lone row, and then up to `most` that the model alone would write.
+    def draft_with_model(self, token: int, most: int) -> tuple[list[int], Scores]:
+        """Append a token to the only row, and let the model alone draft up to `most` more.
 
-        Returns those, and the scores after each of all. The mixer takes them in one step.
+        Returns the draft and the scores after each appended token, which are mixed in one step.
         """
         tokens, predictions = [token], []
         while True:
@@ -101,7 +99,7 @@ class Batch:
 
 
 def compacted(survivors: Sequence[int]) -> list[int]:
-    """The survivors, ordered so that most stay in their place and their caches need not move."""
+    """Order the surviving rows so that most keep their place, and their KV cache stays put."""
     alive = set(survivors)
     movers = (survivor for survivor in survivors if survivor >= len(survivors))
     return [place if place in alive else next(movers) for place in range(len(survivors))]

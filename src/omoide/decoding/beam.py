@@ -11,105 +11,105 @@ from omoide.core.seams import Mixing, Scores
 from omoide.core.workers import batched
 from omoide.decoding.batch import Batch, compacted
 from omoide.decoding.hypothesis import Choice, Hypothesis
-from omoide.models.specs.card import Habits
+from omoide.models.specs.card import GenerationConfig
 
 
-class Path(NamedTuple):
+class Beam(NamedTuple):
     score: float  # the sum of its log-probabilities
     choices: tuple[Choice, ...]
-    parent: int  # the row that it grew from
+    parent: int  # the row that it extends
 
 
 @dataclass
-class Contest:
-    """The finished paths of one input, best first, with their scores by length."""
+class FinishedBeams:
+    """One input's finished beams, best first, with their length-penalised scores."""
 
-    habits: Habits
+    generation: GenerationConfig
     width: int
     limit: int
     forced: int  # tokens after the start token that the prompt supplies; they count as length
-    finished: list[tuple[float, Path]]
+    beams: list[tuple[float, Beam]]
 
-    def sift(self, ranked: Sequence[Path], end: int) -> list[Path]:
-        """The paths that go on. Those that have ended compete if they rank within the width."""
-        going = []
-        for rank, path in enumerate(ranked):
-            if path.choices[-1].token != end and len(path.choices) < self.limit:
-                going.append(path)
+    def collect(self, ranked: Sequence[Beam], end: int) -> list[Beam]:
+        """Keep the finished beams that rank within the width, and return the unfinished."""
+        unfinished = []
+        for rank, beam in enumerate(ranked):
+            if beam.choices[-1].token != end and len(beam.choices) < self.limit:
+                unfinished.append(beam)
             elif rank < self.width:
-                self._enter(path)
-        return going
+                self._add(beam)
+        return unfinished
 
-    def is_over(self, best_running: Path) -> bool:
-        if len(self.finished) < self.width:
+    def is_done(self, best_running: Beam) -> bool:
+        if len(self.beams) < self.width:
             return False
-        if self.habits.early_stopping is True:
+        if self.generation.early_stopping is True:
             return True
-        patient = self.habits.early_stopping == "never" and self.habits.length_penalty > 0
+        patient = self.generation.early_stopping == "never" and self.generation.length_penalty > 0
         length = self.limit if patient else len(best_running.choices)
-        return self._by_length(best_running.score, length) <= self.finished[-1][0]
+        return self._length_penalised(best_running.score, length) <= self.beams[-1][0]
 
     def result(self, mixing: Mixing | None) -> Hypothesis:
-        winner, *others = (path for _, path in self.finished)
-        rivals = [Hypothesis.of(path.choices, mixing) for path in others if path.score > -math.inf]
-        return Hypothesis.of(winner.choices, mixing, rivals)
+        best, *others = (beam for _, beam in self.beams)
+        rivals = [Hypothesis.of(beam.choices, mixing) for beam in others if beam.score > -math.inf]
+        return Hypothesis.of(best.choices, mixing, rivals)
 
-    def _enter(self, path: Path) -> None:
-        self.finished.append((self._by_length(path.score, len(path.choices)), path))
-        self.finished.sort(key=lambda entrant: -entrant[0])
-        del self.finished[self.width :]
+    def _add(self, beam: Beam) -> None:
+        self.beams.append((self._length_penalised(beam.score, len(beam.choices)), beam))
+        self.beams.sort(key=lambda each: -each[0])
+        del self.beams[self.width :]
 
-    def _by_length(self, score: float, length: int) -> float:
-        return float(score / (length + self.forced) ** self.habits.length_penalty)
+    def _length_penalised(self, score: float, length: int) -> float:
+        return float(score / (length + self.forced) ** self.generation.length_penalty)
 
 
 def beam_search(
     batch: Batch, limits: Sequence[int], width: int, starting_scores: Sequence[float] = ()
 ) -> list[Hypothesis]:
-    """Write up to `limits[i]` tokens for input i, keeping `width` paths alive."""
+    """Write up to `limits[i]` tokens for input i, keeping `width` beams alive."""
     card = batch.model.card
     forced = 0 if card.causal else len(batch.model.prompt.decoder_start) - 1
-    contests = [Contest(card.habits, width, limit, forced, []) for limit in limits]
-    paths = [Path(score, (), row) for row, score in enumerate(starting_scores or [0] * len(limits))]
-    scores = batch.begin()
+    finished = [FinishedBeams(card.generation, width, limit, forced, []) for limit in limits]
+    beams = [Beam(score, (), row) for row, score in enumerate(starting_scores or [0] * len(limits))]
+    scores = batch.prefill()
     live_width = 1
     while True:
-        grown = _grow(batch, scores, paths, live_width, width)
-        running: dict[int, list[Path]] = {}
+        candidates = _expand(batch, scores, beams, live_width, width)
+        running: dict[int, list[Beam]] = {}
         for group, number in enumerate(batch.inputs[::live_width]):
-            going = contests[number].sift(grown[group], card.end)
-            if going and not contests[number].is_over(going[0]):
-                running[group] = _in_parents_places(going, width)
+            unfinished = finished[number].collect(candidates[group], card.end)
+            if unfinished and not finished[number].is_done(unfinished[0]):
+                running[group] = _in_parents_places(unfinished, width)
         if not running:
-            return [contest.result(batch.mixing) for contest in contests]
+            return [each.result(batch.mixing) for each in finished]
 
-        paths = [path for group in compacted(list(running)) for path in running[group]]
+        beams = [beam for group in compacted(list(running)) for beam in running[group]]
         live_width = width
-        batch.reorder([path.parent for path in paths], width)
-        scores = batch.advance([[path.choices[-1].token] for path in paths])
+        batch.reorder([beam.parent for beam in beams], width)
+        scores = batch.decode_step([[beam.choices[-1].token] for beam in beams])
 
 
-def _grow(
-    batch: Batch, scores: Scores, paths: Sequence[Path], live_width: int, width: int
-) -> list[list[Path]]:
-    """For each live input, the best ways to add a token to its `live_width` paths, best first."""
+def _expand(
+    batch: Batch, scores: Scores, beams: Sequence[Beam], live_width: int, width: int
+) -> list[list[Beam]]:
+    """For each live input, the best extensions of its `live_width` beams, best first."""
     log_probs = scores.log_probs[:, 0]
     # Twice the width, so that enough go on even if the best of every row ends.
     best, columns = log_probs.topk(min(2 * width, log_probs.shape[-1]))
-    best += torch.tensor([path.score for path in paths], device=best.device)[:, None]
+    best += torch.tensor([beam.score for beam in beams], device=best.device)[:, None]
     by_input = best.view(-1, live_width * best.shape[1])
     totals, places = by_input.topk(min(2 * width, by_input.shape[1]))
     places += batch.arange(len(by_input))[:, None] * by_input.shape[1]
     rows = places.flatten() // best.shape[1]
     choices = batch.choose(scores, rows, columns.flatten()[places.flatten()])
-    ways = zip(totals.flatten().tolist(), rows.tolist(), choices, strict=True)
-    grown = (Path(total, (*paths[row].choices, choice), row) for total, row, choice in ways)
-    return list(batched(grown, totals.shape[1]))
+    steps = zip(totals.flatten().tolist(), rows.tolist(), choices, strict=True)
+    candidates = (Beam(total, (*beams[row].choices, choice), row) for total, row, choice in steps)
+    return list(batched(candidates, totals.shape[1]))
 
 
-def _in_parents_places(going: list[Path], width: int) -> list[Path]:
-    """Exactly `width` paths, where possible each in its parent's row, whose cache is in place."""
-    going = going[:width] + [going[0]._replace(score=float("-inf"))] * (width - len(going))
-    heirs = {path.parent % width: path for path in going}
-    others = (path for path in reversed(going) if heirs[path.parent % width] is not path)
-    return [heirs.get(place) or next(others, going[-1]) for place in range(width)]
+def _in_parents_places(beams: list[Beam], width: int) -> list[Beam]:
+    """Exactly `width` beams. Where it can, each takes its parent's row and KV cache."""
+    beams = beams[:width] + [beams[0]._replace(score=-math.inf)] * (width - len(beams))
+    children = {beam.parent % width: beam for beam in beams}
+    others = (beam for beam in reversed(beams) if children[beam.parent % width] is not beam)
+    return [children.get(place) or next(others, beams[-1]) for place in range(width)]

@@ -1,4 +1,4 @@
-"""Rules on what may be written next."""
+"""Constraints on the next token. They are like transformers' logits processors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,8 +11,8 @@ from omoide.models.model import Model
 
 
 @dataclass(frozen=True)
-class CheckpointHabits:
-    """What the checkpoint itself asks of `generate`."""
+class GenerationRules:
+    """Applies the checkpoint's generation config, as transformers' `generate` would."""
 
     model: Model
     limits: Sequence[int]
@@ -20,21 +20,21 @@ class CheckpointHabits:
 
     def __call__(self, scores: Scores, output: Tensor, inputs: Sequence[int]) -> None:
         card, start = self.model.card, self.model.prompt.decoder_start
-        habits, n = card.habits, scores.log_probs.shape[1]
-        if habits.banned:
-            scores.log_probs[..., habits.banned] = -torch.inf
+        generation, n = card.generation, scores.log_probs.shape[1]
+        if generation.banned:
+            scores.log_probs[..., generation.banned] = -torch.inf
         for position, length in enumerate(range(output.shape[1] - n + 1, output.shape[1] + 1)):
-            if len(start) + length < habits.min_length:
+            if len(start) + length < generation.min_length:
                 scores.log_probs[:, position, card.end] = -torch.inf
             for row, number in enumerate(inputs):
-                if habits.no_repeat_ngram:
+                if generation.no_repeat_ngram:
                     written = start + self.model.readable(output[row, :length]).tolist()
-                    repeats = _repeats(written, habits.no_repeat_ngram)
+                    repeats = _repeats(written, generation.no_repeat_ngram)
                     scores.log_probs[row, position, repeats] = -torch.inf
-                if habits.forces_end and length == self.limits[number] - 1:
+                if generation.forces_end and length == self.limits[number] - 1:
                     scores.log_probs[row, position] = -torch.inf
                     scores.log_probs[row, position, card.end] = 0
-        if habits.renormalises and self.beam > 1:
+        if generation.renormalises and self.beam > 1:
             scores.log_probs.copy_(scores.log_probs.log_softmax(-1))
 
 
@@ -46,7 +46,7 @@ def _repeats(written: list[int], size: int) -> list[int]:
 
 
 class TextOnly:
-    """No padding, sentinels or language tokens, and no empty output."""
+    """Bans padding, sentinels and language tokens, and an empty output."""
 
     def __init__(self, model: Model) -> None:
         card = model.card
@@ -62,7 +62,7 @@ class TextOnly:
 
 
 class OneLine:
-    """A line break ends the output, since what a chatty model adds after it is no translation."""
+    """Ends the output at a line break, since what a chat model adds there is no translation."""
 
     def __init__(self, model: Model) -> None:
         breaks = model.tokenizer.line_breaks
@@ -78,12 +78,12 @@ class OneLine:
         scores.log_probs[..., self._end].masked_fill_(is_over, 0)
 
 
-class Demanded:
-    """Each input's own demands on its output, for a beam search.
+class LexicalConstraints:
+    """Constrained beam search, under each query's `cost` of the constraints that are unmet.
 
-    Only the likeliest tokens are judged, with those that spell a stand-in, and the rest are banned.
-    A token's score changes by what it takes off its path's cost, so a path that begins at minus
-    the whole cost ends at its own log-probability if it meets all demands.
+    Only the likeliest tokens and those of a mask token are scored; the rest are banned. A token
+    gains what it takes off the cost. A beam starts at minus the whole cost, so one that meets every
+    constraint ends at its own log-probability.
     """
 
     CANDIDATES = 12
@@ -111,7 +111,7 @@ class Demanded:
             inputs, output.tolist(), tokens.tolist(), strict=True
         ):
             cost, text = self._costs[number], "".join(map(text_of, written))
-            before = min(cost(text, False), 1e9)  # A dead path may still fill a row.
+            before = min(cost(text, False), 1e9)  # A pruned beam may still fill a row.
             gains.append([before - cost(text + text_of(t), t == card.end) for t in candidates])
-        judged = log_probs.gather(1, columns) + log_probs.new_tensor(gains)
-        log_probs.fill_(-torch.inf).scatter_(1, columns, judged)
+        rescored = log_probs.gather(1, columns) + log_probs.new_tensor(gains)
+        log_probs.fill_(-torch.inf).scatter_(1, columns, rescored)

@@ -1,4 +1,4 @@
-"""Decoding many queries: in batches of similar length, with results in the order given."""
+"""The entry point: decodes queries in batches of similar length, and keeps their order."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -7,11 +7,12 @@ from typing import Protocol
 from omoide.core.seams import Constraint, Mixer, Network, Query
 from omoide.decoding.batch import Batch
 from omoide.decoding.beam import beam_search
-from omoide.decoding.constraints import CheckpointHabits, Demanded, OneLine, TextOnly
+from omoide.decoding.constraints import GenerationRules, LexicalConstraints, OneLine, TextOnly
 from omoide.decoding.greedy import greedy
 from omoide.decoding.hypothesis import Hypothesis
 from omoide.decoding.settings import Settings
 from omoide.decoding.trace import write_trace
+from omoide.models.length_batching import longest_first
 from omoide.models.model import ChatModel, Model
 
 BATCH_ROWS = 64
@@ -19,15 +20,15 @@ BATCH_TOKENS = 2048  # of the inputs, over all rows
 
 
 class Writer(Protocol):
-    """A method with a loop of its own, in place of the greedy one and the beam."""
+    """A method's own decoding loop, which replaces greedy decoding and beam search."""
 
     def write(self, queries: Sequence[Query], limits: Sequence[int]) -> list[Hypothesis]: ...
 
 
 def output_limit(model: Model, source_tokens: int, settings: Settings) -> int:
     limit = 3 * source_tokens + 16
-    if settings.raw and model.card.habits.max_length:
-        limit = model.card.habits.max_length - len(model.prompt.decoder_start)
+    if settings.raw and model.card.generation.max_length:
+        limit = model.card.generation.max_length - len(model.prompt.decoder_start)
     return max(1, min(settings.max_length or limit, model.longest_output))
 
 
@@ -46,7 +47,8 @@ def decode(
             return writer.write(batch, limits)
         return _decode_batch(model, batch, limits, mixer, settings, network)
 
-    batches = _batches([model.overhead + len(query.input) for query in queries], settings.beam)
+    lengths, beam = [model.overhead + len(query.input) for query in queries], settings.beam
+    batches = [*longest_first(lengths, BATCH_TOKENS // beam, BATCH_ROWS // beam)][::-1]
     # A trace is written a batch at a time.
     groups = [[batch] for batch in batches] if settings.trace else [batches]
     outputs = [part for group in groups for part in model.engine.map_batches(decoded, group)]
@@ -65,11 +67,11 @@ def _decode_batch(
     constraints: list[Constraint] = [] if settings.raw else [TextOnly(model)]
     if isinstance(model, ChatModel) and not settings.raw:
         constraints.append(OneLine(model))
-    constraints.append(CheckpointHabits(model, limits, settings.beam))
+    constraints.append(GenerationRules(model, limits, settings.beam))
     starting_scores = []
     if any(query.cost for query in queries):
-        constraints.append(demanded := Demanded(model, queries))
-        starting_scores = demanded.starting_scores()
+        constraints.append(lexical := LexicalConstraints(model, queries))
+        starting_scores = lexical.starting_scores()
     batch = Batch(model, queries, mixer, constraints, bool(settings.trace), network)
     if settings.beam > 1:
         hypotheses = beam_search(batch, limits, settings.beam, starting_scores)
@@ -79,13 +81,3 @@ def _decode_batch(
         for query, hypothesis in zip(queries, hypotheses, strict=True):
             write_trace(settings.trace, model, query.text, hypothesis, batch.mixing)
     return hypotheses
-
-
-def _batches(lengths: Sequence[int], beam: int) -> list[list[int]]:
-    """Shortest first. They are filled from the other end, so that what is left over is cheap."""
-    order, batches = sorted(range(len(lengths)), key=lengths.__getitem__), []
-    while order:
-        rows = min(BATCH_ROWS, BATCH_TOKENS // max(1, lengths[order[-1]]))
-        batches.append(order[-max(1, rows // beam) :])
-        del order[-len(batches[-1]) :]
-    return batches[::-1]

@@ -1,4 +1,8 @@
-"""A mixer in a loop that is not ours. The rows' tokens tell what that loop did between passes."""
+"""Runs a mixer inside transformers' `generate`.
+
+That loop does not report when it reorders beams or rejects a draft, so both are inferred by
+comparing each forward pass's tokens with those of the pass before.
+"""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -9,10 +13,10 @@ from torch import Tensor
 from omoide.core.errors import InputError, ModelError
 from omoide.core.seams import Mixing, Prediction, Query, Scores
 from omoide.models.model import Model
-from omoide.models.torch.external import Live
-from omoide.models.torch.generation import Inputs, Pass
+from omoide.models.torch.external import ExternalModel
+from omoide.models.torch.generation import ForwardPass, GenerateInputs
 
-# The log of the share that the model keeps even at λ = 1, so that a ban always leaves a way on.
+# The log of the weight that the model keeps even at λ = 1, so that a ban never leaves no token.
 FLOOR = -50.0
 
 Start = Callable[[Sequence[Query]], Mixing | None]
@@ -21,10 +25,12 @@ logger = logging.getLogger(__name__)
 
 
 class Follower:
-    """Rescores the passes of one call of `generate`."""
+    """Mixes the memory into the logits of each forward pass of one call of `generate`."""
 
-    def __init__(self, model: Model, live: Live, start: Start, inputs: Inputs) -> None:
-        self._model, self._live, self._start, self._inputs = model, live, start, inputs
+    def __init__(
+        self, model: Model, external: ExternalModel, start: Start, inputs: GenerateInputs
+    ) -> None:
+        self._model, self._external, self._start, self._inputs = model, external, start, inputs
         self._is_causal = model.card.causal
         self._count, prompt = (1, 1) if inputs.tokens is None else inputs.tokens.shape
         self._lead = 1 if self._is_causal else len(model.prompt.decoder_start)  # not output
@@ -34,18 +40,20 @@ class Follower:
         self._padding = torch.zeros(self._count, dtype=torch.int64)
         self._has_warned = False
 
-    def __call__(self, step: Pass) -> Tensor | None:
+    def __call__(self, step: ForwardPass) -> Tensor | None:
         if step.tokens.shape[1] < self._lead:  # A language's token is yet to be forced.
             return None
         with self._model.running(), torch.autocast(step.states.device.type, enabled=False):
-            logits = self._begin(step) if self._seen is None else self._go_on(step, self._seen)
+            logits = (
+                self._prefill(step) if self._seen is None else self._decode_step(step, self._seen)
+            )
         if logits is None:
             return None
         # The copy also leaves inference mode, so that logits processors may write to it.
         return logits.repeat_interleave(len(step.tokens) // len(logits), 0)
 
-    def _begin(self, step: Pass) -> Tensor | None:
-        """An input's rows are still alike, so one stands for all."""
+    def _prefill(self, step: ForwardPass) -> Tensor | None:
+        """An input's rows are all equal at first, so only one of them is mixed."""
         width = len(step.tokens) // self._count
         tokens, states = step.tokens[::width], step.states[::width]
         # Drafts may follow the prompt.
@@ -64,7 +72,7 @@ class Follower:
             self._mixing.read(states[:, :-n])
         return self._mix(self._mixing, tokens, states[:, -n:], step.logits[::width, -n:])
 
-    def _go_on(self, step: Pass, seen: Tensor) -> Tensor | None:
+    def _decode_step(self, step: ForwardPass, seen: Tensor) -> Tensor | None:
         if self._mixing is None:
             return None
         rows, length = step.tokens.shape
@@ -93,17 +101,17 @@ class Follower:
     def _openings(self, prompts: Tensor) -> list[Query]:
         rows = zip(prompts.tolist(), self._padding.tolist(), strict=True)
         openings = [row[padding:] for row, padding in rows]
-        return [Query(self._live.text(each), (), opening=each) for each in openings]
+        return [Query(self._external.text(each), (), opening=each) for each in openings]
 
     def _sources(self) -> list[Query]:
         tokens, mask = self._inputs.tokens, self._inputs.mask
         assert tokens is not None
         if mask is None:
-            pad = self._live.network.config.pad_token_id
+            pad = self._external.network.config.pad_token_id
             mask = tokens != (-1 if pad is None else pad)
         rows = zip(tokens, mask.bool(), strict=True)
         sources = [self._without_prompt(row[is_real].tolist()) for row, is_real in rows]
-        return [Query(self._live.text(source), source) for source in sources]
+        return [Query(self._external.text(source), source) for source in sources]
 
     def _without_prompt(self, whole: list[int]) -> list[int]:
         card, prompt = self._model.card, self._model.prompt
@@ -130,11 +138,11 @@ class Follower:
             )
 
     def _shown(self, tokens: Sequence[int]) -> str:
-        return self._live.text(tokens, specials=True)
+        return self._external.text(tokens, specials=True)
 
 
 def parents_of(rows: Tensor, before: Tensor, inputs: int) -> list[int]:
-    """For each row, an earlier one of the same input with the same tokens."""
+    """For each row, find a row of the pass before that has the same input and tokens."""
     if rows.shape[1] == before.shape[1]:
         length, width = rows.shape[1], len(before) // inputs
         same = (rows.reshape(inputs, -1, 1, length) == before.reshape(inputs, 1, -1, length)).all(3)
@@ -156,7 +164,7 @@ def _left_padding(mask: Tensor) -> Tensor:
 
 
 def _writable(scores: Scores, unknown: int | None) -> Tensor:
-    """The vocabulary's columns. Characters beyond it count for the unknown token."""
+    """Drop the columns beyond the vocabulary, and add their mass to the unknown token."""
     vocabulary = scores.log_probs.shape[-1] - scores.spare_columns
     within, beyond = scores.log_probs[..., :vocabulary], scores.log_probs[..., vocabulary:]
     if scores.spare_columns and unknown is not None:

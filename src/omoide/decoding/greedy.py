@@ -1,4 +1,8 @@
-"""Decoding one path for each input, greedy or sampled, with drafts from the memory."""
+"""Greedy decoding and sampling, with speculative decoding for a batch's last row.
+
+A draft is copied from the entry that gave the last token. Where the memory has had little weight,
+the model drafts alone, which saves searches. Drafts are verified, so they never change the output.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
@@ -12,8 +16,8 @@ from omoide.models.model import LanguageModel
 from omoide.models.tensors import best_columns
 
 DRAFT_LENGTH = 7
-DRAFT_SHARE = 0.2  # A neighbour that gave less than this to its token seldom leads on.
-QUIET_SHARE = 0.5
+MIN_DRAFT_WEIGHT = 0.2  # With a lower neighbour weight, an entry's next tokens are seldom right.
+LOW_WEIGHT = 0.5  # Below this neighbour weight, the model decides the token.
 
 
 def greedy(batch: Batch, limits: Sequence[int], settings: Settings) -> list[Hypothesis]:
@@ -25,11 +29,11 @@ def greedy(batch: Batch, limits: Sequence[int], settings: Settings) -> list[Hypo
 def growing_outputs(
     batch: Batch, limits: Sequence[int], settings: Settings
 ) -> Iterator[list[list[Choice]]]:
-    """The same lists, one for each input, after each step."""
+    """Yield each input's output so far after every step. The lists grow in place."""
     end = batch.model.card.end
     outputs: list[list[Choice]] = [[] for _ in limits]
     draft: list[int] = []
-    scores = batch.begin()
+    scores = batch.prefill()
     while True:
         choices = _choose(batch, scores, settings, written=len(outputs[batch.inputs[0]]))
         if draft:
@@ -39,26 +43,26 @@ def growing_outputs(
                 outputs[number].append(choice)
         yield outputs
 
-        going = [
+        unfinished = [
             row
             for row, number in enumerate(batch.inputs)
             if outputs[number][-1].token != end and len(outputs[number]) < limits[number]
         ]
-        if not going:
+        if not unfinished:
             return
-        if len(going) < len(batch.inputs):
-            batch.reorder(compacted(going), width=1)
+        if len(unfinished) < len(batch.inputs):
+            batch.reorder(compacted(unfinished), width=1)
 
-        # A lone row leaves the cores waiting for weights, so further positions are nearly free.
-        if settings.drafts and len(going) == 1:
+        # A single row is bound by memory bandwidth, so further positions are nearly free.
+        if settings.drafts and len(unfinished) == 1:
             (number,) = batch.inputs
             draft, scores = _speculate(batch, outputs[number], limits[number], settings)
         else:
-            scores = batch.advance([[outputs[number][-1].token] for number in batch.inputs])
+            scores = batch.decode_step([[outputs[number][-1].token] for number in batch.inputs])
 
 
 def _choose(batch: Batch, scores: Scores, settings: Settings, written: int) -> list[Choice]:
-    """One for each position of each row."""
+    """Choose a token for each position of each row."""
     if settings.sampling is None:
         columns = best_columns(scores.log_probs)
     else:
@@ -69,35 +73,36 @@ def _choose(batch: Batch, scores: Scores, settings: Settings, written: int) -> l
 def _speculate(
     batch: Batch, output: Sequence[Choice], limit: int, settings: Settings
 ) -> tuple[list[int], Scores]:
-    """Advance the lone row by its last token and a draft: the memory's, or else the model's."""
+    """Feed the only row its last token and a draft: the memory's, or else the model's."""
     last, room = output[-1], limit - len(output) - 1
-    draft = _draft(batch, last, room)
-    if not draft and (ahead := min(room, _quiet_run(batch, output, settings))):
-        return batch.run_ahead(last.token, ahead)
-    return draft, batch.advance([[last.token, *draft]])
+    draft = _memory_draft(batch, last, room)
+    if not draft and (length := min(room, _model_draft_length(batch, output, settings))):
+        return batch.draft_with_model(last.token, length)
+    return draft, batch.decode_step([[last.token, *draft]])
 
 
 def _verify(batch: Batch, draft: Sequence[int], choices: Sequence[Choice]) -> Sequence[Choice]:
-    """The choices before which the draft was right. The batch forgets the rest of it."""
-    right = 0
-    while right < len(draft) and choices[right].token == draft[right]:
-        right += 1
-    batch.rewind(len(draft) - right)
-    return choices[: right + 1]
+    """Accept choices up to the first that differs from the draft, and rewind the rest."""
+    accepted = 0
+    while accepted < len(draft) and choices[accepted].token == draft[accepted]:
+        accepted += 1
+    batch.rewind(len(draft) - accepted)
+    return choices[: accepted + 1]
 
 
-def _quiet_run(batch: Batch, output: Sequence[Choice], settings: Settings) -> int:
-    """How far the model may run ahead: about as long as the memory has lately said little."""
+def _model_draft_length(batch: Batch, output: Sequence[Choice], settings: Settings) -> int:
+    """Draft about as many tokens as have lately had a low neighbour weight."""
     # A sliding window cannot be rewound across several steps.
     if batch.mixing is None or settings.sampling or isinstance(batch.model, LanguageModel):
         return 0
     latest = reversed(output[-DRAFT_LENGTH - 1 :])
-    return max(0, len([*takewhile(lambda choice: choice.share < QUIET_SHARE, latest)]) - 1)
+    low = list(takewhile(lambda choice: choice.neighbour_weight < LOW_WEIGHT, latest))
+    return max(0, len(low) - 1)
 
 
-def _draft(batch: Batch, last: Choice, room: int) -> list[int]:
-    """The tokens that follow the last one in the entry that gave it, short of the end token."""
-    if batch.mixing is None or last.key is None or last.share < DRAFT_SHARE:
+def _memory_draft(batch: Batch, last: Choice, room: int) -> list[int]:
+    """The tokens that follow the last one in the entry that gave it, without the end token."""
+    if batch.mixing is None or last.key is None or last.neighbour_weight < MIN_DRAFT_WEIGHT:
         return []
     following = batch.mixing.continuation(last.key, min(DRAFT_LENGTH, room))
     end = batch.model.card.end

@@ -1,4 +1,4 @@
-"""What decoding produces: tokens, and the neighbour behind each."""
+"""The results of decoding: the tokens, and the neighbour that supported each."""
 
 import math
 from collections.abc import Sequence
@@ -26,18 +26,16 @@ class Choice:
 
     token: int
     log_prob: float
-    key: int | None = None  # the neighbour that gave it most
-    share: float = 0.0  # the part of its probability that the memory gave
-    neighbours: Sequence[Neighbour] = ()  # all of the step's, where it is traced
-    weight: float = 0.0  # of a method that has no neighbours
+    key: int | None = None  # the kNN key of the neighbour that gave it most probability
+    neighbour_weight: float = 0.0  # the fraction of its probability that neighbours gave
+    neighbours: Sequence[Neighbour] = ()  # all of the step's neighbours, if it is traced
+    weight: float = 0.0  # the interpolation weight λ of a method that has no neighbours
 
     def entry(self, mixing: Mixing | None) -> Entry | None:
         """The entry behind the token, where the memory outweighed the model."""
-        return (
-            mixing.entry(self.key)
-            if mixing and self.key is not None and self.share >= 0.5
-            else None
-        )
+        if mixing and self.key is not None and self.neighbour_weight >= 0.5:
+            return mixing.entry(self.key)
+        return None
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +43,7 @@ class Hypothesis:
     tokens: list[int]  # with the end token, unless the length limit came first
     entries: list[Entry | None]
     choices: Sequence[Choice] = field(compare=False)
-    rivals: Sequence["Hypothesis"] = field(default=(), compare=False)  # a beam's others, best first
+    rivals: Sequence["Hypothesis"] = field(default=(), compare=False)  # best first
     details: tuple[Detail, ...] = ()
 
     @classmethod
@@ -64,7 +62,7 @@ class Hypothesis:
 def read_choices(
     scores: Scores, positions: Tensor, columns: Tensor, traced: bool = False
 ) -> list[Choice]:
-    """Interpret columns of the scores. `positions` count through rows and positions alike."""
+    """Turn chosen columns of the scores into tokens. `positions` index [rows · n]."""
     log_probs = scores.log_probs.flatten(0, 1)[positions, columns]
     if scores.neighbours is None or scores.weights is None:
         pairs = zip(columns.tolist(), log_probs.tolist(), strict=True)
@@ -79,14 +77,14 @@ def read_choices(
     tokens = torch.where(columns < vocabulary, columns, beyond)
     given = weights * (suggested == tokens[:, None])
     givers = keys.gather(1, given.argmax(1, keepdim=True))[:, 0]
-    shares = (given.sum(1) / log_probs.exp()).nan_to_num(0.0)
+    totals = (given.sum(1) / log_probs.exp()).nan_to_num(0.0)
 
     def neighbours(place: int) -> list[Neighbour]:
         listed = map(Neighbour, *(column[place].tolist() for column in table))
         return [each for each in listed if math.isfinite(each.distance)]
 
-    rows = zip(*(each.tolist() for each in (tokens, log_probs, givers, shares)), strict=True)
+    rows = zip(*(each.tolist() for each in (tokens, log_probs, givers, totals)), strict=True)
     return [
-        Choice(token, log_prob, key if share else None, share, neighbours(place) if traced else ())
-        for place, (token, log_prob, key, share) in enumerate(rows)
+        Choice(token, log_prob, key if total else None, total, neighbours(place) if traced else ())
+        for place, (token, log_prob, key, total) in enumerate(rows)
     ]

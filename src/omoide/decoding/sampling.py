@@ -10,9 +10,10 @@ from omoide.decoding.settings import Sampling
 
 
 def sample(log_probs: Tensor, sampling: Sampling, inputs: Sequence[int], written: int) -> Tensor:
-    """A column for each of `log_probs` [rows, n, columns], whose rows have `written` tokens.
+    """Draw a column for each position of `log_probs` [rows, n, columns].
 
-    Each position of each input has its own random number, so that no draft changes the output.
+    Each position is seeded by its input and its place after the `written` tokens, so that no draft
+    changes the output.
     """
     shifted = (log_probs - log_probs.amax(-1, keepdim=True)).cpu().double()
     weights = (shifted / sampling.temperature).exp().numpy()
@@ -24,10 +25,10 @@ def sample(log_probs: Tensor, sampling: Sampling, inputs: Sequence[int], written
     return torch.from_numpy(columns).to(log_probs.device)
 
 
-def _nucleus(weights: np.ndarray, share: float) -> np.ndarray:
-    """The fewest of the largest weights that make up a share of all. The rest become 0."""
-    if share == 1:
+def _nucleus(weights: np.ndarray, top_p: float) -> np.ndarray:
+    """Keep the fewest largest weights that make up `top_p` of the sum, and zero the rest."""
+    if top_p == 1:
         return weights
     falling = np.sort(weights)[::-1]
     totals = falling.cumsum()
-    return np.where(weights >= falling[totals.searchsorted(share * totals[-1])], weights, 0)
+    return np.where(weights >= falling[totals.searchsorted(top_p * totals[-1])], weights, 0)

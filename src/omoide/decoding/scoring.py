@@ -1,4 +1,4 @@
-"""The log-probability of each token of a text, with a mixer, with its control, and plain."""
+"""Scoring a given text: with a mixer, with its control, and with the model alone."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -9,7 +9,7 @@ from torch import Tensor
 from omoide.core.seams import Mixer, Mixing, Prediction, Query
 from omoide.models.model import Model
 
-POSITIONS = 128  # a step
+POSITIONS = 128  # in one chunk
 
 
 @runtime_checkable
@@ -21,7 +21,7 @@ class Controlled(Protocol):
 
 
 class LogProbs(NamedTuple):
-    """Of the right tokens of a stretch."""
+    """The log-probabilities of one chunk's tokens."""
 
     mixed: Tensor
     control: Tensor  # with the method, but no memory
@@ -31,7 +31,7 @@ class LogProbs(NamedTuple):
 def predictions(
     model: Model, sequence: Sequence[int]
 ) -> Iterator[tuple[Prediction, Tensor, Tensor]]:
-    """Stretch by stretch: the prediction, the output that a mixer is told, and the right tokens."""
+    """For each chunk, yield the prediction, the mixer's `output` and the gold tokens."""
     tokens = torch.tensor([sequence], device=model.engine.device)
     decoder = model.encode([[]])
     for first in range(0, len(sequence) - 1, POSITIONS):
@@ -47,9 +47,9 @@ def forced(sequence: Sequence[int]) -> Query:
 def log_probs_of(
     model: Model, sequence: Sequence[int], mixer: Mixer | None, fitted: Model | None = None
 ) -> Iterator[LogProbs]:
-    """Stretch by stretch, of all tokens but the first.
+    """Score all tokens but the first, chunk by chunk.
 
-    `fitted` is the model with a method's layers, which takes a pass of its own.
+    `fitted` is the model with a method's added layers, which needs a forward pass of its own.
     """
     mixing = mixer.start([forced(sequence)]) if mixer else None
     no_memory = mixer.control() if isinstance(mixer, Controlled) else None

@@ -1,4 +1,4 @@
-"""How to decode. Apart from the loops, so that choosing needs no torch."""
+"""The options of decoding. They are apart from the loops, so that they need no torch."""
 
 import math
 from collections.abc import Callable

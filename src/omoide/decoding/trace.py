@@ -1,4 +1,4 @@
-"""Each step of an output as a record, for research."""
+"""Writes a record of each decoding step, for research."""
 
 from omoide.core.seams import Mixing
 from omoide.decoding.hypothesis import Hypothesis

@@ -1,4 +1,4 @@
-"""From a model's name to its files, and to the folder where we keep what we make of them."""
+"""Finds or downloads a model's files, and the cache folder for what is derived from them."""
 
 import errno
 import hashlib
@@ -18,17 +18,14 @@ from omoide.core.workers import current_splitting
 from omoide.models.specs.card import METHOD_FILE
 from omoide.models.threads import apply_thread_limit
 
-# Raise this when cards or graphs change, so that older ones, and their keys, go unused.
+# Raise this when cached facts or graphs change, so that older ones, and their kNN keys, go unused.
 PREPARATION_VERSION = 4
 
-_SMALL_FILES = ["*.jinja", "*.json", "*.model", "*.spm", "*.txt"]
-_SMALL_FILES += [
-    "[0-9]_*/config.json",
-    "[0-9]_*/model.safetensors",
-]  # sentence-transformers' modules
+_MODULE_FILES = ["[0-9]_*/config.json", "[0-9]_*/model.safetensors"]  # of sentence-transformers
+_SMALL_FILES = ["*.jinja", "*.json", "*.model", "*.spm", "*.txt", *_MODULE_FILES]
 _WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"])  # in order of preference
 _TOKENIZERS = ["tokenizer.json", "vocab.*", "*.model", "*.spm"]
-PATIENCE_SECONDS = 2  # for the hub, where Hugging Face's cache has the model
+CACHED_TIMEOUT = 2  # seconds to wait for the hub, if Hugging Face's cache has the model
 _DISK_FAULTS = errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES
 
 logger = logging.getLogger(__name__)
@@ -56,18 +53,18 @@ class Checkpoint:
 def find_checkpoint(name: str) -> Checkpoint:
     """Find a model. One that was seen before costs no download and no hashing."""
     apply_thread_limit()  # Every model and tokenizer is loaded or converted after this.
-    checkpoint = _found(name)
+    checkpoint = _find(name)
     if splitting := current_splitting():  # A cluster's workers must find the same as its driver.
         splitting.once(f"checkpoint {checkpoint.digest}", lambda: None)
     return checkpoint
 
 
-def _found(name: str) -> Checkpoint:
+def _find(name: str) -> Checkpoint:
     local = Path(name).expanduser()
     is_local = local.is_dir()
     key = hashlib.sha256(str(local.resolve() if is_local else name).encode(errors="replace"))
-    note = cache_folder("models") / f"{key.hexdigest()[:32]}.json"
-    known = checksums.read_checked(note)
+    record = cache_folder("models") / f"{key.hexdigest()[:32]}.json"
+    known = checksums.read_checked(record)
     with suppress(OSError):  # Its files may be gone.
         if known and known["stamps"] == _stamps(Path(known["files"])):
             return Checkpoint(name, Path(known["files"]), known["digest"])
@@ -84,14 +81,14 @@ def _found(name: str) -> Checkpoint:
         with path.open("rb") as file:
             digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
     checkpoint = Checkpoint(name, folder, digest.hexdigest()[:32])
-    with suppress(OSError):  # Without the note, the next start only takes longer.
+    with suppress(OSError):  # Without the record, the next start only takes longer.
         known = {"files": str(folder), "stamps": stamps, "digest": checkpoint.digest}
-        checksums.write_checked(note, known)
+        checksums.write_checked(record, known)
     return checkpoint
 
 
 def made_once(folder: Path, make: Callable[[Path], None]) -> Path:
-    """A folder in the cache, which `make` fills if it is missing or damaged."""
+    """Return a folder of the cache, after `make` has filled it if it is missing or damaged."""
     if checksums.is_untouched(folder):
         return folder
     with writing_cache(), locked(folder.with_suffix(".lock"), to_write=False):
@@ -127,10 +124,10 @@ def _download(name: str) -> Path:
     """The hub is asked first, since another program may have cached only some of the files."""
     from huggingface_hub import constants, model_info, snapshot_download
 
-    cached, patience = _cached(name), constants.HF_HUB_ETAG_TIMEOUT
+    cached, timeout = _cached(name), constants.HF_HUB_ETAG_TIMEOUT
     try:
         # snapshot_download would wait for ever on a network that drops its packets.
-        model_info(name, timeout=min(patience, PATIENCE_SECONDS) if cached else patience)
+        model_info(name, timeout=min(timeout, CACHED_TIMEOUT) if cached else timeout)
         for weights in _WEIGHTS:
             wanted = _SMALL_FILES + weights
             folder = Path(
@@ -140,7 +137,7 @@ def _download(name: str) -> Path:
                 break
     except Exception as error:  # The client's transport has errors of its own.
         if cached is None:
-            raise _explained(name, error) from error
+            raise _download_error(name, error) from error
         logger.info("%s could not be fetched, so the copy in Hugging Face's cache is used.", name)
         return cached
     return folder
@@ -161,7 +158,7 @@ def _cached(name: str) -> Path | None:
     return None
 
 
-def _explained(name: str, error: Exception) -> ModelError:
+def _download_error(name: str, error: Exception) -> ModelError:
     from huggingface_hub import constants, errors
 
     if isinstance(error, errors.GatedRepoError):

@@ -1,4 +1,4 @@
-"""The choice of languages, model and engine. It loads nothing heavy."""
+"""Default languages and models, and checks of the engine's options. It imports no torch."""
 
 import logging
 

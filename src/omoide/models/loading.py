@@ -1,4 +1,4 @@
-"""From a model's name to a model that runs. Cards and graphs are made once, and kept."""
+"""Loads a model by its name. What is derived from the checkpoint is made once, and cached."""
 
 import hashlib
 import logging
@@ -27,7 +27,7 @@ from omoide.models.engine import Engine
 from omoide.models.model import ChatModel, LanguageModel, Model, Seq2SeqModel
 from omoide.models.specs.card import Card
 from omoide.models.specs.prompts import Prompt, instructed, make_conversation, make_prompt
-from omoide.models.tokenization.subwords import Splitter, splitter_of
+from omoide.models.tokenization.subwords import SubwordSplitter, splitter_of
 from omoide.models.tokenization.tokenizer import Tokenizer
 from omoide.models.windows import Window
 from omoide.text.languages import base
@@ -45,20 +45,25 @@ def load_model(
     key: str | None = None,
     shared: bool = False,
 ) -> Model:
-    """A model for translating. Those that are `shared` hold one checkpoint's weights once,
-    whatever their languages, and so must not be trained."""
+    """Load a model that translates. With no `name`, it is the languages' default.
+
+    `key` names the module whose input is the kNN key. `shared` models hold one copy of a
+    checkpoint's weights between them, whatever their languages, and so must not be trained.
+    """
     check_engine(engine, device, key)
     if name is None:
         sides = complete_languages(sides)
         name = default_model(sides)
-    model = translation_model((Shared if shared else Saved)(name, engine, device, key), sides)
+    model = translation_model(
+        (SharedCheckpoint if shared else Saved)(name, engine, device, key), sides
+    )
     return _portable(model, load_model, sides=sides, engine=engine, device=device, key=key)
 
 
 def load_language_model(
     name: str | None, engine: str | None = None, device: str | None = None, key: str | None = None
 ) -> LanguageModel:
-    """A causal model, for continuing and scoring text."""
+    """Load a causal model, for continuing and scoring text."""
     check_engine(engine, device, key)
     model = language_model(Saved(name or DEFAULT_LANGUAGE_MODEL, engine, device, key))
     return _portable(model, load_language_model, engine=engine, device=device, key=key)
@@ -124,20 +129,20 @@ def _load(parts: "Parts", prompt: Prompt) -> tuple[Engine, str]:
 
 
 class Parts(Protocol):
-    """What a model is assembled from."""
+    """What a model is assembled from: a saved checkpoint, or a model that the user loaded."""
 
     name: str
     digest: str  # of the weights, the configuration and the tokenizer
     key: str | None  # the name of the key layer, if not the usual one
     card: Card
 
-    def splitter(self) -> Splitter: ...
+    def splitter(self) -> SubwordSplitter: ...
 
     def engine(self) -> Engine: ...
 
 
 class Saved:
-    """A checkpoint. With no engine named, a CPU gets int8, and CUDA half precision, if it can."""
+    """A checkpoint on disk. By default it runs in int8 on a CPU, and half precision on CUDA."""
 
     def __init__(self, name: str, engine: str | None, device: str | None, key: str | None) -> None:
         self._checkpoint = find_checkpoint(name)
@@ -145,11 +150,11 @@ class Saved:
         self._wants_onnx = device in (None, "cpu") and engine != "torch" and key is None
         self._device = device or "cpu"
         self._wants_half = self._device.startswith("cuda") and engine is None and key is None
-        self._described = made_once(self._checkpoint.prepared / "text", self._describe)
-        self.card = Card.load(self._described / "card.json")
+        self._text_folder = made_once(self._checkpoint.prepared / "text", self._describe)
+        self.card = Card.load(self._text_folder / "card.json")
 
-    def splitter(self) -> Splitter:
-        return splitter_of(self.card, self._described, self._tokenizer)
+    def splitter(self) -> SubwordSplitter:
+        return splitter_of(self.card, self._text_folder, self._tokenizer)
 
     def engine(self) -> Engine:
         if self._wants_onnx and self.card.convertible:
@@ -162,10 +167,10 @@ class Saved:
 
         if self._wants_half and self.card.convertible and not self.card.causal:
             from omoide.models.cuda.engine import HalfEngine
-            from omoide.models.specs.families import read_blueprint
+            from omoide.models.specs.families import read_spec
 
             device = moved(torch.empty(0), self._device).device
-            return HalfEngine(read_blueprint(self._network), device)
+            return HalfEngine(read_spec(self._network), device)
         if self._wants_onnx:
             logger.warning(
                 "The int8 engine does not cover this %s model, so %s runs on PyTorch.",
@@ -195,10 +200,12 @@ class Saved:
         from omoide.models.specs import families
 
         logger.info("Converting %s to int8; this happens once.", self.name)
-        conversion.convert(families.read_blueprint(self._network), folder)
+        conversion.convert(families.read_spec(self._network), folder)
 
 
-class Shared(Saved):
+class SharedCheckpoint(Saved):
+    """Reuses an engine that is already loaded for the same weights and options."""
+
     _in_use: ClassVar[WeakValueDictionary[object, Engine]] = WeakValueDictionary()
     _lock = threading.Lock()
 

@@ -10,18 +10,18 @@ from torch import Tensor
 
 def padded(
     rows: Sequence[Sequence[int]],
-    filler: int,
+    padding: int,
     device: torch.device | None = None,
     on_left: bool = False,
 ) -> Tensor:
     longest = max(map(len, rows))
-    gaps = ([filler] * (longest - len(row)) for row in rows)
+    gaps = ([padding] * (longest - len(row)) for row in rows)
     table = [[*gap, *row] if on_left else [*row, *gap] for row, gap in zip(rows, gaps, strict=True)]
     return torch.tensor(table, dtype=torch.int64, device=device)
 
 
 def end_to_end(rows: Tensor, count: int, axis: int) -> Tensor:
-    """Every `count` rows as one, joined along an axis."""
+    """Concatenate every `count` consecutive rows along an axis."""
     grouped = rows.reshape(-1, count, *rows.shape[1:])
     return grouped.movedim(1, axis).flatten(axis, axis + 1).contiguous()
 
@@ -41,7 +41,7 @@ def best_columns(scores: Tensor) -> Tensor:
 
 
 def side_by_side(*columns: Tensor) -> Tensor:
-    """Features of any shapes that broadcast, along a new last axis."""
+    """Broadcast features to one shape, and stack them along a new last axis."""
     return torch.stack(torch.broadcast_tensors(*columns), dim=-1).float()
 
 
@@ -57,10 +57,10 @@ def large_empty(*shape: int, device: torch.device | None = None) -> Tensor:
 
 
 def unit_rms(states: Tensor) -> Tensor:
-    """Each state at a root mean square of 1. Families differ in scale a thousandfold."""
+    """Scale each state to a root mean square of 1. Families differ in scale a thousandfold."""
     return torch.nn.functional.rms_norm(states.float(), states.shape[-1:], eps=1e-12)
 
 
 def rms(states: Tensor) -> Tensor:
-    """[..., 1], as a constant"""
+    """The root mean square [..., 1] of each state, detached from the gradient."""
     return states.detach().float().square().mean(-1, keepdim=True).sqrt()

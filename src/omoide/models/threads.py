@@ -1,4 +1,4 @@
-"""How many threads may compute at once, and passing that on to the libraries that start their own.
+"""The thread limit: how many threads may compute at once, here and in the libraries we use.
 
 This module does not import torch, since a warm start of an encoder does without it.
 """
@@ -21,7 +21,7 @@ _undo = ExitStack()
 
 
 def usable_cores() -> int:
-    """Those of the CPU affinity, where the system has one."""
+    """The number of cores in the CPU affinity, if the system has one, or else of all cores."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
@@ -49,7 +49,7 @@ def set_worker_thread(is_worker: bool) -> None:
 
 @contextmanager
 def holding_limit() -> Iterator[int]:
-    """Keep this thread's limit as it is, while we change torch's number for our own ends."""
+    """Pin this thread's limit, so that our own changes to torch's threads do not lower it."""
     outer = getattr(_thread, "limit", None)
     _thread.limit = limit = apply_thread_limit()
     try:

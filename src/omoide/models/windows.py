@@ -1,4 +1,4 @@
-"""A causal model on a text longer than its context, through a window that slides."""
+"""Sliding-window decoding, for a text that is longer than a causal model's context."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -24,13 +24,13 @@ class Window:
             )
 
     def start(self, position: int) -> int:
-        """It depends on the position alone, so a draft cannot move the window."""
+        """Where a position's window starts. Nothing else affects it, so no draft can."""
         return max(0, (position - self.size) // self.stride + 1) * self.stride
 
 
 class SlidingDecoder:
     def __init__(self, engine: Engine, rows: int, window: Window, lead: Sequence[int]) -> None:
-        """`lead` is what the tokenizer puts before a text. Each window begins with it."""
+        """`lead` holds the tokenizer's start tokens, with which each window begins."""
         self._engine, self._window = engine, window
         self._lead = torch.tensor(lead, dtype=torch.int64, device=engine.device)
         self._tokens = self._lead.new_empty(rows, 0)

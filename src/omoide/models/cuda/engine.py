@@ -1,4 +1,4 @@
-"""The engine for CUDA: an encoder-decoder in half precision, a step of which is one graph."""
+"""The CUDA engine: an encoder-decoder in half precision, with one CUDA graph for a step."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from omoide.core.seams import Prediction
 from omoide.models.cuda.graph import MOST_POSITIONS, Replayed, rounded
 from omoide.models.cuda.network import HalfNetwork, Weights
 from omoide.models.engine import Engine
-from omoide.models.specs.spec import Blueprint
+from omoide.models.specs.spec import ModelSpec
 from omoide.models.tensors import end_to_end, padded
 
 FIRST_CAPACITY = 64  # positions of the cache, which doubles when it is full
@@ -19,9 +19,9 @@ FIRST_CAPACITY = 64  # positions of the cache, which doubles when it is full
 class HalfEngine(Engine):
     name = "half"
 
-    def __init__(self, blueprint: Blueprint, device: torch.device, half: bool = True) -> None:
+    def __init__(self, spec: ModelSpec, device: torch.device, half: bool = True) -> None:
         self.device, self.precision = device, "float16" if half else "float32"
-        self._network = network = HalfNetwork(blueprint, Weights(device, half))
+        self._network = network = HalfNetwork(spec, Weights(device, half))
         self._encode, self.decode = Replayed(network.encode), Replayed(network.decode)
 
     def source_states(self, sources: Sequence[Sequence[int]]) -> Tensor:

@@ -1,7 +1,7 @@
 """Running a function of tensors as one CUDA graph.
 
 A decoding step is some hundred tiny kernels, and Python takes far longer to launch them than a GPU
-takes to run them. A graph is recorded for each set of shapes, so callers round their lengths up.
+takes to run them. A graph is captured for each set of shapes, so callers round their lengths up.
 """
 
 import threading
@@ -11,9 +11,9 @@ from functools import lru_cache
 import torch
 from torch import Tensor
 
-SHORTEST = 32  # of rounded lengths
-MOST_POSITIONS = 8  # of a step that is worth a graph; longer ones seldom come twice
-KEPT_GRAPHS = 256
+SHORTEST = 32  # No length is rounded to less.
+MOST_POSITIONS = 8  # A longer step gets no graph, since its shape seldom recurs.
+CACHED_GRAPHS = 256
 
 Layout = tuple[tuple[tuple[int, ...], torch.dtype], ...]
 
@@ -23,15 +23,15 @@ def rounded(length: int, device: torch.device) -> int:
 
 
 class Replayed:
-    """On another device than CUDA, it just calls the function.
+    """Replays a function as a CUDA graph. On other devices it just calls the function.
 
     The first axis of each argument and result is a multiple of `groups`, and no group's results
-    depend on another group. Spare groups round that axis up.
+    depend on another group. That axis is padded to a power of two groups.
     """
 
     def __init__(self, function: Callable[..., Sequence[Tensor]]) -> None:
         self.function = function
-        self._graph = lru_cache(KEPT_GRAPHS)(self._record)
+        self._graph = lru_cache(CACHED_GRAPHS)(self._capture)
         self._lock = threading.Lock()
         self._stream: torch.cuda.Stream | None = None
 
@@ -49,7 +49,7 @@ class Replayed:
             # The graphs share their memory, so the next replay may overwrite these.
             return [each[: len(each) // room * groups].clone() for each in outputs]
 
-    def _record(
+    def _capture(
         self, layout: Layout
     ) -> tuple[torch.cuda.CUDAGraph, list[Tensor], Sequence[Tensor]]:
         if self._stream is None:

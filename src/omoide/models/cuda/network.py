@@ -1,4 +1,4 @@
-"""A blueprint's encoder and decoder as functions of tensors, with products in half precision.
+"""A model spec's encoder and decoder as functions of tensors, with products in half precision.
 
 The residual stream, the norms and the logits stay in float32. Feed-forward blocks are in bfloat16,
 since T5's overflow float16; all else is in float16, which has three more bits.
@@ -14,10 +14,10 @@ from torch.nn import functional as F
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from omoide.models.attention import attention_of, by_halves
-from omoide.models.specs.spec import Array, Blueprint, Layer, Linear, Norm, Stack
+from omoide.models.specs.spec import Array, Layer, LayerStack, Linear, ModelSpec, Norm
 from omoide.models.tensors import wide_product
 
-HIDDEN = -3e4  # added to the attention scores of padding and of the future; it fits float16
+MASKED = -3e4  # added to the attention scores of padding and of the future; it fits float16
 # cuDNN's kernel is left out: it takes a tenth of a second to plan for each new shape.
 _KERNELS = [SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
@@ -31,12 +31,12 @@ Function = Callable[[Tensor], Tensor]
 
 
 class Weights:
-    """Puts a blueprint's parts on a device. Without `half`, all is in float32."""
+    """Puts a model spec's weights on a device. Without `half`, all is in float32."""
 
     def __init__(self, device: torch.device, half: bool) -> None:
         self.device = device
-        self.fine = torch.float16 if half else torch.float32
-        self.wide = torch.bfloat16 if half else torch.float32
+        self.dtype = torch.float16 if half else torch.float32
+        self.ffn_dtype = torch.bfloat16 if half else torch.float32
 
     def tensor(self, array: Array, dtype: torch.dtype = torch.float32) -> Tensor:
         return torch.tensor(array).to(self.device, dtype)
@@ -61,14 +61,14 @@ class Weights:
 class _Layer:
     def __init__(self, layer: Layer, w: Weights) -> None:
         own, cross, block = layer.attention, layer.cross_attention, layer.feed_forward
-        self.own_norm, self.own_output = w.norm(own.norm), w.linear(w.fine, own.output)
-        self.project = w.linear(w.fine, own.query, own.key, own.value)
+        self.own_norm, self.own_output = w.norm(own.norm), w.linear(w.dtype, own.output)
+        self.project = w.linear(w.dtype, own.query, own.key, own.value)
         if cross:
-            self.cross_norm, self.cross_output = w.norm(cross.norm), w.linear(w.fine, cross.output)
-            self.cross_query = w.linear(w.fine, cross.query)
-        self.last_norm, self._output = w.norm(block.norm), w.linear(w.wide, block.output)
-        self._activated = w.linear(w.wide, block.activated)
-        self._multiplier = w.linear(w.wide, block.multiplier) if block.multiplier else None
+            self.cross_norm, self.cross_output = w.norm(cross.norm), w.linear(w.dtype, cross.output)
+            self.cross_query = w.linear(w.dtype, cross.query)
+        self.last_norm, self._output = w.norm(block.norm), w.linear(w.ffn_dtype, block.output)
+        self._activated = w.linear(w.ffn_dtype, block.activated)
+        self._multiplier = w.linear(w.ffn_dtype, block.multiplier) if block.multiplier else None
         self._activation = _ACTIVATIONS[block.activation]
 
     def feed_forward(self, x: Tensor) -> Tensor:
@@ -77,14 +77,14 @@ class _Layer:
 
 
 class _Stack:
-    def __init__(self, stack: Stack, w: Weights) -> None:
-        self.heads, self._norm_first, self._dtype = stack.heads, stack.norm_first, w.fine
+    def __init__(self, stack: LayerStack, w: Weights) -> None:
+        self.heads, self._norm_first, self._dtype = stack.heads, stack.norm_first, w.dtype
         self.layers = [_Layer(layer, w) for layer in stack.layers]
         self.final_norm, self._first_norm = w.norm(stack.final_norm), w.norm(stack.embedding_norm)
-        self._embedding, self._scale = w.tensor(stack.embedding, w.fine), stack.embedding_scale
+        self._embedding, self._scale = w.tensor(stack.embedding, w.dtype), stack.embedding_scale
         self._positions = None if stack.positions is None else w.tensor(stack.positions)
         table = stack.relative_bias
-        self._relative = None if table is None else w.tensor(table.T, w.fine)
+        self._relative = None if table is None else w.tensor(table.T, w.dtype)
 
     def embed(self, tokens: Tensor, places: Tensor) -> Tensor:
         x = F.embedding(tokens, self._embedding).float() * self._scale
@@ -93,8 +93,8 @@ class _Stack:
         return self._first_norm(x)
 
     def bias(self, is_hidden: Tensor, offsets: Tensor | None = None) -> Tensor:
-        """For attention scores. `offsets` [queries, keys] are between the places of one text."""
-        bias = is_hidden.to(self._dtype) * HIDDEN
+        """The attention mask, with the relative position bias of `offsets` [queries, keys]."""
+        bias = is_hidden.to(self._dtype) * MASKED
         if self._relative is None or offsets is None:
             return bias
         reach = self._relative.shape[1] // 2
@@ -115,17 +115,17 @@ def _attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor
 
 
 class HalfNetwork:
-    def __init__(self, blueprint: Blueprint, w: Weights) -> None:
-        assert blueprint.encoder is not None
-        self._encoder, self._decoder = _Stack(blueprint.encoder, w), _Stack(blueprint.decoder, w)
-        crossings = filter(None, (layer.cross_attention for layer in blueprint.decoder.layers))
-        self._source = w.linear(w.fine, *(p for each in crossings for p in (each.key, each.value)))
-        head = blueprint.head
-        self._head = w.tensor(head.weight - head.weight.mean(axis=0), w.fine)  # shifts all alike
+    def __init__(self, spec: ModelSpec, w: Weights) -> None:
+        assert spec.encoder is not None
+        self._encoder, self._decoder = _Stack(spec.encoder, w), _Stack(spec.decoder, w)
+        crossings = filter(None, (layer.cross_attention for layer in spec.decoder.layers))
+        self._source = w.linear(w.dtype, *(p for each in crossings for p in (each.key, each.value)))
+        head = spec.head
+        self._head = w.tensor(head.weight - head.weight.mean(axis=0), w.dtype)  # shifts all alike
         self._head_bias = None if head.bias is None else w.tensor(head.bias)
 
     def encode(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """From tokens [inputs, length], padded with -1: the decoder's `source` and `padding`."""
+        """Encode tokens [inputs, length], padded with -1, into `source` and `padding`."""
         source = self._source(self.source_states(tokens))
         source = self._decoder.by_head(source, 2 * len(self._decoder.layers))
         return source.contiguous(), self._encoder.bias((tokens < 0)[:, None, None, :])
@@ -153,11 +153,10 @@ class HalfNetwork:
         padding: Tensor,
         attending: bool = False,
     ) -> list[Tensor]:
-        """The log-probabilities, the key states, what these positions add to the cache, and
-        perhaps the attention.
+        """Return the log-probabilities, key states, new KV cache entries and any attention.
 
-        `cache` [rows, …] and `source` [inputs, …] go on: keys and values of each layer, heads,
-        positions, head size.
+        `cache` is [rows, keys and values of each layer, heads, positions, head size], and `source`
+        is the same with one row for each input.
         """
         stack, device = self._decoder, tokens.device
         places = starts[0] + torch.arange(tokens.shape[1], device=device)

@@ -1,1 +1,1 @@
-"""Models that read a text and write none: sentence encoders and cross-encoders."""
+"""Encoder-only models: sentence encoders, cross-encoders, extractive readers and taggers."""

@@ -1,4 +1,4 @@
-"""An encoder of BERT's kind as an ONNX graph.
+"""Converts a BERT-like encoder to an ONNX graph.
 
 tokens, types, mask [rows, length]
 → states [rows, length, dimensions], scores [rows, labels], spans [rows, length, 2]
@@ -12,10 +12,10 @@ import numpy as np
 
 from omoide.models.encoders.arrays import Role
 from omoide.models.onnx import blocks
-from omoide.models.onnx.conversion import HIDDEN, encoded
+from omoide.models.onnx.conversion import MASKED, encoder_states
 from omoide.models.onnx.graph import Graph
 from omoide.models.specs.families import ACTIVATIONS, read_array, read_layer_norm, read_linear
-from omoide.models.specs.spec import Attention, FeedForward, Layer, Linear, Stack
+from omoide.models.specs.spec import Attention, FeedForward, Layer, LayerStack, Linear
 
 
 def covers(config: Any) -> bool:
@@ -32,12 +32,12 @@ def first_position(network: Any) -> int:
 
 
 def convert(network: Any, role: Role, folder: Path, int8: bool = True) -> None:
-    g, stack = Graph(int8, spreads=True), _read(network)
+    g, stack = Graph(int8, hadamard=True), _read(network)
     tokens, types, mask = (
         g.input(name, np.int64, ["rows", "length"]) for name in ("tokens", "types", "mask")
     )
-    bias = g("Unsqueeze", g("Where", g("Greater", mask, 0), 0.0, HIDDEN), [1, 2])
-    x = encoded(g, stack, tokens, bias, types)
+    bias = g("Unsqueeze", g("Where", g("Greater", mask, 0), 0.0, MASKED), [1, 2])
+    x = encoder_states(g, stack, tokens, bias, types)
     if role == "scores":
         inner, activation, outer = _classifier(network)
         x = g(activation, blocks.exact_linear(g, g("Gather", x, 0, axis=1), inner))
@@ -54,7 +54,7 @@ def _activation(config: Any) -> Any:
     return getattr(config, "hidden_act", None) or getattr(config, "activation", None)
 
 
-def _read(network: Any) -> Stack:
+def _read(network: Any) -> LayerStack:
     config, body = network.config, network.base_model
     is_distilled = config.model_type == "distilbert"
     scale = (config.hidden_size // config.num_attention_heads) ** -0.5
@@ -66,14 +66,8 @@ def _read(network: Any) -> Stack:
         else:
             own, after = block.attention.self, block.attention.output
             norms = after.LayerNorm, block.output.LayerNorm
-            dense = (
-                own.query,
-                own.key,
-                own.value,
-                after.dense,
-                block.intermediate.dense,
-                block.output.dense,
-            )
+            up, down = block.intermediate.dense, block.output.dense
+            dense = own.query, own.key, own.value, after.dense, up, down
         query, key, value, output, up, down = map(read_linear, dense)
         first, second = map(read_layer_norm, norms)
         return Layer(
@@ -83,7 +77,7 @@ def _read(network: Any) -> Stack:
         )
 
     tables = body.embeddings
-    return Stack(
+    return LayerStack(
         embedding=read_array(tables.word_embeddings.weight),
         embedding_scale=1.0,
         positions=read_array(tables.position_embeddings.weight[first_position(network) :]),

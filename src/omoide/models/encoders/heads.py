@@ -1,4 +1,4 @@
-"""Heads, which give a vector a logit for each token. Once made, they need no torch."""
+"""Masked-LM heads, which project a vector onto the vocabulary. Cached, they need no torch."""
 
 import json
 import logging
@@ -51,13 +51,13 @@ class TrueHead:
     weights: HeadWeights
 
     def logits(self, vectors: Floats) -> Floats:
-        """Of raw vectors: g is sensitive to their scale."""
+        """The vectors must not be normalised, since g is sensitive to their scale."""
         return self.weights.logits(vectors)
 
 
 @dataclass(frozen=True)
 class ApproximateHead:
-    """Likeness to the encoder's own vector of each token alone, once those are whitened."""
+    """For an encoder without a head: similarity to its whitened vector of each single token."""
 
     kind: ClassVar[Literal["approximate"]] = "approximate"
     checkpoint: Checkpoint
@@ -78,7 +78,7 @@ Head = TrueHead | ApproximateHead
 
 
 def load_head(encoder: SentenceEncoder, name: str | None, progress: Progress = silent) -> Head:
-    """The named checkpoint's head; or that of the encoder or its base; or an approximation."""
+    """Load the named checkpoint's head, or the encoder's or its base's, or approximate one."""
     if not encoder.recipe.keeps_states:
         if name:
             raise ModelError(
@@ -137,7 +137,7 @@ def _extract(checkpoint: Checkpoint, folder: Path) -> None:
 
 
 def _read_head(network: Any, tokens: int) -> HeadWeights | None:
-    """Each family names the layers in its own way, so they go by kind, and are then checked."""
+    """Find the layers by their type, since each family names them differently, and test them."""
     import torch
 
     output = network.get_output_embeddings()

@@ -18,7 +18,7 @@ from omoide.models.length_batching import longest_first
 from omoide.models.threads import apply_thread_limit
 
 BATCH_TOKENS = 2048
-CHARACTERS_A_TOKEN = 20  # at most, so that a long text is cut before it is tokenised
+CHARACTERS_PER_TOKEN = 20  # at most, so that a long text is cut before it is tokenised
 
 logger = logging.getLogger(__name__)
 
@@ -45,16 +45,16 @@ class Reader:
         self.tokenizer.enable_truncation(self.longest)
 
     def shortened(self, text: str) -> str:
-        return text[: self.longest * CHARACTERS_A_TOKEN]
+        return text[: self.longest * CHARACTERS_PER_TOKEN]
 
     def read(
         self, texts: Sequence[str | tuple[str, str]]
     ) -> Iterator[tuple[list[int], Floats, Ids]]:
-        """In batches of similar length: the texts' places, the outputs and the tokens' mask."""
+        """Yield batches of similar length: the texts' indices, outputs and attention mask."""
         return self.read_encoded(self.tokenizer.encode_batch_fast(list(texts)))
 
     def each(self, encodings: Sequence[Any]) -> list[Floats]:
-        """The output of each, in order. It may end in padding."""
+        """The output for each encoding, in order. It may end in padding."""
         outputs: dict[int, Floats] = {}
         for places, rows, _ in self.read_encoded(encodings):
             outputs |= zip(places, rows, strict=True)

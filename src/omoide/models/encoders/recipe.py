@@ -1,4 +1,4 @@
-"""How a sentence-transformers checkpoint turns token states into a vector, from its own files."""
+"""A sentence-transformers checkpoint's configuration: its prompts, pooling and later layers."""
 
 import json
 import re
@@ -46,7 +46,7 @@ class Recipe:
 
     @property
     def temperature(self) -> float:
-        """Of scores, as they enter a softmax."""
+        """The softmax temperature for similarity scores."""
         return 0.05 if self.is_cosine or self.layers else 1.0
 
     @property
@@ -106,7 +106,7 @@ def _read(checkpoint: Checkpoint) -> Recipe:
 
 
 def write_recipe(recipe: Recipe, width: int, folder: Path) -> None:
-    """Of one that keeps its states."""
+    """Write sentence-transformers' files. The configuration must be one that `keeps_states`."""
     kinds = ["Transformer", "Pooling", *["Normalize"] * bool(recipe.layers or recipe.is_cosine)]
     pooling = {f"pooling_mode_{flag}": name in recipe.poolings for name, flag in POOLINGS.items()}
     files = {

@@ -1,4 +1,4 @@
-"""A text as one vector."""
+"""A sentence encoder, which embeds a text as one vector."""
 
 import hashlib
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ class Piece(NamedTuple):
 
 
 class SentenceEncoder:
-    """Vectors compare by their dot product. `changes` are to the checkpoint's own recipe."""
+    """Its vectors compare by dot product. `changes` override the checkpoint's configuration."""
 
     def __init__(self, name: str, engine: str | None, device: str | None, **changes: Any) -> None:
         self.name = name
@@ -38,24 +38,24 @@ class SentenceEncoder:
         self.fingerprint = hashlib.sha256(f"vectors {basis}".encode()).hexdigest()[:16]
         given = {"engine": engine, "device": device, **changes}
         self.order = model_order(SentenceEncoder, name, self.fingerprint, **given)
-        self.asker = self  # the encoder of queries
+        self.query_encoder = self
         if recipe.query_encoder:
             folder = self.checkpoint.files / recipe.query_encoder
             if not folder.is_dir():
                 raise ModelError(
                     f"{name} lacks its query encoder; name a folder with all that training wrote."
                 )
-            self.asker = SentenceEncoder(str(folder), engine, device, **changes)
+            self.query_encoder = SentenceEncoder(str(folder), engine, device, **changes)
 
     def queries(self, texts: Sequence[str], raw: bool = False) -> Floats:
-        """`raw` vectors are as they were before any last L2 normalisation."""
-        return self.asker._vectors(self.recipe.query_prefix, texts, raw)
+        """Embed queries. `raw` leaves out any final L2 normalisation."""
+        return self.query_encoder._vectors(self.recipe.query_prefix, texts, raw)
 
     def passages(self, texts: Sequence[str], raw: bool = False) -> Floats:
         return self._vectors(self.recipe.passage_prefix, texts, raw)
 
     def tokens_alone(self, ids: Sequence[int]) -> Floats:
-        """The vector of a text of just that token, even if it is only the end of a word."""
+        """Embed each token as a text of its own, even if it is only the end of a word."""
         own = self.reader.tokenizer
         literal = tokenizers.Tokenizer(tokenizers.models.WordLevel({str(id): id for id in ids}))
         if own.post_processor:

@@ -1,4 +1,4 @@
-"""An extractive reader: how well each token of a text would start, or end, a question's answer."""
+"""An extractive reader, which scores each token as the start and the end of an answer."""
 
 import logging
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ MOST_WINDOWS = 8  # of one text
 
 @dataclass(frozen=True)
 class Window:
-    """A stretch of a text. It holds no token of the question."""
+    """The logits for one window of a text, without the question's tokens."""
 
     text: int  # the text's place among those read
     offsets: Ids  # [tokens, 2], in characters
@@ -40,7 +40,7 @@ class SpanReader:
 
 @dataclass(frozen=True)
 class Cut:
-    """A question with a stretch of a text, as a reader is given them."""
+    """A question and one window of a text, tokenised together."""
 
     text: int
     encoding: Any
@@ -75,7 +75,7 @@ class Cutter:
         return question[:end]
 
     def _windows(self, question: str, text: str) -> list[Any]:
-        """Of a very long text, those that have most of the question's tokens."""
+        """A text's windows. Of too many, those with most of the question's tokens are kept."""
         first = self._reader.tokenizer.encode(question, text)
         windows, wanted = [first, *first.overflowing], _tokens(first, 0)
         if len(windows) > MOST_WINDOWS:

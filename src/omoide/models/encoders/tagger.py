@@ -1,4 +1,4 @@
-"""The names in a text, by a tagger of named entities."""
+"""Named-entity recognition with a token classifier."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -13,7 +13,7 @@ class Tagger:
         self._labels: dict[int, str] = {int(id): label for id, label in labels.items()}
 
     def names(self, texts: Sequence[str]) -> list[list[tuple[int, int]]]:
-        """Each text's, as characters. A word has the label of its first token."""
+        """The character spans of each text's entities. A word has its first token's label."""
         encodings = self._reader.tokenizer.encode_batch(list(texts))
         found = []
         for encoding, logits in zip(encodings, self._reader.each(encodings), strict=True):
@@ -25,8 +25,8 @@ class Tagger:
                 label = self._labels.get(int(logits[next(tokens)[0]].argmax()), "O")
                 start, end = encoding.word_to_chars(word) or (0, 0)
                 if label != "O":
-                    goes_on = label.startswith("I-") and previous != "O"
-                    names.append((names.pop()[0] if goes_on else start, end))
+                    continues = label.startswith("I-") and previous != "O"
+                    names.append((names.pop()[0] if continues else start, end))
                 previous = label
             found.append(names)
         return found

@@ -1,4 +1,4 @@
-"""Encoders with gradients: a retriever's two towers, and readers of BERT's kind."""
+"""Encoders for training: a dual encoder's two towers, and BERT-like readers."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -37,7 +37,7 @@ class Row(NamedTuple):
 
 
 class Body(nn.Module):
-    """A reader's network, or else another from the same checkpoint."""
+    """An encoder's network with gradients, or another `network` from the same checkpoint."""
 
     def __init__(self, reader: Reader, device: str | None, network: Any = None) -> None:
         super().__init__()
@@ -60,7 +60,7 @@ class Body(nn.Module):
             self.network.set_attn_implementation("eager")  # There, the fused one is slower.
 
     def states(self, rows: Sequence[Row]) -> list[Tensor]:
-        """[tokens, width] of each row"""
+        """The hidden states [tokens, width] of each row."""
         found: dict[int, Tensor] = {}
         for places, inputs in self.batches(rows):
             found |= zip(places, first_output(self.network, **inputs), strict=True)
@@ -78,7 +78,7 @@ class Body(nn.Module):
             yield places, inputs
 
     def masked(self, encoding: Any, gap: Gap) -> tuple[Row, list[int]]:
-        """With a mask for each token in the gap of the first text; and those tokens' places."""
+        """Mask the tokens in a gap of the first text. Returns the row and their positions."""
         spans = zip(encoding.sequence_ids, encoding.offsets, strict=True)
         places = [
             place
@@ -95,7 +95,7 @@ class Body(nn.Module):
 
 
 class Tower(Body):
-    """It shares its weights with `encoder`, which gives the same vectors without gradients."""
+    """One side of a dual encoder. It shares its weights with `encoder`, which has no gradients."""
 
     def __init__(self, encoder: SentenceEncoder, device: str | None) -> None:
         recipe = encoder.recipe
@@ -109,7 +109,7 @@ class Tower(Body):
         self.encoder = encoder
 
     def forward(self, prefix: str, texts: Sequence[str], gaps: Sequence[Gap] = ()) -> Tensor:
-        """[texts, width]"""
+        """Embed the texts as [texts, width], with their gaps masked."""
         recipe, shift = self.encoder.recipe, len(prefix)
         encodings = self.reader.tokenizer.encode_batch(
             [self.encoder.given(prefix, text) for text in texts]
@@ -137,10 +137,14 @@ class DualEncoder(nn.Module):
     def __init__(self, name: str, device: str | None, separate: bool = False) -> None:
         super().__init__()
         self.encoder = encoder = SentenceEncoder(name, "torch", device)
-        if separate and encoder.asker is encoder:
-            encoder.asker = SentenceEncoder(name, "torch", device)
+        if separate and encoder.query_encoder is encoder:
+            encoder.query_encoder = SentenceEncoder(name, "torch", device)
         self.passage = Tower(encoder, device)
-        self.query = self.passage if encoder.asker is encoder else Tower(encoder.asker, device)
+        self.query = (
+            self.passage
+            if encoder.query_encoder is encoder
+            else Tower(encoder.query_encoder, device)
+        )
         self.temperature = encoder.recipe.temperature
 
     def queries(self, texts: Sequence[str], gaps: Sequence[Gap] = ()) -> Tensor:
@@ -160,7 +164,7 @@ class DualEncoder(nn.Module):
 
 
 class MaskedReader(Body):
-    """A masked language model that fills a sentence's gap, with a document in view."""
+    """REALM's reader: a masked language model that fills a sentence's gap, given a document."""
 
     def __init__(self, name: str, device: str | None) -> None:
         reader = Reader(name, "states", "torch", device)

@@ -1,4 +1,4 @@
-"""An encoder's tokens, as people read them."""
+"""An encoder's vocabulary, spelt for people to read."""
 
 import hashlib
 import json
@@ -16,7 +16,7 @@ _IS_WORDLIKE = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*").fullmatch
 
 
 def digest_of(tokenizer: Any) -> str:
-    """Equal where every id stands for the same token."""
+    """A hash of the mapping from tokens to ids."""
     return hashlib.sha256(json.dumps(tokenizer.get_vocab(), sort_keys=True).encode()).hexdigest()
 
 
@@ -35,14 +35,14 @@ class Vocabulary:
         return digest_of(self._tokenizer)
 
     def tokens(self, text: str) -> list[int]:
-        """Of all the text, however long, without special and unknown tokens."""
+        """Tokenise a text without truncation, and drop special and unknown tokens."""
         given = text.lower() if self._lower_case else text
         (encoding,) = self._tokenizer.encode_batch_fast([given], add_special_tokens=False)
         return [id for id in encoding.ids if id not in self.specials]
 
     @cached_property
     def spellings(self) -> list[str]:
-        """Special tokens are empty."""
+        """The text of each token, which is empty for a special one."""
         # Each tokenizer marks the start of a word in its own way; after a word, it is a space.
         word = self.tokens("a")[:1]
         lead = len(self._tokenizer.decode(word))

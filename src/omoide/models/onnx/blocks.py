@@ -1,4 +1,4 @@
-"""The parts of a transformer, as nodes of a graph."""
+"""The building blocks of a transformer, as nodes of an ONNX graph."""
 
 from collections.abc import Callable
 
@@ -6,27 +6,27 @@ import numpy as np
 from onnx import TensorProto
 
 from omoide.models.onnx.graph import RUNTIME_DOMAIN, Graph
-from omoide.models.specs.spec import Blueprint, FeedForward, Linear, Norm, Stack
+from omoide.models.specs.spec import FeedForward, LayerStack, Linear, ModelSpec, Norm
 
 
-def output_layer(g: Graph, blueprint: Blueprint, x: str) -> str:
+def output_layer(g: Graph, spec: ModelSpec, x: str) -> str:
     """The output layer, in a basis where its input has no outliers to swamp an int8 scale.
 
     A few channels of T5's last state are a hundred times the rest. Moving half of their gain
     into the weights, and rotating both sides, cuts this layer's rounding error fortyfold.
     """
-    stack, head = blueprint.decoder, blueprint.head
+    stack, head = spec.decoder, spec.head
     gain = np.abs((stack.final_norm or stack.layers[-1].feed_forward.norm).gain)
     shrink = np.sqrt(np.maximum(gain, np.median(gain)))
     noise = np.random.default_rng(0).standard_normal((len(gain), len(gain)))
-    turn = np.linalg.qr(noise)[0].astype(np.float32)
+    basis = np.linalg.qr(noise)[0].astype(np.float32)
     centred = head.weight - head.weight.mean(axis=0)  # shifts all logits alike
-    rotated = g("MatMul", normalise(g, stack.final_norm, x), turn / shrink[:, None])
-    return g.linear(rotated, Linear(centred @ (turn * shrink[:, None]), head.bias))
+    rotated = g("MatMul", normalise(g, stack.final_norm, x), basis / shrink[:, None])
+    return g.linear(rotated, Linear(centred @ (basis * shrink[:, None]), head.bias))
 
 
 def exact_linear(g: Graph, x: str, layer: Linear) -> str:
-    """In float32, for a layer too small to be worth rounding."""
+    """A linear layer in float32, for one that is too small to be worth quantising."""
     y = g("MatMul", x, layer.weight.T)
     return y if layer.bias is None else g("Add", y, layer.bias)
 
@@ -39,14 +39,14 @@ def offsets_between(g: Graph, query_places: str, key_places: str) -> str:
     return g("Sub", key_places, g("Unsqueeze", query_places, [1]))  # [queries, keys]
 
 
-def relative_bias(g: Graph, stack: Stack, offsets: str) -> str:
+def relative_bias(g: Graph, stack: LayerStack, offsets: str) -> str:
     assert stack.relative_bias is not None
     reach = len(stack.relative_bias) // 2
     buckets = g("Add", g("Clip", offsets, -reach, reach), reach)
     return g("Gather", stack.relative_bias.T, buckets, axis=1)  # [heads, queries, keys]
 
 
-def embed(g: Graph, stack: Stack, tokens: str, places: str, types: str = "") -> str:
+def embed(g: Graph, stack: LayerStack, tokens: str, places: str, types: str = "") -> str:
     x = g("Cast", g("Gather", stack.embedding.astype(np.float16), tokens), to=TensorProto.FLOAT)
     if stack.embedding_scale != 1:
         x = g("Mul", x, stack.embedding_scale)
@@ -65,7 +65,9 @@ def normalise(g: Graph, norm: Norm | None, x: str) -> str:
     return g("LayerNormalization", x, norm.gain, norm.bias, epsilon=norm.epsilon)
 
 
-def residual(g: Graph, stack: Stack, norm: Norm, x: str, sublayer: Callable[[str], str]) -> str:
+def residual(
+    g: Graph, stack: LayerStack, norm: Norm, x: str, sublayer: Callable[[str], str]
+) -> str:
     if stack.norm_first:
         return g("Add", x, sublayer(normalise(g, norm, x)))
     return normalise(g, norm, g("Add", x, sublayer(x)))
@@ -79,8 +81,8 @@ def from_heads(g: Graph, x: str) -> str:
     return g("Reshape", g("Transpose", x, perm=[0, 2, 1, 3]), [0, 0, -1])
 
 
-def rotation(g: Graph, stack: Stack, places: str) -> Callable[[str], str]:
-    """What turns queries or keys by their places [rows, n], if the stack does that."""
+def rotation(g: Graph, stack: LayerStack, places: str) -> Callable[[str], str]:
+    """A function that applies any rotary embedding of `places` [rows, n] to queries or keys."""
     if stack.rotary is None:
         return lambda x: x
     column = g("Unsqueeze", g("Cast", places, to=TensorProto.FLOAT), [2])

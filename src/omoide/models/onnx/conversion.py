@@ -1,4 +1,4 @@
-"""A blueprint as ONNX graphs.
+"""Converts a model spec to ONNX graphs, with these inputs and outputs.
 
 encoder: tokens [inputs, length], padding [inputs, 1, 1, length]
          → source_states, and source_keys.i, source_values.i for each decoder layer
@@ -20,21 +20,21 @@ import numpy as np
 from omoide.models.attention import halves
 from omoide.models.onnx import blocks
 from omoide.models.onnx.graph import Graph
-from omoide.models.specs.spec import Attention, Blueprint, FeedForward, Stack
+from omoide.models.specs.spec import Attention, FeedForward, LayerStack, ModelSpec
 
-HIDDEN = -1e30  # added to the attention scores of padding and of the future
+MASKED = -1e30  # added to the attention scores of padding and of the future
 
 
-def convert(blueprint: Blueprint, folder: Path, int8: bool = True) -> None:
-    if blueprint.encoder is None:
-        _causal(blueprint, Graph(int8, spreads=True)).save(folder / "causal.onnx")
+def convert(spec: ModelSpec, folder: Path, int8: bool = True) -> None:
+    if spec.encoder is None:
+        _causal(spec, Graph(int8, hadamard=True)).save(folder / "causal.onnx")
     else:
-        _encoder(blueprint, blueprint.encoder, Graph(int8)).save(folder / "encoder.onnx")
-        _decoder(blueprint, Graph(int8)).save(folder / "decoder.onnx")
+        _encoder(spec, spec.encoder, Graph(int8)).save(folder / "encoder.onnx")
+        _decoder(spec, Graph(int8)).save(folder / "decoder.onnx")
 
 
-def encoded(g: Graph, stack: Stack, tokens: str, bias: str, types: str = "") -> str:
-    """The states of an encoder, whose attention scores get `bias`."""
+def encoder_states(g: Graph, stack: LayerStack, tokens: str, bias: str, types: str = "") -> str:
+    """An encoder's last hidden states. `bias` is added to its attention scores."""
     places = g("Range", 0, blocks.size_of(g, tokens, 1), 1)
     if stack.relative_bias is not None:
         bias = g(
@@ -56,24 +56,24 @@ def encoded(g: Graph, stack: Stack, tokens: str, bias: str, types: str = "") -> 
     return blocks.normalise(g, stack.final_norm, x)
 
 
-def _encoder(blueprint: Blueprint, stack: Stack, g: Graph) -> Graph:
+def _encoder(spec: ModelSpec, stack: LayerStack, g: Graph) -> Graph:
     tokens = g.input("tokens", np.int64, ["inputs", "length"])
     bias = g.input("padding", np.float32, ["inputs", 1, 1, "length"])
-    x = g.output("source_states", "Identity", encoded(g, stack, tokens, bias))
+    x = g.output("source_states", "Identity", encoder_states(g, stack, tokens, bias))
 
-    for number, layer in enumerate(blueprint.decoder.layers):
+    for number, layer in enumerate(spec.decoder.layers):
         assert layer.cross_attention is not None
         for name, projection, order in (
             ("keys", layer.cross_attention.key, [0, 2, 3, 1]),  # transposed once, not each step
             ("values", layer.cross_attention.value, [0, 2, 1, 3]),
         ):
-            heads = g("Reshape", g.linear(x, projection), [0, 0, blueprint.decoder.heads, -1])
+            heads = g("Reshape", g.linear(x, projection), [0, 0, spec.decoder.heads, -1])
             g.output(f"source_{name}.{number}", "Transpose", heads, perm=order)
     return g
 
 
-def _decoder(blueprint: Blueprint, g: Graph) -> Graph:
-    stack = blueprint.decoder
+def _decoder(spec: ModelSpec, g: Graph) -> Graph:
+    stack = spec.decoder
     heads = stack.heads
     head_size = len(stack.layers[0].attention.query.weight) // heads
     tokens = g.input("tokens", np.int64, ["rows", "n"])
@@ -87,7 +87,7 @@ def _decoder(blueprint: Blueprint, g: Graph) -> Graph:
 
     places = g("Add", g("Gather", starts, 0), g("Range", 0, blocks.size_of(g, tokens, 1), 1))
     offsets = blocks.offsets_between(g, places, g("Range", 0, blocks.size_of(g, "keys.0", 2), 1))
-    bias = g("Where", g("Greater", offsets, 0), HIDDEN, 0.0)
+    bias = g("Where", g("Greater", offsets, 0), MASKED, 0.0)
     if stack.relative_bias is not None:
         bias = g("Add", bias, blocks.relative_bias(g, stack, offsets))
     by_input = g("Concat", g("Shape", padding, end=1), [-1, heads * head_size], axis=0)
@@ -123,12 +123,12 @@ def _decoder(blueprint: Blueprint, g: Graph) -> Graph:
         x = blocks.residual(g, stack, block.norm, x, partial(feed_forward, block))
     means = (g("ReduceMean", g("Concat", *half, axis=1), [1]) for half in halves(attentions))
     g.output("attention", "Concat", *means, axis=1)
-    g.output("log_probs", "LogSoftmax", blocks.output_layer(g, blueprint, x))
+    g.output("log_probs", "LogSoftmax", blocks.output_layer(g, spec, x))
     return g
 
 
-def _causal(blueprint: Blueprint, g: Graph) -> Graph:
-    stack = blueprint.decoder
+def _causal(spec: ModelSpec, g: Graph) -> Graph:
+    stack = spec.decoder
     first = stack.layers[0].attention
     heads, head_size = stack.heads, len(first.query.weight) // stack.heads
     key_heads = len(first.key.weight) // head_size
@@ -146,7 +146,7 @@ def _causal(blueprint: Blueprint, g: Graph) -> Graph:
     is_blank = g("Unsqueeze", g("Less", all_slots, blanks), [1, 2])  # [rows, 1, 1, capacity]
     # The heads that share keys query them together, as if they were further positions.
     is_hidden = g("Tile", g("Or", is_future, is_blank), [1, 1, heads // key_heads, 1])
-    bias = g("Where", is_hidden, HIDDEN, 0.0)
+    bias = g("Where", is_hidden, MASKED, 0.0)
     places = g("Max", g("Sub", slots, blanks), 0)  # [rows, n]
     rotate = blocks.rotation(g, stack, places)
 
@@ -169,7 +169,7 @@ def _causal(blueprint: Blueprint, g: Graph) -> Graph:
             g.output("states", "Identity", blocks.normalise(g, block.norm, x))
             x = g("Slice", x, first_scored, [np.iinfo(np.int64).max], [1])
         x = blocks.residual(g, stack, block.norm, x, partial(blocks.feed_forward, g, block))
-    g.output("log_probs", "LogSoftmax", blocks.output_layer(g, blueprint, x))
+    g.output("log_probs", "LogSoftmax", blocks.output_layer(g, spec, x))
     return g
 
 

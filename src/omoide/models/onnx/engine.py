@@ -16,8 +16,8 @@ from omoide.models.onnx.sessions import Sessions
 from omoide.models.tensors import end_to_end, large_empty, padded
 from omoide.models.threads import WORKER_THREADS, in_worker_thread, set_worker_thread, worker_count
 
-CACHE_GROWTH = 16  # positions; attention reads the whole cache, so spare room costs time
-READ_AT_ONCE = 128  # positions, whose attention then skips all that follow them
+CACHE_GROWTH = 16  # positions; attention reads the whole KV cache, so spare room costs time
+PREFILL_CHUNK = 128  # positions; a chunk's attention skips all later ones
 MIN_PARALLEL_BATCHES = 3  # Fewer would not keep the worker threads busy.
 
 
@@ -54,7 +54,7 @@ class OnnxSeq2Seq(OnnxEngine):
         return self._read(sources, ["source_states"])[0]
 
     def _read(self, sources: Sequence[Sequence[int]], names: list[str]) -> list[Tensor]:
-        """The encoder's outputs of these names, and then its padding."""
+        """Run the encoder, and return the outputs of these names followed by the padding."""
         tokens = padded(sources, -1)
         padding = torch.where(tokens < 0, -1e30, 0.0)[:, None, None, :]
         feed = {"tokens": tokens.clamp(min=0).numpy(), "padding": padding.numpy()}
@@ -99,7 +99,7 @@ class OnnxDecoder:
         return self._run(tokens, 0, attending and "attention" in self._engine.widths)
 
     def read(self, tokens: Tensor) -> Tensor:
-        parts = tokens.split(READ_AT_ONCE, dim=1)
+        parts = tokens.split(PREFILL_CHUNK, dim=1)
         return torch.cat([self._run(part, part.shape[1] - 1).states for part in parts], dim=1)
 
     def _run(self, tokens: Tensor, first_scored: int, attending: bool = False) -> Prediction:

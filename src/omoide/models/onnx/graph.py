@@ -1,4 +1,4 @@
-"""Writing an ONNX graph node by node, with products in int8."""
+"""Builds an ONNX graph node by node, with dynamic int8 quantisation of its linear layers."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -32,11 +32,11 @@ def quantise(weight: Array) -> tuple[NDArray[np.int8], Array]:
 
 
 class Graph:
-    """Values go by name. Numbers, lists and arrays among a node's inputs become constants."""
+    """Values are referred to by name. A node's numbers, lists and arrays become constants."""
 
-    def __init__(self, int8: bool, spreads: bool = False) -> None:
+    def __init__(self, int8: bool, hadamard: bool = False) -> None:
         self._int8 = int8
-        self._spreads = spreads
+        self._hadamard = hadamard
         self._model = helper.make_model(
             helper.make_graph([], "omoide", [], []),
             opset_imports=[helper.make_opsetid("", 24), helper.make_opsetid(RUNTIME_DOMAIN, 1)],
@@ -72,23 +72,27 @@ class Graph:
     def linear(self, x: str, *layers: Linear, never_negative: bool = False) -> str:
         """Apply layers to `x` [rows, n, in] in one product, with their outputs side by side."""
         weight = np.concatenate([layer.weight for layer in layers])
-        if self._int8 and self._spreads and weight.shape[1] % len(_HADAMARD) == 0:
-            x, weight, never_negative = *self._spread(x, weight), False
-        y = self._product(x, weight, never_negative) if self._int8 else self("MatMul", x, weight.T)
+        if self._int8 and self._hadamard and weight.shape[1] % len(_HADAMARD) == 0:
+            x, weight, never_negative = *self._rotate(x, weight), False
+        y = (
+            self._int8_product(x, weight, never_negative)
+            if self._int8
+            else self("MatMul", x, weight.T)
+        )
         biases = [layer.bias for layer in layers if layer.bias is not None]
         return self("Add", y, np.concatenate(biases)) if any(b.any() for b in biases) else y
 
-    def _spread(self, x: str, weight: Array) -> tuple[str, Array]:
-        """Turn both sides alike, so that an outlier spreads over its block of channels.
+    def _rotate(self, x: str, weight: Array) -> tuple[str, Array]:
+        """Apply a Hadamard rotation to input and weight, which spreads outliers over channels.
 
         Causal models have outliers in every layer. This cuts their rounding error to a fifth.
         """
         size = len(_HADAMARD)
-        turned = self("MatMul", self("Reshape", x, [0, -1, size]), _HADAMARD)
+        rotated = self("MatMul", self("Reshape", x, [0, -1, size]), _HADAMARD)
         weight = (weight.reshape(-1, size) @ _HADAMARD).reshape(weight.shape)
-        return self("Reshape", turned, self("Shape", x)), weight
+        return self("Reshape", rotated, self("Shape", x)), weight
 
-    def _product(self, x: str, weight: Array, never_negative: bool) -> str:
+    def _int8_product(self, x: str, weight: Array, never_negative: bool) -> str:
         # Each position has its own scale, so that no result depends on the rest of the batch.
         magnitudes = x if never_negative else self("Abs", x)
         largest = self("Max", self("ReduceMax", magnitudes, [-1]), 1e-20)

@@ -1,1 +1,1 @@
-"""Descriptions of models that no longer depend on their family or on transformers."""
+"""Descriptions of models and their prompts, which engines use in place of transformers."""

@@ -1,4 +1,4 @@
-"""All that decoding must know of a model, so that a warm start need not ask transformers."""
+"""Facts about a model, cached as JSON so that a warm start skips transformers."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import Literal
 
 LANGUAGE = -1  # stands for a language's token in a template
-# In a trained folder, how it is to be used. It is no part of a checkpoint's digest, so that a model
-# which training left as it was keeps its graphs and keys.
+# Names a trained folder's method. It is left out of a checkpoint's digest, so that a model which
+# training did not change keeps its ONNX graphs and kNN keys.
 METHOD_FILE = "omoide.json"
 ADAPTIVE_FAMILY = "omoide-adaptive"  # the one architecture of our own, in word_network.py
+_STORED_NAMES = {"generation": "habits"}  # Other fields are stored under their own names.
 
 
 @dataclass(frozen=True)
-class Habits:
-    """The checkpoint's own settings for `generate`."""
+class GenerationConfig:
+    """The settings of the checkpoint's generation config that our decoding loops follow."""
 
     banned: list[int]
     forces_end: bool
@@ -42,11 +43,11 @@ class Chat:
 class Card:
     family: str
     causal: bool
-    convertible: bool
+    convertible: bool  # to a model spec, which the int8 and CUDA engines need
     tokenizer: Literal["tokenizers", "sentencepiece", "transformers"]
     vocabulary: int  # the width of the logits
-    longest: int  # positions, on either side
-    end: int
+    longest: int  # positions, of the encoder and of the decoder
+    end: int  # the end-of-sequence token
     unknown: int | None
     specials: list[int]
     source_prefix: list[int]
@@ -57,14 +58,16 @@ class Card:
     prompts: dict[str, str]  # T5's, by pairs such as "en_to_de"
     source_language: str | None  # of a model for one pair of languages
     target_language: str | None
-    habits: Habits
+    generation: GenerationConfig
     chat: Chat | None = None
 
     def save(self, path: Path) -> None:
-        path.write_text(json.dumps(asdict(self)))
+        stored = {_STORED_NAMES.get(name, name): value for name, value in asdict(self).items()}
+        path.write_text(json.dumps(stored))
 
     @classmethod
     def load(cls, path: Path) -> "Card":
         fields = json.loads(path.read_text())
         chat = fields.get("chat") and Chat(**fields["chat"])
-        return cls(**fields | {"habits": Habits(**fields["habits"]), "chat": chat})
+        generation = GenerationConfig(**fields.pop(_STORED_NAMES["generation"]))
+        return cls(**fields | {"generation": generation, "chat": chat})

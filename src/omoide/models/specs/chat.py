@@ -1,4 +1,4 @@
-"""Taking a chat template apart into the tokens that it puts between the turns.
+"""Splits a chat template into the tokens that it puts between the turns.
 
 No system role is used: some templates refuse it, and others move it into the last turn.
 """
@@ -12,7 +12,7 @@ _MARKERS = {"OMOIDEQUESTION": "user", "OMOIDEANSWER": "assistant", "OMOIDELAST":
 
 
 def read_chat(tokenizer: Any, ends: list[int]) -> Chat | None:
-    """None if there is no template that keeps a conversation. `ends` are those of `generate`."""
+    """Return None if no template keeps all the turns. `ends` are the end-of-sequence tokens."""
     turns = [{"role": role, "content": marker} for marker, role in _MARKERS.items()]
     try:
         rendered = tokenizer.apply_chat_template(
@@ -42,7 +42,7 @@ def read_chat(tokenizer: Any, ends: list[int]) -> Chat | None:
 
 
 def _tokens(tokenizer: Any, piece: str, follows_text: bool = True) -> list[int]:
-    """Its tokens between two words: alone it may gain a space, or keep the next word's."""
+    """Tokenise a piece between two words, since alone it may gain or lose a space."""
 
     def encode(text: str) -> list[int]:
         return list(tokenizer(text, add_special_tokens=False)["input_ids"])

@@ -1,4 +1,4 @@
-"""Reading the families of models that the int8 engine covers into blueprints."""
+"""Reads a transformers model into a model spec. Each supported family has a function here."""
 
 from dataclasses import replace
 from typing import Any
@@ -9,13 +9,13 @@ from omoide.models.specs.spec import (
     Activation,
     Array,
     Attention,
-    Blueprint,
     FeedForward,
     Layer,
+    LayerStack,
     Linear,
+    ModelSpec,
     Norm,
     Rotary,
-    Stack,
 )
 
 ACTIVATIONS: dict[str, Activation] = {
@@ -29,7 +29,7 @@ ACTIVATIONS: dict[str, Activation] = {
 
 
 def covers(config: Any) -> bool:
-    """Whether `read_blueprint` knows this kind of model."""
+    """Whether `read_spec` supports this architecture."""
     names = "dense_act_fn", "activation_function", "hidden_act"
     activation = next(filter(None, (getattr(config, name, None) for name in names)), None)
     rope = getattr(config, "rope_parameters", None) or {}
@@ -42,7 +42,7 @@ def covers(config: Any) -> bool:
     )
 
 
-def read_blueprint(model: Any) -> Blueprint:
+def read_spec(model: Any) -> ModelSpec:
     with torch.no_grad():
         return _READERS[model.config.model_type](model)
 
@@ -61,7 +61,7 @@ def read_layer_norm(module: Any) -> Norm:
     return Norm(read_array(module.weight), read_array(module.bias), module.eps)
 
 
-def _read_t5(model: Any) -> Blueprint:
+def _read_t5(model: Any) -> ModelSpec:
     config = model.config
 
     def norm(module: Any) -> Norm:
@@ -87,11 +87,11 @@ def _read_t5(model: Any) -> Blueprint:
             ),
         )
 
-    def stack(module: Any) -> Stack:
+    def stack(module: Any) -> LayerStack:
         # All distances beyond this one share its bucket.
         reach = config.relative_attention_max_distance
         bias = module.block[0].layer[0].SelfAttention.compute_bias(reach + 1, 2 * reach + 1)
-        return Stack(
+        return LayerStack(
             embedding=read_array(module.embed_tokens.weight),
             embedding_scale=1.0,
             positions=None,
@@ -104,12 +104,12 @@ def _read_t5(model: Any) -> Blueprint:
         )
 
     scale = config.d_model**-0.5 if config.scale_decoder_outputs else 1.0
-    return Blueprint(
+    return ModelSpec(
         stack(model.encoder), stack(model.decoder), read_linear(model.lm_head).scaled(scale)
     )
 
 
-def _read_bart_like(model: Any) -> Blueprint:
+def _read_bart_like(model: Any) -> ModelSpec:
     config, norm = model.config, read_layer_norm
 
     def attention(inner: Any, its_norm: Any) -> Attention:
@@ -138,11 +138,11 @@ def _read_bart_like(model: Any) -> Blueprint:
             return read_array(table.weights[table.padding_idx + 1 :])
         return read_array(table.weight[getattr(table, "offset", 0) :])
 
-    def stack(module: Any, heads: int) -> Stack:
+    def stack(module: Any, heads: int) -> LayerStack:
         first, last = (
             getattr(module, name, None) for name in ("layernorm_embedding", "layer_norm")
         )
-        return Stack(
+        return LayerStack(
             embedding=read_array(module.embed_tokens.weight),
             embedding_scale=config.d_model**0.5 if config.scale_embedding else 1.0,
             positions=positions(module.embed_positions),
@@ -157,14 +157,14 @@ def _read_bart_like(model: Any) -> Blueprint:
     head = read_linear(model.lm_head)
     if hasattr(model, "final_logits_bias"):
         head = replace(head, bias=read_array(model.final_logits_bias[0]))
-    return Blueprint(
+    return ModelSpec(
         stack(model.model.encoder, config.encoder_attention_heads),
         stack(model.model.decoder, config.decoder_attention_heads),
         head,
     )
 
 
-def _read_gpt2(model: Any) -> Blueprint:
+def _read_gpt2(model: Any) -> ModelSpec:
     config, body = model.config, model.transformer
 
     def transposed(module: Any, parts: int = 1) -> list[Linear]:
@@ -185,7 +185,7 @@ def _read_gpt2(model: Any) -> Blueprint:
             FeedForward(read_layer_norm(block.ln_2), up, None, down, activation),
         )
 
-    stack = Stack(
+    stack = LayerStack(
         embedding=read_array(body.wte.weight),
         embedding_scale=1.0,
         positions=read_array(body.wpe.weight),
@@ -196,10 +196,10 @@ def _read_gpt2(model: Any) -> Blueprint:
         norm_first=True,
         heads=config.n_head,
     )
-    return Blueprint(None, stack, read_linear(model.lm_head))
+    return ModelSpec(None, stack, read_linear(model.lm_head))
 
 
-def _read_llama_like(model: Any) -> Blueprint:
+def _read_llama_like(model: Any) -> ModelSpec:
     config, body = model.config, model.model
 
     def norm(module: Any) -> Norm:
@@ -223,7 +223,7 @@ def _read_llama_like(model: Any) -> Blueprint:
             ),
         )
 
-    stack = Stack(
+    stack = LayerStack(
         embedding=read_array(body.embed_tokens.weight),
         embedding_scale=1.0,
         positions=None,
@@ -237,7 +237,7 @@ def _read_llama_like(model: Any) -> Blueprint:
             read_array(body.rotary_emb.inv_freq), float(body.rotary_emb.attention_scaling)
         ),
     )
-    return Blueprint(None, stack, read_linear(model.lm_head))
+    return ModelSpec(None, stack, read_linear(model.lm_head))
 
 
 _READERS = {

@@ -28,7 +28,7 @@ class Prompt:
 
 @dataclass(frozen=True)
 class Turns:
-    """What makes a pair an earlier turn, between a prompt's prefix and the source."""
+    """The tokens that turn a pair into a few-shot example, as an earlier turn of the chat."""
 
     after_source: list[int]
     after_target: list[int]
@@ -37,12 +37,12 @@ class Turns:
 def make_conversation(
     name: str, card: Card, tokenizer: Tokenizer, languages: Languages
 ) -> tuple[Card, Prompt, Turns]:
-    """For a causal model: its card as a writer of single turns, and what surrounds those."""
+    """Set up a causal model to translate. The returned facts end an output with its turn."""
     source, target = map(_english_name, languages)
     chat = card.chat or _plain_chat(name, card, tokenizer, target)
     wording = INSTRUCTION.format(source=source, target=target) if card.chat else f"{source}:\n"
     instruction = _instruction(tokenizer, wording)
-    # A tokenizer that knows every text may lend the name "unknown" to a token that ends one.
+    # A byte-level tokenizer needs no unknown token, and may use that name for an end token.
     unknown = card.unknown if card.unknown in tokenizer.plain("a\ue000") else None
     specials = sorted({*card.specials, *chat.specials, chat.end})
     return (
@@ -58,7 +58,7 @@ def instructed(card: Card, tokenizer: Tokenizer, instruction: str) -> Prompt:
 
 
 def _plain_chat(name: str, card: Card, tokenizer: Tokenizer, target: str) -> Chat:
-    """A base model continues a list, with each text on the line below its language's name."""
+    """A template for a base model: a list, with each text below its language's name."""
     newline = tokenizer.plain("a\n")[-1]
     if tokenizer.text_of(newline) != "\n":
         raise ModelError(
@@ -110,7 +110,7 @@ def make_prompt(name: str, card: Card, tokenizer: Tokenizer, languages: Language
 
 
 def _instruction(tokenizer: Tokenizer, text: str) -> list[int]:
-    """Its tokens when a word follows: the last space may belong to that word, or stand alone."""
+    """Tokenise text that a word will follow, since its last space may belong to that word."""
     return tokenizer.source(f"{text}a")[0][: -len(tokenizer.source("a")[0])]
 
 

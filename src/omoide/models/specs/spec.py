@@ -1,4 +1,4 @@
-"""A transformer's weights and layout, in terms that no longer depend on its family."""
+"""A model spec: a transformer's weights and architecture, in one form for every family."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -58,7 +58,7 @@ class Rotary:
 
 
 @dataclass(frozen=True)
-class Stack:
+class LayerStack:
     embedding: Array  # [vocabulary, dimensions]
     embedding_scale: float
     positions: Array | None  # [longest, dimensions]
@@ -66,14 +66,14 @@ class Stack:
     embedding_norm: Norm | None
     layers: list[Layer]
     final_norm: Norm | None
-    norm_first: bool
+    norm_first: bool  # pre-norm, or else post-norm
     heads: int
     rotary: Rotary | None = None
-    types: Array | None = None  # [types, dimensions], which tell two texts apart
+    types: Array | None = None  # [types, dimensions], the token type embeddings
 
 
 @dataclass(frozen=True)
-class Blueprint:
-    encoder: Stack | None  # None for a causal model
-    decoder: Stack
+class ModelSpec:
+    encoder: LayerStack | None  # None for a causal model
+    decoder: LayerStack
     head: Linear

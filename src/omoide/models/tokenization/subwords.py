@@ -1,4 +1,4 @@
-"""The three libraries that may own a model's subwords, behind one interface."""
+"""One interface to the three libraries that may split a model's subwords."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ from omoide.models.specs.card import Card
 Side = Literal["source", "target"]
 
 
-class Splitter(Protocol):
+class SubwordSplitter(Protocol):
     def split(self, text: str, side: Side) -> Sequence[int | str]:
         """The ids of a text's subwords, and the text itself of those that have none."""
 
@@ -47,7 +47,7 @@ class FastSplitter:
 
 
 class SentencePieceSplitter:
-    """Marian's and M2M100's kind: sentencepiece cuts, and a table of their own numbers."""
+    """For Marian and M2M100, which split with SentencePiece but have their own table of ids."""
 
     def __init__(self, folder: Path) -> None:
         from sentencepiece import SentencePieceProcessor
@@ -90,8 +90,8 @@ class TransformersSplitter:
         return str(self._tokenizer.convert_tokens_to_string(pieces))
 
 
-def splitter_of(card: Card, folder: Path, tokenizer: Callable[[], Any]) -> Splitter:
-    """From the files in `folder`, or else from the tokenizer of transformers."""
+def splitter_of(card: Card, folder: Path, tokenizer: Callable[[], Any]) -> SubwordSplitter:
+    """Load a splitter from the files in `folder`, or else wrap transformers' tokenizer."""
     if card.tokenizer == "tokenizers":
         return FastSplitter(folder, card.unknown, card.causal)
     if card.tokenizer == "sentencepiece":

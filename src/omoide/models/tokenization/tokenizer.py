@@ -14,10 +14,10 @@ from rapidfuzz.distance import Prefix
 
 from omoide.core.seams import CHARACTERS
 from omoide.models.specs.card import Card
-from omoide.models.tokenization.subwords import Splitter
+from omoide.models.tokenization.subwords import SubwordSplitter
 from omoide.text.checks.faults import UNREADABLE
 
-_HOLE = "\ue000"  # private use, so no vocabulary has it and no normaliser touches it
+_PROBE = "\ue000"  # private use, so no vocabulary has it and no normaliser touches it
 _NUMERAL = re.compile(r"[\WĠ]*[0-9][\W0-9]*")
 _BREAK = re.compile(r"[\n\rĊč]|<0x0[AD]>")
 _CAPITALS = {"de": "ÖÄÜ", "fr": "ÉÀÊÇÈÂÎÔ", "ro": "ÎȘȚĂÂ"}  # accented ones, in T5's languages
@@ -26,15 +26,15 @@ _STEM = 4  # letters, which a word may share with another by chance, as Österre
 
 class Spelling(NamedTuple):
     texts: list[str]  # what each token adds to the output
-    guessed: list[str]  # words whose first letter the model could not spell, nor we tell for sure
+    guessed: list[str]  # words whose first letter the vocabulary lacks, and had to be guessed
 
 
 class Tokenizer:
-    def __init__(self, splitter: Splitter, card: Card, language: str) -> None:
+    def __init__(self, splitter: SubwordSplitter, card: Card, language: str) -> None:
         self._splitter = splitter
         self._unknown = card.unknown
-        self._silent = frozenset(card.specials) - {card.unknown}
-        self._has_holes = _HOLE in splitter.split(f"a{_HOLE}a", "target")
+        self._skipped = frozenset(card.specials) - {card.unknown}
+        self._reports_unknown = _PROBE in splitter.split(f"a{_PROBE}a", "target")
         self.writes = functools.cache(self._writes)
         self.text_of = functools.cache(self._text_of)
         self._vocabulary = card.vocabulary
@@ -47,10 +47,10 @@ class Tokenizer:
         return self._splitter.join([self._splitter.piece(token) for token in tokens]) == probe
 
     def _text_of(self, token: int) -> str:
-        """What a token adds to a text, with its space. `spell` knows better, at a greater cost."""
+        """The text of a token, with any leading space. `spell` is more exact, but slower."""
         if token >= CHARACTERS:
             return chr(token - CHARACTERS)
-        if token in self._silent or token == self._unknown:
+        if token in self._skipped or token == self._unknown:
             return ""
         return self._splitter.join(["a", self._splitter.piece(token)])[1:]
 
@@ -61,12 +61,12 @@ class Tokenizer:
 
     @functools.cached_property
     def percent_signs(self) -> list[int]:
-        """The tokens that may begin a stand-in."""
+        """The tokens that may begin a mask token."""
         return [token for token, piece in enumerate(self._pieces) if piece.endswith("%")]
 
     @functools.cached_property
     def line_breaks(self) -> list[int]:
-        """The tokens that hold one: as itself, in GPT-2's alphabet of bytes, or as a byte."""
+        """The tokens with a line break: literal, in GPT-2's byte alphabet, or a byte token."""
         likely = (token for token, piece in enumerate(self._pieces) if _BREAK.search(piece))
         return [token for token in likely if {"\n", "\r"} & set(self.text_of(token))]
 
@@ -84,7 +84,7 @@ class Tokenizer:
     def source(self, text: str) -> tuple[list[int], list[str]]:
         """A source's tokens, and the text of each that the vocabulary lacks."""
         parts = self._splitter.split(text, "source")
-        tokens = [t if isinstance(t, int) else _beyond(t.strip()[:1] or " ") for t in parts]
+        tokens = [t if isinstance(t, int) else _character_id(t.strip()[:1] or " ") for t in parts]
         return tokens, [part for part in parts if isinstance(part, str)]
 
     def plain(self, text: str) -> list[int]:
@@ -93,20 +93,22 @@ class Tokenizer:
         return [part if isinstance(part, int) else self._unknown or 0 for part in parts]
 
     def target(self, text: str) -> list[int]:
-        """Tokens that spell a target, even where the tokenizer would drop or rewrite it."""
+        """Tokenise a target without loss, even where the tokenizer would drop or rewrite it."""
         # Some characters that have no token of their own still occur inside longer ones.
-        lacking = {c for c in set(text) if self._has_holes and self._is_rewritten(c)} | {_HOLE}
+        lacking = {c for c in set(text) if self._reports_unknown and self._is_rewritten(c)} | {
+            _PROBE
+        }
         hidden = iter([c for c in text if c in lacking])
         tokens: list[int] = []
         for part in self._splitter.split(
-            text.translate({ord(c): _HOLE for c in lacking}), "target"
+            text.translate({ord(c): _PROBE for c in lacking}), "target"
         ):
-            if part in self._silent:  # The text spells a special token, which would end or vanish.
-                tokens += map(_beyond, self._splitter.piece(int(part)))
+            if part in self._skipped:  # The text spells a special token, which would end or vanish.
+                tokens += map(_character_id, self._splitter.piece(int(part)))
             elif isinstance(part, int):
                 tokens.append(part)
             else:
-                tokens += [_beyond(next(hidden, c) if c == _HOLE else c) for c in part]
+                tokens += [_character_id(next(hidden, c) if c == _PROBE else c) for c in part]
         return tokens
 
     def _is_rewritten(self, character: str) -> bool:
@@ -115,15 +117,16 @@ class Tokenizer:
         )
 
     def spell(self, tokens: Sequence[int], unknown: Iterable[str] = (), lent: str = "") -> Spelling:
-        """Turn an output into text.
+        """Detokenise an output, and fill in its unknown tokens.
 
-        `unknown` are the source's texts without an id, and `lent` the targets that it draws on.
+        `unknown` holds the source's texts that have no id, which are copied in order. `lent` is the
+        text of the entries that the output draws on.
         """
-        holes = [i for i, t in enumerate(tokens) if t >= CHARACTERS or t == self._unknown]
+        unspelt = [i for i, t in enumerate(tokens) if t >= CHARACTERS or t == self._unknown]
         pieces = [
-            "" if t in self._silent or t >= CHARACTERS else self._splitter.piece(t) for t in tokens
+            "" if t in self._skipped or t >= CHARACTERS else self._splitter.piece(t) for t in tokens
         ]
-        for place in holes:
+        for place in unspelt:
             pieces[place] = "a"  # one character that every decoder leaves alone
 
         def joined(count: int) -> str:
@@ -136,7 +139,7 @@ class Tokenizer:
 
         uncopied, unfilled = list(unknown), sum(token == self._unknown for token in tokens)
         guessed = []
-        for place in holes:
+        for place in unspelt:
             rest = "".join(takewhile(str.isalpha, whole[ends[place + 1] :]))
             if tokens[place] >= CHARACTERS:
                 filling = chr(tokens[place] - CHARACTERS)
@@ -156,17 +159,17 @@ class Tokenizer:
 
         def joined(each: Iterable[int]) -> str:
             return self._splitter.join(
-                [self._splitter.piece(t) for t in each if t not in self._silent]
+                [self._splitter.piece(t) for t in each if t not in self._skipped]
             )
 
         start, whole = joined(before), joined([*before, *tokens])
         return whole[Prefix.similarity(start, whole) :]
 
     def _capital(self, rest: str, lent: str) -> tuple[str, bool]:
-        """The capital that begins a word, as in T5's `<unk>ffnen`, and whether that is sure.
+        """Guess the missing capital of a word, as in T5's `<unk>ffnen`, and say if it is sure.
 
-        An entry may have the word. Otherwise, the vocabulary has these letters in lower case, so
-        the one with which it holds most of the word makes the most familiar one.
+        An entry that has the word decides. Otherwise the letter wins with which, in lower case, the
+        vocabulary holds the longest prefix of the word.
         """
         if known := [each for each in self._missing_capitals if each + rest[:_STEM] in lent]:
             return known[0], len(known) == 1
@@ -176,9 +179,9 @@ class Tokenizer:
             beginnings = accumulate(capital.lower() + rest)
             return sum(1 for _ in takewhile(vocabulary.__contains__, beginnings))
 
-        best, *rivals = sorted(self._missing_capitals, key=familiarity, reverse=True)
-        return best, familiarity(best) > _STEM > max(map(familiarity, rivals), default=0)
+        best, *alternatives = sorted(self._missing_capitals, key=familiarity, reverse=True)
+        return best, familiarity(best) > _STEM > max(map(familiarity, alternatives), default=0)
 
 
-def _beyond(character: str) -> int:
+def _character_id(character: str) -> int:
     return CHARACTERS + ord(character)

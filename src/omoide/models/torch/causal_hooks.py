@@ -1,4 +1,4 @@
-"""A causal model on PyTorch, opened where methods add layers and read states."""
+"""Hooks into a causal model on PyTorch, with which methods add layers and read hidden states."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -13,7 +13,7 @@ from omoide.core.seams import Decoder
 from omoide.models.engine import Engine
 from omoide.models.model import Model
 from omoide.models.torch.engine import TorchEngine
-from omoide.models.torch.hooks import after, noting_finals
+from omoide.models.torch.hooks import after, recording_finals
 
 # A block's self-attention, and the norm before it, in GPT-2's kind and in Llama's.
 _PARTS = ("attn", "ln_1"), ("self_attn", "input_layernorm")
@@ -42,40 +42,40 @@ class CausalAnatomy:
         network.requires_grad_(False)
 
     def states(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """Of one pass with no logits: the keys, and the final states [rows, n, width]."""
+        """The kNN keys and the final states [rows, n, width], from a pass without logits."""
         with self.watching(scored=False) as finals:
             self._engine.model(input_ids=tokens, use_cache=False)
         return self._engine.states(len(tokens)), finals[0]
 
     @contextmanager
     def watching(self, scored: bool = True) -> Iterator[list[Tensor]]:
-        """Gives what the output layer is given, in each pass."""
+        """Record the output layer's input in each forward pass."""
         seen: list[Tensor] = []
-        with noting_finals(self.head, seen, scored):
+        with recording_finals(self.head, seen, scored):
             yield seen
 
     @contextmanager
     def adding(self, additions: Mapping[int, Addition]) -> Iterator[None]:
-        """Residual layers, each between the self-attention and the feed-forward of a block."""
+        """Insert residual layers, each between a block's self-attention and its feed-forward."""
         inputs: list[Tensor] = []
 
         def added(addition: Addition, _: Tensor, attended: Tensor) -> Tensor:
             return attended + addition(inputs.pop() + attended)
 
-        with ExitStack() as hooks:
+        with ExitStack() as stack:
             for layer, addition in additions.items():
                 attention, norm = self._blocks[layer]
-                hooks.enter_context(after(norm, lambda given, _: inputs.append(given)))
-                hooks.enter_context(after(attention, partial(added, addition)))
+                stack.enter_context(after(norm, lambda given, _: inputs.append(given)))
+                stack.enter_context(after(attention, partial(added, addition)))
             yield
 
 
 def refitted(model: Model, wrap: Callable[[Decoder, int], Decoder]) -> Model:
-    """The model, whose plain decoder of that many rows works inside a method's own."""
-    return replace(model, engine=_Wrapping(model.engine, wrap))
+    """A copy of the model whose decoders are wrapped by `wrap(decoder, rows)`."""
+    return replace(model, engine=_WrappingEngine(model.engine, wrap))
 
 
-class _Wrapping(Engine):
+class _WrappingEngine(Engine):
     def __init__(self, plain: Engine, wrap: Callable[[Decoder, int], Decoder]) -> None:
         self.name, self.precision, self.device = plain.name, plain.precision, plain.device
         self._plain, self._wrap = plain, wrap

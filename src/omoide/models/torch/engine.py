@@ -12,7 +12,7 @@ from torch import Tensor
 
 from omoide.core.errors import ModelError
 from omoide.core.seams import Prediction
-from omoide.models.attention import CrossAttention
+from omoide.models.attention import CrossAttentionProbe
 from omoide.models.engine import Engine
 from omoide.models.tensors import end_to_end, padded
 
@@ -29,7 +29,7 @@ class TorchEngine(Engine):
         self.precision = str(model.dtype).removeprefix("torch.")
         self.key = key_layer(model, key)
         self.arguments = inspect.signature(model.forward).parameters
-        self.cross_attention = CrossAttention(model)
+        self.cross_attention = CrossAttentionProbe(model)
         self._captured = threading.local()  # Threads may share the model, but not its states.
         self.hook = self.key.register_forward_pre_hook(self._capture, with_kwargs=True)
 
@@ -37,7 +37,7 @@ class TorchEngine(Engine):
         self._captured.states = arguments[0] if arguments else named.get("hidden_states")
 
     def states(self, rows: int) -> Tensor:
-        """[rows, positions, dimensions], from this thread's last pass."""
+        """The key states [rows, positions, dimensions] of this thread's last forward pass."""
         states, self._captured.states = getattr(self._captured, "states", None), None
         if not (
             isinstance(states, Tensor) and states.is_floating_point() and states.ndim in (2, 3)
@@ -119,9 +119,10 @@ class Seq2SeqDecoder(TorchDecoder):
     def step(self, tokens: Tensor, attending: bool = False) -> Prediction:
         if not attending:
             return super().step(tokens)
-        with self._engine.cross_attention.watching() as seen:
+        probe = self._engine.cross_attention
+        with probe.recording() as recorded:
             prediction = super().step(tokens)
-        return replace(prediction, attention=self._engine.cross_attention.of(seen, self._mask))
+        return replace(prediction, attention=probe.attention(recorded, self._mask))
 
     def _inputs(self, tokens: Tensor) -> dict[str, Any]:
         return {"encoder_outputs": self._encoded, "decoder_input_ids": tokens}

@@ -1,4 +1,4 @@
-"""A model that its user has loaded, and lends us for a while."""
+"""A transformers model that the user has loaded, for `attach`."""
 
 import copy
 import hashlib
@@ -16,14 +16,14 @@ import transformers
 
 from omoide.core.errors import InputError, ModelError
 from omoide.models.checkpoints import PREPARATION_VERSION
-from omoide.models.tokenization.subwords import Splitter, splitter_of
+from omoide.models.tokenization.subwords import SubwordSplitter, splitter_of
 from omoide.models.torch.engine import TorchEngine
 from omoide.models.torch.pretrained import describe
 
-_NO_BEARING_ON_KEYS = ("_name_or_path", "transformers_version", "use_cache")
+_UNHASHED_SETTINGS = ("_name_or_path", "transformers_version", "use_cache")
 
-_lent: set[int] = set()
-_lending = threading.Lock()
+_attached: set[int] = set()
+_attaching = threading.Lock()
 
 
 def is_causal(network: Any) -> bool:
@@ -42,44 +42,44 @@ def is_causal(network: Any) -> bool:
 
 
 @contextmanager
-def borrowed(network: Any, tokenizer: Any, key: str | None) -> Iterator["Live"]:
-    """The parts of a model, which afterwards is as it was."""
+def borrowed(network: Any, tokenizer: Any, key: str | None) -> Iterator["ExternalModel"]:
+    """Wrap the user's model for the length of the block, and then restore its state."""
     if not isinstance(tokenizer, transformers.PreTrainedTokenizerBase):
         raise InputError(
             f"The tokenizer is a {type(tokenizer).__name__}; "
             "pass the model's own, from AutoTokenizer."
         )
     with ExitStack() as undo:
-        with _lending:
-            if id(network) in _lent:
+        with _attaching:
+            if id(network) in _attached:
                 raise ModelError(
                     "The model has a memory attached already; "
                     "leave that block first, or attach a list of memories."
                 )
-            _lent.add(id(network))
-            undo.callback(_lent.remove, id(network))
+            _attached.add(id(network))
+            undo.callback(_attached.remove, id(network))
         for module in network.modules():
             undo.callback(setattr, module, "training", module.training)
         engine = TorchEngine(network, None, key)
         undo.callback(engine.hook.remove)
-        yield Live(engine, tokenizer, key)
+        yield ExternalModel(engine, tokenizer, key)
 
 
-class Live:
+class ExternalModel:
     def __init__(self, engine: TorchEngine, tokenizer: Any, key: str | None) -> None:
         self.network, self.key, self._engine = engine.model, key, engine
         self.name: str = self.network.name_or_path or type(self.network).__name__
         # Describing a multilingual tokenizer changes its languages.
         self._tokenizer = copy.deepcopy(tokenizer) if hasattr(tokenizer, "src_lang") else tokenizer
-        self._stamps = _stamps(self.network)
+        self._weight_versions = _weight_versions(self.network)
         with TemporaryDirectory() as temporary:
             folder = Path(temporary)
             self.card = describe(self.network, self._tokenizer, folder)
             self._splitter = splitter_of(self.card, folder, lambda: self._tokenizer)
             self.digest = self._digest(folder)
-        self._try_key_layer()
+        self._check_key_layer()
 
-    def splitter(self) -> Splitter:
+    def splitter(self) -> SubwordSplitter:
         return self._splitter
 
     def engine(self) -> TorchEngine:
@@ -98,7 +98,7 @@ class Live:
                 "The model is in training mode, where dropout would spoil the keys; "
                 "call model.eval() before generating."
             )
-        if _stamps(self.network) != self._stamps:
+        if _weight_versions(self.network) != self._weight_versions:
             raise ModelError(
                 "The model's weights have changed or moved since the memory was attached; "
                 "leave the block and attach it again."
@@ -109,9 +109,9 @@ class Live:
         return {token: piece for piece, token in self._tokenizer.get_vocab().items()}
 
     def _digest(self, folder: Path) -> str:
-        """Its name proves nothing: the weights may have been trained since they were loaded."""
+        """Hash the weights themselves, since they may have been trained after loading."""
         config, card = self.network.config.to_dict(), self.card
-        settings = {name: config[name] for name in config if name not in _NO_BEARING_ON_KEYS}
+        settings = {name: config[name] for name in config if name not in _UNHASHED_SETTINGS}
         facts = PREPARATION_VERSION, settings, card.end, card.unknown, card.target_prefix
         digest = hashlib.sha256(json.dumps(facts, default=str).encode())
         for path in sorted(folder.iterdir()):
@@ -128,7 +128,7 @@ class Live:
             digest.update(weight.cpu().contiguous().view(-1).view(torch.uint8).numpy().data)
         return digest.hexdigest()[:32]
 
-    def _try_key_layer(self) -> None:
+    def _check_key_layer(self) -> None:
         """A layer of the encoder, say, would give states that belong to no output token."""
         tokens = torch.full((1, 2), self.card.end, device=self._engine.device)
         if self._engine.encode([[self.card.end] * 3]).read(tokens).shape[1] != 2:
@@ -138,6 +138,6 @@ class Live:
             )
 
 
-def _stamps(network: Any) -> list[tuple[int, int]]:
-    """What training or moving a model changes. It costs nothing to read, unlike a digest."""
+def _weight_versions(network: Any) -> list[tuple[int, int]]:
+    """Values that change when a model is trained or moved, and are cheaper than a digest."""
     return [(w.data_ptr(), 0 if w.is_inference() else w._version) for w in network.parameters()]

@@ -1,4 +1,4 @@
-"""An encoder-decoder that reads the parts of an input apart, and attends to them all at once."""
+"""Fusion-in-Decoder: an input's parts are encoded apart, and the decoder attends to all."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A way into transformers' `generate`. No other file knows how that works inside.
+"""Hooks into transformers' `generate`. No other file depends on its internals.
 
 `generate` shows a step's whole ids to `prepare_inputs_for_generation`, then calls the model. We
 note the ids there and replace the logits in a forward hook: after all that the model does to
@@ -16,7 +16,7 @@ from typing import Any
 from torch import Tensor
 
 from omoide.core.errors import InputError, ModelError
-from omoide.models.torch.external import Live
+from omoide.models.torch.external import ExternalModel
 
 _REFUSED = {
     "inputs_embeds": "it hides the input's tokens; pass input_ids instead",
@@ -27,7 +27,7 @@ _REFUSED = {
 
 
 @dataclass(frozen=True)
-class Inputs:
+class GenerateInputs:
     """What `generate` was given, before it made a row for each beam or sample."""
 
     tokens: Tensor | None  # [inputs, length]; None for a causal model with no prompt
@@ -35,8 +35,8 @@ class Inputs:
 
 
 @dataclass(frozen=True)
-class Pass:
-    """One run of the model. Its states and logits belong to the last of its tokens."""
+class ForwardPass:
+    """One forward pass. Its states and logits belong to the last positions of its tokens."""
 
     tokens: Tensor  # [rows, length], all of the decoder's so far
     mask: Tensor | None  # [rows, length], for a causal model
@@ -44,7 +44,7 @@ class Pass:
     logits: Tensor  # [rows, at most as many, vocabulary]
 
 
-Rescore = Callable[[Pass], Tensor | None]  # other logits for the last positions, if any
+Rescore = Callable[[ForwardPass], Tensor | None]  # other logits for the last positions, if any
 
 
 @dataclass
@@ -55,32 +55,34 @@ class _Call:
 
 
 @contextmanager
-def intercepted(live: Live, begin: Callable[[Inputs], Rescore]) -> Iterator[None]:
-    """Have each call of `generate` rescored by what `begin` returns for it."""
-    network, tap = live.network, _Tap(live, begin)
+def intercepted(
+    external: ExternalModel, begin: Callable[[GenerateInputs], Rescore]
+) -> Iterator[None]:
+    """Inside the block, each call of `generate` is rescored by what `begin` returns for it."""
+    network, interceptor = external.network, _Interceptor(external, begin)
     with ExitStack() as undo:
         for name, wrapper in {
-            "generate": tap.generate,
-            "prepare_inputs_for_generation": tap.prepare,
+            "generate": interceptor.generate,
+            "prepare_inputs_for_generation": interceptor.prepare,
             "get_compiled_call": lambda *_, **__: network.__call__,  # A search cannot be traced.
             "init_continuous_batching": _refuse_continuous_batching,
         }.items():
             undo.enter_context(_wrapped(network, name, wrapper))
-        undo.enter_context(network.register_forward_hook(tap.rescore))
-        undo.callback(tap.close)
+        undo.enter_context(network.register_forward_hook(interceptor.rescore))
+        undo.callback(interceptor.close)
         yield
 
 
-class _Tap:
-    def __init__(self, live: Live, begin: Callable[[Inputs], Rescore]) -> None:
-        self._live, self._begin, self._engine = live, begin, live.engine()
+class _Interceptor:
+    def __init__(self, external: ExternalModel, begin: Callable[[GenerateInputs], Rescore]) -> None:
+        self._external, self._begin, self._engine = external, begin, external.engine()
         self._thread = threading.local()
         self._change = threading.Condition()
         self._running, self._is_closed = 0, False
 
     def generate(self, original: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
         with self._counted():
-            self._live.require_unchanged()
+            self._external.require_unchanged()
             given = inspect.signature(original).bind(*arguments, **named).arguments | named
             call = _Call(self._begin(self._inputs(given)))
             outer, self._thread.call = self._call, call  # Token healing generates in `generate`.
@@ -90,7 +92,7 @@ class _Tap:
                 self._thread.call = outer
         if not call.passes:
             raise ModelError(
-                f"{self._live.name} generates in a way of its own, which passes the memory by; "
+                f"{self._external.name} generates in a way of its own, which passes the memory by; "
                 "choose another model."
             )
         return result
@@ -109,9 +111,9 @@ class _Tap:
                 "pass the whole prompt, with no cache or an empty one."
             )
         inputs = original(input_ids, **named)
-        if self._engine.key is self._live.network.get_output_embeddings():
+        if self._engine.key is self._external.network.get_output_embeddings():
             inputs.pop("logits_to_keep", None)  # It would hide the prompt's states.
-        call.due = input_ids, named.get("attention_mask") if self._live.card.causal else None
+        call.due = input_ids, named.get("attention_mask") if self._external.card.causal else None
         return inputs
 
     def rescore(self, _network: Any, _arguments: Any, output: Any) -> None:
@@ -122,7 +124,9 @@ class _Tap:
         call.passes += 1
         states = self._engine.states(len(tokens))
         device = states.device
-        logits = call.rescore(Pass(tokens.to(device), mask, states, output.logits.to(device)))
+        logits = call.rescore(
+            ForwardPass(tokens.to(device), mask, states, output.logits.to(device))
+        )
         if logits is not None:
             output.logits = logits
 
@@ -151,16 +155,16 @@ class _Tap:
                 self._running -= 1
                 self._change.notify_all()
 
-    def _inputs(self, given: Mapping[str, Any]) -> Inputs:
-        configs = given.get("generation_config"), self._live.network.generation_config
+    def _inputs(self, given: Mapping[str, Any]) -> GenerateInputs:
+        configs = given.get("generation_config"), self._external.network.generation_config
         for name, reason in _REFUSED.items():
             configured = any(getattr(config, name, None) for config in configs)
             if given[name] is not None if name in given else configured:
                 raise InputError(f"A memory cannot be used with {name}, since {reason}.")
         tokens = given.get("input_ids") if given.get("inputs") is None else given["inputs"]
-        if tokens is None and not self._live.card.causal:
+        if tokens is None and not self._external.card.causal:
             raise InputError("The memory is searched by the source's tokens; pass input_ids.")
-        return Inputs(tokens, given.get("attention_mask"))
+        return GenerateInputs(tokens, given.get("attention_mask"))
 
 
 def _refuse_continuous_batching(*_: Any, **__: Any) -> None:

@@ -1,4 +1,4 @@
-"""Watching and changing what passes through a module, in one thread of those that share it."""
+"""PyTorch forward hooks that act only in the thread that registered them."""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 
 def before(module: nn.Module, change: Callable[[Tensor], Tensor]) -> AbstractContextManager[object]:
-    """Of a module that has a single input."""
+    """Replace the input of a module that takes a single one."""
     hook = _in_this_thread(lambda _, arguments: (change(arguments[0]),))
     return module.register_forward_pre_hook(hook)
 
@@ -18,7 +18,7 @@ def before(module: nn.Module, change: Callable[[Tensor], Tensor]) -> AbstractCon
 def after(
     module: nn.Module, change: Callable[[Tensor, Tensor], Tensor | None]
 ) -> AbstractContextManager[object]:
-    """`change` is given the first input and the first output, and may replace that."""
+    """Call `change` with a module's first input and output. It may return another output."""
 
     def hook(_: nn.Module, arguments: tuple[Any, ...], named: dict[str, Any], result: Any) -> Any:
         given = arguments[0] if arguments else named["hidden_states"]
@@ -32,28 +32,28 @@ def after(
 
 @contextmanager
 def outputs_of(modules: Iterable[nn.Module]) -> Iterator[dict[nn.Module, Tensor]]:
-    """The latest output of each."""
+    """Record the latest output of each module."""
     seen: dict[nn.Module, Tensor] = {}
 
-    def note(module: nn.Module, _given: Tensor, result: Tensor) -> None:
+    def record(module: nn.Module, _given: Tensor, result: Tensor) -> None:
         seen[module] = result
 
     with ExitStack() as hooks:
         for module in modules:
-            hooks.enter_context(after(module, partial(note, module)))
+            hooks.enter_context(after(module, partial(record, module)))
         yield seen
 
 
-def noting_finals(
+def recording_finals(
     head: nn.Module, seen: list[Tensor], scored: bool
 ) -> AbstractContextManager[object]:
-    """Add what an output layer is given to `seen`. Not `scored`, it makes no logits."""
+    """Append the output layer's input to `seen`. Unless `scored`, no logits are computed."""
 
-    def note(finals: Tensor) -> Tensor:
+    def record(finals: Tensor) -> Tensor:
         seen.append(finals)
         return finals if scored else finals[:, :0]
 
-    return before(head, note)
+    return before(head, record)
 
 
 def _in_this_thread(hook: Callable[..., Any]) -> Callable[..., Any]:

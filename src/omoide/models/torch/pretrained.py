@@ -1,4 +1,4 @@
-"""Loading a checkpoint with transformers, and writing down what a warm start needs."""
+"""Loading and saving checkpoints with transformers, and reading what a warm start needs."""
 
 import json
 import re
@@ -15,17 +15,17 @@ import transformers
 
 from omoide.core.errors import ModelError
 from omoide.models.checkpoints import Checkpoint
-from omoide.models.specs.card import ADAPTIVE_FAMILY, LANGUAGE, Card, Habits
+from omoide.models.specs.card import ADAPTIVE_FAMILY, LANGUAGE, Card, GenerationConfig
 from omoide.models.specs.chat import read_chat
 from omoide.models.specs.families import covers
 
 _LANGUAGE_TOKEN = re.compile(r">>\w+<<|__[a-z]{2,3}__|[a-z]{2}_[A-Z]{2}|[a-z]{3}_[A-Z][a-z]{3}")
 _TOKENIZER_FILES = ".jinja", ".json", ".model", ".spm", ".txt"
-_WRITERS = "ForCausalLM", "LMHeadModel", "ForConditionalGeneration"
+_GENERATIVE = "ForCausalLM", "LMHeadModel", "ForConditionalGeneration"
 
 
 @contextmanager
-def without_bars() -> Iterator[None]:
+def _without_progress_bars() -> Iterator[None]:
     logging = transformers.utils.logging
     bars = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()
@@ -42,7 +42,7 @@ def loading(checkpoint: Checkpoint, part: str) -> Iterator[None]:
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
     try:
-        with without_bars(), warnings.catch_warnings(action="ignore"):
+        with _without_progress_bars(), warnings.catch_warnings(action="ignore"):
             yield
     except ModelError:
         raise
@@ -69,7 +69,7 @@ def load_network(checkpoint: Checkpoint) -> Any:
         if not config.is_encoder_decoder:
             kind = transformers.AutoModelForCausalLM
             # transformers would give BERT a causal head of random weights, and say nothing.
-            if not any(name.endswith(_WRITERS) for name in config.architectures or ()):
+            if not any(name.endswith(_GENERATIVE) for name in config.architectures or ()):
                 raise ModelError(
                     f"{checkpoint.name} is a {config.model_type} model that does not write text; "
                     "choose a causal model or an encoder-decoder."
@@ -90,7 +90,7 @@ def load_tokenizer(checkpoint: Checkpoint) -> Any:
 
 
 def save_network(network: Any, start: Checkpoint, folder: Path) -> None:
-    """With the tokenizer of the checkpoint that it started from."""
+    """Save a network with the tokenizer of the checkpoint that it started from."""
     folder.mkdir(exist_ok=True)
     for path in start.files.iterdir():
         is_index = path.name.endswith(".index.json")  # of weights that are not these
@@ -100,12 +100,12 @@ def save_network(network: Any, start: Checkpoint, folder: Path) -> None:
 
 
 def save_weights(network: Any, folder: Path) -> None:
-    with without_bars():
+    with _without_progress_bars():
         network.save_pretrained(folder)
 
 
 def describe(network: Any, tokenizer: Any, folder: Path) -> Card:
-    """The model's card. Its tokenizer is written into `folder`."""
+    """Read a model's facts, and save its tokenizer in `folder`."""
     config, generation = network.config, network.generation_config
     is_causal = not config.is_encoder_decoder
     codes = {t: i for t, i in tokenizer.get_vocab().items() if _LANGUAGE_TOKEN.fullmatch(t)}
@@ -132,7 +132,7 @@ def describe(network: Any, tokenizer: Any, folder: Path) -> Card:
     banned = [word[0] for word in generation.bad_words_ids or [] if len(word) == 1]
     end = _first(generation.eos_token_id, tokenizer.eos_token_id)
     ends = generation.eos_token_id if isinstance(generation.eos_token_id, list) else [end]
-    # A byte-level tokenizer knows every text, and lends this name to another special token.
+    # A byte-level tokenizer knows every text, and gives this name to another special token.
     unknown = tokenizer.unk_token_id if tokenizer.unk_token_id != end else None
     return Card(
         family=config.model_type,
@@ -156,7 +156,7 @@ def describe(network: Any, tokenizer: Any, folder: Path) -> Card:
         },
         source_language=getattr(tokenizer, "source_lang", getattr(config, "source_lang", None)),
         target_language=getattr(tokenizer, "target_lang", getattr(config, "target_lang", None)),
-        habits=Habits(
+        generation=GenerationConfig(
             banned=sorted({*banned, *(generation.suppress_tokens or [])} - {end}),
             forces_end=generation.forced_eos_token_id is not None,
             min_length=generation.min_length or 0,

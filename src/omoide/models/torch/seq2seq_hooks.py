@@ -1,6 +1,6 @@
-"""An encoder-decoder on PyTorch, opened where methods add layers and read states.
+"""Hooks into an encoder-decoder on PyTorch, with which methods add layers and read states.
 
-It serves training, with gradients, and the decoding loop alike.
+They serve both training, with gradients, and decoding.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -16,11 +16,11 @@ from omoide.core.seams import Decoder, Prediction, Query
 from omoide.models.model import Model
 from omoide.models.tensors import padded
 from omoide.models.torch.engine import TorchEngine
-from omoide.models.torch.hooks import after, noting_finals
+from omoide.models.torch.hooks import after, recording_finals
 from omoide.models.torch.training.precision import mixed_precision
 
 _SELF_ATTENTIONS = ".SelfAttention", ".self_attn"
-_CONTEXT_READERS = ".EncDecAttention.o", ".encoder_attn.out_proj"
+_CONTEXT_LAYERS = ".EncDecAttention.o", ".encoder_attn.out_proj"
 
 Tokens = Sequence[Sequence[int]]
 Encoded = tuple[Any, Tensor]  # the encoder's output, whose first item is its states, and their mask
@@ -29,7 +29,7 @@ Rewrite = Callable[[Tensor], Tensor]  # of the framed sources' embeddings [input
 
 @dataclass(frozen=True)
 class Beside:
-    """A layer that works beside the self-attention of one of the decoder's."""
+    """A layer that runs in parallel with one of the decoder's self-attention layers."""
 
     layer: int
     # A new output, from that attention's input and output [rows, n, width], the tokens that the
@@ -39,7 +39,7 @@ class Beside:
 
 @dataclass(frozen=True)
 class Forced:
-    """The states that predict each token of some targets."""
+    """The hidden states that predict each token of the targets, under teacher forcing."""
 
     contexts: Tensor  # [rows, n, context width], what the last layer read of the source
     finals: Tensor  # [rows, n, width], what the output layer is given
@@ -59,27 +59,27 @@ class Anatomy:
         self._network = network = model.engine.model
         parts = list(network.get_decoder().named_modules())
         self._attentions = [part for path, part in parts if path.endswith(_SELF_ATTENTIONS)]
-        readers = [part for path, part in parts if path.endswith(_CONTEXT_READERS)]
-        if not (self._attentions and readers):
+        context_layers = [part for path, part in parts if path.endswith(_CONTEXT_LAYERS)]
+        if not (self._attentions and context_layers):
             raise ModelError(
                 f"{method} does not know the layers of a {model.card.family} model; "
                 "choose one of T5's, Marian's, BART's or M2M100's kind."
             )
         if hasattr(decoder := network.get_decoder(), "layerdrop"):
             decoder.layerdrop = 0.0  # Training would skip the layers that are read here.
-        self._reader, self._head = readers[-1], network.get_output_embeddings()
+        self._context_layer, self._head = context_layers[-1], network.get_output_embeddings()
         self.width: int = self._head.in_features
-        self.context_width: int = self._reader.in_features
+        self.context_width: int = self._context_layer.in_features
         self.layers = len(self._attentions)
 
     def embeddings(self, tokens: Tensor) -> Tensor:
-        """As the decoder reads them."""
+        """The decoder's input embeddings of the tokens."""
         embedding = self._network.get_decoder().get_input_embeddings()
         found: Tensor = embedding(self.model.readable(tokens).clamp(min=0))
         return found
 
     def output_embeddings(self, tokens: Tensor) -> Tensor:
-        """Their products with a final state are its logits, but for a bias."""
+        """The tokens' rows of the output layer, without its bias."""
         return nn.functional.embedding(self.model.readable(tokens).clamp(min=0), self._head.weight)
 
     def logits(self, finals: Tensor) -> Tensor:
@@ -89,7 +89,7 @@ class Anatomy:
         return logits if bias is None else logits + bias[0]
 
     def losses(self, forced: Forced, finals: Tensor | None = None) -> Tensor:
-        """[tokens], the cross-entropy of the targets; with other `finals`, if given."""
+        """The cross-entropy [tokens] of the targets, from other final states if given."""
         logits = self.logits((forced.finals if finals is None else finals)[forced.is_real])
         return nn.functional.cross_entropy(logits, forced.targets[forced.is_real], reduction="none")
 
@@ -104,8 +104,8 @@ class Anatomy:
         start, (states, mask) = self.model.prompt.decoder_start, encoded
         read = padded([[*start, *each[:-1]] for each in targets], 0, self.device)
         inputs = torch.arange(len(targets), device=self.device)
-        opened = self.opened(beside, read, inputs, scored=False)
-        with opened as seen, mixed_precision(self._network):
+        hooked = self.hooked(beside, read, inputs, scored=False)
+        with hooked as seen, mixed_precision(self._network):
             self._network(
                 encoder_outputs=states,
                 attention_mask=mask,
@@ -120,27 +120,27 @@ class Anatomy:
         queries: Sequence[Query],
         rewrite: Rewrite | None = None,
         beside: Beside | None = None,
-    ) -> "OpenDecoder":
-        """The states of its predictions are `contexts` and `finals`, side by side."""
+    ) -> "HookedDecoder":
+        """A decoder whose predicted states are `contexts` and `finals`, concatenated."""
         with self._rewriting(rewrite):
-            return OpenDecoder(self, self.model.decoder(queries), len(queries), beside)
+            return HookedDecoder(self, self.model.decoder(queries), len(queries), beside)
 
     def parted(self, states: Tensor) -> tuple[Tensor, Tensor]:
         contexts, finals = states.split([self.context_width, self.width], -1)
         return contexts, finals
 
     @contextmanager
-    def opened(
+    def hooked(
         self, beside: Beside | None, tokens: Tensor, inputs: Tensor, scored: bool
     ) -> Iterator[list[Tensor]]:
-        """Gives the contexts and the final states of a pass. Not `scored`, it has no logits."""
+        """Record a pass's contexts and final states. Unless `scored`, it has no logits."""
         seen: list[Tensor] = []
-        with ExitStack() as hooks:
-            hooks.enter_context(after(self._reader, lambda given, _: seen.append(given)))
-            hooks.enter_context(noting_finals(self._head, seen, scored))
+        with ExitStack() as stack:
+            stack.enter_context(after(self._context_layer, lambda given, _: seen.append(given)))
+            stack.enter_context(recording_finals(self._head, seen, scored))
             if beside:
                 attention, function = self._attentions[beside.layer], beside.function
-                hooks.enter_context(after(attention, lambda x, y: function(x, y, tokens, inputs)))
+                stack.enter_context(after(attention, lambda x, y: function(x, y, tokens, inputs)))
             yield seen
 
     @contextmanager
@@ -150,13 +150,13 @@ class Anatomy:
             yield
 
 
-class OpenDecoder:
+class HookedDecoder:
     def __init__(self, anatomy: Anatomy, plain: Decoder, rows: int, beside: Beside | None) -> None:
         self._anatomy, self._plain, self._beside = anatomy, plain, beside
         self._inputs = torch.arange(rows, device=anatomy.device)
 
     def step(self, tokens: Tensor, attending: bool = False) -> Prediction:
-        with self._anatomy.opened(self._beside, tokens, self._inputs, scored=True) as seen:
+        with self._anatomy.hooked(self._beside, tokens, self._inputs, scored=True) as seen:
             log_probs = self._plain.step(tokens).log_probs
         return Prediction(log_probs, torch.cat(seen, -1))
 

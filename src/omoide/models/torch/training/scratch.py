@@ -47,7 +47,7 @@ def new_translator(shape: Shape, vocabulary: int, languages: Sides) -> Any:
     network: Any = transformers.M2M100ForConditionalGeneration(
         transformers.M2M100Config(**settings)
     )
-    # Scaled by the root of the width, they are then as loud as the positions.
+    # Scaled by the root of the width, they then have the positional embeddings' size.
     torch.nn.init.normal_(network.get_input_embeddings().weight, std=shape.width**-0.5)
     return network
 
@@ -62,7 +62,7 @@ def save_checkpoint(network: Any, tokenizer: tokenizers.Tokenizer, folder: Path)
 
 @dataclass(frozen=True)
 class Encoded:
-    """Sources, as a network from `new_translator` has read them."""
+    """The encoder's output, for a network from `new_translator`."""
 
     network: Any
     states: Tensor  # [rows, length, width]

@@ -1,4 +1,4 @@
-"""A model's network with gradients."""
+"""A loaded model's network, for fine-tuning."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,7 +25,7 @@ class Trainable:
         self.network: Any = model.engine.model
 
     def logits(self, sources: Tokens, givens: Tokens, targets: Tokens) -> Tensor:
-        """[tokens, vocabulary], of each target token in turn, after its source and given tokens."""
+        """The logits [tokens, vocabulary] of the targets, after their sources and `givens`."""
         prompt, device = self._model.prompt, self._model.engine.device
         sources = [[*prompt.source_prefix, *each, *prompt.source_suffix] for each in sources]
         if self._model.card.causal:

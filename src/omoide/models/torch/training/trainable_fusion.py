@@ -1,4 +1,4 @@
-"""Fusion-in-Decoder with gradients, and with its cross-attention laid open."""
+"""Fusion-in-Decoder for training, with access to its cross-attention."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Encoded:
     mask: Tensor  # [questions, passages, length]
 
     def apart(self) -> "Encoded":
-        """Each passage as the only one of a question."""
+        """Treat each passage as the only one of its own question."""
         return Encoded(self.states.flatten(0, 1)[:, None], self.mask.flatten(0, 1)[:, None])
 
     def without(self, passage: int) -> "Encoded":
@@ -36,7 +36,7 @@ class Encoded:
 
 @dataclass(frozen=True)
 class CrossAttention:
-    """Of all layers' heads together."""
+    """The cross-attention scores, with all layers' heads along one axis."""
 
     logits: Tensor  # before the softmax: [questions, heads, answer, passages, length]
     value_norms: Tensor  # [questions, heads, 1, passages, length]
@@ -79,7 +79,7 @@ class FusingReader(nn.Module):
         return -losses.view_as(targets).sum(1)
 
     def cross_attention(self, encoded: Encoded, answers: Tokens) -> CrossAttention:
-        """From the projections, since the probabilities that transformers gives may underflow."""
+        """Recompute it from the projections, since transformers' probabilities may underflow."""
         layers = [m for name, m in self.network.named_modules() if name.endswith("EncDecAttention")]
         if not layers:
             raise ModelError(

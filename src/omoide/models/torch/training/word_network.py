@@ -100,7 +100,7 @@ def new_word_network(
 
 
 def word_losses(network: Any, tokens: Tensor) -> Tensor:
-    """[tokens], of all but each row's first. An adaptive softmax scores only their own bands."""
+    """The loss [tokens] of all but each row's first token, without scoring unneeded bands."""
     is_real, head = tokens[:, 1:] != PADDING, network.get_output_embeddings()
     right = tokens[:, 1:][is_real]
     with mixed_precision(network):
