@@ -14,3 +14,7 @@ from omoide.models.length_batching import longest_first
 )
 def test_batches_are_filled_from_the_longest_row(lengths, room, batches):
     assert list(longest_first(lengths, room)) == batches
+
+
+def test_a_batch_has_no_more_rows_than_allowed():
+    assert list(longest_first([1, 2, 3], 100, rows=2)) == [[1, 2], [0]]

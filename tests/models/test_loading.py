@@ -1,3 +1,4 @@
+import hashlib
 import json
 import logging
 import os
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 
 from omoide.core.errors import InputError, LanguageError, ModelError
 from omoide.core.seams import CHARACTERS
+from omoide.models.checkpoints import find_checkpoint
 from omoide.models.defaults import default_model
 from omoide.models.loading import load_model
 
@@ -40,6 +42,28 @@ def test_new_weights_in_the_same_folder_get_a_new_fingerprint(checkpoint, tmp_pa
     assert before == load_model(str(checkpoint("t5")), EN_DE).fingerprint
     shutil.copy(checkpoint("t5", 1) / "model.safetensors", tmp_path / "model")
     assert load_model(str(tmp_path / "model"), EN_DE).fingerprint != before
+
+
+def test_the_fingerprint_is_what_stored_keys_were_filed_under(tiny):
+    model = tiny("marian")
+    digest, (start,) = find_checkpoint(model.name).digest, model.prompt.decoder_start
+    prompt = f"Prompt(source_prefix=[], source_suffix=[0], decoder_start=[{start}])"
+    basis = f"{digest} {prompt} int8 None"
+    assert model.fingerprint == hashlib.sha256(basis.encode()).hexdigest()[:16]
+
+
+def test_the_cached_facts_keep_the_names_that_existing_caches_have(tiny):
+    path = find_checkpoint(tiny("marian").name).prepared / "text" / "card.json"
+    stored = json.loads(path.read_text())
+    assert " ".join(stored) == (
+        "family causal convertible tokenizer vocabulary longest end unknown specials source_prefix "
+        "source_suffix decoder_start target_prefix language_tokens prompts source_language "
+        "target_language habits chat"
+    )
+    assert " ".join(stored["habits"]) == (
+        "banned forces_end min_length max_length no_repeat_ngram length_penalty early_stopping "
+        "renormalises"
+    )
 
 
 def test_another_architecture_falls_back_to_torch_and_says_so(checkpoint, caplog):

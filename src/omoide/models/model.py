@@ -1,10 +1,5 @@
-"""A loaded model: a tokenizer, a prompt and an engine.
+"""A loaded model: a tokenizer, a prompt and an engine. Each of its three kinds is a subclass."""
 
-`Seq2SeqModel` is an encoder-decoder, `ChatModel` a causal model that is prompted to translate, and
-`LanguageModel` a causal model that continues text.
-"""
-
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -25,7 +20,7 @@ from omoide.models.windows import SlidingDecoder, Window
 
 
 @dataclass(frozen=True)
-class Model(ABC):
+class Model:
     name: str
     languages: Sides
     card: Card
@@ -36,9 +31,9 @@ class Model(ABC):
     # How a cluster's worker loads the same model, if it was loaded by name.
     order: "Order[Model] | None" = field(default=None, kw_only=True)
 
-    @abstractmethod
     def encode(self, sources: Sequence[Sequence[int]]) -> Decoder:
         """Read the sources, and return a decoder with one row for each."""
+        return self.engine.encode([self.framed(source) for source in sources])
 
     def decoder(self, queries: Sequence[Query]) -> Decoder:
         return self.encode([query.input for query in queries])
@@ -107,12 +102,13 @@ class Model(ABC):
 
 @dataclass(frozen=True)
 class Seq2SeqModel(Model):
-    def encode(self, sources: Sequence[Sequence[int]]) -> Decoder:
-        return self.engine.encode([self.framed(source) for source in sources])
+    """An encoder-decoder, such as Marian or T5."""
 
 
 @dataclass(frozen=True)
 class LanguageModel(Model):
+    """A causal model that continues text, through a sliding window."""
+
     window: Window
 
     def encode(self, sources: Sequence[Sequence[int]]) -> Decoder:
@@ -122,10 +118,9 @@ class LanguageModel(Model):
 
 @dataclass(frozen=True)
 class ChatModel(Model):
-    turns: Turns
+    """A causal model that is prompted to translate. Source and output share its context."""
 
-    def encode(self, sources: Sequence[Sequence[int]]) -> Decoder:
-        return self.engine.encode([self.framed(source) for source in sources])
+    turns: Turns
 
     @property
     def overhead(self) -> int:
