@@ -66,10 +66,10 @@ def test_an_open_gate_puts_all_mass_on_retrieved_tokens_and_none_without_any(obj
     with made.model.running():
         probs = (
             Batch(made.model, queries, made.mixer, network=made.mixer.anatomy)
-            .begin()
+            .prefill()
             .log_probs.exp()
         )
-        plain = Batch(made.model, queries).begin().log_probs.exp()
+        plain = Batch(made.model, queries).prefill().log_probs.exp()
     slots, _ = made.mixer.slots(queries)
     assert float(probs[0, 0, slots.tokens[0].unique()].sum()) == pytest.approx(1, abs=1e-3)
     assert torch.allclose(probs[1, :, : plain.shape[-1]], plain[1], atol=1e-5)

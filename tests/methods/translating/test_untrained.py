@@ -25,7 +25,7 @@ def first_scores(translator, options, sources):
     model = translator.resources.model
     queries = [Query(each, model.tokenizer.source(each)[0]) for each in sources]
     with model.running():
-        scores = Batch(model, queries, options.mixer(translator.resources)).begin()
+        scores = Batch(model, queries, options.mixer(translator.resources)).prefill()
     return scores.log_probs[..., : model.card.vocabulary]
 
 
@@ -113,7 +113,7 @@ def test_fast_knn_mt_leaves_an_input_without_known_tokens_to_the_model(translato
     known = Query("door", model.tokenizer.source("door")[0])
     queries = [Query("", [min(set(range(5, 20)) - set(known.tokens))]), known]
     with model.running():
-        own, plain = (Batch(model, queries, m).begin().log_probs.exp() for m in (mixer, None))
+        own, plain = (Batch(model, queries, m).prefill().log_probs.exp() for m in (mixer, None))
         assert mixer.start(queries[:1]) is None
     moved = (own[..., : plain.shape[-1]] - plain).abs().sum(-1).flatten()
     assert moved[0] < 1e-4 < 0.5 < moved[1]
