@@ -7,7 +7,7 @@ from omoide.core.entries import Entry
 from omoide.memory.derived.digests import document, sides
 from omoide.memory.memory import Memory
 from omoide.text.languages import base, normalise
-from omoide.text.segmentation.stop_words import detect_language
+from omoide.text.segmentation.stop_words import best_stop_list
 from omoide.text.segmentation.terms import plain_words
 
 __all__ = ["document", "documents", "languages_of", "sides", "stack_languages"]
@@ -29,7 +29,7 @@ def languages_of(memory: Memory, given: str | None = None) -> tuple[str | None, 
 
     def detected(side: int) -> str | None:
         texts = (each[side][:_SAMPLE_CHARACTERS] for each in sample)
-        return detect_language(plain_words("\n".join(texts)))
+        return best_stop_list(plain_words("\n".join(texts)))
 
     codes = (base(code) if code else detected(side) for side, code in enumerate(stated))
     return tuple("no" if code in ("nb", "nn") else code for code in codes)

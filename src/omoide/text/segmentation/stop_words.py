@@ -1,11 +1,12 @@
-"""Words too common to search by, and the language that they give away."""
+"""Stop words, and guessing which language's list suits a text."""
 
-import runpy
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
+
+from omoide.core.cache import cache_folder
+from omoide.core.checksums import read_checked, write_checked
 
 _LISTS = {  # Of languages that fit a text equally well, the first is taken.
     "en": "EN_PLUS",
@@ -26,11 +27,15 @@ _TELLING_SHARE = 0.1  # Prose is about 40% stop words; another language's occur 
 
 @cache
 def _lists() -> dict[str, frozenset[str]]:
-    # Importing bm25s loads SciPy, which takes longer than a whole search; this file is only data.
-    package = find_spec("bm25s")
-    assert package and package.origin
-    lists = runpy.run_path(str(Path(package.origin).with_name("stopwords.py")))
-    found = {code: frozenset(lists[f"STOPWORDS_{name}"]) for code, name in _LISTS.items()}
+    # Importing bm25s loads SciPy, which takes longer than a whole search, so its lists are cached.
+    path = cache_folder() / "stop-words.json"
+    if (lists := read_checked(path)) is None:
+        from bm25s import stopwords
+
+        lists = {code: getattr(stopwords, f"STOPWORDS_{name}") for code, name in _LISTS.items()}
+        with suppress(OSError):
+            write_checked(path, lists)
+    found = {code: frozenset(words) for code, words in lists.items()}
     # Listed as parts of contractions, but they are also vitamin D, T cells and Y chromosomes.
     found["en"] -= set("dmoty")
     return found
@@ -40,8 +45,12 @@ def stop_words(language: str | None) -> frozenset[str]:
     return _lists().get(language or "", frozenset())
 
 
-def detect_language(words: Iterable[str]) -> str | None:
-    """The language whose stop words are commonest among lower-case words, if any stands out."""
+def best_stop_list(words: Iterable[str]) -> str | None:
+    """The language whose stop words are commonest among lower-case words, if any stands out.
+
+    It chooses among these lists alone. The server's language identifier would also name languages
+    that have none, and takes half a second to load.
+    """
     counts = Counter(word for word in words if len(word) > 1)
     found = {code: sum(counts[word] for word in listed) for code, listed in _lists().items()}
     best = max(found, key=found.__getitem__)
