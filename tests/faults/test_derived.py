@@ -141,10 +141,10 @@ def test_a_warm_start_reads_nothing_through_even_after_a_copy(household):
     script = """
 import hashlib, os, sys
 from omoide import Searcher
-from omoide.core import seals
-from omoide.memory import key_log
+from omoide.core import checksums
+from omoide.memory.derived import key_log
 os.environ["OMOIDE_CACHE"] = "cache"
-hashlib.file_digest = seals._of_file = key_log.zlib = None
+hashlib.file_digest = checksums._of_file = key_log.checksum = None
 assert Searcher("passages", method="dense", retriever=sys.argv[1]).search("door").hits
 assert not {"transformers", "torch", "huggingface_hub"} & set(sys.modules)
 """

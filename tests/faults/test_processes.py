@@ -92,13 +92,13 @@ def test_an_addition_is_returned_though_another_process_removes_it(kind, tmp_pat
 
 @pytest.mark.parametrize("shape", [(3, 2), (0,), ()])
 def test_an_array_that_is_replaced_as_it_loads_stays_whole(shape, tmp_path, monkeypatch):
-    files, checksum = derived.Derived(tmp_path), derived._checksum
+    files, verified = derived.Derived(tmp_path), derived.verified
     files.save_array("a.npy", array := np.arange(np.prod(shape)).reshape(shape).T)
     files.save_array("b.npy", np.ones(50))
 
     def overtaken(data):
         (tmp_path / "derived/b.npy").replace(tmp_path / "derived/a.npy")
-        return checksum(data)
+        return verified(data)
 
-    monkeypatch.setattr(derived, "_checksum", overtaken)
+    monkeypatch.setattr(derived, "verified", overtaken)
     np.testing.assert_array_equal(files.load_array("a.npy"), array, strict=True)

@@ -6,16 +6,12 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import mmh3
-
 from omoide.core.cache import inherit_privacy, replacing, writing
-from omoide.core.checksums import read_checked, write_checked
+from omoide.core.checksums import read_checked, trailer, verified, write_checked
 from omoide.memory.cached import cached_folder, claim
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
-
-_CHECKSUM_BYTES = 16  # after an array's data, where numpy does not look
 
 logger = logging.getLogger(__name__)
 
@@ -67,12 +63,11 @@ class Derived:
         for path in self.existing(name):
             # `np.load` opens a file twice, between which another process may replace it.
             with suppress(OSError, ValueError), path.open("rb") as file:
-                whole = np.memmap(file, np.uint8, "r").data
                 # First, since numpy fails on a damaged header in many ways.
-                if _checksum(whole[:-_CHECKSUM_BYTES]) == whole[-_CHECKSUM_BYTES:]:
+                if data := verified(np.memmap(file, np.uint8, "r").data):
                     file.seek(np.lib.format.MAGIC_LEN)
                     shape, in_columns, kind = np.lib.format.read_array_header_1_0(file)
-                    flat = np.frombuffer(whole[file.tell() : -_CHECKSUM_BYTES], kind)
+                    flat = np.frombuffer(data[file.tell() :], kind)
                     return flat.reshape(shape, order="F" if in_columns else "C")
         return None
 
@@ -83,9 +78,9 @@ class Derived:
         with suppress(OSError), replacing(self.writable(name)) as partial:
             with partial.open("wb") as file:
                 np.save(file, array)
-            checksum = _checksum(np.memmap(partial, np.uint8, "r").data)
+            checksum = trailer(np.memmap(partial, np.uint8, "r").data)
             with partial.open("ab") as file:
-                file.write(checksum)
+                file.write(checksum)  # after the array, where numpy does not look
 
     def load_json(self, name: str) -> Any:
         for path in self.existing(name):
@@ -102,10 +97,6 @@ class Derived:
 
     def _cache_first(self) -> list[Path]:
         return [cached_folder("derived", os.fsencode(self._own.resolve())), self._own]
-
-
-def _checksum(data: memoryview) -> bytes:
-    return mmh3.mmh3_x64_128_digest(data)
 
 
 class InFolder(Derived):

@@ -8,12 +8,12 @@ what it reads, so each record ends in a checksum. A file that shows any damage i
 import json
 import os
 import sqlite3
-import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from omoide.core.cache import inherit_privacy
+from omoide.core.checksums import checksum, trailer, verified
 from omoide.memory.database import PATIENCE_SECONDS, is_damage
 from omoide.memory.derived.folder import Derived
 
@@ -56,7 +56,7 @@ class KeyFile:
         for path in reversed(self._derived.existing(self._name)):  # Ours has the last word.
             with self._dropping_damage(path), _reading(path) as connection:
                 rows = connection.execute(query, [json.dumps(list(digests))])
-                found |= {_verified(digest, record): record[:-4] for digest, record in rows}
+                found |= {digest: bytes(_verified(digest, record)) for digest, record in rows}
         return found
 
     def digests(self) -> set[int]:
@@ -67,7 +67,9 @@ class KeyFile:
             with self._dropping_damage(path), _reading(path) as connection:
                 its_own, last = set(), 0
                 while rows := connection.execute(query, [last, _PAGE]).fetchall():
-                    its_own |= {_verified(digest, record) for _, digest, record in rows}
+                    for _, digest, record in rows:
+                        _verified(digest, record)
+                        its_own.add(digest)
                     if rows[-1][0] <= last:
                         raise sqlite3.DatabaseError("out of order")
                     last = rows[-1][0]
@@ -91,7 +93,7 @@ class KeyFile:
 
     def write(self, records: Mapping[int, bytes], model: str, precision: str) -> None:
         labelled = {_LABEL: json.dumps([model, precision]).encode(), **records}
-        rows = [(digest, record + _checksum(digest, record)) for digest, record in labelled.items()]
+        rows = [(digest, data + trailer(data, _seed(digest))) for digest, data in labelled.items()]
         self._change("INSERT OR REPLACE INTO keys VALUES (?, ?)", rows)
 
     def discard(self, digests: Collection[int]) -> None:
@@ -155,15 +157,14 @@ def _connect(path: Path, mode: str) -> sqlite3.Connection:
     return connection
 
 
-def _checksum(digest: int, record: bytes | memoryview) -> bytes:
-    return zlib.crc32(record, zlib.crc32(digest.to_bytes(8, signed=True))).to_bytes(4)
+def _seed(digest: int) -> int:
+    """A record's checksum also covers its digest, so that it cannot pass for another's."""
+    return checksum(digest.to_bytes(8, signed=True))
 
 
-def _verified(digest: object, record: object) -> int:
-    if not (
-        isinstance(digest, int)
-        and isinstance(record, bytes)
-        and _checksum(digest, memoryview(record)[:-4]) == record[-4:]
-    ):
-        raise sqlite3.DatabaseError("wrong checksum")
-    return digest
+def _verified(digest: object, record: object) -> memoryview:
+    if isinstance(digest, int) and isinstance(record, bytes):
+        data = verified(record, _seed(digest))
+        if data is not None:
+            return data
+    raise sqlite3.DatabaseError("wrong checksum")

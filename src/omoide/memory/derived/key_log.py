@@ -6,7 +6,6 @@ says how many rows count. Its checksums are put to the test once the files' stam
 """
 
 import os
-import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
@@ -17,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from omoide.core.cache import locked, replacing, stamp
-from omoide.core.checksums import read_checked, write_checked
+from omoide.core.checksums import checksum, read_checked, write_checked
 from omoide.memory.derived.folder import Derived
 
 ROW = np.dtype([("digest", "<i8"), ("token", "<i4"), ("following", "<i4")])
@@ -37,7 +36,7 @@ class Logged:
 
     def checksum(self, count: int) -> int:
         """Of the first rows. What was made from them holds as long as this does."""
-        return zlib.crc32(self.rows[:count].data)
+        return checksum(self.rows[:count].data)
 
     @classmethod
     def of(cls, digest: int, tokens: list[int], states: NDArray[np.float16]) -> "Logged":
@@ -124,8 +123,8 @@ class KeyLog:
         return [*map(self._name, _FILES)]
 
     def _stored(self, head: _Head, known: Logged) -> set[int]:
-        count, checksum, digests = self._seen
-        if count > head.count or zlib.crc32(known.rows[count:].data, checksum) != head.of_rows:
+        count, of_seen, digests = self._seen
+        if count > head.count or checksum(known.rows[count:].data, of_seen) != head.of_rows:
             count, digests = 0, set()  # It was rewritten.
         digests |= Logged(known.rows[count:], known.states[count:]).digests()
         self._seen = head.count, head.of_rows, digests
@@ -143,7 +142,7 @@ class KeyLog:
         except (OSError, ValueError):
             return None, _NOTHING
         if current not in (head, self._verified):
-            if (zlib.crc32(states.data), zlib.crc32(rows.data)) != (head.of_states, head.of_rows):
+            if (checksum(states.data), checksum(rows.data)) != (head.of_states, head.of_rows):
                 return None, _NOTHING
             self._verified = current
             if renew and os.access(folder / _LOCK, os.W_OK):
@@ -194,9 +193,9 @@ def _extend(states_path: Path, rows_path: Path, head: _Head, parts: Iterable[Log
         rows.truncate(ROW.itemsize * count)
         for part in parts:
             states.write(data := part.states.tobytes())
-            of_states = zlib.crc32(data, of_states)
+            of_states = checksum(data, of_states)
             rows.write(data := part.rows.tobytes())
-            count, of_rows = count + len(part.rows), zlib.crc32(data, of_rows)
+            count, of_rows = count + len(part.rows), checksum(data, of_rows)
         for file in states, rows:
             file.flush()
             os.fsync(file.fileno())

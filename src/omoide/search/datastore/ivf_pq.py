@@ -5,7 +5,6 @@ each search, so no change waits for a new index.
 """
 
 import math
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -16,6 +15,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from omoide.core import checksums
 from omoide.core.errors import StorageError
 from omoide.core.progress import Progress
 from omoide.memory.derived.folder import Derived
@@ -75,7 +75,8 @@ def current_index(
     if len(states) - known > UNSAVED or not known:
         serialised = faiss.serialize_index(index)
         derived.save_array(f"{name}.npy", serialised)
-        about = [len(states), checksum(len(states)), trained_for, zlib.crc32(serialised.data)]
+        of_index = checksums.checksum(serialised.data)  # Another process may replace either file.
+        about = [len(states), checksum(len(states)), trained_for, of_index]
         with suppress(StorageError):
             derived.save_json(f"{name}.json", about)
     return index
@@ -94,7 +95,7 @@ def _saved(checksum: Checksum, derived: Derived, name: str) -> tuple[Any, int]:
     about, serialised = derived.load_json(f"{name}.json"), derived.load_array(f"{name}.npy")
     match about:
         case [int(count), of_keys, int(trained_for), of_index] if serialised is not None:
-            if (of_keys, of_index) == (checksum(count), zlib.crc32(serialised.data)):
+            if (of_keys, of_index) == (checksum(count), checksums.checksum(serialised.data)):
                 return faiss.deserialize_index(serialised), trained_for
     return None, 0
 
