@@ -14,9 +14,8 @@ import torch
 import omoide
 from omoide.core.cache import cache_folder
 from omoide.formats.questions import read_questions
-from omoide.methods.retrieval.training.realm import Realm
-from omoide.methods.retrieval.training.shared.data import SearchMaterials
-from omoide.methods.retrieval.training.shared.salient_masking import Gapped
+from omoide.methods.retrieval.training.realm import Gapped, Realm
+from omoide.methods.training.data import SearchMaterials
 
 PLANTS = 150
 _SYLLABLES = "ka lo mir ven tu sha dor pi nel ru".split()  # noqa: SIM905

@@ -31,7 +31,7 @@ from omoide.cli.output.display import print_table
 from omoide.core.cache import cache_folder
 from omoide.methods.registry import with_options
 from omoide.methods.retrieval.training.shared import dev_set as exam
-from omoide.methods.retrieval.training.shared.data import SearchTrainer
+from omoide.methods.training.data import SearchTrainer
 from omoide.models.defaults import DEFAULT_TRAINED_WRITER
 from omoide.search.lexical.documents import document
 from omoide.tasks.evaluate.beir import read_collection

@@ -18,8 +18,12 @@ from omoide.memory.derived.key_log import KeyLog, Logged
 from omoide.methods.retrieval.dense import Dense
 from omoide.methods.retrieval.resources import Setup
 from omoide.methods.retrieval.vocabulary_projection import projection
-from omoide.methods.retrieval.vocabulary_projection.amnesia import Amnesia, amnesia
-from omoide.methods.retrieval.vocabulary_projection.projection import Projected, ranks_of
+from omoide.methods.retrieval.vocabulary_projection.projection import (
+    Amnesia,
+    Projected,
+    amnesia,
+    ranks_of,
+)
 from omoide.models.encoders.arrays import normalised
 from omoide.models.encoders.heads import Head, load_head
 from omoide.models.encoders.sentences import SentenceEncoder

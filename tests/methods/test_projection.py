@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from omoide.methods.retrieval.vocabulary_projection.amnesia import Amnesia, amnesia
 from omoide.methods.retrieval.vocabulary_projection.projection import (
+    Amnesia,
     Projected,
+    amnesia,
     expansion,
     overlap,
     query_prediction,

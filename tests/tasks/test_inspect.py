@@ -4,7 +4,7 @@ import tiny_encoders
 from lxml import html
 
 from omoide.core.errors import InputError
-from omoide.methods.retrieval.vocabulary_projection import amnesia
+from omoide.methods.retrieval.vocabulary_projection import projection
 from omoide.tasks.inspect.findings import REMEDY, findings
 from omoide.tasks.inspect.inspector import Inspector
 from omoide.tasks.inspect.page import write_inspection
@@ -41,7 +41,7 @@ def staged(inspector, monkeypatch):
         found[0, top] = np.arange(len(top), 0, -1)
         return found
 
-    monkeypatch.setattr(amnesia, "HELD_SHARE", 3 / len(spellings))
+    monkeypatch.setattr(projection, "HELD_SHARE", 3 / len(spellings))
     monkeypatch.setattr(type(made._head), "logits", logits)
     monkeypatch.setattr(made._dense, "rank", lambda *_: [[(2, 0.9), (1, 0.5)]])
     return made.inspect(f"the {a} {b} {d} ЖЖЖ", k=1, top=3), words

@@ -13,13 +13,14 @@ from omoide.formats.questions import read_questions
 from omoide.memory.memory import Memory, StrPath
 from omoide.memory.stack import Memories, kind_held, listed, open_stack, shared_languages
 from omoide.methods.registry import default_options
-from omoide.methods.retrieval.training.shared.data import SearchMaterials, SearchTrainer
 from omoide.methods.trained import check_use
 from omoide.methods.training.data import (
     Corpus,
     CorrectionTrainer,
     Materials,
     ScratchTrainer,
+    SearchMaterials,
+    SearchTrainer,
     Trainer,
 )
 from omoide.models.loading import load_language_model, load_model

@@ -5,7 +5,7 @@ import tiny_world
 
 import omoide
 from omoide.formats.questions import read_questions
-from omoide.methods.retrieval.training.shared.data import SearchMaterials
+from omoide.methods.training.data import SearchMaterials
 
 
 @pytest.fixture(scope="session")

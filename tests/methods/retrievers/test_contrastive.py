@@ -10,10 +10,10 @@ from omoide.formats.questions import Question
 from omoide.methods.retrieval.resources import Setup
 from omoide.methods.retrieval.training.dpr import Dpr
 from omoide.methods.retrieval.training.ict import ClozeMaker, Ict
-from omoide.methods.retrieval.training.shared.contrastive import contrastive_loss
 from omoide.methods.retrieval.training.shared.corpus import Corpus
 from omoide.methods.retrieval.training.shared.dev_set import held_out_questions, held_out_sentences
 from omoide.methods.retrieval.training.shared.linking import link
+from omoide.methods.retrieval.training.shared.objective import contrastive_loss
 from omoide.models.encoders.trainable import DualEncoder
 
 

@@ -10,9 +10,8 @@ import transformers as hf
 
 from omoide.methods.retrieval.resources import Setup
 from omoide.methods.retrieval.training.orqa import OrqaTraining, mass_loss, matching_spans
-from omoide.methods.retrieval.training.realm import Realm, marginal_loss
+from omoide.methods.retrieval.training.realm import Masker, Realm, marginal_loss
 from omoide.methods.retrieval.training.shared.corpus import Asked, Corpus
-from omoide.methods.retrieval.training.shared.salient_masking import Masker
 from omoide.models.encoders.reader import Reader
 from omoide.models.encoders.spans import Cutter
 from omoide.models.encoders.tagger import Tagger

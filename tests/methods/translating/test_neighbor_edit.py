@@ -11,8 +11,15 @@ from tiny_pairs import PAIRS, memory_in
 from omoide import OmoideError, Translator
 from omoide.cli.output.explanation import explain
 from omoide.methods.training.data import Corpus
-from omoide.methods.translation.neighbor_edit.editor import Draft, Editor, Token
-from omoide.methods.translation.neighbor_edit.edits import Oracle, Policies, read, with_gaps
+from omoide.methods.translation.neighbor_edit.editor import (
+    Draft,
+    Editor,
+    Oracle,
+    Policies,
+    Token,
+    read,
+    with_gaps,
+)
 from omoide.methods.translation.neighbor_edit.method import NeighborEdit
 from omoide.methods.translation.neighbor_edit.training import NeighborEditTraining
 from omoide.models.torch.training.scratch import Encoded, Shape, new_translator

@@ -13,8 +13,13 @@ from omoide.core.errors import InputError
 from omoide.core.seams import Query
 from omoide.methods.language_model.shared.tuning import Tuned
 from omoide.methods.ngrams.kneser_ney import check_options
-from omoide.methods.ngrams.mixing import NgramMixing
-from omoide.methods.ngrams.token_model import DEFAULT_ORDER, Counting, StoredModel, log_q_of
+from omoide.methods.ngrams.token_model import (
+    DEFAULT_ORDER,
+    Counting,
+    NgramMixing,
+    StoredModel,
+    log_q_of,
+)
 from omoide.methods.resources import Resources
 from omoide.methods.training.examples import Example, examples_of, held_out, texts_of
 from omoide.models.model import Model

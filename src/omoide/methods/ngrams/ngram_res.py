@@ -21,8 +21,13 @@ from omoide.core.errors import InputError
 from omoide.core.seams import Query
 from omoide.methods.ngrams.backoff import NgramModel
 from omoide.methods.ngrams.kneser_ney import check_options
-from omoide.methods.ngrams.mixing import NgramMixing
-from omoide.methods.ngrams.token_model import DEFAULT_ORDER, Counting, StoredModel, log_q_of
+from omoide.methods.ngrams.token_model import (
+    DEFAULT_ORDER,
+    Counting,
+    NgramMixing,
+    StoredModel,
+    log_q_of,
+)
 from omoide.methods.options import given_options
 from omoide.methods.resources import Resources
 from omoide.methods.trained import Trained, own_options

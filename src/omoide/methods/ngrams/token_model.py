@@ -4,7 +4,7 @@ import hashlib
 import logging
 import math
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,13 +12,16 @@ import torch
 from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor
 
-from omoide.methods.ngrams.backoff import Ids, Level, NgramModel
+from omoide.core.seams import Mixing, Prediction, Query, Scores
+from omoide.methods.ngrams.backoff import ABSENT, Ids, Level, NgramModel
 from omoide.methods.ngrams.kneser_ney import estimate
 from omoide.methods.resources import Resources
 from omoide.methods.training.examples import Example, Text, texts_of
+from omoide.models.model import LanguageModel, Model
 from omoide.text.checks import masking
 
 DEFAULT_ORDER = 5
+Combine = Callable[[Tensor, Tensor, float], Tensor]  # log p_net, log Q and a weight, to one
 
 
 @dataclass(frozen=True)
@@ -109,3 +112,42 @@ def _packed(stamp: int, levels: Sequence[Level]) -> Ids:
 def _digest(value: object) -> int:
     """It fits a float64 too."""
     return int.from_bytes(hashlib.blake2b(repr(value).encode(), digest_size=6).digest())
+
+
+class NgramMixing(Mixing):
+    def __init__(
+        self,
+        model: Model,
+        ngrams: NgramModel,
+        queries: Sequence[Query],
+        combine: Combine,
+        weight: float,
+    ) -> None:
+        self._model, self._ngrams, self._combine = model, ngrams, combine
+        self._weight = weight
+        continues = isinstance(model, LanguageModel)
+        self._starts = [model.card.end, *(model.prompt.decoder_start if continues else ())]
+        # The output lacks a text's first token, which is a word unless the tokenizer adds one.
+        if continues and not model.prompt.decoder_start:
+            firsts = [query.opening[0] if query.opening else ABSENT for query in queries]
+        else:
+            firsts = [ngrams.vocabulary] * len(queries)
+            self._starts.append(ABSENT)
+        self._firsts = np.array(firsts, np.int64)
+
+    def step(self, prediction: Prediction, output: Tensor) -> Scores:
+        log_probs, positions = prediction.log_probs, prediction.log_probs.shape[1]
+        recent = self._model.readable(output[:, -(positions + len(self._ngrams.levels)) :])
+        tokens = np.column_stack([self._firsts, recent.cpu().numpy()])
+        tokens[np.isin(tokens, self._starts)] = self._ngrams.vocabulary
+        from_ngrams = log_q(self._ngrams, tokens, positions).to(log_probs.device)
+        return Scores(self._combine(log_probs, from_ngrams, self._weight), weight=self._weight)
+
+    def reorder(self, parents: Sequence[int], width: int) -> None:
+        self._firsts = self._firsts[list(parents)]
+
+    def read(self, states: Tensor) -> None:
+        """Earlier states are of no use."""
+
+    def rewind(self, positions: int) -> None:
+        """No step depends on an earlier one."""

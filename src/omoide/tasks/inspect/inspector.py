@@ -13,8 +13,7 @@ from omoide.memory.memory import Memory, StrPath
 from omoide.methods.retrieval.bm25 import Bm25
 from omoide.methods.retrieval.dense import Dense, DenseRanker
 from omoide.methods.retrieval.resources import Setup
-from omoide.methods.retrieval.vocabulary_projection.amnesia import last_held_rank
-from omoide.methods.retrieval.vocabulary_projection.projection import ranks_of
+from omoide.methods.retrieval.vocabulary_projection.projection import last_held_rank, ranks_of
 from omoide.methods.retrieval.vocabulary_projection.words import ProjectedText
 from omoide.models.encoders.heads import load_head
 from omoide.search.lexical.documents import document, languages_of

@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from omoide.core.entries import Pair
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
-from omoide.methods.translation.knn_mt import KnnMT
-from omoide.methods.translation.knn_mt_tuning import promising_options
+from omoide.methods.translation.knn_mt import KnnMT, promising_options
 from omoide.tasks.evaluate.translation import Evaluator
 from omoide.tasks.translate.translator import Translator
 from omoide.text.checks.masking import mask_pair

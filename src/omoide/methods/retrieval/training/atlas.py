@@ -21,12 +21,12 @@ from torch import Tensor
 
 from omoide.methods.options import one_of
 from omoide.methods.retrieval.training.shared.corpus import Asked
-from omoide.methods.retrieval.training.shared.data import SearchMaterials
 from omoide.methods.retrieval.training.shared.distillation import (
     Distilling,
     ReaderTaught,
     passage_likelihoods,
 )
+from omoide.methods.training.data import SearchMaterials
 from omoide.models.torch.training.trainable_fusion import Encoded, FusingReader
 
 # Every passage gets much attention, and a flat target teaches the retriever to tell none apart.

@@ -11,10 +11,15 @@ from typing import ClassVar
 
 from torch import Tensor
 
-from omoide.methods.retrieval.training.shared.contrastive import contrastive_loss
 from omoide.methods.retrieval.training.shared.corpus import Asked
-from omoide.methods.retrieval.training.shared.data import SearchMaterials, SearchTrainer
-from omoide.methods.retrieval.training.shared.objective import Course, Deck, Teaching, refuse_reader
+from omoide.methods.retrieval.training.shared.objective import (
+    Course,
+    Deck,
+    Teaching,
+    contrastive_loss,
+    refuse_reader,
+)
+from omoide.methods.training.data import SearchMaterials, SearchTrainer
 
 QUESTIONS_A_BATCH = 16
 

@@ -17,13 +17,13 @@ from torch import Tensor
 from omoide.methods.retrieval.training.fid import answers_of
 from omoide.methods.retrieval.training.realm import marginal_loss
 from omoide.methods.retrieval.training.shared.corpus import Asked
-from omoide.methods.retrieval.training.shared.data import SearchMaterials
 from omoide.methods.retrieval.training.shared.distillation import (
     Distilling,
     ReaderTaught,
     passage_likelihoods,
 )
 from omoide.methods.trained import READER
+from omoide.methods.training.data import SearchMaterials
 from omoide.training.objective import Score
 
 

@@ -22,14 +22,14 @@ from omoide.methods.reading.fid import (
 from omoide.methods.registry import default_options
 from omoide.methods.retrieval.resources import stack_ranker
 from omoide.methods.retrieval.training.shared.corpus import Asked, Corpus
-from omoide.methods.retrieval.training.shared.data import (
+from omoide.methods.retrieval.training.shared.dev_set import MOST_READ
+from omoide.methods.retrieval.training.shared.objective import Course, Deck
+from omoide.methods.trained import Trained, reader_in
+from omoide.methods.training.data import (
     MOST_CANDIDATES,
     SearchMaterials,
     SearchTrainer,
 )
-from omoide.methods.retrieval.training.shared.dev_set import MOST_READ
-from omoide.methods.retrieval.training.shared.objective import Course, Deck
-from omoide.methods.trained import Trained, reader_in
 from omoide.models.defaults import DEFAULT_TRAINED_WRITER
 from omoide.models.torch.training.trainable_fusion import Encoded, FusingReader
 from omoide.training.objective import Score

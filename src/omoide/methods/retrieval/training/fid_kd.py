@@ -14,8 +14,8 @@ from typing import ClassVar
 from torch import Tensor
 
 from omoide.methods.retrieval.training.shared.corpus import Asked
-from omoide.methods.retrieval.training.shared.data import SearchMaterials
 from omoide.methods.retrieval.training.shared.distillation import Distilling, ReaderTaught
+from omoide.methods.training.data import SearchMaterials
 from omoide.models.torch.training.trainable_fusion import Encoded, FusingReader
 
 

@@ -19,11 +19,10 @@ from torch import Tensor
 
 from omoide.core.errors import InputError
 from omoide.methods.retrieval.training.shared.corpus import Corpus, words_of
-from omoide.methods.retrieval.training.shared.data import SearchMaterials, SearchTrainer
 from omoide.methods.retrieval.training.shared.distillation import distillation_loss
 from omoide.methods.retrieval.training.shared.index import Index
-from omoide.methods.retrieval.training.shared.objective import Course, Deck, refuse_reader
-from omoide.methods.retrieval.training.shared.regularisation import Adapting
+from omoide.methods.retrieval.training.shared.objective import Adapting, Course, Deck, refuse_reader
+from omoide.methods.training.data import SearchMaterials, SearchTrainer
 from omoide.models.encoders.sentences import SentenceEncoder
 
 QUERIES_A_BATCH = 128

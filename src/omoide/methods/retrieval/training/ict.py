@@ -15,12 +15,16 @@ from typing import ClassVar
 from torch import Tensor
 
 from omoide.methods.reading.fid import LONGEST_PASSAGE, write
-from omoide.methods.retrieval.training.shared.contrastive import contrastive_loss
 from omoide.methods.retrieval.training.shared.corpus import Corpus, queries_among
-from omoide.methods.retrieval.training.shared.data import SearchMaterials, SearchTrainer
 from omoide.methods.retrieval.training.shared.dev_set import cloze_passages
-from omoide.methods.retrieval.training.shared.objective import Course, Deck, refuse_reader
-from omoide.methods.retrieval.training.shared.regularisation import Adapting
+from omoide.methods.retrieval.training.shared.objective import (
+    Adapting,
+    Course,
+    Deck,
+    contrastive_loss,
+    refuse_reader,
+)
+from omoide.methods.training.data import SearchMaterials, SearchTrainer
 from omoide.models.defaults import DEFAULT_TRAINED_WRITER
 from omoide.models.encoders.trainable import DualEncoder
 from omoide.models.loading import load_writer

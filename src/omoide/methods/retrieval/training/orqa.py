@@ -20,14 +20,14 @@ from omoide.core.errors import InputError
 from omoide.methods.reading.fid import spellings
 from omoide.methods.reading.orqa import LONGEST_SPAN, SpanScorer, Spotting
 from omoide.methods.retrieval.training.shared.corpus import Asked
-from omoide.methods.retrieval.training.shared.data import (
+from omoide.methods.retrieval.training.shared.index import Index
+from omoide.methods.retrieval.training.shared.objective import Course, Deck, Teaching
+from omoide.methods.trained import READER, has_own_reader, reader_in
+from omoide.methods.training.data import (
     MOST_CANDIDATES,
     SearchMaterials,
     SearchTrainer,
 )
-from omoide.methods.retrieval.training.shared.index import Index
-from omoide.methods.retrieval.training.shared.objective import Course, Deck, Teaching
-from omoide.methods.trained import READER, has_own_reader, reader_in
 from omoide.models.defaults import DEFAULT_MASKED_LM
 from omoide.models.encoders.arrays import Floats
 from omoide.models.encoders.reader import Reader

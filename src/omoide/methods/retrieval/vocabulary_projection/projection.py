@@ -6,12 +6,16 @@ T_q and T_p are the tokens of a question and of its passage, without stop words,
 special tokens. Ranks are among the whole vocabulary, from 1.
 """
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from omoide.models.encoders.arrays import Floats, Ids
+
+# The paper sets no cut-off. Ours: a token is held while it ranks in this share of the vocabulary.
+HELD_SHARE = 0.05
 
 
 def ranks_of(logits: Floats) -> Ids:
@@ -72,3 +76,31 @@ def expansion(pairs: Sequence[Projected], ks: Sequence[int]) -> list[float]:
 def _mean(values: Iterable[float | np.bool_]) -> float:
     listed = [float(each) for each in values]
     return float(np.mean(listed)) if listed else np.nan
+
+
+def last_held_rank(vocabulary: int) -> int:
+    return max(1, round(HELD_SHARE * vocabulary))
+
+
+@dataclass(frozen=True)
+class Amnesia:
+    """For each group, its pairs' worst ranks."""
+
+    by_passage: list[list[int]]
+    by_query: list[list[int]]
+    skipped: int  # pairs that share no token
+
+
+def amnesia(pairs: Iterable[tuple[Projected, int]], bounds: Sequence[int]) -> Amnesia:
+    """Each pair has its passage's dense rank. A group ends at each bound, and one more follows."""
+    by_passage: list[list[int]] = [[] for _ in range(len(bounds) + 1)]
+    by_query: list[list[int]] = [[] for _ in by_passage]
+    skipped = 0
+    for pair, dense_rank in pairs:
+        if pair.in_both.any():
+            group = bisect_left(bounds, dense_rank)
+            by_passage[group].append(int(pair.by_passage[pair.in_both].max()))
+            by_query[group].append(int(pair.by_query[pair.in_both].max()))
+        else:
+            skipped += 1
+    return Amnesia(by_passage, by_query, skipped)

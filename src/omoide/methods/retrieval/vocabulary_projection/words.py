@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from omoide.core.inspection import Fate, Projection, Token, Word
-from omoide.methods.retrieval.vocabulary_projection.amnesia import last_held_rank
+from omoide.methods.retrieval.vocabulary_projection.projection import last_held_rank
 from omoide.models.encoders.arrays import Ids
 from omoide.models.encoders.sentences import SentenceEncoder
 from omoide.text.segmentation.excerpts import Place

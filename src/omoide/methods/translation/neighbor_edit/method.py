@@ -15,8 +15,7 @@ from omoide.methods.options import between
 from omoide.methods.resources import Resources
 from omoide.methods.trained import require_trained
 from omoide.methods.training.layers import trained_layers
-from omoide.methods.translation.neighbor_edit.editor import Draft, Editor, Token
-from omoide.methods.translation.neighbor_edit.edits import Policies
+from omoide.methods.translation.neighbor_edit.editor import Draft, Editor, Policies, Token
 from omoide.models.torch.engine import TorchEngine
 
 NAME = "neighbor-edit"

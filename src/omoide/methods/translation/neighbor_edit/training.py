@@ -23,11 +23,13 @@ from omoide.methods.trained import Trained
 from omoide.methods.training.data import Corpus
 from omoide.methods.training.from_scratch import OnPairs, PieceSizes, Row, refuse_start
 from omoide.methods.training.layers import save_layers
-from omoide.methods.translation.neighbor_edit.editor import Draft, Editor, Token
-from omoide.methods.translation.neighbor_edit.edits import (
+from omoide.methods.translation.neighbor_edit.editor import (
     MOST_INSERTED,
+    Draft,
+    Editor,
     Oracle,
     Policies,
+    Token,
     read,
     with_gaps,
 )

@@ -9,13 +9,13 @@ from torch import Tensor
 
 from omoide.methods.retrieval.training.fid import load_reader, read
 from omoide.methods.retrieval.training.shared.corpus import Asked
-from omoide.methods.retrieval.training.shared.data import (
+from omoide.methods.retrieval.training.shared.index import Index, RefreshedIndex, usual_period
+from omoide.methods.retrieval.training.shared.objective import Course, Deck, Teaching
+from omoide.methods.training.data import (
     MOST_CANDIDATES,
     SearchMaterials,
     SearchTrainer,
 )
-from omoide.methods.retrieval.training.shared.index import Index, RefreshedIndex, usual_period
-from omoide.methods.retrieval.training.shared.objective import Course, Deck, Teaching
 from omoide.models.encoders.arrays import Floats
 from omoide.models.torch.training.trainable_fusion import Encoded, FusingReader
 

@@ -2,18 +2,19 @@
 
 import logging
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
-from torch import nn
+import torch
+from torch import Tensor, nn
 
 from omoide.core.errors import InputError
 from omoide.methods.retrieval.resources import Setup
 from omoide.methods.retrieval.training.shared.corpus import Asked, Corpus
-from omoide.methods.retrieval.training.shared.data import SearchMaterials, SearchTrainer
 from omoide.methods.retrieval.training.shared.dev_set import (
     exam_of,
     held_out_questions,
@@ -21,6 +22,7 @@ from omoide.methods.retrieval.training.shared.dev_set import (
 )
 from omoide.methods.retrieval.training.shared.linking import link
 from omoide.methods.trained import Trained
+from omoide.methods.training.data import SearchMaterials, SearchTrainer
 from omoide.models.defaults import DEFAULT_ENCODER
 from omoide.models.encoders.arrays import Floats
 from omoide.models.encoders.trainable import DualEncoder
@@ -30,6 +32,7 @@ Item = TypeVar("Item")
 Needs = Literal["documents", "questions", "answers"]
 
 logger = logging.getLogger(__name__)
+KEPT = 0.5  # of the change
 
 
 class Course:
@@ -123,3 +126,49 @@ def refuse_reader(options: SearchTrainer, materials: SearchMaterials) -> None:
             f"{options.name} has no use for ‹model›; name the encoder to start from with "
             "‹retriever›."
         )
+
+
+def contrastive_loss(scores: Tensor, rights: Sequence[int], places: Sequence[int]) -> Tensor:
+    """−mean_i log softmax_j(scores[i, j])[rights[i]], from scores [queries, passages].
+
+    `places` say which passage each column is. Another copy of the right one is no negative.
+    """
+    right, owners = (torch.tensor(each, device=scores.device) for each in (rights, places))
+    columns = torch.arange(len(places), device=scores.device)
+    is_copy = (owners == owners[right, None]) & (columns != right[:, None])
+    return torch.nn.functional.cross_entropy(scores.masked_fill(is_copy, -torch.inf), right)
+
+
+class Adapting(Teaching):
+    """An encoder that is no retriever yet has nothing to spoil, and is trained plainly."""
+
+    _starts: tuple[tuple[nn.Parameter, Tensor], ...] = ()
+
+    def adapt(self, words_pace: float) -> None:
+        retriever = self.retriever
+        if not retriever.encoder.recipe.is_retriever:
+            return
+        learning = {n: w for n, w in self.module.named_parameters() if w.requires_grad}
+        self._starts = tuple((each, each.detach().clone()) for each in learning.values())
+        towers = retriever.query, retriever.passage
+        words = {each.network.get_input_embeddings().weight for each in towers}
+        self.paces = {name: words_pace for name, each in learning.items() if each in words}
+
+    def score(self, trained: bool) -> Score:
+        with self._blended():
+            return super().score(trained)
+
+    def save(self, folder: Path, done: float) -> None:
+        with self._blended():
+            super().save(folder, done)
+
+    @contextmanager
+    def _blended(self) -> Iterator[None]:
+        trained = [(weight, weight.data) for weight, _ in self._starts]
+        try:
+            for weight, start in self._starts:
+                weight.data = start.lerp(weight.data, KEPT)
+            yield
+        finally:
+            for weight, values in trained:
+                weight.data = values
