@@ -17,7 +17,7 @@ from omoide.formats.export import write_entries
 AS_IF_LARGE = partial(
     constants,
     {
-        "methods.language_model.shared.tuning.FEWEST_CHARACTERS": 1000,
+        "memory.holdout.FEWEST_CHARACTERS": 1000,
         "methods.language_model.shared.tuning.RUN_TOKENS": 16,
         "search.datastore.key_search.LARGEST_EXACT": 300,
         "search.vectors.LARGEST_EXACT": 30,

@@ -11,9 +11,9 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from omoide import Completer, Memory, OmoideError, attach
 from omoide.core.seams import Prediction, Query
+from omoide.memory.holdout import RelatedPassages
 from omoide.methods.language_model.retro.layers import Copying, Reading, RetroLayers
 from omoide.methods.language_model.retro.method import Retro, RetroTraining
-from omoide.methods.language_model.shared.objective import Documents
 from omoide.methods.language_model.spalm import Gate, Spalm, SpalmTraining
 from omoide.methods.training.data import Materials
 from omoide.methods.training.layers import LAYERS_FILE
@@ -169,16 +169,16 @@ def test_a_document_is_a_file_where_there_are_many_and_else_a_line(passages_of, 
     for number in range(12):
         (file := tmp_path / f"{number}.txt").write_text("\n\n".join(prose(5, seed=number)))
         many.add_file(file)
-    assert Documents(many).around(many.get([8])) == {6, 7, 8, 9, 10}
+    assert RelatedPassages(many).around(many.get([8])) == {6, 7, 8, 9, 10}
     (file := tmp_path / "all.txt").write_text("\n\n".join(prose(3, words=900)))
     one.add_file(file)
     entries = list(one)
     own = {entry.id for entry in entries if entry.origin == entries[0].origin}
     assert 3 < len(own) < len(entries)
-    assert Documents(one).around(entries[:1]) == own
+    assert RelatedPassages(one).around(entries[:1]) == own
     file.write_text(prose(1, words=2000)[0])
     (whole := passages_of(name="whole")).add_file(file)
-    assert Documents(whole).around(whole.get([5])) == {4, 5, 6}
+    assert RelatedPassages(whole).around(whole.get([5])) == {4, 5, 6}
 
 
 def test_the_gate_follows_the_formula_in_any_order_and_is_the_model_when_open():

@@ -5,10 +5,11 @@ import torch
 from tiny_causal import prose
 
 from omoide import OmoideError, Translator
+from omoide.memory.holdout import split_entries
 from omoide.methods.ngrams.interpolated import Ngram
 from omoide.methods.ngrams.ngram_res import NgramRes, NgramResTraining, Residual
 from omoide.methods.training.data import Materials
-from omoide.methods.training.examples import examples_of, held_out, texts_of
+from omoide.methods.training.examples import examples_of, texts_of
 from omoide.methods.translation.fine_tune import FineTune, NextToken
 from omoide.models.torch.training.trainable import Trainable
 from omoide.search.datastore.keys import KeyStore
@@ -47,7 +48,7 @@ def test_held_out_entries_take_their_duplicates_along(tiny, memory_of):
     last = list(PAIRS)[-1]
     entries = list(memory_of({last.upper(): "again"} | PAIRS))
     texts = texts_of(tiny(), entries)
-    remaining, held = held_out(entries, texts)
+    remaining, held = split_entries(entries, texts, lambda text: len(text.target))
     assert held == [texts[9], texts[20]]
     assert remaining == texts[1:9] + texts[10:20]
 

@@ -1,31 +1,43 @@
-"""Testing a memory on its own entries: a sample, and the memory as it would be without them.
+"""Holding out a part of a memory, to evaluate, train or tune on the rest.
 
-Entries are only hidden from queries. Nothing is removed or copied, so nothing needs undoing.
+Whatever would leak a held-out item goes with it: a pair's duplicates, a passage's neighbours, or
+the other questions about a passage. Every split is deterministic, and none changes the memory.
 """
 
+import math
 import random
 import sqlite3
 import unicodedata
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
+import numpy as np
 import regex
 
-from omoide.core.entries import Pair
+from omoide.core.entries import Entry, Pair
 from omoide.core.errors import InputError, StorageError
 from omoide.core.progress import Progress, silent
 from omoide.memory.derived.folder import Borrowed
 from omoide.memory.memory import Memory
 from omoide.text.syntax.placeholders import find_placeholders, replaced
 
-ONE_IN = 10  # sources, by default…
-LARGEST_DEFAULT = 500  # …up to this many
-
+ONE_IN = 10  # By default a tenth is held out.
+LARGEST_DEFAULT = 500  # sentences of a test sample
+HELD_OUT_TOKENS = 3000  # of a dev set
+RUN_CHARACTERS = 4500  # of a run of passages to tune on
+FEWEST_CHARACTERS = 10_000  # A smaller memory is not tuned on.
+MARGIN = 0.01  # of the memory, hidden on either side of passages: a new text has no such neighbours
+_DEV_RUNS = 8  # of consecutive entries, in a dev set
+_MANY_DOCUMENTS = 10
 _ANY_PLACEHOLDER = "\ufffc"
 _ACCELERATORS_AND_SPACES = regex.compile(r"\([&_~]\w\)|[&_~\s\p{Cf}]")
 _INSIDE_PUNCTUATION = regex.compile(r"\P{P}(?:.*\P{P})?")
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -78,6 +90,112 @@ def hold_out(
         list(map(Remainder, memories, hidden, last_ids)),
         HeldOut(len(pairs), sum(map(len, hidden)), total, seed),
     )
+
+
+def split_memories(
+    memories: Sequence[Memory],
+    dev: Memory | None,
+    read: Callable[[Sequence[Entry]], list[Item]],
+    length: Callable[[Item], int],
+    held_length: int = HELD_OUT_TOKENS,
+) -> tuple[list[list[Item]], list[list[Item]]]:
+    """The training items and the dev items of each memory. A given `dev` counts as the first's."""
+    training, development = [], []
+    for memory in memories:
+        items = read(entries := list(memory))
+        if dev is None:
+            items, held = split_entries(entries, items, length, held_length // len(memories))
+            if not held:
+                raise InputError(
+                    f"The memory {memory.path} is too small to hold entries out, which takes "
+                    f"{ONE_IN} distinct ones; add entries, or pass ‹dev› with a file of others."
+                )
+            development.append(held)
+        training.append(items)
+    return training, development or [read(list(dev or ()))]
+
+
+def split_entries(
+    entries: Sequence[Entry],
+    items: Sequence[Item],
+    length: Callable[[Item], int],
+    held_length: int = HELD_OUT_TOKENS,
+) -> tuple[list[Item], list[Item]]:
+    """Split the entries' items into training items and up to a tenth for a dev set, if any.
+
+    The dev set is a few runs of consecutive entries, and their duplicates go to neither side.
+    """
+    if len(items) < ONE_IN:
+        return list(items), []
+    mean_length = max(1, sum(map(length, items)) / len(items))
+    count = max(1, min(len(items) // ONE_IN, round(held_length / mean_length)))
+    runs = min(_DEV_RUNS, count)
+    ends = [len(items) * run // runs for run in range(1, runs + 1)]
+    places = [place for end in ends for place in range(end - count // runs, end)]
+    texts = [essence(entry.source) if entry.target else entry.text for entry in entries]
+    hidden = {texts[place] for place in places}
+    remaining = [item for text, item in zip(texts, items, strict=True) if text not in hidden]
+    return (remaining, [items[place] for place in places]) if remaining else (list(items), [])
+
+
+def split_groups(
+    items: Sequence[Item], group_of: Callable[[Item], Hashable], most: int
+) -> tuple[list[Item], list[Item]]:
+    """Split items into those that remain and about a tenth, or `most`, held out in whole groups."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[group_of(item)].append(item)
+    held: list[Item] = []
+    for group in random.Random(0).sample(list(groups), len(groups) - 1):
+        if len(held) < min(most, len(items) // ONE_IN):
+            held += groups.pop(group)
+    return [item for group in groups.values() for item in group], held
+
+
+def passage_runs(memory: Memory, count: int) -> list[tuple[list[Entry], list[int]]]:
+    """Runs of consecutive passages, spread evenly, each with the ids to hide while it is scored."""
+    pages = memory.sources_between(0, memory.revision().last_id)
+    listed = np.array([(id, len(text)) for page in pages for id, text in page]).reshape(-1, 2)
+    ids, lengths = listed.T
+    ends, total = lengths.cumsum(), int(lengths.sum())
+    if len(ids) < 4 or total < FEWEST_CHARACTERS:
+        return []
+    length = min(RUN_CHARACTERS, total // ONE_IN)
+    count = min(count * RUN_CHARACTERS // length, total // length)
+    runs = {}
+    for start in (np.arange(count) + 0.5) * total / count - length / 2:
+        places = start - MARGIN * total, start, start + length, start + length + MARGIN * total
+        before, first, last, after = ends.searchsorted(places)
+        entries = memory.get(ids[first : max(last, first + 1)].tolist())
+        runs[first] = entries, ids[before : after + 1].tolist()
+    return list(runs.values())
+
+
+class RelatedPassages:
+    """Finds what to hide while passages are trained on: their documents and their neighbours."""
+
+    def __init__(self, memory: Memory) -> None:
+        self.memory, entries = memory, list(memory)
+        self._ids = sorted(entry.id for entry in entries)
+        # Where there are few files and titles, a document is a line of a file.
+        self._by_line = len({(e.origin.file, e.context) for e in entries}) < _MANY_DOCUMENTS
+        self._members = defaultdict(list)
+        for entry in entries:
+            self._members[self._document(entry)].append(entry.id)
+
+    def around(self, entries: Sequence[Entry]) -> set[int]:
+        margin = math.ceil(MARGIN * len(self._ids))
+        first, last = (bisect_left(self._ids, entries[at].id) for at in (0, -1))
+        near = self._ids[max(0, first - margin) : last + 1 + margin]
+        documents = (self._members[each] for each in set(map(self._document, entries)))
+        # A memory that is mostly one document must draw on that document's other parts.
+        return set(near).union(*(ids for ids in documents if 2 * len(ids) <= len(self._ids)))
+
+    def _document(self, entry: Entry) -> object:
+        origin = entry.origin
+        if origin.file is None:
+            return entry.id
+        return origin.file, entry.context, (origin.line, origin.page) if self._by_line else None
 
 
 def essence(source: str) -> str:

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from omoide.core.errors import InputError
 from omoide.core.seams import Query
+from omoide.memory.holdout import split_entries
 from omoide.methods.language_model.shared.tuning import Tuned
 from omoide.methods.ngrams.kneser_ney import check_options
 from omoide.methods.ngrams.token_model import (
@@ -21,7 +22,7 @@ from omoide.methods.ngrams.token_model import (
     log_q_of,
 )
 from omoide.methods.resources import Resources
-from omoide.methods.training.examples import Example, examples_of, held_out, texts_of
+from omoide.methods.training.examples import Example, examples_of, texts_of
 from omoide.models.model import Model
 
 UNTUNED_WEIGHT = 0.1  # for a memory too small to hold entries out
@@ -82,7 +83,8 @@ class InterpolatingMixer:
     def _tune(self) -> float:
         resources, model = self._resources, self._resources.model
         entries = [entry for memory in resources.memories for entry in memory]
-        remaining, held = held_out(entries, texts_of(model, entries, resources.raw))
+        texts = texts_of(model, entries, resources.raw)
+        remaining, held = split_entries(entries, texts, lambda text: len(text.target))
         if not (examples := examples_of(model, held)):
             return UNTUNED_WEIGHT
         ngrams, observed = self._counting.estimate(remaining, model.card.vocabulary), []

@@ -1,23 +1,15 @@
 """A memory's entries as tokens for a model to predict, and some of them held out."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
 
 from omoide.core.entries import Entry
-from omoide.core.errors import InputError
-from omoide.memory.holdout import ONE_IN, essence
-from omoide.memory.memory import Memory
 from omoide.models.model import LanguageModel, Model
 from omoide.search.datastore.keys import longest_entry, tokenise_pair
 from omoide.text.checks.masking import mask_pair
 
 LONGEST_STRETCH = 512  # tokens of a passage that are read together
-HELD_OUT_TOKENS = 3000
-_RUNS = 8  # of neighbouring entries, among those held out
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,50 +80,3 @@ def _stretches(model: Model, text: Text) -> Iterator[tuple[int, int]]:
         return
     if max(sources, targets) <= longest_entry(model):
         yield 0, targets
-
-
-def divided(
-    memories: Sequence[Memory],
-    dev: Memory | None,
-    read: Callable[[Sequence[Entry]], list[Item]],
-    length: Callable[[Item], int],
-    held_length: int = HELD_OUT_TOKENS,
-) -> tuple[list[list[Item]], list[list[Item]]]:
-    """Each memory's texts for training, and for development. Given ones count as the first's."""
-    training, development = [], []
-    for memory in memories:
-        texts = read(entries := list(memory))
-        if dev is None:
-            texts, held = held_out(entries, texts, held_length // len(memories), length)
-            if not held:
-                raise InputError(
-                    f"The memory {memory.path} is too small to hold entries out, which takes "
-                    f"{ONE_IN} distinct ones; add entries, or pass ‹dev› with a file of others."
-                )
-            development.append(held)
-        training.append(texts)
-    return training, development or [read(list(dev or ()))]
-
-
-def held_out(
-    entries: Sequence[Entry],
-    texts: Sequence[Item],
-    tokens: int = HELD_OUT_TOKENS,
-    length: Callable[[Any], int] = lambda text: len(text.target),
-) -> tuple[list[Item], list[Item]]:
-    """The texts that remain, and up to a tenth that are held out; none if there are too few.
-
-    They are held out in a few runs, since a passage gives its neighbours away, and their
-    duplicates go to neither side.
-    """
-    if len(texts) < ONE_IN:
-        return list(texts), []
-    mean_length = max(1, sum(map(length, texts)) / len(texts))
-    count = max(1, min(len(texts) // ONE_IN, round(tokens / mean_length)))
-    runs = min(_RUNS, count)
-    ends = [len(texts) * run // runs for run in range(1, runs + 1)]
-    places = [place for end in ends for place in range(end - count // runs, end)]
-    keys = [essence(entry.source) if entry.target else entry.text for entry in entries]
-    hidden = {keys[place] for place in places}
-    remaining = [text for key, text in zip(keys, texts, strict=True) if key not in hidden]
-    return (remaining, [texts[place] for place in places]) if remaining else (list(texts), [])

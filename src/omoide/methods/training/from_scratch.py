@@ -10,10 +10,10 @@ import torch
 
 from omoide.core.entries import Entry, Kind
 from omoide.core.errors import InputError
+from omoide.memory.holdout import HELD_OUT_TOKENS, split_memories
 from omoide.methods.options import between
 from omoide.methods.subwords.vocabulary import Vocabulary
 from omoide.methods.training.data import Corpus
-from omoide.methods.training.examples import HELD_OUT_TOKENS, divided
 from omoide.methods.training.layers import seeded
 from omoide.models.torch.engine import moved
 from omoide.models.torch.training.scratch import Shape, new_translator
@@ -90,7 +90,7 @@ class OnPairs:
         vocabulary: Vocabulary | None = None,
     ) -> None:
         """`masked` pairs have stand-ins for their placeholders, as in translating."""
-        parts = divided(
+        parts = split_memories(
             corpus.memories,
             corpus.dev,
             lambda entries: [_row(entry, masked) for entry in entries],

@@ -11,9 +11,10 @@ import torch
 from torch import Tensor
 
 from omoide.core.errors import InputError
+from omoide.memory.holdout import split_memories
 from omoide.methods.trained import Trained
 from omoide.methods.training.data import Materials
-from omoide.methods.training.examples import Example, divided, examples_of, texts_of
+from omoide.methods.training.examples import Example, examples_of, texts_of
 from omoide.models.model import LanguageModel
 from omoide.models.torch.training.trainable import Trainable
 from omoide.training.batches import Batches
@@ -44,7 +45,7 @@ class NextToken:
             PASSAGES_A_BATCH if isinstance(model, LanguageModel) else PAIRS_A_BATCH
         )
 
-        self.domains, dev = divided(
+        self.domains, dev = split_memories(
             materials.memories,
             materials.dev,
             lambda entries: texts_of(model, entries, materials.raw),

@@ -1,8 +1,5 @@
 """Fitting new layers onto a frozen causal model, on passages that draw on the memory's others."""
 
-import math
-from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,11 +10,10 @@ from torch import Tensor
 
 from omoide.core.entries import Entry
 from omoide.core.errors import InputError
-from omoide.memory.memory import Memory
-from omoide.methods.language_model.shared.tuning import MARGIN, as_one_text
+from omoide.memory.holdout import RelatedPassages, split_memories
+from omoide.methods.language_model.shared.tuning import as_one_text
 from omoide.methods.trained import Trained
 from omoide.methods.training.data import Materials
-from omoide.methods.training.examples import divided
 from omoide.methods.training.layers import Layers, save_layers, seeded
 from omoide.models.checkpoints import find_checkpoint
 from omoide.models.model import LanguageModel
@@ -28,7 +24,6 @@ from omoide.training.objective import Score, digest
 
 STRETCH = 256  # tokens
 _HELD_OUT_CHARACTERS = 12_000
-_MANY_DOCUMENTS = 10
 
 
 @dataclass(frozen=True)
@@ -37,33 +32,6 @@ class Stretch:
 
     tokens: list[int]
     entries: Sequence[Entry]
-
-
-class Documents:
-    """Which passages would give a stretch away: its document's, and those that lie around it."""
-
-    def __init__(self, memory: Memory) -> None:
-        self.memory, entries = memory, list(memory)
-        self._ids = sorted(entry.id for entry in entries)
-        # Where there are few files and titles, a document is a line of a file.
-        self._by_line = len({(e.origin.file, e.context) for e in entries}) < _MANY_DOCUMENTS
-        self._members = defaultdict(list)
-        for entry in entries:
-            self._members[self._document(entry)].append(entry.id)
-
-    def around(self, entries: Sequence[Entry]) -> set[int]:
-        margin = math.ceil(MARGIN * len(self._ids))
-        first, last = (bisect_left(self._ids, entries[at].id) for at in (0, -1))
-        near = self._ids[max(0, first - margin) : last + 1 + margin]
-        documents = (self._members[each] for each in set(map(self._document, entries)))
-        # A memory that is mostly one document must draw on that document's other parts.
-        return set(near).union(*(ids for ids in documents if 2 * len(ids) <= len(self._ids)))
-
-    def _document(self, entry: Entry) -> object:
-        origin = entry.origin
-        if origin.file is None:
-            return entry.id
-        return origin.file, entry.context, (origin.line, origin.page) if self._by_line else None
 
 
 class Fitting:
@@ -78,14 +46,16 @@ class Fitting:
             raise InputError(f"{name} learns from passages, and the memory holds pairs.")
         self.anatomy, self._saved = CausalAnatomy(model, name), (name, asdict(use))
         memories, length = materials.memories, min(STRETCH, model.card.longest)
-        parts = divided(memories, materials.dev, list, lambda e: len(e.text), _HELD_OUT_CHARACTERS)
+        parts = split_memories(
+            memories, materials.dev, list, lambda e: len(e.text), _HELD_OUT_CHARACTERS
+        )
         self.stretches, self.dev = (
             [each for entries in part for each in self._stretches(entries, length)]
             for part in parts
         )
         if not (self.stretches and self.dev):
             raise InputError("The passages are too short to learn from; add longer ones.")
-        self._documents = {str(memory.path): Documents(memory) for memory in memories}
+        self._related = {str(memory.path): RelatedPassages(memory) for memory in memories}
         self._batch_size = materials.batch_size or 1
         self.learn_from(self.stretches)
         self.identity: dict[str, object] = {
@@ -119,10 +89,10 @@ class Fitting:
         raise NotImplementedError
 
     def store_for(self, stretch: Stretch) -> PassageStore:
-        documents = self._documents.get(stretch.entries[0].memory)
-        if documents is None:  # It is from a file of development text.
+        related = self._related.get(stretch.entries[0].memory)
+        if related is None:  # It is from a file of development text.
             return self._store
-        return self._store.without(documents.memory, documents.around(stretch.entries))
+        return self._store.without(related.memory, related.around(stretch.entries))
 
     def batch(self, seed: int, step: int) -> Sequence[Stretch]:
         return self.batches.at(seed, step)

@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -16,15 +15,13 @@ from omoide.core.entries import Entry
 from omoide.core.errors import StorageError
 from omoide.core.seams import Prediction
 from omoide.decoding.scoring import predictions
+from omoide.memory.holdout import RUN_CHARACTERS, passage_runs
 from omoide.memory.memory import Memory
 from omoide.methods.resources import Resources
 from omoide.models.engine import torch_threads
 
 RUNS = 6
 RUN_TOKENS = 1024
-RUN_CHARACTERS = 4500
-FEWEST_CHARACTERS = 10_000  # A smaller memory leaves the options at their defaults.
-MARGIN = 0.01  # of the memory, hidden on either side of a run: a new text has no such neighbours
 DRIFT = 0.25  # the share of its entries that may come or go before a memory tunes anew
 _SKETCH = 256  # entries, by which drift is judged
 
@@ -42,22 +39,11 @@ def held_out_runs(resources: Resources, count: int = RUNS) -> list[Run]:
     if not resources.memories:
         return []
     memory, model = resources.memories[0], resources.model
-    pages = memory.sources_between(0, memory.revision().last_id)
-    listed = np.array([(id, len(text)) for page in pages for id, text in page]).reshape(-1, 2)
-    ids, ends = listed[:, 0], listed[:, 1].cumsum()
-    if len(ids) < 4 or ends[-1] < FEWEST_CHARACTERS:
-        return []
-    total = int(ends[-1])
-    length = min(RUN_CHARACTERS, total // 10)
-    count = min(count * RUN_CHARACTERS // length, total // length)
-    runs = {}
-    for start in (np.arange(count) + 0.5) * total / count - length / 2:
-        places = start - MARGIN * total, start, start + length, start + length + MARGIN * total
-        before, first, last, after = ends.searchsorted(places)
-        entries = memory.get(ids[first : max(last, first + 1)].tolist())
+    runs = []
+    for entries, hidden in passage_runs(memory, count):
         sequence = model.sequence(as_one_text(entries)[: 10 * RUN_CHARACTERS - 1])[:RUN_TOKENS]
-        runs[first] = Run(sequence, ids[before : after + 1].tolist())
-    return [run for run in runs.values() if len(run.sequence) > 1]
+        runs.append(Run(sequence, hidden))
+    return [run for run in runs if len(run.sequence) > 1]
 
 
 def as_one_text(entries: list[Entry]) -> str:

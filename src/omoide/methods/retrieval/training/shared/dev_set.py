@@ -2,7 +2,6 @@
 
 import random
 import tempfile
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +12,7 @@ import numpy as np
 from omoide.core.errors import InputError
 from omoide.core.results import Answer, SearchHit, SearchResult
 from omoide.formats.json.jsonl import to_line
+from omoide.memory.holdout import split_groups
 from omoide.memory.memory import Memory
 from omoide.methods.retrieval.bm25 import Bm25
 from omoide.methods.retrieval.resources import Setup
@@ -111,20 +111,14 @@ def exam_of(corpus: Corpus, questions: Sequence[Asked]) -> Exam:
 
 def held_out_questions(corpus: Corpus, questions: Sequence[Asked]) -> tuple[list[Asked], Exam]:
     """About a tenth, by whole passages, since a passage's questions give each other away."""
-    groups = defaultdict(list)
-    for each in questions:
-        groups[each.positive].append(each)
-    if len(questions) < FEWEST_QUESTIONS or len(groups) < 2:
+    passages = len({each.positive for each in questions})
+    if len(questions) < FEWEST_QUESTIONS or passages < 2:
         raise InputError(
             f"Holding questions out takes {FEWEST_QUESTIONS} on two passages or more, and there "
-            f"are {len(questions)} on {len(groups)}; add questions, or pass ‹dev› with others."
+            f"are {len(questions)} on {passages}; add questions, or pass ‹dev› with others."
         )
-    held: list[Asked] = []
-    for place in random.Random(0).sample(list(groups), len(groups) - 1):
-        if len(held) < min(MOST_QUERIES, len(questions) // 10):
-            held += groups.pop(place)
+    rest, held = split_groups(questions, lambda each: each.positive, MOST_QUERIES)
     hidden = {each.text for each in held}
-    rest = [each for group in groups.values() for each in group]
     return [each for each in rest if each.text not in hidden] or rest, exam_of(corpus, held)
 
 
