@@ -19,6 +19,8 @@ class Listing:
     summary: str
     options: Mapping[Task, str]  # its class for each task, as module:name within this package
     works_untrained: bool = False
+    runs_model: bool = True
+    translates_from_passages: bool = False  # Its memory may be text in the target language.
 
     @property
     def task(self) -> str:
@@ -110,6 +112,7 @@ METHODS = {
             dict.fromkeys(
                 ("translate", "train"), "translation.monolingual_memory.method:MonolingualMemory"
             ),
+            translates_from_passages=True,
         ),
         Listing(
             "neighbor-edit",
@@ -125,6 +128,7 @@ METHODS = {
             None,
             "The closest entry's target, as a CAT tool offers it. No model runs.",
             {"translate": "translation.fuzzy:Fuzzy"},
+            runs_model=False,
         ),
         Listing(
             "prompt",
@@ -205,12 +209,14 @@ METHODS = {
             "Robertson et al. (1994), Okapi at TREC-3",
             "Entries that hold the query's words, stemmed by language. No model runs.",
             {"search": "retrieval.bm25:Bm25"},
+            runs_model=False,
         ),
         Listing(
             "tfidf",
             "Chen et al. (2017), Reading Wikipedia to Answer Open-Domain Questions",
             "DrQA's retriever: hashed words and pairs of words. No model runs.",
             {"search": "retrieval.tfidf:TfIdf"},
+            runs_model=False,
         ),
         Listing(
             "fine-tune",
@@ -349,7 +355,12 @@ METHODS = {
 }
 DEFAULT_METHOD = "gated"
 DEFAULT_SEARCH = "hybrid"
+DEFAULT_LEXICAL_SEARCH = "bm25"  # where the default encoder does not suit the memory
 DEFAULT_ASK = "drqa"
+DEFAULT_CORRECTION = "eb-gec"
+DEFAULT_SEGMENTATION = "dpe"
+FUZZY_MATCH = "fuzzy"  # the control that a translation model must beat
+KNN_METHODS = {"translate": "knn-mt", "complete": "knn-lm"}  # They take --k, --tau and --lambda.
 
 
 def find_method(name: str, task: Task) -> Listing:
@@ -361,6 +372,12 @@ def find_method(name: str, task: Task) -> Listing:
         own = " and ".join(f"`{each}`" for each in METHODS[name].options)
         problem = f"{name} is no method for `{task}`, only for {own}"
     raise InputError(f"{problem}; choose from {choices}.")
+
+
+def runs_model(method: object) -> bool:
+    """Whether a method, given by its name or its options, runs a neural model."""
+    known = METHODS.get(name_of(method) or "")
+    return known is None or known.runs_model
 
 
 def path_of(options: object) -> str:

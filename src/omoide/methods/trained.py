@@ -10,7 +10,15 @@ from typing import Any
 
 from omoide.core.errors import InputError, ModelError
 from omoide.core.option_names import Message
-from omoide.methods.registry import DEFAULT_ASK, DEFAULT_METHOD, Task, name_of, with_options
+from omoide.methods.registry import (
+    DEFAULT_ASK,
+    DEFAULT_METHOD,
+    METHODS,
+    Task,
+    name_of,
+    runs_model,
+    with_options,
+)
 from omoide.models.specs.card import METHOD_FILE
 
 FORMAT_VERSION = 1
@@ -56,7 +64,8 @@ def own_method(model: Name) -> str:
 
 
 def translates_from_passages(model: Name) -> bool:
-    return own_method(model) == "monolingual-memory"
+    known = METHODS.get(own_method(model))
+    return known is not None and known.translates_from_passages
 
 
 def own_options(name: str, task: Task, model: Name, settings: Sequence[str] = ()) -> Any:
@@ -126,7 +135,7 @@ def check_use(model: Name, task: Task, method: object = None) -> None:
             f"{model} is from {trained.method}, and serves `omoide {trained.only_for}`; "
             "choose another ‹model›."
         )
-    if name_of(method) not in (trained.method, "fuzzy"):
+    if name_of(method) != trained.method and runs_model(method):
         raise ModelError(f"{model} works with {trained.method} alone; leave out ‹method›.")
 
 
@@ -134,7 +143,9 @@ def warn_if_misused(model: Name, method: object, has_memory: bool) -> None:
     trained = Trained.of(model)
     if trained is None or not trained.needs_method or trained.works_alone:
         return
-    if not has_memory or (isinstance(method, str) and method not in (trained.method, "fuzzy")):
+    if not has_memory or (
+        isinstance(method, str) and method != trained.method and runs_model(method)
+    ):
         remedy = "leave out ‹method›" if has_memory else "pass ‹memory›"
         logging.getLogger(__name__).warning(
             Message(

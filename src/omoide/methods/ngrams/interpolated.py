@@ -3,22 +3,19 @@
 p(y) = λ · Q(y | the last n − 1 tokens) + (1 − λ) · p_net(y)
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
 from omoide.core.errors import InputError
-from omoide.core.seams import Query
 from omoide.memory.holdout import split_entries
 from omoide.methods.language_model.shared.tuning import Tuned
 from omoide.methods.ngrams.kneser_ney import check_options
 from omoide.methods.ngrams.token_model import (
     DEFAULT_ORDER,
     Counting,
-    NgramMixing,
-    StoredModel,
+    NgramMixer,
     log_q_of,
 )
 from omoide.methods.resources import Resources
@@ -60,25 +57,14 @@ def likeliest_weight(from_network: Tensor, from_ngrams: Tensor) -> float:
     return float(weights[mixed.log().sum(1).argmax()])
 
 
-class InterpolatingMixer:
+class InterpolatingMixer(NgramMixer):
     def __init__(self, options: Ngram, resources: Resources) -> None:
-        self._given, self._resources = options.weight, resources
         self._counting = Counting(options.order, options.sources)
-        self._stored = StoredModel(resources, self._counting)
+        super().__init__(resources, self._counting, interpolate, options.weight)
         self._tuned = Tuned(resources, f"{self._stored.name}-weight", self._tune)
 
-    def start(self, queries: Sequence[Query]) -> NgramMixing | None:
-        if self._given == 0:
-            return None
-        ngrams = self._stored.current()
-        if ngrams is None or not (weight := self._given or self._tuned.current()):
-            return None
-        return NgramMixing(self._resources.model, ngrams, queries, interpolate, weight)
-
-    def prepare(self) -> int:
-        before = self._stored.made
-        self.start([])
-        return self._stored.made - before
+    def weight(self) -> float:
+        return self._given or float(self._tuned.current())
 
     def _tune(self) -> float:
         resources, model = self._resources, self._resources.model

@@ -18,14 +18,12 @@ import torch
 from torch import Tensor
 
 from omoide.core.errors import InputError
-from omoide.core.seams import Query
 from omoide.methods.ngrams.backoff import NgramModel
 from omoide.methods.ngrams.kneser_ney import check_options
 from omoide.methods.ngrams.token_model import (
     DEFAULT_ORDER,
     Counting,
-    NgramMixing,
-    StoredModel,
+    NgramMixer,
     log_q_of,
 )
 from omoide.methods.options import given_options
@@ -131,7 +129,7 @@ class NgramRes:
         if self.order is not None:
             check_options(self.order, ())
 
-    def mixer(self, resources: Resources) -> "ResidualMixer":
+    def mixer(self, resources: Resources) -> NgramMixer:
         name = resources.model.name
         own = _saved_options(name)
         if own is None and self.alpha is None:
@@ -144,28 +142,12 @@ class NgramRes:
             logging.getLogger(__name__).warning(notice, name, NAME)
         options = replace(own or NgramRes(), **given_options(self))
         counting = Counting(options.order or DEFAULT_ORDER, bool(options.sources))
-        return ResidualMixer(options.alpha or 0.0, counting, resources)
+        return NgramMixer(resources, counting, _fuse, options.alpha or 0.0)
 
 
 def _saved_options(model: str) -> NgramRes | None:
     trained = Trained.of(model)
     return own_options(NAME, "translate", model) if trained and trained.method == NAME else None
-
-
-class ResidualMixer:
-    def __init__(self, alpha: float, counting: Counting, resources: Resources) -> None:
-        self._alpha, self._model = alpha, resources.model
-        self._stored = StoredModel(resources, counting)
-
-    def start(self, queries: Sequence[Query]) -> NgramMixing | None:
-        if not self._alpha or (ngrams := self._stored.current()) is None:
-            return None
-        return NgramMixing(self._model, ngrams, queries, _fuse, self._alpha)
-
-    def prepare(self) -> int:
-        before = self._stored.made
-        self.start([])
-        return self._stored.made - before
 
 
 def _fuse(log_probs: Tensor, log_q: Tensor, alpha: float) -> Tensor:

@@ -114,6 +114,30 @@ def _digest(value: object) -> int:
     return int.from_bytes(hashlib.blake2b(repr(value).encode(), digest_size=6).digest())
 
 
+class NgramMixer:
+    """Combines Q with the model's scores. With a weight of 0, nothing is even counted."""
+
+    def __init__(
+        self, resources: Resources, counting: Counting, combine: Combine, weight: float | None
+    ) -> None:
+        self._resources, self._combine, self._given = resources, combine, weight
+        self._stored = StoredModel(resources, counting)
+
+    def weight(self) -> float | None:
+        return self._given
+
+    def start(self, queries: Sequence[Query]) -> "NgramMixing | None":
+        ngrams = None if self._given == 0 else self._stored.current()
+        if ngrams is None or not (weight := self.weight()):
+            return None
+        return NgramMixing(self._resources.model, ngrams, queries, self._combine, weight)
+
+    def prepare(self) -> int:
+        before = self._stored.made
+        self.start([])
+        return self._stored.made - before
+
+
 class NgramMixing(Mixing):
     def __init__(
         self,
@@ -145,9 +169,3 @@ class NgramMixing(Mixing):
 
     def reorder(self, parents: Sequence[int], width: int) -> None:
         self._firsts = self._firsts[list(parents)]
-
-    def read(self, states: Tensor) -> None:
-        """Earlier states are of no use."""
-
-    def rewind(self, positions: int) -> None:
-        """No step depends on an earlier one."""

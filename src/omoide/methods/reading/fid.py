@@ -38,9 +38,8 @@ class FiD(AskMethod):
     fuse: bool = True  # or else the encoder reads all the passages as one text
 
     def reading(self, model: str | None, engine: str | None, device: str | None) -> "Fusing":
-        return Fusing(
-            self, FusingModel.of(load_writer(reader_in(model) or DEFAULT_WRITER, engine, device))
-        )
+        writer = load_writer(reader_in(model) or DEFAULT_WRITER, engine, device)
+        return Fusing(self, FusingModel.of(writer))
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ where cᵢ counts the distinct tokens of the first i neighbours. The paper train
 pairs. Here it learns from the memory's own, each without its keys and its duplicates'.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
-from omoide.core.seams import Neighbours, Prediction, Query, Scores
+from omoide.core.seams import Neighbours, Prediction, Scores
 from omoide.methods.mixing.interpolation import interpolate_weights, knn_shares
 from omoide.methods.mixing.table import TableMixing
 from omoide.methods.options import at_least, one_of
@@ -24,7 +24,7 @@ from omoide.methods.training.data import Materials
 from omoide.methods.training.layers import trained_layers
 from omoide.methods.translation.fine_tune import Batch
 from omoide.methods.translation.shared.cached_neighbours import WithNeighbours
-from omoide.methods.translation.shared.full_datastore import WholeStore, whole_store
+from omoide.methods.translation.shared.full_datastore import FullDatastoreMixer, WholeStore
 from omoide.methods.translation.shared.objective import entry_of
 from omoide.search.datastore.key_rows import Keys
 
@@ -45,9 +45,10 @@ class AdaptiveKnnMT:
     def objective(self, materials: Materials) -> "MetaKTraining":
         return MetaKTraining(self, materials)
 
-    def mixer(self, resources: Resources) -> "AdaptiveMixer":
+    def mixer(self, resources: Resources) -> FullDatastoreMixer:
         require_trained(resources.model.name, NAME, k=self.k, reach=self.reach)
-        return AdaptiveMixer(trained_layers(lambda: MetaK(self), resources), resources)
+        meta_k = trained_layers(lambda: MetaK(self), resources)
+        return FullDatastoreMixer(resources, partial(AdaptiveMixing, meta_k))
 
 
 def distinct_counts(tokens: Tensor) -> Tensor:
@@ -101,18 +102,6 @@ class MetaKTraining(WithNeighbours):
         from_memory = (weights * (found.tokens == right[:, None])).sum(1)
         mixed: Tensor = from_memory + (1 - weights.sum(1)).clamp(min=1e-6) * from_model
         return -mixed.clamp(min=1e-30).log()
-
-
-class AdaptiveMixer:
-    def __init__(self, meta_k: MetaK, resources: Resources) -> None:
-        self._meta_k, self._resources, self._store = meta_k, resources, whole_store(resources)
-
-    def start(self, queries: Sequence[Query]) -> "AdaptiveMixing | None":
-        store = self._store()
-        return AdaptiveMixing(self._meta_k, store, len(queries)) if store else None
-
-    def prepare(self) -> int:
-        return self._resources.make_keys(is_short=False)
 
 
 class AdaptiveMixing(TableMixing):

@@ -140,11 +140,8 @@ class ExampleNetwork:
             tokens: Sequence[int] = []
             factors: list[float] = []
             for entry in query.examples:
-                s = (
-                    1.0
-                    if variant == "tf-s"
-                    else fuzzy_score(words(query.text), words(entry.source))
-                )
+                similarity = fuzzy_score(words(query.text), words(entry.source))
+                s = 1.0 if variant == "tf-s" else similarity
                 tokens = resources.tokens_of(entry)[1][:LONGEST_ENTRY]
                 factors = [s] * len(tokens)
                 if keys.get(entry):
@@ -178,9 +175,8 @@ class ExampleTraining(WithEntries):
         return self._forced(encoded, batch, self._example(batch))
 
     def _example(self, batch: Batch) -> Beside:
-        return self.network.beside(
-            [Closest(self.resources).augment(q, 0) for q in queries_of(batch)]
-        )
+        closest = Closest(self.resources)
+        return self.network.beside([closest.augment(query, 0) for query in queries_of(batch)])
 
     def _forced(self, encoded: Encoded, batch: Batch, beside: Beside | None) -> Tensor:
         anatomy = self.network.anatomy

@@ -11,26 +11,24 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
 import torch
-from torch import Tensor
 
 from omoide.core.errors import InputError
-from omoide.core.seams import Prediction, Query, Scores
 from omoide.methods.mixing.interpolation import (
     check_knn_options,
-    interpolate,
     knn_shares,
-    trust_by_distance,
 )
-from omoide.methods.mixing.table import TableMixing
 from omoide.methods.options import given_options
 from omoide.methods.resources import Resources
-from omoide.methods.translation.shared.full_datastore import WholeStore, whole_store
+from omoide.methods.translation.shared.full_datastore import (
+    FullDatastoreMixer,
+    KnnMixing,
+    WholeStore,
+)
 from omoide.models.model import Model
 from omoide.search.datastore.keys import forcing_batches, tokenise_pair
 
 DEFAULT_K = 16
 DEFAULT_WEIGHT = 0.5
-DEFAULT_TAU = 0.2  # times the store's typical distance: no absolute τ suits two models
 KS = (4, 8, 16, 32, 64)
 TAUS = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6)  # times the store's typical distance
 WEIGHTS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
@@ -47,8 +45,13 @@ class KnnMT:
     def __post_init__(self) -> None:
         check_knn_options(self.k, self.tau, self.weight)
 
-    def mixer(self, resources: Resources) -> "KnnMixer":
-        return KnnMixer(self, resources)
+    def mixer(self, resources: Resources) -> FullDatastoreMixer:
+        def mixing(store: WholeStore, inputs: int) -> KnnMixing:
+            options = replace(KnnMT.remembered(resources), **given_options(self))
+            weight = DEFAULT_WEIGHT if options.weight is None else options.weight
+            return KnnMixing(store, inputs, options.k or DEFAULT_K, options.tau, weight, reach=0)
+
+        return FullDatastoreMixer(resources, mixing)
 
     def remember(self, resources: Resources) -> None:
         """Keep these options beside the keys that they were tuned for."""
@@ -62,49 +65,6 @@ class KnnMT:
 
 def _settings_name(resources: Resources) -> str:
     return f"{resources.model.fingerprint}/knn-mt.json"
-
-
-class KnnMixer:
-    """With a `reach`, λ rises to 1 as the nearest key comes within that part of the spread."""
-
-    def __init__(self, options: KnnMT, resources: Resources, reach: float = 0.0) -> None:
-        self.options = options
-        self._resources, self._reach = resources, reach
-        self.store = whole_store(resources)
-
-    def start(self, queries: Sequence[Query]) -> "KnnMixing | None":
-        store = self.store()
-        if store is None:
-            return None
-        options = replace(KnnMT.remembered(self._resources), **given_options(self.options))
-        return KnnMixing(
-            store,
-            len(queries),
-            options.k or DEFAULT_K,
-            options.tau or DEFAULT_TAU * store.typical_distance,
-            DEFAULT_WEIGHT if options.weight is None else options.weight,
-            self._reach and self._reach * store.spread,
-        )
-
-    def prepare(self) -> int:
-        return self._resources.make_keys(is_short=False)
-
-
-class KnnMixing(TableMixing):
-    def __init__(
-        self, store: WholeStore, inputs: int, k: int, tau: float, weight: float, reach: float
-    ) -> None:
-        super().__init__(store.table, inputs)
-        self._store, self._k, self._tau, self._weight = store, k, tau, weight
-        self._reach = reach
-
-    def step(self, prediction: Prediction, output: Tensor) -> Scores:
-        neighbours = self._store.search(prediction.states, self._k)
-        trust = torch.full_like(prediction.log_probs[..., :1], self._weight)
-        if self._reach:
-            trust = trust.maximum(trust_by_distance(neighbours.distances, self._reach))
-        shares = knn_shares(neighbours.distances, self._tau)
-        return interpolate(prediction.log_probs, neighbours, shares, trust)
 
 
 def promising_options(

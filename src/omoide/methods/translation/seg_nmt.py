@@ -21,7 +21,7 @@ import torch
 from torch import Tensor, nn
 
 from omoide.core.entries import Entry, Hit
-from omoide.core.seams import Prediction, Query, Scores
+from omoide.core.seams import Mixer, Prediction, Query, Scores
 from omoide.methods.mixing.interpolation import interpolate_weights
 from omoide.methods.mixing.table import TableMixing
 from omoide.methods.options import between, one_of
@@ -116,7 +116,7 @@ class Guide(nn.Module):
 
 
 @dataclass
-class SegMixer:
+class SegMixer(Mixer):
     options: SegNmt
     anatomy: Anatomy
     guide: Guide
@@ -127,9 +127,6 @@ class SegMixer:
     def start(self, queries: Sequence[Query]) -> "SegMixing | None":
         filled = self.slots(queries)
         return filled and SegMixing(self, *filled)
-
-    def prepare(self) -> int:
-        return 0  # Nothing is stored.
 
     @torch.no_grad()
     def slots(self, queries: Sequence[Query]) -> tuple[Slots, Stored] | None:

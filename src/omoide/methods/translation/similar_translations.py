@@ -9,7 +9,7 @@ with Similar Translations". One entry is found by its fuzzy score (FM), its long
 A tag's embedding is added to its token's, not joined to it, so a pretrained model keeps its width.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from difflib import Match, SequenceMatcher
 from functools import cached_property, partial
@@ -113,10 +113,8 @@ class ByMeaning:
         return SentenceEncoder(self._name, None, str(self._resources.model.engine.device))
 
     def _table(self, memory: Memory) -> Table:
-        def sources(memory: Memory) -> Iterable[tuple[int, str]]:
-            return ((entry.id, entry.source) for entry in memory)
-
-        return Vectors(memory, self._encoder, sources).table(self._resources.progress)
+        vectors = Vectors(memory, self._encoder, lambda its: ((e.id, e.source) for e in its))
+        return vectors.table(self._resources.progress)
 
 
 @dataclass(frozen=True)

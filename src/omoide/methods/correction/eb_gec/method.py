@@ -7,12 +7,13 @@ correction ever to win, so here λ = max(weight, 1 − d₁ / reach), d₁ the n
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 from omoide.methods.mixing.interpolation import check_knn_options
 from omoide.methods.options import at_least
 from omoide.methods.resources import Resources
 from omoide.methods.trained import Trained
-from omoide.methods.translation.knn_mt import KnnMixer, KnnMT
+from omoide.methods.translation.shared.full_datastore import FullDatastoreMixer, KnnMixing
 
 NAME = "eb-gec"
 DEFAULT_PROMPT = "Translate this broken English to correct standard English:"
@@ -30,9 +31,9 @@ class EbGec:
         check_knn_options(self.k, self.tau, self.weight)
         at_least(0, reach=self.reach)
 
-    def mixer(self, resources: Resources) -> KnnMixer | None:
-        options = KnnMT(self.k, self.tau, self.weight)
-        return KnnMixer(options, resources, self.reach) if self.weight else None
+    def mixer(self, resources: Resources) -> FullDatastoreMixer | None:
+        mixing = partial(KnnMixing, k=self.k, tau=self.tau, weight=self.weight, reach=self.reach)
+        return FullDatastoreMixer(resources, mixing) if self.weight else None
 
 
 def prompt_for(model: str, given: str | None) -> str:

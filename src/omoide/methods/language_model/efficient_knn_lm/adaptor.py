@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
+from omoide.methods.training.layers import seeded
 from omoide.models.tensors import side_by_side
 from omoide.search.datastore.passage_store import PassageStore
 
@@ -62,8 +63,7 @@ class Adaptor(nn.Module):
 
     @classmethod
     def of(cls, features: int, numbers: list[float]) -> "Adaptor":
-        with torch.random.fork_rng([]):
-            adaptor = cls(features).requires_grad_(False)
+        adaptor = seeded(lambda: cls(features)).requires_grad_(False)
         vector_to_parameters(torch.tensor(numbers), adaptor.parameters())
         return adaptor.eval()
 

@@ -170,12 +170,3 @@ class EfficientMixing(PassageMixing):
             spread(found.keys), spread(found.tokens), spread(found.distances, torch.inf)
         )
         return Scores(mix_in(prediction.log_probs, found.tokens, weights), found, weights)
-
-    def read(self, states: Tensor) -> None:
-        """Earlier states are of no use."""
-
-    def reorder(self, parents: Sequence[int], width: int) -> None:
-        """Every row draws on the same keys."""
-
-    def rewind(self, positions: int) -> None:
-        """No step depends on an earlier one."""

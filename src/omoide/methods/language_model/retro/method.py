@@ -108,11 +108,8 @@ class Retro(RetroTraining):
         one_of(("nearest", "random", "none"), neighbours=self.neighbours)
 
     def mixer(self, resources: Resources) -> "RetroMixer":
-        fixed = {
-            name: getattr(self, name)
-            for name in ("chunk", "width", "every", "copying", "retriever")
-        }
-        require_trained(resources.model.name, NAME, **fixed)
+        fixed = "chunk", "width", "every", "copying", "retriever"
+        require_trained(resources.model.name, NAME, **{name: getattr(self, name) for name in fixed})
         return RetroMixer(self, resources)
 
 
@@ -205,12 +202,3 @@ class Quoting(Mixing):
 
     def entry(self, key: int) -> Entry | None:
         return self.finder.store.entry(key)
-
-    def read(self, states: Tensor) -> None:
-        """Earlier states are of no use."""
-
-    def reorder(self, parents: Sequence[int], width: int) -> None:
-        """Every row draws on the same keys."""
-
-    def rewind(self, positions: int) -> None:
-        """No step depends on an earlier one."""

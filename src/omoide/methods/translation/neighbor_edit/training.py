@@ -7,7 +7,7 @@ A pair takes the first where its neighbour's target z₀ is at least `threshold`
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import compress
 from pathlib import Path
 
@@ -130,10 +130,8 @@ class Imitation(OnPairs):
     def save(self, folder: Path, done: float) -> None:
         save_checkpoint(self._network, self._bpe, folder)
         save_layers(self._policies, folder)
-        use = asdict(self._use)
-        Trained(NAME, use, True, works_alone=True, needs_torch=True, only_for="translate").save(
-            folder
-        )
+        trained = Trained(NAME, asdict(self._use), needs_method=True, works_alone=True)
+        replace(trained, needs_torch=True, only_for="translate").save(folder)
 
 
 def _mean_loss(logits: Tensor, right: list[int], smoothing: float = 0.0) -> Tensor:

@@ -1,6 +1,6 @@
 """All the keys of a stack of memories, searched exactly."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -9,15 +9,18 @@ import torch
 from torch import Tensor
 
 from omoide.core.entries import Entry
-from omoide.core.seams import Neighbours
+from omoide.core.seams import Mixing, Neighbours, Prediction, Query, Scores
 from omoide.core.workers import Splitting, current_splitting
 from omoide.memory.stack import Current
+from omoide.methods.mixing.interpolation import interpolate, knn_shares, trust_by_distance
+from omoide.methods.mixing.table import TableMixing
 from omoide.methods.resources import Resources
 from omoide.models.engine import torch_threads
 from omoide.search.datastore.sharded import SplitKeys
 from omoide.search.datastore.table import Datastore, KeyMatrix, Part, nearest
 
 TYPICAL_K = 16
+DEFAULT_TAU = 0.2  # times the datastore's typical distance: no absolute τ suits two models
 _QUERIES = 256  # searched at once
 
 
@@ -52,6 +55,40 @@ class WholeStore:
         return (
             torch.cat([part.sample(stride) for part in self.parts]).to(self.tokens.device).float()
         )
+
+
+class FullDatastoreMixer:
+    """A mixer whose `mixing` takes the current datastore and the number of a batch's inputs."""
+
+    def __init__(self, resources: Resources, mixing: Callable[[WholeStore, int], Mixing]) -> None:
+        self._resources, self._mixing, self.store = resources, mixing, whole_store(resources)
+
+    def start(self, queries: Sequence[Query]) -> Mixing | None:
+        store = self.store()
+        return self._mixing(store, len(queries)) if store else None
+
+    def prepare(self) -> int:
+        return self._resources.make_keys(is_short=False)
+
+
+class KnnMixing(TableMixing):
+    """kNN interpolation. With a `reach`, λ rises from `weight` to 1 as the nearest key nears."""
+
+    def __init__(
+        self, store: WholeStore, inputs: int, k: int, tau: float | None, weight: float, reach: float
+    ) -> None:
+        super().__init__(store.table, inputs)
+        self._store, self._k, self._weight = store, k, weight
+        self._tau = tau or DEFAULT_TAU * store.typical_distance
+        self._reach = reach and reach * store.spread
+
+    def step(self, prediction: Prediction, output: Tensor) -> Scores:
+        neighbours = self._store.search(prediction.states, self._k)
+        trust = torch.full_like(prediction.log_probs[..., :1], self._weight)
+        if self._reach:
+            trust = trust.maximum(trust_by_distance(neighbours.distances, self._reach))
+        shares = knn_shares(neighbours.distances, self._tau)
+        return interpolate(prediction.log_probs, neighbours, shares, trust)
 
 
 def median_distance(distances: Tensor) -> float:

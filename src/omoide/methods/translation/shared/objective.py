@@ -1,7 +1,7 @@
 """Training a translation model on pairs, each of which draws on the memory's other entries."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -88,13 +88,8 @@ class WithEntries(NextToken):
             super().save(folder, done)
         if self._layers is not None:
             save_layers(self._layers, folder)
-        Trained(
-            self._name,
-            self._options,
-            self.needs_method,
-            works_alone=True,
-            needs_torch=self.needs_torch,
-        ).save(folder)
+        trained = Trained(self._name, self._options, self.needs_method, works_alone=True)
+        replace(trained, needs_torch=self.needs_torch).save(folder)
 
 
 def entry_of(example: Example) -> Entry:
