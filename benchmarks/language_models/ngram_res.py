@@ -20,7 +20,7 @@ from omoide.formats.passages import read_passages
 from omoide.memory.memory import Memory
 from omoide.methods.ngrams.interpolated import Ngram
 from omoide.methods.ngrams.ngram_res import NgramRes, NgramResTraining
-from omoide.methods.translation.fine_tune import FineTune
+from omoide.methods.training.fine_tune import FineTune
 
 TRAINED_ALPHAS = 0.1, 0.3  # Each costs a training.
 FUSED_ALPHAS = 0.05, 0.1, 0.3

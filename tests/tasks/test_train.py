@@ -10,7 +10,7 @@ from omoide.methods.ngrams.interpolated import Ngram
 from omoide.methods.ngrams.ngram_res import NgramRes, NgramResTraining, Residual
 from omoide.methods.training.data import Materials
 from omoide.methods.training.examples import examples_of, texts_of
-from omoide.methods.translation.fine_tune import FineTune, NextToken
+from omoide.methods.training.fine_tune import FineTune, NextToken
 from omoide.models.torch.training.trainable import Trainable
 from omoide.search.datastore.keys import KeyStore
 from omoide.tasks.complete.completer import Completer

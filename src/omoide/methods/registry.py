@@ -222,7 +222,7 @@ METHODS = {
             "fine-tune",
             None,
             "Ordinary training on the memory's entries: the control for other methods.",
-            {"train": "translation.fine_tune:FineTune"},
+            {"train": "training.fine_tune:FineTune"},
         ),
         Listing(
             "dense",

@@ -20,9 +20,9 @@ from omoide.methods.ngrams.ngram_res import NgramResTraining
 from omoide.methods.options import at_least, between
 from omoide.methods.trained import Trained
 from omoide.methods.training.data import Corpus, Materials
+from omoide.methods.training.fine_tune import Batch, NextToken
 from omoide.methods.training.from_scratch import Sizes, refuse_start
 from omoide.methods.training.layers import seeded
-from omoide.methods.translation.fine_tune import Batch, NextToken
 from omoide.models.loading import load_language_model
 from omoide.models.tensors import padded
 from omoide.models.torch.training.scratch import PADDING, SPECIALS, UNKNOWN, save_checkpoint

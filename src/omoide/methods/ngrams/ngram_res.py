@@ -30,7 +30,7 @@ from omoide.methods.options import given_options
 from omoide.methods.resources import Resources
 from omoide.methods.trained import Trained, own_options
 from omoide.methods.training.data import Materials
-from omoide.methods.translation.fine_tune import Batch, NextToken, cross_entropy
+from omoide.methods.training.fine_tune import Batch, NextToken, cross_entropy
 
 NAME = "ngram-res"
 LARGEST_ALPHA = 10

@@ -21,8 +21,8 @@ from omoide.methods.options import at_least, one_of
 from omoide.methods.resources import Resources
 from omoide.methods.trained import require_trained
 from omoide.methods.training.data import Materials
+from omoide.methods.training.fine_tune import Batch
 from omoide.methods.training.layers import trained_layers
-from omoide.methods.translation.fine_tune import Batch
 from omoide.methods.translation.shared.cached_neighbours import WithNeighbours
 from omoide.methods.translation.shared.full_datastore import FullDatastoreMixer, WholeStore
 from omoide.methods.translation.shared.objective import entry_of

@@ -29,8 +29,8 @@ from omoide.methods.options import at_least, between, one_of
 from omoide.methods.resources import Resources
 from omoide.methods.trained import require_trained
 from omoide.methods.training.data import Materials
+from omoide.methods.training.fine_tune import Batch
 from omoide.methods.training.layers import trained_layers
-from omoide.methods.translation.fine_tune import Batch
 from omoide.methods.translation.shared.objective import WithEntries, queries_of
 from omoide.methods.translation.shared.related_tokens import Linked, words_of
 from omoide.models.tensors import padded, rms, unit_rms

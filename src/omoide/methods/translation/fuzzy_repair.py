@@ -18,7 +18,7 @@ from omoide.methods.options import at_least, between, one_of
 from omoide.methods.resources import Resources
 from omoide.methods.trained import require_trained
 from omoide.methods.training.data import Materials
-from omoide.methods.translation.fine_tune import Batch
+from omoide.methods.training.fine_tune import Batch
 from omoide.methods.translation.shared.appended_targets import Shown, appended, separator, text_part
 from omoide.methods.translation.shared.objective import WithEntries, queries_of
 from omoide.models.torch.seq2seq_hooks import Anatomy

@@ -14,7 +14,7 @@ from torch import Tensor
 from omoide.methods.mixing.interpolation import check_knn_options, knn_shares
 from omoide.methods.options import at_least, between
 from omoide.methods.training.data import Materials
-from omoide.methods.translation.fine_tune import Batch
+from omoide.methods.training.fine_tune import Batch
 from omoide.methods.translation.shared.cached_neighbours import WithNeighbours
 
 NAME = "knn-kd"

@@ -25,8 +25,8 @@ from omoide.methods.options import at_least, one_of
 from omoide.methods.resources import Resources
 from omoide.methods.trained import require_trained
 from omoide.methods.training.data import Materials
+from omoide.methods.training.fine_tune import Batch
 from omoide.methods.training.layers import trained_layers
-from omoide.methods.translation.fine_tune import Batch
 from omoide.methods.translation.shared import appended_targets as appending
 from omoide.methods.translation.shared.appended_targets import Shown, appended, separator, text_part
 from omoide.methods.translation.shared.objective import Others, WithEntries, queries_of

@@ -12,7 +12,7 @@ from omoide.methods.options import between
 from omoide.methods.trained import Trained
 from omoide.methods.training.data import Materials
 from omoide.methods.training.examples import Text, examples_of
-from omoide.methods.translation.fine_tune import Batch, NextToken
+from omoide.methods.training.fine_tune import Batch, NextToken
 from omoide.models.defaults import DEFAULT_WRITER, corrected_language
 from omoide.models.loading import load_writer
 from omoide.models.model import Model

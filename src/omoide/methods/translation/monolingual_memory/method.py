@@ -31,8 +31,8 @@ from omoide.methods.options import between
 from omoide.methods.resources import Resources
 from omoide.methods.trained import require_trained
 from omoide.methods.training.data import Materials
+from omoide.methods.training.fine_tune import Batch
 from omoide.methods.training.layers import trained_layers
-from omoide.methods.translation.fine_tune import Batch
 from omoide.methods.translation.monolingual_memory.retriever import Sentences, Towers, vectors_of
 from omoide.methods.translation.shared.copy_attention import Slots, attention, copying_losses
 from omoide.methods.translation.shared.objective import WithEntries, entry_of, essence_of

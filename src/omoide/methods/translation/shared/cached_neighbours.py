@@ -10,7 +10,7 @@ from omoide.core.entries import Entry
 from omoide.core.seams import Neighbours
 from omoide.methods.resources import Resources
 from omoide.methods.training.data import Materials
-from omoide.methods.translation.fine_tune import Batch
+from omoide.methods.training.fine_tune import Batch
 from omoide.methods.translation.shared.full_datastore import TYPICAL_K, median_distance
 from omoide.methods.translation.shared.objective import WithEntries, entry_of, essence_of
 from omoide.search.datastore.key_rows import Keys

@@ -16,8 +16,8 @@ from omoide.methods.resources import Resources
 from omoide.methods.trained import Trained
 from omoide.methods.training.data import Materials
 from omoide.methods.training.examples import Example
+from omoide.methods.training.fine_tune import NextToken
 from omoide.methods.training.layers import Layers, save_layers, seeded
-from omoide.methods.translation.fine_tune import NextToken
 from omoide.models.checkpoints import find_checkpoint
 from omoide.models.loading import load_model
 from omoide.models.model import LanguageModel

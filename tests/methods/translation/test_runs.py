@@ -164,7 +164,7 @@ def test_senseless_options_are_refused(line):
 
 
 def test_a_resumed_run_equals_an_unbroken_one(checkpoint, pairs, encoder, tmp_path, monkeypatch):
-    from omoide.methods.translation.fine_tune import NextToken
+    from omoide.methods.training.fine_tune import NextToken
 
     method = with_options("monolingual-memory", "train", ["pretraining=0.4"])
     settings = {"model": checkpoint("t5"), "retriever": encoder, "steps": 6, "batch_size": 4}
