@@ -5,7 +5,7 @@ import pytest
 from omoide import Memory, Translator
 from omoide.core.errors import InputError, StorageError
 from omoide.memory import holdout
-from omoide.memory.holdout import HeldOut, essence, hold_out
+from omoide.memory.holdout import HeldOut, dedup_key, hold_out
 from omoide.search.datastore import keys
 
 PAIRS = {f"Open file {n} now": f"Datei {n} jetzt öffnen" for n in range(40)}
@@ -33,7 +33,7 @@ def contents(folder):
     ],
 )
 def test_what_counts_as_a_duplicate(first, second, same):
-    assert (essence(first) == essence(second)) == same
+    assert (dedup_key(first) == dedup_key(second)) == same
 
 
 def test_the_sample_is_a_seeded_tenth_up_to_a_limit(memory_of, monkeypatch):

@@ -132,7 +132,7 @@ def split_entries(
     runs = min(_DEV_RUNS, count)
     ends = [len(items) * run // runs for run in range(1, runs + 1)]
     places = [place for end in ends for place in range(end - count // runs, end)]
-    texts = [essence(entry.source) if entry.target else entry.text for entry in entries]
+    texts = [dedup_key(entry.source) if entry.target else entry.text for entry in entries]
     hidden = {texts[place] for place in places}
     remaining = [item for text, item in zip(texts, items, strict=True) if text not in hidden]
     return (remaining, [items[place] for place in places]) if remaining else (list(items), [])
@@ -198,7 +198,7 @@ class RelatedPassages:
         return origin.file, entry.context, (origin.line, origin.page) if self._by_line else None
 
 
-def essence(source: str) -> str:
+def dedup_key(source: str) -> str:
     """A source without case, spacing, edge punctuation, accelerators or placeholders' spelling."""
     text = unicodedata.normalize("NFKC", source).replace("&amp;", "&")
     found = [each for each in find_placeholders(text, addresses=False) if each.role != "choice"]
@@ -212,7 +212,7 @@ def _duplicates(memory: Memory, last_id: int, progress: Progress) -> dict[str, l
     with progress("Finding duplicates", len(memory)) as advance:
         for page in memory.sources_between(0, last_id):
             for id, source in page:
-                groups[essence(source)].append(id)
+                groups[dedup_key(source)].append(id)
             advance(len(page))
     return groups
 

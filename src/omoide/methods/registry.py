@@ -13,7 +13,7 @@ Task = Literal["translate", "correct", "complete", "search", "ask", "segment", "
 
 
 @dataclass(frozen=True)
-class Listing:
+class MethodInfo:
     name: str
     paper: str | None
     summary: str
@@ -32,9 +32,9 @@ class Listing:
 
 
 METHODS = {
-    listing.name: listing
-    for listing in (
-        Listing(
+    method.name: method
+    for method in (
+        MethodInfo(
             "gated",
             None,
             "The default: a learned gate weighs the memory's nearest tokens.",
@@ -43,55 +43,55 @@ METHODS = {
                 "complete": "language_model.gated.method:GatedLM",
             },
         ),
-        Listing(
+        MethodInfo(
             "knn-mt",
             "Khandelwal et al. (2021), Nearest Neighbor Machine Translation",
             "The nearest tokens of the whole memory, mixed in with a fixed weight.",
             {"translate": "translation.knn_mt:KnnMT"},
         ),
-        Listing(
+        MethodInfo(
             "adaptive-knn-mt",
             "Zheng et al. (2021), Adaptive Nearest Neighbor Machine Translation",
             "knn-mt, where a small network chooses the number of neighbours and their weight.",
             dict.fromkeys(("translate", "train"), "translation.adaptive_knn_mt:AdaptiveKnnMT"),
         ),
-        Listing(
+        MethodInfo(
             "fast-knn-mt",
             "Meng et al. (2022), Fast Nearest Neighbor Machine Translation",
             "knn-mt among the translations of the input's own tokens.",
             {"translate": "translation.fast_knn_mt:FastKnnMT"},
         ),
-        Listing(
+        MethodInfo(
             "sk-mt",
             "Dai et al. (2023), Simple and Scalable Nearest Neighbor Machine Translation",
             "knn-mt among the closest entries, trusted as far as the nearest token is near.",
             {"translate": "translation.sk_mt:SkMT"},
         ),
-        Listing(
+        MethodInfo(
             "knn-kd",
             "Yang et al. (2022), Nearest Neighbor Knowledge Distillation",
             "The model learns from each token's neighbours, and then needs no memory.",
             {"train": "translation.knn_kd:KnnKd"},
         ),
-        Listing(
+        MethodInfo(
             "pieces",
             "Zhang et al. (2018), Guiding NMT with Retrieved Translation Pieces",
             "A reward for the n-grams of close entries that translate words of the input.",
             {"translate": "translation.pieces:Pieces"},
         ),
-        Listing(
+        MethodInfo(
             "seg-nmt",
             "Gu et al. (2018), Search Engine Guided Neural Machine Translation",
             "Learned attention over a few close entries, fused with the model's states or scores.",
             dict.fromkeys(("translate", "train"), "translation.seg_nmt:SegNmt"),
         ),
-        Listing(
+        MethodInfo(
             "fuzzy-repair",
             "Bulté and Tezcan (2019), Neural Fuzzy Repair",
             "The model learns to read close entries' targets after its input.",
             dict.fromkeys(("translate", "train"), "translation.fuzzy_repair:FuzzyRepair"),
         ),
-        Listing(
+        MethodInfo(
             "similar-translations",
             "Xu et al. (2020), Boosting Neural Machine Translation with Similar Translations",
             "fuzzy-repair with one target, whose unrelated words are tagged or taken out.",
@@ -99,13 +99,13 @@ METHODS = {
                 ("translate", "train"), "translation.similar_translations:SimilarTranslations"
             ),
         ),
-        Listing(
+        MethodInfo(
             "embedded-example",
             "He et al. (2021), Fast and Accurate NMT with Translation Memory",
             "An added layer of the decoder reads the closest entry's target.",
             dict.fromkeys(("translate", "train"), "translation.embedded_example:EmbeddedExample"),
         ),
-        Listing(
+        MethodInfo(
             "monolingual-memory",
             "Cai et al. (2021), NMT with Monolingual Translation Memory",
             "The model learns to find and copy from texts in the target language alone.",
@@ -114,7 +114,7 @@ METHODS = {
             ),
             translates_from_passages=True,
         ),
-        Listing(
+        MethodInfo(
             "neighbor-edit",
             "Niwa et al. (2022), Nearest Neighbor Non-autoregressive Text Generation",
             "A network from scratch deletes from the closest entry's target, and inserts into it.",
@@ -123,20 +123,20 @@ METHODS = {
                 "train": "translation.neighbor_edit.training:NeighborEditTraining",
             },
         ),
-        Listing(
+        MethodInfo(
             "fuzzy",
             None,
             "The closest entry's target, as a CAT tool offers it. No model runs.",
             {"translate": "translation.fuzzy:Fuzzy"},
             runs_model=False,
         ),
-        Listing(
+        MethodInfo(
             "prompt",
             None,
             "The closest pairs in a chat model's prompt, without the gate.",
             {"translate": "translation.prompt:PromptAlone"},
         ),
-        Listing(
+        MethodInfo(
             "eb-gec",
             "Kaneko et al. (2022), Example-Based Grammatical Error Correction",
             "Grammar correction by knn-mt, with a pair that shows each edit.",
@@ -146,31 +146,31 @@ METHODS = {
             },
             works_untrained=True,
         ),
-        Listing(
+        MethodInfo(
             "cache",
             "Grave et al. (2017), Improving Neural Language Models with a Continuous Cache",
             "Earlier tokens of the text itself, weighed by their states. It needs no memory.",
             {"complete": "language_model.cache:Cache"},
         ),
-        Listing(
+        MethodInfo(
             "knn-lm",
             "Khandelwal et al. (2020), Generalization through Memorization",
             "The nearest tokens of all passages, with a fixed weight; --cache adds the cache.",
             {"complete": "language_model.knn_lm:KnnLM"},
         ),
-        Listing(
+        MethodInfo(
             "efficient-knn-lm",
             "He et al. (2021), Efficient Nearest Neighbor Language Models",
             "knn-lm with fewer and shorter keys, which skips the searches that would not help.",
             {"complete": "language_model.efficient_knn_lm.method:EfficientKnnLM"},
         ),
-        Listing(
+        MethodInfo(
             "ngram",
             "Chen and Goodman (1998), An Empirical Study of Smoothing Techniques",
             "A Kneser-Ney model of the memory's tokens, mixed in with a tuned weight.",
             dict.fromkeys(("translate", "complete"), "ngrams.interpolated:Ngram"),
         ),
-        Listing(
+        MethodInfo(
             "ngram-res",
             "Li et al. (2022), N-gram Is Back",
             "A model trained to supply only what the memory's n-grams lack.",
@@ -180,7 +180,7 @@ METHODS = {
                 "train": "ngrams.ngram_res:NgramResTraining",
             },
         ),
-        Listing(
+        MethodInfo(
             "spalm",
             "Yogatama et al. (2021), Adaptive Semiparametric Language Models",
             "A trained gate blends the neighbours' tokens into the model's last state.",
@@ -189,7 +189,7 @@ METHODS = {
                 "train": "language_model.spalm:SpalmTraining",
             },
         ),
-        Listing(
+        MethodInfo(
             "retro",
             "Borgeaud et al. (2022), Improving LMs by Retrieving from Trillions of Tokens",
             "Added layers attend to the neighbours of the chunk before, and to their sequels.",
@@ -198,154 +198,154 @@ METHODS = {
                 "train": "language_model.retro.method:RetroTraining",
             },
         ),
-        Listing(
+        MethodInfo(
             "word-lm",
             "Grave et al. (2017), Efficient Softmax Approximation for GPUs",
             "A language model of words from scratch, with an adaptive softmax as an option.",
             {"train": "language_model.word_lm:WordLM"},
         ),
-        Listing(
+        MethodInfo(
             "bm25",
             "Robertson et al. (1994), Okapi at TREC-3",
             "Entries that hold the query's words, stemmed by language. No model runs.",
             {"search": "retrieval.bm25:Bm25"},
             runs_model=False,
         ),
-        Listing(
+        MethodInfo(
             "tfidf",
             "Chen et al. (2017), Reading Wikipedia to Answer Open-Domain Questions",
             "DrQA's retriever: hashed words and pairs of words. No model runs.",
             {"search": "retrieval.tfidf:TfIdf"},
             runs_model=False,
         ),
-        Listing(
+        MethodInfo(
             "fine-tune",
             None,
             "Ordinary training on the memory's entries: the control for other methods.",
             {"train": "training.fine_tune:FineTune"},
         ),
-        Listing(
+        MethodInfo(
             "dense",
             "Karpukhin et al. (2020), Dense Passage Retrieval for Open-Domain Question Answering",
             "By meaning: the vectors of a sentence-transformers checkpoint or a plain encoder.",
             {"search": "retrieval.dense:Dense"},
         ),
-        Listing(
+        MethodInfo(
             "hybrid",
             "Bruch et al. (2023), An Analysis of Fusion Functions for Hybrid Retrieval",
             "bm25 and dense together, by their scaled scores or their ranks.",
             {"search": "retrieval.hybrid:Hybrid"},
         ),
-        Listing(
+        MethodInfo(
             "enriched",
             "Ram et al. (2023), What Are You Token About?",
             "dense, with the text's own rare tokens added back into its vector.",
             {"search": "retrieval.vocabulary_projection.enriched:Enriched"},
         ),
-        Listing(
+        MethodInfo(
             "drqa",
             "Chen et al. (2017), Reading Wikipedia to Answer Open-Domain Questions",
             "The default: the best span of the best passages, if it is good enough.",
             {"ask": "reading.drqa:DrQA"},
         ),
-        Listing(
+        MethodInfo(
             "fid",
             "Izacard and Grave (2021), Leveraging Passage Retrieval with Generative Models",
             "Fusion-in-Decoder: flan-T5 reads passages apart, and writes one answer from all.",
             {"ask": "reading.fid:FiD", "train": "retrieval.training.fid:FidTraining"},
             works_untrained=True,
         ),
-        Listing(
+        MethodInfo(
             "closed-book",
             "Roberts et al. (2020), How Much Knowledge Can You Pack Into the Parameters?",
             "The model alone, without documents: the control for other methods.",
             {"ask": "reading.closed_book:ClosedBook"},
         ),
-        Listing(
+        MethodInfo(
             "ict",
             "Lee et al. (2019), Latent Retrieval for Weakly Supervised Open Domain QA",
             "A retriever learns your documents with no labels: each sentence finds its passage.",
             {"train": "retrieval.training.ict:Ict"},
         ),
-        Listing(
+        MethodInfo(
             "hybrid-kd",
             "After Chen et al. (2022), Salient Phrase Aware Dense Retrieval",
             "A retriever learns your documents' words with no labels, from what BM25 finds.",
             {"train": "retrieval.training.hybrid_kd:HybridKd"},
         ),
-        Listing(
+        MethodInfo(
             "realm",
             "Guu et al. (2020), REALM: Retrieval-Augmented Language Model Pre-Training",
             "With no labels, a retriever learns to find what lets a reader fill in a name.",
             {"train": "retrieval.training.realm:Realm"},
         ),
-        Listing(
+        MethodInfo(
             "dpr",
             "Karpukhin et al. (2020), Dense Passage Retrieval for Open-Domain Question Answering",
             "A retriever learns from questions, against BM25's wrong hits.",
             {"train": "retrieval.training.dpr:Dpr"},
         ),
-        Listing(
+        MethodInfo(
             "orqa",
             "Lee et al. (2019), Latent Retrieval for Weakly Supervised Open Domain QA",
             "A retriever and a span reader learn together, from answers alone.",
             {"ask": "reading.orqa:Orqa", "train": "retrieval.training.orqa:OrqaTraining"},
         ),
-        Listing(
+        MethodInfo(
             "realm-qa",
             "Guu et al. (2020), REALM: Retrieval-Augmented Language Model Pre-Training",
             "orqa, starting from the retriever and the reader that realm trained.",
             {"ask": "reading.orqa:Orqa", "train": "retrieval.training.orqa:RealmQa"},
         ),
-        Listing(
+        MethodInfo(
             "fid-kd",
             "Izacard and Grave (2021), Distilling Knowledge from Reader to Retriever",
             "A retriever learns which passages a reader attends to.",
             {"train": "retrieval.training.fid_kd:FidKd"},
         ),
-        Listing(
+        MethodInfo(
             "emdr2",
             "Sachan et al. (2021), End-to-End Training of Multi-Document Reader and Retriever",
             "A retriever and a fusing reader learn together, from answers alone.",
             {"train": "retrieval.training.emdr2:Emdr2"},
         ),
-        Listing(
+        MethodInfo(
             "atlas",
             "Izacard et al. (2022), Atlas: Few-shot Learning with Retrieval Augmented LMs",
             "A query encoder learns which passages make a reader surer of the answer.",
             {"train": "retrieval.training.atlas:Atlas"},
         ),
-        Listing(
+        MethodInfo(
             "dpe",
             "He et al. (2020), Dynamic Programming Encoding for Subword Segmentation",
             "A target's most probable pieces, given its source.",
             {"segment": "subwords.segmenters:Dpe", "train": "subwords.dpe:DpeTraining"},
         ),
-        Listing(
+        MethodInfo(
             "bpe",
             "Sennrich et al. (2016), Neural Machine Translation of Rare Words with Subword Units",
             "Characters, merged in the order that the vocabulary learnt.",
             {"segment": "subwords.segmenters:Bpe"},
         ),
-        Listing(
+        MethodInfo(
             "bpe-dropout",
             "Provilkov et al. (2020), BPE-Dropout",
             "bpe, with merges left out at random.",
             {"segment": "subwords.segmenters:BpeDropout"},
         ),
-        Listing(
+        MethodInfo(
             "wordpiece",
             "Schuster and Nakajima (2012), Japanese and Korean Voice Search",
             "The longest piece first, from the left.",
             {"segment": "subwords.segmenters:WordPiece"},
         ),
-        Listing(
+        MethodInfo(
             "unigram",
             "Kudo (2018), Subword Regularization",
             "The most probable pieces, each by its own frequency.",
             {"segment": "subwords.segmenters:Unigram"},
         ),
-        Listing(
+        MethodInfo(
             "transformer",
             "Vaswani et al. (2017), Attention Is All You Need",
             "A translation model from scratch, on any of those segmentations.",
@@ -363,7 +363,7 @@ FUZZY_MATCH = "fuzzy"  # the control that a translation model must beat
 KNN_METHODS = {"translate": "knn-mt", "complete": "knn-lm"}  # They take --k, --tau and --lambda.
 
 
-def find_method(name: str, task: Task) -> Listing:
+def find_method(name: str, task: Task) -> MethodInfo:
     if name in METHODS and task in METHODS[name].options:
         return METHODS[name]
     choices = ", ".join(each.name for each in METHODS.values() if task in each.options)

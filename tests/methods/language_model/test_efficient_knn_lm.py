@@ -20,8 +20,8 @@ from omoide.search.datastore.passage_store import PassageStore
 
 
 def keys(count, seed=0):
-    chance = np.random.default_rng(seed)
-    return chance.standard_normal((count, 6)).astype(np.float16), chance.integers(0, 3, count)
+    rng = np.random.default_rng(seed)
+    return rng.standard_normal((count, 6)).astype(np.float16), rng.integers(0, 3, count)
 
 
 @pytest.mark.parametrize("prune", [pruning.by_merging, pruning.by_clusters])

@@ -12,9 +12,9 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from omoide import Completer, Memory, OmoideError, attach
 from omoide.core.seams import Prediction, Query
 from omoide.memory.holdout import RelatedPassages
-from omoide.methods.language_model.retro.layers import Copying, Reading, RetroLayers
+from omoide.methods.language_model.retro.layers import Copying, RetroLayers, RetroState
 from omoide.methods.language_model.retro.method import Retro, RetroTraining
-from omoide.methods.language_model.spalm import Gate, Spalm, SpalmTraining
+from omoide.methods.language_model.spalm import Spalm, SpalmGate, SpalmTraining
 from omoide.methods.training.data import Materials
 from omoide.methods.training.layers import LAYERS_FILE
 from omoide.models.torch.causal_hooks import CausalAnatomy
@@ -65,12 +65,12 @@ def spalm(memory, checkpoint, tmp_path_factory):
 @pytest.mark.parametrize("family", ["gpt2", "llama"])
 def test_a_chunks_neighbours_reach_no_position_before_its_last(tiny_lm, family):
     anatomy = CausalAnatomy(tiny_lm(family, "torch"), "retro")
-    layers, chance = RetroLayers(anatomy, M, 32, 1, True), torch.Generator().manual_seed(0)
-    tokens = torch.randint(5, 50, (1, 3 * M + 2), generator=chance)
-    neighbours = torch.randint(5, 50, (3, 2, 2 * M), generator=chance)
+    layers, rng = RetroLayers(anatomy, M, 32, 1, True), torch.Generator().manual_seed(0)
+    tokens = torch.randint(5, 50, (1, 3 * M + 2), generator=rng)
+    neighbours = torch.randint(5, 50, (3, 2, 2 * M), generator=rng)
 
     def states(tokens, neighbours):
-        reading = Reading(layers, anatomy, lambda _: neighbours, 1)
+        reading = RetroState(layers, anatomy, lambda _: neighbours, 1)
         with torch.no_grad(), anatomy.adding(reading.additions(tokens)):
             return anatomy.states(tokens)[1][0]
 
@@ -158,10 +158,10 @@ def test_completing_past_the_context_is_the_same_with_drafts_and_without(name, m
 def test_training_never_finds_a_stretchs_own_passages(memory, sizes, tiny_lm):
     for options in SpalmTraining(), RetroTraining(**sizes):
         objective = options.objective(Materials(tiny_lm("gpt2", "torch"), [memory]))
-        for stretch in [*objective.stretches, *objective.dev]:
-            store = objective.store_for(stretch)
+        for sequence in [*objective.sequences, *objective.dev]:
+            store = objective.store_for(sequence)
             visible = {store.entry(int(key)) for key in store.live_keys()}
-            assert visible and not visible & set(stretch.entries)
+            assert visible and not visible & set(sequence.entries)
 
 
 def test_a_document_is_a_file_where_there_are_many_and_else_a_line(passages_of, tmp_path):
@@ -183,7 +183,7 @@ def test_a_document_is_a_file_where_there_are_many_and_else_a_line(passages_of, 
 
 def test_the_gate_follows_the_formula_in_any_order_and_is_the_model_when_open():
     torch.manual_seed(0)
-    gate, finals, embeddings = Gate(8), torch.randn(2, 3, 8), torch.randn(2, 3, 4, 8)
+    gate, finals, embeddings = SpalmGate(8), torch.randn(2, 3, 8), torch.randn(2, 3, 4, 8)
     found = torch.ones(2, 3, 4, dtype=torch.bool)
     shaken(gate.parameters())
     gate.bias.data -= 5

@@ -163,8 +163,8 @@ def test_no_text_is_helped_by_its_own_fold_or_another_domain(tiny_lm, passages_o
 
     def loss(domains, folds):
         memories = [passages_of(texts, str(hash(tuple(texts)))) for texts in domains]
-        materials = Materials(model, memories, memories[0])
-        objective = NgramResTraining(1.0, folds=folds).objective(materials)
+        data = Materials(model, memories, memories[0])
+        objective = NgramResTraining(1.0, folds=folds).objective(data)
         return objective.loss(examples_of(model, objective.domains[0])[:1], 0).item()
 
     assert loss([mine], 1) < loss([mine], 4) - 0.5

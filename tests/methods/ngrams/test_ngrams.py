@@ -104,11 +104,11 @@ def test_a_file_keeps_the_probabilities(tmp_path_factory, corpus, options, histo
 
 def test_kenlm_gives_our_scores_on_our_file(tmp_path):
     kenlm = pytest.importorskip("kenlm", reason="KenLM is a peer, installed apart")
-    chance = np.random.default_rng(0)
-    corpus = [[*chance.integers(2, 5, length), END] for length in chance.integers(1, 9, 40)]
+    rng = np.random.default_rng(0)
+    corpus = [[*rng.integers(2, 5, length), END] for length in rng.integers(1, 9, 40)]
     saved = WordModel(estimate(corpus, START, 4, [0, 0, 1]), WORDS)
     write_arpa(tmp_path / "a.arpa", saved)
-    texts = [" ".join(chance.choice([*WORDS[2:5], "new"], length)) for length in range(20)]
+    texts = [" ".join(rng.choice([*WORDS[2:5], "new"], length)) for length in range(20)]
     theirs = map(kenlm.Model(str(tmp_path / "a.arpa")).score, texts)
     ours = [each.log10_probability for each in score(saved, texts, "")]
     assert ours == pytest.approx(list(theirs), abs=1e-4)

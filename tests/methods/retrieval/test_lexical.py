@@ -20,9 +20,9 @@ QUERIES = ["w1", "w2 w2 w30", "w0 w5 w7 unheard", "w11 w3"]
 
 
 def texts(count, seed=0):
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     words, weights = [f"w{n}" for n in range(40)], [1 / n for n in range(1, 41)]
-    made = (" ".join(chance.choices(words, weights, k=chance.randint(3, 20))) for _ in range(count))
+    made = (" ".join(rng.choices(words, weights, k=rng.randint(3, 20))) for _ in range(count))
     return list(dict.fromkeys(made))
 
 

@@ -138,8 +138,8 @@ def test_a_transformer_learns_runs_in_int8_and_takes_a_memory(memory, memory_of,
     assert sum(each.text == PAIRS[each.source] for each in found) >= 0.8 * len(PAIRS)
 
     source, target = next(iter(PAIRS.items()))
-    taught = memory_of({source: f"{target} 語"})
-    result = Translator(taught, model=folder, raw=True).translate(source)
+    distil = memory_of({source: f"{target} 語"})
+    result = Translator(distil, model=folder, raw=True).translate(source)
     assert result.text == f"{target} 語"
     assert result.spans[-1].entry == 1
     with pytest.raises(OmoideError, match="it translates en→de"):

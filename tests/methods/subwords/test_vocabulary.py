@@ -5,7 +5,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from tiny_pairs import PAIRS
 
-from omoide.methods.subwords.vocabulary import Vocabulary, pieces_of
+from omoide.methods.subwords.vocabulary import SubwordVocabulary, pieces_of
 
 TEXTS = [*PAIRS, *PAIRS.values()]
 ANY_TEXT = st.lists(st.sampled_from([*"aeo \n\t▁#é́語😀", "the", " door", "</s>"])).map("".join)
@@ -13,7 +13,7 @@ ANY_TEXT = st.lists(st.sampled_from([*"aeo \n\t▁#é́語😀", "the", " door",
 
 @pytest.fixture(scope="module")
 def vocabulary():
-    return Vocabulary.learn(TEXTS, 60, 5)
+    return SubwordVocabulary.learn(TEXTS, 60, 5)
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +56,7 @@ def test_no_dropout_is_bpe_all_of_it_is_characters_and_some_varies(vocabulary):
 
 
 def test_wordpiece_takes_the_longest_match_and_bpe_the_earliest_merge():
-    vocabulary = Vocabulary.learn(["bc"] * 3 + ["ab"] * 2, 2, 4)
+    vocabulary = SubwordVocabulary.learn(["bc"] * 3 + ["ab"] * 2, 2, 4)
     assert pieces_of(vocabulary.wordpiece(), "abc") == ["ab", "c"]
     assert pieces_of(vocabulary.bpe(), "abc") == ["a", "bc"]
 
@@ -74,6 +74,6 @@ def test_unigram_finds_the_most_probable_pieces(vocabulary, word):
 
 
 def test_learning_again_gives_the_same_ids(vocabulary):
-    again = Vocabulary.learn(TEXTS, 60, 5)
+    again = SubwordVocabulary.learn(TEXTS, 60, 5)
     assert again.digest == vocabulary.digest
     assert again.unigram().get_vocab() == vocabulary.unigram().get_vocab()

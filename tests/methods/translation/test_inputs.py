@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from omoide.core.seams import Query
 from omoide.methods.translation.fuzzy_repair import FuzzyRepair
-from omoide.methods.translation.shared.appended_targets import RELATED, Shown, appended
+from omoide.methods.translation.shared.appended_targets import RELATED, AppendedTarget, appended
 from omoide.methods.translation.shared.objective import entry_of, queries_of
-from omoide.methods.translation.shared.related_tokens import Linked, common_subsequence
+from omoide.methods.translation.shared.related_tokens import AlignedPair, common_subsequence
 from omoide.methods.translation.similar_translations import (
     SimilarTranslations,
     marked,
@@ -53,7 +53,9 @@ def test_a_duplicate_is_no_match_in_training(objective, pairs):
 
 @given(st.lists(st.integers(0, 6), max_size=3), st.integers(0, 20))
 def test_it_is_the_matches_that_are_cut(lengths, room):
-    shown = [Shown(n, [7] * length, [RELATED] * length) for n, length in enumerate(lengths)]
+    shown = [
+        AppendedTarget(n, [7] * length, [RELATED] * length) for n, length in enumerate(lengths)
+    ]
     row = appended(Query("", [1, 2, 3]), shown, 0, room)
     assert row.input[:3] == [1, 2, 3]
     assert len(row.tags) == len(row.input) <= max(room, 3)
@@ -64,7 +66,7 @@ def test_it_is_the_matches_that_are_cut(lengths, room):
 def inputs(model, links, matched):
     """With words for tokens."""
     end, x = model.card.end, ["the", "red", "door", "is", "open"]
-    pair = Linked(
+    pair = AlignedPair(
         ["the", "blue", "door", "is", "open"],
         [*["die", "blaue", "Tür", "ist", "offen"], end],
         links,

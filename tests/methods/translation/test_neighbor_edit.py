@@ -12,11 +12,11 @@ from omoide import OmoideError, Translator
 from omoide.cli.output.explanation import explain
 from omoide.methods.training.data import Corpus
 from omoide.methods.translation.neighbor_edit.editor import (
-    Draft,
     Editor,
+    EditState,
+    EditToken,
     Oracle,
     Policies,
-    Token,
     read,
     with_gaps,
 )
@@ -73,7 +73,7 @@ def test_edits_that_cycle_or_grow_come_to_an_end(network, keep):
     policies = Policies(16)
     with torch.no_grad():
         policies.keep.bias[keep] = policies.count.bias[3] = 100
-    draft = Draft(0, [Token(5)], 12)
+    draft = EditState(0, [EditToken(5)], 12)
     Editor(network, policies, str, 10, 0.0).edit([[5]], [draft])
     assert len(draft.tokens) == (12 if keep else 3)
     assert len(draft.rounds) <= 3

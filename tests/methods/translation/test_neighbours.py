@@ -8,7 +8,7 @@ from omoide.methods.mixing.interpolation import knn_shares
 from omoide.methods.translation.adaptive_knn_mt import (
     AdaptiveKnnMT,
     distinct_counts,
-    weighted_shares,
+    meta_k_weights,
 )
 from omoide.methods.translation.knn_kd import KnnKd, distilled
 from omoide.methods.translation.shared.objective import entry_of
@@ -22,7 +22,7 @@ def test_distinct_values_are_counted_and_zero_is_one():
 @pytest.mark.parametrize(("choice", "k"), [*enumerate([0, 1, 2, 4, 8])])
 def test_one_choice_of_k_gives_the_plain_model_or_plain_knn(choice, k):
     distances = torch.tensor([1.0, 2, 2, 3, 5, 8, 9, torch.inf])
-    shares = weighted_shares(distances, one_hot(torch.tensor(choice), 5).float(), 2.0)
+    shares = meta_k_weights(distances, one_hot(torch.tensor(choice), 5).float(), 2.0)
     assert shares.tolist() == pytest.approx(
         [*knn_shares(distances[:k], 2.0).tolist(), *[0] * (8 - k)]
     )

@@ -9,7 +9,7 @@ from tiny_models import FAMILIES
 from omoide.core.seams import Query
 from omoide.decoding.batch import Batch
 from omoide.methods.translation.embedded_example import (
-    Closest,
+    ClosestEntry,
     Embedded,
     EmbeddedExample,
     ExampleLayer,
@@ -22,7 +22,7 @@ from omoide.methods.translation.monolingual_memory.method import (
 from omoide.methods.translation.seg_nmt import KEPT_BYTES, SegNmt
 from omoide.methods.translation.shared.copy_attention import copying_losses
 from omoide.methods.translation.shared.objective import entry_of, queries_of
-from omoide.methods.translation.shared.related_tokens import END, Linked
+from omoide.methods.translation.shared.related_tokens import END, AlignedPair
 from omoide.models.tensors import unit_rms
 from omoide.models.torch.seq2seq_hooks import Anatomy
 
@@ -124,23 +124,23 @@ def test_the_new_attention_starts_by_passing_on_what_follows_the_last_token():
 
 def test_a_score_of_one_makes_tf_ss_equal_tf_s(embedding, monkeypatch):
     assert not torch.allclose(embedding("tf-ss"), embedding("tf-s"))
-    monkeypatch.setattr(f"{Closest.__module__}.fuzzy_score", lambda *_: 1.0)
+    monkeypatch.setattr(f"{ClosestEntry.__module__}.fuzzy_score", lambda *_: 1.0)
     assert torch.allclose(embedding("tf-ss"), embedding("tf-s"))
 
 
 @pytest.mark.parametrize("is_aligned", [True, False])
 def test_full_alignment_makes_tf_sa_equal_tf_ss(embedding, monkeypatch, is_aligned):
     def linked(model, keys):
-        return Linked([END, "no such word"], keys.tokens, [{int(not is_aligned)}] * len(keys))
+        return AlignedPair([END, "no such word"], keys.tokens, [{int(not is_aligned)}] * len(keys))
 
-    monkeypatch.setattr(Linked, "of", linked)
+    monkeypatch.setattr(AlignedPair, "of", linked)
     assert torch.allclose(embedding("tf-sa"), embedding("tf-ss")) == is_aligned
 
 
 def test_with_a_score_of_zero_the_example_s_tokens_do_not_matter(embedding, monkeypatch):
     embeddings, results = Anatomy.embeddings, []
     for score in 0.0, 0.5:
-        monkeypatch.setattr(f"{Closest.__module__}.fuzzy_score", lambda *_, s=score: s)
+        monkeypatch.setattr(f"{ClosestEntry.__module__}.fuzzy_score", lambda *_, s=score: s)
         for shift in 0, 1:
             monkeypatch.setattr(
                 Anatomy, "embeddings", lambda a, t, n=shift: embeddings(a, t // 2 + n)
@@ -181,12 +181,16 @@ def test_the_retriever_learns_through_beta_alone(monolingual):
 
 
 def test_the_order_of_sentences_is_nothing_and_repeated_tokens_sum_to_one(monolingual):
-    recaller, model, outputs = monolingual.recaller, monolingual.model, []
+    memory_encoder, model, outputs = monolingual.memory_encoder, monolingual.model, []
     with model.running():
-        prediction = recaller.anatomy.decoder([Query("", [5, 6])]).step(torch.tensor([[0, 7]]))
+        prediction = memory_encoder.anatomy.decoder([Query("", [5, 6])]).step(
+            torch.tensor([[0, 7]])
+        )
         for order in [0, 1, 5], [5, 0, 1]:
-            slots, recalled = recaller.recall(monolingual.known, [order], torch.tensor(order) / 5)
-            mixing = MonolingualMixing(recaller.anatomy, monolingual.reader, slots, recalled)
+            slots, recalled = memory_encoder.recall(
+                monolingual.known, [order], torch.tensor(order) / 5
+            )
+            mixing = MonolingualMixing(memory_encoder.anatomy, monolingual.reader, slots, recalled)
             outputs.append(mixing.step(prediction, torch.tensor([[7]])).log_probs.exp())
     assert len(slots.tokens.unique()) < slots.tokens.numel()
     assert outputs[0].sum(-1).flatten().tolist() == pytest.approx([1, 1], abs=1e-5)

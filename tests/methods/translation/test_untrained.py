@@ -13,7 +13,11 @@ from omoide.decoding.batch import Batch
 from omoide.methods.mixing.interpolation import trust_by_distance
 from omoide.methods.translation.fast_knn_mt import FastKnnMT
 from omoide.methods.translation.pieces import Pieces, Rewards, pieces_of
-from omoide.methods.translation.shared.related_tokens import Linked, common_subsequence, words_of
+from omoide.methods.translation.shared.related_tokens import (
+    AlignedPair,
+    common_subsequence,
+    words_of,
+)
 from omoide.methods.translation.sk_mt import SkMT
 from omoide.search.datastore.source_states import encoder_states
 
@@ -136,7 +140,7 @@ def rewards_after(rewards, written):
 
 def test_the_pieces_of_the_door():
     source, target = ["the", "blue", "door", "is", "open"], ["die", "blaue", "Tür", "ist", "offen"]
-    pair = Linked(source, target, [{place} for place in range(5)])
+    pair = AlignedPair(source, target, [{place} for place in range(5)])
     found = list(pieces_of(pair, common_subsequence(["the", "red", "door", "is", "open"], source)))
     expected = {"die", "Tür", "ist", "offen", "Tür ist", "ist offen", "Tür ist offen"}
     assert sorted(" ".join(piece) for piece, _ in found) == sorted(expected)
@@ -162,7 +166,7 @@ def test_the_pieces_of_the_door():
 def test_rewards_equal_the_formula_and_parts_of_pieces_weigh_no_less(entries, written):
     rewards, s = Rewards(), {}
     for tokens, matched, score in entries:
-        pair = Linked("abcd", [token for token, _ in tokens], [links for _, links in tokens])
+        pair = AlignedPair("abcd", [token for token, _ in tokens], [links for _, links in tokens])
         for piece, place in pieces_of(pair, matched):
             assert all(links <= matched for _, links in tokens[place + 1 - len(piece) : place + 1])
             s[piece] = max(s.get(piece, 0), score)

@@ -67,9 +67,9 @@ class Cache:
         if not runs:
             return self.untuned
         plain, cached = [], []
-        for _, stretches in replay(resources, runs):
+        for _, sequences in replay(resources, runs):
             history = History(self.size)
-            for prediction, output, right in stretches:
+            for prediction, output, right in sequences:
                 plain.append(prediction.log_probs.gather(2, right).exp().flatten())
                 cached.append(self.probabilities(history, prediction, output, right))
         model, by_theta = torch.cat(plain), torch.cat(cached, 1)
@@ -83,16 +83,16 @@ class Cache:
         """[thetas, n]: p_cache of the right tokens."""
         history.add(prediction.states)
         past = history.past(output, right.shape[1])
-        alike, is_right = likeness(prediction.states, past), past.tokens == right
-        return torch.cat([(shares(alike, past, t) * is_right).sum(-1) for t in self.thetas])
+        alike, is_right = similarity(prediction.states, past), past.tokens == right
+        return torch.cat([(cache_weights(alike, past, t) * is_right).sum(-1) for t in self.thetas])
 
 
-def likeness(states: Tensor, past: Past) -> Tensor:
+def similarity(states: Tensor, past: Past) -> Tensor:
     """[rows, n, m]"""
     return states @ past.states.mT / states.square().sum(-1, keepdim=True).clamp(min=1e-12)
 
 
-def shares(alike: Tensor, past: Past, theta: float) -> Tensor:
+def cache_weights(alike: Tensor, past: Past, theta: float) -> Tensor:
     """All 0 where the cache is still empty."""
     return (theta * alike).where(past.visible, -torch.inf).softmax(-1).nan_to_num(0.0)
 
@@ -127,7 +127,7 @@ class CacheMixing(Mixing):
         """Tokens [rows, n, m], and the probability that each gives."""
         self.history.add(states)
         past = self.history.past(output, states.shape[1])
-        weights = self.weight * shares(likeness(states, past), past, self.theta)
+        weights = self.weight * cache_weights(similarity(states, past), past, self.theta)
         return past.tokens.expand_as(weights), weights
 
     def read(self, states: Tensor) -> None:

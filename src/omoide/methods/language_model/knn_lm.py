@@ -75,9 +75,9 @@ class KnnLM:
 
         taus = [self.tau] if self.tau else [each * store.mean_distance for each in TAUS]
         plain, retrieved, cached = [], [], []
-        for run, stretches in replay(resources, runs):
+        for run, sequences in replay(resources, runs):
             rest, history = store.without(resources.memories[0], run.hidden), History(cache.size)
-            for prediction, output, right in stretches:
+            for prediction, output, right in sequences:
                 found = rest.search(prediction.states, self.k)
                 plain.append(prediction.log_probs.gather(2, right).exp().flatten())
                 is_right = found.tokens == right

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 
 from omoide.core.seams import Decoder, Mixing, Neighbours, Prediction, Query, Scores
 from omoide.methods.language_model.knn_lm import KnnLM
-from omoide.methods.language_model.shared.objective import Fitting
+from omoide.methods.language_model.shared.objective import FrozenModelObjective
 from omoide.methods.language_model.shared.passage_mixing import PassageMixing
 from omoide.methods.mixing.interpolation import LARGEST_K
 from omoide.methods.options import between
@@ -36,7 +36,7 @@ NAME = "spalm"
 STARTING_BIAS = 5.0  # g = 0.993
 
 
-class Gate(nn.Module):
+class SpalmGate(nn.Module):
     centre: Tensor
     spread: Tensor
 
@@ -51,8 +51,8 @@ class Gate(nn.Module):
 
     def forward(self, finals: Tensor, embeddings: Tensor, is_found: Tensor) -> Tensor:
         """h [rows, n, width], with the eⱼ [rows, n, k, width] of the neighbours that were found."""
-        likeness = (embeddings @ finals[..., None])[..., 0].masked_fill(~is_found, -1e9)
-        recalled = (likeness.softmax(-1)[..., None] * embeddings).sum(-2)
+        similarity = (embeddings @ finals[..., None])[..., 0].masked_fill(~is_found, -1e9)
+        recalled = (similarity.softmax(-1)[..., None] * embeddings).sum(-2)
         scale = self.log_scale.exp() * rms(finals) / rms(embeddings).mean(-2).clamp(min=1e-9)
         # Over the width, so that a step moves V·h about as far as it moves b.
         standard = (finals - self.centre) / self.spread / finals.shape[-1]
@@ -61,7 +61,7 @@ class Gate(nn.Module):
         return (1 - gate) * scale * recalled + gate * finals
 
 
-def gated(gate: Gate, anatomy: CausalAnatomy, finals: Tensor, found: Neighbours) -> Tensor:
+def gated(gate: SpalmGate, anatomy: CausalAnatomy, finals: Tensor, found: Neighbours) -> Tensor:
     mixed: Tensor = gate(finals, anatomy.head.weight[found.tokens], found.distances.isfinite())
     return mixed
 
@@ -89,7 +89,7 @@ class SpalmMixer:
     def __init__(self, options: Spalm, resources: Resources) -> None:
         require_trained(resources.model.name, NAME)
         self.options, self.anatomy = options, CausalAnatomy(resources.model, NAME)
-        self.gate = trained_layers(lambda: Gate(self.anatomy.width), resources)
+        self.gate = trained_layers(lambda: SpalmGate(self.anatomy.width), resources)
         memories, retriever, progress = resources.memories, resources.retriever, resources.progress
         keyed = Resources(_for_keys(resources.model), memories, retriever, progress=progress)
         self._knn = KnnLM().mixer(keyed)
@@ -98,7 +98,7 @@ class SpalmMixer:
         assert isinstance(model, LanguageModel)
         segment = max(2, model.window.size - model.window.stride)
         window = model.window if self.options.short_term else Window(segment, segment - 1)
-        return refitted(replace(model, window=window), lambda d, _: _Watched(self.anatomy, d))
+        return refitted(replace(model, window=window), lambda d, _: _SpalmDecoder(self.anatomy, d))
 
     def start(self, queries: Sequence[Query]) -> "SpalmMixing | None":
         if (store := self._knn.shelving.current()) is None:
@@ -119,7 +119,7 @@ class _ShortTermOnly(Mixing):
         return Scores(prediction.log_probs)
 
 
-class _Watched:
+class _SpalmDecoder:
     """The states of its predictions are the keys and the final states, side by side."""
 
     def __init__(self, anatomy: CausalAnatomy, plain: Decoder) -> None:
@@ -177,18 +177,18 @@ class SpalmTraining:
     def __post_init__(self) -> None:
         Spalm(self.k)
 
-    def objective(self, materials: Materials) -> "Gating":
-        return Gating(self, materials)
+    def objective(self, data: Materials) -> "SpalmObjective":
+        return SpalmObjective(self, data)
 
 
-class Gating(Fitting):
+class SpalmObjective(FrozenModelObjective):
     learning_rate = 0.05
 
-    def __init__(self, options: SpalmTraining, materials: Materials) -> None:
-        super().__init__(NAME, options, Spalm(options.k), materials)
-        shelving = Shelving(_for_keys(self.model), materials.memories, materials.progress)
-        self._gate, self._k = self.add(lambda: Gate(self.anatomy.width), shelving), options.k
-        sample = self.stretches[:: max(1, len(self.stretches) // 4)]
+    def __init__(self, options: SpalmTraining, data: Materials) -> None:
+        super().__init__(NAME, options, Spalm(options.k), data)
+        shelving = Shelving(_for_keys(self.model), data.memories, data.progress)
+        self._gate, self._k = self.add(lambda: SpalmGate(self.anatomy.width), shelving), options.k
+        sample = self.sequences[:: max(1, len(self.sequences) // 4)]
         rows = (torch.tensor([each.tokens], device=self.anatomy.device) for each in sample)
         finals = torch.cat([self.anatomy.states(each)[1][0] for each in rows])
         self._gate.centre, self._gate.spread = finals.mean(0), finals.std(0).clamp(min=1e-3)

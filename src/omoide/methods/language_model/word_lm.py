@@ -21,7 +21,7 @@ from omoide.methods.options import at_least, between
 from omoide.methods.trained import Trained
 from omoide.methods.training.data import Corpus, Materials
 from omoide.methods.training.fine_tune import Batch, NextToken
-from omoide.methods.training.from_scratch import Sizes, refuse_start
+from omoide.methods.training.from_scratch import NetworkOptions, refuse_start
 from omoide.methods.training.layers import seeded
 from omoide.models.loading import load_language_model
 from omoide.models.tensors import padded
@@ -29,13 +29,13 @@ from omoide.models.torch.training.scratch import PADDING, SPECIALS, UNKNOWN, sav
 from omoide.models.torch.training.word_network import new_word_network, word_losses
 
 NAME = "word-lm"
-STRETCHES_A_BATCH = 8
+SEQUENCES_A_BATCH = 8
 BAND_GROWTH = 4
 _WORD = r" ?[\p{L}\p{M}\p{N}]+| ?[^ ]| "  # with the space before it, so that text comes back
 
 
 @dataclass(frozen=True)
-class WordLM(Sizes):
+class WordLM(NetworkOptions):
     kind: ClassVar[Kind] = "passages"
 
     context: int = 128  # words
@@ -59,24 +59,24 @@ class WordLM(Sizes):
             end for band, end in enumerate(ends) if 2 * end <= vocabulary and self.width >> band + 1
         ]
 
-    def from_scratch(self, corpus: Corpus) -> NextToken:
+    def from_scratch(self, data: Corpus) -> NextToken:
         """The random network is saved, and then trained like any checkpoint."""
-        refuse_start(NAME, corpus)
-        words = word_tokenizer((e.text for memory in corpus.memories for e in memory), self.fewest)
+        refuse_start(NAME, data)
+        words = word_tokenizer((e.text for memory in data.memories for e in memory), self.fewest)
         if (size := words.get_vocab_size()) == len(SPECIALS):
             raise InputError(f"No word occurs {self.fewest} times; add passages to the memory.")
         shape, kinds = self.shape(self.context), (self.adaptive_softmax, self.adaptive_input)
         network = seeded(
-            lambda: new_word_network(shape, size, self.cutoffs(size), *kinds), corpus.seed
+            lambda: new_word_network(shape, size, self.cutoffs(size), *kinds), data.seed
         )
-        start = corpus.cleanup.enter_context(TemporaryDirectory(prefix="omoide-"))
+        start = data.cleanup.enter_context(TemporaryDirectory(prefix="omoide-"))
         save_checkpoint(network, words, Path(start))
 
-        model = load_language_model(start, "torch", corpus.device)
-        batch_size = corpus.batch_size or STRETCHES_A_BATCH
-        materials = Materials(model, corpus.memories, corpus.dev, batch_size)
+        model = load_language_model(start, "torch", data.device)
+        batch_size = data.batch_size or SEQUENCES_A_BATCH
+        prepared = Materials(model, data.memories, data.dev, batch_size)
         residual = NgramResTraining(self.ngram_res)
-        objective = residual.objective(materials) if self.ngram_res else NextWord(materials)
+        objective = residual.objective(prepared) if self.ngram_res else NextWord(prepared)
         objective.identity |= {"method": NAME, **asdict(self)}
         objective.learning_rate = self.learning_rate
         return objective

@@ -52,10 +52,10 @@ def write_arpa(path: Path, saved: WordModel) -> None:
 
 
 def read_arpa(path: Path) -> WordModel:
-    return _Reader(path).read()
+    return _ArpaParser(path).read()
 
 
-class _Reader:
+class _ArpaParser:
     def __init__(self, path: Path) -> None:
         self._path, self._number, self._line = path, 0, ""
         self._lines = enumerate(split_lines(read_document(path), str(path)), 1)

@@ -19,7 +19,7 @@ from omoide.methods.ngrams.token_model import (
     log_q_of,
 )
 from omoide.methods.resources import Resources
-from omoide.methods.training.examples import Example, examples_of, texts_of
+from omoide.methods.training.examples import TrainingExample, examples_of, texts_of
 from omoide.models.model import Model
 
 UNTUNED_WEIGHT = 0.1  # for a memory too small to hold entries out
@@ -83,7 +83,7 @@ class InterpolatingMixer(NgramMixer):
         return likeliest_weight(*torch.cat(observed).double().exp().T)
 
 
-def _forced(model: Model, example: Example) -> Tensor:
+def _forced(model: Model, example: TrainingExample) -> Tensor:
     """[tokens, vocabulary]"""
     read = torch.tensor([example.given(model) + example.target[:-1]], device=model.engine.device)
     return model.encode([example.text.source]).step(read).log_probs[0, -len(example.target) :]

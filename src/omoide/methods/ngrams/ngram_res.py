@@ -67,13 +67,13 @@ class NgramResTraining:
         left = max(0.0, 1 - done / (self.anneal or math.inf))
         return self.final_alpha + (self.alpha - self.final_alpha) * left
 
-    def objective(self, materials: Materials) -> "Residual":
-        return Residual(self, materials)
+    def objective(self, data: Materials) -> "Residual":
+        return Residual(self, data)
 
 
 class Residual(NextToken):
-    def __init__(self, options: NgramResTraining, materials: Materials) -> None:
-        super().__init__(materials)
+    def __init__(self, options: NgramResTraining, data: Materials) -> None:
+        super().__init__(data)
         self._options = options
         self.identity |= {"method": NAME, **asdict(options)}
         self._ngrams = cache(self._estimate)

@@ -16,7 +16,7 @@ from omoide.core.seams import Mixing, Prediction, Query, Scores
 from omoide.methods.ngrams.backoff import ABSENT, Ids, Level, NgramModel
 from omoide.methods.ngrams.kneser_ney import estimate
 from omoide.methods.resources import Resources
-from omoide.methods.training.examples import Example, Text, texts_of
+from omoide.methods.training.examples import TokenisedEntry, TrainingExample, texts_of
 from omoide.models.model import LanguageModel, Model
 from omoide.text.checks import masking
 
@@ -29,7 +29,9 @@ class Counting:
     order: int
     sources: bool  # whether the sources of pairs count as well as their targets
 
-    def estimate(self, texts: Iterable[Text], vocabulary: int, quiet: bool = True) -> NgramModel:
+    def estimate(
+        self, texts: Iterable[TokenisedEntry], vocabulary: int, quiet: bool = True
+    ) -> NgramModel:
         sentences = []
         for text in texts:
             sentences.append(text.target)
@@ -49,7 +51,7 @@ def log_q(model: NgramModel, tokens: Ids, positions: int) -> Tensor:
     return torch.from_numpy(table).view(len(tokens), positions, -1)
 
 
-def log_q_of(model: NgramModel, example: Example) -> Tensor:
+def log_q_of(model: NgramModel, example: TrainingExample) -> Tensor:
     """[tokens, vocabulary], for each token of an example, from the tokens before it alone."""
     before = example.text.target[max(0, example.first - len(model.levels)) : example.last - 1]
     return log_q(model, np.array([before], np.int64), example.last - example.first)[0]

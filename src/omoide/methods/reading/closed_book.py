@@ -19,12 +19,14 @@ class ClosedBook(AskMethod):
     def reads_documents(self) -> bool:
         return False
 
-    def reading(self, model: str | None, engine: str | None, device: str | None) -> "Recalling":
-        return Recalling(load_writer(reader_in(model) or DEFAULT_WRITER, engine, device))
+    def reading(
+        self, model: str | None, engine: str | None, device: str | None
+    ) -> "ClosedBookReader":
+        return ClosedBookReader(load_writer(reader_in(model) or DEFAULT_WRITER, engine, device))
 
 
 @dataclass(frozen=True)
-class Recalling:
+class ClosedBookReader:
     model: Model
 
     def answer(self, found: Sequence[SearchResult], reranked: bool) -> list[Answer]:

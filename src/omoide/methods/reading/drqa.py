@@ -41,8 +41,8 @@ class DrQA(AskMethod):
         if not 0 <= self.relevance < math.inf:
             raise InputError(f"The relevance is {self.relevance}; choose a weight of 0 or more.")
 
-    def reading(self, model: str | None, engine: str | None, device: str | None) -> "Extracting":
-        return Extracting(self, SpanReader(model or DEFAULT_SPAN_READER, engine, device))
+    def reading(self, model: str | None, engine: str | None, device: str | None) -> "DrQAReader":
+        return DrQAReader(self, SpanReader(model or DEFAULT_SPAN_READER, engine, device))
 
     def choose(self, found: SearchResult, windows: Sequence[Window], reranked: bool) -> Answer:
         best, answer = -math.inf, Answer(found.query, None, 0.0, hits=found.hits)
@@ -63,7 +63,7 @@ class DrQA(AskMethod):
 
 
 @dataclass(frozen=True)
-class Extracting:
+class DrQAReader:
     options: DrQA
     reader: SpanReader
 

@@ -37,13 +37,13 @@ class FiD(AskMethod):
     threshold: float = 0.2
     fuse: bool = True  # or else the encoder reads all the passages as one text
 
-    def reading(self, model: str | None, engine: str | None, device: str | None) -> "Fusing":
+    def reading(self, model: str | None, engine: str | None, device: str | None) -> "FidReader":
         writer = load_writer(reader_in(model) or DEFAULT_WRITER, engine, device)
-        return Fusing(self, FusingModel.of(writer))
+        return FidReader(self, FusingModel.of(writer))
 
 
 @dataclass(frozen=True)
-class Fusing:
+class FidReader:
     options: FiD
     model: Model
 

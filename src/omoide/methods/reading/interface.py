@@ -10,7 +10,7 @@ from omoide.core.results import Answer, SearchResult
 MOST_PASSAGES = 100
 
 
-class Reading(Protocol):
+class AnswerReader(Protocol):
     def answer(self, found: Sequence[SearchResult], reranked: bool) -> list[Answer]:
         """The best answer to each question, however weak, from the passages found for it.
 
@@ -35,5 +35,5 @@ class AskMethod:
     def reads_documents(self) -> bool:
         return True
 
-    def reading(self, model: str | None, engine: str | None, device: str | None) -> Reading:
+    def reading(self, model: str | None, engine: str | None, device: str | None) -> AnswerReader:
         raise NotImplementedError

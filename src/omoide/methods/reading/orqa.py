@@ -32,7 +32,7 @@ SCORER_FILE = "span-scorer.safetensors"
 class Orqa(AskMethod):
     passages: int = 5
 
-    def reading(self, model: str | None, engine: str | None, device: str | None) -> "Spotting":
+    def reading(self, model: str | None, engine: str | None, device: str | None) -> "OrqaReader":
         folder = Path(model or "").expanduser() / READER
         if model is None or not (folder / SCORER_FILE).is_file():
             raise InputError(
@@ -41,7 +41,7 @@ class Orqa(AskMethod):
             )
         reader = Reader(str(folder), "states", engine, device)
         scorer = SpanScorer(reader.checkpoint.config, folder)
-        return Spotting(SentenceEncoder(model, engine, device), reader, scorer)
+        return OrqaReader(SentenceEncoder(model, engine, device), reader, scorer)
 
 
 class SpanScorer(nn.Module):
@@ -75,7 +75,7 @@ class SpanScorer(nn.Module):
         safetensors.torch.save_file(self.state_dict(), folder / SCORER_FILE)
 
 
-class Spotting:
+class OrqaReader:
     def __init__(self, retriever: SentenceEncoder, reader: Reader, scorer: SpanScorer) -> None:
         self._retriever, self._reader, self._scorer = retriever, reader, scorer
         self._cutter = Cutter(reader)

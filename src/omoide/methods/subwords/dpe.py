@@ -20,13 +20,13 @@ from torch import Tensor
 
 from omoide.methods.options import between
 from omoide.methods.subwords.lattice import IMPOSSIBLE, NO_EDGE, Trie, best_ends, log_marginal
-from omoide.methods.subwords.vocabulary import Vocabulary, ids_of
+from omoide.methods.subwords.vocabulary import SubwordVocabulary, ids_of
 from omoide.methods.trained import Trained, require_trained
 from omoide.methods.training.data import Corpus
 from omoide.methods.training.from_scratch import (
-    OnPairs,
-    PieceSizes,
-    Row,
+    ScratchObjective,
+    SubwordOptions,
+    TrainingPair,
     bits_per_character,
     characters_of,
     refuse_start,
@@ -48,7 +48,9 @@ _BATCH_CHARACTERS = 2048
 class MixedModel:
     """The mixed character-subword Transformer."""
 
-    def __init__(self, network: Any, vocabulary: Vocabulary, source: bool, longest: int) -> None:
+    def __init__(
+        self, network: Any, vocabulary: SubwordVocabulary, source: bool, longest: int
+    ) -> None:
         self.network, self.vocabulary, self.reads_source = network, vocabulary, source
         self._longest, self._trie = longest, Trie(vocabulary.pieces)
 
@@ -56,7 +58,7 @@ class MixedModel:
     def load(cls, folder: str, device: str | None) -> "MixedModel":
         saved = require_trained(folder, NAME).options
         network = moved(load_network(find_checkpoint(folder)), device or "cpu")
-        return cls(network, Vocabulary.load(Path(folder).expanduser()), **saved)
+        return cls(network, SubwordVocabulary.load(Path(folder).expanduser()), **saved)
 
     def log_likelihoods(self, sources: Tokens, targets: Sequence[str]) -> Tensor:
         """[rows]: log p(y | x)"""
@@ -112,7 +114,7 @@ def _parts(source: Sequence[int], target: str, longest: int) -> Iterator[tuple[S
 
 
 @dataclass(frozen=True)
-class DpeTraining(PieceSizes):
+class DpeTraining(SubwordOptions):
     source: bool = True  # or else it is a language model of the targets
     source_dropout: float = SOURCE_DROPOUT
 
@@ -122,20 +124,20 @@ class DpeTraining(PieceSizes):
         super().__post_init__()
         between(0, 1, source_dropout=self.source_dropout)
 
-    def from_scratch(self, corpus: Corpus) -> "Marginal":
-        refuse_start(NAME, corpus)
-        return Marginal(self, corpus)
+    def from_scratch(self, data: Corpus) -> "DpeObjective":
+        refuse_start(NAME, data)
+        return DpeObjective(self, data)
 
 
-class Marginal(OnPairs):
-    def __init__(self, options: DpeTraining, corpus: Corpus) -> None:
-        super().__init__(NAME, options, corpus, masked=False)
+class DpeObjective(ScratchObjective):
+    def __init__(self, options: DpeTraining, data: Corpus) -> None:
+        super().__init__(NAME, options, data, masked=False)
         self.module = self.new_network(len(self.vocabulary.ids))
         self._use = {"source": options.source, "longest": options.longest}
         self._model = MixedModel(self.module, self.vocabulary, options.source, options.longest)
         self._plain, self._sampling = map(self.vocabulary.bpe, (0, options.source_dropout))
 
-    def loss(self, batch: Sequence[Row], done: float) -> Tensor:
+    def loss(self, batch: Sequence[TrainingPair], done: float) -> Tensor:
         return self._nats(batch) / characters_of(batch)
 
     def score(self, trained: bool) -> Score:
@@ -147,7 +149,7 @@ class Marginal(OnPairs):
         self.vocabulary.save(folder)
         Trained(NAME, self._use, only_for="segment").save(folder)
 
-    def _nats(self, batch: Sequence[Row]) -> Tensor:
+    def _nats(self, batch: Sequence[TrainingPair]) -> Tensor:
         splitter = self._sampling if self.module.training else self._plain
         sources = ids_of(splitter, (row.source for row in batch))
         return -self._model.log_likelihoods(sources, [row.target for row in batch]).sum()

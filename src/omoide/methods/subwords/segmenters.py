@@ -8,7 +8,7 @@ from tokenizers import Tokenizer
 
 from omoide.methods.options import between
 from omoide.methods.subwords.dpe import NAME, MixedModel
-from omoide.methods.subwords.vocabulary import Vocabulary, ids_of, pieces_of
+from omoide.methods.subwords.vocabulary import SubwordVocabulary, ids_of, pieces_of
 from omoide.methods.trained import require_trained
 
 BPE_DROPOUT = 0.1
@@ -35,17 +35,17 @@ class Dpe:
 
 @dataclass(frozen=True)
 class _OfTargetAlone:
-    def tokenizer(self, vocabulary: Vocabulary) -> Tokenizer:
+    def tokenizer(self, vocabulary: SubwordVocabulary) -> Tokenizer:
         raise NotImplementedError
 
     def segmenter(self, folder: str, device: str | None) -> Segmenter:
         require_trained(folder, NAME)
-        tokenizer = self.tokenizer(Vocabulary.load(Path(folder).expanduser()))
+        tokenizer = self.tokenizer(SubwordVocabulary.load(Path(folder).expanduser()))
         return Segmenter(lambda _, targets: [pieces_of(tokenizer, each) for each in targets])
 
 
 class Bpe(_OfTargetAlone):
-    def tokenizer(self, vocabulary: Vocabulary) -> Tokenizer:
+    def tokenizer(self, vocabulary: SubwordVocabulary) -> Tokenizer:
         return vocabulary.bpe()
 
 
@@ -56,15 +56,15 @@ class BpeDropout(_OfTargetAlone):
     def __post_init__(self) -> None:
         between(0, 1, p=self.p)
 
-    def tokenizer(self, vocabulary: Vocabulary) -> Tokenizer:
+    def tokenizer(self, vocabulary: SubwordVocabulary) -> Tokenizer:
         return vocabulary.bpe(self.p)
 
 
 class WordPiece(_OfTargetAlone):
-    def tokenizer(self, vocabulary: Vocabulary) -> Tokenizer:
+    def tokenizer(self, vocabulary: SubwordVocabulary) -> Tokenizer:
         return vocabulary.wordpiece()
 
 
 class Unigram(_OfTargetAlone):
-    def tokenizer(self, vocabulary: Vocabulary) -> Tokenizer:
+    def tokenizer(self, vocabulary: SubwordVocabulary) -> Tokenizer:
         return vocabulary.unigram()

@@ -18,7 +18,12 @@ from omoide.methods.subwords.segmenters import BPE_DROPOUT
 from omoide.methods.subwords.vocabulary import ids_of
 from omoide.methods.trained import Trained
 from omoide.methods.training.data import Corpus
-from omoide.methods.training.from_scratch import OnPairs, PieceSizes, Row, bits_per_character
+from omoide.methods.training.from_scratch import (
+    ScratchObjective,
+    SubwordOptions,
+    TrainingPair,
+    bits_per_character,
+)
 from omoide.models.checkpoints import find_checkpoint
 from omoide.models.tensors import padded
 from omoide.models.torch.training.scratch import END, PADDING, UNKNOWN, Encoded, save_checkpoint
@@ -31,7 +36,7 @@ _CHUNK = 2048  # pairs segmented together
 
 
 @dataclass(frozen=True)
-class Transformer(PieceSizes):
+class Transformer(SubwordOptions):
     segmentation: str = "bpe"
     target_dropout: float = BPE_DROPOUT  # of `bpe-dropout`
     source_dropout: float | None = None  # By default it is as in the segmentation's paper.
@@ -48,28 +53,28 @@ class Transformer(PieceSizes):
         if self.resegment and self.segmentation != "dpe":
             raise InputError("resegment is for DPE targets; add ‹set=segmentation=dpe›.")
 
-    def from_scratch(self, corpus: Corpus) -> "Translating":
-        if self.segmentation == "dpe" and corpus.start is None:
+    def from_scratch(self, data: Corpus) -> "TransformerObjective":
+        if self.segmentation == "dpe" and data.start is None:
             raise InputError(
                 "DPE targets need a segmenter; run `omoide train dpe`, and pass its folder as "
                 "‹model›."
             )
         own = self.merges, self.longest_piece
-        if corpus.start and own != (PieceSizes.merges, PieceSizes.longest_piece):
+        if data.start and own != (SubwordOptions.merges, SubwordOptions.longest_piece):
             raise InputError(
-                f"The vocabulary comes from {corpus.start}; leave out merges and longest_piece, "
+                f"The vocabulary comes from {data.start}; leave out merges and longest_piece, "
                 "or ‹model›."
             )
-        return Translating(self, corpus)
+        return TransformerObjective(self, data)
 
 
-class Translating(OnPairs):
-    def __init__(self, options: Transformer, corpus: Corpus) -> None:
-        given = MixedModel.load(corpus.start, corpus.device) if corpus.start else None
-        super().__init__(NAME, options, corpus, vocabulary=given.vocabulary if given else None)
+class TransformerObjective(ScratchObjective):
+    def __init__(self, options: Transformer, data: Corpus) -> None:
+        given = MixedModel.load(data.start, data.device) if data.start else None
+        super().__init__(NAME, options, data, vocabulary=given.vocabulary if given else None)
         kind, vocabulary = options.segmentation, self.vocabulary
         self._dpe = given if kind == "dpe" else None
-        self.identity["model"] = corpus.start and find_checkpoint(corpus.start).digest
+        self.identity["model"] = data.start and find_checkpoint(data.start).digest
         self._smoothing, self._resegments = options.smoothing, options.resegment
 
         others = {"wordpiece": vocabulary.wordpiece, "unigram": vocabulary.unigram}
@@ -81,17 +86,17 @@ class Translating(OnPairs):
             self._targets = vocabulary.bpe(options.target_dropout)
         self.module = self.new_network(self._plain.get_vocab_size())
 
-        self._fixed: dict[Row, Sequence[int]] = {}
+        self._fixed: dict[TrainingPair, Sequence[int]] = {}
         rows = self.dev if options.resegment else [*self.rows, *self.dev]
         if self._dpe is None:
             self._fixed |= zip(self.dev, self._split(self.dev), strict=True)
         else:
-            with corpus.progress("Segmenting", len(rows)) as advance:
+            with data.progress("Segmenting", len(rows)) as advance:
                 for chunk in batched(rows, _CHUNK):
                     self._fixed |= zip(chunk, self._split(chunk), strict=True)
                     advance(len(chunk))
 
-    def tokens(self, batch: Sequence[Row]) -> tuple[Tokens, Tokens]:
+    def tokens(self, batch: Sequence[TrainingPair]) -> tuple[Tokens, Tokens]:
         """The sources and targets of a training step."""
         sources = ids_of(self._sources, (row.source for row in batch))
         if self._dpe is None:
@@ -100,7 +105,7 @@ class Translating(OnPairs):
             return sources, self._split(batch, sources)
         return sources, [self._fixed[row] for row in batch]
 
-    def loss(self, batch: Sequence[Row], done: float) -> Tensor:
+    def loss(self, batch: Sequence[TrainingPair], done: float) -> Tensor:
         return self._losses(*self.tokens(batch), self._smoothing).mean()
 
     def score(self, trained: bool) -> Score:
@@ -114,7 +119,7 @@ class Translating(OnPairs):
         save_checkpoint(self.module, self._plain, folder)
         Trained(NAME).save(folder)
 
-    def _split(self, rows: Sequence[Row], sources: Tokens = ()) -> Tokens:
+    def _split(self, rows: Sequence[TrainingPair], sources: Tokens = ()) -> Tokens:
         targets = [row.target for row in rows]
         if self._dpe is None:
             return ids_of(self._plain, targets)

@@ -24,7 +24,7 @@ _ALPHABET = string.ascii_letters + string.digits + string.punctuation + " "
 _FILES = "bpe.json", "unigram.json"
 
 
-class Vocabulary:
+class SubwordVocabulary:
     def __init__(
         self, bpe: Tokenizer, unigram: Tokenizer | None, texts: Sequence[str] = ()
     ) -> None:
@@ -37,7 +37,7 @@ class Vocabulary:
         self.longest_piece = max(map(len, self.pieces))
 
     @classmethod
-    def learn(cls, texts: Sequence[str], merges: int, longest_piece: int) -> "Vocabulary":
+    def learn(cls, texts: Sequence[str], merges: int, longest_piece: int) -> "SubwordVocabulary":
         alphabet = sorted({*_ALPHABET}.union(*texts))
         trainer = trainers.BpeTrainer(
             vocab_size=len(SPECIALS) + len(alphabet) + merges,
@@ -53,7 +53,7 @@ class Vocabulary:
         return cls(bpe, None, texts)
 
     @classmethod
-    def load(cls, folder: Path) -> "Vocabulary":
+    def load(cls, folder: Path) -> "SubwordVocabulary":
         try:
             bpe, unigram = (Tokenizer.from_file(str(folder / name)) for name in _FILES)
         except Exception as error:  # The library raises nothing more specific.

@@ -48,13 +48,13 @@ class ScratchTrainer(Protocol):
 
     kind: ClassVar[Kind]  # of the entries that it learns from
 
-    def from_scratch(self, corpus: Corpus) -> Objective[Any]: ...
+    def from_scratch(self, data: Corpus) -> Objective[Any]: ...
 
 
 class Trainer(Protocol):
     """The options of a method that learns."""
 
-    def objective(self, materials: Materials) -> Objective[Any]: ...
+    def objective(self, data: Materials) -> Objective[Any]: ...
 
 
 @runtime_checkable
@@ -84,7 +84,7 @@ class SearchTrainer:
     name: ClassVar[str]
     result: ClassVar[str] = "--retriever"  # the flag that takes its folder
 
-    def objective(self, materials: SearchMaterials) -> Objective[Any]:
+    def objective(self, data: SearchMaterials) -> Objective[Any]:
         raise NotImplementedError
 
     def check_range(self, option: str, least: float, most: float) -> None:

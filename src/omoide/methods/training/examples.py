@@ -9,11 +9,11 @@ from omoide.models.model import LanguageModel, Model
 from omoide.search.datastore.keys import longest_entry, tokenise_pair
 from omoide.text.checks.masking import mask_pair
 
-LONGEST_STRETCH = 512  # tokens of a passage that are read together
+LONGEST_SEQUENCE = 512  # tokens of a passage that are read together
 
 
 @dataclass(frozen=True, slots=True)
-class Text:
+class TokenisedEntry:
     """An entry's tokens. A passage is a target with no source."""
 
     source: list[int]
@@ -22,10 +22,10 @@ class Text:
 
 
 @dataclass(frozen=True, slots=True)
-class Example:
+class TrainingExample:
     """A stretch of a text's target."""
 
-    text: Text
+    text: TokenisedEntry
     first: int
     last: int
     domain: int  # the place of its memory…
@@ -44,24 +44,29 @@ class Example:
         return [*model.prompt.decoder_start, *self.text.target[max(self.first - 1, 0) : self.first]]
 
 
-def texts_of(model: Model, entries: Iterable[Entry], raw: bool = False) -> list[Text]:
+def texts_of(model: Model, entries: Iterable[Entry], raw: bool = False) -> list[TokenisedEntry]:
     """The entries as the model meets them in use."""
     if isinstance(model, LanguageModel):
-        return [Text([], [*model.tokenizer.plain(each.text), model.card.end]) for each in entries]
+        return [
+            TokenisedEntry([], [*model.tokenizer.plain(each.text), model.card.end])
+            for each in entries
+        ]
     texts = []
     for entry in entries:
         pair = entry.source, entry.target
         sides = tokenise_pair(model, *(pair if raw else mask_pair(*pair, model.tokenizer.writes)))
-        texts.append(Text(model.known(sides[0]), model.known(sides[1]), entry))
+        texts.append(TokenisedEntry(model.known(sides[0]), model.known(sides[1]), entry))
     return texts
 
 
-def examples_of(model: Model, texts: Sequence[Text], domain: int = 0) -> list[Example]:
+def examples_of(
+    model: Model, texts: Sequence[TokenisedEntry], domain: int = 0
+) -> list[TrainingExample]:
     """Long passages in stretches, and the pairs that are short enough."""
     examples = [
-        Example(text, first, last, domain, place)
+        TrainingExample(text, first, last, domain, place)
         for place, text in enumerate(texts)
-        for first, last in _stretches(model, text)
+        for first, last in _sequences(model, text)
     ]
     if not isinstance(model, LanguageModel) and len(examples) < len(texts):
         notice = "%s of %s pairs are too long for %s, and are left out."
@@ -70,10 +75,10 @@ def examples_of(model: Model, texts: Sequence[Text], domain: int = 0) -> list[Ex
     return examples
 
 
-def _stretches(model: Model, text: Text) -> Iterator[tuple[int, int]]:
+def _sequences(model: Model, text: TokenisedEntry) -> Iterator[tuple[int, int]]:
     sources, targets = len(text.source), len(text.target)
     if isinstance(model, LanguageModel):
-        size = min(LONGEST_STRETCH, model.longest_output)
+        size = min(LONGEST_SEQUENCE, model.longest_output)
         # With no start token, nothing predicts a text's first token.
         for first in range(0 if model.prompt.decoder_start else 1, targets, size):
             yield first, min(first + size, targets)

@@ -14,7 +14,7 @@ from omoide.core.errors import InputError
 from omoide.memory.holdout import split_memories
 from omoide.methods.trained import Trained
 from omoide.methods.training.data import Materials
-from omoide.methods.training.examples import Example, examples_of, texts_of
+from omoide.methods.training.examples import TrainingExample, examples_of, texts_of
 from omoide.models.model import LanguageModel
 from omoide.models.torch.training.trainable import Trainable
 from omoide.training.batches import Batches
@@ -24,31 +24,31 @@ PAIRS_A_BATCH, PASSAGES_A_BATCH = 16, 4
 LEARNING_RATE = 5e-5
 T5_LEARNING_RATE = 5e-4  # Its weights are far larger than other families'.
 
-Batch = Sequence[Example]
+Batch = Sequence[TrainingExample]
 
 
 @dataclass(frozen=True)
 class FineTune:
-    def objective(self, materials: Materials) -> "NextToken":
-        return NextToken(materials)
+    def objective(self, data: Materials) -> "NextToken":
+        return NextToken(data)
 
 
 class NextToken:
     """Cross-entropy on the targets of pairs, or on passages. Each memory is a domain."""
 
-    def __init__(self, materials: Materials) -> None:
-        self.model = model = materials.model
+    def __init__(self, data: Materials) -> None:
+        self.model = model = data.model
         self._trainable = Trainable(model)
         self.module: torch.nn.Module = self._trainable.network
         self.learning_rate = T5_LEARNING_RATE if "t5" in model.card.family else LEARNING_RATE
-        self.batch_size = materials.batch_size or (
+        self.batch_size = data.batch_size or (
             PASSAGES_A_BATCH if isinstance(model, LanguageModel) else PAIRS_A_BATCH
         )
 
         self.domains, dev = split_memories(
-            materials.memories,
-            materials.dev,
-            lambda entries: texts_of(model, entries, materials.raw),
+            data.memories,
+            data.dev,
+            lambda entries: texts_of(model, entries, data.raw),
             lambda text: len(text.target),
         )
         self._examples, self.dev = (

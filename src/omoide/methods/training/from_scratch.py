@@ -12,7 +12,7 @@ from omoide.core.entries import Entry, Kind
 from omoide.core.errors import InputError
 from omoide.memory.holdout import HELD_OUT_TOKENS, split_memories
 from omoide.methods.options import between
-from omoide.methods.subwords.vocabulary import Vocabulary
+from omoide.methods.subwords.vocabulary import SubwordVocabulary
 from omoide.methods.training.data import Corpus
 from omoide.methods.training.layers import seeded
 from omoide.models.torch.engine import moved
@@ -26,7 +26,7 @@ _CHARACTERS_A_TOKEN = 4
 
 
 @dataclass(frozen=True)
-class Sizes:
+class NetworkOptions:
     """The defaults train on two cores. The papers have 4 to 6 layers, and a width of 512."""
 
     kind: ClassVar[Kind] = "pairs"
@@ -58,7 +58,7 @@ class Sizes:
 
 
 @dataclass(frozen=True)
-class PieceSizes(Sizes):
+class SubwordOptions(NetworkOptions):
     merges: int = 2000  # the pieces of the vocabulary, besides its single characters
     longest_piece: int = 8  # characters
     longest: int = 256  # characters a side; longer pairs are not trained on
@@ -70,7 +70,7 @@ class PieceSizes(Sizes):
         between(self.longest_piece, 4096, longest=self.longest)
 
 
-class Row(NamedTuple):
+class TrainingPair(NamedTuple):
     """A pair as a network learns it."""
 
     source: str
@@ -78,22 +78,22 @@ class Row(NamedTuple):
     entry: Entry
 
 
-class OnPairs:
+class ScratchObjective:
     """A new encoder-decoder, its vocabulary and its pairs. A subclass gives the loss."""
 
     def __init__(
         self,
         name: str,
-        options: PieceSizes,
-        corpus: Corpus,
+        options: SubwordOptions,
+        data: Corpus,
         masked: bool = True,
-        vocabulary: Vocabulary | None = None,
+        vocabulary: SubwordVocabulary | None = None,
     ) -> None:
         """`masked` pairs have stand-ins for their placeholders, as in translating."""
         parts = split_memories(
-            corpus.memories,
-            corpus.dev,
-            lambda entries: [_row(entry, masked) for entry in entries],
+            data.memories,
+            data.dev,
+            lambda entries: [_pair(entry, masked) for entry in entries],
             lambda row: len(row.target),
             HELD_OUT_TOKENS * _CHARACTERS_A_TOKEN,
         )
@@ -101,58 +101,58 @@ class OnPairs:
         self.rows = _short(training, options.longest, "training")
         self.dev = _short(dev, options.longest, "development")
         texts = [text for row in training for text in row[:2]]
-        self.vocabulary = vocabulary or Vocabulary.learn(
+        self.vocabulary = vocabulary or SubwordVocabulary.learn(
             texts, options.merges, options.longest_piece
         )
         self.vocabulary.warn_of_unknown(texts)
-        self.batches = Batches(self.rows, corpus.batch_size or PAIRS_A_BATCH, _length)
+        self.batches = Batches(self.rows, data.batch_size or PAIRS_A_BATCH, _length)
         self.steps_a_pass, self.learning_rate = self.batches.a_pass, options.learning_rate
         self.identity: dict[str, object] = {
             "method": name,
             "entries": digest(f"{row[:2]}" for row in [*self.rows, *self.dev]),
             "vocabulary": self.vocabulary.digest,
-            "batch_size": corpus.batch_size,
+            "batch_size": data.batch_size,
             **asdict(options),
         }
         self.gauges: dict[str, float] = {}
         self.paces: dict[str, float] = {}
-        self._options, self._corpus = options, corpus
+        self._options, self._data = options, data
 
     def new_network(self, vocabulary: int) -> Any:
-        shape, languages = self._options.shape(2 * self._options.longest), self._corpus.languages
+        shape, languages = self._options.shape(2 * self._options.longest), self._data.languages
         return self.new(lambda: new_translator(shape, vocabulary, languages))
 
     def new(self, make: Callable[[], torch.nn.Module]) -> Any:
-        return moved(seeded(make, self._corpus.seed), self._corpus.device or "cpu")
+        return moved(seeded(make, self._data.seed), self._data.device or "cpu")
 
-    def batch(self, seed: int, step: int) -> Sequence[Row]:
+    def batch(self, seed: int, step: int) -> Sequence[TrainingPair]:
         return self.batches.at(seed, step)
 
 
-def refuse_start(name: str, corpus: Corpus) -> None:
-    if corpus.start is not None:
+def refuse_start(name: str, data: Corpus) -> None:
+    if data.start is not None:
         raise InputError(f"{name} starts from random weights; leave out ‹model›.")
 
 
-def characters_of(rows: Sequence[Row]) -> int:
+def characters_of(rows: Sequence[TrainingPair]) -> int:
     return sum(len(row.target) + 1 for row in rows)  # The end counts as one.
 
 
-def bits_per_character(nats: float, rows: Sequence[Row]) -> Score:
+def bits_per_character(nats: float, rows: Sequence[TrainingPair]) -> Score:
     """By the character, so that segmentations compare."""
     return Score("bits per character", nats / math.log(2) / characters_of(rows))
 
 
-def _row(entry: Entry, masked: bool) -> Row:
+def _pair(entry: Entry, masked: bool) -> TrainingPair:
     pair = entry.source, entry.target
-    return Row(*(mask_pair(*pair, lambda _: True) if masked else pair), entry)
+    return TrainingPair(*(mask_pair(*pair, lambda _: True) if masked else pair), entry)
 
 
-def _length(row: Row) -> int:
+def _length(row: TrainingPair) -> int:
     return len(row.source) + 2 * len(row.target)
 
 
-def _short(rows: Sequence[Row], longest: int, part: str) -> list[Row]:
+def _short(rows: Sequence[TrainingPair], longest: int, part: str) -> list[TrainingPair]:
     kept = [row for row in rows if max(len(row.source), len(row.target)) <= longest]
     if not kept:
         raise InputError(

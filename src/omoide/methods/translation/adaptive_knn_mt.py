@@ -23,8 +23,8 @@ from omoide.methods.trained import require_trained
 from omoide.methods.training.data import Materials
 from omoide.methods.training.fine_tune import Batch
 from omoide.methods.training.layers import trained_layers
-from omoide.methods.translation.shared.cached_neighbours import WithNeighbours
-from omoide.methods.translation.shared.full_datastore import FullDatastoreMixer, WholeStore
+from omoide.methods.translation.shared.cached_neighbours import NeighbourObjective
+from omoide.methods.translation.shared.full_datastore import FullDatastore, FullDatastoreMixer
 from omoide.methods.translation.shared.objective import entry_of
 from omoide.search.datastore.key_rows import Keys
 
@@ -42,8 +42,8 @@ class AdaptiveKnnMT:
         one_of((1, 2, 4, 8, 16, 32, 64), k=self.k)
         at_least(1e-6, reach=self.reach)
 
-    def objective(self, materials: Materials) -> "MetaKTraining":
-        return MetaKTraining(self, materials)
+    def objective(self, data: Materials) -> "MetaKObjective":
+        return MetaKObjective(self, data)
 
     def mixer(self, resources: Resources) -> FullDatastoreMixer:
         require_trained(resources.model.name, NAME, k=self.k, reach=self.reach)
@@ -57,7 +57,7 @@ def distinct_counts(tokens: Tensor) -> Tensor:
     return (~is_repeat).cumsum(-1)
 
 
-def weighted_shares(distances: Tensor, w: Tensor, tau: Tensor | float) -> Tensor:
+def meta_k_weights(distances: Tensor, w: Tensor, tau: Tensor | float) -> Tensor:
     """What each neighbour [..., K] gives in all, under the weights w [..., |S|]."""
     places = torch.arange(distances.shape[-1], device=w.device)
     sizes = 2 ** torch.arange(w.shape[-1] - 1, device=w.device)
@@ -82,14 +82,14 @@ class MetaK(nn.Module):
         distances = (neighbours.distances / self.typical).clamp(0.01, 100).log()
         features = torch.cat([distances, distinct_counts(neighbours.tokens).log()], -1)
         w = self.output(self.hidden(features).tanh()).softmax(-1)
-        return weighted_shares(neighbours.distances, w, self._reach * self.typical)
+        return meta_k_weights(neighbours.distances, w, self._reach * self.typical)
 
 
-class MetaKTraining(WithNeighbours):
+class MetaKObjective(NeighbourObjective):
     """The keys hold the model's probability of each true token, so the model need not run."""
 
-    def __init__(self, options: AdaptiveKnnMT, materials: Materials) -> None:
-        super().__init__(NAME, options, materials, options.k, itself=False)
+    def __init__(self, options: AdaptiveKnnMT, data: Materials) -> None:
+        super().__init__(NAME, options, data, options.k, itself=False)
         self.meta_k = self.add(lambda: MetaK(options, self.typical_distance), True, LEARNING_RATE)
 
     def losses(self, batch: Batch) -> Tensor:
@@ -105,7 +105,7 @@ class MetaKTraining(WithNeighbours):
 
 
 class AdaptiveMixing(TableMixing):
-    def __init__(self, meta_k: MetaK, store: WholeStore, inputs: int) -> None:
+    def __init__(self, meta_k: MetaK, store: FullDatastore, inputs: int) -> None:
         super().__init__(store.table, inputs)
         self._meta_k, self._store = meta_k, store
 

@@ -31,8 +31,8 @@ from omoide.methods.trained import require_trained
 from omoide.methods.training.data import Materials
 from omoide.methods.training.fine_tune import Batch
 from omoide.methods.training.layers import trained_layers
-from omoide.methods.translation.shared.objective import WithEntries, queries_of
-from omoide.methods.translation.shared.related_tokens import Linked, words_of
+from omoide.methods.translation.shared.objective import AugmentedObjective, queries_of
+from omoide.methods.translation.shared.related_tokens import AlignedPair, words_of
 from omoide.models.tensors import padded, rms, unit_rms
 from omoide.models.torch.seq2seq_hooks import Anatomy, Beside, Encoded
 from omoide.search.datastore.keys import LONGEST_ENTRY
@@ -41,7 +41,7 @@ from omoide.text.segmentation.words import words
 
 NAME = "embedded-example"
 HEADS = 8
-GAIN_PACE = 20  # Adam moves a weight by about its rate a step, and the gain must reach 1.
+GAIN_SCALE = 20  # Adam moves a weight by about its rate a step, and the gain must reach 1.
 
 
 @dataclass(frozen=True)
@@ -54,12 +54,12 @@ class EmbeddedExample:
         one_of(("tf-s", "tf-ss", "tf-sa"), variant=self.variant)
         at_least(0, plain_weight=self.plain_weight)
 
-    def objective(self, materials: Materials) -> "ExampleTraining":
-        return ExampleTraining(self, materials)
+    def objective(self, data: Materials) -> "ExampleObjective":
+        return ExampleObjective(self, data)
 
-    def augmenter(self, resources: Resources) -> "Closest":
+    def augmenter(self, resources: Resources) -> "ClosestEntry":
         require_trained(resources.model.name, NAME, variant=self.variant, layer=self.layer)
-        return Closest(resources)
+        return ClosestEntry(resources)
 
     def network(self, resources: Resources) -> "ExampleNetwork":
         anatomy = Anatomy(resources.model, NAME)
@@ -68,7 +68,7 @@ class EmbeddedExample:
 
 
 @dataclass(frozen=True)
-class Closest:
+class ClosestEntry:
     resources: Resources
 
     def augment(self, query: Query, room: int) -> Query:
@@ -103,7 +103,9 @@ class ExampleLayer(nn.Module):
         is_padding = pad(~example.is_real, (1, 0))
         query = unit_rms(given) + unit_rms(own) + as_preceding(last)
         read: Tensor = self.attention(query, keys, values, is_padding, need_weights=False)[0]
-        return own + rms(own) * GAIN_PACE * self.gain * read * example.is_real.any(1)[:, None, None]
+        return (
+            own + rms(own) * GAIN_SCALE * self.gain * read * example.is_real.any(1)[:, None, None]
+        )
 
 
 @dataclass(frozen=True)
@@ -145,18 +147,18 @@ class ExampleNetwork:
                 tokens = resources.tokens_of(entry)[1][:LONGEST_ENTRY]
                 factors = [s] * len(tokens)
                 if keys.get(entry):
-                    pair = Linked.of(resources.model, keys[entry])
+                    pair = AlignedPair.of(resources.model, keys[entry])
                     own = set(words_of(resources.model, query.tokens)[0])
                     factors = [s * any(pair.source[p] in own for p in its) for its in pair.links]
             found.append((tokens, factors))
         return found
 
 
-class ExampleTraining(WithEntries):
+class ExampleObjective(AugmentedObjective):
     needs_torch = True
 
-    def __init__(self, options: EmbeddedExample, materials: Materials) -> None:
-        super().__init__(NAME, options, materials)
+    def __init__(self, options: EmbeddedExample, data: Materials) -> None:
+        super().__init__(NAME, options, data)
         anatomy = Anatomy(self.model, NAME)
         between(-anatomy.layers, anatomy.layers - 1, layer=options.layer)
         layer = self.add(lambda: ExampleLayer(anatomy.width))
@@ -175,7 +177,7 @@ class ExampleTraining(WithEntries):
         return self._forced(encoded, batch, self._example(batch))
 
     def _example(self, batch: Batch) -> Beside:
-        closest = Closest(self.resources)
+        closest = ClosestEntry(self.resources)
         return self.network.beside([closest.augment(query, 0) for query in queries_of(batch)])
 
     def _forced(self, encoded: Encoded, batch: Batch, beside: Beside | None) -> Tensor:

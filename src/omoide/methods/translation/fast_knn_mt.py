@@ -136,5 +136,5 @@ class FastMixing(TableMixing):
         options, units = self._options, normalize(shortened(prediction.states), dim=-1)
         neighbours, _ = self._subsets.search(units, self.inputs, options.k)
         shares = knn_shares(neighbours.distances, 2 * options.tau)  # ‖a − b‖² = 2 − 2 cos
-        trust = options.weight * neighbours.distances[..., :1].isfinite()
-        return interpolate(prediction.log_probs, neighbours, shares, trust)
+        lambda_ = options.weight * neighbours.distances[..., :1].isfinite()
+        return interpolate(prediction.log_probs, neighbours, shares, lambda_)

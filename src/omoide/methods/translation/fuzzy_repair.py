@@ -19,8 +19,13 @@ from omoide.methods.resources import Resources
 from omoide.methods.trained import require_trained
 from omoide.methods.training.data import Materials
 from omoide.methods.training.fine_tune import Batch
-from omoide.methods.translation.shared.appended_targets import Shown, appended, separator, text_part
-from omoide.methods.translation.shared.objective import WithEntries, queries_of
+from omoide.methods.translation.shared.appended_targets import (
+    AppendedTarget,
+    appended,
+    separator,
+    text_part,
+)
+from omoide.methods.translation.shared.objective import AugmentedObjective, queries_of
 from omoide.models.torch.seq2seq_hooks import Anatomy
 
 NAME = "fuzzy-repair"
@@ -37,16 +42,16 @@ class FuzzyRepair:
         between(1, 8, matches=self.matches)
         at_least(0, threshold=self.threshold)
 
-    def objective(self, materials: Materials) -> "Repairing":
-        return Repairing(self, materials)
+    def objective(self, data: Materials) -> "FuzzyRepairObjective":
+        return FuzzyRepairObjective(self, data)
 
-    def augmenter(self, resources: Resources) -> "Matches":
+    def augmenter(self, resources: Resources) -> "FuzzyAugmenter":
         require_trained(resources.model.name, NAME, format=self.format)
-        return Matches(self, resources)
+        return FuzzyAugmenter(self, resources)
 
 
 @dataclass(frozen=True)
-class Matches:
+class FuzzyAugmenter:
     options: FuzzyRepair
     resources: Resources
 
@@ -59,15 +64,18 @@ class Matches:
         for hit in self.resources.retriever.retrieve(query.text)[: options.matches]:
             if hit.score >= options.threshold:
                 _, target = self.resources.tokens_of(hit.entry)
-                shown.append(Shown(hit.entry, target[text_part(model, target)]))
+                shown.append(AppendedTarget(hit.entry, target[text_part(model, target)]))
         groups = [[each] for each in shown] if options.format == "separate" else [shown]
         return [*(appended(query, its, separator(model), room) for its in groups if its), query]
 
 
-class Repairing(WithEntries):
-    def __init__(self, options: FuzzyRepair, materials: Materials) -> None:
-        super().__init__(NAME, options, materials)
-        self.matches, self._anatomy = Matches(options, self.resources), Anatomy(self.model, NAME)
+class FuzzyRepairObjective(AugmentedObjective):
+    def __init__(self, options: FuzzyRepair, data: Materials) -> None:
+        super().__init__(NAME, options, data)
+        self.matches, self._anatomy = (
+            FuzzyAugmenter(options, self.resources),
+            Anatomy(self.model, NAME),
+        )
 
     def loss(self, batch: Batch, done: float) -> Tensor:
         rows = [self.matches.rows(each, self.model.longest_source) for each in queries_of(batch)]

@@ -15,7 +15,7 @@ from omoide.methods.mixing.interpolation import check_knn_options, knn_shares
 from omoide.methods.options import at_least, between
 from omoide.methods.training.data import Materials
 from omoide.methods.training.fine_tune import Batch
-from omoide.methods.translation.shared.cached_neighbours import WithNeighbours
+from omoide.methods.translation.shared.cached_neighbours import NeighbourObjective
 
 NAME = "knn-kd"
 
@@ -34,8 +34,8 @@ class KnnKd:
         between(0, 1, alpha=self.alpha, smoothing=self.smoothing)
         at_least(1e-6, reach=self.reach)
 
-    def objective(self, materials: Materials) -> "Distillation":
-        return Distillation(self, materials)
+    def objective(self, data: Materials) -> "KnnKdObjective":
+        return KnnKdObjective(self, data)
 
 
 def distilled(
@@ -49,11 +49,11 @@ def distilled(
     return torch.lerp(own, -(shares * log_probs.gather(1, tokens)).sum(1), alpha)
 
 
-class Distillation(WithNeighbours):
+class KnnKdObjective(NeighbourObjective):
     needs_method = False
 
-    def __init__(self, options: KnnKd, materials: Materials) -> None:
-        super().__init__(NAME, options, materials, options.k, options.itself)
+    def __init__(self, options: KnnKd, data: Materials) -> None:
+        super().__init__(NAME, options, data, options.k, options.itself)
         self.options = options
 
     def loss(self, batch: Batch, done: float) -> Tensor:

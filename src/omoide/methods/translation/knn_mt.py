@@ -20,9 +20,9 @@ from omoide.methods.mixing.interpolation import (
 from omoide.methods.options import given_options
 from omoide.methods.resources import Resources
 from omoide.methods.translation.shared.full_datastore import (
+    FullDatastore,
     FullDatastoreMixer,
     KnnMixing,
-    WholeStore,
 )
 from omoide.models.model import Model
 from omoide.search.datastore.keys import forcing_batches, tokenise_pair
@@ -46,7 +46,7 @@ class KnnMT:
         check_knn_options(self.k, self.tau, self.weight)
 
     def mixer(self, resources: Resources) -> FullDatastoreMixer:
-        def mixing(store: WholeStore, inputs: int) -> KnnMixing:
+        def mixing(store: FullDatastore, inputs: int) -> KnnMixing:
             options = replace(KnnMT.remembered(resources), **given_options(self))
             weight = DEFAULT_WEIGHT if options.weight is None else options.weight
             return KnnMixing(store, inputs, options.k or DEFAULT_K, options.tau, weight, reach=0)
@@ -68,7 +68,7 @@ def _settings_name(resources: Resources) -> str:
 
 
 def promising_options(
-    model: Model, store: WholeStore, texts: Sequence[tuple[str, str]], count: int
+    model: Model, store: FullDatastore, texts: Sequence[tuple[str, str]], count: int
 ) -> list[KnnMT]:
     """The options that would choose most reference tokens: the best for each of `count` λs.
 
@@ -84,18 +84,25 @@ def promising_options(
                 found = store.search(prediction.states[row : row + 1, : len(target)], max(KS))
                 probs = prediction.log_probs[row, : len(target)].exp()
                 # Only a neighbour's token or the model's favourite can come first.
-                rivals = torch.cat([found.tokens[0], probs.argmax(1, keepdim=True)], 1)
-                right = rivals == rivals.new_tensor(target)[:, None]
+                candidates = torch.cat([found.tokens[0], probs.argmax(1, keepdim=True)], 1)
+                right = candidates == candidates.new_tensor(target)[:, None]
                 observed.append(
-                    (found.distances[0], rivals, probs.gather(1, model.readable(rivals)), right)
+                    (
+                        found.distances[0],
+                        candidates,
+                        probs.gather(1, model.readable(candidates)),
+                        right,
+                    )
                 )
     if not observed:
         raise InputError("Every development pair is too long to tune on; give shorter ones.")
-    distances, rivals, probs, right = (torch.cat(column) for column in zip(*observed, strict=True))
+    distances, candidates, probs, right = (
+        torch.cat(column) for column in zip(*observed, strict=True)
+    )
 
     hits: dict[KnnMT, int] = {}
     for k in KS:
-        votes = (rivals[:, :, None] == rivals[:, None, :k]).float()  # [tokens, rivals, k]
+        votes = (candidates[:, :, None] == candidates[:, None, :k]).float()  # [tokens, rivals, k]
         for tau in (float(f"{multiple * store.typical_distance:.3g}") for multiple in TAUS):
             from_memory = (votes @ knn_shares(distances[:, :k], tau)[..., None])[..., 0]
             for weight in WEIGHTS:

@@ -20,7 +20,11 @@ from omoide.core.seams import CHARACTERS, Neighbours, Prediction, Query, Scores
 from omoide.methods.mixing.table import TableMixing
 from omoide.methods.options import at_least
 from omoide.methods.resources import Resources
-from omoide.methods.translation.shared.related_tokens import Linked, common_subsequence, words_of
+from omoide.methods.translation.shared.related_tokens import (
+    AlignedPair,
+    common_subsequence,
+    words_of,
+)
 from omoide.models.model import Model
 from omoide.models.tensors import padded
 from omoide.search.datastore.key_rows import Keys
@@ -44,7 +48,7 @@ class Pieces:
         return PiecesMixer(self, resources)
 
 
-def pieces_of(pair: Linked, matched: Collection[int]) -> Iterator[tuple[Piece, int]]:
+def pieces_of(pair: AlignedPair, matched: Collection[int]) -> Iterator[tuple[Piece, int]]:
     """Each with the place of its last token."""
     run = 0
     for place, is_usable in enumerate(pair.within(matched)):
@@ -89,7 +93,7 @@ class PiecesMixer:
             return None
         tokens = Keys.joined(list(keys.values())).tokens
         table = Datastore.of(list(keys), [*map(len, keys.values())], tokens)
-        pairs = {entry: Linked.of(model, its) for entry, its in keys.items()}
+        pairs = {entry: AlignedPair.of(model, its) for entry, its in keys.items()}
         starts = dict(zip(keys, table.starts.tolist(), strict=False))
         rewards = [Rewards() for _ in queries]
         for query, hits, its in zip(queries, found, rewards, strict=True):

@@ -31,7 +31,7 @@ from omoide.methods.training.data import Materials
 from omoide.methods.training.fine_tune import Batch
 from omoide.methods.training.layers import trained_layers
 from omoide.methods.translation.shared.copy_attention import Slots, attention, copying_losses
-from omoide.methods.translation.shared.objective import WithEntries, queries_of
+from omoide.methods.translation.shared.objective import AugmentedObjective, queries_of
 from omoide.models.tensors import unit_rms
 from omoide.models.torch.seq2seq_hooks import Anatomy
 from omoide.search.datastore.keys import forcing_batches
@@ -53,8 +53,8 @@ class SegNmt:
         one_of(("shallow", "deep"), fusion=self.fusion)
         between(1, 32, entries=self.entries)
 
-    def objective(self, materials: Materials) -> "SegTraining":
-        return SegTraining(self, materials)
+    def objective(self, data: Materials) -> "SegObjective":
+        return SegObjective(self, data)
 
     def network(self, resources: Resources) -> Anatomy:
         return Anatomy(resources.model, NAME)
@@ -184,11 +184,11 @@ class SegMixing(TableMixing):
         self._coverage = self._coverage[:, : self._coverage.shape[1] - positions]
 
 
-class SegTraining(WithEntries):
+class SegObjective(AugmentedObjective):
     needs_torch = True
 
-    def __init__(self, options: SegNmt, materials: Materials) -> None:
-        super().__init__(NAME, options, materials)
+    def __init__(self, options: SegNmt, data: Materials) -> None:
+        super().__init__(NAME, options, data)
         anatomy = Anatomy(self.model, NAME)
         guide = self.add(lambda: Guide(anatomy, options.coverage), True, LEARNING_RATE)
         self.mixer = SegMixer(options, anatomy, guide, self.resources, KEPT_BYTES)

@@ -28,9 +28,18 @@ from omoide.methods.training.data import Materials
 from omoide.methods.training.fine_tune import Batch
 from omoide.methods.training.layers import trained_layers
 from omoide.methods.translation.shared import appended_targets as appending
-from omoide.methods.translation.shared.appended_targets import Shown, appended, separator, text_part
-from omoide.methods.translation.shared.objective import Others, WithEntries, queries_of
-from omoide.methods.translation.shared.related_tokens import Linked, common_subsequence, words_of
+from omoide.methods.translation.shared.appended_targets import (
+    AppendedTarget,
+    appended,
+    separator,
+    text_part,
+)
+from omoide.methods.translation.shared.objective import AugmentedObjective, LeaveOneOut, queries_of
+from omoide.methods.translation.shared.related_tokens import (
+    AlignedPair,
+    common_subsequence,
+    words_of,
+)
 from omoide.models.defaults import DEFAULT_ENCODER
 from omoide.models.encoders.sentences import SentenceEncoder
 from omoide.models.model import Model
@@ -63,12 +72,12 @@ class SimilarTranslations:
     def retrievals(self) -> list[str]:
         return [each.strip().lower() for each in self.retrieval.split(",")]
 
-    def objective(self, materials: Materials) -> "Priming":
-        return Priming(self, materials)
+    def objective(self, data: Materials) -> "SimilarObjective":
+        return SimilarObjective(self, data)
 
-    def augmenter(self, resources: Resources) -> "Similar":
+    def augmenter(self, resources: Resources) -> "SimilarAugmenter":
         require_trained(resources.model.name, NAME, input=self.input)
-        return Similar(self, resources, ByMeaning(resources, self.retriever))
+        return SimilarAugmenter(self, resources, ByMeaning(resources, self.retriever))
 
     def network(self, resources: Resources) -> "Tagged | None":
         if self.input != "tagged":
@@ -82,16 +91,18 @@ def shared_ngram(text: Sequence[str], other: Sequence[str]) -> Match:
     return SequenceMatcher(None, text, other, autojunk=False).find_longest_match()
 
 
-def marked(entry: Entry, model: Model, pair: Linked, matched: Collection[int], input: str) -> Shown:
+def marked(
+    entry: Entry, model: Model, pair: AlignedPair, matched: Collection[int], input: str
+) -> AppendedTarget:
     part = text_part(model, pair.target)
     tokens, related = pair.target[part], pair.related(matched)[part]
     if input == "tagged":
         tags = [appending.RELATED if each else appending.UNRELATED for each in related]
-        return Shown(entry, tokens, tags)
+        return AppendedTarget(entry, tokens, tags)
     kept: list[int] = []
     for is_related, run in groupby(zip(tokens, related, strict=True), key=lambda each: each[1]):
         kept += [token for token, _ in run] if is_related else [separator(model)]
-    return Shown(entry, kept)
+    return AppendedTarget(entry, kept)
 
 
 class ByMeaning:
@@ -118,7 +129,7 @@ class ByMeaning:
 
 
 @dataclass(frozen=True)
-class Similar:
+class SimilarAugmenter:
     options: SimilarTranslations
     resources: Resources
     by_meaning: Retriever
@@ -139,15 +150,15 @@ class Similar:
         best = max(scored, key=scored.__getitem__, default=None)
         return best if best and scored[best] >= getattr(self.options, retrieval) else None
 
-    def _shown(self, query: Query, entry: Entry, retrieval: str) -> Shown:
+    def _shown(self, query: Query, entry: Entry, retrieval: str) -> AppendedTarget:
         resources, model = self.resources, self.resources.model
         needs_links = self.options.input != "whole" and retrieval != "em"
         if not (needs_links and (keys := resources.keys_of([entry], is_short=True)[entry])):
             _, target = resources.tokens_of(entry)
-            return Shown(
+            return AppendedTarget(
                 entry, target[text_part(model, target)], [appending.BY_MEANING] * len(target)
             )
-        pair, own = Linked.of(model, keys), words_of(model, query.tokens)[0]
+        pair, own = AlignedPair.of(model, keys), words_of(model, query.tokens)[0]
         if retrieval == "nm":
             _, first, size = shared_ngram(own[:-1], pair.source)
             return marked(entry, model, pair, range(first, first + size), self.options.input)
@@ -181,13 +192,13 @@ class Tagged:
         return self.anatomy.decoder(queries, self.tags.rewrite(self.anatomy.model, queries))
 
 
-class Priming(WithEntries):
-    def __init__(self, options: SimilarTranslations, materials: Materials) -> None:
-        super().__init__(NAME, options, materials)
+class SimilarObjective(AugmentedObjective):
+    def __init__(self, options: SimilarTranslations, data: Materials) -> None:
+        super().__init__(NAME, options, data)
         self._anatomy, self.needs_torch = Anatomy(self.model, NAME), options.input == "tagged"
         self.tags = self.add(lambda: Tags(self._anatomy.width)) if self.needs_torch else None
-        by_meaning = Others(ByMeaning(self.resources, options.retriever), self.entries)
-        self.similar = Similar(options, self.resources, by_meaning)
+        by_meaning = LeaveOneOut(ByMeaning(self.resources, options.retriever), self.entries)
+        self.similar = SimilarAugmenter(options, self.resources, by_meaning)
         # What takes long is made before the clock starts.
         if "em" in options.retrievals:
             by_meaning.retrieve("")

@@ -77,7 +77,7 @@ class SkMixing(TableMixing):
         neighbours, mean = self._subsets.search(prediction.states, self.inputs, options.k)
         tau, distances = options.tau or options.reach * mean, neighbours.distances
         if options.weight is None:
-            trust = trust_by_distance(distances, tau)
+            lambda_ = trust_by_distance(distances, tau)
         else:
-            trust = torch.where(distances[..., :1].isfinite(), options.weight, 0.0)
-        return interpolate(prediction.log_probs, neighbours, knn_shares(distances, tau), trust)
+            lambda_ = torch.where(distances[..., :1].isfinite(), options.weight, 0.0)
+        return interpolate(prediction.log_probs, neighbours, knn_shares(distances, tau), lambda_)

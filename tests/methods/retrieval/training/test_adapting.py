@@ -13,7 +13,12 @@ from hypothesis import strategies as st
 import omoide
 from omoide.core.errors import InputError
 from omoide.methods.retrieval.resources import Setup
-from omoide.methods.retrieval.training.hybrid_kd import HybridKd, Imitating, crop, lexical_scores
+from omoide.methods.retrieval.training.hybrid_kd import (
+    HybridKd,
+    HybridKdObjective,
+    crop,
+    lexical_scores,
+)
 from omoide.methods.retrieval.training.ict import Ict
 from omoide.methods.retrieval.training.shared.corpus import Corpus
 from omoide.models.encoders.sentences import SentenceEncoder
@@ -84,9 +89,9 @@ def test_a_resumed_run_blends_with_its_true_start(world, retriever, tmp_path, mo
             raise KeyboardInterrupt
         return batch(self, seed, step)
 
-    batch = Imitating.batch
+    batch = HybridKdObjective.batch
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Imitating, "batch", interrupted)
+        patch.setattr(HybridKdObjective, "batch", interrupted)
         run("broken")
     torch.testing.assert_close(run("broken"), run("whole"), rtol=0, atol=0)
 

@@ -64,9 +64,9 @@ def test_a_cloze_leaves_a_sentence_and_skips_passages_of_one(passages_of, neighb
 
 def test_held_out_sentences_leave_the_corpus(world):
     corpus = Corpus([world], Setup())
-    exam = held_out_sentences(corpus)
-    assert len(exam.queries) == len(world) // 5
-    for each in exam.queries:
+    dev_set = held_out_sentences(corpus)
+    assert len(dev_set.queries) == len(world) // 5
+    for each in dev_set.queries:
         assert each.text in tiny_world.PASSAGES[each.positive]
         assert each.text not in corpus.entries[each.positive].text
 
@@ -74,7 +74,7 @@ def test_held_out_sentences_leave_the_corpus(world):
 def test_held_out_questions_share_no_passage_with_the_rest(world):
     corpus = Corpus([world], Setup())
     given = [Question(each["question"], tuple(each["answers"])) for each in tiny_world.QUESTIONS]
-    rest, exam = held_out_questions(corpus, link(corpus, given))
-    assert len(rest) + len(exam.queries) == len(given)
-    assert exam.queries
-    assert not {each.positive for each in rest} & {each.positive for each in exam.queries}
+    rest, dev_set = held_out_questions(corpus, link(corpus, given))
+    assert len(rest) + len(dev_set.queries) == len(given)
+    assert dev_set.queries
+    assert not {each.positive for each in rest} & {each.positive for each in dev_set.queries}

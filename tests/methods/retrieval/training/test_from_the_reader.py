@@ -94,11 +94,11 @@ def test_equal_likelihoods_teach_the_retriever_nothing():
 
 @pytest.mark.parametrize("options", [FidKd(), *(Atlas(target=each) for each in TARGETS)], ids=str)
 def test_the_teacher_gets_no_gradient(objective, writer, options):
-    taught = objective(options, writer)
-    taught.loss(taught.batch(0, 0), 0).backward()
-    assert learns(taught.retriever.query)
-    assert learns(taught.retriever.passage) != options.query_only
-    assert not learns(taught.reader)
+    distil = objective(options, writer)
+    distil.loss(distil.batch(0, 0), 0).backward()
+    assert learns(distil.retriever.query)
+    assert learns(distil.retriever.passage) != options.query_only
+    assert not learns(distil.reader)
 
 
 @pytest.mark.parametrize("term", [0, 1])

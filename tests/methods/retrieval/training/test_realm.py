@@ -10,7 +10,7 @@ import transformers as hf
 
 from omoide.methods.retrieval.resources import Setup
 from omoide.methods.retrieval.training.orqa import OrqaTraining, mass_loss, matching_spans
-from omoide.methods.retrieval.training.realm import Masker, Realm, marginal_loss
+from omoide.methods.retrieval.training.realm import Realm, SpanMasker, marginal_loss
 from omoide.methods.retrieval.training.shared.corpus import Asked, Corpus
 from omoide.models.encoders.reader import Reader
 from omoide.models.encoders.spans import Cutter
@@ -20,7 +20,7 @@ from omoide.text.salient import capitalised, with_dates
 
 
 def gapped(corpus, count=8):
-    return Masker(corpus, "capitals", None, 3).draw(count, random.Random(0))
+    return SpanMasker(corpus, "capitals", None, 3).draw(count, random.Random(0))
 
 
 def test_a_document_gains_as_far_as_it_beats_the_expectation():
@@ -109,7 +109,7 @@ def test_a_taggers_labels_become_whole_names(tmp_path, monkeypatch):
 
 
 def test_a_random_mask_is_a_few_whole_words(world):
-    for each in Masker(Corpus([world], Setup()), "random", None, 3).draw(50, random.Random(0)):
+    for each in SpanMasker(Corpus([world], Setup()), "random", None, 3).draw(50, random.Random(0)):
         assert f" {each.filler} " in f" {each.sentence.rstrip('.')} "
         assert 1 <= len(each.filler.split()) <= 3
 

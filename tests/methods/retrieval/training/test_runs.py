@@ -11,7 +11,7 @@ import torch
 import omoide
 from omoide.core.errors import InputError, ModelError
 from omoide.methods.registry import with_options
-from omoide.methods.retrieval.training.realm import Marginalising
+from omoide.methods.retrieval.training.realm import RealmObjective
 from omoide.models.encoders.heads import load_head
 from omoide.models.encoders.sentences import SentenceEncoder
 from omoide.tasks.train import train
@@ -92,9 +92,9 @@ def test_realm_resumes_to_the_weights_of_an_unbroken_run(
         return result
 
     run("whole")
-    loss = Marginalising.loss
+    loss = RealmObjective.loss
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Marginalising, "loss", interrupted)
+        patch.setattr(RealmObjective, "loss", interrupted)
         run("broken")
     run("broken")
     whole, resumed = weights(tmp_path / "whole"), weights(tmp_path / "broken")
@@ -106,22 +106,22 @@ def test_realm_resumes_to_the_weights_of_an_unbroken_run(
 def test_mixed_precision_keeps_the_gradient(objective, encoder, writer, monkeypatch, line):
     name, *settings = line.split()
     model = {"dpr": None, "emdr2": writer}.get(name, encoder)
-    taught = objective(with_options(name, "train", settings), model)
+    distil = objective(with_options(name, "train", settings), model)
 
     def gradient():
-        taught.module.zero_grad()
-        loss = taught.loss(taught.batch(0, 0), 0)
+        distil.module.zero_grad()
+        loss = distil.loss(distil.batch(0, 0), 0)
         assert loss.dtype == torch.float32
         loss.backward()
         return torch.cat(
-            [w.grad.flatten() for w in taught.module.parameters() if w.grad is not None]
+            [w.grad.flatten() for w in distil.module.parameters() if w.grad is not None]
         )
 
-    taught.module.eval()
+    distil.module.eval()
     exact = gradient()
     monkeypatch.setattr("omoide.models.torch.training.precision.has_bfloat16", lambda device: True)
     assert torch.equal(gradient(), exact)
-    taught.module.train()
+    distil.module.train()
     mixed = gradient()
     assert not torch.equal(mixed, exact)
     assert torch.cosine_similarity(mixed, exact, 0) > 0.95

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from omoide.core.entries import Sides
 from omoide.core.errors import InputError
-from omoide.memory.holdout import essence
+from omoide.memory.holdout import dedup_key
 from omoide.methods.correction.eb_gec.method import NAME, prompt_for
 from omoide.methods.options import between
 from omoide.methods.trained import Trained
 from omoide.methods.training.data import Materials
-from omoide.methods.training.examples import Text, examples_of
+from omoide.methods.training.examples import TokenisedEntry, examples_of
 from omoide.methods.training.fine_tune import Batch, NextToken
 from omoide.models.defaults import DEFAULT_WRITER, corrected_language
 from omoide.models.loading import load_writer
@@ -41,39 +41,39 @@ class EbGecTraining:
         name = name or DEFAULT_WRITER
         return load_writer(name, "torch", device, prompt_for(name, self.prompt), language)
 
-    def objective(self, materials: Materials) -> "Correcting":
-        return Correcting(self, materials)
+    def objective(self, data: Materials) -> "EbGecObjective":
+        return EbGecObjective(self, data)
 
 
-class Correcting(NextToken):
+class EbGecObjective(NextToken):
     """The correct sentences are the pairs' targets, and those of any memories of passages."""
 
-    def __init__(self, options: EbGecTraining, materials: Materials) -> None:
-        super().__init__(materials)
+    def __init__(self, options: EbGecTraining, data: Materials) -> None:
+        super().__init__(data)
         self._options = options
         texts = [text.entry.target for texts in self.domains for text in texts if text.entry]
-        texts += [entry.text for memory in materials.passages for entry in memory]
-        held = {essence(each.text.entry.target) for each in self.dev if each.text.entry}
+        texts += [entry.text for memory in data.passages for entry in memory]
+        held = {dedup_key(each.text.entry.target) for each in self.dev if each.text.entry}
         found = dict.fromkeys(each for text in texts for each in sentences_in(text, "en"))
         short = (each for each in found if len(each.split()) <= LONGEST_CLEAN)
-        self._clean = sorted((each for each in short if essence(each) not in held), key=len)
+        self._clean = sorted((each for each in short if dedup_key(each) not in held), key=len)
         self.identity |= {"method": NAME, **asdict(options), "clean": digest(self._clean)}
 
     def batch(self, seed: int, step: int) -> Batch:
-        chance, real = random.Random(f"synthetic {seed} {step}"), super().batch(seed, step)
-        if not self._clean or chance.random() >= self._options.synthetic:
+        rng, real = random.Random(f"synthetic {seed} {step}"), super().batch(seed, step)
+        if not self._clean or rng.random() >= self._options.synthetic:
             return real
         # Sentences of about one length, to spare padding.
-        middle, reach = chance.randrange(len(self._clean)), 8 * self.batch_size
+        middle, reach = rng.randrange(len(self._clean)), 8 * self.batch_size
         near = self._clean[max(0, middle - reach) : middle + reach]
-        texts = [self._synthetic(each, chance) for each in chance.choices(near, k=self.batch_size)]
+        texts = [self._synthetic(each, rng) for each in rng.choices(near, k=self.batch_size)]
         return examples_of(self.model, texts) or real
 
     def save(self, folder: Path, done: float) -> None:
         super().save(folder, done)
         Trained(NAME, {"prompt": prompt_for(self.model.name, self._options.prompt)}).save(folder)
 
-    def _synthetic(self, sentence: str, chance: random.Random) -> Text:
+    def _synthetic(self, sentence: str, rng: random.Random) -> TokenisedEntry:
         correct = mask(sentence, self.model.tokenizer.writes).text
-        source, target = tokenise_pair(self.model, with_mistakes(correct, chance), correct)
-        return Text(self.model.known(source), self.model.known(target))
+        source, target = tokenise_pair(self.model, with_mistakes(correct, rng), correct)
+        return TokenisedEntry(self.model.known(source), self.model.known(target))

@@ -14,7 +14,7 @@ EPOCHS, BATCH = 8, 64
 _SCALARS = 4
 
 
-class Context:
+class AdaptorFeatures:
     """What the adaptor is told."""
 
     def __init__(self, store: PassageStore, vocabulary: int) -> None:
@@ -57,9 +57,9 @@ class Adaptor(nn.Module):
 
     def loss(self, features: Tensor, retrieved: Tensor, log_probs: Tensor) -> Tensor:
         """−log(λ · p_kNN + (1 − λ) · p_model) + a · λ"""
-        trust = self.forward(features)[:, 0].sigmoid()
-        mixed = torch.lerp(log_probs.exp(), retrieved, trust).clamp(min=1e-30)
-        return (SPARSITY * trust - mixed.log()).mean()
+        lambda_ = self.forward(features)[:, 0].sigmoid()
+        mixed = torch.lerp(log_probs.exp(), retrieved, lambda_).clamp(min=1e-30)
+        return (SPARSITY * lambda_ - mixed.log()).mean()
 
     @classmethod
     def of(cls, features: int, numbers: list[float]) -> "Adaptor":

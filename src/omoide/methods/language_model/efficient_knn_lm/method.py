@@ -19,11 +19,15 @@ from torch import Tensor
 
 from omoide.core.errors import InputError
 from omoide.core.seams import Neighbours, Prediction, Query, Scores
-from omoide.methods.language_model.efficient_knn_lm.adaptor import Adaptor, Context, train_adaptor
+from omoide.methods.language_model.efficient_knn_lm.adaptor import (
+    Adaptor,
+    AdaptorFeatures,
+    train_adaptor,
+)
 from omoide.methods.language_model.efficient_knn_lm.reduction import (
     PROJECTIONS,
     PRUNINGS,
-    ReducedShelving,
+    ReducedShards,
     Reduction,
 )
 from omoide.methods.language_model.knn_lm import DEFAULT_TAU, DEFAULT_WEIGHT, TAUS
@@ -60,16 +64,16 @@ class EfficientKnnLM:
 
     def mixer(self, resources: Resources) -> "EfficientMixer":
         reduction = Reduction(self.dimensions, self.projection, self.pruning, self.keep)
-        return EfficientMixer(self, resources, ReducedShelving(resources, reduction))
+        return EfficientMixer(self, resources, ReducedShards(resources, reduction))
 
 
-def weighted_shares(store: PassageStore, found: Neighbours, tau: float) -> Tensor:
+def neighbour_weights(store: PassageStore, found: Neighbours, tau: float) -> Tensor:
     return knn_shares(found.distances - tau * store.weights[found.keys].log(), tau)
 
 
 class EfficientMixer:
     def __init__(
-        self, options: EfficientKnnLM, resources: Resources, shelving: ReducedShelving
+        self, options: EfficientKnnLM, resources: Resources, shelving: ReducedShards
     ) -> None:
         self._options, self._resources, self.shelving = options, resources, shelving
         name = f"{shelving.name}/tuned-{options.k}-{options.skipping}"
@@ -82,14 +86,14 @@ class EfficientMixer:
             return None
         if self._latest is None or self._latest.store is not store:
             tuned = self._tuned.current()
-            trust = partial(_skipping_at_random, tuned["weight"], options.skip)
+            lambda_ = partial(_random_lambda, tuned["weight"], options.skip)
             if "adaptor" in tuned:
                 adaptor = Adaptor.of(*tuned["adaptor"]).to(store.tokens.device)
                 threshold = tuned["percentiles"][round(100 * options.skip)]
-                trust = partial(_skipping_the_least, self._context(store), adaptor, threshold)
+                lambda_ = partial(_learned_lambda, self._context(store), adaptor, threshold)
             elif options.skipping == "learned" and options.skip < 1:  # too little to learn from
-                trust = partial(_skipping_at_random, tuned["weight"], 0.0)
-            self._latest = EfficientMixing(store, options.k, tuned["tau"], trust)
+                lambda_ = partial(_random_lambda, tuned["weight"], 0.0)
+            self._latest = EfficientMixing(store, options.k, tuned["tau"], lambda_)
         return self._latest
 
     def prepare(self) -> int:
@@ -97,8 +101,8 @@ class EfficientMixer:
         self.start([])
         return made
 
-    def _context(self, store: PassageStore) -> Context:
-        return Context(store, self._resources.model.card.vocabulary)
+    def _context(self, store: PassageStore) -> AdaptorFeatures:
+        return AdaptorFeatures(store, self._resources.model.card.vocabulary)
 
     def _tune(self) -> dict[str, Any]:
         store, resources = self.shelving.current(), self._resources
@@ -110,13 +114,15 @@ class EfficientMixer:
         # A projection shortens distances.
         taus = [each * store.mean_distance for each in (0.003, 0.005, 0.007, *TAUS)]
         context, features, plain, retrieved = self._context(store), [], [], []
-        for run, stretches in replay(resources, runs):
+        for run, sequences in replay(resources, runs):
             rest = store.without(resources.memories[0], run.hidden)
-            for seen, output, right in stretches:
+            for seen, output, right in sequences:
                 found = rest.search(seen.states, self._options.k)
                 features.append(context.features(seen.log_probs, seen.states, output)[0])
                 plain.append(seen.log_probs.gather(2, right).flatten())
-                by_tau = (weighted_shares(store, found, t) * (found.tokens == right) for t in taus)
+                by_tau = (
+                    neighbour_weights(store, found, t) * (found.tokens == right) for t in taus
+                )
                 retrieved.append(torch.cat([each.sum(-1) for each in by_tau]))
         log_probs, from_memory = torch.cat(plain), torch.cat(retrieved, 1)
         fits = [best_weights(log_probs.exp(), each[None], [None]) for each in from_memory]
@@ -133,17 +139,17 @@ class EfficientMixer:
         return tuned
 
 
-def _skipping_the_least(
-    context: Context, adaptor: Adaptor, threshold: float, seen: Prediction, output: Tensor
+def _learned_lambda(
+    context: AdaptorFeatures, adaptor: Adaptor, threshold: float, seen: Prediction, output: Tensor
 ) -> Tensor:
     logits: Tensor = adaptor(context.features(seen.log_probs, seen.states, output))
-    trust = logits.sigmoid().clamp(max=0.9999)
-    return trust.where(trust >= threshold, 0)
+    lambda_ = logits.sigmoid().clamp(max=0.9999)
+    return lambda_.where(lambda_ >= threshold, 0)
 
 
-def _skipping_at_random(weight: float, share: float, seen: Prediction, output: Tensor) -> Tensor:
-    chance = (1000 * seen.states[..., :1].abs()).frac()  # A state's late digits are noise.
-    return weight * (chance >= share)
+def _random_lambda(weight: float, share: float, seen: Prediction, output: Tensor) -> Tensor:
+    noise = (1000 * seen.states[..., :1].abs()).frac()  # A state's late digits are noise.
+    return weight * (noise >= share)
 
 
 @dataclass(frozen=True)
@@ -151,11 +157,11 @@ class EfficientMixing(PassageMixing):
     store: PassageStore
     k: int
     tau: float
-    trust: Callable[[Prediction, Tensor], Tensor]  # λ [rows, n, 1]; 0 skips the search
+    lambda_: Callable[[Prediction, Tensor], Tensor]  # λ [rows, n, 1]; 0 skips the search
 
     def step(self, prediction: Prediction, output: Tensor) -> Scores:
-        trust = self.trust(prediction, output)
-        is_searched = trust[..., 0] > 0
+        lambda_ = self.lambda_(prediction, output)
+        is_searched = lambda_[..., 0] > 0
         if not is_searched.any():
             return Scores(prediction.log_probs)
         found = self.store.search(prediction.states[is_searched][None], self.k)
@@ -165,7 +171,7 @@ class EfficientMixing(PassageMixing):
             whole[is_searched] = values[0]
             return whole
 
-        weights = trust * spread(weighted_shares(self.store, found, self.tau))
+        weights = lambda_ * spread(neighbour_weights(self.store, found, self.tau))
         found = Neighbours(
             spread(found.keys), spread(found.tokens), spread(found.distances, torch.inf)
         )

@@ -98,7 +98,7 @@ class ReducedSearch:
         return distances, self.rows[places]
 
 
-class ReducedShelving(Shelving):
+class ReducedShards(Shelving):
     def __init__(self, resources: Resources, reduction: Reduction) -> None:
         super().__init__(resources.model, resources.memories, resources.progress)
         self._reduction = reduction

@@ -25,7 +25,7 @@ from omoide.search.datastore.passage_store import PassageStore, Shelving
 Chunk = tuple[int, ...]
 
 
-class Database:
+class ChunkDatabase:
     def __init__(
         self,
         model: Model,
@@ -39,7 +39,7 @@ class Database:
         basis = f"chunks {chunk} {self.encoder.fingerprint} {model.fingerprint}"
         self.model = replace(model, fingerprint=hashlib.sha256(basis.encode()).hexdigest()[:16])
         self.tokens_of = lru_cache(4096)(model.tokenizer.plain)
-        self.shelving = Shelving(self.model, memories, progress, lambda m, _: _Keys(m, self))
+        self.shelving = Shelving(self.model, memories, progress, lambda m, _: _ChunkKeys(m, self))
 
     def vectors(self, chunks: Sequence[Sequence[int]]) -> "np.ndarray":
         return self.encoder.passages([self.model.tokenizer.addition([], each) for each in chunks])
@@ -62,12 +62,12 @@ class Database:
         return self.tokens_of(entry.text)[first : first + 2 * self.chunk] if entry else []
 
 
-class _Keys(LoggedTexts):
+class _ChunkKeys(LoggedTexts):
     """A row for each chunk, whose "token" is the chunk's number in its passage."""
 
     description = "Encoding chunks"
 
-    def __init__(self, memory: Memory, database: Database) -> None:
+    def __init__(self, memory: Memory, database: ChunkDatabase) -> None:
         label = {"model": database.encoder.name, "precision": database.encoder.precision}
         super().__init__(KeyLog(memory.derived, database.model.fingerprint), label)
         self._memory, self._database = memory, database

@@ -99,7 +99,7 @@ class RetroLayers(nn.Module):
         self.copying = Copying() if copying else None
 
 
-class Reading:
+class RetroState:
     """The layers at work on some rows, over one pass or many. It caches the encoded neighbours."""
 
     def __init__(

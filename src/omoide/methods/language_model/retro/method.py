@@ -12,9 +12,9 @@ from torch import Tensor
 from omoide.core.entries import Entry
 from omoide.core.errors import InputError
 from omoide.core.seams import Decoder, Mixing, Neighbours, Prediction, Query, Scores
-from omoide.methods.language_model.retro.database import Chunk, Database
-from omoide.methods.language_model.retro.layers import HEAD_WIDTH, Reading, RetroLayers
-from omoide.methods.language_model.shared.objective import Fitting
+from omoide.methods.language_model.retro.database import Chunk, ChunkDatabase
+from omoide.methods.language_model.retro.layers import HEAD_WIDTH, RetroLayers, RetroState
+from omoide.methods.language_model.shared.objective import FrozenModelObjective
 from omoide.methods.options import between, one_of
 from omoide.methods.resources import Resources
 from omoide.methods.trained import require_trained
@@ -45,17 +45,19 @@ class RetroTraining:
         if self.width not in range(HEAD_WIDTH, 4097, HEAD_WIDTH):
             raise InputError(f"The width is {self.width}; choose a multiple of {HEAD_WIDTH}.")
 
-    def objective(self, materials: Materials) -> "Retrofitting":
-        return Retrofitting(self, materials)
+    def objective(self, data: Materials) -> "RetroObjective":
+        return RetroObjective(self, data)
 
     def layers(self, anatomy: CausalAnatomy) -> RetroLayers:
         return RetroLayers(anatomy, self.chunk, self.width, self.every, self.copying)
 
 
-class Finder:
+class NeighbourLookup:
     """The neighbours of chunks, in one store. A window that slides asks for the same again."""
 
-    def __init__(self, database: Database, store: PassageStore, k: int, at_random: bool) -> None:
+    def __init__(
+        self, database: ChunkDatabase, store: PassageStore, k: int, at_random: bool
+    ) -> None:
         self.store, self.value, self._k = store, partial(database.value, store), k
         self._search = database.at_random if at_random else database.nearest
         self._known: dict[Chunk, list[int]] = {}
@@ -75,25 +77,27 @@ class Finder:
         return neighbours.to(chunks.device)
 
 
-class Retrofitting(Fitting):
+class RetroObjective(FrozenModelObjective):
     learning_rate = 1e-3
 
-    def __init__(self, options: RetroTraining, materials: Materials) -> None:
-        super().__init__(NAME, options, options, materials)
+    def __init__(self, options: RetroTraining, data: Materials) -> None:
+        super().__init__(NAME, options, options, data)
         self._k, chunk = options.k, options.chunk
-        if max(len(each.tokens) for each in self.stretches) <= chunk:
+        if max(len(each.tokens) for each in self.sequences) <= chunk:
             raise InputError(
                 f"No passage is longer than a chunk of {chunk} tokens; add longer ones."
             )
-        memories, progress = materials.memories, materials.progress
-        self._database = Database(self.model, memories, chunk, options.retriever, progress)
+        memories, progress = data.memories, data.progress
+        self._database = ChunkDatabase(self.model, memories, chunk, options.retriever, progress)
         self._layers = self.add(lambda: options.layers(self.anatomy), self._database.shelving)
         self.paces = {"copying.gains": 10.0}  # These few weights have far to go.
-        self.learn_from([each for each in self.stretches if len(each.tokens) > chunk])
+        self.learn_from([each for each in self.sequences if len(each.tokens) > chunk])
 
     def finals(self, tokens: Tensor, store: PassageStore) -> Tensor:
-        finder = Finder(self._database, store, self._k, at_random=False)
-        with self.anatomy.adding(Reading(self._layers, self.anatomy, finder, 1).additions(tokens)):
+        finder = NeighbourLookup(self._database, store, self._k, at_random=False)
+        with self.anatomy.adding(
+            RetroState(self._layers, self.anatomy, finder, 1).additions(tokens)
+        ):
             return self.anatomy.states(tokens)[1]
 
 
@@ -121,37 +125,41 @@ class RetroMixer:
         self._anatomy = CausalAnatomy(model, NAME)
         self._layers = trained_layers(lambda: options.layers(self._anatomy), resources)
         memories, progress = resources.memories, resources.progress
-        self._database = Database(model, memories, options.chunk, options.retriever, progress)
-        self._finder: Finder | None = None
+        self._database = ChunkDatabase(model, memories, options.chunk, options.retriever, progress)
+        self._finder: NeighbourLookup | None = None
 
-    def finder(self) -> Finder | None:
+    def finder(self) -> NeighbourLookup | None:
         options = self._options
         if options.neighbours == "none" or (store := self._database.shelving.current()) is None:
             return None
         if self._finder is None or self._finder.store is not store:
-            self._finder = Finder(self._database, store, options.k, options.neighbours == "random")
+            self._finder = NeighbourLookup(
+                self._database, store, options.k, options.neighbours == "random"
+            )
         return self._finder
 
     def fitted(self, model: Model) -> Model:
         if (finder := self.finder()) is None:
             return model
-        reading = partial(Reading, self._layers, self._anatomy, finder)
-        return refitted(model, lambda plain, rows: _Decoder(self._anatomy, plain, reading(rows)))
+        reading = partial(RetroState, self._layers, self._anatomy, finder)
+        return refitted(
+            model, lambda plain, rows: _RetroDecoder(self._anatomy, plain, reading(rows))
+        )
 
-    def start(self, queries: Sequence[Query]) -> "Quoting | None":
+    def start(self, queries: Sequence[Query]) -> "AttributionMixing | None":
         if (finder := self.finder()) is None or queries[0].is_forced:
             return None
-        return Quoting(finder, self._options, queries[0].opening[0])
+        return AttributionMixing(finder, self._options, queries[0].opening[0])
 
     def prepare(self) -> int:
         return self._database.shelving.make_keys()
 
 
 @dataclass(frozen=True)
-class _Decoder:
+class _RetroDecoder:
     anatomy: CausalAnatomy
     plain: Decoder
-    reading: Reading
+    reading: RetroState
 
     def step(self, tokens: Tensor, attending: bool = False) -> Prediction:
         with self.anatomy.adding(self.reading.additions(tokens)):
@@ -171,10 +179,10 @@ class _Decoder:
 
 
 @dataclass(frozen=True)
-class Quoting(Mixing):
+class AttributionMixing(Mixing):
     """Credits a token to a neighbour that was read for it, and has it after the same tokens."""
 
-    finder: Finder
+    finder: NeighbourLookup
     options: Retro
     first: int  # the text's first token, which the output lacks
 

@@ -22,54 +22,54 @@ from omoide.search.datastore.passage_store import PassageStore, Shelving
 from omoide.training.batches import Batches
 from omoide.training.objective import Score, digest
 
-STRETCH = 256  # tokens
+SEQUENCE_LENGTH = 256  # tokens
 _HELD_OUT_CHARACTERS = 12_000
 
 
 @dataclass(frozen=True)
-class Stretch:
+class TrainingSequence:
     """Tokens of consecutive passages."""
 
     tokens: list[int]
     entries: Sequence[Entry]
 
 
-class Fitting:
+class FrozenModelObjective:
     """A subclass adds its layers, and gives their `finals`."""
 
     learning_rate: float
 
-    def __init__(self, name: str, options: Any, use: Any, materials: Materials) -> None:
+    def __init__(self, name: str, options: Any, use: Any, data: Materials) -> None:
         """`use` are the options with which the folder then works."""
-        self.model = model = materials.model
+        self.model = model = data.model
         if not isinstance(model, LanguageModel):
             raise InputError(f"{name} learns from passages, and the memory holds pairs.")
         self.anatomy, self._saved = CausalAnatomy(model, name), (name, asdict(use))
-        memories, length = materials.memories, min(STRETCH, model.card.longest)
+        memories, length = data.memories, min(SEQUENCE_LENGTH, model.card.longest)
         parts = split_memories(
-            memories, materials.dev, list, lambda e: len(e.text), _HELD_OUT_CHARACTERS
+            memories, data.dev, list, lambda e: len(e.text), _HELD_OUT_CHARACTERS
         )
-        self.stretches, self.dev = (
-            [each for entries in part for each in self._stretches(entries, length)]
+        self.sequences, self.dev = (
+            [each for entries in part for each in self._sequences(entries, length)]
             for part in parts
         )
-        if not (self.stretches and self.dev):
+        if not (self.sequences and self.dev):
             raise InputError("The passages are too short to learn from; add longer ones.")
         self._related = {str(memory.path): RelatedPassages(memory) for memory in memories}
-        self._batch_size = materials.batch_size or 1
-        self.learn_from(self.stretches)
+        self._batch_size = data.batch_size or 1
+        self.learn_from(self.sequences)
         self.identity: dict[str, object] = {
             "method": name,
             "model": model.fingerprint,
-            "entries": digest(str(each.tokens) for each in [*self.stretches, *self.dev]),
-            "batch_size": materials.batch_size,
+            "entries": digest(str(each.tokens) for each in [*self.sequences, *self.dev]),
+            "batch_size": data.batch_size,
             **asdict(options),
         }
         self.gauges: dict[str, float] = {}
         self.paces: dict[str, float] = {}
 
-    def learn_from(self, stretches: Sequence[Stretch]) -> None:
-        self.batches = Batches(stretches, self._batch_size, lambda each: len(each.tokens))
+    def learn_from(self, sequences: Sequence[TrainingSequence]) -> None:
+        self.batches = Batches(sequences, self._batch_size, lambda each: len(each.tokens))
         self.steps_a_pass = self.batches.a_pass
 
     def add(self, make: Callable[[], Layers], shelving: Shelving) -> Layers:
@@ -78,7 +78,7 @@ class Fitting:
         store = shelving.current()
         assert store is not None
         self._store = store
-        if not any(len(self.store_for(each).live_keys()) for each in self.stretches):
+        if not any(len(self.store_for(each).live_keys()) for each in self.sequences):
             raise InputError(
                 "The memory is so small that no passage has others to draw on; add more text."
             )
@@ -88,23 +88,23 @@ class Fitting:
         """[1, n, width]: what the output layer is given."""
         raise NotImplementedError
 
-    def store_for(self, stretch: Stretch) -> PassageStore:
-        related = self._related.get(stretch.entries[0].memory)
+    def store_for(self, sequence: TrainingSequence) -> PassageStore:
+        related = self._related.get(sequence.entries[0].memory)
         if related is None:  # It is from a file of development text.
             return self._store
-        return self._store.without(related.memory, related.around(stretch.entries))
+        return self._store.without(related.memory, related.around(sequence.entries))
 
-    def batch(self, seed: int, step: int) -> Sequence[Stretch]:
+    def batch(self, seed: int, step: int) -> Sequence[TrainingSequence]:
         return self.batches.at(seed, step)
 
-    def loss(self, batch: Sequence[Stretch], done: float) -> Tensor:
+    def loss(self, batch: Sequence[TrainingSequence], done: float) -> Tensor:
         return torch.cat([self.losses(each) for each in batch]).mean()
 
-    def losses(self, stretch: Stretch, fitted: bool = True) -> Tensor:
-        tokens = torch.tensor([stretch.tokens], device=self.anatomy.device)
+    def losses(self, sequence: TrainingSequence, fitted: bool = True) -> Tensor:
+        tokens = torch.tensor([sequence.tokens], device=self.anatomy.device)
         read = tokens[:, :-1]
         finals = (
-            self.finals(read, self.store_for(stretch)) if fitted else self.anatomy.states(read)[1]
+            self.finals(read, self.store_for(sequence)) if fitted else self.anatomy.states(read)[1]
         )
         logits = self.anatomy.head(finals[0])
         return torch.nn.functional.cross_entropy(logits, tokens[0, 1:], reduction="none")
@@ -118,12 +118,12 @@ class Fitting:
         save_layers(self.module, folder)
         Trained(*self._saved, needs_method=True, works_alone=True, needs_torch=True).save(folder)
 
-    def _stretches(self, entries: Collection[Entry], length: int) -> Iterator[Stretch]:
+    def _sequences(self, entries: Collection[Entry], length: int) -> Iterator[TrainingSequence]:
         lead = self.model.prompt.decoder_start
         for run in _runs(entries, 8 * length):
             tokens, room = self.model.tokenizer.plain(as_one_text(run)), length - len(lead)
             parts = (tokens[first : first + room] for first in range(0, len(tokens) - 1, room))
-            yield from (Stretch([*lead, *part], run) for part in parts)
+            yield from (TrainingSequence([*lead, *part], run) for part in parts)
 
 
 def _runs(entries: Collection[Entry], characters: int) -> Iterator[list[Entry]]:

@@ -27,14 +27,14 @@ _SKETCH = 256  # entries, by which drift is judged
 
 
 @dataclass(frozen=True)
-class Run:
+class HeldOutRun:
     """Consecutive passages, as one text."""
 
     sequence: list[int]
     hidden: list[int]  # their ids, and those around them
 
 
-def held_out_runs(resources: Resources, count: int = RUNS) -> list[Run]:
+def held_out_runs(resources: Resources, count: int = RUNS) -> list[HeldOutRun]:
     """Runs spread evenly through the first memory. Each is at most a tenth of it, or one entry."""
     if not resources.memories:
         return []
@@ -42,7 +42,7 @@ def held_out_runs(resources: Resources, count: int = RUNS) -> list[Run]:
     runs = []
     for entries, hidden in passage_runs(memory, count):
         sequence = model.sequence(as_one_text(entries)[: 10 * RUN_CHARACTERS - 1])[:RUN_TOKENS]
-        runs.append(Run(sequence, hidden))
+        runs.append(HeldOutRun(sequence, hidden))
     return [run for run in runs if len(run.sequence) > 1]
 
 
@@ -55,8 +55,8 @@ def as_one_text(entries: list[Entry]) -> str:
 
 
 def replay(
-    resources: Resources, runs: Sequence[Run]
-) -> Iterator[tuple[Run, Iterator[tuple[Prediction, Tensor, Tensor]]]]:
+    resources: Resources, runs: Sequence[HeldOutRun]
+) -> Iterator[tuple[HeldOutRun, Iterator[tuple[Prediction, Tensor, Tensor]]]]:
     """Each run, with the model's predictions of its stretches."""
     with resources.progress("Tuning on held-out passages", len(runs)) as advance:
         for run in runs:

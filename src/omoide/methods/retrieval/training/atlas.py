@@ -22,8 +22,8 @@ from torch import Tensor
 from omoide.methods.options import one_of
 from omoide.methods.retrieval.training.shared.corpus import Asked
 from omoide.methods.retrieval.training.shared.distillation import (
-    Distilling,
-    ReaderTaught,
+    DistillationObjective,
+    DistillationOptions,
     passage_likelihoods,
 )
 from omoide.methods.training.data import SearchMaterials
@@ -55,7 +55,7 @@ TARGETS = {
 
 
 @dataclass(frozen=True)
-class Atlas(ReaderTaught):
+class Atlas(DistillationOptions):
     name: ClassVar[str] = "atlas"
 
     query_only: bool = True
@@ -65,15 +65,15 @@ class Atlas(ReaderTaught):
         super().__post_init__()
         one_of(TARGETS, target=self.target)
 
-    def objective(self, materials: SearchMaterials) -> "FromTarget":
-        return FromTarget(self, materials)
+    def objective(self, data: SearchMaterials) -> "AtlasObjective":
+        return AtlasObjective(self, data)
 
 
-class FromTarget(Distilling):
-    def __init__(self, options: Atlas, materials: SearchMaterials) -> None:
-        super().__init__(options, materials)
+class AtlasObjective(DistillationObjective):
+    def __init__(self, options: Atlas, data: SearchMaterials) -> None:
+        super().__init__(options, data)
         self._target = TARGETS[options.target]
 
     def loss(self, batch: Sequence[Asked], done: float) -> Tensor:
         scores, encoded, answers = self.read(batch)
-        return self.taught(self._target(self.reader, encoded, answers), scores)
+        return self.distil(self._target(self.reader, encoded, answers), scores)

@@ -13,9 +13,9 @@ from torch import Tensor
 
 from omoide.methods.retrieval.training.shared.corpus import Asked
 from omoide.methods.retrieval.training.shared.objective import (
-    Course,
-    Deck,
-    Teaching,
+    DataSplit,
+    RetrieverObjective,
+    ShuffledBatches,
     contrastive_loss,
     refuse_reader,
 )
@@ -31,17 +31,17 @@ class Dpr(SearchTrainer):
     hard_negatives: bool = True
     separate: bool = False  # an encoder for each side, as in the paper
 
-    def objective(self, materials: SearchMaterials) -> "Contrasting":
-        return Contrasting(self, materials)
+    def objective(self, data: SearchMaterials) -> "DprObjective":
+        return DprObjective(self, data)
 
 
-class Contrasting(Teaching):
-    def __init__(self, options: Dpr, materials: SearchMaterials) -> None:
-        refuse_reader(options, materials)
-        course = Course(options, materials, "questions")
-        super().__init__(course, materials, options.separate)
-        deck = Deck(course.questions, materials.batch_size or QUESTIONS_A_BATCH)
-        self.batch, self.steps_a_pass, self._options = deck.batch, deck.steps_a_pass, options
+class DprObjective(RetrieverObjective):
+    def __init__(self, options: Dpr, data: SearchMaterials) -> None:
+        refuse_reader(options, data)
+        split = DataSplit(options, data, "questions")
+        super().__init__(split, data, options.separate)
+        batches = ShuffledBatches(split.questions, data.batch_size or QUESTIONS_A_BATCH)
+        self.batch, self.steps_a_pass, self._options = batches.batch, batches.steps_a_pass, options
 
     def loss(self, batch: Sequence[Asked], done: float) -> Tensor:
         places = [each.positive for each in batch]

@@ -18,8 +18,8 @@ from omoide.methods.retrieval.training.fid import answers_of
 from omoide.methods.retrieval.training.realm import marginal_loss
 from omoide.methods.retrieval.training.shared.corpus import Asked
 from omoide.methods.retrieval.training.shared.distillation import (
-    Distilling,
-    ReaderTaught,
+    DistillationObjective,
+    DistillationOptions,
     passage_likelihoods,
 )
 from omoide.methods.trained import READER
@@ -28,17 +28,17 @@ from omoide.training.objective import Score
 
 
 @dataclass(frozen=True)
-class Emdr2(ReaderTaught):
+class Emdr2(DistillationOptions):
     name: ClassVar[str] = "emdr2"
     result: ClassVar[str] = "ask --model"
 
-    def objective(self, materials: SearchMaterials) -> "EndToEnd":
-        return EndToEnd(self, materials)
+    def objective(self, data: SearchMaterials) -> "Emdr2Objective":
+        return Emdr2Objective(self, data)
 
 
-class EndToEnd(Distilling):
-    def __init__(self, options: Emdr2, materials: SearchMaterials) -> None:
-        super().__init__(options, materials)
+class Emdr2Objective(DistillationObjective):
+    def __init__(self, options: Emdr2, data: SearchMaterials) -> None:
+        super().__init__(options, data)
         self.module["reader"] = self.reader.requires_grad_(True)
         self.trained = replace(self.trained, ask="fid")
 
@@ -55,8 +55,8 @@ class EndToEnd(Distilling):
 
     def score(self, trained: bool) -> Score:
         rankings = self.rankings()
-        found = self.exam.to_read(rankings, self._k)
-        return self.exam.score(rankings, answers_of(self.reader, found))
+        found = self.dev_set.to_read(rankings, self._k)
+        return self.dev_set.score(rankings, answers_of(self.reader, found))
 
     def save(self, folder: Path, done: float) -> None:
         super().save(folder, done)

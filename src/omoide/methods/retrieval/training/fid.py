@@ -15,7 +15,7 @@ from omoide.core.results import Answer, SearchResult
 from omoide.methods.reading.fid import (
     LONGEST_ANSWER,
     FiD,
-    Fusing,
+    FidReader,
     passage_tokens,
     question_tokens,
 )
@@ -23,7 +23,7 @@ from omoide.methods.registry import default_options
 from omoide.methods.retrieval.resources import stack_ranker
 from omoide.methods.retrieval.training.shared.corpus import Asked, Corpus
 from omoide.methods.retrieval.training.shared.dev_set import MOST_READ
-from omoide.methods.retrieval.training.shared.objective import Course, Deck
+from omoide.methods.retrieval.training.shared.objective import DataSplit, ShuffledBatches
 from omoide.methods.trained import Trained, reader_in
 from omoide.methods.training.data import (
     MOST_CANDIDATES,
@@ -48,12 +48,12 @@ class FidTraining(SearchTrainer):
     def __post_init__(self) -> None:
         self.check_range("candidates", 1, MOST_CANDIDATES)
 
-    def objective(self, materials: SearchMaterials) -> "AnswerLikelihood":
-        return AnswerLikelihood(self, materials)
+    def objective(self, data: SearchMaterials) -> "FidObjective":
+        return FidObjective(self, data)
 
 
-def load_reader(materials: SearchMaterials) -> FusingReader:
-    return FusingReader(reader_in(materials.model) or DEFAULT_TRAINED_WRITER, materials.device)
+def load_reader(data: SearchMaterials) -> FusingReader:
+    return FusingReader(reader_in(data.model) or DEFAULT_TRAINED_WRITER, data.device)
 
 
 def read(
@@ -69,36 +69,36 @@ def read(
 
 
 def answers_of(reader: FusingReader, found: Sequence[SearchResult]) -> list[Answer]:
-    return Fusing(FiD(), reader.model).answer(found, reranked=False)
+    return FidReader(FiD(), reader.model).answer(found, reranked=False)
 
 
-class AnswerLikelihood:
+class FidObjective:
     learning_rate = 1e-4
 
-    def __init__(self, options: FidTraining, materials: SearchMaterials) -> None:
+    def __init__(self, options: FidTraining, data: SearchMaterials) -> None:
         search = default_options(options.search, "search")
-        course = Course(options, materials, "answers")
-        self._corpus, self._exam, self._k = course.corpus, course.exam, options.candidates
-        self._ranker = stack_ranker(search, materials.memories, course.corpus.setup)
-        self.module = self._reader = load_reader(materials)
-        self.identity = course.identity | {
+        split = DataSplit(options, data, "answers")
+        self._corpus, self._dev_set, self._k = split.corpus, split.dev_set, options.candidates
+        self._ranker = stack_ranker(search, data.memories, split.corpus.setup)
+        self.module = self._reader = load_reader(data)
+        self.identity = split.identity | {
             "model": self._reader.model.fingerprint,
-            "retriever": materials.retriever,
-            "batch_size": materials.batch_size,
+            "retriever": data.retriever,
+            "batch_size": data.batch_size,
         }
         self.gauges: dict[str, float] = {}
         self.paces: dict[str, float] = {}
-        deck = Deck(course.questions, materials.batch_size or QUESTIONS_A_BATCH)
-        self.batch, self.steps_a_pass = deck.batch, deck.steps_a_pass
+        batches = ShuffledBatches(split.questions, data.batch_size or QUESTIONS_A_BATCH)
+        self.batch, self.steps_a_pass = batches.batch, batches.steps_a_pass
 
     def loss(self, batch: Sequence[Asked], done: float) -> Tensor:
         encoded, answers = read(self._reader, self._corpus, batch, self._found(batch))
         return -self._reader.log_likelihoods(encoded, answers).sum() / sum(map(len, answers))
 
     def score(self, trained: bool) -> Score:
-        found = self._exam.to_read(self._found(self._exam.queries[:MOST_READ]), self._k)
-        matches = self._exam.exact_match(answers_of(self._reader, found))
-        note = self._exam.note(len(found), has_reader=True)
+        found = self._dev_set.to_read(self._found(self._dev_set.queries[:MOST_READ]), self._k)
+        matches = self._dev_set.exact_match(answers_of(self._reader, found))
+        note = self._dev_set.note(len(found), has_reader=True)
         return Score("exact match", matches, higher_is_better=True, note=note)
 
     def save(self, folder: Path, done: float) -> None:

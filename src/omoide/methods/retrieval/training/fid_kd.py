@@ -14,17 +14,20 @@ from typing import ClassVar
 from torch import Tensor
 
 from omoide.methods.retrieval.training.shared.corpus import Asked
-from omoide.methods.retrieval.training.shared.distillation import Distilling, ReaderTaught
+from omoide.methods.retrieval.training.shared.distillation import (
+    DistillationObjective,
+    DistillationOptions,
+)
 from omoide.methods.training.data import SearchMaterials
 from omoide.models.torch.training.trainable_fusion import Encoded, FusingReader
 
 
 @dataclass(frozen=True)
-class FidKd(ReaderTaught):
+class FidKd(DistillationOptions):
     name: ClassVar[str] = "fid-kd"
 
-    def objective(self, materials: SearchMaterials) -> "FromAttention":
-        return FromAttention(self, materials)
+    def objective(self, data: SearchMaterials) -> "FidKdObjective":
+        return FidKdObjective(self, data)
 
 
 def attention_scores(reader: FusingReader, encoded: Encoded) -> Tensor:
@@ -34,7 +37,7 @@ def attention_scores(reader: FusingReader, encoded: Encoded) -> Tensor:
     return (logits * encoded.mask).sum(2) / encoded.mask.sum(2)
 
 
-class FromAttention(Distilling):
+class FidKdObjective(DistillationObjective):
     def loss(self, batch: Sequence[Asked], done: float) -> Tensor:
         scores, encoded, _ = self.read(batch)
-        return self.taught(attention_scores(self.reader, encoded), scores)
+        return self.distil(attention_scores(self.reader, encoded), scores)

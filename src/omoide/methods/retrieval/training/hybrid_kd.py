@@ -21,14 +21,19 @@ from omoide.core.errors import InputError
 from omoide.methods.retrieval.training.shared.corpus import Corpus, words_of
 from omoide.methods.retrieval.training.shared.distillation import distillation_loss
 from omoide.methods.retrieval.training.shared.index import Index
-from omoide.methods.retrieval.training.shared.objective import Adapting, Course, Deck, refuse_reader
+from omoide.methods.retrieval.training.shared.objective import (
+    DataSplit,
+    ShuffledBatches,
+    WiseFtObjective,
+    refuse_reader,
+)
 from omoide.methods.training.data import SearchMaterials, SearchTrainer
 from omoide.models.encoders.sentences import SentenceEncoder
 
 QUERIES_A_BATCH = 128
 CROPS_A_PASSAGE = 10  # in a pass
 BY_WORDS, BY_VECTORS = 0.4, 0.75  # the teacher's weights; the second is over the temperature
-WORDS_PACE = 100
+EMBEDDING_RATE_FACTOR = 100
 LEXICAL_HITS = 100
 UNFOUND = 0.8  # of the last hit's BM25 score, for the passages below it
 
@@ -42,14 +47,14 @@ class HybridKd(SearchTrainer):
     def __post_init__(self) -> None:
         self.check_range("words", 2, 100)
 
-    def objective(self, materials: SearchMaterials) -> "Imitating":
-        return Imitating(self, materials)
+    def objective(self, data: SearchMaterials) -> "HybridKdObjective":
+        return HybridKdObjective(self, data)
 
 
-def crop(sentence: str, words: int, chance: random.Random) -> str:
+def crop(sentence: str, words: int, rng: random.Random) -> str:
     spans = words_of(sentence)
-    count = chance.randint(words - words // 2, words + words // 2)
-    run = spans[chance.randint(0, max(0, len(spans) - count)) :][:count]
+    count = rng.randint(words - words // 2, words + words // 2)
+    run = spans[rng.randint(0, max(0, len(spans) - count)) :][:count]
     return sentence[run[0][0] : run[-1][1]] if run else sentence
 
 
@@ -64,10 +69,10 @@ def lexical_scores(corpus: Corpus, queries: Sequence[str]) -> Tensor:
     return scores
 
 
-class Imitating(Adapting):
-    def __init__(self, options: HybridKd, materials: SearchMaterials) -> None:
-        refuse_reader(options, materials)
-        super().__init__(Course(options, materials, "documents"), materials, separate=True)
+class HybridKdObjective(WiseFtObjective):
+    def __init__(self, options: HybridKd, data: SearchMaterials) -> None:
+        refuse_reader(options, data)
+        super().__init__(DataSplit(options, data, "documents"), data, separate=True)
         encoder = self.retriever.encoder
         if not encoder.recipe.is_retriever:
             raise InputError(
@@ -75,18 +80,18 @@ class Imitating(Adapting):
                 "or dpr first."
             )
         self.retriever.passage.requires_grad_(False)
-        self.adapt(WORDS_PACE)
+        self.adapt(EMBEDDING_RATE_FACTOR)
         self._index = Index(self.corpus, self.retriever)
-        self._untrained = SentenceEncoder(encoder.name, None, materials.device)
+        self._untrained = SentenceEncoder(encoder.name, None, data.device)
         places = [*range(len(self.corpus))] * CROPS_A_PASSAGE
-        self._deck = Deck(places, materials.batch_size or QUERIES_A_BATCH)
-        self.steps_a_pass, self._words = self._deck.steps_a_pass, options.words
+        self._batches = ShuffledBatches(places, data.batch_size or QUERIES_A_BATCH)
+        self.steps_a_pass, self._words = self._batches.steps_a_pass, options.words
 
     def batch(self, seed: int, step: int) -> list[str]:
-        chance = random.Random(f"hybrid-kd {seed} {step}")
-        passages = map(self.corpus.sentences, self._deck.batch(seed, step))
-        sentences = (chance.choices(each, [*map(len, each)])[0] for each in passages)
-        return [crop(each, self._words, chance) for each in sentences]
+        rng = random.Random(f"hybrid-kd {seed} {step}")
+        passages = map(self.corpus.sentences, self._batches.batch(seed, step))
+        sentences = (rng.choices(each, [*map(len, each)])[0] for each in passages)
+        return [crop(each, self._words, rng) for each in sentences]
 
     def loss(self, batch: Sequence[str], done: float) -> Tensor:
         keys = self._index.vectors.T / self.retriever.temperature

@@ -18,9 +18,9 @@ from omoide.methods.reading.fid import LONGEST_PASSAGE, write
 from omoide.methods.retrieval.training.shared.corpus import Corpus, queries_among
 from omoide.methods.retrieval.training.shared.dev_set import cloze_passages
 from omoide.methods.retrieval.training.shared.objective import (
-    Adapting,
-    Course,
-    Deck,
+    DataSplit,
+    ShuffledBatches,
+    WiseFtObjective,
     contrastive_loss,
     refuse_reader,
 )
@@ -32,7 +32,7 @@ from omoide.search.lexical.documents import document
 
 PASSAGES_A_BATCH = 16
 SENTENCES_A_PASSAGE = 5  # about; a pass draws that many
-WORDS_PACE = 40
+EMBEDDING_RATE_FACTOR = 40
 _PROMPT = "Write a question about this text.\n\n{}\n\nQuestion:"
 
 
@@ -52,8 +52,8 @@ class Ict(SearchTrainer):
         self.check_range("sentences", 1, 100)
         self.check_range("neighbours", 0, 100)
 
-    def objective(self, materials: SearchMaterials) -> "InverseCloze":
-        return InverseCloze(self, materials)
+    def objective(self, data: SearchMaterials) -> "IctObjective":
+        return IctObjective(self, data)
 
 
 @dataclass(frozen=True)
@@ -72,18 +72,18 @@ class ClozeMaker:
     def __init__(self, options: Ict, corpus: Corpus, size: int) -> None:
         self._options, self._corpus = options, corpus
         self._usable = dict.fromkeys(cloze_passages(corpus, fewest=2))
-        self._deck = Deck(list(self._usable), size)
-        drawn = self._deck.size * options.sentences
+        self._batches = ShuffledBatches(list(self._usable), size)
+        drawn = self._batches.size * options.sentences
         self.steps_a_pass = max(1, SENTENCES_A_PASSAGE * len(self._usable) // drawn)
 
     def batch(self, seed: int, step: int) -> Clozes:
-        options, chance = self._options, random.Random(f"ict {seed} {step}")
-        made = Clozes([], [], [], self._with_neighbours(self._deck.batch(seed, step)))
+        options, rng = self._options, random.Random(f"ict {seed} {step}")
+        made = Clozes([], [], [], self._with_neighbours(self._batches.batch(seed, step)))
         for column, place in enumerate(made.places):
             sentences = self._corpus.sentences(place)
             usable = queries_among(sentences)
-            drawn = chance.sample(usable, min(options.sentences, len(usable)))
-            gone = [each for each in drawn if chance.random() >= options.keep][: len(sentences) - 1]
+            drawn = rng.sample(usable, min(options.sentences, len(usable)))
+            gone = [each for each in drawn if rng.random() >= options.keep][: len(sentences) - 1]
             text = "".join(each for n, each in enumerate(sentences) if n not in gone).strip()
             made.blocks.append(document(replace(self._corpus.entries[place], source=text)))
             made.queries.extend(sentences[each].strip() for each in drawn)
@@ -103,19 +103,19 @@ class ClozeMaker:
         return list(dict.fromkeys([*(p for each in groups for p in each), *drawn]))[: len(drawn)]
 
 
-class InverseCloze(Adapting):
-    def __init__(self, options: Ict, materials: SearchMaterials) -> None:
+class IctObjective(WiseFtObjective):
+    def __init__(self, options: Ict, data: SearchMaterials) -> None:
         if not options.generate:
-            refuse_reader(options, materials)
-        course = Course(options, materials, "documents")
-        self._maker = ClozeMaker(options, course.corpus, materials.batch_size or PASSAGES_A_BATCH)
-        super().__init__(course, materials, options.separate)
+            refuse_reader(options, data)
+        split = DataSplit(options, data, "documents")
+        self._maker = ClozeMaker(options, split.corpus, data.batch_size or PASSAGES_A_BATCH)
+        super().__init__(split, data, options.separate)
         if options.adapt:
-            self.adapt(WORDS_PACE)
+            self.adapt(EMBEDDING_RATE_FACTOR)
         self.steps_a_pass, self._writer = self._maker.steps_a_pass, None
         if options.generate:
-            name = materials.model or DEFAULT_TRAINED_WRITER
-            self._writer = load_writer(name, None, materials.device)
+            name = data.model or DEFAULT_TRAINED_WRITER
+            self._writer = load_writer(name, None, data.device)
             self.identity["model"] = self._writer.fingerprint
 
     def batch(self, seed: int, step: int) -> Clozes:

@@ -18,10 +18,14 @@ from torch import Tensor
 
 from omoide.core.errors import InputError
 from omoide.methods.reading.fid import spellings
-from omoide.methods.reading.orqa import LONGEST_SPAN, SpanScorer, Spotting
+from omoide.methods.reading.orqa import LONGEST_SPAN, OrqaReader, SpanScorer
 from omoide.methods.retrieval.training.shared.corpus import Asked
 from omoide.methods.retrieval.training.shared.index import Index
-from omoide.methods.retrieval.training.shared.objective import Course, Deck, Teaching
+from omoide.methods.retrieval.training.shared.objective import (
+    DataSplit,
+    RetrieverObjective,
+    ShuffledBatches,
+)
 from omoide.methods.trained import READER, has_own_reader, reader_in
 from omoide.methods.training.data import (
     MOST_CANDIDATES,
@@ -50,22 +54,22 @@ class OrqaTraining(SearchTrainer):
         self.check_range("candidates", 1, MOST_CANDIDATES)
         self.check_range("early", 0, 100_000)
 
-    def objective(self, materials: SearchMaterials) -> "LatentRetrieval":
-        return LatentRetrieval(self, materials)
+    def objective(self, data: SearchMaterials) -> "OrqaObjective":
+        return OrqaObjective(self, data)
 
 
 @dataclass(frozen=True)
 class RealmQa(OrqaTraining):
     name: ClassVar[str] = "realm-qa"
 
-    def objective(self, materials: SearchMaterials) -> "LatentRetrieval":
-        if not has_own_reader(materials.retriever):
+    def objective(self, data: SearchMaterials) -> "OrqaObjective":
+        if not has_own_reader(data.retriever):
             raise InputError(
                 "realm-qa starts from what realm has trained; run `omoide train realm`, and pass "
                 "its folder as ‹retriever›."
             )
-        model = materials.model or materials.retriever
-        return LatentRetrieval(self, replace(materials, model=model))
+        model = data.model or data.retriever
+        return OrqaObjective(self, replace(data, model=model))
 
 
 def mass_loss(scores: Tensor, is_right: Tensor) -> Tensor:
@@ -86,22 +90,22 @@ def matching_spans(cut: Cut, text: str, answers: Sequence[str]) -> Tensor:
     return matches
 
 
-class LatentRetrieval(Teaching):
-    def __init__(self, options: OrqaTraining, materials: SearchMaterials) -> None:
-        course = Course(options, materials, "answers")
-        super().__init__(course, materials, separate=True)
+class OrqaObjective(RetrieverObjective):
+    def __init__(self, options: OrqaTraining, data: SearchMaterials) -> None:
+        split = DataSplit(options, data, "answers")
+        super().__init__(split, data, separate=True)
         self.retriever.passage.requires_grad_(False)
-        name = reader_in(materials.model) or DEFAULT_MASKED_LM
-        reader = Reader(name, "states", "torch", materials.device)
-        self._reader, self._cutter = Body(reader, materials.device), Cutter(reader)
+        name = reader_in(data.model) or DEFAULT_MASKED_LM
+        reader = Reader(name, "states", "torch", data.device)
+        self._reader, self._cutter = Body(reader, data.device), Cutter(reader)
         self._scorer = SpanScorer(reader.checkpoint.config, reader.checkpoint.files)
         self._scorer.to(self._reader.device)
         self._index = Index(self.corpus, self.retriever)
         self.module.update({"reader": self._reader, "scorer": self._scorer})
         self.identity["model"] = reader.checkpoint.digest
         self.trained = replace(self.trained, ask=options.name)
-        deck = Deck(course.questions, materials.batch_size or QUESTIONS_A_BATCH)
-        self.batch, self.steps_a_pass, self._options = deck.batch, deck.steps_a_pass, options
+        batches = ShuffledBatches(split.questions, data.batch_size or QUESTIONS_A_BATCH)
+        self.batch, self.steps_a_pass, self._options = batches.batch, batches.steps_a_pass, options
 
     def loss(self, batch: Sequence[Asked], done: float) -> Tensor:
         options, index = self._options, self._index
@@ -136,13 +140,13 @@ class LatentRetrieval(Teaching):
         return losses
 
     def pool_vectors(self) -> Floats:
-        return self._index.vectors[self.exam.pool].cpu().numpy()
+        return self._index.vectors[self.dev_set.pool].cpu().numpy()
 
     def score(self, trained: bool) -> Score:
         rankings = self.rankings()
-        reading = Spotting(self.retriever.encoder, self._reader.reader, self._scorer)
-        found = self.exam.to_read(rankings, self._options.candidates)
-        return self.exam.score(rankings, reading.answer(found, reranked=False))
+        reading = OrqaReader(self.retriever.encoder, self._reader.reader, self._scorer)
+        found = self.dev_set.to_read(rankings, self._options.candidates)
+        return self.dev_set.score(rankings, reading.answer(found, reranked=False))
 
     def save(self, folder: Path, done: float) -> None:
         super().save(folder, done)

@@ -29,7 +29,7 @@ from omoide.methods.retrieval.training.ict import (
 )
 from omoide.methods.retrieval.training.shared.corpus import Corpus, is_query
 from omoide.methods.retrieval.training.shared.index import RefreshedIndex, usual_period
-from omoide.methods.retrieval.training.shared.objective import Course, Teaching
+from omoide.methods.retrieval.training.shared.objective import DataSplit, RetrieverObjective
 from omoide.methods.trained import READER, reader_in
 from omoide.methods.training.data import (
     MOST_CANDIDATES,
@@ -45,7 +45,7 @@ from omoide.training.objective import Score
 SENTENCES_A_BATCH = 8
 PAPERS_ICT = Ict(sentences=1, neighbours=0)
 NULL = ""  # the document that says nothing
-KINDS = "entities", "capitals", "random"
+MASK_KINDS = "entities", "capitals", "random"
 LONGEST_RANDOM = 3  # words
 _TRIES = 40  # batches of sentences, before the search for one with a gap is given up
 
@@ -66,12 +66,12 @@ class Realm(SearchTrainer):
 
     def __post_init__(self) -> None:
         self.check_range("candidates", 1, MOST_CANDIDATES)
-        one_of(KINDS, masks=self.masks)
+        one_of(MASK_KINDS, masks=self.masks)
         self.check_range("warm_start", 0, 0.9)
         self.check_range("refresh", 0, 1_000_000)
 
-    def objective(self, materials: SearchMaterials) -> "Marginalising":
-        return Marginalising(self, materials)
+    def objective(self, data: SearchMaterials) -> "RealmObjective":
+        return RealmObjective(self, data)
 
 
 @dataclass(frozen=True)
@@ -85,22 +85,22 @@ class Gapped:
         return self.sentence[slice(*self.gap)]
 
 
-class Masker:
+class SpanMasker:
     """`others` is how many passages must remain to be retrieved, besides a sentence's sources."""
 
     def __init__(self, corpus: Corpus, kind: str, tagger: Tagger | None, others: int) -> None:
         self._corpus, self._kind, self._tagger, self._others = corpus, kind, tagger, others
 
-    def draw(self, count: int, chance: random.Random) -> list[Gapped]:
+    def draw(self, count: int, rng: random.Random) -> list[Gapped]:
         corpus, drawn = self._corpus, []
         for _ in range(_TRIES):
-            places = [chance.randrange(len(corpus)) for _ in range(count)]
-            sentences = [chance.choice(corpus.sentences(place)).strip() for place in places]
+            places = [rng.randrange(len(corpus)) for _ in range(count)]
+            sentences = [rng.choice(corpus.sentences(place)).strip() for place in places]
             sentences = [*filter(is_query, sentences)]
-            for sentence, gaps in zip(sentences, self._gaps(sentences, chance), strict=True):
+            for sentence, gaps in zip(sentences, self._gaps(sentences, rng), strict=True):
                 sources = frozenset(corpus.holding([sentence], range(len(corpus)) if gaps else ()))
                 if gaps and len(corpus) - len(sources) >= self._others:
-                    drawn.append(Gapped(sentence, chance.choice(gaps), sources))
+                    drawn.append(Gapped(sentence, rng.choice(gaps), sources))
                 if len(drawn) == count:
                     return drawn
         if not drawn:
@@ -110,16 +110,16 @@ class Masker:
             )
         return drawn
 
-    def _gaps(self, sentences: Sequence[str], chance: random.Random) -> list[list[Span]]:
+    def _gaps(self, sentences: Sequence[str], rng: random.Random) -> list[list[Span]]:
         if self._kind == "random":
-            return [_random_run(each, chance) for each in sentences]
+            return [_random_run(each, rng) for each in sentences]
         names = self._tagger.names(sentences) if self._tagger else map(capitalised, sentences)
         return [*map(with_dates, sentences, names)]
 
 
-def _random_run(sentence: str, chance: random.Random) -> list[Span]:
+def _random_run(sentence: str, rng: random.Random) -> list[Span]:
     words = list(re.finditer(r"\w+", sentence))
-    run = words[chance.randrange(len(words) or 1) :][: chance.randint(1, LONGEST_RANDOM)]
+    run = words[rng.randrange(len(words) or 1) :][: rng.randint(1, LONGEST_RANDOM)]
     return [(run[0].start(), run[-1].end())] if run else []
 
 
@@ -134,11 +134,11 @@ class Retrieval(NamedTuple):
     log_likelihoods: Tensor
 
 
-class Marginalising(Teaching):
-    def __init__(self, options: Realm, materials: SearchMaterials) -> None:
-        course = Course(options, materials, "documents")
-        corpus, device = course.corpus, materials.device
-        self._options, self._size = options, materials.batch_size or SENTENCES_A_BATCH
+class RealmObjective(RetrieverObjective):
+    def __init__(self, options: Realm, data: SearchMaterials) -> None:
+        split = DataSplit(options, data, "documents")
+        corpus, device = split.corpus, data.device
+        self._options, self._size = options, data.batch_size or SENTENCES_A_BATCH
         self._k = options.candidates - options.null
         if self._k >= len(corpus):
             raise InputError(
@@ -148,16 +148,16 @@ class Marginalising(Teaching):
         warms = options.warm_start and not options.frozen
         self._clozes = ClozeMaker(PAPERS_ICT, corpus, PASSAGES_A_BATCH) if warms else None
         tagger = Tagger(options.tagger, device) if options.masks == "entities" else None
-        self._masker = Masker(corpus, options.masks, tagger, self._k)
+        self._masker = SpanMasker(corpus, options.masks, tagger, self._k)
         self._masker.draw(self._size, random.Random(0))  # If none has a gap, say so now.
-        super().__init__(course, materials, options.separate)
+        super().__init__(split, data, options.separate)
         self.retriever.requires_grad_(not options.frozen)
-        self.reader = MaskedReader(reader_in(materials.model) or DEFAULT_MASKED_LM, device)
+        self.reader = MaskedReader(reader_in(data.model) or DEFAULT_MASKED_LM, device)
         period = options.refresh
         if period is None:
             period = usual_period(corpus, self._size * options.candidates)
         self.index = RefreshedIndex(corpus, self.retriever, 0 if options.frozen else period)
-        materials.cleanup.callback(self.index.stop)
+        data.cleanup.callback(self.index.stop)
         self.module.update({"reader": self.reader, "index": self.index})
         self.identity["model"] = self.reader.reader.checkpoint.digest
         self.steps_a_pass = max(1, SENTENCES_A_PASSAGE * len(corpus) // self._size)

@@ -21,7 +21,7 @@ from omoide.models.torch.engine import moved
 
 RATE = 0.01
 CONVERGED = 0.1  # cross-entropy
-RIVALS = 64
+COMPETITORS = 64
 STEPS = 8  # a round
 ROUNDS = 60  # at most
 
@@ -48,8 +48,10 @@ class Inverter:
             if not len(waiting) or round == ROUNDS:
                 break
             own = targets[waiting, None]
-            rivals = logits.scatter_(1, own, -torch.inf).topk(min(RIVALS, len(bias) - 1)).indices
-            field = torch.cat([own, rivals], 1)
+            competitors = (
+                logits.scatter_(1, own, -torch.inf).topk(min(COMPETITORS, len(bias) - 1)).indices
+            )
+            field = torch.cat([own, competitors], 1)
             rows, biases = output[field], bias[field]  # [waiting, 1 + rivals, inner]
             for _ in range(STEPS):
                 optimiser.zero_grad()

@@ -35,7 +35,11 @@ from omoide.methods.training.fine_tune import Batch
 from omoide.methods.training.layers import trained_layers
 from omoide.methods.translation.monolingual_memory.retriever import Sentences, Towers, vectors_of
 from omoide.methods.translation.shared.copy_attention import Slots, attention, copying_losses
-from omoide.methods.translation.shared.objective import WithEntries, entry_of, essence_of
+from omoide.methods.translation.shared.objective import (
+    AugmentedObjective,
+    cached_dedup_key,
+    entry_of,
+)
 from omoide.models.defaults import DEFAULT_MULTILINGUAL_ENCODER
 from omoide.models.encoders.sentences import SentenceEncoder
 from omoide.models.tensors import rms, unit_rms
@@ -47,7 +51,7 @@ from omoide.training.objective import Score
 NAME = "monolingual-memory"
 LONGEST = 128  # tokens of a sentence that are read
 ENCODED_TOGETHER = 16  # sentences of about one length
-BETA_PACE = 20  # Adam moves a weight by about its rate a step, and β must outweigh logits.
+BETA_SCALE = 20  # Adam moves a weight by about its rate a step, and β must outweigh logits.
 PRETRAINING_BATCH = 128
 _SPARE = 16  # sentences sought beyond M, in place of those that are the reference's
 
@@ -62,60 +66,62 @@ class MonolingualMemory:
         between(1, 32, sentences=self.sentences)
         between(0, 0.9, pretraining=self.pretraining)
 
-    def objective(self, materials: Materials) -> "MonolingualTraining":
-        return MonolingualTraining(self, materials)
+    def objective(self, data: Materials) -> "MonolingualObjective":
+        return MonolingualObjective(self, data)
 
     def network(self, resources: Resources) -> Anatomy:
         return Anatomy(resources.model, NAME)
 
     def mixer(self, resources: Resources) -> "MonolingualMixer":
         require_trained(resources.model.name, NAME, retriever=self.retriever)
-        recaller = Recaller(self, self.network(resources), resources)
-        return MonolingualMixer(recaller, trained_layers(recaller.layers, resources), resources)
+        memory_encoder = MemoryEncoder(self, self.network(resources), resources)
+        return MonolingualMixer(
+            memory_encoder, trained_layers(memory_encoder.layers, resources), resources
+        )
 
 
-class Recalled(NamedTuple):
+class EncodedMemory(NamedTuple):
     embeddings: Tensor  # [rows, slots, width], of the output layer
     states: Tensor  # [rows, slots, 2 · width], z
     relevance: Tensor  # [rows, slots], f of each slot's sentence
     is_real: Tensor  # [rows, slots]
 
 
-class Reader(nn.Module):
+class MemoryAttention(nn.Module):
     def __init__(self, dimensions: int, width: int) -> None:
         super().__init__()
         self.towers = Towers(dimensions, width)
-        self.beta = nn.Parameter(torch.ones(()) / BETA_PACE)
+        self.beta = nn.Parameter(torch.ones(()) / BETA_SCALE)
         self.match = nn.Parameter(torch.zeros(width, 2 * width))  # what W_m learns
         self.context = nn.Parameter(torch.zeros(2 * width, width))  # W_c
         self.gate = nn.Linear(3 * width, 1)
 
-    def forward(self, finals: Tensor, recalled: Recalled) -> tuple[Tensor, Tensor]:
+    def forward(self, finals: Tensor, recalled: EncodedMemory) -> tuple[Tensor, Tensor]:
         """h + c, and g · a [rows, n, slots]."""
         h, scale = unit_rms(finals), finals.shape[-1] ** -0.5
         scores = finals @ recalled.embeddings.mT + scale * h @ self.match @ recalled.states.mT
-        bias = BETA_PACE * self.beta * recalled.relevance[:, None]
+        bias = BETA_SCALE * self.beta * recalled.relevance[:, None]
         a = attention(scores + bias, recalled.is_real)
         read = a @ recalled.states
         g = self.gate(torch.cat([h, read], -1) / 8).sigmoid()
         return finals + rms(finals) * scale * read @ self.context, g * a
 
 
-class Recaller:
+class MemoryEncoder:
     def __init__(self, options: MonolingualMemory, anatomy: Anatomy, resources: Resources) -> None:
         self.options, self.anatomy, self._resources = options, anatomy, resources
         self.language = anatomy.model.languages[1] or "en"
         self.encoder = SentenceEncoder(options.retriever, None, str(anatomy.device))
 
-    def layers(self) -> Reader:
-        return Reader(self.encoder.passages(["a"]).shape[1], self.anatomy.width)
+    def layers(self) -> MemoryAttention:
+        return MemoryAttention(self.encoder.passages(["a"]).shape[1], self.anatomy.width)
 
     def sentences(self, stack: Iterable[tuple[Memory, Iterable[Entry]]]) -> Sentences | None:
         return Sentences.of(stack, self.language, self.encoder, self._resources.progress)
 
     def recall(
         self, known: Sentences, chosen: Sequence[Sequence[int]], relevance: Tensor
-    ) -> tuple[Slots, Recalled]:
+    ) -> tuple[Slots, EncodedMemory]:
         """For each input's `chosen` sentences, of which `relevance` lists f end to end."""
         anatomy = self.anatomy
         targets = [
@@ -126,7 +132,7 @@ class Recaller:
         embeddings = anatomy.output_embeddings(slots.tokens).detach()
         by_slot = slots.spread(relevance[torch.from_numpy(slots.table.owners)])
         both = torch.cat([unit_rms(embeddings), encoded], -1)
-        return slots, Recalled(embeddings, both, by_slot, slots.keys >= 0)
+        return slots, EncodedMemory(embeddings, both, by_slot, slots.keys >= 0)
 
     @torch.no_grad()
     def _encoded(self, rows: Sequence[Sequence[int]]) -> Tensor:
@@ -146,32 +152,38 @@ class Recaller:
 
 
 class MonolingualMixer:
-    def __init__(self, recaller: Recaller, reader: Reader, resources: Resources) -> None:
-        self._recaller, self._reader = recaller, reader
+    def __init__(
+        self, memory_encoder: MemoryEncoder, reader: MemoryAttention, resources: Resources
+    ) -> None:
+        self._encoder, self._reader = memory_encoder, reader
         self._memories = resources.memories
         self._index = Current(self._memories, self._load)
 
     def start(self, queries: Sequence[Query]) -> "MonolingualMixing | None":
         if (index := self._index()) is None:
             return None
-        (known, keys), recaller = index, self._recaller
-        vectors = torch.from_numpy(recaller.encoder.passages([query.text for query in queries]))
+        (known, keys), memory_encoder = index, self._encoder
+        vectors = torch.from_numpy(
+            memory_encoder.encoder.passages([query.text for query in queries])
+        )
         scores = self._reader.towers.queries(vectors) @ keys.T
-        relevance, chosen = scores.topk(min(recaller.options.sentences, len(keys)))
-        found = recaller.recall(known, chosen.tolist(), relevance.flatten())
-        return MonolingualMixing(recaller.anatomy, self._reader, *found)
+        relevance, chosen = scores.topk(min(memory_encoder.options.sentences, len(keys)))
+        found = memory_encoder.recall(known, chosen.tolist(), relevance.flatten())
+        return MonolingualMixing(memory_encoder.anatomy, self._reader, *found)
 
     def prepare(self) -> int:
         self._index()
         return 0
 
     def _load(self) -> tuple[Sentences, Tensor] | None:
-        known = self._recaller.sentences((memory, memory) for memory in self._memories)
+        known = self._encoder.sentences((memory, memory) for memory in self._memories)
         return (known, self._reader.towers.keys(known.vectors)) if known else None
 
 
 class MonolingualMixing(TableMixing):
-    def __init__(self, anatomy: Anatomy, reader: Reader, slots: Slots, recalled: Recalled) -> None:
+    def __init__(
+        self, anatomy: Anatomy, reader: MemoryAttention, slots: Slots, recalled: EncodedMemory
+    ) -> None:
         super().__init__(slots.table, len(slots.keys))
         self._anatomy, self._reader, self._slots, self._recalled = anatomy, reader, slots, recalled
 
@@ -188,23 +200,23 @@ class MonolingualMixing(TableMixing):
     def reorder(self, parents: Sequence[int], width: int) -> None:
         kept = [parent // self.width for parent in parents[::width]]
         if kept != [*range(len(self.inputs))]:
-            self._recalled = Recalled(*(each[kept] for each in self._recalled))
+            self._recalled = EncodedMemory(*(each[kept] for each in self._recalled))
         super().reorder(parents, width)
 
 
-class MonolingualTraining(WithEntries):
+class MonolingualObjective(AugmentedObjective):
     needs_torch = True
 
-    def __init__(self, options: MonolingualMemory, materials: Materials) -> None:
-        super().__init__(NAME, options, materials)
+    def __init__(self, options: MonolingualMemory, data: Materials) -> None:
+        super().__init__(NAME, options, data)
         self.options, self._anatomy = options, Anatomy(self.model, NAME)
-        self.recaller = recaller = Recaller(options, self._anatomy, self.resources)
-        self.reader = self.add(recaller.layers)
+        self.memory_encoder = memory_encoder = MemoryEncoder(options, self._anatomy, self.resources)
+        self.reader = self.add(memory_encoder.layers)
         stack = [
             (memory, [text.entry for text in texts if text.entry])
-            for memory, texts in zip(materials.memories, self.domains, strict=True)
+            for memory, texts in zip(data.memories, self.domains, strict=True)
         ]
-        known = recaller.sentences(stack)
+        known = memory_encoder.sentences(stack)
         assert known is not None
         self.known, self._texts = known, list(self.entries.values())
         self._keys: Tensor | None = None  # the index, while W_tgt stays as it is
@@ -212,7 +224,7 @@ class MonolingualTraining(WithEntries):
         self._vectors: dict[str, Tensor] = {}  # of sources and of whole targets
         for memory, entries in [*stack, (stack[0][0], [*map(entry_of, self.dev)])]:
             texts = list(dict.fromkeys(side for e in entries for side in (e.source, e.target)))
-            vectors = vectors_of(texts, memory, recaller.encoder, materials.progress)
+            vectors = vectors_of(texts, memory, memory_encoder.encoder, data.progress)
             self._vectors |= zip(texts, vectors, strict=True)
 
     def loss(self, batch: Batch, done: float) -> Tensor:
@@ -235,7 +247,7 @@ class MonolingualTraining(WithEntries):
         if not any(chosen):
             return anatomy.losses(forced)
         relevance = torch.cat([row[its] for row, its in zip(scores, chosen, strict=True)])
-        slots, recalled = self.recaller.recall(self.known, chosen, relevance)
+        slots, recalled = self.memory_encoder.recall(self.known, chosen, relevance)
         fused, weights = self.reader(forced.finals, recalled)
         self.gauges = {"g": float(weights.detach().sum(-1)[forced.is_real].mean())}
         own, tokens = anatomy.losses(forced, fused), self.model.readable(slots.tokens)
@@ -267,6 +279,6 @@ class MonolingualTraining(WithEntries):
 
     def others(self, entry: Entry, found: list[int]) -> list[int]:
         """Without the reference's own sentences, which would only be copied."""
-        own = set(map(essence_of, sentences_in(entry.target, self.recaller.language)))
-        others = [n for n in found if essence_of(self.known.texts[n]) not in own]
+        own = set(map(cached_dedup_key, sentences_in(entry.target, self.memory_encoder.language)))
+        others = [n for n in found if cached_dedup_key(self.known.texts[n]) not in own]
         return others[: self.options.sentences]

@@ -73,7 +73,7 @@ class Policies(nn.Module):
         return logits
 
 
-class Token(NamedTuple):
+class EditToken(NamedTuple):
     id: int
     entry: Entry | None = None  # that it is kept from
     log_prob: float = 0.0  # of a filled one
@@ -101,9 +101,9 @@ class Round:
 
 
 @dataclass
-class Draft:
+class EditState:
     row: int  # of its source
-    tokens: list[Token]
+    tokens: list[EditToken]
     limit: int  # of its length
     states: Tensor | None = None  # of these very tokens, if a pass has read them
     passes: int = 0
@@ -114,12 +114,12 @@ class Draft:
     def ids(self) -> tuple[int, ...]:
         return tuple(token.id for token in self.tokens)
 
-    def become(self, tokens: list[Token]) -> None:
+    def become(self, tokens: list[EditToken]) -> None:
         if tokens != self.tokens:
             self.tokens, self.states = tokens, None
 
     def hypothesis(self) -> Hypothesis:
-        tokens = [*self.tokens, Token(END)]
+        tokens = [*self.tokens, EditToken(END)]
         choices = [Choice(each.id, each.log_prob) for each in tokens]
         entries = [each.entry for each in tokens]
         return Hypothesis([*self.ids, END], entries, choices, details=tuple(self.rounds))
@@ -134,7 +134,7 @@ class Editor:
     penalty: float  # on inserting nothing, which an unsure model prefers
 
     @torch.no_grad()
-    def edit(self, sources: Tokens, drafts: Sequence[Draft]) -> None:
+    def edit(self, sources: Tokens, drafts: Sequence[EditState]) -> None:
         encoded, live = Encoded.of(self.network, sources), list(drafts)
         for _ in range(self.most_rounds):
             before = [(draft.tokens, draft.passes) for draft in live]
@@ -149,7 +149,7 @@ class Editor:
             if not (live := [draft for draft in live if draft.ids not in draft.seen]):
                 return  # Nothing changed, or the edits go round in a circle.
 
-    def _delete(self, encoded: Encoded, drafts: Sequence[Draft]) -> list[list[int]]:
+    def _delete(self, encoded: Encoded, drafts: Sequence[EditState]) -> list[list[int]]:
         filled = [draft for draft in drafts if draft.tokens]
         logits = self.policies.keeping(_states(encoded, filled)) if filled else torch.empty(0, 2)
         choices = iter(logits.argmax(1).tolist())
@@ -158,7 +158,7 @@ class Editor:
             draft.become(list(compress(draft.tokens, its)))
         return keeps
 
-    def _make_room(self, encoded: Encoded, drafts: Sequence[Draft]) -> list[list[int]]:
+    def _make_room(self, encoded: Encoded, drafts: Sequence[EditState]) -> list[list[int]]:
         logits = self.policies.counting(_states(encoded, drafts))
         logits[:, 0] -= self.penalty
         choices, counts = iter(logits.argmax(1).tolist()), []
@@ -167,23 +167,25 @@ class Editor:
             for count in islice(choices, len(draft.tokens) + 1):
                 its.append(min(count, room))
                 room -= its[-1]
-            draft.become(with_gaps(draft.tokens, its, Token(GAP)))
+            draft.become(with_gaps(draft.tokens, its, EditToken(GAP)))
             counts.append(its)
         return counts
 
-    def _fill(self, encoded: Encoded, drafts: Sequence[Draft]) -> None:
+    def _fill(self, encoded: Encoded, drafts: Sequence[EditState]) -> None:
         if not drafts:
             return
         states = torch.cat([each[1:-1] for each in _states(encoded, drafts)])
         logits = encoded.logits(states[[id == GAP for draft in drafts for id in draft.ids]])
         logits[:, [PADDING, END, GAP]] = -torch.inf
         log_probs, ids = logits.log_softmax(1).max(1)
-        new = (Token(id, None, p) for id, p in zip(ids.tolist(), log_probs.tolist(), strict=True))
+        new = (
+            EditToken(id, None, p) for id, p in zip(ids.tolist(), log_probs.tolist(), strict=True)
+        )
         for draft in drafts:
             draft.become([next(new) if token.id == GAP else token for token in draft.tokens])
 
     def _parts(
-        self, old: list[Token], new: list[Token], keeps: list[int], counts: list[int]
+        self, old: list[EditToken], new: list[EditToken], keeps: list[int], counts: list[int]
     ) -> tuple[tuple[str, str], ...]:
         """A round's tokens in order, joined by their fate. Deleted ones precede inserted ones."""
         fates, written, gaps = [], iter(new), iter(counts)
@@ -197,7 +199,7 @@ class Editor:
         return tuple((fate, "".join(self.text_of(t.id) for _, t in run)) for fate, run in runs)
 
 
-def _states(encoded: Encoded, drafts: Sequence[Draft]) -> list[Tensor]:
+def _states(encoded: Encoded, drafts: Sequence[EditState]) -> list[Tensor]:
     """A draft that has not changed needs no new pass, since the policies share the decoder."""
     if unread := [draft for draft in drafts if draft.states is None]:
         found = read(encoded[[draft.row for draft in unread]], [draft.ids for draft in unread])

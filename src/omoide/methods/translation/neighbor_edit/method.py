@@ -15,7 +15,7 @@ from omoide.methods.options import between
 from omoide.methods.resources import Resources
 from omoide.methods.trained import require_trained
 from omoide.methods.training.layers import trained_layers
-from omoide.methods.translation.neighbor_edit.editor import Draft, Editor, Policies, Token
+from omoide.methods.translation.neighbor_edit.editor import Editor, EditState, EditToken, Policies
 from omoide.models.torch.engine import TorchEngine
 
 NAME = "neighbor-edit"
@@ -55,7 +55,7 @@ class Editing:
         drafts = []
         for row, (query, limit) in enumerate(zip(queries, limits, strict=True)):
             targets = ((self._resources.tokens_of(e)[1][:-1], e) for e in query.examples)
-            tokens = [Token(id, entry) for ids, entry in targets for id in ids]
-            drafts.append(Draft(row, tokens[:limit], limit))
+            tokens = [EditToken(id, entry) for ids, entry in targets for id in ids]
+            drafts.append(EditState(row, tokens[:limit], limit))
         self._editor.edit([self._resources.model.known(each.tokens) for each in queries], drafts)
         return [draft.hypothesis() for draft in drafts]

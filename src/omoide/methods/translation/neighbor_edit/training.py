@@ -21,27 +21,32 @@ from omoide.methods.options import between
 from omoide.methods.subwords.vocabulary import ids_of
 from omoide.methods.trained import Trained
 from omoide.methods.training.data import Corpus
-from omoide.methods.training.from_scratch import OnPairs, PieceSizes, Row, refuse_start
+from omoide.methods.training.from_scratch import (
+    ScratchObjective,
+    SubwordOptions,
+    TrainingPair,
+    refuse_start,
+)
 from omoide.methods.training.layers import save_layers
 from omoide.methods.translation.neighbor_edit.editor import (
     MOST_INSERTED,
-    Draft,
     Editor,
+    EditState,
+    EditToken,
     Oracle,
     Policies,
-    Token,
     read,
     with_gaps,
 )
 from omoide.methods.translation.neighbor_edit.method import NAME, NeighborEdit
-from omoide.methods.translation.shared.objective import Others
+from omoide.methods.translation.shared.objective import LeaveOneOut
 from omoide.models.torch.training.scratch import GAP, Encoded, save_checkpoint
 from omoide.search.lexical.fuzzy import FuzzyRetriever
 from omoide.training.objective import Score
 
 
 @dataclass(frozen=True)
-class NeighborEditTraining(PieceSizes):
+class NeighborEditTraining(SubwordOptions):
     neighbour: bool = True  # or else it is the Levenshtein Transformer
     threshold: float = 0.5
     smoothing: float = 0.1  # of the fills
@@ -50,24 +55,24 @@ class NeighborEditTraining(PieceSizes):
         super().__post_init__()
         between(0, 1, threshold=self.threshold, smoothing=self.smoothing)
 
-    def from_scratch(self, corpus: Corpus) -> "Imitation":
-        refuse_start(NAME, corpus)
-        return Imitation(self, corpus)
+    def from_scratch(self, data: Corpus) -> "NeighborEditObjective":
+        refuse_start(NAME, data)
+        return NeighborEditObjective(self, data)
 
 
-class Imitation(OnPairs):
-    def __init__(self, options: NeighborEditTraining, corpus: Corpus) -> None:
-        super().__init__(NAME, options, corpus)
+class NeighborEditObjective(ScratchObjective):
+    def __init__(self, options: NeighborEditTraining, data: Corpus) -> None:
+        super().__init__(NAME, options, data)
         self._threshold, self._smoothing = options.threshold, options.smoothing
         self._use, self._bpe = NeighborEdit(options.neighbour), self.vocabulary.bpe()
         self._network = self.new_network(len(self.vocabulary.ids))
         self._policies = self.new(lambda: Policies(options.width))
         self.module = nn.ModuleDict({"model": self._network, "layers": self._policies})
         self._by_entry = {row.entry: row for row in self.rows}
-        self._retriever = Others(FuzzyRetriever(corpus.memories), self._by_entry)
+        self._retriever = LeaveOneOut(FuzzyRetriever(data.memories), self._by_entry)
         self._nearest: dict[Entry, list[int]] = {}
 
-    def neighbour(self, row: Row) -> list[int]:
+    def neighbour(self, row: TrainingPair) -> list[int]:
         """z₀, never from the pair itself."""
         if row.entry not in self._nearest:
             hits = self._retriever.retrieve(row.entry.source) if self._use.neighbour else []
@@ -75,7 +80,7 @@ class Imitation(OnPairs):
             (self._nearest[row.entry],) = ids_of(self._bpe, [text])
         return self._nearest[row.entry]
 
-    def start(self, row: Row, target: list[int]) -> tuple[list[int] | None, list[int]]:
+    def start(self, row: TrainingPair, target: list[int]) -> tuple[list[int] | None, list[int]]:
         """What to delete from, where that is the neighbour, and what to insert into."""
         nearest = self.neighbour(row)
         if nearest and Indel.normalized_similarity(nearest, target) >= self._threshold:
@@ -83,7 +88,7 @@ class Imitation(OnPairs):
         kept = torch.randperm(len(target))[: int(torch.randint(len(target) + 1, ()))]
         return None, [target[place] for place in sorted(kept.tolist())]
 
-    def loss(self, batch: Sequence[Row], done: float) -> Tensor:
+    def loss(self, batch: Sequence[TrainingPair], done: float) -> Tensor:
         targets = ids_of(self._bpe, (row.target for row in batch))
         encoded = Encoded.of(self._network, ids_of(self._bpe, (row.source for row in batch)))
         nearest, partial = zip(*map(self.start, batch, targets), strict=True)
@@ -117,7 +122,7 @@ class Imitation(OnPairs):
         for batch in self.batches.by_length(self.dev):
             sources = ids_of(self._bpe, (row.source for row in batch))
             drafts = [
-                Draft(number, list(map(Token, self.neighbour(row))), 3 * len(source) + 16)
+                EditState(number, list(map(EditToken, self.neighbour(row))), 3 * len(source) + 16)
                 for number, (row, source) in enumerate(zip(batch, sources, strict=True))
             ]
             editor.edit(sources, drafts)

@@ -11,7 +11,7 @@ from omoide.models.model import Model
 SOURCE, RELATED, UNRELATED, BY_MEANING = range(4)  # the tags S, T, R and E
 
 
-class Shown(NamedTuple):
+class AppendedTarget(NamedTuple):
     entry: Entry
     tokens: Sequence[int]
     tags: Sequence[int] = ()  # Where they run out, tokens are unrelated.
@@ -27,7 +27,7 @@ def text_part(model: Model, target: Sequence[int]) -> slice:
     return slice(len(model.card.target_prefix), len(target) - 1)
 
 
-def appended(query: Query, shown: Sequence[Shown], between: int, room: int) -> Query:
+def appended(query: Query, shown: Sequence[AppendedTarget], between: int, room: int) -> Query:
     """The query with each target after a separator. It is the targets that are cut to fit."""
     tokens, tags, examples = list(query.tokens), [SOURCE] * len(query.tokens), []
     for each in shown:

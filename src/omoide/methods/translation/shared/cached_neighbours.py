@@ -12,7 +12,11 @@ from omoide.methods.resources import Resources
 from omoide.methods.training.data import Materials
 from omoide.methods.training.fine_tune import Batch
 from omoide.methods.translation.shared.full_datastore import TYPICAL_K, median_distance
-from omoide.methods.translation.shared.objective import WithEntries, entry_of, essence_of
+from omoide.methods.translation.shared.objective import (
+    AugmentedObjective,
+    cached_dedup_key,
+    entry_of,
+)
 from omoide.search.datastore.key_rows import Keys
 from omoide.search.datastore.key_search import passing_search
 
@@ -20,24 +24,22 @@ _SPARE = 32  # neighbours sought beyond k, in place of those that are an entry's
 _SAMPLE = 32  # entries that tell the typical distance
 
 
-class WithNeighbours(WithEntries):
+class NeighbourObjective(AugmentedObjective):
     """Without `itself`, the keys of a pair and of its duplicates are not its neighbours."""
 
-    def __init__(self, name: str, options: Any, materials: Materials, k: int, itself: bool) -> None:
-        super().__init__(name, options, materials)
+    def __init__(self, name: str, options: Any, data: Materials, k: int, itself: bool) -> None:
+        super().__init__(name, options, data)
         self._k, self._itself = k, itself
         self.resources.make_keys(is_short=False)
-        memories = [*materials.memories, *filter(None, [materials.dev])]
-        everything = Resources(
-            self.resources.model, memories, self.resources.retriever, materials.raw
-        )
+        memories = [*data.memories, *filter(None, [data.dev])]
+        everything = Resources(self.resources.model, memories, self.resources.retriever, data.raw)
         self.keys = everything.keys_of([*self.entries, *map(entry_of, self.dev)], is_short=False)
         store = {entry: self.keys[entry] for entry in self.entries if self.keys[entry]}
 
         self._search = passing_search(np.concatenate([e.rows["vector"] for e in store.values()]))
         self._tokens = torch.from_numpy(np.concatenate([e.tokens for e in store.values()])).long()
-        self._groups = {essence_of(entry.source): n for n, entry in enumerate(store)}
-        groups = torch.tensor([self._groups[essence_of(entry.source)] for entry in store])
+        self._groups = {cached_dedup_key(entry.source): n for n, entry in enumerate(store)}
+        groups = torch.tensor([self._groups[cached_dedup_key(entry.source)] for entry in store])
         self._owners = groups.repeat_interleave(torch.tensor([*map(len, store.values())]))
         self._found: dict[Entry, tuple[Tensor, Tensor]] = {}
 
@@ -59,7 +61,9 @@ class WithNeighbours(WithEntries):
         queries, lengths = torch.from_numpy(Keys.joined(keys).states), [*map(len, keys)]
         distances, rows = self._search.nearest(queries, self._k + (0 if self._itself else _SPARE))
         if not self._itself:
-            own = torch.tensor([self._groups.get(essence_of(each.source), -1) for each in entries])
+            own = torch.tensor(
+                [self._groups.get(cached_dedup_key(each.source), -1) for each in entries]
+            )
             is_own = self._owners[rows] == own.repeat_interleave(torch.tensor(lengths))[:, None]
             distances, best = distances.masked_fill(is_own, torch.inf).topk(self._k, largest=False)
             rows = rows.gather(1, best)

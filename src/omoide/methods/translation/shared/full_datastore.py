@@ -25,7 +25,7 @@ _QUERIES = 256  # searched at once
 
 
 @dataclass(frozen=True)
-class WholeStore:
+class FullDatastore:
     table: Datastore
     tokens: Tensor  # the table's, on the device
     parts: Sequence[Part]
@@ -60,7 +60,9 @@ class WholeStore:
 class FullDatastoreMixer:
     """A mixer whose `mixing` takes the current datastore and the number of a batch's inputs."""
 
-    def __init__(self, resources: Resources, mixing: Callable[[WholeStore, int], Mixing]) -> None:
+    def __init__(
+        self, resources: Resources, mixing: Callable[[FullDatastore, int], Mixing]
+    ) -> None:
         self._resources, self._mixing, self.store = resources, mixing, whole_store(resources)
 
     def start(self, queries: Sequence[Query]) -> Mixing | None:
@@ -75,7 +77,13 @@ class KnnMixing(TableMixing):
     """kNN interpolation. With a `reach`, λ rises from `weight` to 1 as the nearest key nears."""
 
     def __init__(
-        self, store: WholeStore, inputs: int, k: int, tau: float | None, weight: float, reach: float
+        self,
+        store: FullDatastore,
+        inputs: int,
+        k: int,
+        tau: float | None,
+        weight: float,
+        reach: float,
     ) -> None:
         super().__init__(store.table, inputs)
         self._store, self._k, self._weight = store, k, weight
@@ -84,11 +92,11 @@ class KnnMixing(TableMixing):
 
     def step(self, prediction: Prediction, output: Tensor) -> Scores:
         neighbours = self._store.search(prediction.states, self._k)
-        trust = torch.full_like(prediction.log_probs[..., :1], self._weight)
+        lambda_ = torch.full_like(prediction.log_probs[..., :1], self._weight)
         if self._reach:
-            trust = trust.maximum(trust_by_distance(neighbours.distances, self._reach))
+            lambda_ = lambda_.maximum(trust_by_distance(neighbours.distances, self._reach))
         shares = knn_shares(neighbours.distances, self._tau)
-        return interpolate(prediction.log_probs, neighbours, shares, trust)
+        return interpolate(prediction.log_probs, neighbours, shares, lambda_)
 
 
 def median_distance(distances: Tensor) -> float:
@@ -96,16 +104,16 @@ def median_distance(distances: Tensor) -> float:
     return float(distances.median()) if len(distances) else 1.0
 
 
-def whole_store(resources: Resources) -> Current[WholeStore | None]:
+def whole_store(resources: Resources) -> Current[FullDatastore | None]:
     return Current(resources.memories, partial(_load, resources, torch.get_num_threads()))
 
 
-def _load(resources: Resources, threads: int) -> WholeStore | None:
+def _load(resources: Resources, threads: int) -> FullDatastore | None:
     device, name = resources.model.engine.device, f"keys {resources.model.fingerprint}"
     splitting = current_splitting()
     if splitting and (split := splitting.once(name, partial(_split, resources, splitting))):
         table = split.table(resources.memories)
-        return WholeStore(table, torch.from_numpy(table.tokens).to(device), [split], threads)
+        return FullDatastore(table, torch.from_numpy(table.tokens).to(device), [split], threads)
     entries: list[Entry] = []
     tokens, parts = [], []
     for chunk in filter(None, resources.all_keys(is_short=False)):
@@ -115,7 +123,7 @@ def _load(resources: Resources, threads: int) -> WholeStore | None:
     if not parts:
         return None
     table = Datastore.of(entries, [len(each) for each in tokens], np.concatenate(tokens))
-    return WholeStore(table, torch.from_numpy(table.tokens).to(device), parts, threads)
+    return FullDatastore(table, torch.from_numpy(table.tokens).to(device), parts, threads)
 
 
 def _split(resources: Resources, splitting: Splitting) -> SplitKeys | None:

@@ -11,11 +11,11 @@ from torch import nn
 from omoide.core.entries import Entry, Hit
 from omoide.core.errors import InputError
 from omoide.core.seams import Query, Retriever
-from omoide.memory.holdout import essence
+from omoide.memory.holdout import dedup_key
 from omoide.methods.resources import Resources
 from omoide.methods.trained import Trained
 from omoide.methods.training.data import Materials
-from omoide.methods.training.examples import Example
+from omoide.methods.training.examples import TrainingExample
 from omoide.methods.training.fine_tune import NextToken
 from omoide.methods.training.layers import Layers, save_layers, seeded
 from omoide.models.checkpoints import find_checkpoint
@@ -26,11 +26,11 @@ from omoide.search.lexical.fuzzy import FuzzyRetriever
 LAYERS_RATE = 1e-3
 
 
-essence_of = lru_cache(1 << 16)(essence)
+cached_dedup_key = lru_cache(1 << 16)(dedup_key)
 
 
 @dataclass(frozen=True)
-class Others:
+class LeaveOneOut:
     """Only entries that are trained on, and none with the text itself, which would be copied."""
 
     retriever: Retriever
@@ -40,20 +40,21 @@ class Others:
         return [
             hit
             for hit in self.retriever.retrieve(text)
-            if hit.entry in self.entries and essence_of(hit.entry.source) != essence_of(text)
+            if hit.entry in self.entries
+            and cached_dedup_key(hit.entry.source) != cached_dedup_key(text)
         ]
 
 
-class WithEntries(NextToken):
+class AugmentedObjective(NextToken):
     """A subclass gives `losses`. The folder then translates by the method, with these options."""
 
     needs_method, needs_torch = True, False
 
-    def __init__(self, name: str, options: Any, materials: Materials) -> None:
-        if isinstance(model := materials.model, LanguageModel):
+    def __init__(self, name: str, options: Any, data: Materials) -> None:
+        if isinstance(model := data.model, LanguageModel):
             raise InputError(f"{name} learns from pairs, and the memory holds passages.")
         model.require_encoder(name)
-        super().__init__(materials)
+        super().__init__(data)
         self._name, self._options = name, asdict(options)
         self.identity |= {"method": name, **self._options}
         self._layers: nn.Module | None = None
@@ -62,9 +63,9 @@ class WithEntries(NextToken):
         self.entries = {t.entry: t for texts in self.domains for t in texts if t.entry}
         # Keys and links are the starting model's. This copy of it stays as it is.
         start = load_model(model.name, model.languages, device=str(model.engine.device))
-        memories, raw = materials.memories, materials.raw
-        retriever = Others(FuzzyRetriever(memories), self.entries)
-        self.resources = Resources(start, memories, retriever, raw, materials.progress)
+        memories, raw = data.memories, data.raw
+        retriever = LeaveOneOut(FuzzyRetriever(memories), self.entries)
+        self.resources = Resources(start, memories, retriever, raw, data.progress)
 
     def add(
         self, make: Callable[[], Layers], frozen: bool = False, rate: float = LAYERS_RATE
@@ -77,8 +78,8 @@ class WithEntries(NextToken):
             self.module, self.learning_rate = layers, rate
         else:
             self.module = nn.ModuleDict({"model": self.module, "layers": layers})
-            pace = rate / self.learning_rate
-            self.paces = {name: pace for name, _ in layers.named_parameters("layers")}
+            factor = rate / self.learning_rate
+            self.paces = {name: factor for name, _ in layers.named_parameters("layers")}
         return layers
 
     def save(self, folder: Path, done: float) -> None:
@@ -92,10 +93,10 @@ class WithEntries(NextToken):
         replace(trained, needs_torch=self.needs_torch).save(folder)
 
 
-def entry_of(example: Example) -> Entry:
+def entry_of(example: TrainingExample) -> Entry:
     assert example.text.entry is not None
     return example.text.entry
 
 
-def queries_of(batch: Sequence[Example]) -> list[Query]:
+def queries_of(batch: Sequence[TrainingExample]) -> list[Query]:
     return [Query(entry_of(each).source, each.text.source) for each in batch]

@@ -16,7 +16,7 @@ WEAKEST = 0.6  # of a word's strongest link; its last subwords tend to look at t
 
 
 @dataclass(frozen=True)
-class Linked:
+class AlignedPair:
     """A pair. Each token of its target has the places of the source words that it translates."""
 
     source: Sequence[str]
@@ -24,7 +24,7 @@ class Linked:
     links: Sequence[Collection[int]]
 
     @classmethod
-    def of(cls, model: Model, keys: Keys) -> "Linked":
+    def of(cls, model: Model, keys: Keys) -> "AlignedPair":
         """The subwords of a word share their links."""
         source, source_word = words_of(model, keys.source.tolist())
         target = keys.tokens.tolist()

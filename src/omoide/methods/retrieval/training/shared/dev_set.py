@@ -31,14 +31,14 @@ MOST_READ = 100  # of them, by a reader
 POOL = 1000  # passages; encoding all would take longer than the training
 DEPTH = 10
 FEWEST_QUESTIONS = 10
-TELLING_QUERIES = 20
+ENOUGH_QUERIES = 20
 
 
 @dataclass(frozen=True)
-class Exam:
+class DevSet:
     corpus: Corpus
     queries: Sequence[Asked]
-    is_stand_in: bool = False
+    is_synthetic: bool = False
 
     @cached_property
     def pool(self) -> list[int]:
@@ -62,11 +62,11 @@ class Exam:
         return Score("mean reciprocal rank", mean, True, others, controls, note)
 
     def note(self, count: int, among: str = "", has_reader: bool = False) -> str:
-        kind = "sentences" if self.is_stand_in else "questions"
+        kind = "sentences" if self.is_synthetic else "questions"
         cautions = {
-            "So few tell little.": count < TELLING_QUERIES,
+            "So few tell little.": count < ENOUGH_QUERIES,
             "They are a stand-in, which favours this training; --questions gives real ones.": (
-                self.is_stand_in
+                self.is_synthetic
             ),
             "The reader that `ask` has by default was not scored, and may be better.": has_reader,
         }
@@ -105,11 +105,11 @@ class Exam:
         return [[places[id] for id, _ in ranking] for ranking in rankings]
 
 
-def exam_of(corpus: Corpus, questions: Sequence[Asked]) -> Exam:
-    return Exam(corpus, random.Random(0).sample(questions, min(len(questions), MOST_QUERIES)))
+def dev_set_of(corpus: Corpus, questions: Sequence[Asked]) -> DevSet:
+    return DevSet(corpus, random.Random(0).sample(questions, min(len(questions), MOST_QUERIES)))
 
 
-def held_out_questions(corpus: Corpus, questions: Sequence[Asked]) -> tuple[list[Asked], Exam]:
+def held_out_questions(corpus: Corpus, questions: Sequence[Asked]) -> tuple[list[Asked], DevSet]:
     """About a tenth, by whole passages, since a passage's questions give each other away."""
     passages = len({each.positive for each in questions})
     if len(questions) < FEWEST_QUESTIONS or passages < 2:
@@ -119,19 +119,19 @@ def held_out_questions(corpus: Corpus, questions: Sequence[Asked]) -> tuple[list
         )
     rest, held = split_groups(questions, lambda each: each.positive, MOST_QUERIES)
     hidden = {each.text for each in held}
-    return [each for each in rest if each.text not in hidden] or rest, exam_of(corpus, held)
+    return [each for each in rest if each.text not in hidden] or rest, dev_set_of(corpus, held)
 
 
-def held_out_sentences(corpus: Corpus) -> Exam:
+def held_out_sentences(corpus: Corpus) -> DevSet:
     """One each of up to a fifth of the passages. They are taken out of the corpus."""
-    chance, queries = random.Random(0), []
+    rng, queries = random.Random(0), []
     places = cloze_passages(corpus)
-    for place in chance.sample(places, min(MOST_QUERIES, len(places) // 5)):
+    for place in rng.sample(places, min(MOST_QUERIES, len(places) // 5)):
         sentences = corpus.sentences(place)
-        query = sentences.pop(chance.choice(queries_among(sentences)))
+        query = sentences.pop(rng.choice(queries_among(sentences)))
         corpus.rewrite(place, "".join(sentences).strip())
         queries.append(Asked(query.strip(), (), place))
-    return Exam(corpus, queries, is_stand_in=True)
+    return DevSet(corpus, queries, is_synthetic=True)
 
 
 def cloze_passages(corpus: Corpus, fewest: int = FEWEST_PASSAGES) -> list[int]:

@@ -10,7 +10,11 @@ from torch import Tensor
 from omoide.methods.retrieval.training.fid import load_reader, read
 from omoide.methods.retrieval.training.shared.corpus import Asked
 from omoide.methods.retrieval.training.shared.index import Index, RefreshedIndex, usual_period
-from omoide.methods.retrieval.training.shared.objective import Course, Deck, Teaching
+from omoide.methods.retrieval.training.shared.objective import (
+    DataSplit,
+    RetrieverObjective,
+    ShuffledBatches,
+)
 from omoide.methods.training.data import (
     MOST_CANDIDATES,
     SearchMaterials,
@@ -23,7 +27,7 @@ QUESTIONS_A_BATCH = 4
 
 
 @dataclass(frozen=True)
-class ReaderTaught(SearchTrainer):
+class DistillationOptions(SearchTrainer):
     candidates: int = 4
     query_only: bool = False  # The passages' vectors stay as they are.
     refresh: int | None = None  # steps between indexes; 0 keeps the first
@@ -33,7 +37,7 @@ class ReaderTaught(SearchTrainer):
         self.check_range("refresh", 0, 1_000_000)
 
 
-class Reading(NamedTuple):
+class Candidates(NamedTuple):
     scores: Tensor  # the retriever's, over its temperature: [questions, passages]
     encoded: Encoded
     answers: list[list[int]]
@@ -53,27 +57,31 @@ def passage_likelihoods(reader: FusingReader, encoded: Encoded, answers: list[li
     return reader.log_likelihoods(encoded.apart(), repeated).view(-1, count)
 
 
-class Distilling(Teaching):
+class DistillationObjective(RetrieverObjective):
     """The reader is frozen, and no part of the module, unless a subclass adds it."""
 
-    def __init__(self, options: ReaderTaught, materials: SearchMaterials) -> None:
-        course = Course(options, materials, "answers")
-        super().__init__(course, materials, separate=options.query_only)
-        self.reader = load_reader(materials).eval().requires_grad_(False)
+    def __init__(self, options: DistillationOptions, data: SearchMaterials) -> None:
+        split = DataSplit(options, data, "answers")
+        super().__init__(split, data, separate=options.query_only)
+        self.reader = load_reader(data).eval().requires_grad_(False)
         self.identity["model"] = self.reader.model.fingerprint
-        deck = Deck(course.questions, materials.batch_size or QUESTIONS_A_BATCH)
-        self.batch, self.steps_a_pass, self._k = deck.batch, deck.steps_a_pass, options.candidates
+        batches = ShuffledBatches(split.questions, data.batch_size or QUESTIONS_A_BATCH)
+        self.batch, self.steps_a_pass, self._k = (
+            batches.batch,
+            batches.steps_a_pass,
+            options.candidates,
+        )
         if options.query_only:
             self.retriever.passage.requires_grad_(False)
             self._index = Index(self.corpus, self.retriever)
             return
         period = options.refresh
         if period is None:
-            period = usual_period(self.corpus, deck.size * options.candidates)
+            period = usual_period(self.corpus, batches.size * options.candidates)
         self.module["index"] = self._index = RefreshedIndex(self.corpus, self.retriever, period)
-        materials.cleanup.callback(self._index.stop)
+        data.cleanup.callback(self._index.stop)
 
-    def read(self, batch: Sequence[Asked]) -> Reading:
+    def read(self, batch: Sequence[Asked]) -> Candidates:
         index, retriever = self._index, self.retriever
         if isinstance(index, RefreshedIndex):
             index.advance()
@@ -89,11 +97,11 @@ class Distilling(Teaching):
         holding = [(own, {*self.corpus.holding(each.answers, own)}) for each, own in pairs]
         self._holds = torch.tensor([[place in its for place in own] for own, its in holding])
         self.gauges = {"recall": float(self._holds.any(1).float().mean())}
-        return Reading(
+        return Candidates(
             scores / retriever.temperature, *read(self.reader, self.corpus, batch, places)
         )
 
-    def taught(self, log_target: Tensor, scores: Tensor) -> Tensor:
+    def distil(self, log_target: Tensor, scores: Tensor) -> Tensor:
         """The loss. A teacher whose favourite seldom holds the answer makes the retriever worse."""
         for name, judged in ("retriever's first", scores), ("teacher's first", log_target):
             self.gauges[name] = float(
@@ -104,4 +112,4 @@ class Distilling(Teaching):
     def pool_vectors(self) -> Floats:
         if isinstance(self._index, RefreshedIndex):
             return super().pool_vectors()
-        return self._index.vectors[self.exam.pool].cpu().numpy()
+        return self._index.vectors[self.dev_set.pool].cpu().numpy()

@@ -23,8 +23,8 @@ def link(corpus: Corpus, questions: Sequence[Question]) -> list[Asked]:
         likely = [*(place for place in hits if place in own), *own] or hits
         positive = next(corpus.holding(question.answers, likely), likely[0] if own else None)
         if positive is not None:
-            rivals = (place for place in hits if place != positive and place not in own)
-            wrong = (p for p in rivals if p not in corpus.holding(question.answers, [p]))
+            others = (place for place in hits if place != positive and place not in own)
+            wrong = (p for p in others if p not in corpus.holding(question.answers, [p]))
             linked.append(Asked(question.text, question.answers, positive, next(wrong, None)))
     if len(linked) < len(questions):
         cause = (

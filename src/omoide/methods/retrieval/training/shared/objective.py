@@ -16,7 +16,7 @@ from omoide.core.errors import InputError
 from omoide.methods.retrieval.resources import Setup
 from omoide.methods.retrieval.training.shared.corpus import Asked, Corpus
 from omoide.methods.retrieval.training.shared.dev_set import (
-    exam_of,
+    dev_set_of,
     held_out_questions,
     held_out_sentences,
 )
@@ -32,16 +32,16 @@ Item = TypeVar("Item")
 Needs = Literal["documents", "questions", "answers"]
 
 logger = logging.getLogger(__name__)
-KEPT = 0.5  # of the change
+WISE_FT_ALPHA = 0.5  # of the change
 
 
-class Course:
+class DataSplit:
     """A method that needs only documents is scored on any questions, and trained on none."""
 
-    def __init__(self, options: SearchTrainer, materials: SearchMaterials, needs: Needs) -> None:
-        setup = Setup(materials.retriever, None, materials.device, materials.progress)
-        self.corpus = corpus = Corpus(materials.memories, setup)
-        given, dev = materials.questions, materials.dev
+    def __init__(self, options: SearchTrainer, data: SearchMaterials, needs: Needs) -> None:
+        setup = Setup(data.retriever, None, data.device, data.progress)
+        self.corpus = corpus = Corpus(data.memories, setup)
+        given, dev = data.questions, data.dev
         if needs != "documents" and not given:
             raise InputError(
                 f"{options.name} learns from questions; pass ‹questions› with a file of them, or "
@@ -56,22 +56,27 @@ class Course:
         self.questions: list[Asked] = []
         if needs == "documents":
             real = dev or given
-            self.exam = exam_of(corpus, link(corpus, real)) if real else held_out_sentences(corpus)
+            self.dev_set = (
+                dev_set_of(corpus, link(corpus, real)) if real else held_out_sentences(corpus)
+            )
         elif dev:
-            self.questions, self.exam = link(corpus, given), exam_of(corpus, link(corpus, dev))
+            self.questions, self.dev_set = (
+                link(corpus, given),
+                dev_set_of(corpus, link(corpus, dev)),
+            )
         else:
-            self.questions, self.exam = held_out_questions(corpus, link(corpus, given))
+            self.questions, self.dev_set = held_out_questions(corpus, link(corpus, given))
         if self.questions:
             logger.info("Questions to train on: %s.", f"{len(self.questions):,}")
         self.identity: dict[str, object] = {
             "method": options.name,
             **asdict(options),
             "entries": digest(map(ascii, corpus.documents(range(len(corpus))))),
-            "questions": digest(map(ascii, [*self.questions, None, *self.exam.queries])),
+            "questions": digest(map(ascii, [*self.questions, None, *self.dev_set.queries])),
         }
 
 
-class Deck(Generic[Item]):
+class ShuffledBatches(Generic[Item]):
     """Items in whole batches, shuffled anew for each pass."""
 
     def __init__(self, items: Sequence[Item], size: int) -> None:
@@ -84,44 +89,44 @@ class Deck(Generic[Item]):
         return self._pass(f"{seed} {number}")[place * self.size :][: self.size]
 
 
-class Teaching:
+class RetrieverObjective:
     """An objective with a retriever. A subclass adds its batches and its loss."""
 
     learning_rate = 5e-5
     steps_a_pass: int
 
-    def __init__(self, course: Course, materials: SearchMaterials, separate: bool = False) -> None:
-        self.corpus, self.exam = course.corpus, course.exam
-        name = materials.retriever or DEFAULT_ENCODER
-        self.retriever = retriever = DualEncoder(name, materials.device, separate)
+    def __init__(self, split: DataSplit, data: SearchMaterials, separate: bool = False) -> None:
+        self.corpus, self.dev_set = split.corpus, split.dev_set
+        name = data.retriever or DEFAULT_ENCODER
+        self.retriever = retriever = DualEncoder(name, data.device, separate)
         self.module: nn.ModuleDict = nn.ModuleDict({"retriever": retriever})
         towers = retriever.query, retriever.passage
-        self.identity: dict[str, object] = course.identity | {
+        self.identity: dict[str, object] = split.identity | {
             "retriever": [each.reader.checkpoint.digest for each in towers],
-            "batch_size": materials.batch_size,
+            "batch_size": data.batch_size,
         }
         self.gauges: dict[str, float] = {}
         self.paces: dict[str, float] = {}
         self.trained = Trained(str(self.identity["method"]))
 
     def score(self, trained: bool) -> Score:
-        return self.exam.score(self.rankings())
+        return self.dev_set.score(self.rankings())
 
     def rankings(self) -> list[list[int]]:
         logger.info("Scoring the retriever.")
-        queries = self.retriever.encoder.queries([each.text for each in self.exam.queries])
-        return self.exam.rankings(queries, self.pool_vectors())
+        queries = self.retriever.encoder.queries([each.text for each in self.dev_set.queries])
+        return self.dev_set.rankings(queries, self.pool_vectors())
 
     def pool_vectors(self) -> Floats:
-        return self.retriever.encoder.passages(self.corpus.documents(self.exam.pool))
+        return self.retriever.encoder.passages(self.corpus.documents(self.dev_set.pool))
 
     def save(self, folder: Path, done: float) -> None:
         self.retriever.save(folder)
         self.trained.save(folder)
 
 
-def refuse_reader(options: SearchTrainer, materials: SearchMaterials) -> None:
-    if materials.model:
+def refuse_reader(options: SearchTrainer, data: SearchMaterials) -> None:
+    if data.model:
         raise InputError(
             f"{options.name} has no use for ‹model›; name the encoder to start from with "
             "‹retriever›."
@@ -139,12 +144,12 @@ def contrastive_loss(scores: Tensor, rights: Sequence[int], places: Sequence[int
     return torch.nn.functional.cross_entropy(scores.masked_fill(is_copy, -torch.inf), right)
 
 
-class Adapting(Teaching):
+class WiseFtObjective(RetrieverObjective):
     """An encoder that is no retriever yet has nothing to spoil, and is trained plainly."""
 
     _starts: tuple[tuple[nn.Parameter, Tensor], ...] = ()
 
-    def adapt(self, words_pace: float) -> None:
+    def adapt(self, embedding_factor: float) -> None:
         retriever = self.retriever
         if not retriever.encoder.recipe.is_retriever:
             return
@@ -152,7 +157,7 @@ class Adapting(Teaching):
         self._starts = tuple((each, each.detach().clone()) for each in learning.values())
         towers = retriever.query, retriever.passage
         words = {each.network.get_input_embeddings().weight for each in towers}
-        self.paces = {name: words_pace for name, each in learning.items() if each in words}
+        self.paces = {name: embedding_factor for name, each in learning.items() if each in words}
 
     def score(self, trained: bool) -> Score:
         with self._blended():
@@ -167,7 +172,7 @@ class Adapting(Teaching):
         trained = [(weight, weight.data) for weight, _ in self._starts]
         try:
             for weight, start in self._starts:
-                weight.data = start.lerp(weight.data, KEPT)
+                weight.data = start.lerp(weight.data, WISE_FT_ALPHA)
             yield
         finally:
             for weight, values in trained:
