@@ -49,7 +49,7 @@ class HeldOut:
 
 
 class Remainder(Memory):
-    """A memory without some of its entries, and without any that are added later."""
+    """A read-only view of a memory, without its hidden entries and without later ones."""
 
     def __init__(self, whole: Memory, hidden: Iterable[int], last_id: int) -> None:
         super().__init__(whole._folder)
@@ -73,7 +73,7 @@ def hold_out(
     seed: int = 0,
     progress: Progress = silent,
 ) -> tuple[list[Pair], list[Memory], HeldOut]:
-    """Pairs of the first memory, and each memory without them and their duplicates."""
+    """Sample test pairs from the first memory, and hide them and their duplicates in all."""
     if sample is not None and sample < 1:
         raise InputError(f"The sample is {sample}; hold out 1 sentence or more.")
     last_ids = [memory.revision().last_id for memory in memories]
@@ -199,7 +199,7 @@ class RelatedPassages:
 
 
 def dedup_key(source: str) -> str:
-    """A source without case, spacing, edge punctuation, accelerators or placeholders' spelling."""
+    """Normalise a source's case, spacing, edge punctuation, accelerators and placeholders."""
     text = unicodedata.normalize("NFKC", source).replace("&amp;", "&")
     found = [each for each in find_placeholders(text, addresses=False) if each.role != "choice"]
     text = replaced(text, found, [_ANY_PLACEHOLDER] * len(found))

@@ -33,7 +33,7 @@ def parse_settings(method: str, options: Any, settings: Sequence[str]) -> dict[s
 
 
 def given_options(options: Any) -> dict[str, Any]:
-    """Those that are not left as None."""
+    """The options that are not None, by name."""
     return {name: value for name, value in asdict(options).items() if value is not None}
 
 

@@ -1,4 +1,4 @@
-"""The methods, by name. A method's module loads only when it is used."""
+"""The registry of methods. A method's module is imported only when the method is used."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -381,12 +381,12 @@ def runs_model(method: object) -> bool:
 
 
 def path_of(options: object) -> str:
-    """As a listing names their class."""
+    """The class of these options, as module:name within this package."""
     return f"{type(options).__module__}:{type(options).__name__}".removeprefix("omoide.methods.")
 
 
 def name_of(method: object) -> str | None:
-    """Of a method that is given by its name or its options; None for a user's own."""
+    """The registered name of a method, given as a name or as options; None for a user's own."""
     if isinstance(method, str):
         return method
     path = path_of(method)
@@ -404,6 +404,6 @@ def default_options(name: str, task: Task) -> Any:
 def with_options(
     name: str, task: Task, settings: Sequence[str], start: Mapping[str, object] | None = None
 ) -> Any:
-    """A method's options, from texts such as "k=8", and for the rest from `start`."""
+    """A method's options, from settings such as "k=8" on top of the values in `start`."""
     options = options_class(name, task)
     return options(**{**(start or {}), **parse_settings(name, options, settings)})

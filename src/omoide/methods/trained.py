@@ -1,4 +1,4 @@
-"""What a trained model's folder says of its method. Reading it loads nothing heavy."""
+"""The file in which a trained folder records its method. Reading it does not import torch."""
 
 import json
 import logging
@@ -30,10 +30,10 @@ Name = str | os.PathLike[str] | None
 @dataclass(frozen=True)
 class Trained:
     method: str
-    options: Mapping[str, Any] = field(default_factory=dict)  # for using it
+    options: Mapping[str, Any] = field(default_factory=dict)  # for inference
     needs_method: bool = False  # or else it is an ordinary model
     ask: str | None = None  # the method that answers with it
-    works_alone: bool = False  # even though it has a method of its own
+    works_alone: bool = False  # It is well calibrated without its method too.
     needs_torch: bool = False  # with that method
     only_for: str | None = None  # the one command that it serves, if it is no ordinary model
 
@@ -69,7 +69,7 @@ def translates_from_passages(model: Name) -> bool:
 
 
 def own_options(name: str, task: Task, model: Name, settings: Sequence[str] = ()) -> Any:
-    """A method's options: as `settings` have them, or else as the model was trained."""
+    """A method's options: those saved with the model, overridden by `settings`."""
     trained = Trained.of(model)
     saved = trained.options if trained and trained.method == name else {}
     try:
@@ -79,7 +79,7 @@ def own_options(name: str, task: Task, model: Name, settings: Sequence[str] = ()
 
 
 def require_trained(model: str, method: str, **fixed: object) -> Trained:
-    """That the model is from this method, with these of its options."""
+    """Raise an error unless the model was trained by this method, with the `fixed` options."""
     trained = Trained.of(model)
     if trained is None or trained.method != method:
         is_folder = Path(model).expanduser().is_dir()
@@ -106,7 +106,7 @@ def has_own_reader(model: Name) -> bool:
 
 
 def reader_in(model: str | None) -> str | None:
-    """The model itself, unless it is a retriever with a reader."""
+    """The reader's subfolder if the model is a retriever with a reader, or else the model."""
     return str(Path(model, READER)) if model and has_own_reader(model) else model
 
 
@@ -127,7 +127,7 @@ def _has_retriever(folder: Name) -> bool:
 
 
 def check_use(model: Name, task: Task, method: object = None) -> None:
-    """Some folders look like a checkpoint, but hold a network that only its own method can run."""
+    """Refuse a folder whose network only its own task and method can run."""
     if (trained := Trained.of(model)) is None or trained.only_for is None:
         return
     if task != trained.only_for:

@@ -1,4 +1,4 @@
-"""A user's own mixer, held to its seam. Its slips would otherwise pass, or fail far from it."""
+"""Checks what a user's own mixer returns, so that a mistake is reported where it is made."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ def require_instance(method: object) -> None:
 
 
 def mixer_of(method: TokenMethod, resources: Resources) -> Mixer:
-    """A shipped method's as it is, and any other's checked."""
+    """The method's mixer, wrapped in checks unless the method is a registered one."""
     mixer = method.mixer(resources)
     if name_of(method) is not None:
         return mixer

@@ -31,11 +31,19 @@ THETAS = (3.0, 4.5, 6.0, 9.0, 12.0, 18.0, 24.0, 36.0)
 
 @dataclass(frozen=True)
 class Cache:
-    """What is left as None is tuned on the memory's text, if there is a memory."""
+    """Options of `cache`, which raises the probability of tokens that the text has used already.
+
+    If there is a memory, options left as None are tuned on its text.
+
+    Args:
+        theta: The sharpness θ of the softmax over earlier positions.
+        weight: The interpolation weight λ of the cache, from 0 to under 1.
+        size: The number of recent tokens that the cache holds, W.
+    """
 
     theta: float | None = None
-    weight: float | None = None  # λ
-    size: int = DEFAULT_SIZE  # W
+    weight: float | None = None
+    size: int = DEFAULT_SIZE
 
     def __post_init__(self) -> None:
         if self.theta is not None and not 0 <= self.theta < math.inf:
@@ -80,7 +88,7 @@ class Cache:
     def probabilities(
         self, history: History, prediction: Prediction, output: Tensor, right: Tensor
     ) -> Tensor:
-        """[thetas, n]: p_cache of the right tokens."""
+        """p_cache of the reference tokens for each θ, as [thetas, n]."""
         history.add(prediction.states)
         past = history.past(output, right.shape[1])
         alike, is_right = similarity(prediction.states, past), past.tokens == right
@@ -88,12 +96,12 @@ class Cache:
 
 
 def similarity(states: Tensor, past: Past) -> Tensor:
-    """[rows, n, m]"""
+    """hₜ·hᵢ / ‖hₜ‖² for n new states and m cached ones, as [rows, n, m]."""
     return states @ past.states.mT / states.square().sum(-1, keepdim=True).clamp(min=1e-12)
 
 
 def cache_weights(alike: Tensor, past: Past, theta: float) -> Tensor:
-    """All 0 where the cache is still empty."""
+    """The softmax over cached positions. It is all 0 while the cache is empty."""
     return (theta * alike).where(past.visible, -torch.inf).softmax(-1).nan_to_num(0.0)
 
 
@@ -124,7 +132,7 @@ class CacheMixing(Mixing):
         return Scores(mixed, weight=self.weight)
 
     def suggest(self, states: Tensor, output: Tensor) -> tuple[Tensor, Tensor]:
-        """Tokens [rows, n, m], and the probability that each gives."""
+        """The cached tokens [rows, n, m], and the probability that each contributes."""
         self.history.add(states)
         past = self.history.past(output, states.shape[1])
         weights = self.weight * cache_weights(similarity(states, past), past, self.theta)

@@ -32,14 +32,26 @@ TAUS = (0.01, 0.014, 0.02, 0.025, 0.03, 0.036, 0.044, 0.06, 0.09)
 
 @dataclass(frozen=True)
 class KnnLM:
-    """What is left as None is tuned on the memory."""
+    """Options of `knn-lm`, which interpolates a language model with the memory's nearest tokens.
+
+    Options left as None are tuned on held-out passages of the memory.
+
+    Args:
+        k: The number of nearest keys to search for at each step.
+        tau: The softmax temperature τ over their squared distances.
+        weight: The interpolation weight λ of the neighbours, from 0 to 1.
+        cache: Whether to add the continuous cache of `Cache`, which the rest configure.
+        theta: The cache's sharpness θ.
+        cache_weight: The cache's interpolation weight μ. λ + μ is at most 1.
+        cache_size: The number of recent tokens that the cache holds.
+    """
 
     k: int = 1024
     tau: float | None = None
-    weight: float | None = None  # λ
+    weight: float | None = None
     cache: bool = False
     theta: float | None = None
-    cache_weight: float | None = None  # μ
+    cache_weight: float | None = None
     cache_size: int = caching.DEFAULT_SIZE
 
     def __post_init__(self) -> None:
@@ -62,7 +74,7 @@ class KnnLM:
         return KnnLMMixer(self, shelving, tuned)
 
     def _tune(self, resources: Resources, shelving: Shelving) -> list[float]:
-        """τ, λ, θ and μ."""
+        """The τ, λ, θ and μ that give held-out passages the lowest perplexity."""
         store, cache = shelving.current(), self.cache_options
         assert store is not None
         given = self.tau, self.weight, cache.theta, cache.weight

@@ -67,7 +67,7 @@ def gated(gate: SpalmGate, anatomy: CausalAnatomy, finals: Tensor, found: Neighb
 
 
 def _for_keys(model: Model) -> Model:
-    """The same model on its quickest engine, whose keys every other method shares."""
+    """The same model on its fastest engine, so that its datastore is shared with other methods."""
     return load_language_model(model.name, device=str(model.engine.device))
 
 
@@ -113,14 +113,14 @@ class SpalmMixer:
 
 
 class _ShortTermOnly(Mixing):
-    """The short-term memory is the window of the fitted model, and so is in its prediction."""
+    """The control. The short-term memory is the model's window, so there is nothing to mix in."""
 
     def step(self, prediction: Prediction, output: Tensor) -> Scores:
         return Scores(prediction.log_probs)
 
 
 class _SpalmDecoder:
-    """The states of its predictions are the keys and the final states, side by side."""
+    """A decoder whose predicted states are the kNN keys and the final states, concatenated."""
 
     def __init__(self, anatomy: CausalAnatomy, plain: Decoder) -> None:
         self._anatomy, self._plain = anatomy, plain

@@ -53,14 +53,14 @@ class WordLM(NetworkOptions):
         NgramResTraining(self.ngram_res)
 
     def cutoffs(self, vocabulary: int) -> list[int]:
-        """Up to three bands follow the head, which is at most half of a small vocabulary."""
+        """The adaptive softmax's cutoffs: a head of at most half the words, and up to 3 tails."""
         ends = (min(self.head, vocabulary // 2) * BAND_GROWTH**band for band in range(3))
         return [
             end for band, end in enumerate(ends) if 2 * end <= vocabulary and self.width >> band + 1
         ]
 
     def from_scratch(self, data: Corpus) -> NextToken:
-        """The random network is saved, and then trained like any checkpoint."""
+        """Save a random network, which is then trained like any checkpoint."""
         refuse_start(NAME, data)
         words = word_tokenizer((e.text for memory in data.memories for e in memory), self.fewest)
         if (size := words.get_vocab_size()) == len(SPECIALS):
@@ -93,7 +93,7 @@ class NextWord(NextToken):
 
 
 def word_tokenizer(texts: Iterable[str], fewest: int) -> tokenizers.Tokenizer:
-    """Its ids fall in frequency, as the adaptive layers need."""
+    """A tokenizer of whole words, with ids in order of frequency, as the adaptive layers need."""
     splitter = tokenizers.pre_tokenizers.Split(tokenizers.Regex(_WORD), "isolated")
     counts = Counter(word for text in texts for word, _ in splitter.pre_tokenize_str(f" {text}"))
     words = [*SPECIALS, *(word for word, count in counts.most_common() if count >= fewest)]

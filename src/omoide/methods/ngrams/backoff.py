@@ -23,7 +23,7 @@ ABSENT = -1
 
 @dataclass(frozen=True)
 class Level:
-    """The n-grams of one order. A key is its context's row, one level down, · width + its token."""
+    """The n-grams of one order, each keyed by (its context's row a level down) · width + token."""
 
     keys: Ids  # sorted, so that each context's successors lie together
     log_probs: Logs
@@ -49,7 +49,7 @@ class NgramModel:
         return self.width - 1
 
     def log_probs(self, sentences: Iterable[Sequence[int]]) -> Logs:
-        """Of each token of the sentences, in one array."""
+        """The log-probability of each token of the sentences, in one array."""
         tokens = joined(sentences, self.vocabulary)
         is_start = tokens == self.vocabulary
         rows, result = tokens, self.levels[0].log_probs[tokens]
@@ -86,7 +86,7 @@ class NgramModel:
         return result
 
     def rows_of(self, ngrams: Ids) -> Ids:
-        """Where n-grams [count, n] stand in their level."""
+        """The row of each of the n-grams [count, n] in its level, or ABSENT."""
         rows = ngrams[:, 0]
         for level, tokens in zip(self.levels[1:], ngrams.T[1:], strict=False):
             rows = level.rows(rows * self.width + tokens)

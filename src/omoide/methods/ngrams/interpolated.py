@@ -42,7 +42,7 @@ class Ngram:
 
 
 def interpolate(log_probs: Tensor, log_q: Tensor, weight: float) -> Tensor:
-    """It overwrites `log_q`. Q has no zeros, so an underflow of p_net does no harm."""
+    """Mix the two distributions, overwriting `log_q`. Q has no zeros, so p_net may underflow."""
     size = _ROWS if log_q.is_cpu else log_q.numel()
     parts = (each.flatten(0, -2).split(size) for each in (log_probs, log_q))
     for from_network, mixed in zip(*parts, strict=True):
@@ -51,7 +51,7 @@ def interpolate(log_probs: Tensor, log_q: Tensor, weight: float) -> Tensor:
 
 
 def likeliest_weight(from_network: Tensor, from_ngrams: Tensor) -> float:
-    """The λ, in hundredths, that suits the probabilities [tokens] of the right tokens."""
+    """The maximum-likelihood λ, in hundredths, from the probabilities of the reference tokens."""
     weights = torch.arange(101, dtype=torch.float64)[:, None] / 100
     mixed = weights * from_ngrams + (1 - weights) * from_network
     return float(weights[mixed.log().sum(1).argmax()])
@@ -84,6 +84,6 @@ class InterpolatingMixer(NgramMixer):
 
 
 def _forced(model: Model, example: TrainingExample) -> Tensor:
-    """[tokens, vocabulary]"""
+    """The teacher-forced log-probabilities of an example, as [tokens, vocabulary]."""
     read = torch.tensor([example.given(model) + example.target[:-1]], device=model.engine.device)
     return model.encode([example.text.source]).step(read).log_probs[0, -len(example.target) :]

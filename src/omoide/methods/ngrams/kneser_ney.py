@@ -87,7 +87,7 @@ def estimate(
 
 
 def check_options(order: int, prune: Sequence[int]) -> list[int]:
-    """The pruning threshold of each order."""
+    """Check the order and the thresholds, and return a pruning threshold for each order."""
     if not 1 <= order <= HIGHEST_ORDER:
         raise InputError(f"The order is {order}; choose one from 1 to {HIGHEST_ORDER}.")
     thresholds = list(prune) or [0]

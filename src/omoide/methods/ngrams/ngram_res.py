@@ -79,7 +79,7 @@ class Residual(NextToken):
         self._ngrams = cache(self._estimate)
 
     def loss(self, batch: Batch, done: float) -> Tensor:
-        # Q knows its own text by heart, and the network would learn to trust it too far.
+        # Q overfits its own text, so each example is scored by a Q of the other folds.
         folds = [self._fold(each.domain, each.place) for each in batch]
         return cross_entropy(self._combined(batch, folds, done), batch).mean()
 
@@ -101,7 +101,7 @@ class Residual(NextToken):
         return residual(logits, log_q.to(logits.device), alpha)
 
     def _fold(self, domain: int, place: int) -> int | None:
-        """Folds are contiguous, since a passage gives its neighbours away."""
+        """A text's fold. Folds are contiguous, since neighbouring passages leak each other."""
         count = len(self.domains[domain])
         return place * self._options.folds // count if min(self._options.folds, count) > 1 else None
 
@@ -117,7 +117,7 @@ class Residual(NextToken):
 
 @dataclass(frozen=True)
 class NgramRes:
-    """What is left as None is as the model was trained."""
+    """Options for inference. Those left as None are taken from the model's training."""
 
     alpha: float | None = None
     order: int | None = None

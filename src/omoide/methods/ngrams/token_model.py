@@ -1,4 +1,4 @@
-"""Q: a Kneser-Ney model of a network's token ids, over its whole output layer."""
+"""Q, a Kneser-Ney model over a neural model's vocabulary, and the mixer that decodes with it."""
 
 import hashlib
 import logging
@@ -41,7 +41,7 @@ class Counting:
 
 
 def log_q(model: NgramModel, tokens: Ids, positions: int) -> Tensor:
-    """[rows, positions, vocabulary], of what follows each last one of `tokens` [rows, length]."""
+    """log Q after each of the last `positions` tokens of a row: [rows, positions, vocabulary]."""
     context = len(model.levels) - 1
     tokens = tokens[:, -(positions + context) :]
     lacking = positions + context - tokens.shape[1]
@@ -52,13 +52,13 @@ def log_q(model: NgramModel, tokens: Ids, positions: int) -> Tensor:
 
 
 def log_q_of(model: NgramModel, example: TrainingExample) -> Tensor:
-    """[tokens, vocabulary], for each token of an example, from the tokens before it alone."""
+    """log Q at each token of an example, given the tokens before it: [tokens, vocabulary]."""
     before = example.text.target[max(0, example.first - len(model.levels)) : example.last - 1]
     return log_q(model, np.array([before], np.int64), example.last - example.first)[0]
 
 
 class StoredModel:
-    """Q of a stack of memories together, kept under the first, and remade when one changes."""
+    """Q of all the memories together. It is saved with the first, and rebuilt when any changes."""
 
     def __init__(self, resources: Resources, counting: Counting) -> None:
         self._resources, self._counting = resources, counting
@@ -71,7 +71,7 @@ class StoredModel:
         self._loaded: tuple[int | None, NgramModel | None] = None, None
 
     def current(self) -> NgramModel | None:
-        """None where the memories are empty."""
+        """The up-to-date model, or None if the memories are empty."""
         stamp = _digest((masking.VERSION, [each.revision() for each in self._resources.memories]))
         with self._lock:
             if self._loaded[0] != stamp:
@@ -105,14 +105,14 @@ class StoredModel:
 
 
 def _packed(stamp: int, levels: Sequence[Level]) -> Ids:
-    """One array, so that no reader meets the parts of two models."""
+    """The model as one array, so that it is saved atomically."""
     header = np.array([stamp, *(len(level.keys) for level in levels)], np.int64)
     columns = (each for level in levels for each in (level.keys, level.log_probs, level.backoffs))
     return np.concatenate([header, *(each.view(np.int64) for each in columns)])
 
 
 def _digest(value: object) -> int:
-    """It fits a float64 too."""
+    """A 48-bit hash, which a float64 also holds exactly."""
     return int.from_bytes(hashlib.blake2b(repr(value).encode(), digest_size=6).digest())
 
 

@@ -75,7 +75,7 @@ class DrQAReader:
 
 
 def whole_words(window: Window, text: str) -> Floats:
-    """The logits, but −∞ where a span would start or end inside a word, or on a space."""
+    """The start and end logits, with −∞ inside words and on spaces."""
     return np.where(is_no_edge(window.offsets, text), -np.inf, window.logits)
 
 
@@ -90,7 +90,7 @@ def is_no_edge(offsets: Ids, text: str) -> NDArray[np.bool_]:
 
 
 def best_span(logits: Floats, longest: int) -> tuple[int, int, float]:
-    """The first and the last token, and their sum, from logits [tokens, 2]."""
+    """The first token, last token and score of the best span, from logits [tokens, 2]."""
     sums = logits[:, :1] + logits[:, 1]  # [first, last]
     lengths = np.arange(len(logits)) - np.arange(len(logits))[:, None] + 1
     sums = np.where((lengths >= 1) & (lengths <= longest), sums, -np.inf)

@@ -2,7 +2,7 @@
 Domain Question Answering".
 
 Each passage is encoded by itself, with the question, and one decoder attends to all their states.
-flan-T5 as it comes has never seen fused states; `retrievers/fid.py` trains it for them.
+flan-T5 as it comes has never seen fused states; `retrieval/training/fid.py` trains it on them.
 """
 
 import math
@@ -77,7 +77,7 @@ def _tokens(model: Model, text: str, most: int) -> list[int]:
 
 
 def write(model: Model, sources: Sequence[list[int]]) -> list[tuple[str, float]]:
-    """Each greedy output, and its probability."""
+    """Decode each source greedily, and return its output with that output's probability."""
     settings = Settings(raw=True, max_length=LONGEST_ANSWER)
     return [
         (
@@ -89,14 +89,14 @@ def write(model: Model, sources: Sequence[list[int]]) -> list[tuple[str, float]]
 
 
 def spellings(answer: str) -> regex.Pattern[str]:
-    """A model loses letter case, spacing, and characters that its vocabulary lacks."""
+    """A pattern for the answer that ignores case and spacing, and lets unknown tokens match."""
     pieces = (r"\S+?" if c == UNREADABLE else regex.escape(c) for c in answer if not c.isspace())
     spelt = r"\s*".join(pieces)
     return regex.compile(rf"(?<!{_LETTER}){spelt}(?!{_LETTER})", regex.V1 | regex.IGNORECASE)
 
 
 def located(found: SearchResult, text: str, score: float) -> Answer:
-    """The answer as the best passage that holds it spells it. One that none holds scores 0."""
+    """Find the answer in the best passage that holds it. If none does, it scores 0."""
     pattern = spellings(text)
     for hit in found.hits if text.strip(UNREADABLE) else ():
         if match := pattern.search(hit.entry.text, endpos=LONGEST_PASSAGE * _CHARACTERS_A_TOKEN):

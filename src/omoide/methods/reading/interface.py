@@ -1,4 +1,4 @@
-"""Where methods that answer questions plug in."""
+"""The interface of the methods that answer questions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

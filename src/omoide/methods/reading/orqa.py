@@ -2,7 +2,7 @@
 
     S(z, s) = retrieval(q, z) + MLP([h_start; h_end])
 
-One softmax covers all spans of all passages. `retrievers/orqa.py` trains it.
+One softmax covers all spans of all passages. `retrieval/training/orqa.py` trains it.
 """
 
 from collections.abc import Sequence
@@ -45,7 +45,7 @@ class Orqa(AskMethod):
 
 
 class SpanScorer(nn.Module):
-    """With the weights that `folder` has, if any."""
+    """The MLP that scores spans. It loads its weights from `folder`, if that has any."""
 
     def __init__(self, config: dict[str, int], folder: Path) -> None:
         super().__init__()
@@ -61,7 +61,7 @@ class SpanScorer(nn.Module):
                 raise ModelError(f"{path} is damaged; train the model again.") from error
 
     def forward(self, states: Tensor, cut: Cut, text: str) -> Tensor:
-        """[first token, further tokens], and −∞ for what is no span of whole words."""
+        """Span scores by [first token, further tokens], with −∞ for spans that split a word."""
         states = states[cut.own[0] : cut.own[-1] + 1]
         ends = nn.functional.pad(self.end(states), (0, 0, 0, LONGEST_SPAN - 1))
         hidden = self.start(states)[:, None] + ends.unfold(0, LONGEST_SPAN, 1).mT

@@ -1,4 +1,4 @@
-"""BM25: Robertson et al. (1994), Okapi at TREC-3.
+"""`bm25`: Robertson et al. (1994), "Okapi at TREC-3".
 
     score = Σ_{t∈q} idf(t) · tf·(k1 + 1) / (tf + k1·(1 − b + b·|p|/avgdl))
     idf(t) = ln(1 + (N − df + 0.5) / (df + 0.5))

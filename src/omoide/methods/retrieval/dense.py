@@ -22,7 +22,7 @@ Search = Callable[[Sequence[str], int], list[Ranking]]  # of a memory as it was 
 
 @dataclass(frozen=True)
 class Dense:
-    """What is left as None is as the checkpoint has it."""
+    """Options left as None are taken from the encoder's checkpoint."""
 
     pooling: str | None = None
     query_prefix: str | None = None
@@ -47,7 +47,7 @@ class Dense:
 
 
 def _spaced(prefix: str | None) -> str | None:
-    """A command line loses a prefix's last space."""
+    """End a prefix with a space, which is easily lost on a command line."""
     return prefix if not prefix or prefix[-1].isspace() else f"{prefix} "
 
 

@@ -15,7 +15,7 @@ from omoide.search.lexical.documents import document
 
 
 class Reranked:
-    """Entries beyond the depth keep their order, and get scores below the others'."""
+    """Reranks the first `depth` hits. The rest keep their order, with scores below those."""
 
     def __init__(
         self, first: Ranker, memories: Sequence[Memory], name: str | None, setup: Setup, depth: int

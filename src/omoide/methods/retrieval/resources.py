@@ -29,7 +29,7 @@ class SearchMethod(Protocol):
 
 @runtime_checkable
 class PoolingMethod(Protocol):
-    """A method whose scores depend on the other entries, so that it must see a stack whole."""
+    """A search method with corpus statistics, such as IDF, which ranks all memories as one."""
 
     def stack_ranker(self, memories: Sequence[Memory], setup: Setup) -> Ranker: ...
 

@@ -1,4 +1,4 @@
-"""DrQA's retriever: Chen et al. (2017), Reading Wikipedia to Answer Open-Domain Questions.
+"""`tfidf`: Chen et al. (2017), "Reading Wikipedia to Answer Open-Domain Questions" (DrQA).
 
     w = ln(1 + tf) · max(0, ln((N − df + 0.5) / (df + 0.5)))
 
@@ -30,7 +30,7 @@ _TOKEN = regex.compile(rf"({SPACED_WORD}|[^\p{{P}}\p{{C}}\s]\p{{M}}*)|\p{{P}}", 
 
 
 def ngrams(text: str, stopped: frozenset[str]) -> list[str]:
-    """Unigrams and bigrams, but for those with a stop word or punctuation."""
+    """A text's unigrams and bigrams, except those that hold a stop word or punctuation."""
     tokens = _TOKEN.findall(unicodedata.normalize("NFD", text).lower())
     tokens = ["" if token in stopped else token for token in tokens]
     return [*filter(None, tokens), *(f"{a} {b}" for a, b in pairwise(tokens) if a and b)]

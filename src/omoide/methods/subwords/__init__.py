@@ -1,1 +1,1 @@
-"""Ways to split text into pieces, and models that learn from scratch on those pieces."""
+"""Subword segmentation, and translation models that are trained from scratch on its output."""

@@ -61,7 +61,7 @@ class MixedModel:
         return cls(network, SubwordVocabulary.load(Path(folder).expanduser()), **saved)
 
     def log_likelihoods(self, sources: Tokens, targets: Sequence[str]) -> Tensor:
-        """[rows]: log p(y | x)"""
+        """log p(y | x) of each row, summed over all segmentations of y."""
         scores, lengths, endings = self.scores(sources, targets)
         return log_marginal(scores, lengths) + endings
 
@@ -102,7 +102,7 @@ class MixedModel:
 
 
 def _parts(source: Sequence[int], target: str, longest: int) -> Iterator[tuple[Sequence[int], str]]:
-    """Stretches of the target, cut before a space, each with the source from as far in."""
+    """Cut a long target at spaces, and pair each part with the same fraction of the source."""
     start = 0
     while start < len(target):
         end = start + longest

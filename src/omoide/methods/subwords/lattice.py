@@ -15,7 +15,7 @@ IMPOSSIBLE = -1e9  # A logsumexp over nothing but −∞ has no gradient.
 
 
 class Trie:
-    """Finds every piece in a batch of texts at once. Characters go by their own pieces' ids."""
+    """Finds every subword in a batch of texts at once. A character is given by its own token id."""
 
     def __init__(self, pieces: Mapping[str, int]) -> None:
         self._longest, self._base = max(map(len, pieces)), max(pieces.values()) + 1
@@ -72,7 +72,7 @@ def best_ends(scores: Tensor, lengths: Tensor) -> Tensor:
 
 
 def _forward(scores: Tensor, total: Callable[[Tensor], Tensor]) -> Tensor:
-    """A, as [rows, length + 1]."""
+    """The forward variables A, as [rows, length + 1], where `total` reduces over incoming edges."""
     rows, length, longest = scores.shape
     sizes = torch.arange(longest, device=scores.device)
     starts = torch.arange(length, device=scores.device)[:, None] - sizes

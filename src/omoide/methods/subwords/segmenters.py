@@ -1,4 +1,4 @@
-"""The methods of `segment`. All work from the folder that `train dpe` wrote."""
+"""`dpe`, `bpe`, `bpe-dropout`, `wordpiece` and `unigram`, from a folder that `train dpe` wrote."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,6 +1,6 @@
 """`transformer`: Vaswani et al. (2017), trained from scratch on any of the segmentations.
 
-Whatever it learnt from, it translates from the vocabulary's one deterministic segmentation.
+At inference, the source always gets the vocabulary's deterministic segmentation.
 """
 
 from collections.abc import Sequence

@@ -118,12 +118,12 @@ def ids_of(tokenizer: Tokenizer, texts: Iterable[str]) -> list[list[int]]:
 
 
 def pieces_of(tokenizer: Tokenizer, text: str) -> list[str]:
-    """From the text itself, since an unknown token does not tell what it stands for."""
+    """A text's subwords, cut from the text itself, so that unknown tokens keep their spelling."""
     return [text[a:b] for a, b in tokenizer.encode(text, add_special_tokens=False).offsets]
 
 
 def _tokenizer(model: models.Model, alphabet: Sequence[str] = ()) -> Tokenizer:
-    """A character beyond the `alphabet` stands alone, or its neighbours would be unknown too."""
+    """Characters outside the `alphabet` are isolated, or their whole word would be unknown."""
     known = "".join(rf"\x{{{ord(each):x}}}" for each in alphabet)
     patterns = [WORD, f"[^{known}]"] if known else [WORD]
     tokenizer, end = Tokenizer(model), SPECIALS[END]

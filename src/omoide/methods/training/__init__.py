@@ -1,1 +1,1 @@
-"""What trainable methods have in common: their data, added layers and new networks."""
+"""What trainable methods share: training data, fine-tuning, added layers and new networks."""

@@ -1,4 +1,4 @@
-"""What a method is given to train with."""
+"""The training data that each kind of trainable method is given, and the trainers' interfaces."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -29,7 +29,7 @@ class Materials:
 
 @dataclass(frozen=True)
 class Corpus:
-    """For a method that makes its own network."""
+    """The training data of a method that starts from random weights."""
 
     memories: Sequence[Memory]
     languages: Sides
@@ -52,14 +52,14 @@ class ScratchTrainer(Protocol):
 
 
 class Trainer(Protocol):
-    """The options of a method that learns."""
+    """The options of a method that trains a pretrained model."""
 
     def objective(self, data: Materials) -> Objective[Any]: ...
 
 
 @runtime_checkable
 class CorrectionTrainer(Trainer, Protocol):
-    """One that tells its model what to do in words, and also learns from plain text."""
+    """A trainer that loads its model with a prompt, and also trains on plain text."""
 
     def load(self, name: str | None, languages: Sides, device: str | None) -> Model: ...
 
@@ -79,7 +79,7 @@ class SearchMaterials:
 
 @dataclass(frozen=True)
 class SearchTrainer:
-    """The options of such a method."""
+    """The options of a method that trains a retriever or a reader."""
 
     name: ClassVar[str]
     result: ClassVar[str] = "--retriever"  # the flag that takes its folder

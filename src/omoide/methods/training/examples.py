@@ -1,4 +1,4 @@
-"""A memory's entries as tokens for a model to predict, and some of them held out."""
+"""A memory's entries as tokenised training examples."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,13 +23,13 @@ class TokenisedEntry:
 
 @dataclass(frozen=True, slots=True)
 class TrainingExample:
-    """A stretch of a text's target."""
+    """The tokens from `first` to `last` of an entry's target, which the model must predict."""
 
     text: TokenisedEntry
     first: int
     last: int
-    domain: int  # the place of its memory…
-    place: int  # …and of its text there
+    domain: int  # the index of its memory
+    place: int  # the index of its text in that memory
 
     @property
     def target(self) -> list[int]:
@@ -40,12 +40,12 @@ class TrainingExample:
         return len(self.text.source) + self.last - self.first
 
     def given(self, model: Model) -> list[int]:
-        """What the decoder reads before it predicts the stretch."""
+        """The tokens that the decoder reads before it predicts this example."""
         return [*model.prompt.decoder_start, *self.text.target[max(self.first - 1, 0) : self.first]]
 
 
 def texts_of(model: Model, entries: Iterable[Entry], raw: bool = False) -> list[TokenisedEntry]:
-    """The entries as the model meets them in use."""
+    """Tokenise entries as at inference, with placeholders masked unless `raw`."""
     if isinstance(model, LanguageModel):
         return [
             TokenisedEntry([], [*model.tokenizer.plain(each.text), model.card.end])
@@ -62,7 +62,7 @@ def texts_of(model: Model, entries: Iterable[Entry], raw: bool = False) -> list[
 def examples_of(
     model: Model, texts: Sequence[TokenisedEntry], domain: int = 0
 ) -> list[TrainingExample]:
-    """Long passages in stretches, and the pairs that are short enough."""
+    """Cut long passages into several examples, and leave out pairs that are too long."""
     examples = [
         TrainingExample(text, first, last, domain, place)
         for place, text in enumerate(texts)

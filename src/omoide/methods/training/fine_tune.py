@@ -91,7 +91,7 @@ class NextToken:
         Trained("fine-tune").save(folder)
 
     def logits(self, batch: Batch) -> Tensor:
-        """φ(h), [tokens, vocabulary]"""
+        """The logits φ(h) of all target tokens, as [tokens, vocabulary]."""
         return self._trainable.logits(
             [each.text.source for each in batch],
             [each.given(self.model) for each in batch],
@@ -99,15 +99,15 @@ class NextToken:
         )
 
     def plain_losses(self, batch: Batch) -> Tensor:
-        """[tokens], of the model alone"""
+        """The loss of each target token under the model alone."""
         return cross_entropy(self.logits(batch), batch)
 
     def losses(self, batch: Batch) -> Tensor:
-        """[tokens], of the model with its method"""
+        """The loss of each target token under the model with its method."""
         return self.plain_losses(batch)
 
 
 def cross_entropy(logits: Tensor, batch: Batch) -> Tensor:
-    """[tokens]"""
+    """The loss of each target token of the batch."""
     right = torch.tensor([token for each in batch for token in each.target], device=logits.device)
     return torch.nn.functional.cross_entropy(logits, right, reduction="none")

@@ -27,7 +27,7 @@ _CHARACTERS_A_TOKEN = 4
 
 @dataclass(frozen=True)
 class NetworkOptions:
-    """The defaults train on two cores. The papers have 4 to 6 layers, and a width of 512."""
+    """The size of a new Transformer. The defaults suit two cores; the papers' are far larger."""
 
     kind: ClassVar[Kind] = "pairs"
 
@@ -71,7 +71,7 @@ class SubwordOptions(NetworkOptions):
 
 
 class TrainingPair(NamedTuple):
-    """A pair as a network learns it."""
+    """An entry's source and target, in the form that is trained on."""
 
     source: str
     target: str
@@ -79,7 +79,7 @@ class TrainingPair(NamedTuple):
 
 
 class ScratchObjective:
-    """A new encoder-decoder, its vocabulary and its pairs. A subclass gives the loss."""
+    """Trains a new encoder-decoder and its vocabulary on pairs. A subclass gives the loss."""
 
     def __init__(
         self,
@@ -89,7 +89,7 @@ class ScratchObjective:
         masked: bool = True,
         vocabulary: SubwordVocabulary | None = None,
     ) -> None:
-        """`masked` pairs have stand-ins for their placeholders, as in translating."""
+        """With `masked`, placeholders become mask tokens, as they do in translation."""
         parts = split_memories(
             data.memories,
             data.dev,
@@ -139,7 +139,7 @@ def characters_of(rows: Sequence[TrainingPair]) -> int:
 
 
 def bits_per_character(nats: float, rows: Sequence[TrainingPair]) -> Score:
-    """By the character, so that segmentations compare."""
+    """A loss per character, since losses per token do not compare across segmentations."""
     return Score("bits per character", nats / math.log(2) / characters_of(rows))
 
 

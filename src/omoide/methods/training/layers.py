@@ -17,7 +17,7 @@ Layers = TypeVar("Layers", bound=nn.Module)
 
 
 def seeded(make: Callable[[], Layers], seed: int = 0) -> Layers:
-    """New layers, with the same weights each time. The caller's random numbers are not touched."""
+    """Make layers with the same initial weights each time, leaving torch's random state alone."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed % 2**63)
         return make()
@@ -28,7 +28,7 @@ def save_layers(layers: nn.Module, folder: Path) -> None:
 
 
 def trained_layers(make: Callable[[], Layers], resources: Resources) -> Layers:
-    """With the weights of the model's folder, on its device."""
+    """Make layers and load their weights from the model's folder, frozen and on its device."""
     layers, path = seeded(make), Path(resources.model.name).expanduser() / LAYERS_FILE
     try:
         safetensors.torch.load_model(layers, path)

@@ -52,13 +52,13 @@ class AdaptiveKnnMT:
 
 
 def distinct_counts(tokens: Tensor) -> Tensor:
-    """c [..., K]"""
+    """cᵢ, the number of distinct tokens among the first i neighbours, as [..., K]."""
     is_repeat = (tokens[..., :, None] == tokens[..., None, :]).tril(-1).any(-1)
     return (~is_repeat).cumsum(-1)
 
 
 def meta_k_weights(distances: Tensor, w: Tensor, tau: Tensor | float) -> Tensor:
-    """What each neighbour [..., K] gives in all, under the weights w [..., |S|]."""
+    """Each neighbour's probability [..., K], summed over S with the weights w [..., |S|]."""
     places = torch.arange(distances.shape[-1], device=w.device)
     sizes = 2 ** torch.arange(w.shape[-1] - 1, device=w.device)
     by_size = knn_shares(distances[..., None, :].where(places < sizes[:, None], torch.inf), tau)
@@ -77,7 +77,7 @@ class MetaK(nn.Module):
         nn.init.xavier_normal_(self.hidden.weight, gain=0.1)
 
     def forward(self, neighbours: Neighbours) -> Tensor:
-        """The probability that each neighbour gives. The rest is the model's."""
+        """The probability that each neighbour contributes. The rest goes to the model."""
         # Raw distances would saturate tanh.
         distances = (neighbours.distances / self.typical).clamp(0.01, 100).log()
         features = torch.cat([distances, distinct_counts(neighbours.tokens).log()], -1)
@@ -86,7 +86,7 @@ class MetaK(nn.Module):
 
 
 class MetaKObjective(NeighbourObjective):
-    """The keys hold the model's probability of each true token, so the model need not run."""
+    """The model is never run: the datastore has its probability of each reference token."""
 
     def __init__(self, options: AdaptiveKnnMT, data: Materials) -> None:
         super().__init__(NAME, options, data, options.k, itself=False)

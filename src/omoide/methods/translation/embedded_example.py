@@ -77,7 +77,7 @@ class ClosestEntry:
 
 
 class Embedded(NamedTuple):
-    """Nothing may normalise these, or their factors would cancel."""
+    """The embedded example. It must not be normalised, or the factors s and a would cancel."""
 
     keys: Tensor  # [inputs, length, width]
     values: Tensor  # e
@@ -85,7 +85,7 @@ class Embedded(NamedTuple):
 
 
 def as_preceding(embeddings: Tensor) -> Tensor:
-    """In other directions, so that the token before a place is not mistaken for the one at it."""
+    """Rotate embeddings' dimensions, so that a preceding token differs from a current one."""
     return unit_rms(embeddings).roll(1, -1)
 
 
@@ -98,7 +98,7 @@ class ExampleLayer(nn.Module):
         self.gain = nn.Parameter(torch.zeros(width))
 
     def forward(self, given: Tensor, own: Tensor, last: Tensor, example: Embedded) -> Tensor:
-        """From the self-attention's input and its `own` output, a new output at the same scale."""
+        """Add attention over the example to the output, `own`, of the self-attention."""
         keys, values = (pad(each, (0, 0, 1, 0)) for each in example[:2])  # with a null key
         is_padding = pad(~example.is_real, (1, 0))
         query = unit_rms(given) + unit_rms(own) + as_preceding(last)

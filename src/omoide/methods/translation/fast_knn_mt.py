@@ -51,7 +51,7 @@ class FastKnnMT:
 
 
 class Occurrences:
-    """The source tokens of a memory that something translates, by their type."""
+    """An index from each source token type to its occurrences and their aligned target tokens."""
 
     def __init__(self, keys: Mapping[Entry, Keys], states: States, end: int) -> None:
         """`states` has a row for each source token of the entries, and for each source's end."""

@@ -59,7 +59,7 @@ class FuzzyAugmenter:
         return self.rows(query, room)[0]
 
     def rows(self, query: Query, room: int) -> list[Query]:
-        """Those to train on. The first is the one for use, and the last is plain."""
+        """The query's variants for training. The first is used at inference; the last is plain."""
         options, model, shown = self.options, self.resources.model, []
         for hit in self.resources.retriever.retrieve(query.text)[: options.matches]:
             if hit.score >= options.threshold:

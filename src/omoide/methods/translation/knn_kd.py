@@ -24,8 +24,8 @@ NAME = "knn-kd"
 class KnnKd:
     alpha: float = 0.5
     k: int = 8
-    tau: float | None = None  # or else it is…
-    reach: float = 0.5  # …this part of the typical distance between neighbours
+    tau: float | None = None  # τ; by default it comes from `reach`
+    reach: float = 0.5  # τ as a fraction of the typical distance between neighbours
     itself: bool = True  # whether a token is among its own neighbours
     smoothing: float = 0.0  # of the true labels
 
@@ -41,7 +41,7 @@ class KnnKd:
 def distilled(
     logits: Tensor, right: Tensor, tokens: Tensor, shares: Tensor, alpha: float, smoothing: float
 ) -> Tensor:
-    """[tokens], from the neighbours' `tokens` and `shares` [tokens, k]."""
+    """The loss of each token, from its neighbours' `tokens` and weights, both [tokens, k]."""
     log_probs = logits.log_softmax(-1)
     own = -log_probs.gather(1, right[:, None])[:, 0]
     if smoothing:

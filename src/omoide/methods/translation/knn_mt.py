@@ -36,11 +36,19 @@ WEIGHTS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 @dataclass(frozen=True)
 class KnnMT:
-    """What is left as None comes from `omoide tune`, or else from the memory's own distances."""
+    """Options of `knn-mt`, which interpolates a translation model with the memory's nearest tokens.
+
+    Options left as None take the values that `omoide tune` has saved, or else their defaults.
+
+    Args:
+        k: The number of nearest keys to search for at each step; 16 by default.
+        tau: The softmax temperature τ. By default it follows the memory's own distances.
+        weight: The interpolation weight λ of the neighbours, from 0 to 1; 0.5 by default.
+    """
 
     k: int | None = None
     tau: float | None = None
-    weight: float | None = None  # λ
+    weight: float | None = None
 
     def __post_init__(self) -> None:
         check_knn_options(self.k, self.tau, self.weight)
@@ -54,7 +62,7 @@ class KnnMT:
         return FullDatastoreMixer(resources, mixing)
 
     def remember(self, resources: Resources) -> None:
-        """Keep these options beside the keys that they were tuned for."""
+        """Save these options beside the keys that they were tuned for."""
         resources.memories[0].derived.save_json(_settings_name(resources), asdict(self))
 
     @classmethod
@@ -70,7 +78,7 @@ def _settings_name(resources: Resources) -> str:
 def promising_options(
     model: Model, store: FullDatastore, texts: Sequence[tuple[str, str]], count: int
 ) -> list[KnnMT]:
-    """The options that would choose most reference tokens: the best for each of `count` λs.
+    """A shortlist for tuning: by teacher-forced accuracy, the best k and τ of the best `count` λs.
 
     Teacher forcing judges k and τ well. It misjudges λ, which also decides how errors compound.
     """

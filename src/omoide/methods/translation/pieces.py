@@ -49,7 +49,7 @@ class Pieces:
 
 
 def pieces_of(pair: AlignedPair, matched: Collection[int]) -> Iterator[tuple[Piece, int]]:
-    """Each with the place of its last token."""
+    """The translation pieces of a pair, each with the index of its last token."""
     run = 0
     for place, is_usable in enumerate(pair.within(matched)):
         run = run + 1 if is_usable else 0
@@ -58,14 +58,14 @@ def pieces_of(pair: AlignedPair, matched: Collection[int]) -> Iterator[tuple[Pie
 
 
 class Rewards:
-    """The pieces of one input, by the tokens that lead to their last."""
+    """The translation pieces of one input, indexed by all their tokens but the last."""
 
     def __init__(self) -> None:
         self.columns: dict[int, int] = {}  # of each token that ends a piece
         self._after: dict[Piece, dict[int, tuple[float, int]]] = {}
 
     def add(self, piece: Piece, weight: float, key: int) -> None:
-        """`key` is the row of its last token."""
+        """Add a piece, where `key` is the datastore's row of its last token."""
         column = self.columns.setdefault(piece[-1], len(self.columns))
         known = self._after.setdefault(piece[:-1], {})
         if weight > known.get(column, (0,))[0]:
@@ -109,7 +109,7 @@ class PiecesMixer:
 
 
 class PiecesMixing(TableMixing):
-    """A token that ends a piece is a neighbour, and what it gains is that neighbour's weight."""
+    """Rewards tokens that end a piece, and reports each as a neighbour, weighted by its gain."""
 
     def __init__(self, model: Model, table: Datastore, rewards: list[Rewards], weight: float):
         super().__init__(table, len(rewards))

@@ -17,14 +17,14 @@ _BREAK = re.compile(r"\s*\n\s*")
 
 @dataclass(frozen=True)
 class PromptAlone:
-    """The examples that a causal model gets with any method, and no mixer. It needs no keys."""
+    """Few-shot prompting alone. A chat model gets examples with any method; this adds no mixer."""
 
     def mixer(self, resources: Resources) -> None:
         _require_turns(resources, "The prompt method")
 
 
 def example_turns(resources: Resources, count: int | None, raw: bool) -> "ExampleTurns | None":
-    """With no `count`, the default for a model that takes examples, and none for any other."""
+    """The augmenter that shows `count` examples. By default, only a chat model gets any."""
     if count is None:
         count = DEFAULT_EXAMPLES if isinstance(resources.model, ChatModel) else 0
     if count:

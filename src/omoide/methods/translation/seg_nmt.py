@@ -67,7 +67,7 @@ class SegNmt:
 
 
 def covering(text: str, hits: Sequence[Hit], most: int) -> list[Entry]:
-    """From the closest on, the entries that have a word of the text which those before lack."""
+    """Greedily choose entries, closest first, that each cover a new word of the text."""
     missing, chosen = set(words(text)), list[Entry]()
     for hit in hits:
         if len(chosen) < most and (found := missing.intersection(words(hit.entry.source))):

@@ -87,7 +87,7 @@ class SimilarTranslations:
 
 
 def shared_ngram(text: Sequence[str], other: Sequence[str]) -> Match:
-    """The longest. NM is its size."""
+    """The longest n-gram that both have. Its size is the NM score."""
     return SequenceMatcher(None, text, other, autojunk=False).find_longest_match()
 
 
@@ -106,7 +106,7 @@ def marked(
 
 
 class ByMeaning:
-    """The entries whose sources have the nearest vectors. Nothing loads before it is needed."""
+    """Retrieves entries by the sentence vectors of their sources. The encoder loads lazily."""
 
     def __init__(self, resources: Resources, encoder: str) -> None:
         self._resources, self._name = resources, encoder
@@ -166,7 +166,7 @@ class SimilarAugmenter:
 
 
 class Tags(nn.Module):
-    """The source's tag stays at zero, so an input without an entry meets the plain model."""
+    """Tag embeddings. The source's stays zero, so an input without an entry is read as usual."""
 
     def __init__(self, width: int) -> None:
         super().__init__()

@@ -31,8 +31,8 @@ from omoide.search.datastore.table import Datastore
 class SkMT:
     entries: int = 48  # m
     k: int = 2
-    tau: float | None = None  # or else it is…
-    reach: float = 0.4  # …this part of each query's mean distance to its keys
+    tau: float | None = None  # τ; by default it comes from `reach`
+    reach: float = 0.4  # τ as a fraction of each query's mean distance to its keys
     weight: float | None = None  # a fixed λ
 
     def __post_init__(self) -> None:

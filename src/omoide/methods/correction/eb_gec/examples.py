@@ -1,4 +1,4 @@
-"""The pair that explains an edit.
+"""Finds the pair of the memory that explains each edit.
 
 The paper shows the pair of a neighbour of the edited token, which often made another correction or
 none. Here only pairs with the same correction count, and of those the nearest key decides.
@@ -30,9 +30,9 @@ class Made(NamedTuple):
 
 
 def edited_positions(model: Model, source: str, target: str, keys: Keys) -> dict[Kind, int]:
-    """For each edit of a pair, the place of its first token among the pair's keys.
+    """For each edit of a pair, the index of its first token among the pair's keys.
 
-    A deletion writes no token, and so has that of the following step.
+    A deletion writes no token, so it takes the index of the next one.
     """
     masked, _ = mask_pair(source, target, model.tokenizer.writes)
     texts = model.tokenizer.spell(keys.tokens.tolist()).texts
@@ -50,7 +50,7 @@ class Examples:
         self._made = Current(resources.memories, self._load)
 
     def of(self, pairs: Sequence[tuple[str, str]]) -> list[list[Made | None]]:
-        """For each of the `changes` of each source and its correction."""
+        """For each source and its correction, the example of each edit, if there is one."""
         known, model = self._made(), self._resources.model
         kinds = [[change.kind for change in changes(*pair)] for pair in pairs]
         contested = [
@@ -79,7 +79,7 @@ class Examples:
         return min(made, key=distance)
 
     def _load(self) -> dict[Kind, list[Made]]:
-        """The first memory's first, and its newest. A source counts in one memory."""
+        """The entries that make each edit: earlier memories first, then newer entries first."""
         known: dict[Kind, list[Made]] = {}
         seen: set[str] = set()
         for memory in self._resources.memories:

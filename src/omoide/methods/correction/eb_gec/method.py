@@ -2,8 +2,8 @@
 Example-Based Grammatical Error Correction". It is kNN-MT over pairs of a faulty and a corrected
 sentence. `examples.py` finds the pair that explains each edit.
 
-The paper's λ is fixed. One that spares a prompted model's correct text is too small for a taught
-correction ever to win, so here λ = max(weight, 1 − d₁ / reach), d₁ the nearest key's distance.
+The paper's λ is fixed. But a λ small enough to leave correct text alone never lets a stored
+correction win, so here λ = max(weight, 1 − d₁ / reach), where d₁ is the nearest key's distance.
 """
 
 from dataclasses import dataclass
@@ -21,11 +21,23 @@ DEFAULT_PROMPT = "Translate this broken English to correct standard English:"
 
 @dataclass(frozen=True)
 class EbGec:
+    """Options of `eb-gec`, which corrects grammar by kNN-MT over a memory of corrections.
+
+    Args:
+        k: The number of nearest keys to search for at each step.
+        tau: The softmax temperature τ. By default it follows the memory's own distances.
+        weight: The lowest interpolation weight λ. With 0, the model works alone.
+        reach: The distance within which λ rises towards 1, as a fraction of the mean distance
+            between keys. With 0, λ is fixed, as in the paper.
+        prompt: The instruction before each sentence. By default, the one that the model was
+            trained with.
+    """
+
     k: int = 16
-    tau: float | None = None  # by default, from the memory's own distances
-    weight: float = 0.2  # the least λ; 0 leaves the model alone
-    reach: float = 0.2  # a part of the mean distance between keys; 0 fixes λ
-    prompt: str | None = None  # what the model is told before each sentence
+    tau: float | None = None
+    weight: float = 0.2
+    reach: float = 0.2
+    prompt: str | None = None
 
     def __post_init__(self) -> None:
         check_knn_options(self.k, self.tau, self.weight)
@@ -37,7 +49,7 @@ class EbGec:
 
 
 def prompt_for(model: str, given: str | None) -> str:
-    """The given one, or else the one that the model was trained with."""
+    """The given prompt, or else the one that the model was trained with, or else the default."""
     trained = Trained.of(model)
     own: str = trained.options.get("prompt", DEFAULT_PROMPT) if trained else DEFAULT_PROMPT
     return own if given is None else given

@@ -46,7 +46,7 @@ class EbGecTraining:
 
 
 class EbGecObjective(NextToken):
-    """The correct sentences are the pairs' targets, and those of any memories of passages."""
+    """Fine-tunes on pairs, and on synthetic errors in their targets and in any passages."""
 
     def __init__(self, options: EbGecTraining, data: Materials) -> None:
         super().__init__(data)

@@ -15,7 +15,7 @@ _SCALARS = 4
 
 
 class AdaptorFeatures:
-    """What the adaptor is told."""
+    """The adaptor's inputs: confidence, entropy, token frequency and fertility, and the state."""
 
     def __init__(self, store: PassageStore, vocabulary: int) -> None:
         tokens = store.live_tokens()
@@ -69,7 +69,7 @@ class Adaptor(nn.Module):
 
 
 def train_adaptor(features: Tensor, retrieved: Tensor, log_probs: Tensor) -> list[float]:
-    """The weights of its best epoch, judged on the last tenth of the tokens."""
+    """Train an adaptor, and return the weights of its best epoch on the last tenth of the data."""
     with torch.inference_mode(False), torch.enable_grad(), torch.random.fork_rng([]):
         torch.default_generator.manual_seed(0)
         columns = [each.cpu().clone() for each in (features, retrieved, log_probs)]

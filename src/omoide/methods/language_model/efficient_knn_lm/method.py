@@ -43,13 +43,26 @@ ADAPTOR_RUNS = 24
 
 @dataclass(frozen=True)
 class EfficientKnnLM:
+    """Options of `efficient-knn-lm`, a kNN-LM with a smaller datastore and fewer searches.
+
+    Args:
+        k: The number of nearest keys to search for.
+        dimensions: The width to which keys are reduced. By default, a sixth of their own.
+        projection: How keys are reduced: "pca" or "random".
+        pruning: How keys are dropped: "none", "random", "k-means", "rank" or "merging".
+        keep: The fraction of the keys that "random" and "rank" pruning keep.
+        skipping: How searches are skipped: "learned" by an adaptor that predicts λ, or
+            "random", where λ is one tuned number.
+        skip: The fraction of the searches to skip.
+    """
+
     k: int = 1024
     dimensions: int | None = None
     projection: str = "pca"
     pruning: str = "none"
-    keep: float = 0.6  # the share of the keys, for random and rank pruning
-    skipping: str = "learned"  # With "random", λ is one tuned number.
-    skip: float = 0.4  # the share of the searches
+    keep: float = 0.6
+    skipping: str = "learned"
+    skip: float = 0.4
 
     def __post_init__(self) -> None:
         check_knn_options(self.k, None, None)

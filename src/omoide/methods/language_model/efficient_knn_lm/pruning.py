@@ -1,4 +1,4 @@
-"""Four ways to keep fewer keys. Each gives the rows that stay, their weights and their keys."""
+"""Four ways to prune a datastore. Each returns the rows that stay, with their weights and keys."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -34,7 +34,7 @@ def at_random(states: States, count: int) -> Pruned:
 
 
 def by_rank(states: States, count: int, progress: Progress) -> Pruned:
-    """A key earns 1 / rank whenever another retrieves it."""
+    """Keep the keys that others retrieve most, where a retrieval counts 1 / rank."""
     earned = np.zeros(len(states))
     for found in _neighbours(states, RANKED_NEIGHBOURS, progress):
         ranks = np.broadcast_to(np.arange(1, found.shape[1] + 1), found.shape)
@@ -43,7 +43,7 @@ def by_rank(states: States, count: int, progress: Progress) -> Pruned:
 
 
 def by_merging(states: States, tokens: Ids, progress: Progress) -> Pruned:
-    """In random order, a key absorbs its neighbours that have its token and are still single."""
+    """Greedy merging: in random order, a key absorbs unmerged neighbours with the same token."""
     found = np.concatenate(list(_neighbours(states, MERGED_NEIGHBOURS, progress)))
     rows = np.arange(len(states))
     twins = np.where((tokens[found] == tokens[:, None]) & (found != rows[:, None]), found, -1)
@@ -86,7 +86,7 @@ def by_clusters(states: States, tokens: Ids, progress: Progress) -> Pruned:
 
 
 def _neighbours(states: States, k: int, progress: Progress) -> Iterator[Ids]:
-    """Of each key, in batches; -1 where they run out."""
+    """The k nearest keys of each key, in batches, padded with -1."""
     search = passing_search(states)
     with progress("Comparing keys", len(states)) as advance:
         for queries in torch.from_numpy(states).split(_QUERIES):

@@ -1,7 +1,7 @@
-"""A memory's keys, shortened and pruned.
+"""A memory's keys after dimension reduction and pruning.
 
-They are kept until the memory drifts, or loses a key that was merged. Until then, new keys are
-only shortened, and the keys of removed entries are masked.
+The result is saved, and reused until the memory drifts or loses a merged key. Until then, new keys
+are only projected, and the keys of removed entries are masked.
 """
 
 import zlib
@@ -65,7 +65,7 @@ class Reduction:
 
 
 def principal_axes(sample: States, dimensions: int) -> Tensor:
-    """[width, dimensions], orthonormal: no whitening. A rotation evens out their variance."""
+    """PCA without whitening, as [width, dimensions]. A random rotation evens out the variance."""
     centred = torch.from_numpy(sample).float()
     centred -= centred.mean(0)
     axes: Tensor = torch.linalg.eigh((centred.T @ centred).double()).eigenvectors[:, -dimensions:]
@@ -87,7 +87,7 @@ def projected(states: States, rows: Ids, projection: Tensor) -> States:
 
 @dataclass(frozen=True)
 class ReducedSearch:
-    """It answers with the rows of the whole keys."""
+    """Searches the reduced keys, and returns rows of the unpruned datastore."""
 
     projection: Tensor
     rows: Tensor
@@ -163,7 +163,7 @@ class ReducedShards(Shelving):
             return None
         is_live = owners[: len(was_live)] > 0
         gone, added = (was_live & ~is_live).sum(), len(owners) - len(was_live)
-        # A merged key speaks for others, so it can be neither masked nor kept when one goes.
+        # A merged key represents others, so it can be neither masked nor kept when one goes.
         is_merged = self._reduction.pruning in ("k-means", "merging")
         if (
             (is_live & ~was_live).any()
@@ -175,6 +175,6 @@ class ReducedShards(Shelving):
 
 
 def _digest(arrays: Sequence[NDArray[Any]]) -> list[int]:
-    """Enough to tell that the files belong together, without reading all the keys."""
+    """Checksums that tell whether the files belong together, without reading all the keys."""
     *small, states = arrays
     return [*(zlib.crc32(each.tobytes()) for each in (*small, states[-1:])), len(states)]

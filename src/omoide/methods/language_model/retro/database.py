@@ -1,6 +1,6 @@
-"""A memory's chunks. A key is a frozen encoder's vector, and a value the chunk with its sequel.
+"""RETRO's database: each chunk with its continuation, under a frozen encoder's vector of it.
 
-Chunks are counted from the start of each passage, and a sequel ends with its passage.
+Chunks are counted from the start of each passage, and a continuation ends with its passage.
 """
 
 import hashlib
@@ -52,7 +52,7 @@ class ChunkDatabase:
         return [keys[distances.isfinite()].tolist() for keys, distances in pairs]
 
     def at_random(self, store: PassageStore, chunks: Sequence[Chunk], k: int) -> list[list[int]]:
-        """The control. A chunk always draws the same."""
+        """Random neighbours, as a control. The same chunk always draws the same ones."""
         live = store.live_keys()
         draws = (random.Random(str(chunk)).choices(range(len(live)), k=k) for chunk in chunks)
         return [live[each].tolist() for each in draws]

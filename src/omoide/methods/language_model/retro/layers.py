@@ -22,7 +22,7 @@ Lookup = Callable[[Tensor], Tensor]  # chunks [count, m] → neighbours [count, 
 
 
 class NeighbourEncoder(nn.Module):
-    """Bidirectional, and attending to the decoder's states of the chunk that asked."""
+    """A bidirectional encoder of neighbours, which attends to the states of the query chunk."""
 
     def __init__(self, outer: int, width: int, chunk: int) -> None:
         super().__init__()
@@ -67,8 +67,10 @@ class ChunkedCrossAttention(nn.Module):
 
 
 class Copying(nn.Module):
-    """Not the paper's. It adds the embeddings of what follows the text's last tokens in the
-    neighbours, which cross-attention would take far more text to learn than a CPU can read."""
+    """Adds the embeddings of the tokens that follow the text's last n-gram in the neighbours.
+
+    The paper has no such layer, but cross-attention takes too much text to learn this on a CPU.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -88,7 +90,7 @@ class RetroLayers(nn.Module):
     def __init__(
         self, anatomy: CausalAnatomy, chunk: int, width: int, every: int, copying: bool
     ) -> None:
-        """Every `every`-th block from the middle one on attends, as 6, 9 and 12 do of 12."""
+        """From the middle on, each `every`-th block gets cross-attention: 6, 9 and 12 of 12."""
         super().__init__()
         self.chunk, outer = chunk, anatomy.width
         self.blocks = range(anatomy.layers - 1, max(0, anatomy.layers // 2 - 1) - 1, -every)[::-1]
@@ -100,7 +102,7 @@ class RetroLayers(nn.Module):
 
 
 class RetroState:
-    """The layers at work on some rows, over one pass or many. It caches the encoded neighbours."""
+    """Runs the added layers on a batch, and caches its encoded neighbours between passes."""
 
     def __init__(
         self, layers: RetroLayers, anatomy: CausalAnatomy, lookup: Lookup, rows: int
@@ -111,7 +113,7 @@ class RetroState:
         self._encoded: list[tuple[Tensor, Tensor]] = []  # for each whole chunk, with their tokens
 
     def additions(self, tokens: Tensor) -> dict[int, Addition]:
-        """For the pass that reads these next tokens."""
+        """What each block adds to its states in the pass that reads these tokens."""
         self._tokens = torch.cat([self._tokens, tokens], 1)
         blocks = enumerate(self._layers.blocks)
         return {block: partial(self._attend, number) for number, block in blocks}

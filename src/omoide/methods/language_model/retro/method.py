@@ -53,7 +53,7 @@ class RetroTraining:
 
 
 class NeighbourLookup:
-    """The neighbours of chunks, in one store. A window that slides asks for the same again."""
+    """Finds the neighbours of chunks, and caches them, since a sliding window asks again."""
 
     def __init__(
         self, database: ChunkDatabase, store: PassageStore, k: int, at_random: bool
@@ -103,7 +103,7 @@ class RetroObjective(FrozenModelObjective):
 
 @dataclass(frozen=True)
 class Retro(RetroTraining):
-    """All but `k` and `neighbours` are as the model was trained."""
+    """Options for inference. All but `k` and `neighbours` must be those of the training."""
 
     neighbours: str = "nearest"
 
@@ -118,7 +118,7 @@ class Retro(RetroTraining):
 
 
 class RetroMixer:
-    """The network does the work. As a mixer it changes no score, and only names entries."""
+    """Adds the layers to the model. Its mixing changes no score, and only attributes tokens."""
 
     def __init__(self, options: Retro, resources: Resources) -> None:
         self._options, model = options, resources.model
@@ -180,7 +180,7 @@ class _RetroDecoder:
 
 @dataclass(frozen=True)
 class AttributionMixing(Mixing):
-    """Credits a token to a neighbour that was read for it, and has it after the same tokens."""
+    """Attributes a token to a retrieved neighbour in which it follows the same tokens."""
 
     finder: NeighbourLookup
     options: Retro

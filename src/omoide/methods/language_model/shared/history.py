@@ -1,4 +1,4 @@
-"""The states of the text so far, which a cache compares with the newest."""
+"""The hidden states of the text so far, for methods with a continuous cache."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class History:
         self._length += n
 
     def past(self, output: Tensor, n: int) -> Past:
-        """What each of the output's last n positions may see: never its own state, or a later."""
+        """The earlier states that each of the output's last n positions may attend to."""
         now = output.shape[1]
         oldest, last = self._length - self._kept, min(self._length, now)
         first = max(oldest, last - n + 1 - self._size)

@@ -1,4 +1,4 @@
-"""Fitting new layers onto a frozen causal model, on passages that draw on the memory's others."""
+"""Trains layers added to a frozen causal model, on passages that retrieve from the others."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -35,12 +35,12 @@ class TrainingSequence:
 
 
 class FrozenModelObjective:
-    """A subclass adds its layers, and gives their `finals`."""
+    """A subclass calls `add` with its layers, and implements `finals`."""
 
     learning_rate: float
 
     def __init__(self, name: str, options: Any, use: Any, data: Materials) -> None:
-        """`use` are the options with which the folder then works."""
+        """`use` holds the options for inference, which are saved with the result."""
         self.model = model = data.model
         if not isinstance(model, LanguageModel):
             raise InputError(f"{name} learns from passages, and the memory holds pairs.")
@@ -85,7 +85,7 @@ class FrozenModelObjective:
         return layers
 
     def finals(self, tokens: Tensor, store: PassageStore) -> Tensor:
-        """[1, n, width]: what the output layer is given."""
+        """The final hidden states, which the output layer reads, as [1, n, width]."""
         raise NotImplementedError
 
     def store_for(self, sequence: TrainingSequence) -> PassageStore:
@@ -127,7 +127,7 @@ class FrozenModelObjective:
 
 
 def _runs(entries: Collection[Entry], characters: int) -> Iterator[list[Entry]]:
-    """Consecutive entries, of about that many characters together."""
+    """Group consecutive entries into runs of about that many characters."""
     run: list[Entry] = []
     for entry in entries:
         if run and (entry.id != run[-1].id + 1 or sum(len(e.text) for e in run) >= characters):

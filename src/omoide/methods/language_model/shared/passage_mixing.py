@@ -1,4 +1,4 @@
-"""What mixers share whose neighbours are keys of passages."""
+"""The base of mixings whose neighbours come from a datastore of passages."""
 
 from omoide.core.entries import Entry
 from omoide.core.seams import Mixing

@@ -1,4 +1,4 @@
-"""How a memory of passages sets a method's options: on its own text, hidden from its search."""
+"""Tunes a method's options on held-out passages, and keeps the result with the memory."""
 
 import heapq
 import threading
@@ -35,7 +35,7 @@ class HeldOutRun:
 
 
 def held_out_runs(resources: Resources, count: int = RUNS) -> list[HeldOutRun]:
-    """Runs spread evenly through the first memory. Each is at most a tenth of it, or one entry."""
+    """Tokenised runs of passages from the first memory; none if it is too small."""
     if not resources.memories:
         return []
     memory, model = resources.memories[0], resources.model
@@ -47,7 +47,7 @@ def held_out_runs(resources: Resources, count: int = RUNS) -> list[HeldOutRun]:
 
 
 def as_one_text(entries: list[Entry]) -> str:
-    """Passages that were cut from one line are joined by a space."""
+    """Join passages by line breaks, or by a space where they were cut from one line."""
     return "".join(
         (" " if entry.origin == previous.origin and entry.origin.file else "\n") + entry.text
         for previous, entry in zip(entries[:1] + entries, entries, strict=False)
@@ -57,7 +57,7 @@ def as_one_text(entries: list[Entry]) -> str:
 def replay(
     resources: Resources, runs: Sequence[HeldOutRun]
 ) -> Iterator[tuple[HeldOutRun, Iterator[tuple[Prediction, Tensor, Tensor]]]]:
-    """Each run, with the model's predictions of its stretches."""
+    """Each run, with the model's teacher-forced predictions of it, a window at a time."""
     with resources.progress("Tuning on held-out passages", len(runs)) as advance:
         for run in runs:
             yield run, predictions(resources.model, run.sequence)
@@ -65,7 +65,7 @@ def replay(
 
 
 class Tuned:
-    """What a method worked out, kept with the first memory until the memories drift."""
+    """The result of `tune`, saved with the first memory and reused until the memories drift."""
 
     def __init__(self, resources: Resources, name: str, tune: Callable[[], Any]) -> None:
         self._memories, self._tune = resources.memories, tune
@@ -99,7 +99,7 @@ class Tuned:
 
 
 def _sketch(memories: Sequence[Memory]) -> list[int]:
-    """The lowest hashes of their texts: a sample that ids, and importing anew, do not change."""
+    """A bottom-k MinHash sketch of the texts, which new ids or a fresh import do not change."""
     pages = (page for each in memories for page in each.sources_between(0, each.revision().last_id))
     return heapq.nsmallest(_SKETCH, {zlib.crc32(text.encode()) for p in pages for _, text in p})
 

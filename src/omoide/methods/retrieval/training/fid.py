@@ -1,5 +1,5 @@
-"""Training the reader of Izacard and Grave (2021), "Leveraging Passage Retrieval with Generative
-Models for Open Domain Question Answering". The search stays as it is.
+"""`fid`: Izacard and Grave (2021), "Leveraging Passage Retrieval with Generative Models for Open
+Domain Question Answering". This trains the reader, and leaves the retriever as it is.
 
     L = −log p(a | q, z_1 … z_K)
 """
@@ -59,7 +59,7 @@ def load_reader(data: SearchMaterials) -> FusingReader:
 def read(
     reader: FusingReader, corpus: Corpus, batch: Sequence[Asked], places: Sequence[list[int]]
 ) -> tuple[Encoded, list[list[int]]]:
-    """Each question with each of its passages, and the tokens of its first answer."""
+    """Encode each question with each of its passages, and tokenise its first answer."""
     model, sources = reader.model, []
     for each, own in zip(batch, places, strict=True):
         asked = question_tokens(model, each.text)
@@ -106,7 +106,7 @@ class FidObjective:
         Trained("fid", ask="fid").save(folder)
 
     def _found(self, questions: Sequence[Asked]) -> list[list[int]]:
-        """Where the search finds too few, the first passages fill the row."""
+        """The k best passages of each question, padded with the corpus's first ones."""
         found = self._corpus.found(self._ranker, [each.text for each in questions], self._k)
         k = min(self._k, len(self._corpus))
         return [list(dict.fromkeys([*own, *range(k)]))[:k] for own in found]

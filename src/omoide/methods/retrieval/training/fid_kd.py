@@ -31,7 +31,7 @@ class FidKd(DistillationOptions):
 
 
 def attention_scores(reader: FusingReader, encoded: Encoded) -> Tensor:
-    """G, [questions, passages]"""
+    """The reader's attention score G of each passage, as [questions, passages]."""
     nothing = [[reader.model.card.end]] * len(encoded.mask)  # The first position sees no answer.
     logits = reader.cross_attention(encoded, nothing).logits[:, :, 0].mean(1)
     return (logits * encoded.mask).sum(2) / encoded.mask.sum(2)

@@ -59,7 +59,7 @@ def crop(sentence: str, words: int, rng: random.Random) -> str:
 
 
 def lexical_scores(corpus: Corpus, queries: Sequence[str]) -> Tensor:
-    """BM25's, [queries, passages]"""
+    """The BM25 score of every passage, as [queries, passages]."""
     scores = torch.zeros(len(queries), len(corpus))
     for row, ranking in zip(scores, corpus.bm25.rank(queries, LEXICAL_HITS), strict=True):
         hits = {corpus.places[id]: score for id, score in ranking if id in corpus.places}

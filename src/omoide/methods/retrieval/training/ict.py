@@ -45,7 +45,7 @@ class Ict(SearchTrainer):
     neighbours: int = 3
     generate: bool = False  # The query is a question that --model writes from the sentence.
     separate: bool = False
-    adapt: bool = True  # See `adapting.py`.
+    adapt: bool = True  # by WiSE-FT, if the encoder is a retriever already
 
     def __post_init__(self) -> None:
         self.check_range("keep", 0, 1)

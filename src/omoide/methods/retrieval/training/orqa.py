@@ -73,13 +73,13 @@ class RealmQa(OrqaTraining):
 
 
 def mass_loss(scores: Tensor, is_right: Tensor) -> Tensor:
-    """−log of the softmax's mass on what is right, or 0 if nothing is. Both are flat."""
+    """−log of the softmax's mass on the right items, or 0 if there is none. Inputs are 1-D."""
     right = scores[is_right & scores.isfinite()]
     return scores.logsumexp(0) - right.logsumexp(0) if len(right) else right.sum()
 
 
 def matching_spans(cut: Cut, text: str, answers: Sequence[str]) -> Tensor:
-    """[first token, further tokens]"""
+    """Whether each span is one of the answers, by [first token, further tokens]."""
     matches = torch.zeros(len(cut.offsets), LONGEST_SPAN, dtype=torch.bool)
     starts, ends = cut.offsets.T
     for match in (m for answer in answers for m in spellings(answer).finditer(text)):
@@ -124,7 +124,7 @@ class OrqaObjective(RetrieverObjective):
     def _full_losses(
         self, batch: Sequence[Asked], priors: Tensor, found: Sequence[list[int]]
     ) -> list[Tensor]:
-        """Of the questions with a matching span. The others are not even read."""
+        """L_full of each question that has a matching span. The others are not read."""
         answerable = []
         for question, prior, places in zip(batch, priors, found, strict=True):
             texts = [self.corpus.entries[place].text for place in places]

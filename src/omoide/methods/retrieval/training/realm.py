@@ -86,7 +86,7 @@ class Gapped:
 
 
 class SpanMasker:
-    """`others` is how many passages must remain to be retrieved, besides a sentence's sources."""
+    """Salient span masking. A sentence is used only if `others` passages do not contain it."""
 
     def __init__(self, corpus: Corpus, kind: str, tagger: Tagger | None, others: int) -> None:
         self._corpus, self._kind, self._tagger, self._others = corpus, kind, tagger, others
@@ -124,7 +124,7 @@ def _random_run(sentence: str, rng: random.Random) -> list[Span]:
 
 
 def marginal_loss(scores: Tensor, log_likelihoods: Tensor) -> Tensor:
-    """From f(x, z) and log p(y | z, x), both [sentences, candidates]."""
+    """The loss L, from f(x, z) and log p(y | z, x), both [sentences, candidates]."""
     return -(scores.log_softmax(1) + log_likelihoods).logsumexp(1).mean()
 
 

@@ -3,7 +3,7 @@
     s_t = argmax_s log Head(s)[t]
 
 Adam starts from the token's embedding. Each round checks the full softmax, retires the rows that
-have converged, and takes a few steps against just the strongest rivals of the others. No row
+have converged, and takes a few steps against just the closest competitors of the rest. No row
 depends on another, so they may be found in any order.
 """
 
@@ -52,7 +52,7 @@ class Inverter:
                 logits.scatter_(1, own, -torch.inf).topk(min(COMPETITORS, len(bias) - 1)).indices
             )
             field = torch.cat([own, competitors], 1)
-            rows, biases = output[field], bias[field]  # [waiting, 1 + rivals, inner]
+            rows, biases = output[field], bias[field]  # [waiting, 1 + competitors, inner]
             for _ in range(STEPS):
                 optimiser.zero_grad()
                 scores = (self._g(vectors[waiting])[:, None] @ rows.mT)[:, 0] + biases

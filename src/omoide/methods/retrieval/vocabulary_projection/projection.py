@@ -19,7 +19,7 @@ HELD_SHARE = 0.05
 
 
 def ranks_of(logits: Floats) -> Ids:
-    """Each token's rank. Of equals, the lower id comes first."""
+    """Each token's rank by its logit. Ties go to the lower id."""
     ranks = np.empty(len(logits), np.int64)
     ranks[np.argsort(-logits, kind="stable")] = np.arange(1, len(logits) + 1)
     return ranks
@@ -84,7 +84,7 @@ def last_held_rank(vocabulary: int) -> int:
 
 @dataclass(frozen=True)
 class Amnesia:
-    """For each group, its pairs' worst ranks."""
+    """For each group of pairs, the worst rank of a shared token in each pair."""
 
     by_passage: list[list[int]]
     by_query: list[list[int]]
@@ -92,7 +92,10 @@ class Amnesia:
 
 
 def amnesia(pairs: Iterable[tuple[Projected, int]], bounds: Sequence[int]) -> Amnesia:
-    """Each pair has its passage's dense rank. A group ends at each bound, and one more follows."""
+    """Token amnesia: the worst rank of a shared token, max_{t ∈ T_q∩T_p} rank(t), in P and in Q.
+
+    Each pair comes with its passage's dense rank, by which `bounds` divide the pairs into groups.
+    """
     by_passage: list[list[int]] = [[] for _ in range(len(bounds) + 1)]
     by_query: list[list[int]] = [[] for _ in by_passage]
     skipped = 0

@@ -37,7 +37,7 @@ def head_vectors(encoder: SentenceEncoder, name: str | None, setup: Setup) -> To
 
 
 def optimised(head: TrueHead, tokens: Ids, setup: Setup) -> Floats:
-    """They are kept with the head, for all memories: by token, with 1 if it has converged."""
+    """Find s_t by inverting the head. Results are cached beside the head, for all memories."""
     log = KeyLog(Derived(head.checkpoint.prepared), "inverted-head")
     missing = np.setdiff1d(tokens, log.read().rows["digest"])
     if len(missing):

@@ -1,4 +1,4 @@
-"""A vector's projection, told in the whole words of its text."""
+"""Reports a vector's vocabulary projection in terms of the whole words of its text."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -15,7 +15,7 @@ from omoide.text.segmentation.terms import Analyser
 
 
 class ProjectedText:
-    """`content` tells which tokens count, and `asked` holds a query's terms."""
+    """A text with token ranks. `content` masks the tokens that count; `asked` has query terms."""
 
     def __init__(
         self,
@@ -40,7 +40,7 @@ class ProjectedText:
                 self._places[place] = []
 
     def top(self, count: int) -> tuple[Token, ...]:
-        """Pieces of the same word count once."""
+        """The highest-ranked content tokens. Subwords of the same word count once."""
         spellings = self._vocabulary.spellings
         words: dict[int, str] = {}
         for (_, start, end), ids in sorted(self._places.items(), key=lambda each: -len(each[1])):
@@ -86,7 +86,7 @@ class ProjectedText:
 
 
 def _apart(places: Iterator[Place], asked: Collection[str]) -> list[Place]:
-    """In order. Terms overlap in scripts without spaces: the query's win, and then the longer."""
+    """Drop overlapping terms, as in unspaced scripts. The query's win, and then the longer."""
     taken: set[int] = set()
     kept = []
     for place in sorted(places, key=lambda p: (p[0] not in asked, p[1] - p[2], p[1])):

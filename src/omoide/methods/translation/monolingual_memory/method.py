@@ -122,7 +122,7 @@ class MemoryEncoder:
     def recall(
         self, known: Sentences, chosen: Sequence[Sequence[int]], relevance: Tensor
     ) -> tuple[Slots, EncodedMemory]:
-        """For each input's `chosen` sentences, of which `relevance` lists f end to end."""
+        """Encode each input's `chosen` sentences. `relevance` has their scores f, flattened."""
         anatomy = self.anatomy
         targets = [
             [(known.entries[n], self._tokens(known.texts[n])) for n in its] for its in chosen
@@ -136,7 +136,7 @@ class MemoryEncoder:
 
     @torch.no_grad()
     def _encoded(self, rows: Sequence[Sequence[int]]) -> Tensor:
-        """The states of all their tokens, end to end."""
+        """The encoder's states of all the rows' tokens, concatenated."""
         distinct = sorted(dict.fromkeys(map(tuple, rows)), key=len)
         anatomy, found = self.anatomy, dict[tuple[int, ...], Tensor]()
         for batch in batched(distinct, ENCODED_TOGETHER):
@@ -205,6 +205,12 @@ class MonolingualMixing(TableMixing):
 
 
 class MonolingualObjective(AugmentedObjective):
+    """Trains on pairs, whose targets are the memory.
+
+    First the retriever learns alone to find each source's translation. Then W_tgt is frozen, so
+    that the index never goes stale, and the translation loss trains all the rest.
+    """
+
     needs_torch = True
 
     def __init__(self, options: MonolingualMemory, data: Materials) -> None:
@@ -254,7 +260,7 @@ class MonolingualObjective(AugmentedObjective):
         return copying_losses(own, weights, tokens, forced.targets)
 
     def score(self, trained: bool) -> Score:
-        """Besides: how often a held-out source's translation would be among its M sentences."""
+        """The perplexity, and how often a dev source's translation ranks in the top M."""
         towers, (sources, targets) = self.reader.towers, self._sides([*map(entry_of, self.dev)])
         queries = towers.queries(sources)
         own = (queries * towers.keys(targets)).sum(1, keepdim=True)
@@ -264,7 +270,7 @@ class MonolingualObjective(AugmentedObjective):
 
     @cached_property
     def _words(self) -> Tensor:
-        """The model stays as it is while the retriever learns alone."""
+        """The output embeddings, which do not change while the retriever learns alone."""
         vocabulary = torch.arange(self.model.card.vocabulary, device=self._anatomy.device)
         return unit_rms(self._anatomy.output_embeddings(vocabulary).detach())
 
@@ -278,7 +284,7 @@ class MonolingualObjective(AugmentedObjective):
         return self._keys
 
     def others(self, entry: Entry, found: list[int]) -> list[int]:
-        """Without the reference's own sentences, which would only be copied."""
+        """The best M sentences, leaving out the reference's own, which would be copied."""
         own = set(map(cached_dedup_key, sentences_in(entry.target, self.memory_encoder.language)))
         others = [n for n in found if cached_dedup_key(self.known.texts[n]) not in own]
         return others[: self.options.sentences]

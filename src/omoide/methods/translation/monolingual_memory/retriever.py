@@ -25,7 +25,7 @@ TEMPERATURE = 0.05  # Unit vectors alone would give a flat softmax.
 def vectors_of(
     texts: Sequence[str], memory: Memory, encoder: SentenceEncoder, progress: Progress
 ) -> Tensor:
-    """Of distinct texts, from a memory with which they are kept."""
+    """The vectors of distinct texts, which are cached with the memory."""
     logged, owners = Vectors(memory, encoder, lambda _: enumerate(texts, 1)).complete(progress)
     rows = np.flatnonzero(owners)
     return torch.from_numpy(logged.states[rows[np.argsort(owners[rows])]]).float()
@@ -74,7 +74,7 @@ class Towers(nn.Module):
     def pretraining_loss(
         self, vectors: Sequence[Tensor], tokens: Sequence[Sequence[Sequence[int]]], words: Tensor
     ) -> Tensor:
-        """Of the sources' and the targets' `vectors` and `tokens`; `words` [vocabulary, width]."""
+        """Sentence-level and token-level cross-alignment; `words` is [vocabulary, width]."""
         sides = self.queries(vectors[0]), self.keys(vectors[1])
         own = torch.arange(len(sides[0]), device=words.device)
         loss = cross_entropy(sides[0] @ sides[1].T / TEMPERATURE, own)

@@ -1,4 +1,7 @@
-"""Decoding by rounds: delete, make room and fill, all places at once, until nothing changes."""
+"""The Levenshtein Transformer (Gu, Wang and Zhao 2019): its oracle, policies and decoding.
+
+Each round deletes tokens, inserts placeholders and fills them, until nothing changes.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
@@ -54,7 +57,7 @@ def read(encoded: Encoded, sequences: Tokens) -> list[Tensor]:
 
 
 class Policies(nn.Module):
-    """Deleting and making room. The network's own output layer fills."""
+    """The deletion and placeholder classifiers. The network's own output layer fills tokens in."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -62,12 +65,12 @@ class Policies(nn.Module):
         self.count = nn.Linear(2 * width, MOST_INSERTED + 1)
 
     def keeping(self, rows: Sequence[Tensor]) -> Tensor:
-        """[tokens, 2]: to delete, and to keep. The boundaries are never asked."""
+        """The logits of deleting and of keeping each token but the boundaries: [tokens, 2]."""
         logits: Tensor = self.keep(torch.cat([states[1:-1] for states in rows]))
         return logits
 
     def counting(self, rows: Sequence[Tensor]) -> Tensor:
-        """[gaps, counts], from the states on a gap's two sides."""
+        """The logits of how many placeholders each gap gets: [gaps, counts]."""
         sides = [torch.cat([states[:-1], states[1:]], 1) for states in rows]
         logits: Tensor = self.count(torch.cat(sides))
         return logits
@@ -187,7 +190,7 @@ class Editor:
     def _parts(
         self, old: list[EditToken], new: list[EditToken], keeps: list[int], counts: list[int]
     ) -> tuple[tuple[str, str], ...]:
-        """A round's tokens in order, joined by their fate. Deleted ones precede inserted ones."""
+        """A round's runs of kept, deleted and inserted text. Deletions precede insertions."""
         fates, written, gaps = [], iter(new), iter(counts)
         for token, is_kept in zip(old, keeps, strict=True):
             if is_kept:
@@ -200,7 +203,7 @@ class Editor:
 
 
 def _states(encoded: Encoded, drafts: Sequence[EditState]) -> list[Tensor]:
-    """A draft that has not changed needs no new pass, since the policies share the decoder."""
+    """The decoder's states of each draft. Only drafts that have changed are decoded again."""
     if unread := [draft for draft in drafts if draft.states is None]:
         found = read(encoded[[draft.row for draft in unread]], [draft.ids for draft in unread])
         for draft, states in zip(unread, found, strict=True):

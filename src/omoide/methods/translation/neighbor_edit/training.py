@@ -73,7 +73,7 @@ class NeighborEditObjective(ScratchObjective):
         self._nearest: dict[Entry, list[int]] = {}
 
     def neighbour(self, row: TrainingPair) -> list[int]:
-        """z₀, never from the pair itself."""
+        """z₀, the target of the closest entry other than the pair itself."""
         if row.entry not in self._nearest:
             hits = self._retriever.retrieve(row.entry.source) if self._use.neighbour else []
             text = self._by_entry[hits[0].entry].target if hits else ""
@@ -81,7 +81,7 @@ class NeighborEditObjective(ScratchObjective):
         return self._nearest[row.entry]
 
     def start(self, row: TrainingPair, target: list[int]) -> tuple[list[int] | None, list[int]]:
-        """What to delete from, where that is the neighbour, and what to insert into."""
+        """The deletion input (None unless it is z₀), and the insertion input."""
         nearest = self.neighbour(row)
         if nearest and Indel.normalized_similarity(nearest, target) >= self._threshold:
             return nearest, list(compress(nearest, Oracle.of(nearest, target).keeps))
@@ -113,7 +113,7 @@ class NeighborEditObjective(ScratchObjective):
         return deleting + counting + filling
 
     def score(self, trained: bool) -> Score:
-        """Before training, of the neighbour as it stands."""
+        """chrF on the dev set. Before training, it scores the unedited neighbour."""
         rounds = self._use.rounds if trained else 0
         editor = Editor(
             self._network, self._policies, lambda id: self._bpe.decode([id]), rounds, 0.0
@@ -140,7 +140,7 @@ class NeighborEditObjective(ScratchObjective):
 
 
 def _mean_loss(logits: Tensor, right: list[int], smoothing: float = 0.0) -> Tensor:
-    """0 where there is nothing to predict."""
+    """The mean cross-entropy, or 0 if there is nothing to predict."""
     labels = torch.tensor(right, dtype=torch.int64, device=logits.device)
     total = nn.functional.cross_entropy(logits, labels, reduction="sum", label_smoothing=smoothing)
     return total / max(1, len(right))

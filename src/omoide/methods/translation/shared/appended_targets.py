@@ -1,4 +1,4 @@
-"""Targets of entries as a part of an encoder's input."""
+"""Appends the targets of retrieved entries to the encoder's input."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,17 +18,17 @@ class AppendedTarget(NamedTuple):
 
 
 def separator(model: Model) -> int:
-    """Every model has an end token, and no text spells it."""
+    """The end token serves as the separator: every model has one, and no text contains it."""
     return model.card.end
 
 
 def text_part(model: Model, target: Sequence[int]) -> slice:
-    """Of a target's tokens, those between any start token and the end token."""
+    """The slice of a target's tokens between any start token and the end token."""
     return slice(len(model.card.target_prefix), len(target) - 1)
 
 
 def appended(query: Query, shown: Sequence[AppendedTarget], between: int, room: int) -> Query:
-    """The query with each target after a separator. It is the targets that are cut to fit."""
+    """Append each target to the query after a separator. Targets are truncated to fit `room`."""
     tokens, tags, examples = list(query.tokens), [SOURCE] * len(query.tokens), []
     for each in shown:
         if (length := min(len(each.tokens), room - len(tokens) - 1)) > 0:

@@ -25,7 +25,7 @@ _SAMPLE = 32  # entries that tell the typical distance
 
 
 class NeighbourObjective(AugmentedObjective):
-    """Without `itself`, the keys of a pair and of its duplicates are not its neighbours."""
+    """Without `itself`, the keys of a pair and of its duplicates are excluded from its search."""
 
     def __init__(self, name: str, options: Any, data: Materials, k: int, itself: bool) -> None:
         super().__init__(name, options, data)
@@ -48,7 +48,7 @@ class NeighbourObjective(AugmentedObjective):
         self.typical_distance = median_distance(nearest[:, 1:])
 
     def neighbours(self, batch: Batch) -> Neighbours:
-        """[tokens, k], for each target token in turn."""
+        """The k nearest keys of each target token of the batch, as [tokens, k]."""
         entries = [entry_of(each) for each in batch]
         if missing := [entry for entry in entries if entry not in self._found]:
             self._find(missing)

@@ -22,7 +22,7 @@ Target = tuple[Entry, Sequence[int]]
 
 @dataclass(frozen=True)
 class Slots:
-    """A place for each token of each input's targets, end to end."""
+    """One slot for each token of the targets that were retrieved for each input."""
 
     table: Datastore
     keys: Tensor  # [inputs, slots], rows of the table; -1 beyond an input's own
@@ -30,7 +30,7 @@ class Slots:
 
     @classmethod
     def of(cls, inputs: Sequence[Sequence[Target]], device: torch.device) -> "Slots":
-        """Some input must have a target."""
+        """Lay out the inputs' targets. At least one input must have a target."""
         entries, targets = zip(*(target for its in inputs for target in its), strict=True)
         table = Datastore.of(entries, [*map(len, targets)], np.concatenate(targets))
         sizes = [sum(len(tokens) for _, tokens in its) for its in inputs]
@@ -38,7 +38,7 @@ class Slots:
         return cls(table, keys.to(device), torch.from_numpy(table.tokens)[keys].to(device))
 
     def spread(self, values: Tensor) -> Tensor:
-        """From a value for each row of the table, one for each slot."""
+        """Gather values by row of the table into values by [input, slot]."""
         return values[self.keys.clamp(min=0)]
 
     def strongest(self, rows: Sequence[int], weights: Tensor) -> tuple[Neighbours, Tensor]:

@@ -1,4 +1,4 @@
-"""All the keys of a stack of memories, searched exactly."""
+"""The datastore of all the memories' keys, with exact search and kNN interpolation."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ class FullDatastore:
 
     @cached_property
     def spread(self) -> float:
-        """The mean distance between any two keys, which the store's size does not change."""
+        """The mean squared distance between two keys, which does not depend on their number."""
         return 2 * float(self._sample().var(0, correction=0).sum())
 
     def _sample(self) -> Tensor:

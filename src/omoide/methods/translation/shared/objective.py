@@ -1,4 +1,4 @@
-"""Training a translation model on pairs, each of which draws on the memory's other entries."""
+"""Trains a translation model on pairs, each of which retrieves from the memory's other entries."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -31,7 +31,7 @@ cached_dedup_key = lru_cache(1 << 16)(dedup_key)
 
 @dataclass(frozen=True)
 class LeaveOneOut:
-    """Only entries that are trained on, and none with the text itself, which would be copied."""
+    """Retrieves only training entries, and no duplicate of the text, which would just be copied."""
 
     retriever: Retriever
     entries: Collection[Entry]
@@ -46,7 +46,7 @@ class LeaveOneOut:
 
 
 class AugmentedObjective(NextToken):
-    """A subclass gives `losses`. The folder then translates by the method, with these options."""
+    """A subclass implements `losses`. The saved folder translates by its method and options."""
 
     needs_method, needs_torch = True, False
 
@@ -70,7 +70,7 @@ class AugmentedObjective(NextToken):
     def add(
         self, make: Callable[[], Layers], frozen: bool = False, rate: float = LAYERS_RATE
     ) -> Layers:
-        """Train new layers too or, with the model `frozen`, alone."""
+        """Add new layers, to be trained with the model or, if that is `frozen`, alone."""
         layers = seeded(make)
         self._layers, self._is_frozen = layers.to(self.model.engine.device), frozen
         if frozen:

@@ -1,4 +1,4 @@
-"""Which tokens of an entry's target translate words that the input has too."""
+"""Word alignment of an entry, to tell which of its target tokens translate words of the input."""
 
 from bisect import bisect_right
 from collections.abc import Collection, Hashable, Sequence
@@ -17,7 +17,7 @@ WEAKEST = 0.6  # of a word's strongest link; its last subwords tend to look at t
 
 @dataclass(frozen=True)
 class AlignedPair:
-    """A pair. Each token of its target has the places of the source words that it translates."""
+    """A pair in which each target token is linked to the source words that it translates."""
 
     source: Sequence[str]
     target: Sequence[int]
@@ -25,7 +25,7 @@ class AlignedPair:
 
     @classmethod
     def of(cls, model: Model, keys: Keys) -> "AlignedPair":
-        """The subwords of a word share their links."""
+        """Read the alignment from an entry's keys. The subwords of a word share their links."""
         source, source_word = words_of(model, keys.source.tolist())
         target = keys.tokens.tolist()
         _, target_word = words_of(model, target[:-1])
@@ -51,7 +51,7 @@ class AlignedPair:
 
 
 def words_of(model: Model, tokens: Sequence[int]) -> tuple[list[str], list[int]]:
-    """The words that tokens spell, then END; and the word of each token, then END's."""
+    """The words that the tokens spell, and each token's word index. Both lists end with END."""
     texts = [model.tokenizer.text_of(token) or "\ufffd" for token in tokens]
     found = list(WORD.finditer("".join(texts)))
     ends = [word.end() for word in found]
@@ -61,6 +61,6 @@ def words_of(model: Model, tokens: Sequence[int]) -> tuple[list[str], list[int]]
 
 
 def common_subsequence(text: Sequence[Hashable], other: Sequence[Hashable]) -> set[int]:
-    """The places in `other` of a longest one."""
+    """The indices in `other` of a longest common subsequence."""
     runs = LCSseq.editops(text, other).as_matching_blocks()
     return {run.b + step for run in runs for step in range(run.size)}

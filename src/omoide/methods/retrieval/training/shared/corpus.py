@@ -27,7 +27,7 @@ _WORD = regex.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+", regex.V1)
 
 @dataclass(frozen=True)
 class Asked:
-    """A query, with passages by their places."""
+    """A labelled query. Its passages are indices of the corpus, and its repr identifies a run."""
 
     text: str
     answers: tuple[str, ...]
@@ -36,7 +36,7 @@ class Asked:
 
 
 class Corpus:
-    """The distinct passages of a stack."""
+    """The distinct passages of the memories. A passage's place is its index in `entries`."""
 
     def __init__(self, memories: Sequence[Memory], setup: Setup) -> None:
         self.memories, self.setup = memories, setup
@@ -66,7 +66,7 @@ class Corpus:
         return [document(self.entries[place]) for place in places]
 
     def sentences(self, place: int) -> list[str]:
-        """They rejoin to the passage's text."""
+        """A passage's sentences, which concatenate to its text."""
         text = self.entries[place].text
         sentences = split_sentences(text[:_READ], self._language)
         return [*sentences[:-1], sentences[-1] + text[_READ:]]
@@ -76,7 +76,7 @@ class Corpus:
         self._tokens.pop(place, None)
 
     def holding(self, texts: Sequence[str], places: Iterable[int]) -> Iterator[int]:
-        """The places whose passage has one of the texts."""
+        """Those of the places whose passage contains one of the texts."""
         wanted = [spaced_tokens(text) for text in texts]
         for place in places:
             if (tokens := self._tokens.get(place)) is None:
@@ -85,7 +85,7 @@ class Corpus:
                 yield place
 
     def found(self, ranker: Ranker, queries: Sequence[str], k: int) -> Iterator[list[int]]:
-        """Each query's places, best first."""
+        """Search for each query, and yield the places of its hits, best first."""
         for batch in batched(queries, _QUERIES):
             for ranking in ranker.rank(batch, k):
                 yield list(dict.fromkeys(self.places[id] for id, _ in ranking if id in self.places))
@@ -96,7 +96,7 @@ class Corpus:
 
 
 def words_of(sentence: str) -> list[tuple[int, int]]:
-    """Their spans. In a script without spaces, two characters count as a word."""
+    """The span of each word. In a script without spaces, two characters count as a word."""
     return [each.span() for each in _WORD.finditer(sentence)]
 
 
@@ -105,5 +105,5 @@ def is_query(sentence: str) -> bool:
 
 
 def queries_among(sentences: Sequence[str]) -> list[int]:
-    """The places of those that make a query, and leave their passage another sentence."""
+    """The indices of the sentences that can serve as a query, if their passage has several."""
     return [p for p, each in enumerate(sentences) if is_query(each)] if len(sentences) > 1 else []

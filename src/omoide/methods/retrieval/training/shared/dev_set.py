@@ -1,4 +1,4 @@
-"""Queries that are held out of training, and how a retriever does on them."""
+"""The dev set of a retriever: held-out queries, and the scores on them."""
 
 import random
 import tempfile
@@ -42,13 +42,13 @@ class DevSet:
 
     @cached_property
     def pool(self) -> list[int]:
-        """The passages that are searched: the right ones, and others at random."""
+        """The places of the passages that are searched: the positives, and random others."""
         count = len(self.corpus)
         others = random.Random(0).sample(range(count), min(count, POOL))
         return sorted([*dict.fromkeys([*(each.positive for each in self.queries), *others])][:POOL])
 
     def rankings(self, queries: Floats, passages: Floats) -> list[list[int]]:
-        """From the vectors of the queries and of the pool."""
+        """Rank the pool for each query, by the dot product of their vectors."""
         best = np.argsort(-(queries @ passages.T), kind="stable")[:, :DEPTH]
         return [[self.pool[column] for column in row] for row in best]
 
@@ -84,7 +84,7 @@ class DevSet:
         return 100 * float(np.mean([is_exact_match(ours.text, its.answers) for ours, its in pairs]))
 
     def _ranks(self, rankings: Sequence[list[int]]) -> Floats:
-        """Of each query's first passage that is its own or holds its answer; ∞ if there is none."""
+        """Each query's rank of its first passage that is positive or holds its answer, or ∞."""
         ranks = []
         for query, places in zip(self.queries, rankings, strict=True):
             right = {query.positive, *self.corpus.holding(query.answers, places)}
@@ -93,7 +93,7 @@ class DevSet:
 
     @cached_property
     def _by_bm25(self) -> list[list[int]]:
-        """In a memory of the pool alone, since the real one still has the held-out sentences."""
+        """BM25's rankings, in a temporary memory: the real one holds the held-out sentences."""
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "pool.jsonl")
             texts = zip(self.pool, self.corpus.documents(self.pool), strict=True)
@@ -110,7 +110,7 @@ def dev_set_of(corpus: Corpus, questions: Sequence[Asked]) -> DevSet:
 
 
 def held_out_questions(corpus: Corpus, questions: Sequence[Asked]) -> tuple[list[Asked], DevSet]:
-    """About a tenth, by whole passages, since a passage's questions give each other away."""
+    """Split questions into a training set and a dev set that share no passage."""
     passages = len({each.positive for each in questions})
     if len(questions) < FEWEST_QUESTIONS or passages < 2:
         raise InputError(
@@ -123,7 +123,7 @@ def held_out_questions(corpus: Corpus, questions: Sequence[Asked]) -> tuple[list
 
 
 def held_out_sentences(corpus: Corpus) -> DevSet:
-    """One each of up to a fifth of the passages. They are taken out of the corpus."""
+    """An inverse cloze dev set: one sentence each is removed from up to a fifth of the passages."""
     rng, queries = random.Random(0), []
     places = cloze_passages(corpus)
     for place in rng.sample(places, min(MOST_QUERIES, len(places) // 5)):
@@ -135,7 +135,7 @@ def held_out_sentences(corpus: Corpus) -> DevSet:
 
 
 def cloze_passages(corpus: Corpus, fewest: int = FEWEST_PASSAGES) -> list[int]:
-    """Those that can spare a sentence."""
+    """The places of the passages from which a sentence can be removed as a query."""
     places = [place for place in range(len(corpus)) if queries_among(corpus.sentences(place))]
     if len(places) < fewest:
         raise InputError(

@@ -1,4 +1,4 @@
-"""What `fid-kd`, `emdr2` and `atlas` share: a fusing reader judges the retriever's candidates."""
+"""Distillation from a FiD reader to a retriever, for `fid-kd`, `emdr2` and `atlas`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -58,7 +58,7 @@ def passage_likelihoods(reader: FusingReader, encoded: Encoded, answers: list[li
 
 
 class DistillationObjective(RetrieverObjective):
-    """The reader is frozen, and no part of the module, unless a subclass adds it."""
+    """The reader is frozen and is not checkpointed, unless a subclass adds it to `module`."""
 
     def __init__(self, options: DistillationOptions, data: SearchMaterials) -> None:
         split = DataSplit(options, data, "answers")
@@ -102,7 +102,7 @@ class DistillationObjective(RetrieverObjective):
         )
 
     def distil(self, log_target: Tensor, scores: Tensor) -> Tensor:
-        """The loss. A teacher whose favourite seldom holds the answer makes the retriever worse."""
+        """The KL loss. It also logs how often each side's first passage holds the answer."""
         for name, judged in ("retriever's first", scores), ("teacher's first", log_target):
             self.gauges[name] = float(
                 self._holds.gather(1, judged.argmax(1).cpu()[:, None]).float().mean()

@@ -1,4 +1,4 @@
-"""The vectors from which a method picks its candidates while it trains."""
+"""The passage index from which a retriever takes its candidates during training."""
 
 import threading
 from collections.abc import Collection, Sequence
@@ -23,7 +23,7 @@ _CHUNK = 256  # passages that are encoded before the builder looks whether to st
 
 
 class Index(nn.Module):
-    """It starts with the vectors that `search` keeps for the retriever."""
+    """A fixed index, of the vectors that `search` keeps for the starting retriever."""
 
     vectors: Tensor  # [passages, width]
 
@@ -111,5 +111,5 @@ class RefreshedIndex(Index):
 
 
 def usual_period(corpus: Corpus, read_a_step: int) -> int:
-    """The builder then reads as many passages as the steps do, which is far less work."""
+    """The refresh period at which the builder encodes as many passages as training reads."""
     return max(SHORTEST_PERIOD, len(corpus) // read_a_step)

@@ -1,4 +1,4 @@
-"""Finding the passage that each of a user's questions is about."""
+"""Finds a positive passage and a hard negative for each of a user's questions."""
 
 import logging
 from collections import defaultdict
@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 
 
 def link(corpus: Corpus, questions: Sequence[Question]) -> list[Asked]:
-    """A question's passage is the one that it names, or else BM25's best with its answer."""
+    """A question's positive is the passage that it names, or else BM25's best with its answer."""
     labelled, linked = _labelled(corpus), []
     _check_labels(corpus, questions, labelled)
     found = corpus.found(corpus.bm25, [each.text for each in questions], SEARCHED)

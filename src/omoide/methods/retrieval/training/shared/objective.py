@@ -1,4 +1,4 @@
-"""What the objectives of this package share: their data, their batches, their score."""
+"""What the objectives that train a retriever share: their data, batches, dev score and loss."""
 
 import logging
 import random
@@ -36,7 +36,7 @@ WISE_FT_ALPHA = 0.5  # of the change
 
 
 class DataSplit:
-    """A method that needs only documents is scored on any questions, and trained on none."""
+    """The corpus, training questions and dev set. Unsupervised methods train on no questions."""
 
     def __init__(self, options: SearchTrainer, data: SearchMaterials, needs: Needs) -> None:
         setup = Setup(data.retriever, None, data.device, data.progress)
@@ -90,7 +90,7 @@ class ShuffledBatches(Generic[Item]):
 
 
 class RetrieverObjective:
-    """An objective with a retriever. A subclass adds its batches and its loss."""
+    """Trains a dual encoder. A subclass adds its batches and its loss."""
 
     learning_rate = 5e-5
     steps_a_pass: int
@@ -145,7 +145,12 @@ def contrastive_loss(scores: Tensor, rights: Sequence[int], places: Sequence[int
 
 
 class WiseFtObjective(RetrieverObjective):
-    """An encoder that is no retriever yet has nothing to spoil, and is trained plainly."""
+    """Adapts a good retriever without forgetting, by WiSE-FT (Wortsman et al. 2022).
+
+    The saved weights lie halfway between the starting and the trained ones. Word embeddings get a
+    higher learning rate, since a short run sees each rare word only a few times. An encoder that is
+    no retriever yet is trained plainly.
+    """
 
     _starts: tuple[tuple[nn.Parameter, Tensor], ...] = ()
 
