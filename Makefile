@@ -30,7 +30,8 @@ test: $(INSTALLED)
 test-full: $(INSTALLED_FULL) $(WEBLATE)/.installed
 	@command -v chromium >/dev/null || { echo "The workbench's tests need chromium on PATH;" \
 		"on Debian, run: apt-get install chromium"; exit 1; }
-	WEBLATE=$(abspath $(WEBLATE)) $(BIN)/pytest --full tests/full tests/faults tests/cluster
+	WEBLATE=$(abspath $(WEBLATE)) $(BIN)/pytest --full tests/full tests/faults tests/cluster \
+		tests/test_docs.py
 
 install: $(INSTALLED)
 

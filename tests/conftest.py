@@ -15,7 +15,7 @@ EN_DE = ("en", "de")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--full", action="store_true", help="Run the tests of faults at full size.")
+    parser.addoption("--full", action="store_true", help="Run the heavy forms of tests.")
 
 
 @pytest.fixture(scope="session")

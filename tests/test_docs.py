@@ -1,22 +1,43 @@
-"""The docs name only what exists: pages, headings, commands, flags, methods and scripts."""
+"""The docs name only what exists, and the examples of the README and the guide run.
 
+On those pages, each `console` and `python` block is run in order, in a folder with a copy of
+examples/. A command must print what is shown under it, where "…" matches anything. Translation uses
+its real model. The other tasks use tiny random ones, unless pytest has --full.
+On every page, the commands in `sh` blocks are only parsed.
+"""
+
+import io
 import re
 import shlex
+import shutil
+from contextlib import ExitStack, redirect_stderr, redirect_stdout
+from functools import partial
 from pathlib import Path
 
 import pytest
-import typer
+import tiny_encoders
+from releases.in_process import OMOIDE
+from serving import serving
 
-from omoide.cli.main import app
-from omoide.methods.registry import METHODS
+import omoide
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+README = ROOT / "README.md"
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+CLASSES = {"search": "Searcher", "ask": "Answerer", "correct": "Corrector", "complete": "Completer"}
+
+
+def each_of(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+def blocks(page, *languages):
+    found = re.findall(r"(?ms)^ *```(\w*)\n(.*?)^ *```", page.read_text("utf-8"))
+    return [(language, code) for language, code in found if language in languages]
 
 
 def prose(page):
-    return re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+    return re.sub(r"(?ms)^ *```.*?^ *```", "", page.read_text("utf-8"))
 
 
 def anchors(page):
@@ -24,35 +45,113 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", each).lower().replace(" ", "-") for each in headings}
 
 
-@each_page
+def links(page):
+    text = re.sub(r"`.+?`", "", prose(page))
+    for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text):
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+@each_of(PAGES)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(
-        r"\]\(([\w./-]*)(?:#([\w-]+))?\)", re.sub(r"`.+?`", "", prose(page))
-    ):
-        target = page.parent / path if path else page
-        assert target.exists(), path
-        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+    for target, anchor in links(page):
+        assert target.exists(), target
+        assert not anchor or anchor in anchors(target), f"{target}#{anchor}"
 
 
-@each_page
+def test_links_lead_from_the_readme_to_every_page():
+    reached = [README]
+    for page in reached:
+        reached += {target for target, _ in links(page) if target in PAGES} - set(reached)
+    assert set(ROOT.glob("docs/**/*.md")) - set(reached) == set()
+
+
+@each_of(PAGES)
 def test_commands_have_the_flags_that_are_shown(page):
-    text = page.read_text().replace("\\\n", "")
-    for line in re.findall(
-        r"(?m)^(?:\$ | *|cat \S+ \| )omoide ([a-z]+ .*)",
-        "\n".join(re.findall(r"(?ms)^```(?:sh|console).*?^```", text)),
-    ):
-        words, command = (
-            shlex.split(re.split(r" [>|] | && ", line)[0], comments=True),
-            typer.main.get_command(app),
-        )
+    text = "".join(code for _, code in blocks(page, "sh", "console")).replace("\\\n", "")
+    for line in re.findall(r"(?m)^(?:\$ | *|cat \S+ \| )omoide ([a-z]+ .*)", text):
+        words, command = shlex.split(re.split(r" [>|] | && ", line)[0], comments=True), OMOIDE
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
         command.make_context("omoide", words)
-    for script in re.findall(r"benchmarks/[\w/]+\.py", text):
+    for script in re.findall(r"(?<![\w/])benchmarks/[\w/]+\.py", page.read_text("utf-8")):
         assert (ROOT / script).exists(), script
 
 
-def test_the_readme_lists_every_page_and_method():
-    readme = PAGES[0].read_text()
-    assert not [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme]
-    assert not [name for name in METHODS if f"`{name}`" not in readme]
+def test_the_manual_shows_only_public_python_names():
+    pages = [README, *ROOT.glob("docs/**/*.md")]
+    text = "".join(page.read_text("utf-8") for page in pages if page.name != "architecture.md")
+    named = set(re.findall(r"\bomoide\.(\w+)", text))
+    assert "Translator" in named
+    assert named - {"__all__", "__version__", "json", "lock", "toml"} <= set(omoide.__all__)
+
+
+def test_the_guide_quotes_the_example_glossary():
+    ((_, quoted),) = blocks(ROOT / "docs/guide/translating.md", "csv")
+    assert quoted == (ROOT / "examples/terms.csv").read_text("utf-8")
+
+
+@pytest.fixture(scope="module")
+def tiny_options(full, checkpoint, tmp_path_factory):
+    """For each command but `translate`, the options that put tiny models in place of its own."""
+    if full:
+        return {}
+    folder = tmp_path_factory.mktemp("models")
+    retriever = tiny_encoders.build("bert", folder / "retriever")
+    reader = tiny_encoders.build("bert", folder / "reader", spans=True)
+    return {
+        "search": {"retriever": retriever, "engine": "torch"},
+        "ask": {"retriever": retriever, "model": reader, "rerank": False, "engine": "torch"},
+        "correct": {"model": checkpoint("marian"), "engine": "torch"},
+        "complete": {"model": checkpoint("gpt2"), "engine": "torch"},
+    }
+
+
+class Terminal(ExitStack):
+    """Runs a page's commands in this process. A server runs in its own until the page ends."""
+
+    def __init__(self, tiny_options):
+        super().__init__()
+        self.tiny_options = tiny_options
+
+    def run(self, program, *arguments):
+        """Returns what the command printed."""
+        if program == "curl":
+            address, *options = arguments
+            form = dict(each.split("=", 1) for each in options[1::2])
+            return self.server.http.post(address.removeprefix("localhost:8000"), data=form).text
+        assert program == "omoide"
+        if arguments[0] == "serve":
+            self.server = self.enter_context(serving(*arguments[1:]))
+            return self.server.log.read_text().replace(self.server.url, "http://127.0.0.1:8000")
+        options = self.tiny_options.get(arguments[0], {}).items()
+        flags = [f"--no-{name}" if its is False else f"--{name}={its}" for name, its in options]
+        with redirect_stdout(io.StringIO()) as printed, redirect_stderr(printed):
+            assert not OMOIDE.main([*arguments, *flags], standalone_mode=False)
+        return printed.getvalue()
+
+    def check(self, session):
+        for line, shown in re.findall(r"(?ms)^\$ ([^\n]*)\n(.*?)(?=^\$ |\Z)", session):
+            words = shlex.split(line, comments=True)
+            printed = self.run(*words)
+            if words[1] not in self.tiny_options:
+                pattern = ".*".join(map(re.escape, shown.strip().split("…")))
+                assert re.search(pattern, printed, re.DOTALL), f"$ {line}\n{printed}"
+
+
+WITH_EXAMPLES = [README, *sorted(ROOT.glob("docs/guide/*.md")), ROOT / "docs/reference/README.md"]
+
+
+@each_of([page for page in WITH_EXAMPLES if blocks(page, "console", "python")])
+def test_the_examples_run(page, tiny_options, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    for command, options in tiny_options.items():
+        name = CLASSES[command]
+        monkeypatch.setattr(omoide, name, partial(getattr(omoide, name), **options))
+    variables = {}
+    with Terminal(tiny_options) as terminal:
+        for language, code in blocks(page, "console", "python"):
+            if language == "python":
+                exec(compile(code, page.name, "exec"), variables)
+            else:
+                terminal.check(code)
