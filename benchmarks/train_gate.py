@@ -10,15 +10,15 @@ from pathlib import Path
 
 import corpora
 import torch
-from gate_lessons import DOMAINS, NEWS, REPETITIVE, UNATTENDED, Lesson, Lessons, unattended
+from gate_examples import DOMAINS, NEWS, REPETITIVE, UNATTENDED, Lesson, Lessons, unattended
 from gate_training import Groups, command, grouped
 from safetensors.torch import save_file
 
 from omoide.core.cache import cache_folder
 from omoide.core.seams import Prediction
-from omoide.methods.translation.gated.evidence import Evidence
-from omoide.methods.translation.gated.facts import Examples
+from omoide.methods.translation.gated.datastore import Evidence
 from omoide.methods.translation.gated.gate import SHIPPED, Gate
+from omoide.methods.translation.gated.key_features import Examples
 from omoide.models.loading import load_model
 from omoide.models.model import Model
 from omoide.search.datastore.keys import forcing_batches

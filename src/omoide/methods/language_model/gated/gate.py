@@ -12,7 +12,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
-from omoide.methods.language_model.gated.evidence import FEATURES
+from omoide.methods.language_model.gated.features import FEATURES
 
 SHIPPED = Path(__file__).with_name("gate.safetensors")
 # The same network, trained with no memory. The one above has never met that, and then does harm.

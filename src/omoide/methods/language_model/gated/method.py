@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from omoide.core.seams import Mixing, Prediction, Query, Scores
-from omoide.methods.language_model.gated.evidence import Observation, observe
+from omoide.methods.language_model.gated.features import Observation, observe
 from omoide.methods.language_model.gated.gate import CONTROL, SHIPPED, Gate
 from omoide.methods.language_model.shared.history import History
 from omoide.methods.language_model.shared.passage_mixing import PassageMixing

@@ -7,7 +7,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from omoide.methods.training.layers import seeded
-from omoide.methods.translation.gated.evidence import FEATURES
+from omoide.methods.translation.gated.datastore import FEATURES
 
 SHIPPED = Path(__file__).with_name("gate.safetensors")
 _ABSENT = -1e4

@@ -18,15 +18,15 @@ from omoide.memory.memory import keeping_connections
 from omoide.methods.mixing.interpolation import LARGEST_TRUST, interpolate
 from omoide.methods.mixing.table import TableMixing
 from omoide.methods.resources import Resources
-from omoide.methods.translation.gated.evidence import (
+from omoide.methods.translation.gated.datastore import (
     BEFORE_START,
     NEIGHBOURS,
     Describer,
     Evidence,
     Found,
 )
-from omoide.methods.translation.gated.facts import Examples
 from omoide.methods.translation.gated.gate import SHIPPED, Gate
+from omoide.methods.translation.gated.key_features import Examples
 from omoide.models.cuda.graph import MOST_POSITIONS, Replayed, rounded
 
 PRIORITY = 3.0  # what a neighbour's logit loses for each memory that stands before its own

@@ -6,7 +6,7 @@ import torch
 from omoide.core.seams import Prediction, Query
 from omoide.methods.resources import Resources
 from omoide.methods.translation.gated import method
-from omoide.methods.translation.gated.evidence import FEATURES, Evidence
+from omoide.methods.translation.gated.datastore import FEATURES, Evidence
 from omoide.methods.translation.gated.gate import Gate
 from omoide.methods.translation.gated.method import Gated, gather_examples
 from omoide.search.datastore.keys import tokenise_pair

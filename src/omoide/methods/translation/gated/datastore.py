@@ -16,7 +16,7 @@ from torch.nn.functional import embedding
 from omoide.core.entries import Hit
 from omoide.core.seams import Neighbours, Prediction
 from omoide.methods.translation.gated.coverage import Anchors, coverage
-from omoide.methods.translation.gated.facts import FLOOR, Examples, facts_of
+from omoide.methods.translation.gated.key_features import FLOOR, Examples, facts_of
 from omoide.models.cuda.graph import rounded
 from omoide.models.model import Model
 from omoide.models.tensors import best_columns, padded, side_by_side
