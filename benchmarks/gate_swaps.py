@@ -27,15 +27,15 @@ class Swaps:
             if counts[source[0], target[0]] > 1:
                 self._fillers[slot].add((source[0], target[0]))
 
-    def of(self, pair: Pair, chance: random.Random) -> Pair | None:
+    def of(self, pair: Pair, rng: random.Random) -> Pair | None:
         places = self._places[pair.source]
-        for source, target, slot in chance.sample(places, len(places)):
+        for source, target, slot in rng.sample(places, len(places)):
             if others := [
                 (new, its)
                 for new, its in sorted(self._fillers[slot])
                 if new[:4].lower() != source[0][:4].lower() and its.lower() != target[0].lower()
             ]:
-                new, its = chance.choice(others)
+                new, its = rng.choice(others)
                 return Pair(_replaced(source, new), _replaced(target, its))
         return None
 

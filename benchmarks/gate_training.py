@@ -1,78 +1,87 @@
-"""Fitting a gate to observed tokens, which come in named groups."""
+"""What the scripts share that train a gate from random weights: a cache of features, and flags."""
 
-from argparse import ArgumentParser
-from collections.abc import Callable
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
+import corpora
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 
-Groups = dict[str, dict[str, torch.Tensor]]
+from omoide.core.cache import cache_folder
+from omoide.methods.mixing.gate_file import GATE_FILE
+from omoide.methods.training.layers import seeded
+from omoide.methods.translation.gated.training import GateObjective, concatenated, perplexity
+from omoide.models.model import Model
+from omoide.training.folder import RunFolder
+from omoide.training.loop import run
+from omoide.training.schedule import Schedule
 
+HELD_OUT = 10  # Every tenth text is only scored.
+LEARNING_RATE = 6e-3
 
-def losses(
-    gate: torch.nn.Module, tokens: dict[str, torch.Tensor], rows: torch.Tensor
-) -> torch.Tensor:
-    columns = {name: column[rows] for name, column in tokens.items() if name != "held_out"}
-    return gate.loss(**columns | {"features": columns["features"].float()})
-
-
-def train(
-    kind: type, groups: Groups, emphasis: dict[str, int], steps: int, width: int
-) -> torch.nn.Module:
-    torch.manual_seed(0)
-    fields = next(iter(groups.values()))
-    tokens = {name: torch.cat([group[name] for group in groups.values()]) for name in fields}
-    weights = [
-        torch.full([len(g["held_out"])], emphasis.get(name, 1)) for name, g in groups.items()
-    ]
-    rows = torch.arange(len(tokens["held_out"])).repeat_interleave(
-        torch.cat(weights) * ~tokens["held_out"]
-    )
-    gate = kind(width)
-    optimiser = torch.optim.AdamW(gate.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, steps, pct_start=0.05)
-    for _ in range(steps):
-        optimiser.zero_grad()
-        losses(gate, tokens, rows[torch.randint(len(rows), [256])]).mean().backward()
-        torch.nn.utils.clip_grad_norm_(gate.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
-    print(f"trained on {len(rows.unique()):,} tokens")
-    return gate.requires_grad_(False)
+Columns = Sequence[torch.Tensor]  # the arguments of a gate's `loss`
+Extracted = Iterable[tuple[str, int, Columns]]  # an example's kind, its text's number, its tokens
+Groups = dict[tuple[str, str], Columns]  # by "corpus kind", and by "train" or "dev"
 
 
-def report(gate: torch.nn.Module, groups: Groups) -> None:
-    print("loss a token, held out: the model alone → with the gate")
-    for name, group in groups.items():
-        rows = group["held_out"]
-        plain, gated = -group["log_probs"][rows].mean(), losses(gate, group, rows).mean()
-        print(f"{name:26}{plain:.3f} → {gated:.3f}")
-
-
-def grouped(corpus: str, path: Path) -> Groups:
-    """The columns of a file, which are named kind/field."""
-    groups: Groups = {}
-    for name, column in load_file(path).items():
-        kind, _, field = name.partition("/")
-        groups.setdefault(f"{corpus} {kind}", {})[field] = column
+def cached(
+    model: Model, corpus: str, name: str, fresh: bool, extract: Callable[[], Extracted]
+) -> Groups:
+    path = cache_folder("benchmarks", "gate-features", model.fingerprint) / f"{corpus}.{name}"
+    if fresh or not path.exists():
+        print(f"extracting {path.name}", flush=True)
+        parts = defaultdict(list)
+        with model.running():
+            for kind, number, columns in extract():
+                parts[f"{corpus} {kind}/{'train' if number % HELD_OUT else 'dev'}"].append(columns)
+        tensors = {
+            f"{group}/{place}": column
+            for group, its in parts.items()
+            for place, column in enumerate(concatenated(its))
+        }
+        save_file(tensors, path)
+    groups = defaultdict(list)
+    for label, column in sorted(load_file(path).items()):
+        group, split, _ = label.split("/")
+        groups[group, split].append(column)
     return groups
 
 
-def command(
-    parser: ArgumentParser,
-    kind: type,
+def main(
+    description: str,
+    new_gate: Callable[[int], torch.nn.Module],
     gather: Callable[[Path, bool], Groups],
-    emphasis: dict[str, int],
+    repeats: dict[str, int],
     **defaults: object,
 ) -> None:
+    """Train on the groups that `gather` gives, of which `repeats` oversamples some."""
+    parser = corpora.parser(description)
     parser.add_argument("--output", type=Path)
     parser.add_argument("--steps", type=int)
     parser.add_argument("--width", type=int)
     parser.add_argument("--fresh", action="store_true", help="ignore the cached features")
     parser.set_defaults(**defaults)
     arguments = parser.parse_args()
+
     groups = gather(arguments.data, arguments.fresh)
-    gate = train(kind, groups, emphasis, arguments.steps, arguments.width)
-    gate.save(arguments.output)
-    report(gate, groups)
+    dev = {name: columns for (name, split), columns in groups.items() if split == "dev"}
+    training = concatenated(
+        columns
+        for (name, split), columns in groups.items()
+        if split == "train"
+        for _ in range(repeats.get(name, 1))
+    )
+    gate = seeded(partial(new_gate, arguments.width))
+    objective = GateObjective(gate, training, concatenated(dev.values()), identity={})
+    schedule = Schedule(steps=arguments.steps, learning_rate=LEARNING_RATE, from_scratch=True)
+    with tempfile.TemporaryDirectory() as folder:
+        run(objective, schedule, RunFolder(Path(folder)))
+        shutil.copyfile(Path(folder, GATE_FILE), arguments.output)
+
+    print("held-out perplexity: the model alone → with the gate")
+    for name, columns in dev.items():
+        print(f"{name:26}{perplexity(None, columns):.3f} → {perplexity(gate, columns):.3f}")

@@ -1,17 +1,16 @@
-"""Train the gate of `perplexity`'s control again: that of `gated`, with no memory.
+"""Train the gate of `perplexity`'s control: that of `gated`, with no memory.
 
 It learns from the same four domains as `train_lm_gate.py`, on texts that fill the cache.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import corpora
-from gate_training import Groups, command, grouped
-from safetensors.torch import save_file
-from train_lm_gate import DOMAINS, LONG, Meetings, observe
+from gate_training import Groups, cached, main
+from train_lm_gate import DOMAINS, LONG, NamedStores, extract
 
-from omoide.core.cache import cache_folder
 from omoide.formats.passages import read_documents
 from omoide.methods.language_model.gated.gate import CONTROL, Gate
 from omoide.methods.language_model.gated.method import CACHE_SIZE
@@ -21,7 +20,7 @@ from omoide.models.model import Model
 LENGTHS = [LONG[1]] * 6 + [CACHE_SIZE] * 2  # tokens; the first text is only scored
 
 
-def texts(data: Path, corpus: str, model: Model) -> Iterator[tuple[list[int], Meetings]]:
+def texts(data: Path, corpus: str, model: Model) -> Iterator[tuple[list[int], NamedStores]]:
     """Stretches of `dev` that do not overlap, as far as it reaches."""
     rest = model.sequence("\n".join(read_documents(corpora.english(data, corpus, "dev"))))
     for length in LENGTHS:
@@ -34,14 +33,10 @@ def gather(data: Path, fresh: bool) -> Groups:
     model = load_language_model(None)
     groups: Groups = {}
     for corpus in DOMAINS:
-        path = cache_folder("benchmarks", "control", model.fingerprint) / f"{corpus}.safetensors"
-        if fresh or not path.exists():
-            print(f"observing {corpus}", flush=True)
-            with model.running():
-                save_file(observe(model, texts(data, corpus, model)), path)
-        groups |= grouped(corpus, path)
+        examples = partial(extract, model, texts(data, corpus, model))
+        groups |= cached(model, corpus, "control", fresh, examples)
     return groups
 
 
 if __name__ == "__main__":
-    command(corpora.parser(__doc__), Gate, gather, {}, output=CONTROL, steps=3000, width=48)
+    main(__doc__, Gate, gather, {}, output=CONTROL, steps=3000, width=48)

@@ -126,7 +126,7 @@ def test_methods(run):
         **dict.fromkeys(["orqa", "realm-qa"], ("ask", True)),
         **dict.fromkeys(["fine-tune", "ict", "hybrid-kd", "realm", "dpr"], ("train", True)),
         **dict.fromkeys(["fid-kd", "emdr2", "atlas", "knn-kd"], ("train", True)),
-        **dict.fromkeys(["transformer", "word-lm"], ("train", True)),
+        **dict.fromkeys(["transformer", "word-lm", "gate"], ("train", True)),
         **dict.fromkeys(["retro", "spalm"], ("complete", True)),
         **dict.fromkeys(["bpe", "bpe-dropout", "wordpiece", "unigram"], ("segment", False)),
         "dpe": ("segment", True),

@@ -44,6 +44,12 @@ METHODS = {
             },
         ),
         MethodInfo(
+            "gate",
+            None,
+            "Fine-tunes gated's gate on the memory's pairs. The model stays as it is.",
+            {"train": "translation.gated.training:GateTraining"},
+        ),
+        MethodInfo(
             "knn-mt",
             "Khandelwal et al. (2021), Nearest Neighbor Machine Translation",
             "The nearest tokens of the whole memory, mixed in with a fixed weight.",

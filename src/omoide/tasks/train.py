@@ -107,7 +107,7 @@ def train(
     if isinstance(trainer, CorrectionTrainer):
         loaded = trainer.load(name, sides, device)
     elif kind == "pairs":
-        loaded = load_model(name, sides, "torch", device)
+        loaded = load_model(name, sides, getattr(trainer, "engine", "torch"), device)
     else:
         loaded = load_language_model(name, "torch", device)
     passages = open_stack(prose, "passages", progress=progress)

@@ -1,4 +1,7 @@
-"""p(y) = λ · p_neighbours(y) + (1 − λ) · p_model(y), which the kNN methods share."""
+"""The interpolation that the kNN methods share.
+
+p(y) = λ · p_neighbours(y) + (1 − λ) · p_model(y)
+"""
 
 import math
 from collections.abc import Sequence
@@ -14,44 +17,46 @@ LARGEST_K = 1024
 LARGEST_TRUST = 0.9999  # The rest stays with the model, so that a constraint leaves a way on.
 
 
-def interpolate(log_probs: Tensor, neighbours: Neighbours, shares: Tensor, trust: Tensor) -> Scores:
-    """Mix in the neighbours' `shares` [rows, n, k], with λ = `trust` [rows, n, 1].
+def interpolate(
+    log_probs: Tensor, neighbours: Neighbours, weights: Tensor, lambda_: Tensor
+) -> Scores:
+    """Mix in the neighbours, whose `weights` [rows, n, k] sum to 1, with λ [rows, n, 1].
 
     Only the columns of the neighbours' tokens are computed apart: nothing is k × vocabulary.
     """
     *outer, vocabulary = log_probs.shape
     tokens = neighbours.tokens
-    weights = shares * trust
+    probs = weights * lambda_
     mixed = large_empty(*outer, vocabulary + tokens.shape[-1], device=log_probs.device)
-    torch.add(log_probs, torch.log1p(-trust), out=mixed[..., :vocabulary])
+    torch.add(log_probs, torch.log1p(-lambda_), out=mixed[..., :vocabulary])
     mixed[..., vocabulary:] = -torch.inf
 
     alike = tokens[..., :, None] == tokens[..., None, :]  # [rows, n, k, k]
     first_alike = alike.byte().argmax(-1)
     columns = torch.where(tokens < CHARACTERS, tokens, vocabulary + first_alike)
-    totals = (alike * weights[..., None, :]).sum(-1)
+    totals = (alike * probs[..., None, :]).sum(-1)
     mixed.scatter_(-1, columns, torch.logaddexp(mixed.gather(-1, columns), totals.log()))
-    return Scores(mixed, neighbours, weights, spare_columns=tokens.shape[-1])
+    return Scores(mixed, neighbours, probs, spare_columns=tokens.shape[-1])
 
 
-def interpolate_weights(log_probs: Tensor, neighbours: Neighbours, weights: Tensor) -> Scores:
+def interpolate_weights(log_probs: Tensor, neighbours: Neighbours, probs: Tensor) -> Scores:
     """Give the neighbours these probabilities [rows, n, k], and the model the rest."""
-    total = weights.sum(-1, keepdim=True)
-    shares = weights / total.clamp(min=1e-30)
-    return interpolate(log_probs, neighbours, shares, total.clamp(max=LARGEST_TRUST))
+    total = probs.sum(-1, keepdim=True)
+    weights = probs / total.clamp(min=1e-30)
+    return interpolate(log_probs, neighbours, weights, total.clamp(max=LARGEST_TRUST))
 
 
-def mix_in(log_probs: Tensor, tokens: Tensor, weights: Tensor) -> Tensor:
-    """Give `tokens` [rows, n, k] of the vocabulary their `weights`, and the model the rest."""
+def mix_in(log_probs: Tensor, tokens: Tensor, probs: Tensor) -> Tensor:
+    """Give `tokens` [rows, n, k] of the vocabulary these probabilities, and the model the rest."""
     mixed = large_empty(*log_probs.shape, device=log_probs.device)
     # Only the tokens' own columns are cleared and read.
-    totals = mixed.scatter_(-1, tokens, 0).scatter_add_(-1, tokens, weights).gather(-1, tokens)
-    torch.add(log_probs, torch.log1p(-weights.sum(-1, keepdim=True).clamp(max=1)), out=mixed)
+    totals = mixed.scatter_(-1, tokens, 0).scatter_add_(-1, tokens, probs).gather(-1, tokens)
+    torch.add(log_probs, torch.log1p(-probs.sum(-1, keepdim=True).clamp(max=1)), out=mixed)
     return mixed.scatter_(-1, tokens, torch.logaddexp(mixed.gather(-1, tokens), totals.log()))
 
 
 def knn_shares(distances: Tensor, tau: Tensor | float) -> Tensor:
-    """All 0 where there is no neighbour."""
+    """The neighbours' weights, softmax(−d / τ). They are all 0 where there is no neighbour."""
     return (-distances / tau).softmax(-1).nan_to_num(0.0)
 
 
@@ -65,7 +70,8 @@ def best_weights(
 ) -> tuple[float, list[float]]:
     """The mean loss and the weights of the best mixture, by expectation-maximisation.
 
-    `model` [tokens] and `others` [parts, tokens] are probabilities of the right tokens.
+    `model` [tokens] and `others` [parts, tokens] are probabilities of the reference tokens.
+    `fixed` holds the weight of each of the others, or None where it is to be estimated.
     """
     parts = torch.cat([model[None].clamp(min=1e-30), others]).cpu().double()
     given = parts.new_tensor([0, *(each or 0 for each in fixed)])

@@ -1,4 +1,4 @@
-"""What mixers share whose neighbours are rows of a table."""
+"""The base of the mixers whose neighbours are rows of a `Datastore`."""
 
 from collections.abc import Sequence
 
@@ -15,27 +15,21 @@ from omoide.search.datastore.table import Datastore, States
 
 
 class TableMixing(Mixing):
-    """A subclass adds `step`."""
+    """It tracks which input each row of a batch belongs to. A subclass adds `step`."""
 
     def __init__(self, table: Datastore, inputs: int) -> None:
         self.table = table
-        self.inputs = list(range(inputs))  # those that still have rows…
-        self.width = 1  # …and how many each has
+        self.inputs = list(range(inputs))  # those that still have rows
+        self.width = 1  # the rows of each
 
     @property
     def rows(self) -> list[int]:
         """The input of each row."""
         return [number for number in self.inputs for _ in range(self.width)]
 
-    def read(self, states: Tensor) -> None:
-        """Earlier states are of no use."""
-
     def reorder(self, parents: Sequence[int], width: int) -> None:
         self.inputs = [self.inputs[parent // self.width] for parent in parents[::width]]
         self.width = width
-
-    def rewind(self, positions: int) -> None:
-        """No step depends on an earlier one."""
 
     def entry(self, key: int) -> Entry:
         return self.table.entry(key)
@@ -45,7 +39,7 @@ class TableMixing(Mixing):
 
 
 class Subsets:
-    """For each input of a batch, some rows of a table with their keys."""
+    """A subset of a datastore for each input of a batch, which searches only its own."""
 
     def __init__(
         self,

@@ -1,7 +1,12 @@
 import numpy as np
 import torch
 
-from omoide.methods.translation.gated.coverage import UNANCHORED, Anchors, anchored, coverage
+from omoide.methods.translation.gated.coverage import (
+    UNANCHORED,
+    TokenAnchors,
+    coverage_features,
+    find_anchors,
+)
 
 THE, RED, BLUE, DOOR, OF, HOUSE = range(10, 16)
 CPU = torch.device("cpu")
@@ -13,7 +18,7 @@ def anchors_of(sources, links, given):
     )
     owners = np.repeat(np.arange(len(links)), [len(its) for its in links])
     lengths = np.array([len(each) for each in sources])
-    return anchored(rows, owners, np.concatenate(sources), lengths, np.array(given))[0].tolist()
+    return find_anchors(rows, owners, np.concatenate(sources), lengths, np.array(given))[0].tolist()
 
 
 def test_a_word_that_the_input_lacks_has_no_anchor_and_the_end_has_the_inputs():
@@ -30,7 +35,7 @@ def test_a_repeated_word_is_anchored_where_its_neighbours_agree():
 
 
 def test_a_written_token_takes_its_own_inputs_first_anchor():
-    anchors = Anchors(np.array([[0, 0, 1], [50, 50, 50], [2, 1, 0]]), CPU)
+    anchors = TokenAnchors(np.array([[0, 0, 1], [50, 50, 50], [2, 1, 0]]), CPU)
     found = anchors.of(torch.tensor([[-1, 50, 51]] * 2), torch.tensor([1, 0]))
     assert found.tolist() == [[UNANCHORED, 0, UNANCHORED], [UNANCHORED, 2, UNANCHORED]]
 
@@ -38,7 +43,7 @@ def test_a_written_token_takes_its_own_inputs_first_anchor():
 def test_coverage_tells_a_repetition_from_a_skip():
     sources = torch.tensor([[THE, RED, DOOR, OF, -2]])
     neighbours = torch.tensor([[[0, 1, 3, 4, UNANCHORED]]])
-    features = coverage(torch.tensor([[0, UNANCHORED]]), neighbours, sources)[0, 0]
-    assert (2 * features[:, 0]).tolist() == [1, 0, 0, 0, 0]  # times that its word is covered
-    assert (4 * features[:, 3]).tolist() == [0, 0, 2, 3, 0]  # open words that it would skip
-    assert features[:, 4].tolist() == [0.75] * 5
+    features = coverage_features(torch.tensor([[0, UNANCHORED]]), neighbours, sources)
+    assert (2 * features["times_covered"][0, 0]).tolist() == [1, 0, 0, 0, 0]
+    assert (4 * features["skipped_tokens"][0, 0]).tolist() == [0, 0, 2, 3, 0]
+    assert features["uncovered_fraction"].item() == 0.75

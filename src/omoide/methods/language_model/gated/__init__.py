@@ -1,1 +1,1 @@
-"""`gated` for causal models."""
+"""The default method for causal models: kNN-LM and a cache, with a learned gate."""

@@ -8,24 +8,24 @@ import copy
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from omoide.methods.language_model.gated.features import FEATURES
+from omoide.methods.mixing.gate_file import GATE_FILE, load_gate, save_gate
 
-SHIPPED = Path(__file__).with_name("gate.safetensors")
-# The same network, trained with no memory. The one above has never met that, and then does harm.
+SHIPPED = Path(__file__).with_name(GATE_FILE)
+# The same network, trained for use with no memory, where the shipped one does harm.
 CONTROL = Path(__file__).with_name("control.safetensors")
-STEPS, BATCH, RATE = 150, 256, 3e-3
-LOYALTY = 100.0  # nats for each unit of squared distance from the shipped weights
+STEPS, BATCH_TOKENS, LEARNING_RATE = 150, 256, 3e-3  # of adapting to a memory
+L2_PENALTY = 100.0  # nats for each unit of squared distance from the shipped weights
 
 
 class Gate(nn.Module):
     def __init__(self, width: int = 48) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            nn.Linear(FEATURES, width),
+            nn.Linear(len(FEATURES), width),
             nn.SiLU(),
             nn.Linear(width, width // 2),
             nn.SiLU(),
@@ -53,17 +53,20 @@ class Gate(nn.Module):
         return -torch.where(right.any(-1), scores.where(right, 0).sum(-1), log_probs + shift[:, 0])
 
     def adapted(self, features: Tensor, *rest: Tensor) -> list[float]:
-        """Its weights after a few steps on tokens, given as for `loss`. Few move them little."""
+        """The weights after fine-tuning on tokens, which are given as for `loss`.
+
+        An L2 penalty keeps them near the present ones, the more so the fewer tokens there are.
+        """
         with torch.inference_mode(False), torch.enable_grad():
             start = parameters_to_vector(self.parameters()).detach().clone()
-            gate, chance = self.with_weights(start.tolist()), torch.Generator().manual_seed(0)
-            optimiser = torch.optim.Adam(gate.requires_grad_().parameters(), RATE)
+            gate, rng = self.with_weights(start.tolist()), torch.Generator().manual_seed(0)
+            optimiser = torch.optim.Adam(gate.requires_grad_().parameters(), LEARNING_RATE)
             schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, STEPS)
-            for rows in torch.randint(len(features), [STEPS, BATCH], generator=chance):
+            for rows in torch.randint(len(features), [STEPS, BATCH_TOKENS], generator=rng):
                 optimiser.zero_grad()
                 drift = (parameters_to_vector(gate.parameters()) - start).square().sum()
                 losses = gate.loss(features[rows].float(), *(each[rows] for each in rest))
-                (losses.mean() + LOYALTY * drift / len(features)).backward()
+                (losses.mean() + L2_PENALTY * drift / len(features)).backward()
                 optimiser.step()
                 schedule.step()
         return parameters_to_vector(gate.parameters()).tolist()
@@ -75,11 +78,7 @@ class Gate(nn.Module):
 
     @classmethod
     def load(cls, path: Path = SHIPPED) -> "Gate":
-        weights = load_file(path)
-        with torch.device("meta"):  # Drawing random weights would disturb the caller's seed.
-            gate = cls(len(weights["layers.0.weight"]))
-        gate.load_state_dict(weights, assign=True)
-        return gate.requires_grad_(False)
+        return load_gate(path, FEATURES, lambda weights, _: cls(len(weights["layers.0.weight"])))
 
     def save(self, path: Path) -> None:
-        save_file(self.state_dict(), path)
+        save_gate(self, path, FEATURES)

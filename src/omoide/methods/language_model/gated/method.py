@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import safetensors.torch
 import torch
 from torch import Tensor
 
 from omoide.core.seams import Mixing, Prediction, Query, Scores
-from omoide.methods.language_model.gated.features import Observation, observe
+from omoide.methods.language_model.gated.features import CandidateTokens, find_candidates
 from omoide.methods.language_model.gated.gate import CONTROL, SHIPPED, Gate
 from omoide.methods.language_model.shared.history import History
 from omoide.methods.language_model.shared.passage_mixing import PassageMixing
@@ -25,12 +26,16 @@ from omoide.search.datastore.passage_store import PassageStore, Shelving
 
 CACHE_SIZE = 4096
 # A passage that begins as the text does is an exact match, and is followed.
-EXACT_TOKENS, EXACT_DISTANCE, EXACT_TRUST = 3, 1e-3, 0.9
+EXACT_TOKENS, EXACT_DISTANCE, EXACT_LAMBDA = 3, 1e-3, 0.9
 
 
 @dataclass(frozen=True)
 class GatedLM:
-    """The default method. `gate` names other weights than the shipped ones."""
+    """The default method for continuing and scoring text.
+
+    Args:
+        gate: A file of gate weights, which each memory then adapts to itself.
+    """
 
     gate: Path = SHIPPED
 
@@ -38,8 +43,8 @@ class GatedLM:
         return GatedLMMixer(resources, self.gate)
 
 
-class Lesson(NamedTuple):
-    """Observed tokens, as `Gate.loss` takes them."""
+class LMGateTokens(NamedTuple):
+    """A row for each reference token, in the form that the gate's `loss` takes."""
 
     features: Tensor
     candidates: Tensor
@@ -51,27 +56,30 @@ def new_history() -> History:
     return History(CACHE_SIZE)
 
 
-def lesson(
+def training_tokens(
     store: PassageStore | None,
     history: History,
     seen: Prediction,
     output: Tensor,
     right: Tensor,
     end: int,
-) -> Lesson:
+) -> LMGateTokens:
+    """The features of one teacher-forced stretch of a text, whose next tokens are `right`."""
     history.add(seen.states)
-    found = observe(store, history.past(output, right.shape[1]), seen, output, end)
+    found = find_candidates(store, history.past(output, right.shape[1]), seen, output, end)
     is_right = (found.tokens == right) & found.log_probs.isfinite()
     log_probs = seen.log_probs.gather(2, right).flatten()
-    return Lesson(found.features[0].half(), found.log_probs[0], is_right[0], log_probs)
+    return LMGateTokens(found.features[0].half(), found.log_probs[0], is_right[0], log_probs)
 
 
 class GatedLMMixer:
     def __init__(self, resources: Resources, weights: Path) -> None:
         self._resources, self._end = resources, resources.model.card.end
-        self._gate = Gate.load(weights).to(resources.model.engine.device)
+        gate = Gate.load(weights)
+        checksum = zlib.crc32(safetensors.torch.save(gate.state_dict()))
+        self._gate = gate.to(resources.model.engine.device)
         self._shelving = Shelving(resources.model, resources.memories, resources.progress)
-        self._tuned = Tuned(resources, f"gated-{zlib.crc32(weights.read_bytes()):08x}", self._tune)
+        self._tuned = Tuned(resources, f"gated-{checksum:08x}", self._tune)
 
     def start(self, queries: Sequence[Query]) -> "GatedLMMixing | None":
         store = self._shelving.current()
@@ -79,8 +87,8 @@ class GatedLMMixer:
             return None
         adapted = self._tuned.current()
         gate = self._gate.with_weights(adapted) if adapted else self._gate
-        is_writing = not all(query.is_forced for query in queries)
-        return GatedLMMixing(store, gate, self._end, new_history(), is_writing)
+        is_generating = not all(query.is_forced for query in queries)
+        return GatedLMMixing(store, gate, self._end, new_history(), is_generating)
 
     def prepare(self) -> int:
         made = self._shelving.make_keys()
@@ -94,15 +102,15 @@ class GatedLMMixer:
         return CacheOnlyMixing(gate, self._end, new_history())
 
     def _tune(self) -> list[float]:
-        resources, store, lessons = self._resources, self._shelving.current(), []
+        resources, store, examples = self._resources, self._shelving.current(), []
         assert store is not None
         for run, stretches in replay(resources, held_out_runs(resources)):
             rest, history = store.without(resources.memories[0], run.hidden), new_history()
-            lessons += [lesson(rest, history, *each, self._end) for each in stretches]
-        return self._gate.adapted(*map(torch.cat, zip(*lessons, strict=True))) if lessons else []
+            examples += [training_tokens(rest, history, *each, self._end) for each in stretches]
+        return self._gate.adapted(*map(torch.cat, zip(*examples, strict=True))) if examples else []
 
 
-def _mixed(gate: Gate, seen: Observation, prediction: Prediction) -> tuple[Tensor, Tensor]:
+def _mixed(gate: Gate, seen: CandidateTokens, prediction: Prediction) -> tuple[Tensor, Tensor]:
     """The new log-probabilities [rows, n, vocabulary], and the candidates' gains in probability."""
     scores, shift = gate(seen.features, seen.log_probs)
     gains = (scores.exp() - (seen.log_probs + shift).exp()).relu()
@@ -115,14 +123,14 @@ def _mixed(gate: Gate, seen: Observation, prediction: Prediction) -> tuple[Tenso
     return mixed, gains
 
 
-def _following_exact(gated: Scores, seen: Observation, output: Tensor) -> Scores:
-    """The gate hedges after a few words, which suits a text that is scored and not a prompt."""
+def _with_exact_matches(gated: Scores, seen: CandidateTokens, output: Tensor) -> Scores:
+    """Follow a passage that begins exactly as the prompt does, where the gate alone would hedge."""
     n = gated.log_probs.shape[1]
     lengths = (output >= 0).sum(1)[:, None] + torch.arange(2 - n, 2, device=output.device)
     is_exact = (seen.groups[0].distances < EXACT_DISTANCE) & (lengths[..., None] >= EXACT_TOKENS)
     if gated.weights is None or not is_exact.any():
         return gated
-    exact = EXACT_TRUST * is_exact / is_exact.sum(-1, keepdim=True).clamp(min=1)
+    exact = EXACT_LAMBDA * is_exact / is_exact.sum(-1, keepdim=True).clamp(min=1)
     weights = exact + gated.weights * (1 - exact.sum(-1, keepdim=True))
     return Scores(mix_in(gated.log_probs, seen.neighbours.tokens, exact), seen.neighbours, weights)
 
@@ -133,15 +141,15 @@ class GatedLMMixing(PassageMixing):
     gate: Gate
     end: int
     history: History
-    is_writing: bool  # Then only the prompt is cached: its own output would lead it into loops.
+    is_generating: bool  # Then only the prompt is cached, since caching the output causes loops.
 
     def step(self, prediction: Prediction, output: Tensor) -> Scores:
-        self.history.add(prediction.states[:, :0] if self.is_writing else prediction.states)
+        self.history.add(prediction.states[:, :0] if self.is_generating else prediction.states)
         past = self.history.past(output, prediction.states.shape[1])
-        seen = observe(self.store, past, prediction, output, self.end)
+        seen = find_candidates(self.store, past, prediction, output, self.end)
         mixed, gains = _mixed(self.gate, seen, prediction)
         gated = Scores(mixed, seen.neighbours, seen.credit(gains))
-        return _following_exact(gated, seen, output) if self.is_writing else gated
+        return _with_exact_matches(gated, seen, output) if self.is_generating else gated
 
     def read(self, states: Tensor) -> None:
         self.history.add(states)
@@ -150,7 +158,7 @@ class GatedLMMixing(PassageMixing):
         self.history.reorder(parents)
 
     def rewind(self, positions: int) -> None:
-        self.history.rewind(0 if self.is_writing else positions)
+        self.history.rewind(0 if self.is_generating else positions)
 
 
 @dataclass(frozen=True)
@@ -164,5 +172,5 @@ class CacheOnlyMixing(Mixing):
     def step(self, prediction: Prediction, output: Tensor) -> Scores:
         self.history.add(prediction.states)
         past = self.history.past(output, prediction.states.shape[1])
-        seen = observe(None, past, prediction, output, self.end)
+        seen = find_candidates(None, past, prediction, output, self.end)
         return Scores(_mixed(self.gate, seen, prediction)[0])

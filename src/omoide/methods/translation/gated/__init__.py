@@ -1,1 +1,1 @@
-"""omoide's default: nearest keys among a few dozen entries, weighed by a learned gate."""
+"""The default method: kNN-MT over the entries closest to each input, with a learned gate."""
