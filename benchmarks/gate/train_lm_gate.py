@@ -11,9 +11,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import corpora
-from gate_training import Extracted, Groups, cached, main
-
+from benchmarks.data import corpora
+from benchmarks.gate.training import Extracted, Groups, cached, main
 from omoide.core.progress import silent
 from omoide.decoding.scoring import predictions
 from omoide.formats.passages import read_documents

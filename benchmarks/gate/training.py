@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-import corpora
 import torch
 from safetensors.torch import load_file, save_file
 
+from benchmarks.data import corpora
 from omoide.core.cache import cache_folder
 from omoide.methods.mixing.gate_file import GATE_FILE
 from omoide.methods.training.layers import seeded

@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import corpora
-from gate_training import Groups, cached, main
-from train_lm_gate import DOMAINS, LONG, NamedStores, extract
-
+from benchmarks.data import corpora
+from benchmarks.gate.train_lm_gate import DOMAINS, LONG, NamedStores, extract
+from benchmarks.gate.training import Groups, cached, main
 from omoide.formats.passages import read_documents
 from omoide.methods.language_model.gated.gate import CONTROL, Gate
 from omoide.methods.language_model.gated.method import CACHE_SIZE

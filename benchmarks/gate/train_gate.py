@@ -9,10 +9,9 @@ import random
 from functools import partial
 from pathlib import Path
 
-import corpora
-from gate_examples import DOMAINS, NEWS, REPETITIVE, ExampleMaker, diagonally_aligned
-from gate_training import Extracted, Groups, cached, main
-
+from benchmarks.data import corpora
+from benchmarks.gate.examples import DOMAINS, NEWS, REPETITIVE, ExampleMaker, diagonally_aligned
+from benchmarks.gate.training import Extracted, Groups, cached, main
 from omoide.core.workers import batched
 from omoide.methods.translation.gated.gate import SHIPPED, TranslationGate
 from omoide.methods.translation.gated.key_features import RetrievedEntries

@@ -8,10 +8,10 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-import corpora
-from gate_swaps import Swaps
 from rapidfuzz.distance import Levenshtein
 
+from benchmarks.data import corpora
+from benchmarks.gate.swaps import Swaps
 from omoide.core.entries import Entry, Hit, Origin, Pair
 from omoide.methods.translation.gated.training import OtherSources
 from omoide.models.model import Model
