@@ -56,8 +56,8 @@ def gleu(records: list[dict], outputs: list[str]) -> float:
 
 
 def edit_scores(records: list[dict], results: list[Correction]) -> list[float]:
-    """Precision, recall and F0.5, by each sentence's most agreeable reference; and the share of
-    the sentences that no annotator changed which are left alone."""
+    """Precision, recall and F0.5 against each sentence's best-matching reference, and then the
+    fraction left unchanged of the sentences that no annotator changed."""
     right = made = wanted = 0
     alone = []
     for record, result in zip(records, results, strict=True):
@@ -74,7 +74,7 @@ def edit_scores(records: list[dict], results: list[Correction]) -> list[float]:
 
 
 def example_rates(corrector: Corrector, results: list[Correction]) -> dict[str, float]:
-    """Of all edits, the share whose example has the same correction, by how it is found."""
+    """For each way to find examples, the fraction of edits whose example shows the same edit."""
     resources, model = corrector.resources, corrector.resources.model
     store, by_meaning = whole_store(resources)(), ByMeaning(resources, DEFAULT_ENCODER)
     entries = list(resources.memories[0])

@@ -92,7 +92,7 @@ class World:
 
 
 def world(seed: int) -> World:
-    """A passage is two statements on one plant. Twins stand in different passages."""
+    """A passage is two statements about one plant. A fact's two wordings are in different ones."""
     chance, facts, passages = random.Random(seed), [], []
     names = [a + b + c for a in _SYLLABLES for b in _SYLLABLES for c in _SYLLABLES]
     for name in random.Random(0).sample(names, len(names))[seed * PLANTS :][:PLANTS]:
@@ -101,7 +101,7 @@ def world(seed: int) -> World:
             filler = chance.choice(fillers)
             statements = first.format(name, filler), second.format(name, filler)
             own.append(Fact(filler, statements, question.format(name)))
-        # Were a passage all in one wording, ICT would learn to shun the other, the twin's.
+        # If a passage used only one style of wording, ICT would learn to avoid the other style.
         for half in zip(*(chance.sample(each.statements, 2) for each in own), strict=True):
             said = chance.sample(half, len(half))
             passages += map(" ".join, zip(said[::2], said[1::2], strict=True))
@@ -124,15 +124,15 @@ def _write(path: Path, records) -> Path:
 def gaps_filled(
     world: World, options: Realm, folder: Path, device: str | None, count: int
 ) -> tuple[list[bool], list[float]]:
-    """For statements with their filler masked and their own passage banned: whether the twin is
-    ranked first, and the probability of the filler.
+    """Mask each statement's filler and ban its own passage. Returns whether the fact's other
+    statement is ranked first, and the probability of the filler.
     """
     usual = Realm(options.candidates, "capitals", null=options.null, frozen=True)
     dev = read_questions(world.questions)[:10]  # With these, no sentence is held out.
     materials = SearchMaterials([world.memory], (), dev, str(folder), str(folder), device)
     model, chance = usual.objective(materials), random.Random(0)
     model.module.eval()
-    corpus, twins, probabilities = model.corpus, [], []
+    corpus, found_first, probabilities = model.corpus, [], []
     facts = chance.sample(world.facts, count)
     for first in range(0, count, 32):
         batch, examples = facts[first : first + 32], []
@@ -142,7 +142,7 @@ def gaps_filled(
             gap = start, start + len(fact.filler)
             examples.append(Gapped(sentence, gap, frozenset(corpus.holding([sentence], sources))))
         found = model.retrieve(examples)
-        for (_, twin), places in zip(sides, found.places, strict=True):
-            twins.append(bool([*corpus.holding([twin], places[:1])]))
+        for (_, paraphrase), places in zip(sides, found.places, strict=True):
+            found_first.append(bool([*corpus.holding([paraphrase], places[:1])]))
         probabilities += (found.scores.softmax(1) * found.log_likelihoods.exp()).sum(1).tolist()
-    return twins, probabilities
+    return found_first, probabilities

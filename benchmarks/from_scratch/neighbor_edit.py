@@ -13,7 +13,14 @@ from statistics import fmean
 from sacrebleu import BLEU
 
 from benchmarks.data import corpora
-from benchmarks.harness.runs import bleu_draws, by_workers, kept, report_of, trained, with_interval
+from benchmarks.harness.runs import (
+    bleu_draws,
+    by_workers,
+    cached,
+    report_of,
+    trained,
+    with_interval,
+)
 from omoide import Translator
 from omoide.cli.output.display import print_table
 from omoide.methods.translation.neighbor_edit.method import NeighborEdit
@@ -43,17 +50,17 @@ def tuned(folder: Path, neighbour: bool, args: Namespace) -> NeighborEdit:
         )
         return BLEU().corpus_score(texts_of(translator, dev), [[each.target for each in dev]]).score
 
-    scores = kept(folder.parent / f"{folder.name}-penalties", lambda: list(map(bleu, PENALTIES)))
+    scores = cached(folder.parent / f"{folder.name}-penalties", lambda: list(map(bleu, PENALTIES)))
     print(folder.name, "dev BLEU by penalty:", *(f"{each:.1f}" for each in scores))
     return NeighborEdit(neighbour, penalty=PENALTIES[scores.index(max(scores))])
 
 
 def costs(make, pairs: list) -> list[str]:
-    """Passes a sentence, and milliseconds a sentence in batches and alone, with its retrieval."""
+    """Decoder passes per sentence, and milliseconds per sentence in batches and alone."""
     sources, translator = [mask(each.source, lambda _: True).text for each in pairs], make()
     translator.translate_many(sources[:32])
     tokenizer, (batched, single) = translator.resources.model.tokenizer, (make(), make())
-    for each in (batched, single):  # Each loads, and remembers no retrieval of these inputs.
+    for each in (batched, single):  # Load both, without caching these inputs' retrievals.
         each.translate("A first sentence")
     began = time.perf_counter()
     results = batched.translate_many(sources)

@@ -64,13 +64,13 @@ def split(folder: str, method: str, pairs: list[Pair]) -> list[list[str]]:
 
 
 def cuts(pieces: list[str]) -> set[int]:
-    """Within a word, counted without any space before it."""
+    """The boundaries within a word, as offsets that leave out any space before it."""
     ends = [*accumulate(len(piece.removeprefix(SPACE)) for piece in pieces)]
     return set(ends) - {0, ends[-1]}
 
 
 def morphemes(folder: str, args: Namespace) -> None:
-    """Of the words whose canonical morphemes spell them."""
+    """Compare boundaries with morphemes, in the words that their morphemes spell exactly."""
     words = records(args.data / f"sigmorphon-en/{args.split}.jsonl.gz")
     words = [w for w in words if w["word"].isalpha() and "".join(w["morphemes"]) == w["word"]]
     words = random.Random(0).sample(words, WORDS)
@@ -106,12 +106,12 @@ def sources(folder: str, args: Namespace) -> None:
     assert [each.target for each in german] == [each.target for each in japanese]
     others = [Pair(german[at - 500].source, each.target) for at, each in enumerate(german)]
     own = list(map(by_word, split(folder, "dpe", german)))
-    rivals = {
+    baselines = {
         "the Japanese source": ("dpe", japanese),
         "another sentence's German": ("dpe", others),
         "BPE": ("bpe", german),
     }
-    for name, (method, pairs) in rivals.items():
+    for name, (method, pairs) in baselines.items():
         theirs = map(by_word, split(folder, method, pairs))
         both = [list(zip(*each, strict=True)) for each in zip(own, theirs, strict=True)]
         counts = [(sum(a != b for a, b in words), len(words)) for words in both]

@@ -15,7 +15,7 @@ from benchmarks.data import corpora
 from benchmarks.harness.runs import (
     bleu_draws,
     by_workers,
-    kept,
+    cached,
     memory_of,
     report_of,
     trained,
@@ -66,7 +66,7 @@ def measured(args: Namespace, job: tuple[str, str]) -> dict:
         return [each.text for each in translator.translate_many(sources)]
 
     return report_of(folder) | {
-        "texts": kept(folder.parent / f"{folder.name}-{args.split}", translated)
+        "texts": cached(folder.parent / f"{folder.name}-{args.split}", translated)
     }
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import safetensors.torch
 
 from benchmarks.data import corpora
-from benchmarks.harness.runs import kept, report_of, trained
+from benchmarks.harness.runs import cached, report_of, trained
 from benchmarks.language_models.retro_spalm import change
 from omoide import Completer
 from omoide.cli.output.display import print_table
@@ -26,7 +26,7 @@ SYSTEMS = (
 
 
 def losses(folder, memory, text: str) -> list[float]:
-    """Of the model alone, unless it was trained with n-grams."""
+    """Each token's loss under the model alone, or with its n-grams if it trained with them."""
     resources = Completer(memory, model=folder, engine="torch").resources
     model, mixer = resources.model, None
     if (method := own_method(folder)) == "ngram-res":
@@ -50,7 +50,7 @@ def main() -> None:
     for system in args.systems:
         folder = trained(f"word-lm dropout=0 {system}", [memory], steps=args.steps)
         name = folder.parent / f"{folder.name}-{args.split}"
-        ours = np.array(kept(name, lambda folder=folder: losses(folder, memory, text)))
+        ours = np.array(cached(name, lambda folder=folder: losses(folder, memory, text)))
         if system == args.systems[0]:
             full = ours
         weights = safetensors.torch.load_file(folder / "model.safetensors").values()

@@ -18,11 +18,11 @@ from omoide.tasks.train import train
 from omoide.training.folder import SUBFOLDER
 
 
-def place(*parts: object) -> Path:
+def run_path(*parts: object) -> Path:
     return cache_folder("benchmarks", "runs") / re.sub(r"[^\w.=]+", "-", " ".join(map(str, parts)))
 
 
-def kept(path: Path, make: Callable[[], object]):
+def cached(path: Path, make: Callable[[], object]):
     path = path.with_name(f"{path.name}.json")
     if not path.exists():
         path.write_text(json.dumps(make()))
@@ -30,20 +30,20 @@ def kept(path: Path, make: Callable[[], object]):
 
 
 def memory_of(name: str, languages: tuple[str, str], pairs: Callable[[], Iterable]) -> Memory:
-    """`pairs` gives sources with their targets."""
-    with filelock.FileLock(place(name, "lock")):
-        opened = Memory.open(place(name), create=True)
+    """A cached memory, filled on first use with the sources and targets that `pairs` gives."""
+    with filelock.FileLock(run_path(name, "lock")):
+        opened = Memory.open(run_path(name), create=True)
         if not len(opened):
             lines = (json.dumps({"source": x, "target": y}) + "\n" for x, y in pairs())
-            (file := place(f"{name}.jsonl")).write_text("".join(lines))
+            (file := run_path(f"{name}.jsonl")).write_text("".join(lines))
             opened.add_file(file, languages)
     return opened
 
 
 def trained(line: str, memories: list[Memory], **settings) -> Path:
-    """`line` is a method with its options, and `settings` are those of `train`."""
+    """Train once, and return the folder. `line` is a method followed by its options."""
     named = [f"{name}={Path(str(value)).name[-40:]}" for name, value in settings.items() if value]
-    folder = place(*(each.path.name for each in memories), line, *named)
+    folder = run_path(*(each.path.name for each in memories), line, *named)
     with filelock.FileLock(f"{folder}.lock"):
         if not (folder / SUBFOLDER / "report.json").exists():
             method, *options = line.split()
@@ -58,7 +58,7 @@ def report_of(folder: Path) -> dict:
 
 
 def by_workers(work: Callable, jobs: list, workers: int) -> list:
-    """For runs that are not timed: small networks train faster with one thread each."""
+    """Run jobs in parallel processes of one thread each. Use it only for runs that are untimed."""
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
     if workers == 1:
         return list(map(work, jobs))
@@ -68,7 +68,10 @@ def by_workers(work: Callable, jobs: list, workers: int) -> list:
 
 
 def resampled(counts, measure: Callable) -> np.ndarray:
-    """A measure of summed rows: of all, and then of 1,000 draws, the same for every system."""
+    """The measure of the summed rows, followed by that of 1,000 bootstrap resamples of them.
+
+    Every system gets the same resamples, so differences between systems are paired.
+    """
     counts = np.asarray(counts)
     chance, size = np.random.default_rng(0), len(counts)
     draws = [np.arange(size), *chance.integers(size, size=(1000, size))]

@@ -105,7 +105,7 @@ def compare(trial, dev, test):
         return trial.measured(network, [(options, memory) for options in methods], items)
 
     def best(network, methods):
-        """The best options on dev, after their signed score."""
+        """The best signed score on dev, and the options that gave it."""
         scores = [judge.sign * judge(rows) for rows in measured(network, methods, dev)]
         return max(zip(scores, methods, strict=True), key=lambda each: each[0])
 
@@ -189,7 +189,7 @@ def main():
     parser.add_argument("--steps", type=int, help="in place of the table's own")
     parser.add_argument("--smoke", action="store_true", help="2 steps, on tiny memories and tests")
     arguments = parser.parse_args()
-    logging.getLogger("omoide.methods.ngrams").setLevel(logging.ERROR)  # Fusion is meant.
+    logging.getLogger("omoide.methods.ngrams").setLevel(logging.ERROR)  # Fusion is intended.
     size = SMOKE if arguments.smoke else SIZES[arguments.table]
     size = size._replace(steps=arguments.steps or size.steps)
     tables[arguments.table](arguments.data, size, arguments.smoke)

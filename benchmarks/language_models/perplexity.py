@@ -35,7 +35,7 @@ def prepared(data: Path, setting: str, split: str, tokens: int | None) -> tuple[
 def compare(
     resources: Resources, sequence: list[int], methods: list[str], controls: bool = False
 ) -> dict[str, tuple]:
-    """Each method's perplexity and its own seconds; under "plain", the model's."""
+    """Each method's perplexity and the seconds that it adds. The model's are under "plain"."""
     mixers = [
         with_options(m.split()[0], "complete", m.split()[1:]).mixer(resources) for m in methods
     ]

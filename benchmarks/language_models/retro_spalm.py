@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.data import corpora
-from benchmarks.harness.runs import by_workers, kept, report_of, resampled, trained, with_interval
+from benchmarks.harness.runs import by_workers, cached, report_of, resampled, trained, with_interval
 from benchmarks.language_models.perplexity import SETTINGS
 from omoide import Completer
 from omoide.cli.output.display import print_table
@@ -78,11 +78,11 @@ def losses(args: Namespace, system: str) -> list[float]:
 
     folder = folder_of(args, system)
     name = f"{folder.name}-{system}-{args.split}-{args.tokens}".replace(" ", "-")
-    return kept(folder.parent / name, scored)
+    return cached(folder.parent / name, scored)
 
 
 def overlaps(args: Namespace) -> np.ndarray:
-    """For each token but the first; NaN before the second chunk."""
+    """The overlap for each token but the first. It is NaN before the second chunk."""
     _, mixer, sequence = prepared(args, "retro k=2")
     m, finder = own_options("retro", "complete", folder_of(args, "retro")).chunk, mixer.finder()
     chunks = [tuple(sequence[first : first + m]) for first in range(0, len(sequence), m)]
@@ -96,7 +96,7 @@ def overlaps(args: Namespace) -> np.ndarray:
 
 
 def change(ours: np.ndarray, plain: np.ndarray, chosen: np.ndarray) -> str:
-    """Of the perplexity of the chosen tokens, in percent."""
+    """The change in the perplexity of the chosen tokens, in percent."""
     columns = np.stack([(ours - plain) * chosen, chosen], 1)
     blocks = np.add.reduceat(columns, range(0, len(columns), BLOCK))
     changes = resampled(blocks, lambda sums: 100 * math.expm1(sums[0] / max(1, sums[1])))

@@ -2,7 +2,7 @@
 
 "One answer" scores against XQuAD's single reference, and "any" against all of SQuAD's. An
 abstention counts as wrong. For "article removed", the articles fall into four groups, and each
-group's questions meet a memory that lacks it. Results are kept in the cache, so a run resumes.
+group's questions get a memory that lacks it. Results are kept in the cache, so a run resumes.
 """
 
 import hashlib

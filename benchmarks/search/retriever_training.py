@@ -30,7 +30,7 @@ from benchmarks.search.vocabulary_projection import dev_memory
 from omoide.cli.output.display import print_table
 from omoide.core.cache import cache_folder
 from omoide.methods.registry import with_options
-from omoide.methods.retrieval.training.shared import dev_set as exam
+from omoide.methods.retrieval.training.shared import dev_set
 from omoide.methods.training.data import SearchTrainer
 from omoide.models.defaults import DEFAULT_TRAINED_WRITER
 from omoide.search.lexical.documents import document
@@ -105,10 +105,10 @@ def on_questions(searcher: omoide.Searcher, questions: list[dict], k: int) -> Me
 
 def on_gaps(run: Run, args: Namespace) -> Measures:
     realm, count = options(run.method, "train"), round(READ * args.share)
-    twins, filled = invented_facts.gaps_filled(
+    found_first, filled = invented_facts.gaps_filled(
         invented_facts.world(1), realm, folder_of(run), args.device, count
     )
-    return {"Twin first": twins, "p(filler)": filled}
+    return {"Other statement first": found_first, "p(filler)": filled}
 
 
 def on_answers(
@@ -166,7 +166,8 @@ def measured(run: Run, retriever: str, args: Namespace) -> Measures:
 def perform(run: Run, args: Namespace) -> None:
     logging.basicConfig(level=logging.INFO, filename=folder_of(run).with_suffix(".log"))
     torch.set_float32_matmul_precision("high" if args.device else "highest")
-    exam.POOL = exam.MOST_READ = 10  # `train`'s own score takes minutes, and is not reported here.
+    # `train` scores itself for minutes, and that score is not reported here.
+    dev_set.POOL = dev_set.MOST_READ = 10
     retriever, steps = str(folder_of(run.start) if isinstance(run.start, Run) else run.start), 0
     try:
         if run.method:
@@ -180,7 +181,7 @@ def perform(run: Run, args: Namespace) -> None:
 
 
 def perform_all(runs: list[Run], args: Namespace) -> None:
-    """Each in a process of its own, after any run that it starts from."""
+    """Perform each run in its own process, after any run that it starts from."""
     context, futures = multiprocessing.get_context("spawn"), {}
 
     def in_process(run: Run) -> None:

@@ -24,7 +24,7 @@ class Run:
 
 
 def against(start: Run, *runs: Run) -> list[tuple[Run, Run | None]]:
-    """Each with the run that its gain is measured from."""
+    """Pair each run with the baseline that its gain is measured from."""
     return [(start, None), *((each, start) for each in runs)]
 
 

@@ -39,7 +39,7 @@ BATCH = 128  # questions
 
 
 class RawVectors(LoggedTexts):
-    """Search keeps unit vectors, but a head reads them as they were before that."""
+    """Passage vectors before normalisation, which a head needs and search does not store."""
 
     description = "Encoding passages"
 
@@ -71,7 +71,7 @@ def dev_memory(data: Path, count: int | None) -> omoide.Memory:
 def project(
     memory: omoide.Memory, questions: list[dict], encoder: SentenceEncoder, head: Head
 ) -> tuple[list[Projected], list[tuple[Projected, int]]]:
-    """Each question with its own passage; and with BM25's right one, and that one's dense rank."""
+    """Project each question with its own passage, and with the correct one that BM25 finds."""
     logged, owners = RawVectors(memory, encoder).complete(progress)
     raw, rows = logged.states.astype(np.float32), {id: row for row, id in enumerate(owners)}
     keys = normalised(raw) if encoder.recipe.is_cosine else raw

@@ -1,4 +1,4 @@
-"""Other engines, from text to text and without a memory."""
+"""CTranslate2 and transformers, which translate from text to text without a memory."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path

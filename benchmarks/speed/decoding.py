@@ -78,7 +78,7 @@ def compare(
 
 
 def widened(name: str, vocabulary: int) -> str:
-    """A T5 with further tokens, which it is as unlikely to write as its last one."""
+    """A T5 with a larger vocabulary. The added tokens are as unlikely as its last one."""
 
     def save(folder: Path) -> None:
         model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name)

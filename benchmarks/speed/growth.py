@@ -18,7 +18,7 @@ from omoide.formats.questions import read_questions
 
 FACTOR = 10
 TOLERATED = 2 * FACTOR  # Sorting, indexes and the processor's caches add a little.
-NOISE_SECONDS = 0.5  # Less is no measure of the usual size.
+NOISE_SECONDS = 0.5  # Shorter times are too noisy to divide by.
 HIDDEN = 0.3  # of the idle peak: what a job may use unseen, where starting up has freed as much
 LEAST = 1  # the size of a job that only starts up
 
@@ -53,7 +53,7 @@ class Jobs:
         return "add", self._new(), self._pairs(self.pairs, size), "--to", "de"
 
     def add_contexts(self, size: int) -> Command:
-        """One source under many keys, into a memory that has them in another translation."""
+        """Add one source under many catalog keys, which the memory already translates otherwise."""
         self.run("add", memory := self._new(), self._keyed("Stornieren", size), "--to", "de")
         return "add", memory, self._keyed("Abbrechen", size)
 
@@ -98,7 +98,7 @@ class Jobs:
         return "translate", "-i", file, "-o", self._new("de.po"), *self._translating()
 
     def fill_contexts(self, size: int) -> Command:
-        """One source under many keys. The file translates a third, and the memory another."""
+        """Fill one source under many catalog keys. The file and the memory each have a third."""
         keys = [f"key{number}" for number in range(3 * size)]
         (file := self._new("en.json")).write_text(json.dumps(dict.fromkeys(keys, "Cancel")))
         output = file.with_name("de.json")
@@ -120,7 +120,7 @@ class Jobs:
         return "ask", "-i", self._texts(self.questions, size), *self._searching(), *self.reader
 
     def perplexity(self, size: int) -> Command:
-        """Of one long text."""
+        """Score one long text."""
         text = "\n\n".join(distinct(self.passages[::-1], size))
         (file := self._new("text.txt")).write_text(text, "utf-8")
         memory = self._kept(self._of_passages, self.held // 10, *self.completer)
@@ -193,7 +193,7 @@ USUAL = {
 
 
 def growth(size: int, costs: Sequence[float], noise: float) -> float:
-    """From the costs when idle, at a size and at ten times that. Linear growth gives 10."""
+    """The factor by which a cost grows with ten times the job, less the cost of starting up."""
     idle, usual, large = costs
     linear = (FACTOR * size - LEAST) / (size - LEAST)
     return FACTOR * max(large - idle, 0) / max(usual - idle, noise) / linear

@@ -2,7 +2,7 @@
 
 The large memory holds those, the `train` pairs of five other sets, and variants of all of them. A
 variant has one word of each side replaced by a word of another pair from its set. So it has a real
-entry's length and common words, and every input meets a crowd of close matches.
+entry's length and common words, and every input has many close matches.
 """
 
 import json

@@ -29,7 +29,7 @@ EN_DE = {"source": "en", "target": "de"}
 
 
 def numbered(texts: list[str]) -> Iterator[tuple[str, str]]:
-    """Texts, each with a mark that its translation must hold."""
+    """Texts, each with a numbered marker that its translation must hold."""
     for number, text in zip(count(1000), cycle(texts)):
         yield f"{text} [X{number}X]", f"[X{number}X]"
 

@@ -20,7 +20,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with Path(__file__).with_suffix(".tsv").open(encoding="utf-8") as file:
         cases = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-    lent = leaked = 0
+    transferred = leaked = 0
     with tempfile.TemporaryDirectory() as folder:
         memory = Memory.open(folder, create=True)
         beneath = [corpora.memory(arguments.data, arguments.among)] if arguments.among else []
@@ -31,13 +31,13 @@ def main() -> None:
             entry = memory.add(case["source"], case["target"])
             output = translator.translate(case["input"]).text
             memory.remove(entry.id)
-            lends, leaks = case["term"] in output, case["old"] in output
-            lent, leaked = lent + lends, leaked + leaks
-            if leaks or not lends:
+            has_term, leaks = case["term"] in output, case["old"] in output
+            transferred, leaked = transferred + has_term, leaked + leaks
+            if leaks or not has_term:
                 print(
                     f"{'leak' if leaks else 'miss'}  {case['input']} → {output}  ({case['target']})"
                 )
-    print(f"of {len(cases)} cases, {lent} use the term and {leaked} leak the old word")
+    print(f"of {len(cases)} cases, {transferred} use the term and {leaked} leak the old word")
 
 
 if __name__ == "__main__":
