@@ -14,7 +14,7 @@ from omoide.core.workers import model_order
 from omoide.models.encoders.arrays import Floats, Ids, normalised
 from omoide.models.encoders.reader import Reader
 from omoide.models.encoders.recipe import read_recipe
-from omoide.models.encoders.vocabulary import Vocabulary
+from omoide.models.encoders.vocabulary import EncoderVocabulary
 
 
 class Piece(NamedTuple):
@@ -83,8 +83,8 @@ class SentenceEncoder:
         return text.lower() if self.recipe.lower_case else text
 
     @cached_property
-    def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self.reader.tokenizer, self.recipe.lower_case)
+    def vocabulary(self) -> EncoderVocabulary:
+        return EncoderVocabulary(self.reader.tokenizer, self.recipe.lower_case)
 
     def _vectors(self, prefix: str, texts: Sequence[str], raw: bool) -> Floats:
         recipe, reader = self.recipe, self.reader

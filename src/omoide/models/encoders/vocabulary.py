@@ -20,7 +20,7 @@ def digest_of(tokenizer: Any) -> str:
     return hashlib.sha256(json.dumps(tokenizer.get_vocab(), sort_keys=True).encode()).hexdigest()
 
 
-class Vocabulary:
+class EncoderVocabulary:
     def __init__(self, tokenizer: Any, lower_case: bool) -> None:
         self._tokenizer = tokenizers.Tokenizer.from_str(tokenizer.to_str())
         self._tokenizer.no_truncation()
