@@ -14,7 +14,7 @@ POSITIONS = 128  # in one chunk
 
 @runtime_checkable
 class Controlled(Protocol):
-    """A mixer whose method draws on the text itself, as well as on the memory."""
+    """A mixer that also learns from the text itself, and so needs a control without a memory."""
 
     def control(self) -> Mixing | None:
         """The method with no memory, for one text; None if that is the plain model."""

@@ -144,7 +144,7 @@ def _download(name: str) -> Path:
 
 
 def _cached(name: str) -> Path | None:
-    """Its folder in Hugging Face's cache, if that has a tokenizer and all the weights."""
+    """The model's folder in Hugging Face's cache, if it has a tokenizer and all the weights."""
     from huggingface_hub import try_to_load_from_cache
 
     with suppress(OSError, ValueError, KeyError):

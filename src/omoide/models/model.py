@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import torch
 from torch import Tensor
@@ -17,6 +18,8 @@ from omoide.models.specs.prompts import Prompt, Turns
 from omoide.models.tensors import padded
 from omoide.models.tokenization.tokenizer import Tokenizer
 from omoide.models.windows import SlidingDecoder, Window
+
+BREAK = -1  # separates the parts of a `FusingModel`'s input
 
 
 @dataclass(frozen=True)
@@ -103,6 +106,26 @@ class Model:
 @dataclass(frozen=True)
 class Seq2SeqModel(Model):
     """An encoder-decoder, such as Marian or T5."""
+
+
+@dataclass(frozen=True)
+class FusingModel(Seq2SeqModel):
+    """Fusion-in-Decoder: an input's parts are encoded apart, and the decoder attends to all."""
+
+    @classmethod
+    def of(cls, model: Seq2SeqModel) -> "FusingModel":
+        return cls(**vars(model))
+
+    def encode(self, sources: Sequence[Sequence[int]]) -> Decoder:
+        def split(source: Sequence[int]) -> list[list[int]]:
+            runs = groupby(source, BREAK.__eq__)
+            return [self.framed(list(run)) for is_break, run in runs if not is_break]
+
+        inputs = [split(source) for source in sources]
+        most = max(map(len, inputs))
+        # An empty source is all padding, which no row attends to.
+        filled = [part for parts in inputs for part in parts + [[]] * (most - len(parts))]
+        return self.engine.encode(filled, fused=most)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from omoide.methods.reading.drqa import DrQA, best_span
 from omoide.models.encoders import spans
 from omoide.models.encoders.spans import SpanReader, Window
 from omoide.models.loading import load_writer
-from omoide.models.torch.fusion import BREAK, FusingModel
+from omoide.models.model import BREAK, FusingModel
 from omoide.text.answers import holds_answer, is_exact_match
 
 

@@ -20,8 +20,7 @@ from omoide.methods.reading.interface import AskMethod
 from omoide.methods.trained import reader_in
 from omoide.models.defaults import DEFAULT_WRITER
 from omoide.models.loading import load_writer
-from omoide.models.model import Model
-from omoide.models.torch.fusion import BREAK, FusingModel
+from omoide.models.model import BREAK, FusingModel, Model
 from omoide.text.checks.faults import UNREADABLE
 from omoide.text.segmentation.terms import UNSPACED
 

@@ -51,7 +51,7 @@ def load_encoder(checkpoint: Checkpoint, role: Role) -> Any:
 
 
 def load_masked_lm(checkpoint: Checkpoint) -> Any:
-    """None where the checkpoint has no such head."""
+    """Load a masked language model, or return None if the checkpoint has no such head."""
     with loading(checkpoint, "head"):
         config = transformers.AutoConfig.from_pretrained(checkpoint.files, trust_remote_code=False)
         if (

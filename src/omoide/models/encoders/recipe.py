@@ -30,7 +30,7 @@ _E5 = re.compile(r"(?i)\be5[-_](small|base|large)\b(?!.*instruct)")  # Their fil
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults are for a plain encoder."""
+    """How hidden states become a vector. The defaults are for a plain encoder."""
 
     poolings: Sequence[str] = ("mean",)
     pools_prefix: bool = True

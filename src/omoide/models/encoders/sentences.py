@@ -78,7 +78,7 @@ class SentenceEncoder:
         return pieces, reach if is_cut or encoding.overflowing else len(text)
 
     def given(self, prefix: str, text: str) -> str:
-        """What the tokenizer is given for a text."""
+        """A text as the tokenizer gets it: prefixed, shortened and perhaps in lower case."""
         text = self.reader.shortened(prefix + text)
         return text.lower() if self.recipe.lower_case else text
 

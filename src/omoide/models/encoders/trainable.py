@@ -67,7 +67,7 @@ class Body(nn.Module):
         return [found[place][: len(row.ids)] for place, row in enumerate(rows)]
 
     def batches(self, rows: Sequence[Row]) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
-        """The places of rows of similar length, and the network's arguments for them."""
+        """Yield the indices of rows of similar length, and the network's inputs for them."""
         room = _CPU_BATCH_TOKENS if self.device.type == "cpu" else _GPU_BATCH_TOKENS
         for places in longest_first([len(row.ids) for row in rows], room):
             tokens = padded([rows[place].ids for place in places], -1, self.device)
@@ -151,7 +151,7 @@ class DualEncoder(nn.Module):
         return self.query.forward(self.encoder.recipe.query_prefix, texts, gaps)
 
     def passages(self, texts: Sequence[str]) -> Tensor:
-        """Each distinct text is read once."""
+        """Embed passages. A text that occurs twice is encoded once."""
         places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
         vectors = self.passage.forward(self.encoder.recipe.passage_prefix, list(places))
         return torch.stack([vectors[places[text]] for text in texts])

@@ -84,10 +84,11 @@ def make_prompt(name: str, card: Card, tokenizer: Tokenizer, languages: Language
             raise refuse(f"it has no token for {language}")
         return [token if each == LANGUAGE else each for each in template]
 
-    for own, wanted in zip((card.source_language, card.target_language), languages, strict=True):
+    own_pair = card.source_language, card.target_language
+    for own, wanted in zip(own_pair, languages, strict=True):
         # Longer codes may name a group of languages, which we cannot check.
         if own and len(own) == 2 and _language(own) != _language(wanted):
-            raise refuse(f"it translates {card.source_language}→{card.target_language}")
+            raise refuse("it translates " + "→".join(map(str, own_pair)))
 
     prefix = fill(card.source_prefix, languages.source)
     if card.family == "marian" and card.language_tokens:

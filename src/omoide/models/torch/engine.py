@@ -165,7 +165,7 @@ def moved(model: Any, device: str) -> Any:
 
 
 def key_layer(model: Any, name: str | None = None) -> Any:
-    """The module whose input is the key: the named one, or else the last feed-forward block."""
+    """The module whose input is the kNN key: the named one, or else the last feed-forward block."""
     modules = dict(model.named_modules())
     decoder = model.get_decoder() if model.config.is_encoder_decoder else model
     blocks = [module for path, module in decoder.named_modules() if path.endswith(_FEED_FORWARD)]

@@ -129,7 +129,7 @@ class ExternalModel:
         return digest.hexdigest()[:32]
 
     def _check_key_layer(self) -> None:
-        """A layer of the encoder, say, would give states that belong to no output token."""
+        """Refuse a key layer that has no state for each output token, such as an encoder's."""
         tokens = torch.full((1, 2), self.card.end, device=self._engine.device)
         if self._engine.encode([[self.card.end] * 3]).read(tokens).shape[1] != 2:
             raise ModelError(

@@ -12,8 +12,8 @@ from transformers.modeling_outputs import BaseModelOutput
 from omoide.core.errors import ModelError
 from omoide.models.defaults import DEFAULT_TRAINED_WRITER
 from omoide.models.loading import load_writer
+from omoide.models.model import FusingModel
 from omoide.models.tensors import padded
-from omoide.models.torch.fusion import FusingModel
 from omoide.models.torch.hooks import outputs_of
 from omoide.models.torch.training.precision import first_output
 from omoide.models.torch.training.trainable import Tokens, Trainable
@@ -52,7 +52,7 @@ class FusingReader(nn.Module):
         self._device = self.model.engine.device
 
     def encode(self, sources: Sequence[Tokens]) -> Encoded:
-        """Each question has the same number of sources."""
+        """Encode each question's passages. All questions must have the same number of them."""
         rows = [self.model.framed(each) for own in sources for each in own]
         tokens = padded(rows, -1, self._device)
         encoder = self.network.get_encoder()

@@ -20,7 +20,7 @@ NARROWING = 2
 
 
 class AdaptiveInput(nn.Module):
-    """Baevski and Auli (2019)."""
+    """Adaptive input embeddings (Baevski and Auli, 2019)."""
 
     def __init__(self, width: int, vocabulary: int, cutoffs: Sequence[int]) -> None:
         super().__init__()
@@ -40,7 +40,7 @@ class AdaptiveInput(nn.Module):
 
 
 class AdaptiveSoftmax(nn.Module):
-    """Grave et al. (2017). As an output layer it gives log-probabilities, which serve as logits."""
+    """Adaptive softmax (Grave et al., 2017). Its log-probabilities serve as logits."""
 
     def __init__(self, width: int, vocabulary: int, cutoffs: Sequence[int]) -> None:
         super().__init__()
