@@ -11,7 +11,7 @@ from omoide.formats.io.files import require_file
 from omoide.formats.json import jsonl
 from omoide.formats.registry import JSON_LINES, format_of
 from omoide.formats.tables import delimited
-from omoide.formats.tables.header import SAMPLED_ROWS, Formatted, Layout, Row
+from omoide.formats.tables.rows import SAMPLED_ROWS, Formatted, Layout, Row
 
 _ROLES = {
     "question": re.compile(r"questions?|query|queries|q"),

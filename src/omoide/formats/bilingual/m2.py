@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from omoide.core.entries import Languages, Pair, Skipped
+from omoide.core.entries import Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError, LanguageError
 from omoide.formats.io.lines import read_document, split_lines
 from omoide.text.edits import detokenised
@@ -34,9 +34,7 @@ class _Edit(NamedTuple):
     line: int
 
 
-def declared_languages(
-    path: Path, source: str | None, target: str | None
-) -> tuple[str | None, str | None]:
+def declared_languages(path: Path, source: str | None, target: str | None) -> Sides:
     """It names none, but both sides have the same."""
     if source and target and base(source) != base(target):
         raise LanguageError(

@@ -5,9 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from omoide.core.entries import Languages, Pair, Sides, Skipped
-from omoide.formats.bilingual.multilingual import Codes, Survey, select
+from omoide.formats.bilingual.multilingual import Survey, select
 from omoide.formats.bilingual.statuses import unusable
-from omoide.formats.xml.stream import XML_LANG, Element, line_of, local_name, read_elements
+from omoide.formats.xml.stream import (
+    XML_LANG,
+    Element,
+    language_codes,
+    line_of,
+    local_name,
+    read_elements,
+)
 from omoide.text.languages import recognise
 
 _STATUS_FIELD = re.compile("status|normativeAuthorization|usage$", re.IGNORECASE)
@@ -18,7 +25,7 @@ def declared_languages(path: Path, source: str | None, target: str | None) -> Si
     if first is None:
         return None, None
     original = recognise(first.getroottree().getroot().get(XML_LANG, ""))
-    units = (_codes(_sections(concept)) for concept in _concepts(path))
+    units = (language_codes(_sections(concept)) for concept in _concepts(path))
     return Survey.of(path, units, source, target).languages(source, target, original)
 
 
@@ -28,7 +35,9 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
         return  # There are no concepts.
     for concept in _concepts(path):
         sections = _sections(concept)
-        positions = select(_codes(sections), languages or Languages(source, target), declared)
+        positions = select(
+            language_codes(sections), languages or Languages(source, target), declared
+        )
         if isinstance(positions, Skipped):
             yield positions
             continue
@@ -45,10 +54,6 @@ def _concepts(path: Path) -> Iterator[Element]:
 
 def _sections(concept: Element) -> list[Element]:
     return [child for child in concept if local_name(child) in ("langSet", "langSec")]
-
-
-def _codes(sections: list[Element]) -> Codes:
-    return tuple(section.get(XML_LANG) or section.get("lang", "") for section in sections)
 
 
 def _best_term(section: Element) -> str | None:

@@ -11,11 +11,12 @@ from lxml import etree
 from omoide.core.entries import Entry, Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
 from omoide.formats.bilingual.inline_codes import Code, number_codes
-from omoide.formats.bilingual.multilingual import Codes, Survey, required_languages, select
+from omoide.formats.bilingual.multilingual import Survey, required_languages, select
 from omoide.formats.io.times import parse_time
 from omoide.formats.xml.stream import (
     XML_LANG,
     Element,
+    language_codes,
     legal_text,
     line_of,
     local_name,
@@ -29,12 +30,10 @@ _EXACT_TIME = "x-omoide-time"  # since changedate cannot order two changes withi
 _STANDALONE_CODES = {"ph", "ut", "x"}
 
 
-def declared_languages(
-    path: Path, source: str | None, target: str | None
-) -> tuple[str | None, str | None]:
+def declared_languages(path: Path, source: str | None, target: str | None) -> Sides:
     header = next(read_elements(path, "tmx", ["header", "tu"]), None)
     original = None if header is None else recognise(header.get("srclang", ""))
-    units = (_codes(unit.findall("{*}tuv")) for unit in read_elements(path, "tmx", ["tu"]))
+    units = (language_codes(unit.findall("{*}tuv")) for unit in read_elements(path, "tmx", ["tu"]))
     survey = Survey.of(path, units, source, target)
     return survey.languages(source, target, original) if survey.combinations else (None, None)
 
@@ -48,15 +47,11 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
     is_exported = header is not None and header.get("creationtool") == "omoide"
     for unit in read_elements(path, "tmx", ["tu"]):
         variants = unit.findall("{*}tuv")
-        positions = select(_codes(variants), wanted, (source, target))
+        positions = select(language_codes(variants), wanted, (source, target))
         if isinstance(positions, Skipped):
             yield positions
         else:
             yield _pair(path, unit, variants[positions[0]], variants[positions[1]], is_exported)
-
-
-def _codes(variants: list[Element]) -> Codes:
-    return tuple(variant.get(XML_LANG) or variant.get("lang", "") for variant in variants)
 
 
 def _pair(path: Path, unit: Element, source: Element, target: Element, is_exported: bool) -> Pair:

@@ -13,7 +13,7 @@ from omoide.formats import pairs
 from omoide.formats.bilingual.message_keys import SAMPLED_UNITS, look_like_keys
 from omoide.formats.io.overrides import override_of
 from omoide.formats.registry import format_of
-from omoide.formats.tables.header import Layout, table_pairs
+from omoide.formats.tables.rows import Layout, table_pairs
 from omoide.text.languages import base
 
 _SHOWN_TABLES = 5

@@ -15,8 +15,8 @@ from omoide.formats.importing.checks import first_key
 from omoide.formats.importing.kinds import kind_of
 from omoide.formats.io.files import EmptyFileError, extension
 from omoide.formats.registry import format_of
-from omoide.formats.tables.header import NoTableError
 from omoide.formats.tables.headings import read_heading
+from omoide.formats.tables.rows import NoTableError
 from omoide.text.languages import base, compatible, likeliest
 
 _OTHER_LANGUAGE = "file in another language"

@@ -117,9 +117,7 @@ def read_records(path: Path) -> Iterator[Record]:
         yield Record(path, number, fields)
 
 
-def declared_languages(
-    path: Path, source: str | None, target: str | None
-) -> tuple[str | None, str | None]:
+def declared_languages(path: Path, source: str | None, target: str | None) -> Sides:
     next(read_records(path), None)  # A broken file is reported before its languages are asked for.
     return None, None
 

@@ -17,17 +17,16 @@ from omoide.formats.io.encoding import decode
 from omoide.formats.io.files import read_whole, require_text, wrong_kind
 from omoide.formats.io.lines import checked_document
 from omoide.formats.io.times import parse_time
-from omoide.formats.tables.header import (
+from omoide.formats.tables.header import find_header, headerless
+from omoide.formats.tables.headings import read_heading
+from omoide.formats.tables.rows import (
     Layout,
     Row,
     another_header,
-    find_header,
-    headerless,
     is_doubtful,
     row_pair,
     table_pairs,
 )
-from omoide.formats.tables.headings import read_heading
 from omoide.formats.tables.separators import (
     SEPARATORS,
     infer_separator,

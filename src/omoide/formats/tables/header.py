@@ -1,60 +1,21 @@
 """Rows of cells to pairs: which row is the header, and which columns hold the two languages."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
-from omoide.core.entries import Languages, Pair, Sides, Skipped
+from omoide.core.entries import Languages, Sides
 from omoide.core.errors import InputError, LanguageError
 from omoide.formats.bilingual.multilingual import OtherLanguagesError, Survey, choose
 from omoide.formats.io.overrides import override_of
-from omoide.formats.tables.cells import STATUS_ROLES, has_error, is_text, status_fault
+from omoide.formats.tables.cells import STATUS_ROLES, is_text
 from omoide.formats.tables.headings import EVERYDAY_HEADINGS, Heading, read_heading, revised_heading
+from omoide.formats.tables.rows import Layout, Row, row_languages
 from omoide.text.languages import base, compatible
 
-SAMPLED_ROWS = 200  # The header is among these.
 _TITLE_ROWS = 10  # Further down, a row that names just any languages is taken for text.
 _CAPTIONS = 3  # More rows like "Author, Ann" above a header of two cells may be pairs.
-
-
-class NoTableError(InputError):
-    """A text file has no columns. In a folder, a `.txt` file like that is passed over."""
-
-
-class Formatted(str):
-    """A sheet's date or fraction. What the sheet shows for it, such as "50%", is not known."""
-
-
-class Row(NamedTuple):
-    line: int
-    cells: Sequence[str]
-    loose: bool = False  # It is CSV without quotes, with a space or digits after a separator.
-
-    def cell(self, column: int | None) -> str:
-        return self.cells[column] if column is not None and column < len(self.cells) else ""
-
-    @property
-    def filled(self) -> list[int]:
-        """The columns that hold something."""
-        return [column for column, cell in enumerate(self.cells) if cell.strip()]
-
-
-@dataclass(frozen=True, slots=True)
-class Layout:
-    """Where a table keeps what."""
-
-    source: int
-    target: int
-    header: Row | None = None
-    languages: Sides = (None, None)
-    extras: dict[str, int] = field(default_factory=dict)  # the columns "context" and "name"
-    statuses: dict[int, str] = field(default_factory=dict)  # the role of each such column
-    language_column: int | None = None  # where each row names the language of its target
-    source_language_column: int | None = None
 
 
 def find_header(path: Path, sample: Sequence[Row], wanted: Sides) -> Layout | None:
@@ -90,7 +51,7 @@ def headerless(path: Path, sample: Sequence[Row], wanted: Sides) -> Layout:
             raise InputError(f"{path} has no row with texts in columns {numbers}; check ‹columns›.")
         if stated and override.columns[0] > override.columns[1]:
             stated.reverse()
-        return _with_row_languages(path, Layout(*override.columns), stated, sample, wanted)
+        return _withrow_languages(path, Layout(*override.columns), stated, sample, wanted)
     for row in () if stated else sample[:_TITLE_ROWS]:
         _refuse_partial_header(path, row, wanted)
     wide = [row for row in sample if len(row.filled) > 1]
@@ -103,141 +64,7 @@ def headerless(path: Path, sample: Sequence[Row], wanted: Sides) -> Layout:
             "languages; add one, such as en and de, or name the source's and the target's column, "
             "as in ‹columns=2,3›."
         )
-    return _with_row_languages(path, Layout(source, target), stated, sample, wanted)
-
-
-def table_pairs(
-    path: Path, rows: Iterable[Row], layout: Layout, wanted: Sides
-) -> Iterator[Pair | Skipped]:
-    """A unit for each row. It is a pair even where a cell is empty."""
-    header = layout.header
-    sides = layout.languages[0] or wanted[0], layout.languages[1] or wanted[1]
-    bases = tuple(base(tag) for tag in sides if tag)
-    ticked = [column for column, role in layout.statuses.items() if role == "approved"]
-    if ticked:  # A blank withholds approval only where some row has it.
-        rows = list(rows)
-        body = [row for row in rows if header and row.line > header.line]
-        body = [row for row in body if header and row.cells != header.cells]
-        ticked = [at for at in ticked if any(_approves(row.cell(at)) for row in body)]
-    for row in rows:
-        if header is not None and row.line < header.line:
-            yield Skipped("above the header")
-        elif header is not None and row.cells == header.cells:
-            pass  # Joined tables repeat their header.
-        elif _repeats_header(path, row, layout, sides, bases):
-            yield Skipped("repeated header")
-        elif reason := _fault(row, layout):
-            yield Skipped(reason)
-        elif ticked and not all(row.cell(column).strip() for column in ticked):
-            yield Skipped("needs review")
-        else:
-            yield row_pair(row, layout)
-
-
-def _approves(cell: str) -> bool:
-    return bool(cell.strip()) and not status_fault("approved", cell)
-
-
-def _repeats_header(
-    path: Path, row: Row, layout: Layout, sides: Sides, bases: tuple[str, ...]
-) -> bool:
-    """Whether a joined table starts here. One with other languages or columns is refused."""
-    # Each of the joined files may bring its byte-order mark.
-    source = read_heading(row.cell(layout.source).strip('\ufeff"'), bases)
-    if not (source.language or source.role):
-        return False
-    target = read_heading(row.cell(layout.target).strip('\ufeff"'), bases)
-    first, second = source.language, target.language
-    if first and second and base(first) != base(second):
-        found = base(first), base(second)
-        # "It, Es" is a pair like any other.
-        if source.bare_code and found[0] != base(sides[0] or "en") and found[::-1] != bases:
-            return False
-        if all(compatible(a, b or a) for a, b in zip((first, second), sides, strict=True)):
-            return True
-    elif (source.role, target.role) == ("source", "target"):
-        if not second or compatible(second, sides[1] or second):
-            return True
-    elif (source.role, target.role) != ("target", "source"):
-        return False
-    raise another_header(path, row)
-
-
-def another_header(path: Path, row: Row) -> InputError:
-    return InputError(
-        f"{path} has a header for other languages or columns at line {row.line}; "
-        "split the table there, or delete that row if it is no header."
-    )
-
-
-def row_pair(row: Row, layout: Layout) -> Pair:
-    return Pair(
-        row.cell(layout.source),
-        row.cell(layout.target),
-        context=row.cell(layout.extras.get("context")) or None,
-        name=row.cell(layout.extras.get("name")) or None,
-        line=row.line,
-    )
-
-
-def is_doubtful(row: Row, layout: Layout) -> bool:
-    """Whether a text seems split at its own comma, as in "Open, then close" or "1,000 files".
-
-    Such a row has the right number of cells if it leaves out its last, such as an empty note.
-    """
-    if not row.loose or len(row.cells) < 3:
-        return False
-    sides = layout.source, layout.target
-    padded = [row.cell(column).startswith(" ") for column in sides]
-    if all(padded):  # A translation keeps its source's space.
-        return False
-    for column in {*sides, *(side + 1 for side in sides)} - {0}:
-        before, cell = row.cell(column - 1), row.cell(column)
-        if before[-1:].strip() and cell.startswith(" ") and not cell.endswith(" "):
-            return True
-        if column - 1 in sides and _splits_number(before, cell, row.cells):
-            return True
-    return False
-
-
-def _splits_number(before: str, after: str, cells: Sequence[str]) -> bool:
-    """Like "1" and "000 files", but not like "Error 404" and "404-Fehler"."""
-    left, right = re.search(r"\d{1,3}$", before[-3:]), re.match(r"\d{1,9}", after)
-    if left and right:  # The other side may show the whole number, as "1.000" or "1.5".
-        marks = [*".' \xa0\u202f", *[""] * (len(right[0]) == 3)]
-        if any(left[0] + mark + right[0] in cell for mark in marks for cell in cells):
-            return True
-    group = re.match(r"\d{3}(?=\s+[^\W\d])", after)
-    return group is not None and before[-1:].isdigit() and group[0] not in before
-
-
-def _fault(row: Row, layout: Layout) -> str | None:
-    source, target = row.cell(layout.source), row.cell(layout.target)
-    if Formatted in (type(source), type(target)):
-        return "not text"
-    if has_error(source, target):
-        return "formula error"
-    if row.loose and is_doubtful(row, layout):
-        return "doubtful"
-    if layout.language_column is not None or layout.source_language_column is not None:
-        tags = _row_languages(row, layout, layout.languages)
-        if any(
-            a and b and not compatible(a, b) for a, b in zip(tags, layout.languages, strict=True)
-        ):
-            return "missing language"
-    for column, role in layout.statuses.items():
-        if reason := status_fault(role, row.cell(column)):
-            return reason
-    return None
-
-
-def _row_languages(row: Row, layout: Layout, wanted: Sides) -> Sides:
-    bases = tuple(base(tag) for tag in wanted if tag)
-    source = _named_language(row.cell(layout.source_language_column)[:100], bases)
-    target = _named_language(row.cell(layout.language_column)[:100], bases)
-    # A lone cell that names the source's language says nothing of the target's.
-    is_silent = not source and target and base(target) == base(wanted[0] or "en")
-    return source, None if is_silent else target
+    return _withrow_languages(path, Layout(source, target), stated, sample, wanted)
 
 
 def _language_columns(sample: Sequence[Row], wanted: Sides) -> list[int]:
@@ -255,7 +82,7 @@ def _language_columns(sample: Sequence[Row], wanted: Sides) -> list[int]:
     return columns if len(columns) == 2 and differ > 1 else []
 
 
-def _with_row_languages(
+def _withrow_languages(
     path: Path, layout: Layout, columns: Sequence[int | None], sample: Sequence[Row], wanted: Sides
 ) -> Layout:
     """With the columns in which each row names the languages of its source and its target."""
@@ -263,7 +90,7 @@ def _with_row_languages(
         return layout
     layout = replace(layout, source_language_column=columns[0], language_column=columns[1])
     known = layout.languages[0] or wanted[0], layout.languages[1] or wanted[1]
-    found = [_row_languages(row, layout, known) for row in sample]
+    found = [row_languages(row, layout, known) for row in sample]
     languages = []
     for side, option in enumerate(("‹from›", "‹to›")):
         tags = sorted({tag for each in found if (tag := each[side])})
@@ -271,12 +98,6 @@ def _with_row_languages(
             raise LanguageError(f"{path} has rows in {', '.join(tags)}; pass {option}.")
         languages.append(known[side] or next(iter(tags), None))
     return replace(layout, languages=(languages[0], languages[1]))
-
-
-@lru_cache(maxsize=256)
-def _named_language(cell: str, bases: tuple[str, ...]) -> str | None:
-    # After "target", even "id" and "no" are languages.
-    return read_heading(f"target ({cell})", bases).language
 
 
 def _headings(row: Row, wanted: Sides) -> dict[int, Heading]:
@@ -404,7 +225,7 @@ def _completed(
     if headings[layout.source].role == "target":  # --columns has turned the table round.
         stated.reverse()
     stated = [None if tag else at for tag, at in zip(layout.languages, stated, strict=True)]
-    return _with_row_languages(path, layout, stated, sample, wanted)
+    return _withrow_languages(path, layout, stated, sample, wanted)
 
 
 def _status_columns(layout: Layout, headings: dict[int, Heading]) -> dict[int, str]:

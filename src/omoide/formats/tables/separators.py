@@ -11,7 +11,7 @@ from pathlib import Path
 from omoide.core.errors import InputError
 from omoide.formats.io.files import extension
 from omoide.formats.io.lines import MAX_LINE_CHARACTERS
-from omoide.formats.tables.header import SAMPLED_ROWS, NoTableError, Row
+from omoide.formats.tables.rows import SAMPLED_ROWS, NoTableError, Row
 
 SEPARATORS = "\t,;|"
 MAX_COLUMNS = 16_384  # Excel's own limit

@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
@@ -13,22 +13,15 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from omoide.core.entries import Languages, Pair, Sides, Skipped
-from omoide.core.errors import InputError
+from omoide.core.errors import InputError, LanguageError
 from omoide.formats.bilingual.multilingual import OtherLanguagesError
 from omoide.formats.io import files
 from omoide.formats.io.archives import opened_zip, read_member
-from omoide.formats.tables.header import (
-    SAMPLED_ROWS,
-    Formatted,
-    Layout,
-    Row,
-    find_header,
-    headerless,
-    table_pairs,
-)
+from omoide.formats.tables.header import find_header, headerless
+from omoide.formats.tables.headings import read_heading
 from omoide.formats.tables.hidden_rows import hidden_rows
-from omoide.formats.tables.sheet_languages import sheet_languages
-from omoide.text.languages import compatible
+from omoide.formats.tables.rows import SAMPLED_ROWS, Formatted, Layout, Row, table_pairs
+from omoide.text.languages import base, compatible
 
 # calamine holds a sheet as a full grid, however few of its cells are filled.
 MAX_CELLS = 10_000_000
@@ -108,7 +101,7 @@ def _layouts(
     headers = {name: find_header(path, sample, wanted) for name, sample in samples.items()}
     # A sheet's name counts where its header does not state the target's language.
     silent = [name for name, layout in headers.items() if not (layout and layout.languages[1])]
-    named = sheet_languages(path, silent, wanted)
+    named = _sheet_languages(path, silent, wanted)
     foreign = {name for name, tag in named.items() if not compatible(tag, wanted[1] or tag)}
     if wanted[1] in named.values():  # "de" leaves no room for "de-CH".
         foreign = {name for name, tag in named.items() if tag != wanted[1]}
@@ -129,6 +122,40 @@ def _layouts(
             source, target = layout.languages
             layouts[name] = replace(layout, languages=(source, target or named.get(name)))
     return layouts
+
+
+def _sheet_languages(path: Path, names: Sequence[str], wanted: Sides) -> dict[str, str]:
+    """The language that each sheet is translated into, for those whose name tells it."""
+    bases = tuple(base(tag) for tag in wanted if tag)
+    source = base(wanted[0] or "en")
+    named = {name: tag for name in names if (tag := _language_in_name(name, bases, source))}
+    targets = sorted({tag for tag in named.values() if base(tag) != source})
+    is_wanted = wanted[1] and any(base(tag) == base(wanted[1]) for tag in named.values())
+    # Beside "Sales", the sheets "IT" and "HR" are departments.
+    if not (is_wanted or len(named) == len(names)):
+        return {name: tag for name, tag in named.items() if _is_spelt_out(name, bases, tag)}
+    if not wanted[1] and not all(compatible(a, b) for a in targets for b in targets):
+        raise LanguageError(f"{path} has sheets in {', '.join(targets)}; pass ‹to›.")
+    if not wanted[1]:
+        return {name: tag for name, tag in named.items() if tag in targets}
+    return named if targets else {}
+
+
+def _language_in_name(name: str, bases: tuple[str, ...], source: str) -> str | None:
+    """Of a name that is a language, a pair of them, or a title with one at either end."""
+    whole = read_heading(name, bases).language
+    words = re.findall(r"[^\W_]+", name)
+    ends = [read_heading(word, bases).language for word in words[:1] + words[-1:]]
+    others = [tag for tag in ends if tag and base(tag) != source]
+    if whole and (base(whole) != source or not others):  # "en-fr" also reads as one tag.
+        return whole
+    wanted = [tag for tag in others if base(tag) in bases]
+    return next(iter(wanted or others), None)
+
+
+def _is_spelt_out(name: str, bases: tuple[str, ...], tag: str) -> bool:
+    heading = read_heading(name, bases)
+    return heading.language == tag and not heading.bare_code
 
 
 def _rows(path: Path, workbook: CalamineWorkbook, name: str) -> Iterator[Row]:

@@ -40,6 +40,10 @@ def local_name(element: Element) -> str:
     return element.tag.rpartition("}")[2]
 
 
+def language_codes(elements: Iterable[Element]) -> tuple[str, ...]:
+    return tuple(each.get(XML_LANG) or each.get("lang", "") for each in elements)
+
+
 def line_of(element: Element) -> int:
     line = cast(int, element.sourceline)
     if line < LAST_STORED_LINE:

@@ -50,9 +50,10 @@ class Filler:
         requests = (self._request(form) for forms in groups for form in forms)
         match = self.translator.match
         matched = (Translation(r.text, "", (), match(r.text, r.context), (), ()) for r in requests)
-        stream = (
-            matched if self.dry_run else map(self._unless_outdated, *self._translated(requests))
-        )
+        stream: Iterator[Translation] = matched
+        if not self.dry_run:
+            asked, copies = tee(requests)
+            stream = map(self._unless_outdated, asked, self.translator.stream(copies))
         return (dict(zip(forms, islice(stream, len(forms)), strict=True)) for forms in groups)
 
     def keep(self, unit: Unit, outcome: Outcome) -> None:
@@ -99,12 +100,6 @@ class Filler:
         parts[unit] = self._with_previous(unit, own, stale)
         outcome.reported += parts.values()
         return None
-
-    def _translated(
-        self, requests: Iterator[Request]
-    ) -> tuple[Iterator[Request], Iterator[Translation]]:
-        requests, copies = tee(requests)
-        return requests, self.translator.stream(copies)
 
     def _unless_outdated(self, request: Request, answer: Translation) -> Translation:
         """A near match can be so close that the model repeats it: "Keep all" for "Delete all"."""
