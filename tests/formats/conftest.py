@@ -12,10 +12,10 @@ from omoide.tasks.fill import task as fill_task
 
 @pytest.fixture
 def model(monkeypatch):
-    """The stand-in model's answers, by source. Other texts get a star, and their count."""
+    """The fake model's answers, by source. Other texts get a star, and their count."""
     answers = {}
 
-    class StandIn(omoide.Translator):
+    class FakeTranslator(omoide.Translator):
         def answer(self, requests):
             return [self.one(request) for request in requests]
 
@@ -31,7 +31,7 @@ def model(monkeypatch):
             text = answers.get(request.text, request.text.replace(core, starred))
             return Translation(request.text, text, (), match, (), ())
 
-    monkeypatch.setattr(fill_task, "Translator", StandIn)
+    monkeypatch.setattr(fill_task, "Translator", FakeTranslator)
     return answers
 
 

@@ -5,14 +5,14 @@ import re
 from omoide.core.results import Request
 from omoide.formats.catalogs.catalog import Form, Unit
 from omoide.formats.catalogs.keyed import KeyedCatalog, by_key
-from omoide.formats.io.text_file import Document
+from omoide.formats.io.text_file import TextFile
 
 
 class KeyValueCatalog(KeyedCatalog):
     @staticmethod
     def read_strings(path):
         return by_key(
-            path, re.findall(r"^(\w+)=([^\r\n]+)", Document.read(path).text, re.MULTILINE)
+            path, re.findall(r"^(\w+)=([^\r\n]+)", TextFile.read(path).text, re.MULTILINE)
         )
 
     def units(self, language):

@@ -1,1 +1,1 @@
-"""Files to pairs and back, a file per format."""
+"""Reading, filling and exporting files. `registry` lists the formats and their modules."""

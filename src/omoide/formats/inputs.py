@@ -1,4 +1,4 @@
-"""The texts to work on, from a file or from standard input."""
+"""Reading a command's input texts from a file or from standard input."""
 
 import io
 import logging
@@ -30,12 +30,12 @@ class Query:
     context: str | None = None
 
     def labelled(self, result: dict[str, object]) -> dict[str, object]:
-        """The JSON of its result, led by its id if it has one."""
+        """Put the input's id, if it has one, at the start of its result's JSON."""
         return result if self.id is None else {"id": self.id, **result}
 
 
 def holds_json(output: Path) -> bool:
-    """Whether results go to a file as JSON Lines, or else as lines of text."""
+    """Tell whether an output file takes its results as JSON Lines, and not as lines of text."""
     if has_syntax(output) and format_of(output).name != JSON_LINES:
         raise InputError(
             f"‹output› does not write {extension(output)} files from this input; "
@@ -45,7 +45,7 @@ def holds_json(output: Path) -> bool:
 
 
 def is_filled(path: Path, output: Path | None) -> bool:
-    """Whether a file is filled as a whole, or else answered line by line."""
+    """Tell whether a file is filled as a whole, and not answered line by line."""
     if catalog_format(path) is not TEXT:
         return catalog_format(path) is not None
     # A stream, such as /dev/stdout, gets the lines alone.
@@ -54,7 +54,7 @@ def is_filled(path: Path, output: Path | None) -> bool:
 
 
 def read_inputs(path: Path) -> Iterator[Query]:
-    """Each line of a text file, or the `source`, `question` or `text` of each JSON line."""
+    """Yield each line of a text file, or the `source`, `question` or `text` of each JSON line."""
     kind = extension(path)
     if format_of(path).name == JSON_LINES:
         records = jsonl.read_records(path)
@@ -81,7 +81,7 @@ def read_queries(path: Path) -> Iterator[Query]:
 
 
 def read_texts(path: Path) -> Iterator[Query]:
-    """What a language model continues or scores."""
+    """Yield the texts for a language model to continue or score."""
     return _read_fields(path, "text", "prompt", "source", "question")
 
 
@@ -104,7 +104,7 @@ def _read_lines(path: Path) -> Iterator[Query]:
 
 
 def read_targets(path: Path, languages: Sides) -> Iterator[Pair]:
-    """Each pair of a file, or each line as a target. Blank targets of JSON and text stay."""
+    """Yield each pair of a file, or each line as a target. JSON and text keep blank targets."""
     if format_of(path).name == JSON_LINES:
         records = jsonl.read_records(path)
         return (Pair(r.optional("source") or "", r.required("target", "text")) for r in records)

@@ -1,4 +1,4 @@
-"""Markdown as the text that its reader sees: CommonMark, with GitHub's tables."""
+"""Reading Markdown's rendered text as passages: CommonMark, with GitHub's tables."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from markdown_it.token import Token
 
 from omoide.core.entries import Passage, Skipped
 from omoide.core.errors import InputError
-from omoide.formats.documents.blocks import Block, TableAllowance, passages_of, row_text, text_of
+from omoide.formats.documents.blocks import Block, TableBudget, passages_of, row_text, text_of
 from omoide.formats.html.passages import html_blocks
 from omoide.formats.plain_text.passages import read_lines
 
@@ -27,7 +27,7 @@ _DELETION = re.compile(r"<del[\s>]")
 _ANCHOR = re.compile(r"\{#[\w-]+}$")
 
 
-class _Tokens(list[Token]):
+class _LimitedTokens(list[Token]):
     def __init__(self, path: Path) -> None:
         self._path = path
 
@@ -55,12 +55,14 @@ def _blocks(path: Path) -> Iterator[Block]:
             yield Block(title[2], level=0, line=1)
         text = "\n" * matter[0].count("\n") + text[matter.end() :]
     parser = MarkdownIt("js-default", {"html": True, "maxNesting": MAX_NESTING})
-    parser.core.ruler.before("block", "limit", lambda it: setattr(it, "tokens", _Tokens(path)))
+    parser.core.ruler.before(
+        "block", "limit", lambda it: setattr(it, "tokens", _LimitedTokens(path))
+    )
     yield from list(_read(parser.parse(text), path))  # whole, so that a refusal is quick
 
 
 def _read(tokens: list[Token], path: Path) -> Iterator[Block]:
-    allowance = TableAllowance(path)
+    budget = TableBudget(path)
     header: list[str] = []
     cells: list[str] = []
     marker, line = "", 1
@@ -83,7 +85,7 @@ def _read(tokens: list[Token], path: Path) -> Iterator[Block]:
             case "tr_close" if before.type == "th_close":
                 header, cells = cells, []
             case "tr_close":
-                allowance.spend_on_row(cells, header)
+                budget.spend_on_row(cells, header)
                 yield Block(row_text(cells, header), line=line)
                 cells = []
             case "table_close" if before.type == "thead_close":
@@ -91,7 +93,7 @@ def _read(tokens: list[Token], path: Path) -> Iterator[Block]:
             case "fence" | "code_block":
                 yield Block(token.content, line=line + (token.type == "fence"))
             case "html_block":
-                for block in html_blocks(token.content, path, allowance):
+                for block in html_blocks(token.content, path, budget):
                     yield replace(block, line=line + (block.line or 1) - 1)
 
 

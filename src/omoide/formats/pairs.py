@@ -1,4 +1,4 @@
-"""Pairs from a file of any bilingual format."""
+"""Reading translation pairs from a file of any format that holds them."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,7 +12,7 @@ from omoide.text.languages import normalise
 
 
 class PairReader(Protocol):
-    """What a format's module offers. It is given normalised tags, and may yield blank pairs."""
+    """A format's module for pairs. It is given normalised tags, and may yield blank pairs."""
 
     def declared_languages(self, path: Path, source: str | None, target: str | None) -> Sides: ...
 
@@ -20,10 +20,10 @@ class PairReader(Protocol):
 
 
 def declared_languages(path: Path, source: str | None = None, target: str | None = None) -> Sides:
-    """What a file says of its languages, with None for a side on which it is silent.
+    """Return the languages that a file states, with None for a side that it leaves open.
 
-    In a multilingual file, `source` and `target` choose among the languages, and the result is
-    the file's own variant of each, which may conflict with the one asked for.
+    In a multilingual file, `source` and `target` choose among the languages, and the result is the
+    file's own variant of each, which may conflict with the one asked for.
     """
     return _reader(path).declared_languages(
         path, normalise(source) if source else None, normalise(target) if target else None
@@ -31,7 +31,7 @@ def declared_languages(path: Path, source: str | None = None, target: str | None
 
 
 def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipped]:
-    """A file's units in order. A fault may surface after some pairs have been yielded."""
+    """Yield a file's units in order. An error may be raised after some have been yielded."""
     if languages is not None:
         languages = Languages(normalise(languages.source), normalise(languages.target))
     yield from skip_blanks(_reader(path).read_pairs(path, languages))

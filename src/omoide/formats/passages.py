@@ -1,4 +1,4 @@
-"""Passages from a file of any format that holds plain text."""
+"""Reading passages from a file of any format that holds prose."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _PAGE_DESCRIPTIONS = {".ai", ".ps"}  # They can look like text.
 
 
 class PassageReader(Protocol):
-    """What a format's module offers. It may yield blank texts."""
+    """A format's module for passages. It may yield blank texts."""
 
     def read_passages(self, path: Path) -> Iterator[Passage | Skipped]: ...
 
@@ -25,7 +25,7 @@ class PassageReader(Protocol):
 
 
 def read_passages(path: Path) -> Iterator[Passage | Skipped]:
-    """A file's passages in order. A fault may surface after some have been yielded."""
+    """Yield a file's passages in order. An error may be raised after some have been yielded."""
     passages = _reader(path, ", or `omoide add` it with --to if it holds pairs").read_passages(path)
     return (
         each if isinstance(each, Skipped) or each.text.strip() else Skipped("blank")
@@ -34,12 +34,12 @@ def read_passages(path: Path) -> Iterator[Passage | Skipped]:
 
 
 def read_documents(path: Path) -> Iterator[str]:
-    """A file's texts, uncut: a document is one, and JSON Lines has one in each record."""
+    """Yield a file's texts uncut: one for a document, and one for each record of JSON Lines."""
     return (text for text in _reader(path).read_documents(path) if text.strip())
 
 
 def is_text_of_a_language(path: Path) -> bool:
-    """Whether it is named as corpora are: `news.en`, but not `app.ts` or `guide.md.en`."""
+    """Tell whether a file is named as corpora are: `news.en`, but not `app.ts` or `guide.md.en`."""
     code = _LANGUAGE_ENDING.fullmatch(ending := extension(path))
     if not code or format_of(path).passages or ending in _PAGE_DESCRIPTIONS:
         return False

@@ -1,4 +1,4 @@
-"""Questions with their answers or their passage: JSON Lines, or a table with a header."""
+"""Reading questions, with their answers or their passage, from JSON Lines or a table."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +11,7 @@ from omoide.formats.io.files import require_file
 from omoide.formats.json import jsonl
 from omoide.formats.registry import JSON_LINES, format_of
 from omoide.formats.tables import delimited
-from omoide.formats.tables.rows import SAMPLED_ROWS, Formatted, Layout, Row
+from omoide.formats.tables.rows import SAMPLED_ROWS, Formatted, TableLayout, TableRow
 
 _ROLES = {
     "question": re.compile(r"questions?|query|queries|q"),
@@ -29,7 +29,7 @@ class Question:
 
 
 def read_questions(path: Path) -> list[Question]:
-    """A question that comes again, for the same passage, adds its answers to the first."""
+    """Read a file's questions. A repeat for the same passage adds its answers to the first."""
     require_file(path)
     found = format_of(path)
     if found.name == JSON_LINES:
@@ -80,20 +80,20 @@ def _from_workbook(path: Path) -> Read:
         raise _no_header(path)
 
 
-def _layout(sample: Sequence[Row]) -> Layout | None:
+def _layout(sample: Sequence[TableRow]) -> TableLayout | None:
     for row in sample:
         asked, answered, named = (_columns(row, role) for role in _ROLES)
         if len(asked) == 1 and (answered or named):
-            return Layout(asked[0], (answered or named)[0], row)
+            return TableLayout(asked[0], (answered or named)[0], row)
     return None
 
 
-def _columns(row: Row, role: str) -> list[int]:
+def _columns(row: TableRow, role: str) -> list[int]:
     headings = (re.sub(r"[\W_]|(?<=.)text$", "", cell.casefold()) for cell in row.cells)
     return [column for column, each in enumerate(headings) if _ROLES[role].fullmatch(each)]
 
 
-def _from_rows(path: Path, rows: Iterable[Row], layout: Layout) -> Read:
+def _from_rows(path: Path, rows: Iterable[TableRow], layout: TableLayout) -> Read:
     header = layout.header
     assert header is not None
     answered, named = _columns(header, "answer"), _columns(header, "passage")

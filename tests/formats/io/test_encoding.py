@@ -13,7 +13,7 @@ from omoide.formats.html.catalog import HtmlPage
 from omoide.formats.io.encoding import decode
 from omoide.formats.io.lines import read_document
 from omoide.formats.io.overrides import STANDARD_INPUT, current_overrides, override, use_overrides
-from omoide.formats.io.text_file import Document, Edit
+from omoide.formats.io.text_file import TextEdit, TextFile
 from omoide.formats.pairs import read_pairs
 from omoide.formats.passages import read_documents
 
@@ -158,8 +158,8 @@ def test_a_page_reads_the_same_as_a_document_and_as_a_catalog(head, encoding, wr
     ("added", "encoding"), [("Ouvrez la porte, Hélène.", "cp1252"), ("Откройте дверь.", "utf-8")]
 )
 def test_a_detected_encoding_is_kept_while_it_holds_the_text(added, encoding, write):
-    document = Document.read(write("a.txt", FRENCH.encode("cp1252")))
-    edit = Edit(len(FRENCH), len(FRENCH), added)
+    document = TextFile.read(write("a.txt", FRENCH.encode("cp1252")))
+    edit = TextEdit(len(FRENCH), len(FRENCH), added)
     assert document.edited([edit]) == (FRENCH + added).encode(encoding)
 
 

@@ -477,9 +477,11 @@ def test_a_kill_between_the_two_files_misattributes_nothing(web, monkeypatch, st
 
 def test_an_edit_during_the_run_is_not_overwritten(web, monkeypatch):
     web.english(a="Save")
-    prepare = output_module.Output.prepare
+    prepare = output_module.TranslatedFile.prepare
     monkeypatch.setattr(
-        output_module.Output, "prepare", lambda *given: (prepare(*given), web.german(a="Sichern"))
+        output_module.TranslatedFile,
+        "prepare",
+        lambda *given: (prepare(*given), web.german(a="Sichern")),
     )
     with pytest.raises(InputError, match="was changed while"):
         web.run()

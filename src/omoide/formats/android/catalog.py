@@ -1,4 +1,4 @@
-"""Android's strings.xml."""
+"""Filling Android's strings.xml."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from omoide.formats.android.text import read_plain, read_sentence, write_sentenc
 from omoide.formats.catalogs.catalog import CatalogFiles, Fills, Form, Unit, UnwritableError
 from omoide.formats.catalogs.keyed import KeyedCatalog, by_key, shift_warnings
 from omoide.formats.catalogs.plural_forms import cardinal_forms
-from omoide.formats.io.text_file import Edit, splice
+from omoide.formats.io.text_file import TextEdit, splice
 from omoide.formats.xml.tree import Node, entities_in
 from omoide.text.languages import recognise
 from omoide.text.syntax.plurals import CATEGORIES
@@ -119,7 +119,7 @@ class AndroidCatalog(KeyedCatalog):
         cdata = node.has_cdata and self._base.document.holds(translation)
         return write_sentence(read_sentence(self._source, node), translation, cdata)
 
-    def _replacing(self, values: dict[tuple[str, str], dict[str, str]]) -> Iterator[Edit]:
+    def _replacing(self, values: dict[tuple[str, str], dict[str, str]]) -> Iterator[TextEdit]:
         """The edits that turn the source into its translation."""
         tree = self._source
         if _LOCALE in tree.root.attributes:
@@ -128,16 +128,16 @@ class AndroidCatalog(KeyedCatalog):
             node, filled = resource.node, values.get(identity)
             # Android's lint rejects an untranslatable string in a translated file.
             if filled == {} or not (resource.translatable or self.files.in_place):
-                yield Edit(node.start - len(tree.lead(node)), node.end, "")
+                yield TextEdit(node.start - len(tree.lead(node)), node.end, "")
             elif filled:
-                yield Edit(node.start, node.end, self._fresh(identity, filled))
+                yield TextEdit(node.start, node.end, self._fresh(identity, filled))
 
     def _fresh(self, identity: tuple[str, str], filled: dict[str, str]) -> str:
         tree, resource = self._source, self._resources[identity]
         if identity[0] == "plurals":
             nodes = list(resource.values.values())
             items = (self._item(identity, item, filled) for item in filled)
-            edits = [Edit(nodes[0].start, nodes[-1].end, tree.lead(nodes[0]).join(items))]
+            edits = [TextEdit(nodes[0].start, nodes[-1].end, tree.lead(nodes[0]).join(items))]
         else:  # An array's item that has failed stays, empty, lest the rest shift.
             edits = [
                 tree.refilled(resource.values[item], filled.get(item, ""))
@@ -152,13 +152,13 @@ class AndroidCatalog(KeyedCatalog):
         quantity = {"quantity": item} if identity[0] == "plurals" else {}
         return self._source.refilled(slot[2], filled.get(item, ""), quantity).text
 
-    def _extending(self, values: dict[tuple[str, str], dict[str, str]]) -> Iterator[Edit]:
+    def _extending(self, values: dict[tuple[str, str], dict[str, str]]) -> Iterator[TextEdit]:
         """The edits that add what is missing to the earlier output."""
         base, root = self._base, self._base.root
         first = next(iter(root.children()), None)
         lead = base.lead(first) if first else base.document.newline + "    "
         place = root.opened
-        edits: list[Edit] = []
+        edits: list[TextEdit] = []
         for identity, resource in self._resources.items():
             earlier, filled = self._held.get(identity), values.get(identity)
             if filled and earlier and earlier.values:
@@ -166,7 +166,7 @@ class AndroidCatalog(KeyedCatalog):
             elif filled:
                 text = self._adopted(self._fresh(identity, filled), resource.node, lead)
                 span = (earlier.node.start, earlier.node.end) if earlier else (place, place)
-                edits.append(Edit(*span, text if earlier else lead + text))
+                edits.append(TextEdit(*span, text if earlier else lead + text))
             place = base.line_end(earlier.node) if earlier else place
         if not edits:
             return
@@ -183,12 +183,12 @@ class AndroidCatalog(KeyedCatalog):
             yield base.retagged(root, namespaces)
             yield from edits
 
-    def _removing(self, fills: Fills) -> Iterator[Edit]:
+    def _removing(self, fills: Fills) -> Iterator[TextEdit]:
         """The edits that take out emptied units, and the items that an array's source has lost."""
         base = self._base
 
-        def without(node: Node) -> Edit:
-            return Edit(node.start - len(base.lead(node)), node.end, "")
+        def without(node: Node) -> TextEdit:
+            return TextEdit(node.start - len(base.lead(node)), node.end, "")
 
         for identity, slots in self._slots.items():
             if not (earlier := self._held.get(identity)):
@@ -209,7 +209,7 @@ class AndroidCatalog(KeyedCatalog):
 
     def _completing(
         self, identity: tuple[str, str], earlier: Resource, filled: dict[str, str]
-    ) -> Iterator[Edit]:
+    ) -> Iterator[TextEdit]:
         base, held = self._base, earlier.values
         yield from (base.refilled(held[item], filled[item]) for item in filled if item in held)
         lead, place = base.lead(next(iter(held.values()))), earlier.node.opened
@@ -218,10 +218,10 @@ class AndroidCatalog(KeyedCatalog):
             if item in held:
                 place = base.line_end(held[item])
             elif item in filled or not is_plural:
-                yield Edit(place, place, lead + self._item(identity, item, filled))
+                yield TextEdit(place, place, lead + self._item(identity, item, filled))
 
     def _adopted(self, text: str, node: Node, lead: str) -> str:
-        """A resource of the source, with the output's indentation and line ends."""
+        """Give a resource of the source the output's indentation and line ends."""
         own = self._source.lead(node).lstrip("\r\n")
         indent, newline = lead.lstrip("\r\n"), self._base.document.newline
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from omoide.core.errors import InputError
 from omoide.formats.android.text import is_reference
-from omoide.formats.io.files import Allowance
+from omoide.formats.io.files import ExpansionBudget
 from omoide.formats.xml.tree import Node, Tree
 
 
@@ -32,15 +32,15 @@ class Resource:
 
 
 def read_resources(path: Path) -> tuple[Tree, dict[tuple[str, str], Resource]]:
-    """A file's resources of text, by kind and name."""
+    """Parse a file, and return its tree and its text resources by kind and name."""
     tree = Tree(path, "resources")
     resources: dict[tuple[str, str], Resource] = {}
-    allowance = Allowance(path, "the names of its arrays")
+    budget = ExpansionBudget(path, "the names of its arrays")
     for node in tree.root.children("string", "string-array", "plurals"):
         product = node.get("product", "default")
         name = node.get("name") + ("" if product == "default" else f"@{product}")
         items = [node] if node.name == "string" else node.children("item")
-        allowance.spend(len(name) * len(items))
+        budget.spend(len(name) * len(items))
         values = {
             "" if item is node else item.get("quantity", str(place)): item
             for place, item in enumerate(items)

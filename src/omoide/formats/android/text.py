@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from xml.sax.saxutils import escape
 
-from omoide.formats.catalogs.inline import Code, Part, Sentence, as_placeholder
+from omoide.formats.catalogs.inline import InlineCode, Part, Sentence, as_placeholder
 from omoide.formats.xml.tree import Entity, Node, Tree
 
 _TOKEN = re.compile(r'((?:\\u[0-9a-fA-F]{4})+)|\\(.?)|(")|([ \t\r\n]+)|[^\\" \t\r\n]+', re.DOTALL)
@@ -23,7 +23,7 @@ def read_sentence(tree: Tree, node: Node, source: Sentence | None = None) -> Sen
 
 
 def read_plain(tree: Tree, node: Node) -> str:
-    """The string as the app gets it, with its styling tags but without `xliff:g`."""
+    """Return the string as the app gets it, with its styling tags but without `xliff:g`."""
     parts = _unescaped(list(_parts(tree, node, protect=False)))
     return "".join(part if isinstance(part, str) else part.native for part in parts)
 
@@ -32,7 +32,7 @@ def write_sentence(sentence: Sentence, translation: str, cdata: bool) -> str:
     parts = sentence.parts_of(translation)
     pieces = []
     for place, part in enumerate(parts):
-        if isinstance(part, Code):
+        if isinstance(part, InlineCode):
             pieces.append(part.native)
             continue
         # Next to a code, a space is at no edge of the string, and "@" starts no reference.
@@ -53,31 +53,31 @@ def _parts(tree: Tree, node: Node, protect: bool) -> Iterator[Part]:
         if isinstance(part, str):
             yield part
         elif isinstance(part, Entity):
-            yield Code(f"&{part.name};", as_placeholder(f"&{part.name};"))
+            yield InlineCode(f"&{part.name};", as_placeholder(f"&{part.name};"))
         elif part.name == "g" and protect:
-            yield Code(tree.markup(part), as_placeholder(part.text()), name=part.get("id"))
+            yield InlineCode(tree.markup(part), as_placeholder(part.text()), name=part.get("id"))
         elif part.name == "g":
             yield from _parts(tree, part, protect)
         elif part.self_closing:
-            yield Code(tree.markup(part), as_placeholder(tree.markup(part)))
+            yield InlineCode(tree.markup(part), as_placeholder(tree.markup(part)))
         else:
             shown = as_placeholder(tree.start_tag(part))
-            yield Code(tree.start_tag(part), shown, opens=part.start)
+            yield InlineCode(tree.start_tag(part), shown, opens=part.start)
             yield from _parts(tree, part, protect)
-            yield Code(tree.end_tag(part), shown and f"</{part.tag}>", closes=part.start)
+            yield InlineCode(tree.end_tag(part), shown and f"</{part.tag}>", closes=part.start)
 
 
 def _unescaped(parts: list[Part]) -> Iterator[Part]:
     """Outside quotes, whitespace collapses to one space, and to nothing at the edges."""
     quoted = started = space = False
     for part in Sentence(parts).parts:
-        for token in [part] if isinstance(part, Code) else _TOKEN.finditer(part):
-            if not isinstance(token, Code) and token[4] and not quoted:
+        for token in [part] if isinstance(part, InlineCode) else _TOKEN.finditer(part):
+            if not isinstance(token, InlineCode) and token[4] and not quoted:
                 space = started
                 continue
             yield " " * space
             started, space = True, False
-            if isinstance(token, Code):
+            if isinstance(token, InlineCode):
                 yield token
             elif token[1]:
                 yield bytes.fromhex(token[1].replace("\\u", "")).decode("utf-16-be", "replace")

@@ -1,1 +1,1 @@
-"""TMX, TBX and M2, and what all files of pairs have in common."""
+"""TMX, TBX and M2, and the rules that all formats with pairs share."""

@@ -7,32 +7,32 @@ from itertools import count
 
 
 @dataclass(frozen=True, slots=True)
-class Code:
-    """A code such as `<ph x="4"/>`. Its key, if any, links it to its twin in the other language."""
+class StandaloneCode:
+    """A code such as `<ph x="4"/>`. Its key, if any, links it to its copy in the other text."""
 
     key: str | None
 
 
-Segment = Sequence[str | Code]
+Parts = Sequence[str | StandaloneCode]
 
 
-def number_codes(source: Segment, target: Segment) -> tuple[str, str]:
-    """Both texts, with codes as {1}, {2}… in source order. Codes of equal keys pair up in order."""
+def number_codes(source: Parts, target: Parts) -> tuple[str, str]:
+    """Write both texts with their codes as {1}, {2}… in source order, paired by key and order."""
     words = "".join(part for part in (*source, *target) if isinstance(part, str))
     taken = set(re.findall(r"\{\d+\}", words))
     fresh = (mark for number in count(1) if (mark := f"{{{number}}}") not in taken)
-    marks: dict[tuple[Code, int], str] = {}
+    marks: dict[tuple[StandaloneCode, int], str] = {}
 
-    def render(segment: Segment) -> str:
+    def render(segment: Parts) -> str:
         texts = []
-        occurrences: dict[Code, int] = {}
+        occurrences: dict[StandaloneCode, int] = {}
         for part in segment:
-            if isinstance(part, Code):
+            if isinstance(part, StandaloneCode):
                 occurrences[part] = occurrences.get(part, 0) + 1
-                twin = part, occurrences[part]
-                if twin not in marks:
-                    marks[twin] = next(fresh)
-                part = marks[twin]
+                counterpart = part, occurrences[part]
+                if counterpart not in marks:
+                    marks[counterpart] = next(fresh)
+                part = marks[counterpart]
             texts.append(part)
         return "".join(texts)
 

@@ -26,7 +26,7 @@ _NO_EDIT = "noop"
 _UNCORRECTED = "unk", "um"  # An error was marked, and what was meant is unknown.
 
 
-class _Edit(NamedTuple):
+class _Annotation(NamedTuple):
     start: int
     end: int
     kind: str
@@ -35,7 +35,7 @@ class _Edit(NamedTuple):
 
 
 def declared_languages(path: Path, source: str | None, target: str | None) -> Sides:
-    """It names none, but both sides have the same."""
+    """M2 names no language, but both sides have the same one."""
     if source and target and base(source) != base(target):
         raise LanguageError(
             f"{path} holds corrections within one language, not {source}→{target}; "
@@ -47,7 +47,7 @@ def declared_languages(path: Path, source: str | None, target: str | None) -> Si
 
 def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipped]:
     sentence: tuple[list[str], int] | None = None
-    edits: dict[str, list[_Edit]] = {}  # by annotator
+    edits: dict[str, list[_Annotation]] = {}  # by annotator
     for number, line in enumerate(map(str.strip, split_lines(read_document(path), str(path))), 1):
         if line[:2].strip() == "S":
             yield from _pairs(path, *sentence, edits) if sentence else ()
@@ -55,7 +55,7 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
         elif sentence and (found := _EDIT.fullmatch(line)):
             start, end, kind, correction, annotator = map(str.strip, found.groups())
             words = [each for each in correction.split("||")[0].split() if each != "-NONE-"]
-            edit = _Edit(int(start), int(end), kind.lower(), words, number)
+            edit = _Annotation(int(start), int(end), kind.lower(), words, number)
             edits.setdefault(annotator, []).append(edit)
             if len(edits) > MAX_ANNOTATORS:
                 raise InputError(
@@ -71,7 +71,7 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
 
 
 def _pairs(
-    path: Path, words: list[str], line: int, edits: dict[str, list[_Edit]]
+    path: Path, words: list[str], line: int, edits: dict[str, list[_Annotation]]
 ) -> Iterator[Pair | Skipped]:
     # The newest entry wins an exact match, and that should be the first annotator's.
     for its in reversed(edits.values()) if edits else [[]]:

@@ -1,4 +1,4 @@
-"""Files that have a key, such as `menu.file.open`, in the place of each source text."""
+"""Recognising files that have a key, such as `menu.file.open`, in place of each source text."""
 
 import re
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ _FEW_UNITS = 5  # Among fewer, "read-only" is more likely a word than a key.
 
 
 def look_like_keys(units: Iterable[tuple[str, str]]) -> bool:
-    """Whether most of the first sources are keys. Each comes with its target, which may be ""."""
+    """Tell whether most of the first sources are keys, given (source, target or "") pairs."""
     sample = [(source.strip(), target.strip()) for source, target in islice(units, SAMPLED_UNITS)]
     shapes = [_KEY, _HYPHENATED] if len(sample) >= _FEW_UNITS else [_KEY]
     keys = sum(
@@ -28,5 +28,5 @@ def look_like_keys(units: Iterable[tuple[str, str]]) -> bool:
 
 
 def _is_name(source: str, target: str) -> bool:
-    """The translation of "Node.js" repeats it, and that of "README.txt" has the same shape."""
+    """Tell a name from a key: "Node.js" recurs in its target, and "README.txt" keeps its shape."""
     return source.casefold() in target.casefold() or bool(_KEY.fullmatch(target))

@@ -1,4 +1,4 @@
-"""Which languages of a multilingual file to read, and which variants of them."""
+"""Choosing the source and target language, and their variants, in a multilingual file."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,15 +14,15 @@ from omoide.text.languages import base, compatible, likeliest, recognise
 SURVEYED_UNITS = 1000
 _QUOTED_CODES = 30
 
-Codes = tuple[str, ...]  # the language codes of one unit, in order and as written
+LanguageCodes = tuple[str, ...]  # the language codes of one unit, in order and as written
 
 
 class OtherLanguagesError(LanguageError):
-    """A file is sound, but not in the languages asked for. In a folder, it is passed over."""
+    """A file is valid, but not in the wanted languages. A folder's import skips it."""
 
 
 def required_languages(kind: str, sides: Sides) -> Languages:
-    """The languages for an export whose format must name them."""
+    """Return both languages for an export whose format must name them, or raise an error."""
     if not (sides[0] and sides[1]):
         raise InputError(
             f"{kind} must name its languages, and this memory has none; pass ‹from› and ‹to›."
@@ -31,7 +31,7 @@ def required_languages(kind: str, sides: Sides) -> Languages:
 
 
 @lru_cache(maxsize=4096)
-def select(codes: Codes, wanted: Languages, declared: Sides) -> tuple[int, int] | Skipped:
+def select(codes: LanguageCodes, wanted: Languages, declared: Sides) -> tuple[int, int] | Skipped:
     """Like `choose`, but takes a conflicting variant only where the file has nothing better."""
     positions = choose(codes, wanted)
     if positions is None:
@@ -43,8 +43,8 @@ def select(codes: Codes, wanted: Languages, declared: Sides) -> tuple[int, int] 
 
 
 @lru_cache(maxsize=4096)
-def choose(codes: Codes, languages: Languages) -> tuple[int, int] | None:
-    """The positions of a unit's best source and target, or None if it lacks either language."""
+def choose(codes: LanguageCodes, languages: Languages) -> tuple[int, int] | None:
+    """Return the positions of a unit's best source and target, or None if it lacks either."""
     tags = {position: tag for position, code in enumerate(codes) if (tag := recognise(code))}
     chosen = []
     for wanted in languages:
@@ -58,7 +58,7 @@ def choose(codes: Codes, languages: Languages) -> tuple[int, int] | None:
 
 
 def _misfit(tag: str, wanted: str) -> tuple[bool, ...]:
-    """Sorts "de" before "de-DE" before "de-CH", and whatever conflicts with `wanted` last."""
+    """Return a sort key: "de" before "de-DE" before "de-CH", and conflicting variants last."""
     return (
         tag != wanted,
         not compatible(tag, wanted),
@@ -69,17 +69,17 @@ def _misfit(tag: str, wanted: str) -> tuple[bool, ...]:
 
 
 @dataclass(frozen=True, slots=True)
-class Survey:
+class LanguageSurvey:
     """The combinations of language codes that a file's units have."""
 
     path: Path
-    combinations: Sequence[Codes]
+    combinations: Sequence[LanguageCodes]
 
     @classmethod
     def of(
-        cls, path: Path, units: Iterable[Codes], source: str | None, target: str | None
-    ) -> "Survey":
-        seen: dict[Codes, None] = {}
+        cls, path: Path, units: Iterable[LanguageCodes], source: str | None, target: str | None
+    ) -> "LanguageSurvey":
+        seen: dict[LanguageCodes, None] = {}
         found = False
         for count, codes in enumerate(units, 1):
             if codes not in seen:
@@ -160,7 +160,7 @@ class Survey:
         )
 
 
-def _offers(codes: Codes, source: str | None, target: str | None) -> bool:
+def _offers(codes: LanguageCodes, source: str | None, target: str | None) -> bool:
     tags = [tag for code in codes if (tag := recognise(code))]
     return len(tags) > 1 and all(
         any(compatible(tag, wanted) for tag in tags) for wanted in (source, target) if wanted
@@ -172,7 +172,7 @@ def _agree(tags: Iterable[str]) -> bool:
 
 
 def _summary(tags: Sequence[str], wanted: str) -> str:
-    """One tag for the variants in use. It conflicts with `wanted` only if they all do."""
+    """Return one tag for the variants in use. It conflicts with `wanted` only if they all do."""
     if not _agree(tag for tag in tags if compatible(tag, wanted)):
         return wanted  # No one variant speaks for a mix of de-AT and de-DE.
     return min(tags, key=lambda tag: _misfit(tag, wanted))

@@ -1,4 +1,4 @@
-"""What a status in a tool's own words says of a translation or a term."""
+"""Interpreting the status words that CAT tools give to translations and terms."""
 
 import re
 from functools import lru_cache
@@ -29,7 +29,7 @@ _LONGEST = 80
 
 
 def unusable(status: str) -> str | None:
-    """Why a text of this status is not to be used; None if the status says nothing against it."""
+    """Return the reason to skip a text of this status, or None if there is none."""
     words = _words(status[:_LONGEST])
     return next((reason for reason, pattern in _PATTERNS.items() if pattern.search(words)), None)
 
@@ -40,5 +40,5 @@ def is_finished(status: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _words(status: str) -> str:
-    """ "needs review" for NEEDS_REVIEW, needs-review and needsReview."""
+    """Normalise NEEDS_REVIEW, needs-review and needsReview to "needs review"."""
     return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", status).casefold()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from omoide.core.entries import Languages, Pair, Sides, Skipped
-from omoide.formats.bilingual.multilingual import Survey, select
+from omoide.formats.bilingual.multilingual import LanguageSurvey, select
 from omoide.formats.bilingual.statuses import unusable
 from omoide.formats.xml.stream import (
     XML_LANG,
@@ -26,7 +26,7 @@ def declared_languages(path: Path, source: str | None, target: str | None) -> Si
         return None, None
     original = recognise(first.getroottree().getroot().get(XML_LANG, ""))
     units = (language_codes(_sections(concept)) for concept in _concepts(path))
-    return Survey.of(path, units, source, target).languages(source, target, original)
+    return LanguageSurvey.of(path, units, source, target).languages(source, target, original)
 
 
 def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipped]:
@@ -57,7 +57,7 @@ def _sections(concept: Element) -> list[Element]:
 
 
 def _best_term(section: Element) -> str | None:
-    """The preferred term, else the first that is allowed; None if all are deprecated."""
+    """Return the preferred term, else the first allowed one, or None if all are deprecated."""
     terms = [
         (text, _status(group))
         for group in section
@@ -74,7 +74,7 @@ def _is_deprecated(status: str) -> bool:
 
 
 def _status(group: Element) -> str:
-    """A field is named by its `type`, or in the DCT style by its tag."""
+    """Join a term's status fields, which are named by `type`, or in the DCT style by their tag."""
     fields = (e for e in group.iter() if _STATUS_FIELD.search(e.get("type") or local_name(e)))
     return " ".join(map(_text, fields)).lower()
 

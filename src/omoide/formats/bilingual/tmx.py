@@ -10,8 +10,8 @@ from lxml import etree
 
 from omoide.core.entries import Entry, Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
-from omoide.formats.bilingual.inline_codes import Code, number_codes
-from omoide.formats.bilingual.multilingual import Survey, required_languages, select
+from omoide.formats.bilingual.inline_codes import StandaloneCode, number_codes
+from omoide.formats.bilingual.multilingual import LanguageSurvey, required_languages, select
 from omoide.formats.io.times import parse_time
 from omoide.formats.xml.stream import (
     XML_LANG,
@@ -34,7 +34,7 @@ def declared_languages(path: Path, source: str | None, target: str | None) -> Si
     header = next(read_elements(path, "tmx", ["header", "tu"]), None)
     original = None if header is None else recognise(header.get("srclang", ""))
     units = (language_codes(unit.findall("{*}tuv")) for unit in read_elements(path, "tmx", ["tu"]))
-    survey = Survey.of(path, units, source, target)
+    survey = LanguageSurvey.of(path, units, source, target)
     return survey.languages(source, target, original) if survey.combinations else (None, None)
 
 
@@ -65,7 +65,7 @@ def _pair(path: Path, unit: Element, source: Element, target: Element, is_export
     )
 
 
-def _segment(path: Path, variant: Element) -> list[str | Code]:
+def _segment(path: Path, variant: Element) -> list[str | StandaloneCode]:
     segments = list(variant.iterchildren("{*}seg"))
     if len(segments) > 1:
         raise InputError(
@@ -75,12 +75,12 @@ def _segment(path: Path, variant: Element) -> list[str | Code]:
     return list(_parts(segments[0])) if segments else []
 
 
-def _parts(element: Element) -> Iterator[str | Code]:
-    """Text, which includes the native text of codes, and the standalone codes that have none."""
+def _parts(element: Element) -> Iterator[str | StandaloneCode]:
+    """Yield a segment's text, with the native text of codes, and the codes that have no text."""
     yield element.text or ""
     for child in element:
         if local_name(child) in _STANDALONE_CODES and not child.text and len(child) == 0:
-            yield Code(child.get("x") or child.get("id"))
+            yield StandaloneCode(child.get("x") or child.get("id"))
         else:
             yield from _parts(child)
         yield child.tail or ""

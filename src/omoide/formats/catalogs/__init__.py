@@ -1,1 +1,1 @@
-"""Files that are filled with translations, a file per format. Nothing here knows of models."""
+"""What all fillable files share: units, inline markup and plurals. Nothing here knows of models."""

@@ -1,4 +1,4 @@
-"""What every format offers to the task that fills it."""
+"""The interface between a fillable format and the task that fills it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -29,7 +29,7 @@ class Form:
 
     @property
     def source(self) -> str:
-        """The source, spelt as `translation` is."""
+        """The source text, with its markup written in the same way as in `translation`."""
         return self.request.text if self.full_source is None else self.full_source
 
     @property
@@ -40,7 +40,7 @@ class Form:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Unit:
-    """What is filled as a whole or not at all: a text, or the forms of a plural."""
+    """A message that is filled as a whole or not at all: one text, or all forms of a plural."""
 
     forms: tuple[Form, ...]
     line: int  # in the input
@@ -58,7 +58,7 @@ class Unit:
 
 @dataclass(frozen=True, slots=True)
 class Fill:
-    """New texts for some of a unit's forms. One without texts takes the unit out of the output."""
+    """New texts for some of a unit's forms. With no texts, it removes the unit from the output."""
 
     texts: Mapping[str, str]  # by the name of the form
     approved: bool = False
@@ -71,8 +71,8 @@ class Fill:
 Fills = Mapping[Unit, Fill]
 
 
-class Written(NamedTuple):
-    """An output as the next run will read it."""
+class ReadBack(NamedTuple):
+    """The content of an output, as the next run will read it."""
 
     translations: Mapping[str, str]  # by the key of the form
     source_digest: str | None = None  # These two are for the lock's `FileRecord`.
@@ -96,7 +96,7 @@ class Catalog(ABC):
     A monolingual one holds only translations, and the lock records the rest.
     """
 
-    has_marks = False
+    is_bilingual = False
 
     def __init__(self, files: CatalogFiles) -> None:
         self.files = files
@@ -122,7 +122,7 @@ class Catalog(ABC):
         """Return the output, in which the units without a fill are as they were."""
 
     @abstractmethod
-    def read_back(self, output: Path) -> Written:
+    def read_back(self, output: Path) -> ReadBack:
         """Read a file that holds what `render` returned."""
 
     @classmethod

@@ -1,4 +1,4 @@
-"""A sentence with inline markup, as the translator sees it and as its file writes it."""
+"""Sentences with inline markup, converted between the file's form and the translator's."""
 
 import re
 from collections import defaultdict, deque
@@ -16,57 +16,59 @@ _PLACEHOLDER = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Code:
-    """Markup within a sentence."""
+class InlineCode:
+    """A tag or placeholder within a sentence."""
 
     native: str  # as the file writes it
     shown: str | None = None  # to the translator; None for a number in braces
     opens: int | None = None  # Both halves of an element have the same number.
     closes: int | None = None
-    name: str | None = None  # links it to its twin in a translation; by default, `native` does
+    name: str | None = (
+        None  # links it to its counterpart in a translation; by default, `native` does
+    )
 
 
-Part = str | Code
+Part = str | InlineCode
 
 
 def as_placeholder(text: str) -> str | None:
-    """The text, if it can be shown to the translator as it is."""
+    """Return the text if the translator knows it as a placeholder, and else None."""
     return text if text != "%%" and _PLACEHOLDER.fullmatch(text) else None
 
 
 class Sentence:
-    """Codes get numbers as they do on import: {1}, {2}… or those of their twins in `source`."""
+    """Text and inline codes. `text` shows a code as {1}, {2}…, numbered as in `source` if given."""
 
     def __init__(self, parts: Iterable[Part], source: "Sentence | None" = None) -> None:
         self.parts = _merged(parts)
         words = "".join(p if isinstance(p, str) else p.shown or "" for p in self.parts)
         taken = set(re.findall(r"\{\d+\}", words + (source.text if source else "")))
         fresh = (mark for number in count(1) if (mark := f"{{{number}}}") not in taken)
-        twins: dict[str, deque[str]] = defaultdict(deque)
+        counterparts: dict[str, deque[str]] = defaultdict(deque)
         for part, shown in zip(source.parts, source._shown, strict=True) if source else ():
-            if isinstance(part, Code) and part.shown is None:
-                twins[part.name or part.native].append(shown)
+            if isinstance(part, InlineCode) and part.shown is None:
+                counterparts[part.name or part.native].append(shown)
 
         def show(part: Part) -> str:
             if isinstance(part, str):
                 return part
-            marks = twins[part.name or part.native]
+            marks = counterparts[part.name or part.native]
             return part.shown or (marks.popleft() if marks else next(fresh))
 
         self._shown: list[str] = [show(part) for part in self.parts]
         self.text: str = "".join(self._shown)
 
     def parts_of(self, translation: str) -> list[Part]:
-        """A translation's words and codes. It must have each code once, properly nested."""
+        """Split a translation into text and codes. It must have each code once, properly nested."""
         pairs = list(zip(self.parts, self._shown, strict=True))
-        marks = {shown for part, shown in pairs if isinstance(part, Code)}
+        marks = {shown for part, shown in pairs if isinstance(part, InlineCode)}
         if not marks:
             return [translation]
         # Words may spell what a code shows, so each occurrence is taken in its turn.
         waiting: dict[str, deque[Part]] = defaultdict(deque)
         for part, shown in pairs:
-            for piece in [shown] if isinstance(part, Code) else _split(shown, marks)[1::2]:
-                waiting[piece].append(part if isinstance(part, Code) else piece)
+            for piece in [shown] if isinstance(part, InlineCode) else _split(shown, marks)[1::2]:
+                waiting[piece].append(part if isinstance(part, InlineCode) else piece)
         firsts = {mark: queue[0] for mark, queue in waiting.items()}
         # An ICU plural has more or fewer branches in another language.
         exactly = not re.search(r",\s*(plural|selectordinal)\s*,", self.text)
@@ -86,7 +88,7 @@ class Sentence:
 
 
 def _split(text: str, marks: set[str]) -> list[str]:
-    """Words and marks in turn. Every mark is a tag, or has the shape of a placeholder."""
+    """Split a text into alternating words and marks, which are tags or placeholders."""
     pieces: list[str] = []
     done = 0
     for found in _PLACEHOLDER.finditer(text):
@@ -101,14 +103,14 @@ def _split(text: str, marks: set[str]) -> list[str]:
 
 
 def _nested(parts: Sequence[Part]) -> Sequence[Part]:
-    """The parts, with each end tag as that of the element which it closes."""
-    ends = {part.closes: part for part in parts if isinstance(part, Code)}
+    """Check that the tags nest, and give each end tag the markup of the element that it closes."""
+    ends = {part.closes: part for part in parts if isinstance(part, InlineCode)}
     result: list[Part] = []
-    expected: list[Code] = []
+    expected: list[InlineCode] = []
     for part in parts:
-        if isinstance(part, Code) and part.opens is not None:
+        if isinstance(part, InlineCode) and part.opens is not None:
             expected.append(ends[part.opens])
-        elif isinstance(part, Code) and part.closes is not None:
+        elif isinstance(part, InlineCode) and part.closes is not None:
             alike = expected and part.shown is not None and expected[-1].shown == part.shown
             if not alike and expected[-1:] != [part]:
                 raise UnwritableError("The translation's tags are not properly nested.")

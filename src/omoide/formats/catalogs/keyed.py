@@ -6,7 +6,7 @@ from pathlib import Path
 
 from omoide.core.entries import Pair
 from omoide.core.errors import InputError
-from omoide.formats.catalogs.catalog import Catalog, Written
+from omoide.formats.catalogs.catalog import Catalog, ReadBack
 
 
 class KeyedCatalog(Catalog):
@@ -26,8 +26,8 @@ class KeyedCatalog(Catalog):
     def translations(self) -> Mapping[str, str]:
         return self.read_strings(self.files.earlier) if self.files.earlier else {}
 
-    def read_back(self, output: Path) -> Written:
-        return Written(self.read_strings(output))
+    def read_back(self, output: Path) -> ReadBack:
+        return ReadBack(self.read_strings(output))
 
     @classmethod
     def read_texts(cls, path: Path) -> list[str]:
@@ -44,7 +44,7 @@ def by_key(path: Path, found: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 
 def shift_warnings(items: int, earlier_items: int) -> tuple[str, ...]:
-    """Items that the lock does not know are paired by position, which an insertion would shift."""
+    """Warn of an array whose length has changed, since its items are paired by position."""
     if earlier_items in (0, items):
         return ()
     return (f"The array had {earlier_items} items and its source has {items}; check their order.",)

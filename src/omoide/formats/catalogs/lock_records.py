@@ -27,7 +27,7 @@ class Previous(NamedTuple):
 
 
 class Support(NamedTuple):
-    """The entries that a translation could draw on: how close they were, and which."""
+    """The fuzzy matches that a translation was made with: their score, and a digest of them."""
 
     score: float = 0
     digest: str = ""
@@ -37,8 +37,8 @@ NO_SUPPORT = Support()
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
-    """One text of a translated file."""
+class TextRecord:
+    """The lock's line for one text of a translated file."""
 
     key: str
     source: str  # what the text is a translation of
@@ -57,17 +57,17 @@ class Record:
 
 @dataclass(frozen=True)
 class FileRecord:
-    """One translated file."""
+    """The lock's lines for one translated file."""
 
     languages: Sides = None, None
     source_file: str | None = None  # relative to the lock; None if it lies elsewhere
-    records: tuple[Record, ...] = ()  # A merge in git may leave several for one key.
+    records: tuple[TextRecord, ...] = ()  # A merge in git may leave several for one key.
     # For HTML and plain text, digests of the whole source and of the output without its units.
     source_digest: str | None = None
     layout: str | None = None
 
-    def find(self, key: str, text: str | None, keys_in_file: Container[str]) -> Record | None:
-        """The record of the text under a key. It follows a text whose key was renamed."""
+    def find(self, key: str, text: str | None, keys_in_file: Container[str]) -> TextRecord | None:
+        """Find the record of the text under a key, even if that key has been renamed."""
         own, wanted = self._by_key.get(key, []), None if text is None else digest(text)
         if same := [record for record in own if record.digest == wanted]:
             return max(same, key=lambda record: record.is_approved)
@@ -75,7 +75,7 @@ class FileRecord:
             return own[-1] if own else None
         return next((r for r in self.with_digest(wanted) if r.key not in keys_in_file), None)
 
-    def with_digest(self, wanted: str) -> list[Record]:
+    def with_digest(self, wanted: str) -> list[TextRecord]:
         return self._by_digest.get(wanted, [])
 
     @property
@@ -83,14 +83,14 @@ class FileRecord:
         return self._by_key.keys()
 
     @cached_property
-    def _by_key(self) -> dict[str, list[Record]]:
+    def _by_key(self) -> dict[str, list[TextRecord]]:
         found = defaultdict(list)
         for record in self.records:
             found[record.key].append(record)
         return found
 
     @cached_property
-    def _by_digest(self) -> dict[str | None, list[Record]]:
+    def _by_digest(self) -> dict[str | None, list[TextRecord]]:
         found = defaultdict(list)
         for record in self.records:
             found[record.digest].append(record)

@@ -1,4 +1,4 @@
-"""The language that a file's name or folder tells, where it leaves no doubt."""
+"""Finding a file's language in its name or its folder."""
 
 import re
 from pathlib import Path
@@ -20,7 +20,7 @@ _PATTERNS = (
 
 
 def named_language(path: Path) -> str | None:
-    """German for de.json, app_de.arb, messages.de.xlf, values-de/ and locales/de/."""
+    """Return "de" for de.json, app_de.arb, messages.de.xlf, values-de/ and locales/de/."""
     name = path.absolute().as_posix().removesuffix(".gz")
     for pattern in _PATTERNS:
         if found := re.search(rf"/{pattern}\Z", name):

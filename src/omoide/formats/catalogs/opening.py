@@ -32,14 +32,14 @@ def open_catalog(path: Path, output: Path | None, recorded: FileRecord | None = 
     in_place = is_same_file(path, output)
     has_work = output and not in_place and output.is_file() and output.stat().st_size
     earlier = output if has_work else None
-    if earlier and not has_marks(path) and _is_copy(path, earlier, recorded):
+    if earlier and not is_bilingual(path) and _is_copy(path, earlier, recorded):
         earlier = None
     return _catalog_class(path)(CatalogFiles(path, earlier, recorded or FileRecord(), in_place))
 
 
-def has_marks(path: Path) -> bool:
+def is_bilingual(path: Path) -> bool:
     """Tell whether a file's format holds each source and its review state, as PO and XLIFF do."""
-    return _catalog_class(path).has_marks
+    return _catalog_class(path).is_bilingual
 
 
 def has_keys(path: Path) -> bool:

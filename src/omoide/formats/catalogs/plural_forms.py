@@ -1,4 +1,4 @@
-"""Which source text, and which sample number, give each plural form of a language."""
+"""Choosing the source text and the sample number for each plural form of a language."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -18,7 +18,7 @@ SAMPLES = (1, 3, 5, 2, 4, *range(6, 200), 0)
 def singular_serves(
     singular: str, plural: str, only_for_one: bool, syntaxes: Sequence[str] = ()
 ) -> bool:
-    """Whether the form for 1 may translate the singular. "One file" will not do for 21."""
+    """Tell whether the form for 1 may translate the singular. "One file" will not do for 21."""
     if not any(mismatches(plural, singular, syntax) for syntax in (None, *syntaxes)):
         return True
     # msgfmt holds each form against the plural, and lets it omit only named arguments, or all.
@@ -28,7 +28,7 @@ def singular_serves(
 
 
 def cardinal_forms(texts: Mapping[str, str], language: str) -> dict[str, tuple[str, Request]]:
-    """For each category of the language, the source's category that gives it, and the request."""
+    """Map each CLDR category of the language to the source's category and the request for it."""
     samples = categories(language)
     counted = sum(count is not None for count in samples.values()) > 2
     forms = {}

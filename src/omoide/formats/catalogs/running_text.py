@@ -16,38 +16,38 @@ from rapidfuzz.distance import Levenshtein
 
 from omoide.core.entries import Pair, Sides
 from omoide.core.errors import InputError
-from omoide.formats.catalogs.catalog import Catalog, CatalogFiles, Fills, Unit, Written
-from omoide.formats.catalogs.lock_records import Record, digest
-from omoide.formats.io.text_file import Document, Edit, splice
+from omoide.formats.catalogs.catalog import Catalog, CatalogFiles, Fills, ReadBack, Unit
+from omoide.formats.catalogs.lock_records import TextRecord, digest
+from omoide.formats.io.text_file import TextEdit, TextFile, splice
 
 
-class Text(Protocol):
-    """A page or a text file."""
+class RunningText(Protocol):
+    """A parsed HTML page or text file."""
 
-    document: Document
+    document: TextFile
     language: str | None
 
     def __init__(self, path: Path) -> None: ...
 
     def blocks(self) -> Sequence[tuple[int, int]]:
-        """The spans that may hold units, in order. A translation has as many as its source."""
+        """Return the spans that may hold units. A translation has as many as its source."""
 
     def plain(self, written: str) -> str:
-        """A block's text, as the lock records it."""
+        """Return a block's text as the lock records it."""
 
     def layout(self, written: str) -> str:
-        """The text between blocks, without what an editor or a formatter changes by itself."""
+        """Normalise the text between blocks, dropping what a formatter may change."""
 
     def units(self, language: str) -> Mapping[Unit, int]:
-        """Each unit with its offset."""
+        """Map each unit to its offset in the text."""
 
-    def edits(self, fills: Fills) -> Iterable[Edit]: ...
+    def edits(self, fills: Fills) -> Iterable[TextEdit]: ...
 
 
 class RunningTextCatalog(Catalog):
     """A subclass gives `parse`, which reads a file of its format."""
 
-    parse: type[Text]
+    parse: type[RunningText]
 
     def __init__(self, files: CatalogFiles) -> None:
         super().__init__(files)
@@ -56,7 +56,7 @@ class RunningTextCatalog(Catalog):
         self._earlier = self.parse(files.earlier) if files.earlier else None
         self._recorded = files.recorded
         # By position in the earlier output: the block as it is written, and its record.
-        self._held: dict[int, tuple[str, Record]] = {}
+        self._held: dict[int, tuple[str, TextRecord]] = {}
         self._units: dict[Unit, tuple[int, list[Unit]]] = {}  # with its block, and those within it
 
     def languages(self) -> tuple[Sides, Sides]:
@@ -109,7 +109,9 @@ class RunningTextCatalog(Catalog):
             (form,) = unit.forms
             if form.translation is not None and unit not in fills:
                 written = _with_line_feeds(self._held[int(form.held_key) - 1][0])
-                carried[place] = Edit(*self._spans[place], written.replace("\n", document.newline))
+                carried[place] = TextEdit(
+                    *self._spans[place], written.replace("\n", document.newline)
+                )
         filled = {own[unit]: fill for unit, fill in fills.items() if fill.texts}
         starts = [start for start, _ in self._spans]
         edits = self._source.edits(filled) if filled or carried else ()
@@ -119,13 +121,13 @@ class RunningTextCatalog(Catalog):
             raise self._unmatched()
         return content
 
-    def read_back(self, output: Path) -> Written:
+    def read_back(self, output: Path) -> ReadBack:
         written = self.parse(output)
         spans, places = written.blocks(), {place for place, _ in self._units.values()}
         if len(spans) != len(self._spans):  # No later run could tell which block is which.
-            return Written({}, self._source_digest, digest(""))
+            return ReadBack({}, self._source_digest, digest(""))
         texts = {_key(p): written.plain(written.document.text[slice(*spans[p])]) for p in places}
-        return Written(texts, self._source_digest, _layout(written, places))
+        return ReadBack(texts, self._source_digest, _layout(written, places))
 
     @classmethod
     def read_texts(cls, path: Path) -> list[str]:
@@ -172,14 +174,14 @@ def _with_line_feeds(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text)
 
 
-def _layout(text: Text, places: Container[int]) -> str:
-    """A digest of all that lies outside some blocks."""
-    blanks = (Edit(*span, "\0") for place, span in enumerate(text.blocks()) if place in places)
+def _layout(text: RunningText, places: Container[int]) -> str:
+    """Return a digest of all the text outside the given blocks."""
+    blanks = (TextEdit(*span, "\0") for place, span in enumerate(text.blocks()) if place in places)
     return digest(text.layout(_with_line_feeds(splice(text.document.text, blanks))))
 
 
 def _aligned(before: Mapping[int, str], after: Mapping[int, str]) -> dict[int, int]:
-    """For each new block, the old one with the same source, else the one that it replaces."""
+    """Map each new block to the old one with the same source, or else to the one it replaces."""
     old, new = list(before), list(after)
     steps = Levenshtein.opcodes([*before.values()], [*after.values()], score_hint=64)
 

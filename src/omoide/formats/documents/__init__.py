@@ -1,1 +1,1 @@
-"""Documents with a structure: each format gives blocks, and `blocks` makes passages of them."""
+"""PDF and Word, and the steps from any document's headings and paragraphs to passages."""

@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 from omoide.core.entries import Passage, Skipped
-from omoide.formats.io.files import Allowance, EmptyFileError
+from omoide.formats.io.files import EmptyFileError, ExpansionBudget
 from omoide.text.segmentation.passages import MOST_WORDS, count_words, cut_paragraph
 
 MOST_HEADING_WORDS = 40  # A longer one is a paragraph in a heading's style.
@@ -31,7 +31,7 @@ Blocks = Iterable[Block | Skipped]
 
 
 def passages_of(blocks: Blocks, path: Path) -> Iterator[Passage | Skipped]:
-    """The blocks of a section and page are joined, as far as they fit into one passage."""
+    """Join the blocks of each section and page into passages, as long as they fit."""
     held: Passage | None = None
     words = 0
     for piece in _pieces(_with_text(blocks, path)):
@@ -54,7 +54,7 @@ def text_of(blocks: Blocks, path: Path) -> str:
     return "\n".join(each.text for each in _with_text(blocks, path) if isinstance(each, Block))
 
 
-class TableAllowance(Allowance):
+class TableBudget(ExpansionBudget):
     def __init__(self, path: Path) -> None:
         super().__init__(path, "the headers or merged cells of its tables")
 
@@ -63,7 +63,7 @@ class TableAllowance(Allowance):
 
 
 def row_text(cells: Sequence[str], header: Sequence[str] = ()) -> str:
-    """A row that reads alone: each cell after its column's heading, where there is a header."""
+    """Write a row so that it can be read alone, with each cell after its column's heading."""
     cells = [" ".join(cell.split()) for cell in cells]
     if not any(cells):
         return ""

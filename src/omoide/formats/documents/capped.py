@@ -1,4 +1,4 @@
-"""Parsing a document in a child process, under a cap that grows with the size of its file."""
+"""Parsing a document in a child process, with limits on memory and time that grow with its size."""
 
 import os
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ def cap_for(path: Path) -> Cap:
 
 @dataclass(frozen=True)
 class CappedReader:
-    """Reads as a format's module does, which only the child imports."""
+    """A `PassageReader` that runs a format's module in the child, which alone imports it."""
 
     module: str
 

@@ -1,4 +1,4 @@
-"""gettext's PO and POT catalogues."""
+"""Filling PO files, and making them from POT templates."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,13 +15,13 @@ from omoide.formats.catalogs.catalog import (
     Fill,
     Fills,
     Form,
+    ReadBack,
     Unit,
     UnwritableError,
-    Written,
 )
 from omoide.formats.catalogs.plural_forms import singular_serves
 from omoide.formats.gettext.entries import (
-    Block,
+    PoEntry,
     declared_charset,
     read_entries,
     with_fuzzy_flag,
@@ -32,13 +32,13 @@ from omoide.formats.gettext.header import BLANK_HEADER, PluralRule, open_fields,
 from omoide.formats.gettext.merge import merge
 from omoide.formats.gettext.parser import Message, read_messages
 from omoide.formats.io.files import extension
-from omoide.formats.io.text_file import Edit
+from omoide.formats.io.text_file import TextEdit
 from omoide.formats.pairs import read_pairs
 from omoide.text.languages import recognise
 
 
 class PoCatalog(Catalog):
-    has_marks = True
+    is_bilingual = True
 
     def __init__(self, files: CatalogFiles) -> None:
         super().__init__(files)
@@ -46,7 +46,7 @@ class PoCatalog(Catalog):
         self._paths = [path] if earlier is None else [path, earlier]
         self._document, self._blocks = read_entries(path)
         self._headers = [_header(self._blocks), {}]
-        self._earlier: list[Block] = []
+        self._earlier: list[PoEntry] = []
         if earlier is not None:
             self._document, self._earlier = read_entries(earlier)
             self._headers[1] = _header(self._earlier)
@@ -54,7 +54,7 @@ class PoCatalog(Catalog):
         self._is_template = extension(self._paths[-1]) == ".pot" or (
             "charset=CHARSET" in self._header.get("content-type", "")
         )
-        self._units: dict[Block, Unit] = {}
+        self._units: dict[PoEntry, Unit] = {}
 
     def languages(self) -> tuple[Sides, Sides]:
         own, earlier = (
@@ -87,8 +87,8 @@ class PoCatalog(Catalog):
                 )
         return list(self._units.values())
 
-    def read_back(self, output: Path) -> Written:
-        return Written(
+    def read_back(self, output: Path) -> ReadBack:
+        return ReadBack(
             {
                 _key(entry, form): text
                 for entry in read_messages(output)
@@ -108,9 +108,9 @@ class PoCatalog(Catalog):
                 texts.insert(0, self._completed(header, is_new=True))
             else:
                 texts[place] = self._completed(texts[place], self._is_template)
-        if self._becomes_utf8 and not document.mark:
+        if self._becomes_utf8 and not document.bom:
             document = replace(document, encoding="utf-8")
-        return document.edited([Edit(0, len(document.text), "".join(texts))])
+        return document.edited([TextEdit(0, len(document.text), "".join(texts))])
 
     @cached_property
     def _rule(self) -> PluralRule:
@@ -159,7 +159,7 @@ class PoCatalog(Catalog):
         ):
             raise UnwritableError("The entry has more forms than its Plural-Forms header allows.")
 
-    def _filled(self, block: Block, fills: Fills) -> str:
+    def _filled(self, block: PoEntry, fills: Fills) -> str:
         entry, unit, newline = block.message, self._units.get(block), self._document.newline
         if entry is None or unit is None:
             return block.text
@@ -185,7 +185,7 @@ class PoCatalog(Catalog):
         return with_fields(header, fields, self._document.newline)
 
 
-def _header(blocks: Sequence[Block]) -> dict[str, str]:
+def _header(blocks: Sequence[PoEntry]) -> dict[str, str]:
     return next((block.header for block in blocks if block.header is not None), {})
 
 

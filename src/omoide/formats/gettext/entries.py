@@ -1,4 +1,4 @@
-"""A PO file as blocks of text, an entry each, which join to give the file again."""
+"""The text of a PO file's entries, and edits to it that leave the rest as it was."""
 
 import re
 import textwrap
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from omoide.formats.gettext.parser import Message, escape, only_comments, read_messages
 from omoide.formats.io.encoding import gettext_charset, po_encoding
-from omoide.formats.io.text_file import Document
+from omoide.formats.io.text_file import TextFile
 
 INDENT = r"^[^\S\n]*+\ufeff?[^\S\n]*+"  # all that the parser strips from a line
 _WIDTH = 79
@@ -20,7 +20,7 @@ _AFTER_FLAGS = re.compile(rf"{INDENT}(?:#\||msgctxt|msgid)", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Block:
+class PoEntry:
     """An entry as its file writes it, with the comments and blank lines before it."""
 
     text: str
@@ -48,16 +48,16 @@ class Block:
         return tuple(flag.removeprefix("possible-") for flag in wanted)
 
 
-def read_entries(path: Path) -> tuple[Document, list[Block]]:
+def read_entries(path: Path) -> tuple[TextFile, list[PoEntry]]:
     """Read a PO file and cut its text into entries, at the lines that the parser reports."""
-    document = Document.read(path, po_encoding)
+    document = TextFile.read(path, po_encoding)
     lines, entries, done = _LINES.findall(document.text), [], 0
     for message in read_messages(path):
         text, done = "".join(lines[done : message.last_line]), message.last_line
-        entries.append(Block(text, message if message.targets else None))
+        entries.append(PoEntry(text, message if message.targets else None))
     if not entries:
         raise only_comments(path)
-    return document, [*entries, Block("".join(lines[done:]))]
+    return document, [*entries, PoEntry("".join(lines[done:]))]
 
 
 def declared_charset(header: Mapping[str, str]) -> str | None:
@@ -66,7 +66,7 @@ def declared_charset(header: Mapping[str, str]) -> str | None:
 
 
 def with_targets(block: str, targets: Mapping[str, str], forms: int | None, newline: str) -> str:
-    """A block with these translations, and exactly `forms` forms if it is a plural."""
+    """Put translations into an entry's text. A plural gets exactly `forms` forms."""
     found = list(_TARGET.finditer(block))
     kept = {target[1] or "": target[0] for target in found}
     lines = [
@@ -89,7 +89,7 @@ def with_fuzzy_flag(block: str, newline: str) -> str:
 
 
 def without_fuzzy_flag(block: str) -> str:
-    """A block without the flag, and without the previous source that goes with it."""
+    """Remove the fuzzy flag from an entry's text, and the previous source (`#|`) with it."""
 
     def others(line: re.Match[str]) -> str:
         flags = [flag for flag in line[2].split(",") if flag.strip() != "fuzzy"]
@@ -100,7 +100,7 @@ def without_fuzzy_flag(block: str) -> str:
 
 
 def _field(keyword: str, text: str, newline: str) -> str:
-    """A keyword and its string, wrapped as gettext's tools wrap them."""
+    """Write a keyword and its string, wrapped as gettext's tools wrap them."""
     lines = [escape(line) for line in _LINES.findall(text)]
     if len(lines) <= 1 and len(whole := f'{keyword} "{"".join(lines)}"') <= _WIDTH:
         return whole

@@ -1,4 +1,4 @@
-"""The header of a PO file: its plural rule, and the values that a template leaves open."""
+"""The header of a PO file: its plural rule, and the fields that a template leaves blank."""
 
 import gettext
 import re
@@ -51,7 +51,7 @@ class PluralRule:
 def open_fields(
     header: Mapping[str, str], language: str, rule: PluralRule | None, is_template: bool
 ) -> dict[str, str]:
-    """The fields that a header needs and lacks."""
+    """Return the fields that a header needs and lacks, with their values."""
     fields = {}
     if header.get("language", "" if is_template else None) in ("", "LANGUAGE", "LL"):
         fields["Language"] = _gettext_code(language)

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from omoide.formats.gettext.entries import Block, with_targets
+from omoide.formats.gettext.entries import PoEntry, with_targets
 from omoide.formats.gettext.header import PluralRule
 from omoide.formats.gettext.parser import OBSOLETE_PREFIX, Message
 from omoide.text.syntax.validity import mismatches
@@ -19,8 +19,8 @@ _TEMPLATE_FLAG = re.compile(r".*-format|range:.*|(no-)?wrap")
 
 
 @dataclass(frozen=True)
-class _Entry:
-    """The lines of an entry by kind, without the marks of an obsolete one."""
+class _EntryLines:
+    """The lines of an entry by kind, without the `#~` of an obsolete one."""
 
     message: Message
     comments: list[str]  # a translator's
@@ -30,7 +30,7 @@ class _Entry:
     body: list[str]
 
     @classmethod
-    def of(cls, block: Block) -> "_Entry":
+    def of(cls, block: PoEntry) -> "_EntryLines":
         assert block.message
         lines: dict[str, list[str]] = defaultdict(list)
         for line in block.text.split("\n"):
@@ -56,13 +56,13 @@ class _Entry:
 
 
 def merge(
-    template: Sequence[Block],
-    earlier: Sequence[Block],
+    template: Sequence[PoEntry],
+    earlier: Sequence[PoEntry],
     rule: Callable[[], PluralRule],
     newline: str,
-) -> list[Block]:
-    """The template's entries under the earlier header, then the obsolete ones."""
-    held: dict[object, list[Block]] = defaultdict(list)
+) -> list[PoEntry]:
+    """Return the earlier header, the template's entries, and then the obsolete ones."""
+    held: dict[object, list[PoEntry]] = defaultdict(list)
     for block in earlier:
         if block.message and block.header is None:
             held[block.message.identity].append(block)
@@ -71,8 +71,10 @@ def merge(
     for block in template:
         if block.live:
             taken.add(block.live.identity)
-            twins = held.pop(block.live.identity, None)
-            blocks.append(_merged(block, [*map(_Entry.of, twins)], rule) if twins else block)
+            matches = held.pop(block.live.identity, None)
+            blocks.append(
+                _merged(block, [*map(_EntryLines.of, matches)], rule) if matches else block
+            )
     for block in template:
         if block.message and block.message.obsolete and block.message.identity not in taken:
             held.setdefault(block.message.identity, [block])
@@ -80,25 +82,27 @@ def merge(
     blocks += [block for block in earlier if not block.message and block.text.strip()]
     texts = (re.sub(r"\r?\n", newline, block.text.strip()) + newline for block in blocks)
     return [
-        Block(newline * (place > 0) + text, block.message)
+        PoEntry(newline * (place > 0) + text, block.message)
         for place, (block, text) in enumerate(zip(blocks, texts, strict=True))
     ]
 
 
-def _obsolete(groups: Sequence[Sequence[Block]]) -> Iterator[Block]:
-    for twins in groups:
-        if len(twins) == 1 and not twins[0].live:
-            yield twins[0]
+def _obsolete(groups: Sequence[Sequence[PoEntry]]) -> Iterator[PoEntry]:
+    for matches in groups:
+        if len(matches) == 1 and not matches[0].live:
+            yield matches[0]
             continue
-        entry = _furthest([*map(_Entry.of, twins)])
+        entry = _furthest([*map(_EntryLines.of, matches)])
         if entry.progress or entry.comments:
-            yield Block(entry.text(obsolete=True))
+            yield PoEntry(entry.text(obsolete=True))
 
 
-def _merged(block: Block, twins: Sequence[_Entry], rule: Callable[[], PluralRule]) -> Block:
-    new = _Entry.of(block)
+def _merged(
+    block: PoEntry, matches: Sequence[_EntryLines], rule: Callable[[], PluralRule]
+) -> PoEntry:
+    new = _EntryLines.of(block)
     # The input's own translation stays in the input, so only the earlier ones need keeping.
-    old = _furthest([*twins, new] if new.progress > max(t.progress for t in twins) else twins)
+    old = _furthest([*matches, new] if new.progress > max(t.progress for t in matches) else matches)
     own_flags = [flag for flag in old.flags if not _TEMPLATE_FLAG.fullmatch(flag)]
     entry = replace(
         old,
@@ -111,16 +115,16 @@ def _merged(block: Block, twins: Sequence[_Entry], rule: Callable[[], PluralRule
         entry = _with_plural_of(new, entry, rule)
     elif entry.progress and _breaks_new_format(block, old):
         entry = replace(entry, message=replace(entry.message, fuzzy=True))
-    return Block(entry.text(), entry.message)
+    return PoEntry(entry.text(), entry.message)
 
 
-def _furthest(twins: Sequence[_Entry]) -> _Entry:
-    """The entry that has come furthest, with the comments and translations of the others."""
-    best = max(twins, key=lambda entry: (entry.progress, not entry.message.obsolete))
-    texts = [text for entry in twins for text in entry.message.targets.values()]
+def _furthest(matches: Sequence[_EntryLines]) -> _EntryLines:
+    """Pick the most finished entry, and keep the others' comments and translations as comments."""
+    best = max(matches, key=lambda entry: (entry.progress, not entry.message.obsolete))
+    texts = [text for entry in matches for text in entry.message.targets.values()]
     comments = [
         line
-        for each in twins
+        for each in matches
         if each is not best
         for line in each.comments
         if line not in best.comments
@@ -128,15 +132,17 @@ def _furthest(twins: Sequence[_Entry]) -> _Entry:
     return _keeping(replace(best, comments=best.comments + comments), texts)
 
 
-def _keeping(entry: _Entry, texts: Sequence[str]) -> _Entry:
-    """An entry with a comment for each of these translations that it lacks."""
+def _keeping(entry: _EntryLines, texts: Sequence[str]) -> _EntryLines:
+    """Add a comment to an entry for each of these translations that it lacks."""
     lost = (t for t in dict.fromkeys(texts) if t and t not in entry.message.targets.values())
     notes = (f"# Earlier translation: {' '.join(text.splitlines())}" for text in lost)
     return replace(entry, comments=entry.comments + [n for n in notes if n not in entry.comments])
 
 
-def _with_plural_of(new: _Entry, old: _Entry, rule: Callable[[], PluralRule]) -> _Entry:
-    """The translation of an entry that has gained, lost or reworded its plural, as a draft."""
+def _with_plural_of(
+    new: _EntryLines, old: _EntryLines, rule: Callable[[], PluralRule]
+) -> _EntryLines:
+    """Adapt a translation to an entry that has gained, lost or reworded its plural, as a draft."""
     was, plural = old.message, new.message.plural
     if not old.progress:
         return replace(old, message=new.message, previous=[], body=new.body)
@@ -164,7 +170,7 @@ def _with_plural_of(new: _Entry, old: _Entry, rule: Callable[[], PluralRule]) ->
     return _keeping(entry, [*was.targets.values()])
 
 
-def _breaks_new_format(block: Block, old: _Entry) -> bool:
+def _breaks_new_format(block: PoEntry, old: _EntryLines) -> bool:
     entry, texts = old.message, old.message.targets
     text = texts[max(texts)]
     added = (syntax for syntax in block.syntaxes if syntax not in old.flags)

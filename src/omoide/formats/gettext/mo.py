@@ -1,7 +1,7 @@
-"""gettext's compiled catalogues.
+"""Importing pairs from MO files, gettext's compiled catalogs.
 
-Python's gettext forgets `msgid_plural`, and polib takes a file that is cut off for a whole one.
-Neither reads the strings that hold a macro such as <PRIu64>.
+Python's gettext forgets `msgid_plural`, and polib accepts a file that is cut off. Neither reads the
+strings that hold a macro such as <PRIu64>.
 """
 
 import struct
@@ -64,7 +64,7 @@ class _Tables:
     def __init__(self, data: bytes) -> None:
         self._data = data
         self._order = _BYTE_ORDERS[data[:4]]
-        self._allowance = _MAX_REREADING * len(data)
+        self._budget = _MAX_REREADING * len(data)
 
     def strings(self) -> Iterator[tuple[bytes, bytes]]:
         revision, count, originals, translations = self._numbers(4, 4)
@@ -80,7 +80,7 @@ class _Tables:
         return self._bytes(start, length)
 
     def _pieced(self, pointer: int, macros: int) -> bytes:
-        """A string whose runs of text alternate with macros."""
+        """Read a system-dependent string, in which text alternates with macros."""
         (description,) = self._numbers(pointer, 1)
         (start,) = self._numbers(description, 1)
         pieces = []
@@ -98,7 +98,7 @@ class _Tables:
         return struct.unpack(f"{self._order}{count}I", self._bytes(start, 4 * count))
 
     def _bytes(self, start: int, length: int) -> bytes:
-        self._allowance -= length
-        if start + length > len(self._data) or self._allowance < 0:
+        self._budget -= length
+        if start + length > len(self._data) or self._budget < 0:
             raise IndexError(start)
         return self._data[start : start + length]

@@ -1,4 +1,4 @@
-"""gettext's PO and POT catalogues."""
+"""Importing pairs from PO and POT files, and exporting entries as PO."""
 
 import gettext
 import re
@@ -56,7 +56,7 @@ def message_pairs(
     has_plural = False
     message = revised = None
     for message in messages:
-        if message.header is not None:  # Joined catalogues have several.
+        if message.header is not None:  # Joined catalogs have several.
             if languages is not None:
                 _check_languages(path, message.header, languages)
             revised = _revised(message.header)
@@ -80,7 +80,7 @@ def message_pairs(
 
 
 def _revised(header: dict[str, str]) -> datetime | None:
-    """Editors spell the zone in many ways, such as "GMT+1". An odd one is read as UTC."""
+    """Parse the revision date. A zone with an odd spelling, such as "GMT+1", is read as UTC."""
     if header.get("project-id-version", "").strip() == "omoide":
         return None  # An export's date is that of its newest entry, and not that of an edit.
     date = header.get("po-revision-date", "").strip()

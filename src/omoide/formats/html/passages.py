@@ -1,4 +1,4 @@
-"""Web pages: their content, without scripts, styles and navigation."""
+"""Reading a web page's content as passages, without scripts, styles and navigation."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from omoide.core.entries import Passage, Skipped
 from omoide.core.errors import InputError
 from omoide.formats.documents.blocks import (
     Block,
-    TableAllowance,
+    TableBudget,
     joined_header,
     passages_of,
     row_text,
@@ -52,7 +52,7 @@ def read_documents(path: Path) -> Iterator[str]:
     yield text_of(_blocks(path), path)
 
 
-def html_blocks(markup: str, path: Path, allowance: TableAllowance) -> Iterator[Block]:
+def html_blocks(markup: str, path: Path, budget: TableBudget) -> Iterator[Block]:
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
     markup = _END.sub("", markup).replace("\r\n", "\n").replace("\r", "\n")
     root = cast(Element | None, etree.fromstring(markup.encode() or b" ", parser))
@@ -72,7 +72,7 @@ def html_blocks(markup: str, path: Path, allowance: TableAllowance) -> Iterator[
                 "ancestor::*[self::main or self::article or self::section or @role='main'] | .//h1"
             ):
                 margin.set("hidden", "")
-    yield from _flow(root, allowance)
+    yield from _flow(root, budget)
 
 
 def _blocks(path: Path) -> Iterator[Block]:
@@ -81,7 +81,7 @@ def _blocks(path: Path) -> Iterator[Block]:
     markup = "".join(decode(iter([data]), path, html_encoding))
     if "\0" in markup:
         raise InputError(f"{path} holds binary data; save it again as a web page.")
-    return html_blocks(markup, path, TableAllowance(path))
+    return html_blocks(markup, path, TableBudget(path))
 
 
 def _is_unread(element: Element) -> bool:
@@ -96,11 +96,11 @@ def _is_unread(element: Element) -> bool:
     return not _NAVIGATION.isdisjoint(names) and not element.xpath(".//main | .//h1")
 
 
-def _flow(root: Element, allowance: TableAllowance) -> Iterator[Block]:
+def _flow(root: Element, budget: TableBudget) -> Iterator[Block]:
     texts: list[str] = []
     line = _line(root)
     marker = ""
-    for part in _parts(root, allowance):
+    for part in _parts(root, budget):
         if isinstance(part, str):
             texts.append(part)
             continue
@@ -117,7 +117,7 @@ def _flow(root: Element, allowance: TableAllowance) -> Iterator[Block]:
         yield Block(marker + text, line=line)
 
 
-def _parts(parent: Element, allowance: TableAllowance) -> Iterator[str | Block | Element | None]:
+def _parts(parent: Element, budget: TableBudget) -> Iterator[str | Block | Element | None]:
     """Running text, finished blocks, and each element that starts a block; None ends one."""
     yield (parent.text or "").replace("\n", " ")
     for element in parent:
@@ -128,7 +128,7 @@ def _parts(parent: Element, allowance: TableAllowance) -> Iterator[str | Block |
         elif element.tag in _HEADINGS and element.find(".//p") is None:
             for inner in list(element.iterdescendants(*_HEADINGS)):
                 inner.tag = "div"  # Each would take several frames of the stack.
-            yield Block(_text(element, allowance), _HEADINGS[element.tag], _line(element))
+            yield Block(_text(element, budget), _HEADINGS[element.tag], _line(element))
         elif element.tag == "math":
             yield formula_text(element)
         elif element.tag == "pre":
@@ -136,17 +136,17 @@ def _parts(parent: Element, allowance: TableAllowance) -> Iterator[str | Block |
                 line_break.text = "\n"
             yield Block("".join(cast(Iterator[str], element.itertext())), line=_line(element))
         elif element.tag == "table" and _holds_data(element):
-            yield from list(_rows(element, allowance))  # whole, so that a refusal is quick
+            yield from list(_rows(element, budget))  # whole, so that a refusal is quick
         elif element.tag in _BLOCKS:
             yield element
-            yield from _parts(element, allowance)
+            yield from _parts(element, budget)
             yield None
         else:
             # Set flush, 10<sup>3</sup> would read as 103.
             yield (
                 "^" if element.tag == "sup" and (element.text or "").lstrip("-−").isdigit() else ""
             )
-            yield from _parts(element, allowance)
+            yield from _parts(element, budget)
         yield (element.tail or "").replace("\n", " ")
 
 
@@ -155,8 +155,8 @@ def _spaced(texts: list[str]) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _text(element: Element, allowance: TableAllowance) -> str:
-    return " ".join(block.text for block in _flow(element, allowance))
+def _text(element: Element, budget: TableBudget) -> str:
+    return " ".join(block.text for block in _flow(element, budget))
 
 
 def _line(element: Element) -> int | None:
@@ -182,13 +182,13 @@ def _number(element: Element, name: str, default: int = 1) -> int:
 
 
 def _holds_data(table: Element) -> bool:
-    """Older pages use tables for their layout."""
+    """Tell a table of data from one that an older page uses for its layout."""
     nested = next(table.iterdescendants("table", *_HEADINGS), None)
     return nested is None and bool(table.xpath(".//tr[count(td | th) > 1]"))
 
 
-def _rows(table: Element, allowance: TableAllowance) -> Iterator[Block]:
-    yield from (Block(_text(each, allowance), line=_line(each)) for each in table.iter("caption"))
+def _rows(table: Element, budget: TableBudget) -> Iterator[Block]:
+    yield from (Block(_text(each, budget), line=_line(each)) for each in table.iter("caption"))
     header: list[str] = []
     unused: list[Block] = []  # rows of the header, while no other row has repeated them
     spanning: dict[int, tuple[str, int]] = {}  # by column: a text, and the last row that it covers
@@ -199,13 +199,13 @@ def _rows(table: Element, allowance: TableAllowance) -> Iterator[Block]:
         for cell in cells:
             while column in spanning:
                 column += 1
-            text = "" if _is_unread(cell) else _text(cell, allowance)
+            text = "" if _is_unread(cell) else _text(cell, budget)
             span = text, number + _number(cell, "rowspan") - 1
             end = max(column + 1, min(column + _number(cell, "colspan"), MAX_COLUMNS))
             spanning.update(dict.fromkeys(range(column, end), span))
             column = end
         texts = [spanning.get(at, ("", 0))[0] for at in range(max(spanning, default=-1) + 1)]
-        allowance.spend_on_row(texts, header)
+        budget.spend_on_row(texts, header)
         if len(cells) == 1 and len(set(texts)) == 1:  # a subheading or a note, across the table
             yield Block(texts[0], line=_line(row))
         elif row.xpath("parent::thead or (th and not(td[normalize-space()]))"):

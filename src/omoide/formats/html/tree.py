@@ -1,4 +1,4 @@
-"""HTML elements with their places in the text, as far as a page's tags tell."""
+"""An HTML tree with each element's offsets in the text."""
 
 import html
 import re
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
 from omoide.core.errors import InputError
-from omoide.formats.io.text_file import MAX_DEPTH, Document, too_deep
+from omoide.formats.io.text_file import MAX_DEPTH, TextFile, too_deep
 
 TEXT, COMMENT = "#text", "#comment"
 INLINE = {
@@ -47,7 +47,7 @@ class Attribute:
 
 
 @dataclass(slots=True, eq=False)
-class Element:
+class HtmlElement:
     """`text[start:end]`, with its content from `opened` to `closing`. Text is an element too."""
 
     name: str
@@ -56,7 +56,7 @@ class Element:
     closing: int
     end: int
     attributes: dict[str, Attribute] = field(default_factory=dict)
-    children: list["Element"] = field(default_factory=list)
+    children: list["HtmlElement"] = field(default_factory=list)
     has_blocks: bool = False
 
     @property
@@ -67,14 +67,14 @@ class Element:
         return self.attributes[name].value if name in self.attributes else ""
 
 
-def parse_html(document: Document) -> Element:
+def parse_html(document: TextFile) -> HtmlElement:
     text = document.text
     if endless := re.search(r"&#[0-9]{100}", text):  # `html.unescape` fails on thousands of digits.
         raise InputError(
             f"{document.path} has a character reference of 100 digits or more at line "
             f"{document.line(endless.start())}; write the character itself."
         )
-    stack = [Element("", 0, 0, len(text), len(text))]
+    stack = [HtmlElement("", 0, 0, len(text), len(text))]
 
     def close(closing: int, end: int) -> None:
         element = stack.pop()
@@ -82,7 +82,7 @@ def parse_html(document: Document) -> Element:
         element.has_blocks &= element.name not in ("svg", "math")
         stack[-1].has_blocks |= not element.is_inline
 
-    tokens = _Tokens(document).read()
+    tokens = _HtmlTokenizer(document).read()
     ends = [start for _, _, start in tokens[1:]] + [len(text)]
     for (kind, name, start), end in zip(tokens, ends, strict=True):
         if kind == "end" and any(element.name == name for element in stack):
@@ -94,7 +94,7 @@ def parse_html(document: Document) -> Element:
             close(start, start)
         if kind == "end":  # A stray end tag is kept, and parts sentences as its element would.
             name = COMMENT if name in INLINE else "#stray"
-        element = Element(name, start, end, end, end)
+        element = HtmlElement(name, start, end, end, end)
         stack[-1].children.append(element)
         stack.append(element)
         if kind in ("start", "empty"):
@@ -117,8 +117,8 @@ def _attributes(text: str, start: int, end: int) -> dict[str, Attribute]:
     return attributes
 
 
-class _Tokens(HTMLParser):
-    def __init__(self, document: Document) -> None:
+class _HtmlTokenizer(HTMLParser):
+    def __init__(self, document: TextFile) -> None:
         super().__init__()
         self._document = document
         self._lines = [0, *(end.end() for end in re.finditer("\n", document.text))]

@@ -1,4 +1,4 @@
-"""What an import of pairs checks and shows before it stores anything."""
+"""The checks and notices that come before an import of pairs stores anything."""
 
 import logging
 import re
@@ -13,7 +13,7 @@ from omoide.formats import pairs
 from omoide.formats.bilingual.message_keys import SAMPLED_UNITS, look_like_keys
 from omoide.formats.io.overrides import override_of
 from omoide.formats.registry import format_of
-from omoide.formats.tables.rows import Layout, table_pairs
+from omoide.formats.tables.rows import TableLayout, table_pairs
 from omoide.text.languages import base
 
 _SHOWN_TABLES = 5
@@ -44,7 +44,7 @@ def check_import(paths: Iterable[Path], languages: Languages | None) -> None:
 
 
 def first_key(path: Path, languages: Languages | None) -> str | None:
-    """Of a catalog whose sources are keys; None for any other."""
+    """Return an example of a catalog's sources if they are keys, and None if they are texts."""
     return _first_key(_pairs(islice(pairs.read_pairs(path, languages), SAMPLED_UNITS)))
 
 
@@ -80,7 +80,7 @@ def _refuse_keyed_table(path: Path, name: str, sample: Sequence[Pair]) -> None:
         )
 
 
-def _columns_taken(name: str, layout: Layout, first: Pair) -> str:
+def _columns_taken(name: str, layout: TableLayout, first: Pair) -> str:
     source, target = (
         f"column {at + 1}" + (f" ({_short(layout.header.cell(at))})" if layout.header else "")
         for at in (layout.source, layout.target)

@@ -1,4 +1,4 @@
-"""Which files of a folder to import."""
+"""Choosing which files of a folder to import."""
 
 import logging
 import re
@@ -26,7 +26,7 @@ _CODE_AFTER_NAME = re.compile(r"[_-]([a-z]{2}(?:[_-][A-Z][A-Za-z]{1,3})?)$")  # 
 
 
 def choose_files(folder: Path, wanted: Sides, skipped: Counter[str]) -> dict[Path, Sides]:
-    """The files in the wanted languages, with their own. The others are counted in `skipped`."""
+    """Map each file in the wanted languages to its own tags, and count the others in `skipped`."""
     chosen = {}
     passed_over: Counter[str] = Counter()
     unknown: list[Path] = []
@@ -57,7 +57,7 @@ def choose_files(folder: Path, wanted: Sides, skipped: Counter[str]) -> dict[Pat
         keyed, folder, passed_over, "file of keys", "having keys for sources (see `add --parallel`)"
     )
     if passed_over[_OTHER_LANGUAGE]:
-        # Among catalogues of many languages, one that names none may be in any of them.
+        # Among catalogs of many languages, one that names none may be in any of them.
         for path in [path for path, (_, target) in chosen.items() if target is None]:
             if format_of(path).may_have_keys or extension(path) == ".pot":
                 del chosen[path]
@@ -71,7 +71,7 @@ def choose_files(folder: Path, wanted: Sides, skipped: Counter[str]) -> dict[Pat
 
 
 def choose_texts(folder: Path, skipped: Counter[str], failed: dict[Path, InputError]) -> list[Path]:
-    """The files that may hold passages. The others are counted in `skipped`, or are `failed`."""
+    """List the files that may hold passages. The others go into `skipped` or `failed`."""
     chosen = []
     passed_over: Counter[str] = Counter()
     faults: dict[Path, InputError] = {}
@@ -103,7 +103,7 @@ def choose_texts(folder: Path, skipped: Counter[str], failed: dict[Path, InputEr
 
 
 def kind_of_folder(folder: Path) -> Kind | None:
-    """Any catalogue tells. A table may hold anything, and tells only where there is no prose."""
+    """Return "pairs" if a folder has any catalog, or has tables and no prose; else None."""
     has_table = has_prose = False
     for path in filter(_is_known, _walk(folder, set(), Counter(), {})):
         with suppress(InputError):  # The import reports it.
@@ -146,7 +146,7 @@ def _walk(
     skipped: Counter[str],
     failed: dict[Path, InputError] | None = None,
 ) -> Iterator[Path]:
-    """With `failed`, a folder that cannot be listed is noted there, and is no error."""
+    """Yield a folder's files. With `failed`, an unreadable folder is noted there and not raised."""
     if folder.resolve() in visited:  # A link leads back to it.
         return
     visited.add(folder.resolve())
@@ -178,7 +178,7 @@ def _is_memory(path: Path) -> bool:
 
 
 def language_in_path(path: Path, wanted: Sides) -> str | None:
-    """The language of fr/app.po or app.fr.xlf, for a file that does not state its own."""
+    """Find the language in a path such as fr/app.po or app.fr.xlf."""
     words = [*path.parent.parts, *path.name.split(".")[:-1]]
     if suffix := _CODE_AFTER_NAME.search(words[-1]):
         words.append(suffix[1])
@@ -210,7 +210,7 @@ def _is_usual(tag: str | None, wanted: str | None) -> bool:
 
 
 def _require_one_pair(folder: Path, files: dict[Path, Sides], wanted: Sides) -> None:
-    # A catalogue that names only its target is taken to be from English.
+    # A catalog that names only its target is taken to be from English.
     sources = {base(source or "en") for source, target in files.values() if source or target}
     targets = {target for _, target in files.values() if target}
     for option, given, tags in (("‹to›", wanted[1], targets), ("‹from›", wanted[0], sources)):

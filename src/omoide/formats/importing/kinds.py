@@ -1,4 +1,4 @@
-"""Whether a file holds pairs or passages."""
+"""Telling whether a file holds pairs or passages."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from omoide.formats.registry import JSON_LINES, format_of
 
 
 def kind_of(path: Path) -> Kind | None:
-    """By format or by fields; None where neither tells, as for a `.txt` file."""
+    """Judge by the format, or by the fields of JSON Lines. A `.txt` file may be either: None."""
     require_file(path)
     found = format_of(path)
     if found.name == JSON_LINES:

@@ -1,4 +1,4 @@
-"""Pairs from two files of one language each: by key where they have keys, else by line."""
+"""Pairing two monolingual files: by key if they have keys, and else by line."""
 
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -71,7 +71,7 @@ def _by_key(source: Path, target: Path) -> Iterator[Pair | Skipped]:
 
 
 def _strings(path: Path) -> tuple[dict[str, str], list[Skipped]]:
-    """A file's texts by key, and the units that give none."""
+    """Return a file's texts by key, and the units that were skipped."""
     if not format_of(path).may_have_keys:
         return read_strings(path), []
     strings: dict[str, str] = {}

@@ -33,7 +33,7 @@ def opened_zip(data: bytes, damaged: InputError) -> Iterator[zipfile.ZipFile]:
 
 
 def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    """No more than the size that it states."""
+    """Unpack a member, but never beyond the size that it states."""
     # Office uses no other method, and Python unpacks the others without a bound.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise zipfile.BadZipFile

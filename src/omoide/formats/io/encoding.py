@@ -45,7 +45,7 @@ def xml_encoding(head: bytes) -> str | None:
 
 
 def html_encoding(head: bytes) -> str | None:
-    """As browsers take the label: "iso-8859-1" means Windows-1252."""
+    """Read a page's charset label as browsers do: "iso-8859-1" means Windows-1252."""
     import chardet
 
     found = chardet.detect(head, prefer_superset=True, compat_names=False)
@@ -62,14 +62,14 @@ def mo_encoding(header: bytes) -> str | None:
 
 
 def gettext_charset(header: str) -> str | None:
-    """That of a header's Content-Type. A template, which says "CHARSET", has none."""
+    """Return the charset in a header's Content-Type, or None for a template's "CHARSET"."""
     found = _CONTENT_TYPE.search(header)
     return found[1] if found else None
 
 
 def encoding_of(data: bytes, path: Path, declared: DeclaredEncoding | None = None) -> str:
-    """Of a whole file."""
-    return stated_encoding(data, path, declared) or _tell(path, detect(data, path))
+    """Return the stated or else the detected encoding of a whole file."""
+    return stated_encoding(data, path, declared) or _warn_if_guessed(path, detect(data, path))
 
 
 def stated_encoding(head: bytes, path: Path, declared: DeclaredEncoding | None) -> str | None:
@@ -98,7 +98,7 @@ def stated_encoding(head: bytes, path: Path, declared: DeclaredEncoding | None) 
 def decode(
     chunks: Iterator[bytes], path: Path, declared: DeclaredEncoding | None = None
 ) -> Iterator[str]:
-    """The text of a file as its bytes arrive."""
+    """Decode a file's chunks as they arrive."""
     head = next(chunks, b"")
     line = 1
     encoding = stated_encoding(head, path, declared)
@@ -108,7 +108,7 @@ def decode(
             yield head.decode("ascii")
             head = next(chunks, b"")
         head = _to_line_end(head, chunks)
-        encoding = _tell(path, detect(head, path))
+        encoding = _warn_if_guessed(path, detect(head, path))
     decoder = codecs.getincrementaldecoder(encoding)()
     for chunk in chain([head], chunks, [b""]):
         try:
@@ -128,7 +128,7 @@ def decode(
 
 
 def _to_line_end(head: bytes, chunks: Iterator[bytes]) -> bytes:
-    """Up to the end of a line that is not ASCII, since a chunk may stop inside a character."""
+    """Extend `head` past a whole non-ASCII line, since a chunk may stop inside a character."""
     while head and len(head) < 2 * CHUNK_BYTES and head.rpartition(b"\n")[0].isascii():
         if not (more := next(chunks, b"")):
             break
@@ -137,7 +137,7 @@ def _to_line_end(head: bytes, chunks: Iterator[bytes]) -> bytes:
 
 
 def detect(data: bytes, path: Path) -> str:
-    """The encoding of bytes that state none."""
+    """Guess the encoding of bytes that state none."""
     first = _BEYOND_ASCII.search(data)
     start = max(first.start() - _CONTEXT_BYTES, 0) if first else len(data)
     sample = data[start : start + CHUNK_BYTES]
@@ -154,7 +154,7 @@ def detect(data: bytes, path: Path) -> str:
 
 
 def _is_utf8(sample: bytes) -> bool:
-    """Also if it is damaged: for one stray byte, chardet would garble every other letter."""
+    """Accept slightly damaged UTF-8 too: for one stray byte, chardet would garble all the rest."""
     text = sample.decode("utf-8", "ignore")
     stray_bytes = len(sample) - len(text.encode())
     return len(text) - len(text.encode("ascii", "ignore")) >= stray_bytes
@@ -174,15 +174,14 @@ def _was_saved_again(head: bytes, declared: str) -> bool:
     return len(head.decode(declared, "replace")) == len(head)
 
 
-def _tell(path: Path, encoding: str) -> str:
-    """Give notice of an encoding that is a guess."""
+def _warn_if_guessed(path: Path, encoding: str) -> str:
     if encoding != "utf-8" and not ((override := override_of(path)) and override.encoding):
-        _tell_once(path, encoding, path.stat().st_mtime_ns if path.is_file() else object())
+        _warn_once(path, encoding, path.stat().st_mtime_ns if path.is_file() else object())
     return encoding
 
 
 @lru_cache(maxsize=4096)  # A command may read a file several times.
-def _tell_once(path: Path, encoding: str, version: object) -> None:
+def _warn_once(path: Path, encoding: str, version: object) -> None:
     name = re.sub(r"^cp(?=125)", "Windows-", encoding)
     logging.getLogger(__name__).warning(
         Message(

@@ -1,4 +1,4 @@
-"""Bytes from and to the disk, gzipped where the name says so."""
+"""Reading and atomically writing files, gzipped if their name ends in .gz."""
 
 import gzip
 import io
@@ -73,7 +73,7 @@ def require_text(path: Path, head: bytes) -> None:
 
 
 def not_of_its_kind(path: Path, head: bytes, expected: str) -> InputError:
-    """The error for a binary file that lacks the signature of its format."""
+    """Make the error for a binary file that lacks the signature of its format."""
     for signature, found in _SIGNATURES.items():
         if head.startswith(signature):
             return wrong_kind(path, found)
@@ -83,7 +83,7 @@ def not_of_its_kind(path: Path, head: bytes, expected: str) -> InputError:
 
 
 def require_office_zip(path: Path, data: bytes, expected: str, ending: str) -> None:
-    """Office keeps both its old formats and files with a password in another container."""
+    """Refuse a file that is no ZIP, as Office's old and encrypted formats are not."""
     if data.startswith(_OLD_OFFICE):
         raise InputError(
             f"{path} is encrypted, or is {expected} in the old format; "
@@ -93,17 +93,17 @@ def require_office_zip(path: Path, data: bytes, expected: str, ending: str) -> N
         raise not_of_its_kind(path, data, expected)
 
 
-def unpacked_allowance(packed_bytes: int) -> int:
+def unpacked_limit(packed_bytes: int) -> int:
     return max(FREELY_UNPACKED_BYTES, MAX_UNPACKED_RATIO * packed_bytes)
 
 
-class Allowance:
-    """For text that a file has once and means many times, as a merged cell's. It is a bomb too."""
+class ExpansionBudget:
+    """Limits how much text a file may store once and repeat, as a merged cell does."""
 
     def __init__(self, path: Path, repeated: str) -> None:
         self._path, self._repeated = path, repeated
         with _reading(path):
-            self._left = unpacked_allowance(path.stat().st_size)
+            self._left = unpacked_limit(path.stat().st_size)
 
     def spend(self, characters: int) -> None:
         self._left -= characters
@@ -198,12 +198,12 @@ def _chunks(stream: io.BufferedIOBase) -> Iterator[bytes]:
 
 
 def _unpack(file: io.BufferedReader, path: Path) -> Iterator[bytes]:
-    allowance = unpacked_allowance(path.stat().st_size)
+    budget = unpacked_limit(path.stat().st_size)
     with gzip.GzipFile(fileobj=file) as unpacked:
         for chunk in _chunks(unpacked):
             yield chunk  # first, so that a reader's own limit is the one that is named
-            allowance -= len(chunk)
-            if allowance < 0:
+            budget -= len(chunk)
+            if budget < 0:
                 raise InputError(
                     f"{path} unpacks to over {MAX_UNPACKED_RATIO} times its size; "
                     "if you trust it, unpack it first."

@@ -1,4 +1,4 @@
-"""A file's text and lines, as they arrive."""
+"""Streaming a file's text and lines."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -15,7 +15,7 @@ _HTML = re.compile(r"\s*+(<\?xml[^>]*+>\s*+)?<(!doctype\s+html|html|head|body)[\
 
 
 def read_document(path: Path, declared: DeclaredEncoding | None = None) -> Iterator[str]:
-    """The text of a structured file in pieces. It is neither blank nor a saved web page."""
+    """Yield a file's text in pieces, refusing an empty file and a saved web page."""
     return checked_document(path, decode(read_chunks(path), path, declared))
 
 
@@ -31,7 +31,7 @@ def checked_document(path: Path, pieces: Iterable[str]) -> Iterator[str]:
 
 
 def split_lines(pieces: Iterable[str], name: str) -> Iterator[str]:
-    """Lines without their ends. Only LF and CRLF end a line."""
+    """Yield lines without their ends. Only LF and CRLF end a line."""
     number, unfinished = 1, ""
     for piece in pieces:
         *lines, unfinished = (unfinished + piece).split("\n")

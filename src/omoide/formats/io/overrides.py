@@ -1,4 +1,4 @@
-"""What a user states about certain files, in place of what their readers would find out."""
+"""The user's --encoding and --columns, which override what the readers would detect."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -49,7 +49,7 @@ def override(
 
 
 def current_overrides() -> tuple[Override, ...]:
-    """They can be pickled, for `use_overrides` in another thread or process."""
+    """Return the overrides in force, to pass to `use_overrides` in another thread or process."""
     return _OVERRIDES.get()
 
 
@@ -63,7 +63,7 @@ def use_overrides(overrides: Iterable[Override]) -> Iterator[None]:
 
 
 def override_of(path: Path) -> Override | None:
-    """The latest that names the file, or a folder that holds the file or a link to it."""
+    """Return the latest override for the file, or for a folder with the file or a link to it."""
     overrides = current_overrides()
     places = [Path(realpath(each)) for each in (path, path.parent)] if overrides else []
     for each in reversed(overrides):
@@ -83,7 +83,7 @@ def _parse_columns(columns: str) -> tuple[int, int]:
 
 
 def _column_number(name: str) -> int:
-    """From 1, or 0 if it is neither a number nor a spreadsheet's letter."""
+    """Parse "2" or "B" as 2, and anything else as 0."""
     if name.isdecimal() and len(name) <= 5:
         return int(name)
     return ord(name.upper()) - ord("A") + 1 if re.fullmatch("[A-Za-z]", name) else 0

@@ -1,4 +1,4 @@
-"""A file as text that can be spliced and written back with every other byte as it was."""
+"""A text file that can be edited and written back with every other byte unchanged."""
 
 import codecs
 import json
@@ -27,7 +27,7 @@ MAX_BYTES = 64 * 1024 * 1024
 MAX_DEPTH = 100  # of elements or objects within one another
 
 # UTF-32's little-endian mark starts with UTF-16's.
-_MARKS = {
+_BOMS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
     codecs.BOM_UTF16_LE: "utf-16-le",
@@ -36,8 +36,8 @@ _MARKS = {
 }
 
 
-class Edit(NamedTuple):
-    """Puts `text` in the place of the characters from `start` to `end`."""
+class TextEdit(NamedTuple):
+    """Replaces the characters from `start` to `end` with `text`."""
 
     start: int
     end: int
@@ -45,24 +45,24 @@ class Edit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Document:
+class TextFile:
     path: Path
     data: bytes
     text: str
     encoding: str
-    mark: bytes  # the byte-order mark, which `text` is without
+    bom: bytes  # the byte-order mark, which `text` is without
     declared: DeclaredEncoding | None = None
 
     @classmethod
-    def read(cls, path: Path, declared: DeclaredEncoding | None = None) -> "Document":
+    def read(cls, path: Path, declared: DeclaredEncoding | None = None) -> "TextFile":
         data = read_whole(path, MAX_BYTES, "split it")
         require_text(path, data)
         text = "".join(decode(iter([data]), path, declared))
         if not text:
             raise empty_file(path)
-        mark = next(filter(data.startswith, _MARKS), b"")
-        encoding = _MARKS.get(mark) or encoding_of(data, path, declared)
-        document = cls(path, data, text, encoding, mark, declared)
+        bom = next(filter(data.startswith, _BOMS), b"")
+        encoding = _BOMS.get(bom) or encoding_of(data, path, declared)
+        document = cls(path, data, text, encoding, bom, declared)
         if "\0" in text:
             line = document.line(text.index("\0"))
             raise InputError(f"{path} holds binary data at line {line}; save it as UTF-8 text.")
@@ -82,7 +82,7 @@ class Document:
         return bisect_right(self._line_starts, offset)
 
     def lead(self, offset: int) -> str:
-        """The whitespace before an offset, from the last line end in it."""
+        """Return the indentation before an offset, with the line end before that."""
         start = offset
         while start and self.text[start - 1] in " \t":
             start -= 1
@@ -91,10 +91,10 @@ class Document:
         return self.text[start:offset]
 
     def holds(self, text: str) -> bool:
-        """Whether a text can be written. A file that declares no encoding can become UTF-8."""
+        """Tell whether the file's encoding has a text. An undeclared one can become UTF-8."""
         return self._declaration is None or self._encodes(text)
 
-    def edited(self, edits: Iterable[Edit]) -> bytes:
+    def edited(self, edits: Iterable[TextEdit]) -> bytes:
         """The file's bytes after the edits.
 
         Characters that its encoding lacks become references in XML and HTML, and make any other
@@ -103,15 +103,15 @@ class Document:
         text = splice(self.text, edits)
         if text == self.text:
             return self.data
-        if self.mark + self.text.encode(self.encoding, "replace") != self.data:
+        if self.bom + self.text.encode(self.encoding, "replace") != self.data:
             raise InputError(
                 f"{self.path} would change if it were written again as {self.encoding.upper()}; "
                 "save it as UTF-8 and declare that."
             )
-        data = self.mark + text.encode(self.encoding, "xmlcharrefreplace")
+        data = self.bom + text.encode(self.encoding, "xmlcharrefreplace")
         if self.encoding.startswith(("utf-16", "utf-32")):
             # Without a mark, only a start in ASCII tells UTF-16, and a translation may have none.
-            is_told = self.mark or json.detect_encoding(data) == self.encoding
+            is_told = self.bom or json.detect_encoding(data) == self.encoding
             return data if is_told else f"\ufeff{text}".encode(self.encoding)
         if self.encoding == "utf-8" or self._reads_back(data, text):
             return data
@@ -136,8 +136,8 @@ class Document:
         return data.decode(found, "replace") == data.decode(self.encoding)
 
 
-def splice(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:
-    """`text[start:end]` after edits that do not overlap. Insertions at one place keep order."""
+def splice(text: str, edits: Iterable[TextEdit], start: int = 0, end: int | None = None) -> str:
+    """Apply edits that do not overlap to `text[start:end]`. Insertions keep their order."""
     pieces: list[str] = []
     for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
         assert start <= edit.start <= edit.end

@@ -1,4 +1,4 @@
-"""Nested JSON, as i18next and Flutter's ARB write it."""
+"""Filling nested JSON, as i18next and Flutter's ARB write it."""
 
 import re
 from collections import defaultdict
@@ -13,7 +13,7 @@ from omoide.formats.catalogs.catalog import CatalogFiles, Fills, Form, Unit
 from omoide.formats.catalogs.keyed import KeyedCatalog, by_key, shift_warnings
 from omoide.formats.catalogs.plural_forms import cardinal_forms, ordinal_categories
 from omoide.formats.io.files import extension
-from omoide.formats.io.text_file import Edit
+from omoide.formats.io.text_file import TextEdit
 from omoide.formats.json.tree import JsonFile, Member, Value
 from omoide.text.languages import recognise
 from omoide.text.syntax.plurals import CATEGORIES
@@ -69,7 +69,7 @@ class JsonCatalog(KeyedCatalog):
         )
         if self._earlier and not (fills or self._removed):
             return self._base.document.data
-        return self._base.document.edited([Edit(root.start, root.end, text or "{}")])
+        return self._base.document.edited([TextEdit(root.start, root.end, text or "{}")])
 
     def _units(
         self, source: Value, earlier: Value | None, key: KeyPath, warnings: tuple[str, ...]
@@ -173,7 +173,7 @@ class JsonCatalog(KeyedCatalog):
         return _is_metadata(key, self._arb) and (str(key[0]).removeprefix("@"),) in self._texts
 
     def _fresh(self, source: Value, key: KeyPath) -> str | None:
-        """The text for a value that the output lacks; None where it is left out."""
+        """Write a value that the output lacks, or return None if it is left out."""
         if key in self._texts:
             return self._base.string(self._texts[key])
         if key in self._slots:  # In an array, leaving it out would shift the rest.
@@ -194,7 +194,7 @@ class JsonCatalog(KeyedCatalog):
         return self._source.container(source, members)
 
     def _fresh_members(self, source: Value, key: KeyPath) -> dict[str | int, Member]:
-        """What a member of the source becomes: itself, nothing, or each form of a plural."""
+        """Write a member of the source as itself, as nothing, or as each form of a plural."""
         if key not in self._plurals:
             text = self._fresh(source, key)
             return {key[-1]: (source, self._source.label(source) + text)} if text else {}
@@ -206,7 +206,7 @@ class JsonCatalog(KeyedCatalog):
         }
 
     def _extended(self, source: Value, earlier: Value, key: KeyPath) -> str:
-        """The earlier container, with each new member after its predecessor in the source."""
+        """Rewrite an earlier container, with each new member after its source's predecessor."""
         following: dict[str | int | None, list[Member]] = defaultdict(list)
         previous = None
         for step, child in source.children.items():
@@ -240,7 +240,7 @@ def _locale(root: Value | None) -> str | None:
 
 
 def _plural_groups(container: Value) -> dict[str, dict[str, str]]:
-    """The texts of each plural, by category. A lone "gender_other" is no plural."""
+    """Collect the texts of each plural by category. A lone "gender_other" is no plural."""
     groups: dict[str, dict[str, str]] = defaultdict(dict)
     for name, child in container.children.items():
         if (suffix := _SUFFIX.fullmatch(str(name))) and child.text and child.text.strip():

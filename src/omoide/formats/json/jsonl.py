@@ -23,14 +23,14 @@ _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """One line's object. Field names ignore case."""
+    """The object on one line. Its field names ignore case."""
 
     path: Path
     line: int
     fields: dict[str, list[object]]
 
     def required(self, *names: str) -> str:
-        """The text of the first of these fields that is present; null is blank."""
+        """Return the text of the first of these fields that is present. A null is blank."""
         for name in names:
             if name in self.fields:
                 return self.optional(name) or ""
@@ -55,12 +55,12 @@ class Record:
         return value or None
 
     def label(self, name: str) -> str | None:
-        """A field that may be a number, as an id or the title "1984" often is."""
+        """Return a field as text, even if it is a number, as an id or the title "1984" often is."""
         value, *others = self.fields.get(name, [None])
         return str(value) if type(value) in (int, float) and not others else self.optional(name)
 
     def labels(self, name: str) -> list[str]:
-        """One or a list, each of which may be an object's `text`, as SQuAD's answers are."""
+        """Return a field as a list of texts. An object gives its `text`, as SQuAD's answers do."""
         value, *others = self.fields.get(name, [None])
         value = dict(value).get("text", value) if isinstance(value, tuple) else value
         items = value if isinstance(value, list) else [value]
@@ -71,7 +71,7 @@ class Record:
         return [each for each in found if each is not None]
 
     def identifier(self) -> str | int | None:
-        """Its `id` or `_id`. A whole number stays one, even where pandas wrote 1.0."""
+        """Return `id` or `_id`. A whole number stays an integer, even where pandas wrote 1.0."""
         for name in ("id", "_id"):
             if (label := self.label(name)) is not None:
                 value = self.fields[name][0]
@@ -136,7 +136,7 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
 
 
 def kind_of(path: Path) -> Kind | None:
-    """By the first record's fields. Beside a text, a `source` alone is where it came from."""
+    """Judge by the first record's fields. Beside `text`, a lone `source` is only its origin."""
     fields = next((record.fields.keys() for record in read_records(path)), ())
     sides = {"source", "target"}.intersection(fields)
     if len(sides) < 2 and "text" in fields:

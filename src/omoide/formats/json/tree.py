@@ -1,4 +1,4 @@
-"""JSON values with their places in the text."""
+"""A JSON tree with each value's offsets in the text, to be rewritten in the file's own layout."""
 
 import json
 import re
@@ -9,8 +9,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from omoide.core.errors import InputError
-from omoide.formats.io.files import Allowance, empty_file, wrong_kind
-from omoide.formats.io.text_file import MAX_DEPTH, Document, too_deep
+from omoide.formats.io.files import ExpansionBudget, empty_file, wrong_kind
+from omoide.formats.io.text_file import MAX_DEPTH, TextFile, too_deep
 
 _GAP = re.compile(r"[\s,:]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -33,14 +33,14 @@ Member = tuple[Value | None, str]  # the child whose place it has, if any, and i
 
 class JsonFile:
     def __init__(self, path: Path) -> None:
-        self.document = Document.read(path)
+        self.document = TextFile.read(path)
         self.root = _parse(self.document)
 
     def written(self, value: Value) -> str:
         return self.document.text[value.start : value.end]
 
     def label(self, value: Value) -> str:
-        """What comes before a value in an object: its name and the colon."""
+        """Return the name and the colon before a value in an object."""
         return self.document.text[value.key_start : value.start]
 
     def relabelled(self, value: Value, name: str) -> str:
@@ -50,7 +50,7 @@ class JsonFile:
         return json.dumps(text, ensure_ascii=self._escapes_all)
 
     def container(self, value: Value, members: Sequence[Member]) -> str:
-        """A container that has children, with these members in their place."""
+        """Rewrite a non-empty container with other members, keeping its spacing."""
         text, children = self.document.text, list(value.children.values())
         if not members:
             return value.bracket + text[value.end - 1]
@@ -65,7 +65,7 @@ class JsonFile:
         return "".join(pieces) + text[children[-1].end : value.end]
 
     def adopted(self, text: str, origin: "JsonFile") -> str:
-        """Text from another file, with this file's indentation and line ends."""
+        """Give text from another file this file's indentation and line ends."""
 
         def indented(line: re.Match[str]) -> str:
             depth = len(line[1]) // (len(origin._indent) or 1)
@@ -86,8 +86,8 @@ class JsonFile:
         return text.isascii() and bool(re.search(r"\\u(?!00[0-7])", text))
 
 
-def _parse(document: Document) -> Value:
-    """The object that a file holds."""
+def _parse(document: TextFile) -> Value:
+    """Parse a file, which must hold an object."""
     path, head = document.path, document.text.lstrip()[:1]
     if not head:
         raise empty_file(path)
@@ -106,17 +106,17 @@ def _parse(document: Document) -> Value:
         raise wrong_kind(path, "a single JSON value")
     start = document.text.index("{")
     root = _value(document, start, start, 0)
-    Allowance(path, "its keys").spend(_key_characters(root, 0))
+    ExpansionBudget(path, "its keys").spend(_key_characters(root, 0))
     return root
 
 
 def _key_characters(value: Value, above: int) -> int:
-    """Each text is known by all the keys that lead to it."""
+    """Sum the lengths of all key paths, which deep nesting can make far longer than the file."""
     children = value.children.items()
     return above + sum(_key_characters(child, above + len(str(key))) for key, child in children)
 
 
-def _value(document: Document, key_start: int, start: int, depth: int) -> Value:
+def _value(document: TextFile, key_start: int, start: int, depth: int) -> Value:
     text, value = document.text, Value(key_start, start)
     if text[start] not in "{[":
         value.text, value.end = _scalar(document, start)
@@ -142,7 +142,7 @@ def _value(document: Document, key_start: int, start: int, depth: int) -> Value:
     return value
 
 
-def _scalar(document: Document, start: int) -> tuple[str | None, int]:
+def _scalar(document: TextFile, start: int) -> tuple[str | None, int]:
     found, end = _DECODER.raw_decode(document.text, start)
     if not isinstance(found, str):
         return None, end

@@ -1,4 +1,4 @@
-"""Where the lock of a translated file lies, or is to be made."""
+"""Finding the lock of a translated file, or the place for a new one."""
 
 import os
 import re
@@ -24,7 +24,7 @@ def locks_above(file: Path) -> list[Path]:
 
 
 def lock_for_new(file: Path) -> Path:
-    """The lock that is to record a file which none records yet."""
+    """Choose the lock for a file that no lock records yet."""
     root = next(filter(_is_project, file.parents), None)
     for lock in locks_above(file):
         if lock.is_relative_to(root) if root else not _is_shared(lock.parent):

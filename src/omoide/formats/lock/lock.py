@@ -9,7 +9,7 @@ from pathlib import Path
 from omoide.core.cache import cache_folder, locked
 from omoide.formats.catalogs.lock_records import FileRecord, digest
 from omoide.formats.catalogs.names import named_language
-from omoide.formats.catalogs.opening import has_marks, texts_in
+from omoide.formats.catalogs.opening import is_bilingual, texts_in
 from omoide.formats.io.files import atomic_output, read_whole
 from omoide.formats.lock.attribution import Attribution
 from omoide.formats.lock.location import lock_for_new, locks_above
@@ -30,7 +30,7 @@ class Lock:
 
     @classmethod
     def of(cls, file: Path) -> "Lock":
-        """The nearest lock that records the file, else the one that is to record it."""
+        """Open the nearest lock that records the file, or else the one that should."""
         file = Path(os.path.realpath(file))
         read = {}
         for path in locks_above(file):
@@ -42,7 +42,7 @@ class Lock:
         return cls(path, file, sections, *_moved(sections, path, file))
 
     def attribution(self, source: Path) -> Attribution:
-        """How to judge the file's texts, as translations of those in `source`."""
+        """Gather what is needed to attribute the file's texts as translations of `source`."""
         own = _name(self.file, self.path), self.moved_from
         machine_text = {
             (record.key, record.source, record.digest)
@@ -113,13 +113,13 @@ def _recorded(sections: Sections, name: str, file: Path) -> FileRecord | None:
 
 
 def _moved(sections: Sections, lock: Path, file: Path) -> tuple[FileRecord | None, str | None]:
-    """The record of a file that is gone, if this one has its texts."""
+    """Detect a rename: return the record and name of a missing file whose texts this one has."""
     gone = {
         section.file: record
         for section, record in sections.items()
         if not section.pending and not (lock.parent / section.file).exists()
     }
-    if not (gone and file.is_file() and file.stat().st_size) or has_marks(file):
+    if not (gone and file.is_file() and file.stat().st_size) or is_bilingual(file):
         return None, None
     texts = {digest(text) for text in texts_in(file)}
     shared = {name: len(texts & {r.digest for r in gone[name].records}) for name in sorted(gone)}

@@ -1,10 +1,10 @@
-"""Which pairs of two parallel files a person stands behind, according to the lock."""
+"""Keeping unreviewed machine text out of an import of parallel files, by means of the lock."""
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from omoide.core.entries import Pair, Skipped
-from omoide.formats.catalogs.lock_records import FileRecord, Record, digest
+from omoide.formats.catalogs.lock_records import FileRecord, TextRecord, digest
 from omoide.formats.lock.lock import Lock
 
 
@@ -16,20 +16,20 @@ def reviewed_only(
     # The translated file is the first, where a memory is made for the other direction.
     backward = Lock.of(source) if not lock.recorded else None
     is_backward = bool(backward and backward.recorded)
-    objection = (
-        _objections(backward, target) if backward and is_backward else _objections(lock, source)
+    skip_reason = (
+        _skip_reasons(backward, target) if backward and is_backward else _skip_reasons(lock, source)
     )
     for unit in units:
         if isinstance(unit, Pair):
             sides = (unit.target, unit.source) if is_backward else (unit.source, unit.target)
-            unit = Skipped(reason) if (reason := objection(unit.name, *sides)) else unit
+            unit = Skipped(reason) if (reason := skip_reason(unit.name, *sides)) else unit
         yield unit
 
 
-def _objections(lock: Lock, source_file: Path) -> Callable[[str | None, str, str], str | None]:
+def _skip_reasons(lock: Lock, source_file: Path) -> Callable[[str | None, str, str], str | None]:
     recorded, attribution = lock.recorded or FileRecord(), lock.attribution(source_file)
 
-    def objection(key: str | None, source: str, text: str) -> str | None:
+    def skip_reason(key: str | None, source: str, text: str) -> str | None:
         found = recorded.find(key, text, ()) if key else _of_line(recorded, source, text)
         if found and key and found.key != key and found.source != source:
             found = None  # Another key merely has the same text.
@@ -38,11 +38,11 @@ def _objections(lock: Lock, source_file: Path) -> Callable[[str | None, str, str
             return "untranslated" if record.by == "nobody" else "needs review"
         return None if record.source == source else "outdated"
 
-    return objection if lock.sections else lambda *_: None
+    return skip_reason if lock.sections else lambda *_: None
 
 
-def _of_line(recorded: FileRecord, source: str, text: str) -> Record | None:
-    """Lines move, so they are known by their text."""
+def _of_line(recorded: FileRecord, source: str, text: str) -> TextRecord | None:
+    """Find a line's record by its text, since its position may have changed."""
     alike = recorded.with_digest(digest(text))
     return max(
         alike, key=lambda record: (record.source == source, record.is_approved), default=None

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, get_args
 
 from omoide.core.errors import InputError
-from omoide.formats.catalogs.lock_records import Author, FileRecord, Previous, Record, Support
+from omoide.formats.catalogs.lock_records import Author, FileRecord, Previous, Support, TextRecord
 from omoide.formats.io.files import require_file
 
 VERSION = 1
@@ -32,7 +32,7 @@ class Section(NamedTuple):
 def read_sections(path: Path) -> dict[Section, FileRecord]:
     require_file(path)
     heads: dict[Section, FileRecord] = defaultdict(FileRecord)
-    records: dict[Section, list[Record]] = defaultdict(list)
+    records: dict[Section, list[TextRecord]] = defaultdict(list)
     for number, line in enumerate(path.read_bytes().splitlines(), 1):
         if not line.strip():
             continue
@@ -101,12 +101,12 @@ def _head(fields: dict[str, Any]) -> FileRecord:
     )
 
 
-def _record(fields: dict[str, Any]) -> Record:
+def _record(fields: dict[str, Any]) -> TextRecord:
     if fields["by"] not in get_args(Author):
         raise ValueError
     previous = fields.get("previous")
     score, entries = fields.get("support", Support())
-    return Record(
+    return TextRecord(
         _typed(fields["key"], str),
         _typed(fields["source"], str),
         _optional(fields, "digest"),

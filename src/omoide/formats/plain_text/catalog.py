@@ -1,4 +1,4 @@
-"""Plain text, a line at a time."""
+"""Filling plain text, a line at a time."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,14 +7,14 @@ from pathlib import Path
 from omoide.core.results import Request
 from omoide.formats.catalogs.catalog import Fills, Form, Unit
 from omoide.formats.catalogs.running_text import RunningTextCatalog
-from omoide.formats.io.text_file import Document, Edit
+from omoide.formats.io.text_file import TextEdit, TextFile
 
 
 class PlainText:
     language: str | None = None
 
     def __init__(self, path: Path) -> None:
-        self.document = Document.read(path)
+        self.document = TextFile.read(path)
         lines = re.finditer(r"[^\r\n]+", self.document.text)
         self._spans = [line.span() for line in lines if line[0].strip()]
         self._lines: dict[Unit, tuple[int, int]] = {}
@@ -36,10 +36,10 @@ class PlainText:
             self._lines[Unit((form,), self.document.line(start))] = start, end
         return {unit: start for unit, (start, _) in self._lines.items()}
 
-    def edits(self, fills: Fills) -> Iterator[Edit]:
+    def edits(self, fills: Fills) -> Iterator[TextEdit]:
         # A line stays one line, so that the two files can be paired.
         for unit, fill in fills.items():
-            yield Edit(*self._lines[unit], re.sub(r"[\r\n]+", " ", fill.text))
+            yield TextEdit(*self._lines[unit], re.sub(r"[\r\n]+", " ", fill.text))
 
 
 class PlainTextCatalog(RunningTextCatalog):

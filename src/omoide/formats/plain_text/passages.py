@@ -1,4 +1,4 @@
-"""Plain text: paragraphs between blank lines."""
+"""Reading plain text as passages, from the paragraphs between blank lines."""
 
 import io
 from collections.abc import Iterator
@@ -39,7 +39,7 @@ def read_lines(path: Path) -> Iterator[str]:
 
 
 def _paragraphs(path: Path) -> Iterator[tuple[int, str]]:
-    """Each with the number of its first line."""
+    """Yield each paragraph after the number of its first line."""
     lines: list[str] = []
     first = size = 0
     for number, line in enumerate(read_lines(path), 1):

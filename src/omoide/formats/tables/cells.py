@@ -1,4 +1,4 @@
-"""What a table's cell says beside text: a formula's error, a flag or a status."""
+"""Recognising cells that hold a formula's error, a flag or a status."""
 
 import re
 
@@ -49,6 +49,6 @@ def is_text(cell: str) -> bool:
 
 
 def status_fault(role: str, cell: str) -> str | None:
-    """Why the value in a column of one of the STATUS_ROLES keeps its row out."""
+    """Return the reason to skip a row for this cell of a status column, or None."""
     values, reason = _FLAGS.get(role, ((), None))
     return reason if cell.strip().casefold() in values else unusable(cell)

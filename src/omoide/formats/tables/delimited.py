@@ -20,8 +20,8 @@ from omoide.formats.io.times import parse_time
 from omoide.formats.tables.header import find_header, headerless
 from omoide.formats.tables.headings import read_heading
 from omoide.formats.tables.rows import (
-    Layout,
-    Row,
+    TableLayout,
+    TableRow,
     another_header,
     is_doubtful,
     row_pair,
@@ -41,16 +41,18 @@ _NAMED_LINES = 10
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 
-FindHeader = Callable[[Sequence[Row]], Layout | None]
-Guess = Callable[[str, dict[str, list[Row]]], tuple[str, Layout]]  # a separator and a layout
+FindHeader = Callable[[Sequence[TableRow]], TableLayout | None]
+Guess = Callable[
+    [str, dict[str, list[TableRow]]], tuple[str, TableLayout]
+]  # a separator and a layout
 
 
 @dataclass(frozen=True, slots=True)
 class _Table:
     text: str
     separator: str
-    layout: Layout
-    sample: list[Row]
+    layout: TableLayout
+    sample: list[TableRow]
 
 
 def declared_languages(path: Path, source: str | None, target: str | None) -> Sides:
@@ -70,15 +72,17 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
     return table_pairs(path, rows, table.layout, wanted)
 
 
-def sampled_tables(path: Path, wanted: Sides) -> Iterator[tuple[str, Layout, list[Row]]]:
-    """The name, the layout and the first rows of the file's one table."""
+def sampled_tables(path: Path, wanted: Sides) -> Iterator[tuple[str, TableLayout, list[TableRow]]]:
+    """Yield the name, the layout and the first rows of the file's one table."""
     table = _open_pairs(path, wanted)
     if not (table.layout.header and _OWN_HEADING in table.layout.header.cells):
         yield str(path), table.layout, table.sample
 
 
-def headed_rows(path: Path, find: FindHeader, missing: InputError) -> tuple[Iterator[Row], Layout]:
-    """Of a table that must have a header."""
+def headed_rows(
+    path: Path, find: FindHeader, missing: InputError
+) -> tuple[Iterator[TableRow], TableLayout]:
+    """Return the rows and layout of a table that must have a header, or raise `missing`."""
 
     def refuse(*_: object) -> NoReturn:
         raise missing
@@ -89,10 +93,10 @@ def headed_rows(path: Path, find: FindHeader, missing: InputError) -> tuple[Iter
 
 
 def _open_pairs(path: Path, wanted: Sides) -> _Table:
-    def guess(text: str, samples: dict[str, list[Row]]) -> tuple[str, Layout]:
+    def guess(text: str, samples: dict[str, list[TableRow]]) -> tuple[str, TableLayout]:
         separator = infer_separator(path, text, samples)
         sample = samples[separator]
-        for _ in _aligned(path, sample, _Table(text, separator, Layout(0, 1), sample)):
+        for _ in _aligned(path, sample, _Table(text, separator, TableLayout(0, 1), sample)):
             pass  # A row with a separator too many is not a third column.
         return separator, headerless(path, sample, wanted)
 
@@ -132,20 +136,20 @@ def _read_text(path: Path) -> str:
     return text
 
 
-def _is_spaced(rows: list[Row]) -> bool:
+def _is_spaced(rows: list[TableRow]) -> bool:
     """Whether a space follows every separator, and so belongs to it."""
     return all(cell.startswith(" ") for row in rows for cell in row.cells[1:] if cell)
 
 
-def _without_swallowed_rows(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
-    """Two stray quotes on different lines would make one cell of all that lies between them."""
+def _without_swallowed_rows(path: Path, rows: Iterable[TableRow]) -> Iterator[TableRow]:
+    """Refuse a cell that spans rows because of two stray quotes on different lines."""
     for row in rows:
         if any("\t" in cell and "\n" in cell for cell in row.cells):
             raise unclosed_quote(path, row.line)
         yield row
 
 
-def _aligned(path: Path, rows: Iterable[Row], table: _Table) -> Iterator[Row]:
+def _aligned(path: Path, rows: Iterable[TableRow], table: _Table) -> Iterator[TableRow]:
     """Refuse a row whose cells have shifted, as they do after a separator without quotes."""
     header = table.layout.header
     start = header.line if header else 0
@@ -167,7 +171,7 @@ def _aligned(path: Path, rows: Iterable[Row], table: _Table) -> Iterator[Row]:
         yield row
 
 
-def _naming_doubts(path: Path, rows: Iterable[Row], table: _Table) -> Iterator[Row]:
+def _naming_doubts(path: Path, rows: Iterable[TableRow], table: _Table) -> Iterator[TableRow]:
     start = table.layout.header.line if table.layout.header else 0
     lines = []
     for row in rows:
@@ -185,7 +189,7 @@ def _naming_doubts(path: Path, rows: Iterable[Row], table: _Table) -> Iterator[R
 
 
 def _exported_pairs(
-    path: Path, rows: Iterable[Row], layout: Layout, header: Row
+    path: Path, rows: Iterable[TableRow], layout: TableLayout, header: TableRow
 ) -> Iterator[Pair | Skipped]:
     time_column = header.cells.index("time") if "time" in header.cells else None
     for row in rows:
@@ -195,7 +199,7 @@ def _exported_pairs(
             if [cell.strip('\ufeff"') for cell in row.cells] != list(header.cells):
                 raise another_header(path, row)
         else:
-            pair = row_pair(Row(row.line, list(map(_unprotected, row.cells))), layout)
+            pair = row_pair(TableRow(row.line, list(map(_unprotected, row.cells))), layout)
             yield replace(pair, time=parse_time(row.cell(time_column)), is_exported=True)
 
 

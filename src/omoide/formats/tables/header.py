@@ -1,4 +1,4 @@
-"""Rows of cells to pairs: which row is the header, and which columns hold the two languages."""
+"""Finding a table's header row, and the columns that hold its two languages."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,19 +7,19 @@ from pathlib import Path
 
 from omoide.core.entries import Languages, Sides
 from omoide.core.errors import InputError, LanguageError
-from omoide.formats.bilingual.multilingual import OtherLanguagesError, Survey, choose
+from omoide.formats.bilingual.multilingual import LanguageSurvey, OtherLanguagesError, choose
 from omoide.formats.io.overrides import override_of
 from omoide.formats.tables.cells import STATUS_ROLES, is_text
 from omoide.formats.tables.headings import EVERYDAY_HEADINGS, Heading, read_heading, revised_heading
-from omoide.formats.tables.rows import Layout, Row, row_languages
+from omoide.formats.tables.rows import TableLayout, TableRow, row_languages
 from omoide.text.languages import base, compatible
 
 _TITLE_ROWS = 10  # Further down, a row that names just any languages is taken for text.
 _CAPTIONS = 3  # More rows like "Author, Ann" above a header of two cells may be pairs.
 
 
-def find_header(path: Path, sample: Sequence[Row], wanted: Sides) -> Layout | None:
-    """The layout under the first row that names both languages, or else source and target."""
+def find_header(path: Path, sample: Sequence[TableRow], wanted: Sides) -> TableLayout | None:
+    """Find the first row that names both languages, or else source and target."""
     if (override := override_of(path)) and override.columns:
         if _language_columns(sample, wanted):
             return None
@@ -37,13 +37,13 @@ def find_header(path: Path, sample: Sequence[Row], wanted: Sides) -> Layout | No
             if _language_columns(sample, wanted):
                 return None
             _refuse_pairs_above(path, row, sample[:number])
-            _refuse_rival_columns(path, layout, row, sample[number + 1 :], wanted)
+            _refuse_competing_columns(path, layout, row, sample[number + 1 :], wanted)
             return _completed(path, layout, headings, sample, wanted)
     return None
 
 
-def headerless(path: Path, sample: Sequence[Row], wanted: Sides) -> Layout:
-    """The only two columns, unless a row looks like a header that names something else."""
+def headerless(path: Path, sample: Sequence[TableRow], wanted: Sides) -> TableLayout:
+    """Take a table's only two columns, unless a row looks like a header for something else."""
     stated = _language_columns(sample, wanted)
     if (override := override_of(path)) and override.columns:
         if not any(set(override.columns) <= set(row.filled) for row in sample):
@@ -51,7 +51,7 @@ def headerless(path: Path, sample: Sequence[Row], wanted: Sides) -> Layout:
             raise InputError(f"{path} has no row with texts in columns {numbers}; check ‹columns›.")
         if stated and override.columns[0] > override.columns[1]:
             stated.reverse()
-        return _withrow_languages(path, Layout(*override.columns), stated, sample, wanted)
+        return _with_row_languages(path, TableLayout(*override.columns), stated, sample, wanted)
     for row in () if stated else sample[:_TITLE_ROWS]:
         _refuse_partial_header(path, row, wanted)
     wide = [row for row in sample if len(row.filled) > 1]
@@ -64,11 +64,11 @@ def headerless(path: Path, sample: Sequence[Row], wanted: Sides) -> Layout:
             "languages; add one, such as en and de, or name the source's and the target's column, "
             "as in ‹columns=2,3›."
         )
-    return _withrow_languages(path, Layout(source, target), stated, sample, wanted)
+    return _with_row_languages(path, TableLayout(source, target), stated, sample, wanted)
 
 
-def _language_columns(sample: Sequence[Row], wanted: Sides) -> list[int]:
-    """Those of a table without a header whose rows are like "Save, Speichern, EN, DE"."""
+def _language_columns(sample: Sequence[TableRow], wanted: Sides) -> list[int]:
+    """Find the language columns of a table without a header, as in "Save, Speichern, EN, DE"."""
     rows = [row for row in sample[:_TITLE_ROWS] if len(row.filled) > 1]
     if len({tuple(row.cells) for row in rows}) < 2 or any(len(row.filled) < 3 for row in rows):
         return []
@@ -82,10 +82,14 @@ def _language_columns(sample: Sequence[Row], wanted: Sides) -> list[int]:
     return columns if len(columns) == 2 and differ > 1 else []
 
 
-def _withrow_languages(
-    path: Path, layout: Layout, columns: Sequence[int | None], sample: Sequence[Row], wanted: Sides
-) -> Layout:
-    """With the columns in which each row names the languages of its source and its target."""
+def _with_row_languages(
+    path: Path,
+    layout: TableLayout,
+    columns: Sequence[int | None],
+    sample: Sequence[TableRow],
+    wanted: Sides,
+) -> TableLayout:
+    """Add to a layout the columns in which each row names its source and target language."""
     if all(column is None for column in columns):
         return layout
     layout = replace(layout, source_language_column=columns[0], language_column=columns[1])
@@ -100,7 +104,7 @@ def _withrow_languages(
     return replace(layout, languages=(languages[0], languages[1]))
 
 
-def _headings(row: Row, wanted: Sides) -> dict[int, Heading]:
+def _headings(row: TableRow, wanted: Sides) -> dict[int, Heading]:
     bases = tuple(base(tag) for tag in wanted if tag)
     headings = {column: read_heading(row.cells[column], bases) for column in row.filled}
     # Even with --to id, the first column of "ID, English, Indonesian" holds numbers.
@@ -117,8 +121,8 @@ def _headings(row: Row, wanted: Sides) -> dict[int, Heading]:
 
 
 def _by_language(
-    path: Path, row: Row, headings: dict[int, Heading], wanted: Sides
-) -> Layout | None:
+    path: Path, row: TableRow, headings: dict[int, Heading], wanted: Sides
+) -> TableLayout | None:
     plain = {base(h.language) for h in headings.values() if h.language and not h.annotated}
     tags = {
         column: heading.language
@@ -139,7 +143,7 @@ def _by_language(
         original = codes[0]
     elif original is None:
         original = next((tag for tag in codes if base(tag) == "en"), None)
-    found = Survey(path, [codes]).languages(*wanted, original)
+    found = LanguageSurvey(path, [codes]).languages(*wanted, original)
     positions = choose(codes, Languages(wanted[0] or found.source, wanted[1] or found.target))
     if positions is None:
         return None
@@ -149,12 +153,12 @@ def _by_language(
             raise InputError(
                 f"{path} has several columns for {tag} at line {row.line}; rename all but one."
             )
-    return Layout(source, target, row, (tags[source], tags[target]))
+    return TableLayout(source, target, row, (tags[source], tags[target]))
 
 
 def _by_role(
-    row: Row, headings: dict[int, Heading], wanted: Sides, is_at_top: bool
-) -> Layout | None:
+    row: TableRow, headings: dict[int, Heading], wanted: Sides, is_at_top: bool
+) -> TableLayout | None:
     columns = _role_columns(headings)
     source = columns.get("source", columns.get("term") if is_at_top else None)
     target = columns.get("target")
@@ -165,18 +169,20 @@ def _by_role(
     stated = headings[source].language, headings[target].language
     if any(base(a) != base(b) for a, b in zip(stated, wanted, strict=True) if a and b):
         return None
-    return Layout(source, target, row, stated)
+    return TableLayout(source, target, row, stated)
 
 
-def _by_role_and_language(row: Row, headings: dict[int, Heading], wanted: Sides) -> Layout | None:
-    """Where only one side is named by its language: "term, de, fr" or "English, Translation"."""
+def _by_role_and_language(
+    row: TableRow, headings: dict[int, Heading], wanted: Sides
+) -> TableLayout | None:
+    """Read a header that names one side by language: "term, de, fr" or "English, Translation"."""
     columns = _role_columns(headings)
     tags = {at: h.language for at, h in headings.items() if h.language and not h.annotated}
     originals = [at for at, tag in tags.items() if base(tag) == base(wanted[0] or "en")]
     if originals:
         if len(tags) > 1 or columns.get("target") in (None, *tags):
             return None
-        return Layout(originals[0], columns["target"], row, (tags[originals[0]], None))
+        return TableLayout(originals[0], columns["target"], row, (tags[originals[0]], None))
     source = columns.get("source", columns.get("term"))
     if source is None or source in tags or not tags:
         return None
@@ -186,13 +192,13 @@ def _by_role_and_language(row: Row, headings: dict[int, Heading], wanted: Sides)
     positions = choose(codes, Languages(codes[0], wanted[1] or codes[1]))
     if positions is None or codes.count(codes[positions[1]]) > 1:
         return None
-    return Layout(source, list(tags)[positions[1] - 1], row, (None, codes[positions[1]]))
+    return TableLayout(source, list(tags)[positions[1] - 1], row, (None, codes[positions[1]]))
 
 
 def _by_number(
-    path: Path, sample: Sequence[Row], columns: tuple[int, int], wanted: Sides
-) -> Layout | None:
-    """The user's columns, if the first row that fills both is a header."""
+    path: Path, sample: Sequence[TableRow], columns: tuple[int, int], wanted: Sides
+) -> TableLayout | None:
+    """Take the columns of --columns, if the first row that fills both is a header."""
     row = next((row for row in sample if set(columns) <= set(row.filled)), None)
     if row is None:
         return None
@@ -202,7 +208,7 @@ def _by_number(
     if len(set(known.values())) < 2 and not any(known[at].role for at in known.keys() - columns):
         return None
     source, target = (headings[at].language for at in columns)
-    return _completed(path, Layout(*columns, row, (source, target)), headings, sample, wanted)
+    return _completed(path, TableLayout(*columns, row, (source, target)), headings, sample, wanted)
 
 
 def _role_columns(headings: dict[int, Heading]) -> dict[str, int]:
@@ -211,9 +217,13 @@ def _role_columns(headings: dict[int, Heading]) -> dict[str, int]:
 
 
 def _completed(
-    path: Path, layout: Layout, headings: dict[int, Heading], sample: Sequence[Row], wanted: Sides
-) -> Layout:
-    """With the columns that say something about each pair."""
+    path: Path,
+    layout: TableLayout,
+    headings: dict[int, Heading],
+    sample: Sequence[TableRow],
+    wanted: Sides,
+) -> TableLayout:
+    """Add the columns of context, name, status and language to a layout."""
     sides = layout.source, layout.target
     columns = _role_columns({at: each for at, each in headings.items() if at not in sides})
     extras: dict[str, int] = {
@@ -225,11 +235,11 @@ def _completed(
     if headings[layout.source].role == "target":  # --columns has turned the table round.
         stated.reverse()
     stated = [None if tag else at for tag, at in zip(layout.languages, stated, strict=True)]
-    return _withrow_languages(path, layout, stated, sample, wanted)
+    return _with_row_languages(path, layout, stated, sample, wanted)
 
 
-def _status_columns(layout: Layout, headings: dict[int, Heading]) -> dict[int, str]:
-    """Those about the source or the target. A heading that repeats is about the text before it."""
+def _status_columns(layout: TableLayout, headings: dict[int, Heading]) -> dict[int, str]:
+    """Find the status columns of either side. A repeated heading is about the text before it."""
     sides = layout.source, layout.target
     languages = {base(tag) for tag in layout.languages if tag}
     repeats = Counter(headings.values())
@@ -247,7 +257,7 @@ def _status_columns(layout: Layout, headings: dict[int, Heading]) -> dict[int, s
     return found
 
 
-def _refuse_pairs_above(path: Path, header: Row, above: Sequence[Row]) -> None:
+def _refuse_pairs_above(path: Path, header: TableRow, above: Sequence[TableRow]) -> None:
     if len(header.filled) == 2 and sum(row.filled == header.filled for row in above) > _CAPTIONS:
         raise InputError(
             f"{path} has rows like pairs above what may be a header at line {header.line}; put a "
@@ -255,21 +265,21 @@ def _refuse_pairs_above(path: Path, header: Row, above: Sequence[Row]) -> None:
         )
 
 
-def _refuse_rival_columns(
-    path: Path, layout: Layout, header: Row, body: Sequence[Row], wanted: Sides
+def _refuse_competing_columns(
+    path: Path, layout: TableLayout, header: TableRow, body: Sequence[TableRow], wanted: Sides
 ) -> None:
     bases = tuple(base(tag) for tag in wanted if tag)
     for column in sorted(set(header.filled) - {layout.source, layout.target}):
-        rival = revised_heading(header.cells[column], bases)
+        revised = revised_heading(header.cells[column], bases)
         for side, role in ((layout.source, "source"), (layout.target, "target")):
             taken = read_heading(header.cells[side], bases)
-            if rival is None:
-                is_rival = read_heading(header.cells[column], bases) == taken and taken.role == role
+            if revised is None:
+                competes = read_heading(header.cells[column], bases) == taken and taken.role == role
             else:
-                is_rival = (
-                    rival.language == taken.language if rival.language else rival.role == role
+                competes = (
+                    revised.language == taken.language if revised.language else revised.role == role
                 )
-            if is_rival and any(is_text(row.cell(column)) for row in body):
+            if competes and any(is_text(row.cell(column)) for row in body):
                 other = (layout.source, column) if role == "target" else (column, layout.target)
                 raise InputError(
                     f"{path} has two columns that may hold the {role}, {header.cells[side]!r} and "
@@ -278,7 +288,7 @@ def _refuse_rival_columns(
                 )
 
 
-def _refuse_partial_header(path: Path, row: Row, wanted: Sides) -> None:
+def _refuse_partial_header(path: Path, row: TableRow, wanted: Sides) -> None:
     if len(row.filled) < 2:
         return  # a title
     headings = _headings(row, wanted)

@@ -1,4 +1,4 @@
-"""What the heading of a table's column says it holds."""
+"""Recognising a column's heading as a language, a role such as "source", or both."""
 
 import re
 from dataclasses import dataclass
@@ -66,7 +66,7 @@ class Heading:
 
 
 def read_heading(cell: str, wanted: tuple[str, ...]) -> Heading:
-    """The `wanted` languages may also be named in their own words."""
+    """Interpret a heading. It may also name a language in any of the `wanted` languages."""
     text = " ".join(cell.casefold().split()).rstrip(":*") if len(cell) <= _LONGEST_HEADING else ""
     if heading := _plain(text, wanted):
         return heading
@@ -99,7 +99,7 @@ def read_heading(cell: str, wanted: tuple[str, ...]) -> Heading:
 
 
 def revised_heading(cell: str, wanted: tuple[str, ...]) -> Heading | None:
-    """What a column such as "de (reviewed)" or "Corrected translation" is another version of."""
+    """Read "de (reviewed)" or "Corrected translation" as the heading that it is a version of."""
     words = re.sub(r"[\W_]+", " ", cell[:_LONGEST_HEADING].casefold())
     rest, count = _REVISED.subn("", words)
     if not count or words.strip() in ("review", "revision") or words.strip().isdigit():
@@ -111,7 +111,7 @@ def revised_heading(cell: str, wanted: tuple[str, ...]) -> Heading | None:
 
 
 def _any_code(text: str) -> str | None:
-    """After "source" or "target", even "id" is a language; "old", the code of Mochi, is not."""
+    """Read a code after "source" or "target", where even "id" is one, but "old" (Mochi) is not."""
     tag = recognise(text)
     return tag if tag and base(tag) in Locale("en").languages else None
 

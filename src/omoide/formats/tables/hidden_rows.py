@@ -1,4 +1,4 @@
-"""The rows that were hidden by hand in a workbook, which calamine does not tell."""
+"""Finding the rows that were hidden by hand in a workbook, which calamine does not report."""
 
 import re
 import zipfile
@@ -12,7 +12,7 @@ _FILTER = re.compile(rb"""<(?:\w+:)?filterColumn\b[^<>]*(?<!/)>|filterMode=["'](
 
 
 def hidden_rows(archive: zipfile.ZipFile) -> dict[str, set[int]]:
-    """By the sheet's name. Rows in a filtered sheet or a collapsed group are ordinary data."""
+    """Map sheets to their hidden rows. Filtered rows and collapsed groups are ordinary data."""
     members = {each.filename: each for each in archive.infolist()}
 
     def part(name: str) -> bytes:
@@ -39,7 +39,7 @@ def hidden_rows(archive: zipfile.ZipFile) -> dict[str, set[int]]:
 
 
 def _elements(content: bytes, name: bytes) -> list[dict[str, str]]:
-    """The attributes of each."""
+    """Return the attributes of each element of this name."""
     return [
         {
             key.decode(): unescape((double or single).decode(errors="replace"))

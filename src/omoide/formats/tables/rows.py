@@ -21,10 +21,10 @@ class NoTableError(InputError):
 
 
 class Formatted(str):
-    """A sheet's date or fraction. What the sheet shows for it, such as "50%", is not known."""
+    """A date or a fraction in a sheet, whose displayed text (such as "50%") is not known."""
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
     cells: Sequence[str]
     loose: bool = False  # It is CSV without quotes, with a space or digits after a separator.
@@ -39,12 +39,12 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
-    """Where a table keeps what."""
+class TableLayout:
+    """The columns of a table that hold the texts and what is said about them."""
 
     source: int
     target: int
-    header: Row | None = None
+    header: TableRow | None = None
     languages: Sides = (None, None)
     extras: dict[str, int] = field(default_factory=dict)  # the columns "context" and "name"
     statuses: dict[int, str] = field(default_factory=dict)  # the role of each such column
@@ -53,9 +53,9 @@ class Layout:
 
 
 def table_pairs(
-    path: Path, rows: Iterable[Row], layout: Layout, wanted: Sides
+    path: Path, rows: Iterable[TableRow], layout: TableLayout, wanted: Sides
 ) -> Iterator[Pair | Skipped]:
-    """A unit for each row. It is a pair even where a cell is empty."""
+    """Yield a pair for each row, even with an empty cell, or the reason to skip the row."""
     header = layout.header
     sides = layout.languages[0] or wanted[0], layout.languages[1] or wanted[1]
     bases = tuple(base(tag) for tag in sides if tag)
@@ -85,7 +85,7 @@ def _approves(cell: str) -> bool:
 
 
 def _repeats_header(
-    path: Path, row: Row, layout: Layout, sides: Sides, bases: tuple[str, ...]
+    path: Path, row: TableRow, layout: TableLayout, sides: Sides, bases: tuple[str, ...]
 ) -> bool:
     """Whether a joined table starts here. One with other languages or columns is refused."""
     # Each of the joined files may bring its byte-order mark.
@@ -109,14 +109,14 @@ def _repeats_header(
     raise another_header(path, row)
 
 
-def another_header(path: Path, row: Row) -> InputError:
+def another_header(path: Path, row: TableRow) -> InputError:
     return InputError(
         f"{path} has a header for other languages or columns at line {row.line}; "
         "split the table there, or delete that row if it is no header."
     )
 
 
-def row_pair(row: Row, layout: Layout) -> Pair:
+def row_pair(row: TableRow, layout: TableLayout) -> Pair:
     return Pair(
         row.cell(layout.source),
         row.cell(layout.target),
@@ -126,7 +126,7 @@ def row_pair(row: Row, layout: Layout) -> Pair:
     )
 
 
-def is_doubtful(row: Row, layout: Layout) -> bool:
+def is_doubtful(row: TableRow, layout: TableLayout) -> bool:
     """Whether a text seems split at its own comma, as in "Open, then close" or "1,000 files".
 
     Such a row has the right number of cells if it leaves out its last, such as an empty note.
@@ -147,7 +147,7 @@ def is_doubtful(row: Row, layout: Layout) -> bool:
 
 
 def _splits_number(before: str, after: str, cells: Sequence[str]) -> bool:
-    """Like "1" and "000 files", but not like "Error 404" and "404-Fehler"."""
+    """Match "1" and "000 files", but not "Error 404" and "404-Fehler"."""
     left, right = re.search(r"\d{1,3}$", before[-3:]), re.match(r"\d{1,9}", after)
     if left and right:  # The other side may show the whole number, as "1.000" or "1.5".
         marks = [*".' \xa0\u202f", *[""] * (len(right[0]) == 3)]
@@ -157,7 +157,7 @@ def _splits_number(before: str, after: str, cells: Sequence[str]) -> bool:
     return group is not None and before[-1:].isdigit() and group[0] not in before
 
 
-def _fault(row: Row, layout: Layout) -> str | None:
+def _fault(row: TableRow, layout: TableLayout) -> str | None:
     source, target = row.cell(layout.source), row.cell(layout.target)
     if Formatted in (type(source), type(target)):
         return "not text"
@@ -177,7 +177,8 @@ def _fault(row: Row, layout: Layout) -> str | None:
     return None
 
 
-def row_languages(row: Row, layout: Layout, wanted: Sides) -> Sides:
+def row_languages(row: TableRow, layout: TableLayout, wanted: Sides) -> Sides:
+    """Return the source and target language that a row names in its own cells."""
     bases = tuple(base(tag) for tag in wanted if tag)
     source = _named_language(row.cell(layout.source_language_column)[:100], bases)
     target = _named_language(row.cell(layout.language_column)[:100], bases)

@@ -1,4 +1,4 @@
-"""Delimited text to rows, and which separator it uses."""
+"""Splitting delimited text into rows, and inferring its separator."""
 
 import csv
 import io
@@ -11,7 +11,7 @@ from pathlib import Path
 from omoide.core.errors import InputError
 from omoide.formats.io.files import extension
 from omoide.formats.io.lines import MAX_LINE_CHARACTERS
-from omoide.formats.tables.rows import SAMPLED_ROWS, NoTableError, Row
+from omoide.formats.tables.rows import SAMPLED_ROWS, NoTableError, TableRow
 
 SEPARATORS = "\t,;|"
 MAX_COLUMNS = 16_384  # Excel's own limit
@@ -21,8 +21,8 @@ _TAB_FIELD = re.compile(r'(?:"((?:[^"]++|"")*+)"|([^\t\r\n]*+))(\t|\r\n?|\n|\Z)'
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
-def split_rows(path: Path, text: str, separator: str, strict: bool = True) -> Iterator[Row]:
-    """The rows that hold something. A separator may end in a space, as in "en, de"."""
+def split_rows(path: Path, text: str, separator: str, strict: bool = True) -> Iterator[TableRow]:
+    """Yield the rows that are not blank. A separator may end in a space, as in "en, de"."""
     rows = _tab_rows(text) if separator == "\t" else _csv_rows(path, text, separator, strict)
     for row in rows:
         if len(row.cells) > MAX_COLUMNS:
@@ -36,8 +36,8 @@ def split_rows(path: Path, text: str, separator: str, strict: bool = True) -> It
             yield row
 
 
-def sample_rows(path: Path, text: str, separator: str) -> list[Row]:
-    """As far as they can be read, since the separator may be the wrong one."""
+def sample_rows(path: Path, text: str, separator: str) -> list[TableRow]:
+    """Return the first rows, stopping at an error, since the separator may be the wrong one."""
     sample = []
     with suppress(InputError):
         for row in islice(split_rows(path, text, separator, strict=False), SAMPLED_ROWS):
@@ -45,8 +45,8 @@ def sample_rows(path: Path, text: str, separator: str) -> list[Row]:
     return sample
 
 
-def infer_separator(path: Path, text: str, samples: dict[str, list[Row]]) -> str:
-    """For a table without a header: the separator that splits most rows, and splits them alike."""
+def infer_separator(path: Path, text: str, samples: dict[str, list[TableRow]]) -> str:
+    """For a table without a header, choose the separator that splits most rows, and alike."""
     if len(samples) == 1:
         return next(iter(samples))
     tabbed = _widths(samples["\t"])
@@ -60,12 +60,12 @@ def infer_separator(path: Path, text: str, samples: dict[str, list[Row]]) -> str
     if extension(path) != ".txt":  # Prose has commas too.
         widths = {separator: _widths(rows) for separator, rows in samples.items()}
         merits = {each: (len(found), len(set(found)) == 1) for each, found in widths.items()}
-        best, *rivals = (each for each in merits if merits[each] == max(merits.values()))
-        if rivals and widths[best]:
+        best, *tied = (each for each in merits if merits[each] == max(merits.values()))
+        if tied and widths[best]:
             line = next(row.line for row in samples[best] if len(row.cells) > 1)
             raise InputError(
-                f"{path} has an unclear separator ({best} or {rivals[0]}) at line {line}; "
-                f"add a header that names the languages, or a first line such as sep={rivals[0]}."
+                f"{path} has an unclear separator ({best} or {tied[0]}) at line {line}; "
+                f"add a header that names the languages, or a first line such as sep={tied[0]}."
             )
         if 2 * len(widths[best]) >= len(samples[best]):
             return best
@@ -78,18 +78,18 @@ def infer_separator(path: Path, text: str, samples: dict[str, list[Row]]) -> str
     )
 
 
-def _is_regular(rows: Sequence[Row]) -> bool:
+def _is_regular(rows: Sequence[TableRow]) -> bool:
     """Whether all rows are split alike, and not merely indented."""
     widths = {len(row.cells) for row in rows}
     return len(widths) == 1 and widths != {1} and any(row.cells[0] for row in rows)
 
 
-def _widths(rows: Sequence[Row]) -> list[int]:
-    """Of the rows that are split after some text, rather than merely indented."""
+def _widths(rows: Sequence[TableRow]) -> list[int]:
+    """Count the cells of each row that has a separator after some text, not just an indent."""
     return [len(row.cells) for row in rows if row.filled[0] < len(row.cells) - 1]
 
 
-def _tab_rows(text: str) -> Iterator[Row]:
+def _tab_rows(text: str) -> Iterator[TableRow]:
     cells: list[str] = []
     first_line = line = 1
     for field in _TAB_FIELD.finditer(text):
@@ -100,12 +100,12 @@ def _tab_rows(text: str) -> Iterator[Row]:
             cells.append(quoted.replace('""', '"'))
             line += len(_LINE_END.findall(quoted))
         if end != "\t" or len(cells) > MAX_COLUMNS:
-            yield Row(first_line, cells)
+            yield TableRow(first_line, cells)
             cells = []
             first_line = line = line + 1
 
 
-def _csv_rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[Row]:
+def _csv_rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[TableRow]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     line, loose = 1, False
     within_text = re.compile(rf"{re.escape(separator[0])}(?: |[0-9]{{3}}\s|(?<=[0-9],)[0-9])")
@@ -126,7 +126,7 @@ def _csv_rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[R
     )
     try:
         for cells in reader:
-            yield Row(line, cells, loose)
+            yield TableRow(line, cells, loose)
             line = reader.line_num + 1
     except csv.Error as error:
         refusal = _too_long if "field limit" in str(error) else unclosed_quote

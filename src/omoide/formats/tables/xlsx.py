@@ -20,7 +20,7 @@ from omoide.formats.io.archives import opened_zip, read_member
 from omoide.formats.tables.header import find_header, headerless
 from omoide.formats.tables.headings import read_heading
 from omoide.formats.tables.hidden_rows import hidden_rows
-from omoide.formats.tables.rows import SAMPLED_ROWS, Formatted, Layout, Row, table_pairs
+from omoide.formats.tables.rows import SAMPLED_ROWS, Formatted, TableLayout, TableRow, table_pairs
 from omoide.text.languages import base, compatible
 
 # calamine holds a sheet as a full grid, however few of its cells are filled.
@@ -37,13 +37,13 @@ _SHARED_STRING_USE = re.compile(rb"""\st\s*=\s*["']s["'][^<>]{0,200}>\s*<(?:\w+:
 @dataclass(frozen=True, slots=True)
 class _Sheet:
     name: str
-    sample: list[Row]
-    layout: Layout | Skipped
+    sample: list[TableRow]
+    layout: TableLayout | Skipped
 
 
 def declared_languages(path: Path, source: str | None, target: str | None) -> Sides:
     sheets = _sheets(path, _open(path), (source, target))
-    layouts = [sheet.layout for sheet in sheets if isinstance(sheet.layout, Layout)]
+    layouts = [sheet.layout for sheet in sheets if isinstance(sheet.layout, TableLayout)]
     return layouts[0].languages
 
 
@@ -61,14 +61,14 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
             yield Skipped("hidden row") if isinstance(unit, Pair) and unit.line in lines else unit
 
 
-def sampled_tables(path: Path, wanted: Sides) -> Iterator[tuple[str, Layout, list[Row]]]:
+def sampled_tables(path: Path, wanted: Sides) -> Iterator[tuple[str, TableLayout, list[TableRow]]]:
     """The name, the layout and the first rows of each sheet that is read."""
     for sheet in _sheets(path, _open(path), wanted):
-        if isinstance(sheet.layout, Layout):
+        if isinstance(sheet.layout, TableLayout):
             yield f"{path}, sheet {sheet.name!r}", sheet.layout, sheet.sample
 
 
-def sheet_rows(path: Path) -> Iterator[Iterator[Row]]:
+def sheet_rows(path: Path) -> Iterator[Iterator[TableRow]]:
     workbook = _open(path)
     return (_rows(path, workbook, name) for name in _visible(workbook))
 
@@ -79,7 +79,7 @@ def _visible(workbook: CalamineWorkbook) -> list[str]:
 
 
 def _sheets(path: Path, workbook: CalamineWorkbook, wanted: Sides) -> list[_Sheet]:
-    """At least one of them has a layout."""
+    """Sample each sheet and find its layout. Raise an error unless at least one has a layout."""
     visible = _visible(workbook)
     hidden = [_Sheet("", [], Skipped("hidden sheet"))] * (len(workbook.sheet_names) - len(visible))
     samples = {
@@ -96,8 +96,8 @@ def _sheets(path: Path, workbook: CalamineWorkbook, wanted: Sides) -> list[_Shee
 
 
 def _layouts(
-    path: Path, samples: dict[str, list[Row]], wanted: Sides
-) -> dict[str, Layout | Skipped]:
+    path: Path, samples: dict[str, list[TableRow]], wanted: Sides
+) -> dict[str, TableLayout | Skipped]:
     headers = {name: find_header(path, sample, wanted) for name, sample in samples.items()}
     # A sheet's name counts where its header does not state the target's language.
     silent = [name for name, layout in headers.items() if not (layout and layout.languages[1])]
@@ -111,7 +111,7 @@ def _layouts(
             "check ‹to›, or name the languages in a header."
         )
     has_header = any(layout for name, layout in headers.items() if name not in foreign)
-    layouts: dict[str, Layout | Skipped] = {}
+    layouts: dict[str, TableLayout | Skipped] = {}
     for name, header in headers.items():
         if name in foreign:
             layouts[name] = Skipped("sheet in another language")
@@ -125,7 +125,7 @@ def _layouts(
 
 
 def _sheet_languages(path: Path, names: Sequence[str], wanted: Sides) -> dict[str, str]:
-    """The language that each sheet is translated into, for those whose name tells it."""
+    """Map each sheet whose name gives a language, as "de" or "English-French" do, to its target."""
     bases = tuple(base(tag) for tag in wanted if tag)
     source = base(wanted[0] or "en")
     named = {name: tag for name in names if (tag := _language_in_name(name, bases, source))}
@@ -142,7 +142,7 @@ def _sheet_languages(path: Path, names: Sequence[str], wanted: Sides) -> dict[st
 
 
 def _language_in_name(name: str, bases: tuple[str, ...], source: str) -> str | None:
-    """Of a name that is a language, a pair of them, or a title with one at either end."""
+    """Read a name that is a language, a pair of them, or a title with one at either end."""
     whole = read_heading(name, bases).language
     words = re.findall(r"[^\W_]+", name)
     ends = [read_heading(word, bases).language for word in words[:1] + words[-1:]]
@@ -158,7 +158,7 @@ def _is_spelt_out(name: str, bases: tuple[str, ...], tag: str) -> bool:
     return heading.language == tag and not heading.bare_code
 
 
-def _rows(path: Path, workbook: CalamineWorkbook, name: str) -> Iterator[Row]:
+def _rows(path: Path, workbook: CalamineWorkbook, name: str) -> Iterator[TableRow]:
     line = 0
     try:
         sheet = workbook.get_sheet_by_name(name)
@@ -166,7 +166,7 @@ def _rows(path: Path, workbook: CalamineWorkbook, name: str) -> Iterator[Row]:
         for line, values in enumerate(() if sheet.start is None else sheet.iter_rows(), 1):
             cells = margin + list(map(_text, values))
             if any(map(str.strip, cells)):
-                yield Row(line, cells)
+                yield TableRow(line, cells)
     except CalamineError:
         raise _damaged(path) from None
     except OverflowError:
@@ -202,12 +202,12 @@ def _damaged(path: Path) -> InputError:
 
 
 def _check_limits(path: Path, archive: zipfile.ZipFile, packed_bytes: int) -> None:
-    allowance = min(files.unpacked_allowance(packed_bytes), files.MAX_WHOLE_BYTES)
+    budget = min(files.unpacked_limit(packed_bytes), files.MAX_WHOLE_BYTES)
     too_large = InputError(
-        f"{path} unpacks beyond the limit of {allowance >> 20} MiB for a workbook of its size; "
+        f"{path} unpacks beyond the limit of {budget >> 20} MiB for a workbook of its size; "
         "save it as CSV."
     )
-    if sum(member.file_size for member in archive.infolist()) > allowance:
+    if sum(member.file_size for member in archive.infolist()) > budget:
         raise too_large
     lengths: list[int] = []
     uses: Counter[int] = Counter()
@@ -221,7 +221,7 @@ def _check_limits(path: Path, archive: zipfile.ZipFile, packed_bytes: int) -> No
         lengths += map(len, _SHARED_STRING.split(content)[1:])
         uses.update(int(use[1]) for use in _SHARED_STRING_USE.finditer(content))
     # A text is stored once, and copied into every cell that shows it.
-    if sum(length * uses[index] for index, length in enumerate(lengths)) > allowance:
+    if sum(length * uses[index] for index, length in enumerate(lengths)) > budget:
         raise too_large
 
 

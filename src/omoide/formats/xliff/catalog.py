@@ -1,4 +1,4 @@
-"""XLIFF 1.2 and 2.0, and Trados's SDLXLIFF."""
+"""Filling XLIFF 1.2 and 2.0, and Trados's SDLXLIFF."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,14 +14,14 @@ from omoide.formats.catalogs.catalog import (
     Fill,
     Fills,
     Form,
+    ReadBack,
     Unit,
     UnwritableError,
-    Written,
 )
 from omoide.formats.catalogs.inline import Sentence
-from omoide.formats.io.text_file import Edit
+from omoide.formats.io.text_file import TextEdit
 from omoide.formats.xliff.merge import Merge, merge, previous_versions, with_id
-from omoide.formats.xliff.segments import Segment, file_name, is_version_2, read_units
+from omoide.formats.xliff.segments import XliffSegment, file_name, is_version_2, read_units
 from omoide.formats.xliff.targets import target_edits
 from omoide.formats.xliff.text import read_sentence, write_sentence
 from omoide.formats.xml.tree import Node, Tree
@@ -29,7 +29,7 @@ from omoide.text.languages import compatible, recognise
 
 
 class XliffCatalog(Catalog):
-    has_marks = True
+    is_bilingual = True
 
     def __init__(self, files: CatalogFiles) -> None:
         super().__init__(files)
@@ -38,7 +38,7 @@ class XliffCatalog(Catalog):
         self._own = read_units(self._tree)
         self._old = read_units(self._earlier) if self._earlier else []
         self._merge = Merge()
-        self._units: dict[Segment, tuple[Unit, Sentence]] = {}
+        self._units: dict[XliffSegment, tuple[Unit, Sentence]] = {}
 
     def languages(self) -> tuple[Sides, Sides]:
         return _languages(self._tree), _languages(self._earlier) if self._earlier else (None, None)
@@ -97,7 +97,7 @@ class XliffCatalog(Catalog):
             )
             if unit is not own:
                 text = self._adopted(with_id(unit, own.node.get("id"), changes))
-                changes = [Edit(own.node.start, own.node.end, text)]
+                changes = [TextEdit(own.node.start, own.node.end, text)]
             edits += changes
         attributes = {self._tree.root: dict(self._merge.namespaces)}
         for node, _, target in _declarations(self._tree) if edits else ():
@@ -106,23 +106,23 @@ class XliffCatalog(Catalog):
         edits += (self._tree.retagged(node, its) for node, its in attributes.items() if its)
         return self._tree.document.edited(edits)
 
-    def read_back(self, output: Path) -> Written:
+    def read_back(self, output: Path) -> ReadBack:
         forms = (unit.forms[0] for unit in XliffCatalog(CatalogFiles(output)).units(self._language))
-        return Written({form.key: form.translation for form in forms if form.translation})
+        return ReadBack({form.key: form.translation for form in forms if form.translation})
 
     def _adopted(self, markup: str) -> str:
-        """Markup of the earlier file, with the line ends of the input."""
+        """Give markup from the earlier file the line ends of the input."""
         return re.sub(r"\r?\n", self._tree.document.newline, markup)
 
 
-def _written(segment: Segment, sentence: Sentence, translation: str) -> str:
+def _written(segment: XliffSegment, sentence: Sentence, translation: str) -> str:
     if any(node.get("xid").startswith("lockTU") for node in segment.source.descendants()):
         raise UnwritableError("The segment has locked content, which only Trados can copy.")
     return write_sentence(sentence, translation)
 
 
 def _declarations(tree: Tree) -> list[tuple[Node, str, str]]:
-    """The elements that name the languages, each with its two attributes."""
+    """List the elements that name the languages, each with the names of its two attributes."""
     if is_version_2(tree):
         return [(tree.root, "srcLang", "trgLang")]
     return [(file, "source-language", "target-language") for file in tree.root.children("file")]
@@ -131,9 +131,9 @@ def _declarations(tree: Tree) -> list[tuple[Node, str, str]]:
 def _languages(tree: Tree) -> Sides:
     def only(codes: set[str]) -> str | None:
         tags = sorted(filter(None, map(recognise, codes)), key=lambda tag: (-len(tag), tag))
-        if rival := next((tag for tag in tags if not compatible(tag, tags[0])), None):
+        if other := next((tag for tag in tags if not compatible(tag, tags[0])), None):
             raise LanguageError(
-                f"{tree.document.path} holds files in both {tags[0]} and {rival}; "
+                f"{tree.document.path} holds files in both {tags[0]} and {other}; "
                 "export each language pair on its own."
             )
         return tags[0] if tags else None

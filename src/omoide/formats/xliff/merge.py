@@ -14,7 +14,7 @@ from xml.sax.saxutils import escape
 from omoide.core.entries import Pair
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.lock_records import Previous
-from omoide.formats.io.text_file import Edit, splice
+from omoide.formats.io.text_file import TextEdit, splice
 from omoide.formats.xliff.segments import TransUnit, file_name, is_version_2
 from omoide.formats.xliff.text import is_empty, read_sentence
 from omoide.formats.xml.tree import START_TAG, Node, Tree, entities_in, with_attributes
@@ -26,43 +26,47 @@ _EXTRACTED_NOTES = "developer", "description", "meaning", "location"
 
 @dataclass
 class Merge:
-    """Each mapping goes by the template's unit."""
+    """The edits that a merge makes. The mappings are keyed by the template's units."""
 
     bases: dict[TransUnit, TransUnit] = field(default_factory=dict)  # earlier units in their place
-    changes: dict[TransUnit, list[Edit]] = field(default_factory=dict)  # to whichever is written
+    changes: dict[TransUnit, list[TextEdit]] = field(
+        default_factory=dict
+    )  # to whichever is written
     previous: dict[TransUnit, Previous] = field(default_factory=dict)  # for reworded sources
-    edits: list[Edit] = field(default_factory=list)  # of the template, outside its units
+    edits: list[TextEdit] = field(default_factory=list)  # of the template, outside its units
     namespaces: dict[str, str] = field(default_factory=dict)  # that its root must declare
 
 
 def merge(tree: Tree, units: Sequence[TransUnit], old: Tree, earlier: Sequence[TransUnit]) -> Merge:
     merged = Merge()
-    twins = _twins(units, earlier)
-    for own, twin in twins.items():
-        is_same = _text(own, "source") == _text(twin, "source")
-        base, other = own, twin
-        if is_same and _progress(twin) and _progress(twin) >= _progress(own):
-            base, other = twin, own
-            merged.bases[own] = twin
-        notes = _lacking_notes(base.node, other.node, other.tree, _superseded(twin, own))
-        if base is own and _progress(twin) and _text(twin, "target") != _text(own, "target"):
-            notes.append(_as_alternative(twin))
-            if not is_same and _progress(twin) == 2:
-                merged.previous[own] = Previous(_text(twin, "source"), _text(twin, "target"))
+    matches = _matches(units, earlier)
+    for own, match in matches.items():
+        is_same = _text(own, "source") == _text(match, "source")
+        base, other = own, match
+        if is_same and _progress(match) and _progress(match) >= _progress(own):
+            base, other = match, own
+            merged.bases[own] = match
+        notes = _lacking_notes(base.node, other.node, other.tree, _superseded(match, own))
+        if base is own and _progress(match) and _text(match, "target") != _text(own, "target"):
+            notes.append(_as_alternative(match))
+            if not is_same and _progress(match) == 2:
+                merged.previous[own] = Previous(_text(match, "source"), _text(match, "target"))
         changes = [_insertion(base.tree, base.node, notes)] if notes else []
-        if base is twin:
-            changes += (Edit(n.start - len(old.lead(n)), n.end, "") for n in _superseded(twin, own))
+        if base is match:
+            changes += (
+                TextEdit(n.start - len(old.lead(n)), n.end, "") for n in _superseded(match, own)
+            )
         merged.changes[own] = changes
-    taken = set(twins.values())
+    taken = set(matches.values())
     comments = _comments(tree, old, earlier)
     left = [
         u for u in earlier if u not in taken and (_progress(u) or _notes(u.node) or u in comments)
     ]
     merged.edits = [*_outer_notes(tree, old), *_appended(tree, units, left, comments)]
     merged.edits += (
-        Edit(own.node.start, own.node.start, comments[twin] + tree.lead(own.node))
-        for own, twin in twins.items()
-        if twin in comments
+        TextEdit(own.node.start, own.node.start, comments[match] + tree.lead(own.node))
+        for own, match in matches.items()
+        if match in comments
     )
     moved = [old.markup(unit.node) for unit in merged.bases.values()]
     moved += [edit.text for edits in (*merged.changes.values(), merged.edits) for edit in edits]
@@ -70,8 +74,10 @@ def merge(tree: Tree, units: Sequence[TransUnit], old: Tree, earlier: Sequence[T
     return merged
 
 
-def _twins(units: Sequence[TransUnit], earlier: Sequence[TransUnit]) -> dict[TransUnit, TransUnit]:
-    """The earlier unit of each. Ids may be positions or hashes, so an equal source comes first."""
+def _matches(
+    units: Sequence[TransUnit], earlier: Sequence[TransUnit]
+) -> dict[TransUnit, TransUnit]:
+    """Match units to earlier ones, by source first, since ids may be positions or hashes."""
     sources = {unit: _text(unit, "source") for unit in (*units, *earlier)}
     has_one_file = all(len({unit.file for unit in each}) <= 1 for each in (units, earlier))
 
@@ -85,16 +91,16 @@ def _twins(units: Sequence[TransUnit], earlier: Sequence[TransUnit]) -> dict[Tra
         lambda unit: (file(unit), unit.node.get("resname") or unit.node.get("name") or unit),
         lambda unit: (file(unit), unit.node.get("id")),
     ]
-    twins: dict[TransUnit, TransUnit] = {}
+    matches: dict[TransUnit, TransUnit] = {}
     for identity in identities:
-        taken = set(twins.values())
+        taken = set(matches.values())
         waiting: dict[object, deque[TransUnit]] = defaultdict(deque)
         for unit in (unit for unit in earlier if unit not in taken):
             waiting[identity(unit)].append(unit)
         for unit in units:
-            if unit not in twins and (found := waiting[identity(unit)]):
-                twins[unit] = found.popleft()
-    return twins
+            if unit not in matches and (found := waiting[identity(unit)]):
+                matches[unit] = found.popleft()
+    return matches
 
 
 def _sides(unit: TransUnit, side: str) -> list[Node]:
@@ -130,7 +136,7 @@ def _words(note: Node) -> tuple[str, ...]:
 
 
 def _superseded(earlier: TransUnit, unit: TransUnit) -> list[Node]:
-    """The notes that came from an earlier template, and that this one has reworded."""
+    """List the notes that came from an earlier template, and that this one has reworded."""
     known = set(map(_words, _notes(unit.node)))
     return [
         note
@@ -146,7 +152,7 @@ def _note_kinds(unit: TransUnit) -> set[tuple[str, str]]:
 
 
 def _comments(tree: Tree, old: Tree, earlier: Sequence[TransUnit]) -> dict[TransUnit | None, str]:
-    """The comments that the template lacks, by the unit that follows them."""
+    """Collect the XML comments that the template lacks, by the unit that follows them."""
     known, text = set(_COMMENT.findall(tree.document.text)), old.document.text
     found: dict[TransUnit | None, str] = {}
     start = earlier[0].file.opened if earlier else len(text)
@@ -159,7 +165,7 @@ def _comments(tree: Tree, old: Tree, earlier: Sequence[TransUnit]) -> dict[Trans
 
 
 def previous_versions(unit: TransUnit) -> Iterator[Pair]:
-    """The approved translations that earlier merges kept, in case their source comes back."""
+    """Yield the approved translations that earlier merges kept, in case their source returns."""
     for node in unit.node.children("alt-trans"):
         source, target = node.child("source"), node.child("target")
         if not (source and target) or node.get("alttranstype") != "previous-version":
@@ -181,7 +187,7 @@ def _as_alternative(unit: TransUnit) -> str:
     return f"<{prefix}alt-trans {marks}>{sides}</{prefix}alt-trans>"
 
 
-def _insertion(tree: Tree, node: Node, notes: Sequence[str]) -> Edit:
+def _insertion(tree: Tree, node: Node, notes: Sequence[str]) -> TextEdit:
     """Adds notes to a unit, group or file, at a place where the schema allows them."""
     prefix = node.tag.removesuffix(node.name)
     wrapper = "notes" if is_version_2(tree) else "header" if node.name == "file" else None
@@ -192,24 +198,24 @@ def _insertion(tree: Tree, node: Node, notes: Sequence[str]) -> Edit:
         holder.children("source", "seg-source", "target", "note", "alt-trans") if holder else []
     )
     if before:
-        return Edit(
+        return TextEdit(
             before[-1].end, before[-1].end, "".join(tree.lead(before[-1]) + n for n in notes)
         )
     text = "".join(notes) if holder else f"<{prefix}{wrapper}>{''.join(notes)}</{prefix}{wrapper}>"
     content = ("originalData", "segment", "ignorable", "unit", "trans-unit", "group", "body")
     if after := (holder or node).children(*content):
-        return Edit(after[0].start, after[0].start, text + tree.lead(after[0]))
+        return TextEdit(after[0].start, after[0].start, text + tree.lead(after[0]))
     return _at_end(tree, holder or node, text)
 
 
-def _at_end(tree: Tree, node: Node, text: str) -> Edit:
+def _at_end(tree: Tree, node: Node, text: str) -> TextEdit:
     if node.self_closing:
         return tree.refilled(node, text)
     place = node.opened + len(tree.inner(node).rstrip())
-    return Edit(place, place, text)
+    return TextEdit(place, place, text)
 
 
-def _outer_notes(tree: Tree, old: Tree) -> Iterator[Edit]:
+def _outer_notes(tree: Tree, old: Tree) -> Iterator[TextEdit]:
     """Carries over the notes of files and groups."""
 
     def holders(of: Tree) -> dict[tuple[str, str], Node]:
@@ -242,7 +248,7 @@ def _appended(
     units: Sequence[TransUnit],
     left: Sequence[TransUnit],
     comments: Mapping[TransUnit | None, str],
-) -> Iterator[Edit]:
+) -> Iterator[TextEdit]:
     """Puts the units that the template lacks at the end of their file, or of the last one."""
     files = {file_name(file): file for file in tree.root.children("file")}
     ids = {(unit.file, unit.node.get("id")) for unit in units}
@@ -262,8 +268,8 @@ def _appended(
         yield _at_end(tree, file.child("body") or file, "".join(markup))
 
 
-def with_id(unit: TransUnit, id: str, edits: Sequence[Edit]) -> str:
-    """A unit's markup after some edits, under another id."""
+def with_id(unit: TransUnit, id: str, edits: Sequence[TextEdit]) -> str:
+    """Return a unit's markup after some edits, with another id."""
     text = splice(unit.tree.document.text, edits, unit.node.start, unit.node.end)
     if id == unit.node.get("id"):
         return text

@@ -1,4 +1,4 @@
-"""XLIFF 1.1 to 2.1, with the dialects of Trados, memoQ and Phrase."""
+"""Importing XLIFF 1.1 to 2.1, with the dialects of Trados, memoQ and Phrase, and exporting 1.2."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,7 +8,12 @@ from lxml import etree
 
 from omoide.core.entries import Entry, Languages, Pair, Sides, Skipped
 from omoide.formats.bilingual.inline_codes import number_codes
-from omoide.formats.bilingual.multilingual import Codes, Survey, required_languages, select
+from omoide.formats.bilingual.multilingual import (
+    LanguageCodes,
+    LanguageSurvey,
+    required_languages,
+    select,
+)
 from omoide.formats.xliff import units as xliff_units
 from omoide.formats.xml.stream import (
     XML_LANG,
@@ -23,16 +28,16 @@ from omoide.text.languages import base, recognise
 _XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
 
-class _Segment(NamedTuple):
+class _SegmentElements(NamedTuple):
     source: Element | None
     target: Element | None
     fault: str | None  # why it is skipped, whatever its text
 
 
 def declared_languages(path: Path, source: str | None, target: str | None) -> Sides:
-    survey = Survey.of(path, map(_codes, _units(path)), source, target)
+    survey = LanguageSurvey.of(path, map(_codes, _units(path)), source, target)
     if complete := [codes for codes in survey.combinations if all(map(recognise, codes))]:
-        return Survey(path, complete).languages(source, target, recognise(complete[0][0]))
+        return LanguageSurvey(path, complete).languages(source, target, recognise(complete[0][0]))
     for codes in survey.combinations:
         if order := _possible_order(codes, (source, target)):
             return recognise(codes[order[0]]), recognise(codes[order[1]])
@@ -44,7 +49,7 @@ def declared_languages(path: Path, source: str | None, target: str | None) -> Si
 def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipped]:
     declared = declared_languages(path, *(languages or (None, None)))
     source, target = wanted = languages or declared
-    allowance = xliff_units.CodeAllowance(path)
+    budget = xliff_units.CodeBudget(path)
     for unit in _units(path):
         codes = _codes(unit)
         if source and target and all(map(recognise, codes)):
@@ -54,14 +59,14 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
         if isinstance(order, Skipped):
             yield order
         else:
-            yield from _pairs(unit, order, xliff_units.original_data(unit, allowance))
+            yield from _pairs(unit, order, xliff_units.original_data(unit, budget))
 
 
 def _units(path: Path) -> Iterator[Element]:
     return read_elements(path, "xliff", ["trans-unit", "unit"])
 
 
-def _codes(unit: Element) -> Codes:
+def _codes(unit: Element) -> LanguageCodes:
     if local_name(unit) == "unit":
         root = unit.getroottree().getroot()
         return root.get("srcLang", ""), root.get("trgLang", "")
@@ -74,8 +79,8 @@ def _code(file: Element, unit: Element, side: str) -> str:
     return ("" if text is None else text.get(XML_LANG)) or file.get(f"{side}-language", "")
 
 
-def _possible_order(codes: Codes, wanted: Sides) -> tuple[int, int] | None:
-    """The direction in which to read a unit that leaves a language unnamed."""
+def _possible_order(codes: LanguageCodes, wanted: Sides) -> tuple[int, int] | None:
+    """Return the direction in which to read a unit that leaves a language unnamed, if any fits."""
     for order in ((0, 1), (1, 0)):
         tags = (recognise(codes[position]) for position in order)
         if all(base(a) == base(b) for a, b in zip(tags, wanted, strict=True) if a and b):
@@ -100,7 +105,7 @@ def _pairs(unit: Element, order: tuple[int, int], data: dict[str, str]) -> Itera
             yield Pair(*texts, context=context, name=unit.get("id") or None, line=line_of(unit))
 
 
-def _segments_1(unit: Element) -> Iterator[_Segment]:
+def _segments_1(unit: Element) -> Iterator[_SegmentElements]:
     target = unit.find("{*}target")
     state, qualifier = (
         None if target is None else target.get(name) for name in ("state", "state-qualifier")
@@ -112,16 +117,16 @@ def _segments_1(unit: Element) -> Iterator[_Segment]:
     targets = xliff_units.marked_segments(target)
     drafts = xliff_units.draft_segments(unit)
     if not (sources and targets):
-        yield _Segment(unit.find("{*}source"), target, "draft" if drafts else fault)
+        yield _SegmentElements(unit.find("{*}source"), target, "draft" if drafts else fault)
         return
     for mid, source in sources.items():
-        yield _Segment(source, targets.get(mid), "draft" if mid in drafts else fault)
+        yield _SegmentElements(source, targets.get(mid), "draft" if mid in drafts else fault)
 
 
-def _segments_2(unit: Element) -> Iterator[_Segment]:
+def _segments_2(unit: Element) -> Iterator[_SegmentElements]:
     for segment in unit.iterchildren("{*}segment"):
         fault = xliff_units.unfinished(segment.get("state"), segment.get("subState"))
-        yield _Segment(segment.find("{*}source"), segment.find("{*}target"), fault)
+        yield _SegmentElements(segment.find("{*}source"), segment.find("{*}target"), fault)
 
 
 def write_entries(stream: BinaryIO, entries: Iterable[Entry], sides: Sides) -> int:

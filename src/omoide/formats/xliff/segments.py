@@ -1,4 +1,4 @@
-"""The units of an XLIFF file, and how far the translation of each segment has come."""
+"""The units of an XLIFF file that is being filled, with the status of each segment."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -21,7 +21,7 @@ Status = Literal["open", "draft", "approved"]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Segment:
+class XliffSegment:
     source: Node
     target: Node | None
     status: Status
@@ -36,7 +36,7 @@ class TransUnit:
     node: Node
     context: str | None
     data: Mapping[str, str]  # the native text of codes
-    segments: list[Segment]
+    segments: list[XliffSegment]
 
 
 def read_units(tree: Tree) -> list[TransUnit]:
@@ -48,14 +48,14 @@ def read_units(tree: Tree) -> list[TransUnit]:
         )
     # The importer's rules work on its own elements, which come in the same order.
     placed = filter(_is_in_file, read_elements(path, "xliff", _UNITS))
-    allowance = xliff_units.CodeAllowance(path)
+    budget = xliff_units.CodeBudget(path)
     return [
         TransUnit(
             tree,
             file,
             node,
             xliff_units.unit_context(element),
-            xliff_units.original_data(element, allowance),
+            xliff_units.original_data(element, budget),
             list((_segments_2 if node.name == "unit" else _segments_1)(node, element))
             if xliff_units.translatable(element)
             else [],
@@ -81,7 +81,7 @@ def _is_in_file(unit: Element) -> bool:
 
 
 def marked_segments(node: Node | None) -> dict[str, Node]:
-    """A mark within a segment is a part of its text."""
+    """Find the `<mrk mtype="seg">` elements by `mid`. One within a segment is part of its text."""
     marks: dict[str, Node] = {}
     for child in node.children() if node else ():
         marks |= (
@@ -90,7 +90,7 @@ def marked_segments(node: Node | None) -> dict[str, Node]:
     return marks
 
 
-def _segments_1(unit: Node, element: Element) -> Iterator[Segment]:
+def _segments_1(unit: Node, element: Element) -> Iterator[XliffSegment]:
     source, target = unit.child("source"), unit.child("target")
     status: Status = "open"
     if target:
@@ -110,14 +110,14 @@ def _segments_1(unit: Node, element: Element) -> Iterator[Segment]:
             is_copy = holder and holder.get("origin") == "source" and not holder.get("conf")
             own = "draft" if mid in drafts else _unless_written(status, mark, targets.get(mid))
             own = "open" if is_copy or is_empty(targets.get(mid)) else own
-            yield Segment(mark, targets.get(mid), own, _is_locked(unit, holder), holder)
+            yield XliffSegment(mark, targets.get(mid), own, _is_locked(unit, holder), holder)
     elif source:
         status = "open" if is_empty(target) else "draft" if drafts else status
         status = _unless_written(status, source, target)
-        yield Segment(source, target, status, _is_locked(unit, target))
+        yield XliffSegment(source, target, status, _is_locked(unit, target))
 
 
-def _segments_2(unit: Node, _element: Element) -> Iterator[Segment]:
+def _segments_2(unit: Node, _element: Element) -> Iterator[XliffSegment]:
     for segment in unit.children("segment"):
         source, target = segment.child("source"), segment.child("target")
         status = _status(segment.get("state"), segment.get("subState"))
@@ -126,7 +126,7 @@ def _segments_2(unit: Node, _element: Element) -> Iterator[Segment]:
             status = "draft"
         if source:
             status = _unless_written(status, source, target)
-            yield Segment(source, target, status, _is_locked(unit, segment), segment)
+            yield XliffSegment(source, target, status, _is_locked(unit, segment), segment)
 
 
 def _status(state: str, qualifier: str, approved: str = "") -> Status:
@@ -135,7 +135,7 @@ def _status(state: str, qualifier: str, approved: str = "") -> Status:
 
 
 def _unless_written(status: Status, source: Node, target: Node | None) -> Status:
-    """People type over the copy of a source in a new target, and forget to change its state."""
+    """Count an open target as a draft if a person typed over it without changing its state."""
     if status != "open" or target is None or is_empty(target):
         return status
     copied, text = ("".join(node.text().split()) for node in (source, target))

@@ -1,31 +1,31 @@
-"""The edits that put translations into an XLIFF unit, and mark them."""
+"""The edits that put translations into an XLIFF unit and set their states."""
 
 from collections.abc import Iterator, Mapping
 
 from omoide.formats.catalogs.catalog import Fill
-from omoide.formats.io.text_file import Edit, splice
-from omoide.formats.xliff.segments import SUGGESTION, Segment, TransUnit
+from omoide.formats.io.text_file import TextEdit, splice
+from omoide.formats.xliff.segments import SUGGESTION, TransUnit, XliffSegment
 from omoide.formats.xml.tree import Node, Tree, with_attributes
 
-Marks = Mapping[str, str | None]
+Attributes = Mapping[str, str | None]
 
 # Each by whether the text is approved.
-_STATES_1: dict[bool, Marks] = {
+_STATES_1: dict[bool, Attributes] = {
     True: {"state": "translated", "state-qualifier": None},
     False: {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"},
 }
-_STATES_2: dict[bool, Marks] = {
+_STATES_2: dict[bool, Attributes] = {
     True: {"state": "translated", "subState": None},
     False: {"state": "initial", "subState": SUGGESTION},
 }
-_TRADOS_STATES: dict[bool, Marks] = {
+_TRADOS_STATES: dict[bool, Attributes] = {
     True: {"conf": "Translated", "origin": "tm", "origin-system": "omoide", "percent": "100"},
     False: {"conf": "Draft", "origin": "mt", "origin-system": "omoide", "percent": None},
 }
 
 
-def target_edits(unit: TransUnit, fills: Mapping[Segment, Fill]) -> Iterator[Edit]:
-    """The fills hold markup."""
+def target_edits(unit: TransUnit, fills: Mapping[XliffSegment, Fill]) -> Iterator[TextEdit]:
+    """Yield the edits for a unit's fills, whose texts are already XML."""
     tree = unit.tree
     for segment, fill in fills.items():
         if segment.holder:
@@ -37,7 +37,7 @@ def target_edits(unit: TransUnit, fills: Mapping[Segment, Fill]) -> Iterator[Edi
         yield from _edits_1(unit, fills)
 
 
-def _edits_1(unit: TransUnit, fills: Mapping[Segment, Fill]) -> Iterator[Edit]:
+def _edits_1(unit: TransUnit, fills: Mapping[XliffSegment, Fill]) -> Iterator[TextEdit]:
     tree, segments = unit.tree, unit.segments
     target, segmented = unit.node.child("target"), unit.node.child("seg-source")
     # One state covers all the segments, so the least finished decides it.
@@ -45,18 +45,18 @@ def _edits_1(unit: TransUnit, fills: Mapping[Segment, Fill]) -> Iterator[Edit]:
         fills[each].approved if each in fills else each.status == "approved" or each.locked
         for each in segments
     )
-    marks = {} if all(each.holder for each in fills) else _STATES_1[approved]
+    states = {} if all(each.holder for each in fills) else _STATES_1[approved]
     if not approved and unit.node.get("approved") == "yes":
         yield tree.retagged(unit.node, {"approved": "no"})
 
-    def content(segment: Segment) -> str:
+    def content(segment: XliffSegment) -> str:
         if segment in fills:
             return fills[segment].text
-        stays = segment.status != "open" or segment.locked or not marks
+        stays = segment.status != "open" or segment.locked or not states
         return tree.inner(segment.target) if segment.target and stays else ""
 
     if segments[0].source.name == "source":
-        yield _target(tree, segmented or segments[0].source, target, content(segments[0]), marks)
+        yield _target(tree, segmented or segments[0].source, target, content(segments[0]), states)
         return
     assert segmented
     # The target keeps what it has between its segments, unless it lacks some of them.
@@ -68,12 +68,14 @@ def _edits_1(unit: TransUnit, fills: Mapping[Segment, Fill]) -> Iterator[Edit]:
         if mark and content(each) != tree.inner(mark)
     ]
     inner = splice(tree.document.text, edits, frame.opened, frame.closing)
-    yield _target(tree, segmented, target, inner, marks)
+    yield _target(tree, segmented, target, inner, states)
 
 
-def _target(tree: Tree, source: Node, target: Node | None, content: str, marks: Marks) -> Edit:
+def _target(
+    tree: Tree, source: Node, target: Node | None, content: str, states: Attributes
+) -> TextEdit:
     if target:
-        return tree.refilled(target, content, marks)
+        return tree.refilled(target, content, states)
     name = source.tag.removesuffix(source.name) + "target"
-    tag = with_attributes(f"<{name}>", {"xml:space": source.get("xml:space") or None, **marks})
-    return Edit(source.end, source.end, f"{tree.lead(source)}{tag}{content}</{name}>")
+    tag = with_attributes(f"<{name}>", {"xml:space": source.get("xml:space") or None, **states})
+    return TextEdit(source.end, source.end, f"{tree.lead(source)}{tag}{content}</{name}>")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from xml.sax.saxutils import escape
 
-from omoide.formats.catalogs.inline import Code, Part, Sentence, as_placeholder
+from omoide.formats.catalogs.inline import InlineCode, Part, Sentence, as_placeholder
 from omoide.formats.xml.stream import legal_text
 from omoide.formats.xml.tree import Entity, Node, Tree
 
@@ -16,7 +16,7 @@ _ENDS = {"ept", "ex", "ec", "em"}
 def read_sentence(
     tree: Tree, node: Node, data: Mapping[str, str], source: Sentence | None = None
 ) -> Sentence:
-    """`data` is the native text of a 2.0 unit's codes."""
+    """Read a source or target. `data` holds the native text of a 2.0 unit's codes."""
     return Sentence(_parts(tree, node, data), source)
 
 
@@ -35,22 +35,22 @@ def _parts(tree: Tree, node: Node, data: Mapping[str, str]) -> Iterator[Part]:
         if isinstance(part, str):
             yield part
         elif isinstance(part, Entity):
-            yield Code(f"&{part.name};", as_placeholder(f"&{part.name};"))
+            yield InlineCode(f"&{part.name};", as_placeholder(f"&{part.name};"))
         elif part.get("mtype").endswith("-deleted"):
             continue
         elif part.name in _WRAPPERS and part.content and not _is_protected(part):
             start, end = (data.get(part.get(side), "") for side in ("dataRefStart", "dataRefEnd"))
             if not (as_placeholder(start) and as_placeholder(end) and end.startswith("</")):
                 start, end = f"<{_tag(part)}>", f"</{_tag(part)}>"
-            yield Code(tree.start_tag(part), start, opens=part.start)
+            yield InlineCode(tree.start_tag(part), start, opens=part.start)
             yield from _parts(tree, part, data)
-            yield Code(tree.end_tag(part), end, closes=part.start)
+            yield InlineCode(tree.end_tag(part), end, closes=part.start)
         else:
             native = part.text() or data.get(part.get("dataRef")) or part.get("equiv-text")
             shown = as_placeholder(native)
             if part.name in _STARTS | _ENDS and not (shown and shown.startswith("<")):
                 shown = f"<{'/' * (part.name in _ENDS)}{_tag(part)}>"
-            yield Code(tree.markup(part), shown, name=part.get("id"))
+            yield InlineCode(tree.markup(part), shown, name=part.get("id"))
 
 
 def _is_protected(node: Node) -> bool:
@@ -58,6 +58,6 @@ def _is_protected(node: Node) -> bool:
 
 
 def _tag(node: Node) -> str:
-    """A name that both halves of a pair have, in the source as in the target."""
+    """Name a tag so that both halves of a pair agree, in the source as in the target."""
     link = node.get("startRef") or node.get("rid") or node.get("id") or node.get("mid")
     return "g" + re.sub(r"[^A-Za-z0-9]", "", link)

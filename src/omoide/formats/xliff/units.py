@@ -1,13 +1,13 @@
-"""What an XLIFF unit says: its segments, their states and their inline codes."""
+"""The rules for a unit's states, context and inline codes, which importing and filling share."""
 
 import re
 from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 
-from omoide.formats.bilingual.inline_codes import Code
+from omoide.formats.bilingual.inline_codes import StandaloneCode
 from omoide.formats.bilingual.statuses import is_finished, unusable
-from omoide.formats.io.files import Allowance
+from omoide.formats.io.files import ExpansionBudget
 from omoide.formats.xml.stream import Element, local_name
 
 _SDL = "{http://sdl.com/FileTypes/SdlXliff/1.0}"
@@ -76,19 +76,19 @@ def marked_segments(element: Element | None) -> dict[str, Element]:
 
 
 def unit_context(unit: Element) -> str | None:
-    """gettext's `msgctxt`, else the name of the resource."""
+    """Return gettext's `msgctxt` if the unit has one, and else the name of its resource."""
     for context in unit.iterfind("{*}context-group/{*}context"):
         if context.get("context-type", "").endswith("msgctxt") and context.text:
             return context.text
     return unit.get("resname") or unit.get("name") or None
 
 
-class CodeAllowance(Allowance):
+class CodeBudget(ExpansionBudget):
     def __init__(self, path: Path) -> None:
         super().__init__(path, "the original data of its codes")
 
 
-def original_data(unit: Element, allowance: CodeAllowance) -> dict[str, str]:
+def original_data(unit: Element, budget: CodeBudget) -> dict[str, str]:
     """The native text of a 2.0 unit's codes, by id."""
     texts = {
         data.get("id", ""): "".join(
@@ -97,12 +97,12 @@ def original_data(unit: Element, allowance: CodeAllowance) -> dict[str, str]:
         for data in unit.iterfind("{*}originalData/{*}data")
     }
     for code in unit.iter() if texts else ():
-        allowance.spend(sum(len(texts.get(code.get(name, ""), "")) for name in _DATA_REFERENCES))
+        budget.spend(sum(len(texts.get(code.get(name, ""), "")) for name in _DATA_REFERENCES))
     return texts
 
 
-def inline_parts(element: Element, data: Mapping[str, str]) -> Iterator[str | Code]:
-    """Text, which includes the native text of codes, and the standalone codes that have none."""
+def inline_parts(element: Element, data: Mapping[str, str]) -> Iterator[str | StandaloneCode]:
+    """Yield a segment's text, with the native text of codes, and the codes that have no text."""
     yield element.text or ""
     for child in element:
         if not _is_deleted(child):
@@ -110,7 +110,7 @@ def inline_parts(element: Element, data: Mapping[str, str]) -> Iterator[str | Co
         yield child.tail or ""
 
 
-def _code_parts(code: Element, data: Mapping[str, str]) -> Iterator[str | Code]:
+def _code_parts(code: Element, data: Mapping[str, str]) -> Iterator[str | StandaloneCode]:
     name = local_name(code)
     if name == "cp":
         yield _character(code.get("hex", ""))
@@ -121,11 +121,11 @@ def _code_parts(code: Element, data: Mapping[str, str]) -> Iterator[str | Code]:
     elif native := data.get(code.get("dataRef", "")) or code.get("equiv-text"):
         yield native
     elif name in _STANDALONE_CODES:
-        yield Code(code.get("id"))
+        yield StandaloneCode(code.get("id"))
 
 
 def _is_deleted(element: Element) -> bool:
-    """Tracked changes keep the words that a reviewer has struck out."""
+    """Tell whether an element is a tracked deletion."""
     return element.get(f"{_MEMOQ}tctype") == "del" or element.get("mtype") in (
         "x-sdl-deleted",
         "x-sdl-feedback-deleted",

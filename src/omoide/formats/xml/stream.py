@@ -1,4 +1,4 @@
-"""XML an element at a time, in constant memory, fetching nothing."""
+"""Streaming XML an element at a time, in constant memory and without fetching anything."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -32,7 +32,7 @@ _REFERENCE = re.compile(r"<!\[CDATA\[.*?(?:]]>|\Z)|&#(?:x([0-9a-fA-F]{1,8})|(\d{
 
 
 def legal_text(text: str) -> str:
-    """Text without the characters that XML forbids. Word's line and page breaks become spaces."""
+    """Remove the characters that XML forbids. Word's line and page breaks become spaces."""
     return _FORBIDDEN.sub(lambda match: " " if match[0] in "\v\f" else "", text)
 
 
@@ -56,7 +56,7 @@ def line_of(element: Element) -> int:
 def read_elements(
     path: Path, root: str | tuple[str, ...], names: Iterable[str]
 ) -> Iterator[Element]:
-    """The elements of these names, in any namespace. Each is emptied when the next is asked for."""
+    """Yield the elements of these names, in any namespace. Each is cleared before the next."""
     parser = etree.XMLPullParser(
         events=["end"],
         tag=[f"{{*}}{name}" for name in names],
@@ -90,7 +90,7 @@ def read_elements(
 
 
 def check_limits(path: Path, error: etree.XMLSyntaxError) -> None:
-    """Name the limit, if that is what the parser met."""
+    """Raise an error that names the parser's limit, if a limit is what stopped it."""
     for complaint, limit in _LIMITS.items():
         if complaint in error.msg:
             raise InputError(f"{path} {limit}; export it again in a plainer form.") from None

@@ -1,4 +1,4 @@
-"""XML elements with their places in the text. Nothing is fetched, and no entity is expanded."""
+"""An XML tree with each element's offsets in the text. Nothing is fetched or expanded."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -11,7 +11,7 @@ from omoide.core.errors import InputError
 from omoide.formats.io.encoding import xml_encoding
 from omoide.formats.io.files import wrong_kind
 from omoide.formats.io.lines import checked_document
-from omoide.formats.io.text_file import MAX_DEPTH, Document, Edit, too_deep
+from omoide.formats.io.text_file import MAX_DEPTH, TextEdit, TextFile, too_deep
 
 MAX_ENTITY_CHARACTERS = 1000
 
@@ -82,7 +82,7 @@ class Node:
 
 class Tree:
     def __init__(self, path: Path, root: str) -> None:
-        self.document = Document.read(path, xml_encoding)
+        self.document = TextFile.read(path, xml_encoding)
         self.entities: set[str] = set()
         self.root = self._parse()
         if self.root.name != root:
@@ -111,16 +111,16 @@ class Tree:
         comment = _TRAILING_COMMENT.match(self.document.text, node.end)
         return comment.end() if comment else node.end
 
-    def retagged(self, node: Node, attributes: Mapping[str, str | None]) -> Edit:
-        return Edit(node.start, node.opened, with_attributes(self.start_tag(node), attributes))
+    def retagged(self, node: Node, attributes: Mapping[str, str | None]) -> TextEdit:
+        return TextEdit(node.start, node.opened, with_attributes(self.start_tag(node), attributes))
 
     def refilled(
         self, node: Node, content: str, attributes: Mapping[str, str | None] | None = None
-    ) -> Edit:
+    ) -> TextEdit:
         tag = with_attributes(self.start_tag(node), attributes or {})
         if node.self_closing:
-            return Edit(node.start, node.end, f"{tag[:-2].rstrip()}>{content}</{node.tag}>")
-        return Edit(node.start, node.end, tag + content + self.end_tag(node))
+            return TextEdit(node.start, node.end, f"{tag[:-2].rstrip()}>{content}</{node.tag}>")
+        return TextEdit(node.start, node.end, tag + content + self.end_tag(node))
 
     def _parse(self) -> Node:
         path = self.document.path
@@ -184,12 +184,12 @@ class Tree:
 
 
 def entities_in(markup: str) -> set[str]:
-    """Those that need a declaration, in text or in any attribute."""
+    """Return the entities in some markup that need a declaration."""
     return set(_REFERENCE.findall(markup)) - {"", "amp", "lt", "gt", "quot", "apos"}
 
 
 def with_attributes(tag: str, attributes: Mapping[str, str | None]) -> str:
-    """A start tag with attributes set, or removed where None."""
+    """Set attributes in a start tag, and remove those whose value is None."""
     pending = dict(attributes)
 
     def replace(found: re.Match[str]) -> str:

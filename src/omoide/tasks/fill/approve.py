@@ -1,4 +1,4 @@
-"""Accepting translations as they stand, in a format that has no marks of its own."""
+"""Approving the translations of a monolingual file, whose review states are in the lock."""
 
 import logging
 from collections.abc import Collection, Iterator, Sequence
@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.catalog import Unit
-from omoide.formats.catalogs.lock_records import FileRecord, Record
-from omoide.formats.catalogs.opening import has_marks, open_catalog
+from omoide.formats.catalogs.lock_records import FileRecord, TextRecord
+from omoide.formats.catalogs.opening import is_bilingual, open_catalog
 from omoide.formats.io.files import require_file
 from omoide.formats.lock.location import NAME as LOCK_NAME
 from omoide.formats.lock.lock import Lock
@@ -28,7 +28,7 @@ def approve(file: StrPath, keys: Collection[str] = ()) -> int:
     """
     path = Path(file)
     require_file(path)
-    if has_marks(path):
+    if is_bilingual(path):
         raise InputError(f"{path} has its own marks for review; change them in your editor.")
     lock = Lock.of(path)
     if not lock.recorded:
@@ -46,7 +46,7 @@ def approve(file: StrPath, keys: Collection[str] = ()) -> int:
                 logging.getLogger(__name__).warning(f"{path}, {record.key}: {unit.doubt}")
             if unit.doubt or not record.is_approved:
                 approved.append(
-                    Record(
+                    TextRecord(
                         record.key, unit.source, record.digest, "person", unchecked=unit.is_broken
                     )
                 )
@@ -56,15 +56,15 @@ def approve(file: StrPath, keys: Collection[str] = ()) -> int:
     return len(approved)
 
 
-class _Text(NamedTuple):
+class _Approvable(NamedTuple):
     names: tuple[str | None, ...]  # its own key, and that of its plural
-    record: Record
+    record: TextRecord
     source: str
     doubt: str | None = None
     is_broken: bool = False
 
 
-def _texts(path: Path, lock: Lock, recorded: FileRecord) -> Iterator[_Text]:
+def _texts(path: Path, lock: Lock, recorded: FileRecord) -> Iterator[_Approvable]:
     source = lock.source_file
     units: Sequence[Unit] = ()
     if source and source.is_file():
@@ -72,7 +72,7 @@ def _texts(path: Path, lock: Lock, recorded: FileRecord) -> Iterator[_Text]:
         units = catalog.units(recorded.languages[1] or "")
         provenance = Provenance(catalog, units, recorded, lock.attribution(source))
     if not units:  # It was filled in place, or its layout was edited.
-        yield from (_Text((r.key,), r, r.source) for r in recorded.records if r.digest)
+        yield from (_Approvable((r.key,), r, r.source) for r in recorded.records if r.digest)
     for unit in units:
         for form in (form for form in unit.forms if form.translation is not None):
             record = replace(provenance.records[form], key=form.held_key)
@@ -81,4 +81,4 @@ def _texts(path: Path, lock: Lock, recorded: FileRecord) -> Iterator[_Text]:
             if provenance.is_stale(form):
                 doubts.append(f"Its source was “{record.source}”, and is now “{form.source}”.")
             doubt = " ".join(doubts) or None
-            yield _Text((form.held_key, unit.key), record, form.source, doubt, bool(faults))
+            yield _Approvable((form.held_key, unit.key), record, form.source, doubt, bool(faults))

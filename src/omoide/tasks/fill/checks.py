@@ -1,4 +1,4 @@
-"""What is wrong with a translation that is about to be written, or that a file already has."""
+"""Checking a translation that is about to be written, or that a file already has."""
 
 import re
 
@@ -17,7 +17,7 @@ _IN_PROSE = re.compile(r"(?<!\{)\{[A-Z]{3,}\}|(?<!\d)\$[^\W\d]\w*+(?![$(])|%-[^\
 
 
 def faults_of(unit: Unit, form: Form, text: str) -> list[str]:
-    """Why a new translation must not be written."""
+    """Return the reasons why a new translation must not be written."""
     if not text.strip():
         return ["The translation is empty."]
     if UNREADABLE in text:
@@ -32,7 +32,7 @@ def faults_of(unit: Unit, form: Form, text: str) -> list[str]:
 
 
 def existing_faults(unit: Unit, form: Form) -> list[str]:
-    """Why the translation in the file would not serve its program, allowing what people may do."""
+    """Return the faults of the file's own translation, allowing for what translators rightly do."""
     text = form.translation or ""
     if UNREADABLE in text and UNREADABLE not in form.source:
         return ["The translation has an unreadable character (U+FFFD)."]
@@ -56,14 +56,14 @@ def _mismatches(unit: Unit, source: str, text: str) -> list[str]:
 
 
 def _without_prose(unit: Unit, text: str) -> str:
-    """A text without what only looks like a placeholder, and so may have been translated."""
+    """Remove what only looks like a placeholder, and so may rightly have been translated."""
     text = _METAVARIABLE.sub(lambda found: found[0] if f"</{found[1]}" in text else "", text)
     is_prose = unit.has_format_flags and set(unit.syntaxes) <= {"c-format"}
     return _IN_PROSE.sub("", text) if is_prose else text
 
 
 def _variants(unit: Unit, form: Form) -> set[str]:
-    """A plural's form may follow any of its sources, and all but the last may spell the number."""
+    """List the sources that a plural form may follow. All but the last may spell the number out."""
     sources = {each.source for each in unit.forms} | {form.request.text}
     sources |= {unit.singular} if unit.singular else set()
     if form is unit.forms[-1] and len(unit.forms) > 1:

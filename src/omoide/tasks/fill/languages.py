@@ -1,4 +1,4 @@
-"""The languages in which a file is filled, when options, files and names all have a say."""
+"""Settling the languages of a fill from the options, the files, their names and the lock."""
 
 import re
 import shlex
@@ -14,18 +14,18 @@ from omoide.formats.io.files import is_same_file
 from omoide.formats.lock.location import NAME as LOCK_NAME
 from omoide.formats.lock.lock import Lock
 from omoide.formats.registry import TEXT, catalog_format
-from omoide.tasks.fill.output import Output
+from omoide.tasks.fill.output import TranslatedFile
 from omoide.text.languages import base, compatible, normalise
 
 
 def stated_languages(
     given: Sides, catalog: Catalog, path: Path, output: Path | None, uses_lock: bool
 ) -> Sides:
-    """The languages on which the options, the files, their names and the lock agree."""
+    """Return the languages on which the options, the files, their names and the lock agree."""
     own, earlier = catalog.languages()
     stated = {str(path): own} | ({str(output): earlier} if any(earlier) else {})
     named, in_place = named_language(path), is_same_file(path, output)
-    if catalog.has_marks:
+    if catalog.is_bilingual:
         # The name of a template, or of a file that is filled in place, may be the source's.
         is_copied = output and not in_place and any(catalog.pairs())
         is_source = named == (own[0] or "en") and not (is_copied and own[1] is None)
@@ -39,9 +39,9 @@ def stated_languages(
         if lock and output and lock.source_file and is_same_file(lock.source_file, output):
             raise InputError(f"{path} is a translation of {output}; swap ‹input› and ‹output›.")
         target = given[1] or (named_language(output) if output else None)
-        for language, speaker in (named, "its name"), (locked, LOCK_NAME):
+        for language, authority in (named, "its name"), (locked, LOCK_NAME):
             if language and (in_place or (target and language == normalise(target))):
-                raise _already_translated(path, output, language, speaker, target, lock)
+                raise _already_translated(path, output, language, authority, target, lock)
         if in_place and lock:
             raise _already_translated(path, output, "its target language", LOCK_NAME, None, lock)
         stated |= {f"the name of {path}": (named, None), LOCK_NAME: (locked, None)}
@@ -55,8 +55,8 @@ def stated_languages(
     return _settle(given, stated)
 
 
-def with_recorded(languages: Sides, output: Output) -> Sides:
-    """The languages, completed by what the lock knows of the output."""
+def with_recorded(languages: Sides, output: TranslatedFile) -> Sides:
+    """Complete the languages with the target language that the lock recorded for the output."""
     if not output.recorded:
         return languages
     was, wanted = output.recorded.languages[1], languages[1]
@@ -69,7 +69,7 @@ def with_recorded(languages: Sides, output: Output) -> Sides:
 
 
 def require_direction(languages: Sides, path: Path) -> str:
-    """The target language, which must be known and differ from the source's."""
+    """Return the target language, which must be known and differ from the source's."""
     source, target = languages
     if not target and catalog_format(path) is TEXT:
         return ""  # Its lines are translated as any text is, with defaults.
@@ -87,42 +87,42 @@ def _already_translated(
     path: Path,
     output: Path | None,
     language: str,
-    speaker: str,
+    authority: str,
     target: str | None,
     lock: Lock | None,
 ) -> LanguageError:
-    said = f"{path} is in {language} according to {speaker}"
+    said = f"{path} is in {language} according to {authority}"
     is_source = base(target) != base(language) if target else False
-    if speaker != LOCK_NAME and (is_source or (language == "en" and not _english_twin(path))):
+    if authority != LOCK_NAME and (is_source or (language == "en" and not _english_sibling(path))):
         other = target if is_source else "LANGUAGE"
         command = f"omoide translate -i {shlex.quote(str(path))} -o {other}{path.suffix}"
         return LanguageError(
             f"{said}, and would be overwritten; give ‹output› another file: `{command}`."
         )
-    source = (lock and lock.source_file) or _english_twin(path) or f"SOURCE{path.suffix}"
+    source = (lock and lock.source_file) or _english_sibling(path) or f"SOURCE{path.suffix}"
     command = shlex.join(["omoide", "translate", "-i", str(source), "-o", str(output or path)])
     return LanguageError(f"{said}, so it is no source; translate from the original: `{command}`.")
 
 
-def _english_twin(path: Path) -> Path | None:
-    """The file that has "en", or no language, in the place of this one's language."""
+def _english_sibling(path: Path) -> Path | None:
+    """Find the file whose path has "en", or no language, in place of this one's language."""
     code = re.escape(base(named_language(path) or "en"))
     place = rf"(?<![^\W_])(?:b\+)?{code}(?:[-_+]r?[A-Z]\w{{1,3}})*(?![^\W_])"
     for found in reversed([*re.finditer(rf"([-_.]?){place}", str(path))]):
         for english in (*(found[1] + each for each in ("en", "en-US", "en_US")), ""):
-            twin = Path(str(path)[: found.start()] + english + str(path)[found.end() :])
-            if twin.is_file() and not is_same_file(twin, path):
-                return twin
+            sibling = Path(str(path)[: found.start()] + english + str(path)[found.end() :])
+            if sibling.is_file() and not is_same_file(sibling, path):
+                return sibling
     return None
 
 
 def _settle(given: Sides, stated: Mapping[str, Sides]) -> Sides:
-    """The fullest tag for each side. Only the target's script and region must agree."""
+    """Choose the most specific tag for each side. Only a target's script and region must agree."""
     sides = []
     for side, (option, role) in enumerate((("‹from›", "source"), ("‹to›", "target"))):
         code = given[side]
         chosen, chooser = code and normalise(code), option
-        for speaker, languages in stated.items():
+        for authority, languages in stated.items():
             tag = languages[side]
             if (
                 tag
@@ -131,9 +131,9 @@ def _settle(given: Sides, stated: Mapping[str, Sides]) -> Sides:
             ):
                 raise LanguageError(
                     f"The {role} language is {chosen} according to {chooser}, but {tag} according "
-                    f"to {speaker}; correct one of the two."
+                    f"to {authority}; correct one of the two."
                 )
             if tag and len(tag) > len(chosen or ""):
-                chosen, chooser = tag, speaker
+                chosen, chooser = tag, authority
         sides.append(chosen or None)
     return sides[0], sides[1]

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from omoide.core.cache import stamp
 from omoide.core.entries import Sides
 from omoide.core.errors import InputError
-from omoide.formats.catalogs.catalog import Catalog, Written
+from omoide.formats.catalogs.catalog import Catalog, ReadBack
 from omoide.formats.catalogs.lock_records import FileRecord, digest
 from omoide.formats.catalogs.opening import open_catalog
 from omoide.formats.io.files import atomic_output, is_same_file, read_whole, require_writable
@@ -19,19 +19,19 @@ from omoide.text.languages import base, compatible
 
 
 @dataclass(frozen=True)
-class Output:
+class TranslatedFile:
     path: Path | None  # A dry run needs none.
     lock: Lock | None
     recorded: FileRecord | None
     stamp: str | None  # of the file when it was read
 
     @classmethod
-    def of(cls, path: Path | None, uses_lock: bool) -> "Output":
+    def of(cls, path: Path | None, uses_lock: bool) -> "TranslatedFile":
         is_stream = path and path.exists() and not path.is_file()
         lock = Lock.of(path) if path and uses_lock and not is_stream else None
         return cls(path, lock, lock.recorded if lock else None, _stamp(path))
 
-    def forgotten(self) -> "Output":
+    def forgotten(self) -> "TranslatedFile":
         return replace(self, recorded=None)
 
     def starts_afresh(self, source: Path, languages: Sides) -> bool:
@@ -60,7 +60,7 @@ class Output:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         require_writable(self.path)
 
-    def read_back(self, catalog: Catalog, content: bytes) -> Written:
+    def read_back(self, catalog: Catalog, content: bytes) -> ReadBack:
         assert self.path
         with TemporaryDirectory(prefix="omoide-") as folder:
             with atomic_output(copy := Path(folder, self.path.name)) as stream:

@@ -26,7 +26,7 @@ def temporary_memory(pairs: Sequence[Pair]) -> Iterator[Memory]:
 
 
 def credited(translation: Translation, memory: Memory, file: Path) -> Translation:
-    """A translation that names the file wherever it named the temporary memory."""
+    """Make a translation name the file wherever it named the temporary memory."""
     old, new, match = str(memory.path), str(file), translation.match
     return replace(
         translation,

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from omoide.core.entries import Pair
 from omoide.formats.catalogs.catalog import Catalog, Form, Unit
-from omoide.formats.catalogs.lock_records import FileRecord, Previous, Record, digest
+from omoide.formats.catalogs.lock_records import FileRecord, Previous, TextRecord, digest
 from omoide.formats.lock.attribution import Attribution
 from omoide.tasks.fill.checks import existing_faults
 
@@ -16,10 +16,10 @@ logger = logging.getLogger(__name__)
 
 
 class Provenance:
-    """A record for each form of a catalog.
+    """The lock's record for each form of a catalog, brought up to date.
 
-    Where the format has marks, they tell what is approved, and the lock only tells omoide's own
-    drafts from a person's.
+    A bilingual file says itself what is approved, so there the lock only tells omoide's own drafts
+    from a person's.
     """
 
     def __init__(
@@ -32,16 +32,16 @@ class Provenance:
         self._catalog, self._units = catalog, units
         self._held = catalog.translations()
         keys = {*self._held} or {form.key for unit in units for form in unit.forms}
-        self.records: dict[Form, Record] = {}
+        self.records: dict[Form, TextRecord] = {}
         claimed = set()
         for unit in units:
             for form in unit.forms:
                 found = recorded.find(form.held_key, form.translation, keys)
                 claimed |= {form.held_key, found.key} if found else set()
                 self.records[form] = (
-                    _marked(unit, form, found)
-                    if catalog.has_marks
-                    else _unmarked(unit, form, found, attribution)
+                    _bilingual_record(unit, form, found)
+                    if catalog.is_bilingual
+                    else _monolingual_record(unit, form, found, attribution)
                 )
         # Texts whose key the source no longer has.
         self._orphans = [
@@ -54,7 +54,7 @@ class Provenance:
         return form.translation is not None and self.records[form].source != form.source
 
     def has_moved(self, previous: Previous) -> bool:
-        """Whether the source of a displaced text now stands under another key."""
+        """Tell whether the source of a replaced translation now stands under another key."""
         return previous.source in self._open_sources
 
     @cached_property
@@ -62,12 +62,12 @@ class Provenance:
         return {f.source for f in self.records if f.translation is None or self.is_stale(f)}
 
     def previous(self, form: Form) -> Previous | None:
-        """What must be kept if the form's text is replaced because its source has changed."""
+        """Return the approved translation to keep in the lock if a stale form is replaced."""
         return _as_previous(self.records[form], form.translation)
 
     def pairs(self) -> list[Pair]:
-        """The translations that people made or approved, which serve as memory for the run."""
-        if self._catalog.has_marks:
+        """Return the translations that people made or approved, as memory for this run."""
+        if self._catalog.is_bilingual:
             return [p for p in self._catalog.pairs() if p.source.strip() and p.target.strip()]
         trusted = {
             form.key
@@ -86,10 +86,12 @@ class Provenance:
         # Where keys disagree on a source, neither's translation is approved for a third key.
         return [replace(p, context=p.name) if len(targets[p.source]) > 1 else p for p in pairs]
 
-    def after(self, changed: Mapping[Form, Record], written: Mapping[str, str]) -> list[Record]:
-        """The records of the new output, given those that the run changed and the texts in it."""
+    def after(
+        self, changed: Mapping[Form, TextRecord], written: Mapping[str, str]
+    ) -> list[TextRecord]:
+        """Return the new output's records, from those that the run changed and the texts in it."""
         records = [changed.get(form, record) for form, record in self.records.items()]
-        if self._catalog.has_marks:
+        if self._catalog.is_bilingual:
             records = [record for record in records if record.by == "machine"]
             return [_of_text(record, written) for record in records if record.key in written]
         taken = {record.key for record in records}
@@ -98,7 +100,7 @@ class Provenance:
                 records.append(orphan)
             elif previous := _as_previous(orphan, self._held.get(orphan.key)):
                 key = f"removed {digest(repr(previous))}"
-                records.append(Record(key, previous.source, None, "nobody", previous))
+                records.append(TextRecord(key, previous.source, None, "nobody", previous))
         return list(self._settled([_of_text(record, written) for record in records], written))
 
     def outdated(self) -> Iterator[tuple[str, Previous]]:
@@ -111,28 +113,34 @@ class Provenance:
             if previous := _as_previous(orphan, self._held.get(orphan.key)):
                 yield orphan.key, previous
 
-    def _settled(self, records: Sequence[Record], written: Mapping[str, str]) -> Iterator[Record]:
-        """A person's text that has only moved, or has come back, is still theirs and not lost."""
+    def _settled(
+        self, records: Sequence[TextRecord], written: Mapping[str, str]
+    ) -> Iterator[TextRecord]:
+        """Credit a person with their text that moved or came back, and drop its saved copy."""
         outdated = {previous for _, previous in self.outdated()}
         present = {(r.source, written.get(r.key)) for r in records if r.is_approved}
         for record in dict.fromkeys(records):
             if record.by == "memory" and (record.source, written.get(record.key)) in outdated:
-                record = Record(record.key, record.source, record.digest, "person", record.previous)
+                record = TextRecord(
+                    record.key, record.source, record.digest, "person", record.previous
+                )
             if record.previous not in present:
                 yield record
             elif not record.key.startswith("removed "):
                 yield replace(record, previous=None)
 
 
-def _marked(unit: Unit, form: Form, found: Record | None) -> Record:
+def _bilingual_record(unit: Unit, form: Form, found: TextRecord | None) -> TextRecord:
     if form.translation is None:
-        return Record(form.key, form.source, None, "nobody")
+        return TextRecord(form.key, form.source, None, "nobody")
     if unit.is_draft and found and found.digest == digest(form.translation):
         return replace(found, key=form.key)
-    return Record(form.key, form.source, digest(form.translation), "person")
+    return TextRecord(form.key, form.source, digest(form.translation), "person")
 
 
-def _unmarked(unit: Unit, form: Form, found: Record | None, attribution: Attribution) -> Record:
+def _monolingual_record(
+    unit: Unit, form: Form, found: TextRecord | None, attribution: Attribution
+) -> TextRecord:
     record = attribution.of(found, form.key, form.source, form.translation)
     if found is None and record.is_approved:
         return replace(record, warnings=unit.warnings)
@@ -142,11 +150,11 @@ def _unmarked(unit: Unit, form: Form, found: Record | None, attribution: Attribu
     return record
 
 
-def _as_previous(record: Record, text: str | None) -> Previous | None:
+def _as_previous(record: TextRecord, text: str | None) -> Previous | None:
     is_persons = record.by in ("person", "memory")
     return Previous(record.source, text) if text and is_persons else record.previous
 
 
-def _of_text(record: Record, written: Mapping[str, str]) -> Record:
+def _of_text(record: TextRecord, written: Mapping[str, str]) -> TextRecord:
     text = written.get(record.key)
     return replace(record, digest=digest(text) if text else None)

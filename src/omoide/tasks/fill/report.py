@@ -1,4 +1,4 @@
-"""What filling a file did, or would do."""
+"""The report of what filling a file did, or would do."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +14,19 @@ Action = Literal["approved", "review", "skipped", "planned", "kept"]
 
 @dataclass(frozen=True, slots=True)
 class FilledUnit:
+    """A unit that was open, or that was kept with a warning.
+
+    Args:
+        line: Its line in the input.
+        key: Its key or id, if its format has them.
+        context: The context that it was matched with.
+        action: "approved", "review" or "skipped"; "planned" in a dry run; or "kept" as it was.
+        forms: The names of a plural's forms, and else empty.
+        translations: One for each form. In a dry run they have no text.
+        warnings: What a reviewer should look at.
+        previous: The approved translation of its earlier source.
+    """
+
     line: int  # in the input
     key: str | None
     context: str | None
@@ -29,7 +42,7 @@ class FilledUnit:
 
     @property
     def band(self) -> str:
-        """That of its worst form."""
+        """The fuzzy-match band of its worst form."""
         return band_name(min(each.match.score if each.match else 0 for each in self.translations))
 
     @property
@@ -59,6 +72,17 @@ class BandCount:
 
 @dataclass(frozen=True, slots=True)
 class FillReport:
+    """What `fill` did to a file.
+
+    Args:
+        input: The file with the sources.
+        output: The file that was written, or None after a dry run.
+        languages: The source and target language.
+        own_pairs: How many approved translations of the files themselves served as memory.
+        units: The units that were open, and those kept with a warning.
+        awaiting_review: How many units earlier runs or people left to be reviewed.
+    """
+
     input: Path
     output: Path | None  # None after a dry run
     languages: Sides

@@ -1,4 +1,4 @@
-"""Whether the memory now holds something better than what a translation was made from."""
+"""Telling whether the memory now has better matches than a translation was made with."""
 
 from omoide.core.results import Request
 from omoide.formats.catalogs.lock_records import Support, digest
@@ -11,7 +11,7 @@ _OTHER_CONTEXT = 0.999  # the score of an exact match that would not be approved
 
 
 def support_for(translator: Translator, request: Request) -> Support:
-    """The best match of a text, and of each of its sentences."""
+    """Summarise the best match of a text, and of each of its sentences."""
     exact = exact_match(translator.memories, request.text, request.context)
     if exact:
         score = 1 if exact.context in (None, request.context) else _OTHER_CONTEXT

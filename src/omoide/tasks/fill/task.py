@@ -20,7 +20,7 @@ from omoide.memory.memory import Memory, StrPath, keeping_connections
 from omoide.memory.overwriting import refuse_overwriting
 from omoide.memory.stack import Memories, listed, shared_languages
 from omoide.tasks.fill.languages import require_direction, stated_languages, with_recorded
-from omoide.tasks.fill.output import Output
+from omoide.tasks.fill.output import TranslatedFile
 from omoide.tasks.fill.own_memory import credited, temporary_memory
 from omoide.tasks.fill.provenance import Provenance
 from omoide.tasks.fill.report import FillReport
@@ -64,9 +64,9 @@ def fill(
     given = [each.path if isinstance(each, Memory) else each for each in listed(memory)]
     options = replace(options, **overrides) if options else TranslationOptions(**overrides)
     refuse_overwriting([destination], [*given, options.glossary])
-    target = Output.of(destination, lock)
+    target = TranslatedFile.of(destination, lock)
     catalog = open_catalog(path, destination, target.recorded)
-    if is_same_file(path, destination) and not catalog.has_marks:
+    if is_same_file(path, destination) and not catalog.is_bilingual:
         target = target.forgotten()  # All of it is source now.
     languages = stated_languages(options.languages, catalog, path, destination, lock)
     memories = open_memories(memory, replace(options, languages=languages), progress)
@@ -75,7 +75,7 @@ def fill(
         catalog, target = open_catalog(path, None), target.forgotten()
     languages = with_recorded(languages, target)
     units = catalog.units(require_direction(languages, path))
-    if catalog.has_marks:
+    if catalog.is_bilingual:
         _refuse_keyed(path, units)
     recorded = target.recorded or FileRecord()
     if (
@@ -101,14 +101,14 @@ def fill(
             return Translator(empty, translator.options, progress=progress)
 
         retry = without_memory if options.writes_text else None
-        filler = Filler(translator, provenance, catalog.has_marks, context, dry_run, retry)
+        filler = Filler(translator, provenance, catalog.is_bilingual, context, dry_run, retry)
         outcome = _work_through(units, filler, progress)
     if not dry_run:
         content = catalog.render(outcome.fills)
         written = target.read_back(catalog, content)
         records = tuple(provenance.after(outcome.records, written.translations))
         record = FileRecord(languages, None, records, written.source_digest, written.layout)
-        target.write(content, None if catalog.has_marks and not records else record, path)
+        target.write(content, None if catalog.is_bilingual and not records else record, path)
     reported = (
         replace(
             unit,
@@ -129,7 +129,7 @@ def fill(
 def _left_alone(
     path: Path, output: Path | None, languages: Sides, recorded: FileRecord
 ) -> FillReport:
-    """The report on a text in which no block can be told from another any more."""
+    """Report on an output whose layout a person edited, so that its blocks cannot be matched."""
     notice = "The translation of %s has an edited layout, so omoide leaves it as it is."
     if awaiting := sum(not r.is_approved for r in recorded.records if r.digest):
         logging.getLogger(__name__).warning(notice, path)
@@ -137,7 +137,7 @@ def _left_alone(
 
 
 def _refuse_keyed(path: Path, units: Sequence[Unit]) -> None:
-    """Symfony and others put a key where PO and XLIFF have the source."""
+    """Refuse a PO or XLIFF file with keys in place of its sources, as Symfony writes them."""
     forms = [unit.forms[0] for unit in units]
     is_complete = all(form.translation for form in forms)
     if not is_complete and look_like_keys((form.source, form.translation or "") for form in forms):

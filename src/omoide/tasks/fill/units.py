@@ -1,4 +1,4 @@
-"""Which units of a file a run translates, and what becomes of each."""
+"""Deciding which units to translate, and whether each is approved, sent to review or skipped."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -8,7 +8,7 @@ from itertools import islice, tee
 
 from omoide.core.results import Request, Span, Translation
 from omoide.formats.catalogs.catalog import Fill, Form, Unit
-from omoide.formats.catalogs.lock_records import Author, Previous, Record
+from omoide.formats.catalogs.lock_records import Author, Previous, TextRecord
 from omoide.tasks.fill.checks import existing_faults, faults_of, missed_terms
 from omoide.tasks.fill.provenance import Provenance
 from omoide.tasks.fill.report import Action, FilledUnit
@@ -26,7 +26,7 @@ class Outcome:
     """What a run has decided so far."""
 
     fills: dict[Unit, Fill] = field(default_factory=dict)
-    records: dict[Form, Record] = field(default_factory=dict)  # those that change
+    records: dict[Form, TextRecord] = field(default_factory=dict)  # those that change
     reported: list[FilledUnit] = field(default_factory=list)
     awaiting_review: int = 0  # units that it left as they were
 
@@ -35,17 +35,17 @@ class Outcome:
 class Filler:
     translator: Translator
     provenance: Provenance
-    has_marks: bool
+    is_bilingual: bool
     context: str | None  # for the units that have none
     dry_run: bool
     without_memory: Callable[[], Translator] | None  # None for a method that needs a memory
 
     def open_forms(self, unit: Unit) -> list[Form]:
-        """The forms that are missing or stale, and omoide's own that it can now do better."""
+        """List the forms that are missing or stale, and omoide's own that it can now do better."""
         return [form for form in unit.forms if self._is_needed(form) or self._can_improve(form)]
 
     def answers(self, work: Sequence[tuple[Unit, list[Form]]]) -> Iterator[Answers]:
-        """For each unit, the translations of these forms and of the units within it."""
+        """For each unit, yield the translations of the given forms and of the units within it."""
         groups = [[*forms, *(inner.forms[0] for inner in unit.inner)] for unit, forms in work]
         requests = (self._request(form) for forms in groups for form in forms)
         match = self.translator.match
@@ -91,18 +91,18 @@ class Filler:
             if part.action != "skipped":
                 texts = {form.name: answers[form].text for form in each.forms if form in answers}
                 outcome.fills[each] = Fill(texts, part.action == "approved")
-        if own.action == "skipped" and stale and not self.has_marks:
+        if own.action == "skipped" and stale and not self.is_bilingual:
             outcome.fills[unit] = Fill({})  # The old text would say something else.
             forms = stale = list(unit.forms)
         warnings = tuple(warning for part in parts.values() for warning in part.warnings)
-        for form in () if self.dry_run or (action == "skipped" and self.has_marks) else forms:
+        for form in () if self.dry_run or (action == "skipped" and self.is_bilingual) else forms:
             outcome.records[form] = self._record(form, action, warnings, is_displaced=form in stale)
         parts[unit] = self._with_previous(unit, own, stale)
         outcome.reported += parts.values()
         return None
 
     def _unless_outdated(self, request: Request, answer: Translation) -> Translation:
-        """A near match can be so close that the model repeats it: "Keep all" for "Delete all"."""
+        """Retry without memory if the model copied an old text: "Keep all" for "Delete all"."""
         sources = self._outdated_sources.get(tuple(words(answer.text)))
         is_exact = answer.match is not None and answer.match.score == 1
         if not (sources and self.without_memory) or is_exact or words(request.text) in sources:
@@ -166,18 +166,20 @@ class Filler:
 
     def _record(
         self, form: Form, action: Action, warnings: tuple[str, ...], is_displaced: bool
-    ) -> Record:
+    ) -> TextRecord:
         before = self.provenance.records[form]
         previous = self.provenance.previous(form) if is_displaced else before.previous
         replaced = before.digest if is_displaced else before.replaced
-        record = Record(form.key, form.source, None, _AUTHORS[action], previous, replaced=replaced)
+        record = TextRecord(
+            form.key, form.source, None, _AUTHORS[action], previous, replaced=replaced
+        )
         if action == "skipped":
             return record
         support = support_for(self.translator, self._request(form))
         return replace(record, support=support, warnings=warnings)
 
     def _with_previous(self, unit: Unit, report: FilledUnit, stale: Sequence[Form]) -> FilledUnit:
-        """A report that shows the approved text of an earlier source, and warns of the change."""
+        """Add the approved text of an earlier source to a report, with a warning."""
         provenance = self.provenance
         kept = (
             provenance.previous(form) if form in stale else provenance.records[form].previous

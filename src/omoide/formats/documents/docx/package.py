@@ -33,27 +33,27 @@ def read_package(path: Path) -> Package:
     )
     with opened_zip(data, damaged) as archive:
         try:
-            return _package(archive, min(files.unpacked_allowance(len(data)), MAX_PART_BYTES), path)
+            return _package(archive, min(files.unpacked_limit(len(data)), MAX_PART_BYTES), path)
         except etree.XMLSyntaxError as error:
             check_limits(path, error)
             raise damaged from None
 
 
-def _package(archive: zipfile.ZipFile, allowance: int, path: Path) -> Package:
+def _package(archive: zipfile.ZipFile, budget: int, path: Path) -> Package:
     parser = etree.XMLParser(
         resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
     )
 
     def part(name: str) -> Element:
-        nonlocal allowance
+        nonlocal budget
         member = archive.getinfo(name)
-        if member.file_size > allowance:
+        if member.file_size > budget:
             raise InputError(
                 f"{path} unpacks beyond the limit for a Word document of its size "
                 f"({files.MAX_UNPACKED_RATIO} times that, and {MAX_PART_BYTES >> 20} MiB at most); "
                 "split it, or save it as text."
             )
-        allowance -= member.file_size
+        budget -= member.file_size
         root = etree.fromstring(read_member(archive, member), parser)
         if next(root.iter(etree.Entity), None) is not None:
             raise zipfile.BadZipFile

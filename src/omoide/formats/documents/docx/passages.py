@@ -11,7 +11,7 @@ from omoide.core.entries import Passage, Skipped
 from omoide.core.errors import InputError
 from omoide.formats.documents.blocks import (
     Block,
-    TableAllowance,
+    TableBudget,
     joined_header,
     passages_of,
     row_text,
@@ -44,13 +44,13 @@ def read_documents(path: Path) -> Iterator[str]:
 
 def _blocks(path: Path) -> Iterator[Block | Skipped]:
     package = read_package(path)
-    yield from _Reader(package, path).blocks(package.document)
+    yield from _DocxReader(package, path).blocks(package.document)
     yield from (Skipped("embedded document") for _ in package.document.iter("{*}altChunk"))
 
 
-class _Reader:
+class _DocxReader:
     def __init__(self, package: Package, path: Path) -> None:
-        self._path, self._allowance = path, TableAllowance(path)
+        self._path, self._budget = path, TableBudget(path)
         self._styles = {
             _attribute(style, "styleId"): style for style in package.related.get("styles", ())
         }
@@ -67,20 +67,20 @@ class _Reader:
                 f"{MAX_NESTING} levels; flatten it."
             )
         text = ""
-        asides: list[Element] = []  # notes and text boxes, which follow their paragraph
+        attached: list[Element] = []  # notes and text boxes, which follow their paragraph
         for element in _within(container, "p", "tbl"):
             if local_name(element) == "tbl":
                 yield Block(text)
                 text = ""
                 yield from self._rows(element, depth + 1)
                 continue
-            text += "".join(self._texts(element, asides))
+            text += "".join(self._texts(element, attached))
             if any(_find(element, f"pPr/rPr/{mark}") is not None for mark in ("del", "moveFrom")):
                 continue  # Its end was deleted, so it runs on into the next.
             yield from self._paragraph(element, text)
-            for aside in asides:
-                yield from self.blocks(aside, depth + 1)
-            text, asides = "", []
+            for each in attached:
+                yield from self.blocks(each, depth + 1)
+            text, attached = "", []
         yield Block(text)
 
     def _paragraph(self, paragraph: Element, text: str) -> Iterator[Block]:
@@ -104,7 +104,7 @@ class _Reader:
             yield Block(f"- {text}" if _number(listed, 0) else text)
 
     def _lineage(self, identifier: str | None) -> Iterator[tuple[str, Element | None]]:
-        """A style and those that it is based on. Ids are translated, but names are in English."""
+        """Yield a style and its base styles by name, since Word translates their ids."""
         for _ in range(MAX_NESTING):  # They may form a circle.
             if not identifier:
                 return
@@ -112,7 +112,7 @@ class _Reader:
             yield (_value(style, "name") or identifier).lower(), style
             identifier = _value(style, "basedOn")
 
-    def _texts(self, parent: Element, asides: list[Element]) -> Iterator[str]:
+    def _texts(self, parent: Element, attached: list[Element]) -> Iterator[str]:
         fonts = _find(parent, "rPr/rFonts")
         is_symbol = fonts is not None and _attribute(fonts, "ascii") == "Symbol"
         for element in parent:
@@ -127,12 +127,12 @@ class _Reader:
             elif name in _CHARACTERS:
                 yield _CHARACTERS[name]
             elif name == "txbxContent":
-                asides.append(element)
+                attached.append(element)
             elif (note := (name, _attribute(element, "id"))) in self._notes:
-                asides.append(self._notes.pop(note))
+                attached.append(self._notes.pop(note))
             elif _is_read(element) and not _is_on(element, "rPr/vanish"):
                 raised = _value(element, "rPr/vertAlign") == "superscript"
-                text = "".join(self._texts(element, asides))
+                text = "".join(self._texts(element, attached))
                 yield f"^{text}" if raised and text.lstrip("-−").isdigit() else text
 
     def _rows(self, table: Element, depth: int) -> Iterator[Block]:
@@ -152,7 +152,7 @@ class _Reader:
                 if merge is not None and _attribute(merge, "val") != "restart":
                     text = above[len(cells)] if len(cells) < len(above) else text
                 cells += [text] * min(_number(_value(cell, "tcPr/gridSpan"), 1), MAX_COLUMNS)
-            self._allowance.spend_on_row(cells, header)
+            self._budget.spend_on_row(cells, header)
             above = cells
             if len(list(_within(row, "tc"))) == 1:
                 yield Block(cells[-1] if cells else "")
@@ -168,7 +168,7 @@ class _Reader:
 
 
 def _is_read(element: Element) -> bool:
-    """A form's empty field shows a prompt, such as "Click here to enter text"."""
+    """Leave out deleted text, and an empty form field's prompt ("Click here to enter text")."""
     name = local_name(element)
     return name not in _UNREAD and not (name == "sdt" and _is_on(element, "sdtPr/showingPlcHdr"))
 

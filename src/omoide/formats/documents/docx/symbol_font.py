@@ -1,4 +1,4 @@
-"""The Symbol font shows other signs than its codes name: in it, "5 mg" is five micrograms."""
+"""Decoding the Symbol font, in which "5 mg" is displayed as five micrograms."""
 
 from string import ascii_letters
 

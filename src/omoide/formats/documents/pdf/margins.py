@@ -1,10 +1,10 @@
-"""Running headers, footers and page numbers: what nearby pages repeat, apart from their text."""
+"""Removing running headers, footers and page numbers: margin lines that nearby pages repeat."""
 
 import re
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from omoide.formats.documents.pdf.pages import Line, Page
+from omoide.formats.documents.pdf.pages import Line, PdfPage
 
 REACH = 4  # pages on each side; left and right pages may differ, and chapters do
 _MARGIN = 0.2  # of the page's height
@@ -17,8 +17,8 @@ _ROMAN = [
 ]
 
 
-def body(page: Page, nearby: Sequence[Page]) -> list[Line]:
-    """A page's lines without those that run. `nearby` includes the page itself."""
+def body(page: PdfPage, nearby: Sequence[PdfPage]) -> list[Line]:
+    """Return a page's lines without its running headers and footers. `nearby` includes the page."""
     kept = _without_running(page, nearby)
     # Where no page has anything else, these lines are the text; on a scan they are a stamp.
     if kept or page.pictured or any(_without_running(each, nearby) for each in nearby):
@@ -26,7 +26,7 @@ def body(page: Page, nearby: Sequence[Page]) -> list[Line]:
     return page.lines
 
 
-def _without_running(page: Page, nearby: Sequence[Page]) -> list[Line]:
+def _without_running(page: PdfPage, nearby: Sequence[PdfPage]) -> list[Line]:
     if len(nearby) < 2 or not page.lines:
         return page.lines
     others = [
@@ -56,7 +56,7 @@ def _without_running(page: Page, nearby: Sequence[Page]) -> list[Line]:
     return [line for line in page.lines if line not in running]
 
 
-def _margins(page: Page) -> tuple[list[Line], list[Line]]:
+def _margins(page: PdfPage) -> tuple[list[Line], list[Line]]:
     """The top and the bottom lines, each from the edge inwards."""
     lines = sorted(page.lines, key=lambda line: line.y)
     return (
@@ -65,8 +65,8 @@ def _margins(page: Page) -> tuple[list[Line], list[Line]]:
     )
 
 
-def _forms(line: Line, page: Page) -> Iterator[tuple[str, int, str] | str]:
-    """What stays the same from page to page: the text, or all but a number that counts along."""
+def _forms(line: Line, page: PdfPage) -> Iterator[tuple[str, int, str] | str]:
+    """Yield what a running line repeats: its text, or the text around a page number."""
     yield line.text
     for found in _NUMBER.finditer(line.text):
         value = int(found[0]) if found[0].isdecimal() else _ROMAN.index(found[0])

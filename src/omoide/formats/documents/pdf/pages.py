@@ -1,4 +1,4 @@
-"""The lines of a PDF's pages and where they stand, one page at a time."""
+"""Extracting the lines of a PDF with their positions, one page at a time."""
 
 import ctypes
 import io
@@ -55,14 +55,14 @@ class Line:
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class PdfPage:
     number: int  # from 1
     height: float
     lines: list[Line]  # in the order in which they were set
     pictured: float  # the share of its area that pictures cover
 
 
-def read_pages(path: Path) -> Iterator[Page]:
+def read_pages(path: Path) -> Iterator[PdfPage]:
     with _opened(path) as file:
         first, count = 0, 1
         while first < count:
@@ -108,10 +108,10 @@ def _document(file: BinaryIO, path: Path) -> pdfium.PdfDocument:
         raise InputError(f"{path} is cut off or damaged; export or copy it again.") from None
 
 
-def _page(document: pdfium.PdfDocument, index: int, path: Path) -> Page:
+def _page(document: pdfium.PdfDocument, index: int, path: Path) -> PdfPage:
     try:
         with closing(document[index]) as page, closing(page.get_textpage()) as text:
-            return Page(index + 1, page.get_height(), _lines(page, text), _pictured(page))
+            return PdfPage(index + 1, page.get_height(), _lines(page, text), _pictured(page))
     except pdfium.PdfiumError:
         raise InputError(
             f"{path} is damaged at page {index + 1}; export or copy it again."
@@ -205,5 +205,5 @@ def _is_bold(text: pdfium.PdfTextPage, unit: int) -> bool:
 
 
 def _units(text: str) -> int:
-    """PDFium counts in UTF-16."""
+    """Count UTF-16 code units, as PDFium does."""
     return len(text.encode("utf-16-le")) // 2

@@ -11,9 +11,9 @@ import regex
 
 from omoide.core.entries import Passage, Skipped
 from omoide.core.errors import InputError
-from omoide.formats.documents.blocks import Block, TableAllowance, passages_of, text_of
+from omoide.formats.documents.blocks import Block, TableBudget, passages_of, text_of
 from omoide.formats.documents.pdf.margins import REACH, body
-from omoide.formats.documents.pdf.pages import Line, Page, read_pages
+from omoide.formats.documents.pdf.pages import Line, PdfPage, read_pages
 from omoide.formats.documents.pdf.tables import table_rows
 from omoide.formats.documents.pdf.titles import title_of
 from omoide.text.segmentation.passages import count_words
@@ -46,10 +46,10 @@ def read_documents(path: Path) -> Iterator[str]:
     yield text_of(_blocks(read_pages(path), path), path)
 
 
-def _blocks(pages: Iterator[Page], path: Path) -> Iterator[Block | Skipped]:
+def _blocks(pages: Iterator[PdfPage], path: Path) -> Iterator[Block | Skipped]:
     unread: dict[int, str] = {}
     has_text = False
-    allowance = TableAllowance(path)
+    budget = TableBudget(path)
     for page, nearby in _with_neighbours(pages):
         lines = body(page, nearby)
         text = " ".join(line.text for line in lines)
@@ -57,7 +57,7 @@ def _blocks(pages: Iterator[Page], path: Path) -> Iterator[Block | Skipped]:
             unread[page.number] = _UNDECODED
         elif lines:
             has_text = True
-            yield from (Block(each, page=page.number) for each in _texts(lines, nearby, allowance))
+            yield from (Block(each, page=page.number) for each in _texts(lines, nearby, budget))
             # The words stay, since they may be a slide's or a cover's.
             if page.pictured > _FULL_PAGE and count_words(text) <= _STAMP_WORDS:
                 unread[page.number] = _SCANNED
@@ -78,22 +78,20 @@ def _blocks(pages: Iterator[Page], path: Path) -> Iterator[Block | Skipped]:
         )
 
 
-def _with_neighbours(pages: Iterator[Page]) -> Iterator[tuple[Page, list[Page]]]:
-    window: deque[Page | None] = deque(repeat(None, 2 * REACH + 1), maxlen=2 * REACH + 1)
+def _with_neighbours(pages: Iterator[PdfPage]) -> Iterator[tuple[PdfPage, list[PdfPage]]]:
+    window: deque[PdfPage | None] = deque(repeat(None, 2 * REACH + 1), maxlen=2 * REACH + 1)
     for page in chain(pages, repeat(None, REACH)):
         window.append(page)
         if middle := window[REACH]:
             yield middle, [each for each in window if each]
 
 
-def _texts(
-    lines: Sequence[Line], nearby: Sequence[Page], allowance: TableAllowance
-) -> Iterator[str]:
+def _texts(lines: Sequence[Line], nearby: Sequence[PdfPage], budget: TableBudget) -> Iterator[str]:
     """A page's paragraphs and the rows of its tables."""
     drops = sorted(b.y - a.y for a, b in pairwise(lines) if b.y - a.y > 0.9 * a.height)
     # Not the median: on a page of short paragraphs, most drops are the gaps between them.
     leading = drops[len(drops) // 6] if drops else 0
-    rows = table_rows(lines, allowance)
+    rows = table_rows(lines, budget)
     for in_table, indices in groupby(range(len(lines)), rows.__contains__):
         if in_table:
             yield from (rows[index] for index in indices if rows[index])
@@ -101,7 +99,7 @@ def _texts(
             yield from _paragraphs([lines[index] for index in indices], nearby, leading)
 
 
-def _paragraphs(lines: Sequence[Line], nearby: Sequence[Page], leading: float) -> Iterator[str]:
+def _paragraphs(lines: Sequence[Line], nearby: Sequence[PdfPage], leading: float) -> Iterator[str]:
     words: set[str] = set()
     text = lines[0].text
     for index, (above, line) in enumerate(pairwise(lines)):
@@ -133,14 +131,14 @@ def _starts_paragraph(above: Line, line: Line, leading: float, full_width: float
     )
 
 
-def _words(pages: Sequence[Page]) -> set[str]:
-    """Those that stand whole in a line."""
+def _words(pages: Sequence[PdfPage]) -> set[str]:
+    """Collect the words that no line break has split."""
     text = "\n".join(line.text for page in pages for line in page.lines).lower()
     return set(_WORD.findall(regex.sub(r"\b\p{L}+[-‐]\n\p{L}*", " ", text)))
 
 
 def _hyphen(start: str, rest: str, words: set[str]) -> str:
-    """What remains of a hyphen that ended a line. The pages' own spelling decides, if it can."""
+    """Decide whether a hyphen at a line's end stays, by how the nearby pages spell the word."""
     found = _WORD.match(rest)
     if not found or (rest[0].isupper() != start.isupper()):
         return "-"

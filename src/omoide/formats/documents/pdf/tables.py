@@ -1,11 +1,11 @@
-"""Tables: consecutive lines whose cells line up in columns."""
+"""Detecting tables in a PDF, as consecutive lines whose cells line up in columns."""
 
 from collections.abc import Iterator, Sequence
 from statistics import mean
 
 import regex
 
-from omoide.formats.documents.blocks import TableAllowance, row_text
+from omoide.formats.documents.blocks import TableBudget, row_text
 from omoide.formats.documents.pdf.pages import Cell, Line
 from omoide.text.segmentation.passages import count_words
 
@@ -16,8 +16,8 @@ _NAME = regex.compile(r".*\p{L}.*(?<!:)|(?:19|20)\d\d|[#%]")
 _AMOUNT = regex.compile(r"[-−+(\p{Sc} ]*\d")
 
 
-def table_rows(lines: Sequence[Line], allowance: TableAllowance) -> dict[int, str]:
-    """The text of each line that is in a table, by its index. A header's is in its rows'."""
+def table_rows(lines: Sequence[Line], budget: TableBudget) -> dict[int, str]:
+    """Map the index of each line in a table to its text. A header's words go into its rows."""
     texts = {}
     for run in _runs(lines):
         rows = [lines[index] for index in run]
@@ -26,7 +26,7 @@ def table_rows(lines: Sequence[Line], allowance: TableAllowance) -> dict[int, st
         header = [cell.text for cell in rows[0].cells] if _has_header(rows) else []
         for index in run:
             cells = [cell.text for cell in lines[index].cells]
-            allowance.spend_on_row(cells, header)
+            budget.spend_on_row(cells, header)
             texts[index] = "" if header and index == run[0] else row_text(cells, header)
     return texts
 
@@ -70,7 +70,7 @@ def _line_up(a: Cell, b: Cell, tolerance: float) -> bool:
 
 
 def _is_table(rows: Sequence[Line]) -> bool:
-    """Columns of prose line up too, and so do a list's markers and its items."""
+    """Tell a table from columns of prose and from a list, whose parts line up too."""
     columns = _columns(rows)
     if all(mean(map(count_words, column)) >= _PROSE_WORDS for column in columns):
         return False

@@ -1,4 +1,4 @@
-"""A PDF's title. Its own words come first, since they stay the same when the file is renamed."""
+"""Choosing a PDF's title: its metadata, else its opening lines, else the name of its file."""
 
 import os
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from pathlib import Path
 import regex
 
 from omoide.formats.documents.pdf.margins import body
-from omoide.formats.documents.pdf.pages import Line, Page, read_stated_title
+from omoide.formats.documents.pdf.pages import Line, PdfPage, read_stated_title
 from omoide.text.segmentation.passages import count_words
 
 _MOST_WORDS, _MOST_CHARACTERS, _MOST_LINES = 25, 250, 3
@@ -27,7 +27,7 @@ _MEANINGLESS = regex.compile(
 _UNREADABLE = regex.compile(r"[\p{Cc}\p{Co}\ufffd]")
 
 
-def title_of(path: Path, first_pages: Sequence[Page]) -> str:
+def title_of(path: Path, first_pages: Sequence[PdfPage]) -> str:
     for words in read_stated_title(path), _opening(first_pages):
         title = " ".join(words.strip("\0\ufeff").split())
         is_short = len(title) <= _MOST_CHARACTERS and count_words(title) <= _MOST_WORDS
@@ -37,8 +37,8 @@ def title_of(path: Path, first_pages: Sequence[Page]) -> str:
     return os.fsencode(stem).decode(errors="replace")
 
 
-def _opening(pages: Sequence[Page]) -> str:
-    """The first lines, if they stand out from all others. A section's heading has its equals."""
+def _opening(pages: Sequence[PdfPage]) -> str:
+    """Return the first lines if they are larger or bolder than all others, unlike a heading."""
     lines = body(pages[0], pages) if pages else []
     if not lines:
         return ""
