@@ -10,9 +10,13 @@ from lxml.html.defs import tags
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from omoide.core.entries import Passage, Skipped
 from omoide.core.errors import InputError
-from omoide.formats.documents.blocks import Block, TableBudget, passages_of, row_text, text_of
+from omoide.formats.documents.blocks import (
+    Block,
+    BlockReader,
+    TableBudget,
+    row_text,
+)
 from omoide.formats.html.passages import html_blocks
 from omoide.formats.plain_text.passages import read_lines
 
@@ -38,14 +42,6 @@ class _LimitedTokens(list[Token]):
                 "Markdown; split it, or rename it to .txt."
             )
         super().append(token)
-
-
-def read_passages(path: Path) -> Iterator[Passage | Skipped]:
-    return passages_of(_blocks(path), path)
-
-
-def read_documents(path: Path) -> Iterator[str]:
-    yield text_of(_blocks(path), path)
 
 
 def _blocks(path: Path) -> Iterator[Block]:
@@ -134,3 +130,6 @@ def _inline(tokens: list[Token]) -> Iterator[str]:
         else:
             raised = place and marks[place - 1] == "<sup>" and token.content.lstrip("-−").isdigit()
             yield f"^{token.content}" if raised else _plain(token)
+
+
+READER = BlockReader(_blocks)

@@ -17,7 +17,7 @@ _PAGE_DESCRIPTIONS = {".ai", ".ps"}  # They can look like text.
 
 
 class PassageReader(Protocol):
-    """A format's module for passages. It may yield blank texts."""
+    """A format's reader of passages. It may yield blank texts."""
 
     def read_passages(self, path: Path) -> Iterator[Passage | Skipped]: ...
 

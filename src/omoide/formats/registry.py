@@ -23,7 +23,7 @@ class Format:
     name: str  # Formats of one name can be each other's input and output.
     extensions: tuple[str, ...]
     pairs: str | None = None  # a module that is a `PairReader`
-    passages: str | None = None  # a module that is a `PassageReader`
+    passages: str | None = None  # a module or an object that is a `PassageReader`
     catalog: str | None = None  # a subclass of `Catalog`, which fills a file
     export: str | None = None  # a function that writes (stream, entries, languages), and counts
     is_table: bool = False  # Its `pairs` module also has `sampled_tables`.
@@ -65,7 +65,7 @@ FORMATS = [
     Format(
         "HTML",
         (".html", ".htm", ".xhtml"),
-        passages=".html.passages",
+        passages=".html.passages:READER",
         catalog=".html.catalog:HtmlCatalog",
         isolated=True,
     ),
@@ -81,8 +81,8 @@ FORMATS = [
     Format("XLSX", (".xlsx",), ".tables.xlsx", is_table=True),
     replace(_JSONL, extensions=(".jsonl",), export=".json.jsonl:write_entries"),
     _JSONL,
-    Format("Markdown", (".md", ".markdown"), passages=".markdown", isolated=True),
-    Format("DOCX", (".docx",), passages=".documents.docx.passages", isolated=True),
+    Format("Markdown", (".md", ".markdown"), passages=".markdown:READER", isolated=True),
+    Format("DOCX", (".docx",), passages=".documents.docx.passages:READER", isolated=True),
     Format("PDF", (".pdf",), passages=".documents.pdf.passages", isolated=True),
     TEXT,
 ]

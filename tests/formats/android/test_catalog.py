@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from omoide.core.errors import InputError
-from omoide.formats.android.text import write_sentence
+from omoide.formats.android.resources import write_sentence
 from omoide.formats.catalogs.inline import Sentence
 from omoide.formats.catalogs.opening import read_strings
 

@@ -8,8 +8,13 @@ from pathlib import Path
 
 from omoide.core.entries import Pair, Sides
 from omoide.core.results import Request
-from omoide.formats.android.resources import Resource, read_resources
-from omoide.formats.android.text import read_plain, read_sentence, write_sentence
+from omoide.formats.android.resources import (
+    Resource,
+    read_plain,
+    read_resources,
+    read_sentence,
+    write_sentence,
+)
 from omoide.formats.catalogs.catalog import CatalogFiles, Fills, Form, Unit, UnwritableError
 from omoide.formats.catalogs.keyed import KeyedCatalog, by_key, shift_warnings
 from omoide.formats.catalogs.plural_forms import cardinal_forms

@@ -1,7 +1,7 @@
 """From a document's headings and paragraphs to passages."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -28,6 +28,19 @@ class Block:
 
 
 Blocks = Iterable[Block | Skipped]
+
+
+@dataclass(frozen=True)
+class BlockReader:
+    """A `PassageReader` for a format that is parsed into blocks."""
+
+    read_blocks: Callable[[Path], Blocks]
+
+    def read_passages(self, path: Path) -> Iterator[Passage | Skipped]:
+        return passages_of(self.read_blocks(path), path)
+
+    def read_documents(self, path: Path) -> Iterator[str]:
+        yield text_of(self.read_blocks(path), path)
 
 
 def passages_of(blocks: Blocks, path: Path) -> Iterator[Passage | Skipped]:

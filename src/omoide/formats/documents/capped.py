@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 from contextlib import chdir
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from omoide.core.caps import GIB, MIB, Cap
@@ -34,9 +34,9 @@ def cap_for(path: Path) -> Cap:
 
 @dataclass(frozen=True)
 class CappedReader:
-    """A `PassageReader` that runs a format's module in the child, which alone imports it."""
+    """A `PassageReader` that runs another one, given by name, in the child that imports it."""
 
-    module: str
+    reader: str
 
     def read_passages(self, path: Path) -> Iterator[Passage | Skipped]:
         return self._read("read_passages", path)
@@ -49,7 +49,7 @@ class CappedReader:
         folder = os.curdir if path.is_absolute() else Path.cwd()
         overrides = current_overrides()
         try:
-            yield from isolated(cap, _parse, self.module, function, path, folder, overrides)
+            yield from isolated(cap, _parse, self.reader, function, path, folder, overrides)
         except CapExceededError as limit:
             raise InputError(
                 f"{path} needs more than {limit} to read, the limit for a document of its size; "
@@ -63,9 +63,9 @@ class CappedReader:
 
 
 def _parse(
-    module: str, function: str, path: Path, folder: Path | str, overrides: tuple[Override, ...]
+    reader: str, function: str, path: Path, folder: Path | str, overrides: tuple[Override, ...]
 ) -> Iterator[Any]:
-    read = getattr(import_module(module), function)
+    read = getattr(resolve_name(reader), function)
     # The path stays as it was given, since messages name it.
     with chdir(folder), use_overrides(overrides):
         yield from read(path)

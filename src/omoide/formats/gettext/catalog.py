@@ -30,11 +30,11 @@ from omoide.formats.gettext.entries import (
 )
 from omoide.formats.gettext.header import BLANK_HEADER, PluralRule, open_fields, with_fields
 from omoide.formats.gettext.merge import merge
+from omoide.formats.gettext.pairs import header_languages
 from omoide.formats.gettext.parser import Message, read_messages
 from omoide.formats.io.files import extension
 from omoide.formats.io.text_file import TextEdit
 from omoide.formats.pairs import read_pairs
-from omoide.text.languages import recognise
 
 
 class PoCatalog(Catalog):
@@ -42,66 +42,60 @@ class PoCatalog(Catalog):
 
     def __init__(self, files: CatalogFiles) -> None:
         super().__init__(files)
-        path, earlier = files.source, files.earlier
-        self._paths = [path] if earlier is None else [path, earlier]
-        self._document, self._blocks = read_entries(path)
-        self._headers = [_header(self._blocks), {}]
+        self._document, self._entries = read_entries(files.source)
         self._earlier: list[PoEntry] = []
-        if earlier is not None:
-            self._document, self._earlier = read_entries(earlier)
-            self._headers[1] = _header(self._earlier)
-        self._header = _header([*self._earlier, *self._blocks])
-        self._is_template = extension(self._paths[-1]) == ".pot" or (
+        if files.earlier:
+            self._document, self._earlier = read_entries(files.earlier)
+        self._headers = _header(self._entries), _header(self._earlier)
+        self._header = _header([*self._earlier, *self._entries])
+        self._is_template = extension(self._document.path) == ".pot" or (
             "charset=CHARSET" in self._header.get("content-type", "")
         )
         self._units: dict[PoEntry, Unit] = {}
 
     def languages(self) -> tuple[Sides, Sides]:
-        own, earlier = (
-            (recognise(header.get("x-source-language", "")), recognise(header.get("language", "")))
-            for header in self._headers
-        )
+        own, earlier = map(header_languages, self._headers)
         # xgettext and its kin may stamp a template with the language of its msgids.
-        is_template = extension(self._paths[0]) == ".pot"
+        is_template = extension(self.files.source) == ".pot"
         return (own[0], None) if is_template and own[1] in ("en", "en-US") else own, earlier
 
     def pairs(self) -> Iterator[Pair]:
-        for path in self._paths:
+        for path in filter(None, (self.files.source, self.files.earlier)):
             yield from (pair for pair in read_pairs(path, None) if isinstance(pair, Pair))
 
     def units(self, language: str) -> Sequence[Unit]:
         self._language = language
         if self._earlier:
             newline = self._document.newline
-            self._blocks = merge(self._blocks, self._earlier, lambda: self._rule, newline)
-            if not self._document.holds("".join(block.text for block in self._blocks)):
+            self._entries = merge(self._entries, self._earlier, lambda: self._rule, newline)
+            if not self._document.holds("".join(entry.text for entry in self._entries)):
                 raise InputError(
-                    f"{self._paths[0]} has characters that the charset of {self._paths[1]} lacks; "
-                    "convert that file with `msgconv -t UTF-8`."
+                    f"{self.files.source} has characters that the charset of "
+                    f"{self.files.earlier} lacks; convert that file with `msgconv -t UTF-8`."
                 )
-        for block in self._blocks:
-            if block.live and block.live.source:
-                unit = self._unit(block.live, block.syntaxes)
-                self._units[block] = replace(
-                    unit, has_format_flags=True, is_checked=not block.ignores_checks
+        for entry in self._entries:
+            if entry.live and entry.live.source:
+                unit = self._unit(entry.live, entry.syntaxes)
+                self._units[entry] = replace(
+                    unit, has_format_flags=True, is_checked=not entry.ignores_checks
                 )
         return list(self._units.values())
 
     def read_back(self, output: Path) -> ReadBack:
         return ReadBack(
             {
-                _key(entry, form): text
-                for entry in read_messages(output)
-                if not entry.obsolete and entry.header is None
-                for form, text in entry.targets.items()
+                _key(message, form): text
+                for message in read_messages(output)
+                if not message.obsolete and message.header is None
+                for form, text in message.targets.items()
             }
         )
 
     def render(self, fills: Fills) -> bytes:
-        document, blocks = self._document, self._blocks
-        texts = [self._filled(block, fills) for block in blocks]
+        document, entries = self._document, self._entries
+        texts = [self._filled(entry, fills) for entry in entries]
         if fills or self._is_template:
-            place = next((i for i, block in enumerate(blocks) if block.header is not None), None)
+            place = next((i for i, entry in enumerate(entries) if entry.header is not None), None)
             if place is None:
                 gap = "" if texts[0].startswith(document.newline) else "\n"
                 header = (BLANK_HEADER + gap).replace("\n", document.newline)
@@ -122,31 +116,31 @@ class PoCatalog(Catalog):
             "ASCII"
         )
 
-    def _unit(self, entry: Message, syntaxes: tuple[str, ...]) -> Unit:
+    def _unit(self, message: Message, syntaxes: tuple[str, ...]) -> Unit:
         def form(request: Request, index: int) -> Form:
-            name = "" if entry.plural is None else str(index)
-            check, text = partial(self._check, entry), entry.targets.get(index) or None
-            return Form(request, name, check, _key(entry, index), text)
+            name = "" if message.plural is None else str(index)
+            check, text = partial(self._check, message), message.targets.get(index) or None
+            return Form(request, name, check, _key(message, index), text)
 
-        singular = Request(entry.source, entry.context or None)
-        unit = Unit((form(singular, 0),), entry.line, syntaxes=syntaxes, is_draft=entry.fuzzy)
-        if entry.plural is None:
+        singular = Request(message.source, message.context or None)
+        unit = Unit((form(singular, 0),), message.line, syntaxes=syntaxes, is_draft=message.fuzzy)
+        if message.plural is None:
             return unit
         forms = []
         needs_review = len(self._rule.numbers) > 2
         counted = sum(map(bool, self._rule.numbers)) > 2
         for index, numbers in enumerate(self._rule.numbers):
             count = numbers[0] if counted and numbers else None
-            request = Request(entry.plural, entry.context or None, count)
+            request = Request(message.plural, message.context or None, count)
             if 1 in numbers:
-                if singular_serves(entry.source, entry.plural, max(numbers) == 1, syntaxes):
+                if singular_serves(message.source, message.plural, max(numbers) == 1, syntaxes):
                     request = singular
                 else:
-                    needs_review |= not entry.targets.get(index)
+                    needs_review |= not message.targets.get(index)
             forms.append(form(request, index))
-        return replace(unit, forms=tuple(forms), needs_review=needs_review, singular=entry.source)
+        return replace(unit, forms=tuple(forms), needs_review=needs_review, singular=message.source)
 
-    def _check(self, entry: Message, translation: str) -> None:
+    def _check(self, message: Message, translation: str) -> None:
         if not self._becomes_utf8 and not self._document.holds(translation):
             raise UnwritableError(
                 f"The translation has characters that {self._document.encoding.upper()} lacks; "
@@ -154,22 +148,22 @@ class PoCatalog(Catalog):
             )
         if re.search("[\0\x04]", translation):
             raise UnwritableError("The translation has a control character that gettext reserves.")
-        if entry.plural is not None and any(
-            text and form >= len(self._rule.numbers) for form, text in entry.targets.items()
+        if message.plural is not None and any(
+            text and form >= len(self._rule.numbers) for form, text in message.targets.items()
         ):
             raise UnwritableError("The entry has more forms than its Plural-Forms header allows.")
 
-    def _filled(self, block: PoEntry, fills: Fills) -> str:
-        entry, unit, newline = block.message, self._units.get(block), self._document.newline
-        if entry is None or unit is None:
-            return block.text
-        if unit not in fills and (not self._is_template or any(entry.targets.values())):
-            return block.text
+    def _filled(self, entry: PoEntry, fills: Fills) -> str:
+        message, unit, newline = entry.message, self._units.get(entry), self._document.newline
+        if message is None or unit is None:
+            return entry.text
+        if unit not in fills and (not self._is_template or any(message.targets.values())):
+            return entry.text
         fill = fills.get(unit, Fill({}))
-        targets = {name: _with_newlines(text, entry.source) for name, text in fill.texts.items()}
-        forms = None if entry.plural is None else len(self._rule.numbers)
-        text = with_targets(block.text, targets, forms, newline)
-        if not entry.fuzzy:
+        targets = {name: _with_newlines(text, message.source) for name, text in fill.texts.items()}
+        forms = None if message.plural is None else len(self._rule.numbers)
+        text = with_targets(entry.text, targets, forms, newline)
+        if not message.fuzzy:
             return text if fill.approved or not targets else with_fuzzy_flag(text, newline)
         return without_fuzzy_flag(text) if fill.approved else text
 
@@ -185,8 +179,8 @@ class PoCatalog(Catalog):
         return with_fields(header, fields, self._document.newline)
 
 
-def _header(blocks: Sequence[PoEntry]) -> dict[str, str]:
-    return next((block.header for block in blocks if block.header is not None), {})
+def _header(entries: Sequence[PoEntry]) -> dict[str, str]:
+    return next((entry.header for entry in entries if entry.header is not None), {})
 
 
 def _with_newlines(translation: str, source: str) -> str:
@@ -202,6 +196,6 @@ def _with_newlines(translation: str, source: str) -> str:
     return translation
 
 
-def _key(entry: Message, form: int) -> str:
-    key = f"{entry.context}|{entry.source}" if entry.context else entry.source
-    return key if entry.plural is None else f"{key}[{form}]"
+def _key(message: Message, form: int) -> str:
+    key = f"{message.context}|{message.source}" if message.context else message.source
+    return key if message.plural is None else f"{key}[{form}]"

@@ -65,9 +65,9 @@ def declared_charset(header: Mapping[str, str]) -> str | None:
     return None if not charset or charset.lower().startswith(("utf-16", "utf-32")) else charset
 
 
-def with_targets(block: str, targets: Mapping[str, str], forms: int | None, newline: str) -> str:
+def with_targets(entry: str, targets: Mapping[str, str], forms: int | None, newline: str) -> str:
     """Put translations into an entry's text. A plural gets exactly `forms` forms."""
-    found = list(_TARGET.finditer(block))
+    found = list(_TARGET.finditer(entry))
     kept = {target[1] or "": target[0] for target in found}
     lines = [
         kept[name]
@@ -75,28 +75,28 @@ def with_targets(block: str, targets: Mapping[str, str], forms: int | None, newl
         else _field(f"msgstr[{name}]" if name else "msgstr", targets.get(name, ""), newline)
         for name in ([""] if forms is None else map(str, range(forms)))
     ]
-    return block[: found[0].start()] + newline.join(lines) + block[found[-1].end() :]
+    return entry[: found[0].start()] + newline.join(lines) + entry[found[-1].end() :]
 
 
-def with_fuzzy_flag(block: str, newline: str) -> str:
+def with_fuzzy_flag(entry: str, newline: str) -> str:
     # gettext heeds only the last line of flags.
-    if flags := list(_FLAGS.finditer(block)):
+    if flags := list(_FLAGS.finditer(entry)):
         place = flags[-1].start(1)
-        return f"{block[:place]} fuzzy{',' if flags[-1][1].strip() else ''}{block[place:]}"
-    keyword = _AFTER_FLAGS.search(block)
+        return f"{entry[:place]} fuzzy{',' if flags[-1][1].strip() else ''}{entry[place:]}"
+    keyword = _AFTER_FLAGS.search(entry)
     assert keyword
-    return f"{block[: keyword.start()]}#, fuzzy{newline}{block[keyword.start() :]}"
+    return f"{entry[: keyword.start()]}#, fuzzy{newline}{entry[keyword.start() :]}"
 
 
-def without_fuzzy_flag(block: str) -> str:
+def without_fuzzy_flag(entry: str) -> str:
     """Remove the fuzzy flag from an entry's text, and the previous source (`#|`) with it."""
 
     def others(line: re.Match[str]) -> str:
         flags = [flag for flag in line[2].split(",") if flag.strip() != "fuzzy"]
         return f"{line[1]}{','.join(flags)}{line[3]}" if flags else ""
 
-    block = re.sub(rf"{INDENT}#\|.*\n", "", block, flags=re.MULTILINE)
-    return re.sub(rf"({INDENT}#,)([^\r\n]*)(\r?\n)", others, block, flags=re.MULTILINE)
+    entry = re.sub(rf"{INDENT}#\|.*\n", "", entry, flags=re.MULTILINE)
+    return re.sub(rf"({INDENT}#,)([^\r\n]*)(\r?\n)", others, entry, flags=re.MULTILINE)
 
 
 def _field(keyword: str, text: str, newline: str) -> str:

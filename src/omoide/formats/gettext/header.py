@@ -65,10 +65,10 @@ def open_fields(
     return fields
 
 
-def with_fields(block: str, fields: Mapping[str, str], newline: str) -> str:
-    start = re.search(rf"{INDENT}msgstr", block, re.MULTILINE)
+def with_fields(entry: str, fields: Mapping[str, str], newline: str) -> str:
+    start = re.search(rf"{INDENT}msgstr", entry, re.MULTILINE)
     assert start
-    comments, strings = block[: start.start()], block[start.start() :].rstrip()
+    comments, strings = entry[: start.start()], entry[start.start() :].rstrip()
     for name, value in fields.items():
         # A field may run over several strings, or share one with others.
         field = re.compile(rf'(?:(?<=")|(?<=\\n)){name}:(?:[^\\]|\\[^n])*?(?:\\n|(?="\Z))', re.I)
@@ -78,7 +78,7 @@ def with_fields(block: str, fields: Mapping[str, str], newline: str) -> str:
             ended = strings.endswith(('\\n"', '""'))
             strings = (strings if ended else strings[:-1] + '\\n"') + newline
             strings += f'"{name}: {value}\\n"'
-    return comments + strings + block[len(block.rstrip()) :]
+    return comments + strings + entry[len(entry.rstrip()) :]
 
 
 def _has_rule(header: Mapping[str, str]) -> bool:

@@ -36,11 +36,10 @@ class _Forms(NamedTuple):
 def declared_languages(path: Path, source: str | None, target: str | None) -> Sides:
     # Reading on reports a broken file before the user is asked for its languages.
     start = list(islice(read_messages(path), _CHECKED_MESSAGES))
-    return header_languages(next((message for message in start if not message.obsolete), None))
+    return header_languages(next((each.header for each in start if not each.obsolete), None) or {})
 
 
-def header_languages(first: Message | None) -> Sides:
-    header = (first.header if first else None) or {}
+def header_languages(header: dict[str, str]) -> Sides:
     source, target = (recognise(header.get(name.lower(), "")) for name in _LANGUAGE_FIELDS)
     return source, target
 

@@ -7,15 +7,13 @@ from typing import cast
 
 from lxml import etree
 
-from omoide.core.entries import Passage, Skipped
 from omoide.core.errors import InputError
 from omoide.formats.documents.blocks import (
     Block,
+    BlockReader,
     TableBudget,
     joined_header,
-    passages_of,
     row_text,
-    text_of,
 )
 from omoide.formats.documents.formulas import formula_text
 from omoide.formats.io.encoding import decode, html_encoding
@@ -42,14 +40,6 @@ _NAVIGATION = {  # as a role, an id or a class
 _UNDISPLAYED = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 # Browsers read on after these, and libxml2 does not.
 _END = re.compile(r"</(?:body|html) *>", re.IGNORECASE)
-
-
-def read_passages(path: Path) -> Iterator[Passage | Skipped]:
-    return passages_of(_blocks(path), path)
-
-
-def read_documents(path: Path) -> Iterator[str]:
-    yield text_of(_blocks(path), path)
 
 
 def html_blocks(markup: str, path: Path, budget: TableBudget) -> Iterator[Block]:
@@ -220,3 +210,6 @@ def _rows(table: Element, budget: TableBudget) -> Iterator[Block]:
             unused = []
             yield Block(row_text(texts, header), line=_line(row))
     yield from unused
+
+
+READER = BlockReader(_blocks)

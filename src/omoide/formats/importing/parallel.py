@@ -1,15 +1,16 @@
 """Pairing two monolingual files: by key if they have keys, and else by line."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import zip_longest
 from pathlib import Path
 
 from omoide.core.entries import Pair, Skipped
 from omoide.core.errors import InputError
+from omoide.formats.catalogs.lock_records import FileRecord, TextRecord, digest
 from omoide.formats.catalogs.opening import has_keys, read_strings
 from omoide.formats.io.files import extension, require_file
 from omoide.formats.io.lines import read_document, split_lines
-from omoide.formats.lock.reviewed import reviewed_only
+from omoide.formats.lock.lock import Lock
 from omoide.formats.pairs import read_pairs, skip_blanks
 from omoide.formats.registry import format_of, has_syntax
 
@@ -28,7 +29,7 @@ def read_parallel(source: Path, target: Path) -> Iterator[Pair | Skipped]:
     if keyed != _is_keyed(target):
         raise InputError(f"Only one of {source} and {target} has keys; give two files of one kind.")
     units = skip_blanks(_by_key(source, target) if keyed else _by_line(source, target))
-    return reviewed_only(units, source, target)
+    return _reviewed_only(units, source, target)
 
 
 def _is_keyed(path: Path) -> bool:
@@ -86,3 +87,44 @@ def _strings(path: Path) -> tuple[dict[str, str], list[Skipped]]:
         if strings.setdefault(key, unit.target) != unit.target:
             raise InputError(f"{path} has the key {key[:60]!r} twice; rename one.")
     return strings, skipped
+
+
+def _reviewed_only(
+    units: Iterable[Pair | Skipped], source: Path, target: Path
+) -> Iterator[Pair | Skipped]:
+    """Skip machine text, and translations of a source that has changed since."""
+    lock = Lock.of(target)
+    # The translated file is the first, where a memory is made for the other direction.
+    backward = Lock.of(source) if not lock.recorded else None
+    is_backward = bool(backward and backward.recorded)
+    skip_reason = (
+        _skip_reasons(backward, target) if backward and is_backward else _skip_reasons(lock, source)
+    )
+    for unit in units:
+        if isinstance(unit, Pair):
+            sides = (unit.target, unit.source) if is_backward else (unit.source, unit.target)
+            unit = Skipped(reason) if (reason := skip_reason(unit.name, *sides)) else unit
+        yield unit
+
+
+def _skip_reasons(lock: Lock, source_file: Path) -> Callable[[str | None, str, str], str | None]:
+    recorded, attribution = lock.recorded or FileRecord(), lock.attribution(source_file)
+
+    def skip_reason(key: str | None, source: str, text: str) -> str | None:
+        found = recorded.find(key, text, ()) if key else _record_of_line(recorded, source, text)
+        if found and key and found.key != key and found.source != source:
+            found = None  # Another key merely has the same text.
+        record = attribution.of(found, key or "", source, text)
+        if not record.is_approved:
+            return "untranslated" if record.by == "nobody" else "needs review"
+        return None if record.source == source else "outdated"
+
+    return skip_reason if lock.sections else lambda *_: None
+
+
+def _record_of_line(recorded: FileRecord, source: str, text: str) -> TextRecord | None:
+    """Find a line's record by its text, since its position may have changed."""
+    alike = recorded.with_digest(digest(text))
+    return max(
+        alike, key=lambda record: (record.source == source, record.is_approved), default=None
+    )

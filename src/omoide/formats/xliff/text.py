@@ -35,7 +35,7 @@ def _parts(tree: Tree, node: Node, data: Mapping[str, str]) -> Iterator[Part]:
         if isinstance(part, str):
             yield part
         elif isinstance(part, Entity):
-            yield InlineCode(f"&{part.name};", as_placeholder(f"&{part.name};"))
+            yield InlineCode(part.text(), as_placeholder(part.text()))
         elif part.get("mtype").endswith("-deleted"):
             continue
         elif part.name in _WRAPPERS and part.content and not _is_protected(part):

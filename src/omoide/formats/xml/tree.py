@@ -32,6 +32,9 @@ class Entity:
 
     name: str
 
+    def text(self) -> str:
+        return f"&{self.name};"
+
 
 @dataclass(slots=True, eq=False)
 class Node:
@@ -70,14 +73,7 @@ class Node:
             yield from child.descendants()
 
     def text(self) -> str:
-        return "".join(
-            part
-            if isinstance(part, str)
-            else part.text()
-            if isinstance(part, Node)
-            else f"&{part.name};"
-            for part in self.content
-        )
+        return "".join(part if isinstance(part, str) else part.text() for part in self.content)
 
 
 class Tree:

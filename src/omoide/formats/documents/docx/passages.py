@@ -7,15 +7,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from omoide.core.entries import Passage, Skipped
+from omoide.core.entries import Skipped
 from omoide.core.errors import InputError
 from omoide.formats.documents.blocks import (
     Block,
+    BlockReader,
     TableBudget,
     joined_header,
-    passages_of,
     row_text,
-    text_of,
 )
 from omoide.formats.documents.docx.package import Package, read_package
 from omoide.formats.documents.docx.symbol_font import UNKNOWN, from_symbol_font
@@ -32,14 +31,6 @@ _BYLINES = {"subtitle", "author", "date"}  # Their styles are often based on the
 # "Fallback" repeats its sibling for older programs, and "rt" is a reading aid above a word.
 _UNREAD = {"del", "moveFrom", "Fallback", "rt", "pPr", "rPr", "sdtPr"}
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-
-
-def read_passages(path: Path) -> Iterator[Passage | Skipped]:
-    return passages_of(_blocks(path), path)
-
-
-def read_documents(path: Path) -> Iterator[str]:
-    yield text_of(_blocks(path), path)
 
 
 def _blocks(path: Path) -> Iterator[Block | Skipped]:
@@ -214,3 +205,6 @@ def _is_on(element: Element, steps: str) -> bool:
 
 def _number(value: str | None, default: int) -> int:
     return int(value) if value and value.isdecimal() and len(value) < 10 else default
+
+
+READER = BlockReader(_blocks)
