@@ -34,8 +34,10 @@ def read_questions(path: Path) -> list[Question]:
     found = format_of(path)
     if found.name == JSON_LINES:
         read = _from_records(path)
+    elif found.name == "XLSX":
+        read = _from_workbook(path)
     elif found.is_table:
-        read = _from_workbook(path) if found.name == "XLSX" else _from_text(path)
+        read = _from_rows(path, *delimited.headed_rows(path, _layout, _no_header(path)))
     else:
         raise InputError(f"{path} is no file of questions; give JSON Lines, CSV, TSV or XLSX.")
     merged: dict[tuple[str, str | None], Question] = {}
@@ -61,10 +63,6 @@ def _from_records(path: Path) -> Read:
     for record in jsonl.read_records(path):
         answers = record.labels("answers") + record.labels("answer")
         yield record.line, record.required("question", "query"), answers, record.label("passage_id")
-
-
-def _from_text(path: Path) -> Read:
-    return _from_rows(path, *delimited.headed_rows(path, _layout, _no_header(path)))
 
 
 def _from_workbook(path: Path) -> Read:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count, groupby
 
@@ -81,10 +81,6 @@ class Sentence:
         if exactly and (lost := [mark for mark, left in waiting.items() if left]):
             raise UnwritableError(f"The translation lacks {lost[0]}.")
         return _merged(_nested(parts))
-
-    def written(self, translation: str, escape: Callable[[str], str]) -> str:
-        parts = self.parts_of(translation)
-        return "".join(escape(part) if isinstance(part, str) else part.native for part in parts)
 
 
 def _split(text: str, marks: set[str]) -> list[str]:

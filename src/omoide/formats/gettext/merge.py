@@ -30,17 +30,17 @@ class _EntryLines:
     body: list[str]
 
     @classmethod
-    def of(cls, block: PoEntry) -> "_EntryLines":
-        assert block.message
+    def of(cls, entry: PoEntry) -> "_EntryLines":
+        assert entry.message
         lines: dict[str, list[str]] = defaultdict(list)
-        for line in block.text.split("\n"):
+        for line in entry.text.split("\n"):
             line = line.strip().removeprefix("\ufeff").strip()
             if line := re.sub(r"^#~\|", "#|", OBSOLETE_PREFIX.sub("", line)):
                 mark = next(filter(line.startswith, ("#.", "#:", "#,", "#|", "#", "")))
                 lines["#." if mark == "#:" else mark].append(line)
         flags = [flag.strip() for line in lines["#,"] for flag in line[2:].split(",")]
         flags = [flag for flag in flags if flag not in ("", "fuzzy")]
-        return cls(block.message, lines["#"], lines["#."], flags, lines["#|"], lines[""])
+        return cls(entry.message, lines["#"], lines["#."], flags, lines["#|"], lines[""])
 
     @property
     def progress(self) -> int:
@@ -63,27 +63,27 @@ def merge(
 ) -> list[PoEntry]:
     """Return the earlier header, the template's entries, and then the obsolete ones."""
     held: dict[object, list[PoEntry]] = defaultdict(list)
-    for block in earlier:
-        if block.message and block.header is None:
-            held[block.message.identity].append(block)
-    blocks = [block for block in (*earlier, *template) if block.header is not None][:1]
+    for entry in earlier:
+        if entry.message and entry.header is None:
+            held[entry.message.identity].append(entry)
+    entries = [entry for entry in (*earlier, *template) if entry.header is not None][:1]
     taken = set()
-    for block in template:
-        if block.live:
-            taken.add(block.live.identity)
-            matches = held.pop(block.live.identity, None)
-            blocks.append(
-                _merged(block, [*map(_EntryLines.of, matches)], rule) if matches else block
+    for entry in template:
+        if entry.live:
+            taken.add(entry.live.identity)
+            matches = held.pop(entry.live.identity, None)
+            entries.append(
+                _merged(entry, [*map(_EntryLines.of, matches)], rule) if matches else entry
             )
-    for block in template:
-        if block.message and block.message.obsolete and block.message.identity not in taken:
-            held.setdefault(block.message.identity, [block])
-    blocks += _obsolete([*held.values()])
-    blocks += [block for block in earlier if not block.message and block.text.strip()]
-    texts = (re.sub(r"\r?\n", newline, block.text.strip()) + newline for block in blocks)
+    for entry in template:
+        if entry.message and entry.message.obsolete and entry.message.identity not in taken:
+            held.setdefault(entry.message.identity, [entry])
+    entries += _obsolete([*held.values()])
+    entries += [entry for entry in earlier if not entry.message and entry.text.strip()]
+    texts = (re.sub(r"\r?\n", newline, entry.text.strip()) + newline for entry in entries)
     return [
-        PoEntry(newline * (place > 0) + text, block.message)
-        for place, (block, text) in enumerate(zip(blocks, texts, strict=True))
+        PoEntry(newline * (place > 0) + text, entry.message)
+        for place, (entry, text) in enumerate(zip(entries, texts, strict=True))
     ]
 
 
@@ -92,19 +92,19 @@ def _obsolete(groups: Sequence[Sequence[PoEntry]]) -> Iterator[PoEntry]:
         if len(matches) == 1 and not matches[0].live:
             yield matches[0]
             continue
-        entry = _furthest([*map(_EntryLines.of, matches)])
-        if entry.progress or entry.comments:
-            yield PoEntry(entry.text(obsolete=True))
+        parsed = _furthest([*map(_EntryLines.of, matches)])
+        if parsed.progress or parsed.comments:
+            yield PoEntry(parsed.text(obsolete=True))
 
 
 def _merged(
-    block: PoEntry, matches: Sequence[_EntryLines], rule: Callable[[], PluralRule]
+    entry: PoEntry, matches: Sequence[_EntryLines], rule: Callable[[], PluralRule]
 ) -> PoEntry:
-    new = _EntryLines.of(block)
+    new = _EntryLines.of(entry)
     # The input's own translation stays in the input, so only the earlier ones need keeping.
     old = _furthest([*matches, new] if new.progress > max(t.progress for t in matches) else matches)
     own_flags = [flag for flag in old.flags if not _TEMPLATE_FLAG.fullmatch(flag)]
-    entry = replace(
+    parsed = replace(
         old,
         message=replace(old.message, line=new.message.line, obsolete=False),
         comments=old.comments or new.comments,
@@ -112,16 +112,16 @@ def _merged(
         flags=list(dict.fromkeys([*new.flags, *own_flags])),
     )
     if old.message.plural != new.message.plural:
-        entry = _with_plural_of(new, entry, rule)
-    elif entry.progress and _breaks_new_format(block, old):
-        entry = replace(entry, message=replace(entry.message, fuzzy=True))
-    return PoEntry(entry.text(), entry.message)
+        parsed = _with_plural_of(new, parsed, rule)
+    elif parsed.progress and _breaks_new_format(entry, old):
+        parsed = replace(parsed, message=replace(parsed.message, fuzzy=True))
+    return PoEntry(parsed.text(), parsed.message)
 
 
 def _furthest(matches: Sequence[_EntryLines]) -> _EntryLines:
     """Pick the most finished entry, and keep the others' comments and translations as comments."""
-    best = max(matches, key=lambda entry: (entry.progress, not entry.message.obsolete))
-    texts = [text for entry in matches for text in entry.message.targets.values()]
+    best = max(matches, key=lambda parsed: (parsed.progress, not parsed.message.obsolete))
+    texts = [text for parsed in matches for text in parsed.message.targets.values()]
     comments = [
         line
         for each in matches
@@ -132,11 +132,13 @@ def _furthest(matches: Sequence[_EntryLines]) -> _EntryLines:
     return _keeping(replace(best, comments=best.comments + comments), texts)
 
 
-def _keeping(entry: _EntryLines, texts: Sequence[str]) -> _EntryLines:
+def _keeping(parsed: _EntryLines, texts: Sequence[str]) -> _EntryLines:
     """Add a comment to an entry for each of these translations that it lacks."""
-    lost = (t for t in dict.fromkeys(texts) if t and t not in entry.message.targets.values())
+    lost = (t for t in dict.fromkeys(texts) if t and t not in parsed.message.targets.values())
     notes = (f"# Earlier translation: {' '.join(text.splitlines())}" for text in lost)
-    return replace(entry, comments=entry.comments + [n for n in notes if n not in entry.comments])
+    return replace(
+        parsed, comments=parsed.comments + [n for n in notes if n not in parsed.comments]
+    )
 
 
 def _with_plural_of(
@@ -161,17 +163,17 @@ def _with_plural_of(
         "" if plural is None else str(form): targets.get(form, "") for form in range(forms or 1)
     }
     head = old.body[: next(i for i, line in enumerate(old.body) if line.startswith("msgstr"))]
-    entry = replace(
+    parsed = replace(
         old,
         message=replace(new.message, targets=targets, fuzzy=True),
         previous=old.previous or [f"#| {line}" for line in head],
         body=with_targets("\n".join(new.body), named, forms, "\n").split("\n"),
     )
-    return _keeping(entry, [*was.targets.values()])
+    return _keeping(parsed, [*was.targets.values()])
 
 
-def _breaks_new_format(block: PoEntry, old: _EntryLines) -> bool:
-    entry, texts = old.message, old.message.targets
+def _breaks_new_format(entry: PoEntry, old: _EntryLines) -> bool:
+    parsed, texts = old.message, old.message.targets
     text = texts[max(texts)]
-    added = (syntax for syntax in block.syntaxes if syntax not in old.flags)
-    return any(text and mismatches(entry.plural or entry.source, text, each) for each in added)
+    added = (syntax for syntax in entry.syntaxes if syntax not in old.flags)
+    return any(text and mismatches(parsed.plural or parsed.source, text, each) for each in added)

@@ -36,7 +36,8 @@ class _Forms(NamedTuple):
 def declared_languages(path: Path, source: str | None, target: str | None) -> Sides:
     # Reading on reports a broken file before the user is asked for its languages.
     start = list(islice(read_messages(path), _CHECKED_MESSAGES))
-    return header_languages(next((each.header for each in start if not each.obsolete), None) or {})
+    first = next((message for message in start if not message.obsolete), Message(0))
+    return header_languages(first.header or {})
 
 
 def header_languages(header: dict[str, str]) -> Sides:

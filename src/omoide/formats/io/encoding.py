@@ -16,9 +16,8 @@ from pathlib import Path
 
 from omoide.core.errors import InputError
 from omoide.core.option_names import Message
-from omoide.formats.io.charsets import codec_name
 from omoide.formats.io.files import CHUNK_BYTES
-from omoide.formats.io.overrides import STANDARD_INPUT, override_of
+from omoide.formats.io.overrides import STANDARD_INPUT, codec_name, override_of
 
 DeclaredEncoding = Callable[[bytes], str | None]
 

@@ -1,5 +1,6 @@
 """The user's --encoding and --columns, which override what the readers would detect."""
 
+import codecs
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,9 +11,10 @@ from os.path import realpath
 from pathlib import Path
 
 from omoide.core.errors import InputError
-from omoide.formats.io.charsets import codec_name
 
 STANDARD_INPUT = Path("-")
+# Python's codecs that are no character set, or that can give half a character.
+_NO_CHARSETS = {"idna", "punycode", "unicode-escape", "raw-unicode-escape", "utf-7"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +72,16 @@ def override_of(path: Path) -> Override | None:
         if any(place.is_relative_to(each.path) for place in places):
             return each
     return None
+
+
+def codec_name(label: str) -> str | None:
+    """Python's name for a character set, or None if it knows none by this label."""
+    try:
+        "a".encode(label)  # Unlike a lookup, this also refuses codecs such as base64.
+    except (LookupError, ValueError):
+        return None
+    name = codecs.lookup(label).name
+    return None if name in _NO_CHARSETS else name
 
 
 def _parse_columns(columns: str) -> tuple[int, int]:

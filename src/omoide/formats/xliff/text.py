@@ -21,7 +21,10 @@ def read_sentence(
 
 
 def write_sentence(sentence: Sentence, translation: str) -> str:
-    return sentence.written(translation, lambda text: escape(legal_text(text), {"\r": "&#13;"}))
+    return "".join(
+        escape(legal_text(part), {"\r": "&#13;"}) if isinstance(part, str) else part.native
+        for part in sentence.parts_of(translation)
+    )
 
 
 def is_empty(target: Node | None) -> bool:
