@@ -1,4 +1,4 @@
-"""The research pages name the right files, commands and benchmarks."""
+"""The pages for researchers and contributors name the right files, commands and benchmarks."""
 
 import importlib
 import re
@@ -41,9 +41,7 @@ def test_the_docs_show_a_command_for_every_benchmark_and_no_other():
     assert set(re.findall(r"python -m (benchmarks[\w.]+)", text)) == BENCHMARKS
 
 
-@pytest.mark.parametrize(
-    "module", sorted(each for each in BENCHMARKS if "gate" not in each and "control" not in each)
-)
+@pytest.mark.parametrize("module", sorted(BENCHMARKS))
 def test_a_benchmark_finds_what_it_imports(module, monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
     assert importlib.import_module(module).__doc__
