@@ -76,7 +76,7 @@ def test_tokens_are_joined_as_people_write():
     assert detokenised(tokens) == '"Go," he said ("I don\'t"), “it’s so.”'
 
 
-def test_synthetic_errors_vary_and_spare_numbers_and_stand_ins():
+def test_synthetic_errors_vary_and_spare_numbers_and_mask_tokens():
     correct = "Yesterday, she walked to the station with %1 and bought 3 tickets."
     faulty = [with_mistakes(correct, random.Random(seed)) for seed in range(300)]
     assert all("%1" in each and " 3 " in each and "  " not in each for each in faulty)

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omoide.text.checks import masking
-from omoide.text.checks.constraints import ABANDONED, OWED, Demands
+from omoide.text.checks.constraints import MISSING_PENALTY, PENDING_PENALTY, Demands
 from omoide.text.checks.masking import mask, mask_pair
-from omoide.text.checks.placeholder_order import Arrangement, restore
+from omoide.text.checks.placeholder_order import AllowedOrders, restore
 from omoide.text.syntax.placeholders import find_placeholders
 from omoide.text.syntax.validity import mismatches
 from omoide.text.traced import Traced
@@ -35,7 +35,7 @@ def writes(character):
 
 
 @pytest.mark.parametrize(
-    ("text", "masked", "asides"),
+    ("text", "masked", "spans"),
     [
         ("Open %s, 20% off", "Open %1, 20% off", ["%s"]),
         ("%2$s of %(name)s in %d/%d", "%1 of %2 in %3", ["%2$s", "%(name)s", "%d/%d"]),
@@ -49,9 +49,9 @@ def writes(character):
         ("in C:\\Tools\\new\\a.ini.", "in %1.", ["C:\\Tools\\new\\a.ini"]),
     ],
 )
-def test_what_is_set_aside(text, masked, asides):
+def test_what_is_masked(text, masked, spans):
     result = mask(text, writes)
-    assert (result.text, [aside.text for aside in result.asides]) == (masked, asides)
+    assert (result.text, [span.text for span in result.spans]) == (masked, spans)
 
 
 @pytest.mark.parametrize(
@@ -67,20 +67,20 @@ def test_what_is_set_aside(text, masked, asides):
         (("&Open", "開く(&O)"), ("Open", "開く")),
     ],
 )
-def test_an_entrys_target_uses_its_sources_stand_ins(pair, masked):
+def test_an_entrys_target_uses_its_sources_mask_tokens(pair, masked):
     assert mask_pair(*pair, writes) == masked
 
 
 @given(TEXTS.map(str.strip))
 def test_a_faithful_copy_restores_the_text(text):
     masked = mask(text, writes)
-    restored, mended = restore(masked, Traced.of(masked.text))
-    assert (restored.text, mended) == (text, [])
+    restored, repairs = restore(masked, Traced.of(masked.text))
+    assert (restored.text, repairs) == (text, [])
 
 
 @given(TEXTS)
 def test_the_shortcut_misses_nothing_uncopyable(text):
-    assert masking._TELLTALE.search(text) or not masking._UNCOPYABLE.search(text)
+    assert masking._MAYBE_UNCOPYABLE.search(text) or not masking._UNCOPYABLE.search(text)
 
 
 @given(MESSAGES, OUTPUTS)
@@ -94,7 +94,7 @@ def test_whatever_the_model_writes_the_result_is_valid(text, output):
 
 
 @given(MESSAGES, OUTPUTS)
-def test_an_output_that_meets_the_demands_needs_no_mending(text, output):
+def test_an_output_that_meets_the_constraints_needs_no_repair(text, output):
     masked = mask(text, writes)
     is_met = Demands(masked).cost(output, True) == 0
     assert is_met == (restore(masked, Traced.of(output))[1] == [])
@@ -110,19 +110,19 @@ def test_an_output_that_meets_the_demands_needs_no_mending(text, output):
     ],
 )
 def test_the_orders_that_are_allowed(text, orders):
-    arrangement = Arrangement(mask(text, writes))
-    allowed = filter(arrangement.allows, permutations(arrangement.numbers))
+    valid = AllowedOrders(mask(text, writes))
+    allowed = filter(valid.allows, permutations(valid.numbers))
     assert " ".join("".join(map(str, order)) for order in allowed) == orders
 
 
 @pytest.mark.parametrize(
     ("text", "is_whole", "cost"),
     [
-        ("", False, 3 * OWED),
-        ("a %", False, 2 * OWED),
-        ("%1 2", False, OWED),
+        ("", False, 3 * PENDING_PENALTY),
+        ("a %", False, 2 * PENDING_PENALTY),
+        ("%1 2", False, PENDING_PENALTY),
         ("%1 25 %2", True, 0),
-        ("%1 25", True, ABANDONED),
+        ("%1 25", True, MISSING_PENALTY),
         ("%1 2", True, math.inf),
         ("%2", False, math.inf),
         ("%1 %1", False, math.inf),
@@ -135,8 +135,8 @@ def test_what_a_beginning_owes(text, is_whole, cost):
     assert Demands(mask("%s has 25 of %d", writes)).cost(text, is_whole) == cost
 
 
-def test_a_stand_in_of_two_digits_may_be_written_digit_by_digit():
-    demands = Demands(mask(" a ".join(["%s"] * 10), writes))
+def test_a_mask_token_of_two_digits_may_be_written_digit_by_digit():
+    constraints = Demands(mask(" a ".join(["%s"] * 10), writes))
     nine = " ".join(f"%{n}" for n in range(1, 10))
-    assert [demands.cost(f"{nine} %1", whole) for whole in (False, True)] == [0, math.inf]
-    assert demands.cost(f"{nine} %10", True) == 0
+    assert [constraints.cost(f"{nine} %1", whole) for whole in (False, True)] == [0, math.inf]
+    assert constraints.cost(f"{nine} %10", True) == 0

@@ -1,4 +1,4 @@
-"""The user's cache, and writing so that no kill, full disk or second process does harm.
+"""The user's cache folder, and atomic writes that survive a kill, a full disk or another process.
 
 The cache holds converted models, and whatever cannot be kept beside its memory.
 """
@@ -41,7 +41,7 @@ def make_private(path: Path) -> None:
 
 
 def inherit_privacy(path: Path, folder: Path | None = None) -> None:
-    """What lies in a private folder, by default its own, is private too."""
+    """Make a path private if its folder, or the given one, is private."""
     if not (folder or path.parent).stat().st_mode & _OTHERS:
         make_private(path)
 
@@ -56,7 +56,7 @@ def is_gone(path: Path) -> bool:
 
 @contextmanager
 def writing(place: object, remedy: str) -> Iterator[None]:
-    """Explain the system's refusals, as which tokenizers and safetensors raise no OSError."""
+    """Turn a failed write into a StorageError, including those of tokenizers and safetensors."""
     try:
         yield
     except OmoideError:
@@ -78,7 +78,7 @@ def writing_cache() -> AbstractContextManager[None]:
 
 @contextmanager
 def locked(path: Path, to_write: bool = True, wait: bool = True) -> Iterator[None]:
-    """Wait for other processes. Where no lock can be made, a reader goes on without one."""
+    """Hold a lock between processes. Where none can be made, a reader goes on without it."""
     import filelock
 
     with ExitStack() as stack:
@@ -128,6 +128,6 @@ def _is_abandoned(folder: Path) -> bool:
 
 
 def stamp(path: Path) -> str:
-    """Something that changes whenever a file does, without reading it."""
+    """A file's size and times, which change whenever its content does."""
     status = path.stat()
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"

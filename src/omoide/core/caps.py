@@ -67,7 +67,7 @@ class Watchdog:
 
 
 def resident_bytes(pid: int) -> int:
-    """0 for a process that has ended."""
+    """The memory that a process uses; 0 if it has ended."""
     with suppress(psutil.NoSuchProcess):
         return psutil.Process(pid).memory_info().rss
     return 0

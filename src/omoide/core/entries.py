@@ -1,4 +1,4 @@
-"""What files supply and memories hold."""
+"""The pairs and passages that files supply, and the entries that memories hold."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -70,7 +70,15 @@ class Origin:
 class Entry:
     """A pair or a passage in a memory. Its id is never reused, and its text never changes.
 
-    A passage has its text as `source`, an empty `target`, and its title as `context`.
+    Attributes:
+        id: Its number within its memory.
+        source: A pair's source, or a passage's text.
+        target: A pair's translation; empty for a passage.
+        context: What tells a pair's sense, such as a `msgctxt`, or a passage's title.
+        name: The identifier that its file or its caller gave it, such as a catalog key.
+        time: When it was written or added, in UTC. Of two translations, the later is used.
+        origin: The latest of the places that it came from.
+        memory: The path of the memory that holds it.
     """
 
     id: int
@@ -79,11 +87,11 @@ class Entry:
     context: str | None
     name: str | None
     time: datetime
-    origin: Origin  # the latest of its origins
-    memory: str  # the path of the memory that holds it
+    origin: Origin
+    memory: str
 
     def __hash__(self) -> int:
-        return hash((self.id, self.memory))  # Batches file thousands of them.
+        return hash((self.id, self.memory))  # Quick, since batches hash thousands.
 
     @property
     def text(self) -> str:

@@ -32,7 +32,7 @@ _BROKEN_PIPE = OSError, EOFError, pickle.UnpicklingError
 
 
 class CapExceededError(Exception):
-    """The message names the limit."""
+    """The child used too much memory or time. The message names the limit."""
 
 
 class CrashError(Exception):
@@ -40,7 +40,10 @@ class CrashError(Exception):
 
 
 def isolated(cap: Cap, work: Callable[..., Iterable[Item]], *arguments: object) -> Iterator[Item]:
-    """The items of `work(*arguments)`, with its OmoideErrors and log records. All must pickle."""
+    """Yield the items of `work(*arguments)` from a child process. All must be picklable.
+
+    Its OmoideErrors are raised here, and its log records are logged here.
+    """
     if getattr(sys, "frozen", False) or not sys.executable:  # There is no interpreter to start.
         yield from work(*arguments)
         return
@@ -90,7 +93,7 @@ class _Child:
     def run(
         self, work: Callable[..., Iterable[Item]], arguments: tuple[object, ...]
     ) -> Generator[Item, None, Exception | None]:
-        """Returns the exception that ended the work, if any."""
+        """Yield the work's items, and return the exception that ended it, if any."""
         with suppress(OSError):  # Reading tells that the child has died.
             pickle.dump((work, arguments), self._requests)
             self._requests.flush()

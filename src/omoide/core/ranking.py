@@ -1,4 +1,4 @@
-"""Where search methods plug in. Apart from the other seams, so that searching needs no torch."""
+"""The interface of search methods. It is apart from the other seams so as not to import torch."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,18 +12,18 @@ IDS_PER_MEMORY = 1 << 40
 
 
 class Ranker(Protocol):
-    """A search method at work on a memory or a stack. Each call sees the entries as they are."""
+    """A search method, bound to a memory or a stack. Each call sees the current entries."""
 
     def rank(self, queries: Sequence[str], k: int) -> list[Ranking]:
         """Up to k entries for each query."""
 
     def prepare(self) -> int:
-        """Make ahead of time all that ranking needs. Returns how many entries were new."""
+        """Build all indexes ahead of time, and return how many entries were new to them."""
 
 
 @dataclass(frozen=True)
 class Merged:
-    """A stack's ranker, from one for each memory. Their scores must compare."""
+    """A stack's ranker, made of one for each memory. Their scores must be comparable."""
 
     rankers: Sequence[Ranker]
 

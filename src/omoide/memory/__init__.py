@@ -1,1 +1,1 @@
-"""The only code that knows a memory's disk format."""
+"""Memories: their entries, imports and derived files. Only this package knows the disk format."""

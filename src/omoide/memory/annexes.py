@@ -26,6 +26,8 @@ Part = Literal["pairs", "terms"]
 
 @dataclass(frozen=True)
 class Annex:
+    """One client's memory and glossary, in all their language pairs."""
+
     id: int
     folder: Path
     name: str

@@ -13,7 +13,7 @@ from omoide.core.cache import cache_root, is_gone, locked, make_private
 from omoide.core.checksums import read_checked, write_checked
 
 Area = Literal["memories", "derived"]
-_NOTE = "source.json"  # the path that a folder was made from
+_SOURCE_FILE = "source.json"  # the path that a folder was made from
 
 
 def cached_folder(area: Area, identity: bytes) -> Path:
@@ -21,20 +21,20 @@ def cached_folder(area: Area, identity: bytes) -> Path:
 
 
 def claim(folder: Path, source: Path) -> None:
-    """Make a folder, and note what it is made from."""
+    """Make a private folder, and record the path that it is made from."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     with suppress(OSError):  # It may be another user's, or on a read-only disk.
         make_private(folder.parent)
     path = str(source.resolve())
-    if read_checked(folder / _NOTE) != path:
+    if read_checked(folder / _SOURCE_FILE) != path:
         with locked(folder.with_suffix(".lock")):  # Without its note, it would pass for an orphan.
             folder.mkdir(0o700, exist_ok=True)
             make_private(folder)
-            write_checked(folder / _NOTE, path)
+            write_checked(folder / _SOURCE_FILE, path)
 
 
 def drop_orphans() -> None:
-    """Also those without a note, which omoide 0.1.0 left open to other users."""
+    """Delete the folders whose source is gone, or is not recorded, as with omoide 0.1.0."""
     for area in get_args(Area):
         with suppress(OSError):
             for folder in [*(cache_root() / area).iterdir()]:
@@ -43,7 +43,7 @@ def drop_orphans() -> None:
 
 
 def _is_orphan(folder: Path) -> bool:
-    source = read_checked(folder / _NOTE)
+    source = read_checked(folder / _SOURCE_FILE)
     return source is None or is_gone(Path(source))
 
 

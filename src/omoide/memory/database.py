@@ -60,19 +60,19 @@ class Revision(NamedTuple):
 
 
 def source_digest(source: str) -> bytes:
-    """Stored identities begin with it, so it must never change."""
+    """A hash of a source. Stored identities begin with it, so it must never change."""
     text = unicodedata.normalize("NFC", source.strip())
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
 
 
 def identity(source: str, target: str, context: str | None) -> bytes:
-    """It begins with the source's digest, so that one index serves look-ups too."""
+    """An entry's unique hash. It begins with the source's, so one index serves look-ups too."""
     whole = f"{len(source)} {len(target)} {source}{target}{context or ''}".encode()
     return source_digest(source) + hashlib.blake2b(whole, digest_size=12).digest()
 
 
 def place(line: int | None, page: int | None) -> int | None:
-    """What `origins.line` holds. No origin has both, so a page is stored as its negative."""
+    """The value for `origins.line`. No origin has both, so a page is stored as its negative."""
     return line if page is None else -page
 
 
@@ -121,7 +121,7 @@ def attach(connection: sqlite3.Connection, folder: Path, create: bool = False) -
 def begun(
     connection: sqlite3.Connection, folder: Path, write: bool = False, create: bool = False
 ) -> Iterator[None]:
-    """A transaction on a memory that is attached."""
+    """Run a transaction on an attached memory, after checking its format."""
     with _explaining(folder), connection:
         if write:  # Whether it is on by default depends on who built SQLite.
             connection.execute("PRAGMA memory.secure_delete = ON")
@@ -150,6 +150,7 @@ def begun(
 
 @contextmanager
 def opened(folder: Path, write: bool = False, create: bool = False) -> Iterator[sqlite3.Connection]:
+    """Connect to a memory for one transaction."""
     with connect(folder) as connection, transaction(connection, folder, write, create):
         yield connection
 
@@ -169,7 +170,7 @@ def read_revision(connection: sqlite3.Connection) -> Revision:
 def select_entries(
     connection: sqlite3.Connection, memory: str, condition: str, *parameters: object
 ) -> list[Entry]:
-    """By rising id. `memory` is the path that they name."""
+    """The entries that meet an SQL condition, by rising id. `memory` is the path they name."""
     rows = connection.execute(_SELECT.format(condition), parameters).fetchall()
     return [
         Entry(id, source, target, context, name, _date(time), origin(file, at), memory)
@@ -198,6 +199,7 @@ class NoMemoryError(StorageError):
 
 
 def _is_vacant(folder: Path) -> bool:
+    """Whether a memory can be made there without mixing with other files."""
     try:  # In one look, since another writer may be making the folder.
         return all(path.name.startswith((FILE_NAME, ".")) for path in folder.iterdir())
     except (FileNotFoundError, NotADirectoryError):

@@ -1,4 +1,4 @@
-"""The cached copy of a file, such as a TMX, that serves as a memory."""
+"""A file, such as a TMX, serves as a memory through a copy that is imported into the cache."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +15,7 @@ from omoide.memory.importing import inputs
 
 
 class FileCopy:
-    """`kind` is what it must hold, and `languages` choose the pair to read."""
+    """`kind` is what the file must hold, and `languages` choose the pair to read from it."""
 
     def __init__(self, file: Path, languages: Sides, kind: Kind | None) -> None:
         reading = str(file.resolve()), languages, kind
@@ -48,7 +48,7 @@ class FileCopy:
             self._stamps = current, stamp(self._database)
 
     def _copied(self) -> str | None:
-        """The file's stamp when it was read."""
+        """The stamp that the file had when it was imported."""
         with suppress(StorageError), database.opened(self.folder) as connection:
             return database.read_properties(connection).get("stamp")
         return None

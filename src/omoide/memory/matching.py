@@ -1,4 +1,4 @@
-"""Exact matches: which of a source's entries answers for a context."""
+"""Exact matching: which of the entries with one source is used in a given context."""
 
 import sqlite3
 from collections import defaultdict
@@ -16,16 +16,16 @@ _MOST_KEPT = 10_000  # sources
 
 
 def age(entry: Entry) -> tuple[datetime, int]:
-    """The greatest is the newest."""
+    """A sort key that puts the newest entry last."""
     return entry.time, entry.id
 
 
-def is_keyed(entry: Entry) -> bool:
-    """Whether its context is only its key in a catalog, and so was not chosen to mark a sense."""
+def has_catalog_key(entry: Entry) -> bool:
+    """Whether its context is just its catalog key, and so was not chosen to mark a sense."""
     return entry.context is not None and entry.context == entry.name
 
 
-class Candidates:
+class SourceEntries:
     """The entries of one source."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
@@ -35,14 +35,14 @@ class Candidates:
         self._newest_of_all = by_age[-1] if by_age else None
         self._by_spelling = {(entry.context, margins(entry.source)): entry for entry in by_age}
         self._typed = {entry.context: age(entry) for entry in by_age if entry.origin.file is None}
-        self._corrects_keys = self._has_correction_for_keys()
+        self._overrules_catalogs = self._corrects_catalog_keys()
 
     def best(self, source: str, context: str | None) -> Entry | None:
         """The newest of that context, or else the newest of all."""
         entry = self.newest.get(context or None, self._newest_of_all)
         if entry is None:
             return None
-        if self._corrects_keys and is_keyed(entry) and age(entry) < self._typed[None]:
+        if self._overrules_catalogs and has_catalog_key(entry) and age(entry) < self._typed[None]:
             entry = self.newest[None]
         # Catalogs tell "of" from " of " on purpose, but a person who types a pair means both.
         own = self._by_spelling.get((entry.context, margins(source)), entry)
@@ -60,8 +60,8 @@ class Candidates:
                     used, source=own.source, target=target, context=own.context, name=own.name
                 )
 
-    def _has_correction_for_keys(self) -> bool:
-        """A pair typed in without a context corrects the keys too, unless they show two senses."""
+    def _corrects_catalog_keys(self) -> bool:
+        """A typed pair with no context also corrects catalog keys, unless they show two senses."""
         typed = self._typed.get(None)
         earlier = (entry for entry in self.newest.values() if typed and age(entry) < typed)
         return len({wording(entry.target) for entry in earlier}) == 1
@@ -79,22 +79,22 @@ def for_export(memory: Iterable[Entry]) -> Iterator[Entry]:
         if (source := canonical(entry.source)) in typed:
             by_source[source].append(entry)
     for entries in by_source.values():
-        yield from Candidates(entries).implied()
+        yield from SourceEntries(entries).implied()
 
 
-def read_candidates(
+def read_source_entries(
     connection: sqlite3.Connection, source: str, memory: str, unlisted: Iterable[int] = ()
-) -> Candidates:
-    ids, wanted = sources.ids(connection, sources.key(source), [*unlisted]), canonical(source)
+) -> SourceEntries:
+    ids, wanted = sources.ids(connection, sources.digest(source), [*unlisted]), canonical(source)
     entries = database.select_entries(connection, memory, database.AMONG_IDS, ids)
-    return Candidates(entry for entry in entries if canonical(entry.source) == wanted)
+    return SourceEntries(entry for entry in entries if canonical(entry.source) == wanted)
 
 
 class Matcher:
-    """A memory's exact matches. A source with thousands of contexts is read once a revision."""
+    """Looks up exact matches. Sources with many entries are cached until the memory changes."""
 
     def __init__(self) -> None:
-        self._state: tuple[object, dict[bytes, list[int]], dict[str, Candidates]] = None, {}, {}
+        self._state: tuple[object, dict[bytes, list[int]], dict[str, SourceEntries]] = None, {}, {}
 
     def lookup(
         self,
@@ -108,8 +108,8 @@ class Matcher:
         if known_at != revision:
             self._state = _, unlisted, kept = revision, sources.unlisted(connection), {}
         if (found := kept.get(wanted := canonical(source))) is None:
-            more = unlisted.get(sources.key(source), ())
-            found = read_candidates(connection, source, memory, more)
+            more = unlisted.get(sources.digest(source), ())
+            found = read_source_entries(connection, source, memory, more)
             if found.count >= _MANY:
                 if len(kept) >= _MOST_KEPT:
                     kept.clear()

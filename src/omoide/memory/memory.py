@@ -37,7 +37,7 @@ _kept: ContextVar["tuple[ExitStack, dict[Memory, sqlite3.Connection]] | None"] =
 
 @contextmanager
 def keeping_connections() -> Iterator[None]:
-    """Within this block, a thread opens each memory once, which costs far more than a read.
+    """Reuse one connection to each memory within this block, since opening one is slow.
 
     Each read is still a transaction of its own.
     """
@@ -48,14 +48,17 @@ def keeping_connections() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Changes:
+    """What has happened to a memory since some revision."""
+
     removed: list[int]
     added_after: int  # Entries with a higher id are new.
 
 
 class Memory:
-    """Pairs of one language pair, or passages.
+    """A folder of entries: either the pairs of one language pair, or passages. Use `open`.
 
-    A change is one transaction, seen at once by every process.
+    Each change is one transaction, which every process sees at once. `len(memory)` counts the
+    entries, and iterating gives them in the order in which they were first added.
     """
 
     def __init__(self, folder: Path, copy: FileCopy | None = None):
@@ -78,8 +81,12 @@ class Memory:
     ) -> "Memory":
         """Open a memory's folder, or a file such as a TMX as a read-only memory.
 
-        `kind` is what it must hold, and so how a `.txt` file is read.
-        `languages` choose the pair to read from a file.
+        Args:
+            path: The folder or the file.
+            create: Whether to make the memory if the folder is missing or empty.
+            kind: What it must hold, "pairs" or "passages". It decides how a `.txt` file is read.
+            languages: The source and target language to read from a multilingual file.
+            progress: Reports the reading of a file.
         """
         path = Path(path).expanduser()
         drop_orphans()
@@ -113,17 +120,16 @@ class Memory:
         return True  # An empty memory is still a memory.
 
     def __iter__(self) -> Iterator[Entry]:
-        """The entries, in the order in which they were first added."""
         return self.entries_between(0, self.revision().last_id)
 
     @property
     def kind(self) -> Kind | None:
-        """What it holds; None until the first addition settles that."""
+        """Either "pairs" or "passages", or None until the first addition settles it."""
         with self._reading() as connection:
             return properties.stored_kind(connection)
 
     def require(self, kind: Kind) -> None:
-        """Refuse a memory that holds the other kind."""
+        """Raise an error if the memory holds the other kind of entries."""
         properties.require_kind(self.kind, kind, self.path)
 
     @property
@@ -142,9 +148,15 @@ class Memory:
         languages: Sides | None = None,
         replacing: Collection[int] = (),
     ) -> Entry:
-        """Add one pair, or make it the newest again if it is there already.
+        """Add one pair and return its entry. A pair that is there already becomes the newest.
 
-        The entries with the ids in `replacing` go in the same transaction.
+        Args:
+            source: The text in the source language.
+            target: Its translation.
+            context: What tells this sense of the source from others, as gettext's `msgctxt` does.
+            name: An identifier of your own, such as a catalog key.
+            languages: The source and target language, which must agree with the memory's.
+            replacing: The ids of entries to remove in the same transaction.
         """
         pair, sides = Pair(source, target, context, name), languages or (None, None)
         add = partial(inputs.import_pair, self._writable(), pair, sides, replacing)
@@ -158,7 +170,14 @@ class Memory:
         name: str | None = None,
         replacing: Collection[int] = (),
     ) -> Entry:
-        """Add one passage, uncut. If it is there already, that entry is returned."""
+        """Add one passage, uncut, and return its entry, which may have been there already.
+
+        Args:
+            text: The passage.
+            title: A heading, which is searched with the text.
+            name: An identifier of your own, such as a document's id.
+            replacing: The ids of entries to remove in the same transaction.
+        """
         passage = Passage(text, title, name)
         add = partial(inputs.import_passage, self._writable(), passage, replacing)
         return self._added(add, text, "", title)
@@ -186,11 +205,17 @@ class Memory:
         columns: str | None = None,
         progress: Progress = silent,
     ) -> ImportReport:
-        """Add all the entries of a file or a folder, or none if there is a fault.
+        """Add all the entries of a file or a folder, or none if there is an error.
 
-        Passages replace those that the same file or folder supplied before. A folder's documents
-        that cannot be read are passed over, and named in the report's `failed`. `encoding` and a
-        table's `columns`, such as "2,3", override what the file tells.
+        Passages replace those that the same file or folder supplied before. A folder's unreadable
+        documents are skipped, and named in the report's `failed`.
+
+        Args:
+            path: The file or the folder.
+            languages: The source and target language; by default the memory's, or the file's.
+            encoding: The file's encoding, in place of the one that is declared or detected.
+            columns: A table's source and target columns, such as "2,3".
+            progress: Reports the reading.
         """
         sides = languages or (None, None)
         with override([path], encoding=encoding, columns=columns):
@@ -205,7 +230,15 @@ class Memory:
         encoding: str | None = None,
         progress: Progress = silent,
     ) -> ImportReport:
-        """Pair two text files by line, or two JSON or Android files by key."""
+        """Add the pairs of two files: text files line by line, or JSON or Android files by key.
+
+        Args:
+            source: The file in the source language.
+            target: Its translation, which becomes the origin of the entries.
+            languages: The source and target language; by default the memory's.
+            encoding: The files' encoding, in place of the one that is declared or detected.
+            progress: Reports the reading.
+        """
         files = Path(source), Path(target)
         with override(files, encoding=encoding):
             return inputs.import_parallel(
@@ -213,7 +246,10 @@ class Memory:
             )
 
     def remove(self, *ids: int) -> int:
-        """Remove entries, or none if an id is unknown. Returns their number."""
+        """Remove the entries with these ids and erase their text, and return their number.
+
+        If an id is unknown, nothing is removed.
+        """
         wanted = json.dumps([int(each) for each in ids])
         with database.opened(self._writable(), write=True) as connection:
             unknown = connection.execute(
@@ -232,7 +268,12 @@ class Memory:
         return removed
 
     def remove_origin(self, path: StrPath) -> int:
-        """Forget a file or folder. Its entries go, but for those that also came from elsewhere."""
+        """Remove the entries that only one file or folder supplied, and return their number.
+
+        Args:
+            path: The file or folder, which need not exist any more. The end of a file's path will
+                do, if only one origin ends so.
+        """
         with database.opened(self._writable(), write=True) as connection:
             files = dict(connection.execute("SELECT path, id FROM files WHERE path != ''"))
             ids = json.dumps([files[name] for name in self._origins_at(Path(path), files)])
@@ -268,24 +309,31 @@ class Memory:
             return {path or None: count for path, count in counts}
 
     def get(self, ids: Iterable[int]) -> list[Entry]:
-        """Those of the entries that exist, by rising id."""
+        """The entries with these ids, by rising id. Unknown ids are ignored."""
         return self._select(database.AMONG_IDS, json.dumps(list(ids)))
 
     def lookup(self, source: str, context: str | None = None) -> Entry | None:
-        """The entry for this source, spacing aside: equal context first, then newest."""
+        """The entry that an exact match would use, or None.
+
+        Args:
+            source: The text to look up. Invisible differences of spacing do not count.
+            context: The newest entry with this context is preferred, and else the newest of all.
+        """
         with self._reading() as connection:
             revision = database.read_revision(connection)
             return self._matcher.lookup(connection, str(self.path), revision, source, context)
 
     def named(self, name: str) -> list[Entry]:
+        """The entries that have this `name`."""
         return self._select("name = ?", name)
 
     def entries_before(self, id: int, count: int) -> list[Entry]:
-        """Up to `count`, by falling id."""
+        """Up to `count` entries with ids below `id`, by falling id."""
         condition = "entries.id IN (SELECT id FROM entries WHERE id < ? ORDER BY id DESC LIMIT ?)"
         return self._select(condition, id, count)[::-1]
 
     def entries_between(self, after: int, last: int) -> Iterator[Entry]:
+        """The entries with `after < id <= last`, by rising id."""
         condition = (
             "entries.id IN (SELECT id FROM entries WHERE id > ? AND id <= ? ORDER BY id LIMIT ?)"
         )
@@ -294,7 +342,7 @@ class Memory:
             after = page[-1].id
 
     def sources_between(self, after: int, last: int) -> Iterator[Sequence[tuple[int, str]]]:
-        """Pages of ids and sources: all that an index needs, at a fraction of the cost."""
+        """As `entries_between`, but much faster: it gives pages of ids and sources alone."""
         query = "SELECT id, source FROM entries WHERE id > ? AND id <= ? ORDER BY id LIMIT ?"
         while True:
             with self._reading() as connection:
@@ -305,6 +353,7 @@ class Memory:
             after = page[-1][0]
 
     def revision(self) -> Revision:
+        """A value that changes whenever the memory does."""
         with self._reading() as connection:
             return database.read_revision(connection)
 

@@ -1,4 +1,4 @@
-"""No output may take the place of a file that the same run reads."""
+"""Refusing an output path that would overwrite a file which is in use."""
 
 import os
 from collections.abc import Iterable

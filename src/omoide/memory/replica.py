@@ -1,4 +1,4 @@
-"""A memory as it was at one moment, for a job that other machines work on."""
+"""A snapshot of a memory, for a job that runs on other machines."""
 
 import copy
 import sqlite3
@@ -13,7 +13,7 @@ from omoide.memory.memory import Memory
 
 
 class Replica(Memory):
-    """Its entries name the original, which alone can be changed."""
+    """A read-only snapshot. Its entries name the original as their memory."""
 
     def __init__(self, folder: Path, original: Path) -> None:
         super().__init__(folder)
@@ -22,7 +22,7 @@ class Replica(Memory):
 
     @classmethod
     def of(cls, memory: Memory, folder: Path) -> "Replica":
-        """It shares the original's derived files, and notes afresh which of them it uses."""
+        """Copy the entries into `folder`. The derived files are shared with the original."""
         with memory._reading() as original:
             # A part of a memory hides the rest behind a view.
             query = "SELECT id FROM memory.entries EXCEPT SELECT id FROM entries"
@@ -35,16 +35,16 @@ class Replica(Memory):
         return replica
 
     def files(self) -> dict[str, Path]:
-        """All that a replica elsewhere needs, by its place in the folder."""
+        """The files that a replica elsewhere needs, by their paths within its folder."""
         files = {FILE_NAME: self._folder / FILE_NAME}
         for _, group in groupby(sorted(self.derived.used), key=lambda name: Path(name).parent):
             names = list(group)
             # A model's files belong together, and may be both in the memory and in the cache.
-            rivals = [
+            copies = [
                 {f"derived/{name}": root / name for name in names if (root / name).is_file()}
                 for root in self.derived.folders()
             ]
-            files |= max(rivals, key=lambda its: sum(path.stat().st_size for path in its.values()))
+            files |= max(copies, key=lambda its: sum(path.stat().st_size for path in its.values()))
         return files
 
     def _writable(self) -> Path:

@@ -1,8 +1,8 @@
-"""Finding the entries of one source, however its spaces are spelt.
+"""Finding the entries of one source, whatever kinds of space it is written with.
 
-An identity begins with the digest of its source as it was typed. The few sources that exact
-matching reads differently, such as those with a no-break space, are listed in the table `spacings`
-under the digest of that reading.
+An entry's identity begins with the digest of its source as it was typed. The few sources whose
+canonical form differs, such as those with a no-break space, are also listed in the table
+`spacings`, under the digest of that form.
 """
 
 import json
@@ -18,33 +18,33 @@ _SCHEMA = """CREATE TABLE IF NOT EXISTS memory.spacings (
 _LISTED_THROUGH = "spacings_through"  # the property that holds the last id which was examined
 
 
-def key(source: str) -> bytes:
-    """Equal for the sources that match each other exactly."""
+def digest(source: str) -> bytes:
+    """A hash that is equal for sources that match each other exactly."""
     return database.source_digest(canonical(source))
 
 
-def has_key(identity: str, key: str) -> str:
-    """In SQL, whether an identity begins with a digest, in a form that uses the index."""
-    return f"{identity} BETWEEN {key} AND CAST({key} || x'{'ff' * 16}' AS BLOB)"
+def begins_with(identity: str, digest: str) -> str:
+    """An SQL condition that an identity begins with a digest, in a form that uses the index."""
+    return f"{identity} BETWEEN {digest} AND CAST({digest} || x'{'ff' * 16}' AS BLOB)"
 
 
-def ids(connection: sqlite3.Connection, key: bytes, more: Sequence[int] = ()) -> str:
-    """Those of a source's entries, as a JSON array. `more` come from `unlisted`."""
-    query = f"SELECT id FROM entries WHERE {has_key('identity', '?1')}"
+def ids(connection: sqlite3.Connection, digest: bytes, more: Sequence[int] = ()) -> str:
+    """The ids of a source's entries, as a JSON array. `more` come from `unlisted`."""
+    query = f"SELECT id FROM entries WHERE {begins_with('identity', '?1')}"
     if _listed_through(connection):
         query += " UNION SELECT entry FROM spacings WHERE source = ?1"
-    return json.dumps([*more, *(id for (id,) in connection.execute(query, [key]))])
+    return json.dumps([*more, *(id for (id,) in connection.execute(query, [digest]))])
 
 
 def unlisted(connection: sqlite3.Connection) -> dict[bytes, list[int]]:
-    """What `spacings` lacks, because omoide 0.1.0 wrote the entries."""
+    """The ids, by digest, that `spacings` still lacks, as in a memory written by omoide 0.1.0."""
     rows = connection.execute(
         "SELECT id, source FROM entries WHERE id > ? AND source GLOB ?",
         [_listed_through(connection), f"*[{ODD_SPACING}]*"],
     )
     found = defaultdict(list)
     for id, source in rows:
-        found[key(source)].append(id)
+        found[digest(source)].append(id)
     return found
 
 
@@ -60,7 +60,7 @@ def list_spacings(connection: sqlite3.Connection) -> None:
 
 
 def clear(connection: sqlite3.Connection) -> None:
-    """For a memory that has lost all its entries, and counts them from 1 again."""
+    """Empty the table, for a memory that has lost its entries and numbers them from 1 again."""
     connection.execute(_SCHEMA)
     connection.execute("DELETE FROM spacings")
     list_spacings(connection)

@@ -1,4 +1,4 @@
-"""Several memories in order of priority, as `--memory` names them."""
+"""A stack: several memories in order of priority, as `--memory` names them."""
 
 import os
 import threading
@@ -19,7 +19,7 @@ Value = TypeVar("Value")
 
 
 class Current(Generic[Value]):
-    """What is made from whole memories: when it is first needed, and again after any change."""
+    """A value computed from whole memories when it is first needed, and again after a change."""
 
     def __init__(self, memories: Sequence[Memory], make: Callable[[], Value]) -> None:
         self._memories, self._make = memories, make
@@ -43,7 +43,7 @@ def kind_held(memory: Memory | StrPath) -> Kind | None:
 
 
 def listed(memory: Memories) -> list[Memory | StrPath]:
-    """None, one or several as a list. One that is given again keeps only its first place."""
+    """No, one or several memories as a list, without repeats."""
     distinct: list[Memory | StrPath] = []
     for each in [memory] if isinstance(memory, Memory | str | os.PathLike) else memory or ():
         if not any(_is_same(each, earlier) for earlier in distinct):
@@ -54,7 +54,7 @@ def listed(memory: Memories) -> list[Memory | StrPath]:
 def open_stack(
     memory: Memories, kind: Kind, languages: Sides | None = None, progress: Progress = silent
 ) -> list[Memory]:
-    """Open none, one or several, which must hold this kind, in languages that agree."""
+    """Open the memories, which must all hold this kind, in languages that agree."""
     stack = []
     languages = shared_languages([], languages)
     for each in listed(memory):
@@ -77,7 +77,7 @@ def shared_languages(memories: Iterable[Memory], given: Sides | None = None) -> 
 
 
 def stacked_entries(memories: Sequence[Memory], ids: Collection[int]) -> dict[int, Entry]:
-    """Those that still exist, by the ids that a stack's ranker gave."""
+    """The entries that still exist, by the ids that a stack's ranker gave them."""
     found: dict[int, Entry] = {}
     for place, memory in enumerate(memories):
         if own := [id % IDS_PER_MEMORY for id in ids if id // IDS_PER_MEMORY == place]:
@@ -97,4 +97,5 @@ def _is_same(a: Memory | StrPath, b: Memory | StrPath) -> bool:
 
 
 def _fuller(first: str | None, second: str | None) -> str | None:
+    """The more specific of two language tags."""
     return max(first or "", second or "", key=len) or None

@@ -1,1 +1,1 @@
-"""Finding entries and keys."""
+"""Retrieval from memories: lexical search, vector search, kNN datastores and word alignment."""

@@ -1,4 +1,4 @@
-"""A vector for each entry, and the search for the largest dot products."""
+"""Dense retrieval: a vector for each entry, and maximum inner product search."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -30,6 +30,8 @@ Texts = Callable[[Memory], Iterable[tuple[int, str]]]  # each with an id, from 1
 
 
 class Vectors(LoggedTexts):
+    """One encoder's vectors for one memory."""
+
     description = "Encoding passages"
 
     def __init__(self, memory: Memory, encoder: SentenceEncoder, texts: Texts = documents) -> None:
@@ -60,7 +62,7 @@ class Vectors(LoggedTexts):
     def table_of(
         self, states: States, owners: Ids, checksum: Checksum, name: str, progress: Progress
     ) -> "Table":
-        """Any Faiss index is kept under `name`, as long as the checksum of its rows holds."""
+        """A table to search. A Faiss index is saved as `name`, and reused while `checksum` fits."""
         # Among unit vectors alone, the nearest have the largest dot products.
         if np.count_nonzero(owners) > LARGEST_EXACT and self._encoder.recipe.is_cosine:
             from omoide.search.datastore.ivf_pq import current_index
@@ -77,6 +79,8 @@ def _rows(encoder: SentenceEncoder, texts: dict[int, str]) -> list[Logged]:
 
 
 class ExactTable:
+    """Brute-force search."""
+
     def __init__(self, states: States, owners: Ids) -> None:
         live = np.flatnonzero(owners)
         self._ids, self._vectors = owners[live], states[live].astype(np.float32)
@@ -90,7 +94,7 @@ class ExactTable:
         return [self._rescored(query, row, k) for query, row in zip(queries, rough, strict=True)]
 
     def _rescored(self, query: Floats, rough: Floats, k: int) -> Ranking:
-        """A product's last digits depend on its threads and its shape; these sums' do not."""
+        """Rescore the best in float64, since a matrix product's rounding varies with threads."""
         last = np.partition(rough, -min(k, len(rough)))[-min(k, len(rough))]
         rows = np.flatnonzero(rough >= last - _ROUNDING * self._longest * np.linalg.norm(query))
         scores = np.einsum("rd,d->r", self._vectors[rows], query, dtype=np.float64)
@@ -98,6 +102,8 @@ class ExactTable:
 
 
 class QuantisedTable:
+    """Approximate search through Faiss, for unit vectors."""
+
     def __init__(self, states: States, owners: Ids, index: Any) -> None:
         from omoide.search.datastore.ivf_pq import QuantisedSearch
 
@@ -112,6 +118,8 @@ class QuantisedTable:
 
 
 class SplitTable:
+    """Brute-force search over the shards of a cluster."""
+
     def __init__(self, shards: Shards) -> None:
         self._shards = shards
 

@@ -1,1 +1,1 @@
-"""Placeholders, sentences and languages."""
+"""Work on plain strings: message syntaxes, segmentation, checks of translations, and languages."""

@@ -16,7 +16,7 @@ _TOKEN = regex.compile(rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+|[^\p{{Z}}\p{{
 
 
 def is_exact_match(answer: str | None, references: Iterable[str]) -> bool:
-    return answer is not None and _essence(answer) in map(_essence, references)
+    return answer is not None and _normalised(answer) in map(_normalised, references)
 
 
 def holds_answer(text: str, references: Iterable[str]) -> bool:
@@ -24,10 +24,10 @@ def holds_answer(text: str, references: Iterable[str]) -> bool:
     return any(spaced_tokens(reference) in tokens for reference in references)
 
 
-def _essence(text: str) -> list[str]:
+def _normalised(text: str) -> list[str]:
     return _ARTICLE.sub(" ", text.lower().translate(_PUNCTUATION)).split()
 
 
 def spaced_tokens(text: str) -> str:
-    """One text holds another if this form of it does."""
+    """A text's tokens between spaces, so that a test for a substring compares whole tokens."""
     return f" {' '.join(_TOKEN.findall(unicodedata.normalize('NFD', text).lower()))} "

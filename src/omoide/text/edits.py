@@ -35,7 +35,7 @@ class Change(NamedTuple):
 
 
 def changes(source: str, target: str) -> list[Change]:
-    """Spacing alone is no change. Words that are replaced one for one are a change each."""
+    """The word-level edits, ignoring spacing. Words replaced one for one are an edit each."""
     old, new = list(_TOKEN.finditer(source)), list(_TOKEN.finditer(target))
     before, after = ([_spelling(each[0]) for each in side] for side in (old, new))
     return [
@@ -49,7 +49,7 @@ def changes(source: str, target: str) -> list[Change]:
 
 
 def is_rewritten(source: str, target: str) -> bool:
-    """Whether too little is left for a correction, as in a translation or an answer."""
+    """Whether too much has changed for a correction, as in a translation or an answer."""
     most = max(FREE_CHARACTERS, MOST_CHANGED * (len(source) + len(target)))
     return Indel.distance(source.lower(), target.lower(), score_cutoff=int(most)) > most
 
@@ -61,7 +61,7 @@ class Replacement(NamedTuple):
 
 
 def replacements(source: str, target: str, made: Sequence[Change]) -> Iterator[Replacement]:
-    """Each change with its spaces, which the target decides. Line breaks stay."""
+    """Each change with the spaces around it, which follow the target. Line breaks are kept."""
     done = 0
     for change in made:
         (left, right), words = _gaps(source, *change[:2]), target[change.first : change.last]
@@ -90,7 +90,7 @@ def applied(source: str, made: Iterable[Replacement]) -> str:
 
 
 def detokenised(text: str) -> str:
-    """Tokens with a space between each two, as people would write them."""
+    """Join space-separated tokens as people would write them."""
     return _QUOTED.sub(r'"\1"', _OPENING.sub("", _CLOSING.sub("", text)))
 
 
@@ -113,7 +113,7 @@ def _differences(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, 
 
 
 def _span(tokens: Sequence[re.Match[str]], first: int, last: int, length: int) -> tuple[int, int]:
-    """An empty one lies where the next token begins."""
+    """The offsets of a run of tokens. An empty run lies where the next token begins."""
     start = tokens[first].start() if first < len(tokens) else length
     return start, tokens[last - 1].end() if last > first else start
 

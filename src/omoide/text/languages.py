@@ -72,7 +72,7 @@ def likeliest(tag: str) -> str:
 
 
 def english_name(tag: str) -> str:
-    """Such as "Portuguese (Brazil)"."""
+    """A tag's name in English, such as "Portuguese (Brazil)"."""
     from babel import Locale, UnknownLocaleError
 
     try:

@@ -1,4 +1,4 @@
-"""What any text from a caller must be."""
+"""Validating a text that a caller passes."""
 
 from omoide.core.errors import InputError
 

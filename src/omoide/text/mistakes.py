@@ -1,8 +1,8 @@
 """Synthetic errors of the kinds that learners of English make, to train a corrector on."""
 
-import random
 import re
 from collections.abc import Callable
+from random import Random
 
 RATE = 0.12  # of errors a word, on average; each sentence draws its own
 _CONFUSED = [
@@ -32,55 +32,53 @@ _ENDINGS = [("s", ""), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e"), ("ly"
 _SOUNDS = {"ie": "ei", "ei": "ie", "ph": "f", "ou": "o", "ea": "e", "c": "s", "s": "c", "r": "l"}
 _PARTS = re.compile(r"(\W*)([A-Za-z']*)(.*)", re.DOTALL)
 
-Chance = random.Random
 
-
-def with_mistakes(text: str, chance: Chance) -> str:
-    """Numbers and stand-ins stay as they are. One sentence in six or so gets no error."""
-    rate, words = chance.uniform(0, 2 * RATE), text.split(" ")
+def with_mistakes(text: str, rng: Random) -> str:
+    """Add random errors, but none to numbers or mask tokens. About one text in six gets none."""
+    rate, words = rng.uniform(0, 2 * RATE), text.split(" ")
     for place, word in enumerate(words):
         parts = _PARTS.fullmatch(word)
         assert parts is not None
         before, letters, after = parts.groups()
-        if after == "," and chance.random() < 3 * rate:
+        if after == "," and rng.random() < 3 * rate:
             after = ""
         is_function_word = any(letters.lower() in group for group in _CONFUSED)
-        if letters and chance.random() < rate * (1.3 if is_function_word else 0.8):
-            letters = chance.choice(_mistakes_for(letters, is_function_word))(letters, chance)
+        if letters and rng.random() < rate * (1.3 if is_function_word else 0.8):
+            letters = rng.choice(_mistakes_for(letters, is_function_word))(letters, rng)
         words[place] = before + letters + after
-    if len(words) > 3 and chance.random() < rate / 2:
-        place = chance.randrange(1, len(words) - 2)
+    if len(words) > 3 and rng.random() < rate / 2:
+        place = rng.randrange(1, len(words) - 2)
         if (words[place] + words[place + 1]).isalpha():
             words[place : place + 2] = words[place + 1], words[place]
     return " ".join(filter(None, words)) or text
 
 
-def _mistakes_for(word: str, is_function_word: bool) -> list[Callable[[str, Chance], str]]:
+def _mistakes_for(word: str, is_function_word: bool) -> list[Callable[[str, Random], str]]:
     if word[0].isupper() or "'" in word:
         return [lambda word, _: word.lower().replace("'", "")]
-    found: list[Callable[[str, Chance], str]] = [lambda word, c: f"{c.choice(_ADDED)} {word}"]
+    found: list[Callable[[str, Random], str]] = [lambda word, c: f"{c.choice(_ADDED)} {word}"]
     found += [_confused] * 3 * is_function_word
     found += [lambda *_: ""] * 3 * (word in _DROPPED)
     found += [_inflected, _misspelt] * 3 * (len(word) > 3 and not is_function_word)
     return found
 
 
-def _confused(word: str, chance: Chance) -> str:
-    return chance.choice([each for its in _CONFUSED if word in its for each in its if each != word])
+def _confused(word: str, rng: Random) -> str:
+    return rng.choice([each for its in _CONFUSED if word in its for each in its if each != word])
 
 
-def _inflected(word: str, chance: Chance) -> str:
+def _inflected(word: str, rng: Random) -> str:
     fitting = [pair for pair in _ENDINGS if pair[0] and word.endswith(pair[0])]
-    old, new = chance.choice(fitting or [("", "s"), ("", "s"), ("", "ing"), ("", "ed")])
+    old, new = rng.choice(fitting or [("", "s"), ("", "s"), ("", "ing"), ("", "ed")])
     stem = word.removesuffix(old)
     return (stem.removesuffix("e") if new[:1] in ("i", "e") else stem) + new
 
 
-def _misspelt(word: str, chance: Chance) -> str:
-    place = chance.randrange(1, len(word) - 1)
+def _misspelt(word: str, rng: Random) -> str:
+    place = rng.randrange(1, len(word) - 1)
     start, letter, rest = word[:place], word[place], word[place + 1 :]
     slips = [start + rest, start + 2 * letter + rest, start + rest[0] + letter + rest[1:]]
-    slips += [start + chance.choice("aeiou") + rest] * 2 * (letter in "aeiou")
+    slips += [start + rng.choice("aeiou") + rest] * 2 * (letter in "aeiou")
     slips += [re.sub(r"(.)\1", r"\1", word, count=1)] * 2
     slips += [word.replace(old, new, 1) for old, new in _SOUNDS.items() if old in word[1:]][:1]
-    return chance.choice([each for each in slips if each != word])
+    return rng.choice([each for each in slips if each != word])

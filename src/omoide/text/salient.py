@@ -1,4 +1,4 @@
-"""Spans of a sentence that take knowledge of the world to fill in."""
+"""Salient spans, as REALM masks them: dates and names, which take world knowledge to fill in."""
 
 import regex
 
@@ -14,18 +14,18 @@ _CAPITALISED = regex.compile(r"(?<![\w-])\p{Lu}[\w-]+(?: \p{Lu}[\w-]+)*")
 
 
 def dates(text: str) -> list[Span]:
-    """In figures, or with an English month."""
+    """The spans of dates, written in figures or with an English month."""
     return [match.span() for match in _DATE.finditer(text)]
 
 
 def capitalised(text: str) -> list[Span]:
-    """Runs of such words. One alone at the start says nothing."""
+    """The spans of runs of capitalised words, except a single word that begins the text."""
     runs = _CAPITALISED.finditer(text)
     return [run.span() for run in runs if " " in run[0] or regex.search(r"\w", text[: run.start()])]
 
 
 def with_dates(text: str, names: list[Span]) -> list[Span]:
-    """A name that overlaps a date, as a month does, gives way to it."""
+    """The spans of the dates, and of the names that overlap none, as a month's name would."""
     found = dates(text)
     apart = [(a, b) for a, b in names if not any(a < end and start < b for start, end in found)]
     return sorted(found + apart)

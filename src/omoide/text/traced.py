@@ -1,4 +1,4 @@
-"""Text that remembers, through every edit, which entry gave each character."""
+"""Text with provenance: it tracks, through every edit, which entry each character came from."""
 
 import re
 from collections import Counter
@@ -46,7 +46,7 @@ class Traced:
         return self[len(self.text) - len(self.text.lstrip()) : len(self.text.rstrip())]
 
     def by_words(self) -> "Traced":
-        """Give each word whole to the entry that gave most of it, and a gap to its two sides'."""
+        """Attribute each word to the entry that gave most of it, and a space if both sides do."""
         origins: list[Entry | None] = [None] * len(self.text)
         done = 0
         for word in WORD.finditer(self.text):
@@ -59,7 +59,7 @@ class Traced:
         return Traced(self.text, origins)
 
     def credited(self, entries: Sequence[Entry]) -> "Traced":
-        """Give each entry the runs of words that its target has in this order; the first wins."""
+        """Attribute to each entry the runs of words that its target shares; the first one wins."""
         origins, own = list(self.origins), list(WORD.finditer(self.text))
         for entry in reversed(entries):
             theirs = WORD.findall(entry.target)

@@ -1,1 +1,1 @@
-"""What is made from a memory's entries, and may be deleted."""
+"""Files derived from a memory's entries, such as indexes and kNN keys. They may be deleted."""

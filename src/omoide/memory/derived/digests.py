@@ -1,4 +1,4 @@
-"""The texts that keys and vectors are made from, and the digests under which they are filed."""
+"""The texts that kNN keys and vectors are made from, and the digests that identify them."""
 
 import hashlib
 
@@ -15,15 +15,16 @@ def sides(entry: Entry) -> tuple[str, ...]:
 
 
 def document(entry: Entry) -> str:
+    """All of an entry's text, as search reads it."""
     return "\n".join(sides(entry))
 
 
 def text_digest(text: str) -> int:
-    """Of a text in a key log."""
+    """The digest that identifies a text in a key log."""
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
 def pair_digest(entry: Entry, raw: bool) -> int:
-    """Of a pair in a key file."""
+    """The digest that identifies a pair in a key file, masked or `raw`."""
     reading = "raw" if raw else masking.VERSION
     return text_digest(f"{reading} {len(entry.source)} {entry.source}{entry.target}")

@@ -1,7 +1,7 @@
-"""After a removal, clearing all the files of a memory of what no entry holds any more.
+"""Erasing removed text from all the files of a memory.
 
-Keys and word indexes are costly, so they keep what belongs to the remaining entries. Whatever else
-was derived is deleted, but for the settings that tuning chose.
+kNN keys and inverted indexes are costly to make, so they keep what belongs to the remaining
+entries. Every other derived file is deleted, except for the settings that tuning chose.
 """
 
 import logging
@@ -15,7 +15,7 @@ from omoide.core.cache import PARTIAL, drop_abandoned
 from omoide.core.entries import Entry
 from omoide.core.errors import StorageError
 from omoide.memory import database
-from omoide.memory.derived.folder import Borrowed, InFolder
+from omoide.memory.derived.folder import Borrowed, SingleFolder
 from omoide.memory.derived.key_files import KeyFile
 
 _PAGE = 2000  # entries a read
@@ -37,7 +37,7 @@ def erase_removed(memory: Path) -> None:
         )
     remaining = _Remaining(memory)
     for folder in filter(Path.is_dir, Borrowed(memory).folders()):  # the cache's, and its own
-        _clear(folder, _prune(InFolder(memory, folder), remaining))
+        _clear(folder, _prune(SingleFolder(memory, folder), remaining))
 
 
 class _Remaining:
@@ -70,8 +70,8 @@ class _Remaining:
             after = page[-1].id
 
 
-def _prune(derived: InFolder, remaining: _Remaining) -> set[str]:
-    """Returns the names of the files that are clean now. One that fails is not among them."""
+def _prune(derived: SingleFolder, remaining: _Remaining) -> set[str]:
+    """Prune the costly files, and return the names of those for which that succeeded."""
     from omoide.memory.derived.key_log import KeyLog
 
     clean: set[str] = set()
@@ -86,7 +86,7 @@ def _prune(derived: InFolder, remaining: _Remaining) -> set[str]:
     return clean | set(_prune_indexes(derived, remaining.memory))
 
 
-def _prune_indexes(derived: InFolder, memory: Path) -> Iterator[str]:
+def _prune_indexes(derived: SingleFolder, memory: Path) -> Iterator[str]:
     """Yields the names of the inverted indexes that are clean now."""
     from omoide.memory.derived.postings import FUZZY_FILE, TERMS_PREFIX, Postings
 
@@ -112,6 +112,7 @@ def _ids(memory: Path, revision: database.Revision) -> set[int]:
 
 
 def _clear(folder: Path, clean: set[str], within: str = "") -> None:
+    """Delete every file that may hold text and is not `clean`."""
     drop_abandoned(folder)
     for path in list(folder.glob("*")):
         name = within + path.name

@@ -1,4 +1,4 @@
-"""What is made from a memory's entries. Any of it may be missing or damaged, and is then remade."""
+"""Reading and writing derived files. One that is missing or damaged is simply made again."""
 
 import logging
 import os
@@ -25,7 +25,7 @@ class Derived:
         self._reported: set[Path] = set()
 
     def folders(self) -> list[Path]:
-        """Where to look. The first is where to write."""
+        """The folders to read from. The first is also the one to write to."""
         if os.access(self._own if self._own.exists() else self._own.parent, os.W_OK):
             return [self._own]
         return self._cache_first()
@@ -58,6 +58,7 @@ class Derived:
         return writing(self.folders()[0], "make room on its disk, or check its permissions")
 
     def load_array(self, name: str) -> "NDArray[Any] | None":
+        """Map a saved array into memory. None if it is missing or damaged."""
         import numpy as np
 
         for path in self.existing(name):
@@ -99,8 +100,8 @@ class Derived:
         return [cached_folder("derived", os.fsencode(self._own.resolve())), self._own]
 
 
-class InFolder(Derived):
-    """The files in one of a memory's folders alone."""
+class SingleFolder(Derived):
+    """The derived files in just one of a memory's folders."""
 
     def __init__(self, memory: Path, folder: Path) -> None:
         super().__init__(memory)
@@ -111,10 +112,10 @@ class InFolder(Derived):
 
 
 class Borrowed(Derived):
-    """For a part of a memory: it reads the memory's files, and writes to the cache alone.
+    """The derived files of a subset of a memory. It reads the memory's, and writes to the cache.
 
-    Keys are filed by their text, so they suit any part. Arrays, such as postings, describe all
-    the entries at once, so those of the part and of the whole never meet.
+    kNN keys are found by their text, so they suit any subset. An array, such as an inverted index,
+    describes all the entries at once, so a subset keeps its own, and does not save it.
     """
 
     def __init__(self, memory: Path) -> None:

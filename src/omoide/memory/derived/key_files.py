@@ -1,8 +1,8 @@
-"""A model's keys on disk.
+"""A translation model's kNN keys on disk: an SQLite file with a record for each pair.
 
-They are filed by a digest of the pair's text, so they can never be another entry's, and a file
+A record is found by the digest of its pair's text, so it can never be another entry's, and a file
 that is edited and imported again keeps the keys of its unchanged pairs. SQLite checks little of
-what it reads, so each record ends in a checksum. A file that shows any damage is dropped.
+what it reads, so each record ends in a checksum. A file that shows any damage is deleted.
 """
 
 import json
@@ -42,7 +42,7 @@ class KeyFile:
         ]
 
     def label(self) -> tuple[str, str]:
-        """The name and precision of the model, for people: the fingerprint is what counts."""
+        """The model's name and precision, for display. The fingerprint is what identifies it."""
         label = self.read([_LABEL])
         model, precision = json.loads(label[_LABEL]) if label else ("unknown", "unknown")
         return model, precision
@@ -60,7 +60,7 @@ class KeyFile:
         return found
 
     def digests(self) -> set[int]:
-        """Of the records that are sound. It reads them all."""
+        """The digests of the undamaged records. It reads the whole file."""
         query = "SELECT rowid, digest, record FROM keys WHERE rowid > ? ORDER BY rowid LIMIT ?"
         found: set[int] = set()
         for path in self._derived.existing(self._name):
@@ -80,11 +80,11 @@ class KeyFile:
         return len(self._listed())
 
     def names(self) -> list[str]:
-        """Of its files, within the derived folder."""
+        """The names of its files within the derived folder."""
         return [self._name, f"{self._name}-journal"]
 
     def _listed(self) -> set[int]:
-        """The digests, by the index alone."""
+        """The digests in the file's index, without checking their records."""
         found: set[int] = set()
         for path in self._derived.existing(self._name):
             with self._dropping_damage(path), _reading(path) as connection:
@@ -129,7 +129,7 @@ class KeyFile:
 
     @contextmanager
     def _dropping_damage(self, path: Path) -> Iterator[None]:
-        """Whatever the failure, the file's keys count as missing."""
+        """Treat the keys of a file that fails as missing, and delete it if it is damaged."""
         try:
             yield
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # An error may quote rubbish.

@@ -1,8 +1,8 @@
-"""What files have said of a source, where the entries and their origins no longer tell.
+"""The history of each source's translations, where the entries and origins no longer show it.
 
 The table `history` has a row for a pair that was removed, that its file has dropped or has beside
 others, or whose time is not its stated date. It holds digests, and no text. `file_dates` has the
-date that each file stated at its last import. Reading a memory needs neither table.
+date that each file stated at its last import. Only imports need these tables.
 """
 
 import sqlite3
@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from omoide.memory import database, sources
-from omoide.memory.importing.precedence import Record, Text
+from omoide.memory.importing.precedence import Claim, OriginPair
 
 _SCHEMA = (
     """CREATE TABLE IF NOT EXISTS memory.history (
@@ -35,8 +35,8 @@ def clear(connection: sqlite3.Connection) -> None:
     connection.execute("DELETE FROM file_dates")
 
 
-def read(connection: sqlite3.Connection, source: bytes) -> list[Record]:
-    """All that is known of a source, by its key."""
+def read(connection: sqlite3.Connection, source: bytes) -> list[Claim]:
+    """All the claims about the source with this digest."""
     stored = _stored(connection, database.AMONG_IDS, sources.ids(connection, source))
     records = {(each.context, each.target, each.file): each for each in stored}
     rows = connection.execute(
@@ -44,12 +44,12 @@ def read(connection: sqlite3.Connection, source: bytes) -> list[Record]:
         [source],
     )
     for row in rows:
-        noted, live = Record(*row), records.get(row[:3])
+        noted, live = Claim(*row), records.get(row[:3])
         records[row[:3]] = replace(noted, time=live.time, text=live.text) if live else noted
     return [*records.values()]
 
 
-def write(connection: sqlite3.Connection, source: bytes, records: Iterable[Record]) -> None:
+def write(connection: sqlite3.Connection, source: bytes, records: Iterable[Claim]) -> None:
     connection.executemany(
         "INSERT OR REPLACE INTO history VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
@@ -60,13 +60,13 @@ def write(connection: sqlite3.Connection, source: bytes, records: Iterable[Recor
 
 
 def note_removal(connection: sqlite3.Connection, selection: str, *parameters: object) -> None:
-    """Before the pairs whose ids a query selects are deleted, so that they stay known."""
+    """Record the pairs whose ids a query selects, before they are deleted."""
     prepare(connection)
     connection.executemany(
         """INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, true, false, true)
         ON CONFLICT DO UPDATE SET time = excluded.time, is_removed = true""",
         (
-            (sources.key(r.text.source), r.context, r.target, r.file, r.time, r.date)
+            (sources.digest(r.text.source), r.context, r.target, r.file, r.time, r.date)
             for r in _stored(connection, f"entries.id IN ({selection})", *parameters)
             if r.text and r.text.target
         ),
@@ -74,25 +74,25 @@ def note_removal(connection: sqlite3.Connection, selection: str, *parameters: ob
 
 
 def forget_files(connection: sqlite3.Connection, files: str, doomed: str) -> None:
-    """Before files are forgotten. Of their pairs, only those that were corrected stay known.
+    """Drop the history of files that are about to go, except for their corrected pairs.
 
     `files` is a JSON array of ids, and `doomed` a query for the entries that go with them.
     """
     outdated = f"""WITH
         going AS MATERIALIZED (
-            SELECT id, substr(identity, 1, 8) AS key, context, name,
+            SELECT id, substr(identity, 1, 8) AS digest, context, name,
                 (SELECT max(time) FROM origins WHERE entry = id) AS time
             FROM entries WHERE id IN ({doomed}) AND target != ''),
         staying AS MATERIALIZED (
-            SELECT key, context, max(time) AS time, max(iif(path = '', time, NULL)) AS typed
-            FROM (SELECT DISTINCT key FROM going)
-            CROSS JOIN entries ON {sources.has_key("identity", "key")}
+            SELECT digest, context, max(time) AS time, max(iif(path = '', time, NULL)) AS typed
+            FROM (SELECT DISTINCT digest FROM going)
+            CROSS JOIN entries ON {sources.begins_with("identity", "digest")}
             CROSS JOIN origins ON entry = entries.id CROSS JOIN files ON files.id = file
-            WHERE file NOT IN {_LISTED} GROUP BY key, context)
+            WHERE file NOT IN {_LISTED} GROUP BY digest, context)
         SELECT id FROM going JOIN staying
-            ON staying.key = going.key AND staying.context IS going.context
+            ON staying.digest = going.digest AND staying.context IS going.context
             WHERE staying.time > going.time
-        UNION SELECT id FROM going JOIN staying ON staying.key = going.key
+        UNION SELECT id FROM going JOIN staying ON staying.digest = going.digest
             WHERE staying.context IS NULL AND going.context = name AND typed > going.time"""
     note_removal(connection, outdated, files)
     connection.execute(
@@ -103,8 +103,8 @@ def forget_files(connection: sqlite3.Connection, files: str, doomed: str) -> Non
         connection.execute(f"DELETE FROM {table} WHERE file IN {_LISTED}", [files])
 
 
-def _stored(connection: sqlite3.Connection, condition: str, *parameters: object) -> list[Record]:
-    """A record for each origin of some entries, oldest first."""
+def _stored(connection: sqlite3.Connection, condition: str, *parameters: object) -> list[Claim]:
+    """A claim for each origin of some entries, oldest first."""
     rows = connection.execute(
         f"""SELECT entries.id, source, target, context, name, path, line, file, time
         FROM entries CROSS JOIN origins ON entry = entries.id CROSS JOIN files ON files.id = file
@@ -113,6 +113,6 @@ def _stored(connection: sqlite3.Connection, condition: str, *parameters: object)
     )
     records = []
     for id, source, target, context, name, path, line, file, time in rows:
-        text = Text(id, source, target, context, name, database.origin(path, line))
-        records.append(Record(*text.digests, file, time, time, text=text))
+        text = OriginPair(id, source, target, context, name, database.origin(path, line))
+        records.append(Claim(*text.digests, file, time, time, text=text))
     return records

@@ -18,7 +18,15 @@ from omoide.formats.io.files import extension
 from omoide.formats.pairs import declared_languages, read_pairs
 from omoide.formats.passages import is_text_of_a_language, read_passages
 from omoide.memory import database
-from omoide.memory.importing.staging import NO_FILE, Folders, ImportReport, ReadBack, Supply, store
+from omoide.memory.importing.staging import (
+    NO_FILE,
+    Batch,
+    FileUnits,
+    Folders,
+    ImportReport,
+    ReadBack,
+    store,
+)
 from omoide.memory.properties import (
     agree,
     require_kind,
@@ -58,17 +66,8 @@ def import_pair(
     state = _current(folder)
     require_same_kind(state.kind, "pairs", folder, "a source and a target are for")
     languages = _with_default_source(agree(state.languages, given, folder))
-    supply: Supply = NO_FILE, [pair]
-    return store(
-        folder,
-        [supply],
-        "pairs",
-        languages,
-        state.absent,
-        silent,
-        in_place_of=in_place_of,
-        read_back=read_back,
-    )
+    batch = Batch([(NO_FILE, [pair])], "pairs", languages, in_place_of=in_place_of)
+    return store(folder, batch, state.absent, read_back=read_back)
 
 
 def import_passage(
@@ -82,17 +81,8 @@ def import_passage(
     _require_unicode("passage", passage.text, passage.title, passage.name)
     state = _current(folder)
     require_same_kind(state.kind, "passages", folder, "a text alone is for")
-    supply: Supply = NO_FILE, [passage]
-    return store(
-        folder,
-        [supply],
-        "passages",
-        _NO_LANGUAGES,
-        state.absent,
-        silent,
-        in_place_of=in_place_of,
-        read_back=read_back,
-    )
+    batch = Batch([(NO_FILE, [passage])], "passages", in_place_of=in_place_of)
+    return store(folder, batch, state.absent, read_back=read_back)
 
 
 def import_parallel(
@@ -103,7 +93,7 @@ def import_parallel(
     require_same_kind(state.kind, "pairs", folder, "parallel files give")
     languages = _with_default_source(agree(state.languages, given, folder))
     files = [(origin_name(target), read_parallel(source, target))]
-    return store(folder, files, "pairs", languages, state.absent, progress)
+    return store(folder, Batch(files, "pairs", languages), state.absent, progress)
 
 
 def import_files(
@@ -145,9 +135,8 @@ def import_files(
     else:
         (files, folders), languages = _passage_files(paths, skipped), _NO_LANGUAGES
     files = [(origin or name, units) for name, units in files]
-    report = store(
-        folder, files, kind, languages, state.absent, progress, replace_as_of, skipped, folders
-    )
+    batch = Batch(files, kind, languages, folders, skipped, replace_as_of)
+    report = store(folder, batch, state.absent, progress)
     if kind == "passages" and not stated:
         with suppress(InputError):  # A folder's first file may be empty or unreadable.
             _mention_table(Path(files[0][0]) if paths[0].is_dir() else paths[0])
@@ -163,7 +152,7 @@ def _suggested_kind(path: Path) -> Kind:
 
 
 def _refuse_parallel(paths: Sequence[Path]) -> None:
-    """As prose, corpus.en and corpus.de would lose which line translates which."""
+    """Refuse files such as corpus.en and corpus.de, which as prose would lose their alignment."""
     seen: dict[str, Path] = {}
     for path in filter(is_text_of_a_language, filter(Path.is_file, paths)):
         first = seen.setdefault(Path(path.name.removesuffix(".gz")).stem, path)
@@ -186,7 +175,7 @@ def _mention_table(path: Path) -> None:
         )
 
 
-def _passage_files(paths: Sequence[Path], skipped: Counter[str]) -> tuple[list[Supply], Folders]:
+def _passage_files(paths: Sequence[Path], skipped: Counter[str]) -> tuple[list[FileUnits], Folders]:
     chosen = []
     failed: dict[Path, InputError] = {}
     for path in paths:
@@ -197,7 +186,7 @@ def _passage_files(paths: Sequence[Path], skipped: Counter[str]) -> tuple[list[S
         else:
             chosen.append(path)
     among_others = set(paths) if len(paths) > 1 else set()
-    files: list[Supply] = [
+    files: list[FileUnits] = [
         (origin_name(path), _read_named(path) if path in among_others else read_passages(path))
         for path in chosen
     ]
@@ -209,7 +198,7 @@ def _passage_files(paths: Sequence[Path], skipped: Counter[str]) -> tuple[list[S
 
 
 def _read_named(path: Path) -> Iterator[Passage | Skipped]:
-    """One of several named files, as from `*.pdf`, whose fault stops the others too."""
+    """Read one of several named files, and say in any error that none of them was added."""
     try:
         yield from read_passages(path)
     except InputError as error:
@@ -221,7 +210,7 @@ def _read_named(path: Path) -> Iterator[Passage | Skipped]:
 
 def _pair_files(
     folder: Path, paths: Sequence[Path], known: Sides, given: Sides, skipped: Counter[str]
-) -> tuple[list[Supply], Folders, Sides]:
+) -> tuple[list[FileUnits], Folders, Sides]:
     source, target = agree(known, given, folder)
     chosen: list[Path] = []
     variants: set[str] = set()
@@ -254,7 +243,7 @@ def _pair_files(
     )
 
     check_import(chosen, wanted)
-    files: list[Supply] = [(origin_name(path), read_pairs(path, wanted)) for path in chosen]
+    files: list[FileUnits] = [(origin_name(path), read_pairs(path, wanted)) for path in chosen]
     return files, Folders(variants=variants), (source, target)
 
 

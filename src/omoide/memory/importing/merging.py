@@ -8,21 +8,21 @@ from dataclasses import dataclass, field
 from omoide.core.entries import Conflict, Pair
 from omoide.memory import database, sources
 from omoide.memory.importing import history, precedence
-from omoide.memory.matching import read_candidates
+from omoide.memory.matching import read_source_entries
 
-# `key` is the source's. `date` is the unit's, `revised` the file's, and `time` the one decided.
-STAGED = """CREATE TABLE staged (
-    identity, key, source, target, context, name, file, line, date, revised, is_exported, time)"""
+# `digest` is the source's. `date` is the unit's, `revised` the file's, and `time` is decided here.
+STAGED = """CREATE TABLE staged (identity, digest,
+    source, target, context, name, file, line, date, revised, is_exported, time)"""
 
-# The sources for which a time takes thought. Any other is new, or has this one entry already.
-_CONTESTED = f"""SELECT key FROM staged GROUP BY key HAVING min(identity) != max(identity)
-    UNION SELECT key FROM staged WHERE date > ?
+# The sources that need `precedence`. Any other is new, or has just this one entry already.
+_CONTESTED = f"""SELECT digest FROM staged GROUP BY digest HAVING min(identity) != max(identity)
+    UNION SELECT digest FROM staged WHERE date > ?
         OR revised AND EXISTS (SELECT 1 FROM entries CROSS JOIN origins ON entry = entries.id
             WHERE entries.identity = staged.identity AND origins.time < revised
             AND origins.time % {precedence.SECOND} = 0)
-        OR EXISTS (SELECT 1 FROM history WHERE history.source = key)
-        OR EXISTS (SELECT 1 FROM spacings WHERE spacings.source = key)
-        OR EXISTS (SELECT 1 FROM entries WHERE {sources.has_key("entries.identity", "key")}
+        OR EXISTS (SELECT 1 FROM history WHERE history.source = digest)
+        OR EXISTS (SELECT 1 FROM spacings WHERE spacings.source = digest)
+        OR EXISTS (SELECT 1 FROM entries WHERE {sources.begins_with("entries.identity", "digest")}
             AND entries.identity != staged.identity)"""
 _TIME_OF_PAIR = """coalesce(staged.time, date,
     (SELECT time FROM origins WHERE entry = entries.id AND file = staged_files.id),
@@ -32,26 +32,26 @@ _UNSTORED = 1 << 62  # An entry that is yet to be stored comes after all ids.
 
 
 @dataclass
-class Merged:
+class MergeResult:
     added: int = 0
-    withheld: int = 0  # pairs that would have brought a corrected translation back
+    withheld: int = 0  # pairs left out, since they would undo a correction
     revived: int = 0
     conflicts: list[Conflict] = field(default_factory=list)
 
 
-def merge_as_newest(connection: sqlite3.Connection, files: Sequence[str], now: int) -> Merged:
-    """For passages, and for a pair that a person gives directly."""
+def merge_as_newest(connection: sqlite3.Connection, files: Sequence[str], now: int) -> MergeResult:
+    """Merge passages, or a pair that a person typed, as the newest entries."""
     _list_files(connection, files)
-    return Merged(_insert(connection, _NOW, now))
+    return MergeResult(_insert(connection, _NOW, now))
 
 
-def merge_correction(connection: sqlite3.Connection, file: str, now: int) -> Merged:
-    """As `merge_as_newest`, and tell which contexts keep another translation."""
+def merge_correction(connection: sqlite3.Connection, file: str, now: int) -> MergeResult:
+    """As `merge_as_newest`, and report the contexts that keep another translation."""
     pair = Pair(*connection.execute("SELECT source, target, context FROM staged").fetchone())
     sources.list_spacings(connection)
-    before = read_candidates(connection, pair.source, "").newest.get(pair.context)
+    before = read_source_entries(connection, pair.source, "").newest.get(pair.context)
     merged = merge_as_newest(connection, [file], now)
-    after = read_candidates(connection, pair.source, "")
+    after = read_source_entries(connection, pair.source, "")
     own = after.newest[pair.context]
     merged.revived = int(not merged.added and before is not None and before.id != own.id)
     for context in () if pair.context else after.newest:
@@ -64,22 +64,22 @@ def merge_correction(connection: sqlite3.Connection, file: str, now: int) -> Mer
 
 def merge_pairs(
     connection: sqlite3.Connection, files: Sequence[str], variants: Collection[str], now: int
-) -> Merged:
-    """`variants` are the files in a regional variant of the others' language."""
+) -> MergeResult:
+    """Merge the pairs of files. `variants` are the files in a regional variant of the language."""
     history.prepare(connection)
     sources.list_spacings(connection)
     _list_files(connection, files)
-    connection.execute("CREATE INDEX staged_by_key ON staged (key, identity)")
+    connection.execute("CREATE INDEX staged_by_digest ON staged (digest, identity)")
     earlier_dates = _settle_file_dates(connection, variants, now)
-    merged, times = Merged(), dict[int, int | None]()
-    for (key,) in connection.execute(_CONTESTED, [now]).fetchall():
-        records, rows = history.read(connection, key), _rows(connection, key)
-        verdict = precedence.decide(records, rows, now, earlier_dates)
-        history.write(connection, key, verdict.records)
-        times |= verdict.times
-        merged.conflicts += verdict.conflicts
-        merged.revived += verdict.revived
-        merged.withheld -= verdict.repeated
+    merged, times = MergeResult(), dict[int, int | None]()
+    for (digest,) in connection.execute(_CONTESTED, [now]).fetchall():
+        records, rows = history.read(connection, digest), _rows(connection, digest)
+        outcome = precedence.decide(records, rows, now, earlier_dates)
+        history.write(connection, digest, outcome.records)
+        times |= outcome.times
+        merged.conflicts += outcome.conflicts
+        merged.revived += outcome.revived
+        merged.withheld -= outcome.repeated
     connection.executemany("UPDATE staged SET time = ?2 WHERE rowid = ?1", times.items())
     withheld = [(row,) for row, time in times.items() if time is None]
     connection.executemany("DELETE FROM staged WHERE rowid = ?", withheld)
@@ -101,7 +101,7 @@ def _list_files(connection: sqlite3.Connection, files: Sequence[str]) -> None:
 def _settle_file_dates(
     connection: sqlite3.Connection, variants: Collection[str], now: int
 ) -> dict[int, int]:
-    """Leave in `revised` only the dates that tell something. Returns those of the last import."""
+    """Keep in `revised` only the informative dates. Returns the files' dates at the last import."""
     stated = connection.execute(
         """SELECT number, id, path IN (SELECT value FROM json_each(?)), revised, date
         FROM staged_files LEFT JOIN file_dates ON file_dates.file = id
@@ -130,20 +130,20 @@ def _settle_file_dates(
     return {id: earlier for _, id, _, _, earlier in stated if earlier is not None}
 
 
-def _rows(connection: sqlite3.Connection, key: bytes) -> list[precedence.Row]:
+def _rows(connection: sqlite3.Connection, digest: bytes) -> list[precedence.StagedPair]:
     rows = connection.execute(
         f"""SELECT staged.rowid, id, path, line, date, revised, is_exported,
             coalesce((SELECT id FROM entries WHERE entries.identity = staged.identity),
                 {_UNSTORED} + min(staged.rowid) OVER (PARTITION BY identity)),
             source, target, context, name
-        FROM staged CROSS JOIN staged_files ON number = file WHERE key = ?""",
-        [key],
+        FROM staged CROSS JOIN staged_files ON number = file WHERE digest = ?""",
+        [digest],
     )
     return [
-        precedence.Row(
+        precedence.StagedPair(
             number,
             file,
-            precedence.Text._make([*text, database.origin(path, at)]),
+            precedence.OriginPair._make([*text, database.origin(path, at)]),
             date,
             revised,
             is_exported,
@@ -153,7 +153,7 @@ def _rows(connection: sqlite3.Connection, key: bytes) -> list[precedence.Row]:
 
 
 def _insert(connection: sqlite3.Connection, time: str, now: int) -> int:
-    """Returns the number of new entries. `time` is an expression for that of a row's origin."""
+    """Insert entries and origins, and count the new entries. `time` is an SQL expression."""
     added = connection.execute(
         """INSERT INTO entries (identity, source, target, context, name)
         SELECT identity, source, target, context, name FROM staged

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from omoide.core.entries import Conflict, Kind, Pair, Passage, Sides, Skipped
 from omoide.core.errors import InputError
-from omoide.core.progress import Advance, Progress
+from omoide.core.progress import Advance, Progress, silent
 from omoide.formats.io.files import EmptyFileError
 from omoide.memory import database, sources
 from omoide.memory.derived.erasing import erase_removed
@@ -25,7 +25,7 @@ from omoide.memory.properties import agree, require_same_kind, stored_kind, stor
 
 NO_FILE = ""  # the origin of entries that were added directly
 
-Supply = tuple[str, Iterable[Pair | Passage | Skipped]]  # an origin, and what it holds
+FileUnits = tuple[str, Iterable[Pair | Passage | Skipped]]  # an origin, and what it holds
 ReadBack = Callable[[sqlite3.Connection], None]  # called before another process can change anything
 
 _SUPERSEDED = """SELECT id FROM entries WHERE id IN (SELECT value FROM json_each(?))
@@ -36,6 +36,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class ImportReport:
+    """What an import did."""
+
     added: int
     skipped: dict[str, int]  # by reason
     created: bool  # whether this import made the memory
@@ -56,22 +58,29 @@ class Folders:
     variants: Collection[str] = ()  # files of pairs in a less usual variant of the language
 
 
+@dataclass(frozen=True)
+class Batch:
+    """What one import stores."""
+
+    files: Sequence[FileUnits]
+    kind: Kind
+    languages: Sides = None, None
+    folders: Folders = field(default_factory=Folders)
+    skipped_files: Counter[str] = field(default_factory=Counter)  # by reason
+    replace_as_of: str | None = None  # a file's stamp; with it, all earlier entries go
+    in_place_of: Collection[int] = ()  # the ids of entries that go, unless the batch has them
+
+
 def store(
     folder: Path,
-    files: Sequence[Supply],
-    kind: Kind,
-    languages: Sides,
+    batch: Batch,
     created: bool,
-    progress: Progress,
-    replace_as_of: str | None = None,
-    skipped_files: Counter[str] | None = None,
-    folders: Folders | None = None,
-    in_place_of: Collection[int] = (),
+    progress: Progress = silent,
     read_back: ReadBack | None = None,
 ) -> ImportReport:
-    """The entries that `in_place_of` lists go, unless they are among those stored."""
-    folders = folders or Folders()
-    skipped, failed = Counter(skipped_files), dict(folders.failed)
+    """Stage a batch's units, and merge them into the memory in one transaction."""
+    files, kind, folders = batch.files, batch.kind, batch.folders
+    skipped, failed = Counter(batch.skipped_files), dict(folders.failed)
     with database.connect(folder) as connection:
         connection.execute(merging.STAGED)
         with progress(f"Reading {kind}", None) as advance, connection:
@@ -87,9 +96,9 @@ def store(
                 f"import ({found}); check the path and its files."
             )
         with database.transaction(connection, folder, write=True, create=True):
-            deleted = _clear(connection, replace_as_of) if replace_as_of else 0
+            deleted = _clear(connection, batch.replace_as_of) if batch.replace_as_of else 0
             require_same_kind(stored_kind(connection), kind, folder, "these are")
-            source, target = agree(stored_languages(connection), languages, folder)
+            source, target = agree(stored_languages(connection), batch.languages, folder)
             _set(connection, kind=kind, source_language=source, target_language=target)
             connection.execute("PRAGMA memory.cache_size = -65536")
             names = [name for name, _ in files]
@@ -104,8 +113,8 @@ def store(
                 merged = merging.merge_correction(connection, NO_FILE, now)
             else:
                 merged = merging.merge_as_newest(connection, names, now)
-            if in_place_of:
-                superseded = _SUPERSEDED, json.dumps([*in_place_of])
+            if batch.in_place_of:
+                superseded = _SUPERSEDED, json.dumps([*batch.in_place_of])
                 history.note_removal(connection, *superseded)
                 deleted += database.delete_entries(connection, *superseded)
             # Passages are undated, so each that is still there now has a later time.
@@ -133,13 +142,13 @@ def store(
 
 def _stage(
     connection: sqlite3.Connection,
-    files: Sequence[Supply],
+    files: Sequence[FileUnits],
     may_fail: Collection[str],
     skipped: Counter[str],
     failed: dict[str, str],
     advance: Advance,
 ) -> int:
-    """Returns the number of rows. A file that fails leaves none."""
+    """Fill the table `staged`, and return its number of rows. A file that fails leaves none."""
     total = 0
     for number, (name, units) in enumerate(files):
         its_skipped: Counter[str] = Counter()
@@ -173,7 +182,7 @@ def _rows(
             place = database.place(unit.line, unit.page)
             unit = Pair(unit.text, "", unit.title, unit.name, line=place)
         text = unit.source, unit.target, unit.context or None
-        digests = database.identity(*text), sources.key(unit.source)
+        digests = database.identity(*text), sources.digest(unit.source)
         dates = _microseconds(unit.time), _microseconds(unit.revised)
         yield *digests, *text, unit.name, file, unit.line, *dates, unit.is_exported
 
@@ -187,7 +196,7 @@ def _set(connection: sqlite3.Connection, **properties: object) -> None:
 
 
 def _clear(connection: sqlite3.Connection, stamp: str) -> int:
-    """Returns how many entries there were."""
+    """Empty the memory, and return how many entries it had."""
     count = connection.execute("DELETE FROM entries").rowcount
     for table in ("origins", "removals", "sqlite_sequence"):
         connection.execute(f"DELETE FROM {table}")

@@ -40,7 +40,7 @@ class Upload:
         return [origin.removeprefix(_PREFIX) for origin in origins]
 
     def earlier_name(self) -> str | None:
-        """That of the namesake which had the same bytes."""
+        """The name of the earlier upload that had the same bytes, if any."""
         for name in self.namesakes:
             with suppress(OSError):
                 if self._checksum_file(name).read_bytes() == self._checksum:
@@ -54,8 +54,11 @@ class Upload:
         return next(name for name in numbered if name not in self.namesakes)
 
     def record_as(self, name: str) -> None:
-        """Call it before the entries are stored, so that no crash leaves the checksum of the
-        replaced file, which could then replace this one unasked."""
+        """Save the checksum, before the entries are stored.
+
+        Otherwise a crash could leave that of the replaced file, which could then replace this one
+        without asking.
+        """
         file = self._checksum_file(name)
         with writing(f"The memory {self._memory.path}", "check the disk that holds it"):
             file.parent.mkdir(exist_ok=True)

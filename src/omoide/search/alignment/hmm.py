@@ -1,8 +1,8 @@
-"""Word alignment from the pairs alone, for any languages and any tokens.
+"""Statistical word alignment, trained on the pairs themselves, for any languages and tokens.
 
 Each direction is an HMM (Vogel et al. 1996) that starts from IBM Model 1 with a diagonal prior
-(Dyer et al. 2013). The two are trained to agree (Liang et al. 2006). A memory is a small corpus,
-so words are cut to their first letters, and those that are spelt alike get a head start.
+(Dyer et al. 2013). The two are trained to agree (Liang et al. 2006). A memory is a small corpus, so
+words are cut to their first letters, and those that are spelt alike get prior counts.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cpdist
 
 STEM = 4  # characters
-ROUNDS = 4  # of each model
+ITERATIONS = 4  # of each model
 UNALIGNED = 0.05  # the chance that a token translates nothing
 TENSION = 2.0  # of the diagonal prior
 LONGEST_JUMP = 6  # Longer ones share one probability.
@@ -37,15 +37,15 @@ def align(pairs: Sequence[tuple[Tokens, Tokens]]) -> list[Links]:
     if not groups:
         return links
     sides = [_Side([[pairs[p][side] for p in group] for group in groups]) for side in (0, 1)]
-    meetings = _Meetings(*sides)
-    forward, backward = _Direction(meetings, 0), _Direction(meetings, 1)
-    for number in range(2 * ROUNDS + 1):
-        counts = np.zeros(len(meetings.head_starts))
-        for batch, (group, cells) in enumerate(zip(groups, meetings.cells, strict=True)):
-            agreed = forward.expect(batch, number >= ROUNDS)
-            agreed *= backward.expect(batch, number >= ROUNDS).swapaxes(1, 2)
+    table = _Cooccurrences(*sides)
+    forward, backward = _Direction(table, 0), _Direction(table, 1)
+    for number in range(2 * ITERATIONS + 1):
+        counts = np.zeros(len(table.prior_counts))
+        for batch, (group, cells) in enumerate(zip(groups, table.cells, strict=True)):
+            agreed = forward.expect(batch, number >= ITERATIONS)
+            agreed *= backward.expect(batch, number >= ITERATIONS).swapaxes(1, 2)
             np.add.at(counts, cells.ravel(), agreed.ravel())
-            if number == 2 * ROUNDS:
+            if number == 2 * ITERATIONS:
                 for row, source, target in np.argwhere(agreed > THRESHOLD**2).tolist():
                     links[group[row]].append((source, target))
         forward.maximise(counts)
@@ -78,7 +78,7 @@ class _Side:
         self.stems = np.array([stem or "" for stem in known], object)
 
 
-class _Meetings:
+class _Cooccurrences:
     """The pairs of stems that occur together, which alone have a probability."""
 
     def __init__(self, source: _Side, target: _Side) -> None:
@@ -91,25 +91,25 @@ class _Meetings:
         self.cells = [np.searchsorted(distinct, each).astype(np.int32) for each in codes()]
         spellings = source.stems[self.stems[0]], target.stems[self.stems[1]]
         likeness = cpdist(*spellings, scorer=LCSseq.normalized_similarity, score_cutoff=0.6)
-        self.head_starts = LOOKALIKE_COUNT * likeness.astype(float) ** 4
+        self.prior_counts = LOOKALIKE_COUNT * likeness.astype(float) ** 4
 
 
 @dataclass
 class _Direction:
-    """Each token of one side chooses a token of the `given` side, or none."""
+    """One direction's model: each token aligns to a token of the `given` side, or to none."""
 
-    meetings: _Meetings
+    table: _Cooccurrences
     given: int
 
     def __post_init__(self) -> None:
-        self._sides = self.meetings.sides[self.given], self.meetings.sides[1 - self.given]
+        self._sides = self.table.sides[self.given], self.table.sides[1 - self.given]
         self._jump_counts = 1 / (1 + np.abs(np.arange(-LONGEST_JUMP, LONGEST_JUMP + 1) - 1))
         seen = np.bincount(np.concatenate([ids[ids > 0] for ids in self._sides[1].ids]))
         self._alone = seen / seen.sum()
-        self.maximise(np.zeros(len(self.meetings.head_starts)))
+        self.maximise(np.zeros(len(self.table.prior_counts)))
 
     def maximise(self, counts: Array) -> None:
-        stems, counts = self.meetings.stems[self.given], counts + self.meetings.head_starts
+        stems, counts = self.table.stems[self.given], counts + self.table.prior_counts
         totals = np.bincount(stems, counts) + SMOOTHING * len(self._alone)
         self._translations = (counts + SMOOTHING) / totals[stems]
         self._jumps = self._jump_counts / self._jump_counts.sum()
@@ -118,7 +118,7 @@ class _Direction:
     def expect(self, batch: int, is_hmm: bool) -> Array:
         """The probability of each link [pairs, given tokens, choosing tokens]."""
         given, choosing = (side.ids[batch] for side in self._sides)
-        cells = self.meetings.cells[batch]
+        cells = self.table.cells[batch]
         linked = self._translations[cells.swapaxes(1, 2) if self.given else cells]
         linked *= (1 - UNALIGNED) * ((given > 0)[:, :, None] & (choosing > 0)[:, None, :])
         alone = np.where(choosing > 0, UNALIGNED * self._alone[choosing], 1)
@@ -131,7 +131,7 @@ class _Direction:
         return posterior
 
     def _forward_backward(self, linked: Array, alone: Array, is_real: NDArray[np.bool_]) -> Array:
-        """The state is the last place chosen, so an unaligned token leaves it as it is."""
+        """The hidden state is the last aligned position, which an unaligned token leaves alone."""
         pairs, places, steps = linked.shape
         jumps = np.arange(places) - np.arange(-1, places)[:, None]  # from before the start, too
         kinds = jumps.clip(-LONGEST_JUMP, LONGEST_JUMP) + LONGEST_JUMP

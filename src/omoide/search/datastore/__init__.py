@@ -1,1 +1,1 @@
-"""The keys of entries' tokens, and the search for the nearest."""
+"""kNN datastores: a model's state (the kNN key) at each token, and nearest-neighbour search."""

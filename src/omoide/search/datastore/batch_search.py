@@ -1,4 +1,4 @@
-"""Exact search where each input of a batch has keys of its own."""
+"""Exact nearest-neighbour search where each input of a batch has kNN keys of its own."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -11,7 +11,7 @@ from omoide.models.tensors import wide_product
 from omoide.search.datastore.table import States
 
 
-class OwnKeys(Protocol):
+class BatchSearch(Protocol):
     def nearest(
         self, queries: Tensor, inputs: Sequence[int], k: int
     ) -> tuple[Tensor, Tensor, Tensor]:
@@ -22,12 +22,12 @@ class OwnKeys(Protocol):
         """
 
 
-def own_keys(parts: Sequence[States], device: torch.device) -> OwnKeys:
+def own_keys(parts: Sequence[States], device: torch.device) -> BatchSearch:
     return Ragged(parts) if device.type == "cpu" else Padded(parts, device)
 
 
 class Ragged:
-    """An input at a time. A CPU waits for memory, and so must read no padding."""
+    """Searches one input at a time, since a CPU is bound by memory and must read no padding."""
 
     def __init__(self, parts: Sequence[States]) -> None:
         # A lone query reads the keys twice as fast when they lie in columns.
@@ -50,7 +50,7 @@ class Ragged:
 
 
 class Padded:
-    """All inputs in one product, in half precision on CUDA. A GPU waits for its orders."""
+    """Searches all inputs in one padded product, since a GPU is bound by kernel launches."""
 
     def __init__(self, parts: Sequence[States], device: torch.device) -> None:
         sizes = torch.tensor([len(each) for each in parts], device=device)

@@ -83,6 +83,7 @@ def current_index(
 
 
 def fill(index: Any, states: States, progress: Progress) -> Any:
+    """Add the rows that the index lacks."""
     faiss.omp_set_num_threads(torch.get_num_threads())
     with progress("Indexing keys", len(states) - index.ntotal) as advance:
         for first in range(index.ntotal, len(states), _SLICE):

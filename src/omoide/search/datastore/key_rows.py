@@ -1,4 +1,4 @@
-"""What a model makes of a pair, packed as it lies on disk: a row for each target token."""
+"""The kNN keys of a pair, packed as they lie on disk, with a row for each target token."""
 
 import struct
 from collections.abc import Sequence
@@ -33,6 +33,8 @@ def row_type(dimensions: int, is_short: bool) -> np.dtype[np.void]:
 
 @dataclass(frozen=True, slots=True)
 class Keys:
+    """The source tokens of a pair, and the rows of its target tokens."""
+
     source: NDArray[np.int32]
     packed: bytes
     row_type: np.dtype[np.void]
@@ -61,7 +63,7 @@ class Keys:
 
     @classmethod
     def joined(cls, parts: Sequence["Keys"]) -> "Keys":
-        """The keys of several pairs, end to end. Each must have some."""
+        """The keys of several pairs, end to end. None may be empty."""
         source = np.concatenate([each.source for each in parts])
         return cls(source, b"".join(each.packed for each in parts), parts[0].row_type)
 
@@ -81,7 +83,7 @@ NO_KEYS = Keys(np.empty(0, np.int32), b"", row_type(1, True))
 
 
 def rows_of(states: Tensor, is_short: bool, **columns: NDArray[Any]) -> NDArray[np.void]:
-    """From `states` [..., dimensions], and the other fields by their names."""
+    """Pack `states` [..., dimensions] into rows. The other fields are given by their names."""
     if is_short:
         states = shortened(states)
         scales = (states.abs().amax(-1, keepdim=True) / _LEVELS).half().clamp(1e-7, 65504)
@@ -96,7 +98,7 @@ def rows_of(states: Tensor, is_short: bool, **columns: NDArray[Any]) -> NDArray[
 
 
 def _packed(levels: Tensor) -> Tensor:
-    """Three quarters get a byte each, whose two low bits hold a third of one of the others."""
+    """Pack 6-bit values: three quarters get a byte each, whose two spare bits hold the rest."""
     first, rest = levels.tensor_split([3 * SHORT // 4], -1)
     return first << 2 | torch.cat([rest >> 4, rest >> 2, rest], -1) & 3
 
@@ -107,7 +109,7 @@ def _unpacked(vectors: NDArray[np.int8]) -> NDArray[np.int8]:
 
 
 def shortened(states: Tensor) -> Tensor:
-    """States in `SHORT` random directions, which keep the ratios of their distances roughly."""
+    """A random projection to `SHORT` dimensions, which roughly preserves distances."""
     if states.shape[-1] <= SHORT:
         return torch.nn.functional.pad(states, (0, SHORT - states.shape[-1]))
     return states @ _directions(states.shape[-1], states.device)

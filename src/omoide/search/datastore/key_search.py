@@ -1,4 +1,4 @@
-"""Searching a large table of keys: exactly while few rows count, and else through Faiss."""
+"""Nearest-neighbour search in a table of kNN keys: exact if it is small, and else by Faiss."""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -44,7 +44,7 @@ def key_search(
     device: torch.device,
     progress: Progress = silent,
 ) -> Among:
-    """Any index is kept under `name`. It holds as long as the checksum of its first rows does."""
+    """Search chosen rows. A Faiss index is saved as `name`, and holds while `checksum` does."""
 
     def index() -> Any:
         from omoide.search.datastore.ivf_pq import current_index
@@ -55,7 +55,7 @@ def key_search(
 
 
 def passing_search(states: States) -> KeySearch:
-    """Of all rows, on the CPU. Nothing is kept."""
+    """Search over all rows, on the CPU, without saving any index."""
 
     def index() -> Any:
         from omoide.search.datastore.ivf_pq import fill, trained_index

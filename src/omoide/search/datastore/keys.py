@@ -1,4 +1,4 @@
-"""The keys of entries: made by teacher forcing when first needed, and kept."""
+"""The kNN keys of pairs, made by teacher forcing when they are first needed, and then saved."""
 
 import struct
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,7 @@ _WORKERS_CHUNK = 256  # so that the workers finish together
 
 
 class KeyStore:
-    """One model's keys for one memory: short ones, or its whole states."""
+    """One model's keys for one memory: projected to be short, or its whole states."""
 
     def __init__(
         self, memory: Memory, model: Model, raw: bool = False, is_short: bool = True

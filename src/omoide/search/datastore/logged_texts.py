@@ -1,4 +1,4 @@
-"""Keeping a key log in step with the texts of a memory. Rows are filed by their text."""
+"""Keeping a key log in step with the texts of a memory."""
 
 from collections.abc import Iterable, Iterator
 
@@ -13,6 +13,8 @@ CHUNK = 100_000  # characters sorted by length together, and saved at once
 
 
 class LoggedTexts:
+    """A subclass says which texts there are, and how their rows are made."""
+
     description = "Making keys"
 
     def __init__(self, log: KeyLog, label: dict[str, str]) -> None:
@@ -23,11 +25,11 @@ class LoggedTexts:
         raise NotImplementedError
 
     def make(self, chunks: Iterable[dict[int, str]]) -> Iterator[list[Logged]]:
-        """The rows of each chunk's texts, which come by their digests."""
+        """Make the rows for each chunk, which maps digests to texts."""
         raise NotImplementedError
 
     def complete(self, progress: Progress = silent) -> tuple[Logged, NDArray[np.int64]]:
-        """All rows, after making those that are missing, and each one's entry; 0 if removed."""
+        """Make the missing rows. Returns all rows, and each one's entry id, or 0 if removed."""
         logged = self._log.read()
         owners = {text_digest(text): id for id, text in self.texts()}
         # Another process's `index` may drop rows as they come, if their entries are new to it.
@@ -52,7 +54,7 @@ class LoggedTexts:
         return len(logged.digests() - stored)
 
     def _chunks(self, missing: set[int]) -> Iterator[dict[int, str]]:
-        """The texts are read again, since they may not fit in memory together."""
+        """The missing texts in chunks. They are read again, as they may not all fit in memory."""
         chunk: dict[int, str] = {}
         size = 0
         for _, text in self.texts():

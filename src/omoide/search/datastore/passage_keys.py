@@ -1,4 +1,4 @@
-"""The keys of passages: the state at each token, with the next token as its value."""
+"""The kNN keys of passages: the model's state at each token, whose value is the next token."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""All the tokens of a stack of memories of passages, searched by their keys."""
+"""The datastore of kNN-LM: the kNN keys of all tokens in a stack of memories of passages."""
 
 import threading
 from collections.abc import Callable, Collection, Sequence
@@ -28,7 +28,7 @@ _MANY = 16  # queries, from which on the search is worth all the cores
 
 @dataclass
 class Shelf:
-    """One memory's keys."""
+    """The part of a store that comes from one memory."""
 
     memory: Memory
     logged: Logged
@@ -47,7 +47,7 @@ class Shelf:
 
 @dataclass(frozen=True)
 class PassageStore:
-    """Its keys count through the shelves."""
+    """A searchable datastore. Its keys are numbered consecutively through its shards."""
 
     shelves: Sequence[Shelf]
     tokens: Tensor  # [keys]
@@ -69,7 +69,7 @@ class PassageStore:
         return replace(self, shelves=shelves)
 
     def entry(self, key: int) -> Entry | None:
-        """None if it was removed since the search."""
+        """The entry that a key belongs to, or None if it was removed since the search."""
         number, row = self._place(key)
         shelf = self.shelves[number]
         if (owner := (number, int(shelf.owners[row]))) not in self._entries:
@@ -97,7 +97,7 @@ class PassageStore:
 
     @cached_property
     def _log_frequencies(self) -> Tensor:
-        """The last stands for all higher ids."""
+        """Smoothed, by token id. The last one serves all higher ids."""
         counts = torch.nn.functional.pad(self.live_tokens().bincount(), (0, 1))
         return ((counts + 0.5) / counts.sum()).log()
 
@@ -108,7 +108,7 @@ class PassageStore:
 
     @property
     def mean_distance(self) -> float:
-        """Squared, between two random keys."""
+        """The mean squared distance between two random keys."""
         return 2 * float(self._centre_and_spread[1]) or 1.0
 
     @cached_property
@@ -131,7 +131,7 @@ class PassageStore:
 
 
 class Shelving:
-    """Keeps the store of a stack up to date with its memories."""
+    """Loads the store of a stack, and loads it again when a memory has changed."""
 
     def __init__(
         self,
@@ -147,7 +147,7 @@ class Shelving:
         self._loaded: tuple[object, PassageStore | None] = None, None
 
     def current(self) -> PassageStore | None:
-        """None where the memories are empty."""
+        """The store as the memories are now, or None if they are empty."""
         with self._lock:
             revisions = [memory.revision() for memory in self._memories]
             if self._loaded[0] != revisions:

@@ -1,4 +1,4 @@
-"""Whole keys that a cluster's shards hold, searched as if they were here."""
+"""kNN keys that are sharded over a cluster, and searched as if they were local."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ from omoide.search.datastore.table import Datastore, KeyMatrix, States, closest,
 
 @dataclass(frozen=True)
 class SplitKeys:
-    """It is arrays alone, which the workers of a node share."""
+    """A handle on sharded keys. It holds only arrays, which the workers of a node can share."""
 
     shards: Shards
     sizes: Sequence[int]  # the keys of each shard
@@ -68,7 +68,7 @@ class SplitKeys:
 
 
 class _Entries(Sequence[Entry]):
-    """Read when asked for, since there are too many to keep."""
+    """Entries that are read on demand, since there are too many to keep."""
 
     def __init__(self, memories: Sequence[Memory], ids: NDArray[np.int64]) -> None:
         self._memories, self._ids = memories, ids

@@ -1,4 +1,4 @@
-"""What a model's encoder makes of each token of a memory's sources."""
+"""The encoder's state at each token of a memory's sources."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -46,7 +46,7 @@ def _rows(model: Model, texts: dict[int, str]) -> list[Logged]:
 
 
 class SourceStates(LoggedTexts):
-    """Those of some sources, kept with their memory. They are filed by their tokens."""
+    """The states of some sources, saved with their memory and identified by their tokens."""
 
     description = "Reading sources"
 
@@ -63,7 +63,7 @@ class SourceStates(LoggedTexts):
         return spread(self._model, _rows, chunks)
 
     def all(self, progress: Progress) -> States:
-        """End to end, in the order of the sources."""
+        """All the states, end to end, in the order of the sources."""
         logged, owners = self.complete(progress)
         starts = np.flatnonzero(np.diff(owners, prepend=0))
         rows = {int(owners[s]): np.arange(s, s + logged.rows["following"][s] + 1) for s in starts}

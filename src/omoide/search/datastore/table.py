@@ -48,7 +48,7 @@ class Part(Protocol):
     def __len__(self) -> int: ...
 
     def closest(self, queries: Tensor, k: int) -> tuple[Tensor, Tensor]:
-        """The places of up to k keys, after their distances short of the query's squared norm."""
+        """The distances and places of up to k keys. Distances omit the query's squared norm."""
 
     def sample(self, stride: int) -> Tensor: ...
 
@@ -67,7 +67,7 @@ class KeyMatrix:
         return len(self.states)
 
     def distances(self, queries: Tensor) -> Tensor:
-        """[queries, keys], each short of its query's squared norm, which changes no ranking."""
+        """Squared distances [queries, keys] minus the query's squared norm, which ranks alike."""
         if self.states.dtype == queries.dtype:
             return torch.addmm(self.norms, queries, self.states.T, alpha=-2)
         # Widened in slices that stay in the processor's cache.
@@ -99,7 +99,7 @@ def closest(queries: Tensor, parts: Sequence[Part], k: int) -> tuple[Tensor, Ten
 def merged(
     found: Sequence[tuple[Tensor, Tensor]], sizes: Sequence[int], k: int
 ) -> tuple[Tensor, Tensor]:
-    """Of equal keys the earlier part's comes first, so merging in stages changes nothing."""
+    """Merge the parts' results. Earlier parts win ties, so merging in stages changes nothing."""
     firsts = accumulate(sizes, initial=0)
     places = torch.cat([each[1] + first for each, first in zip(found, firsts, strict=False)], 1)
     distances, order = torch.cat([each[0] for each in found], 1).sort(stable=True)

@@ -1,4 +1,4 @@
-"""A memory's entries, as search reads them."""
+"""The text and the languages of a memory's entries, as search reads them."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -22,7 +22,7 @@ def documents(memory: Memory) -> Iterator[tuple[int, str]]:
 
 
 def languages_of(memory: Memory, given: str | None = None) -> tuple[str | None, ...]:
-    """The language of each of `sides`: as given, or as the memory states it, or as it looks."""
+    """The language of each of `sides`: the one given, or the memory's, or else a guess."""
     count = 2 if memory.kind == "pairs" else 1
     stated = [normalise(given)] * count if given else memory.languages[:count]
     sample = [] if all(stated) else [sides(entry) for entry in _sample(memory)]
@@ -38,7 +38,7 @@ def languages_of(memory: Memory, given: str | None = None) -> tuple[str | None, 
 def stack_languages(
     memories: Sequence[Memory], given: str | None = None
 ) -> list[tuple[str | None, ...]]:
-    """Those of each memory. Passages that do not show their language take that of the others."""
+    """The languages of each memory. Passages of unknown language take that of the others."""
     own = [languages_of(memory, given) for memory in memories]
     usual = next((each for each in own if len(each) == 1 and each[0]), (None,))
     return [usual if each == (None,) else each for each in own]

@@ -1,4 +1,8 @@
-"""Choosing entries for a sentence: the closest, then those that cover its other words."""
+"""Fuzzy matching: the entries closest to a sentence, and then those that cover its other words.
+
+The inverted index proposes a pool by IDF-weighted overlap. The best are reranked by edit distance,
+and more are then chosen greedily, with the weight of each term decaying as it is covered.
+"""
 
 import functools
 from collections.abc import Collection, Sequence
@@ -19,7 +23,7 @@ RERANKED = 64  # …from this many that share the most terms
 COVERING = 40  # entries taken for the terms that the others leave out…
 COVERING_A_WORD = 3  # …or for a long text, this many a word…
 MOST_COVERING = 100  # …up to this many
-DECAY = 0.6  # what a term is still worth after one more entry has it
+DECAY = 0.6  # multiplies a term's weight for each chosen entry that has it
 POOL = 512  # entries considered at all
 SCANNED_POSTINGS = 50_000  # Terms beyond, the commonest, add to scores but propose no entry.
 KEPT_ENTRIES = 30_000
@@ -31,27 +35,27 @@ def fuzzy_score(first: Sequence[str], second: Sequence[str]) -> float:
     return Levenshtein.normalized_similarity(first, second)
 
 
-class _Read(NamedTuple):
+class _Tokenised(NamedTuple):
     entry: Entry
     source: str  # as exact matching sees it
     words: list[str]
 
 
-class _Reader:
-    """A memory's entries with their words. Inputs share many, so they are kept until it changes."""
+class _EntryCache:
+    """A memory's entries with their words, cached until it changes, since inputs share many."""
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self._kept: tuple[object, dict[int, _Read]] = None, {}
+        self._kept: tuple[object, dict[int, _Tokenised]] = None, {}
         # A change may renew an entry's time and origin, but never its text.
         self._split = functools.lru_cache(KEPT_ENTRIES)(lambda text: (canonical(text), words(text)))
 
-    def read(self, ids: Collection[int], revision: object) -> list[_Read]:
+    def read(self, ids: Collection[int], revision: object) -> list[_Tokenised]:
         known_at, kept = self._kept
         if known_at != revision or len(kept) > KEPT_ENTRIES:
             self._kept = revision, (kept := {})
         if missing := [each for each in ids if each not in kept]:
-            kept |= {e.id: _Read(e, *self._split(e.source)) for e in self._memory.get(missing)}
+            kept |= {e.id: _Tokenised(e, *self._split(e.source)) for e in self._memory.get(missing)}
         return [kept[each] for each in ids if each in kept]
 
 
@@ -63,7 +67,7 @@ class FuzzyRetriever:
 
     def __init__(self, memories: Sequence[Memory]) -> None:
         self._indexes = [(memory, source_index(memory)) for memory in memories]
-        self._readers = [_Reader(memory) for memory in memories]
+        self._caches = [_EntryCache(memory) for memory in memories]
         # A sentence is looked up for its entries and again for its match.
         self._remembered = functools.lru_cache(maxsize=4096)(self._retrieve)
         self._remembered_words = functools.lru_cache(maxsize=4096)(self._has_words_of)
@@ -86,13 +90,13 @@ class FuzzyRetriever:
     def _retrieve(self, text: str, *_revisions: object) -> list[Hit]:
         hits: dict[str, Hit] = {}
         for rank, (_, index) in enumerate(self._indexes):
-            for read, score in _choose(self._readers[rank], index.at(), text):
+            for read, score in _choose(self._caches[rank], index.at(), text):
                 hits.setdefault(read.source, Hit(read.entry, score, rank))
         return sorted(hits.values(), key=lambda hit: -hit.score)
 
 
 def _totals(lists: Sequence[Numbers], weights: Floats) -> tuple[Numbers, Floats]:
-    """The lists' ids, rising, each with the sum of the weights of the lists that have it."""
+    """The ids in the lists, rising, each with the summed weights of the lists that have it."""
     numbers = np.arange(len(lists)).repeat([len(each) for each in lists])
     marked = np.sort(np.concatenate(lists) & ~COUNT_MASK | numbers)  # the list in the count's place
     ids = marked >> COUNT_BITS
@@ -107,47 +111,47 @@ def _best(scores: Floats, count: int) -> NDArray[np.intp]:
     return places[np.argsort(scores[places], kind="stable")[::-1][:count]]
 
 
-def _choose(reader: _Reader, postings: Postings, text: str) -> list[tuple[_Read, float]]:
+def _choose(cache: _EntryCache, postings: Postings, text: str) -> list[tuple[_Tokenised, float]]:
     lists = query_lists(postings, text)
     if not lists:
         return []
     weights = np.log1p(postings.nonempty / np.array([len(each) for each in lists]))
     mean_length = len(postings.postings) / postings.nonempty
 
-    def damping(ids: Numbers) -> Floats:
+    def length_norm(ids: Numbers) -> Floats:
         return 1 / (0.5 + 0.5 * postings.lengths[ids] / mean_length)
 
     scanned = max(1, int(np.searchsorted(np.cumsum([len(x) for x in lists]), SCANNED_POSTINGS)))
     proposing = [each[-SCANNED_POSTINGS:] for each in lists[:scanned]]
     ids, overlap = _totals(proposing, weights)
-    best = _best(overlap * damping(ids), POOL)  # newer first among equals
+    best = _best(overlap * length_norm(ids), POOL)  # newer first among equals
     pool, rising = ids[best], np.argsort(best)
     held = np.empty((len(pool), len(lists)), bool)
     sought = pool[rising]  # Sorted ids are found with fewer reads from memory.
     held[rising] = np.stack([holds(each, sought) for each in lists], axis=1)
-    worth = np.asfortranarray(held * damping(pool)[:, None], np.float32)
+    gains = np.asfortranarray(held * length_norm(pool)[:, None], np.float32)
     weights, decays = weights.astype(np.float32), np.where(held, np.float32(DECAY), np.float32(1))
 
     query, exact, pooled = words(text), canonical(text), pool.tolist()
-    entries: dict[int, _Read] = {}
+    entries: dict[int, _Tokenised] = {}
     scores: dict[int, float] = {}
 
     def read(wanted: list[int]) -> list[int]:
         place_of = {pooled[place]: place for place in wanted if place not in entries}
-        for each in reader.read(place_of, postings.revision):
+        for each in cache.read(place_of, postings.revision):
             score = 1.0 if each.source == exact else min(fuzzy_score(query, each.words), INEXACT)
             entries[place_of[each.entry.id]], scores[place_of[each.entry.id]] = each, score
         return [place for place in wanted if place in entries]  # Some may just have been removed.
 
-    reranked = read(np.argsort(-(worth * weights).sum(1), kind="stable")[:RERANKED].tolist())
+    reranked = read(np.argsort(-(gains * weights).sum(1), kind="stable")[:RERANKED].tolist())
     taken = sorted(reranked, key=lambda place: -scores[place])[:CLOSEST]
     weights *= DECAY ** held[taken].sum(0)
-    worth[taken] = -1
+    gains[taken] = -1
     covering = min(max(COVERING, COVERING_A_WORD * len(query)), MOST_COVERING)
     for _ in range(min(covering, len(pool) - len(taken))):
-        taken.append(int(np.einsum("pt,t->p", worth, weights).argmax()))
+        taken.append(int(np.einsum("pt,t->p", gains, weights).argmax()))
         weights *= decays[taken[-1]]
-        worth[taken[-1]] = -1
+        gains[taken[-1]] = -1
 
     # A correction outdates the earlier translations of its source.
     taken = read(taken)

@@ -1,4 +1,4 @@
-"""Ranking by shared terms, whatever the terms and their weights."""
+"""Ranking by shared terms. A method, such as BM25, supplies the terms and their weights."""
 
 import threading
 from collections import Counter
@@ -69,14 +69,14 @@ class Weighting(Protocol):
     def language(self) -> str | None: ...
 
     def terms(self, language: str | None, of_pairs: bool) -> tuple[str, Terms]:
-        """How to read one language, and a name that changes whenever that does."""
+        """The analyser for one language, after a name that changes whenever its results do."""
 
     def weights(self, postings: Postings, pool: Sequence[Postings]) -> Weights:
-        """For one memory, as part of the collection that the pool's memories make together."""
+        """The weights for one memory, as part of the collection that the pool makes up."""
 
 
 class _Indexed:
-    """A memory's terms, in given languages."""
+    """A memory's inverted index, with the analysers of its languages."""
 
     def __init__(
         self,
@@ -101,7 +101,7 @@ class _Indexed:
 
 
 class _Scorer:
-    """One memory as it was at a revision, among the others that are read alike."""
+    """Scores one memory at one revision, with statistics pooled over those of its languages."""
 
     def __init__(
         self, indexed: _Indexed, postings: Postings, pool: Sequence[Postings], method: Weighting
@@ -140,7 +140,7 @@ class LexicalRanker:
             return self._catch_up([memory.revision() for memory in self._memories], save=True)
 
     def _catch_up(self, revisions: list[Revision], save: bool) -> int:
-        """The languages are looked at anew after a change, so that a fresh build would agree."""
+        """Update the indexes. Languages are guessed anew, so that a fresh build would agree."""
         for place, languages in enumerate(stack_languages(self._memories, self._method.language)):
             if place not in self._indexed or self._indexed[place].languages != languages:
                 memory = self._memories[place]

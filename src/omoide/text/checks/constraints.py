@@ -1,4 +1,8 @@
-"""What a translation must hold, in a form that can judge it while it is being written."""
+"""Lexical constraints for constrained beam search.
+
+A prefix that breaks the order of the mask tokens, or invents a number or a syntax character, is
+pruned. Each required mask token, number, term or negation that it lacks costs a penalty.
+"""
 
 import functools
 import math
@@ -10,12 +14,11 @@ from omoide.text.checks.glossary import Term
 from omoide.text.checks.literals import DIGITS
 from omoide.text.checks.masking import Masked, prose_of
 from omoide.text.checks.negation import Polarity
-from omoide.text.checks.placeholder_order import Arrangement
+from omoide.text.checks.placeholder_order import AllowedOrders
 
-# In nats. The first keeps paths that have placed more in the beam; the second lets a path end
-# without a stand-in only where no place for it is at all likely.
-OWED = 2.0
-ABANDONED = 12.0
+# In nats, for each requirement that is not met.
+PENDING_PENALTY = 2.0  # in a prefix, so that the beam keeps those that have met more
+MISSING_PENALTY = 12.0  # in a finished output, which then wins only if no place was at all likely
 
 _SYNTAX = "%{}<>$&\\`~_"
 _EVENT = re.compile(rf"%(\d+|\Z)|(\d+)|[{re.escape(_SYNTAX)}]")
@@ -26,8 +29,8 @@ class Demands:
         self, source: Masked, terms: Sequence[Term] = (), polarity: Polarity | None = None
     ) -> None:
         prose = prose_of(source.text)
-        self._arrangement = Arrangement(source)
-        self._next_after = functools.cache(self._arrangement.next_after)
+        self._orders = AllowedOrders(source)
+        self._next_after = functools.cache(self._orders.next_after)
         self._allowance = Counter([*DIGITS.findall(prose), *(c for c in prose if c in _SYNTAX)])
         self._source, self._terms = prose, terms
         self._is_reversed = None
@@ -36,8 +39,8 @@ class Demands:
             self._is_reversed = polarity.is_lost if is_negated else polarity.is_added
 
     def cost(self, text: str, is_whole: bool) -> float:
-        """Of all that a text still owes; infinite if it has broken a rule."""
-        arrangement, left = self._arrangement, dict(self._allowance)
+        """The penalty of an output or a prefix of one; infinite if it has broken a rule."""
+        orders, left = self._orders, dict(self._allowance)
         used: list[int] = []
         last_end = 0
         for event in _EVENT.finditer(text):
@@ -48,7 +51,7 @@ class Demands:
                     number
                     for number in self._next_after(tuple(used))
                     if (str(number).startswith(event[1]) if may_grow else str(number) == event[1])
-                    and not (used and arrangement.leaves_empty(used[-1], between, number))
+                    and not (used and orders.leaves_tags_empty(used[-1], between, number))
                 ]
                 if fitting:
                     used.append(fitting[0])
@@ -62,8 +65,8 @@ class Demands:
             if not left.get(found):
                 return math.inf
             left[found] -= 1
-        owed = len(arrangement.numbers) - len(used) + sum(n for r, n in left.items() if r.isdigit())
-        owed += sum(not term.is_in(text) for term in self._terms)
+        missing = len(orders.numbers) - len(used) + sum(n for r, n in left.items() if r.isdigit())
+        missing += sum(not term.is_in(text) for term in self._terms)
         if self._is_reversed:
-            owed += self._is_reversed(self._source, text)
-        return owed * (ABANDONED if is_whole else OWED)
+            missing += self._is_reversed(self._source, text)
+        return missing * (MISSING_PENALTY if is_whole else PENDING_PENALTY)

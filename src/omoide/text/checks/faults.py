@@ -16,7 +16,7 @@ from omoide.text.checks.literals import (
     numbers_in,
     with_hours_of,
 )
-from omoide.text.checks.masking import STAND_IN, Masked, prose_of
+from omoide.text.checks.masking import MASK_TOKEN, Masked, prose_of
 from omoide.text.checks.negation import Polarity
 from omoide.text.checks.placeholder_order import REORDERED, restore
 from omoide.text.segmentation.words import WORD, words
@@ -38,18 +38,20 @@ Kind = Literal[
 ]
 
 UNREADABLE = "\ufffd"  # an unknown token that nothing explains
-SHORTEST_RATIO = 0.45  # of output tokens to source tokens, for sources of…
-CHECKED_LENGTH = 12  # …at least this many
+SHORTEST_RATIO = 0.45  # of output tokens to source tokens
+CHECKED_LENGTH = 12  # source tokens, below which the ratio is not checked
 
 _LOOP = re.compile(r"(\S.{0,119}?)(?:\s*\1){3,}", re.DOTALL)
 _GARBLED = re.compile(r"\d+(?:\.\d{3})+\.\d\d?\b(?!\.\d)|\d+(?:,\d{3})+,\d\d?\b(?!,\d)")
-_LOOSE = re.compile(r"%\d+( )(?:[.,](?:\s|$)|-[A-Z][a-z])")  # punctuation after a stand-in
-_STRAY_PERCENT = re.compile(r"(?<!\d)(?<!\d\s)%(?!\w)")  # a stand-in that was only begun
+_LOOSE = re.compile(r"%\d+( )(?:[.,](?:\s|$)|-[A-Z][a-z])")  # punctuation after a mask token
+_STRAY_PERCENT = re.compile(r"(?<!\d)(?<!\d\s)%(?!\w)")  # an unfinished mask token
 _SENTENCE_END = re.compile(r"[.!?。！？؟।]\W*$")
 
 
 @dataclass(frozen=True, slots=True)
 class Fault:
+    """One problem with a translation. Its message becomes a warning."""
+
     kind: Kind
     message: str
     lost: str | None = None  # the text of the source that the output lacks
@@ -57,10 +59,12 @@ class Fault:
 
 @dataclass(frozen=True, slots=True)
 class Checked:
+    """A translation with the faults that were found in it."""
+
     output: Traced
     faults: tuple[Fault, ...] = ()
     score: float = field(default=0.0, compare=False)  # 0 where no model wrote it
-    rivals: tuple["Checked", ...] = field(default=(), compare=False)  # of an n-best list
+    rivals: tuple["Checked", ...] = field(default=(), compare=False)  # n-best
     details: tuple[Detail, ...] = field(default=(), compare=False)
 
     @classmethod
@@ -88,7 +92,10 @@ class Attempt:
 
 
 def check(attempt: Attempt, polarity: Polarity | None = None, may_end: bool = False) -> Checked:
-    """With `may_end`, the output may have a final stop that its source lacks."""
+    """Repair and unmask a model's output, and list its faults.
+
+    With `may_end`, the output may have a final stop that its source lacks.
+    """
     source = attempt.source
     unlooped = _without_loops(attempt)
     output = unlooped.output
@@ -102,9 +109,9 @@ def check(attempt: Attempt, polarity: Polarity | None = None, may_end: bool = Fa
         *(_negation_faults(polarity, source.text, suspected) if polarity else ()),
     ]
     output = _punctuated(source.text, _with_own_numbers(output).by_words(), may_end)
-    output, mended = restore(source, output)
+    output, repairs = restore(source, output)
     original = restore(source, Traced.of(source.text))[0].text
-    problems = mended or mismatches(original, output.text)
+    problems = repairs or mismatches(original, output.text)
     faults += [Fault("order" if each == REORDERED else "placeholder", each) for each in problems]
     faults += _copies(original, output.text, attempt.examples)
     return Checked(output, tuple(faults))
@@ -131,7 +138,7 @@ def _copies(source: str, output: str, examples: Sequence[Entry]) -> Iterator[Fau
 
 
 def _with_suspects(output: Traced, examples: Sequence[Entry]) -> Traced:
-    """A word that an example has may be copied from it, and is checked as if it were lent."""
+    """Attribute each word that a prompt's example has to that example, which it may come from."""
     if not examples:
         return output
     holders = {word: e for e in reversed(examples) for word in WORD.findall(e.target.lower())}
@@ -143,6 +150,7 @@ def _with_suspects(output: Traced, examples: Sequence[Entry]) -> Traced:
 
 
 def _without_loops(attempt: Attempt) -> Checked:
+    """Cut out what the model repeated over and over."""
     output = attempt.output.strip()
     # A row of zeros or dashes is a loop only if it never ended.
     loops = [
@@ -187,22 +195,22 @@ def _spelling_faults(attempt: Attempt, output: str) -> Iterator[Fault]:
 
 def _number_faults(source: str, output: Traced) -> Iterator[Fault]:
     """The model may write "two" as 2, but no new number may come from the memory."""
-    prose = STAND_IN.sub(lambda match: " " * len(match[0]), output.text)
+    prose = MASK_TOKEN.sub(lambda match: " " * len(match[0]), output.text)
     missing, added = number_differences(source, prose)
     for number in missing:
         yield Fault("number", f"The number {number} is missing from the translation.", number)
     for garbled in _GARBLED.findall(prose):
         if garbled not in source:
             yield Fault("number", f"The number {garbled} has the wrong separators.", garbled[0])
-    givers = {entry for run in DIGITS.finditer(prose) if (entry := output.origins[run.start()])}
+    lenders = {entry for run in DIGITS.finditer(prose) if (entry := output.origins[run.start()])}
     for number in added:
-        if givers or number in DIGITS.findall(source):
+        if lenders or number in DIGITS.findall(source):
             yield Fault("number", f"The translation has a {number} that its source does not.")
     numbers, digits = numbers_in(source), "".join(numbers_in(prose))
     for number in () if missing else NUMBER.findall(source):
         if not re.search("0*".join(run.lstrip("0") for run in DIGITS.findall(number)), digits):
             yield Fault("number", f"The digits of {number} are out of order.", number[0])
-    for entry in givers if numbers == numbers_in(prose) else ():
+    for entry in lenders if numbers == numbers_in(prose) else ():
         old, new = numbers_in(entry.source), numbers_in(entry.target)
         if old != new and sorted(old) == sorted(new) and len(old) == len(set(numbers)):
             yield Fault("order", "The wording is an entry's that has its numbers in another order.")
@@ -216,7 +224,7 @@ def _negation_faults(polarity: Polarity, source: str, output: Traced) -> Iterato
 
 
 def _with_own_numbers(output: Traced) -> Traced:
-    """An entry may say where a number stands, but gets no credit for one that it lacks."""
+    """Attribute a number to an entry only if the entry has that very number."""
     for run in DIGITS.finditer(output.text):
         entry = output.origins[run.start()]
         if entry and run[0] not in DIGITS.findall(entry.target):
@@ -225,7 +233,7 @@ def _with_own_numbers(output: Traced) -> Traced:
 
 
 def _punctuated(source: str, output: Traced, may_end: bool) -> Traced:
-    """Models end a label as if it were a sentence, and tokenizers spell an ellipsis out."""
+    """Match the source's punctuation: models put a stop after a label, and spell … as dots."""
     if "…" in source and "..." not in source:
         output = output.sub(r"\.\.\.", "…")
     if not _LOOSE.search(source):

@@ -1,4 +1,4 @@
-"""Required terms, and names that are never translated."""
+"""A glossary: terms with required translations, and names that are never translated."""
 
 import re
 import unicodedata
@@ -29,7 +29,7 @@ class Term:
         return self.targets == (self.source,)
 
     def is_in(self, output: str) -> bool:
-        """A name must stand as it is. A term may be inflected, or be a part of a compound."""
+        """Whether an output has it. A term may be inflected or in a compound; a name may not."""
         if self.is_name:
             return self.source in output
         folded = _folded(output)
@@ -41,6 +41,8 @@ class Term:
 
 @dataclass(frozen=True, slots=True)
 class Mention:
+    """A place where a source has a term."""
+
     start: int
     end: int
     term: Term
@@ -55,9 +57,9 @@ class Glossary:
             targets.setdefault(source.strip(), {})[target.strip()] = None
         self._terms: dict[tuple[str, ...], list[Term]] = {}
         for source, its in targets.items():
-            key = tuple(self._key(word) for word in WORD.findall(source))
-            self._terms.setdefault(key, []).append(Term(source, tuple(its)))
-        self._beginnings = {key[:n] for key in self._terms for n in range(1, len(key))}
+            form = tuple(self._normalised(word) for word in WORD.findall(source))
+            self._terms.setdefault(form, []).append(Term(source, tuple(its)))
+        self._prefixes = {form[:n] for form in self._terms for n in range(1, len(form))}
 
     def mentions(self, source: str) -> list[Mention]:
         """The terms in a text, outside its placeholders. Of two that overlap, the longer counts."""
@@ -67,17 +69,17 @@ class Glossary:
         for first, word in enumerate(words):
             if found and word.start() < found[-1].end:
                 continue
-            key: tuple[str, ...] = ()
+            form: tuple[str, ...] = ()
             longest: list[Mention] = []
             for last in (words[place] for place in range(first, len(words))):
                 text = source[word.start() : last.end()]
-                terms = (t for f in self._forms(last[0]) for t in self._terms.get((*key, f), ()))
+                terms = (t for f in self._lemmas(last[0]) for t in self._terms.get((*form, f), ()))
                 fitting = sorted(
                     (t for t in terms if _fits(t, text)), key=lambda t: t.source != text
                 )
                 longest = [Mention(word.start(), last.end(), t) for t in fitting[:1]] or longest
-                key = (*key, self._key(last[0]))
-                if key not in self._beginnings:
+                form = (*form, self._normalised(last[0]))
+                if form not in self._prefixes:
                     break
             found += longest
         return found
@@ -86,18 +88,19 @@ class Glossary:
         return list(dict.fromkeys(m.term for m in self.mentions(without_accelerator(source))))
 
     def misses(self, source: str, output: str) -> list[Term]:
+        """The terms of a source that its translation lacks."""
         if find_accelerator(source):
             _, output = pair_without_accelerators(source, output)
         return [term for term in self.terms_in(source) if not term.is_in(output)]
 
-    def _key(self, word: str) -> str:
+    def _normalised(self, word: str) -> str:
         return word.casefold() if self._is_english else _stem(_folded(word), SHORTEST_STEM - 1)
 
-    def _forms(self, word: str) -> list[str]:
+    def _lemmas(self, word: str) -> list[str]:
         """Only plurals count in English: "locked" need not be translated as "lock" is."""
-        key = self._key(word)
+        form = self._normalised(word)
         endings = _ENGLISH_PLURALS if self._is_english else (("s", ""),)
-        return [key, *(key.removesuffix(old) + new for old, new in endings if key.endswith(old))]
+        return [form, *(form.removesuffix(old) + new for old, new in endings if form.endswith(old))]
 
 
 def _fits(term: Term, text: str) -> bool:
@@ -117,6 +120,7 @@ def _stem(word: str, shortest: int = SHORTEST_STEM) -> str:
 
 
 def _inflected(word: str) -> str:
+    """A pattern for the inflected forms of a word."""
     stem = _stem(word)
     is_short = len(stem) < SHORTEST_STEM and stem.isascii() and stem.isalpha()
     return rf"\b{stem}|{stem}(?:e[nrs]?|s)?\b" if is_short else re.escape(stem)

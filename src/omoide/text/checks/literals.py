@@ -1,4 +1,4 @@
-"""Numbers and identifiers: text that a model reads, and must then copy."""
+"""Finding and comparing numbers and identifiers, which the model sees and must copy."""
 
 import re
 from collections import Counter

@@ -1,7 +1,8 @@
-"""Setting aside what must not be translated.
+"""Masking the parts of a sentence that must not be translated.
 
-Each placeholder, tag, address or unwritable symbol becomes a numbered stand-in, `%1`, `%2`…,
-which small models copy reliably and may move. So `%s` in an entry and `{0}` in an input look alike.
+Each placeholder, tag, address or symbol that the model cannot write becomes a numbered mask token,
+`%1`, `%2`…, which small models copy reliably and may move. Masking also makes `%s` in an entry and
+`{0}` in an input look alike.
 """
 
 import re
@@ -15,47 +16,50 @@ from omoide.text.syntax.accelerators import pair_without_accelerators
 from omoide.text.syntax.base import Placeholder
 from omoide.text.syntax.placeholders import find_placeholders, identities, quoted_span
 
-VERSION = 2  # Keys are filed under it: raise it whenever `mask_pair` changes its results.
-STAND_IN = re.compile(r"%([0-9]+)")
+VERSION = 2  # It is part of each kNN key's digest: raise it when `mask_pair` changes.
+MASK_TOKEN = re.compile(r"%([0-9]+)")
 
 _UNCOPYABLE = regex.compile(
     r"""
       \b[A-Z]:(?:\\[\w.$() -]{1,40}+(?=\\))*+\\[\w.$*-]*[\w*](?:\ [A-Z]\w+)*+  # with spaces
     | (?:\b[A-Z]:)?(?:\\[\w.$*?!-]*[\w$*?!])+  # Windows paths, and commands such as \copy
-    | (?<!\S)[A-Za-z0-9+/=_-]{50,}+  # a hash or a key
-    | %[0-9]+  # It would pass for a stand-in.
+    | (?<!\S)[A-Za-z0-9+/=_-]{50,}+  # a hash or an API key
+    | %[0-9]+  # It would pass for a mask token.
     | (?P<symbol>[\p{S}\p{No}\p{Cf}\p{Cc}\p{Co}\p{Cn}\p{Cs}{}\\][\p{M}\p{Cf}]*+)
     """,
     regex.VERBOSE,
 )
 # Most text has nothing of the kind, and this tells so far more quickly.
-_TELLTALE = re.compile(r"""[^A-Za-z0-9 ,.:;!?'"()*#/_%-]|%[0-9]|[^ ]{50}""")
-_ALWAYS_ASIDE = regex.compile(r"\p{Emoji_Presentation}|\ufe0f|[{}]")
+_MAYBE_UNCOPYABLE = re.compile(r"""[^A-Za-z0-9 ,.:;!?'"()*#/_%-]|%[0-9]|[^ ]{50}""")
+_ALWAYS_MASKED = regex.compile(r"\p{Emoji_Presentation}|\ufe0f|[{}]")
 _INVISIBLE = regex.compile(r"[\s\p{Cf}]")  # as in Persian words, or a soft hyphen
 _GLUE = re.compile(r"[/:.x-]?")  # as in %d/%d
 
-Writes = Callable[[str], bool]  # whether the model has a character
+Writes = Callable[[str], bool]  # whether the model can write a character
 
 
 @dataclass(frozen=True, slots=True)
-class Aside:
-    """Text that a stand-in holds the place of."""
+class MaskedSpan:
+    """The text that a mask token replaced."""
 
     text: str
     parts: tuple[Placeholder, ...]
     place: float  # how far into the sentence, from 0 to 1
-    joins_left: bool  # to a word, from which its stand-in had to be spaced
+    joins_left: bool  # to a word, from which its mask token had to be spaced
     joins_right: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Masked:
+    """A sentence with mask tokens. Token `%n` stands for `spans[n - 1]`."""
+
     text: str
-    asides: tuple[Aside, ...] = ()
+    spans: tuple[MaskedSpan, ...] = ()
 
 
 def prose_of(masked: str) -> str:
-    return STAND_IN.sub(" ", masked)
+    """A masked text without its mask tokens."""
+    return MASK_TOKEN.sub(" ", masked)
 
 
 def has_words(masked: str) -> bool:
@@ -64,30 +68,30 @@ def has_words(masked: str) -> bool:
 
 
 def mask(text: str, writes: Writes, also: Iterable[tuple[int, int]] = ()) -> Masked:
-    """Replace what the model should not touch, and `also` these stretches."""
-    parts, asides, done = [], [], 0
-    for start, end, found in _stretches(text, writes, also):
+    """Mask what the model should not touch, and `also` the spans with these offsets."""
+    parts, spans, done = [], [], 0
+    for start, end, found in _spans_to_mask(text, writes, also):
         place = start / max(len(text) - (end - start), 1)
         joins = _joins(text, start, end, found)
-        asides.append(Aside(text[start:end], found, place, *joins))
-        parts += [text[done:start], _spaced(len(asides), *joins)]
+        spans.append(MaskedSpan(text[start:end], found, place, *joins))
+        parts += [text[done:start], _spaced(len(spans), *joins)]
         done = end
-    return Masked(unicodedata.normalize("NFC", "".join([*parts, text[done:]])), tuple(asides))
+    return Masked(unicodedata.normalize("NFC", "".join([*parts, text[done:]])), tuple(spans))
 
 
 def mask_pair(source: str, target: str, writes: Writes) -> tuple[str, str]:
-    """Mask an entry, so that its target uses the stand-ins of its source."""
+    """Mask both sides of an entry, so that its target uses the mask tokens of its source."""
     source, target = map(str.strip, pair_without_accelerators(source, target))
     masked = mask(source, writes)
     numbers: dict[str, list[int]] = {}
-    for number, names in enumerate(_names([aside.parts for aside in masked.asides]), 1):
+    for number, names in enumerate(_names([span.parts for span in masked.spans]), 1):
         for name in names:
             numbers.setdefault(name, []).append(number)
 
-    stretches = _stretches(target, writes) if numbers else []
+    groups = _spans_to_mask(target, writes) if numbers else []
     parts, done, last = [], 0, None
     for (start, end, found), names in zip(
-        stretches, _names([found for *_, found in stretches]), strict=True
+        groups, _names([found for *_, found in groups]), strict=True
     ):
         if unused := next((numbers[name] for name in names if name in numbers), None):
             number = unused.pop(0) if len(unused) > 1 else unused[0]
@@ -97,29 +101,29 @@ def mask_pair(source: str, target: str, writes: Writes) -> tuple[str, str]:
     return masked.text, unicodedata.normalize("NFC", "".join([*parts, target[done:]]))
 
 
-def _names(stretches: Sequence[Sequence[Placeholder]]) -> list[list[str]]:
-    names = iter(identities([each for found in stretches for each in found]))
-    return [[next(names) for _ in found] for found in stretches]
+def _names(groups: Sequence[Sequence[Placeholder]]) -> list[list[str]]:
+    names = iter(identities([each for found in groups for each in found]))
+    return [[next(names) for _ in found] for found in groups]
 
 
-def _stretches(
+def _spans_to_mask(
     text: str, writes: Writes, also: Iterable[tuple[int, int]] = ()
 ) -> list[tuple[int, int, tuple[Placeholder, ...]]]:
-    """What is set aside. Neighbours share a stand-in, since fewer are more surely copied."""
-    spans = [*also]
-    if _TELLTALE.search(text):
-        spans += [m.span() for m in _UNCOPYABLE.finditer(text) if _is_aside(m["symbol"], writes)]
-    found = find_placeholders(text) + [Placeholder(a, b, text[a:b], "literal") for a, b in spans]
-    stretches: list[tuple[int, int, list[Placeholder]]] = []
+    """Adjacent placeholders share one mask token, since fewer are copied more reliably."""
+    extra = [*also]
+    if _MAYBE_UNCOPYABLE.search(text):
+        extra += [m.span() for m in _UNCOPYABLE.finditer(text) if _is_masked(m["symbol"], writes)]
+    found = find_placeholders(text) + [Placeholder(a, b, text[a:b], "literal") for a, b in extra]
+    groups: list[tuple[int, int, list[Placeholder]]] = []
     for each in sorted(found, key=lambda each: (each.start, -each.end, each.role == "literal")):
         start, end = quoted_span(text, each)
-        if stretches and _belongs(text, stretches[-1][1], start, stretches[-1][2][-1], each):
-            first, last, parts = stretches[-1]
+        if groups and _belongs(text, groups[-1][1], start, groups[-1][2][-1], each):
+            first, last, parts = groups[-1]
             parts += [each] * (each.start >= parts[-1].end or each.role != "literal")
-            stretches[-1] = first, max(last, end), parts
+            groups[-1] = first, max(last, end), parts
         else:
-            stretches.append((start, end, [each]))
-    return [(start, end, tuple(parts)) for start, end, parts in stretches]
+            groups.append((start, end, [each]))
+    return [(start, end, tuple(parts)) for start, end, parts in groups]
 
 
 def _belongs(text: str, end: int, start: int, first: Placeholder, second: Placeholder) -> bool:
@@ -127,13 +131,14 @@ def _belongs(text: str, end: int, start: int, first: Placeholder, second: Placeh
     return start <= end or (are_arguments and bool(_GLUE.fullmatch(text, end, start)))
 
 
-def _is_aside(symbol: str | None, writes: Writes) -> bool:
-    if symbol is None or _ALWAYS_ASIDE.search(symbol):
+def _is_masked(symbol: str | None, writes: Writes) -> bool:
+    if symbol is None or _ALWAYS_MASKED.search(symbol):
         return True
     return not _INVISIBLE.match(symbol) and not all(map(writes, symbol))
 
 
 def _joins(text: str, start: int, end: int, found: Sequence[Placeholder]) -> tuple[bool, bool]:
+    """Whether a span touches a word on its left, and on its right."""
     before, after = text[max(start - 1, 0) : start], text[end : end + 1]
     return (
         before.isalnum() or (found[0].role == "close" and bool(before.strip())),

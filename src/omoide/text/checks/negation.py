@@ -1,4 +1,4 @@
-"""Telling whether a sentence is negated, in the languages whose words for it are listed here."""
+"""Detecting a lost or added negation, in the languages that have word lists here."""
 
 import re
 from dataclasses import dataclass
@@ -31,8 +31,10 @@ _WORDS = {
 
 @dataclass(frozen=True)
 class Negations:
-    plain: re.Pattern[str]
-    veiled: re.Pattern[str]
+    """One language's words that negate outright, as "not" does, or implicitly, as "unable"."""
+
+    explicit: re.Pattern[str]
+    implicit: re.Pattern[str]
 
     @classmethod
     def of(cls, language: str) -> "Negations | None":
@@ -43,6 +45,8 @@ class Negations:
 
 @dataclass(frozen=True)
 class Polarity:
+    """Compares the negations of a source and its translation."""
+
     source: Negations
     target: Negations
 
@@ -52,18 +56,20 @@ class Polarity:
         return cls(source, target) if source and target else None
 
     def is_lost(self, source: str, output: str) -> bool:
-        is_kept = self.target.plain.search(output) or self.target.veiled.search(output)
+        is_kept = self.target.explicit.search(output) or self.target.implicit.search(output)
         # A word in capitals may be a keyword, as in NOT NULL, and then is copied.
-        words = self.source.plain.findall(source)
+        words = self.source.explicit.findall(source)
         return not is_kept and any(not (word.isupper() and word in output) for word in words)
 
     def is_added(self, source: str, output: str) -> bool:
-        has_cause = self.source.plain.search(source) or self.source.veiled.search(source)
-        return bool(self.target.plain.search(output)) and not has_cause
+        has_cause = self.source.explicit.search(source) or self.source.implicit.search(source)
+        return bool(self.target.explicit.search(output)) and not has_cause
 
     def is_lent(self, source: str, output: Traced) -> bool:
         """Whether an added negation comes from an entry whose own source has one."""
-        givers = (output.origins[word.start()] for word in self.target.plain.finditer(output.text))
+        lenders = (
+            output.origins[word.start()] for word in self.target.explicit.finditer(output.text)
+        )
         return self.is_added(source, output.text) and any(
-            entry and self.source.plain.search(entry.source) for entry in givers
+            entry and self.source.explicit.search(entry.source) for entry in lenders
         )

@@ -1,4 +1,4 @@
-"""Ever stricter ways to show a sentence to the model, for one that lost something."""
+"""Stricter masking, for retrying a sentence whose translation lost a name, term or number."""
 
 import re
 from collections.abc import Sequence
@@ -15,13 +15,14 @@ _UNCOUNTABLE = re.compile(r"(\D)\1{3}")  # A model that copies XXXX loses count.
 
 class Guard(Enum):
     NONE = auto()
-    DEMANDS = auto()  # Terms stand translated in the source, and lost names are set aside.
-    STAND_INS = auto()  # Terms and lost numbers are set aside too, and so cannot be inflected.
+    DEMANDS = auto()  # Lost terms are translated in the source, and lost names are masked.
+    STAND_INS = auto()  # All terms and lost numbers are masked too, so none is inflected.
 
 
 def guarded(
     text: str, writes: Writes, guard: Guard, lost: Sequence[str], glossary: Glossary | None
 ) -> Masked:
+    """Mask a sentence at some level. `lost` has the texts that an earlier attempt lacked."""
     if guard is Guard.NONE:
         return mask(text, writes)
     spans, shift = [], 0

@@ -10,7 +10,7 @@ Place = tuple[str, int, int]  # a term, and its start and end
 def excerpt(
     text: str, query: str, analyser: Analyser, width: int | None = None
 ) -> list[tuple[str, bool]]:
-    """About `width` characters on one line, in pieces, each with whether the query holds it."""
+    """A one-line excerpt of about `width` characters, in pieces marked as matching or not."""
     text = " ".join(text.split())
     wanted = set(analyser.terms(query))
     places = sorted((p for p in analyser.places(text) if p[0] in wanted), key=lambda p: p[1:])
@@ -29,7 +29,7 @@ def excerpt(
 
 
 def _window(text: str, places: Sequence[Place], width: int) -> tuple[int, int]:
-    """The first stretch with the most distinct terms, cut at spaces where there are any."""
+    """The first window with the most distinct terms, cut at spaces where there are any."""
     lead = width // 5
 
     def distinct(first: int) -> int:

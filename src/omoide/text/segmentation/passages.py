@@ -89,7 +89,7 @@ def _allowed_cuts(
 
 
 def _evenly(cuts: Sequence[int]) -> list[int]:
-    """As few of the cuts as will do, each the nearest to an equal share of what is left."""
+    """Choose as few cuts as will do, each the nearest to an equal share of what is left."""
     total = cuts[-1]
     earliest = [total]  # Packed full from the end; a cut before these would cost another passage.
     while earliest[-1] > MOST_WORDS:

@@ -1,4 +1,4 @@
-"""Cutting text into parts that a small model translates whole. The parts always rejoin exactly."""
+"""Splitting text into lines and sentences. The parts always join up to the text again."""
 
 import bisect
 import re
@@ -47,12 +47,12 @@ def wrapped_lines(text: str) -> list[str]:
 
 
 def flowed(text: str) -> str:
-    """A stand-in of the same length, in which nothing cuts where a line is wrapped."""
+    """A view of the text, of the same length, in which a wrapped line does not end a sentence."""
     return _WRAP.sub(lambda wrap: " ".ljust(len(wrap[0]), "x"), text)
 
 
 def rewrap(output: Traced, lines: list[str]) -> Traced:
-    """Break a translation into as many lines as its source, at like places."""
+    """Break a translation into as many lines as its source has, at proportional places."""
     total, done, last = sum(map(len, lines)), 0, 0
     gaps = _outside_placeholders(output.text, (m.start() for m in re.finditer(" ", output.text)))
     edits = []
@@ -90,7 +90,7 @@ def split_sentences(text: str, language: str) -> list[str]:
 
 
 def sentences_in(text: str, language: str) -> list[str]:
-    """Of all its lines, without their spaces."""
+    """The sentences of all of a text's lines, stripped."""
     found = (each for line in split_lines(text) for each in split_sentences(line, language))
     return [each.strip() for each in found if each.strip()]
 

@@ -1,4 +1,4 @@
-"""Terms, as lexical search counts them: stems, and pairs of characters where no space helps."""
+"""The terms of lexical search: stems, and character bigrams in scripts without spaces."""
 
 import re
 import unicodedata
@@ -25,7 +25,7 @@ def _folded(text: str) -> str:
 
 
 def plain_words(text: str) -> list[str]:
-    """Lower-case words. A run of a script without spaces is one."""
+    """The lower-case words. In a script without spaces, a whole run is one word."""
     text = _folded(text)
     return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
 

@@ -1,4 +1,4 @@
-"""Words, as matching and provenance count them."""
+"""Splitting text into words, for matching and for provenance."""
 
 import re
 import unicodedata
@@ -21,7 +21,7 @@ _SPACE, _INVISIBLE = re.compile(f"[{_SPACES}]"), re.compile(f"[{_BREAK_HINTS}]")
 
 
 def canonical(text: str) -> str:
-    """A source as exact matching sees it: without what a reader cannot see."""
+    """A source as exact matching compares it: in NFC, without invisible differences of spacing."""
     if not text.isascii():
         text = _INVISIBLE.sub("", _SPACE.sub(" ", text))
     return unicodedata.normalize("NFC", text.strip())

@@ -17,10 +17,10 @@ _WORD_AROUND = re.compile(r"(?<![\w/.=\\-])([^\W_]*)[&_~]([^\W_]+)(?![\w/=\\]|\(
 class Accelerator(NamedTuple):
     place: int
     mark: str
-    key: str
+    letter: str
 
     def removed(self, text: str) -> str:
-        """Scripts without Latin letters add the key in brackets, and those go too."""
+        """The text without the mark, or without a whole `(&F)`, as non-Latin scripts add it."""
         before, after = text[: self.place], text[self.place + 1 :]
         if before[-1:] in ("(", "（") and after[1:2] in (")", "）") and not before[-2:-1].isascii():
             return before[:-1] + after[2:]
@@ -28,7 +28,10 @@ class Accelerator(NamedTuple):
 
 
 def find_accelerator(text: str, is_word: Callable[[str], bool] | None = None) -> Accelerator | None:
-    """`is_word` tells `docu_ment` from `file_name`. Without it, both count as identifiers."""
+    """A label's accelerator, if it has just one.
+
+    `is_word` tells `docu_ment` from `file_name`. Without it, both count as identifiers.
+    """
     if len(text) > LONGEST_LABEL or not _MARKS.search(text):
         return None
     prose = covered(text, " ")
@@ -64,7 +67,7 @@ def without_accelerator(text: str) -> str:
 
 
 def pair_without_accelerators(source: str, target: str) -> tuple[str, str]:
-    """If a target has its source's mark just once, that counts wherever it stands."""
+    """Remove both accelerators. The source's mark counts anywhere in a target that has it once."""
     first = find_accelerator(source)
     second = (first and _only_mark(target, first.mark)) or find_accelerator(target)
     return first.removed(source) if first else source, second.removed(target) if second else target
@@ -78,7 +81,7 @@ def _only_mark(text: str, mark: str) -> Accelerator | None:
 def insertion(text: str, accelerator: Accelerator, examples: Iterable[str] = ()) -> tuple[int, str]:
     """Where a translation gets its accelerator, and what to insert there.
 
-    A word that one of the `examples` marks is marked alike. Else the source's key is kept if a
+    A word that one of the `examples` marks is marked alike. Else the source's letter is kept if a
     word begins with it, and else the first word that can be typed gives its initial.
     """
     mark, prose = accelerator.mark, covered(text, " ")
@@ -93,11 +96,12 @@ def insertion(text: str, accelerator: Accelerator, examples: Iterable[str] = ())
     # Before a semicolon, &word would be an entity.
     typeable = [word for word in typeable if prose[word.end() : word.end() + 1] != ";"]
     if not typeable:
-        return len(text.rstrip(".…:： ")), f"({mark}{accelerator.key.upper()})"
-    best = min(typeable, key=lambda w: (w[0][0].lower() != accelerator.key.lower(), w[0][0] > "z"))
+        return len(text.rstrip(".…:： ")), f"({mark}{accelerator.letter.upper()})"
+    letter = accelerator.letter.lower()
+    best = min(typeable, key=lambda word: (word[0][0].lower() != letter, word[0][0] > "z"))
     return best.start(), mark
 
 
 def _is_wide(character: str) -> bool:
-    """Such a character has no key of its own."""
+    """Whether it is an East Asian character, which has no key on a keyboard."""
     return unicodedata.east_asian_width(character) == "W"

@@ -17,6 +17,8 @@ COUNT = "{#}"  # `#`, spelt as an argument while its branch is translated
 
 @dataclass(frozen=True, slots=True)
 class Variant:
+    """A branch as a whole sentence, with a sample count if its plural form needs one."""
+
     branch: Branch
     text: str
     count: int | None
@@ -58,7 +60,10 @@ def _counted(body: str) -> str:
 def assemble(
     choice: Choice, branches: Sequence[Branch], outputs: Sequence[Traced], share: bool
 ) -> Traced:
-    """The choice with its new bodies. With `share`, the words that all have stand outside it."""
+    """Rebuild a choice from its translated variants.
+
+    With `share`, the words that all variants begin or end with are put outside the choice.
+    """
     start, end = _shared_edges([output.text for output in outputs]) if share else (0, 0)
     parts = [outputs[0][:start], Traced.of(choice.head)]
     for branch, output in zip(branches, outputs, strict=True):
@@ -69,7 +74,7 @@ def assemble(
 
 
 def _shared_edges(texts: Sequence[str]) -> tuple[int, int]:
-    """The lengths of the start and the end that all texts have, short of a word or a count."""
+    """The lengths of the texts' common prefix and suffix, in whole words and without a count."""
     pieces = [_pieces(text) for text in texts]
     start = _common([each[:-1] for each in pieces])
     end = _common([each[len(start) + 1 :][::-1] for each in pieces])

@@ -1,4 +1,4 @@
-"""The plural forms of languages, and a number for which each is used."""
+"""The plural categories of languages, with a sample count for each."""
 
 import functools
 import re

@@ -1,4 +1,4 @@
-"""Whether a translation's placeholders and tags would serve the program as its source's do."""
+"""Checking that a translation has the same placeholders and tags as its source."""
 
 import re
 from collections import Counter
@@ -15,7 +15,7 @@ _ID = re.compile(r"""\sid\s*=\s*["']?([^\s"'>]*)""")
 
 
 def mismatches(source: str, target: str, syntax: str | None = None) -> list[str]:
-    """What is wrong with a target. `syntax` is a PO format flag, under which no % is prose."""
+    """The problems of a target, as sentences. `syntax` is a PO flag, which adds a strict check."""
     if source == target:
         return []
     if has_unreadable_choice(source) or has_unreadable_choice(target):
@@ -32,6 +32,7 @@ def is_balanced(text: str) -> bool:
 
 
 def _compare(source: str, target: str, counts: frozenset[str] = frozenset()) -> list[str]:
+    """Compare placeholders, branch by branch. `counts` are arguments that a branch may omit."""
     wanted, written = find_placeholders(source), find_placeholders(target)
     if choices := [*_choices(wanted).values(), *_choices(written).values()]:
         for choice in _choices(written).values():

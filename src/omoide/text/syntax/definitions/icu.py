@@ -34,12 +34,13 @@ class Choice:
     end: int  # in the text that it was read from
 
     def branch(self, selector: str) -> Branch:
-        """The branch that a selector takes."""
+        """The branch for a selector, or else the fallback."""
         by_selector = {branch.selector: branch for branch in self.branches}
         return by_selector.get(selector) or by_selector.get("other") or self.branches[-1]
 
 
 def read_choice(text: str, start: int = 0) -> Choice | None:
+    """Parse the choice that begins at `start`. None if there is no valid one."""
     head = _HEAD.match(text, start)
     if head is None:
         return None
