@@ -51,4 +51,4 @@ def test_retries_end_at_the_first_sound_candidate(memory_of):
 
 def test_the_first_of_equally_faulty_candidates_is_kept_with_a_warning(memory_of):
     result = translated(Scripted("Öffne jetzt", *["Öffne nun"] * 3), memory_of)
-    assert result.text.startswith("Öffne jetzt") and result.warnings
+    assert result.text.endswith("jetzt") and "{file}" in result.warnings[0]

@@ -9,6 +9,8 @@ from omoide.core.entries import Entry
 
 @dataclass(frozen=True, slots=True)
 class Request:
+    """A text to translate."""
+
     text: str
     context: str | None = None  # chooses among exact matches
     count: int | None = None  # a number that the text's count stands for, to choose a plural form
@@ -66,15 +68,29 @@ class Segment:
 
 @dataclass(frozen=True, slots=True)
 class Translation:
+    """The translation of one text.
+
+    Attributes:
+        source: The text that was given.
+        text: Its translation.
+        spans: Stretches that cover `text` in order, each with the entry that gave it.
+        match: The entry that is closest to the source, if any shares a word with it.
+        warnings: What may be wrong with the translation, a sentence each.
+        entries: The entries that the spans name.
+        nbest: The n-best list, if one was asked for. Its first is this translation.
+        details: The steps of a method that reports its own.
+        segments: Its sentences, or the longer parts that entries matched.
+    """
+
     source: str
     text: str
-    spans: tuple[Span, ...]  # They cover the text, in order.
+    spans: tuple[Span, ...]
     match: Match | None
     warnings: tuple[str, ...]
-    entries: tuple[Entry, ...]  # those that the spans name
-    nbest: tuple[Candidate, ...] = ()  # if asked for; the first is this translation
+    entries: tuple[Entry, ...]
+    nbest: tuple[Candidate, ...] = ()
     details: tuple[Detail, ...] = ()
-    segments: tuple[Segment, ...] = ()  # its sentences, or the longer parts that entries matched
+    segments: tuple[Segment, ...] = ()
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -93,6 +109,8 @@ class Translation:
 
 @dataclass(frozen=True, slots=True)
 class Completion:
+    """The continuation of a prompt."""
+
     prompt: str
     text: str  # what follows the prompt
     spans: tuple[Span, ...]  # They cover the text, in order.
@@ -106,6 +124,8 @@ class Completion:
 
 @dataclass(frozen=True, slots=True)
 class Perplexity:
+    """How well a model predicts a text, with its memory and without. Lower is better."""
+
     tokens: int  # that were scored
     perplexity: float
     plain_perplexity: float  # of the model alone
@@ -114,6 +134,8 @@ class Perplexity:
 
 @dataclass(frozen=True, slots=True)
 class SearchHit:
+    """An entry that a search found."""
+
     entry: Entry
     score: float  # Higher is better; the scale is the method's own.
 
@@ -123,6 +145,8 @@ class SearchHit:
 
 @dataclass(frozen=True, slots=True)
 class SearchResult:
+    """The hits for one query."""
+
     query: str
     hits: tuple[SearchHit, ...]  # best first
 
@@ -192,6 +216,8 @@ class Edit:
 
 @dataclass(frozen=True, slots=True)
 class Correction:
+    """A corrected text, with the edits that lead to it from its source."""
+
     source: str
     text: str
     edits: tuple[Edit, ...]

@@ -23,9 +23,11 @@ class Query:
 
     text: str  # as the user wrote it, for finding entries
     tokens: Sequence[int]  # as the model reads it, without prompt or special tokens
-    # Of what an output, whole or not, has yet to hold; infinite if it holds what it must not.
+    # The penalty for the lexical constraints that an output, finished or not, has yet to meet.
+    # It is infinite once the output has broken one.
     cost: Callable[[str, bool], float] | None = None
-    # A text to continue, of one length in a batch. All but its first token count as output.
+    # The prompt that a causal model continues, of one length in a batch. All but its first token
+    # count as output.
     opening: Sequence[int] = ()
     is_forced: bool = False  # The output is a given text, which is only scored.
     augmented: Sequence[int] = ()  # what the model reads in place of `tokens`, if anything…
@@ -39,7 +41,7 @@ class Query:
 
 @dataclass(frozen=True, slots=True)
 class Prediction:
-    """What the model makes of each position."""
+    """The model's output at each position."""
 
     log_probs: Tensor  # [rows, n, vocabulary]
     states: Tensor  # [rows, n, dimensions], at the key layer
@@ -96,7 +98,7 @@ class Rows(Protocol):
 
 
 class Decoder(Rows, Protocol):
-    """A model that has read a batch of sources."""
+    """A model with its key/value cache for one batch of sources."""
 
     def step(self, tokens: Tensor, attending: bool = False) -> Prediction:
         """Read `tokens` [rows, n] and predict what follows each.
@@ -109,20 +111,22 @@ class Decoder(Rows, Protocol):
 
 
 class Network(Protocol):
-    """What reads a batch: the plain model, or one with layers that a method has added."""
+    """Makes a batch's decoder: the plain model's, or one with layers that a method has added."""
 
     def decoder(self, queries: Sequence[Query]) -> Decoder: ...
 
 
 class Mixing(Rows, Protocol):
-    """A mixer at work on one batch. A subclass needs only `step`."""
+    """A mixer's state for one batch. A subclass needs only `step`."""
 
     @abstractmethod
     def step(self, prediction: Prediction, output: Tensor) -> Scores:
         """Mix the memory into a prediction.
 
-        `output` [rows, length] is all that precedes the last of the n positions. Padding on its
-        left is -1.
+        Args:
+            prediction: The model's log-probabilities and states at the next n positions.
+            output: [rows, length], the tokens before the last of those positions, padded on the
+                left with -1.
         """
 
     def read(self, states: Tensor) -> None:
@@ -143,7 +147,11 @@ class Mixer(Protocol):
 
     @abstractmethod
     def start(self, queries: Sequence[Query]) -> Mixing | None:
-        """Begin a batch, or return None where the memory has nothing for it."""
+        """Begin a batch, or return None where the memory has nothing for it.
+
+        Args:
+            queries: The inputs of the batch, each with its `text` and `tokens`.
+        """
 
     def prepare(self) -> int:
         """Make ahead of time all that batches may need. Returns how many entries were new."""
@@ -151,7 +159,7 @@ class Mixer(Protocol):
 
 
 class Constraint(Protocol):
-    """A rule that holds whatever the model and the memory say."""
+    """A logits processor. It runs after mixing, so that no neighbour can undo it."""
 
     def __call__(self, scores: Scores, output: Tensor, inputs: Sequence[int]) -> None:
         """Change `scores.log_probs` in place. Row i belongs to input `inputs[i]` of the batch."""
