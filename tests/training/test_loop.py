@@ -142,7 +142,7 @@ def test_other_settings_and_other_folders_are_refused(tmp_path, unbroken):
 
 def test_a_busy_or_damaged_folder_is_named(tmp_path):
     folder = RunFolder(tmp_path)
-    with folder.held(), pytest.raises(OmoideError, match="Another process"):
+    with folder.locked(), pytest.raises(OmoideError, match="Another process"):
         loop.run(Regression(), STEPS, folder)
     (tmp_path / SUBFOLDER / "checkpoint.safetensors").write_bytes(b"rubbish")
     with pytest.raises(OmoideError, match="damaged"):

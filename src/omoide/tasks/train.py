@@ -48,33 +48,54 @@ def train(
     device: str | None = None,
     progress: Progress = silent,
 ) -> Report:
-    """Train into a folder that is then a model. The same call again resumes an unfinished run."""
+    """Train a method into a folder. Repeating the call resumes an unfinished run.
+
+    Args:
+        method: The name of a trainable method, or its options.
+        memory: The memories to train on. Each counts as a domain.
+        output: A new folder, which afterwards serves as a model or a retriever.
+        model: The model or reader to start from.
+        retriever: The encoder to start from, for a method that trains one.
+        questions: A file of questions with answers, for a retriever or a reader.
+        dev: The dev set. By default, some entries or questions are held out.
+        languages: The source and target languages, if the memories do not tell.
+        minutes: The time to train for.
+        steps: The number of steps, in place of `minutes`.
+        seed: The seed of the examples' order and of dropout.
+        learning_rate: The peak learning rate. The method has a default.
+        batch_size: The examples in a batch. The method has a default.
+        accumulate: The batches whose gradients make one step.
+        device: A PyTorch device, such as "cuda".
+        progress: Receives the progress of each stage.
+    """
     trainer: Any = default_options(method, "train") if isinstance(method, str) else method
     if minutes is not None and steps is not None:
         raise InputError("There is both a time and a number of steps; pass one of the two.")
     if batch_size is not None and batch_size < 1:
         raise InputError(f"The batch size is {batch_size}; choose 1 or more.")
-    is_new = isinstance(trainer, ScratchTrainer)
-    schedule = Schedule(minutes, steps, seed, learning_rate, accumulate, is_new)
+    from_scratch = isinstance(trainer, ScratchTrainer)
+    schedule = Schedule(minutes, steps, seed, learning_rate, accumulate, from_scratch)
     folder = RunFolder(Path(output).expanduser())
 
     given = listed(memory)
     if not given:
         raise InputError("There is nothing to train on; pass ‹memory›.")
     name = None if model is None else os.fspath(model)
-    if not is_new:
+    if not from_scratch:
         check_use(model, "train")
     if isinstance(trainer, SearchTrainer):
         if isinstance(dev, Memory):
             raise InputError(f"{trainer.name} is scored on questions; pass a file of them as dev.")
-        asked = [read_questions(Path(f).expanduser()) if f else [] for f in (questions, dev)]
+        asked, for_dev = (
+            read_questions(Path(f).expanduser()) if f else [] for f in (questions, dev)
+        )
         start = None if retriever is None else os.fspath(retriever)
         stack = open_stack(given, "passages", languages, progress)
         with ExitStack() as cleanup:
-            supplies = SearchMaterials(
-                stack, asked[0], asked[1], start, name, device, batch_size, progress, cleanup
+            search_data = SearchMaterials(
+                stack, asked, for_dev, start, name, device, batch_size, progress, cleanup
             )
-            return run(trainer.objective(supplies), schedule, folder, progress)
+            return run(trainer.objective(search_data), schedule, folder, progress)
     if retriever and hasattr(trainer, "retriever"):
         start = os.fspath(retriever)  # It is saved, and must be found from any other folder.
         start = str(path.resolve()) if (path := Path(start).expanduser()).is_dir() else start
@@ -91,18 +112,20 @@ def train(
         if not (given := [each for each in given if each not in prose]):
             raise InputError("No memory holds corrections; pass one of pairs with ‹memory›.")
     kind = kind_held(given[0]) or ("pairs" if any(languages or ()) else "passages")
-    kind = trainer.kind if is_new else kind
+    kind = trainer.kind if from_scratch else kind
     opened = open_stack(given, kind, languages, progress)
-    for_dev = open_stack(dev, kind, shared_languages(opened, languages), progress)
-    for each in opened + for_dev:
+    dev_stack = open_stack(dev, kind, shared_languages(opened, languages), progress)
+    for each in opened + dev_stack:
         if not len(each):
             raise InputError(f"{each.path} is empty; add entries to it with `omoide add`.")
 
-    sides = shared_languages(opened + for_dev, languages)
-    held = next(iter(for_dev), None)
-    if is_new:
+    sides = shared_languages(opened + dev_stack, languages)
+    dev_memory = next(iter(dev_stack), None)
+    if from_scratch:
         with ExitStack() as cleanup:
-            corpus = Corpus(opened, sides, held, name, device, batch_size, seed, progress, cleanup)
+            corpus = Corpus(
+                opened, sides, dev_memory, name, device, batch_size, seed, progress, cleanup
+            )
             return run(trainer.from_scratch(corpus), schedule, folder, progress)
     if isinstance(trainer, CorrectionTrainer):
         loaded = trainer.load(name, sides, device)
@@ -111,5 +134,5 @@ def train(
     else:
         loaded = load_language_model(name, "torch", device)
     passages = open_stack(prose, "passages", progress=progress)
-    materials = Materials(loaded, opened, held, batch_size, progress=progress, passages=passages)
-    return run(trainer.objective(materials), schedule, folder, progress)
+    data = Materials(loaded, opened, dev_memory, batch_size, progress=progress, passages=passages)
+    return run(trainer.objective(data), schedule, folder, progress)

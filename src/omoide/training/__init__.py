@@ -1,1 +1,1 @@
-"""One training loop, for every method that learns."""
+"""The one training loop that every trainable method uses."""

@@ -1,4 +1,4 @@
-"""Examples in shuffled batches of similar lengths, as a function of a seed and a step."""
+"""Shuffled, length-bucketed batches. A seed and a step determine a batch, so a run can resume."""
 
 import math
 import random
@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from omoide.core.workers import batched
 
-_POOL = 16  # batches whose examples are sorted by length together, to spare padding
+_POOL = 16  # batches whose examples are sorted by length together, to reduce padding
 
 Item = TypeVar("Item")
 
@@ -17,17 +17,17 @@ class Batches(Generic[Item]):
     def __init__(self, items: Sequence[Item], size: int, length: Callable[[Item], int]) -> None:
         self._items, self._size, self._length = items, size, length
         self.a_pass = math.ceil(len(items) / size)
-        self._pass = lru_cache(maxsize=1)(self._shuffled)
+        self._epoch = lru_cache(maxsize=1)(self._shuffled)
 
     def at(self, seed: int, step: int) -> Sequence[Item]:
-        number, place = divmod(step, self.a_pass)
-        return self._pass(seed, number)[place]
+        epoch, place = divmod(step, self.a_pass)
+        return self._epoch(seed, epoch)[place]
 
     def by_length(self, items: Sequence[Item]) -> list[Sequence[Item]]:
         return list(batched(sorted(items, key=self._length), self._size))
 
-    def _shuffled(self, seed: int, number: int) -> list[Sequence[Item]]:
-        chance = random.Random(f"{seed} {number}")
-        pools = batched(chance.sample(self._items, len(self._items)), _POOL * self._size)
+    def _shuffled(self, seed: int, epoch: int) -> list[Sequence[Item]]:
+        rng = random.Random(f"{seed} {epoch}")
+        pools = batched(rng.sample(self._items, len(self._items)), _POOL * self._size)
         batches = [batch for each in pools for batch in self.by_length(each)]
-        return chance.sample(batches, len(batches))
+        return rng.sample(batches, len(batches))

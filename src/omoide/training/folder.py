@@ -1,4 +1,4 @@
-"""A run's folder: the result so far and, in a subfolder that loading ignores, how to go on.
+"""The output folder of a run: the result so far, and a subfolder with the checkpoint and report.
 
 The checkpoint is one file, with its JSON in the safetensors header, so one rename replaces it.
 """
@@ -33,7 +33,8 @@ class RunFolder:
             )
 
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
+        """Keep other processes out, and remove what a killed run left behind."""
         with self._writing():
             self._own.mkdir(parents=True, exist_ok=True)
             try:
@@ -51,16 +52,16 @@ class RunFolder:
             yield
 
     def state(self, settings: Mapping[str, object]) -> dict[str, Any] | None:
-        """What the last checkpoint or the finished run noted, if it had these settings."""
+        """The saved state of an earlier run, if any. A run with other settings is an error."""
         with self._reading():
             if self._report.exists():
-                noted = json.loads(self._report.read_text())
+                saved = json.loads(self._report.read_text())
             elif self._checkpoint.exists():
                 with safetensors.safe_open(self._checkpoint, "pt") as file:
-                    noted = json.loads(file.metadata()["run"])
+                    saved = json.loads(file.metadata()["run"])
             else:
                 return None
-            theirs, state = dict(noted["settings"]), dict(noted["state"])
+            theirs, state = dict(saved["settings"]), dict(saved["state"])
         if other := [
             name for name in {**settings, **theirs} if settings.get(name) != theirs.get(name)
         ]:
@@ -81,9 +82,9 @@ class RunFolder:
         for place, moments in optimiser.state_dict()["state"].items():
             tensors |= {f"optimiser/{place}/{name}": each for name, each in moments.items()}
         tensors = {name: each.detach().contiguous() for name, each in tensors.items()}
-        noted = json.dumps({"settings": settings, "state": state})
+        saved = json.dumps({"settings": settings, "state": state})
         with self._writing(), replacing(self._checkpoint) as partial:
-            safetensors.torch.save_file(tensors, partial, {"run": noted})
+            safetensors.torch.save_file(tensors, partial, {"run": saved})
 
     def restore(self, weights: Mapping[str, Tensor], optimiser: torch.optim.Optimizer) -> None:
         moments: dict[int, dict[str, Tensor]] = {}
@@ -93,14 +94,14 @@ class RunFolder:
                 weight.copy_(tensors.pop(f"weights/{name}"))
             for key, tensor in tensors.items():
                 _, place, name = key.split("/")
-                moments.setdefault(int(place), {})[name] = tensor.clone()  # off the mapped file
+                moments.setdefault(int(place), {})[name] = tensor.clone()  # to release the file
         optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
 
     def publish(self, write: Callable[[Path], None]) -> None:
-        """Replace the result, a whole file at a time."""
+        """Replace the result with the files that `write` makes. Each is replaced atomically."""
         with self._writing(), tempfile.TemporaryDirectory("", PARTIAL, self._own) as partial:
             write(Path(partial))
-            # Without its configuration, a folder that is still filling passes for no model.
+            # config.json goes last, so that an incomplete folder cannot be loaded as a model.
             files = (path for path in Path(partial).rglob("*") if path.is_file())
             for path in sorted(files, key=lambda path: path.name == "config.json"):
                 place = self.path / path.relative_to(partial)

@@ -20,19 +20,19 @@ from omoide.training.objective import Objective, Score
 from omoide.training.schedule import Schedule
 
 CHECKPOINT_SECONDS = 120.0
-LARGEST_GRADIENT = 1.0  # norm
+MAX_GRADIENT_NORM = 1.0
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Report:
-    """Where a run stands. It has a score `after` once it is finished."""
+    """The progress of a run, with its dev scores. `after` is None until the run is finished."""
 
     before: Score
     after: Score | None = None
     steps: int = 0
-    seconds: float = 0.0  # of steps alone, over all sittings
+    seconds: float = 0.0  # spent on steps, including those before a resumption
 
     @property
     def got_worse(self) -> bool:
@@ -42,27 +42,27 @@ class Report:
 def run(
     objective: Objective[Any], schedule: Schedule, folder: RunFolder, progress: Progress = silent
 ) -> Report:
-    """Train, or go on from the folder's checkpoint."""
+    """Train an objective, resuming from the folder's checkpoint if it has one."""
     # The caller's own random numbers stay as they were.
     gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
-    with folder.held(), torch.random.fork_rng(gpus), torch.enable_grad():
+    with folder.locked(), torch.random.fork_rng(gpus), torch.enable_grad():
         return _Run(objective, schedule, folder).complete(progress)
 
 
 class _Run:
     def __init__(self, objective: Objective[Any], schedule: Schedule, folder: RunFolder) -> None:
         self._objective, self._folder = objective, folder
-        self._schedule = schedule.limited(objective.steps_a_pass)
+        self._schedule = schedule.with_default_limits(objective.steps_a_pass)
         self._rate = schedule.learning_rate or objective.learning_rate
         given = asdict(replace(schedule, learning_rate=self._rate))
         self._settings = {**objective.identity, **given}
         named = objective.module.named_parameters()  # It lists tied weights once.
         self._weights = {name: each for name, each in named if each.requires_grad}
         can_fuse = all(each.device.type in ("cpu", "cuda") for each in self._weights.values())
-        by_pace = defaultdict(list)
+        by_multiplier = defaultdict(list)
         for name, each in self._weights.items():
-            by_pace[objective.paces.get(name, 1.0)].append(each)
-        groups = [{"params": each, "full_rate": self._rate * p} for p, each in by_pace.items()]
+            by_multiplier[objective.paces.get(name, 1.0)].append(each)
+        groups = [{"params": each, "peak_lr": self._rate * m} for m, each in by_multiplier.items()]
         self._optimiser = torch.optim.AdamW(groups, self._rate, fused=can_fuse)
         self._saved = 0  # the step of the last checkpoint
 
@@ -91,50 +91,51 @@ class _Run:
         self._objective.module.train()
         schedule, shown = self._schedule, 0
         total = 100 if schedule.minutes else schedule.steps or 0
-        readings: list[dict[str, float]] = []  # since the last checkpoint
+        history: list[dict[str, float]] = []  # since the last checkpoint
         due = report.seconds + CHECKPOINT_SECONDS
         with progress("Training (%)" if schedule.minutes else "Training", total) as advance:
             while (done := schedule.done(report.steps, report.seconds)) < 1:
                 started = time.monotonic()
-                # A forward pass changes these, and a checkpoint must be of the time before it.
+                # The forward pass changes the buffers, and a checkpoint needs their old values.
                 buffers = {name: each.clone() for name, each in self._buffers().items()}
                 try:
                     loss = self._gradients(report.steps, done)
-                except KeyboardInterrupt:  # No update has begun, so the weights are whole.
+                except KeyboardInterrupt:  # No update has begun, so the weights are valid.
                     self._checkpoint(report, done, buffers)
                     logger.info("Stopped at step %s; the same command resumes.", report.steps)
                     raise
-                readings.append({"loss": loss, **self._objective.gauges})
+                history.append({"loss": loss, **self._objective.gauges})
                 # Only now are these weights known to give a finite loss.
                 if report.seconds >= due:
                     paused = time.monotonic()
                     self._checkpoint(report, done, buffers)
-                    _log(report.steps, readings)
-                    readings, due = [], report.seconds + CHECKPOINT_SECONDS
+                    _log(report.steps, history)
+                    history, due = [], report.seconds + CHECKPOINT_SECONDS
                     started += time.monotonic() - paused
                 for group in self._optimiser.param_groups:
-                    group["lr"] = group["full_rate"] * schedule.pace(report.steps, done)
+                    group["lr"] = group["peak_lr"] * schedule.rate_factor(report.steps, done)
                 self._optimiser.step()
                 seconds = report.seconds + time.monotonic() - started
                 report = replace(report, steps=report.steps + 1, seconds=seconds)
                 reached = round(total * schedule.done(report.steps, seconds))
                 advance(reached - shown)
                 shown = reached
-        _log(report.steps, readings)
+        _log(report.steps, history)
         self._optimiser.zero_grad()
         return report
 
     def _gradients(self, step: int, done: float) -> float:
+        """Accumulate and clip the gradients of one step, and return its loss."""
         seed, count = self._schedule.seed, self._schedule.accumulate
         # Dropout depends on the step alone, so a checkpoint needs no generator's state.
         torch.manual_seed(random.Random(f"{seed} {step}").getrandbits(63))
         self._optimiser.zero_grad()
         loss = 0.0
         for number in range(step * count, (step + 1) * count):
-            share = self._objective.loss(self._objective.batch(seed, number), done) / count
-            share.backward()
-            loss += share.item()
-        norm = torch.nn.utils.clip_grad_norm_(self._weights.values(), LARGEST_GRADIENT)
+            part = self._objective.loss(self._objective.batch(seed, number), done) / count
+            part.backward()
+            loss += part.item()
+        norm = torch.nn.utils.clip_grad_norm_(self._weights.values(), MAX_GRADIENT_NORM)
         if not (math.isfinite(loss) and norm.isfinite()):
             raise self._diverged(step + 1)
         return loss
@@ -145,10 +146,10 @@ class _Run:
             return self._objective.score(trained)
 
     def _buffers(self) -> dict[str, Tensor]:
-        """Those that are no mere caches, such as running statistics."""
+        """The persistent buffers, such as running statistics."""
         module = self._objective.module
-        lasting = module.state_dict().keys()
-        return {name: each for name, each in module.named_buffers() if name in lasting}
+        persistent = module.state_dict().keys()
+        return {name: each for name, each in module.named_buffers() if name in persistent}
 
     def _checkpoint(self, report: Report, done: float, buffers: dict[str, Tensor]) -> None:
         if report.steps > self._saved:
@@ -166,10 +167,10 @@ class _Run:
         )
 
 
-def _log(step: int, readings: Sequence[Mapping[str, float]]) -> None:
+def _log(step: int, history: Sequence[Mapping[str, float]]) -> None:
     means = [
-        f"{name} {statistics.fmean(each[name] for each in readings if name in each):.3f}"
-        for name in dict.fromkeys(name for each in readings for name in each)
+        f"{name} {statistics.fmean(each[name] for each in history if name in each):.3f}"
+        for name in dict.fromkeys(name for each in history for name in each)
     ]
     if means:
         logger.info("Step %s: %s.", f"{step:,}", ", ".join(means))

@@ -1,4 +1,4 @@
-"""Where a method plugs into the training loop."""
+"""The interface between a trainable method and the training loop."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -13,58 +13,58 @@ Batch = TypeVar("Batch")
 
 @dataclass(frozen=True)
 class Score:
-    """How well a network does on development data."""
+    """A network's score on the dev set."""
 
     name: str
     value: float
     higher_is_better: bool = False
-    others: Mapping[str, float] = field(default_factory=dict)  # further measures
-    controls: Mapping[str, float] = field(default_factory=dict)  # this measure, of other systems
-    note: str | None = None  # on what was scored
+    others: Mapping[str, float] = field(default_factory=dict)  # other metrics
+    controls: Mapping[str, float] = field(default_factory=dict)  # this metric, for baselines
+    note: str | None = None  # a remark on the dev set
 
     def is_worse_than(self, other: "Score") -> bool:
         return self.value < other.value if self.higher_is_better else self.value > other.value
 
 
 class Objective(Protocol[Batch]):
-    """What is learnt, and from what. `done` is the part of the run that has passed, from 0 to 1.
+    """A network with its data and its loss. `done` is the fraction of the run that has passed.
 
-    A checkpoint holds the module and nothing else of an objective, so all else must follow from
-    the arguments. The loop seeds torch before each step.
+    A checkpoint saves only the module, so everything else must follow from the methods'
+    arguments. The loop seeds torch before each step.
     """
 
     learning_rate: float  # unless the user gives one
-    steps_a_pass: int  # over the data
+    steps_a_pass: int
 
     @property
     def module(self) -> nn.Module:
-        """Several networks go in a ModuleDict. Frozen weights stay as they are."""
+        """The network, or several in a ModuleDict. Frozen weights are not trained."""
 
     @property
     def paces(self) -> Mapping[str, float]:
-        """Multiples of the learning rate, for the weights that they name."""
+        """Factors of the learning rate, by the name of a weight. The default is 1."""
 
     @property
     def identity(self) -> Mapping[str, object]:
-        """All that a resumed run must share, in JSON's types."""
+        """The settings that must be the same for a run to resume, as JSON values."""
 
     @property
     def gauges(self) -> Mapping[str, float]:
-        """What the last loss showed besides. It is logged."""
+        """Further measurements of the last batch, which are logged with the loss."""
 
     def batch(self, seed: int, step: int) -> Batch: ...
 
     def loss(self, batch: Batch, done: float) -> Tensor: ...
 
     def score(self, trained: bool) -> Score:
-        """Of what the user had before the run, or of what it has made."""
+        """Score the result or, if not `trained`, what the user had before the run."""
 
     def save(self, folder: Path, done: float) -> None:
-        """Write what a user of the result needs into an empty folder."""
+        """Write the result, ready for use, into an empty folder."""
 
 
 def digest(texts: Iterable[str]) -> str:
-    """What stands for an objective's data in its `identity`."""
+    """A short hash of an objective's data, for its `identity`."""
     total = hashlib.sha256()
     for text in texts:
         total.update(text.encode())

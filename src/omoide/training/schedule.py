@@ -1,4 +1,4 @@
-"""How long a run lasts, and how fast it learns."""
+"""The length of a run, and its learning-rate schedule."""
 
 import math
 from dataclasses import dataclass, replace
@@ -6,21 +6,21 @@ from dataclasses import dataclass, replace
 from omoide.core.errors import InputError
 
 DEFAULT_MINUTES = 10.0
-DEFAULT_PASSES = 3  # More would teach a small memory by heart.
+DEFAULT_EPOCHS = 3  # More would overfit a small memory.
 WARM_UP = 10  # steps
-SCRATCH_PASSES = 40
-SCRATCH_WARM_UP = 0.08  # of the run, since random weights take large steps badly
+SCRATCH_EPOCHS = 40
+SCRATCH_WARM_UP = 0.08  # of the run, since random weights need a longer warm-up
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """A run ends at whichever limit comes first."""
+    """The settings of a run. It ends after `minutes` or `steps`, whichever comes first."""
 
     minutes: float | None = None
     steps: int | None = None
     seed: int = 0
     learning_rate: float | None = None
-    accumulate: int = 1  # batches a step
+    accumulate: int = 1  # batches whose gradients make one step
     from_scratch: bool = False
 
     def __post_init__(self) -> None:
@@ -33,18 +33,18 @@ class Schedule:
         if self.accumulate < 1:
             raise InputError(f"A step has {self.accumulate} batches; accumulate 1 or more.")
 
-    def limited(self, steps_a_pass: int) -> "Schedule":
+    def with_default_limits(self, steps_a_pass: int) -> "Schedule":
         if self.minutes or self.steps:
             return self
-        batches = (SCRATCH_PASSES if self.from_scratch else DEFAULT_PASSES) * steps_a_pass
+        batches = (SCRATCH_EPOCHS if self.from_scratch else DEFAULT_EPOCHS) * steps_a_pass
         return replace(self, minutes=DEFAULT_MINUTES, steps=math.ceil(batches / self.accumulate))
 
     def done(self, step: int, seconds: float) -> float:
-        """The part of the run that has passed."""
+        """The fraction of the run that has passed."""
         by_steps = step / (self.steps or math.inf)
         return min(1.0, max(by_steps, seconds / 60 / (self.minutes or math.inf)))
 
-    def pace(self, step: int, done: float) -> float:
-        """The share of the learning rate: a short rise, and a linear fall to 0."""
-        slow_rise = 1 / WARM_UP + done / SCRATCH_WARM_UP if self.from_scratch else 1.0
-        return min(1.0, (step + 1) / WARM_UP, slow_rise) * (1 - done)
+    def rate_factor(self, step: int, done: float) -> float:
+        """The factor of the learning rate: a warm-up, then linear decay to 0."""
+        long_warm_up = 1 / WARM_UP + done / SCRATCH_WARM_UP if self.from_scratch else 1.0
+        return min(1.0, (step + 1) / WARM_UP, long_warm_up) * (1 - done)

@@ -20,7 +20,7 @@ def train(
             "--output",
             "-o",
             metavar="FOLDER",
-            help="A new folder: then a --model or a --retriever.",
+            help="A new folder, which then serves as a --model or a --retriever.",
         ),
     ],
     memory: Annotated[
@@ -45,22 +45,22 @@ def train(
     ] = None,
     questions: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="With their answers, as JSON Lines or a table."),
+        typer.Option(metavar="FILE", help="Questions with answers, as JSON Lines or a table."),
     ] = None,
     minutes: Annotated[
         float | None,
         typer.Option(
-            metavar="X", help="Default: 3 passes (40 from scratch), or 10 minutes if less."
+            metavar="X", help="Default: 3 epochs (40 from scratch), or 10 minutes if less."
         ),
     ] = None,
     steps: Annotated[
         int | None, typer.Option(metavar="N", help="In place of --minutes; reproducible.")
     ] = None,
     dev: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Score on it, not on held-out entries.")
+        Path | None, typer.Option(metavar="FILE", help="The dev set. Default: held-out entries.")
     ] = None,
     seed: Annotated[
-        int, typer.Option(metavar="N", help="Of the order of examples, and of dropout.")
+        int, typer.Option(metavar="N", help="The seed of the examples' order and of dropout.")
     ] = 0,
     learning_rate: Annotated[
         float | None, typer.Option(metavar="X", help="Default: by the method and the model.")
