@@ -86,7 +86,7 @@ def read_texts(path: Path) -> Iterator[Query]:
 
 
 def _read_fields(path: Path, *fields: str) -> Iterator[Query]:
-    """Each line of a text file, or the id and the first of these fields of each JSON line."""
+    """Yield each line of a text file, or the first of these fields of each JSON line."""
     kind = extension(path)
     if format_of(path).name == JSON_LINES:
         return (Query(r.required(*fields), r.identifier()) for r in jsonl.read_records(path))
@@ -121,7 +121,7 @@ def read_targets(path: Path, languages: Sides) -> Iterator[Pair]:
 
 
 def read_lines(stream: BinaryIO) -> Iterator[str]:
-    """Each line of standard input, as soon as it has arrived."""
+    """Yield each line of standard input as soon as it has arrived."""
     # A buffered stream's `read` would wait for a whole chunk.
     read = stream.read1 if isinstance(stream, io.BufferedIOBase) else stream.read
     return _text_lines(iter(partial(read, CHUNK_BYTES), b""), STANDARD_INPUT)

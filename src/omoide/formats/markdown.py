@@ -118,7 +118,7 @@ def _plain(token: Token) -> str:
 
 
 def _inline(tokens: list[Token]) -> Iterator[str]:
-    """As in HTML, deleted text goes, and 10<sup>3</sup> does not become 103."""
+    """Yield inline text without its `<del>` parts, and with 10<sup>3</sup> as 10^3."""
     marks = [each.content.lower() if each.type == "html_inline" else "" for each in tokens]
     ends = [place for place, mark in enumerate(marks) if mark == "</del>"]
     deleted = False

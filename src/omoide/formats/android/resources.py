@@ -119,7 +119,7 @@ def _parts(tree: Tree, node: Node, protect: bool) -> Iterator[Part]:
 
 
 def _unescaped(parts: list[Part]) -> Iterator[Part]:
-    """Outside quotes, whitespace collapses to one space, and to nothing at the edges."""
+    """Resolve escapes and quotes. Unquoted whitespace collapses, and goes at the edges."""
     quoted = started = space = False
     for part in Sentence(parts).parts:
         for token in [part] if isinstance(part, InlineCode) else _TOKEN.finditer(part):

@@ -107,7 +107,7 @@ def _with_text(blocks: Blocks, path: Path) -> Iterator[Block | Skipped]:
 
 
 def _pieces(blocks: Blocks) -> Iterator[Passage | Skipped]:
-    """Each paragraph under its headings, cut if it is too long."""
+    """Yield each paragraph with its headings as its title, cut if it is too long."""
     headings: dict[int, str] = {}
     bare: Block | None = None  # A heading with nothing under it would be lost, so it becomes text.
     for block in blocks:

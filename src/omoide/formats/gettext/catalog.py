@@ -31,7 +31,7 @@ from omoide.formats.gettext.entries import (
 from omoide.formats.gettext.header import BLANK_HEADER, PluralRule, open_fields, with_fields
 from omoide.formats.gettext.merge import merge
 from omoide.formats.gettext.pairs import header_languages
-from omoide.formats.gettext.parser import Message, read_messages
+from omoide.formats.gettext.parser import PoMessage, read_messages
 from omoide.formats.io.files import extension
 from omoide.formats.io.text_file import TextEdit
 from omoide.formats.pairs import read_pairs
@@ -116,7 +116,7 @@ class PoCatalog(Catalog):
             "ASCII"
         )
 
-    def _unit(self, message: Message, syntaxes: tuple[str, ...]) -> Unit:
+    def _unit(self, message: PoMessage, syntaxes: tuple[str, ...]) -> Unit:
         def form(request: Request, index: int) -> Form:
             name = "" if message.plural is None else str(index)
             check, text = partial(self._check, message), message.targets.get(index) or None
@@ -140,7 +140,7 @@ class PoCatalog(Catalog):
             forms.append(form(request, index))
         return replace(unit, forms=tuple(forms), needs_review=needs_review, singular=message.source)
 
-    def _check(self, message: Message, translation: str) -> None:
+    def _check(self, message: PoMessage, translation: str) -> None:
         if not self._becomes_utf8 and not self._document.holds(translation):
             raise UnwritableError(
                 f"The translation has characters that {self._document.encoding.upper()} lacks; "
@@ -196,6 +196,6 @@ def _with_newlines(translation: str, source: str) -> str:
     return translation
 
 
-def _key(message: Message, form: int) -> str:
+def _key(message: PoMessage, form: int) -> str:
     key = f"{message.context}|{message.source}" if message.context else message.source
     return key if message.plural is None else f"{key}[{form}]"

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from omoide.formats.gettext.parser import Message, escape, only_comments, read_messages
+from omoide.formats.gettext.parser import PoMessage, escape, only_comments, read_messages
 from omoide.formats.io.encoding import gettext_charset, po_encoding
 from omoide.formats.io.text_file import TextFile
 
@@ -24,10 +24,10 @@ class PoEntry:
     """An entry as its file writes it, with the comments and blank lines before it."""
 
     text: str
-    message: Message | None = None  # None for a text that is only comments
+    message: PoMessage | None = None  # None for a text that is only comments
 
     @property
-    def live(self) -> Message | None:
+    def live(self) -> PoMessage | None:
         """Its message, unless it is obsolete or the header."""
         message = self.message
         return message if message and not message.obsolete and message.header is None else None

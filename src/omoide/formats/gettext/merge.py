@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 from omoide.formats.gettext.entries import PoEntry, with_targets
 from omoide.formats.gettext.header import PluralRule
-from omoide.formats.gettext.parser import OBSOLETE_PREFIX, Message
+from omoide.formats.gettext.parser import OBSOLETE_PREFIX, PoMessage
 from omoide.text.syntax.validity import mismatches
 
 _TEMPLATE_FLAG = re.compile(r".*-format|range:.*|(no-)?wrap")
@@ -22,7 +22,7 @@ _TEMPLATE_FLAG = re.compile(r".*-format|range:.*|(no-)?wrap")
 class _EntryLines:
     """The lines of an entry by kind, without the `#~` of an obsolete one."""
 
-    message: Message
+    message: PoMessage
     comments: list[str]  # a translator's
     extracted: list[str]  # "#." and "#:"
     flags: list[str]  # without "fuzzy"

@@ -11,7 +11,7 @@ from pathlib import Path
 from omoide.core.entries import Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError
 from omoide.formats.gettext import pairs as po
-from omoide.formats.gettext.parser import Message
+from omoide.formats.gettext.parser import PoMessage
 from omoide.formats.io.encoding import encoding_of, mo_encoding
 from omoide.formats.io.files import not_of_its_kind, read_whole
 
@@ -28,7 +28,7 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
     return po.message_pairs(path, _messages(path), languages)
 
 
-def _messages(path: Path) -> Iterator[Message]:
+def _messages(path: Path) -> Iterator[PoMessage]:
     data = read_whole(path)
     if data[:4] not in _BYTE_ORDERS:
         raise not_of_its_kind(path, data, "a compiled gettext catalogue")
@@ -42,7 +42,7 @@ def _messages(path: Path) -> Iterator[Message]:
     charset = encoding_of(texts, path, lambda _: mo_encoding(header))
     try:
         fields = (line.partition(":") for line in header.decode(charset, "replace").split("\n"))
-        yield Message(0, header={name.strip().lower(): text.strip() for name, _, text in fields})
+        yield PoMessage(0, header={name.strip().lower(): text.strip() for name, _, text in fields})
         for original, translation in strings.items():
             yield _message(original.decode(charset), translation.decode(charset))
     except UnicodeError:
@@ -51,11 +51,11 @@ def _messages(path: Path) -> Iterator[Message]:
         ) from None
 
 
-def _message(original: str, translation: str) -> Message:
+def _message(original: str, translation: str) -> PoMessage:
     context, _, sources = original.rpartition("\x04")
     source, has_plural, plural = sources.partition("\0")
     targets = dict(enumerate(translation.split("\0")))
-    return Message(0, source, plural if has_plural else None, targets, context or None)
+    return PoMessage(0, source, plural if has_plural else None, targets, context or None)
 
 
 class _Tables:

@@ -12,7 +12,7 @@ from typing import BinaryIO, NamedTuple
 from omoide.core.entries import Entry, Languages, Pair, Sides, Skipped
 from omoide.core.errors import InputError, LanguageError
 from omoide.formats.gettext.parser import (
-    Message,
+    PoMessage,
     broken_entry,
     escape,
     only_comments,
@@ -36,7 +36,7 @@ class _Forms(NamedTuple):
 def declared_languages(path: Path, source: str | None, target: str | None) -> Sides:
     # Reading on reports a broken file before the user is asked for its languages.
     start = list(islice(read_messages(path), _CHECKED_MESSAGES))
-    first = next((message for message in start if not message.obsolete), Message(0))
+    first = next((message for message in start if not message.obsolete), PoMessage(0))
     return header_languages(first.header or {})
 
 
@@ -50,7 +50,7 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
 
 
 def message_pairs(
-    path: Path, messages: Iterable[Message], languages: Languages | None
+    path: Path, messages: Iterable[PoMessage], languages: Languages | None
 ) -> Iterator[Pair | Skipped]:
     forms = _Forms()
     has_plural = False
@@ -88,7 +88,7 @@ def _revised(header: dict[str, str]) -> datetime | None:
 
 
 def _pair(
-    message: Message, source: str, form: int | None, revised: datetime | None
+    message: PoMessage, source: str, form: int | None, revised: datetime | None
 ) -> Pair | Skipped:
     if form is None:
         return Skipped("no plural form")

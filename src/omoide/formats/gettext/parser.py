@@ -25,7 +25,7 @@ _ESCAPED = str.maketrans({character: name for name, character in _UNESCAPED.item
 
 
 @dataclass(frozen=True, slots=True)
-class Message:
+class PoMessage:
     """The content of an entry in a PO or MO file."""
 
     line: int  # of its msgid; 0 in an MO file
@@ -44,7 +44,7 @@ class Message:
         return self.context, self.source
 
 
-def read_messages(path: Path) -> Iterator[Message]:
+def read_messages(path: Path) -> Iterator[PoMessage]:
     """Yield a file's messages in order. A faulty obsolete entry gives one without targets."""
     charset = "utf-8"
 
@@ -117,19 +117,19 @@ class _OpenEntry:
                 raise
             self.faulty = True
 
-    def message(self) -> Message:
+    def message(self) -> PoMessage:
         texts = dict(zip(self.keywords, map("".join, self.strings), strict=True))
         repeats = len(texts) < len(self.keywords)
         if self.faulty or repeats or not _KEYWORD_ORDER.fullmatch(" ".join(texts)):
             if not self.obsolete:
                 raise broken_entry(self.path, self.line)
-            return Message(self.line, obsolete=True, last_line=self.last_line)
+            return PoMessage(self.line, obsolete=True, last_line=self.last_line)
         context, source = texts.pop("msgctxt", None), texts.pop("msgid")
         plural = texts.pop("msgid_plural", None)
         targets = {int(name.strip("msgtr[]") or 0): text for name, text in texts.items()}
         is_header = context is None and not source and not self.obsolete
         header = _header_fields(texts.get("msgstr", "")) if is_header else None
-        return Message(
+        return PoMessage(
             self.line,
             source,
             plural,

@@ -24,17 +24,14 @@ logger = logging.getLogger(__name__)
 
 def check_import(paths: Iterable[Path], languages: Languages | None) -> None:
     """Refuse a file whose sources are keys, and show the columns taken from the first tables."""
-    notices = []
+    notices, wanted = [], languages or (None, None)
     for path in paths:
         if format_of(path).may_have_keys:
             if key := first_key(path, languages):
                 raise _keyed_catalog(path, key, languages)
         elif format_of(path).is_table:
-            tables = format_of(path).load("pairs").sampled_tables(path, languages or (None, None))
-            for name, layout, sample in tables:
-                found = _pairs(
-                    pairs.skip_blanks(table_pairs(path, sample, layout, languages or (None, None)))
-                )
+            for name, layout, sample in format_of(path).load("pairs").sampled_tables(path, wanted):
+                found = _pairs(pairs.skip_blanks(table_pairs(path, sample, layout, wanted)))
                 _refuse_keyed_table(path, name, found)
                 notices += [_columns_taken(name, layout, first) for first in found[:1]]
     for notice in notices[:_SHOWN_TABLES]:

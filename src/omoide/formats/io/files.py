@@ -7,6 +7,7 @@ import stat
 import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, cast
 
@@ -184,7 +185,9 @@ def _reading(path: Path) -> Iterator[None]:
 
 def _unpacked_chunks(path: Path) -> Iterator[bytes]:
     with _reading(path), path.open("rb") as file:
-        chunks = _unpack(file, path) if _is_gzipped(path) else _chunks(file)
+        chunks = (
+            _unpack(file, path) if _is_gzipped(path) else iter(partial(file.read, CHUNK_BYTES), b"")
+        )
         head = next(chunks, b"")
         if not head:
             raise empty_file(path)
@@ -192,15 +195,10 @@ def _unpacked_chunks(path: Path) -> Iterator[bytes]:
         yield from chunks
 
 
-def _chunks(stream: io.BufferedIOBase) -> Iterator[bytes]:
-    while chunk := stream.read(CHUNK_BYTES):
-        yield chunk
-
-
 def _unpack(file: io.BufferedReader, path: Path) -> Iterator[bytes]:
     budget = unpacked_limit(path.stat().st_size)
     with gzip.GzipFile(fileobj=file) as unpacked:
-        for chunk in _chunks(unpacked):
+        for chunk in iter(partial(unpacked.read, CHUNK_BYTES), b""):
             yield chunk  # first, so that a reader's own limit is the one that is named
             budget -= len(chunk)
             if budget < 0:

@@ -70,7 +70,7 @@ class TextFile:
 
     @cached_property
     def newline(self) -> str:
-        """Beside LF, a CR alone is a stray one, which not every format takes for a line end."""
+        """The file's line end. CR alone counts only in a file without any LF."""
         first = re.search(r"\r?\n", self.text) or re.search("\r", self.text)
         return first[0] if first else "\n"
 

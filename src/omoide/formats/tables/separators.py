@@ -46,7 +46,7 @@ def sample_rows(path: Path, text: str, separator: str) -> list[TableRow]:
 
 
 def infer_separator(path: Path, text: str, samples: dict[str, list[TableRow]]) -> str:
-    """For a table without a header, choose the separator that splits most rows, and alike."""
+    """For a table without a header, choose the separator that splits most rows evenly."""
     if len(samples) == 1:
         return next(iter(samples))
     tabbed = _widths(samples["\t"])

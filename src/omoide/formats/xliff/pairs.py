@@ -49,7 +49,7 @@ def declared_languages(path: Path, source: str | None, target: str | None) -> Si
 def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipped]:
     declared = declared_languages(path, *(languages or (None, None)))
     source, target = wanted = languages or declared
-    budget = xliff_units.CodeBudget(path)
+    budget = xliff_units.code_budget(path)
     for unit in _units(path):
         codes = _codes(unit)
         if source and target and all(map(recognise, codes)):

@@ -48,7 +48,7 @@ def read_units(tree: Tree) -> list[TransUnit]:
         )
     # The importer's rules work on its own elements, which come in the same order.
     placed = filter(_is_in_file, read_elements(path, "xliff", _UNITS))
-    budget = xliff_units.CodeBudget(path)
+    budget = xliff_units.code_budget(path)
     return [
         TransUnit(
             tree,
@@ -144,7 +144,7 @@ def _unless_written(status: Status, source: Node, target: Node | None) -> Status
 
 
 def _is_locked(*nodes: Node | None) -> bool:
-    """Each tool has a `locked` attribute in a namespace of its own."""
+    """Look for `locked` in any namespace, since each tool uses its own."""
     return any(
         name.rpartition(":")[2] == "locked" and value.lower() in ("true", "yes", "1", "locked")
         for node in nodes

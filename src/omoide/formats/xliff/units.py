@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import chain
-from pathlib import Path
 
 from omoide.formats.bilingual.inline_codes import StandaloneCode
 from omoide.formats.bilingual.statuses import is_finished, unusable
@@ -83,12 +83,10 @@ def unit_context(unit: Element) -> str | None:
     return unit.get("resname") or unit.get("name") or None
 
 
-class CodeBudget(ExpansionBudget):
-    def __init__(self, path: Path) -> None:
-        super().__init__(path, "the original data of its codes")
+code_budget = partial(ExpansionBudget, repeated="the original data of its codes")
 
 
-def original_data(unit: Element, budget: CodeBudget) -> dict[str, str]:
+def original_data(unit: Element, budget: ExpansionBudget) -> dict[str, str]:
     """The native text of a 2.0 unit's codes, by id."""
     texts = {
         data.get("id", ""): "".join(
