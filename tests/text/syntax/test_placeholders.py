@@ -1,20 +1,24 @@
+import pkgutil
 import shutil
 import subprocess
+from importlib import import_module
 
 import polib
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from omoide.text.syntax import placeholders
+from omoide.text.syntax import definitions, placeholders
 from omoide.text.syntax.placeholders import find_placeholders, identities
 from omoide.text.syntax.plurals import categories, count_placeholder
+from omoide.text.syntax.registry import SYNTAXES
 from omoide.text.syntax.validity import mismatches
 
 ROLES = {
     "ordered": "%s %-8.2f %lld %@ %#08x %.*s %10s %03d %qD %q+D %wu %<PRIu64> {} {:>8} {!r}",
     "argument": "%2$s %(name)s %(n).1f %m %1 %10 %L2 %n {0} {name!r:>8} {a.b[0]} {x:%Y} {{x}} "
-    "{{{x}}} %{owner} ${DIR} $HOME $name$ $(ARG1) $t(key) %PRODUCTNAME %PATH% [X11X] {d,date,long}",
+    "{{{x}}} %{owner} ${DIR} $HOME $name$ $(ARG1) $t(key) %PRODUCTNAME %PATH% [X11X] {d,date,long} "
+    "%<n>d %#@files@",
     "literal": "%% %<a%s%> &nbsp; &#160; && `x` <code>a</code> <None> '{' <!--a--> $1 "
     "https://a.example/?b=%20&amp;c={d} a.b@c.example",
     "void": "<br> <br/> <x/> {{else}}",
@@ -26,6 +30,12 @@ ROLES = {
 
 def texts(text):
     return [each.text for each in find_placeholders(text)]
+
+
+def test_the_table_lists_every_definition_once():
+    names = [each.name for each in pkgutil.iter_modules(definitions.__path__)]
+    defined = [import_module(f"{definitions.__name__}.{name}").SYNTAX for name in names]
+    assert sorted(map(id, defined)) == sorted(map(id, SYNTAXES))
 
 
 @pytest.mark.parametrize(("role", "text"), [(r, t) for r in ROLES for t in ROLES[r].split()])
