@@ -30,13 +30,13 @@ if TYPE_CHECKING:
     from omoide.methods.translation.knn_mt import KnnMT
     from omoide.tasks.ask import Answerer
     from omoide.tasks.complete.attach import attach
-    from omoide.tasks.complete.completer import Completer
+    from omoide.tasks.complete.completer import Completer, CompletionOptions
     from omoide.tasks.correct import Corrector
     from omoide.tasks.fill.approve import approve
     from omoide.tasks.fill.report import FillReport
     from omoide.tasks.fill.task import fill
     from omoide.tasks.inspect.inspector import Inspector
-    from omoide.tasks.search import Searcher
+    from omoide.tasks.search import Searcher, SearchOptions
     from omoide.tasks.translate.options import TranslationOptions
     from omoide.tasks.translate.translator import Translator
 
@@ -47,6 +47,7 @@ __all__ = [
     "Cache",
     "Completer",
     "Completion",
+    "CompletionOptions",
     "Correction",
     "Corrector",
     "EbGec",
@@ -66,6 +67,7 @@ __all__ = [
     "Perplexity",
     "Scores",
     "SearchHit",
+    "SearchOptions",
     "SearchResult",
     "Searcher",
     "Span",
@@ -84,6 +86,7 @@ _HOMES = {
     "Completer": "tasks.complete.completer",
     "Completion": "core.results",
     "Correction": "core.results",
+    "CompletionOptions": "tasks.complete.completer",
     "Corrector": "tasks.correct",
     "EbGec": "methods.correction.eb_gec.method",
     "EfficientKnnLM": "methods.language_model.efficient_knn_lm.method",
@@ -103,6 +106,7 @@ _HOMES = {
     "Scores": "core.seams",
     "SearchHit": "core.results",
     "SearchResult": "core.results",
+    "SearchOptions": "tasks.search",
     "Searcher": "tasks.search",
     "Span": "core.results",
     "Translation": "core.results",

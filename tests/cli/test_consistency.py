@@ -24,7 +24,7 @@ def test_a_file_of_inputs_shows_its_progress(name, file, checkpoint, tmp_path, m
     def progress(description, total):
         yield bars.setdefault(description, [total]).append
 
-    monkeypatch.setattr(f"omoide.cli.commands.{name}.progress", progress)
+    monkeypatch.setattr("omoide.cli.output.display.progress", progress)
     if name == "ask":
         reader = tiny_encoders.build("bert", tmp_path / "reader", spans=True)
         flags = "--model", reader, "-m", file, "--search", "bm25", "--no-rerank"

@@ -31,7 +31,9 @@ from omoide.search.datastore import keys, logged_texts
 from omoide.search.datastore.table import nearest
 from omoide.tasks import search
 from omoide.tasks.evaluate.study import run_study
+from omoide.tasks.search import SearchOptions
 from omoide.tasks.translate import translator as translate
+from omoide.tasks.translate.options import TranslationOptions
 
 TEXTS = [f"{text} {word}" for text in NEW for word in ("now", "again", "first")] + [*PAIRS][:2]
 REQUESTS = [*map(Request, TEXTS)]
@@ -104,7 +106,7 @@ def test_workers_cannot_see_the_drivers_folder(workers, model):
     if not loopback_cluster.can_hide():
         pytest.skip("This system gives no mount namespace.")
     with workers() as driver:
-        assert [*driver.map(Order(dict, {}), sees, [model, os.sep])] == [False, True]
+        assert [*driver.map(Order(repr, SearchOptions()), sees, [model, os.sep])] == [False, True]
 
 
 def test_translations_equal_local_ones_and_leave_nothing_behind(workers, cluster, folder, model):
@@ -147,11 +149,11 @@ def test_a_catalog_is_filled_as_it_is_locally(workers, folder, model):
 
 def test_held_out_entries_stay_hidden_from_workers(workers, folder, model):
     memory_in(folder / "memory")
-    methods, make = (
+    methods, options = (
         {"fuzzy": "fuzzy", "plain": None},
-        partial(Translator, model=model, max_length=6),
+        TranslationOptions(model=model, max_length=6),
     )
-    study = partial(run_study, [folder / "memory"], methods, make, sample=5)
+    study = partial(run_study, [folder / "memory"], methods, options, sample=5)
     with workers():
         ours = study()
     assert ours == study()
@@ -258,7 +260,7 @@ def test_errors_on_workers_are_our_own(workers, folder):
         with pytest.raises(InputError) as remote:
             [*translator.stream([Request("x" * 10**7)])]
         with pytest.raises(ClusterError, match=r"A worker failed \(TypeError"):
-            [*driver.map(Order(dict, {}), len, [1])]
+            [*driver.map(Order(repr, SearchOptions()), len, [1])]
     assert str(remote.value) == str(local.value)
 
 

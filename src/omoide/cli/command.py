@@ -1,4 +1,4 @@
-"""A command that takes each of its single values once."""
+"""A command that refuses a single-valued option that is given more than once."""
 
 from collections import Counter
 from typing import Any

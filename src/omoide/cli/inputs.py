@@ -17,7 +17,7 @@ Item = TypeVar("Item")
 def given_queries(
     text: str | None, file: Path | None, read: Callable[[Path], Iterable[Query]] = read_queries
 ) -> Iterable[Query]:
-    """A list, unless they arrive on standard input."""
+    """Return the text or the file's queries as a list, or standard input as a lazy iterator."""
     if text is not None and file is not None:
         raise InputError("There is both a text and an input file; pass one of the two.")
     if text is not None and text != "-":
@@ -36,12 +36,12 @@ def warn_if_file(text: str) -> None:
 
 @dataclass(frozen=True)
 class Inputs(Generic[Item]):
-    """A file's, which need not fit in memory."""
+    """The inputs of a file, which are read lazily, and their number."""
 
     items: Iterable[Item]
     count: int | None  # None for a pipe, which can be read only once
 
     @classmethod
     def of(cls, file: Path, read: Callable[[Path], Iterable[Item]]) -> "Inputs[Item]":
-        """Counting them brings out a fault before any work."""
+        """Count them first, which also reports a malformed file before any work."""
         return cls(count=sum(1 for _ in read(file)) if file.is_file() else None, items=read(file))

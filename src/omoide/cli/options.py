@@ -1,18 +1,33 @@
 """Options that several commands share."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+# Flags whose help differs from one command to another.
+memory_flag = partial(typer.Option, "--memory", "-m", metavar="MEMORY")
+input_flag = partial(typer.Option, "--input", "-i", metavar="FILE")
+output_flag = partial(typer.Option, "--output", "-o", metavar="FILE")
+method_flag = partial(typer.Option, "--method", metavar="METHOD")
+model_flag = partial(typer.Option, "--model", metavar="MODEL")
+
+Text = Annotated[
+    str | None, typer.Argument(metavar="TEXT", help="Default: lines of standard input.")
+]
+TextsFile = Annotated[Path | None, input_flag(help="Texts, as lines or JSON Lines.")]
+Report = Annotated[
+    Path | None, typer.Option(metavar="FILE.html", help="Also write a page to share.")
+]
+Passages = Annotated[
+    list[Path] | None, memory_flag(help="A memory of passages, or a document. May be repeated.")
+]
 MemoryPath = Annotated[Path, typer.Argument(metavar="MEMORY", help="A memory's folder.")]
 Memories = Annotated[
     list[Path] | None,
-    typer.Option(
-        "--memory",
-        "-m",
-        metavar="MEMORY",
-        help="A memory's folder, or a file such as a TMX. If repeated, the first has priority.",
+    memory_flag(
+        help="A memory's folder, or a file such as a TMX. If repeated, the first has priority."
     ),
 ]
 From = Annotated[str | None, typer.Option("--from", metavar="CODE", help="The source language.")]
@@ -25,12 +40,7 @@ Glossary = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 ModelName = Annotated[
-    str | None,
-    typer.Option(
-        "--model",
-        metavar="MODEL",
-        help="A Hugging Face name or a folder. Default: by task and languages.",
-    ),
+    str | None, model_flag(help="A Hugging Face name or a folder. Default: by task and languages.")
 ]
 EngineName = Annotated[
     str | None,
@@ -69,10 +79,7 @@ TraceFile = Annotated[
         "--trace", metavar="FILE", help="Write each step's neighbours and weight as JSON Lines."
     ),
 ]
-Method = Annotated[
-    str | None,
-    typer.Option("--method", metavar="METHOD", help="See `omoide methods`. Default: gated."),
-]
+Method = Annotated[str | None, method_flag(help="See `omoide methods`. Default: gated.")]
 Cache = Annotated[bool, typer.Option("--cache", help="knn-lm: add a cache of the text itself.")]
 Drafts = Annotated[bool, typer.Option(help="Check several tokens a step.")]
 Explain = Annotated[bool, typer.Option("--explain", help="Show the entry behind each word.")]

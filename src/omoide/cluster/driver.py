@@ -5,7 +5,6 @@ import secrets
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -62,15 +61,15 @@ class Driver:
             ray.wait(cleaning, num_returns=len(cleaning), timeout=_CLEANING_SECONDS)
 
     def map(
-        self, order: Order[Tool], work: Callable[[Tool, Item], Result], items: Iterable[Item]
+        self, factory: Order[Tool], work: Callable[[Tool, Item], Result], items: Iterable[Item]
     ) -> Iterator[Result]:
-        job = cache(lambda: ray.put(ClusterJob.packed(self._run, secrets.token_hex(8), order)))
+        job = cache(lambda: ray.put(ClusterJob.packed(self._run, secrets.token_hex(8), factory)))
         started = (self._task.remote(job(), work, item) for item in items)
         return map(fetched, self._prefetched(started))
 
     def answer(
         self,
-        order: Order[Tool],
+        factory: Order[Tool],
         work: Callable[[Tool, list[Item]], list[Result]],
         batches: Iterable[list[Item]],
         kind: type[Result],
@@ -79,18 +78,17 @@ class Driver:
         remaining = iter(batches)
         if (first := next(remaining, None)) is None:
             return
-        arguments = dict(order.arguments)
         with TemporaryDirectory(dir=scratch_folder("cluster", self._run)) as folder:
-            numbered = enumerate(arguments.pop("memory"))
+            numbered = enumerate(factory.memories or ())
             replicas = [Replica.of(memory, Path(folder, str(n))) for n, memory in numbered]
-            order, sharder = replace(order, arguments=arguments), Sharder(replicas, self._shards)
+            sharder = Sharder(replicas, self._shards)
             self._sharders.append(sharder)
             with using(self, sharder):
-                order.make(memory=replicas, progress=progress, **arguments, **order.paths)
+                factory.make(factory.options, replicas, progress)
             name = secrets.token_hex(8)
-            job = ray.put(ClusterJob.packed(self._run, name, order, replicas, sharder.stores))
-            # By its first batch, the job is told from others with the same settings.
-            identity = first, sorted(sharder.stores), _settings(order, work, replicas)
+            job = ray.put(ClusterJob.packed(self._run, name, factory, replicas, sharder.stores))
+            # The first batch tells this job from others with the same settings.
+            identity = first, sorted(sharder.stores), _settings(factory, work, replicas)
             self._journals.append(journal := Journal(identity, kind))
         if journal.has_results():
             logger.info("Resuming: what an earlier run finished is not done again.")
@@ -118,14 +116,13 @@ class Driver:
         return int(ray.cluster_resources().get(self._unit, 0))
 
 
-def _settings(order: Order[Any], work: object, replicas: Sequence[Replica]) -> object:
+def _settings(factory: Order[Any], work: object, replicas: Sequence[Replica]) -> object:
     """All that a batch's results depend on, besides the models."""
-    sent = [file for path in local_paths(order).values() for file in files_at(path).values()]
+    sent = [file for path in local_paths(factory).values() for file in files_at(path).values()]
     settings = [p for r in replicas for p in r.files().values() if p.name.endswith(".json")]
     return (
         VERSION,
-        order.arguments,
-        order.paths,
+        factory.options,
         getattr(work, "keywords", None),
         [(each.path, each.revision(), each.hidden) for each in replicas],
         [stamp(file) for file in sent],

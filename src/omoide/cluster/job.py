@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from omoide.cluster.file_transfer import FileTransfer, files_at
 from omoide.cluster.scratch_folders import scratch_folder
 from omoide.core.errors import ClusterError
+from omoide.core.progress import silent
 from omoide.core.workers import Order, Result, require_same_model, using
 from omoide.memory.replica import Replica
 from omoide.models.threads import set_worker_thread
@@ -22,13 +23,12 @@ _tools: dict[str, object] = {}  # A worker keeps the last one that it made.
 
 @dataclass(frozen=True)
 class ClusterJob:
-    run: str  # names the folder of all that one command sends
+    run: str  # identifies the command, and names its scratch folder
     name: str
-    order: Order[Any]
+    factory: Order[Any]
     files: FileTransfer
-    places: Mapping[str, str]  # of the order's paths, within the parcel
-    memories: Sequence[Path] | None  # the originals' paths, for a tool that takes memories
-    stores: Mapping[str, Any]  # what the driver made for all
+    places: Mapping[str, str]  # of the factory's local paths, within the transferred files
+    stores: Mapping[str, Any]  # those that the driver built for all the workers
     version: str
 
     @classmethod
@@ -36,21 +36,20 @@ class ClusterJob:
         cls,
         run: str,
         name: str,
-        order: Order[Any],
+        factory: Order[Any],
         replicas: Sequence[Replica] | None = None,
         stores: Mapping[str, Any] | None = None,
     ) -> "ClusterJob":
         files: dict[str, Path] = {}
         places = {}
-        for argument, path in local_paths(order).items():
-            place = places[argument] = f"{argument}/{path.name}"
+        for field, path in local_paths(factory).items():
+            place = places[field] = f"{field}/{path.name}"
             files |= {Path(place, n).as_posix(): file for n, file in files_at(path).items()}
         for number, replica in enumerate(replicas or ()):
             files |= {f"{number}/{place}": file for place, file in replica.files().items()}
-        originals = None if replicas is None else [each.path for each in replicas]
-        return cls(
-            run, name, order, FileTransfer.of(files), places, originals, stores or {}, VERSION
-        )
+        if replicas is not None:  # A worker needs only the originals' paths, to name its replicas.
+            factory = replace(factory, memories=[each.path for each in replicas])
+        return cls(run, name, factory, FileTransfer.of(files), places, stores or {}, VERSION)
 
     def tool(self) -> object:
         if self.version != VERSION:
@@ -61,13 +60,15 @@ class ClusterJob:
         if self.name not in _tools:
             _tools.clear()
             self.files.unpack(folder)
-            arguments = {**self.order.arguments, **self.order.paths}
-            arguments |= {name: str(folder / place) for name, place in self.places.items()}
-            if self.memories is not None:
-                numbered = enumerate(self.memories)
-                arguments["memory"] = [Replica(folder / str(n), path) for n, path in numbered]
-            with using(None, None if self.memories is None else self):
-                _tools[self.name] = self.order.make(**arguments)
+            paths = {field: str(folder / place) for field, place in self.places.items()}
+            make, options = self.factory.make, replace(self.factory.options, **paths)
+            if self.factory.memories is None:
+                _tools[self.name] = make(options)
+            else:
+                numbered = enumerate(self.factory.memories)
+                replicas = [Replica(folder / str(n), path) for n, path in numbered]
+                with using(None, self):
+                    _tools[self.name] = make(options, replicas, silent)
         return _tools[self.name]
 
     def once(self, name: str, make: Callable[[], Result | None]) -> Result | None:
@@ -79,9 +80,10 @@ class ClusterJob:
         """Only the driver splits."""
 
 
-def local_paths(order: Order[Any]) -> dict[str, Path]:
-    given = {argument: Path(name).expanduser() for argument, name in order.paths.items() if name}
-    return {argument: path.absolute() for argument, path in given.items() if path.exists()}
+def local_paths(factory: Order[Any]) -> dict[str, Path]:
+    values = {field: getattr(factory.options, field) for field in factory.path_fields}
+    paths = {f: Path(v).expanduser() for f, v in values.items() if v and not isinstance(v, bool)}
+    return {field: path.absolute() for field, path in paths.items() if path.exists()}
 
 
 def work_on(job: ClusterJob, work: Callable[[Any, Any], Result], item: object) -> Result:

@@ -1,9 +1,10 @@
-"""Where a cluster plugs in. Without one, each job runs in its caller."""
+"""The interface to a cluster's workers. Without a cluster, work runs in the calling process."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -17,24 +18,35 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Order(Generic[Tool]):
-    """What another machine is told, to make the same model, translator or searcher."""
+    """Builds a model, a translator or a searcher on another machine.
+
+    It calls `make(options)` or, if it has memories, `make(options, memories, progress)`.
+    """
 
     make: Callable[..., Tool]
-    arguments: Mapping[str, Any]
-    # Further arguments. Those that name a file or a folder of this machine travel with the job.
-    paths: Mapping[str, str | None] = field(default_factory=dict)
+    options: Any  # a frozen dataclass
+    path_fields: Sequence[str] = ()  # Where these name a local file or folder, it is sent along.
+    memories: Sequence[Any] | None = None
+
+
+@dataclass(frozen=True)
+class _ModelSource:
+    name: str
+    fingerprint: str
+    load: Callable[[str], Any]
+
+    def loaded(self) -> Any:
+        model = self.load(self.name)
+        require_same_model(model.fingerprint == self.fingerprint)
+        return model
 
 
 def model_order(
     load: Callable[..., Tool], name: str, fingerprint: str, **arguments: object
 ) -> Order[Tool]:
-    return Order(_loaded, {"load": load, "fingerprint": fingerprint, **arguments}, {"name": name})
-
-
-def _loaded(load: Callable[..., Any], name: str, fingerprint: str, **arguments: object) -> Any:
-    model = load(name, **arguments)
-    require_same_model(model.fingerprint == fingerprint)
-    return model
+    """Return a factory that loads a model by its name, and refuses another version of it."""
+    source = _ModelSource(name, fingerprint, partial(load, **arguments))
+    return Order(_ModelSource.loaded, source, ["name"])
 
 
 def require_same_model(is_same: bool) -> None:
@@ -46,42 +58,42 @@ def require_same_model(is_same: bool) -> None:
 
 
 class Shards(Protocol):
-    """A store's parts, in their order, of which each shard holds a run."""
+    """A sharded store. Each shard holds a contiguous range of its parts."""
 
     def ask(self, work: Callable[..., Result], *arguments: object) -> list[Result]:
-        """`work(its parts, *arguments)` from each shard."""
+        """Call `work(parts, *arguments)` on each shard, and return the results in order."""
 
 
 class Workers(Protocol):
     def map(
-        self, order: Order[Tool], work: Callable[[Tool, Item], Result], items: Iterable[Item]
+        self, factory: Order[Tool], work: Callable[[Tool, Item], Result], items: Iterable[Item]
     ) -> Iterator[Result]:
-        """In order. Items are drawn only a little ahead of the results that are taken."""
+        """Yield `work(tool, item)` for each item, in order, prefetching only a few items."""
 
     def answer(
         self,
-        order: Order[Tool],
+        factory: Order[Tool],
         work: Callable[[Tool, list[Item]], list[Result]],
         batches: Iterable[list[Item]],
         kind: type[Result],
         progress: Progress,
     ) -> Iterator[Result]:
-        """As `map`, for a tool that takes `memory` and `progress`. If stopped, it resumes.
+        """Like `map`, for a factory with memories. An interrupted run resumes.
 
-        The tool is first made here, where it must load all that it needs, and then on each worker.
+        The factory runs first on the driver, where it must load all that the workers will need.
         """
 
 
 class Splitting(Protocol):
-    """While a job's tool is made, a store that is too large for a worker may be split."""
+    """Lets a store that is too large for one worker be sharded while a factory runs."""
 
     def once(self, name: str, make: Callable[[], Result | None]) -> Result | None:
-        """Made where the job begins. A worker that asks for another name has another model."""
+        """Make a store once, on the driver. The workers get that store by its name."""
 
     def split(
         self, size: int, pieces: Iterable[Item], load: Callable[[Item], object]
     ) -> Shards | None:
-        """Shards that each `load` some pieces. None if each worker has room for that many bytes."""
+        """Load the pieces into shards, or return None if each worker has room for `size` bytes."""
 
 
 _workers: ContextVar[Workers | None] = ContextVar("workers", default=None)
@@ -92,6 +104,7 @@ current_workers, current_splitting = _workers.get, _splitting.get
 
 @contextmanager
 def using(workers: Workers | None, splitting: Splitting | None = None) -> Iterator[None]:
+    """Make these the current workers inside the block."""
     tokens = _workers.set(workers), _splitting.set(splitting)
     try:
         yield
@@ -111,7 +124,7 @@ Loaded = TypeVar("Loaded", bound=Portable)
 def spread(
     model: Loaded, work: Callable[[Loaded, Item], Result], items: Iterable[Item]
 ) -> Iterator[Result]:
-    """`work` on each item, in order: by the workers, if there are any and the model can travel."""
+    """Run `work` on each item, in order: on the workers, if any, if the model has a factory."""
     if (workers := current_workers()) and model.order:
         return workers.map(model.order, work, items)
     return (work(model, item) for item in items)

@@ -1,7 +1,7 @@
-"""A method, with the options that flags set."""
+"""Building a method's options from its name and from settings such as "k=8"."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from omoide.core.errors import InputError
@@ -13,32 +13,32 @@ def chosen_method(
     name: str | None,
     task: Task,
     model: str | None,
-    settings: list[str] | None = None,
+    settings: Sequence[str] | None = None,
     k: int | None = None,
     tau: float | None = None,
     weight: float | None = None,
     cache: bool = False,
 ) -> Any:
-    """Its name or, where flags set some, its options."""
+    """Return the method's name if nothing is set, and otherwise its options."""
     flags = {"k": k, "tau": tau, "weight": weight, "cache": cache or None}
     given = [f"{field}={value}" for field, value in flags.items() if value is not None]
     if not given and not settings:
         return name
     if name is None and own_method(model) == DEFAULT_METHOD:
         example = "knn-mt" if task == "translate" else "knn-lm"
-        raise InputError(f"These options belong to a method; add one, such as --method {example}.")
+        raise InputError(f"These options belong to a method; add one, such as ‹method={example}›.")
     return own_options(name or own_method(model), task, model, [*given, *(settings or ())])
 
 
 def named_methods(given: Iterable[str]) -> dict[str, tuple[str, list[str]]]:
-    """The name and the settings of each system in texts such as "tfidf, bm25 k1=0.9"."""
+    """Parse texts such as "tfidf, bm25 k1=0.9" into each system's method and settings."""
     parts = (each for text in given for each in re.split(r",(?!\s*[\w-]+=)", text))
     systems = filter(None, (each.replace(",", " ").split() for each in parts))
     return {" ".join(words): (words[0], words[1:]) for words in systems}
 
 
-def chosen_search(name: str | None, settings: list[str] | None = None) -> Any:
-    """A search method's options, or None where the memory is to choose."""
+def chosen_search(name: str | None, settings: Sequence[str] | None = None) -> Any:
+    """Return a search method's options, or None to let `Searcher` choose by the memory."""
     if name is None and not settings:
         return None
     return with_options(name or DEFAULT_SEARCH, "search", settings or ())

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -12,7 +13,7 @@ from omoide.core.option_names import Message
 from omoide.core.progress import Progress, silent
 from omoide.core.results import SearchHit, SearchResult
 from omoide.core.workers import Order, batched, current_workers
-from omoide.memory.memory import Memory
+from omoide.memory.memory import Memory, StrPath
 from omoide.memory.stack import Memories, listed, stacked_entries
 from omoide.methods.registry import DEFAULT_SEARCH, default_options
 from omoide.methods.retrieval.resources import SearchMethod, Setup, stack_ranker
@@ -21,27 +22,53 @@ from omoide.search.lexical.ranking import Weighting
 from omoide.text.limits import require_text
 
 DEFAULT_HITS = 10
-RERANK_DEPTH = 20
 _BATCH = 64  # queries
 
 logger = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class SearchOptions:
+    """How to search.
+
+    Args:
+        method: A search method's name or options. Default: `hybrid` for English passages or with
+            a `retriever`, and otherwise `bm25`.
+        retriever: The encoder of a dense method: a Hugging Face name or a folder.
+        rerank: True to reorder the best hits with the default cross-encoder, or another's name.
+        rerank_depth: How many of the best hits are reordered.
+        engine: "onnx" (int8; the default on a CPU) or "torch".
+        device: Where PyTorch runs, such as "cuda".
+    """
+
+    method: str | SearchMethod | None = None
+    retriever: StrPath | None = None
+    rerank: bool | StrPath | None = None
+    rerank_depth: int = 20
+    engine: str | None = None
+    device: str | None = None
+
+
 class Searcher:
-    """Finds the entries that best fit a query. `rerank` is True, or a cross-encoder's name."""
+    """Finds the passages or pairs of some memories that best fit a query.
+
+    Args:
+        memory: One or several memories: `Memory` objects, their folders, or files.
+        options: How to search.
+        progress: Receives the progress of long steps, such as indexing.
+        **overrides: Any fields of `SearchOptions`, such as `method` or `rerank`.
+    """
 
     def __init__(
         self,
         memory: Memories,
+        options: SearchOptions | None = None,
         *,
-        method: str | SearchMethod | None = None,
-        retriever: str | os.PathLike[str] | None = None,
-        rerank: bool | str | os.PathLike[str] | None = None,
-        rerank_depth: int = RERANK_DEPTH,
-        engine: str | None = None,
-        device: str | None = None,
         progress: Progress = silent,
+        **overrides: Any,
     ) -> None:
+        options = replace(options or SearchOptions(), **overrides)
+        method, retriever, rerank = options.method, options.retriever, options.rerank
         given = listed(memory)
         if not given:
             raise InputError("There is no memory to search; pass one with ‹memory›.")
@@ -60,27 +87,26 @@ class Searcher:
                         "passages; the hybrid search or a ‹retriever› adds meaning."
                     )
                 )
-        options = default_options(method, "search") if isinstance(method, str) else method
-        if retriever and isinstance(options, Weighting):
+        method = default_options(method, "search") if isinstance(method, str) else method
+        if retriever and isinstance(method, Weighting):
             logger.warning(
                 Message(
-                    f"{type(options).__name__.lower()} searches by words alone and ignores "
+                    f"{type(method).__name__.lower()} searches by words alone and ignores "
                     "‹retriever›; ‹method=dense› or hybrid would use it."
                 )
             )
-        setup = Setup(os.fspath(retriever) if retriever else None, engine, device, progress)
-        self._ranker = stack_ranker(options, self.memories, setup)
-        reranker = os.fspath(rerank) if rerank and rerank is not True else None
+        setup = Setup(
+            os.fspath(retriever) if retriever else None, options.engine, options.device, progress
+        )
+        self._ranker = stack_ranker(method, self.memories, setup)
         if rerank:
             from omoide.methods.retrieval.rerank import Reranked
 
-            if rerank_depth < 1:
-                raise InputError(f"The depth of reranking is {rerank_depth}; choose 1 or more.")
-            self._ranker = Reranked(self._ranker, self.memories, reranker, setup, rerank_depth)
-        arguments = {"memory": self.memories, "method": options, "engine": engine, "device": device}
-        arguments |= {"rerank": bool(rerank), "rerank_depth": rerank_depth}
-        paths = {"retriever": setup.retriever, "reranker": reranker}
-        self._order, self._progress = Order(Searcher._warm, arguments, paths), progress
+            if (depth := options.rerank_depth) < 1:
+                raise InputError(f"The depth of reranking is {depth}; choose 1 or more.")
+            reranker = None if rerank is True else os.fspath(rerank)
+            self._ranker = Reranked(self._ranker, self.memories, reranker, setup, depth)
+        self._options, self._progress = replace(options, method=method), progress
 
     def search(self, query: str, k: int = DEFAULT_HITS) -> SearchResult:
         """Up to k hits, best first; of equals, those of the first memory, then the oldest."""
@@ -106,12 +132,13 @@ class Searcher:
         """As `search_many`, for more than fit in memory. A cluster's workers may do it."""
         work, batches = partial(Searcher.search_many, k=k), batched(queries, _BATCH)
         if workers := current_workers():
-            return workers.answer(self._order, work, batches, SearchResult, self._progress)
+            factory = Order(Searcher._warm, self._options, ("retriever", "rerank"), self.memories)
+            return workers.answer(factory, work, batches, SearchResult, self._progress)
         return chain.from_iterable(work(self, batch) for batch in batches)
 
     @classmethod
-    def _warm(cls, reranker: str | None, rerank: bool, **options: Any) -> "Searcher":
-        searcher = cls(rerank=reranker or rerank, **options)
+    def _warm(cls, options: SearchOptions, memory: Memories, progress: Progress) -> "Searcher":
+        searcher = cls(memory, options, progress=progress)
         searcher.search("This query only loads the index.")
         return searcher
 

@@ -1,14 +1,13 @@
-from functools import partial
 from types import SimpleNamespace
 
 import pytest
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.significance import PairedTest
 
-from omoide import Translator
 from omoide.tasks.evaluate.significance import Difference, compare
 from omoide.tasks.evaluate.study import run_study
 from omoide.tasks.evaluate.translation import SystemOutput, TermScore
+from omoide.tasks.translate.options import TranslationOptions
 
 REFERENCES = [f"Die Datei {n} wurde nicht gefunden" for n in range(40)]
 POOR = [f"Die Datei {n} wurde nie" + " gesehen" * (n % 3) for n in range(40)]
@@ -63,7 +62,10 @@ def test_the_term_hit_rate(memory_of, jsonl):
     pairs = {"Open the file": "Dateien öffnen", "Move the file to a folder": "Datei ins Fach legen"}
     glossary = jsonl([("file", "Datei"), ("folder", "Ordner"), ("disk", "Platte")], "terms.jsonl")
     study = run_study(
-        [memory_of(pairs).path], {"fuzzy": "fuzzy"}, test=jsonl(pairs.items()), glossary=glossary
+        [memory_of(pairs).path],
+        {"fuzzy": "fuzzy"},
+        TranslationOptions(glossary=glossary),
+        test=jsonl(pairs.items()),
     )
     assert [each.system for each in study.evaluations] == ["fuzzy", "fuzzy+glossary"]
     assert study.evaluations[0].terms == TermScore(wanted=3, hits=2, hit_rate=0.6667)
@@ -74,8 +76,9 @@ def test_which_systems_run_and_are_compared(memory_of, jsonl, checkpoint):
     study = run_study(
         [memory.path],
         {name: name for name in ("plain", "fuzzy", "gated")},
-        partial(Translator, model=checkpoint("marian"), max_length=6),
-        glossary=jsonl([("file", "Datei")]),
+        TranslationOptions(
+            model=checkpoint("marian"), max_length=6, glossary=jsonl([("file", "Datei")])
+        ),
     )
     compared_with = {
         r["system"]: [c["baseline"] for c in r["comparisons"]] for r in study.to_json()

@@ -8,8 +8,7 @@ import typer
 
 from omoide.cli import options
 from omoide.cli.input_options import Encoding, read_as
-from omoide.cli.output.display import progress, to_json
-from omoide.core.progress import silent
+from omoide.cli.output.display import progress, progress_over, to_json
 from omoide.methods.registry import with_options
 from omoide.methods.trained import own_ask_method
 
@@ -20,31 +19,15 @@ def ask(
         str | None, typer.Argument(metavar="QUESTION", help="Default: lines of standard input.")
     ] = None,
     file: Annotated[
-        Path | None,
-        typer.Option("--input", "-i", metavar="FILE", help="Questions, as lines or JSON Lines."),
+        Path | None, options.input_flag(help="Questions, as lines or JSON Lines.")
     ] = None,
-    memory: Annotated[
-        list[Path] | None,
-        typer.Option(
-            "--memory",
-            "-m",
-            metavar="MEMORY",
-            help="A memory of passages, or a document. May be repeated.",
-        ),
-    ] = None,
+    memory: options.Passages = None,
     method: Annotated[
         str | None,
-        typer.Option(
-            "--method",
-            metavar="METHOD",
-            help="See `omoide methods`. Default: a trained model's, or drqa.",
-        ),
+        options.method_flag(help="See `omoide methods`. Default: a trained model's, or drqa."),
     ] = None,
     model: Annotated[
-        str | None,
-        typer.Option(
-            "--model", metavar="MODEL", help="The reader: a Hugging Face name or a folder."
-        ),
+        str | None, options.model_flag(help="The reader: a Hugging Face name or a folder.")
     ] = None,
     k: Annotated[
         int | None,
@@ -92,9 +75,7 @@ def ask(
         device=device,
         progress=progress,
     )
-    count = len(questions) if isinstance(questions, list) else 0
-    shown = progress if count > 1 and not sys.stdout.isatty() else silent
-    with shown("Answering", count) as advance:
+    with progress_over("Answering", questions) as advance:
         for asked in questions:
             answer = answerer.ask(asked.text)
             if as_json:

@@ -1,54 +1,34 @@
 """The `complete` and `perplexity` commands."""
 
 import math
-import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from omoide.cli import options
 from omoide.cli.input_options import Encoding, read_as
-from omoide.cli.output.display import counted, progress, to_json
+from omoide.cli.output.display import counted, progress, progress_over, to_json
 from omoide.core.errors import InputError
-from omoide.core.progress import silent
 from omoide.tasks.method_options import chosen_method
 
 if TYPE_CHECKING:
     from omoide.core.results import Completion
     from omoide.formats.inputs import Query
-    from omoide.tasks.complete.completer import Completer
+    from omoide.tasks.complete.completer import Completer, CompletionOptions
 
-Passages = Annotated[
-    list[Path] | None,
-    typer.Option(
-        "--memory",
-        "-m",
-        metavar="MEMORY",
-        help="A memory of passages, or a document. May be repeated.",
-    ),
-]
 CausalModel = Annotated[
     str | None,
-    typer.Option(
-        "--model",
-        metavar="MODEL",
-        help="A Hugging Face name or a folder. Default: distilbert/distilgpt2.",
-    ),
+    options.model_flag(help="A Hugging Face name or a folder. Default: distilbert/distilgpt2."),
 ]
 
 
 def complete(
     context: typer.Context,
-    text: Annotated[
-        str | None, typer.Argument(metavar="TEXT", help="Default: lines of standard input.")
-    ] = None,
-    input_file: Annotated[
-        Path | None,
-        typer.Option("--input", "-i", metavar="FILE", help="Texts, as lines or JSON Lines."),
-    ] = None,
-    memory: Passages = None,
+    text: options.Text = None,
+    input_file: options.TextsFile = None,
+    memory: options.Passages = None,
     max_length: Annotated[int, typer.Option(metavar="N", help="The most tokens to write.")] = 50,
     temperature: Annotated[
         float | None, typer.Option(metavar="X", help="Sample; 0 is greedy.")
@@ -82,58 +62,37 @@ def complete(
     from omoide.cli.inputs import given_queries
     from omoide.cli.tracing import tracing
     from omoide.formats.inputs import read_texts
+    from omoide.tasks.complete.completer import Completer, CompletionOptions
 
     if explain and nbest is not None:
         raise InputError("--explain shows one output; with --nbest, --json has the spans of each.")
     read_as(context, input_file, encoding=encoding)
     texts = given_queries(text, input_file, read_texts)
-    how: dict[str, Any] = {
-        "max_length": max_length,
-        "temperature": temperature,
-        "top_p": top_p,
-        "seed": seed,
-    }
+    how = CompletionOptions(max_length, temperature, top_p, seed, beam)
     with tracing(trace, [*(memory or ()), *filter(None, [input_file])]) as tracer:
         chosen = chosen_method(method, "complete", model, settings, k, tau, weight, cache)
-        completer = _completer(
-            memory, model, chosen, engine, device, key, drafts=drafts, trace=tracer
+        completer = Completer(
+            memory,
+            model=model,
+            method=chosen,
+            engine=engine,
+            device=device,
+            key=key,
+            drafts=drafts,
+            trace=tracer,
+            progress=progress,
         )
-        count = len(texts) if isinstance(texts, list) else 0
-        shown = progress if count > 1 and not sys.stdout.isatty() else silent
-        with shown("Completing", count) as advance:
+        with progress_over("Completing", texts) as advance:
             for number, each in enumerate(texts):
                 if nbest is not None:
-                    found = completer.nbest(each.text, nbest, beam=beam, **how)
+                    found = completer.nbest(each.text, nbest, how)
                     _print_nbest(number, each, found, as_json)
                 elif as_json:
-                    completion = completer.complete(each.text, beam=beam, **how)
+                    completion = completer.complete(each.text, how)
                     print(to_json(each.labelled(completion.to_json())), flush=True)
                 else:
-                    _print_text(completer, each.text, how, beam, explain)
+                    _print_text(completer, each.text, how, explain)
                 advance(1)
-
-
-def _completer(
-    memory: list[Path] | None,
-    model: str | None,
-    method: Any,
-    engine: str | None,
-    device: str | None,
-    key: str | None,
-    **more: Any,
-) -> "Completer":
-    from omoide.tasks.complete.completer import Completer
-
-    return Completer(
-        memory,
-        model=model,
-        method=method,
-        engine=engine,
-        device=device,
-        key=key,
-        progress=progress,
-        **more,
-    )
 
 
 def _print_nbest(number: int, asked: "Query", found: list["Completion"], as_json: bool) -> None:
@@ -144,15 +103,11 @@ def _print_nbest(number: int, asked: "Query", found: list["Completion"], as_json
         print(f"{number} ||| {to_json(each.text)} ||| {each.score:.4f}")
 
 
-def _print_text(
-    completer: "Completer", text: str, how: dict[str, Any], beam: int, explain: bool
-) -> None:
+def _print_text(completer: "Completer", text: str, how: "CompletionOptions", explain: bool) -> None:
     from omoide.cli.output.explanation import explain_words, words_of
 
     words = (
-        completer.stream(text, **how)
-        if beam == 1
-        else words_of(completer.complete(text, beam=beam, **how))
+        completer.stream(text, how) if how.beam == 1 else words_of(completer.complete(text, how))
     )
     if explain:
         explain_words(text, words, stacked=len(completer.memories) > 1)
@@ -170,7 +125,7 @@ def perplexity(
             metavar="FILE", help="A text file, scored as one text, or JSON Lines with `text`."
         ),
     ],
-    memory: Passages = None,
+    memory: options.Passages = None,
     window: Annotated[
         int | None,
         typer.Option(metavar="N", help="Tokens that the model sees at once. Default: up to 1,024."),
@@ -194,11 +149,14 @@ def perplexity(
 ) -> None:
     """Score a file with the memory, without it, and with the model alone."""
     from omoide.formats.passages import read_documents
+    from omoide.tasks.complete.completer import Completer
 
     read_as(context, file, encoding=encoding)
     texts = list(read_documents(file))
     chosen = chosen_method(method, "complete", model, settings, k, tau, weight, cache)
-    completer = _completer(memory, model, chosen, engine, device, key)
+    completer = Completer(
+        memory, model=model, method=chosen, engine=engine, device=device, key=key, progress=progress
+    )
     score = completer.perplexity(texts, window=window, stride=stride)
     if as_json:
         # JSON has no infinity, which λ = 1 gives.

@@ -9,27 +9,18 @@ import typer
 
 from omoide.cli import options
 from omoide.cli.input_options import Encoding, read_as
-from omoide.cli.output.display import VISIBLE, progress, to_json
-from omoide.core.progress import silent
+from omoide.cli.output.display import progress, progress_over, to_json, warn
 from omoide.tasks.method_options import chosen_method
 
 
 def correct(
     context: typer.Context,
-    text: Annotated[
-        str | None, typer.Argument(metavar="TEXT", help="Default: lines of standard input.")
-    ] = None,
-    file: Annotated[
-        Path | None,
-        typer.Option("--input", "-i", metavar="FILE", help="Texts, as lines or JSON Lines."),
-    ] = None,
+    text: options.Text = None,
+    file: options.TextsFile = None,
     memory: Annotated[
         list[Path] | None,
-        typer.Option(
-            "--memory",
-            "-m",
-            metavar="MEMORY",
-            help="A memory of corrections, or a file such as an M2. May be repeated.",
+        options.memory_flag(
+            help="A memory of corrections, or a file such as an M2. May be repeated."
         ),
     ] = None,
     language: Annotated[
@@ -77,14 +68,12 @@ def correct(
     chunks: Iterable[list[Query]] = (
         chunked(given) if isinstance(given, list) else ([q] for q in given)
     )
-    count = len(given) if isinstance(given, list) else 0
-    shown = progress if count > 1 and not sys.stdout.isatty() else silent
     corrected = (
         each
         for chunk in chunks
         for each in zip(chunk, corrector.correct_many([q.text for q in chunk]), strict=True)
     )
-    with shown("Correcting", count) as advance:
+    with progress_over("Correcting", given) as advance:
         for number, (asked, result) in enumerate(corrected, 1):
             if as_json:
                 print(to_json(asked.labelled(result.to_json())))
@@ -95,5 +84,5 @@ def correct(
             sys.stdout.flush()
             for warning in () if as_json else result.warnings:
                 place = f"input {number}: " if text in (None, "-") else ""
-                print(f"warning: {place}{warning}".translate(VISIBLE), file=sys.stderr)
+                warn(f"{place}{warning}")
             advance(1)

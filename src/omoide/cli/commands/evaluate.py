@@ -1,7 +1,6 @@
 """The `evaluate` and `tune` commands."""
 
-import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,10 +12,9 @@ from omoide.cli.input_options import Columns, Encoding, read_as
 from omoide.cli.output.display import counted, print_table, progress, to_json
 from omoide.core.errors import InputError
 from omoide.methods.registry import DEFAULT_METHOD, DEFAULT_SEARCH
-from omoide.methods.trained import Trained, own_method
-from omoide.tasks.method_options import chosen_method, named_methods
 
 if TYPE_CHECKING:
+    from omoide.tasks.evaluate.search import SearchScores
     from omoide.tasks.evaluate.study import Study
 
 
@@ -33,11 +31,9 @@ def evaluate(
     memory: options.Memories = None,
     method: Annotated[
         list[str] | None,
-        typer.Option(
-            "--method",
-            metavar="METHOD",
+        options.method_flag(
             help="Repeat it to compare several. Options follow a name, as in 'knn-mt k=8'. "
-            f"Default: plain, fuzzy, {DEFAULT_METHOD}; for a BEIR folder, {DEFAULT_SEARCH}.",
+            f"Default: plain, fuzzy, {DEFAULT_METHOD}; for a BEIR folder, {DEFAULT_SEARCH}."
         ),
     ] = None,
     sample: Annotated[
@@ -49,9 +45,7 @@ def evaluate(
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Chooses the sample. Default: 0.")
     ] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="Also write a page to share.")
-    ] = None,
+    report: options.Report = None,
     glossary: options.Glossary = None,
     source_language: options.From = None,
     target_language: options.To = None,
@@ -83,8 +77,8 @@ def evaluate(
 
     read_as(context, test, encoding=encoding, columns=columns)
     if test and test.is_dir():
-        from omoide.cli.commands.evaluate_search import evaluate_folder
-        from omoide.tasks.search import Searcher
+        from omoide.tasks.evaluate.search import evaluate_folder
+        from omoide.tasks.search import SearchOptions
 
         _refuse(
             "is for translation, but a folder tests search; leave it out",
@@ -92,12 +86,12 @@ def evaluate(
             | {"--from": source_language, "--to": target_language, "--model": model, "--raw": raw}
             | {"--beam": beam != 1, "-k": k, "--tau": tau, "--lambda": weight},
         )
-        make = partial(
-            Searcher, retriever=retriever, rerank=reranker or rerank, engine=engine, device=device
-        )
-        reranks = bool(reranker or rerank)
+        search = SearchOptions(None, retriever, reranker or rerank, engine=engine, device=device)
         with joined(ray, shards, device):
-            evaluate_folder(test, memory, method, make, split, run, as_json, reranks)
+            results = evaluate_folder(
+                test, split or "test", memory or (), method or (), search, run, progress
+            )
+            _print_search_scores(results, as_json)
         return
     _refuse(
         "is for search; name a BEIR folder as the test",
@@ -105,8 +99,8 @@ def evaluate(
     )
 
     from omoide.tasks.evaluate.page import check_destination, write_report
-    from omoide.tasks.evaluate.study import DEFAULT_SYSTEMS, run_study
-    from omoide.tasks.translate.translator import Translator
+    from omoide.tasks.evaluate.study import choose_systems, run_study
+    from omoide.tasks.translate.options import TranslationOptions
 
     if test and "=" in test.name and not test.exists():
         raise InputError(f"There is no file {test}; put a method and its options in quotes.")
@@ -116,29 +110,14 @@ def evaluate(
         raise InputError("There is no memory to evaluate; pass --memory.")
     if report:
         check_destination(report, memory, test, glossary)
-    trained = Trained.of(model)
-    usual = [*DEFAULT_SYSTEMS, own_method(model)]
-    if trained and trained.only_for:
-        usual.remove(DEFAULT_METHOD)
-    named = named_methods(method or ()) or named_methods(usual)
-    if test is None and trained:
-        logging.getLogger(__name__).warning(
-            "If %s was trained on this memory, it has seen the entries that are held out, and "
-            "scores too high; pass a test file.",
-            model,
-        )
-    systems = _systems(named, model, k, tau, weight)
+    systems = choose_systems(method or (), model, k, tau, weight)
+    languages = source_language, target_language
+    shared = TranslationOptions(
+        languages, model, beam=beam, engine=engine, device=device, raw=raw, glossary=glossary
+    )
     with joined(ray, shards, device):
         study = run_study(
-            memory,
-            systems,
-            partial(Translator, model=model, beam=beam, engine=engine, device=device, raw=raw),
-            test=test,
-            sample=sample,
-            seed=seed,
-            glossary=glossary,
-            languages=(source_language, target_language),
-            progress=progress,
+            memory, systems, shared, test=test, sample=sample, seed=seed, progress=progress
         )
     if as_json:
         for record in study.to_json():
@@ -149,24 +128,17 @@ def evaluate(
         write_report(report, study)
 
 
-def _systems(
-    named: Mapping[str, tuple[str, list[str]]],
-    model: str | None,
-    k: int | None,
-    tau: float | None,
-    weight: float | None,
-) -> dict[str, object]:
-    from omoide.tasks.evaluate.translation import PLAIN
-
-    if (k, tau, weight) != (None, None, None) and "knn-mt" not in dict(named.values()):
-        raise InputError("-k, --tau and --lambda are options of knn-mt; add --method knn-mt.")
-    systems = {}
-    for system, (name, settings) in named.items():
-        if name == PLAIN and settings:
-            raise InputError(f"{PLAIN} takes no options; put a comma before another system.")
-        flags = (k, tau, weight) if name == "knn-mt" else (None, None, None)
-        systems[system] = chosen_method(name, "translate", model, settings, *flags)
-    return systems
+def _print_search_scores(results: "Iterable[SearchScores]", as_json: bool) -> None:
+    rows = [["", "nDCG@10", "recall@100", "MRR"]]
+    for each in results:
+        rows.append([each.system, *(f"{score:.4f}" for score in each.scores.values())])
+        if as_json:
+            about = {"system": each.system, "split": each.split, "queries": each.queries}
+            print(to_json(about | each.scores), flush=True)
+    if not as_json:
+        queries = counted(each.queries, "query", "queries")
+        print(f"{queries} of {each.split}, over {counted(each.passages, 'passage')}.\n")
+        print_table(rows, numbers=True)
 
 
 def _refuse(reason: str, flags: Mapping[str, object]) -> None:
@@ -240,36 +212,21 @@ def tune(
     """Choose knn-mt's k, τ and λ, and keep them with the memory."""
     from omoide.tasks.evaluate.translation import read_references
     from omoide.tasks.translate import tune as tuning
+    from omoide.tasks.translate.options import TranslationOptions
     from omoide.tasks.translate.translator import Translator
 
     read_as(context, development, encoding=encoding, columns=columns)
     if not memory:
         raise InputError("There is no memory to tune for; pass --memory.")
     languages = source_language, target_language
-    make = partial(
-        Translator,
-        memory,
-        languages=languages,
-        model=model,
-        engine=engine,
-        device=device,
-        progress=progress,
-    )
+    shared = TranslationOptions(languages, model, engine=engine, device=device)
+    make = partial(Translator, memory, shared, progress=progress)
     pairs = read_references(development, make().languages)
     scored = tuning.tune(pairs, lambda chosen: make(method=chosen), progress)
     for place, (each, bleu) in enumerate(scored):
         if as_json:
-            print(
-                to_json(
-                    {
-                        "k": each.k,
-                        "tau": each.tau,
-                        "lambda": each.weight,
-                        "bleu": bleu,
-                        "kept": place == 0,
-                    }
-                )
-            )
+            values = {"k": each.k, "tau": each.tau, "lambda": each.weight}
+            print(to_json(values | {"bleu": bleu, "kept": place == 0}))
         else:
             kept = "  (kept)" if place == 0 else ""
             print(f"-k {each.k} --tau {each.tau:g} --lambda {each.weight}: BLEU {bleu:.1f}{kept}")

@@ -13,10 +13,7 @@ from omoide.core.errors import InputError
 def inspect(
     query: Annotated[str, typer.Argument(metavar="QUERY", help="What was searched for.")],
     memory: Annotated[
-        list[Path] | None,
-        typer.Option(
-            "--memory", "-m", metavar="MEMORY", help="A memory of passages, or a document."
-        ),
+        list[Path] | None, options.memory_flag(help="A memory of passages, or a document.")
     ] = None,
     k: Annotated[
         int, typer.Option("-k", "--k", metavar="N", help="How many dense hits to show.")
@@ -30,9 +27,7 @@ def inspect(
         typer.Option(metavar="MODEL", help="The masked LM that the retriever was trained from."),
     ] = None,
     top: Annotated[int, typer.Option(metavar="N", help="Tokens to list of each vector.")] = 20,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="Also write a page to share.")
-    ] = None,
+    report: options.Report = None,
     engine: options.EngineName = None,
     device: options.Device = None,
     as_json: options.Json = False,

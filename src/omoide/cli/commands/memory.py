@@ -3,13 +3,13 @@
 import re
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from omoide.cli import options
 from omoide.cli.input_options import Columns, Encoding, read_as
-from omoide.cli.output.display import counted, print_table, progress, to_json
+from omoide.cli.output.display import VISIBLE, counted, print_table, progress, to_json
 from omoide.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -99,7 +99,6 @@ def add(
 
 
 def _print_conflicts(conflicts: "list[Conflict]") -> None:
-    from omoide.cli.output.display import VISIBLE
 
     print(f"Origins disagree on {counted(len(conflicts), 'pair')}:")
     for each in conflicts[:_MOST_CONFLICTS]:
@@ -141,12 +140,7 @@ def export(
     memory: options.MemoryPath,
     output: Annotated[
         Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="A .jsonl file or, for pairs, .tmx, .xlf, .po, .csv or .tsv.",
-        ),
+        options.output_flag(help="A .jsonl file or, for pairs, .tmx, .xlf, .po, .csv or .tsv."),
     ] = None,
     source_language: options.From = None,
     target_language: options.To = None,
@@ -185,10 +179,8 @@ def index(
     model: options.ModelName = None,
     method: Annotated[
         str | None,
-        typer.Option(
-            "--method",
-            metavar="METHOD",
-            help="See `omoide methods`. Default: that of `translate`, or of `search`.",
+        options.method_flag(
+            help="See `omoide methods`. Default: that of `translate`, or of `search`."
         ),
     ] = None,
     retriever: options.Retriever = None,
@@ -205,54 +197,14 @@ def index(
     """Make ahead of time what a method needs. If stopped, it resumes."""
     from omoide.cluster.connection import joined
     from omoide.memory.memory import Memory
-    from omoide.methods.registry import METHODS
-    from omoide.methods.trained import own_options, translates_from_passages
-    from omoide.tasks.method_options import chosen_method, chosen_search
+    from omoide.tasks.index import IndexOptions, indexer
 
     languages = source_language, target_language
     opened = Memory.open(memory, languages=languages, progress=progress)
-    if opened.kind is None:
-        raise InputError(f"The memory {memory} is empty; add to it with `omoide add` first.")
-    shared: dict[str, Any] = {"model": model, "engine": engine, "device": device, "key": key}
-    for_model = bool(model or key or cache)
-    if method is None:
-        for_search = bool(retriever) or (opened.kind == "passages" and not for_model)
-    else:  # For an unknown name, the error lists the methods of the memory's usual task.
-        known = METHODS.get(method)
-        for_search = "search" in known.options if known else opened.kind == "passages"
-    if for_search and for_model:
-        raise InputError("Search takes no --model, --key or --cache; its encoder is --retriever.")
-    if retriever and not for_search:
-        raise InputError(f"{method} takes no --retriever; leave out one of the two.")
-    if for_search:
-        from omoide.tasks.search import Searcher
-
-        prepare = Searcher(
-            opened,
-            method=chosen_search(method, settings),
-            retriever=retriever,
-            engine=engine,
-            device=device,
-            progress=progress,
-        ).index
-    elif opened.languages[0] and opened.languages[0] == opened.languages[1]:
-        from omoide.tasks.correct import Corrector
-
-        chosen = own_options(method or "eb-gec", "correct", model, settings or ())
-        prepare = Corrector(
-            opened, method=chosen, model=model, engine=engine, device=device, progress=progress
-        ).index
-    elif opened.kind == "passages" and not translates_from_passages(model):
-        from omoide.tasks.complete.completer import Completer
-
-        chosen = chosen_method(method, "complete", model, settings, cache=cache)
-        prepare = Completer(opened, method=chosen, progress=progress, **shared).index
-    else:
-        from omoide.tasks.translate.translator import Translator
-
-        chosen = chosen_method(method, "translate", model, settings, cache=cache)
-        shared["languages"] = languages
-        prepare = Translator(opened, method=chosen, progress=progress, **shared).index
+    wanted = IndexOptions(
+        method, settings or (), cache, model, retriever, languages, engine, device, key
+    )
+    prepare = indexer(opened, wanted, progress)
     with joined(ray, device=device):
         made = prepare()
     if not as_json:
@@ -270,7 +222,6 @@ def _languages(memory: "Memory") -> str:
 
 
 def _print_info(memory: "Memory", as_json: bool, **more: object) -> None:
-    from omoide.cli.output.display import VISIBLE
     from omoide.tasks.describe import describe
 
     about = describe(memory)

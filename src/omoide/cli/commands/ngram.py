@@ -26,9 +26,7 @@ def build(
     files: Annotated[
         list[Path], typer.Argument(metavar="FILE", help="Sentences, as lines or JSON Lines.")
     ],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="The ARPA file, perhaps .gz.")
-    ],
+    output: Annotated[Path, options.output_flag(help="The ARPA file, perhaps .gz.")],
     order: Annotated[int, typer.Option(metavar="N", help="The length of the longest n-grams.")] = 5,
     prune: Annotated[
         str,
@@ -63,12 +61,9 @@ def build(
 def score(
     context: typer.Context,
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="An ARPA file.")],
-    text: Annotated[
-        str | None, typer.Argument(metavar="TEXT", help="Default: lines of standard input.")
-    ] = None,
+    text: options.Text = None,
     input_file: Annotated[
-        Path | None,
-        typer.Option("--input", "-i", metavar="FILE", help="Sentences, as lines or JSON Lines."),
+        Path | None, options.input_flag(help="Sentences, as lines or JSON Lines.")
     ] = None,
     lines: Annotated[bool, typer.Option("--lines", help="Score each line, not the whole.")] = False,
     tokenizer: Tokenizer = None,

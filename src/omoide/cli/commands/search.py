@@ -23,17 +23,14 @@ def search(
         str | None, typer.Argument(metavar="QUERY", help="Default: lines of standard input.")
     ] = None,
     file: Annotated[
-        Path | None,
-        typer.Option("--input", "-i", metavar="FILE", help="Queries, as lines or JSON Lines."),
+        Path | None, options.input_flag(help="Queries, as lines or JSON Lines.")
     ] = None,
     memory: options.Memories = None,
     k: Annotated[int, typer.Option("-k", "--k", metavar="N", help="How many hits to give.")] = 10,
     method: Annotated[
         str | None,
-        typer.Option(
-            "--method",
-            metavar="METHOD",
-            help=f"See `omoide methods`. Default: {DEFAULT_SEARCH} for English passages.",
+        options.method_flag(
+            help=f"See `omoide methods`. Default: {DEFAULT_SEARCH} for English passages."
         ),
     ] = None,
     retriever: options.Retriever = None,
@@ -55,7 +52,7 @@ def search(
     from omoide.cluster.connection import joined
     from omoide.formats.inputs import Query, read_queries
     from omoide.memory.memory import Memory
-    from omoide.tasks.search import Searcher
+    from omoide.tasks.search import Searcher, SearchOptions
 
     read_as(context, file, encoding=encoding)
     chosen = chosen_search(method, settings)
@@ -69,15 +66,9 @@ def search(
     else:  # A typed line gets its answer at once.
         runs, shown = ([each] for each in given_queries(query, file)), silent("", None)
     languages = source_language, target_language
-    searcher = Searcher(
-        [Memory.open(each, languages=languages, progress=progress) for each in memory or ()],
-        method=chosen,
-        retriever=retriever,
-        rerank=reranker or rerank,
-        engine=engine,
-        device=device,
-        progress=progress,
-    )
+    memories = [Memory.open(each, languages=languages, progress=progress) for each in memory or ()]
+    how = SearchOptions(chosen, retriever, reranker or rerank, engine=engine, device=device)
+    searcher = Searcher(memories, how, progress=progress)
     printer = None if as_json else HitPrinter(searcher.memories, getattr(chosen, "language", None))
     with joined(ray, shards, device), shown as advance:
         for queries, copies in map(tee, runs):

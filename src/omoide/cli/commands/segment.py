@@ -18,23 +18,15 @@ def segment(
     context: typer.Context,
     input_file: Annotated[
         Path,
-        typer.Option(
-            "--input",
-            "-i",
-            metavar="FILE",
-            help="Pairs, such as JSON Lines with source and target; or a text a line.",
+        options.input_flag(
+            help="Pairs, such as JSON Lines with source and target; or a text a line."
         ),
     ],
     model: Annotated[str, typer.Option(metavar="FOLDER", help="From `omoide train dpe`.")],
     method: Annotated[
-        str,
-        typer.Option(
-            "--method", metavar="METHOD", help="dpe, bpe, bpe-dropout, wordpiece or unigram."
-        ),
+        str, options.method_flag(help="dpe, bpe, bpe-dropout, wordpiece or unigram.")
     ] = "dpe",
-    output_file: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="A .txt or .jsonl file.")
-    ] = None,
+    output_file: Annotated[Path | None, options.output_flag(help="A .txt or .jsonl file.")] = None,
     settings: options.Set = None,
     source_language: options.From = None,
     target_language: options.To = None,

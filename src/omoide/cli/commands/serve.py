@@ -51,6 +51,8 @@ def serve(
             help="What translates a pair, or all others. May be repeated.",
         ),
     ] = None,
+    method: options.Method = None,
+    settings: options.Set = None,
     beam: options.Beam = 1,
     glossary: options.Glossary = None,
     retriever: options.Retriever = None,
@@ -90,25 +92,27 @@ def serve(
             raise InputError(f"--client {name} names no memory; write it as {name}=MEMORY.")
         memories.setdefault(name, []).append(Path(path))
     check_clients(name for name in memories if name is not None)
-    choices = Choices(
-        (
+    config = Choices(
+        languages=(
             source_language and normalise(source_language),
             target_language and normalise(target_language),
         ),
-        dict(map(_model_of_pair, model or ())),
-        beam,
-        glossary,
-        retriever,
-        reader,
-        language_model,
-        corrector,
-        corrector_prompt,
-        engine,
-        device,
-        job_memory and job_memory << 20,
-        job_time,
+        models=dict(map(_model_of_pair, model or ())),
+        method=method,
+        method_settings=settings or (),
+        beam=beam,
+        glossary=glossary,
+        retriever=retriever,
+        reader=reader,
+        language_model=language_model,
+        corrector=corrector,
+        corrector_prompt=corrector_prompt,
+        engine=engine,
+        device=device,
+        job_memory=job_memory and job_memory << 20,
+        job_seconds=job_time,
     )
-    if not (any(memories.values()) or target_language or any(choices.models)):
+    if not (any(memories.values()) or target_language or any(config.models)):
         raise InputError("There is nothing to serve; pass --memory, --client or --to.")
     known = Keys()
     if api_key is not None:
@@ -116,7 +120,7 @@ def serve(
     if keys:
         known.add_file(keys, memories)
     with running.listen(host, port, known, public_url) as listener:
-        running.serve(Service(memories, choices, create, progress), listener, known, public_url)
+        running.serve(Service(memories, config, create, progress), listener, known, public_url)
 
 
 def _model_of_pair(given: str) -> tuple[Languages | None, str]:

@@ -17,25 +17,17 @@ from omoide.tasks.method_options import chosen_method
 
 def translate(
     command: typer.Context,
-    text: Annotated[
-        str | None, typer.Argument(metavar="TEXT", help="Default: lines of standard input.")
-    ] = None,
+    text: options.Text = None,
     input_file: Annotated[
         Path | None,
-        typer.Option(
-            "--input",
-            "-i",
-            metavar="FILE",
-            help="Lines of text or JSON, or PO, XLIFF, JSON, ARB, Android XML or HTML to fill.",
+        options.input_flag(
+            help="Lines of text or JSON, or PO, XLIFF, JSON, ARB, Android XML or HTML to fill."
         ),
     ] = None,
     output_file: Annotated[
         Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="The filled file, which may be the input; or a .txt or .jsonl file.",
+        options.output_flag(
+            help="The filled file, which may be the input; or a .txt or .jsonl file."
         ),
     ] = None,
     memory: options.Memories = None,

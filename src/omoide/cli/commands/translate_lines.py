@@ -10,7 +10,7 @@ from itertools import chain, tee
 from pathlib import Path
 
 from omoide.cli.inputs import Inputs
-from omoide.cli.output.display import VISIBLE, progress, to_json
+from omoide.cli.output.display import progress, to_json, warn
 from omoide.core.progress import silent
 from omoide.core.results import Request, Translation
 from omoide.formats.inputs import Query, read_lines
@@ -58,7 +58,7 @@ def translate_lines(
             warned |= bool(warnings)
             for warning in [] if as_json else warnings:
                 place = "" if is_single else f"input {number + 1}: "
-                print(f"warning: {place}{warning}".translate(VISIBLE), file=sys.stderr)
+                warn(f"{place}{warning}")
             sys.stdout.flush()
             advance(1)
     return warned

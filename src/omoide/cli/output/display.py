@@ -2,16 +2,16 @@
 
 import sys
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 
 from omoide.core.entries import Entry
-from omoide.core.progress import Advance
+from omoide.core.progress import Advance, silent
 
 _LOG_SECONDS = 5.0  # between lines of progress, where there is no terminal to redraw
-# Users' text must not steer the terminal.
-_STEERING = *range(32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)
-VISIBLE = {code: repr(chr(code))[1:-1] for code in _STEERING}
+# Control characters in users' text are shown escaped, so that they cannot act on the terminal.
+_CONTROLS = *range(32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)
+VISIBLE = {code: repr(chr(code))[1:-1] for code in _CONTROLS}
 
 
 def to_json(value: object) -> str:
@@ -53,6 +53,16 @@ def progress(description: str, total: int | None) -> Iterator[Advance]:
             print(f"{description}: {done:,}" + (f" of {total:,}" if total else ""), file=sys.stderr)
 
     yield advance
+
+
+def progress_over(description: str, inputs: Iterable[object]) -> AbstractContextManager[Advance]:
+    """Show progress for a list of several inputs, unless their results appear in the terminal."""
+    count = len(inputs) if isinstance(inputs, list) else 0
+    return (progress if count > 1 and not sys.stdout.isatty() else silent)(description, count)
+
+
+def warn(message: str) -> None:
+    print(f"warning: {message}".translate(VISIBLE), file=sys.stderr)
 
 
 def short_origin(entry: Entry) -> str:

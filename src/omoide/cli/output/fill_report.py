@@ -1,9 +1,8 @@
 """What `translate` prints after filling a file."""
 
-import sys
 from pathlib import Path
 
-from omoide.cli.output.display import VISIBLE, counted, print_table, to_json
+from omoide.cli.output.display import counted, print_table, to_json, warn
 from omoide.tasks.fill.report import FillReport
 
 
@@ -22,9 +21,7 @@ def print_report(
     for unit in report.warned:
         outcome = {"skipped": " It is left untranslated.", "kept": " The translation is kept."}
         message = f"{report.input}, {unit.place}: {' '.join(unit.warnings)}"
-        print(
-            f"warning: {message}{outcome.get(unit.action, '')}".translate(VISIBLE), file=sys.stderr
-        )
+        warn(f"{message}{outcome.get(unit.action, '')}")
     if report.count("kept") == len(report.units):
         print(f"{output or report.input} has nothing to fill.")
     elif report.output:

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+import omoide
 from omoide.server.api.schemas import Body, Entry, Hit, MemoryId, Span, api_router
 from omoide.server.http.request_context import ReadAccess
 from omoide.tasks.inspect import findings
@@ -107,8 +108,8 @@ async def inspect(ctx: ReadAccess, body: Inspect) -> dict[str, Any]:
 @router.post("/complete")
 async def complete(ctx: ReadAccess, body: Prompt) -> Completion:
     memories = ctx.workspace.documents(body.memory)
-    options = body.model_dump(include={"max_length", "temperature", "seed"})
-    done = await ctx.read(lambda s: s.completer(memories).complete(body.text, **options))
+    options = omoide.CompletionOptions(body.max_length, body.temperature, seed=body.seed)
+    done = await ctx.read(lambda s: s.completer(memories).complete(body.text, options))
     return Completion(
         prompt=done.prompt,
         text=done.text,

@@ -18,8 +18,7 @@ from omoide.formats.export import write_entries
 from omoide.memory.importing.uploads import Upload
 from omoide.memory.matching import for_export
 from omoide.server.api.schemas import Id, api_router
-from omoide.server.http.downloads import download
-from omoide.server.http.request_context import JobAccess, ReadAccess, WriteAccess
+from omoide.server.http.request_context import JobAccess, ReadAccess, WriteAccess, download
 from omoide.server.services.errors import ConflictError
 from omoide.server.services.jobs import queue as jobs
 from omoide.text.languages import normalise

@@ -12,6 +12,7 @@ from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 from starlette.requests import ClientDisconnect
+from starlette.responses import FileResponse
 
 from omoide.core import results
 from omoide.core.errors import InputError, OmoideError
@@ -20,6 +21,7 @@ from omoide.memory.memory import Memory
 from omoide.server.http.api_keys import Grant, Keys
 from omoide.server.http.middleware import Routing
 from omoide.server.services.documents import DocumentService
+from omoide.server.services.errors import NotFoundError
 from omoide.server.services.fragments import HtmlFragment
 from omoide.server.services.jobs.queue import Job
 from omoide.server.services.service import Service
@@ -110,6 +112,13 @@ def require_done(job: Job) -> Job:
     if job.error:
         raise InputError(job.error)
     return job
+
+
+def download(job: Job) -> FileResponse:
+    """Send a filled file as an attachment, so that it is never shown as a page of this server."""
+    if job.state != "done" or job.output is None:
+        raise NotFoundError("The job has no file to give; wait until a fill is done.")
+    return FileResponse(job.output, filename=job.output.name, media_type="application/octet-stream")
 
 
 async def _chunks(upload: UploadFile) -> AsyncIterator[bytes]:

@@ -8,10 +8,9 @@ from starlette.responses import FileResponse
 
 from omoide.core.errors import InputError
 from omoide.formats.registry import extensions
-from omoide.server.http.downloads import download
 from omoide.server.http.languages import codes_of, detected, is_unserved_probe, sources_of, tag
 from omoide.server.http.parameters import Parameters, Params
-from omoide.server.http.request_context import OpenAccess, RequestContext, require_done
+from omoide.server.http.request_context import OpenAccess, RequestContext, download, require_done
 from omoide.server.services.translation import MOST_CHARACTERS, check_size
 from omoide.text.languages import english_name
 

@@ -1,11 +1,17 @@
-"""What whoever runs a server chooses. No request can change any of it."""
+"""The server's configuration, which no request can change."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from omoide.core.entries import Languages, Sides
+from omoide.methods.registry import find_method
+from omoide.tasks.method_options import chosen_method
 from omoide.text.languages import compatible
+
+if TYPE_CHECKING:
+    from omoide.tasks.translate.options import TranslationOptions
 
 JOB_SECONDS = 4 * 3600
 
@@ -14,6 +20,8 @@ JOB_SECONDS = 4 * 3600
 class Choices:
     languages: Sides = (None, None)  # for memories that state none, or for no memory at all
     models: Mapping[Languages | None, str] = field(default_factory=dict)  # None: any other pair
+    method: str | None = None  # of translating
+    method_settings: Sequence[str] = ()  # such as "k=8"
     beam: int = 1
     glossary: Path | None = None
     retriever: str | None = None
@@ -26,9 +34,33 @@ class Choices:
     job_memory: int | None = None  # bytes; by default half of the machine's
     job_seconds: int = JOB_SECONDS
 
-    def model_for(self, languages: Languages) -> str | None:
+    def __post_init__(self) -> None:
+        if self.method:
+            find_method(self.method, "translate")
+        for model in self.models.values() or [None]:  # Wrong settings are refused at the start.
+            chosen_method(self.method, "translate", model, self.method_settings)
+
+    def translation_options(self, languages: Languages, has_memory: bool) -> "TranslationOptions":
+        """Return the options for a language pair. Without a memory, the model works alone."""
+        from omoide.tasks.translate.options import TranslationOptions  # `--help` does not need it.
+
         fitting = (name for pair, name in self.models.items() if pair and fits(pair, languages))
-        return self.models.get(languages) or next(fitting, self.models.get(None))
+        model = self.models.get(languages) or next(fitting, self.models.get(None))
+        method = chosen_method(self.method, "translate", model, self.method_settings)
+        return TranslationOptions(
+            languages=languages,
+            model=model,
+            method=method if has_memory else None,
+            beam=self.beam,
+            glossary=self.glossary,
+            engine=self.engine,
+            device=self.device,
+        )
+
+    def paths(self) -> list[Path]:
+        """Return the glossary and the models, any of which may be a path on the server."""
+        models = *self.models.values(), self.retriever, self.reader, self.language_model
+        return [Path(each) for each in (self.glossary, *models, self.corrector) if each]
 
 
 def fits(first: Languages, second: Languages) -> bool:

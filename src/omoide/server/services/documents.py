@@ -1,4 +1,4 @@
-"""Searching, asking, inspecting, completing and correcting. What each loads is kept."""
+"""The document service: searching, asking, inspecting, completing and correcting."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 
 
 class _TaskCache(Generic[Result]):
-    """Keeps what `make` gives, until a memory has another kind or other languages."""
+    """Caches the task that `make` builds, until a memory's kind or languages change."""
 
     def __init__(self, make: Callable[..., Result]) -> None:
         self._make = make
@@ -37,7 +37,7 @@ class _TaskCache(Generic[Result]):
 
 
 class DocumentService:
-    """All but `concordance` may load a model or encode a memory, and so belong in `submit`."""
+    """Every task but `concordance` may load a model, so it must be used inside `submit`."""
 
     def __init__(self, config: Choices) -> None:
         self._config = config

@@ -20,7 +20,7 @@ class HtmlFragment:
             try:
                 self._page = HtmlPage(path)
             except InputError as error:
-                raise InputError(str(error).replace(str(path), "The HTML")) from None
+                raise InputError(error.message.template.replace(str(path), "The HTML")) from None
         self._units = list(self._page.units(language))
         self.requests = [unit.forms[0].request for unit in self._units]
 

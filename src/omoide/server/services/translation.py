@@ -89,17 +89,8 @@ class TranslationService:
         self._bulk.close()
 
     def _translator(self, stack: Stack) -> Translator:
-        config = self._config
-        return Translator(
-            stack.memories,
-            languages=stack.languages,
-            model=config.model_for(stack.languages),
-            beam=config.beam,
-            glossary=config.glossary,
-            engine=config.engine,
-            device=config.device,
-            load_model=self._load_model,
-        )
+        options = self._config.translation_options(stack.languages, bool(stack.memories))
+        return Translator(stack.memories, options, load_model=self._load_model)
 
 
 def check_size(texts: Sequence[str]) -> int:

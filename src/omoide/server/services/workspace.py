@@ -4,7 +4,6 @@ import os
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from omoide.core.cache import stamp
 from omoide.core.entries import Entry, Kind, Languages, Sides
@@ -178,16 +177,7 @@ class Workspace:
 
     def without_folders(self, message: str) -> str:
         """A client learns what a memory or a model is called, and not where it lies."""
-        c = self.config
-        chosen = (
-            c.glossary,
-            *c.models.values(),
-            c.retriever,
-            c.reader,
-            c.language_model,
-            c.corrector,
-        )
-        paths = [*(each.path for each in self.memories), *map(Path, filter(None, chosen))]
+        paths = [*(each.path for each in self.memories), *self.config.paths()]
         for path in sorted(paths, key=lambda each: -len(each.parts)):
             if path.is_absolute():
                 message = message.replace(str(path), path.name)

@@ -5,8 +5,8 @@ import math
 import os
 import secrets
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 from omoide.core.entries import Entry
 from omoide.core.errors import InputError
@@ -34,7 +34,6 @@ from omoide.search.lexical.fuzzy import FuzzyRetriever
 from omoide.tasks.complete.streaming import Detokenizer
 from omoide.text.limits import require_text
 
-DEFAULT_LENGTH = 50  # tokens
 LONGEST_OUTPUT = 100_000
 SCORING_WINDOW = 1024
 REMEMBERED_PROMPT = 4096  # tokens that are read, where the model's context is shorter
@@ -42,6 +41,39 @@ REMEMBERED_PROMPT = 4096  # tokens that are read, where the model's context is s
 Item = TypeVar("Item")
 
 logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class CompletionOptions:
+    """How to continue a text. Decoding is greedy, unless `temperature` or `top_p` asks to sample.
+
+    Args:
+        max_length: The most tokens to write.
+        temperature: The sampling temperature; 0 is greedy decoding.
+        top_p: For nucleus sampling, the probability mass to sample from.
+        seed: Makes a sample reproducible. Default: a new seed for each call.
+        beam: The width of the beam search, which cannot be combined with sampling.
+    """
+
+    max_length: int = 50
+    temperature: float | None = None
+    top_p: float | None = None
+    seed: int | None = None
+    beam: int = 1
+
+    def __post_init__(self) -> None:
+        if self.max_length > LONGEST_OUTPUT:
+            raise InputError(
+                f"The maximum length is {self.max_length:,}; choose at most {LONGEST_OUTPUT:,}."
+            )
+
+    def applied_to(self, settings: Settings) -> Settings:
+        """Return the decoder's `settings` with these options, and with a seed if none is set."""
+        sampling, top_p = None, self.top_p
+        if self.temperature or (self.temperature is None and top_p is not None):
+            seed = secrets.randbits(63) if self.seed is None else self.seed
+            sampling = Sampling(self.temperature or 1.0, 1.0 if top_p is None else top_p, seed)
+        return replace(settings, beam=self.beam, max_length=self.max_length, sampling=sampling)
 
 
 class Completer:
@@ -86,40 +118,31 @@ class Completer:
         self._mixer = mixer_of(options, self.resources)
 
     def complete(
-        self,
-        text: str,
-        *,
-        max_length: int = DEFAULT_LENGTH,
-        temperature: float | None = None,
-        top_p: float | None = None,
-        seed: int | None = None,
-        beam: int = 1,
+        self, text: str, options: CompletionOptions | None = None, **overrides: Any
     ) -> Completion:
-        """Continue a text. It samples if given a temperature above 0 or `top_p`."""
-        return self.nbest(
-            text,
-            1,
-            max_length=max_length,
-            temperature=temperature,
-            top_p=top_p,
-            seed=seed,
-            beam=beam,
-        )[0]
+        """Continue a text.
+
+        Args:
+            text: The prompt.
+            options: How to continue it.
+            **overrides: Any fields of `CompletionOptions`, such as `max_length` or `temperature`.
+        """
+        return self.nbest(text, 1, options, **overrides)[0]
 
     def nbest(
-        self,
-        text: str,
-        count: int,
-        *,
-        max_length: int = DEFAULT_LENGTH,
-        temperature: float | None = None,
-        top_p: float | None = None,
-        seed: int | None = None,
-        beam: int = 1,
+        self, text: str, count: int, options: CompletionOptions | None = None, **overrides: Any
     ) -> list[Completion]:
-        """Several continuations, best first: as many samples, or else the best of a beam."""
+        """Return `count` samples, or else a beam's `count` best continuations, best first.
+
+        The other parameters are those of `complete`.
+        """
         check_nbest(count)
-        settings = self._with(max_length, temperature, top_p, seed, beam)
+        options = replace(options or CompletionOptions(), **overrides)
+        settings, beam, max_length = (
+            options.applied_to(self._settings),
+            options.beam,
+            options.max_length,
+        )
         rows = count if settings.sampling else 1
         with self._model.running():
             batch, opening = self._batch(text, rows)
@@ -131,19 +154,19 @@ class Completer:
         return [self._result(text, opening, each, batch) for each in found]
 
     def stream(
-        self,
-        text: str,
-        *,
-        max_length: int = DEFAULT_LENGTH,
-        temperature: float | None = None,
-        top_p: float | None = None,
-        seed: int | None = None,
+        self, text: str, options: CompletionOptions | None = None, **overrides: Any
     ) -> Generator[tuple[str, Entry | None], None, Completion]:
-        """The text of `complete` as it is written: each word, or gap, with the entry behind it."""
-        settings = self._with(max_length, temperature, top_p, seed, 1)
+        """Yield a continuation as it is written: each word with the entry behind it, if any.
+
+        The parameters are those of `complete`, but without a beam.
+        """
+        options = replace(options or CompletionOptions(), **overrides)
+        if options.beam != 1:
+            raise InputError("A beam search cannot be streamed; call complete instead.")
+        settings = options.applied_to(self._settings)
         with self._model.running():
             batch, opening = self._batch(text, 1)
-        steps = growing_outputs(batch, [max_length], settings)
+        steps = growing_outputs(batch, [options.max_length], settings)
         detokenizer, choices = Detokenizer(self._model.tokenizer, text, opening), []
         for (choices,) in self._running(steps):
             for choice in choices[detokenizer.count :]:
@@ -186,24 +209,6 @@ class Completer:
 
     def _fitted(self, model: Model) -> Model | None:
         return self._mixer.fitted(model) if isinstance(self._mixer, Fitted) else None
-
-    def _with(
-        self,
-        length: int,
-        temperature: float | None,
-        top_p: float | None,
-        seed: int | None,
-        beam: int,
-    ) -> Settings:
-        if length > LONGEST_OUTPUT:
-            raise InputError(
-                f"The maximum length is {length:,}; choose at most {LONGEST_OUTPUT:,}."
-            )
-        sampling = None
-        if temperature or (temperature is None and top_p is not None):
-            seed = secrets.randbits(63) if seed is None else seed
-            sampling = Sampling(temperature or 1.0, 1.0 if top_p is None else top_p, seed)
-        return replace(self._settings, beam=beam, max_length=length, sampling=sampling)
 
     def _batch(self, text: str, rows: int) -> tuple[Batch, Sequence[int]]:
         model = self._model

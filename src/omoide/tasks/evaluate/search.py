@@ -1,7 +1,7 @@
 """Scoring a search method against judgements, as trec_eval does."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,8 +14,12 @@ from omoide.core.results import SearchResult
 from omoide.core.workers import current_workers
 from omoide.formats.io.files import atomic_output
 from omoide.memory.memory import Memory
-from omoide.tasks.evaluate.beir import BeirDataset
-from omoide.tasks.search import Searcher
+from omoide.memory.overwriting import refuse_overwriting
+from omoide.memory.stack import open_stack
+from omoide.methods.registry import DEFAULT_SEARCH
+from omoide.tasks.evaluate.beir import BeirDataset, read_collection
+from omoide.tasks.method_options import chosen_search, named_methods
+from omoide.tasks.search import Searcher, SearchOptions
 
 DEPTH = 100
 MEASURES = {
@@ -31,6 +35,50 @@ Run = dict[str, dict[str, float]]  # query id → document id → score, best fi
 class SearchEvaluation:
     scores: dict[str, float]  # by the names of MEASURES
     run: Run
+
+
+@dataclass(frozen=True)
+class SearchScores:
+    system: str
+    split: str
+    queries: int
+    passages: int
+    scores: dict[str, float]
+
+
+def evaluate_folder(
+    folder: Path,
+    split: str,
+    memory: Sequence[Path],
+    methods: Sequence[str],
+    options: SearchOptions,
+    run_file: Path | None,
+    progress: Progress = silent,
+) -> Iterator[SearchScores]:
+    """Score each method on a BEIR folder, searching `memory` or else the folder's own corpus."""
+    named = named_methods(methods) or named_methods([DEFAULT_SEARCH])
+    suffix = " + rerank" if options.rerank else ""
+    systems = {name + suffix: chosen_search(*method) for name, method in named.items()}
+    if run_file and len(systems) > 1:
+        raise InputError("A run file holds one method's hits; pass one ‹method› with --run.")
+    if run_file and not run_file.parent.is_dir():
+        raise InputError(f"There is no folder {run_file.parent} for the run file; make it first.")
+    refuse_overwriting([run_file], [*memory, *folder.glob("*.jsonl*"), *folder.glob("qrels/*")])
+    dataset = read_collection(folder, split)
+    if not memory:
+        if dataset.corpus is None:
+            raise InputError(f"{folder} has no corpus.jsonl; add it, or pass ‹memory›.")
+        memory = [dataset.corpus]
+    memories = open_stack(memory, "passages", progress=progress)
+    check_coverage(memories, dataset)
+    for name, method in systems.items():
+        searcher = Searcher(memories, options, method=method, progress=progress)
+        result = evaluate_search(searcher, dataset, progress)
+        yield SearchScores(
+            name, split, len(dataset.queries), sum(map(len, memories)), result.scores
+        )
+        if run_file:
+            write_run(run_file, result.run, name)
 
 
 def check_coverage(memories: Sequence[Memory], dataset: BeirDataset) -> None:

@@ -1,9 +1,11 @@
 """Several systems on the same sentences: which run, on what, and which are compared."""
 
-from collections.abc import Callable, Mapping, Sequence
+import logging
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from omoide.core.entries import Pair, Sides
 from omoide.core.errors import InputError
@@ -11,8 +13,11 @@ from omoide.core.progress import Progress, silent
 from omoide.core.results import Match
 from omoide.memory.holdout import HeldOut, hold_out
 from omoide.methods.registry import DEFAULT_METHOD
+from omoide.methods.trained import Trained, own_method
 from omoide.tasks.evaluate.significance import Comparison, compare
 from omoide.tasks.evaluate.translation import PLAIN, Evaluation, Evaluator, read_references
+from omoide.tasks.method_options import chosen_method, named_methods
+from omoide.tasks.translate.options import TranslationOptions
 from omoide.tasks.translate.translator import Translator
 
 FUZZY = "fuzzy"
@@ -46,32 +51,57 @@ class Study:
         ]
 
 
+def choose_systems(
+    given: Sequence[str], model: str | None, k: int | None, tau: float | None, weight: float | None
+) -> dict[str, Any]:
+    """Map each system in texts such as "plain, knn-mt k=8", or the usual ones, to its method."""
+    usual = [*DEFAULT_SYSTEMS, own_method(model)]
+    if (trained := Trained.of(model)) and trained.only_for:
+        usual.remove(DEFAULT_METHOD)
+    named = named_methods(given) or named_methods(usual)
+    if (k, tau, weight) != (None, None, None) and "knn-mt" not in dict(named.values()):
+        raise InputError("-k, --tau and --lambda are options of knn-mt; add ‹method=knn-mt›.")
+    systems = {}
+    for system, (name, settings) in named.items():
+        if name == PLAIN and settings:
+            raise InputError(f"{PLAIN} takes no options; put a comma before another system.")
+        flags = (k, tau, weight) if name == "knn-mt" else (None, None, None)
+        systems[system] = chosen_method(name, "translate", model, settings, *flags)
+    return systems
+
+
 def run_study(
     memory: Sequence[Path],
-    methods: Mapping[str, object],
-    make: Callable[..., Translator] = Translator,
+    methods: Mapping[str, Any],
+    options: TranslationOptions | None = None,
     *,
     test: Path | None = None,
     sample: int | None = None,
     seed: int | None = None,
-    glossary: Path | None = None,
-    languages: Sides = (None, None),
     progress: Progress = silent,
 ) -> Study:
-    """Score the methods, by name, on a test file or else on entries held out of the memory.
+    """Score each method on a test file, or else on entries that are held out of the memory.
 
-    `make` is `Translator`, with any options that all the systems share.
+    All systems share `options`, except that only one more system is given the glossary.
     """
+    options = options or TranslationOptions()
+    glossary = Path(options.glossary) if options.glossary else None
+    if test is None and Trained.of(options.model):
+        logging.getLogger(__name__).warning(
+            "If %s was trained on this memory, it has seen the entries that are held out, and "
+            "scores too high; pass a test file.",
+            options.model,
+        )
     if test and (sample, seed) != (None, None):
         raise InputError(
             "‹sample› and ‹seed› choose entries of the memory; leave them out, or the test file."
         )
-    whole = Translator(memory, languages=languages, progress=progress)
+    whole = Translator(memory, languages=options.languages, progress=progress)
     if test:
         pairs, memories, held_out = read_references(test, whole.languages), whole.memories, None
     else:
         pairs, memories, held_out = hold_out(whole.memories, sample, seed or 0, progress)
-    make = partial(make, languages=whole.languages, progress=progress)
+    make = partial(Translator, options=options, languages=whole.languages, progress=progress)
     with_memory = make(memories, glossary=glossary)
 
     def system(name: str, glossary: Path | None = None) -> Translator:

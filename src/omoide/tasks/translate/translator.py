@@ -1,6 +1,5 @@
 """Translating text with a stack of memories."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -177,13 +176,13 @@ class Translator:
         options = self.options
         if options.trace:
             raise InputError("‹trace› follows one process; leave out ‹ray›.")
-        glossary = os.fspath(options.glossary) if options.glossary else None
-        paths = {"model": options.model_name, "glossary": glossary}
-        return Order(Translator._warm, {"memory": self._stack, "options": options}, paths)
+        return Order(Translator._warm, options, ("model", "glossary"), self._stack)
 
     @classmethod
-    def _warm(cls, **arguments: Any) -> "Translator":
-        translator = cls(**arguments)
+    def _warm(
+        cls, options: TranslationOptions, memory: Memories, progress: Progress
+    ) -> "Translator":
+        translator = cls(memory, options, progress=progress)
         translator._retriever.prepare()
         translator._sentences().translate([WARMING])
         return translator

@@ -24,6 +24,7 @@ from omoide.memory.memory import Memory
 from omoide.server.services.config import Choices
 from omoide.server.services.errors import BusyError, NotFoundError
 from omoide.server.services.jobs.process import JobProcess
+from omoide.server.services.jobs.worker import FillTask, ImportTask
 from omoide.server.services.tenants import Tenant, current_tenant
 from omoide.server.services.workspace import Stack, Workspace
 
@@ -55,7 +56,7 @@ class Job:
     warnings: list[str] = field(default_factory=list)  # those of the notices that are warnings
     memory: Path | None = None  # of an import
     output: Path | None = None  # of a fill
-    orders: dict[str, Any] = field(default_factory=dict)
+    task: ImportTask | FillTask | None = None
     process: JobProcess | None = None
     is_cancelled: bool = False
     is_storing: bool = False
@@ -129,27 +130,17 @@ class JobQueue:
     ) -> Future[Job]:
         """With `replace`, the file is a new version of the upload that has its name."""
         job.memory = memory.path
-        orders = {"memory": str(memory.path), "languages": languages, "replace": replace}
-        reading = {"encoding": encoding, "columns": columns}
-        return self._start(job, {"chore": "import", **orders, **reading})
+        task = ImportTask(job.input, memory.path, languages, replace, encoding, columns)
+        return self._start(job, task)
 
     def start_fill(self, job: Job, stack: Stack) -> Future[Job]:
-        config = job.owner.config
         # A name such as en.json states a language, so the output gets that of its own.
         ending = {"": ".txt", ".pot": ".po"}.get(kind := extension(job.input), kind)
         packing = ".gz" if job.name.lower().endswith(".gz") else ""
         job.output = job.folder / f"{stack.languages.target}{ending}{packing}"
-        orders = {
-            "output": str(job.output),
-            "memories": [str(memory.path) for memory in stack.memories],
-            "languages": stack.languages,
-            "model": config.model_for(stack.languages),
-            "beam": config.beam,
-            "glossary": config.glossary and str(config.glossary),
-            "engine": config.engine,
-            "device": config.device,
-        }
-        return self._start(job, {"chore": "fill", **orders})
+        options = job.owner.config.translation_options(stack.languages, bool(stack.memories))
+        memories = [memory.path for memory in stack.memories]
+        return self._start(job, FillTask(job.input, job.output, memories, options))
 
     def cancel(self, job: Job) -> bool:
         """Whether it is cancelled, which it cannot be once it stores entries or has ended."""
@@ -180,8 +171,8 @@ class JobQueue:
                     job.process.kill()
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _start(self, job: Job, orders: dict[str, Any]) -> Future[Job]:
-        job.orders = orders | {"file": str(job.input)}
+    def _start(self, job: Job, task: ImportTask | FillTask) -> Future[Job]:
+        job.task = task
         with self._lock:
             self._forget_old()
             if self._is_closed:
@@ -215,7 +206,7 @@ class JobQueue:
             with self._lock:
                 if job.is_cancelled:
                     return
-                job.process = process = JobProcess(job.folder, job.orders)
+                job.process = process = JobProcess(job.folder, job.task)
             for message in process.messages(self._cap):
                 if message.pop("ready_to_store", False):
                     with self._lock:

@@ -1,20 +1,21 @@
 """The program that imports or fills one file for a server, in a process of its own.
 
-It reads its orders from a line of standard input, and writes JSON Lines: changes to the job's
-state. Before an import stores anything, it waits for a second line that allows it.
+The server pickles a task to its standard input, and reads changes to the job's state as JSON Lines
+from its standard output. Before an import stores anything, it waits for the server to allow it.
 """
 
 import json
 import logging
 import os
+import pickle
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path, PurePath
-from typing import Any
 
-from omoide.core.entries import Conflict, Languages
+from omoide.core.entries import Conflict, Sides
 from omoide.core.errors import OmoideError
 from omoide.core.option_names import as_phrase, logged
 from omoide.core.progress import Advance
@@ -23,6 +24,7 @@ from omoide.memory.importing.inputs import import_files
 from omoide.memory.importing.uploads import Upload, origin_of
 from omoide.memory.memory import Memory
 from omoide.search.lexical.source_index import source_index
+from omoide.tasks.translate.options import TranslationOptions
 
 NICENESS = 15
 MOST_WARNINGS = 100  # that are listed
@@ -30,17 +32,28 @@ MOST_CONFLICTS = 20
 _SECONDS = 0.25  # between reports of progress
 
 
-def import_file(
-    file: str,
-    memory: str,
-    languages: Languages,
-    replace: bool,
-    encoding: str | None,
-    columns: str | None,
-) -> None:
-    opened, path = Memory.open(memory), Path(file)
+@dataclass(frozen=True)
+class ImportTask:
+    file: Path
+    memory: Path
+    languages: Sides
+    replace: bool  # the earlier upload of the same name
+    encoding: str | None
+    columns: str | None
+
+
+@dataclass(frozen=True)
+class FillTask:
+    file: Path
+    output: Path
+    memories: Sequence[Path]
+    options: TranslationOptions
+
+
+def _import_file(task: ImportTask) -> None:
+    opened, path = Memory.open(task.memory), task.file
     upload = Upload(opened, path)
-    name = path.name if replace else upload.earlier_name() or upload.free_name()
+    name = path.name if task.replace else upload.earlier_name() or upload.free_name()
 
     @contextmanager
     def reading(description: str, total: int | None) -> Iterator[Advance]:
@@ -48,12 +61,12 @@ def import_file(
             yield advance
         # The memory changes only after this, so a job that was cancelled has changed nothing.
         _tell(ready_to_store=True, stage="Storing")
-        if not json.loads(sys.stdin.readline() or "false"):
+        if not _receive():
             sys.exit()
         upload.record_as(name)
 
-    with override([path], encoding=encoding, columns=columns):
-        report = import_files(opened.path, [path], languages, reading, origin=origin_of(name))
+    with override([path], encoding=task.encoding, columns=task.columns):
+        report = import_files(opened.path, [path], task.languages, reading, origin=origin_of(name))
     for conflict in report.conflicts[:MOST_CONFLICTS]:
         _tell(warning=_disagreement(conflict))
     if (more := len(report.conflicts) - MOST_CONFLICTS) > 0:
@@ -72,14 +85,11 @@ def _disagreement(conflict: Conflict) -> str:
     )
 
 
-def fill_file(
-    file: str, output: str, memories: list[str], languages: Languages, **options: Any
-) -> None:
+def _fill_file(task: FillTask) -> None:
     from omoide.tasks.fill.task import fill
 
-    sides = Languages(*languages)
     report = fill(
-        file, output, memories, languages=sides, lock=False, progress=_progress, **options
+        task.file, task.output, task.memories, task.options, lock=False, progress=_progress
     )
     warnings = [f"{unit.place}: {each}" for unit in report.warned for each in unit.warnings]
     result = {
@@ -106,6 +116,14 @@ def _progress(description: str, total: int | None) -> Iterator[Advance]:
     yield advance
 
 
+def _receive() -> object:
+    """Return the server's next message, or None if the server has gone."""
+    try:
+        return pickle.load(sys.stdin.buffer)
+    except EOFError:
+        return None
+
+
 def _tell(**changes: object) -> None:
     print(json.dumps(changes), flush=True)  # If the server has gone, this ends the process.
 
@@ -122,13 +140,11 @@ def main() -> None:
     logging.getLogger("omoide").addHandler(_Notices())
     logging.getLogger("omoide.formats").setLevel(logging.INFO)  # They tell how a file was read.
     _tell(pid=os.getpid())  # On Windows, the server may have started only a launcher.
-    orders = json.loads(sys.stdin.readline())
-    chore: Any = {"import": import_file, "fill": fill_file}[orders.pop("chore")]
     try:
-        chore(**orders)
+        match _receive():
+            case ImportTask() as task:
+                _import_file(task)
+            case FillTask() as task:
+                _fill_file(task)
     except OmoideError as error:
         _tell(error=error.message.spelt(as_phrase))
-
-
-if __name__ == "__main__":
-    main()
