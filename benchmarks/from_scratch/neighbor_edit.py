@@ -69,7 +69,8 @@ def costs(make, pairs: list) -> list[str]:
         single.translate(source)
     seconds = (between - began) / len(sources), (time.perf_counter() - between) / SINGLES
     passes = fmean(
-        sum(r.passes for r in e.details) or len(tokenizer.target(e.text)) + 1 for e in results
+        sum(r.record["passes"] for r in e.details) or len(tokenizer.target(e.text)) + 1
+        for e in results
     )
     return [f"{passes:.1f}", *(f"{1000 * each:.1f}" for each in seconds)]
 

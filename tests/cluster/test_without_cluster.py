@@ -11,7 +11,7 @@ from tiny_pairs import memory_in
 from omoide.cluster.journal import Journal
 from omoide.cluster.scratch_folders import scratch_folder
 from omoide.core.errors import ClusterError
-from omoide.core.results import Translation
+from omoide.core.results import Detail, Translation
 from omoide.memory.derived.key_files import KeyFile
 from omoide.memory.holdout import Remainder
 from omoide.memory.replica import Replica
@@ -65,6 +65,13 @@ def test_a_damaged_journal_is_not_believed():
     path = journal._path(["one"])
     path.write_bytes(path.read_bytes().replace(b"eins", b"zwei"))
     assert journal.read(["one"]) is None
+
+
+def test_a_journal_keeps_a_methods_details():
+    details = (Detail("rounds", {"parts": [["kept", "eins"]]}, (("round 1", "dim"),)),)
+    results = [Translation("one", "eins", (), None, (), (), details=details)]
+    Journal("edits", Translation).write(["one"], results)
+    assert Journal("edits", Translation).read(["one"]) == results
 
 
 def test_leftovers_of_old_jobs_go():

@@ -1,8 +1,7 @@
 """What the tasks are asked, and what they return."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import ClassVar, Protocol
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from omoide.core.entries import Entry
 
@@ -47,15 +46,13 @@ class Candidate:
     warnings: tuple[str, ...]
 
 
-class Detail(Protocol):
+@dataclass(frozen=True, slots=True)
+class Detail:
     """A step of a method's own work on a sentence, which `--json` and `--explain` show."""
 
-    json_field: ClassVar[str]  # the list that holds such steps
-
-    def to_json(self) -> dict[str, object]: ...
-
-    def shown(self) -> Sequence[tuple[str, str]]:
-        """Its line in a terminal, as pieces of text with their styles."""
+    json_field: str  # the list that holds such steps
+    record: dict[str, Any] = field(hash=False)  # its object in that list
+    shown: tuple[tuple[str, str], ...]  # its line in a terminal, as pieces of text with styles
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,8 +98,8 @@ class Translation:
             "warnings": list(self.warnings),
             **({"nbest": [asdict(each) for each in self.nbest]} if self.nbest else {}),
             **{
-                field: [each.to_json() for each in self.details if each.json_field == field]
-                for field in dict.fromkeys(each.json_field for each in self.details)
+                name: [each.record for each in self.details if each.json_field == name]
+                for name in dict.fromkeys(each.json_field for each in self.details)
             },
         }
 

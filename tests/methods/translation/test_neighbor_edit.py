@@ -113,12 +113,12 @@ def test_kept_words_point_to_their_entry_and_the_rounds_add_up(folder, memory_of
     (entry,) = result.entries
 
     def without(fate, each):
-        return "".join(text for its, text in each.parts if its != fate)
+        return "".join(text for its, text in each.record["parts"] if its != fate)
 
     befores, afters = ([without(f, r) for r in result.details] for f in ("inserted", "deleted"))
     assert befores == [entry.target, *afters[:-1]]
     assert afters[-1] == target
-    assert all(0 <= each.passes <= 3 for each in result.details)
+    assert all(0 <= each.record["passes"] <= 3 for each in result.details)
     lent = {word for s in result.spans if s.entry for word in target[s.start : s.end].split()}
     assert lent == set(target.split()) & set(entry.target.split())
 
@@ -131,7 +131,7 @@ def test_kept_words_point_to_their_entry_and_the_rounds_add_up(folder, memory_of
 
 def test_it_starts_empty_without_a_memory_and_serves_no_other_method(folder, memory, checkpoint):
     result = Translator(model=folder).translate("Open the 語 door")
-    assert {fate for fate, _ in result.details[0].parts} <= {"inserted"}
+    assert {fate for fate, _ in result.details[0].record["parts"]} <= {"inserted"}
     with pytest.raises(OmoideError, match="works with neighbor-edit alone"):
         Translator(memory, model=folder, method="gated")
     with pytest.raises(OmoideError, match="not trained with neighbor-edit"):

@@ -51,7 +51,7 @@ def explain_words(
 
     show(given.removesuffix("\n"), "bold", "\n" * given.endswith("\n"))
     for each in details:
-        for text, style in each.shown():
+        for text, style in each.shown:
             show(text, style)
         console.print()
     for entry, its_words in groupby(words, key=lambda word: word[1]):

@@ -4,15 +4,16 @@ Each round deletes tokens, inserts placeholders and fills them, until nothing ch
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from itertools import compress, groupby, islice, pairwise
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 from rapidfuzz.distance import LCSseq
 from torch import Tensor, nn
 
 from omoide.core.entries import Entry
+from omoide.core.results import Detail
 from omoide.core.seams import CHARACTERS
 from omoide.decoding.hypothesis import Choice, Hypothesis
 from omoide.models.tensors import padded
@@ -85,22 +86,11 @@ class EditToken(NamedTuple):
 _STYLES = {"kept": ("{}", ""), "deleted": ("[-{}-]", "red"), "inserted": ("{{+{}+}}", "green")}
 
 
-@dataclass(frozen=True, slots=True)
-class Round:
-    """One round of edits to a sentence, which still has its mask tokens."""
-
-    json_field: ClassVar[str] = "rounds"
-
-    number: int  # from 1, in each sentence
-    parts: tuple[tuple[str, str], ...]  # "kept", "deleted" or "inserted", and the text
-    passes: int  # of the decoder
-
-    def to_json(self) -> dict[str, object]:
-        return asdict(self)
-
-    def shown(self) -> list[tuple[str, str]]:
-        edits = ((_STYLES[kind][0].format(text), _STYLES[kind][1]) for kind, text in self.parts)
-        return [(f"  round {self.number}: ", "dim"), *edits]
+def _round(number: int, parts: Sequence[tuple[str, str]], passes: int) -> Detail:
+    """Describe a round: its "kept", "deleted" and "inserted" texts, and the decoder's passes."""
+    record = {"number": number, "parts": [list(each) for each in parts], "passes": passes}
+    edits = ((_STYLES[kind][0].format(text), _STYLES[kind][1]) for kind, text in parts)
+    return Detail("rounds", record, ((f"  round {number}: ", "dim"), *edits))
 
 
 @dataclass
@@ -110,7 +100,7 @@ class EditState:
     limit: int  # of its length
     states: Tensor | None = None  # of these very tokens, if a pass has read them
     passes: int = 0
-    rounds: list[Round] = field(default_factory=list)
+    rounds: list[Detail] = field(default_factory=list)
     seen: set[tuple[int, ...]] = field(default_factory=set)
 
     @property
@@ -148,7 +138,7 @@ class Editor:
             self._fill(encoded, [draft for draft in live if GAP in draft.ids])
             for draft, (tokens, passes), *edits in zip(live, before, keeps, counts, strict=True):
                 parts = self._parts(tokens, draft.tokens, *edits)
-                draft.rounds.append(Round(len(draft.rounds) + 1, parts, draft.passes - passes))
+                draft.rounds.append(_round(len(draft.rounds) + 1, parts, draft.passes - passes))
             if not (live := [draft for draft in live if draft.ids not in draft.seen]):
                 return  # Nothing changed, or the edits go round in a circle.
 
