@@ -7,6 +7,7 @@ import tomllib
 from contextlib import chdir
 from dataclasses import fields, is_dataclass
 from pathlib import Path
+from typing import get_args
 
 import pytest
 import tiny_encoders
@@ -67,6 +68,15 @@ def test_methods_keep_their_options(task):
         assert options <= {each.name for each in fields(options_class(name, task))}, name
 
 
+def keywords_of(function):
+    """Its parameters, and the fields of its `options` if further keywords override those."""
+    parameters = inspect.signature(function).parameters
+    if "overrides" not in parameters:
+        return set(parameters)
+    options, _ = get_args(parameters["options"].annotation)
+    return {*parameters, *(each.name for each in fields(options))}
+
+
 @pytest.mark.parametrize("name", NAMES["python"])
 def test_a_python_name_keeps_its_members_and_keywords(name):
     public = getattr(omoide, name)
@@ -76,7 +86,7 @@ def test_a_python_name_keeps_its_members_and_keywords(name):
         assert member in members
         if keywords:
             function = public if member == "__call__" else getattr(public, member)
-            assert keywords <= set(inspect.signature(function).parameters), member
+            assert keywords <= keywords_of(function), member
 
 
 def test_routes_are_served(memory_of, checkpoint):
