@@ -16,6 +16,7 @@ from pathlib import Path
 
 import pytest
 import tiny_encoders
+from rapidfuzz import fuzz
 from releases.in_process import OMOIDE
 from serving import serving
 
@@ -135,7 +136,13 @@ class Terminal(ExitStack):
             printed = self.run(*words)
             if words[1] not in self.tiny_options:
                 pattern = ".*".join(map(re.escape, shown.strip().split("…")))
-                assert re.search(pattern, printed, re.DOTALL), f"$ {line}\n{printed}"
+                # On another processor, int8 rounding may change a word of the model's.
+                is_close = words[1] == "translate" and all(
+                    fuzz.partial_ratio(piece, printed) > 85
+                    for piece in shown.split("…")
+                    if piece.strip()
+                )
+                assert is_close or re.search(pattern, printed, re.DOTALL), f"$ {line}\n{printed}"
 
 
 WITH_EXAMPLES = [README, *sorted(ROOT.glob("docs/guide/*.md")), ROOT / "docs/reference/README.md"]

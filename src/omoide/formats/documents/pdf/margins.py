@@ -1,4 +1,9 @@
-"""Removing running headers, footers and page numbers: margin lines that nearby pages repeat."""
+"""Removing running headers, footers and page numbers: margin lines that nearby pages repeat.
+
+A line is running if it stands apart in the top or bottom fifth of the page, and two of the four
+pages on either side have it at the same height (in a file of two pages, the other one). It may
+differ in one number that counts along with the pages.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,9 @@
-"""PDF documents: each page's lines, joined into paragraphs again."""
+"""PDF documents: each page's lines, joined into paragraphs again.
+
+A hyphen at a line's end goes, unless nearby pages spell the word with it or have both halves as
+words, or the case changes at it, as in "non-EU". A page counts as a scan also if pictures cover
+over two thirds of it and it has at most 12 words. Nine pages are held at a time.
+"""
 
 import logging
 from collections import deque

@@ -1,4 +1,9 @@
-"""Detecting tables in a PDF, as consecutive lines whose cells line up in columns."""
+"""Detecting tables in a PDF, as consecutive lines whose cells line up in columns.
+
+Lists and columns of prose are no tables, and two columns need three rows or a header. The first row
+is the header if it holds names and is bold over a row that is not, or if two columns under it hold
+only amounts. Other rows, and any line with two or more wide gaps, get "|" between their cells.
+"""
 
 from collections.abc import Iterator, Sequence
 from statistics import mean

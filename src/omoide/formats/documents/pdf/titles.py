@@ -1,4 +1,9 @@
-"""Choosing a PDF's title: its metadata, else its opening lines, else the name of its file."""
+"""Choosing a PDF's title: its metadata, else its opening lines, else the name of its file.
+
+The metadata's title counts unless it is a default, such as "untitled", or a file's name. The first
+one to three lines count if they are larger or bolder than all else on the first five pages, and do
+not end as a sentence does. Either may have up to 25 words.
+"""
 
 import os
 from collections.abc import Sequence
