@@ -28,7 +28,7 @@ def mixer_of(method: TokenMethod, resources: Resources) -> Mixer:
     if name_of(method) is not None:
         return mixer
     if not _offers(mixer, "start"):
-        raise _bad_return(method, "mixer", _shown(mixer), "an instance of omoide.Mixer")
+        raise _error(method, "mixer", _shown(mixer), "an instance of omoide.Mixer")
     return CheckedFitted(mixer) if isinstance(mixer, Fitted) else CheckedMixer(mixer)
 
 
@@ -48,14 +48,12 @@ class CheckedMixer(Mixer):
         if mixing is None:
             return None
         if not _offers(mixing, "step"):
-            raise _bad_return(
-                self.own, method, _shown(mixing), "an instance of omoide.Mixing, or None"
-            )
+            raise _error(self.own, method, _shown(mixing), "an instance of omoide.Mixing, or None")
         return CheckedMixing(mixing)
 
     def prepare(self) -> int:
         if not isinstance(count := self.own.prepare(), Integral):
-            raise _bad_return(self.own, "prepare", _shown(count), "the number of new entries")
+            raise _error(self.own, "prepare", _shown(count), "the number of new entries")
         return int(count)
 
 
@@ -75,7 +73,7 @@ class CheckedMixing(Mixing):
         is_sound = plain.amax(-1).isfinite()
         scores = self.own.step(prediction, output)
         if not isinstance(scores, Scores):
-            raise self._bad_return(_shown(scores), "omoide.Scores(log_probs)")
+            raise self._error(_shown(scores), "omoide.Scores(log_probs)")
         shape = *plain.shape[:2], plain.shape[2] + scores.spare_columns
         self._require("log_probs", scores.log_probs, "vocabulary", shape, plain.device)
         self._check_values(scores.log_probs, is_sound)
@@ -94,30 +92,30 @@ class CheckedMixing(Mixing):
 
     def entry(self, key: int) -> Entry | None:
         if not isinstance(entry := self.own.entry(key), Entry | None):
-            raise _bad_return(self.own, "entry", _shown(entry), "the omoide.Entry itself, or None")
+            raise _error(self.own, "entry", _shown(entry), "the omoide.Entry itself, or None")
         return entry
 
     def continuation(self, key: int, length: int) -> list[int]:
         tokens = self.own.continuation(key, length)
         if not isinstance(tokens, Sequence) or not all(isinstance(t, Integral) for t in tokens):
-            raise _bad_return(self.own, "continuation", _shown(tokens), "a list of tokens' ids")
+            raise _error(self.own, "continuation", _shown(tokens), "a list of tokens' ids")
         return [int(token) for token in tokens[:length]]
 
     def _check_values(self, log_probs: Tensor, is_sound: Tensor) -> None:
         best = log_probs.amax(-1)[is_sound]  # NaN if any is
         if not best.isfinite().all():
             fault = "NaN" if best.isnan().any() else "+inf" if best.max() > 0 else "only -inf"
-            raise self._bad_return(
+            raise self._error(
                 f"{fault} in a position's log_probs",
                 "a finite score for some token, and -inf for any that is ruled out",
             )
         if log_probs.amin() >= 0 and ((log_probs.sum(-1) - 1).abs() < 0.01).all():
-            raise self._bad_return("probabilities as log_probs", "their logarithms")
+            raise self._error("probabilities as log_probs", "their logarithms")
 
     def _check_neighbours(self, scores: Scores, is_sound: Tensor) -> None:
         found, weights, device = scores.neighbours, scores.weights, is_sound.device
         if not isinstance(found, Neighbours):
-            raise self._bad_return(
+            raise self._error(
                 f"{_shown(found)} as neighbours", "omoide.Neighbours(keys, tokens, distances)"
             )
         has_k = isinstance(found.keys, Tensor) and found.keys.ndim == 3
@@ -127,32 +125,30 @@ class CheckedMixing(Mixing):
         self._require("distances", found.distances, "k", shape, device)
         weights = self._require("weights", weights, "k", shape, device)
         if weights[is_sound].isnan().any():
-            raise self._bad_return("NaN in weights", "a weight of 0 where there is no neighbour")
+            raise self._error("NaN in weights", "a weight of 0 where there is no neighbour")
 
     def _require(
         self, name: str, given: object, last: str, shape: Sequence[object], device: torch.device
     ) -> Tensor:
         if not isinstance(given, Tensor) or given.shape != tuple(shape):
             wanted = f"a tensor [rows, n, {last}], here {_listed(shape)}"
-            raise self._bad_return(f"{_shown(given)} as {name}", wanted)
+            raise self._error(f"{_shown(given)} as {name}", wanted)
         if given.device != device:
-            raise self._bad_return(
-                f"{name} on {given.device}", f"them on the model's device, {device}"
-            )
+            raise self._error(f"{name} on {given.device}", f"them on the model's device, {device}")
         if name != "keys" and given.is_floating_point() == (name == "tokens"):
             wanted = "integers" if name == "tokens" else "floats"
-            raise self._bad_return(f"{name} of {given.dtype}", wanted)
+            raise self._error(f"{name} of {given.dtype}", wanted)
         return given
 
-    def _bad_return(self, given: str, wanted: str) -> InputError:
-        return _bad_return(self.own, "step", given, wanted)
+    def _error(self, given: str, wanted: str) -> InputError:
+        return _error(self.own, "step", given, wanted)
 
 
 def _offers(given: object, method: str) -> bool:
     return not isinstance(given, type) and callable(getattr(given, method, None))
 
 
-def _bad_return(owner: object, method: str, given: str, wanted: str) -> InputError:
+def _error(owner: object, method: str, given: str, wanted: str) -> InputError:
     return InputError(f"{type(owner).__name__}.{method} returned {given}; return {wanted}.")
 
 

@@ -75,7 +75,7 @@ def made(checkpoint, passages_of, jsonl):
 def test_with_nothing_left_out_it_is_knn_lm(made):
     whole = EfficientKnnLM(k=16, dimensions=32, pruning="none", skipping="random", skip=0)
     mixing = whole.mixer(made(whole).resources).start([])
-    plain = KnnLM(16, mixing.tau, mixing.trust.args[0])
+    plain = KnnLM(16, mixing.tau, mixing.lambda_.args[0])
     scores = [made(method).perplexity(NEW).perplexity for method in (whole, plain)]
     assert scores[0] == pytest.approx(scores[1], rel=0.01)
 

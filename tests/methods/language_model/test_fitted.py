@@ -155,7 +155,7 @@ def test_completing_past_the_context_is_the_same_with_drafts_and_without(name, m
     assert len(Completer(memory, model=folder).nbest("The", 2, max_length=6)) == 2
 
 
-def test_training_never_finds_a_stretchs_own_passages(memory, sizes, tiny_lm):
+def test_training_never_finds_a_sequences_own_passages(memory, sizes, tiny_lm):
     for options in SpalmTraining(), RetroTraining(**sizes):
         objective = options.objective(Materials(tiny_lm("gpt2", "torch"), [memory]))
         for sequence in [*objective.sequences, *objective.dev]:

@@ -113,7 +113,7 @@ def test_tiny_memories_and_unknown_words(texts, setup, passages_of):
 
 
 def test_optimised_vectors_are_read_as_their_tokens_in_any_order(tmp_path, setup, monkeypatch):
-    monkeypatch.setattr(inversion, "RIVALS", 5)
+    monkeypatch.setattr(inversion, "COMPETITORS", 5)
     encoder = SentenceEncoder(tiny_masked.build("bert", tmp_path, seed=2), "torch", None)
     head = load_head(encoder, None)
     tokens = np.arange(4, len(head.weights.bias))

@@ -61,8 +61,8 @@ def test_interpolation_equals_the_formula(found, tau, weight):
     # A neighbour that the search could not fill is infinitely far, and has no say.
     tokens, distances = (torch.tensor([[each]]) for each in zip(*found, (2, math.inf), strict=True))
     neighbours = Neighbours(torch.zeros_like(tokens), tokens, distances)
-    trust = torch.full((1, 1, 1), weight)
-    scores = interpolate(model[None, None], neighbours, knn_shares(distances, tau), trust)
+    lambda_ = torch.full((1, 1, 1), weight)
+    scores = interpolate(model[None, None], neighbours, knn_shares(distances, tau), lambda_)
     columns = scores.log_probs[0, 0].isfinite().nonzero()[:, 0]
     choices = read_choices(scores, torch.zeros_like(columns), columns)
     ours = dict(

@@ -181,16 +181,12 @@ def test_the_retriever_learns_through_beta_alone(monolingual):
 
 
 def test_the_order_of_sentences_is_nothing_and_repeated_tokens_sum_to_one(monolingual):
-    memory_encoder, model, outputs = monolingual.memory_encoder, monolingual.model, []
+    encoding, model, outputs = monolingual.encoding, monolingual.model, []
     with model.running():
-        prediction = memory_encoder.anatomy.decoder([Query("", [5, 6])]).step(
-            torch.tensor([[0, 7]])
-        )
+        prediction = encoding.anatomy.decoder([Query("", [5, 6])]).step(torch.tensor([[0, 7]]))
         for order in [0, 1, 5], [5, 0, 1]:
-            slots, recalled = memory_encoder.recall(
-                monolingual.known, [order], torch.tensor(order) / 5
-            )
-            mixing = MonolingualMixing(memory_encoder.anatomy, monolingual.reader, slots, recalled)
+            slots, recalled = encoding.recall(monolingual.known, [order], torch.tensor(order) / 5)
+            mixing = MonolingualMixing(encoding.anatomy, monolingual.reader, slots, recalled)
             outputs.append(mixing.step(prediction, torch.tensor([[7]])).log_probs.exp())
     assert len(slots.tokens.unique()) < slots.tokens.numel()
     assert outputs[0].sum(-1).flatten().tolist() == pytest.approx([1, 1], abs=1e-5)

@@ -36,7 +36,7 @@ def first_scores(translator, options, sources):
 @pytest.mark.parametrize("engine", ["onnx", "torch"])
 @pytest.mark.parametrize("beam", [1, 3])
 @pytest.mark.parametrize("method", BOLD[:2], ids=lambda each: type(each).__name__)
-def test_a_trusted_neighbour_reproduces_stored_targets(translator, memory_of, method, beam, engine):
+def test_a_high_lambda_reproduces_stored_targets(translator, memory_of, method, beam, engine):
     results = translator(memory_of(FEW), method, beam=beam, engine=engine).translate_many(FEW)
     assert [result.text for result in results] == list(FEW.values())
     assert [[span.entry for span in result.spans] for result in results] == [[1], [2], [3]]
@@ -69,11 +69,11 @@ def test_an_empty_memory_gives_the_plain_model_until_it_is_filled(translator, me
 
 
 @pytest.mark.parametrize("method", [SkMT(tau=1e-9), FastKnnMT(weight=0), Pieces(weight=0)])
-def test_no_trust_gives_the_plain_model(translator, pairs, method):
+def test_a_zero_lambda_gives_the_plain_model(translator, pairs, method):
     assert texts(translator(pairs, method)) == texts(translator(None))
 
 
-def test_trust_falls_from_a_perfect_match_to_nothing_at_tau():
+def test_lambda_falls_from_a_perfect_match_to_nothing_at_tau():
     distances = torch.tensor([[0.0, 9], [2.5, 9], [10, 11], [torch.inf, torch.inf]])
     assert trust_by_distance(distances, 10)[:, 0].tolist() == pytest.approx(
         [1, 0.75, 0, 0], abs=2e-4

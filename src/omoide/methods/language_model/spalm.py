@@ -153,9 +153,9 @@ class SpalmMixing(PassageMixing):
             alike = (found.tokens[..., None] == found.tokens[..., None, :]) & is_found[..., None, :]
             gains = (new - old).clamp(min=0) * is_found / alike.sum(-1).clamp(min=1)
             scores = Scores(log_probs, found, gains)
-        return (
-            self.on_top.step(Prediction(scores.log_probs, keys), output) if self.on_top else scores
-        )
+        if self.on_top is None:
+            return scores
+        return self.on_top.step(Prediction(scores.log_probs, keys), output)
 
     def read(self, states: Tensor) -> None:
         if self.on_top:

@@ -12,12 +12,7 @@ from omoide.core.errors import InputError
 from omoide.memory.holdout import split_entries
 from omoide.methods.language_model.shared.tuning import Tuned
 from omoide.methods.ngrams.kneser_ney import check_options
-from omoide.methods.ngrams.token_model import (
-    DEFAULT_ORDER,
-    Counting,
-    NgramMixer,
-    log_q_of,
-)
+from omoide.methods.ngrams.token_model import DEFAULT_ORDER, Counting, NgramMixer, log_q_of
 from omoide.methods.resources import Resources
 from omoide.methods.training.examples import TrainingExample, examples_of, texts_of
 from omoide.models.model import Model

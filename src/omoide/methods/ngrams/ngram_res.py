@@ -20,12 +20,7 @@ from torch import Tensor
 from omoide.core.errors import InputError
 from omoide.methods.ngrams.backoff import NgramModel
 from omoide.methods.ngrams.kneser_ney import check_options
-from omoide.methods.ngrams.token_model import (
-    DEFAULT_ORDER,
-    Counting,
-    NgramMixer,
-    log_q_of,
-)
+from omoide.methods.ngrams.token_model import DEFAULT_ORDER, Counting, NgramMixer, log_q_of
 from omoide.methods.options import given_options
 from omoide.methods.resources import Resources
 from omoide.methods.trained import Trained, own_options
@@ -131,7 +126,8 @@ class NgramRes:
 
     def mixer(self, resources: Resources) -> NgramMixer:
         name = resources.model.name
-        own = _saved_options(name)
+        trained = Trained.of(name)
+        own = own_options(NAME, "translate", name) if trained and trained.method == NAME else None
         if own is None and self.alpha is None:
             raise InputError(
                 f"{name} was not trained with {NAME}; run `omoide train {NAME}`, "
@@ -143,11 +139,6 @@ class NgramRes:
         options = replace(own or NgramRes(), **given_options(self))
         counting = Counting(options.order or DEFAULT_ORDER, bool(options.sources))
         return NgramMixer(resources, counting, _fuse, options.alpha or 0.0)
-
-
-def _saved_options(model: str) -> NgramRes | None:
-    trained = Trained.of(model)
-    return own_options(NAME, "translate", model) if trained and trained.method == NAME else None
 
 
 def _fuse(log_probs: Tensor, log_q: Tensor, alpha: float) -> Tensor:

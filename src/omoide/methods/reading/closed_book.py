@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from omoide.core.results import Answer, SearchResult
 from omoide.methods.reading.fid import question_tokens, write
-from omoide.methods.reading.interface import AskMethod
+from omoide.methods.reading.interface import AnswerReader, AskMethod
 from omoide.methods.trained import reader_in
 from omoide.models.defaults import DEFAULT_WRITER
 from omoide.models.loading import load_writer
@@ -19,9 +19,7 @@ class ClosedBook(AskMethod):
     def reads_documents(self) -> bool:
         return False
 
-    def reading(
-        self, model: str | None, engine: str | None, device: str | None
-    ) -> "ClosedBookReader":
+    def reading(self, model: str | None, engine: str | None, device: str | None) -> AnswerReader:
         return ClosedBookReader(load_writer(reader_in(model) or DEFAULT_WRITER, engine, device))
 
 

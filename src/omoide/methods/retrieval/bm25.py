@@ -19,7 +19,7 @@ from omoide.core.errors import InputError
 from omoide.core.ranking import Ranker
 from omoide.memory.derived.postings import Floats, Numbers, Postings
 from omoide.memory.memory import Memory
-from omoide.methods.retrieval.resources import Setup
+from omoide.methods.retrieval.resources import PoolingMethod, Setup
 from omoide.search.lexical.ranking import LexicalRanker, Matches, Terms, Weights
 from omoide.text.segmentation.terms import Analyser
 
@@ -27,7 +27,7 @@ _REMEMBERED_TERMS = 1 << 17
 
 
 @dataclass(frozen=True)
-class Bm25:
+class Bm25(PoolingMethod):
     k1: float = 1.2
     b: float = 0.75
     language: str | None = None  # by default the memory's, or else that of its text
@@ -39,9 +39,6 @@ class Bm25:
             raise InputError(f"k1 is {self.k1}; set it to 0 or more.")
         if not 0 <= self.b <= 1:
             raise InputError(f"b is {self.b}; set it from 0 to 1.")
-
-    def ranker(self, memory: Memory, setup: Setup) -> Ranker:
-        return self.stack_ranker([memory], setup)
 
     def stack_ranker(self, memories: Sequence[Memory], setup: Setup) -> Ranker:
         return LexicalRanker(memories, self, setup.progress)

@@ -15,14 +15,14 @@ from omoide.core.ranking import Ranker, Ranking
 from omoide.memory.memory import Memory
 from omoide.methods.retrieval.bm25 import Bm25
 from omoide.methods.retrieval.dense import Dense
-from omoide.methods.retrieval.resources import Setup, stack_ranker
+from omoide.methods.retrieval.resources import PoolingMethod, Setup, stack_ranker
 
 DEPTH = 200  # of each list, unless k is larger
 RANK_OFFSET = 60
 
 
 @dataclass(frozen=True)
-class Hybrid:
+class Hybrid(PoolingMethod):
     fusion: str = "scores"
     alpha: float = 0.5
     language: str | None = None  # for `bm25`
@@ -32,9 +32,6 @@ class Hybrid:
             raise InputError(f"The fusion is {self.fusion!r}; choose scores or rank.")
         if not 0 <= self.alpha <= 1:
             raise InputError(f"α is {self.alpha}; choose a weight from 0 to 1.")
-
-    def ranker(self, memory: Memory, setup: Setup) -> "HybridRanker":
-        return self.stack_ranker([memory], setup)
 
     def stack_ranker(self, memories: Sequence[Memory], setup: Setup) -> "HybridRanker":
         lexical = stack_ranker(Bm25(language=self.language), memories, setup)

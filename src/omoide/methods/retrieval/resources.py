@@ -33,6 +33,9 @@ class PoolingMethod(Protocol):
 
     def stack_ranker(self, memories: Sequence[Memory], setup: Setup) -> Ranker: ...
 
+    def ranker(self, memory: Memory, setup: Setup) -> Ranker:
+        return self.stack_ranker([memory], setup)
+
 
 def stack_ranker(method: SearchMethod, memories: Sequence[Memory], setup: Setup) -> Ranker:
     if isinstance(method, PoolingMethod):

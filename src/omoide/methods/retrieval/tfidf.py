@@ -19,7 +19,7 @@ import regex
 from omoide.core.ranking import Ranker
 from omoide.memory.derived.postings import Floats, Numbers, Postings
 from omoide.memory.memory import Memory
-from omoide.methods.retrieval.resources import Setup
+from omoide.methods.retrieval.resources import PoolingMethod, Setup
 from omoide.search.lexical.ranking import LexicalRanker, Matches, Terms, Weights
 from omoide.text.segmentation.stop_words import stop_words
 from omoide.text.segmentation.terms import SPACED_WORD
@@ -37,11 +37,8 @@ def ngrams(text: str, stopped: frozenset[str]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class TfIdf:
+class TfIdf(PoolingMethod):
     language: str | None = None  # of the stop words; by default the memory's, or that of its text
-
-    def ranker(self, memory: Memory, setup: Setup) -> Ranker:
-        return self.stack_ranker([memory], setup)
 
     def stack_ranker(self, memories: Sequence[Memory], setup: Setup) -> Ranker:
         return LexicalRanker(memories, self, setup.progress)

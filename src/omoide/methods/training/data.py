@@ -10,6 +10,7 @@ from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.formats.questions import Question
 from omoide.memory.memory import Memory
+from omoide.methods.registry import name_of
 from omoide.models.model import Model
 from omoide.training.objective import Objective
 
@@ -81,8 +82,11 @@ class SearchMaterials:
 class SearchTrainer:
     """The options of a method that trains a retriever or a reader."""
 
-    name: ClassVar[str]
     result: ClassVar[str] = "--retriever"  # the flag that takes its folder
+
+    @property
+    def name(self) -> str:
+        return name_of(self) or type(self).__name__
 
     def objective(self, data: SearchMaterials) -> Objective[Any]:
         raise NotImplementedError

@@ -47,10 +47,8 @@ class TrainingExample:
 def texts_of(model: Model, entries: Iterable[Entry], raw: bool = False) -> list[TokenisedEntry]:
     """Tokenise entries as at inference, with placeholders masked unless `raw`."""
     if isinstance(model, LanguageModel):
-        return [
-            TokenisedEntry([], [*model.tokenizer.plain(each.text), model.card.end])
-            for each in entries
-        ]
+        passages = (model.tokenizer.plain(each.text) for each in entries)
+        return [TokenisedEntry([], [*tokens, model.card.end]) for tokens in passages]
     texts = []
     for entry in entries:
         pair = entry.source, entry.target

@@ -41,10 +41,8 @@ class NextToken:
         self._trainable = Trainable(model)
         self.module: torch.nn.Module = self._trainable.network
         self.learning_rate = T5_LEARNING_RATE if "t5" in model.card.family else LEARNING_RATE
-        self.batch_size = data.batch_size or (
-            PASSAGES_A_BATCH if isinstance(model, LanguageModel) else PAIRS_A_BATCH
-        )
-
+        usual = PASSAGES_A_BATCH if isinstance(model, LanguageModel) else PAIRS_A_BATCH
+        self.batch_size = data.batch_size or usual
         self.domains, dev = split_memories(
             data.memories,
             data.dev,

@@ -23,9 +23,8 @@ from omoide.methods.trained import require_trained
 from omoide.methods.training.data import Materials
 from omoide.methods.training.fine_tune import Batch
 from omoide.methods.training.layers import trained_layers
-from omoide.methods.translation.shared.cached_neighbours import NeighbourObjective
 from omoide.methods.translation.shared.full_datastore import FullDatastore, FullDatastoreMixer
-from omoide.methods.translation.shared.objective import entry_of
+from omoide.methods.translation.shared.objective import NeighbourObjective, entry_of
 from omoide.search.datastore.key_rows import Keys
 
 NAME = "adaptive-knn-mt"

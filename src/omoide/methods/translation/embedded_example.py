@@ -103,9 +103,8 @@ class ExampleLayer(nn.Module):
         is_padding = pad(~example.is_real, (1, 0))
         query = unit_rms(given) + unit_rms(own) + as_preceding(last)
         read: Tensor = self.attention(query, keys, values, is_padding, need_weights=False)[0]
-        return (
-            own + rms(own) * GAIN_SCALE * self.gain * read * example.is_real.any(1)[:, None, None]
-        )
+        has_example = example.is_real.any(1)[:, None, None]
+        return own + rms(own) * GAIN_SCALE * self.gain * read * has_example
 
 
 @dataclass(frozen=True)
@@ -159,7 +158,7 @@ class ExampleObjective(AugmentedObjective):
 
     def __init__(self, options: EmbeddedExample, data: Materials) -> None:
         super().__init__(NAME, options, data)
-        anatomy = Anatomy(self.model, NAME)
+        anatomy = self.anatomy
         between(-anatomy.layers, anatomy.layers - 1, layer=options.layer)
         layer = self.add(lambda: ExampleLayer(anatomy.width))
         self.network = ExampleNetwork(options, anatomy, layer, self.resources)
@@ -167,13 +166,13 @@ class ExampleObjective(AugmentedObjective):
             self.resources.make_keys(is_short=True)
 
     def loss(self, batch: Batch, done: float) -> Tensor:
-        anatomy, weight = self.network.anatomy, self.network.options.plain_weight
-        encoded = anatomy.encode([each.text.source for each in batch])
+        weight = self.network.options.plain_weight
+        encoded = self.anatomy.encode([each.text.source for each in batch])
         loss = self._forced(encoded, batch, self._example(batch)).mean()
         return loss + weight * self._forced(encoded, batch, None).mean() if weight else loss
 
     def losses(self, batch: Batch) -> Tensor:
-        encoded = self.network.anatomy.encode([each.text.source for each in batch])
+        encoded = self.anatomy.encode([each.text.source for each in batch])
         return self._forced(encoded, batch, self._example(batch))
 
     def _example(self, batch: Batch) -> Beside:
@@ -181,5 +180,5 @@ class ExampleObjective(AugmentedObjective):
         return self.network.beside([closest.augment(query, 0) for query in queries_of(batch)])
 
     def _forced(self, encoded: Encoded, batch: Batch, beside: Beside | None) -> Tensor:
-        anatomy = self.network.anatomy
-        return anatomy.losses(anatomy.force(encoded, [each.target for each in batch], beside))
+        targets = [each.target for each in batch]
+        return self.anatomy.losses(self.anatomy.force(encoded, targets, beside))

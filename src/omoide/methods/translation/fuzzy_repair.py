@@ -26,7 +26,6 @@ from omoide.methods.translation.shared.appended_targets import (
     text_part,
 )
 from omoide.methods.translation.shared.objective import AugmentedObjective, queries_of
-from omoide.models.torch.seq2seq_hooks import Anatomy
 
 NAME = "fuzzy-repair"
 
@@ -72,20 +71,15 @@ class FuzzyAugmenter:
 class FuzzyRepairObjective(AugmentedObjective):
     def __init__(self, options: FuzzyRepair, data: Materials) -> None:
         super().__init__(NAME, options, data)
-        self.matches, self._anatomy = (
-            FuzzyAugmenter(options, self.resources),
-            Anatomy(self.model, NAME),
-        )
+        self.matches = FuzzyAugmenter(options, self.resources)
 
     def loss(self, batch: Batch, done: float) -> Tensor:
         rows = [self.matches.rows(each, self.model.longest_source) for each in queries_of(batch)]
         draw = float(torch.rand(()))  # One for all, or plain rows would be padded to long ones.
-        return self._given([its[int(draw * len(its))] for its in rows], batch).mean()
+        queries = [its[int(draw * len(its))] for its in rows]
+        return self.anatomy.losses(self.force(batch, queries)).mean()
 
     def losses(self, batch: Batch) -> Tensor:
         room = self.model.longest_source
-        return self._given([self.matches.augment(each, room) for each in queries_of(batch)], batch)
-
-    def _given(self, queries: list[Query], batch: Batch) -> Tensor:
-        encoded = self._anatomy.encode([query.input for query in queries])
-        return self._anatomy.losses(self._anatomy.force(encoded, [each.target for each in batch]))
+        queries = [self.matches.augment(each, room) for each in queries_of(batch)]
+        return self.anatomy.losses(self.force(batch, queries))

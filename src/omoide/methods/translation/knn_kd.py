@@ -15,7 +15,7 @@ from omoide.methods.mixing.interpolation import check_knn_options, knn_shares
 from omoide.methods.options import at_least, between
 from omoide.methods.training.data import Materials
 from omoide.methods.training.fine_tune import Batch
-from omoide.methods.translation.shared.cached_neighbours import NeighbourObjective
+from omoide.methods.translation.shared.objective import NeighbourObjective
 
 NAME = "knn-kd"
 

@@ -13,10 +13,7 @@ from dataclasses import asdict, dataclass, replace
 import torch
 
 from omoide.core.errors import InputError
-from omoide.methods.mixing.interpolation import (
-    check_knn_options,
-    knn_shares,
-)
+from omoide.methods.mixing.interpolation import check_knn_options, knn_shares
 from omoide.methods.options import given_options
 from omoide.methods.resources import Resources
 from omoide.methods.translation.shared.full_datastore import (
@@ -94,23 +91,16 @@ def promising_options(
                 # Only a neighbour's token or the model's favourite can come first.
                 candidates = torch.cat([found.tokens[0], probs.argmax(1, keepdim=True)], 1)
                 right = candidates == candidates.new_tensor(target)[:, None]
-                observed.append(
-                    (
-                        found.distances[0],
-                        candidates,
-                        probs.gather(1, model.readable(candidates)),
-                        right,
-                    )
-                )
+                from_model = probs.gather(1, model.readable(candidates))
+                observed.append((found.distances[0], candidates, from_model, right))
     if not observed:
         raise InputError("Every development pair is too long to tune on; give shorter ones.")
-    distances, candidates, probs, right = (
-        torch.cat(column) for column in zip(*observed, strict=True)
-    )
+    distances, candidates, probs, right = map(torch.cat, zip(*observed, strict=True))
 
     hits: dict[KnnMT, int] = {}
     for k in KS:
-        votes = (candidates[:, :, None] == candidates[:, None, :k]).float()  # [tokens, rivals, k]
+        # [tokens, candidates, k]
+        votes = (candidates[:, :, None] == candidates[:, None, :k]).float()
         for tau in (float(f"{multiple * store.typical_distance:.3g}") for multiple in TAUS):
             from_memory = (votes @ knn_shares(distances[:, :k], tau)[..., None])[..., 0]
             for weight in WEIGHTS:

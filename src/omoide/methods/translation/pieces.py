@@ -121,11 +121,10 @@ class PiecesMixing(TableMixing):
         (_, n, vocabulary), k = log_probs.shape, self._tokens.shape[1]
         sums, places = np.zeros((len(rows), n, k), np.float32), np.zeros((len(rows), n, k), int)
         for row, written in enumerate(output[:, -(n + LONGEST) :].tolist()):
+            rewards = self._rewards[rows[row]]
             for position in range(n):
                 so_far = written[: len(written) - (n - 1 - position)]
-                self._rewards[rows[row]].following(
-                    so_far, sums[row, position], places[row, position]
-                )
+                rewards.following(so_far, sums[row, position], places[row, position])
         totals, keys = (torch.from_numpy(each).to(log_probs.device) for each in (sums, places))
         tokens, bonus = self._tokens[rows, None].expand(-1, n, -1), self._weight * totals
 

@@ -189,14 +189,11 @@ class SegObjective(AugmentedObjective):
 
     def __init__(self, options: SegNmt, data: Materials) -> None:
         super().__init__(NAME, options, data)
-        anatomy = Anatomy(self.model, NAME)
-        guide = self.add(lambda: Guide(anatomy, options.coverage), True, LEARNING_RATE)
-        self.mixer = SegMixer(options, anatomy, guide, self.resources, KEPT_BYTES)
+        guide = self.add(lambda: Guide(self.anatomy, options.coverage), True, LEARNING_RATE)
+        self.mixer = SegMixer(options, self.anatomy, guide, self.resources, KEPT_BYTES)
 
     def losses(self, batch: Batch) -> Tensor:
-        anatomy, guide = self.mixer.anatomy, self.mixer.guide
-        encoded = anatomy.encode([each.text.source for each in batch])
-        forced = anatomy.force(encoded, [each.target for each in batch])
+        anatomy, guide, forced = self.anatomy, self.mixer.guide, self.force(batch)
         if (filled := self.mixer.slots(queries_of(batch))) is None:
             return anatomy.losses(forced) + 0 * guide.metric.sum()  # The loop needs a gradient.
         slots, stored = filled

@@ -155,9 +155,8 @@ class SimilarAugmenter:
         needs_links = self.options.input != "whole" and retrieval != "em"
         if not (needs_links and (keys := resources.keys_of([entry], is_short=True)[entry])):
             _, target = resources.tokens_of(entry)
-            return AppendedTarget(
-                entry, target[text_part(model, target)], [appending.BY_MEANING] * len(target)
-            )
+            tags = [appending.BY_MEANING] * len(target)
+            return AppendedTarget(entry, target[text_part(model, target)], tags)
         pair, own = AlignedPair.of(model, keys), words_of(model, query.tokens)[0]
         if retrieval == "nm":
             _, first, size = shared_ngram(own[:-1], pair.source)
@@ -195,8 +194,8 @@ class Tagged:
 class SimilarObjective(AugmentedObjective):
     def __init__(self, options: SimilarTranslations, data: Materials) -> None:
         super().__init__(NAME, options, data)
-        self._anatomy, self.needs_torch = Anatomy(self.model, NAME), options.input == "tagged"
-        self.tags = self.add(lambda: Tags(self._anatomy.width)) if self.needs_torch else None
+        self.needs_torch = options.input == "tagged"
+        self.tags = self.add(lambda: Tags(self.anatomy.width)) if self.needs_torch else None
         by_meaning = LeaveOneOut(ByMeaning(self.resources, options.retriever), self.entries)
         self.similar = SimilarAugmenter(options, self.resources, by_meaning)
         # What takes long is made before the clock starts.
@@ -206,8 +205,7 @@ class SimilarObjective(AugmentedObjective):
             self.resources.make_keys(is_short=True)
 
     def losses(self, batch: Batch) -> Tensor:
-        room, anatomy = self.model.longest_source, self._anatomy
+        room = self.model.longest_source
         queries = [self.similar.augment(each, room) for each in queries_of(batch)]
         rewrite = self.tags.rewrite(self.model, queries) if self.tags else None
-        encoded = anatomy.encode([query.input for query in queries], rewrite)
-        return anatomy.losses(anatomy.force(encoded, [each.target for each in batch]))
+        return self.anatomy.losses(self.force(batch, queries, rewrite))

@@ -133,9 +133,8 @@ class EfficientMixer:
                 found = rest.search(seen.states, self._options.k)
                 features.append(context.features(seen.log_probs, seen.states, output)[0])
                 plain.append(seen.log_probs.gather(2, right).flatten())
-                by_tau = (
-                    neighbour_weights(store, found, t) * (found.tokens == right) for t in taus
-                )
+                is_right = found.tokens == right
+                by_tau = (neighbour_weights(store, found, t) * is_right for t in taus)
                 retrieved.append(torch.cat([each.sum(-1) for each in by_tau]))
         log_probs, from_memory = torch.cat(plain), torch.cat(retrieved, 1)
         fits = [best_weights(log_probs.exp(), each[None], [None]) for each in from_memory]
@@ -143,10 +142,8 @@ class EfficientMixer:
         tuned: dict[str, Any] = {"tau": taus[best], "weight": fits[best][1][0]}
         if is_learned:
             inputs = torch.cat(features).cpu()
-            tuned["adaptor"] = [
-                inputs.shape[1],
-                train_adaptor(inputs, from_memory[best], log_probs),
-            ]
+            trained = train_adaptor(inputs, from_memory[best], log_probs)
+            tuned["adaptor"] = [inputs.shape[1], trained]
             weights = Adaptor.of(*tuned["adaptor"])(inputs).sigmoid()
             tuned["percentiles"] = [0, *weights.quantile(torch.arange(1, 100) / 100).tolist(), 2]
         return tuned
@@ -185,7 +182,6 @@ class EfficientMixing(PassageMixing):
             return whole
 
         weights = lambda_ * spread(neighbour_weights(self.store, found, self.tau))
-        found = Neighbours(
-            spread(found.keys), spread(found.tokens), spread(found.distances, torch.inf)
-        )
+        distances = spread(found.distances, torch.inf)
+        found = Neighbours(spread(found.keys), spread(found.tokens), distances)
         return Scores(mix_in(prediction.log_probs, found.tokens, weights), found, weights)

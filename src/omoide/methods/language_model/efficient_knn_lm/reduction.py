@@ -106,9 +106,8 @@ class ReducedShards(Shelving):
         self.folder = f"{resources.model.fingerprint}/{self.name}"
 
     def shelve(self, memory: Memory, logged: Logged, owners: Ids) -> Shelf:
-        projection, pruned, covered = self._saved(memory, logged, owners) or self._made(
-            memory, logged, owners
-        )
+        saved = self._saved(memory, logged, owners)
+        projection, pruned, covered = saved or self._made(memory, logged, owners)
         if covered < len(owners):
             new = np.arange(covered, len(owners))
             pruned = Pruned(

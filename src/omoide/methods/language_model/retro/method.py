@@ -95,9 +95,8 @@ class RetroObjective(FrozenModelObjective):
 
     def finals(self, tokens: Tensor, store: PassageStore) -> Tensor:
         finder = NeighbourLookup(self._database, store, self._k, at_random=False)
-        with self.anatomy.adding(
-            RetroState(self._layers, self.anatomy, finder, 1).additions(tokens)
-        ):
+        state = RetroState(self._layers, self.anatomy, finder, 1)
+        with self.anatomy.adding(state.additions(tokens)):
             return self.anatomy.states(tokens)[1]
 
 
@@ -133,18 +132,15 @@ class RetroMixer:
         if options.neighbours == "none" or (store := self._database.shelving.current()) is None:
             return None
         if self._finder is None or self._finder.store is not store:
-            self._finder = NeighbourLookup(
-                self._database, store, options.k, options.neighbours == "random"
-            )
+            at_random = options.neighbours == "random"
+            self._finder = NeighbourLookup(self._database, store, options.k, at_random)
         return self._finder
 
     def fitted(self, model: Model) -> Model:
         if (finder := self.finder()) is None:
             return model
-        reading = partial(RetroState, self._layers, self._anatomy, finder)
-        return refitted(
-            model, lambda plain, rows: _RetroDecoder(self._anatomy, plain, reading(rows))
-        )
+        state = partial(RetroState, self._layers, self._anatomy, finder)
+        return refitted(model, lambda plain, rows: _RetroDecoder(self._anatomy, plain, state(rows)))
 
     def start(self, queries: Sequence[Query]) -> "AttributionMixing | None":
         if (finder := self.finder()) is None or queries[0].is_forced:
@@ -159,23 +155,23 @@ class RetroMixer:
 class _RetroDecoder:
     anatomy: CausalAnatomy
     plain: Decoder
-    reading: RetroState
+    state: RetroState
 
     def step(self, tokens: Tensor, attending: bool = False) -> Prediction:
-        with self.anatomy.adding(self.reading.additions(tokens)):
+        with self.anatomy.adding(self.state.additions(tokens)):
             return self.plain.step(tokens)
 
     def read(self, tokens: Tensor) -> Tensor:
-        with self.anatomy.adding(self.reading.additions(tokens)):
+        with self.anatomy.adding(self.state.additions(tokens)):
             return self.plain.read(tokens)
 
     def reorder(self, parents: Sequence[int], width: int) -> None:
         self.plain.reorder(parents, width)
-        self.reading.reorder(parents)
+        self.state.reorder(parents)
 
     def rewind(self, positions: int) -> None:
         self.plain.rewind(positions)
-        self.reading.rewind(positions)
+        self.state.rewind(positions)
 
 
 @dataclass(frozen=True)

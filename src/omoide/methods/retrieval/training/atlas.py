@@ -14,7 +14,6 @@ that. Its softmax is left out too, since it depends on the scale of the reader's
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -29,7 +28,7 @@ from omoide.methods.retrieval.training.shared.distillation import (
 from omoide.methods.training.data import SearchMaterials
 from omoide.models.torch.training.trainable_fusion import Encoded, FusingReader
 
-# Every passage gets much attention, and a flat target teaches the retriever to tell none apart.
+# Every passage gets much attention, and from a flat target the retriever learns nothing.
 ATTENTION_TEMPERATURE = 0.05
 
 
@@ -56,8 +55,6 @@ TARGETS = {
 
 @dataclass(frozen=True)
 class Atlas(DistillationOptions):
-    name: ClassVar[str] = "atlas"
-
     query_only: bool = True
     target: str = "perplexity"
 

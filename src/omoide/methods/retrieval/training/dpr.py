@@ -7,27 +7,20 @@ j runs over the batch's positives, and a hard negative for each: BM25's best wit
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 from torch import Tensor
 
 from omoide.methods.retrieval.training.shared.corpus import Asked
 from omoide.methods.retrieval.training.shared.objective import (
-    DataSplit,
-    RetrieverObjective,
-    ShuffledBatches,
+    QuestionObjective,
     contrastive_loss,
     refuse_reader,
 )
 from omoide.methods.training.data import SearchMaterials, SearchTrainer
 
-QUESTIONS_A_BATCH = 16
-
 
 @dataclass(frozen=True)
 class Dpr(SearchTrainer):
-    name: ClassVar[str] = "dpr"
-
     hard_negatives: bool = True
     separate: bool = False  # an encoder for each side, as in the paper
 
@@ -35,13 +28,13 @@ class Dpr(SearchTrainer):
         return DprObjective(self, data)
 
 
-class DprObjective(RetrieverObjective):
+class DprObjective(QuestionObjective):
+    needs, default_batch_size = "questions", 16
+
     def __init__(self, options: Dpr, data: SearchMaterials) -> None:
         refuse_reader(options, data)
-        split = DataSplit(options, data, "questions")
-        super().__init__(split, data, options.separate)
-        batches = ShuffledBatches(split.questions, data.batch_size or QUESTIONS_A_BATCH)
-        self.batch, self.steps_a_pass, self._options = batches.batch, batches.steps_a_pass, options
+        super().__init__(options, data, options.separate)
+        self._options = options
 
     def loss(self, batch: Sequence[Asked], done: float) -> Tensor:
         places = [each.positive for each in batch]

@@ -14,7 +14,7 @@ from typing import ClassVar
 
 from torch import Tensor
 
-from omoide.methods.retrieval.training.fid import answers_of
+from omoide.methods.retrieval.training import fid
 from omoide.methods.retrieval.training.realm import marginal_loss
 from omoide.methods.retrieval.training.shared.corpus import Asked
 from omoide.methods.retrieval.training.shared.distillation import (
@@ -29,7 +29,6 @@ from omoide.training.objective import Score
 
 @dataclass(frozen=True)
 class Emdr2(DistillationOptions):
-    name: ClassVar[str] = "emdr2"
     result: ClassVar[str] = "ask --model"
 
     def objective(self, data: SearchMaterials) -> "Emdr2Objective":
@@ -40,7 +39,7 @@ class Emdr2Objective(DistillationObjective):
     def __init__(self, options: Emdr2, data: SearchMaterials) -> None:
         super().__init__(options, data)
         self.module["reader"] = self.reader.requires_grad_(True)
-        self.trained = replace(self.trained, ask="fid")
+        self.trained = replace(self.trained, ask=fid.NAME)
 
     def loss(self, batch: Sequence[Asked], done: float) -> Tensor:
         of_reader, of_retriever = self.terms(batch)
@@ -49,14 +48,13 @@ class Emdr2Objective(DistillationObjective):
     def terms(self, batch: Sequence[Asked]) -> tuple[Tensor, Tensor]:
         scores, encoded, answers = self.read(batch)
         fused = self.reader.log_likelihoods(encoded, answers)
-        return -fused.mean(), marginal_loss(
-            scores, passage_likelihoods(self.reader, encoded, answers)
-        )
+        by_passage = passage_likelihoods(self.reader, encoded, answers)
+        return -fused.mean(), marginal_loss(scores, by_passage)
 
     def score(self, trained: bool) -> Score:
         rankings = self.rankings()
         found = self.dev_set.to_read(rankings, self._k)
-        return self.dev_set.score(rankings, answers_of(self.reader, found))
+        return self.dev_set.score(rankings, fid.answers_of(self.reader, found))
 
     def save(self, folder: Path, done: float) -> None:
         super().save(folder, done)

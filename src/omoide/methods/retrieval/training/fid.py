@@ -19,31 +19,27 @@ from omoide.methods.reading.fid import (
     passage_tokens,
     question_tokens,
 )
-from omoide.methods.registry import default_options
+from omoide.methods.registry import DEFAULT_SEARCH, default_options
 from omoide.methods.retrieval.resources import stack_ranker
 from omoide.methods.retrieval.training.shared.corpus import Asked, Corpus
 from omoide.methods.retrieval.training.shared.dev_set import MOST_READ
 from omoide.methods.retrieval.training.shared.objective import DataSplit, ShuffledBatches
 from omoide.methods.trained import Trained, reader_in
-from omoide.methods.training.data import (
-    MOST_CANDIDATES,
-    SearchMaterials,
-    SearchTrainer,
-)
+from omoide.methods.training.data import MOST_CANDIDATES, SearchMaterials, SearchTrainer
 from omoide.models.defaults import DEFAULT_TRAINED_WRITER
 from omoide.models.torch.training.trainable_fusion import Encoded, FusingReader
 from omoide.training.objective import Score
 
+NAME = "fid"
 QUESTIONS_A_BATCH = 4
 
 
 @dataclass(frozen=True)
 class FidTraining(SearchTrainer):
-    name: ClassVar[str] = "fid"
     result: ClassVar[str] = "ask --model"
 
     candidates: int = 3
-    search: str = "hybrid"
+    search: str = DEFAULT_SEARCH
 
     def __post_init__(self) -> None:
         self.check_range("candidates", 1, MOST_CANDIDATES)
@@ -103,7 +99,7 @@ class FidObjective:
 
     def save(self, folder: Path, done: float) -> None:
         self._reader.save(folder)
-        Trained("fid", ask="fid").save(folder)
+        Trained(NAME, ask=NAME).save(folder)
 
     def _found(self, questions: Sequence[Asked]) -> list[list[int]]:
         """The k best passages of each question, padded with the corpus's first ones."""

@@ -9,7 +9,6 @@ A run is one round, with a frozen reader. The paper takes turns with `fid`.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 from torch import Tensor
 
@@ -24,8 +23,6 @@ from omoide.models.torch.training.trainable_fusion import Encoded, FusingReader
 
 @dataclass(frozen=True)
 class FidKd(DistillationOptions):
-    name: ClassVar[str] = "fid-kd"
-
     def objective(self, data: SearchMaterials) -> "FidKdObjective":
         return FidKdObjective(self, data)
 

@@ -12,7 +12,6 @@ top and lower hits, and join its vectors to the first's. This trains half of one
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -40,8 +39,6 @@ UNFOUND = 0.8  # of the last hit's BM25 score, for the passages below it
 
 @dataclass(frozen=True)
 class HybridKd(SearchTrainer):
-    name: ClassVar[str] = "hybrid-kd"
-
     words: int = 10  # of a query, give or take half
 
     def __post_init__(self) -> None:

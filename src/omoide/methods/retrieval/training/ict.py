@@ -2,7 +2,7 @@
 Domain Question Answering".
 
 A sentence is the query, its passage the positive, and the batch's other passages the negatives.
-The sentence mostly leaves its passage; where it stays, it teaches matching by words.
+The sentence is mostly removed from its passage. Where it stays, the model learns word matching.
 
 The paper has a batch of 4,096, in which some negatives are hard by chance. A small batch is given
 them: `neighbours` similar passages come with each one drawn.
@@ -10,7 +10,6 @@ them: `neighbours` similar passages come with each one drawn.
 
 import random
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 from torch import Tensor
 
@@ -38,8 +37,6 @@ _PROMPT = "Write a question about this text.\n\n{}\n\nQuestion:"
 
 @dataclass(frozen=True)
 class Ict(SearchTrainer):
-    name: ClassVar[str] = "ict"
-
     keep: float = 0.1  # the chance that a sentence stays in its passage
     sentences: int = 3  # drawn from each passage
     neighbours: int = 3

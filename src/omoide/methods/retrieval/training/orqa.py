@@ -21,17 +21,9 @@ from omoide.methods.reading.fid import spellings
 from omoide.methods.reading.orqa import LONGEST_SPAN, OrqaReader, SpanScorer
 from omoide.methods.retrieval.training.shared.corpus import Asked
 from omoide.methods.retrieval.training.shared.index import Index
-from omoide.methods.retrieval.training.shared.objective import (
-    DataSplit,
-    RetrieverObjective,
-    ShuffledBatches,
-)
+from omoide.methods.retrieval.training.shared.objective import QuestionObjective
 from omoide.methods.trained import READER, has_own_reader, reader_in
-from omoide.methods.training.data import (
-    MOST_CANDIDATES,
-    SearchMaterials,
-    SearchTrainer,
-)
+from omoide.methods.training.data import MOST_CANDIDATES, SearchMaterials, SearchTrainer
 from omoide.models.defaults import DEFAULT_MASKED_LM
 from omoide.models.encoders.arrays import Floats
 from omoide.models.encoders.reader import Reader
@@ -39,12 +31,9 @@ from omoide.models.encoders.spans import Cut, Cutter
 from omoide.models.encoders.trainable import Body, Row
 from omoide.training.objective import Score
 
-QUESTIONS_A_BATCH = 4
-
 
 @dataclass(frozen=True)
 class OrqaTraining(SearchTrainer):
-    name: ClassVar[str] = "orqa"
     result: ClassVar[str] = "ask --model"
 
     candidates: int = 5
@@ -60,8 +49,6 @@ class OrqaTraining(SearchTrainer):
 
 @dataclass(frozen=True)
 class RealmQa(OrqaTraining):
-    name: ClassVar[str] = "realm-qa"
-
     def objective(self, data: SearchMaterials) -> "OrqaObjective":
         if not has_own_reader(data.retriever):
             raise InputError(
@@ -90,10 +77,9 @@ def matching_spans(cut: Cut, text: str, answers: Sequence[str]) -> Tensor:
     return matches
 
 
-class OrqaObjective(RetrieverObjective):
+class OrqaObjective(QuestionObjective):
     def __init__(self, options: OrqaTraining, data: SearchMaterials) -> None:
-        split = DataSplit(options, data, "answers")
-        super().__init__(split, data, separate=True)
+        super().__init__(options, data, separate=True)
         self.retriever.passage.requires_grad_(False)
         name = reader_in(data.model) or DEFAULT_MASKED_LM
         reader = Reader(name, "states", "torch", data.device)
@@ -104,8 +90,7 @@ class OrqaObjective(RetrieverObjective):
         self.module.update({"reader": self._reader, "scorer": self._scorer})
         self.identity["model"] = reader.checkpoint.digest
         self.trained = replace(self.trained, ask=options.name)
-        batches = ShuffledBatches(split.questions, data.batch_size or QUESTIONS_A_BATCH)
-        self.batch, self.steps_a_pass, self._options = batches.batch, batches.steps_a_pass, options
+        self._options = options
 
     def loss(self, batch: Sequence[Asked], done: float) -> Tensor:
         options, index = self._options, self._index

@@ -14,7 +14,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -31,11 +31,7 @@ from omoide.methods.retrieval.training.shared.corpus import Corpus, is_query
 from omoide.methods.retrieval.training.shared.index import RefreshedIndex, usual_period
 from omoide.methods.retrieval.training.shared.objective import DataSplit, RetrieverObjective
 from omoide.methods.trained import READER, reader_in
-from omoide.methods.training.data import (
-    MOST_CANDIDATES,
-    SearchMaterials,
-    SearchTrainer,
-)
+from omoide.methods.training.data import MOST_CANDIDATES, SearchMaterials, SearchTrainer
 from omoide.models.defaults import DEFAULT_MASKED_LM, DEFAULT_TAGGER
 from omoide.models.encoders.tagger import Tagger
 from omoide.models.encoders.trainable import MaskedReader
@@ -52,8 +48,6 @@ _TRIES = 40  # batches of sentences, before the search for one with a gap is giv
 
 @dataclass(frozen=True)
 class Realm(SearchTrainer):
-    name: ClassVar[str] = "realm"
-
     candidates: int = 4  # with the null document
     masks: str = "entities"
     tagger: str = DEFAULT_TAGGER
@@ -181,9 +175,8 @@ class RealmObjective(RetrieverObjective):
         places = self.index.nearest(queries, self._k, banned)
         null, shape = [NULL] * options.null, (len(examples), options.candidates)
         documents = [text for own in places for text in corpus.documents(own) + null]
-        scores = torch.einsum(
-            "xd,xzd->xz", queries, retriever.passages(documents).unflatten(0, shape)
-        )
+        vectors = retriever.passages(documents).unflatten(0, shape)
+        scores = torch.einsum("xd,xzd->xz", queries, vectors)
         read = [
             (each.sentence, each.gap, body)
             for each, own in zip(examples, places, strict=True)

@@ -48,9 +48,8 @@ class Inverter:
             if not len(waiting) or round == ROUNDS:
                 break
             own = targets[waiting, None]
-            competitors = (
-                logits.scatter_(1, own, -torch.inf).topk(min(COMPETITORS, len(bias) - 1)).indices
-            )
+            logits.scatter_(1, own, -torch.inf)
+            competitors = logits.topk(min(COMPETITORS, len(bias) - 1)).indices
             field = torch.cat([own, competitors], 1)
             rows, biases = output[field], bias[field]  # [waiting, 1 + competitors, inner]
             for _ in range(STEPS):

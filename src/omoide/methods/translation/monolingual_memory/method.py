@@ -74,10 +74,8 @@ class MonolingualMemory:
 
     def mixer(self, resources: Resources) -> "MonolingualMixer":
         require_trained(resources.model.name, NAME, retriever=self.retriever)
-        memory_encoder = MemoryEncoder(self, self.network(resources), resources)
-        return MonolingualMixer(
-            memory_encoder, trained_layers(memory_encoder.layers, resources), resources
-        )
+        encoding = MemoryEncoder(self, self.network(resources), resources)
+        return MonolingualMixer(encoding, trained_layers(encoding.layers, resources), resources)
 
 
 class EncodedMemory(NamedTuple):
@@ -153,23 +151,21 @@ class MemoryEncoder:
 
 class MonolingualMixer:
     def __init__(
-        self, memory_encoder: MemoryEncoder, reader: MemoryAttention, resources: Resources
+        self, encoding: MemoryEncoder, reader: MemoryAttention, resources: Resources
     ) -> None:
-        self._encoder, self._reader = memory_encoder, reader
+        self._encoder, self._reader = encoding, reader
         self._memories = resources.memories
         self._index = Current(self._memories, self._load)
 
     def start(self, queries: Sequence[Query]) -> "MonolingualMixing | None":
         if (index := self._index()) is None:
             return None
-        (known, keys), memory_encoder = index, self._encoder
-        vectors = torch.from_numpy(
-            memory_encoder.encoder.passages([query.text for query in queries])
-        )
+        (known, keys), encoding = index, self._encoder
+        vectors = torch.from_numpy(encoding.encoder.passages([query.text for query in queries]))
         scores = self._reader.towers.queries(vectors) @ keys.T
-        relevance, chosen = scores.topk(min(memory_encoder.options.sentences, len(keys)))
-        found = memory_encoder.recall(known, chosen.tolist(), relevance.flatten())
-        return MonolingualMixing(memory_encoder.anatomy, self._reader, *found)
+        relevance, chosen = scores.topk(min(encoding.options.sentences, len(keys)))
+        found = encoding.recall(known, chosen.tolist(), relevance.flatten())
+        return MonolingualMixing(encoding.anatomy, self._reader, *found)
 
     def prepare(self) -> int:
         self._index()
@@ -215,14 +211,14 @@ class MonolingualObjective(AugmentedObjective):
 
     def __init__(self, options: MonolingualMemory, data: Materials) -> None:
         super().__init__(NAME, options, data)
-        self.options, self._anatomy = options, Anatomy(self.model, NAME)
-        self.memory_encoder = memory_encoder = MemoryEncoder(options, self._anatomy, self.resources)
-        self.reader = self.add(memory_encoder.layers)
+        self.options = options
+        self.encoding = encoding = MemoryEncoder(options, self.anatomy, self.resources)
+        self.reader = self.add(encoding.layers)
         stack = [
             (memory, [text.entry for text in texts if text.entry])
             for memory, texts in zip(data.memories, self.domains, strict=True)
         ]
-        known = memory_encoder.sentences(stack)
+        known = encoding.sentences(stack)
         assert known is not None
         self.known, self._texts = known, list(self.entries.values())
         self._keys: Tensor | None = None  # the index, while W_tgt stays as it is
@@ -230,7 +226,7 @@ class MonolingualObjective(AugmentedObjective):
         self._vectors: dict[str, Tensor] = {}  # of sources and of whole targets
         for memory, entries in [*stack, (stack[0][0], [*map(entry_of, self.dev)])]:
             texts = list(dict.fromkeys(side for e in entries for side in (e.source, e.target)))
-            vectors = vectors_of(texts, memory, memory_encoder.encoder, data.progress)
+            vectors = vectors_of(texts, memory, encoding.encoder, data.progress)
             self._vectors |= zip(texts, vectors, strict=True)
 
     def loss(self, batch: Batch, done: float) -> Tensor:
@@ -243,9 +239,7 @@ class MonolingualObjective(AugmentedObjective):
         return self.reader.towers.pretraining_loss(vectors, tokens, self._words)
 
     def losses(self, batch: Batch) -> Tensor:
-        anatomy, entries = self._anatomy, [entry_of(each) for each in batch]
-        encoded = anatomy.encode([each.text.source for each in batch])
-        forced = anatomy.force(encoded, [each.target for each in batch])
+        anatomy, entries, forced = self.anatomy, [*map(entry_of, batch)], self.force(batch)
         # The scores that choose have their gradients too, since no index stands between.
         scores = self.reader.towers.queries(self._sides(entries)[0]) @ self._index().T
         best = scores.topk(min(self.options.sentences + _SPARE, scores.shape[1])).indices
@@ -253,7 +247,7 @@ class MonolingualObjective(AugmentedObjective):
         if not any(chosen):
             return anatomy.losses(forced)
         relevance = torch.cat([row[its] for row, its in zip(scores, chosen, strict=True)])
-        slots, recalled = self.memory_encoder.recall(self.known, chosen, relevance)
+        slots, recalled = self.encoding.recall(self.known, chosen, relevance)
         fused, weights = self.reader(forced.finals, recalled)
         self.gauges = {"g": float(weights.detach().sum(-1)[forced.is_real].mean())}
         own, tokens = anatomy.losses(forced, fused), self.model.readable(slots.tokens)
@@ -271,8 +265,8 @@ class MonolingualObjective(AugmentedObjective):
     @cached_property
     def _words(self) -> Tensor:
         """The output embeddings, which do not change while the retriever learns alone."""
-        vocabulary = torch.arange(self.model.card.vocabulary, device=self._anatomy.device)
-        return unit_rms(self._anatomy.output_embeddings(vocabulary).detach())
+        vocabulary = torch.arange(self.model.card.vocabulary, device=self.anatomy.device)
+        return unit_rms(self.anatomy.output_embeddings(vocabulary).detach())
 
     def _sides(self, entries: Sequence[Entry]) -> list[Tensor]:
         sides = [e.source for e in entries], [e.target for e in entries]
@@ -285,6 +279,6 @@ class MonolingualObjective(AugmentedObjective):
 
     def others(self, entry: Entry, found: list[int]) -> list[int]:
         """The best M sentences, leaving out the reference's own, which would be copied."""
-        own = set(map(cached_dedup_key, sentences_in(entry.target, self.memory_encoder.language)))
+        own = set(map(cached_dedup_key, sentences_in(entry.target, self.encoding.language)))
         others = [n for n in found if cached_dedup_key(self.known.texts[n]) not in own]
         return others[: self.options.sentences]

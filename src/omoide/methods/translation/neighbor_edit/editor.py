@@ -5,7 +5,7 @@ Each round deletes tokens, inserts placeholders and fills them, until nothing ch
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import compress, groupby, islice, pairwise
+from itertools import compress, groupby, islice, pairwise, repeat
 from typing import Any, NamedTuple, TypeVar
 
 import torch
@@ -171,9 +171,7 @@ class Editor:
         logits = encoded.logits(states[[id == GAP for draft in drafts for id in draft.ids]])
         logits[:, [PADDING, END, GAP]] = -torch.inf
         log_probs, ids = logits.log_softmax(1).max(1)
-        new = (
-            EditToken(id, None, p) for id, p in zip(ids.tolist(), log_probs.tolist(), strict=True)
-        )
+        new = map(EditToken, ids.tolist(), repeat(None), log_probs.tolist())
         for draft in drafts:
             draft.become([next(new) if token.id == GAP else token for token in draft.tokens])
 

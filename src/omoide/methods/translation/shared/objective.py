@@ -2,31 +2,39 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from torch import nn
+import numpy as np
+import torch
+from torch import Tensor, nn
 
 from omoide.core.entries import Entry, Hit
 from omoide.core.errors import InputError
-from omoide.core.seams import Query, Retriever
+from omoide.core.seams import Neighbours, Query, Retriever
 from omoide.memory.holdout import dedup_key
 from omoide.methods.resources import Resources
 from omoide.methods.trained import Trained
 from omoide.methods.training.data import Materials
 from omoide.methods.training.examples import TrainingExample
-from omoide.methods.training.fine_tune import NextToken
+from omoide.methods.training.fine_tune import Batch, NextToken
 from omoide.methods.training.layers import Layers, save_layers, seeded
+from omoide.methods.translation.shared.full_datastore import TYPICAL_K, median_distance
 from omoide.models.checkpoints import find_checkpoint
 from omoide.models.loading import load_model
 from omoide.models.model import LanguageModel
+from omoide.models.torch.seq2seq_hooks import Anatomy, Forced, Rewrite
+from omoide.search.datastore.key_rows import Keys
+from omoide.search.datastore.key_search import passing_search
 from omoide.search.lexical.fuzzy import FuzzyRetriever
 
 LAYERS_RATE = 1e-3
 
 
 cached_dedup_key = lru_cache(1 << 16)(dedup_key)
+_SPARE = 32  # neighbours sought beyond k, in place of those that are an entry's own
+_SAMPLE = 32  # entries that tell the typical distance
 
 
 @dataclass(frozen=True)
@@ -82,6 +90,18 @@ class AugmentedObjective(NextToken):
             self.paces = {name: factor for name, _ in layers.named_parameters("layers")}
         return layers
 
+    @cached_property
+    def anatomy(self) -> Anatomy:
+        return Anatomy(self.model, self._name)
+
+    def force(
+        self, batch: Batch, queries: Sequence[Query] = (), rewrite: Rewrite | None = None
+    ) -> Forced:
+        """Teacher-force the batch's targets, given its sources or else these augmented queries."""
+        inputs = [query.input for query in queries or queries_of(batch)]
+        encoded = self.anatomy.encode(inputs, rewrite)
+        return self.anatomy.force(encoded, [each.target for each in batch])
+
     def save(self, folder: Path, done: float) -> None:
         if self._is_frozen:
             find_checkpoint(self.model.name).copy(folder)
@@ -100,3 +120,49 @@ def entry_of(example: TrainingExample) -> Entry:
 
 def queries_of(batch: Sequence[TrainingExample]) -> list[Query]:
     return [Query(entry_of(each).source, each.text.source) for each in batch]
+
+
+class NeighbourObjective(AugmentedObjective):
+    """Caches each target token's neighbours. Without `itself`, none is from its own pair."""
+
+    def __init__(self, name: str, options: Any, data: Materials, k: int, itself: bool) -> None:
+        super().__init__(name, options, data)
+        self._k, self._itself = k, itself
+        self.resources.make_keys(is_short=False)
+        memories = [*data.memories, *filter(None, [data.dev])]
+        everything = Resources(self.resources.model, memories, self.resources.retriever, data.raw)
+        self.keys = everything.keys_of([*self.entries, *map(entry_of, self.dev)], is_short=False)
+        store = {entry: self.keys[entry] for entry in self.entries if self.keys[entry]}
+
+        self._search = passing_search(np.concatenate([e.rows["vector"] for e in store.values()]))
+        self._tokens = torch.from_numpy(np.concatenate([e.tokens for e in store.values()])).long()
+        self._groups = {cached_dedup_key(entry.source): n for n, entry in enumerate(store)}
+        groups = torch.tensor([self._groups[cached_dedup_key(entry.source)] for entry in store])
+        self._owners = groups.repeat_interleave(torch.tensor([*map(len, store.values())]))
+        self._found: dict[Entry, tuple[Tensor, Tensor]] = {}
+
+        sample = Keys.joined(list(store.values())[:: max(1, len(store) // _SAMPLE)])
+        nearest, _ = self._search.nearest(torch.from_numpy(sample.states), TYPICAL_K + 1)
+        self.typical_distance = median_distance(nearest[:, 1:])
+
+    def neighbours(self, batch: Batch) -> Neighbours:
+        """The k nearest keys of each target token of the batch, as [tokens, k]."""
+        entries = [entry_of(each) for each in batch]
+        if missing := [entry for entry in entries if entry not in self._found]:
+            self._find(missing)
+        distances, rows = map(torch.cat, zip(*map(self._found.__getitem__, entries), strict=True))
+        found = rows, self._tokens[rows], distances
+        return Neighbours(*(each.to(self.model.engine.device) for each in found))
+
+    def _find(self, entries: list[Entry]) -> None:
+        keys = [self.keys[entry] for entry in entries]
+        queries, lengths = torch.from_numpy(Keys.joined(keys).states), [*map(len, keys)]
+        distances, rows = self._search.nearest(queries, self._k + (0 if self._itself else _SPARE))
+        if not self._itself:
+            groups = [self._groups.get(cached_dedup_key(each.source), -1) for each in entries]
+            own = torch.tensor(groups).repeat_interleave(torch.tensor(lengths))
+            is_own = self._owners[rows] == own[:, None]
+            distances, best = distances.masked_fill(is_own, torch.inf).topk(self._k, largest=False)
+            rows = rows.gather(1, best)
+        parts = zip(distances.split(lengths), rows.split(lengths), strict=True)
+        self._found |= zip(entries, parts, strict=True)

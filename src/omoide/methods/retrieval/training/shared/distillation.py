@@ -10,20 +10,10 @@ from torch import Tensor
 from omoide.methods.retrieval.training.fid import load_reader, read
 from omoide.methods.retrieval.training.shared.corpus import Asked
 from omoide.methods.retrieval.training.shared.index import Index, RefreshedIndex, usual_period
-from omoide.methods.retrieval.training.shared.objective import (
-    DataSplit,
-    RetrieverObjective,
-    ShuffledBatches,
-)
-from omoide.methods.training.data import (
-    MOST_CANDIDATES,
-    SearchMaterials,
-    SearchTrainer,
-)
+from omoide.methods.retrieval.training.shared.objective import QuestionObjective
+from omoide.methods.training.data import MOST_CANDIDATES, SearchMaterials, SearchTrainer
 from omoide.models.encoders.arrays import Floats
 from omoide.models.torch.training.trainable_fusion import Encoded, FusingReader
-
-QUESTIONS_A_BATCH = 4
 
 
 @dataclass(frozen=True)
@@ -57,27 +47,21 @@ def passage_likelihoods(reader: FusingReader, encoded: Encoded, answers: list[li
     return reader.log_likelihoods(encoded.apart(), repeated).view(-1, count)
 
 
-class DistillationObjective(RetrieverObjective):
+class DistillationObjective(QuestionObjective):
     """The reader is frozen and is not checkpointed, unless a subclass adds it to `module`."""
 
     def __init__(self, options: DistillationOptions, data: SearchMaterials) -> None:
-        split = DataSplit(options, data, "answers")
-        super().__init__(split, data, separate=options.query_only)
+        super().__init__(options, data, separate=options.query_only)
         self.reader = load_reader(data).eval().requires_grad_(False)
         self.identity["model"] = self.reader.model.fingerprint
-        batches = ShuffledBatches(split.questions, data.batch_size or QUESTIONS_A_BATCH)
-        self.batch, self.steps_a_pass, self._k = (
-            batches.batch,
-            batches.steps_a_pass,
-            options.candidates,
-        )
+        self._k = options.candidates
         if options.query_only:
             self.retriever.passage.requires_grad_(False)
             self._index = Index(self.corpus, self.retriever)
             return
         period = options.refresh
         if period is None:
-            period = usual_period(self.corpus, batches.size * options.candidates)
+            period = usual_period(self.corpus, self.batches.size * options.candidates)
         self.module["index"] = self._index = RefreshedIndex(self.corpus, self.retriever, period)
         data.cleanup.callback(self._index.stop)
 
@@ -97,16 +81,14 @@ class DistillationObjective(RetrieverObjective):
         holding = [(own, {*self.corpus.holding(each.answers, own)}) for each, own in pairs]
         self._holds = torch.tensor([[place in its for place in own] for own, its in holding])
         self.gauges = {"recall": float(self._holds.any(1).float().mean())}
-        return Candidates(
-            scores / retriever.temperature, *read(self.reader, self.corpus, batch, places)
-        )
+        encoded, answers = read(self.reader, self.corpus, batch, places)
+        return Candidates(scores / retriever.temperature, encoded, answers)
 
     def distil(self, log_target: Tensor, scores: Tensor) -> Tensor:
         """The KL loss. It also logs how often each side's first passage holds the answer."""
         for name, judged in ("retriever's first", scores), ("teacher's first", log_target):
-            self.gauges[name] = float(
-                self._holds.gather(1, judged.argmax(1).cpu()[:, None]).float().mean()
-            )
+            holds = self._holds.gather(1, judged.argmax(1).cpu()[:, None])
+            self.gauges[name] = float(holds.float().mean())
         return distillation_loss(log_target, scores)
 
     def pool_vectors(self) -> Floats:

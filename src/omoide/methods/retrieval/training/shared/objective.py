@@ -28,11 +28,12 @@ from omoide.models.encoders.arrays import Floats
 from omoide.models.encoders.trainable import DualEncoder
 from omoide.training.objective import Score, digest
 
+WISE_FT_ALPHA = 0.5  # the weight of the trained weights, against the starting ones
+
 Item = TypeVar("Item")
 Needs = Literal["documents", "questions", "answers"]
 
 logger = logging.getLogger(__name__)
-WISE_FT_ALPHA = 0.5  # of the change
 
 
 class DataSplit:
@@ -55,15 +56,11 @@ class DataSplit:
             )
         self.questions: list[Asked] = []
         if needs == "documents":
-            real = dev or given
-            self.dev_set = (
-                dev_set_of(corpus, link(corpus, real)) if real else held_out_sentences(corpus)
-            )
+            real = link(corpus, dev or given) if dev or given else []
+            self.dev_set = dev_set_of(corpus, real) if real else held_out_sentences(corpus)
         elif dev:
-            self.questions, self.dev_set = (
-                link(corpus, given),
-                dev_set_of(corpus, link(corpus, dev)),
-            )
+            self.questions = link(corpus, given)
+            self.dev_set = dev_set_of(corpus, link(corpus, dev))
         else:
             self.questions, self.dev_set = held_out_questions(corpus, link(corpus, given))
         if self.questions:
@@ -123,6 +120,19 @@ class RetrieverObjective:
     def save(self, folder: Path, done: float) -> None:
         self.retriever.save(folder)
         self.trained.save(folder)
+
+
+class QuestionObjective(RetrieverObjective):
+    """Trains on batches of questions."""
+
+    needs: Needs = "answers"
+    default_batch_size = 4
+
+    def __init__(self, options: SearchTrainer, data: SearchMaterials, separate: bool) -> None:
+        split = DataSplit(options, data, self.needs)
+        super().__init__(split, data, separate)
+        self.batches = ShuffledBatches(split.questions, data.batch_size or self.default_batch_size)
+        self.batch, self.steps_a_pass = self.batches.batch, self.batches.steps_a_pass
 
 
 def refuse_reader(options: SearchTrainer, data: SearchMaterials) -> None:
