@@ -365,7 +365,7 @@ DEFAULT_LEXICAL_SEARCH = "bm25"  # where the default encoder does not suit the m
 DEFAULT_ASK = "drqa"
 DEFAULT_CORRECTION = "eb-gec"
 DEFAULT_SEGMENTATION = "dpe"
-FUZZY_MATCH = "fuzzy"  # the control that a translation model must beat
+FUZZY = "fuzzy"  # the control that a translation model must beat
 KNN_METHODS = {"translate": "knn-mt", "complete": "knn-lm"}  # They take --k, --tau and --lambda.
 
 

@@ -8,7 +8,7 @@ from omoide.core.entries import Sides
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress
 from omoide.memory.memory import Memory
-from omoide.methods.registry import METHODS
+from omoide.methods.registry import DEFAULT_CORRECTION, METHODS
 from omoide.methods.trained import own_options, translates_from_passages
 from omoide.tasks.method_options import chosen_method, chosen_search
 
@@ -38,7 +38,7 @@ def indexer(memory: Memory, options: IndexOptions, progress: Progress) -> Callab
         )
         return omoide.Searcher(memory, search, progress=progress).index
     if memory.languages[0] and memory.languages[0] == memory.languages[1]:
-        method = own_options(name or "eb-gec", "correct", model, settings)
+        method = own_options(name or DEFAULT_CORRECTION, "correct", model, settings)
         return omoide.Corrector(
             memory, method=method, model=model, engine=engine, device=device, progress=progress
         ).index

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from omoide.core.errors import InputError
-from omoide.methods.registry import DEFAULT_METHOD, DEFAULT_SEARCH, Task, with_options
+from omoide.methods.registry import DEFAULT_METHOD, DEFAULT_SEARCH, KNN_METHODS, Task, with_options
 from omoide.methods.trained import own_method, own_options
 
 
@@ -25,7 +25,7 @@ def chosen_method(
     if not given and not settings:
         return name
     if name is None and own_method(model) == DEFAULT_METHOD:
-        example = "knn-mt" if task == "translate" else "knn-lm"
+        example = KNN_METHODS.get(task, KNN_METHODS["complete"])
         raise InputError(f"These options belong to a method; add one, such as ‹method={example}›.")
     return own_options(name or own_method(model), task, model, [*given, *(settings or ())])
 

@@ -15,7 +15,7 @@ from omoide.core.results import SearchHit, SearchResult
 from omoide.core.workers import Order, batched, current_workers
 from omoide.memory.memory import Memory, StrPath
 from omoide.memory.stack import Memories, listed, stacked_entries
-from omoide.methods.registry import DEFAULT_SEARCH, default_options
+from omoide.methods.registry import DEFAULT_LEXICAL_SEARCH, DEFAULT_SEARCH, default_options
 from omoide.methods.retrieval.resources import SearchMethod, Setup, stack_ranker
 from omoide.search.lexical.documents import languages_of
 from omoide.search.lexical.ranking import Weighting
@@ -79,7 +79,7 @@ class Searcher:
         ]
         if method is None:  # The default encoder reads English only, and a concordance is literal.
             fits = retriever or all(map(_holds_english_passages, self.memories))
-            method = DEFAULT_SEARCH if fits else "bm25"
+            method = DEFAULT_SEARCH if fits else DEFAULT_LEXICAL_SEARCH
             if not fits and any(each.kind == "passages" for each in self.memories):
                 logger.info(
                     Message(

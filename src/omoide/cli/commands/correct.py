@@ -10,6 +10,7 @@ import typer
 from omoide.cli import options
 from omoide.cli.input_options import Encoding, read_as
 from omoide.cli.output.display import progress, progress_over, to_json, warn
+from omoide.methods.registry import DEFAULT_CORRECTION
 from omoide.tasks.method_options import chosen_method
 
 
@@ -52,7 +53,7 @@ def correct(
     from omoide.tasks.translate.translator import chunked
 
     read_as(context, file, encoding=encoding)
-    chosen = chosen_method("eb-gec", "correct", model, settings, k, tau, weight)
+    chosen = chosen_method(DEFAULT_CORRECTION, "correct", model, settings, k, tau, weight)
     given = given_queries(text, file)
     corrector = Corrector(
         memory,

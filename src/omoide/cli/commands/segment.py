@@ -11,7 +11,7 @@ from omoide.cli import options
 from omoide.cli.input_options import Columns, Encoding, read_as
 from omoide.cli.output.display import progress, to_json
 from omoide.core.progress import silent
-from omoide.methods.registry import with_options
+from omoide.methods.registry import DEFAULT_SEGMENTATION, with_options
 
 
 def segment(
@@ -25,7 +25,7 @@ def segment(
     model: Annotated[str, typer.Option(metavar="FOLDER", help="From `omoide train dpe`.")],
     method: Annotated[
         str, options.method_flag(help="dpe, bpe, bpe-dropout, wordpiece or unigram.")
-    ] = "dpe",
+    ] = DEFAULT_SEGMENTATION,
     output_file: Annotated[Path | None, options.output_flag(help="A .txt or .jsonl file.")] = None,
     settings: options.Set = None,
     source_language: options.From = None,

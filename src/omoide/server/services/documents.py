@@ -5,6 +5,7 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from omoide.memory.memory import Memory
+from omoide.methods.registry import DEFAULT_LEXICAL_SEARCH, runs_model
 from omoide.server.services.config import Choices
 from omoide.server.services.request_queue import RequestQueue
 from omoide.tasks.search import Searcher
@@ -42,7 +43,9 @@ class DocumentService:
     def __init__(self, config: Choices) -> None:
         self._config = config
         self._queue = RequestQueue(CAPACITY)
-        self.concordance = _TaskCache(lambda memory: Searcher(memory, method="bm25"))
+        self.concordance = _TaskCache(
+            lambda memory: Searcher(memory, method=DEFAULT_LEXICAL_SEARCH)
+        )
         self.searcher, self.answerer = _TaskCache(self._searcher), _TaskCache(self._answerer)
         self.inspector, self.completer = _TaskCache(self._inspector), _TaskCache(self._completer)
         self.corrector = _TaskCache(self._corrector)
@@ -56,7 +59,7 @@ class DocumentService:
     def _searcher(self, memories: tuple[Memory, ...], method: str | None) -> Searcher:
         c = self._config
         retriever = c.retriever if all(each.kind == "passages" for each in memories) else None
-        retriever = None if method in ("bm25", "tfidf") else retriever
+        retriever = retriever if runs_model(method) else None
         return Searcher(
             memories, method=method, retriever=retriever, engine=c.engine, device=c.device
         )

@@ -12,7 +12,7 @@ from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.core.results import Match
 from omoide.memory.holdout import HeldOut, hold_out
-from omoide.methods.registry import DEFAULT_METHOD
+from omoide.methods.registry import DEFAULT_METHOD, FUZZY, KNN_METHODS
 from omoide.methods.trained import Trained, own_method
 from omoide.tasks.evaluate.significance import Comparison, compare
 from omoide.tasks.evaluate.translation import PLAIN, Evaluation, Evaluator, read_references
@@ -20,7 +20,6 @@ from omoide.tasks.method_options import chosen_method, named_methods
 from omoide.tasks.translate.options import TranslationOptions
 from omoide.tasks.translate.translator import Translator
 
-FUZZY = "fuzzy"
 DEFAULT_SYSTEMS = (PLAIN, FUZZY, DEFAULT_METHOD)
 WITH_GLOSSARY = "+glossary"  # ends the name of the system that is given it
 
@@ -59,13 +58,15 @@ def choose_systems(
     if (trained := Trained.of(model)) and trained.only_for:
         usual.remove(DEFAULT_METHOD)
     named = named_methods(given) or named_methods(usual)
-    if (k, tau, weight) != (None, None, None) and "knn-mt" not in dict(named.values()):
+    if (k, tau, weight) != (None, None, None) and KNN_METHODS["translate"] not in dict(
+        named.values()
+    ):
         raise InputError("-k, --tau and --lambda are options of knn-mt; add ‹method=knn-mt›.")
     systems = {}
     for system, (name, settings) in named.items():
         if name == PLAIN and settings:
             raise InputError(f"{PLAIN} takes no options; put a comma before another system.")
-        flags = (k, tau, weight) if name == "knn-mt" else (None, None, None)
+        flags = (k, tau, weight) if name == KNN_METHODS["translate"] else (None, None, None)
         systems[system] = chosen_method(name, "translate", model, settings, *flags)
     return systems
 

@@ -1,8 +1,8 @@
 """A study's findings, in words for someone who has never heard of BLEU."""
 
-from omoide.methods.registry import DEFAULT_METHOD
+from omoide.methods.registry import DEFAULT_METHOD, FUZZY
 from omoide.tasks.evaluate.significance import FEWEST_SENTENCES, Comparison
-from omoide.tasks.evaluate.study import FUZZY, WITH_GLOSSARY, Study
+from omoide.tasks.evaluate.study import WITH_GLOSSARY, Study
 from omoide.tasks.evaluate.translation import PLAIN, Evaluation
 
 _LABELS = {

@@ -8,7 +8,7 @@ from omoide.core.entries import Sides
 from omoide.core.errors import InputError
 from omoide.decoding.settings import Settings, Trace
 from omoide.memory.memory import StrPath
-from omoide.methods.registry import find_method
+from omoide.methods.registry import FUZZY, find_method
 from omoide.methods.trained import own_method
 from omoide.methods.translation.backend import Backend
 from omoide.methods.translation.fuzzy import Fuzzy
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from omoide.methods.resources import TranslationMethod
 
 # The methods that are a backend of their own. Every other one works through the local model.
-BACKENDS: dict[str, Backend] = {"fuzzy": Fuzzy()}
+BACKENDS: dict[str, Backend] = {FUZZY: Fuzzy()}
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ class DistillationOptions(SearchTrainer):
         self.check_range("refresh", 0, 1_000_000)
 
 
-class Candidates(NamedTuple):
+class ScoredPassages(NamedTuple):
     scores: Tensor  # the retriever's, over its temperature: [questions, passages]
     encoded: Encoded
     answers: list[list[int]]
@@ -65,7 +65,7 @@ class DistillationObjective(QuestionObjective):
         self.module["index"] = self._index = RefreshedIndex(self.corpus, self.retriever, period)
         data.cleanup.callback(self._index.stop)
 
-    def read(self, batch: Sequence[Asked]) -> Candidates:
+    def read(self, batch: Sequence[Asked]) -> ScoredPassages:
         index, retriever = self._index, self.retriever
         if isinstance(index, RefreshedIndex):
             index.advance()
@@ -82,7 +82,7 @@ class DistillationObjective(QuestionObjective):
         self._holds = torch.tensor([[place in its for place in own] for own, its in holding])
         self.gauges = {"recall": float(self._holds.any(1).float().mean())}
         encoded, answers = read(self.reader, self.corpus, batch, places)
-        return Candidates(scores / retriever.temperature, encoded, answers)
+        return ScoredPassages(scores / retriever.temperature, encoded, answers)
 
     def distil(self, log_target: Tensor, scores: Tensor) -> Tensor:
         """The KL loss. It also logs how often each side's first passage holds the answer."""
