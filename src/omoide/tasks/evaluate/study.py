@@ -58,15 +58,14 @@ def choose_systems(
     if (trained := Trained.of(model)) and trained.only_for:
         usual.remove(DEFAULT_METHOD)
     named = named_methods(given) or named_methods(usual)
-    if (k, tau, weight) != (None, None, None) and KNN_METHODS["translate"] not in dict(
-        named.values()
-    ):
+    knn = KNN_METHODS["translate"]
+    if (k, tau, weight) != (None, None, None) and knn not in dict(named.values()):
         raise InputError("-k, --tau and --lambda are options of knn-mt; add ‹method=knn-mt›.")
     systems = {}
     for system, (name, settings) in named.items():
         if name == PLAIN and settings:
             raise InputError(f"{PLAIN} takes no options; put a comma before another system.")
-        flags = (k, tau, weight) if name == KNN_METHODS["translate"] else (None, None, None)
+        flags = (k, tau, weight) if name == knn else (None, None, None)
         systems[system] = chosen_method(name, "translate", model, settings, *flags)
     return systems
 
