@@ -31,7 +31,7 @@ ON_LOOPBACK = {
 def joined(
     address: str | None, shards: int | None = None, device: str | None = None
 ) -> Iterator[None]:
-    """Within this block, long jobs go to the cluster. With no address, they stay here."""
+    """Send long jobs to a Ray cluster inside the block. Without an address, they run locally."""
     if shards is not None and address is None:
         raise InputError("‹shards› splits a store over a cluster; pass ‹ray› too.")
     if shards is not None and shards < 1:
@@ -59,7 +59,7 @@ def _quietly(call: Callable[[], object]) -> None:
 
 
 class _MainThreadStdout:
-    """Standard output, for this thread. Ray's own threads would report a lost node there."""
+    """Sends other threads' output to standard error, since Ray's threads print their notices."""
 
     def __init__(self, output: TextIO) -> None:
         self._output, self._owner = output, threading.get_ident()
@@ -102,7 +102,7 @@ def _environment(changes: Mapping[str, str]) -> Iterator[None]:
 
 
 def _require_reachable(address: str) -> None:
-    """Ray itself would try a wrong address for many minutes."""
+    """Fail at once on a wrong address, which Ray itself would retry for many minutes."""
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
         host, port = parts.hostname, parts.port

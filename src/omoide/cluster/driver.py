@@ -1,4 +1,4 @@
-"""The command's own process: it reads the input, hands out batches, and alone writes anything."""
+"""The Ray driver: the command's own process, which hands out batches and does all the writing."""
 
 import logging
 import secrets
@@ -117,7 +117,7 @@ class Driver:
 
 
 def _settings(factory: Order[Any], work: object, replicas: Sequence[Replica]) -> object:
-    """All that a batch's results depend on, besides the models."""
+    """Return all that a batch's results depend on, apart from the models."""
     sent = [file for path in local_paths(factory).values() for file in files_at(path).values()]
     settings = [p for r in replicas for p in r.files().values() if p.name.endswith(".json")]
     return (

@@ -1,4 +1,4 @@
-"""What goes wrong on a worker, as one of our own errors."""
+"""Fetching Ray's results, with a worker's failure raised as one of omoide's errors."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Files on their way to the workers, which share no disk with the driver."""
+"""Sending files to the workers, which share no disk with the driver."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,7 +16,7 @@ _PIECE_BYTES = 1 << 25
 
 @dataclass(frozen=True)
 class FileTransfer:
-    """Each file's pieces lie in Ray's object store for as long as the driver keeps this."""
+    """Files in chunks, which stay in Ray's object store for as long as the driver keeps this."""
 
     pieces: Mapping[str, list[Any]]
 
@@ -30,7 +30,7 @@ class FileTransfer:
         return cls(pieces)
 
     def unpack(self, folder: Path) -> None:
-        """The workers of a node share one copy."""
+        """Write the files into `folder`, once for all the workers of a node."""
         with writing_cache(), locked(folder.with_suffix(".lock")):
             if folder.is_dir():
                 return
@@ -43,7 +43,7 @@ class FileTransfer:
 
 
 def files_at(path: Path) -> dict[str, Path]:
-    """A file, or all of a folder's but the hidden ones, by their places within it."""
+    """Return a file, or a folder's files that are not hidden, by their relative paths."""
     if path.is_file():
         return {"": path}
     places = (each.relative_to(path) for each in sorted(path.rglob("*")) if each.is_file())

@@ -1,4 +1,4 @@
-"""A job as it travels, and what a worker does with it."""
+"""A job as it is sent to the workers, and the code that runs it there."""
 
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The results of a job's finished batches, kept until its command ends well."""
+"""Checkpoints of a job's finished batches, from which an interrupted command resumes."""
 
 import hashlib
 import os
@@ -16,7 +16,7 @@ from omoide.core.workers import Result
 
 
 class Journal(Generic[Result]):
-    """`identity` is all that results depend on, besides their batch. Its `repr` counts."""
+    """Is filed under the `repr` of `identity`: all that results depend on, besides the batch."""
 
     def __init__(self, identity: object, kind: type[Result]) -> None:
         self._folder = scratch_folder("jobs", _digest(identity))

@@ -1,4 +1,4 @@
-"""Folders in the cache that a job removes as it ends, and that a later one removes if it cannot."""
+"""Scratch folders in the cache. Those that a crashed job leaves are removed by a later one."""
 
 import os
 import shutil

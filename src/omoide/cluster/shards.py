@@ -1,4 +1,4 @@
-"""A store that is too large for a worker, held in parts by actors."""
+"""Sharding a datastore or a vector index that is too large for one worker over Ray actors."""
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
@@ -18,7 +18,7 @@ ROOM = 0.5  # the share of a node's memory that its workers' copies of a store m
 
 
 class _Shard:
-    """After a death, Ray makes it again from the same pieces, which the driver's node keeps."""
+    """An actor with some parts of a store. If it dies, Ray restarts it from the same pieces."""
 
     def __init__(self, pieces: Sequence[Any], load: Callable[[Any], object]) -> None:
         self._parts = [load(ray.get(piece)) for piece in pieces]
@@ -38,7 +38,7 @@ class Actors:
 
 @dataclass
 class Sharder:
-    """The driver's side of a job's stores."""
+    """Builds a job's stores on the driver, and starts the actors of those that are sharded."""
 
     replicas: Sequence[Replica]
     count: int | None  # of shards; None to split only what needs it
@@ -85,7 +85,7 @@ class Sharder:
 
 
 def shards_for(size: int, nodes: Sequence[dict[str, float]], wanted: int | None = None) -> int:
-    """0 where every worker has room for its own copy; else one a core, since search is exact."""
+    """Return 0 if every worker has room for its own copy, and otherwise one shard a core."""
     working = [node for node in nodes if node.get("CPU")]
     if not wanted and all(size * node["CPU"] <= ROOM * node["memory"] for node in working):
         return 0

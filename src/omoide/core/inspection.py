@@ -1,4 +1,4 @@
-"""What the vectors of a query and of passages hold, and what they forgot."""
+"""The results of vocabulary projection: the tokens that a vector keeps, and the words it loses."""
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
@@ -23,7 +23,7 @@ class Token:
 
 @dataclass(frozen=True, slots=True)
 class Word:
-    """`text[start:end]`, and what became of it in the text's vector."""
+    """The word `text[start:end]`, and whether the text's vector keeps it."""
 
     word: str
     start: int
@@ -36,6 +36,8 @@ class Word:
 
 @dataclass(frozen=True, slots=True)
 class Projection:
+    """A text's vector, projected onto the vocabulary."""
+
     text: str
     read: int  # how many of its characters the encoder read
     holds: tuple[Token, ...]  # best first
@@ -45,6 +47,8 @@ class Projection:
 
 @dataclass(frozen=True, slots=True)
 class InspectedPassage:
+    """A passage's ranks in dense and BM25 search, and its projection beside the query's."""
+
     hit: SearchHit  # with its dense score
     reason: Literal["named", "bm25", "dense"]  # for showing it
     dense_rank: int | None  # None beyond the inspection's depth
@@ -55,7 +59,7 @@ class InspectedPassage:
 
     @property
     def missed(self) -> tuple[Word, ...]:
-        """The query's words that the passage has, but its vector has not."""
+        """The query's words that the passage contains but its vector has lost."""
         return tuple(word for word in self.vector.forgot if word.asked)
 
     def to_json(self) -> dict[str, object]:
@@ -72,6 +76,8 @@ class InspectedPassage:
 
 @dataclass(frozen=True, slots=True)
 class Inspection:
+    """What `Inspector.inspect` returns: the projections of a query and of some passages."""
+
     query: str
     retriever: str
     head: Literal["true", "approximate"]
@@ -84,7 +90,7 @@ class Inspection:
 
     @property
     def adds(self) -> tuple[Token, ...]:
-        """The top tokens of the query's vector that its text has not."""
+        """The top tokens of the query's vector that are not in its text."""
         return tuple(token for token in self.vector.holds if not token.in_text)
 
     def to_json(self) -> dict[str, object]:

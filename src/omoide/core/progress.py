@@ -1,4 +1,8 @@
-"""How long jobs tell of their progress, without knowing who listens."""
+"""The callback through which long jobs report their progress. A job uses it like this:
+
+with progress("Indexing", len(entries)) as advance:
+    advance(len(batch))
+"""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext

@@ -1,4 +1,4 @@
-"""The protocols and the workbench as one application."""
+"""The FastAPI application: omoide's own API, the other servers' protocols and the workbench."""
 
 import asyncio
 import re

@@ -1,4 +1,4 @@
-"""Listening on an address until the process is told to stop."""
+"""Running the application under uvicorn until the process is told to stop."""
 
 import atexit
 import logging

@@ -23,11 +23,21 @@ logger = logging.getLogger(__name__)
 
 
 class Answerer:
-    """Answers from documents, or says that they do not.
+    """Answers questions from documents: it retrieves passages, and a reader finds the answer.
 
-    `method` and `model` read; `search`, `retriever` and `rerank` find, as in `Searcher`,
-    except that English documents are reranked unless `rerank` is False. A trained folder as
-    `model` brings its own method and retriever.
+    Args:
+        memory: One or several memories of passages: `Memory` objects, their folders, or documents.
+        method: A reading method's name or options. Default: a trained model's own, or "drqa".
+        model: The reader: a Hugging Face name or a folder. A folder from `omoide.train` brings its
+            own method and retriever.
+        abstain: Whether to withhold an answer that scores below the method's threshold.
+        search: The method that retrieves passages, like `Searcher`'s `method`.
+        retriever: The encoder of a dense search method.
+        rerank: Whether to reorder the hits with a cross-encoder, or that model's name. By default,
+            English documents are reranked.
+        engine: "onnx" (int8; the default on a CPU) or "torch".
+        device: The device that PyTorch runs on, such as "cuda".
+        progress: Receives the progress of long steps, such as indexing.
     """
 
     def __init__(
@@ -79,10 +89,11 @@ class Answerer:
         self._reading = method.reading(os.fspath(model) if model else None, engine, device)
 
     def ask(self, question: str) -> Answer:
+        """Answer `question`. The answer's text is None if the documents do not say."""
         return self.ask_many([question])[0]
 
     def ask_many(self, questions: Iterable[str]) -> list[Answer]:
-        """The answers to several questions, in order."""
+        """Answer all `questions` in a batch, and return the answers in order."""
         if isinstance(questions, str):
             raise InputError("ask_many was given one text; pass a list, or call ask.")
         texts = [require_text(question) for question in questions]

@@ -37,7 +37,18 @@ SAMPLE = 50  # pairs that show what a memory without languages holds
 
 
 class Corrector:
-    """Corrects text, with memories whose pairs are a faulty sentence and its correction."""
+    """Corrects grammar, and shows for each edit an entry that has the same correction.
+
+    Args:
+        memory: One or several memories whose pairs are a faulty sentence and its correction.
+        language: The language of the texts. Default: the memory's, or English.
+        model: A Hugging Face name or a folder. The default model corrects English only.
+        method: The options of EB-GEC, the method that mixes the memory into the model's output.
+        beam: The width of the beam search; 1 is greedy decoding.
+        engine: "onnx" (int8; the default on a CPU) or "torch".
+        device: The device that PyTorch runs on, such as "cuda".
+        progress: Receives the progress of long steps, such as indexing.
+    """
 
     def __init__(
         self,
@@ -75,18 +86,18 @@ class Corrector:
         self._examples = Examples(self.resources)
 
     def correct(self, text: str) -> Correction:
-        """Correct one text, of any length. What no edit touches stays as it is, spaces too."""
+        """Correct `text`, of any length. Whatever no edit touches is kept, spaces too."""
         return self.correct_many([text])[0]
 
     def correct_many(self, texts: Iterable[str]) -> list[Correction]:
-        """Correct in batches. The results are those of `correct`, in order."""
+        """Correct all `texts` in batches, with the same results as `correct`, in order."""
         if isinstance(texts, str):
             raise InputError("correct_many takes several texts; use correct for one.")
         with keeping_connections():
             return [result for chunk in chunked(texts) for result in self._correct(chunk)]
 
     def index(self) -> int:
-        """Make ahead of time all that correcting needs. Returns how many entries were new."""
+        """Build the datastore ahead of time, and return how many entries were new to it."""
         return self.resources.make_keys(is_short=False)
 
     def _correct(self, texts: Sequence[str]) -> list[Correction]:
@@ -111,7 +122,7 @@ class Corrector:
         ]
 
     def _parts(self, text: str) -> list[str]:
-        """Sentences with their spaces, or whole lines where the memory holds those."""
+        """Split a text into sentences, with their spaces. A line in the memory stays whole."""
         lengths = [
             len(part)
             for line in split_lines(flowed(text))

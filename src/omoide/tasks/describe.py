@@ -57,7 +57,7 @@ def describe(memory: Memory) -> Description:
 
 
 def _kind(file: KeyFile | KeyLog) -> str:
-    """A vector is logged as a passage of one row, without a token."""
+    """Tell kNN keys from passage vectors, which are logged as rows without a token."""
     if isinstance(file, KeyFile):
         return "keys"
     rows = file.read().rows

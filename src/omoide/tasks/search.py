@@ -109,11 +109,14 @@ class Searcher:
         self._options, self._progress = replace(options, method=method), progress
 
     def search(self, query: str, k: int = DEFAULT_HITS) -> SearchResult:
-        """Up to k hits, best first; of equals, those of the first memory, then the oldest."""
+        """Return up to `k` hits for `query`, best first.
+
+        Ties go to the first memory, and then to the oldest entry.
+        """
         return self.search_many([query], k)[0]
 
     def search_many(self, queries: Iterable[str], k: int = DEFAULT_HITS) -> list[SearchResult]:
-        """The results of several queries, batched, in order."""
+        """Search for all `queries` in a batch, and return up to `k` hits for each, in order."""
         if k < 1:
             raise InputError(f"k is {k}; ask for 1 hit or more.")
         if isinstance(queries, str):
@@ -129,7 +132,7 @@ class Searcher:
         return list(map(SearchResult, texts, hits))
 
     def stream(self, queries: Iterable[str], k: int = DEFAULT_HITS) -> Iterator[SearchResult]:
-        """As `search_many`, for more than fit in memory. A cluster's workers may do it."""
+        """Yield the `k` best hits for each of `queries`, lazily and on a cluster if one is in use."""
         work, batches = partial(Searcher.search_many, k=k), batched(queries, _BATCH)
         if workers := current_workers():
             factory = Order(Searcher._warm, self._options, ("retriever", "rerank"), self.memories)
@@ -143,7 +146,7 @@ class Searcher:
         return searcher
 
     def index(self) -> int:
-        """Make ahead of time all that searching needs. Returns how many entries were new."""
+        """Build the search index ahead of time, and return how many entries were new to it."""
         return self._ranker.prepare()
 
 

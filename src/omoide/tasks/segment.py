@@ -1,4 +1,4 @@
-"""Splitting targets into pieces."""
+"""Splitting target texts into subwords."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ _IN_LINES = regex.compile(r"[\s\p{Cc}]")
 def segment(
     pairs: Sequence[Pair], folder: str, method: Any, device: str | None = None
 ) -> Iterator[list[str]]:
-    """Each target's pieces, with ▁ for a space. `method` is the options of one."""
+    """Yield each target's subwords, with ▁ for a space. `method` is a segmenter's options."""
     for text in chain.from_iterable((pair.source, pair.target) for pair in pairs):
         require_text(text, longest=None)
     segmenter = method.segmenter(folder, device)
@@ -44,5 +44,5 @@ def as_line(pieces: Sequence[str]) -> str:
 
 
 def _as_bytes(character: regex.Match[str]) -> str:
-    """As sentencepiece writes bytes."""
+    """Escape a character as sentencepiece's byte fallback does."""
     return "".join(f"<0x{byte:02X}>" for byte in character[0].encode())

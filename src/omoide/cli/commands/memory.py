@@ -1,4 +1,4 @@
-"""The commands that keep a memory."""
+"""The commands that manage a memory: `add`, `remove`, `export`, `info` and `index`."""
 
 import re
 from dataclasses import asdict

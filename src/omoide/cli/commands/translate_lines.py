@@ -1,4 +1,4 @@
-"""Texts answered one by one, as they come from an argument, a file or standard input."""
+"""Translating lines of text from an argument, a file or standard input, and printing them."""
 
 import contextvars
 import queue
@@ -27,7 +27,7 @@ def translate_lines(
     explain: bool,
     nbest: int | None = None,
 ) -> bool:
-    """Answer the given texts, or else standard input. Returns whether any had a warning."""
+    """Translate the given texts, or else standard input. Returns whether any had a warning."""
     is_single, warned = isinstance(given, str), False
     texts = Inputs([Query(given)], 1) if isinstance(given, str) else given
 
@@ -65,13 +65,13 @@ def translate_lines(
 
 
 def _plain(result: Translation, number: int) -> str:
-    """The text, or its n-best list as Moses prints one, with inputs counted from 0."""
+    """Format the text, or its n-best list as Moses does, with inputs counted from 0."""
     lines = [f"{number} ||| {each.text} ||| {each.score:.4f}" for each in result.nbest]
     return "\n".join(x.replace("\r", "\\r").replace("\n", "\\n") for x in lines) or result.text
 
 
 def _arriving(most: int) -> Iterator[list[Query]]:
-    """Standard input in batches of what has arrived, so that one line alone gets its answer."""
+    """Yield whatever lines have arrived on standard input, so that none waits for a full batch."""
     arrived: queue.Queue[str | Exception | None] = queue.Queue(most)
 
     def read() -> None:

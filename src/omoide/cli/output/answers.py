@@ -1,4 +1,4 @@
-"""An answer, with its place and its passage. It stands in brackets too, to read without colour."""
+"""Printing an answer in its passage. Brackets mark it too, for terminals without colour."""
 
 import re
 

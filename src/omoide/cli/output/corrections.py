@@ -1,4 +1,4 @@
-"""A correction, with each edit above its example. It reads without colour too."""
+"""Printing a correction, with each edit above its example from the memory."""
 
 from rich.console import Console
 from rich.text import Text

@@ -1,4 +1,4 @@
-"""Results to standard output; progress and warnings to standard error."""
+"""Printing results to standard output, and progress and warnings to standard error."""
 
 import sys
 import time
@@ -66,5 +66,5 @@ def warn(message: str) -> None:
 
 
 def short_origin(entry: Entry) -> str:
-    """Without its file's folders."""
+    """Return an entry's origin without the folders of its file."""
     return str(entry.origin).replace("\\", "/").rpartition("/")[2]

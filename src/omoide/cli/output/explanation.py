@@ -1,6 +1,6 @@
-"""An output with each word in the colour of the entry behind it.
+"""`--explain`: printing an output with each word in the colour of the entry behind it.
 
-Entry ids follow their words too, so that it reads without colour.
+Entry ids follow their words too, for terminals without colour.
 """
 
 from collections.abc import Iterable
@@ -34,7 +34,7 @@ def explain_words(
     match: Match | None = None,
     details: Iterable[Detail] = (),
 ) -> None:
-    """Words are shown as they come."""
+    """Print the words as they come, and then the entries behind them."""
     console = Console(soft_wrap=True, highlight=False)
     lent: dict[Entry, str] = {}  # the longest stretch of each
     written = ""
@@ -81,7 +81,7 @@ def explain_words(
 
 
 def _shown(entry: Entry, stretch: str) -> str:
-    """A pair whole; of a passage, the part around what it lent."""
+    """Return a whole pair, or an excerpt of a passage around the words that came from it."""
     if entry.target:
         return f"{entry.source} → {entry.target}"
     text = entry.text

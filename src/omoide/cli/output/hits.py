@@ -1,7 +1,4 @@
-"""Hits, each with its place and an excerpt.
-
-The query's words stand in brackets too, so that it reads without colour.
-"""
+"""Printing search hits, with the query's words in colour and in brackets."""
 
 from collections.abc import Iterable, Sequence
 

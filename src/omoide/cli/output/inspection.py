@@ -1,4 +1,4 @@
-"""An inspection in the terminal. Each list has its label, so that it reads without colour."""
+"""Printing an inspection: a labelled table of tokens for the query and for each passage."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Correcting grammar."""
+"""The route that corrects grammar."""
 
 from typing import Annotated
 

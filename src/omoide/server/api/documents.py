@@ -1,4 +1,4 @@
-"""Searching, asking, inspecting and completing."""
+"""The routes that search, ask, inspect and complete."""
 
 from typing import Annotated, Any, Literal
 

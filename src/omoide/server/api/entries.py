@@ -1,4 +1,4 @@
-"""Memories and their entries."""
+"""The routes that list memories and edit their entries."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Importing, exporting and filling files."""
+"""The routes that import, export and fill files."""
 
 import asyncio
 import shutil

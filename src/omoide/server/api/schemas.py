@@ -1,4 +1,4 @@
-"""What several routes of `/api` send and take."""
+"""The request and response schemas that several routes of `/api` share."""
 
 from datetime import datetime
 from pathlib import PurePath

@@ -1,4 +1,4 @@
-"""Translating, and learning from a corrected translation."""
+"""The routes that translate, and that learn from a corrected translation."""
 
 from dataclasses import asdict, replace
 

@@ -1,4 +1,4 @@
-"""What one tenant may have in progress, and how large and how slow a request's body may be."""
+"""Admission control: limits on a tenant's requests in progress, and on a body's size and speed."""
 
 import asyncio
 import re
@@ -30,7 +30,7 @@ class Admission:
 
     @contextmanager
     def admitted(self, tenant: Tenant, receive: Receive, path: str, size: int) -> Iterator[Receive]:
-        """Gives `receive` with the limits. `size` is what the request announces."""
+        """Yield a `receive` that enforces the limits. `size` is the request's Content-Length."""
         bodies = self._in_progress[tenant]
         body = _Body(receive, path, bodies)
         body.check_size(size)

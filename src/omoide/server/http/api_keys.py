@@ -25,7 +25,7 @@ class Grant:
 
 
 class Keys:
-    """While there is none, everybody may do everything."""
+    """The server's API keys. While there is none, every request is allowed."""
 
     def __init__(self) -> None:
         self._grants: dict[bytes, Grant] = {}
@@ -69,7 +69,7 @@ class Keys:
         return grant
 
     def tenant(self, key: str | None, client: str | None) -> Tenant:
-        """A key that is made up gets no share of its own."""
+        """Return the tenant whose limits apply. All invalid API keys share one."""
         grant = self._grants.get(digest := _digest(key or ""))
         return Tenant(client, digest if grant and grant.client in (None, client) else None)
 

@@ -1,4 +1,4 @@
-"""Limits on connections, which come before any request."""
+"""Limits on connections, which apply before any request is read."""
 
 import asyncio
 import sys
@@ -12,7 +12,7 @@ _OPEN_FILES = 65_536
 
 
 class TimeoutProtocol(H11Protocol):
-    """It is closed if no request's head arrives in time. uvicorn would wait for ever."""
+    """Closes a connection whose request headers do not arrive in time; uvicorn never would."""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -41,7 +41,7 @@ class TimeoutProtocol(H11Protocol):
 
 
 def raise_open_files_limit() -> None:
-    """The usual 1,024, or 256 on macOS, would let one tenant use them all."""
+    """Raise the limit, since one tenant could use up the usual 1,024, or macOS's 256."""
     if sys.platform != "win32":
         import resource
 

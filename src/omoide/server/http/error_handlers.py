@@ -1,4 +1,4 @@
-"""Errors as replies, each in the shape of the protocol that was spoken."""
+"""Turning errors into HTTP responses, in the format of the protocol that the client uses."""
 
 import json
 from http import HTTPStatus

@@ -1,4 +1,4 @@
-"""Languages as the clients of other engines name them, or leave them to be told."""
+"""The language codes that other servers' clients use, and detection when they send none."""
 
 from collections.abc import Sequence
 
@@ -18,9 +18,9 @@ def tag(code: str) -> str:
 
 
 def codes_of(served: str) -> list[str]:
-    """What clients may call a served language.
+    """Return the codes by which clients may ask for a served language.
 
-    They fall back on the bare code, so that is left out where it could mean another script.
+    Clients fall back on the bare code, so it is left out where it could mean another script.
     """
     language = base(served)
     script, usual = (likeliest(each).split("-")[1] for each in (served, language))
@@ -31,7 +31,7 @@ def codes_of(served: str) -> list[str]:
 def is_unserved_probe(
     workspace: Workspace, texts: Sequence[str], source: str | None, target: str
 ) -> bool:
-    """Weblate saves its settings only if `test` goes from English to German, whatever we serve."""
+    """Recognise Weblate's check, which sends `test` from English to German whatever is served."""
     if ([*texts], source, target) != (["test"], "en", "de"):
         return False
     try:
@@ -50,7 +50,7 @@ async def detected(workspace: Workspace, texts: Sequence[str]) -> list[list[tupl
 async def sources_of(
     workspace: Workspace, texts: Sequence[str], target: str
 ) -> list[tuple[str, float]]:
-    """For each text, the likeliest language that is served into the target, and how likely."""
+    """Detect each text's language among those served into `target`, with its probability."""
     workspace.pair(None, target)
     served = [pair.source for pair in workspace.pairs() if compatible(pair.target, target)]
     odds = map(dict, await detected(workspace, texts))

@@ -1,4 +1,4 @@
-"""What every request passes first: who may have sent it, whom it is for, and its limits."""
+"""The ASGI middleware that routes a request to its workspace and checks its origin and limits."""
 
 import asyncio
 import re
@@ -43,7 +43,7 @@ def is_loopback(host: str) -> bool:
 
 
 class AccessMiddleware:
-    """It strips `/key/KEY` and `/CLIENT` from the path, and leaves a `Visit` in the scope."""
+    """Strips `/key/KEY` and `/CLIENT` from the path, and leaves a `Routing` in the scope."""
 
     def __init__(
         self,
@@ -113,7 +113,7 @@ class AccessMiddleware:
         return {**scope, "path": path, "method": method, "routing": routing}
 
     def _check_sender(self, scope: Scope, headers: Headers) -> None:
-        """A page elsewhere can reach a local server by a form, or by a name that it controls."""
+        """Refuse cross-site requests and DNS rebinding, by which a page can reach a local server."""
         host, public = headers.get("host", "").lower(), self._public
         name = re.sub(r":\d*\Z", "", host).strip("[]")
         if self._is_local and not is_loopback(name) and not (public and name == public.hostname):

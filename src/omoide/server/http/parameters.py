@@ -84,7 +84,7 @@ def _object(body: bytearray) -> dict[str, Any]:
 
 
 def _fields(encoded: bytes | bytearray) -> dict[str, Any]:
-    """Starlette would read unescaped UTF-8 as Latin-1, and replace bytes that are not UTF-8."""
+    """Parse a query string. Starlette would read raw UTF-8 as Latin-1, and hide invalid bytes."""
     try:
         return _grouped(
             parse_qsl(encoded.decode(), True, errors="strict", max_num_fields=_MOST_FIELDS)
@@ -96,7 +96,7 @@ def _fields(encoded: bytes | bytearray) -> dict[str, Any]:
 
 
 def _grouped(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """A name that is repeated gives a list."""
+    """Collect the values of a repeated name into a list."""
     lists: dict[str, list[Any]] = {}
     for name, value in fields:
         lists.setdefault(name, []).append(value)

@@ -1,4 +1,4 @@
-"""What the protocols share: a request's workspace, its rights, and waiting for its work."""
+"""The request context that every route takes: its workspace, its rights and the services."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -52,7 +52,7 @@ class RequestContext:
         return grant
 
     async def result(self, future: Future[Result]) -> Result:
-        """Work that still waits is dropped if its client gives up."""
+        """Await queued work, and drop it if the client disconnects before it has started."""
         waiting = asyncio.wrap_future(future)
         while not (await asyncio.wait([waiting], timeout=_POLL_SECONDS))[0]:
             if await self.request.is_disconnected():
@@ -61,7 +61,7 @@ class RequestContext:
         return waiting.result()
 
     async def read(self, work: Callable[[DocumentService], Result]) -> Result:
-        """`work` may load a model, so it waits its turn."""
+        """Run `work` in the document service's queue, since it may load a model."""
         documents = self.service.documents
         (done,) = await self.result(documents.submit(lambda: work(documents)))
         return done
@@ -74,7 +74,7 @@ class RequestContext:
         alternatives: int = 0,
         terms: Sequence[Memory] = (),
     ) -> list[list[str]]:
-        """Each text's translation, and then its alternatives. HTML has none."""
+        """Return each text's translation followed by its alternatives, of which HTML has none."""
         submit = self.service.translating.submit
         if not is_html:
             requests = [results.Request(text) for text in texts]
@@ -90,7 +90,7 @@ class RequestContext:
 
     @asynccontextmanager
     async def job(self, name: str, upload: UploadFile | None = None) -> AsyncIterator[Job]:
-        """A job with the upload, or else the body, as its input. It is dropped on any error."""
+        """Open a job whose input is the upload or the body, and discard it on any error."""
         if not upload and "multipart/" in self.request.headers.get("content-type", "").lower():
             raise InputError(
                 "The body is a form; send the file itself, as curl's --data-binary does."
@@ -141,7 +141,7 @@ async def _anyone(ctx: Annotated[RequestContext, Depends(_context)]) -> RequestC
 
 
 async def _job_reader(ctx: Annotated[RequestContext, Depends(_context)]) -> RequestContext:
-    """It reads no memory, and so does not wait while an import writes to one."""
+    """Check the API key without refreshing the workspace, which would wait for an import."""
     ctx.allow()
     return ctx
 

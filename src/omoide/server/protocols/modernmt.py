@@ -1,4 +1,4 @@
-"""ModernMT's API: translating. `modernmt_memories.py` has the rest."""
+"""ModernMT's API for translating. `modernmt_memories.py` has its API for memories."""
 
 from fastapi import APIRouter
 
@@ -63,7 +63,7 @@ async def translate(ctx: ReadAccess, params: Params) -> dict[str, object]:
 
 
 def _ids(params: Parameters, name: str) -> list[int]:
-    """From "1,2" or a list, or by falling weight from "1:0.2,2:0.5"."""
+    """Parse memory ids from "1,2" or a list, or from "1:0.2,2:0.5", heaviest first."""
     items = [part for each in params.items(name) for part in str(each).split(",") if part.strip()]
     if len(items) > MOST_MEMORIES:
         raise InputError(

@@ -102,7 +102,7 @@ async def glossary(ctx: WriteAccess, params: Params, id: str) -> dict[str, objec
 
 @router.get("/import-jobs/{id}")
 async def import_job(_: ReadAccess, id: str) -> dict[str, object]:
-    """A job's id holds all that there is to tell of it."""
+    """Report a finished import. No state is kept: the id encodes the memory and the size."""
     if not (parts := re.fullmatch(r"([0-9]{1,15})-([0-9]{1,15})-[0-9a-f]{16}", id)):
         raise NotFoundError("There is no such import job; use the id that the import gave.")
     return _finished_job(id, int(parts[1]), int(parts[2]))
@@ -111,7 +111,7 @@ async def import_job(_: ReadAccess, id: str) -> dict[str, object]:
 async def _import(
     ctx: RequestContext, id: int, part: Part, name: str, upload: UploadFile
 ) -> dict[str, object]:
-    """A job for each served pair of the file. They go on if the client stops waiting."""
+    """Run an import job for each served language pair of the file, even if the client leaves."""
     jobs, added = ctx.service.jobs, 0
     async with ctx.job(name, upload) as job:
         pairs = await run_in_threadpool(contents.pairs_in, job.input, ctx.workspace, id)

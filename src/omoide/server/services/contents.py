@@ -1,4 +1,4 @@
-"""Changing what a memory or an annex holds, where a client's file or id says what to change."""
+"""Adding pairs and terms for ModernMT's API, to a memory or to an annex that a client made."""
 
 from contextlib import suppress
 from itertools import permutations
@@ -13,13 +13,13 @@ from omoide.server.services.workspace import Workspace
 
 
 def put(memory: Memory, languages: Languages, source: str, target: str, name: str | None) -> Entry:
-    """Add a pair in place of any of the same name."""
+    """Add a pair, replacing any entry of the same name."""
     outdated = [entry.id for entry in memory.named(name)] if name else []
     return memory.add(source, target, name=name, languages=languages, replacing=outdated)
 
 
 def pairs_in(file: Path, workspace: Workspace, id: int) -> list[Languages]:
-    """The pairs of languages that a file has, and that a memory or an annex is there for."""
+    """Return the file's language pairs that the numbered memory or annex can take."""
     wanted = workspace.pairs()
     if id <= len(workspace.memories):
         wanted = [*filter(None, [workspace.languages_of(workspace.memory(id))])]
@@ -40,7 +40,7 @@ def pairs_in(file: Path, workspace: Workspace, id: int) -> list[Languages]:
 def put_terms(
     workspace: Workspace, id: int, terms: list[tuple[str, str]], one_way: bool, name: str | None
 ) -> int:
-    """`terms` are one concept's, each with its language; if `one_way`, the source's comes first."""
+    """Add one concept's (language, term) pairs, in every direction unless `one_way`."""
     if not 2 <= len(terms) <= (2 if one_way else 100):
         raise InputError("A glossary entry needs a source term and a target term; send those two.")
     added = 0

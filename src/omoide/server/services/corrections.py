@@ -1,4 +1,4 @@
-"""Which pairs an edited translation teaches: its changed sentences, each with its source."""
+"""Aligning a post-edited translation with its source, to find the sentence pairs to learn."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -19,11 +19,11 @@ _SAFELY = 0.2  # by how much an edit must be closer to its original than to an e
 def edited_pairs(
     source: str, segments: Sequence[Segment], edited: str, language: str
 ) -> list[Segment]:
-    """The segments of a translation that `edited` has changed, with their new text.
+    """Return the segments of a translation that `edited` has changed, with their new text.
 
-    Where sentences were merged, dropped or moved, their line stands for them, or else the whole
-    text: those are the parts that are matched exactly, so the edit comes back as it was made.
-    An edit that changes nothing approves every segment.
+    Where sentences were merged, dropped or moved, their line is returned instead, or else the whole
+    text. Those are matched exactly, so the edit comes back as it was made. An edit that changes
+    nothing approves every segment.
     """
     whole = [Segment(source.strip(), edited.strip())]
     lines = _by_line(segments)
@@ -49,7 +49,7 @@ def edited_pairs(
 
 
 def _fragments(lines: Sequence[Sequence[Segment]]) -> Iterator[str]:
-    """The sources around a line break within a sentence, whose words may have crossed it."""
+    """Yield the sources around a line break within a sentence, since words may cross it."""
     for first, second in pairwise(lines):
         parts = _joined(first), _joined(second), first[-1], second[0]
         if _UNFINISHED.search(parts[0].source) and parts[1].source.lstrip()[:1].islower():
@@ -70,7 +70,7 @@ def _changed_in_lines(
 
 
 def _changed(segments: Sequence[Segment], edited: str, language: str) -> list[Segment] | None:
-    """None if the sentences of `edited` cannot be paired with the segments."""
+    """Return the changed segments, or None if the edit cannot be aligned with them."""
     texts = _aligned(segments, _pieces(edited), language)
     if texts is None or _is_reordered(segments, texts) or _is_doubtful(segments, texts):
         return None
@@ -80,12 +80,12 @@ def _changed(segments: Sequence[Segment], edited: str, language: str) -> list[Se
 
 
 def _has_words(segment: Segment) -> bool:
-    """A tag such as <br> is a segment too."""
+    """Tell text from a lone tag such as <br>, which is a segment too."""
     return any(map(str.isalnum, words(segment.source)))
 
 
 def _aligned(segments: Sequence[Segment], pieces: list[str], language: str) -> list[str] | None:
-    """The text of each segment in the edit. Those that are unchanged are the anchors."""
+    """Return each segment's text in the edit, using the unchanged segments as anchors."""
     anchors = [(-1, 0, 0), *_unchanged(segments, pieces), (len(segments), len(pieces), 0)]
     texts: list[str] = []
     for (before, _, start), (after, end, stop) in pairwise(anchors):
@@ -111,7 +111,7 @@ def _aligned(segments: Sequence[Segment], pieces: list[str], language: str) -> l
 
 
 def _unchanged(segments: Sequence[Segment], pieces: list[str]) -> Iterator[tuple[int, int, int]]:
-    """The number of each segment that is still there, and the range of its pieces."""
+    """Yield the number of each unchanged segment, and the range of its pieces in the edit."""
     own = [[piece.strip() for piece in _pieces(segment.text)] for segment in segments]
     old, new = [piece for its in own for piece in its], [piece.strip() for piece in pieces]
     blocks = iter(Indel.opcodes(old, new).as_matching_blocks())
@@ -124,7 +124,7 @@ def _unchanged(segments: Sequence[Segment], pieces: list[str]) -> Iterator[tuple
 
 
 def _pieces(text: str) -> list[str]:
-    """Cut wherever a sentence could end, so that the cuts do not depend on the neighbours."""
+    """Split wherever a sentence could end, so that no split depends on its neighbours."""
     pieces: list[str] = []
     for piece in (each for line in split_lines(text) for each in split_at_stops(line)):
         if piece.strip():

@@ -1,4 +1,4 @@
-"""Why a request is turned down, where it is not merely bad input."""
+"""Errors that have an HTTP status of their own."""
 
 from omoide.core.errors import InputError, OmoideError
 
@@ -8,11 +8,11 @@ class NotFoundError(InputError):
 
 
 class ReadOnlyError(OmoideError):
-    """A memory is not this client's to change."""
+    """The client may not change this memory."""
 
 
 class ConflictError(OmoideError):
-    """The state of a job or a memory stands in the way. `details` go into the reply."""
+    """The state of a job or a memory forbids the request. `details` go into the response."""
 
     def __init__(self, message: str, **details: object) -> None:
         super().__init__(message)

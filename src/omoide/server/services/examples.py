@@ -1,4 +1,4 @@
-"""The entries behind a translation, each beside the part of the input that it resembles."""
+"""Diffing each entry behind a translation against the closest part of the input."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""A piece of HTML as the sentences to translate, and with their translations in place."""
+"""Translating a fragment of HTML: its sentences are taken out, and put back translated."""
 
 import tempfile
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ class HtmlFragment:
         self.requests = [unit.forms[0].request for unit in self._units]
 
     def filled(self, translations: Iterator[str]) -> str:
-        """It takes one for each request. A translation that broke its tags is left out."""
+        """Consume one translation for each request, and skip any that broke its tags."""
         fills = {
             unit: Fill({"": text})
             for unit, text in zip(self._units, translations, strict=False)

@@ -1,4 +1,4 @@
-"""A queue whose threads do together the work that arrived together."""
+"""A request queue with dynamic batching and fair scheduling between tenants."""
 
 import bisect
 import math
@@ -31,13 +31,13 @@ class _QueuedRequest:
 
 
 class RequestQueue:
-    """Requests with equal `work` share a batch of up to `largest` in size.
+    """Runs requests that have equal `work` in one batch, of a total size of up to `largest`.
 
-    Each share of the server has `places` in the queue. The shares take turns, each with its oldest
-    request first.
+    Each tenant may have `capacity` requests waiting. Tenants are served round-robin, each with its
+    oldest request first.
 
-    Several threads divide the requests evenly, so that one's Python overlaps another's network,
-    and a sentence that needs retries holds up only its own batch.
+    Several threads divide the requests evenly, so that one runs Python while another runs the
+    model, and a sentence that needs retries delays only its own batch.
     """
 
     def __init__(self, capacity: int, largest: int = 0, threads: int = 1) -> None:
@@ -56,7 +56,7 @@ class RequestQueue:
         items: Sequence[Item],
         size: int = 1,
     ) -> Future[Sequence[Result]]:
-        """`work` gives a result for each item."""
+        """Queue `items` for `work`, which returns one result for each item."""
         tenant = current_tenant.get()
         with self._changed:
             turns = [each.turn for each in self._waiting if each.tenant == tenant]
@@ -116,7 +116,7 @@ class RequestQueue:
 
 
 def _outcomes(batch: Sequence[_QueuedRequest]) -> list[Sequence[Any] | Exception]:
-    """Where a batch fails, each request is tried alone, so that only the faulty one does."""
+    """Run a batch. If it fails, retry each request alone, so that only the faulty one fails."""
     try:
         results = iter(batch[0].work([item for each in batch for item in each.items]))
         return [[next(results) for _ in each.items] for each in batch]

@@ -1,4 +1,4 @@
-"""All that one server holds: each client's workspace, and the queues that they share."""
+"""The state of one server: each client's workspace, and the services that they share."""
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
@@ -15,7 +15,7 @@ from omoide.server.services.workspace import Workspace
 
 
 class Service:
-    """`memories` are by client, and None stands for the root address."""
+    """`memories` maps each client's name, or None for the root address, to its memories."""
 
     def __init__(
         self,
@@ -44,7 +44,7 @@ class Service:
         self.jobs = JobQueue(config)
 
     def warm_up(self) -> list[Future[Sequence[None]]]:
-        """A fault in the choices surfaces here; the models load in the background."""
+        """Raise any error in the configuration now, and load the models in the background."""
         stacks = [each.stack(*pair) for each in self.workspaces.values() for pair in each.pairs()]
         for stack in stacks:
             if stack.memories:

@@ -1,11 +1,11 @@
-"""Whose share of the server's limits a request uses."""
+"""Tenants: the units among which the server's limits and queues are divided."""
 
 from contextvars import ContextVar
 from typing import NamedTuple
 
 
 class Tenant(NamedTuple):
-    """Each API key has one at each client's address, and requests without a valid key have one."""
+    """One API key at one client's address. Requests without a valid key share a tenant."""
 
     client: str | None = None
     key_digest: bytes | None = None

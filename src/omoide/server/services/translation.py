@@ -1,4 +1,4 @@
-"""Translating for many clients at once."""
+"""The translation service, which batches the requests of many clients."""
 
 import logging
 import re
@@ -59,7 +59,7 @@ class TranslationService:
         )
 
     def warm_up(self, stack: Stack) -> Future[Sequence[None]]:
-        """Load the model. Requests wait meanwhile, and none is turned away."""
+        """Load the model in the queue, so that requests wait for it and none is refused."""
 
         def load(_: Sequence[None]) -> list[None]:
             try:
@@ -72,9 +72,9 @@ class TranslationService:
         return self._quick.submit(load, [None])
 
     def matches(self, stack: Stack, text: str) -> list[Hit]:
-        """The closest entries, best first. No model runs.
+        """Return the closest entries, best first, without running a model.
 
-        Weblate hides placeholders, so an entry that differs in them alone is the text's own.
+        Weblate masks placeholders, so an entry that differs only in those counts as an exact match.
         """
         check_size([text])
         hits = self.translator(stack).matches(text) if stack.memories else []
@@ -94,7 +94,7 @@ class TranslationService:
 
 
 def check_size(texts: Sequence[str]) -> int:
-    """Returns their characters, and a few more for each."""
+    """Refuse too large a request, and return its size: its characters, plus a few a text."""
     if len(texts) > MOST_TEXTS:
         raise InputError(f"The request has {len(texts):,} texts; send at most {MOST_TEXTS:,}.")
     if (size := sum(len(require_text(text, None)) for text in texts)) > MOST_CHARACTERS:
@@ -122,7 +122,7 @@ class _TranslationWork:
 def _glossary(
     terms: Sequence[Memory], languages: Languages, own: Glossary | None, _revisions: object
 ) -> Glossary:
-    """The terms of a request outdate the server's own for the same source."""
+    """Merge a request's terms with the server's glossary, whose terms they override."""
     pairs = [(entry.source, entry.target) for memory in terms for entry in memory]
     given = {source for source, _ in pairs}
     kept = [pair for pair in (own.pairs if own else ()) if pair[0] not in given]

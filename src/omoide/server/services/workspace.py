@@ -20,12 +20,14 @@ MOST_ANNEXES = 2000
 
 @dataclass(frozen=True)
 class Stack:
+    """The memories that serve one language pair."""
+
     languages: Languages
     memories: tuple[Memory, ...]  # The first has priority.
 
 
 class Workspace:
-    """Memories are numbered from 1. Those that are `shared` with another client are only read."""
+    """A client's memories, numbered from 1. Those `shared` with another client are read-only."""
 
     def __init__(
         self,
@@ -58,7 +60,7 @@ class Workspace:
         return self._properties(memory)[0]
 
     def languages_of(self, memory: Memory) -> Languages | None:
-        """The pair that a memory serves. An empty one serves that of `--to`, if any."""
+        """Return the language pair that a memory serves. An empty one serves the configured pair."""
         (kind, own), given = self._properties(memory), self.config.languages
         target = own[1] or given[1] or ("de" if kind else None)
         return (
@@ -66,7 +68,7 @@ class Workspace:
         )
 
     def pairs(self) -> list[Languages]:
-        """Those that are served, in the order of their memories."""
+        """Return the language pairs that are served, in the order of their memories."""
         source, target = self.config.languages
         bare = [Languages(source or "en", target)] if target else []
         bare += filter(None, self.config.models)
@@ -75,24 +77,24 @@ class Workspace:
         return own + [each for each in dict.fromkeys(bare) if not any(fits(each, p) for p in own)]
 
     def corrected(self) -> list[Languages]:
-        """The languages of the memories of corrections, which serve no translation."""
+        """Return the languages of the memories of grammar corrections, which do not translate."""
         correcting = filter(self._corrects, self.memories)
         return [*dict.fromkeys(filter(None, map(self.languages_of, correcting)))]
 
     def pair(self, source: str | None, target: str | None) -> Languages:
-        """The served pair that fits best. What is left out is that of the first that fits."""
+        """Return the served pair that fits best. A language that is None fits any."""
         return _fittest(self.pairs(), source, target)
 
     def stack_to_learn(self, source: str | None, target: str | None) -> Stack:
-        """As `stack`, though the pair may also be a sentence and its correction."""
+        """Like `stack`, but it also considers the memories of grammar corrections."""
         return self._stack(_fittest([*self.pairs(), *self.corrected()], source, target))
 
     def stack(self, source: str | None, target: str | None, first: Sequence[int] = ()) -> Stack:
-        """The memories of a pair, after those that `first` numbers."""
+        """Return the memories of a language pair, led by those whose ids are in `first`."""
         return self._stack(self.pair(source, target), first)
 
     def documents(self, id: int | None = None) -> tuple[Memory, ...]:
-        """The numbered memory, or else all of passages."""
+        """Return the memory with this id, or else all the memories of passages."""
         if id is not None:
             return (self.memory(id),)
         found = tuple(each for each in self.memories if self.kind_of(each) == "passages")
@@ -101,7 +103,7 @@ class Workspace:
         return found
 
     def corrections(self, id: int | None = None) -> tuple[Memory, ...]:
-        """The numbered memory, or else all of corrections in the language of the first."""
+        """Return the memory with this id, or else all corrections in the first one's language."""
         if id is not None:
             return (self.memory(id),)
         if not (found := list(filter(self._corrects, self.memories))):
@@ -109,7 +111,7 @@ class Workspace:
         return tuple(m for m in found if self.languages_of(m) == self.languages_of(found[0]))
 
     def is_own(self, id: int) -> bool:
-        """Whether the server was started with that memory. Any other is an annex."""
+        """Whether the server was started with this memory. Any other is an annex."""
         return 1 <= id <= len(self.memories)
 
     def memory(self, id: int) -> Memory:
@@ -160,7 +162,7 @@ class Workspace:
         return home.make(name, description)
 
     def part(self, id: int, part: Part, languages: Languages) -> Memory | None:
-        """What a memory or an annex has for a served pair."""
+        """Return the pairs or the terms that a memory or an annex has for a language pair."""
         if self.is_own(id):
             return self.memory(id) if part == "pairs" else None
         annex, key = self.annex(id), (id, part, languages)
@@ -170,13 +172,13 @@ class Workspace:
         return self._annexed.get(key)
 
     def written(self, id: int, part: Part, languages: Languages) -> Memory:
-        """As `part`, but to be changed, and so made if it is missing."""
+        """Like `part`, but for writing: it is created if it is missing."""
         if part == "pairs" and self.is_own(id):
             return self.writable(self.memory(id))
         return self.annex(id).make_memory(part, languages)
 
     def without_folders(self, message: str) -> str:
-        """A client learns what a memory or a model is called, and not where it lies."""
+        """Shorten the server's paths in a message to their names, so that no client sees them."""
         paths = [*(each.path for each in self.memories), *self.config.paths()]
         for path in sorted(paths, key=lambda each: -len(each.parts)):
             if path.is_absolute():

@@ -1,4 +1,4 @@
-"""A memory for transformers' own `generate`."""
+"""Using a memory inside transformers' own `generate`."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -32,10 +32,16 @@ def attach(
     languages: Sides | None = None,
     progress: Progress = silent,
 ) -> Iterator[None]:
-    """Have `model.generate` use a memory inside the block. Calling the model itself is unchanged.
+    """Make `model.generate` use a memory inside a `with` block. `model(...)` is unchanged.
 
-    A causal model takes passages, and an encoder-decoder pairs. `key` names the module whose
-    input is the key, and `languages` default to the memory's.
+    Args:
+        model: A model that transformers has loaded: causal, or an encoder-decoder.
+        tokenizer: Its tokenizer.
+        memory: One or several memories: passages for a causal model, and otherwise pairs.
+        method: The name or options of a method that mixes a memory into the model's scores.
+        key: The name of the module whose input is the kNN key.
+        languages: The source and target language. Default: the memory's.
+        progress: Receives the progress of long steps, such as indexing.
     """
     causal = is_causal(model)
     kind: Kind = "passages" if causal else "pairs"

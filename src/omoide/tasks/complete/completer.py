@@ -77,7 +77,19 @@ class CompletionOptions:
 
 
 class Completer:
-    """Continues and scores text with the help of memories of passages."""
+    """Continues and scores text with a causal language model and memories of passages.
+
+    Args:
+        memory: One or several memories of passages: `Memory` objects, their folders, or documents.
+        model: A Hugging Face name or a folder. Default: distilbert/distilgpt2.
+        method: A method's name or options. Default: a trained model's own, or "gated".
+        engine: "onnx" (int8; the default on a CPU) or "torch".
+        device: The device that PyTorch runs on, such as "cuda".
+        key: The name of the module whose input is the kNN key. It needs the torch engine.
+        drafts: Whether to use speculative decoding, with drafts from the memory.
+        trace: Is called with a record of each decoding step.
+        progress: Receives the progress of long steps, such as indexing.
+    """
 
     def __init__(
         self,
@@ -178,7 +190,13 @@ class Completer:
     def perplexity(
         self, texts: str | Iterable[str], *, window: int | None = None, stride: int | None = None
     ) -> Perplexity:
-        """Score texts, each by itself. The window moves by `stride` tokens, by default its half."""
+        """Measure perplexity with the memory, with the method but no memory, and with neither.
+
+        Args:
+            texts: One text or several, each of which is scored by itself.
+            window: How many tokens the model sees at once. Default: at most 1,024.
+            stride: How many tokens the window slides by. Default: half of it.
+        """
         longest = self._model.card.longest
         size = min(longest, SCORING_WINDOW) if window is None else window
         if not 2 <= size <= longest:
@@ -203,7 +221,7 @@ class Completer:
         return Perplexity(count, *(math.exp(-total / count) for total in (mixed, plain, control)))
 
     def index(self) -> int:
-        """Make ahead of time all that the method needs. Returns how many entries were new."""
+        """Build the method's datastore ahead of time, and return how many entries were new."""
         with self._model.running():
             return self._mixer.prepare()
 
@@ -229,7 +247,7 @@ class Completer:
         return batch, opening
 
     def _running(self, steps: Iterator[Item]) -> Iterator[Item]:
-        """The caller's own code, between the steps, keeps its threads and its gradients."""
+        """Run each step in the model's inference context, and the caller's code outside it."""
         while True:
             with self._model.running():
                 item = next(steps, None)

@@ -36,7 +36,7 @@ class NgramScore:
 
 @dataclass(frozen=True)
 class WordSplitter:
-    """How a text becomes words."""
+    """How a text is split into the words of an n-gram model."""
 
     split: Callable[[str], list[str]] = WORD.findall
     known: Sequence[str] = ()  # words that are listed even if no text has them
@@ -46,7 +46,7 @@ WORDS = WordSplitter()
 
 
 def token_ids(model: str) -> WordSplitter:
-    """A model's token ids as words: all of its output layer, with </s> for its end token."""
+    """Use a model's token ids as the words: its whole vocabulary, with </s> as the end token."""
     from omoide.core.seams import CHARACTERS
     from omoide.models.loading import Saved
     from omoide.models.tokenization.tokenizer import Tokenizer
@@ -72,7 +72,7 @@ def build(
     splitter: WordSplitter = WORDS,
     progress: Progress = silent,
 ) -> WordModel:
-    """A model of the files' lines. Blank ones are no sentences."""
+    """Estimate a Kneser-Ney model, with each line that is not blank as a sentence."""
     ids = {word: id for id, word in enumerate([UNKNOWN, END, *splitter.known])}
     sentences = []
     with progress("Reading sentences", None) as advance:

@@ -1,4 +1,4 @@
-"""A continuation's tokens as text, while they are still coming."""
+"""Incremental detokenization: turning a continuation into words while it is being decoded."""
 
 from collections.abc import Iterator, Sequence
 
@@ -31,7 +31,7 @@ class Detokenizer:
         self._rest.append(Traced.of(text, entry))
 
     def new_words(self, is_whole: bool = False) -> Iterator[tuple[str, Entry | None]]:
-        """Each with the gap before it. The last word waits, since it may go on."""
+        """Yield the new words, each with its leading space. The last is held until it is whole."""
         whole = Traced.join(self._rest)
         rest, done = whole.by_words(), 0
         ends = [word.end() for word in WORD.finditer(rest.text)]
@@ -42,5 +42,5 @@ class Detokenizer:
         self._rest = [whole[done:]]
 
     def whole(self) -> Traced:
-        """A character that the length limit cut short is left out."""
+        """Return all the text so far, without a character that the length limit cut short."""
         return Traced.join([*self._given, *self._rest]).by_words()

@@ -1,4 +1,4 @@
-"""A retrieval test in BEIR's layout: a corpus, queries, and judgements for each split."""
+"""Reading a retrieval test set in BEIR's layout: a corpus, queries, and qrels for each split."""
 
 import hashlib
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""The sentences that a report shows."""
+"""Choosing the best, worst and faulty translations for the HTML report."""
 
 from dataclasses import dataclass
 
@@ -28,7 +28,7 @@ class ReportExamples:
 
 
 def choose_examples(study: Study) -> ReportExamples:
-    """Of the featured system. No sentence is among both the best and the worst."""
+    """Choose among the featured system's outputs. None is among both the best and the worst."""
     metric = CHRF()
     sentences = zip(study.pairs, study.matches, study.featured.outputs, strict=True)
     scored = [

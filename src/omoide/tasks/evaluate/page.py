@@ -1,4 +1,4 @@
-"""Writing the page. It loads nothing and runs nothing, and the template escapes every text."""
+"""An evaluation as a self-contained HTML page."""
 
 import os
 import tempfile

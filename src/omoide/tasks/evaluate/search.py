@@ -1,4 +1,4 @@
-"""Scoring a search method against judgements, as trec_eval does."""
+"""Scoring search methods against relevance judgements, as trec_eval does."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -102,7 +102,7 @@ def check_coverage(memories: Sequence[Memory], dataset: BeirDataset) -> None:
 def evaluate_search(
     searcher: Searcher, dataset: BeirDataset, progress: Progress = silent
 ) -> SearchEvaluation:
-    """Entries are known by their names. A query without hits scores 0."""
+    """Score a searcher. An entry's name is its document id, and a query without hits scores 0."""
     if not current_workers():  # A cluster indexes as the job begins, and may split the store.
         searcher.index()
     run: Run = {}

@@ -1,4 +1,4 @@
-"""Whether one system beats another by more than chance: the paired bootstrap of Koehn (2004)."""
+"""Significance tests between two systems, by the paired bootstrap of Koehn (2004)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

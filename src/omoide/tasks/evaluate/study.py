@@ -1,4 +1,4 @@
-"""Several systems on the same sentences: which run, on what, and which are compared."""
+"""Running several translation systems on one test set, and comparing them."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -39,7 +39,7 @@ class Study:
     model: str | None  # None where none ran
 
     def to_json(self) -> list[dict[str, object]]:
-        """An object for each system."""
+        """Return one JSON object for each system."""
         return [
             each.to_json()
             | {
@@ -145,7 +145,7 @@ def run_study(
 
 
 def _compared_pairs(names: Sequence[str], main: str, featured: str) -> list[tuple[str, str]]:
-    """Each system against the first, and the main method against the controls that ran."""
+    """Pair each system with the first, and the main method with the baselines that ran."""
     wanted = [(name, names[0]) for name in names]
     wanted += [(main, FUZZY), (featured, PLAIN), (featured, FUZZY), (featured, main)]
     return [(a, b) for a, b in dict.fromkeys(wanted) if a != b and b in names]

@@ -1,4 +1,4 @@
-"""A study's findings, in words for someone who has never heard of BLEU."""
+"""An evaluation's findings, in sentences for someone who has never heard of BLEU."""
 
 from omoide.methods.registry import DEFAULT_METHOD, FUZZY
 from omoide.tasks.evaluate.significance import FEWEST_SENTENCES, Comparison
@@ -26,7 +26,7 @@ VERDICTS = {
 
 
 def label(system: str) -> str:
-    """A system's name, to follow "the"."""
+    """Return a system's name in plain words, to follow "the"."""
     return _LABELS.get(system) or system.replace(WITH_GLOSSARY, " with glossary") + " system"
 
 

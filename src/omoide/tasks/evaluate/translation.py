@@ -1,4 +1,4 @@
-"""Scoring systems on a test set, overall and by how close the memory comes to each sentence."""
+"""Scoring translations with BLEU and chrF, overall and for each band of fuzzy matches."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -79,9 +79,10 @@ def read_references(path: Path, languages: Sides) -> list[Pair]:
 
 
 class Evaluator:
-    """`remembering` is any translator with the memories, which decide each sentence's band.
+    """Scores translation systems on the same pairs.
 
-    Its glossary, if it has one, is the one that every system is measured by.
+    The memories of `with_memory` decide each sentence's match band. If it has a glossary, every
+    system's use of terms is measured against that.
     """
 
     def __init__(self, pairs: Sequence[Pair], with_memory: Translator, progress: Progress = silent):

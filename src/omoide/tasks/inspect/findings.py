@@ -1,4 +1,4 @@
-"""An inspection in sentences, for the terminal and the page alike."""
+"""An inspection's findings as sentences, for the terminal, the HTML page and the API."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ _LOSSES = {
 
 
 def findings(inspection: Inspection) -> list[str]:
-    """Why `dense` missed what it did, or that it missed nothing that shows."""
+    """Explain why dense search ranked a passage lower than expected, if it did."""
     if not inspection.passages:
         return ["The memory is empty."]
     said = []

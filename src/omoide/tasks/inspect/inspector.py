@@ -1,4 +1,4 @@
-"""Looking into a retriever's vectors, to see why it finds one passage and misses another."""
+"""Vocabulary projection of a retriever's vectors, to explain why it misses a passage."""
 
 import os
 from typing import Literal
@@ -28,7 +28,17 @@ Reason = Literal["named", "bm25", "dense"]
 
 
 class Inspector:
-    """Projects vectors onto the vocabulary. `head` names the model that a retriever came from."""
+    """Projects a retriever's vectors onto the vocabulary, to show what they keep and lose.
+
+    Args:
+        memory: One memory of passages: a `Memory`, its folder, or a document.
+        retriever: The encoder to inspect: a Hugging Face name or a folder.
+        head: The masked language model that the retriever was trained from, whose output layer does
+            the projection.
+        engine: "onnx" (int8; the default on a CPU) or "torch".
+        device: The device that PyTorch runs on, such as "cuda".
+        progress: Receives the progress of long steps, such as indexing.
+    """
 
     def __init__(
         self,
@@ -54,9 +64,13 @@ class Inspector:
     def inspect(
         self, query: str, k: int = 3, passage: int | None = None, top: int = DEFAULT_TOP
     ) -> Inspection:
-        """The passage with that id; BM25's best, if `dense` misses it; and the best k of `dense`.
+        """Project a query, its best dense hits, and BM25's best hit if those do not include it.
 
-        `top` is how many tokens of each vector to list and compare.
+        Args:
+            query: The text that was searched for.
+            k: How many dense hits to inspect.
+            passage: The id of another entry to inspect, whatever its rank.
+            top: How many tokens of each vector to list and compare.
         """
         if not require_text(query).strip():
             raise InputError("The query is empty; give some words to search for.")
@@ -113,7 +127,7 @@ class Inspector:
 
 
 def _chosen(named: int | None, best: Ranking, lexical: Ranking) -> dict[int, Reason]:
-    """Misses come first."""
+    """Map the ids of the passages to show to the reason for each, with the missed ones first."""
     reasons: dict[int, Reason] = {} if named is None else {named: "named"}
     if lexical and lexical[0][0] not in dict(best):
         reasons.setdefault(lexical[0][0], "bm25")

@@ -1,4 +1,4 @@
-"""An inspection as a page. It loads and runs nothing, and the template escapes every text."""
+"""An inspection as a self-contained HTML page."""
 
 from pathlib import Path
 
@@ -15,7 +15,7 @@ def write_inspection(path: Path, inspection: Inspection) -> None:
 
 
 def _stretches(vector: Projection, was_read: bool) -> list[tuple[str, Word | None]]:
-    """The text before or after the encoder's limit, with its words apart. A cut word is before."""
+    """Split the text that was read, or the rest, into words and gaps. A cut word counts as read."""
     text = vector.text
     edge = max([vector.read, *(word.end for word in vector.words if word.start < vector.read)])
     at, end = (0, edge) if was_read else (edge, min(len(text), edge + UNREAD_SHOWN))

@@ -1,4 +1,4 @@
-"""Where two texts differ, word by word."""
+"""A word-level diff of two texts."""
 
 from itertools import groupby
 from typing import NamedTuple
@@ -14,7 +14,7 @@ class DiffSpan(NamedTuple):
 
 
 def marked(first: str, second: str) -> tuple[list[DiffSpan], list[DiffSpan]]:
-    """Each text, whole, in stretches that the other has or lacks."""
+    """Split each text into the spans that the other shares and the spans that differ."""
     blocks = Indel.opcodes(WORD.findall(first), WORD.findall(second))
     shared = [block for block in blocks if block.tag == "equal"]
     return (

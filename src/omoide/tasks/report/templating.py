@@ -1,4 +1,4 @@
-"""Filling a page's template, with every text escaped."""
+"""Rendering HTML pages from Jinja templates, with every text escaped."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The process that runs one job, as the server sees it. `chores.py` is its program."""
+"""The server's handle on the process that runs one job. `worker.py` is that process's program."""
 
 import json
 import os
@@ -32,7 +32,7 @@ class JobProcess:
         self.exceeded: str | None = None  # the limit at which it was killed
 
     def messages(self, cap: Cap) -> Iterator[dict[str, Any]]:
-        """Until the process ends."""
+        """Send the task, and yield the process's status messages until it ends."""
         assert self._process.stdin and self._process.stdout
         watchdog = None
         try:
@@ -60,6 +60,6 @@ class JobProcess:
             self._process.stdin.flush()
 
     def kill(self) -> None:
-        """An import is one transaction, so this leaves nothing half done."""
+        """Kill the process. An import is one transaction, so nothing is left half done."""
         self._process.kill()
         self._process.wait()

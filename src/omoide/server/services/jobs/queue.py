@@ -1,6 +1,6 @@
-"""Importing and filling files beside a server's requests.
+"""The queue of background jobs, which import and fill files.
 
-Each job has a process of its own: parsing holds Python's lock, and would stall every decoding step.
+Each job has a process of its own: parsing holds the GIL, and would stall every decoding step.
 """
 
 import os
@@ -75,7 +75,7 @@ class Job:
         return self.folder / "received" / self.name  # A folder such as "in" would name a language.
 
     def without_folders(self, message: str) -> str:
-        """Messages name the file as it was sent, and not where it lies here."""
+        """Remove the server's folders from a message, leaving the file's name as it was sent."""
         for folder in self.input.parent, self.folder:
             message = message.replace(f"{folder}{os.sep}", "")
         return self.owner.without_folders(message)
@@ -84,7 +84,7 @@ class Job:
         return (self.tenant, self.is_import) == (other.tenant, other.is_import)
 
     def note(self, message: dict[str, Any]) -> None:
-        """Take in what the job's process says."""
+        """Apply a status message from the job's process."""
         for name, value in message.items():
             value = self.without_folders(value) if isinstance(value, str) else value
             if name not in ("notice", "warning"):
@@ -96,7 +96,7 @@ class Job:
 
 
 class JobQueue:
-    """A share runs one import and one fill at a time, and the shares take turns."""
+    """Each tenant runs one import and one fill at a time, and tenants take turns."""
 
     def __init__(self, config: Choices) -> None:
         memory = config.job_memory or machine_bytes() // 2
@@ -108,7 +108,7 @@ class JobQueue:
         self._is_closed = False
 
     def open(self, owner: Workspace, name: str) -> Job:
-        """A job whose `input` is yet to be written. It takes no place until it is started."""
+        """Create a job whose `input` is yet to be written. It is queued only when started."""
         id = secrets.token_hex(16)
         job = Job(id, owner, current_tenant.get(), self._folder / id, safe_name(name))
         job.input.parent.mkdir(parents=True)
@@ -143,7 +143,7 @@ class JobQueue:
         return self._start(job, FillTask(job.input, job.output, memories, options))
 
     def cancel(self, job: Job) -> bool:
-        """Whether it is cancelled, which it cannot be once it stores entries or has ended."""
+        """Cancel a job. Returns False if it is already storing entries or has ended."""
         process = None
         with self._lock:
             if job.state == "waiting":
@@ -245,7 +245,7 @@ class JobQueue:
 
 
 def safe_name(name: str) -> str:
-    """Of a name that a client sent, only a safe last part is kept."""
+    """Reduce a file name from a client to a safe last component."""
     name = _UNFIT.sub("_", re.split(r"[/\\]", name)[-1]).strip(" .")
     if not name or len(name.encode()) > 200:
         raise InputError("The file's name is empty or too long; send one such as memory.tmx.")
