@@ -6,12 +6,9 @@ import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from omoide.core.errors import InputError
 from omoide.formats.inputs import Query, read_lines, read_queries
-
-Item = TypeVar("Item")
 
 
 def given_queries(
@@ -35,13 +32,13 @@ def warn_if_file(text: str) -> None:
 
 
 @dataclass(frozen=True)
-class Inputs(Generic[Item]):
+class Inputs:
     """The inputs of a file, which are read lazily, and their number."""
 
-    items: Iterable[Item]
+    items: Iterable[Query]
     count: int | None  # None for a pipe, which can be read only once
 
     @classmethod
-    def of(cls, file: Path, read: Callable[[Path], Iterable[Item]]) -> "Inputs[Item]":
+    def of(cls, file: Path, read: Callable[[Path], Iterable[Query]]) -> "Inputs":
         """Count them first, which also reports a malformed file before any work."""
         return cls(count=sum(1 for _ in read(file)) if file.is_file() else None, items=read(file))

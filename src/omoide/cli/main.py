@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 import omoide
-from omoide.cli.command import StrictCommand
 from omoide.cli.commands import (
     approve,
     ask,
@@ -24,6 +23,7 @@ from omoide.cli.commands import (
     train,
     translate,
 )
+from omoide.cli.options import StrictCommand
 from omoide.cli.output.display import VISIBLE
 from omoide.core.errors import OmoideError
 from omoide.core.option_names import as_flag, logged

@@ -1,10 +1,14 @@
-"""Options that several commands share."""
+"""The options that several commands share, and how a command parses its options."""
 
+from collections import Counter
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
+
+from omoide.core.errors import InputError
 
 # Flags whose help differs from one command to another.
 memory_flag = partial(typer.Option, "--memory", "-m", metavar="MEMORY")
@@ -112,3 +116,21 @@ Shards = Annotated[
         help="Split the keys or vectors over N of its actors. Default: only if too large.",
     ),
 ]
+
+
+class StrictCommand(TyperCommand):
+    """Click lets the last of a repeated option win, which would drop a file or a language."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            if (
+                isinstance(option, TyperOption)
+                and count > 1
+                and not (option.multiple or option.is_flag)
+            ):
+                raise InputError(
+                    f"{' or '.join(option.opts)} is given {count} times, but takes one value; "
+                    "run the command once for each."
+                )
+        return super().parse_args(ctx, args)

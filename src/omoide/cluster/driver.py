@@ -14,9 +14,8 @@ from typing import Any
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from omoide.cluster.failures import fetched
 from omoide.cluster.file_transfer import files_at
-from omoide.cluster.job import RETRIES, VERSION, ClusterJob, clean_up, local_paths, work_on
+from omoide.cluster.job import RETRIES, VERSION, ClusterJob, clean_up, fetched, local_paths, work_on
 from omoide.cluster.journal import Journal
 from omoide.cluster.scratch_folders import scratch_folder
 from omoide.cluster.shards import Sharder
@@ -103,7 +102,7 @@ class Driver:
                 yield from results
 
     def _prefetched(self, started: Iterator[Item]) -> Iterator[Item]:
-        """Drawing an item starts its work. The cluster's size is asked anew, as nodes may join."""
+        """Prefetch, since drawing an item starts its work. Nodes may join, so the depth varies."""
         waiting: deque[Item] = deque()
         for each in started:
             waiting.append(each)

@@ -1,4 +1,4 @@
-"""A job as it is sent to the workers, and the code that runs it there."""
+"""A job as it is sent to the workers: running it there, and fetching its results."""
 
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -7,9 +7,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import ray
+
 from omoide.cluster.file_transfer import FileTransfer, files_at
 from omoide.cluster.scratch_folders import scratch_folder
-from omoide.core.errors import ClusterError
+from omoide.core.errors import ClusterError, OmoideError
 from omoide.core.progress import silent
 from omoide.core.workers import Order, Result, require_same_model, using
 from omoide.memory.replica import Replica
@@ -94,3 +96,21 @@ def work_on(job: ClusterJob, work: Callable[[Any, Any], Result], item: object) -
 def clean_up(run: str) -> None:
     _tools.clear()
     shutil.rmtree(scratch_folder("cluster", run), ignore_errors=True)
+
+
+def fetched(references: Any) -> Any:
+    try:
+        return ray.get(references)
+    except ray.exceptions.RayTaskError as error:
+        if isinstance(error.cause, OmoideError):
+            raise error.cause from None
+        cause = str(error.cause).strip().rpartition("\n")[2].rstrip(".")
+        raise ClusterError(
+            f"A worker failed ({type(error.cause).__name__}: {cause}); check that every node has "
+            "this omoide and room on its disk, and run the command again to resume."
+        ) from error
+    except ray.exceptions.RayError as error:
+        raise ClusterError(
+            f"The cluster keeps losing its work ({type(error).__name__}); check the nodes' memory "
+            "with `ray status`, and run the command again to resume."
+        ) from error

@@ -8,8 +8,7 @@ from typing import Any
 
 import ray
 
-from omoide.cluster.failures import fetched
-from omoide.cluster.job import RETRIES
+from omoide.cluster.job import RETRIES, fetched
 from omoide.core.errors import ClusterError
 from omoide.core.workers import Item, Result
 from omoide.memory.replica import Replica

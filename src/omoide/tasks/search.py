@@ -132,7 +132,7 @@ class Searcher:
         return list(map(SearchResult, texts, hits))
 
     def stream(self, queries: Iterable[str], k: int = DEFAULT_HITS) -> Iterator[SearchResult]:
-        """Yield the `k` best hits for each of `queries`, lazily and on a cluster if one is in use."""
+        """Yield the `k` best hits for each of `queries`, lazily and on any cluster in use."""
         work, batches = partial(Searcher.search_many, k=k), batched(queries, _BATCH)
         if workers := current_workers():
             factory = Order(Searcher._warm, self._options, ("retriever", "rerank"), self.memories)

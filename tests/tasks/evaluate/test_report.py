@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import html
 
-from omoide.tasks.evaluate.examples import choose_examples
-from omoide.tasks.evaluate.page import render
+from omoide.tasks.evaluate.page import choose_examples, render
 from omoide.tasks.evaluate.significance import Comparison, Difference
 from omoide.tasks.evaluate.study import run_study
 from omoide.tasks.evaluate.summary import findings, headline

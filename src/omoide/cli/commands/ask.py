@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+import omoide
 from omoide.cli import options
 from omoide.cli.input_options import Encoding, read_as
 from omoide.cli.output.display import progress, progress_over, to_json
@@ -56,14 +57,13 @@ def ask(
     """Answer a question from documents, with its passage, or say that they do not."""
     from omoide.cli.inputs import given_queries
     from omoide.cli.output.answers import show_answer
-    from omoide.tasks.ask import Answerer
 
     read_as(context, file, encoding=encoding)
     given = [*(settings or ()), *([] if k is None else [f"passages={k}"])]
     chosen = with_options(method or own_ask_method(model), "ask", given)
     finder, *its_settings = (search or "").split() or [""]
     questions = given_queries(question, file)
-    answerer = Answerer(
+    answerer = omoide.Answerer(
         memory,
         method=chosen,
         model=model,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import omoide
 from omoide.cli import options
 from omoide.cli.input_options import Encoding, read_as
 from omoide.cli.output.display import counted, progress, progress_over, to_json
@@ -14,9 +15,7 @@ from omoide.core.errors import InputError
 from omoide.tasks.method_options import chosen_method
 
 if TYPE_CHECKING:
-    from omoide.core.results import Completion
     from omoide.formats.inputs import Query
-    from omoide.tasks.complete.completer import Completer, CompletionOptions
 
 CausalModel = Annotated[
     str | None,
@@ -62,16 +61,15 @@ def complete(
     from omoide.cli.inputs import given_queries
     from omoide.cli.tracing import tracing
     from omoide.formats.inputs import read_texts
-    from omoide.tasks.complete.completer import Completer, CompletionOptions
 
     if explain and nbest is not None:
         raise InputError("--explain shows one output; with --nbest, --json has the spans of each.")
     read_as(context, input_file, encoding=encoding)
     texts = given_queries(text, input_file, read_texts)
-    how = CompletionOptions(max_length, temperature, top_p, seed, beam)
+    how = omoide.CompletionOptions(max_length, temperature, top_p, seed, beam)
     with tracing(trace, [*(memory or ()), *filter(None, [input_file])]) as tracer:
         chosen = chosen_method(method, "complete", model, settings, k, tau, weight, cache)
-        completer = Completer(
+        completer = omoide.Completer(
             memory,
             model=model,
             method=chosen,
@@ -95,7 +93,9 @@ def complete(
                 advance(1)
 
 
-def _print_nbest(number: int, asked: "Query", found: list["Completion"], as_json: bool) -> None:
+def _print_nbest(
+    number: int, asked: "Query", found: list["omoide.Completion"], as_json: bool
+) -> None:
     if as_json:
         listed = [each.to_json() for each in found]
         print(to_json(asked.labelled(listed[0] | {"nbest": listed})))
@@ -103,7 +103,9 @@ def _print_nbest(number: int, asked: "Query", found: list["Completion"], as_json
         print(f"{number} ||| {to_json(each.text)} ||| {each.score:.4f}")
 
 
-def _print_text(completer: "Completer", text: str, how: "CompletionOptions", explain: bool) -> None:
+def _print_text(
+    completer: "omoide.Completer", text: str, how: "omoide.CompletionOptions", explain: bool
+) -> None:
     from omoide.cli.output.explanation import explain_words, words_of
 
     words = (
@@ -149,12 +151,11 @@ def perplexity(
 ) -> None:
     """Score a file with the memory, without it, and with the model alone."""
     from omoide.formats.passages import read_documents
-    from omoide.tasks.complete.completer import Completer
 
     read_as(context, file, encoding=encoding)
     texts = list(read_documents(file))
     chosen = chosen_method(method, "complete", model, settings, k, tau, weight, cache)
-    completer = Completer(
+    completer = omoide.Completer(
         memory, model=model, method=chosen, engine=engine, device=device, key=key, progress=progress
     )
     score = completer.perplexity(texts, window=window, stride=stride)

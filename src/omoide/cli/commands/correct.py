@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+import omoide
 from omoide.cli import options
 from omoide.cli.input_options import Encoding, read_as
 from omoide.cli.output.display import progress, progress_over, to_json, warn
@@ -49,13 +50,12 @@ def correct(
     from omoide.cli.inputs import given_queries
     from omoide.cli.output.corrections import show_correction
     from omoide.formats.inputs import Query
-    from omoide.tasks.correct import Corrector
     from omoide.tasks.translate.translator import chunked
 
     read_as(context, file, encoding=encoding)
     chosen = chosen_method(DEFAULT_CORRECTION, "correct", model, settings, k, tau, weight)
     given = given_queries(text, file)
-    corrector = Corrector(
+    corrector = omoide.Corrector(
         memory,
         language=language,
         model=model,

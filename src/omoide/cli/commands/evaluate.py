@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import omoide
 from omoide.cli import options
 from omoide.cli.input_options import Columns, Encoding, read_as
 from omoide.cli.output.display import counted, print_table, progress, to_json
@@ -78,7 +79,6 @@ def evaluate(
     read_as(context, test, encoding=encoding, columns=columns)
     if test and test.is_dir():
         from omoide.tasks.evaluate.search import evaluate_folder
-        from omoide.tasks.search import SearchOptions
 
         _refuse(
             "is for translation, but a folder tests search; leave it out",
@@ -86,7 +86,9 @@ def evaluate(
             | {"--from": source_language, "--to": target_language, "--model": model, "--raw": raw}
             | {"--beam": beam != 1, "-k": k, "--tau": tau, "--lambda": weight},
         )
-        search = SearchOptions(None, retriever, reranker or rerank, engine=engine, device=device)
+        search = omoide.SearchOptions(
+            None, retriever, reranker or rerank, engine=engine, device=device
+        )
         with joined(ray, shards, device):
             results = evaluate_folder(
                 test, split or "test", memory or (), method or (), search, run, progress
@@ -98,9 +100,9 @@ def evaluate(
         {"--split": split, "--run": run, "--retriever": retriever, "--rerank": rerank or reranker},
     )
 
-    from omoide.tasks.evaluate.page import check_destination, write_report
+    from omoide.tasks.evaluate.page import write_report
     from omoide.tasks.evaluate.study import choose_systems, run_study
-    from omoide.tasks.translate.options import TranslationOptions
+    from omoide.tasks.report.templating import check_destination
 
     if test and "=" in test.name and not test.exists():
         raise InputError(f"There is no file {test}; put a method and its options in quotes.")
@@ -112,7 +114,7 @@ def evaluate(
         check_destination(report, memory, test, glossary)
     systems = choose_systems(method or (), model, k, tau, weight)
     languages = source_language, target_language
-    shared = TranslationOptions(
+    shared = omoide.TranslationOptions(
         languages, model, beam=beam, engine=engine, device=device, raw=raw, glossary=glossary
     )
     with joined(ray, shards, device):
@@ -212,15 +214,13 @@ def tune(
     """Choose knn-mt's k, τ and λ, and keep them with the memory."""
     from omoide.tasks.evaluate.translation import read_references
     from omoide.tasks.translate import tune as tuning
-    from omoide.tasks.translate.options import TranslationOptions
-    from omoide.tasks.translate.translator import Translator
 
     read_as(context, development, encoding=encoding, columns=columns)
     if not memory:
         raise InputError("There is no memory to tune for; pass --memory.")
     languages = source_language, target_language
-    shared = TranslationOptions(languages, model, engine=engine, device=device)
-    make = partial(Translator, memory, shared, progress=progress)
+    shared = omoide.TranslationOptions(languages, model, engine=engine, device=device)
+    make = partial(omoide.Translator, memory, shared, progress=progress)
     pairs = read_references(development, make().languages)
     scored = tuning.tune(pairs, lambda chosen: make(method=chosen), progress)
     for place, (each, bleu) in enumerate(scored):

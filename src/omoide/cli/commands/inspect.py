@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import omoide
 from omoide.cli import options
 from omoide.cli.output.display import progress, to_json
 from omoide.core.errors import InputError
@@ -33,27 +34,23 @@ def inspect(
     as_json: options.Json = False,
 ) -> None:
     """Show the tokens that a retriever's vectors hold, and those that they forgot."""
-    from omoide.tasks.inspect.inspector import Inspector
+    from omoide.cli.output.inspection import print_inspection
+    from omoide.tasks.inspect.page import write_inspection
+    from omoide.tasks.report.templating import check_destination
 
     if not memory:
         raise InputError("There is no memory to inspect; pass --memory.")
     if len(memory) > 1:
         raise InputError("One memory is inspected at a time; pass --memory once.")
     if report:
-        from omoide.tasks.evaluate.page import check_destination
-
         check_destination(report, memory)
-    inspector = Inspector(
+    inspector = omoide.Inspector(
         memory[0], retriever=retriever, head=head, engine=engine, device=device, progress=progress
     )
     inspection = inspector.inspect(query, k, passage, top)
     if report:
-        from omoide.tasks.inspect.page import write_inspection
-
         write_inspection(report, inspection)
     if as_json:
         print(to_json(inspection.to_json()))
     else:
-        from omoide.cli.output.inspection import print_inspection
-
         print_inspection(inspection, top)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import omoide
 from omoide.cli import options
 from omoide.cli.input_options import Columns, Encoding, read_as
 from omoide.cli.output.display import VISIBLE, counted, print_table, progress, to_json
@@ -14,7 +15,6 @@ from omoide.core.errors import InputError
 
 if TYPE_CHECKING:
     from omoide.core.entries import Conflict
-    from omoide.memory.memory import Memory
 
 _MOST_CONFLICTS = 10  # that are listed in text
 _COUNTABLE = re.compile(r"\b(document|draft|duplicate|file|page|pair|sheet|variant)\b")
@@ -59,7 +59,6 @@ def add(
         import_parallel,
         import_passage,
     )
-    from omoide.memory.memory import Memory
 
     languages = source_language, target_language
     read_as(command, *files or (), encoding=encoding, columns=columns)
@@ -82,8 +81,8 @@ def add(
         print(to_json(asdict(report)))
         return
     if report.created:
-        languages_held = f" ({_languages(Memory.open(memory))})" if report.kind == "pairs" else ""
-        print(f"Made {memory}, a memory of {report.kind}{languages_held}.")
+        pair = f" ({_languages(omoide.Memory.open(memory))})" if report.kind == "pairs" else ""
+        print(f"Made {memory}, a memory of {report.kind}{pair}.")
     reasons = ", ".join(
         counted(count, reason, _COUNTABLE.sub(r"\1s", reason))
         for reason, count in report.skipped.items()
@@ -126,11 +125,9 @@ def remove(
     as_json: options.Json = False,
 ) -> None:
     """Remove entries, by id or by the file that they came from."""
-    from omoide.memory.memory import Memory
-
     if bool(ids) == bool(origin):
         raise InputError("`remove` takes ids or --origin; pass one of the two.")
-    opened = Memory.open(memory)
+    opened = omoide.Memory.open(memory)
     removed = opened.remove_origin(origin) if origin else opened.remove(*ids or ())
     said = f"Removed {_counted(removed, opened.kind)}."
     print(to_json({"removed": removed}) if as_json else said)
@@ -150,13 +147,12 @@ def export(
     from omoide.formats.export import write_entries
     from omoide.formats.json.jsonl import entry_record
     from omoide.memory.matching import for_export
-    from omoide.memory.memory import Memory
     from omoide.memory.overwriting import refuse_overwriting
     from omoide.memory.properties import agree
 
     refuse_overwriting([output], [memory])
     given = source_language, target_language
-    opened = Memory.open(memory, languages=given, progress=progress)
+    opened = omoide.Memory.open(memory, languages=given, progress=progress)
     languages = agree(opened.languages, given, memory)
     if output is None:
         for entry in for_export(opened):
@@ -169,9 +165,7 @@ def export(
 
 def info(memory: options.MemoryPath, as_json: options.Json = False) -> None:
     """Show what a memory holds and what is indexed."""
-    from omoide.memory.memory import Memory
-
-    _print_info(Memory.open(memory, progress=progress), as_json)
+    _print_info(omoide.Memory.open(memory, progress=progress), as_json)
 
 
 def index(
@@ -196,11 +190,10 @@ def index(
 ) -> None:
     """Make ahead of time what a method needs. If stopped, it resumes."""
     from omoide.cluster.connection import joined
-    from omoide.memory.memory import Memory
     from omoide.tasks.index import IndexOptions, indexer
 
     languages = source_language, target_language
-    opened = Memory.open(memory, languages=languages, progress=progress)
+    opened = omoide.Memory.open(memory, languages=languages, progress=progress)
     wanted = IndexOptions(
         method, settings or (), cache, model, retriever, languages, engine, device, key
     )
@@ -216,12 +209,12 @@ def _counted(number: int, kind: str | None) -> str:
     return counted(number, kind.removesuffix("s")) if kind else counted(number, "entry", "entries")
 
 
-def _languages(memory: "Memory") -> str:
+def _languages(memory: "omoide.Memory") -> str:
     source, target = memory.languages
     return f"{source}→{target}" if target else "languages not stated"
 
 
-def _print_info(memory: "Memory", as_json: bool, **more: object) -> None:
+def _print_info(memory: "omoide.Memory", as_json: bool, **more: object) -> None:
     from omoide.tasks.describe import describe
 
     about = describe(memory)

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from omoide.cli import options
-from omoide.cli.command import StrictCommand
 from omoide.cli.input_options import Encoding, read_as
+from omoide.cli.options import StrictCommand
 from omoide.cli.output.display import counted, progress, to_json
 from omoide.core.errors import InputError
 

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+import omoide
 from omoide.cli import options
 from omoide.cli.input_options import Encoding, read_as
 from omoide.cli.output.display import progress, to_json
@@ -51,8 +52,6 @@ def search(
     from omoide.cli.output.hits import HitPrinter
     from omoide.cluster.connection import joined
     from omoide.formats.inputs import Query, read_queries
-    from omoide.memory.memory import Memory
-    from omoide.tasks.search import Searcher, SearchOptions
 
     read_as(context, file, encoding=encoding)
     chosen = chosen_search(method, settings)
@@ -66,9 +65,11 @@ def search(
     else:  # A typed line gets its answer at once.
         runs, shown = ([each] for each in given_queries(query, file)), silent("", None)
     languages = source_language, target_language
-    memories = [Memory.open(each, languages=languages, progress=progress) for each in memory or ()]
-    how = SearchOptions(chosen, retriever, reranker or rerank, engine=engine, device=device)
-    searcher = Searcher(memories, how, progress=progress)
+    memories = [
+        omoide.Memory.open(each, languages=languages, progress=progress) for each in memory or ()
+    ]
+    how = omoide.SearchOptions(chosen, retriever, reranker or rerank, engine=engine, device=device)
+    searcher = omoide.Searcher(memories, how, progress=progress)
     printer = None if as_json else HitPrinter(searcher.memories, getattr(chosen, "language", None))
     with joined(ray, shards, device), shown as advance:
         for queries, copies in map(tee, runs):

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+import omoide
 from omoide.cli import options
 from omoide.cli.input_options import Columns, Encoding, read_as
 from omoide.cli.output.display import print_table, progress, to_json
@@ -83,7 +84,6 @@ def translate(
     from omoide.cluster.connection import joined
     from omoide.formats.inputs import is_filled
     from omoide.memory.overwriting import refuse_overwriting
-    from omoide.tasks.translate.options import TranslationOptions
 
     if text is not None and input_file is not None:
         raise InputError("There is both a text and an input file; pass one of the two.")
@@ -101,7 +101,7 @@ def translate(
         check_nbest(nbest)
         if fills:
             raise InputError(f"{input_file} takes one translation a unit; leave out --nbest.")
-    settings = TranslationOptions(
+    settings = omoide.TranslationOptions(
         languages=(source_language, target_language),
         model=model,
         method=chosen_method(method, "translate", model, extra, k, tau, weight),
@@ -145,12 +145,11 @@ def translate(
             from omoide.cli.commands.translate_lines import translate_lines
             from omoide.cli.inputs import Inputs, warn_if_file
             from omoide.formats.inputs import holds_json, read_inputs
-            from omoide.tasks.translate.translator import Translator
 
             warn_if_file(text or "")
             texts = text if input_file is None else Inputs.of(input_file, read_inputs)
             as_json = (output_file is not None and holds_json(output_file)) or as_json
-            translator = Translator(memory, settings, progress=progress)
+            translator = omoide.Translator(memory, settings, progress=progress)
             warned = translate_lines(
                 translator, texts, output_file, context, as_json, explain, nbest
             )

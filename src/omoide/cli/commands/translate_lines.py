@@ -20,7 +20,7 @@ from omoide.tasks.translate.translator import CHUNK, Translator
 
 def translate_lines(
     translator: Translator,
-    given: str | Inputs[Query] | None,
+    given: str | Inputs | None,
     output: Path | None,
     context: str | None,
     as_json: bool,

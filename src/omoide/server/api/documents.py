@@ -4,7 +4,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-import omoide
 from omoide.server.api.schemas import Body, Entry, Hit, MemoryId, Span, api_router
 from omoide.server.http.request_context import ReadAccess
 from omoide.tasks.inspect import findings
@@ -108,8 +107,11 @@ async def inspect(ctx: ReadAccess, body: Inspect) -> dict[str, Any]:
 @router.post("/complete")
 async def complete(ctx: ReadAccess, body: Prompt) -> Completion:
     memories = ctx.workspace.documents(body.memory)
-    options = omoide.CompletionOptions(body.max_length, body.temperature, seed=body.seed)
-    done = await ctx.read(lambda s: s.completer(memories).complete(body.text, options))
+    done = await ctx.read(
+        lambda s: s.completer(memories).complete(
+            body.text, max_length=body.max_length, temperature=body.temperature, seed=body.seed
+        )
+    )
     return Completion(
         prompt=done.prompt,
         text=done.text,

@@ -1,6 +1,7 @@
 """Turning errors into HTTP responses, in the format of the protocol that the client uses."""
 
 import json
+from functools import partial
 from http import HTTPStatus
 
 from fastapi.exceptions import RequestValidationError
@@ -40,25 +41,24 @@ def error_response(scope: Scope, status: int, message: str, **details: object) -
 
 
 async def handle_error(request: Request, error: Exception) -> Response:
+    respond = partial(error_response, request.scope)
     if isinstance(error, HTTPException):
-        response = error_response(request.scope, error.status_code, error.detail)
+        response = respond(error.status_code, error.detail)
         response.headers.update(error.headers or {})
         return response
     if isinstance(error, RequestValidationError):
         if isinstance(error.body, bytes):
-            return error_response(
-                request.scope, 422, "The body needs Content-Type: application/json."
-            )
+            return respond(422, "The body needs Content-Type: application/json.")
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"][1:])) or "The body"
-        return error_response(request.scope, 422, f"{place}: {first['msg']}.")
+        return respond(422, f"{place}: {first['msg']}.")
     if isinstance(error, OmoideError | ClientDisconnect):
         workspace = request.scope["routing"].workspace
         status = next((code for kinds, code in _STATUSES if isinstance(error, kinds)), 500)
         message = error.message.spelt(as_phrase) if isinstance(error, OmoideError) else str(error)
         details = error.details if isinstance(error, ConflictError) else {}
-        return error_response(request.scope, status, workspace.without_folders(message), **details)
-    return error_response(request.scope, 500, "The server failed; its log tells why.")
+        return respond(status, workspace.without_folders(message), **details)
+    return respond(500, "The server failed; its log tells why.")
 
 
 def _speaks_modernmt(scope: Scope) -> bool:

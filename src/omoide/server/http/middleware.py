@@ -113,7 +113,7 @@ class AccessMiddleware:
         return {**scope, "path": path, "method": method, "routing": routing}
 
     def _check_sender(self, scope: Scope, headers: Headers) -> None:
-        """Refuse cross-site requests and DNS rebinding, by which a page can reach a local server."""
+        """Refuse cross-site requests and DNS rebinding, by which a page reaches a local server."""
         host, public = headers.get("host", "").lower(), self._public
         name = re.sub(r":\d*\Z", "", host).strip("[]")
         if self._is_local and not is_loopback(name) and not (public and name == public.hostname):

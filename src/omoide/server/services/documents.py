@@ -2,19 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
+import omoide  # Its tasks load on first use.
 from omoide.memory.memory import Memory
 from omoide.methods.registry import DEFAULT_LEXICAL_SEARCH, runs_model
 from omoide.server.services.config import Choices
 from omoide.server.services.request_queue import RequestQueue
-from omoide.tasks.search import Searcher
-
-if TYPE_CHECKING:
-    from omoide.tasks.ask import Answerer
-    from omoide.tasks.complete.completer import Completer
-    from omoide.tasks.correct import Corrector
-    from omoide.tasks.inspect.inspector import Inspector
 
 CAPACITY = 32  # for each tenant, in the queue
 
@@ -44,7 +38,7 @@ class DocumentService:
         self._config = config
         self._queue = RequestQueue(CAPACITY)
         self.concordance = _TaskCache(
-            lambda memory: Searcher(memory, method=DEFAULT_LEXICAL_SEARCH)
+            lambda memory: omoide.Searcher(memory, method=DEFAULT_LEXICAL_SEARCH)
         )
         self.searcher, self.answerer = _TaskCache(self._searcher), _TaskCache(self._answerer)
         self.inspector, self.completer = _TaskCache(self._inspector), _TaskCache(self._completer)
@@ -56,39 +50,32 @@ class DocumentService:
     def close(self) -> None:
         self._queue.close()
 
-    def _searcher(self, memories: tuple[Memory, ...], method: str | None) -> Searcher:
+    def _searcher(self, memories: tuple[Memory, ...], method: str | None) -> "omoide.Searcher":
         c = self._config
         retriever = c.retriever if all(each.kind == "passages" for each in memories) else None
         retriever = retriever if runs_model(method) else None
-        return Searcher(
+        return omoide.Searcher(
             memories, method=method, retriever=retriever, engine=c.engine, device=c.device
         )
 
-    def _answerer(self, memories: tuple[Memory, ...]) -> "Answerer":
-        from omoide.tasks.ask import Answerer
-
+    def _answerer(self, memories: tuple[Memory, ...]) -> "omoide.Answerer":
         c = self._config
-        return Answerer(
+        return omoide.Answerer(
             memories, model=c.reader, retriever=c.retriever, engine=c.engine, device=c.device
         )
 
-    def _inspector(self, memory: Memory) -> "Inspector":
-        from omoide.tasks.inspect.inspector import Inspector
-
+    def _inspector(self, memory: Memory) -> "omoide.Inspector":
         c = self._config
-        return Inspector(memory, retriever=c.retriever, engine=c.engine, device=c.device)
+        return omoide.Inspector(memory, retriever=c.retriever, engine=c.engine, device=c.device)
 
-    def _completer(self, memories: tuple[Memory, ...]) -> "Completer":
-        from omoide.tasks.complete.completer import Completer
-
+    def _completer(self, memories: tuple[Memory, ...]) -> "omoide.Completer":
         c = self._config
-        return Completer(memories, model=c.language_model, engine=c.engine, device=c.device)
+        return omoide.Completer(memories, model=c.language_model, engine=c.engine, device=c.device)
 
-    def _corrector(self, memories: tuple[Memory, ...]) -> "Corrector":
+    def _corrector(self, memories: tuple[Memory, ...]) -> "omoide.Corrector":
         from omoide.methods.correction.eb_gec.method import EbGec
-        from omoide.tasks.correct import Corrector
 
         c, method = self._config, EbGec(prompt=self._config.corrector_prompt)
-        return Corrector(
+        return omoide.Corrector(
             memories, model=c.corrector, method=method, engine=c.engine, device=c.device
         )

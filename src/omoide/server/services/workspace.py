@@ -60,7 +60,7 @@ class Workspace:
         return self._properties(memory)[0]
 
     def languages_of(self, memory: Memory) -> Languages | None:
-        """Return the language pair that a memory serves. An empty one serves the configured pair."""
+        """Return the language pair that a memory serves; for an empty one, the configured pair."""
         (kind, own), given = self._properties(memory), self.config.languages
         target = own[1] or given[1] or ("de" if kind else None)
         return (

@@ -1,47 +1,56 @@
-"""An evaluation as a self-contained HTML page."""
+"""An evaluation as a self-contained HTML page, with its best, worst and faulty translations."""
 
-import os
-import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from omoide.core.errors import InputError
+from sacrebleu.metrics.chrf import CHRF
+
+from omoide.core.entries import Pair
+from omoide.core.results import Match
 from omoide.tasks.evaluate import significance, summary
-from omoide.tasks.evaluate.examples import choose_examples
 from omoide.tasks.evaluate.study import Study
+from omoide.tasks.evaluate.translation import SystemOutput
 from omoide.tasks.report.differences import marked
 from omoide.tasks.report.templating import filled, write_page
 
-
-def check_destination(
-    path: Path, memories: Sequence[Path], test: Path | None = None, glossary: Path | None = None
-) -> None:
-    """Refuse, before any work, a path that cannot be written or that would cost an input."""
-    final = Path(os.path.realpath(path))
-    inputs = [("test file", test), ("glossary", glossary), *(("memory", m) for m in memories)]
-    for role, given in inputs:
-        if given and final.is_relative_to(taken := os.path.realpath(given.expanduser())):
-            place = "is" if final == Path(taken) else "is inside"
-            raise InputError(f"{path} {place} the {role}; write the report elsewhere.")
-    if final.is_dir():
-        raise InputError(f"{path} is a folder; name a file for the report.")
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"The report {path} is a web page; end its name in .html.")
-    if not final.parent.is_dir():
-        raise InputError(f"The folder of {path} does not exist; create it first.")
-    if not _can_replace(final):
-        raise InputError(
-            f"{path} cannot be written; check its permissions, or choose another place."
-        )
+SHOWN = 5  # of each kind
 
 
-def _can_replace(path: Path) -> bool:
-    try:
-        tempfile.TemporaryFile(dir=path.parent).close()
-    except OSError:
-        return False
-    return not path.exists() or os.access(path, os.W_OK)
+@dataclass(frozen=True)
+class ScoredSentence:
+    pair: Pair
+    match: Match | None
+    output: SystemOutput
+    chrf: float
+
+
+@dataclass(frozen=True)
+class ReportExamples:
+    best: list[ScoredSentence]
+    worst: list[ScoredSentence]
+    faulty: list[ScoredSentence]
+
+
+def choose_examples(study: Study) -> ReportExamples:
+    """Choose among the featured system's outputs. None is among both the best and the worst."""
+    metric = CHRF()
+    sentences = zip(study.pairs, study.matches, study.featured.outputs, strict=True)
+    scored = [
+        ScoredSentence(pair, match, output, metric.sentence_score(output.text, [pair.target]).score)
+        for pair, match, output in sentences
+    ]
+    # An exact match shows what the memory holds, not what the system can do.
+    translated = [each for each in scored if not (each.match and each.match.score == 1)]
+    ranked = sorted(translated or scored, key=lambda each: (-each.chrf, -len(each.pair.source)))
+    middle = (len(ranked) + 1) // 2
+    faulty = [each for each in scored if each.output.faults]
+    return ReportExamples(
+        ranked[:middle][:SHOWN],
+        ranked[middle:][::-1][:SHOWN],
+        sorted(faulty, key=lambda each: bool(each.output.warnings))[:SHOWN],
+    )
 
 
 def write_report(path: Path, study: Study) -> None:
