@@ -1,5 +1,6 @@
 """The same thing looks the same in every command."""
 
+import re
 from contextlib import contextmanager
 
 import pytest
@@ -7,6 +8,7 @@ import tiny_encoders
 from releases.in_process import command, records
 
 from omoide import OmoideError
+from omoide.core.option_names import as_flag
 
 TEXTS = "Open the door", "Close the window", "Save the draft"
 
@@ -84,8 +86,9 @@ def test_a_correction_s_warning_names_its_input(jsonl, checkpoint, capsys):
 @pytest.mark.parametrize("words", ["inspect lamp", "train fine-tune -o out", "tune dev.jsonl"])
 def test_a_missing_memory_is_one_sentence(words, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(OmoideError, match=r"^There is no.*; pass --memory\.$"):
+    with pytest.raises(OmoideError) as raised:
         command(*words.split())
+    assert re.fullmatch(r"There is no.*; pass --memory\.", raised.value.message.spelt(as_flag))
 
 
 def test_a_file_given_as_the_text_to_translate_is_pointed_out(file, memory_of, caplog):
