@@ -265,9 +265,9 @@ def test_errors_on_workers_are_our_own(workers, folder):
 
 
 def test_a_worker_with_another_model_is_refused(workers, model):
-    order = model_order(load_model, str(model), "another", sides=("en", "de"))
+    factory = model_order(load_model, str(model), "another", sides=("en", "de"))
     with workers() as driver, pytest.raises(ClusterError, match="another version of the model"):
-        [*driver.map(order, sees, [os.sep])]
+        [*driver.map(factory, sees, [os.sep])]
 
 
 @pytest.fixture

@@ -115,7 +115,7 @@ def using(workers: Workers | None, splitting: Splitting | None = None) -> Iterat
 
 class Portable(Protocol):
     @property
-    def order(self) -> Order[Any] | None: ...
+    def factory(self) -> Order[Any] | None: ...
 
 
 Loaded = TypeVar("Loaded", bound=Portable)
@@ -125,8 +125,8 @@ def spread(
     model: Loaded, work: Callable[[Loaded, Item], Result], items: Iterable[Item]
 ) -> Iterator[Result]:
     """Run `work` on each item, in order: on the workers, if any, if the model has a factory."""
-    if (workers := current_workers()) and model.order:
-        return workers.map(model.order, work, items)
+    if (workers := current_workers()) and model.factory:
+        return workers.map(model.factory, work, items)
     return (work(model, item) for item in items)
 
 

@@ -93,7 +93,7 @@ def load_writer(
 
 def _portable(model: M, load: Callable[..., Model], **arguments: object) -> M:
     """Record how the model was loaded, so that a cluster's workers can load it too."""
-    return replace(model, order=model_order(load, model.name, model.fingerprint, **arguments))
+    return replace(model, factory=model_order(load, model.name, model.fingerprint, **arguments))
 
 
 def translation_model(parts: "Parts", sides: Sides) -> Model:

@@ -32,7 +32,7 @@ class Model:
     engine: Engine
     fingerprint: str  # a hash of everything that a kNN key depends on
     # How a cluster's worker loads the same model, if it was loaded by name.
-    order: "Order[Model] | None" = field(default=None, kw_only=True)
+    factory: "Order[Model] | None" = field(default=None, kw_only=True)
 
     def encode(self, sources: Sequence[Sequence[int]]) -> Decoder:
         """Read the sources, and return a decoder with one row for each."""

@@ -37,7 +37,7 @@ class SentenceEncoder:
         basis = reader.checkpoint.digest, self.precision, [*recipe.poolings], recipe.passage_prefix
         self.fingerprint = hashlib.sha256(f"vectors {basis}".encode()).hexdigest()[:16]
         given = {"engine": engine, "device": device, **changes}
-        self.order = model_order(SentenceEncoder, name, self.fingerprint, **given)
+        self.factory = model_order(SentenceEncoder, name, self.fingerprint, **given)
         self.query_encoder = self
         if recipe.query_encoder:
             folder = self.checkpoint.files / recipe.query_encoder

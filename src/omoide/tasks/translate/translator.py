@@ -169,10 +169,10 @@ class Translator:
         work = partial(Translator.answer, nbest=nbest)
         if workers := current_workers():
             batches = batched(requests, _WORKERS_CHUNK)
-            return workers.answer(self._order(), work, batches, Translation, self._progress)
+            return workers.answer(self._factory(), work, batches, Translation, self._progress)
         return chain.from_iterable(work(self, chunk) for chunk in chunked(requests))
 
-    def _order(self) -> "Order[Translator]":
+    def _factory(self) -> "Order[Translator]":
         options = self.options
         if options.trace:
             raise InputError("‹trace› follows one process; leave out ‹ray›.")
