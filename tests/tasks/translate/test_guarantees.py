@@ -11,7 +11,7 @@ from omoide.core.results import Request
 from omoide.text.syntax.placeholders import find_placeholders
 from omoide.text.syntax.validity import mismatches
 
-ESPRESSO = Path(__file__).parents[2] / "examples/espresso.tmx"
+ESPRESSO = Path(__file__).parents[3] / "examples/espresso.tmx"
 SEGMENTS = Path(__file__).with_name("segments.jsonl").read_text(encoding="utf-8").splitlines()
 EN_DE = ("en", "de")
 

@@ -8,7 +8,7 @@ import pytest
 from omoide import Memory, OmoideError, Translator
 from omoide.decoding.batch import Batch
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 EN_DE = ("en", "de")
 SENTENCES = [
     *(EXAMPLES / "espresso.txt").read_text().splitlines(),

@@ -128,7 +128,7 @@ def _tell(**changes: object) -> None:
     print(json.dumps(changes), flush=True)  # If the server has gone, this ends the process.
 
 
-class _Notices(logging.Handler):
+class _NoticeRelay(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         kind = "warning" if record.levelno >= logging.WARNING else "notice"
         _tell(**{kind: logged(record).spelt(as_phrase)})
@@ -137,7 +137,7 @@ class _Notices(logging.Handler):
 def main() -> None:
     if hasattr(os, "nice"):
         os.nice(NICENESS)
-    logging.getLogger("omoide").addHandler(_Notices())
+    logging.getLogger("omoide").addHandler(_NoticeRelay())
     logging.getLogger("omoide.formats").setLevel(logging.INFO)  # They tell how a file was read.
     _tell(pid=os.getpid())  # On Windows, the server may have started only a launcher.
     try:
