@@ -25,8 +25,8 @@ from omoide.cli.output.display import print_table
 from omoide.core.cache import cache_folder
 from omoide.methods.correction.eb_gec.examples import edited_positions
 from omoide.methods.trained import own_options
-from omoide.methods.translation.shared.full_datastore import whole_store
-from omoide.methods.translation.similar_translations import ByMeaning
+from omoide.methods.translation.shared.full_datastore import full_datastore
+from omoide.methods.translation.similar_translations import EmbeddingRetriever
 from omoide.models.defaults import DEFAULT_ENCODER
 from omoide.search.datastore.keys import make_keys
 from omoide.text.checks.masking import mask_pair
@@ -76,7 +76,7 @@ def edit_scores(records: list[dict], results: list[Correction]) -> list[float]:
 def example_rates(corrector: Corrector, results: list[Correction]) -> dict[str, float]:
     """For each way to find examples, the fraction of edits whose example shows the same edit."""
     resources, model = corrector.resources, corrector.resources.model
-    store, by_meaning = whole_store(resources)(), ByMeaning(resources, DEFAULT_ENCODER)
+    store, by_meaning = full_datastore(resources)(), EmbeddingRetriever(resources, DEFAULT_ENCODER)
     entries = list(resources.memories[0])
     random.Random(0).shuffle(entries)
     made = {entry: {c.kind for c in changes(entry.source, entry.target)} for entry in entries}

@@ -14,8 +14,8 @@ import torch
 import omoide
 from omoide.core.cache import cache_folder
 from omoide.formats.questions import read_questions
-from omoide.methods.retrieval.training.realm import Gapped, Realm
-from omoide.methods.training.data import SearchMaterials
+from omoide.methods.retrieval.training.realm import MaskedSentence, Realm
+from omoide.methods.training.data import RetrievalData
 
 PLANTS = 150
 _SYLLABLES = "ka lo mir ven tu sha dor pi nel ru".split()  # noqa: SIM905
@@ -129,8 +129,8 @@ def gaps_filled(
     """
     usual = Realm(options.candidates, "capitals", null=options.null, frozen=True)
     dev = read_questions(world.questions)[:10]  # With these, no sentence is held out.
-    materials = SearchMaterials([world.memory], (), dev, str(folder), str(folder), device)
-    model, chance = usual.objective(materials), random.Random(0)
+    training_data = RetrievalData([world.memory], (), dev, str(folder), str(folder), device)
+    model, chance = usual.objective(training_data), random.Random(0)
     model.module.eval()
     corpus, found_first, probabilities = model.corpus, [], []
     facts = chance.sample(world.facts, count)
@@ -140,7 +140,9 @@ def gaps_filled(
         for fact, (sentence, _) in zip(batch, sides, strict=True):
             start, sources = sentence.index(fact.filler), range(len(corpus))
             gap = start, start + len(fact.filler)
-            examples.append(Gapped(sentence, gap, frozenset(corpus.holding([sentence], sources))))
+            examples.append(
+                MaskedSentence(sentence, gap, frozenset(corpus.holding([sentence], sources)))
+            )
         found = model.retrieve(examples)
         for (_, paraphrase), places in zip(sides, found.places, strict=True):
             found_first.append(bool([*corpus.holding([paraphrase], places[:1])]))

@@ -32,8 +32,8 @@ def losses(folder, memory, text: str) -> list[float]:
     if (method := own_method(folder)) == "ngram-res":
         mixer = own_options(method, "complete", folder).mixer(resources)
     sequence = model.sequence(text)
-    unknown = sequence.count(model.card.unknown) / len(sequence)
-    print(f"{model.card.vocabulary:,} words; {unknown:.1%} of {len(sequence):,} are unknown")
+    unknown = sequence.count(model.info.unknown) / len(sequence)
+    print(f"{model.info.vocabulary:,} words; {unknown:.1%} of {len(sequence):,} are unknown")
     with model.running():
         return [-x for each in log_probs_of(model, sequence, mixer) for x in each.mixed.tolist()]
 

@@ -16,7 +16,7 @@ from omoide.core.entries import Entry, Hit, Origin, Pair
 from omoide.methods.translation.gated.training import OtherSources
 from omoide.models.model import Model
 from omoide.search.alignment.attention import attended_links
-from omoide.search.datastore.key_rows import Keys
+from omoide.search.datastore.key_rows import PairKeys
 from omoide.search.datastore.keys import KeyStore, make_keys, tokenise_pair
 from omoide.search.lexical.fuzzy import fuzzy_score
 from omoide.text.checks.masking import mask_pair
@@ -33,7 +33,7 @@ SWAPPED_WORDS = 20  # of a sentence, at most
 
 _TERM = re.compile(r"\b[^\W\d_]{4,}\b")
 
-Entries = list[tuple[Hit, Keys]]
+Entries = list[tuple[Hit, PairKeys]]
 
 
 @dataclass(frozen=True)
@@ -158,7 +158,7 @@ class ExampleMaker:
         return tokenise_pair(self._model, *self._masked(source, target))
 
 
-def diagonally_aligned(keys: Keys) -> Keys:
+def diagonally_aligned(keys: PairKeys) -> PairKeys:
     rows = keys.rows.copy()
     (rows["link"],), (rows["link_strength"],) = attended_links(None, [keys.source], [keys.tokens])
     return replace(keys, packed=rows.tobytes())

@@ -11,7 +11,7 @@ from benchmarks.data import corpora
 from benchmarks.gate.train_lm_gate import DOMAINS, LONG, NamedStores, extract
 from benchmarks.gate.training import Groups, cached, main
 from omoide.formats.passages import read_documents
-from omoide.methods.language_model.gated.gate import CONTROL, Gate
+from omoide.methods.language_model.gated.gate import CONTROL, LMGate
 from omoide.methods.language_model.gated.method import CACHE_SIZE
 from omoide.models.loading import load_language_model
 from omoide.models.model import Model
@@ -38,4 +38,4 @@ def gather(data: Path, fresh: bool) -> Groups:
 
 
 if __name__ == "__main__":
-    main(__doc__, Gate, gather, {}, output=CONTROL, steps=3000, width=48)
+    main(__doc__, LMGate, gather, {}, output=CONTROL, steps=3000, width=48)

@@ -17,11 +17,11 @@ from omoide.core.progress import silent
 from omoide.decoding.scoring import predictions
 from omoide.formats.passages import read_documents
 from omoide.memory.memory import Memory
-from omoide.methods.language_model.gated.gate import SHIPPED, Gate
+from omoide.methods.language_model.gated.gate import SHIPPED, LMGate
 from omoide.methods.language_model.gated.method import new_history, training_tokens
 from omoide.models.loading import load_language_model
 from omoide.models.model import Model
-from omoide.search.datastore.passage_store import PassageStore, Shelving
+from omoide.search.datastore.passage_store import PassageStore, StoreLoader
 
 DOMAINS = {
     "medical-en-de": 30_000,
@@ -41,15 +41,15 @@ def texts_with_memories(
     data: Path, corpus: str, stores: dict[str, PassageStore], model: Model
 ) -> Iterator[tuple[list[int], NamedStores]]:
     rng = random.Random(0)
-    memory = stores[corpus].shelves[0].memory
+    memory = stores[corpus].shards[0].memory
     others = [store for name, store in stores.items() if name != corpus]
 
-    texts = {id(s): {e.id: e.text for e in s.shelves[0].memory} for s in stores.values()}
+    texts = {id(s): {e.id: e.text for e in s.shards[0].memory} for s in stores.values()}
 
     def smaller(store: PassageStore, *kept: int) -> PassageStore:
         ids = list(texts[id(store)])
         chosen = rng.sample(ids, rng.choice([1, 1, 3] if kept else [1, 3, 10, 30, 100]))
-        return store.without(store.shelves[0].memory, {*ids} - {*kept, *chosen[len(kept) :]})
+        return store.without(store.shards[0].memory, {*ids} - {*kept, *chosen[len(kept) :]})
 
     def tempting(text: str) -> PassageStore:
         """A tiny memory that has a few of the text's words in a row, by coincidence."""
@@ -76,7 +76,7 @@ def texts_with_memories(
         begins = [0, *(match.end() for match in re.finditer(r"[.\n]\s+(?=.{40})", entry.text))]
         start = rng.choice([rng.choice(begins), begins[-1]])  # The last one teaches to end.
         lead = " ".join(text[rng.choice(starts) :][:200].split()[: rng.choice([0, 0, 3, 9])])
-        typed = [*model.sequence(f"{lead} {entry.text[start:]}".strip()), model.card.end]
+        typed = [*model.sequence(f"{lead} {entry.text[start:]}".strip()), model.info.end]
         store = rng.choice([stores[corpus], smaller(stores[corpus], entry.id)])
         yield typed[:48], [("stored", store)]
 
@@ -91,11 +91,11 @@ def extract(model: Model, texts: Iterator[tuple[list[int], NamedStores]]) -> Ext
         histories = [new_history() for _ in memories]
         for stretch in predictions(model, sequence):
             for (kind, store), history in zip(memories, histories, strict=True):
-                yield kind, number, training_tokens(store, history, *stretch, model.card.end)
+                yield kind, number, training_tokens(store, history, *stretch, model.info.end)
 
 
 def store_of(model: Model, memory: Memory) -> PassageStore:
-    store = Shelving(model, [memory], silent).current()
+    store = StoreLoader(model, [memory], silent).current()
     assert store is not None
     return store
 
@@ -111,4 +111,4 @@ def gather(data: Path, fresh: bool) -> Groups:
 
 
 if __name__ == "__main__":
-    main(__doc__, Gate, gather, REPEATS, output=SHIPPED, steps=6000, width=48)
+    main(__doc__, LMGate, gather, REPEATS, output=SHIPPED, steps=6000, width=48)

@@ -18,14 +18,14 @@ def footprint(resources: Resources, method: str) -> tuple[int, int]:
     options = with_options(name, "complete", settings)
     mixer = options.mixer(resources)
     with resources.model.running():
-        (shelf,) = mixer.start([]).store.shelves
+        (shard,) = mixer.start([]).store.shards
     derived = resources.memories[0].derived.folders()[0]
     folder = derived / resources.model.fingerprint
     files = [folder / "states.f16", folder / "ivf-pq.npy"]
     if isinstance(options, EfficientKnnLM):
-        files = list((derived / mixer.shelving.folder).glob("*.npy"))
+        files = list((derived / mixer.store_loader.folder).glob("*.npy"))
     size = sum(path.stat().st_size for path in [folder / "rows.bin", *files] if path.exists())
-    return int((shelf.weights > 0).sum()), size
+    return int((shard.weights > 0).sum()), size
 
 
 def parts(resources: Resources) -> list[str]:

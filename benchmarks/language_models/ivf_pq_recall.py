@@ -9,7 +9,7 @@ from benchmarks.data import corpora
 from benchmarks.language_models.perplexity import prepared
 from omoide.core.progress import silent
 from omoide.search.datastore.passage_keys import states_of
-from omoide.search.datastore.passage_store import Shelving
+from omoide.search.datastore.passage_store import StoreLoader
 from omoide.search.datastore.table import KeyMatrix, nearest
 
 QUERIES = 500
@@ -18,20 +18,20 @@ QUERIES = 500
 def main() -> None:
     arguments = corpora.parser(__doc__).parse_args()
     resources, sequence = prepared(arguments.data, "sotu", "test", None)
-    (shelf,) = Shelving(resources.model, resources.memories, silent).current().shelves
+    (shard,) = StoreLoader(resources.model, resources.memories, silent).current().shards
     texts = [sequence[start:][:501] for start in range(0, len(sequence), len(sequence) // 10 + 1)]
     states = np.concatenate(states_of(resources.model, texts))
     queries = torch.from_numpy(states[:: len(states) // QUERIES]).float()
-    keys, cpu = shelf.logged.states, torch.device("cpu")
+    keys, cpu = shard.logged.states, torch.device("cpu")
     parts = [KeyMatrix([part], cpu, compact=True) for part in np.array_split(keys, 50)]
     start = time.perf_counter()
     truth = nearest(queries, parts, 1024)[1]
     exact = time.perf_counter() - start
     print(f"{len(keys):,} keys, {len(queries)} queries; exact: {exact / len(queries) * 1e3:.1f} ms")
-    shelf.search.nearest(queries, 1024)  # brings the keys from the disk
+    shard.search.nearest(queries, 1024)  # brings the keys from the disk
     for k in (1, 16, 96, 1024):
         start = time.perf_counter()
-        found = shelf.search.nearest(queries, k)[1]
+        found = shard.search.nearest(queries, k)[1]
         speed = exact / (time.perf_counter() - start)
         recall = np.mean(
             [np.isin(true[:k], ours).mean() for true, ours in zip(truth, found, strict=True)]

@@ -165,9 +165,11 @@ def switch(data, size, smoke):
         test = passages(data, corpus, "test", size.test)
         (alone,) = trial.measured(plain, [(ALONE, memories[0])], test)
         cells = trial.measured(networks[alpha], [(NgramRes(), each) for each in memories], test)
-        own, rival = cells[place], min(cells[:place] + cells[place + 1 :], key=perplexity)
+        own, alternative = cells[place], min(cells[:place] + cells[place + 1 :], key=perplexity)
         scores = [f"{perplexity(rows):.2f}" for rows in (*cells, alone)]
-        table.append([domain, *scores, *(perplexity.difference(own, b) for b in (rival, alone))])
+        table.append(
+            [domain, *scores, *(perplexity.difference(own, b) for b in (alternative, alone))]
+        )
     print(
         f"Perplexity. {size.steps} steps of {size.batch}; α = {alpha}; up to {words:,} words "
         f"of each domain, and {size.dev} dev and {size.test} test passages.\n"

@@ -17,7 +17,7 @@ from omoide.decoding.scoring import predictions
 from omoide.decoding.settings import Settings
 from omoide.memory.memory import Memory
 from omoide.methods.resources import Resources
-from omoide.methods.training.data import Materials
+from omoide.methods.training.data import TrainingData
 from omoide.models.defaults import DEFAULT_LANGUAGE_MODEL
 from omoide.models.loading import load_language_model, load_model
 from omoide.search.lexical.fuzzy import FuzzyRetriever
@@ -71,9 +71,9 @@ class Trial:
             dev = Memory.open(self._path("dev"), create=True)
             self.add(dev, next(iter(self.memories[0])))
             model = self.load(self.base, "torch")
-            materials = Materials(model, self.memories, dev, self.batch_size, self.raw)
+            training_data = TrainingData(model, self.memories, dev, self.batch_size, self.raw)
             schedule = Schedule(steps=self.steps)
-            report = run(trainer.objective(materials), schedule, RunFolder(path), progress)
+            report = run(trainer.objective(training_data), schedule, RunFolder(path), progress)
             _write(path.with_suffix(".json"), {"seconds": report.seconds})
         return str(path)
 

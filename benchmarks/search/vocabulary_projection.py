@@ -14,7 +14,7 @@ import omoide
 from benchmarks.data import corpora, squad
 from omoide.cli.output.display import print_table, progress
 from omoide.core.cache import cache_folder
-from omoide.memory.derived.key_log import KeyLog, Logged
+from omoide.memory.derived.key_log import KeyLog, LogRows
 from omoide.methods.retrieval.dense import Dense
 from omoide.methods.retrieval.resources import Setup
 from omoide.methods.retrieval.vocabulary_projection import projection
@@ -51,9 +51,9 @@ class RawVectors(LoggedTexts):
     def texts(self):
         return documents(self._memory)
 
-    def make(self, texts: dict[int, str]) -> list[Logged]:
+    def make(self, texts: dict[int, str]) -> list[LogRows]:
         vectors = self._encoder.passages(list(texts.values()), raw=True).astype(np.float16)
-        return [Logged.of(digest, [0], v[None]) for digest, v in zip(texts, vectors, strict=True)]
+        return [LogRows.of(digest, [0], v[None]) for digest, v in zip(texts, vectors, strict=True)]
 
 
 def dev_memory(data: Path, count: int | None) -> omoide.Memory:

@@ -35,7 +35,7 @@ from omoide.methods.training.layers import LAYERS_FILE
 from omoide.tasks.evaluate.translation import Evaluator
 from omoide.tasks.train import train
 from omoide.tasks.translate.bands import BAND_NAMES
-from omoide.training.loop import Report
+from omoide.training.loop import TrainingReport
 
 CONTROLS = ["plain", "fuzzy", "gated", "gated + random", "fine-tune", "fine-tune + gated"]
 SYSTEMS = {
@@ -72,7 +72,7 @@ class Shuffled:
         return [replace(hit, entry=entry) for hit, entry in zip(hits, others, strict=True)]
 
 
-def trained(line: str, args: Namespace) -> tuple[Path, Report]:
+def trained(line: str, args: Namespace) -> tuple[Path, TrainingReport]:
     name, *settings = line.split()
     title = "-".join([args.corpus, *line.split(), f"{args.minutes:g}", Path(args.model).name])
     folder = cache_folder("benchmarks", "methods") / title

@@ -43,7 +43,7 @@ def test_a_file_of_token_ids(run, tmp_path, checkpoint, tiny_lm, reader):
     model, tokenizer = tiny_lm(), ["--tokenizer", checkpoint("gpt2")]
     (tmp_path / "a.txt").write_text("\n".join(prose(30)))
     built = run("ngram", "build", "a.txt", "-o", "a.arpa", "--json", *tokenizer)
-    assert json.loads(built.stdout)["ngrams"][0] == model.card.vocabulary + 2  # <unk> and <s>
+    assert json.loads(built.stdout)["ngrams"][0] == model.info.vocabulary + 2  # <unk> and <s>
     text = "Save the draft, Zoë!"
     ids = " ".join(map(str, model.tokenizer.plain(text)))
     scored = json.loads(run("ngram", "score", "a.arpa", text, "--json", *tokenizer).stdout)

@@ -23,8 +23,8 @@ from omoide.cluster.connection import joined
 from omoide.core.cache import cache_folder
 from omoide.core.errors import ClusterError, InputError
 from omoide.core.results import Request
-from omoide.core.workers import Order, model_order, using
-from omoide.methods.translation.shared.full_datastore import whole_store
+from omoide.core.workers import Factory, model_factory, using
+from omoide.methods.translation.shared.full_datastore import full_datastore
 from omoide.models.loading import load_model
 from omoide.search import vectors
 from omoide.search.datastore import keys, logged_texts
@@ -106,7 +106,7 @@ def test_workers_cannot_see_the_drivers_folder(workers, model):
     if not loopback_cluster.can_hide():
         pytest.skip("This system gives no mount namespace.")
     with workers() as driver:
-        assert [*driver.map(Order(repr, SearchOptions()), sees, [model, os.sep])] == [False, True]
+        assert [*driver.map(Factory(repr, SearchOptions()), sees, [model, os.sep])] == [False, True]
 
 
 def test_translations_equal_local_ones_and_leave_nothing_behind(workers, cluster, folder, model):
@@ -217,7 +217,7 @@ def test_split_keys_give_exact_neighbours_though_a_shard_dies(slow, workers, fol
         queries = torch.randn(9, split.sample(1).shape[1], generator=torch.manual_seed(0))
         ours = nearest(queries, [split], 20)
         results = [first, *results]
-    exact = nearest(queries, whole_store(translator.resources)().parts, 20)
+    exact = nearest(queries, full_datastore(translator.resources)().parts, 20)
     torch.testing.assert_close(ours, exact)
     assert results == translator.answer(REQUESTS)
 
@@ -260,12 +260,12 @@ def test_errors_on_workers_are_our_own(workers, folder):
         with pytest.raises(InputError) as remote:
             [*translator.stream([Request("x" * 10**7)])]
         with pytest.raises(ClusterError, match=r"A worker failed \(TypeError"):
-            [*driver.map(Order(repr, SearchOptions()), len, [1])]
+            [*driver.map(Factory(repr, SearchOptions()), len, [1])]
     assert str(remote.value) == str(local.value)
 
 
 def test_a_worker_with_another_model_is_refused(workers, model):
-    factory = model_order(load_model, str(model), "another", sides=("en", "de"))
+    factory = model_factory(load_model, str(model), "another", sides=("en", "de"))
     with workers() as driver, pytest.raises(ClusterError, match="another version of the model"):
         [*driver.map(factory, sees, [os.sep])]
 

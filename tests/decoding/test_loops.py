@@ -95,7 +95,7 @@ def test_a_memory_of_low_weight_is_asked_about_several_tokens_at_once(tiny):
 
 @pytest.mark.parametrize("beam", [1, 3])
 def test_a_neighbour_cannot_revive_a_banned_token(tiny, beam):
-    (pad,) = tiny().card.generation.banned
+    (pad,) = tiny().info.generation.banned
     (result,) = decode(
         tiny(), QUERIES[:1], Scripted([5, pad, pad, 0], []), Settings(beam, raw=True)
     )

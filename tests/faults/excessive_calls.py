@@ -6,7 +6,7 @@ import threading
 import omoide
 from omoide.core.results import Request
 from omoide.methods.reading.interface import AskMethod
-from omoide.server.services.config import Choices
+from omoide.server.services.config import ServerConfig
 from omoide.server.services.service import Service
 
 
@@ -37,7 +37,7 @@ def crowd(path, kind):
         os.mkfifo(job.input)
         return job
 
-    service = Service({None: [path]}, Choices())
+    service = Service({None: [path]}, ServerConfig())
     service.translating.translator, workspace = never, service.workspaces[None]
     stack = workspace.stack("en", "de")
     submit = {

@@ -18,7 +18,7 @@ from faults.household import AS_IF_LARGE, contents, household_fixture  # noqa: F
 
 from omoide import OmoideError
 from omoide.memory.derived.folder import Derived
-from omoide.memory.derived.key_log import KeyLog, Logged
+from omoide.memory.derived.key_log import KeyLog, LogRows
 from omoide.models.checkpoints import made_once
 
 USES = {
@@ -162,7 +162,7 @@ def test_a_folder_that_fails_to_be_made_leaves_nothing(tmp_path):
 
 
 def passage(digest):
-    return Logged.of(digest, [1, 2, 3], np.full((3, 8), digest, np.float16))
+    return LogRows.of(digest, [1, 2, 3], np.full((3, 8), digest, np.float16))
 
 
 def test_appending_reads_only_what_is_new_to_it(tmp_path, monkeypatch):
@@ -170,9 +170,9 @@ def test_appending_reads_only_what_is_new_to_it(tmp_path, monkeypatch):
     ours.append([passage(digest) for digest in range(2000)], {})
     ours.append([passage(2000)], {})
     theirs.append([passage(2001)], {})
-    read, crc32, digests = [], zlib.crc32, Logged.digests
+    read, crc32, digests = [], zlib.crc32, LogRows.digests
     monkeypatch.setattr(zlib, "crc32", lambda d, *a: read.append(len(bytes(d))) or crc32(d, *a))
-    monkeypatch.setattr(Logged, "digests", lambda s: read.append(s.rows.nbytes) or digests(s))
+    monkeypatch.setattr(LogRows, "digests", lambda s: read.append(s.rows.nbytes) or digests(s))
     ours.append([passage(digest) for digest in (5, 2001, 2002, 2002)], {})
     assert 0 < sum(read) < 2000
     assert ours.read().states[::3, 0].tolist() == np.arange(2003, dtype=np.float16).tolist()

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from omoide import Completer, Memory, Searcher, Translator
-from omoide.search.datastore.passage_store import Shelving
+from omoide.search.datastore.passage_store import StoreLoader
 
 WRITERS = "alpha", "beta"
 
@@ -101,11 +101,11 @@ def _matching(name, model):
 def _storing(name, model):
     """The entries whose keys a language model would search."""
     resources = Completer(name, model=model, method="knn-lm").resources
-    shelving = Shelving(resources.model, resources.memories, resources.progress)
+    store_loader = StoreLoader(resources.model, resources.memories, resources.progress)
 
     def look():
-        shelves = store.shelves if (store := shelving.current()) else []
-        ids = {int(id) for shelf in shelves for id in shelf.owners}
+        shards = store.shards if (store := store_loader.current()) else []
+        ids = {int(id) for shard in shards for id in shard.owners}
         return [entry.source for entry in resources.memories[0].get(ids)]
 
     return look

@@ -3,9 +3,12 @@ import json
 import pytest
 
 from omoide.core.errors import InputError
-from omoide.formats.questions import Question, read_questions
+from omoide.formats.questions import LabelledQuestion, read_questions
 
-EXPECTED = [Question("Who winds it?", ("Ada", "the keeper")), Question("When, roughly?", ("1901",))]
+EXPECTED = [
+    LabelledQuestion("Who winds it?", ("Ada", "the keeper")),
+    LabelledQuestion("When, roughly?", ("1901",)),
+]
 RECORDS = [
     {"question": "Who winds it?", "answers": ["Ada", "the keeper"]},
     {"Query": " When, roughly?", "answer": 1901},
@@ -33,7 +36,7 @@ def test_every_form_gives_the_same_questions(tmp_path, name):
 
 
 def test_a_passage_may_stand_for_the_answer(tmp_path):
-    expected = [Question("Why?", (), "7")]
+    expected = [LabelledQuestion("Why?", (), "7")]
     assert read(tmp_path, "a.csv", "Question,Passage ID\nWhy?,7\n") == expected
     assert read(tmp_path, "a.jsonl", '{"question": "Why?", "passage_id": 7}') == expected
 

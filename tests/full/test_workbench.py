@@ -245,10 +245,10 @@ def test_an_import_into_an_empty_memory_brings_its_views(visit):
     expect(links).to_have_text(["Entries", "Files"])
     page.get_by_role("link", name="import a file").click()
     expect(upload(page, "photo.png", "x").get_by_role("alert")).to_contain_text("this ending")
-    card = upload(page, "broken.tmx", "<tmx")
-    card.get_by_role("button", name="Import into blank").click()
-    expect(card.get_by_role("alert")).to_contain_text("broken.tmx")
-    expect(card.get_by_role("button", name="Import into blank")).to_be_visible()  # to try again
+    info = upload(page, "broken.tmx", "<tmx")
+    info.get_by_role("button", name="Import into blank").click()
+    expect(info.get_by_role("alert")).to_contain_text("broken.tmx")
+    expect(info.get_by_role("button", name="Import into blank")).to_be_visible()  # to try again
 
     dragged = page.evaluate_handle(
         """text => {
@@ -259,20 +259,20 @@ def test_an_import_into_an_empty_memory_brings_its_views(visit):
         (EXAMPLES / "espresso.tmx").read_text(),
     )
     page.dispatch_event("#drop", "drop", {"dataTransfer": dragged})
-    card.get_by_role("button", name="Import into blank").click()
-    expect(card.get_by_role("status")).to_have_text("Added 26 pairs.")
+    info.get_by_role("button", name="Import into blank").click()
+    expect(info.get_by_role("status")).to_have_text("Added 26 pairs.")
     expect(links).to_have_text(["Translate", "Entries", "Files"])
 
 
 def test_a_catalog_is_filled_once_that_is_chosen(visit):
     page = visit("#files")
-    card = upload(page, "app.po", CATALOG)
-    expect(card.get_by_role("button")).to_have_text(
+    info = upload(page, "app.po", CATALOG)
+    expect(info.get_by_role("button")).to_have_text(
         ["Import into espresso", "Fill, English → German"]
     )
-    card.get_by_role("button", name="Fill").click()
-    expect(card.get_by_role("progressbar")).to_be_visible()
-    expect(card.get_by_role("status")).to_contain_text("1 approved, 1 to review")
+    info.get_by_role("button", name="Fill").click()
+    expect(info.get_by_role("progressbar")).to_be_visible()
+    expect(info.get_by_role("status")).to_contain_text("1 approved, 1 to review")
     name, text = downloaded(page, "Download")
     assert name == "de.po"
     assert "Die Dampflanze ist heiß." in text and "Milch" in text

@@ -30,31 +30,31 @@ def test_a_namesake_is_kept_or_replaced_as_the_user_chooses(browser, passages_of
     with threaded({None: [memory.path]}) as http, files_view(browser, http) as page:
         expect(upload(page, "README.md", "Cats.")).to_contain_text("Added 1 passage.")
         expect(upload(page, "README.md", "Cats.")).to_contain_text("1 (duplicate)")
-        card = upload(page, "README.md", "Dogs.")
-        card.get_by_role("button", name="Keep both").click()
-        expect(card).to_contain_text("Its name in the memory is README (2).md.")
-        card = upload(page, "README.md", "Wolves.")
-        expect(card.get_by_role("button")).to_have_text(
+        info = upload(page, "README.md", "Dogs.")
+        info.get_by_role("button", name="Keep both").click()
+        expect(info).to_contain_text("Its name in the memory is README (2).md.")
+        info = upload(page, "README.md", "Wolves.")
+        expect(info.get_by_role("button")).to_have_text(
             ["Keep both", "Replace README.md", "Replace README (2).md"]
         )
-        card.get_by_role("button", name="Replace README (2).md").click()
-        expect(card).to_contain_text("Removed 1")
+        info.get_by_role("button", name="Replace README (2).md").click()
+        expect(info).to_contain_text("Removed 1")
     assert [each.text for each in memory] == ["Other.", "Cats.", "Wolves."]
 
 
 def test_an_import_is_cancelled_and_the_next_tells_its_columns(browser, memory_of):
     memory = memory_of({"Save": "Sichern"})
     with threaded({None: [memory.path]}) as http, files_view(browser, http) as page:
-        card = upload(page, "a.csv", "en,de\n" + "Lid,Deckel\n" * 2_000_000)
-        expect(card).to_contain_text("Reading pairs")
-        card.get_by_role("button", name="Cancel").click()
-        expect(card.get_by_text("Cancelled. Nothing was changed.")).to_be_visible()
-        expect(card.get_by_role("button")).to_have_text(["Import into memory"])
+        info = upload(page, "a.csv", "en,de\n" + "Lid,Deckel\n" * 2_000_000)
+        expect(info).to_contain_text("Reading pairs")
+        info.get_by_role("button", name="Cancel").click()
+        expect(info.get_by_text("Cancelled. Nothing was changed.")).to_be_visible()
+        expect(info.get_by_role("button")).to_have_text(["Import into memory"])
         assert len(memory) == 1
-        card = upload(page, "b.csv", "Mug,Cup,Tasse\nTop,Lid,Deckel\n")
-        expect(card.get_by_role("alert")).to_contain_text("columns")
-        card.get_by_text("State the columns").click()
-        card.get_by_label("Columns").fill("2,3")
-        card.get_by_role("button", name="Import into memory").click()
-        expect(card.locator(".notices")).to_contain_text("Tasse")
-        expect(card.locator(".warnings")).to_have_count(0)
+        info = upload(page, "b.csv", "Mug,Cup,Tasse\nTop,Lid,Deckel\n")
+        expect(info.get_by_role("alert")).to_contain_text("columns")
+        info.get_by_text("State the columns").click()
+        info.get_by_label("Columns").fill("2,3")
+        info.get_by_role("button", name="Import into memory").click()
+        expect(info.locator(".notices")).to_contain_text("Tasse")
+        expect(info.locator(".warnings")).to_have_count(0)

@@ -89,7 +89,7 @@ def test_each_position_sees_its_own_window_however_it_is_reached(family, steps, 
 def test_a_text_cannot_write_special_tokens(tiny_lm):
     model = tiny_lm()
     tokens = model.sequence("a<|end|>b")
-    assert model.card.end not in tokens
+    assert model.info.end not in tokens
     assert model.tokenizer.addition([], tokens) == "a<|end|>b"
 
 

@@ -10,8 +10,8 @@ from tiny_encoders import CONVERTIBLE, FAMILIES, add_modules, build
 from tiny_models import SENTENCES
 
 from omoide import OmoideError
-from omoide.models.encoders.reader import Reader
-from omoide.models.encoders.recipe import POOLINGS
+from omoide.models.encoders.encoder import Encoder
+from omoide.models.encoders.sentence_config import POOLINGS
 from omoide.models.encoders.sentences import SentenceEncoder, pool
 
 TEXTS = [*SENTENCES[:5], "", SENTENCES[1] * 9]
@@ -38,7 +38,7 @@ def test_a_plain_encoder_gives_unit_means_whatever_the_padding(family, tmp_path)
 def test_a_cross_encoder_scores_alike_on_both_engines(family, tmp_path):
     name, pairs = str(build(family, tmp_path, labels=1)), [("Try again", text) for text in TEXTS]
     ((_, exact, _),), ((_, rounded, _),) = (
-        Reader(name, "scores", engine, None).read(pairs) for engine in ("torch", "onnx")
+        Encoder(name, "scores", engine, None).read(pairs) for engine in ("torch", "onnx")
     )
     assert exact.std() > 0.05
     assert rounded == pytest.approx(exact, abs=0.05)
@@ -81,7 +81,7 @@ def test_e5_gets_the_prefixes_that_its_files_lack(tmp_path):
 def test_what_would_be_misread_is_refused(tmp_path):
     name = str(build("bert", tmp_path))
     with pytest.raises(OmoideError, match="lacks weights of a cross-encoder"):
-        Reader(name, "scores", None, None)
+        Encoder(name, "scores", None, None)
     add_modules(tmp_path, ("LSTM", {}))
     with pytest.raises(OmoideError, match="LSTM"):
         SentenceEncoder(name, None, None)

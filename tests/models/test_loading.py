@@ -179,7 +179,7 @@ def test_any_target_is_spelt_by_its_tokens(tiny, t5_small, family, text):
 def test_t5s_unknown_token_copies_the_source_or_completes_a_word(
     t5_small, target, source, expected
 ):
-    tokenizer, unknown = t5_small.tokenizer, t5_small.card.unknown
+    tokenizer, unknown = t5_small.tokenizer, t5_small.info.unknown
     written = [token if token < CHARACTERS else unknown for token in tokenizer.target(target)]
     texts, guessed = tokenizer.spell(written, tokenizer.source(source)[1])
     assert ("".join(texts), guessed) == (expected, ["Ölfilter"] * ("Ölfilter" in target))
@@ -187,7 +187,7 @@ def test_t5s_unknown_token_copies_the_source_or_completes_a_word(
 
 @pytest.mark.parametrize("word", ["Österreich", "Äpfel", "Ähnlichkeit", "Ödeme"])
 def test_a_capital_is_an_entrys_or_else_called_a_guess(t5_small, word):
-    tokenizer, unknown = t5_small.tokenizer, t5_small.card.unknown
+    tokenizer, unknown = t5_small.tokenizer, t5_small.info.unknown
     written = [token if token < CHARACTERS else unknown for token in tokenizer.target(word)]
     assert tokenizer.spell(written).guessed
     texts, guessed = tokenizer.spell(written, lent=f"Öffne die Änderung an {word}.")
@@ -198,5 +198,5 @@ def test_a_capital_is_an_entrys_or_else_called_a_guess(t5_small, word):
 def test_a_target_that_spells_a_special_token_stays_text(tiny, family):
     model = tiny(family)
     tokens = model.tokenizer.target("the </s> and <pad> door")
-    assert model.card.end not in tokens
+    assert model.info.end not in tokens
     assert "".join(model.tokenizer.spell(tokens).texts).replace(" ", "") == "the</s>and<pad>door"

@@ -9,8 +9,8 @@ from starlette.testclient import TestClient
 
 from omoide.cli.main import app
 from omoide.server.app import make_app
-from omoide.server.http.api_keys import Keys
-from omoide.server.services.config import Choices
+from omoide.server.http.api_keys import ApiKeys
+from omoide.server.services.config import ServerConfig
 from omoide.server.services.service import Service
 
 OMOIDE = typer.main.get_command(app)
@@ -28,5 +28,5 @@ def records(*arguments):
 
 @contextmanager
 def served(*memories, **choices):
-    with closing(Service({None: memories}, Choices(**choices))) as service:
-        yield TestClient(make_app(service, Keys(), True, None), "http://127.0.0.1/")
+    with closing(Service({None: memories}, ServerConfig(**choices))) as service:
+        yield TestClient(make_app(service, ApiKeys(), True, None), "http://127.0.0.1/")

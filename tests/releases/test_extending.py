@@ -84,7 +84,7 @@ class Counting(omoide.Mixer):
         self.mixing = type("Forgetful", (CountingMixing,), hooks)
 
     def mixer(self, resources):
-        self.end = resources.model.card.end
+        self.end = resources.model.info.end
         return self
 
     def start(self, queries):

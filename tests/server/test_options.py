@@ -7,7 +7,7 @@ from server.threaded import threaded
 
 import omoide
 from omoide.core.entries import Languages
-from omoide.server.services.config import Choices
+from omoide.server.services.config import ServerConfig
 
 PAIRS = {"Open the door": "Tür öffnen"}
 TWO_TARGETS = "en,de,fr\nDoor,Tür,Porte\n"
@@ -32,7 +32,7 @@ def test_the_method_serves_requests_and_fills(memory_of):
 
 
 def test_a_method_takes_its_settings_and_needs_a_memory():
-    config, pair = Choices(method="knn-mt", method_settings=["k=3"]), Languages("en", "de")
+    config, pair = ServerConfig(method="knn-mt", method_settings=["k=3"]), Languages("en", "de")
     assert config.translation_options(pair, has_memory=True).method.k == 3
     assert config.translation_options(pair, has_memory=False).method is None
 

@@ -7,7 +7,7 @@ import pytest
 import omoide
 from omoide.core.errors import LanguageError
 from omoide.models.threads import in_worker_thread
-from omoide.server.services.config import Choices
+from omoide.server.services.config import ServerConfig
 from omoide.server.services.errors import BusyError
 from omoide.server.services.request_queue import RequestQueue
 from omoide.server.services.tenants import Tenant, current_tenant
@@ -89,7 +89,7 @@ def test_a_stack_never_mixes_variants(tmp_path):
     for target in "pt", "pt-BR", "pt-PT", "zh-Hant":
         memories[target] = omoide.Memory.open(tmp_path / target, create=True)
         memories[target].add("a", "b", languages=("en", target))
-    workspace = Workspace(None, list(memories.values()), Choices())
+    workspace = Workspace(None, list(memories.values()), ServerConfig())
 
     def stacked(target):
         return [each.path.name for each in workspace.stack("en-GB", target).memories]

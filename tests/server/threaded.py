@@ -7,18 +7,18 @@ import httpx
 import uvicorn
 
 from omoide.server import running
-from omoide.server.http.api_keys import Keys
-from omoide.server.services.config import Choices
+from omoide.server.http.api_keys import ApiKeys
+from omoide.server.services.config import ServerConfig
 from omoide.server.services.service import Service
 
 
 @contextmanager
 def threaded(memories, keys=None, **choices):
     """`memories` and `keys` map clients to paths, and keys to grants."""
-    known = Keys()
+    known = ApiKeys()
     for key, grant in (keys or {}).items():
         known.add(key, grant, "of the test")
-    service = Service(memories, Choices(models={None: "/no model"}, **choices))
+    service = Service(memories, ServerConfig(models={None: "/no model"}, **choices))
     with closing(service), running.listen("127.0.0.1", 0, known, None) as listener:
         host, port = listener.getsockname()
         server = uvicorn.Server(running.uvicorn_config(service, host, known, None))

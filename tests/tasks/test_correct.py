@@ -6,7 +6,7 @@ import pytest
 from tiny_pairs import PAIRS
 
 from omoide import Corrector, EbGec, Memory, OmoideError
-from omoide.methods.correction.eb_gec.examples import Examples, edited_positions
+from omoide.methods.correction.eb_gec.examples import ExampleFinder, edited_positions
 from omoide.methods.correction.eb_gec.training import EbGecTraining
 from omoide.tasks.train import train
 
@@ -86,7 +86,7 @@ def test_of_pairs_with_the_same_correction_the_nearest_is_shown(corrector, corre
         (f"{a} {b}", f"{a} the {b}")
         for a, b in [("Open", "door"), ("Save", "draft"), ("Try", "cable")]
     ]
-    examples = Examples(corrector(memory := corrections_of(pairs)).resources)
+    examples = ExampleFinder(corrector(memory := corrections_of(pairs)).resources)
     asked = [*pairs, ("Open door", "Open a door")]
     assert [found and found.entry.id for (found,) in examples.of(asked)] == [1, 2, 3, None]
     memory.add("I saw cat", "I saw a cat")

@@ -7,9 +7,9 @@ from tiny_causal import prose
 from omoide import OmoideError, Translator
 from omoide.memory.holdout import split_entries
 from omoide.methods.ngrams.interpolated import Ngram
-from omoide.methods.ngrams.ngram_res import NgramRes, NgramResTraining, Residual
-from omoide.methods.training.data import Materials
-from omoide.methods.training.examples import examples_of, texts_of
+from omoide.methods.ngrams.ngram_res import NgramRes, NgramResObjective, NgramResTraining
+from omoide.methods.training.data import TrainingData
+from omoide.methods.training.examples import tokenise_entries, training_examples
 from omoide.methods.training.fine_tune import FineTune, NextToken
 from omoide.models.torch.training.trainable import Trainable
 from omoide.search.datastore.keys import KeyStore
@@ -24,8 +24,8 @@ QUICK = {"steps": 20, "learning_rate": 0.01}
 def test_training_sees_pairs_as_translation_does(tiny, memory_of, family):
     memory = memory_of({"Print %s pages": "Seiten ☃ %s", "Try again": "Schließen Sie die Tür."})
     model = tiny(family, "torch")
-    batch = examples_of(model, texts_of(model, memory))
-    logits = NextToken(Materials(model, [memory], memory)).logits(batch).detach()
+    batch = training_examples(model, tokenise_entries(model, memory))
+    logits = NextToken(TrainingData(model, [memory], memory)).logits(batch).detach()
     right = torch.tensor([token for each in batch for token in each.target])
     keys = KeyStore(memory, model).get(list(memory))
     expected = [value for each in keys for value in each.rows["log_prob"].tolist()]
@@ -36,10 +36,10 @@ def test_training_sees_pairs_as_translation_does(tiny, memory_of, family):
 @pytest.mark.parametrize("family", ["gpt2", "llama"])
 def test_a_long_passage_is_predicted_once_in_stretches(tiny_lm, passages_of, family):
     model, (text,) = tiny_lm(family, "torch"), prose(1, 600)
-    batch = examples_of(model, texts_of(model, passages_of([text])))
+    batch = training_examples(model, tokenise_entries(model, passages_of([text])))
     predicted = [token for each in batch for token in each.target]
     assert len(batch) > 1
-    assert predicted == [*model.sequence(text)[1:], model.card.end]
+    assert predicted == [*model.sequence(text)[1:], model.info.end]
     givens, targets = [each.given(model) for each in batch], [each.target for each in batch]
     assert len(Trainable(model).logits([[]] * len(batch), givens, targets)) == len(predicted)
 
@@ -47,7 +47,7 @@ def test_a_long_passage_is_predicted_once_in_stretches(tiny_lm, passages_of, fam
 def test_held_out_entries_take_their_duplicates_along(tiny, memory_of):
     last = list(PAIRS)[-1]
     entries = list(memory_of({last.upper(): "again"} | PAIRS))
-    texts = texts_of(tiny(), entries)
+    texts = tokenise_entries(tiny(), entries)
     remaining, held = split_entries(entries, texts, lambda text: len(text.target))
     assert held == [texts[9], texts[20]]
     assert remaining == texts[1:9] + texts[10:20]
@@ -100,7 +100,7 @@ def test_a_resumed_model_equals_an_unbroken_one(checkpoint, memory_of, tmp_path,
         return json.loads((tmp_path / name / "omoide.json").read_text())
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Residual, "batch", until_six)
+        patch.setattr(NgramResObjective, "batch", until_six)
         train(method, memory, tmp_path / "broken", **settings)
     assert saved("broken")["options"]["alpha"] == pytest.approx(0.1)
     train(method, memory, tmp_path / "broken", **settings)

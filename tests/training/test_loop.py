@@ -9,7 +9,7 @@ import torch
 from omoide import OmoideError
 from omoide.training import loop
 from omoide.training.folder import SUBFOLDER, RunFolder
-from omoide.training.objective import Score
+from omoide.training.objective import DevScore
 from omoide.training.schedule import Schedule
 
 STEPS = Schedule(steps=12)
@@ -18,7 +18,7 @@ STEPS = Schedule(steps=12)
 class Regression:
     """It has dropout, running statistics, tied weights and a frozen one."""
 
-    learning_rate, steps_a_pass, gauges, paces = 0.05, 4, {}, {"3.bias": 2}
+    learning_rate, steps_per_epoch, metrics, rate_multipliers = 0.05, 4, {}, {"3.bias": 2}
 
     def __init__(self, before_step=lambda step: 1, identity=None):
         torch.manual_seed(0)
@@ -37,7 +37,7 @@ class Regression:
         return (self.module(batch) - batch).square().mean()
 
     def score(self, trained):
-        return Score("error", float(self.loss(torch.eye(4), 1)))
+        return DevScore("error", float(self.loss(torch.eye(4), 1)))
 
     def save(self, folder, done):
         tensors = {name: each.clone() for name, each in self.module.state_dict().items()}
@@ -150,5 +150,5 @@ def test_a_busy_or_damaged_folder_is_named(tmp_path):
 
 
 def test_which_way_is_worse():
-    assert Score("loss", 2).is_worse_than(Score("loss", 1))
-    assert not Score("recall", 2, True).is_worse_than(Score("recall", 1, True))
+    assert DevScore("loss", 2).is_worse_than(DevScore("loss", 1))
+    assert not DevScore("recall", 2, True).is_worse_than(DevScore("recall", 1, True))

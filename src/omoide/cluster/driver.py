@@ -21,7 +21,7 @@ from omoide.cluster.scratch_folders import scratch_folder
 from omoide.cluster.shards import Sharder
 from omoide.core.cache import stamp
 from omoide.core.progress import Progress
-from omoide.core.workers import Item, Order, Result, Tool, using
+from omoide.core.workers import Factory, Item, Result, Tool, using
 from omoide.memory.replica import Replica
 
 PREFETCH = 2  # batches for each worker, so that a slow one holds up no other
@@ -60,7 +60,7 @@ class Driver:
             ray.wait(cleaning, num_returns=len(cleaning), timeout=_CLEANING_SECONDS)
 
     def map(
-        self, factory: Order[Tool], work: Callable[[Tool, Item], Result], items: Iterable[Item]
+        self, factory: Factory[Tool], work: Callable[[Tool, Item], Result], items: Iterable[Item]
     ) -> Iterator[Result]:
         job = cache(lambda: ray.put(ClusterJob.packed(self._run, secrets.token_hex(8), factory)))
         started = (self._task.remote(job(), work, item) for item in items)
@@ -68,7 +68,7 @@ class Driver:
 
     def answer(
         self,
-        factory: Order[Tool],
+        factory: Factory[Tool],
         work: Callable[[Tool, list[Item]], list[Result]],
         batches: Iterable[list[Item]],
         kind: type[Result],
@@ -115,7 +115,7 @@ class Driver:
         return int(ray.cluster_resources().get(self._unit, 0))
 
 
-def _settings(factory: Order[Any], work: object, replicas: Sequence[Replica]) -> object:
+def _settings(factory: Factory[Any], work: object, replicas: Sequence[Replica]) -> object:
     """Return all that a batch's results depend on, apart from the models."""
     sent = [file for path in local_paths(factory).values() for file in files_at(path).values()]
     settings = [p for r in replicas for p in r.files().values() if p.name.endswith(".json")]

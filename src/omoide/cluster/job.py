@@ -13,7 +13,7 @@ from omoide.cluster.file_transfer import FileTransfer, files_at
 from omoide.cluster.scratch_folders import scratch_folder
 from omoide.core.errors import ClusterError, OmoideError
 from omoide.core.progress import silent
-from omoide.core.workers import Order, Result, require_same_model, using
+from omoide.core.workers import Factory, Result, require_same_model, using
 from omoide.memory.replica import Replica
 from omoide.models.threads import set_worker_thread
 
@@ -27,7 +27,7 @@ _tools: dict[str, object] = {}  # A worker keeps the last one that it made.
 class ClusterJob:
     run: str  # identifies the command, and names its scratch folder
     name: str
-    factory: Order[Any]
+    factory: Factory[Any]
     files: FileTransfer
     places: Mapping[str, str]  # of the factory's local paths, within the transferred files
     stores: Mapping[str, Any]  # those that the driver built for all the workers
@@ -38,7 +38,7 @@ class ClusterJob:
         cls,
         run: str,
         name: str,
-        factory: Order[Any],
+        factory: Factory[Any],
         replicas: Sequence[Replica] | None = None,
         stores: Mapping[str, Any] | None = None,
     ) -> "ClusterJob":
@@ -82,7 +82,7 @@ class ClusterJob:
         """Only the driver splits."""
 
 
-def local_paths(factory: Order[Any]) -> dict[str, Path]:
+def local_paths(factory: Factory[Any]) -> dict[str, Path]:
     values = {field: getattr(factory.options, field) for field in factory.path_fields}
     paths = {f: Path(v).expanduser() for f, v in values.items() if v and not isinstance(v, bool)}
     return {field: path.absolute() for field, path in paths.items() if path.exists()}

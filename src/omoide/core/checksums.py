@@ -52,7 +52,7 @@ def read_checked(path: Path) -> Any:
     return None
 
 
-def seal(folder: Path, files: Iterable[Path]) -> None:
+def write_manifest(folder: Path, files: Iterable[Path]) -> None:
     """Write the manifest of a folder's files."""
     noted = {}
     for path in files:

@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Order(Generic[Tool]):
+class Factory(Generic[Tool]):
     """Builds a model, a translator or a searcher on another machine.
 
     It calls `make(options)` or, if it has memories, `make(options, memories, progress)`.
@@ -41,12 +41,12 @@ class _ModelSource:
         return model
 
 
-def model_order(
+def model_factory(
     load: Callable[..., Tool], name: str, fingerprint: str, **arguments: object
-) -> Order[Tool]:
+) -> Factory[Tool]:
     """Return a factory that loads a model by its name, and refuses another version of it."""
     source = _ModelSource(name, fingerprint, partial(load, **arguments))
-    return Order(_ModelSource.loaded, source, ["name"])
+    return Factory(_ModelSource.loaded, source, ["name"])
 
 
 def require_same_model(is_same: bool) -> None:
@@ -66,13 +66,13 @@ class Shards(Protocol):
 
 class Workers(Protocol):
     def map(
-        self, factory: Order[Tool], work: Callable[[Tool, Item], Result], items: Iterable[Item]
+        self, factory: Factory[Tool], work: Callable[[Tool, Item], Result], items: Iterable[Item]
     ) -> Iterator[Result]:
         """Yield `work(tool, item)` for each item, in order, prefetching only a few items."""
 
     def answer(
         self,
-        factory: Order[Tool],
+        factory: Factory[Tool],
         work: Callable[[Tool, list[Item]], list[Result]],
         batches: Iterable[list[Item]],
         kind: type[Result],
@@ -84,7 +84,7 @@ class Workers(Protocol):
         """
 
 
-class Splitting(Protocol):
+class Sharding(Protocol):
     """Lets a store that is too large for one worker be sharded while a factory runs."""
 
     def once(self, name: str, make: Callable[[], Result | None]) -> Result | None:
@@ -97,13 +97,13 @@ class Splitting(Protocol):
 
 
 _workers: ContextVar[Workers | None] = ContextVar("workers", default=None)
-_splitting: ContextVar[Splitting | None] = ContextVar("splitting", default=None)
+_splitting: ContextVar[Sharding | None] = ContextVar("splitting", default=None)
 
-current_workers, current_splitting = _workers.get, _splitting.get
+current_workers, current_sharding = _workers.get, _splitting.get
 
 
 @contextmanager
-def using(workers: Workers | None, splitting: Splitting | None = None) -> Iterator[None]:
+def using(workers: Workers | None, splitting: Sharding | None = None) -> Iterator[None]:
     """Make these the current workers inside the block."""
     tokens = _workers.set(workers), _splitting.set(splitting)
     try:
@@ -115,13 +115,13 @@ def using(workers: Workers | None, splitting: Splitting | None = None) -> Iterat
 
 class Portable(Protocol):
     @property
-    def factory(self) -> Order[Any] | None: ...
+    def factory(self) -> Factory[Any] | None: ...
 
 
 Loaded = TypeVar("Loaded", bound=Portable)
 
 
-def spread(
+def distribute(
     model: Loaded, work: Callable[[Loaded, Item], Result], items: Iterable[Item]
 ) -> Iterator[Result]:
     """Run `work` on each item, in order: on the workers, if any, if the model has a factory."""

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from omoide.core.seams import Constraint, Mixer, Network, Prediction, Query, Scores
-from omoide.decoding.hypothesis import Choice, read_choices
+from omoide.decoding.hypothesis import TokenChoice, read_choices
 from omoide.models.model import Model
 from omoide.models.tensors import best_columns, padded
 
@@ -61,7 +61,7 @@ class Batch:
             last = self.model.readable(padded([tokens[-1:]], 0, self._device))
             predictions.append(self._decoder.step(last))
             likeliest = int(best_columns(predictions[-1].log_probs))
-            if len(tokens) > most or likeliest == self.model.card.end:
+            if len(tokens) > most or likeliest == self.model.info.end:
                 break
             tokens.append(likeliest)
         self._output = torch.cat([self._output, padded([tokens], 0, self._device)], dim=1)
@@ -78,7 +78,7 @@ class Batch:
             constraint(scores, self._output, self.inputs)
         return scores
 
-    def choose(self, scores: Scores, positions: Tensor, columns: Tensor) -> list[Choice]:
+    def choose(self, scores: Scores, positions: Tensor, columns: Tensor) -> list[TokenChoice]:
         return read_choices(scores, positions, columns, self._traced)
 
     def reorder(self, parents: Sequence[int], width: int) -> None:

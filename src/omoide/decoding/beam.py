@@ -10,13 +10,13 @@ import torch
 from omoide.core.seams import Mixing, Scores
 from omoide.core.workers import batched
 from omoide.decoding.batch import Batch, compacted
-from omoide.decoding.hypothesis import Choice, Hypothesis
-from omoide.models.specs.card import GenerationConfig
+from omoide.decoding.hypothesis import Hypothesis, TokenChoice
+from omoide.models.specs.info import GenerationConfig
 
 
 class Beam(NamedTuple):
     score: float  # the sum of its log-probabilities
-    choices: tuple[Choice, ...]
+    choices: tuple[TokenChoice, ...]
     parent: int  # the row that it extends
 
 
@@ -51,8 +51,10 @@ class FinishedBeams:
 
     def result(self, mixing: Mixing | None) -> Hypothesis:
         best, *others = (beam for _, beam in self.beams)
-        rivals = [Hypothesis.of(beam.choices, mixing) for beam in others if beam.score > -math.inf]
-        return Hypothesis.of(best.choices, mixing, rivals)
+        alternatives = [
+            Hypothesis.of(beam.choices, mixing) for beam in others if beam.score > -math.inf
+        ]
+        return Hypothesis.of(best.choices, mixing, alternatives)
 
     def _add(self, beam: Beam) -> None:
         self.beams.append((self._length_penalised(beam.score, len(beam.choices)), beam))
@@ -67,9 +69,9 @@ def beam_search(
     batch: Batch, limits: Sequence[int], width: int, starting_scores: Sequence[float] = ()
 ) -> list[Hypothesis]:
     """Write up to `limits[i]` tokens for input i, keeping `width` beams alive."""
-    card = batch.model.card
-    forced = 0 if card.causal else len(batch.model.prompt.decoder_start) - 1
-    finished = [FinishedBeams(card.generation, width, limit, forced, []) for limit in limits]
+    info = batch.model.info
+    forced = 0 if info.causal else len(batch.model.prompt.decoder_start) - 1
+    finished = [FinishedBeams(info.generation, width, limit, forced, []) for limit in limits]
     beams = [Beam(score, (), row) for row, score in enumerate(starting_scores or [0] * len(limits))]
     scores = batch.prefill()
     live_width = 1
@@ -77,7 +79,7 @@ def beam_search(
         candidates = _expand(batch, scores, beams, live_width, width)
         running: dict[int, list[Beam]] = {}
         for group, number in enumerate(batch.inputs[::live_width]):
-            unfinished = finished[number].collect(candidates[group], card.end)
+            unfinished = finished[number].collect(candidates[group], info.end)
             if unfinished and not finished[number].is_done(unfinished[0]):
                 running[group] = _in_parents_places(unfinished, width)
         if not running:

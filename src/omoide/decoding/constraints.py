@@ -19,13 +19,13 @@ class GenerationRules:
     beam: int
 
     def __call__(self, scores: Scores, output: Tensor, inputs: Sequence[int]) -> None:
-        card, start = self.model.card, self.model.prompt.decoder_start
-        generation, n = card.generation, scores.log_probs.shape[1]
+        info, start = self.model.info, self.model.prompt.decoder_start
+        generation, n = info.generation, scores.log_probs.shape[1]
         if generation.banned:
             scores.log_probs[..., generation.banned] = -torch.inf
         for position, length in enumerate(range(output.shape[1] - n + 1, output.shape[1] + 1)):
             if len(start) + length < generation.min_length:
-                scores.log_probs[:, position, card.end] = -torch.inf
+                scores.log_probs[:, position, info.end] = -torch.inf
             for row, number in enumerate(inputs):
                 if generation.no_repeat_ngram:
                     written = start + self.model.readable(output[row, :length]).tolist()
@@ -33,7 +33,7 @@ class GenerationRules:
                     scores.log_probs[row, position, repeats] = -torch.inf
                 if generation.forces_end and length == self.limits[number] - 1:
                     scores.log_probs[row, position] = -torch.inf
-                    scores.log_probs[row, position, card.end] = 0
+                    scores.log_probs[row, position, info.end] = 0
         if generation.renormalises and self.beam > 1:
             scores.log_probs.copy_(scores.log_probs.log_softmax(-1))
 
@@ -49,11 +49,11 @@ class TextOnly:
     """Bans padding, sentinels and language tokens, and an empty output."""
 
     def __init__(self, model: Model) -> None:
-        card = model.card
-        allowed = {card.end, card.unknown, *card.target_prefix}
-        banned = [t for t in card.specials if t not in allowed and t < card.vocabulary]
+        info = model.info
+        allowed = {info.end, info.unknown, *info.target_prefix}
+        banned = [t for t in info.specials if t not in allowed and t < info.vocabulary]
         self._banned = torch.tensor(banned, dtype=torch.int64, device=model.engine.device)
-        self._end = card.end
+        self._end = info.end
 
     def __call__(self, scores: Scores, output: Tensor, inputs: Sequence[int]) -> None:
         scores.log_probs.index_fill_(-1, self._banned, -torch.inf)
@@ -67,7 +67,7 @@ class OneLine:
     def __init__(self, model: Model) -> None:
         breaks = model.tokenizer.line_breaks
         self._breaks = torch.tensor(breaks, dtype=torch.int64, device=model.engine.device)
-        self._end = model.card.end
+        self._end = model.info.end
 
     def __call__(self, scores: Scores, output: Tensor, inputs: Sequence[int]) -> None:
         if output.shape[1] == 0:
@@ -78,7 +78,7 @@ class OneLine:
         scores.log_probs[..., self._end].masked_fill_(is_over, 0)
 
 
-class LexicalConstraints:
+class LexicalPenalty:
     """Constrained beam search, under each query's `cost` of the constraints that are unmet.
 
     Only the likeliest tokens and those of a mask token are scored; the rest are banned. A token
@@ -92,26 +92,26 @@ class LexicalConstraints:
         self._model = model
         self._costs = [query.cost or (lambda text, is_whole: 0.0) for query in queries]
         spelling = [token for n in range(10) for token in model.tokenizer.target(f"a %{n}")[1:]]
-        self._always = sorted({t for t in spelling if t < model.card.vocabulary} | {model.card.end})
+        self._always = sorted({t for t in spelling if t < model.info.vocabulary} | {model.info.end})
 
     def starting_scores(self) -> list[float]:
         return [-cost("", False) for cost in self._costs]
 
     def __call__(self, scores: Scores, output: Tensor, inputs: Sequence[int]) -> None:
-        card, text_of = self._model.card, self._model.tokenizer.text_of
+        info, text_of = self._model.info, self._model.tokenizer.text_of
         log_probs = scores.log_probs[:, 0]
         likeliest = log_probs.topk(min(self.CANDIDATES, log_probs.shape[1])).indices
         columns = torch.cat([likeliest, likeliest.new_tensor([self._always] * len(inputs))], 1)
         tokens = columns
         if scores.neighbours is not None:
-            beyond = scores.neighbours.tokens[:, 0].gather(1, (columns - card.vocabulary).relu())
-            tokens = columns.where(columns < card.vocabulary, beyond)
+            beyond = scores.neighbours.tokens[:, 0].gather(1, (columns - info.vocabulary).relu())
+            tokens = columns.where(columns < info.vocabulary, beyond)
         gains = []
         for number, written, candidates in zip(
             inputs, output.tolist(), tokens.tolist(), strict=True
         ):
             cost, text = self._costs[number], "".join(map(text_of, written))
             before = min(cost(text, False), 1e9)  # A pruned beam may still fill a row.
-            gains.append([before - cost(text + text_of(t), t == card.end) for t in candidates])
+            gains.append([before - cost(text + text_of(t), t == info.end) for t in candidates])
         rescored = log_probs.gather(1, columns) + log_probs.new_tensor(gains)
         log_probs.fill_(-torch.inf).scatter_(1, columns, rescored)

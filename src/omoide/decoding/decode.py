@@ -7,7 +7,7 @@ from typing import Protocol
 from omoide.core.seams import Constraint, Mixer, Network, Query
 from omoide.decoding.batch import Batch
 from omoide.decoding.beam import beam_search
-from omoide.decoding.constraints import GenerationRules, LexicalConstraints, OneLine, TextOnly
+from omoide.decoding.constraints import GenerationRules, LexicalPenalty, OneLine, TextOnly
 from omoide.decoding.greedy import greedy
 from omoide.decoding.hypothesis import Hypothesis
 from omoide.decoding.settings import Settings
@@ -19,7 +19,7 @@ BATCH_ROWS = 64
 BATCH_TOKENS = 2048  # of the inputs, over all rows
 
 
-class Writer(Protocol):
+class DecodingLoop(Protocol):
     """A method's own decoding loop, which replaces greedy decoding and beam search."""
 
     def write(self, queries: Sequence[Query], limits: Sequence[int]) -> list[Hypothesis]: ...
@@ -27,8 +27,8 @@ class Writer(Protocol):
 
 def output_limit(model: Model, source_tokens: int, settings: Settings) -> int:
     limit = 3 * source_tokens + 16
-    if settings.raw and model.card.generation.max_length:
-        limit = model.card.generation.max_length - len(model.prompt.decoder_start)
+    if settings.raw and model.info.generation.max_length:
+        limit = model.info.generation.max_length - len(model.prompt.decoder_start)
     return max(1, min(settings.max_length or limit, model.longest_output))
 
 
@@ -38,7 +38,7 @@ def decode(
     mixer: Mixer | None,
     settings: Settings,
     network: Network | None = None,
-    writer: Writer | None = None,
+    writer: DecodingLoop | None = None,
 ) -> list[Hypothesis]:
     def decoded(places: list[int]) -> list[Hypothesis]:
         batch = [queries[place] for place in places]
@@ -70,7 +70,7 @@ def _decode_batch(
     constraints.append(GenerationRules(model, limits, settings.beam))
     starting_scores = []
     if any(query.cost for query in queries):
-        constraints.append(lexical := LexicalConstraints(model, queries))
+        constraints.append(lexical := LexicalPenalty(model, queries))
         starting_scores = lexical.starting_scores()
     batch = Batch(model, queries, mixer, constraints, bool(settings.trace), network)
     if settings.beam > 1:

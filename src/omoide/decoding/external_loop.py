@@ -24,14 +24,14 @@ Start = Callable[[Sequence[Query]], Mixing | None]
 logger = logging.getLogger(__name__)
 
 
-class Follower:
+class GenerateRescorer:
     """Mixes the memory into the logits of each forward pass of one call of `generate`."""
 
     def __init__(
         self, model: Model, external: ExternalModel, start: Start, inputs: GenerateInputs
     ) -> None:
         self._model, self._external, self._start, self._inputs = model, external, start, inputs
-        self._is_causal = model.card.causal
+        self._is_causal = model.info.causal
         self._count, prompt = (1, 1) if inputs.tokens is None else inputs.tokens.shape
         self._lead = 1 if self._is_causal else len(model.prompt.decoder_start)  # not output
         self._given = prompt if self._is_causal else self._lead  # tokens that are not chosen
@@ -95,7 +95,7 @@ class Follower:
             Prediction(logits.log_softmax(-1), states), output.masked_fill(follows_padding, -1)
         )
         # At the model's own level, since a repetition penalty goes by a logit's sign.
-        mixed = _writable(scores, self._model.card.unknown) + logits.logsumexp(-1, keepdim=True)
+        mixed = _writable(scores, self._model.info.unknown) + logits.logsumexp(-1, keepdim=True)
         return mixed.maximum(logits + FLOOR)
 
     def _openings(self, prompts: Tensor) -> list[Query]:
@@ -114,7 +114,7 @@ class Follower:
         return [Query(self._external.text(source), source) for source in sources]
 
     def _without_prompt(self, whole: list[int]) -> list[int]:
-        card, prompt = self._model.card, self._model.prompt
+        info, prompt = self._model.info, self._model.prompt
         source = whole[len(prompt.source_prefix) : len(whole) - len(prompt.source_suffix)]
         if whole == [*prompt.source_prefix, *source, *prompt.source_suffix]:
             return source
@@ -126,7 +126,7 @@ class Follower:
                 " … ".join(map(self._shown, (prompt.source_prefix, prompt.source_suffix))).strip(),
                 self._model.languages,
             )
-        return [token for token in whole if token == card.unknown or token not in card.specials]
+        return [token for token in whole if token == info.unknown or token not in info.specials]
 
     def _require_decoder_start(self, tokens: Tensor) -> None:
         start = self._model.prompt.decoder_start

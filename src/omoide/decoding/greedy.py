@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from omoide.core.seams import Scores
 from omoide.decoding.batch import Batch, compacted
-from omoide.decoding.hypothesis import Choice, Hypothesis
+from omoide.decoding.hypothesis import Hypothesis, TokenChoice
 from omoide.decoding.sampling import sample
 from omoide.decoding.settings import Settings
 from omoide.models.model import LanguageModel
@@ -28,10 +28,10 @@ def greedy(batch: Batch, limits: Sequence[int], settings: Settings) -> list[Hypo
 
 def growing_outputs(
     batch: Batch, limits: Sequence[int], settings: Settings
-) -> Iterator[list[list[Choice]]]:
+) -> Iterator[list[list[TokenChoice]]]:
     """Yield each input's output so far after every step. The lists grow in place."""
-    end = batch.model.card.end
-    outputs: list[list[Choice]] = [[] for _ in limits]
+    end = batch.model.info.end
+    outputs: list[list[TokenChoice]] = [[] for _ in limits]
     draft: list[int] = []
     scores = batch.prefill()
     while True:
@@ -61,7 +61,7 @@ def growing_outputs(
             scores = batch.decode_step([[outputs[number][-1].token] for number in batch.inputs])
 
 
-def _choose(batch: Batch, scores: Scores, settings: Settings, written: int) -> list[Choice]:
+def _choose(batch: Batch, scores: Scores, settings: Settings, written: int) -> list[TokenChoice]:
     """Choose a token for each position of each row."""
     if settings.sampling is None:
         columns = best_columns(scores.log_probs)
@@ -71,7 +71,7 @@ def _choose(batch: Batch, scores: Scores, settings: Settings, written: int) -> l
 
 
 def _speculate(
-    batch: Batch, output: Sequence[Choice], limit: int, settings: Settings
+    batch: Batch, output: Sequence[TokenChoice], limit: int, settings: Settings
 ) -> tuple[list[int], Scores]:
     """Feed the only row its last token and a draft: the memory's, or else the model's."""
     last, room = output[-1], limit - len(output) - 1
@@ -81,7 +81,9 @@ def _speculate(
     return draft, batch.decode_step([[last.token, *draft]])
 
 
-def _verify(batch: Batch, draft: Sequence[int], choices: Sequence[Choice]) -> Sequence[Choice]:
+def _verify(
+    batch: Batch, draft: Sequence[int], choices: Sequence[TokenChoice]
+) -> Sequence[TokenChoice]:
     """Accept choices up to the first that differs from the draft, and rewind the rest."""
     accepted = 0
     while accepted < len(draft) and choices[accepted].token == draft[accepted]:
@@ -90,7 +92,7 @@ def _verify(batch: Batch, draft: Sequence[int], choices: Sequence[Choice]) -> Se
     return choices[: accepted + 1]
 
 
-def _model_draft_length(batch: Batch, output: Sequence[Choice], settings: Settings) -> int:
+def _model_draft_length(batch: Batch, output: Sequence[TokenChoice], settings: Settings) -> int:
     """Draft about as many tokens as have lately had a low neighbour weight."""
     # A sliding window cannot be rewound across several steps.
     if batch.mixing is None or settings.sampling or isinstance(batch.model, LanguageModel):
@@ -100,10 +102,10 @@ def _model_draft_length(batch: Batch, output: Sequence[Choice], settings: Settin
     return max(0, len(low) - 1)
 
 
-def _memory_draft(batch: Batch, last: Choice, room: int) -> list[int]:
+def _memory_draft(batch: Batch, last: TokenChoice, room: int) -> list[int]:
     """The tokens that follow the last one in the entry that gave it, without the end token."""
     if batch.mixing is None or last.key is None or last.neighbour_weight < MIN_DRAFT_WEIGHT:
         return []
     following = batch.mixing.continuation(last.key, min(DRAFT_LENGTH, room))
-    end = batch.model.card.end
+    end = batch.model.info.end
     return following[: following.index(end)] if end in following else following

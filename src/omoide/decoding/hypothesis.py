@@ -21,7 +21,7 @@ class Neighbour(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class TokenChoice:
     """One token of an output."""
 
     token: int
@@ -42,16 +42,19 @@ class Choice:
 class Hypothesis:
     tokens: list[int]  # with the end token, unless the length limit came first
     entries: list[Entry | None]
-    choices: Sequence[Choice] = field(compare=False)
-    rivals: Sequence["Hypothesis"] = field(default=(), compare=False)  # best first
+    choices: Sequence[TokenChoice] = field(compare=False)
+    alternatives: Sequence["Hypothesis"] = field(default=(), compare=False)  # best first
     details: tuple[Detail, ...] = ()
 
     @classmethod
     def of(
-        cls, choices: Sequence[Choice], mixing: Mixing | None, rivals: Sequence["Hypothesis"] = ()
+        cls,
+        choices: Sequence[TokenChoice],
+        mixing: Mixing | None,
+        alternatives: Sequence["Hypothesis"] = (),
     ) -> "Hypothesis":
         entries = [choice.entry(mixing) for choice in choices]
-        return cls([choice.token for choice in choices], entries, choices, rivals)
+        return cls([choice.token for choice in choices], entries, choices, alternatives)
 
     @property
     def score(self) -> float:
@@ -61,12 +64,12 @@ class Hypothesis:
 
 def read_choices(
     scores: Scores, positions: Tensor, columns: Tensor, traced: bool = False
-) -> list[Choice]:
+) -> list[TokenChoice]:
     """Turn chosen columns of the scores into tokens. `positions` index [rows · n]."""
     log_probs = scores.log_probs.flatten(0, 1)[positions, columns]
     if scores.neighbours is None or scores.weights is None:
         pairs = zip(columns.tolist(), log_probs.tolist(), strict=True)
-        return [Choice(*each, weight=scores.weight) for each in pairs]
+        return [TokenChoice(*each, weight=scores.weight) for each in pairs]
     found = scores.neighbours
     keys, suggested, _, weights = table = [
         each.flatten(0, 1)[positions]  # [choices, k]
@@ -85,6 +88,8 @@ def read_choices(
 
     rows = zip(*(each.tolist() for each in (tokens, log_probs, givers, totals)), strict=True)
     return [
-        Choice(token, log_prob, key if total else None, total, neighbours(place) if traced else ())
+        TokenChoice(
+            token, log_prob, key if total else None, total, neighbours(place) if traced else ()
+        )
         for place, (token, log_prob, key, total) in enumerate(rows)
     ]

@@ -24,7 +24,7 @@ _JSON_OBJECT = re.compile(r'\s*+\{\s*+"[^"]*+"\s*+:')
 
 
 @dataclass(frozen=True, slots=True)
-class Query:
+class InputText:
     text: str
     id: str | int | None = None  # as the input gave it
     context: str | None = None
@@ -53,13 +53,15 @@ def is_filled(path: Path, output: Path | None) -> bool:
     return output is not None and not is_stream and catalog_format(output) is TEXT
 
 
-def read_inputs(path: Path) -> Iterator[Query]:
+def read_inputs(path: Path) -> Iterator[InputText]:
     """Yield each line of a text file, or the `source`, `question` or `text` of each JSON line."""
     kind = extension(path)
     if format_of(path).name == JSON_LINES:
         records = jsonl.read_records(path)
         fields = "source", "question", "text"
-        return (Query(r.required(*fields), r.identifier(), r.optional("context")) for r in records)
+        return (
+            InputText(r.required(*fields), r.identifier(), r.optional("context")) for r in records
+        )
     if kind in MARKUP:
         require_file(path)
         raise InputError(
@@ -76,20 +78,20 @@ def read_inputs(path: Path) -> Iterator[Query]:
     return _read_lines(path)
 
 
-def read_queries(path: Path) -> Iterator[Query]:
+def read_queries(path: Path) -> Iterator[InputText]:
     return _read_fields(path, "query", "question", "text", "source")
 
 
-def read_texts(path: Path) -> Iterator[Query]:
+def read_texts(path: Path) -> Iterator[InputText]:
     """Yield the texts for a language model to continue or score."""
     return _read_fields(path, "text", "prompt", "source", "question")
 
 
-def _read_fields(path: Path, *fields: str) -> Iterator[Query]:
+def _read_fields(path: Path, *fields: str) -> Iterator[InputText]:
     """Yield each line of a text file, or the first of these fields of each JSON line."""
     kind = extension(path)
     if format_of(path).name == JSON_LINES:
-        return (Query(r.required(*fields), r.identifier()) for r in jsonl.read_records(path))
+        return (InputText(r.required(*fields), r.identifier()) for r in jsonl.read_records(path))
     if has_syntax(path):
         require_file(path)
         raise InputError(
@@ -99,8 +101,8 @@ def _read_fields(path: Path, *fields: str) -> Iterator[Query]:
     return _read_lines(path)
 
 
-def _read_lines(path: Path) -> Iterator[Query]:
-    return map(Query, _text_lines(read_chunks(path), path))
+def _read_lines(path: Path) -> Iterator[InputText]:
+    return map(InputText, _text_lines(read_chunks(path), path))
 
 
 def read_targets(path: Path, languages: Sides) -> Iterator[Pair]:

@@ -22,13 +22,13 @@ _LIST = re.compile(r"""\[\s*['"].*['"]\s*\]""", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class LabelledQuestion:
     text: str
     answers: tuple[str, ...] = ()
     passage: str | None = None  # an entry's name or number
 
 
-def read_questions(path: Path) -> list[Question]:
+def read_questions(path: Path) -> list[LabelledQuestion]:
     """Read a file's questions. A repeat for the same passage adds its answers to the first."""
     require_file(path)
     found = format_of(path)
@@ -40,7 +40,7 @@ def read_questions(path: Path) -> list[Question]:
         read = _from_rows(path, *delimited.headed_rows(path, _layout, _no_header(path)))
     else:
         raise InputError(f"{path} is no file of questions; give JSON Lines, CSV, TSV or XLSX.")
-    merged: dict[tuple[str, str | None], Question] = {}
+    merged: dict[tuple[str, str | None], LabelledQuestion] = {}
     for line, text, given, passage in read:
         text, passage = text.strip(), (passage or "").strip() or None
         answers = [each.strip() for each in given if each.strip()]
@@ -48,7 +48,7 @@ def read_questions(path: Path) -> list[Question]:
             lack = "neither an answer nor a passage_id" if text else "an answer but no question"
             raise InputError(f"{path} has {lack} at line {line}; complete or remove that line.")
         if text:
-            known = merged.get((text, passage), Question(text, (), passage))
+            known = merged.get((text, passage), LabelledQuestion(text, (), passage))
             every = tuple(dict.fromkeys([*known.answers, *answers]))
             merged[text, passage] = replace(known, answers=every)
     if not merged:

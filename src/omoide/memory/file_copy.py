@@ -62,4 +62,4 @@ class FileCopy:
         inputs.import_files(
             self.folder, [self.file], self._languages, progress, current, self._kind
         )
-        checksums.seal(self.folder, [self._database])
+        checksums.write_manifest(self.folder, [self._database])

@@ -8,10 +8,10 @@ from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.core.seams import Augmenter, Mixer, Network, Retriever
 from omoide.core.workers import current_workers
-from omoide.decoding.decode import Writer
+from omoide.decoding.decode import DecodingLoop
 from omoide.memory.memory import Memory
 from omoide.models.model import Model
-from omoide.search.datastore.key_rows import Keys
+from omoide.search.datastore.key_rows import PairKeys
 from omoide.search.datastore.keys import KeyStore, tokenise_pair
 from omoide.text.checks.masking import mask_pair
 from omoide.text.segmentation.words import canonical
@@ -45,10 +45,10 @@ class Resources:
     def make_keys(self, is_short: bool) -> int:
         return sum(store.index(self.progress) for store in self.stores(is_short))
 
-    def keys_of(self, entries: Iterable[Entry], is_short: bool) -> dict[Entry, Keys]:
+    def keys_of(self, entries: Iterable[Entry], is_short: bool) -> dict[Entry, PairKeys]:
         """The entries' keys. All that are missing are made together, in full batches."""
         distinct = dict.fromkeys(entries)
-        keys: dict[Entry, Keys] = {}
+        keys: dict[Entry, PairKeys] = {}
         for memory, store in zip(self.memories, self.stores(is_short), strict=True):
             path = str(memory.path)
             if its_own := [entry for entry in distinct if entry.memory == path]:
@@ -60,7 +60,7 @@ class Resources:
                 keys |= zip(its_own, store.get(its_own), strict=True)
         return keys
 
-    def all_keys(self, is_short: bool) -> Iterator[dict[Entry, Keys]]:
+    def all_keys(self, is_short: bool) -> Iterator[dict[Entry, PairKeys]]:
         """Of the whole stack, in chunks, but for sources that an earlier memory has."""
         outranked: set[str] = set()
         for memory, store in zip(self.memories, self.stores(is_short), strict=True):
@@ -102,7 +102,7 @@ class NetworkMethod(Protocol):
 class WritingMethod(Protocol):
     """The options of a method that does not write from left to right."""
 
-    def writer(self, resources: Resources) -> Writer: ...
+    def writer(self, resources: Resources) -> DecodingLoop: ...
 
 
 @runtime_checkable

@@ -19,7 +19,7 @@ from omoide.methods.registry import (
     runs_model,
     with_options,
 )
-from omoide.models.specs.card import METHOD_FILE
+from omoide.models.specs.info import METHOD_FILE
 
 FORMAT_VERSION = 1
 READER = "reader"  # the subfolder of a reader that was trained with the folder's retriever

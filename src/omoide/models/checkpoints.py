@@ -14,8 +14,8 @@ from typing import Any
 from omoide.core import checksums
 from omoide.core.cache import cache_folder, locked, replacing, stamp, writing_cache
 from omoide.core.errors import ModelError
-from omoide.core.workers import current_splitting
-from omoide.models.specs.card import METHOD_FILE
+from omoide.core.workers import current_sharding
+from omoide.models.specs.info import METHOD_FILE
 from omoide.models.threads import apply_thread_limit
 
 # Raise this when cached facts or graphs change, so that older ones, and their kNN keys, go unused.
@@ -54,7 +54,7 @@ def find_checkpoint(name: str) -> Checkpoint:
     """Find a model. One that was seen before costs no download and no hashing."""
     apply_thread_limit()  # Every model and tokenizer is loaded or converted after this.
     checkpoint = _find(name)
-    if splitting := current_splitting():  # A cluster's workers must find the same as its driver.
+    if splitting := current_sharding():  # A cluster's workers must find the same as its driver.
         splitting.once(f"checkpoint {checkpoint.digest}", lambda: None)
     return checkpoint
 
@@ -99,7 +99,9 @@ def made_once(folder: Path, make: Callable[[Path], None]) -> Path:
             with replacing(folder) as partial:
                 partial.mkdir()
                 make(partial)
-                checksums.seal(partial, [path for path in partial.rglob("*") if path.is_file()])
+                checksums.write_manifest(
+                    partial, [path for path in partial.rglob("*") if path.is_file()]
+                )
     return folder
 
 

@@ -14,7 +14,7 @@ import torch
 
 from omoide.core.entries import Sides
 from omoide.core.errors import ModelError
-from omoide.core.workers import model_order
+from omoide.core.workers import model_factory
 from omoide.models.checkpoints import find_checkpoint, made_once
 from omoide.models.defaults import (
     DEFAULT_LANGUAGE_MODEL,
@@ -25,7 +25,7 @@ from omoide.models.defaults import (
 )
 from omoide.models.engine import Engine
 from omoide.models.model import ChatModel, LanguageModel, Model, Seq2SeqModel
-from omoide.models.specs.card import Card
+from omoide.models.specs.info import ModelInfo
 from omoide.models.specs.prompts import Prompt, instructed, make_conversation, make_prompt
 from omoide.models.tokenization.subwords import SubwordSplitter, splitter_of
 from omoide.models.tokenization.tokenizer import Tokenizer
@@ -55,7 +55,7 @@ def load_model(
         sides = complete_languages(sides)
         name = default_model(sides)
     model = translation_model(
-        (SharedCheckpoint if shared else Saved)(name, engine, device, key), sides
+        (SharedCheckpoint if shared else SavedCheckpoint)(name, engine, device, key), sides
     )
     return _portable(model, load_model, sides=sides, engine=engine, device=device, key=key)
 
@@ -65,7 +65,7 @@ def load_language_model(
 ) -> LanguageModel:
     """Load a causal model, for continuing and scoring text."""
     check_engine(engine, device, key)
-    model = language_model(Saved(name or DEFAULT_LANGUAGE_MODEL, engine, device, key))
+    model = language_model(SavedCheckpoint(name or DEFAULT_LANGUAGE_MODEL, engine, device, key))
     return _portable(model, load_language_model, engine=engine, device=device, key=key)
 
 
@@ -78,47 +78,47 @@ def load_writer(
 ) -> Seq2SeqModel:
     """Load an instruction-tuned encoder-decoder. Any `instruction` is put before each text."""
     check_engine(engine, device)
-    parts = Saved(name, engine, device, None)
-    if (card := parts.card).causal or card.language_tokens:
+    parts = SavedCheckpoint(name, engine, device, None)
+    if (info := parts.info).causal or info.language_tokens:
         raise ModelError(
             f"{name} is no encoder-decoder that takes instructions; "
             f"choose one such as {DEFAULT_WRITER}."
         )
-    tokenizer = Tokenizer(parts.splitter(), card, base(language) if language else "")
-    prompt = instructed(card, tokenizer, instruction)
-    model = Seq2SeqModel(name, (language, language), card, tokenizer, prompt, *_load(parts, prompt))
+    tokenizer = Tokenizer(parts.splitter(), info, base(language) if language else "")
+    prompt = instructed(info, tokenizer, instruction)
+    model = Seq2SeqModel(name, (language, language), info, tokenizer, prompt, *_load(parts, prompt))
     given = {"instruction": instruction, "language": language, "engine": engine, "device": device}
     return _portable(model, load_writer, **given)
 
 
 def _portable(model: M, load: Callable[..., Model], **arguments: object) -> M:
     """Record how the model was loaded, so that a cluster's workers can load it too."""
-    return replace(model, factory=model_order(load, model.name, model.fingerprint, **arguments))
+    return replace(model, factory=model_factory(load, model.name, model.fingerprint, **arguments))
 
 
 def translation_model(parts: "Parts", sides: Sides) -> Model:
-    name, card = parts.name, parts.card
-    languages = complete_languages(sides, (card.source_language, card.target_language))
+    name, info = parts.name, parts.info
+    languages = complete_languages(sides, (info.source_language, info.target_language))
     splitter = parts.splitter()
-    tokenizer = Tokenizer(splitter, card, base(languages.target))
-    if card.causal:
-        card, prompt, turns = make_conversation(name, card, tokenizer, languages)
-        tokenizer = Tokenizer(splitter, card, base(languages.target))
-        return ChatModel(name, languages, card, tokenizer, prompt, *_load(parts, prompt), turns)
-    prompt = make_prompt(name, card, tokenizer, languages)
-    return Seq2SeqModel(name, languages, card, tokenizer, prompt, *_load(parts, prompt))
+    tokenizer = Tokenizer(splitter, info, base(languages.target))
+    if info.causal:
+        info, prompt, turns = make_conversation(name, info, tokenizer, languages)
+        tokenizer = Tokenizer(splitter, info, base(languages.target))
+        return ChatModel(name, languages, info, tokenizer, prompt, *_load(parts, prompt), turns)
+    prompt = make_prompt(name, info, tokenizer, languages)
+    return Seq2SeqModel(name, languages, info, tokenizer, prompt, *_load(parts, prompt))
 
 
 def language_model(parts: "Parts") -> LanguageModel:
-    name, card = parts.name, parts.card
-    if not card.causal:
+    name, info = parts.name, parts.info
+    if not info.causal:
         raise ModelError(
             f"{name} is an encoder-decoder, which does not continue text; "
             f"choose a causal model such as {DEFAULT_LANGUAGE_MODEL}."
         )
-    tokenizer, prompt = Tokenizer(parts.splitter(), card, ""), Prompt([], [], card.source_prefix)
-    window = Window(card.longest, card.longest // 2)
-    return LanguageModel(name, (None, None), card, tokenizer, prompt, *_load(parts, prompt), window)
+    tokenizer, prompt = Tokenizer(parts.splitter(), info, ""), Prompt([], [], info.source_prefix)
+    window = Window(info.longest, info.longest // 2)
+    return LanguageModel(name, (None, None), info, tokenizer, prompt, *_load(parts, prompt), window)
 
 
 def _load(parts: "Parts", prompt: Prompt) -> tuple[Engine, str]:
@@ -134,14 +134,14 @@ class Parts(Protocol):
     name: str
     digest: str  # of the weights, the configuration and the tokenizer
     key: str | None  # the name of the key layer, if not the usual one
-    card: Card
+    info: ModelInfo
 
     def splitter(self) -> SubwordSplitter: ...
 
     def engine(self) -> Engine: ...
 
 
-class Saved:
+class SavedCheckpoint:
     """A checkpoint on disk. By default it runs in int8 on a CPU, and half precision on CUDA."""
 
     def __init__(self, name: str, engine: str | None, device: str | None, key: str | None) -> None:
@@ -151,30 +151,30 @@ class Saved:
         self._device = device or "cpu"
         self._wants_half = self._device.startswith("cuda") and engine is None and key is None
         self._text_folder = made_once(self._checkpoint.prepared / "text", self._describe)
-        self.card = Card.load(self._text_folder / "card.json")
+        self.info = ModelInfo.load(self._text_folder / "card.json")
 
     def splitter(self) -> SubwordSplitter:
-        return splitter_of(self.card, self._text_folder, self._tokenizer)
+        return splitter_of(self.info, self._text_folder, self._tokenizer)
 
     def engine(self) -> Engine:
-        if self._wants_onnx and self.card.convertible:
+        if self._wants_onnx and self.info.convertible:
             from omoide.models.onnx.engine import OnnxCausal, OnnxSeq2Seq
 
             graphs = made_once(self._checkpoint.prepared / "int8", self._convert)
-            kind = OnnxCausal if self.card.causal else OnnxSeq2Seq
+            kind = OnnxCausal if self.info.causal else OnnxSeq2Seq
             return kind(graphs, torch.get_num_threads())
-        from omoide.models.torch.engine import TorchEngine, moved
+        from omoide.models.torch.engine import TorchEngine, to_device
 
-        if self._wants_half and self.card.convertible and not self.card.causal:
+        if self._wants_half and self.info.convertible and not self.info.causal:
             from omoide.models.cuda.engine import HalfEngine
             from omoide.models.specs.families import read_spec
 
-            device = moved(torch.empty(0), self._device).device
+            device = to_device(torch.empty(0), self._device).device
             return HalfEngine(read_spec(self._network), device)
         if self._wants_onnx:
             logger.warning(
                 "The int8 engine does not cover this %s model, so %s runs on PyTorch.",
-                self.card.family,
+                self.info.family,
                 self.name,
             )
         return TorchEngine(self._network, self._device, self.key)
@@ -203,7 +203,7 @@ class Saved:
         conversion.convert(families.read_spec(self._network), folder)
 
 
-class SharedCheckpoint(Saved):
+class SharedCheckpoint(SavedCheckpoint):
     """Reuses an engine that is already loaded for the same weights and options."""
 
     _in_use: ClassVar[WeakValueDictionary[object, Engine]] = WeakValueDictionary()

@@ -11,9 +11,9 @@ from torch import Tensor
 from omoide.core.entries import Sides
 from omoide.core.errors import ModelError
 from omoide.core.seams import CHARACTERS, Decoder, Prediction, Query
-from omoide.core.workers import Order
+from omoide.core.workers import Factory
 from omoide.models.engine import Engine
-from omoide.models.specs.card import Card
+from omoide.models.specs.info import ModelInfo
 from omoide.models.specs.prompts import Prompt, Turns
 from omoide.models.tensors import padded
 from omoide.models.tokenization.tokenizer import Tokenizer
@@ -26,13 +26,13 @@ BREAK = -1  # separates the parts of a `FusingModel`'s input
 class Model:
     name: str
     languages: Sides
-    card: Card
+    info: ModelInfo
     tokenizer: Tokenizer
     prompt: Prompt
     engine: Engine
     fingerprint: str  # a hash of everything that a kNN key depends on
     # How a cluster's worker loads the same model, if it was loaded by name.
-    factory: "Order[Model] | None" = field(default=None, kw_only=True)
+    factory: "Factory[Model] | None" = field(default=None, kw_only=True)
 
     def encode(self, sources: Sequence[Sequence[int]]) -> Decoder:
         """Read the sources, and return a decoder with one row for each."""
@@ -51,11 +51,11 @@ class Model:
 
     @property
     def longest_source(self) -> int:
-        return self.card.longest - len(self.prompt.source_prefix + self.prompt.source_suffix)
+        return self.info.longest - len(self.prompt.source_prefix + self.prompt.source_suffix)
 
     @property
     def longest_output(self) -> int:
-        return self.card.longest - len(self.prompt.decoder_start)
+        return self.info.longest - len(self.prompt.decoder_start)
 
     def source_room(self, output: int) -> int:
         """How many tokens a source and its examples may have, if the output has this many."""
@@ -63,7 +63,7 @@ class Model:
 
     def sequence(self, text: str) -> list[int]:
         """A text's tokens for a causal model, with a start token if the tokenizer adds one."""
-        return [*self.prompt.decoder_start, *self.tokenizer.plain(text)] or [self.card.end]
+        return [*self.prompt.decoder_start, *self.tokenizer.plain(text)] or [self.info.end]
 
     def framed(self, source: Sequence[int]) -> list[int]:
         """A source between the prompt's prefix and suffix, as the engine reads it."""
@@ -71,11 +71,11 @@ class Model:
 
     def known(self, tokens: Sequence[int]) -> list[int]:
         """Replace each id beyond the vocabulary by the unknown token."""
-        return [token if token < CHARACTERS else self.card.unknown or 0 for token in tokens]
+        return [token if token < CHARACTERS else self.info.unknown or 0 for token in tokens]
 
     def readable(self, tokens: Tensor) -> Tensor:
         """The same as `known`, for a tensor."""
-        return tokens.where(tokens < CHARACTERS, self.card.unknown or 0)
+        return tokens.where(tokens < CHARACTERS, self.info.unknown or 0)
 
     def force(
         self,
@@ -88,7 +88,7 @@ class Model:
         Short rows end in padding. The attention has no columns for the prompt's prefix.
         """
         start = self.prompt.decoder_start
-        inputs = padded([[*start, *target[:-1]] for target in targets], self.card.end)
+        inputs = padded([[*start, *target[:-1]] for target in targets], self.info.end)
         whole = self.encode(sources).step(self.readable(inputs).to(self.engine.device), attending)
         first, attention = len(start) - 1, whole.attention
         if attention is not None:
@@ -96,7 +96,7 @@ class Model:
         return Prediction(whole.log_probs[:, first:], whole.states[:, first:], attention)
 
     def require_encoder(self, method: str) -> None:
-        if self.card.causal:
+        if self.info.causal:
             raise ModelError(
                 f"{method} needs an encoder-decoder, and {self.name} is a causal model; "
                 "choose another method, or a model such as google-t5/t5-small."
@@ -155,10 +155,10 @@ class ChatModel(Model):
 
     @property
     def longest_output(self) -> int:
-        return (self.card.longest - self.overhead) // 2
+        return (self.info.longest - self.overhead) // 2
 
     def source_room(self, output: int) -> int:
-        return self.card.longest - self.overhead - output
+        return self.info.longest - self.overhead - output
 
     def force(
         self,
@@ -169,7 +169,7 @@ class ChatModel(Model):
         """All rows share one prefill of the instruction, so they are padded on the right."""
         device, cue = self.engine.device, self.prompt.source_suffix + self.prompt.decoder_start
         rows = [[*s, *cue, *target[:-1]] for s, target in zip(sources, targets, strict=True)]
-        tokens = self.readable(padded(rows, self.card.end, device))
+        tokens = self.readable(padded(rows, self.info.end, device))
         firsts = torch.tensor([len(source) + len(cue) - 1 for source in sources], device=device)
         decoder = self.engine.encode([self.prompt.source_prefix])
         decoder.reorder([0] * len(rows), 1)

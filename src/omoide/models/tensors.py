@@ -20,13 +20,13 @@ def padded(
     return torch.tensor(table, dtype=torch.int64, device=device)
 
 
-def end_to_end(rows: Tensor, count: int, axis: int) -> Tensor:
+def concatenate_rows(rows: Tensor, count: int, axis: int) -> Tensor:
     """Concatenate every `count` consecutive rows along an axis."""
     grouped = rows.reshape(-1, count, *rows.shape[1:])
     return grouped.movedim(1, axis).flatten(axis, axis + 1).contiguous()
 
 
-def wide_product(rows: Tensor, others: Tensor) -> Tensor:
+def bmm_float32(rows: Tensor, others: Tensor) -> Tensor:
     """[b, m, d] by [b, n, d] → [b, m, n], in the precision of `others`, but summed in float32."""
     if others.is_cuda and others.dtype != torch.float32:
         return torch.bmm(rows.to(others.dtype), others.mT, out_dtype=torch.float32)
@@ -40,7 +40,7 @@ def best_columns(scores: Tensor) -> Tensor:
     return scores.argmax(-1)
 
 
-def side_by_side(*columns: Tensor) -> Tensor:
+def stack_features(*columns: Tensor) -> Tensor:
     """Broadcast features to one shape, and stack them along a new last axis."""
     return torch.stack(torch.broadcast_tensors(*columns), dim=-1).float()
 

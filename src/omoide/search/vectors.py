@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from omoide.core.progress import Progress
 from omoide.core.ranking import Ranking
-from omoide.core.workers import Shards, Splitting, current_splitting, spread
-from omoide.memory.derived.key_log import KeyLog, Logged, to_half
+from omoide.core.workers import Sharding, Shards, current_sharding, distribute
+from omoide.memory.derived.key_log import KeyLog, LogRows, to_half
 from omoide.memory.memory import Memory
 from omoide.models.encoders.arrays import Floats, Ids
 from omoide.models.encoders.sentences import SentenceEncoder
@@ -42,18 +42,18 @@ class Vectors(LoggedTexts):
     def texts(self) -> Iterable[tuple[int, str]]:
         return self._texts(self._memory)
 
-    def make(self, chunks: Iterable[dict[int, str]]) -> Iterator[list[Logged]]:
-        return spread(self._encoder, _rows, chunks)
+    def make(self, chunks: Iterable[dict[int, str]]) -> Iterator[list[LogRows]]:
+        return distribute(self._encoder, _rows, chunks)
 
     def table(self, progress: Progress) -> "Table":
-        if splitting := current_splitting():
+        if splitting := current_sharding():
             name = f"vectors {self._encoder.fingerprint} {self._memory.path}"
             if shards := splitting.once(name, partial(self._split, splitting, progress)):
                 return SplitTable(shards)
         logged, owners = self.complete(progress)
         return self.table_of(logged.states, owners, logged.checksum, "ivf-pq", progress)
 
-    def _split(self, splitting: Splitting, progress: Progress) -> Shards | None:
+    def _split(self, splitting: Sharding, progress: Progress) -> Shards | None:
         logged, owners = self.complete(progress)
         runs = (slice(first, first + _PIECE) for first in range(0, len(owners), _PIECE))
         pieces = ((logged.states[run], owners[run]) for run in runs)
@@ -73,9 +73,9 @@ class Vectors(LoggedTexts):
         return ExactTable(states, owners)
 
 
-def _rows(encoder: SentenceEncoder, texts: dict[int, str]) -> list[Logged]:
+def _rows(encoder: SentenceEncoder, texts: dict[int, str]) -> list[LogRows]:
     rows = zip(texts, to_half(encoder.passages(list(texts.values()))), strict=True)
-    return [Logged.of(digest, [0], vector[None]) for digest, vector in rows]
+    return [LogRows.of(digest, [0], vector[None]) for digest, vector in rows]
 
 
 class ExactTable:

@@ -14,7 +14,7 @@ from starlette.types import ASGIApp
 import omoide
 from omoide.core.errors import InputError
 from omoide.server.api import correction, documents, entries, files, translation
-from omoide.server.http.api_keys import Keys
+from omoide.server.http.api_keys import ApiKeys
 from omoide.server.http.error_handlers import HANDLED, handle_error
 from omoide.server.http.middleware import AccessMiddleware
 from omoide.server.protocols import libretranslate, modernmt, modernmt_memories, tmserver
@@ -25,7 +25,7 @@ WORKBENCH = Path(__file__).with_name("workbench")
 _OTHERS = libretranslate, modernmt, modernmt_memories
 
 
-def make_app(service: Service, keys: Keys, is_local: bool, public_url: str | None) -> ASGIApp:
+def make_app(service: Service, keys: ApiKeys, is_local: bool, public_url: str | None) -> ASGIApp:
     app = FastAPI(
         title="omoide",
         version=omoide.__version__,

@@ -17,7 +17,7 @@ import uvicorn
 from omoide.core.caps import MIB
 from omoide.core.errors import InputError
 from omoide.server.app import make_app
-from omoide.server.http.api_keys import Keys
+from omoide.server.http.api_keys import ApiKeys
 from omoide.server.http.connections import TimeoutProtocol, raise_open_files_limit
 from omoide.server.http.middleware import is_loopback
 from omoide.server.services.service import Service
@@ -28,7 +28,7 @@ GRACE = 5  # seconds in which requests may end, once the server is told to stop
 _ADDRESS = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d+)?(/[^\s?#]*)?", re.IGNORECASE)
 
 
-def listen(host: str, port: int, keys: Keys, public_url: str | None) -> socket.socket:
+def listen(host: str, port: int, keys: ApiKeys, public_url: str | None) -> socket.socket:
     if public_url and not _ADDRESS.fullmatch(public_url):
         raise InputError(f"{public_url} is no address; pass one such as https://mt.example.com.")
     if not keys and (public_url or not is_loopback(host)):
@@ -50,7 +50,7 @@ def listen(host: str, port: int, keys: Keys, public_url: str | None) -> socket.s
 
 
 def serve(
-    service: Service, listener: socket.socket, keys: Keys, public_url: str | None
+    service: Service, listener: socket.socket, keys: ApiKeys, public_url: str | None
 ) -> NoReturn:
     # uvicorn raises the signal again once it has stopped, and jobs must still be cleared up.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -68,7 +68,7 @@ def serve(
 
 
 def uvicorn_config(
-    service: Service, host: str, keys: Keys, public_url: str | None
+    service: Service, host: str, keys: ApiKeys, public_url: str | None
 ) -> uvicorn.Config:
     return uvicorn.Config(
         make_app(service, keys, is_loopback(host), public_url),
@@ -83,7 +83,7 @@ def uvicorn_config(
     )
 
 
-def _run(service: Service, listener: socket.socket, keys: Keys, public_url: str | None) -> None:
+def _run(service: Service, listener: socket.socket, keys: ApiKeys, public_url: str | None) -> None:
     host, port, *_ = listener.getsockname()
     raise_open_files_limit()
     loading = service.warm_up()

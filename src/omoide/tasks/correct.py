@@ -11,7 +11,7 @@ from omoide.core.results import Correction, Edit, Example
 from omoide.decoding.settings import Settings
 from omoide.memory.memory import Memory, StrPath, keeping_connections
 from omoide.memory.stack import Memories, open_stack, shared_languages
-from omoide.methods.correction.eb_gec.examples import Examples, Made
+from omoide.methods.correction.eb_gec.examples import EditExample, ExampleFinder
 from omoide.methods.correction.eb_gec.method import NAME, EbGec, prompt_for
 from omoide.methods.resources import Resources
 from omoide.methods.trained import Trained, require_trained
@@ -22,14 +22,14 @@ from omoide.tasks.translate.local_backend import LocalBackend
 from omoide.tasks.translate.plans import exact_match
 from omoide.tasks.translate.sentences import SentenceTranslator
 from omoide.tasks.translate.translator import chunked
-from omoide.text.checks.faults import Kind
+from omoide.text.checks.faults import FaultKind
 from omoide.text.edits import applied, changes, is_rewritten, replacements
 from omoide.text.languages import base
 from omoide.text.limits import require_text
 from omoide.text.segmentation.sentences import edges, flowed, split_lines, split_sentences
 
 # Faults after which the model's version says something else than the writer did.
-HARMFUL: list[Kind] = [
+HARMFUL: list[FaultKind] = [
     *("placeholder", "order", "character", "number", "name"),
     *("negation", "dropped", "loop"),
 ]
@@ -83,7 +83,7 @@ class Corrector:
         self._writer = SentenceTranslator(
             LocalBackend(loaded, settings, mixer), may_end_sentences=True
         )
-        self._examples = Examples(self.resources)
+        self._examples = ExampleFinder(self.resources)
 
     def correct(self, text: str) -> Correction:
         """Correct `text`, of any length. Whatever no edit touches is kept, spaces too."""
@@ -152,7 +152,7 @@ def _assembled(
     text: str,
     parts: Sequence[str],
     corrected: dict[str, str],
-    examples: dict[str, list[Made | None]],
+    examples: dict[str, list[EditExample | None]],
     warnings: dict[str, str],
 ) -> Correction:
     output, edits, offset = [], [], 0

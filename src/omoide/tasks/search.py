@@ -12,7 +12,7 @@ from omoide.core.errors import InputError
 from omoide.core.option_names import Message
 from omoide.core.progress import Progress, silent
 from omoide.core.results import SearchHit, SearchResult
-from omoide.core.workers import Order, batched, current_workers
+from omoide.core.workers import Factory, batched, current_workers
 from omoide.memory.memory import Memory, StrPath
 from omoide.memory.stack import Memories, listed, stacked_entries
 from omoide.methods.registry import DEFAULT_LEXICAL_SEARCH, DEFAULT_SEARCH, default_options
@@ -135,7 +135,7 @@ class Searcher:
         """Yield the `k` best hits for each of `queries`, lazily and on any cluster in use."""
         work, batches = partial(Searcher.search_many, k=k), batched(queries, _BATCH)
         if workers := current_workers():
-            factory = Order(Searcher._warm, self._options, ("retriever", "rerank"), self.memories)
+            factory = Factory(Searcher._warm, self._options, ("retriever", "rerank"), self.memories)
             return workers.answer(factory, work, batches, SearchResult, self._progress)
         return chain.from_iterable(work(self, batch) for batch in batches)
 

@@ -15,17 +15,17 @@ from omoide.memory.stack import Memories, kind_held, listed, open_stack, shared_
 from omoide.methods.registry import default_options
 from omoide.methods.trained import check_use
 from omoide.methods.training.data import (
-    Corpus,
     CorrectionTrainer,
-    Materials,
+    RetrievalData,
+    ScratchData,
     ScratchTrainer,
-    SearchMaterials,
     SearchTrainer,
     Trainer,
+    TrainingData,
 )
 from omoide.models.loading import load_language_model, load_model
 from omoide.training.folder import RunFolder
-from omoide.training.loop import Report, run
+from omoide.training.loop import TrainingReport, run
 from omoide.training.schedule import Schedule
 
 
@@ -47,7 +47,7 @@ def train(
     accumulate: int = 1,
     device: str | None = None,
     progress: Progress = silent,
-) -> Report:
+) -> TrainingReport:
     """Train a method into a folder. Repeating the call resumes an unfinished run.
 
     Args:
@@ -92,7 +92,7 @@ def train(
         start = None if retriever is None else os.fspath(retriever)
         stack = open_stack(given, "passages", languages, progress)
         with ExitStack() as cleanup:
-            search_data = SearchMaterials(
+            search_data = RetrievalData(
                 stack, asked, for_dev, start, name, device, batch_size, progress, cleanup
             )
             return run(trainer.objective(search_data), schedule, folder, progress)
@@ -123,7 +123,7 @@ def train(
     dev_memory = next(iter(dev_stack), None)
     if from_scratch:
         with ExitStack() as cleanup:
-            corpus = Corpus(
+            corpus = ScratchData(
                 opened, sides, dev_memory, name, device, batch_size, seed, progress, cleanup
             )
             return run(trainer.from_scratch(corpus), schedule, folder, progress)
@@ -134,5 +134,7 @@ def train(
     else:
         loaded = load_language_model(name, "torch", device)
     passages = open_stack(prose, "passages", progress=progress)
-    data = Materials(loaded, opened, dev_memory, batch_size, progress=progress, passages=passages)
+    data = TrainingData(
+        loaded, opened, dev_memory, batch_size, progress=progress, passages=passages
+    )
     return run(trainer.objective(data), schedule, folder, progress)

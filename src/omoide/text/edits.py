@@ -21,7 +21,7 @@ _QUOTED = re.compile(r'(?<![^\s(\[])(?:"|``) (.*?) (?:"|\'\')(?!\w)')
 MOST_CHANGED = 0.35  # of the characters of both versions…
 FREE_CHARACTERS = 6  # …though "go" may become "went" in the shortest sentence
 
-Kind = tuple[str, str]
+EditKind = tuple[str, str]
 
 
 class Change(NamedTuple):
@@ -31,7 +31,7 @@ class Change(NamedTuple):
     end: int
     first: int
     last: int
-    kind: Kind  # equal for the same correction, wherever it is made
+    kind: EditKind  # equal for the same correction, wherever it is made
 
 
 def changes(source: str, target: str) -> list[Change]:
@@ -125,5 +125,5 @@ def _gaps(text: str, start: int, end: int) -> tuple[str, str]:
     ]
 
 
-def _kind(before: str, after: str) -> Kind:
+def _kind(before: str, after: str) -> EditKind:
     return (before, after) if before.lower() == after.lower() else (before.lower(), after.lower())

@@ -16,11 +16,11 @@ Item = TypeVar("Item")
 class Batches(Generic[Item]):
     def __init__(self, items: Sequence[Item], size: int, length: Callable[[Item], int]) -> None:
         self._items, self._size, self._length = items, size, length
-        self.a_pass = math.ceil(len(items) / size)
+        self.per_epoch = math.ceil(len(items) / size)
         self._epoch = lru_cache(maxsize=1)(self._shuffled)
 
     def at(self, seed: int, step: int) -> Sequence[Item]:
-        epoch, place = divmod(step, self.a_pass)
+        epoch, place = divmod(step, self.per_epoch)
         return self._epoch(seed, epoch)[place]
 
     def by_length(self, items: Sequence[Item]) -> list[Sequence[Item]]:

@@ -16,7 +16,7 @@ from torch import Tensor
 from omoide.core.errors import ModelError
 from omoide.core.progress import Progress, silent
 from omoide.training.folder import RunFolder
-from omoide.training.objective import Objective, Score
+from omoide.training.objective import DevScore, Objective
 from omoide.training.schedule import Schedule
 
 CHECKPOINT_SECONDS = 120.0
@@ -26,11 +26,11 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Report:
+class TrainingReport:
     """The progress of a run, with its dev scores. `after` is None until the run is finished."""
 
-    before: Score
-    after: Score | None = None
+    before: DevScore
+    after: DevScore | None = None
     steps: int = 0
     seconds: float = 0.0  # spent on steps, including those before a resumption
 
@@ -41,7 +41,7 @@ class Report:
 
 def run(
     objective: Objective[Any], schedule: Schedule, folder: RunFolder, progress: Progress = silent
-) -> Report:
+) -> TrainingReport:
     """Train an objective, resuming from the folder's checkpoint if it has one."""
     # The caller's own random numbers stay as they were.
     gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
@@ -52,7 +52,7 @@ def run(
 class _Run:
     def __init__(self, objective: Objective[Any], schedule: Schedule, folder: RunFolder) -> None:
         self._objective, self._folder = objective, folder
-        self._schedule = schedule.with_default_limits(objective.steps_a_pass)
+        self._schedule = schedule.with_default_limits(objective.steps_per_epoch)
         self._rate = schedule.learning_rate or objective.learning_rate
         given = asdict(replace(schedule, learning_rate=self._rate))
         self._settings = {**objective.identity, **given}
@@ -61,15 +61,17 @@ class _Run:
         can_fuse = all(each.device.type in ("cpu", "cuda") for each in self._weights.values())
         by_multiplier = defaultdict(list)
         for name, each in self._weights.items():
-            by_multiplier[objective.paces.get(name, 1.0)].append(each)
+            by_multiplier[objective.rate_multipliers.get(name, 1.0)].append(each)
         groups = [{"params": each, "peak_lr": self._rate * m} for m, each in by_multiplier.items()]
         self._optimiser = torch.optim.AdamW(groups, self._rate, fused=can_fuse)
         self._saved = 0  # the step of the last checkpoint
 
-    def complete(self, progress: Progress) -> Report:
+    def complete(self, progress: Progress) -> TrainingReport:
         if state := self._folder.state(self._settings):
-            before, after = (state[when] and Score(**state[when]) for when in ("before", "after"))
-            report = Report(before, after, state["steps"], state["seconds"])
+            before, after = (
+                state[when] and DevScore(**state[when]) for when in ("before", "after")
+            )
+            report = TrainingReport(before, after, state["steps"], state["seconds"])
             if report.after:
                 logger.info("The run in %s is finished already.", self._folder.path)
                 return report
@@ -77,7 +79,7 @@ class _Run:
             self._folder.restore(self._weights | self._buffers(), self._optimiser)
             self._saved = report.steps
         else:
-            report = Report(self._score(trained=False))
+            report = TrainingReport(self._score(trained=False))
         report = self._train(report, progress)
         after = self._score(trained=True)
         if not math.isfinite(after.value):
@@ -87,7 +89,7 @@ class _Run:
         self._folder.finish(self._settings, asdict(report))
         return report
 
-    def _train(self, report: Report, progress: Progress) -> Report:
+    def _train(self, report: TrainingReport, progress: Progress) -> TrainingReport:
         self._objective.module.train()
         schedule, shown = self._schedule, 0
         total = 100 if schedule.minutes else schedule.steps or 0
@@ -104,7 +106,7 @@ class _Run:
                     self._checkpoint(report, done, buffers)
                     logger.info("Stopped at step %s; the same command resumes.", report.steps)
                     raise
-                history.append({"loss": loss, **self._objective.gauges})
+                history.append({"loss": loss, **self._objective.metrics})
                 # Only now are these weights known to give a finite loss.
                 if report.seconds >= due:
                     paused = time.monotonic()
@@ -140,7 +142,7 @@ class _Run:
             raise self._diverged(step + 1)
         return loss
 
-    def _score(self, trained: bool) -> Score:
+    def _score(self, trained: bool) -> DevScore:
         self._objective.module.eval()
         with torch.no_grad():
             return self._objective.score(trained)
@@ -151,7 +153,7 @@ class _Run:
         persistent = module.state_dict().keys()
         return {name: each for name, each in module.named_buffers() if name in persistent}
 
-    def _checkpoint(self, report: Report, done: float, buffers: dict[str, Tensor]) -> None:
+    def _checkpoint(self, report: TrainingReport, done: float, buffers: dict[str, Tensor]) -> None:
         if report.steps > self._saved:
             weights = self._weights | buffers
             self._folder.save(weights, self._optimiser, self._settings, asdict(report))

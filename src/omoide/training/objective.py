@@ -12,7 +12,7 @@ Batch = TypeVar("Batch")
 
 
 @dataclass(frozen=True)
-class Score:
+class DevScore:
     """A network's score on the dev set."""
 
     name: str
@@ -22,7 +22,7 @@ class Score:
     controls: Mapping[str, float] = field(default_factory=dict)  # this metric, for baselines
     note: str | None = None  # a remark on the dev set
 
-    def is_worse_than(self, other: "Score") -> bool:
+    def is_worse_than(self, other: "DevScore") -> bool:
         return self.value < other.value if self.higher_is_better else self.value > other.value
 
 
@@ -34,14 +34,14 @@ class Objective(Protocol[Batch]):
     """
 
     learning_rate: float  # unless the user gives one
-    steps_a_pass: int
+    steps_per_epoch: int
 
     @property
     def module(self) -> nn.Module:
         """The network, or several in a ModuleDict. Frozen weights are not trained."""
 
     @property
-    def paces(self) -> Mapping[str, float]:
+    def rate_multipliers(self) -> Mapping[str, float]:
         """Factors of the learning rate, by the name of a weight. The default is 1."""
 
     @property
@@ -49,14 +49,14 @@ class Objective(Protocol[Batch]):
         """The settings that must be the same for a run to resume, as JSON values."""
 
     @property
-    def gauges(self) -> Mapping[str, float]:
+    def metrics(self) -> Mapping[str, float]:
         """Further measurements of the last batch, which are logged with the loss."""
 
     def batch(self, seed: int, step: int) -> Batch: ...
 
     def loss(self, batch: Batch, done: float) -> Tensor: ...
 
-    def score(self, trained: bool) -> Score:
+    def score(self, trained: bool) -> DevScore:
         """Score the result or, if not `trained`, what the user had before the run."""
 
     def save(self, folder: Path, done: float) -> None:

@@ -33,10 +33,10 @@ class Schedule:
         if self.accumulate < 1:
             raise InputError(f"A step has {self.accumulate} batches; accumulate 1 or more.")
 
-    def with_default_limits(self, steps_a_pass: int) -> "Schedule":
+    def with_default_limits(self, steps_per_epoch: int) -> "Schedule":
         if self.minutes or self.steps:
             return self
-        batches = (SCRATCH_EPOCHS if self.from_scratch else DEFAULT_EPOCHS) * steps_a_pass
+        batches = (SCRATCH_EPOCHS if self.from_scratch else DEFAULT_EPOCHS) * steps_per_epoch
         return replace(self, minutes=DEFAULT_MINUTES, steps=math.ceil(batches / self.accumulate))
 
     def done(self, step: int, seconds: float) -> float:

@@ -16,7 +16,7 @@ from omoide.core.errors import InputError
 from omoide.memory.derived.digests import pair_digest, text_digest
 from omoide.memory.derived.folder import Borrowed
 from omoide.memory.derived.key_files import KeyFile
-from omoide.memory.derived.key_log import KeyLog, Logged
+from omoide.memory.derived.key_log import KeyLog, LogRows
 from omoide.search.datastore.keys import KeyStore
 from omoide.search.lexical.source_index import source_index
 
@@ -143,7 +143,7 @@ def test_keys_in_the_cache_and_damaged_ones_go_too(memory_of, cache):
     borrowed, rows = Borrowed(memory.path), np.frombuffer(b"zebra!", np.float16)[None]
     records = {pair_digest(entry, False): entry.source.encode() for entry in memory}
     KeyFile(borrowed, "model", True).write(records, "model", "int8")
-    KeyLog(memory.derived, "model").append([Logged.of(text_digest(SECRET), [1], rows)], {})
+    KeyLog(memory.derived, "model").append([LogRows.of(text_digest(SECRET), [1], rows)], {})
     (memory.path / "derived/model/log.json").write_text("damaged")
     assert holding(cache, b"zebra")
     assert holding(memory.path / "derived", b"zebra")

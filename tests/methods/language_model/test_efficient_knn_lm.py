@@ -114,9 +114,9 @@ def test_an_addition_is_seen_without_pruning_anew(kind, made, monkeypatch):
 def test_every_live_key_is_spoken_for_after_removing_and_adding_again(kind, made):
     method = EfficientKnnLM(pruning=kind, skipping="random")
     completer = made(method)
-    (memory,), shelving = completer.memories, method.mixer(completer.resources).shelving
+    (memory,), store_loader = completer.memories, method.mixer(completer.resources).store_loader
     (entry,) = memory.get([1])
     for change in (lambda: None, lambda: memory.remove(1), lambda: memory.add_text(entry.text)):
         change()
-        (shelf,) = shelving.current().shelves
-        assert shelf.weights[shelf.owners > 0].sum() == (shelf.owners > 0).sum()
+        (shard,) = store_loader.current().shards
+        assert shard.weights[shard.owners > 0].sum() == (shard.owners > 0).sum()

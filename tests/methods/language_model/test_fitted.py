@@ -15,9 +15,9 @@ from omoide.memory.holdout import RelatedPassages
 from omoide.methods.language_model.retro.layers import Copying, RetroLayers, RetroState
 from omoide.methods.language_model.retro.method import Retro, RetroTraining
 from omoide.methods.language_model.spalm import Spalm, SpalmGate, SpalmTraining
-from omoide.methods.training.data import Materials
+from omoide.methods.training.data import TrainingData
 from omoide.methods.training.layers import LAYERS_FILE
-from omoide.models.torch.causal_hooks import CausalAnatomy
+from omoide.models.torch.causal_hooks import CausalHooks
 from omoide.tasks.train import train
 
 M = 4
@@ -64,20 +64,20 @@ def spalm(memory, checkpoint, tmp_path_factory):
 
 @pytest.mark.parametrize("family", ["gpt2", "llama"])
 def test_a_chunks_neighbours_reach_no_position_before_its_last(tiny_lm, family):
-    anatomy = CausalAnatomy(tiny_lm(family, "torch"), "retro")
-    layers, rng = RetroLayers(anatomy, M, 32, 1, True), torch.Generator().manual_seed(0)
+    hooks = CausalHooks(tiny_lm(family, "torch"), "retro")
+    layers, rng = RetroLayers(hooks, M, 32, 1, True), torch.Generator().manual_seed(0)
     tokens = torch.randint(5, 50, (1, 3 * M + 2), generator=rng)
     neighbours = torch.randint(5, 50, (3, 2, 2 * M), generator=rng)
 
     def states(tokens, neighbours):
-        reading = RetroState(layers, anatomy, lambda _: neighbours, 1)
-        with torch.no_grad(), anatomy.adding(reading.additions(tokens)):
-            return anatomy.states(tokens)[1][0]
+        reading = RetroState(layers, hooks, lambda _: neighbours, 1)
+        with torch.no_grad(), hooks.adding(reading.additions(tokens)):
+            return hooks.states(tokens)[1][0]
 
     def first_change(a, b):
         return int(((a - b).abs().amax(1) > 1e-6).nonzero()[0])
 
-    plain = anatomy.states(tokens)[1][0]
+    plain = hooks.states(tokens)[1][0]
     assert torch.equal(states(tokens, neighbours), plain)  # The new layers start silent.
     shaken(layers.parameters())
     fitted = states(tokens, neighbours)
@@ -136,7 +136,7 @@ def test_a_value_is_a_chunk_with_its_sequel_and_quoting_it_is_credited(retro, me
     tokens, finder = resources.model.sequence(PASSAGES[0]), mixer.finder()
     assert [finder.value(key) for key in (0, 1)] == [tokens[: 2 * M], tokens[M : 3 * M]]
     mixing = mixer.start([Query("", (), opening=tokens[:M])])
-    flat = Prediction(torch.zeros(1, 2, resources.model.card.vocabulary), torch.zeros(1, 2, 1))
+    flat = Prediction(torch.zeros(1, 2, resources.model.info.vocabulary), torch.zeros(1, 2, 1))
     found = mixing.step(flat, torch.tensor([tokens[1:M]])).neighbours
     assert found.keys[0, 0] == -1
     quoted = resources.model.sequence(mixing.entry(int(found.keys[0, 1])).text)
@@ -157,7 +157,7 @@ def test_completing_past_the_context_is_the_same_with_drafts_and_without(name, m
 
 def test_training_never_finds_a_sequences_own_passages(memory, sizes, tiny_lm):
     for options in SpalmTraining(), RetroTraining(**sizes):
-        objective = options.objective(Materials(tiny_lm("gpt2", "torch"), [memory]))
+        objective = options.objective(TrainingData(tiny_lm("gpt2", "torch"), [memory]))
         for sequence in [*objective.sequences, *objective.dev]:
             store = objective.store_for(sequence)
             visible = {store.entry(int(key)) for key in store.live_keys()}

@@ -12,11 +12,11 @@ from omoide import Cache, Completer, EfficientKnnLM, KnnLM, OmoideError
 from omoide.core.seams import Prediction
 from omoide.decoding.scoring import forced, predictions
 from omoide.methods.language_model.cache import CacheMixing
-from omoide.methods.language_model.gated.gate import Gate
+from omoide.methods.language_model.gated.gate import LMGate
 from omoide.methods.language_model.gated.method import GatedLM
 from omoide.methods.language_model.shared.history import History
 from omoide.methods.language_model.shared.tuning import Tuned, held_out_runs
-from omoide.methods.mixing.interpolation import best_weights, mix_in
+from omoide.methods.mixing.interpolation import fit_mixture_weights, mix_in
 from omoide.methods.registry import with_options
 
 PASSAGES = prose(6)
@@ -116,7 +116,7 @@ def test_no_weight_gives_the_plain_model(method, completer):
 
 def test_a_stored_context_retrieves_itself(completer):
     made = completer(method := KnnLM(k=4))
-    sequence = [*made.resources.model.sequence(PASSAGES[2]), made.resources.model.card.end]
+    sequence = [*made.resources.model.sequence(PASSAGES[2]), made.resources.model.info.end]
     (scores,) = mixed(made, method, sequence)
     assert scores.neighbours.tokens[0, 3:, 0].tolist() == sequence[4:]
     assert scores.neighbours.distances[0, :, 0].max() < 1e-3
@@ -129,7 +129,7 @@ def test_knn_lm_is_its_formula(completer):
         mixed(made, method, sequence),
         predictions(made.resources.model, sequence),
     )
-    logged = method.mixer(made.resources).shelving.current().shelves[0].logged
+    logged = method.mixer(made.resources).store_loader.current().shards[0].logged
     for position, query in enumerate(plain.states[0]):
         distances, rows = (
             (torch.tensor(logged.states) - query).square().sum(1).topk(5, largest=False)
@@ -183,8 +183,12 @@ def test_mixing_in_is_a_sum_of_probabilities(suggestions):
 
 def test_the_best_weights_are_found_and_given_ones_are_kept():
     model, *others = torch.eye(3).repeat_interleave(torch.tensor([5, 3, 2]), 1)
-    assert best_weights(model, torch.stack(others), [None, None])[1] == pytest.approx([0.3, 0.2])
-    assert best_weights(model, torch.stack(others), [None, 0.6])[1] == pytest.approx([0.15, 0.6])
+    assert fit_mixture_weights(model, torch.stack(others), [None, None])[1] == pytest.approx(
+        [0.3, 0.2]
+    )
+    assert fit_mixture_weights(model, torch.stack(others), [None, 0.6])[1] == pytest.approx(
+        [0.15, 0.6]
+    )
 
 
 @pytest.fixture
@@ -223,7 +227,7 @@ def test_a_memory_tunes_once_and_again_when_it_has_drifted(completer, passages_o
 def test_the_gate_is_calibrated_by_its_memory(completer, unrelated):
     made = completer("gated", unrelated)
     adapted = GatedLM().mixer(made.resources).start([]).gate
-    assert not torch.equal(adapted.layers[0].weight, Gate.load().layers[0].weight)
+    assert not torch.equal(adapted.layers[0].weight, LMGate.load().layers[0].weight)
     score = made.perplexity(NEW)
     assert score.perplexity < score.plain_perplexity / 2
 

@@ -13,8 +13,8 @@ from omoide.methods.ngrams.interpolated import InterpolatingMixer, Ngram, likeli
 from omoide.methods.ngrams.ngram_res import NgramRes, NgramResTraining, residual
 from omoide.methods.ngrams.token_model import Counting, log_q_of
 from omoide.methods.resources import Resources
-from omoide.methods.training.data import Materials
-from omoide.methods.training.examples import examples_of, texts_of
+from omoide.methods.training.data import TrainingData
+from omoide.methods.training.examples import tokenise_entries, training_examples
 from omoide.search.lexical.fuzzy import FuzzyRetriever
 from omoide.tasks.complete.completer import Completer
 from omoide.tasks.train import train
@@ -29,7 +29,7 @@ def mixer_of(options, model, *memories):
 
 def from_ngrams(mixing, model, output):
     """What a mixing adds to a network that knows nothing."""
-    flat = torch.full((len(output), 1, model.card.vocabulary), -math.log(model.card.vocabulary))
+    flat = torch.full((len(output), 1, model.info.vocabulary), -math.log(model.info.vocabulary))
     return mixing.step(Prediction(flat, flat), torch.tensor(output, dtype=torch.int64)).log_probs
 
 
@@ -61,14 +61,14 @@ def test_annealing():
 def test_training_and_use_get_the_scalar_recursion(tiny_lm, passages_of, family, order):
     model, (text,) = tiny_lm(family, "torch"), prose(1, 150, seed=1)
     memory = passages_of(prose(20))
-    ngrams = Counting(order, False).estimate(texts_of(model, memory), model.card.vocabulary)
-    (tokens,) = texts_of(model, passages_of([text], "other"))
-    sequence = [*model.sequence(text), model.card.end]
+    ngrams = Counting(order, False).estimate(tokenise_entries(model, memory), model.info.vocabulary)
+    (tokens,) = tokenise_entries(model, passages_of([text], "other"))
+    sequence = [*model.sequence(text), model.info.end]
     expected = torch.tensor(ngrams.log_probs([tokens.target]) * math.log(10)).float()
     expected = expected[1 - len(sequence) :]
 
-    dense = torch.cat([log_q_of(ngrams, each) for each in examples_of(model, [tokens])])
-    assert dense.shape[1] == model.card.vocabulary
+    dense = torch.cat([log_q_of(ngrams, each) for each in training_examples(model, [tokens])])
+    assert dense.shape[1] == model.info.vocabulary
     torch.testing.assert_close(dense.exp().sum(1), torch.ones(len(dense)))
     torch.testing.assert_close(dense[range(len(dense)), sequence[1:]], expected)
 
@@ -104,7 +104,7 @@ def test_a_character_beyond_the_vocabulary_is_the_unknown_token(tiny, memory_of)
     mixing = mixer_of(NgramRes(1.0), model, memory).start([Query("", ())])
     target = model.tokenizer.target("Sie ☃ die Tür")
     place = target.index(CHARACTERS + ord("☃"))
-    assert from_ngrams(mixing, model, [target[:place]]).argmax() == model.card.unknown
+    assert from_ngrams(mixing, model, [target[:place]]).argmax() == model.info.unknown
     assert from_ngrams(mixing, model, [target[: place + 1]]).argmax() == target[place + 1]
 
 
@@ -163,9 +163,9 @@ def test_no_text_is_helped_by_its_own_fold_or_another_domain(tiny_lm, passages_o
 
     def loss(domains, folds):
         memories = [passages_of(texts, str(hash(tuple(texts)))) for texts in domains]
-        data = Materials(model, memories, memories[0])
+        data = TrainingData(model, memories, memories[0])
         objective = NgramResTraining(1.0, folds=folds).objective(data)
-        return objective.loss(examples_of(model, objective.domains[0])[:1], 0).item()
+        return objective.loss(training_examples(model, objective.domains[0])[:1], 0).item()
 
     assert loss([mine], 1) < loss([mine], 4) - 0.5
     assert loss([mine], 4) == loss([[mine[0], other[0], *mine[2:]], other], 4)

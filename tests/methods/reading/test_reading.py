@@ -15,7 +15,7 @@ from omoide.core.entries import Origin
 from omoide.methods.reading import fid
 from omoide.methods.reading.drqa import DrQA, best_span
 from omoide.models.encoders import spans
-from omoide.models.encoders.spans import SpanReader, Window
+from omoide.models.encoders.spans import ScoredWindow, SpanReader
 from omoide.models.loading import load_writer
 from omoide.models.model import BREAK, FusingModel
 from omoide.text.answers import holds_answer, is_exact_match
@@ -30,7 +30,7 @@ def found(*texts, question="what?"):
 
 
 def window(text, offsets, logits, no_answer=0.0):
-    return Window(text, np.array(offsets), np.array(logits, np.float32), no_answer)
+    return ScoredWindow(text, np.array(offsets), np.array(logits, np.float32), no_answer)
 
 
 @given(st.lists(st.tuples(*[st.integers(-9, 9)] * 2), min_size=1, max_size=9), st.integers(1, 5))

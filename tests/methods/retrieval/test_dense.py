@@ -11,7 +11,7 @@ from omoide.methods.retrieval import rerank
 from omoide.methods.retrieval.dense import Dense
 from omoide.methods.retrieval.hybrid import Hybrid
 from omoide.methods.retrieval.resources import Setup
-from omoide.models.encoders.reader import Reader
+from omoide.models.encoders.encoder import Encoder
 from omoide.search import vectors
 
 PASSAGES = prose(40)
@@ -68,7 +68,7 @@ def test_reranking_orders_the_best_by_the_cross_encoder(encoder, passages_of, tm
         each.rank(["the door"], 30)
         for each in (first, rerank.Reranked(first, [memory], judge, Setup(), 20))
     )
-    reader = Reader(judge, "scores", None, None)
+    reader = Encoder(judge, "scores", None, None)
     alone = {
         id: next(reader.read([("the door", PASSAGES[id - 1])]))[1].item() for id, _ in before[:20]
     }

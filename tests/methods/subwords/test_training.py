@@ -14,7 +14,7 @@ from omoide.formats.inputs import read_targets
 from omoide.methods.registry import default_options
 from omoide.methods.subwords.dpe import DpeTraining, MixedModel
 from omoide.methods.subwords.transformer import SEGMENTATIONS, Transformer
-from omoide.methods.training.data import Corpus
+from omoide.methods.training.data import ScratchData
 from omoide.tasks.segment import as_line, segment
 from omoide.tasks.train import train
 
@@ -106,7 +106,7 @@ def test_long_pairs_are_left_out_and_counted(memory, tmp_path, caplog):
 @pytest.mark.parametrize("kind", SEGMENTATIONS)
 def test_a_transformer_trains_on_tokens_that_spell_its_targets(memory, dpe, kind, tmp_path):
     options = Transformer(**NETWORK, segmentation=kind, resegment=kind == "dpe")
-    objective = options.from_scratch(Corpus([memory], ("en", "de"), start=dpe))
+    objective = options.from_scratch(ScratchData([memory], ("en", "de"), start=dpe))
     rows = objective.rows
     draws = [objective.tokens(rows) for _ in range(2)]
     vocabulary = objective.vocabulary
@@ -120,7 +120,7 @@ def test_a_transformer_trains_on_tokens_that_spell_its_targets(memory, dpe, kind
 
 
 def test_dpe_targets_are_the_segmenters_own_pieces(memory, dpe):
-    corpus = Corpus([memory], ("en", "de"), start=dpe)
+    corpus = ScratchData([memory], ("en", "de"), start=dpe)
     objective = Transformer(**NETWORK, segmentation="dpe").from_scratch(corpus)
     pairs = [Pair(row.source, row.target) for row in objective.rows]
     found = segment(pairs, dpe, default_options("dpe", "segment"))

@@ -5,7 +5,7 @@ import tiny_world
 from tiny_pairs import memory_in
 
 import omoide
-from omoide.methods.training.data import Materials
+from omoide.methods.training.data import TrainingData
 from omoide.models.loading import load_model
 
 
@@ -26,7 +26,7 @@ def objective(checkpoint, pairs):
 
     def make(options, family="t5"):
         model = load_model(str(checkpoint(family)), ("en", "de"), "torch")
-        made = options.objective(Materials(model, [pairs], batch_size=6))
+        made = options.objective(TrainingData(model, [pairs], batch_size=6))
         made.module.eval()
         return made
 

@@ -31,7 +31,7 @@ def test_a_threshold_above_one_leaves_the_data_unchanged(objective):
 )
 def test_rows_have_the_input_whole_and_then_other_entries(objective, format, shown):
     made = objective(FuzzyRepair(format, matches=3))
-    batch, end = made.batch(0, 0), made.model.card.end
+    batch, end = made.batch(0, 0), made.model.info.end
     held_out = set(map(entry_of, made.dev))
     for example, query in zip(batch, queries_of(batch), strict=True):
         rows = made.matches.rows(query, 200)
@@ -65,7 +65,7 @@ def test_it_is_the_matches_that_are_cut(lengths, room):
 
 def inputs(model, links, matched):
     """With words for tokens."""
-    end, x = model.card.end, ["the", "red", "door", "is", "open"]
+    end, x = model.info.end, ["the", "red", "door", "is", "open"]
     pair = AlignedPair(
         ["the", "blue", "door", "is", "open"],
         [*["die", "blaue", "Tür", "ist", "offen"], end],
@@ -80,7 +80,7 @@ def test_the_inputs_of_the_door(tiny):
     tagged, related = inputs(tiny(), [{place} for place in range(6)], None)
 
     def spelt(query):
-        return " ".join("‖" if each == tiny().card.end else each for each in query.input)
+        return " ".join("‖" if each == tiny().info.end else each for each in query.input)
 
     assert spelt(tagged) == "the red door is open ‖ die blaue Tür ist offen"
     assert " ".join("STRE"[tag] for tag in tagged.tags) == "S S S S S R T R T T T"
@@ -93,7 +93,7 @@ def test_the_inputs_of_the_door(tiny):
 )
 def test_the_retained_words_are_those_tagged_as_related(tiny, links, matched):
     tagged, related = inputs(tiny(), links, matched)
-    kept = [word for word in related.input[5:] if word != tiny().card.end]
+    kept = [word for word in related.input[5:] if word != tiny().info.end]
     assert kept == [w for w, tag in zip(tagged.input, tagged.tags, strict=True) if tag == RELATED]
     assert len(kept) == sum(bool(its) and its <= matched for its in links[:5])
 

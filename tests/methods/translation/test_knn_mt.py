@@ -9,7 +9,7 @@ from omoide import KnnMT, OmoideError, Translator
 from omoide.core.entries import Pair
 from omoide.core.seams import CHARACTERS, Neighbours
 from omoide.decoding.hypothesis import read_choices
-from omoide.methods.mixing.interpolation import interpolate, knn_shares
+from omoide.methods.mixing.interpolation import interpolate, knn_weights
 from omoide.tasks.translate.tune import tune
 
 A = {
@@ -62,7 +62,7 @@ def test_interpolation_equals_the_formula(found, tau, weight):
     tokens, distances = (torch.tensor([[each]]) for each in zip(*found, (2, math.inf), strict=True))
     neighbours = Neighbours(torch.zeros_like(tokens), tokens, distances)
     lambda_ = torch.full((1, 1, 1), weight)
-    scores = interpolate(model[None, None], neighbours, knn_shares(distances, tau), lambda_)
+    scores = interpolate(model[None, None], neighbours, knn_weights(distances, tau), lambda_)
     columns = scores.log_probs[0, 0].isfinite().nonzero()[:, 0]
     choices = read_choices(scores, torch.zeros_like(columns), columns)
     ours = dict(

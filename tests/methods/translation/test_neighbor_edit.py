@@ -10,7 +10,7 @@ from tiny_pairs import PAIRS, memory_in
 
 from omoide import OmoideError, Translator
 from omoide.cli.output.explanation import explain
-from omoide.methods.training.data import Corpus
+from omoide.methods.training.data import ScratchData
 from omoide.methods.translation.neighbor_edit.editor import (
     Editor,
     EditState,
@@ -22,7 +22,7 @@ from omoide.methods.translation.neighbor_edit.editor import (
 )
 from omoide.methods.translation.neighbor_edit.method import NeighborEdit
 from omoide.methods.translation.neighbor_edit.training import NeighborEditTraining
-from omoide.models.torch.training.scratch import Encoded, Shape, new_translator
+from omoide.models.torch.training.scratch import EncodedSources, Shape, new_translator
 from omoide.tasks.train import train
 
 SIZES = {"layers": 1, "width": 48, "heads": 2, "merges": 200, "dropout": 0.0}
@@ -62,10 +62,10 @@ def network():
 
 
 def test_the_decoder_reads_both_ways_and_not_its_padding(network):
-    encoded = Encoded.of(network, [[5], [5], [5, 6, 7]])
+    encoded = EncodedSources.of(network, [[5], [5], [5, 6, 7]])
     first, changed, _ = read(encoded, [[7, 8], [7, 9], [4] * 9])
     assert not torch.allclose(first[1], changed[1])
-    torch.testing.assert_close(first, read(Encoded.of(network, [[5]]), [[7, 8]])[0])
+    torch.testing.assert_close(first, read(EncodedSources.of(network, [[5]]), [[7, 8]])[0])
 
 
 @pytest.mark.parametrize("keep", [0, 1])
@@ -87,7 +87,7 @@ def memory(tmp_path_factory):
 @pytest.mark.parametrize("threshold", [0, 1])
 def test_the_threshold_chooses_the_scheme_and_no_pair_is_its_own_neighbour(memory, threshold):
     options = NeighborEditTraining(**SIZES, threshold=threshold)
-    objective = options.from_scratch(Corpus([memory], ("en", "de")))
+    objective = options.from_scratch(ScratchData([memory], ("en", "de")))
     for row in objective.rows:
         target = objective.vocabulary.bpe().encode(row.target, add_special_tokens=False).ids
         nearest, partial = objective.start(row, target)

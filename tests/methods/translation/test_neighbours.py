@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.nn.functional import cross_entropy, one_hot
 
-from omoide.methods.mixing.interpolation import knn_shares
+from omoide.methods.mixing.interpolation import knn_weights
 from omoide.methods.translation.adaptive_knn_mt import (
     AdaptiveKnnMT,
     distinct_counts,
@@ -24,7 +24,7 @@ def test_one_choice_of_k_gives_the_plain_model_or_plain_knn(choice, k):
     distances = torch.tensor([1.0, 2, 2, 3, 5, 8, 9, torch.inf])
     shares = meta_k_weights(distances, one_hot(torch.tensor(choice), 5).float(), 2.0)
     assert shares.tolist() == pytest.approx(
-        [*knn_shares(distances[:k], 2.0).tolist(), *[0] * (8 - k)]
+        [*knn_weights(distances[:k], 2.0).tolist(), *[0] * (8 - k)]
     )
 
 
@@ -55,4 +55,4 @@ def test_without_a_teacher_of_its_own_it_is_cross_entropy(objective, options, is
     made = objective(options)
     batch = made.batch(0, 0)
     assert torch.allclose(made.loss(batch, 0), made.plain_losses(batch).mean()) == is_plain
-    assert (made.gauges["teacher's entropy"] == 0) == (options.k == 1)
+    assert (made.metrics["teacher's entropy"] == 0) == (options.k == 1)

@@ -24,7 +24,7 @@ from omoide.methods.translation.shared.copy_attention import copying_losses
 from omoide.methods.translation.shared.objective import entry_of, queries_of
 from omoide.methods.translation.shared.related_tokens import END, AlignedPair
 from omoide.models.tensors import unit_rms
-from omoide.models.torch.seq2seq_hooks import Anatomy
+from omoide.models.torch.seq2seq_hooks import Seq2SeqHooks
 
 
 def stirred(layers):
@@ -37,13 +37,13 @@ def stirred(layers):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_an_opened_model_scores_as_the_closed_one(tiny, family):
     model = tiny(family, "torch")
-    anatomy, sources, targets = Anatomy(model, "test"), [[5, 6, 7], [8]], [[9, 5], [7, 7, 6]]
+    hooks, sources, targets = Seq2SeqHooks(model, "test"), [[5, 6, 7], [8]], [[9, 5], [7, 7, 6]]
     with torch.no_grad():
-        forced = anatomy.force(anatomy.encode(sources), targets)
+        forced = hooks.force(hooks.encode(sources), targets)
         expected = model.force(sources, targets).log_probs[forced.is_real]
-        ours = anatomy.logits(forced.finals[forced.is_real]).log_softmax(-1)
+        ours = hooks.logits(forced.finals[forced.is_real]).log_softmax(-1)
     assert torch.allclose(ours, expected, atol=1e-4)
-    assert forced.contexts.shape == (2, 3, anatomy.context_width)
+    assert forced.contexts.shape == (2, 3, hooks.context_width)
 
 
 def with_gate(made, logit):
@@ -65,7 +65,7 @@ def test_an_open_gate_puts_all_mass_on_retrieved_tokens_and_none_without_any(obj
     queries = [*queries_of(made.batch(0, 0))[:1], Query("zzz", [5])]
     with made.model.running():
         probs = (
-            Batch(made.model, queries, made.mixer, network=made.mixer.anatomy)
+            Batch(made.model, queries, made.mixer, network=made.mixer.hooks)
             .prefill()
             .log_probs.exp()
         )
@@ -138,12 +138,12 @@ def test_full_alignment_makes_tf_sa_equal_tf_ss(embedding, monkeypatch, is_align
 
 
 def test_with_a_score_of_zero_the_example_s_tokens_do_not_matter(embedding, monkeypatch):
-    embeddings, results = Anatomy.embeddings, []
+    embeddings, results = Seq2SeqHooks.embeddings, []
     for score in 0.0, 0.5:
         monkeypatch.setattr(f"{ClosestEntry.__module__}.fuzzy_score", lambda *_, s=score: s)
         for shift in 0, 1:
             monkeypatch.setattr(
-                Anatomy, "embeddings", lambda a, t, n=shift: embeddings(a, t // 2 + n)
+                Seq2SeqHooks, "embeddings", lambda a, t, n=shift: embeddings(a, t // 2 + n)
             )
             results.append(embedding("tf-ss"))
     assert torch.equal(*results[:2])
@@ -183,14 +183,14 @@ def test_the_retriever_learns_through_beta_alone(monolingual):
 def test_the_order_of_sentences_is_nothing_and_repeated_tokens_sum_to_one(monolingual):
     encoding, model, outputs = monolingual.encoding, monolingual.model, []
     with model.running():
-        prediction = encoding.anatomy.decoder([Query("", [5, 6])]).step(torch.tensor([[0, 7]]))
+        prediction = encoding.hooks.decoder([Query("", [5, 6])]).step(torch.tensor([[0, 7]]))
         for order in [0, 1, 5], [5, 0, 1]:
             slots, recalled = encoding.recall(monolingual.known, [order], torch.tensor(order) / 5)
-            mixing = MonolingualMixing(encoding.anatomy, monolingual.reader, slots, recalled)
+            mixing = MonolingualMixing(encoding.hooks, monolingual.reader, slots, recalled)
             outputs.append(mixing.step(prediction, torch.tensor([[7]])).log_probs.exp())
     assert len(slots.tokens.unique()) < slots.tokens.numel()
     assert outputs[0].sum(-1).flatten().tolist() == pytest.approx([1, 1], abs=1e-5)
-    assert torch.allclose(*(each[..., : model.card.vocabulary] for each in outputs), atol=1e-5)
+    assert torch.allclose(*(each[..., : model.info.vocabulary] for each in outputs), atol=1e-5)
 
 
 def test_the_reference_is_never_among_the_sentences(monolingual):

@@ -10,7 +10,7 @@ from omoide import OmoideError, Translator, fill
 from omoide.decoding.batch import Batch
 from omoide.methods.registry import with_options
 from omoide.methods.trained import own_options
-from omoide.methods.training.data import Materials
+from omoide.methods.training.data import TrainingData
 from omoide.methods.translation.shared.objective import entry_of, queries_of
 from omoide.models.loading import load_model
 from omoide.tasks.train import train
@@ -44,7 +44,7 @@ def trained(checkpoint, pairs, encoder, tmp_path_factory):
             if hasattr(options, "retriever"):
                 options = replace(options, retriever=encoder)
             model = load_model(str(checkpoint(dict(METHODS)[line])), ("en", "de"), "torch")
-            made = options.objective(Materials(model, [pairs], batch_size=6))
+            made = options.objective(TrainingData(model, [pairs], batch_size=6))
             report = loop.run(made, Schedule(steps=20, learning_rate=0.01), RunFolder(folder))
             done[line] = folder, made, report
         return done[line]

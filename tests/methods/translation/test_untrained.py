@@ -10,7 +10,7 @@ from tiny_pairs import NEW, PAIRS, texts
 from omoide import KnnMT, Memory, OmoideError, Translator
 from omoide.core.seams import Query
 from omoide.decoding.batch import Batch
-from omoide.methods.mixing.interpolation import trust_by_distance
+from omoide.methods.mixing.interpolation import lambda_by_distance
 from omoide.methods.translation.fast_knn_mt import FastKnnMT
 from omoide.methods.translation.pieces import Pieces, Rewards, pieces_of
 from omoide.methods.translation.shared.related_tokens import (
@@ -30,7 +30,7 @@ def first_scores(translator, options, sources):
     queries = [Query(each, model.tokenizer.source(each)[0]) for each in sources]
     with model.running():
         scores = Batch(model, queries, options.mixer(translator.resources)).prefill()
-    return scores.log_probs[..., : model.card.vocabulary]
+    return scores.log_probs[..., : model.info.vocabulary]
 
 
 @pytest.mark.parametrize("engine", ["onnx", "torch"])
@@ -75,7 +75,7 @@ def test_a_zero_lambda_gives_the_plain_model(translator, pairs, method):
 
 def test_lambda_falls_from_a_perfect_match_to_nothing_at_tau():
     distances = torch.tensor([[0.0, 9], [2.5, 9], [10, 11], [torch.inf, torch.inf]])
-    assert trust_by_distance(distances, 10)[:, 0].tolist() == pytest.approx(
+    assert lambda_by_distance(distances, 10)[:, 0].tolist() == pytest.approx(
         [1, 0.75, 0, 0], abs=2e-4
     )
 
@@ -91,10 +91,10 @@ def test_an_input_s_store_holds_the_translations_of_its_nearest_occurrences(tran
     resources = translator(pairs).resources
     model, known = resources.model, FastKnnMT().mixer(resources).occurrences()
     keys = resources.keys_of(known.table.entries, is_short=True)
-    sources = [[*keys[entry].source.tolist(), model.card.end] for entry in known.table.entries]
+    sources = [[*keys[entry].source.tolist(), model.info.end] for entry in known.table.entries]
     stored = encoder_states(model, [each[:-1] for each in sources])
     links = list(zip(known.table.owners.tolist(), known.keys.rows["link"].tolist(), strict=True))
-    tokens = [*model.tokenizer.source(NEW[2])[0], model.card.end]
+    tokens = [*model.tokenizer.source(NEW[2])[0], model.info.end]
     (states,) = encoder_states(model, [tokens[:-1]])
 
     aligned = [row for row, (entry, place) in enumerate(links) if sources[entry][place] in tokens]

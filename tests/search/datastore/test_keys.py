@@ -11,7 +11,7 @@ from omoide.memory.derived import folder as derived
 from omoide.memory.derived.key_files import KeyFile
 from omoide.models.loading import load_model
 from omoide.search.datastore import keys as module
-from omoide.search.datastore.key_rows import SHORT, Keys, rows_of, shortened
+from omoide.search.datastore.key_rows import SHORT, PairKeys, rows_of, shortened
 from omoide.search.datastore.keys import KeyStore, make_keys
 from omoide.search.datastore.table import KeyMatrix, nearest
 from omoide.tasks.describe import describe
@@ -42,13 +42,13 @@ def test_each_target_token_has_one_key_and_so_has_the_end(family, tiny):
     """T5 and Marian start with their pad token, so padding cannot be told by its id."""
     model = tiny(family)
     for keys, target in zip(make_keys(model, list(PAIRS.items())), PAIRS.values(), strict=True):
-        assert keys.tokens.tolist() == [*model.tokenizer.target(target), model.card.end]
+        assert keys.tokens.tolist() == [*model.tokenizer.target(target), model.info.end]
         assert keys.states.shape == (len(keys.tokens), SHORT)
 
 
 def test_ids_beyond_16_bits_survive_the_disk(tiny):
     (keys,) = make_keys(tiny(), [("smile", "😀")])
-    assert CHARACTERS + ord("😀") in Keys.from_bytes(keys.to_bytes()).tokens
+    assert CHARACTERS + ord("😀") in PairKeys.from_bytes(keys.to_bytes()).tokens
 
 
 @pytest.mark.parametrize("dimensions", [32, 512, 1024])
@@ -56,8 +56,8 @@ def test_ids_beyond_16_bits_survive_the_disk(tiny):
 def test_short_keys_keep_distances_roughly(dimensions, scale):
     states = scale * torch.randn(40, dimensions, generator=torch.Generator().manual_seed(0))
     rows = rows_of(states, is_short=True)
-    record = Keys(np.zeros(0, "<i4"), rows.tobytes(), rows.dtype).to_bytes()
-    stored = torch.from_numpy(Keys.from_bytes(record).states)
+    record = PairKeys(np.zeros(0, "<i4"), rows.tobytes(), rows.dtype).to_bytes()
+    stored = torch.from_numpy(PairKeys.from_bytes(record).states)
     found, true = torch.cdist(shortened(states), stored), torch.cdist(states, states)
     assert found.diagonal().max() < 0.04 * true.mean()
     others = ~torch.eye(40, dtype=torch.bool)
@@ -179,7 +179,7 @@ def test_a_read_only_memory_lends_its_keys_and_gets_no_new_ones(
 
 def test_an_entry_too_long_for_the_model_has_no_keys(tiny):
     long, short = make_keys(tiny(), [("word " * 500, "Wort"), ("word", "Wort")])
-    assert (len(Keys.from_bytes(long.to_bytes()).tokens), len(short.tokens) > 0) == (0, True)
+    assert (len(PairKeys.from_bytes(long.to_bytes()).tokens), len(short.tokens) > 0) == (0, True)
 
 
 def matrix(states, compact):

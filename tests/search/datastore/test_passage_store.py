@@ -14,7 +14,7 @@ from omoide.search.datastore import ivf_pq as quantised
 from omoide.search.datastore import key_search, logged_texts, passage_keys
 from omoide.search.datastore.key_search import ExactSearch
 from omoide.search.datastore.passage_keys import PassageKeys
-from omoide.search.datastore.passage_store import Shelving
+from omoide.search.datastore.passage_store import StoreLoader
 from omoide.tasks.describe import describe
 
 PASSAGES = prose(5)
@@ -28,7 +28,7 @@ def test_each_token_is_stored_once_under_the_state_before_it(family, tiny_lm, pa
     logged, owners = PassageKeys(passages_of(texts), model).complete()
     for id, text in enumerate(texts, 1):
         sequence = model.sequence(text)
-        assert logged.rows["token"][owners == id].tolist() == [*sequence[1:], model.card.end]
+        assert logged.rows["token"][owners == id].tolist() == [*sequence[1:], model.info.end]
         states = model.encode([[]]).read(torch.tensor([sequence[:64]]))[0].half().numpy()
         assert (logged.states[owners == id][:64] == states).all()
 
@@ -115,10 +115,10 @@ def test_a_read_only_memory_lends_its_keys_to_the_cache(tiny_lm, passages_of, mo
 
 
 @pytest.fixture(params=["exact", "quantised"])
-def shelving(request, tiny_lm, monkeypatch):
+def store_loader(request, tiny_lm, monkeypatch):
     if request.param == "quantised":
         monkeypatch.setattr(key_search, "LARGEST_EXACT", 50)
-    return lambda *memories: Shelving(tiny_lm(), memories, silent)
+    return lambda *memories: StoreLoader(tiny_lm(), memories, silent)
 
 
 def found(store, model, text, k=3):
@@ -128,13 +128,13 @@ def found(store, model, text, k=3):
     return [store.entry(key) for key in near.keys[near.distances.isfinite()].tolist()]
 
 
-def test_additions_and_removals_are_seen_at_once(shelving, tiny_lm, passages_of, monkeypatch):
+def test_additions_and_removals_are_seen_at_once(store_loader, tiny_lm, passages_of, monkeypatch):
     memory, model = passages_of(prose(20)), tiny_lm()
-    kept = shelving(memory)
+    kept = store_loader(memory)
     kept.current()
     monkeypatch.delattr(quantised, "trained_index")
     entry = memory.add_text("Quark 0123456789 jqvxz")
-    for each in (kept, shelving(memory)):
+    for each in (kept, store_loader(memory)):
         assert found(each.current(), model, "Quark 0123456789")[0] == entry
     memory.remove(*range(2, 22))
     remaining = found(kept.current(), model, "Quark 012", k=200)
@@ -143,27 +143,27 @@ def test_additions_and_removals_are_seen_at_once(shelving, tiny_lm, passages_of,
     assert kept.current() is None
 
 
-def test_a_stack_is_searched_as_one_and_the_first_wins_a_tie(shelving, tiny_lm, passages_of):
+def test_a_stack_is_searched_as_one_and_the_first_wins_a_tie(store_loader, tiny_lm, passages_of):
     first, empty, last = (
         passages_of(PASSAGES[:3], "a"),
         passages_of([], "b"),
         passages_of(PASSAGES[2:], "c"),
     )
-    store = shelving(first, empty, last).current()
+    store = store_loader(first, empty, last).current()
     assert found(store, tiny_lm(), PASSAGES[4])[0] == last.get([3])[0]
     assert found(store, tiny_lm(), PASSAGES[2])[:2] == [*first.get([3]), *last.get([1])]
-    assert store.continuation(len(store.tokens) - 2, 5) == [tiny_lm().card.end]
+    assert store.continuation(len(store.tokens) - 2, 5) == [tiny_lm().info.end]
 
 
-def test_an_index_of_other_keys_or_a_damaged_one_is_not_used(shelving, tiny_lm, passages_of):
+def test_an_index_of_other_keys_or_a_damaged_one_is_not_used(store_loader, tiny_lm, passages_of):
     one, other = passages_of(prose(20), "one"), passages_of(prose(20, seed=5), "other")
-    shelving(one).current(), shelving(other).current()
+    store_loader(one).current(), store_loader(other).current()
     for path in one.path.glob("derived/*/ivf-pq.*"):
         shutil.copy(path, other.path / path.relative_to(one.path))
         path.write_bytes(path.read_bytes()[:-20] + bytes(20))
     for memory in (one, other):
         (entry,) = memory.get([7])
-        assert found(shelving(memory).current(), tiny_lm(), entry.text)[0] == entry
+        assert found(store_loader(memory).current(), tiny_lm(), entry.text)[0] == entry
 
 
 def test_the_quantised_search_finds_what_the_exact_one_does(monkeypatch, tmp_path):

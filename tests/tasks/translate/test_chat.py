@@ -77,7 +77,7 @@ def test_the_prompt_is_the_templates_own(template, chat, checkpoint, memory_of, 
     query, tokens = asked(translator, TEXT)
     assert tokens == templated(folder)
     assert [entry.source for entry in query.examples] == list(PAIRS)
-    assert translator.resources.model.card.end == (2 if template == "another end" else 0)
+    assert translator.resources.model.info.end == (2 if template == "another end" else 0)
 
 
 def test_a_thought_that_the_template_opens_is_closed(checkpoint):

@@ -52,11 +52,13 @@ def test_parts_combine_as_a_full_search_would():
     table = [{"a": -1, "b": -1.5, "c": -4}, {"d": 0}, {"e": -2, "f": -2.2, "g": -2.9}]
     parts = []
     for row in table:
-        best, *rivals = (Checked(Traced.of(text), (), score) for text, score in row.items())
-        parts.append(Checked(best.output, (), best.score, tuple(rivals)))
+        best, *alternatives = (Checked(Traced.of(text), (), score) for text, score in row.items())
+        parts.append(Checked(best.output, (), best.score, tuple(alternatives)))
     ranked = sorted(product(*table), key=lambda texts: -sum(map(dict.get, table, texts)))
     whole = combined(parts, Checked.join, 5)
-    assert [each.output.text for each in (whole, *whole.rivals)] == list(map("".join, ranked[:5]))
+    assert [each.output.text for each in (whole, *whole.alternatives)] == list(
+        map("".join, ranked[:5])
+    )
 
 
 def test_a_trace_has_each_step_with_its_neighbours(translator):

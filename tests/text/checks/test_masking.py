@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omoide.text.checks import masking
-from omoide.text.checks.constraints import MISSING_PENALTY, PENDING_PENALTY, Demands
+from omoide.text.checks.constraints import MISSING_PENALTY, PENDING_PENALTY, LexicalConstraints
 from omoide.text.checks.masking import mask, mask_pair
 from omoide.text.checks.placeholder_order import AllowedOrders, restore
 from omoide.text.syntax.placeholders import find_placeholders
@@ -96,7 +96,7 @@ def test_whatever_the_model_writes_the_result_is_valid(text, output):
 @given(MESSAGES, OUTPUTS)
 def test_an_output_that_meets_the_constraints_needs_no_repair(text, output):
     masked = mask(text, writes)
-    is_met = Demands(masked).cost(output, True) == 0
+    is_met = LexicalConstraints(masked).cost(output, True) == 0
     assert is_met == (restore(masked, Traced.of(output))[1] == [])
 
 
@@ -132,11 +132,11 @@ def test_the_orders_that_are_allowed(text, orders):
     ],
 )
 def test_what_a_beginning_owes(text, is_whole, cost):
-    assert Demands(mask("%s has 25 of %d", writes)).cost(text, is_whole) == cost
+    assert LexicalConstraints(mask("%s has 25 of %d", writes)).cost(text, is_whole) == cost
 
 
 def test_a_mask_token_of_two_digits_may_be_written_digit_by_digit():
-    constraints = Demands(mask(" a ".join(["%s"] * 10), writes))
+    constraints = LexicalConstraints(mask(" a ".join(["%s"] * 10), writes))
     nine = " ".join(f"%{n}" for n in range(1, 10))
     assert [constraints.cost(f"{nine} %1", whole) for whole in (False, True)] == [0, math.inf]
     assert constraints.cost(f"{nine} %10", True) == 0

@@ -15,7 +15,7 @@ from omoide.core.errors import InputError
 from omoide.tasks.method_options import chosen_method
 
 if TYPE_CHECKING:
-    from omoide.formats.inputs import Query
+    from omoide.formats.inputs import InputText
 
 CausalModel = Annotated[
     str | None,
@@ -94,7 +94,7 @@ def complete(
 
 
 def _print_nbest(
-    number: int, asked: "Query", found: list["omoide.Completion"], as_json: bool
+    number: int, asked: "InputText", found: list["omoide.Completion"], as_json: bool
 ) -> None:
     if as_json:
         listed = [each.to_json() for each in found]

@@ -49,7 +49,7 @@ def correct(
     """Correct grammar, and show for each edit a pair in which it was made before."""
     from omoide.cli.inputs import given_queries
     from omoide.cli.output.corrections import show_correction
-    from omoide.formats.inputs import Query
+    from omoide.formats.inputs import InputText
     from omoide.tasks.translate.translator import chunked
 
     read_as(context, file, encoding=encoding)
@@ -66,7 +66,7 @@ def correct(
         progress=progress,
     )
     explain = sys.stdout.isatty() if explain is None else explain
-    chunks: Iterable[list[Query]] = (
+    chunks: Iterable[list[InputText]] = (
         chunked(given) if isinstance(given, list) else ([q] for q in given)
     )
     corrected = (

@@ -51,11 +51,11 @@ def search(
     from omoide.cli.inputs import Inputs, given_queries
     from omoide.cli.output.hits import HitPrinter
     from omoide.cluster.connection import joined
-    from omoide.formats.inputs import Query, read_queries
+    from omoide.formats.inputs import InputText, read_queries
 
     read_as(context, file, encoding=encoding)
     chosen = chosen_search(method, settings)
-    runs: Iterable[Iterable[Query]]
+    runs: Iterable[Iterable[InputText]]
     if query is None and file is not None and str(file) != "-":
         inputs = Inputs.of(file, read_queries)
         runs = [inputs.items]

@@ -11,7 +11,7 @@ from omoide.cli import options
 from omoide.cli.output.display import progress
 from omoide.core.entries import Languages
 from omoide.core.errors import InputError, OmoideError
-from omoide.server.services.config import JOB_SECONDS, Choices
+from omoide.server.services.config import JOB_SECONDS, ServerConfig
 from omoide.text.languages import normalise
 
 _EXTRA = "fastapi", "uvicorn", "python_multipart", "py3langid"
@@ -83,7 +83,7 @@ def serve(
         raise OmoideError("The server's packages are missing; install omoide[server].")
     from omoide.server import running
     from omoide.server.app import check_clients
-    from omoide.server.http.api_keys import Grant, Keys
+    from omoide.server.http.api_keys import ApiKeys, Grant
     from omoide.server.services.service import Service
 
     memories: dict[str | None, list[Path]] = {None: memory or []}
@@ -92,7 +92,7 @@ def serve(
             raise InputError(f"--client {name} names no memory; write it as {name}=MEMORY.")
         memories.setdefault(name, []).append(Path(path))
     check_clients(name for name in memories if name is not None)
-    config = Choices(
+    config = ServerConfig(
         languages=(
             source_language and normalise(source_language),
             target_language and normalise(target_language),
@@ -114,7 +114,7 @@ def serve(
     )
     if not (any(memories.values()) or target_language or any(config.models)):
         raise InputError("There is nothing to serve; pass --memory, --client or --to.")
-    known = Keys()
+    known = ApiKeys()
     if api_key is not None:
         known.add(api_key, Grant(), "of --api-key")
     if keys:

@@ -13,7 +13,7 @@ from omoide.cli.inputs import Inputs
 from omoide.cli.output.display import progress, to_json, warn
 from omoide.core.progress import silent
 from omoide.core.results import Request, Translation
-from omoide.formats.inputs import Query, read_lines
+from omoide.formats.inputs import InputText, read_lines
 from omoide.formats.io.files import atomic_output
 from omoide.tasks.translate.translator import CHUNK, Translator
 
@@ -29,9 +29,9 @@ def translate_lines(
 ) -> bool:
     """Translate the given texts, or else standard input. Returns whether any had a warning."""
     is_single, warned = isinstance(given, str), False
-    texts = Inputs([Query(given)], 1) if isinstance(given, str) else given
+    texts = Inputs([InputText(given)], 1) if isinstance(given, str) else given
 
-    def answered(queries: Iterable[Query]) -> Iterator[tuple[Query, Translation]]:
+    def answered(queries: Iterable[InputText]) -> Iterator[tuple[InputText, Translation]]:
         queries, copies = tee(queries)
         requests = (Request(each.text, each.context or context) for each in copies)
         return zip(queries, translator.stream(requests, nbest), strict=True)
@@ -70,7 +70,7 @@ def _plain(result: Translation, number: int) -> str:
     return "\n".join(x.replace("\r", "\\r").replace("\n", "\\n") for x in lines) or result.text
 
 
-def _arriving(most: int) -> Iterator[list[Query]]:
+def _arriving(most: int) -> Iterator[list[InputText]]:
     """Yield whatever lines have arrived on standard input, so that none waits for a full batch."""
     arrived: queue.Queue[str | Exception | None] = queue.Queue(most)
 
@@ -88,7 +88,7 @@ def _arriving(most: int) -> Iterator[list[Query]]:
     threading.Thread(target=contextvars.copy_context().run, args=[read], daemon=True).start()
     while True:
         items = [arrived.get(), *(arrived.get() for _ in range(min(arrived.qsize(), most - 1)))]
-        if lines := [Query(item) for item in items if isinstance(item, str)]:
+        if lines := [InputText(item) for item in items if isinstance(item, str)]:
             yield lines
         if isinstance(items[-1], Exception):
             raise items[-1]

@@ -22,7 +22,7 @@ _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class JsonRecord:
     """The object on one line. Its field names ignore case."""
 
     path: Path
@@ -91,7 +91,7 @@ class Record:
         return InputError(f"{self.path} {cause} at line {self.line}; {remedy}.")
 
 
-def read_records(path: Path) -> Iterator[Record]:
+def read_records(path: Path) -> Iterator[JsonRecord]:
     for number, line in enumerate(split_lines(read_document(path), str(path)), 1):
         line = line.removeprefix("\ufeff").strip()  # Joined files have a mark at each seam.
         if not line:
@@ -114,7 +114,7 @@ def read_records(path: Path) -> Iterator[Record]:
         fields: dict[str, list[object]] = {}
         for name, content in value:
             fields.setdefault(name.strip().lower(), []).append(content)
-        yield Record(path, number, fields)
+        yield JsonRecord(path, number, fields)
 
 
 def declared_languages(path: Path, source: str | None, target: str | None) -> Sides:
@@ -153,7 +153,7 @@ def read_documents(path: Path) -> Iterator[str]:
     return (record.required("text") for record in read_records(path))
 
 
-def _name(record: Record) -> str | None:
+def _name(record: JsonRecord) -> str | None:
     if record.fields.keys() >= {"name", "origin"}:  # An export's id is only its old memory's.
         return record.label("name")
     return record.label("id") or record.label("_id") or record.label("name")

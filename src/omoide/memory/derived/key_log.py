@@ -27,7 +27,7 @@ _SLICE = 1 << 14  # rows copied at once
 
 
 @dataclass(frozen=True)
-class Logged:
+class LogRows:
     """Rows of a key log."""
 
     rows: NDArray[Any]  # of ROW
@@ -41,7 +41,7 @@ class Logged:
         return checksum(self.rows[:count].data)
 
     @classmethod
-    def of(cls, digest: int, tokens: list[int], states: NDArray[np.float16]) -> "Logged":
+    def of(cls, digest: int, tokens: list[int], states: NDArray[np.float16]) -> "LogRows":
         rows = np.empty(len(tokens), ROW)
         rows["digest"], rows["token"] = digest, tokens
         rows["following"] = np.arange(len(tokens))[::-1]
@@ -54,7 +54,7 @@ def to_half(states: NDArray[Any]) -> NDArray[np.float16]:
     return states.clip(-largest, largest).astype(np.float16)
 
 
-_NOTHING = Logged(np.empty(0, ROW), np.empty((0, 0), np.float16))
+_NOTHING = LogRows(np.empty(0, ROW), np.empty((0, 0), np.float16))
 
 
 @dataclass(frozen=True)
@@ -92,14 +92,14 @@ class KeyLog:
     def size(self) -> int:
         return sum(path.stat().st_size for name in _FILES for path in self._folder().glob(name))
 
-    def read(self) -> Logged:
+    def read(self) -> LogRows:
         if not (folder := self._folder()).is_dir():
             return _NOTHING
         with locked(folder / _LOCK, to_write=False):
             header, logged = self._mapped(folder, renew=folder.parent == self._derived.folders()[0])
-        return Logged(logged.rows.copy(), logged.states) if header else _NOTHING
+        return LogRows(logged.rows.copy(), logged.states) if header else _NOTHING
 
-    def append(self, passages: Collection[Logged], label: Mapping[str, str]) -> None:
+    def append(self, passages: Collection[LogRows], label: Mapping[str, str]) -> None:
         """Add the passages that the log lacks. It reads only the rows that this object has not."""
         with self._writing() as (folder, header, known):
             width = next(iter(passages)).states.shape[1]
@@ -124,15 +124,15 @@ class KeyLog:
         """The names of its files within the derived folder."""
         return [*map(self._name, _FILES)]
 
-    def _stored(self, header: _Header, known: Logged) -> set[int]:
+    def _stored(self, header: _Header, known: LogRows) -> set[int]:
         count, of_seen, digests = self._seen
         if count > header.count or checksum(known.rows[count:].data, of_seen) != header.of_rows:
             count, digests = 0, set()  # It was rewritten.
-        digests |= Logged(known.rows[count:], known.states[count:]).digests()
+        digests |= LogRows(known.rows[count:], known.states[count:]).digests()
         self._seen = header.count, header.of_rows, digests
         return digests
 
-    def _mapped(self, folder: Path, renew: bool) -> tuple[_Header | None, Logged]:
+    def _mapped(self, folder: Path, renew: bool) -> tuple[_Header | None, LogRows]:
         """Map the files. There is no header, and no row, if anything is missing or damaged."""
         header = _read_header(folder)
         if header is None or not header.count:
@@ -152,7 +152,7 @@ class KeyLog:
             if renew and os.access(folder / _LOCK, os.W_OK):
                 with suppress(OSError):
                     write_checked(folder / _HEADER, asdict(current))
-        return header, Logged(np.asarray(rows), np.asarray(states))
+        return header, LogRows(np.asarray(rows), np.asarray(states))
 
     def _name(self, file: str) -> str:
         return f"{self.fingerprint}/{file}"
@@ -163,7 +163,7 @@ class KeyLog:
         return found[0].parent if found else self._derived.folders()[0] / self.fingerprint
 
     @contextmanager
-    def _writing(self) -> Iterator[tuple[Path, _Header | None, Logged]]:
+    def _writing(self) -> Iterator[tuple[Path, _Header | None, LogRows]]:
         with self._derived.writing():
             folder = self._derived.writable(self._name(_HEADER)).parent
             with locked(folder / _LOCK):
@@ -190,7 +190,7 @@ def _stamps(folder: Path) -> list[str]:
 
 
 def _extend(
-    states_path: Path, rows_path: Path, header: _Header, parts: Iterable[Logged]
+    states_path: Path, rows_path: Path, header: _Header, parts: Iterable[LogRows]
 ) -> _Header:
     count, of_states, of_rows = header.count, header.of_states, header.of_rows
     with states_path.open("ab") as states, rows_path.open("ab") as rows:
@@ -208,13 +208,13 @@ def _extend(
     return replace(header, count=count, of_states=of_states, of_rows=of_rows)
 
 
-def _rewrite(folder: Path, header: _Header, parts: Iterable[Logged]) -> _Header:
+def _rewrite(folder: Path, header: _Header, parts: Iterable[LogRows]) -> _Header:
     """Write new files, so that readers keep the old ones that they have mapped."""
     with replacing(folder / _FILES[0]) as states, replacing(folder / _FILES[1]) as rows:
         header = _extend(states, rows, _Header(header.label, header.width), parts)
     return _write_header(folder, header)
 
 
-def _slices(logged: Logged, kept: NDArray[np.int64]) -> Iterator[Logged]:
+def _slices(logged: LogRows, kept: NDArray[np.int64]) -> Iterator[LogRows]:
     for places in np.split(kept, range(_SLICE, len(kept), _SLICE)):
-        yield Logged(logged.rows[places], logged.states[places])
+        yield LogRows(logged.rows[places], logged.states[places])

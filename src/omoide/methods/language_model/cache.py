@@ -18,8 +18,8 @@ from torch import Tensor
 from omoide.core.errors import InputError
 from omoide.core.seams import Mixing, Prediction, Query, Scores
 from omoide.methods.language_model.shared.history import History, Past
-from omoide.methods.language_model.shared.tuning import Tuned, held_out_runs, replay
-from omoide.methods.mixing.interpolation import best_weights, mix_in
+from omoide.methods.language_model.shared.tuning import Tuned, held_out_runs, teacher_forced
+from omoide.methods.mixing.interpolation import fit_mixture_weights, mix_in
 from omoide.methods.resources import Resources
 
 DEFAULT_THETA = 12.0
@@ -75,13 +75,13 @@ class Cache:
         if not runs:
             return self.untuned
         plain, cached = [], []
-        for _, sequences in replay(resources, runs):
+        for _, sequences in teacher_forced(resources, runs):
             history = History(self.size)
             for prediction, output, right in sequences:
                 plain.append(prediction.log_probs.gather(2, right).exp().flatten())
                 cached.append(self.probabilities(history, prediction, output, right))
         model, by_theta = torch.cat(plain), torch.cat(cached, 1)
-        fits = [best_weights(model, each[None], [self.weight]) for each in by_theta]
+        fits = [fit_mixture_weights(model, each[None], [self.weight]) for each in by_theta]
         (_, (weight,)), theta = min(zip(fits, self.thetas, strict=True))
         return [theta, weight]
 

@@ -20,10 +20,15 @@ from omoide.core.seams import Prediction, Query, Scores
 from omoide.methods.language_model import cache as caching
 from omoide.methods.language_model.shared.history import History
 from omoide.methods.language_model.shared.passage_mixing import PassageMixing
-from omoide.methods.language_model.shared.tuning import Tuned, held_out_runs, replay
-from omoide.methods.mixing.interpolation import best_weights, check_knn_options, knn_shares, mix_in
+from omoide.methods.language_model.shared.tuning import Tuned, held_out_runs, teacher_forced
+from omoide.methods.mixing.interpolation import (
+    check_knn_options,
+    fit_mixture_weights,
+    knn_weights,
+    mix_in,
+)
 from omoide.methods.resources import Resources
-from omoide.search.datastore.passage_store import PassageStore, Shelving
+from omoide.search.datastore.passage_store import PassageStore, StoreLoader
 
 DEFAULT_WEIGHT = 0.25
 DEFAULT_TAU = 0.03  # times the mean distance between keys
@@ -68,14 +73,14 @@ class KnnLM:
         return caching.Cache(self.theta, self.cache_weight, self.cache_size)
 
     def mixer(self, resources: Resources) -> "KnnLMMixer":
-        shelving = Shelving(resources.model, resources.memories, resources.progress)
+        store_loader = StoreLoader(resources.model, resources.memories, resources.progress)
         name = "-".join(map(str, ["knn-lm", *vars(self).values()]))
-        tuned = Tuned(resources, name, partial(self._tune, resources, shelving))
-        return KnnLMMixer(self, shelving, tuned)
+        tuned = Tuned(resources, name, partial(self._tune, resources, store_loader))
+        return KnnLMMixer(self, store_loader, tuned)
 
-    def _tune(self, resources: Resources, shelving: Shelving) -> list[float]:
+    def _tune(self, resources: Resources, store_loader: StoreLoader) -> list[float]:
         """The τ, λ, θ and μ that give held-out passages the lowest perplexity."""
-        store, cache = shelving.current(), self.cache_options
+        store, cache = store_loader.current(), self.cache_options
         assert store is not None
         given = self.tau, self.weight, cache.theta, cache.weight
         runs = held_out_runs(resources) if None in given else []
@@ -87,18 +92,18 @@ class KnnLM:
 
         taus = [self.tau] if self.tau else [each * store.mean_distance for each in TAUS]
         plain, retrieved, cached = [], [], []
-        for run, sequences in replay(resources, runs):
+        for run, sequences in teacher_forced(resources, runs):
             rest, history = store.without(resources.memories[0], run.hidden), History(cache.size)
             for prediction, output, right in sequences:
                 found = rest.search(prediction.states, self.k)
                 plain.append(prediction.log_probs.gather(2, right).exp().flatten())
                 is_right = found.tokens == right
-                by_tau = [(knn_shares(found.distances, tau) * is_right).sum(-1) for tau in taus]
+                by_tau = [(knn_weights(found.distances, tau) * is_right).sum(-1) for tau in taus]
                 retrieved.append(torch.cat(by_tau))
                 cached.append(cache.probabilities(history, prediction, output, right))
         model, fixed = torch.cat(plain), [self.weight, cache.weight]
         (_, (weight, cache_weight)), tau, theta = min(
-            (best_weights(model, torch.stack([from_memory, from_cache]), fixed), tau, theta)
+            (fit_mixture_weights(model, torch.stack([from_memory, from_cache]), fixed), tau, theta)
             for tau, from_memory in zip(taus, torch.cat(retrieved, 1), strict=True)
             for theta, from_cache in zip(cache.thetas, torch.cat(cached, 1), strict=True)
         )
@@ -108,11 +113,11 @@ class KnnLM:
 @dataclass(frozen=True)
 class KnnLMMixer:
     options: KnnLM
-    shelving: Shelving
+    store_loader: StoreLoader
     tuned: Tuned
 
     def start(self, queries: Sequence[Query]) -> "KnnLMMixing | None":
-        store = self.shelving.current()
+        store = self.store_loader.current()
         if store is None:
             return None
         tau, weight, theta, cache_weight = self.tuned.current()
@@ -120,11 +125,11 @@ class KnnLMMixer:
         return KnnLMMixing(store, self.options.k, tau, weight, cache)
 
     def control(self) -> caching.CacheMixing | None:
-        is_caching = self.options.cache and self.shelving.current() is not None
+        is_caching = self.options.cache and self.store_loader.current() is not None
         return self.options.cache_options.control() if is_caching else None
 
     def prepare(self) -> int:
-        made = self.shelving.make_keys()
+        made = self.store_loader.make_keys()
         self.start([])
         return made
 
@@ -139,7 +144,7 @@ class KnnLMMixing(PassageMixing):
 
     def step(self, prediction: Prediction, output: Tensor) -> Scores:
         found = self.store.search(prediction.states, self.k)
-        weights = self.weight * knn_shares(found.distances, self.tau)
+        weights = self.weight * knn_weights(found.distances, self.tau)
         recent, recent_weights = self.cache.suggest(prediction.states, output)
         tokens = torch.cat([found.tokens, recent], -1)
         mixed = mix_in(prediction.log_probs, tokens, torch.cat([weights, recent_weights], -1))

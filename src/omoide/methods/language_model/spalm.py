@@ -23,14 +23,14 @@ from omoide.methods.mixing.interpolation import LARGEST_K
 from omoide.methods.options import between
 from omoide.methods.resources import Resources
 from omoide.methods.trained import require_trained
-from omoide.methods.training.data import Materials
+from omoide.methods.training.data import TrainingData
 from omoide.methods.training.layers import trained_layers
 from omoide.models.loading import load_language_model
 from omoide.models.model import LanguageModel, Model
 from omoide.models.tensors import rms
-from omoide.models.torch.causal_hooks import CausalAnatomy, refitted
+from omoide.models.torch.causal_hooks import CausalHooks, wrap_decoders
 from omoide.models.windows import Window
-from omoide.search.datastore.passage_store import PassageStore, Shelving
+from omoide.search.datastore.passage_store import PassageStore, StoreLoader
 
 NAME = "spalm"
 STARTING_BIAS = 5.0  # g = 0.993
@@ -61,8 +61,8 @@ class SpalmGate(nn.Module):
         return (1 - gate) * scale * recalled + gate * finals
 
 
-def gated(gate: SpalmGate, anatomy: CausalAnatomy, finals: Tensor, found: Neighbours) -> Tensor:
-    mixed: Tensor = gate(finals, anatomy.head.weight[found.tokens], found.distances.isfinite())
+def gated(gate: SpalmGate, hooks: CausalHooks, finals: Tensor, found: Neighbours) -> Tensor:
+    mixed: Tensor = gate(finals, hooks.head.weight[found.tokens], found.distances.isfinite())
     return mixed
 
 
@@ -88,8 +88,8 @@ class Spalm:
 class SpalmMixer:
     def __init__(self, options: Spalm, resources: Resources) -> None:
         require_trained(resources.model.name, NAME)
-        self.options, self.anatomy = options, CausalAnatomy(resources.model, NAME)
-        self.gate = trained_layers(lambda: SpalmGate(self.anatomy.width), resources)
+        self.options, self.hooks = options, CausalHooks(resources.model, NAME)
+        self.gate = trained_layers(lambda: SpalmGate(self.hooks.width), resources)
         memories, retriever, progress = resources.memories, resources.retriever, resources.progress
         keyed = Resources(_for_keys(resources.model), memories, retriever, progress=progress)
         self._knn = KnnLM().mixer(keyed)
@@ -98,10 +98,12 @@ class SpalmMixer:
         assert isinstance(model, LanguageModel)
         segment = max(2, model.window.size - model.window.stride)
         window = model.window if self.options.short_term else Window(segment, segment - 1)
-        return refitted(replace(model, window=window), lambda d, _: _SpalmDecoder(self.anatomy, d))
+        return wrap_decoders(
+            replace(model, window=window), lambda d, _: _SpalmDecoder(self.hooks, d)
+        )
 
     def start(self, queries: Sequence[Query]) -> "SpalmMixing | None":
-        if (store := self._knn.shelving.current()) is None:
+        if (store := self._knn.store_loader.current()) is None:
             return None
         return SpalmMixing(self, store, self._knn.start(queries) if self.options.knn else None)
 
@@ -109,7 +111,7 @@ class SpalmMixer:
         return _ShortTermOnly()
 
     def prepare(self) -> int:
-        return self._knn.prepare() if self.options.knn else self._knn.shelving.make_keys()
+        return self._knn.prepare() if self.options.knn else self._knn.store_loader.make_keys()
 
 
 class _ShortTermOnly(Mixing):
@@ -122,12 +124,12 @@ class _ShortTermOnly(Mixing):
 class _SpalmDecoder:
     """A decoder whose predicted states are the kNN keys and the final states, concatenated."""
 
-    def __init__(self, anatomy: CausalAnatomy, plain: Decoder) -> None:
-        self._anatomy, self._plain = anatomy, plain
+    def __init__(self, hooks: CausalHooks, plain: Decoder) -> None:
+        self._hooks, self._plain = hooks, plain
         self.read, self.reorder, self.rewind = plain.read, plain.reorder, plain.rewind
 
     def step(self, tokens: Tensor, attending: bool = False) -> Prediction:
-        with self._anatomy.watching() as finals:
+        with self._hooks.watching() as finals:
             prediction = self._plain.step(tokens)
         return replace(prediction, states=torch.cat([prediction.states, *finals], -1))
 
@@ -139,12 +141,12 @@ class SpalmMixing(PassageMixing):
     on_top: Mixing | None
 
     def step(self, prediction: Prediction, output: Tensor) -> Scores:
-        anatomy, scores = self.mixer.anatomy, Scores(prediction.log_probs)
-        keys, finals = prediction.states.tensor_split([-anatomy.width], -1)
+        hooks, scores = self.mixer.hooks, Scores(prediction.log_probs)
+        keys, finals = prediction.states.tensor_split([-hooks.width], -1)
         keys = keys.contiguous()
         if self.mixer.options.long_term:
             found = self.store.search(keys, self.mixer.options.k)
-            log_probs = anatomy.head(gated(self.mixer.gate, anatomy, finals, found)).log_softmax(-1)
+            log_probs = hooks.head(gated(self.mixer.gate, hooks, finals, found)).log_softmax(-1)
             # What a token has gained is credited to its neighbours, in equal parts.
             new, old = (
                 each.gather(2, found.tokens).exp() for each in (log_probs, scores.log_probs)
@@ -177,22 +179,22 @@ class SpalmTraining:
     def __post_init__(self) -> None:
         Spalm(self.k)
 
-    def objective(self, data: Materials) -> "SpalmObjective":
+    def objective(self, data: TrainingData) -> "SpalmObjective":
         return SpalmObjective(self, data)
 
 
 class SpalmObjective(FrozenModelObjective):
     learning_rate = 0.05
 
-    def __init__(self, options: SpalmTraining, data: Materials) -> None:
+    def __init__(self, options: SpalmTraining, data: TrainingData) -> None:
         super().__init__(NAME, options, Spalm(options.k), data)
-        shelving = Shelving(_for_keys(self.model), data.memories, data.progress)
-        self._gate, self._k = self.add(lambda: SpalmGate(self.anatomy.width), shelving), options.k
+        store_loader = StoreLoader(_for_keys(self.model), data.memories, data.progress)
+        self._gate, self._k = self.add(lambda: SpalmGate(self.hooks.width), store_loader), options.k
         sample = self.sequences[:: max(1, len(self.sequences) // 4)]
-        rows = (torch.tensor([each.tokens], device=self.anatomy.device) for each in sample)
-        finals = torch.cat([self.anatomy.states(each)[1][0] for each in rows])
+        rows = (torch.tensor([each.tokens], device=self.hooks.device) for each in sample)
+        finals = torch.cat([self.hooks.states(each)[1][0] for each in rows])
         self._gate.centre, self._gate.spread = finals.mean(0), finals.std(0).clamp(min=1e-3)
 
     def finals(self, tokens: Tensor, store: PassageStore) -> Tensor:
-        keys, finals = self.anatomy.states(tokens)
-        return gated(self._gate, self.anatomy, finals, store.search(keys, self._k))
+        keys, finals = self.hooks.states(tokens)
+        return gated(self._gate, self.hooks, finals, store.search(keys, self._k))

@@ -19,7 +19,7 @@ from omoide.core.errors import InputError
 from omoide.methods.ngrams.ngram_res import NgramResTraining
 from omoide.methods.options import at_least, between
 from omoide.methods.trained import Trained
-from omoide.methods.training.data import Corpus, Materials
+from omoide.methods.training.data import ScratchData, TrainingData
 from omoide.methods.training.fine_tune import Batch, NextToken
 from omoide.methods.training.from_scratch import NetworkOptions, refuse_start
 from omoide.methods.training.layers import seeded
@@ -59,7 +59,7 @@ class WordLM(NetworkOptions):
             end for band, end in enumerate(ends) if 2 * end <= vocabulary and self.width >> band + 1
         ]
 
-    def from_scratch(self, data: Corpus) -> NextToken:
+    def from_scratch(self, data: ScratchData) -> NextToken:
         """Save a random network, which is then trained like any checkpoint."""
         refuse_start(NAME, data)
         words = word_tokenizer((e.text for memory in data.memories for e in memory), self.fewest)
@@ -74,7 +74,7 @@ class WordLM(NetworkOptions):
 
         model = load_language_model(start, "torch", data.device)
         batch_size = data.batch_size or SEQUENCES_A_BATCH
-        prepared = Materials(model, data.memories, data.dev, batch_size)
+        prepared = TrainingData(model, data.memories, data.dev, batch_size)
         residual = NgramResTraining(self.ngram_res)
         objective = residual.objective(prepared) if self.ngram_res else NextWord(prepared)
         objective.identity |= {"method": NAME, **asdict(self)}

@@ -14,7 +14,7 @@ from omoide.core.seams import CHARACTERS, Neighbours, Scores
 from omoide.models.tensors import large_empty
 
 LARGEST_K = 1024
-LARGEST_TRUST = 0.9999  # The rest stays with the model, so that a constraint leaves a way on.
+MAX_LAMBDA = 0.9999  # The rest stays with the model, so that a constraint leaves a way on.
 
 
 def interpolate(
@@ -39,11 +39,11 @@ def interpolate(
     return Scores(mixed, neighbours, probs, spare_columns=tokens.shape[-1])
 
 
-def interpolate_weights(log_probs: Tensor, neighbours: Neighbours, probs: Tensor) -> Scores:
+def interpolate_probs(log_probs: Tensor, neighbours: Neighbours, probs: Tensor) -> Scores:
     """Give the neighbours these probabilities [rows, n, k], and the model the rest."""
     total = probs.sum(-1, keepdim=True)
     weights = probs / total.clamp(min=1e-30)
-    return interpolate(log_probs, neighbours, weights, total.clamp(max=LARGEST_TRUST))
+    return interpolate(log_probs, neighbours, weights, total.clamp(max=MAX_LAMBDA))
 
 
 def mix_in(log_probs: Tensor, tokens: Tensor, probs: Tensor) -> Tensor:
@@ -55,17 +55,17 @@ def mix_in(log_probs: Tensor, tokens: Tensor, probs: Tensor) -> Tensor:
     return mixed.scatter_(-1, tokens, torch.logaddexp(mixed.gather(-1, tokens), totals.log()))
 
 
-def knn_shares(distances: Tensor, tau: Tensor | float) -> Tensor:
+def knn_weights(distances: Tensor, tau: Tensor | float) -> Tensor:
     """The neighbours' weights, softmax(−d / τ). They are all 0 where there is no neighbour."""
     return (-distances / tau).softmax(-1).nan_to_num(0.0)
 
 
-def trust_by_distance(distances: Tensor, reach: Tensor | float) -> Tensor:
+def lambda_by_distance(distances: Tensor, reach: Tensor | float) -> Tensor:
     """λ = max(0, 1 − d₁ / reach), [rows, n, 1]"""
-    return (1 - distances[..., :1] / reach).clamp(0, LARGEST_TRUST)
+    return (1 - distances[..., :1] / reach).clamp(0, MAX_LAMBDA)
 
 
-def best_weights(
+def fit_mixture_weights(
     model: Tensor, others: Tensor, fixed: Sequence[float | None]
 ) -> tuple[float, list[float]]:
     """The mean loss and the weights of the best mixture, by expectation-maximisation.

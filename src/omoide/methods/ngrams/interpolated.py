@@ -14,7 +14,7 @@ from omoide.methods.language_model.shared.tuning import Tuned
 from omoide.methods.ngrams.kneser_ney import check_options
 from omoide.methods.ngrams.token_model import DEFAULT_ORDER, Counting, NgramMixer, log_q_of
 from omoide.methods.resources import Resources
-from omoide.methods.training.examples import TrainingExample, examples_of, texts_of
+from omoide.methods.training.examples import TrainingExample, tokenise_entries, training_examples
 from omoide.models.model import Model
 
 UNTUNED_WEIGHT = 0.1  # for a memory too small to hold entries out
@@ -64,11 +64,11 @@ class InterpolatingMixer(NgramMixer):
     def _tune(self) -> float:
         resources, model = self._resources, self._resources.model
         entries = [entry for memory in resources.memories for entry in memory]
-        texts = texts_of(model, entries, resources.raw)
+        texts = tokenise_entries(model, entries, resources.raw)
         remaining, held = split_entries(entries, texts, lambda text: len(text.target))
-        if not (examples := examples_of(model, held)):
+        if not (examples := training_examples(model, held)):
             return UNTUNED_WEIGHT
-        ngrams, observed = self._counting.estimate(remaining, model.card.vocabulary), []
+        ngrams, observed = self._counting.estimate(remaining, model.info.vocabulary), []
         with model.running(), resources.progress("Tuning", len(examples)) as advance:
             for example in examples:
                 right = torch.tensor(example.target)[:, None]

@@ -24,7 +24,7 @@ from omoide.methods.ngrams.token_model import DEFAULT_ORDER, Counting, NgramMixe
 from omoide.methods.options import given_options
 from omoide.methods.resources import Resources
 from omoide.methods.trained import Trained, own_options
-from omoide.methods.training.data import Materials
+from omoide.methods.training.data import TrainingData
 from omoide.methods.training.fine_tune import Batch, NextToken, cross_entropy
 
 NAME = "ngram-res"
@@ -62,12 +62,12 @@ class NgramResTraining:
         left = max(0.0, 1 - done / (self.anneal or math.inf))
         return self.final_alpha + (self.alpha - self.final_alpha) * left
 
-    def objective(self, data: Materials) -> "Residual":
-        return Residual(self, data)
+    def objective(self, data: TrainingData) -> "NgramResObjective":
+        return NgramResObjective(self, data)
 
 
-class Residual(NextToken):
-    def __init__(self, options: NgramResTraining, data: Materials) -> None:
+class NgramResObjective(NextToken):
+    def __init__(self, options: NgramResTraining, data: TrainingData) -> None:
         super().__init__(data)
         self._options = options
         self.identity |= {"method": NAME, **asdict(options)}
@@ -107,7 +107,7 @@ class Residual(NextToken):
             if without is None or self._fold(domain, place) != without
         ]
         counting = Counting(self._options.order, self._options.sources)
-        return counting.estimate(texts, self.model.card.vocabulary)
+        return counting.estimate(texts, self.model.info.vocabulary)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from omoide.core.seams import Mixing, Prediction, Query, Scores
 from omoide.methods.ngrams.backoff import ABSENT, Ids, Level, NgramModel
 from omoide.methods.ngrams.kneser_ney import estimate
 from omoide.methods.resources import Resources
-from omoide.methods.training.examples import TokenisedEntry, TrainingExample, texts_of
+from omoide.methods.training.examples import TokenisedEntry, TrainingExample, tokenise_entries
 from omoide.models.model import LanguageModel, Model
 from omoide.text.checks import masking
 
@@ -92,13 +92,13 @@ class StoredModel:
         with resources.progress("Counting n-grams", sum(map(len, resources.memories))) as advance:
             for memory in resources.memories:
                 for entry in memory:
-                    texts += texts_of(resources.model, [entry], resources.raw)
+                    texts += tokenise_entries(resources.model, [entry], resources.raw)
                     advance(1)
         if not texts:
             notice = "There are no entries to count n-grams in, so the model works alone."
             logging.getLogger(__name__).warning(notice)
             return None
-        model = self._counting.estimate(texts, resources.model.card.vocabulary, quiet=False)
+        model = self._counting.estimate(texts, resources.model.info.vocabulary, quiet=False)
         resources.memories[0].derived.save_array(self._file, _packed(stamp, model.levels))
         self.made += len(texts)
         return model
@@ -152,7 +152,7 @@ class NgramMixing(Mixing):
         self._model, self._ngrams, self._combine = model, ngrams, combine
         self._weight = weight
         continues = isinstance(model, LanguageModel)
-        self._starts = [model.card.end, *(model.prompt.decoder_start if continues else ())]
+        self._starts = [model.info.end, *(model.prompt.decoder_start if continues else ())]
         # The output lacks a text's first token, which is a word unless the tokenizer adds one.
         if continues and not model.prompt.decoder_start:
             firsts = [query.opening[0] if query.opening else ABSENT for query in queries]

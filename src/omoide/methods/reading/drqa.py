@@ -20,7 +20,7 @@ from omoide.core.results import Answer, SearchResult
 from omoide.methods.reading.interface import AskMethod
 from omoide.models.defaults import DEFAULT_SPAN_READER
 from omoide.models.encoders.arrays import Floats, Ids
-from omoide.models.encoders.spans import SpanReader, Window
+from omoide.models.encoders.spans import ScoredWindow, SpanReader
 from omoide.text.segmentation.terms import SPACED_WORD
 
 RANK_WEIGHT = 3.0
@@ -44,7 +44,9 @@ class DrQA(AskMethod):
     def reading(self, model: str | None, engine: str | None, device: str | None) -> "DrQAReader":
         return DrQAReader(self, SpanReader(model or DEFAULT_SPAN_READER, engine, device))
 
-    def choose(self, found: SearchResult, windows: Sequence[Window], reranked: bool) -> Answer:
+    def choose(
+        self, found: SearchResult, windows: Sequence[ScoredWindow], reranked: bool
+    ) -> Answer:
         best, answer = -math.inf, Answer(found.query, None, 0.0, hits=found.hits)
         for window in windows:
             hit = found.hits[window.text]
@@ -68,13 +70,13 @@ class DrQAReader:
     reader: SpanReader
 
     def answer(self, found: Sequence[SearchResult], reranked: bool) -> list[Answer]:
-        def read(each: SearchResult) -> list[Window]:
+        def read(each: SearchResult) -> list[ScoredWindow]:
             return self.reader.read(each.query, [hit.entry.text for hit in each.hits])
 
         return [self.options.choose(each, read(each), reranked) for each in found]
 
 
-def whole_words(window: Window, text: str) -> Floats:
+def whole_words(window: ScoredWindow, text: str) -> Floats:
     """The start and end logits, with −∞ inside words and on spaces."""
     return np.where(is_no_edge(window.offsets, text), -np.inf, window.logits)
 

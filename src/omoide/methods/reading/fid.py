@@ -57,7 +57,7 @@ class FidReader:
             source += [BREAK, *question] if place and self.options.fuse else []
             source += passage_tokens(self.model, hit.entry, question)
         # T5's positions are relative, so it alone can read beyond its stated length.
-        fits = self.options.fuse or self.model.card.family == "t5"
+        fits = self.options.fuse or self.model.info.family == "t5"
         return source if fits else source[: self.model.longest_source]
 
 

@@ -18,9 +18,9 @@ from omoide.core.results import Answer, SearchResult
 from omoide.methods.reading.drqa import is_no_edge
 from omoide.methods.reading.interface import AskMethod
 from omoide.methods.trained import READER
-from omoide.models.encoders.reader import Reader
+from omoide.models.encoders.encoder import Encoder
 from omoide.models.encoders.sentences import SentenceEncoder
-from omoide.models.encoders.spans import Cut, Cutter
+from omoide.models.encoders.spans import ReaderInput, WindowSplitter
 from omoide.search.lexical.documents import document
 
 LONGEST_SPAN = 10  # tokens
@@ -39,7 +39,7 @@ class Orqa(AskMethod):
                 "This method needs its own training; run `omoide train orqa`, and pass that "
                 "folder as ‹model›."
             )
-        reader = Reader(str(folder), "states", engine, device)
+        reader = Encoder(str(folder), "states", engine, device)
         scorer = SpanScorer(reader.checkpoint.config, folder)
         return OrqaReader(SentenceEncoder(model, engine, device), reader, scorer)
 
@@ -60,7 +60,7 @@ class SpanScorer(nn.Module):
             except (safetensors.SafetensorError, RuntimeError) as error:
                 raise ModelError(f"{path} is damaged; train the model again.") from error
 
-    def forward(self, states: Tensor, cut: Cut, text: str) -> Tensor:
+    def forward(self, states: Tensor, cut: ReaderInput, text: str) -> Tensor:
         """Span scores by [first token, further tokens], with −∞ for spans that split a word."""
         states = states[cut.own[0] : cut.own[-1] + 1]
         ends = nn.functional.pad(self.end(states), (0, 0, 0, LONGEST_SPAN - 1))
@@ -76,9 +76,9 @@ class SpanScorer(nn.Module):
 
 
 class OrqaReader:
-    def __init__(self, retriever: SentenceEncoder, reader: Reader, scorer: SpanScorer) -> None:
+    def __init__(self, retriever: SentenceEncoder, reader: Encoder, scorer: SpanScorer) -> None:
         self._retriever, self._reader, self._scorer = retriever, reader, scorer
-        self._cutter = Cutter(reader)
+        self._cutter = WindowSplitter(reader)
 
     def answer(self, found: Sequence[SearchResult], reranked: bool) -> list[Answer]:
         return [self._answer(each) for each in found]

@@ -20,7 +20,7 @@ from omoide.core.ranking import Ranker
 from omoide.memory.derived.postings import Floats, Numbers, Postings
 from omoide.memory.memory import Memory
 from omoide.methods.retrieval.resources import PoolingMethod, Setup
-from omoide.search.lexical.ranking import LexicalRanker, Matches, Terms, Weights
+from omoide.search.lexical.ranking import LexicalRanker, TermHits, Terms, Weights
 from omoide.text.segmentation.terms import Analyser
 
 _REMEMBERED_TERMS = 1 << 17
@@ -57,7 +57,7 @@ class Bm25(PoolingMethod):
         dfs = np.arange(entries + 1)
         by_df = np.log1p((entries - dfs + 0.5) / (dfs + 0.5)) * (self.k1 + 1)
 
-        def weigh(found: Matches, df: Numbers) -> tuple[Floats, Floats]:
+        def weigh(found: TermHits, df: Numbers) -> tuple[Floats, Floats]:
             saturated = found.tf / (found.tf + norms.take(found.ids))
             return found.repeats * by_df.take(df), saturated
 

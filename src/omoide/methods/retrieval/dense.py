@@ -13,7 +13,7 @@ from omoide.memory.memory import Memory
 from omoide.memory.stack import Current
 from omoide.methods.retrieval.resources import Setup
 from omoide.models.defaults import DEFAULT_ENCODER
-from omoide.models.encoders.recipe import POOLINGS
+from omoide.models.encoders.sentence_config import POOLINGS
 from omoide.models.encoders.sentences import SentenceEncoder
 from omoide.search.vectors import Vectors
 

@@ -10,7 +10,7 @@ from omoide.memory.memory import Memory
 from omoide.memory.stack import stacked_entries
 from omoide.methods.retrieval.resources import Setup
 from omoide.models.defaults import DEFAULT_RERANKER
-from omoide.models.encoders.reader import Reader
+from omoide.models.encoders.encoder import Encoder
 from omoide.search.lexical.documents import document
 
 
@@ -21,7 +21,7 @@ class Reranked:
         self, first: Ranker, memories: Sequence[Memory], name: str | None, setup: Setup, depth: int
     ) -> None:
         self._first, self._memories, self._depth = first, memories, depth
-        self._reader = Reader(name or DEFAULT_RERANKER, "scores", setup.engine, setup.device)
+        self._reader = Encoder(name or DEFAULT_RERANKER, "scores", setup.engine, setup.device)
 
     def rank(self, queries: Sequence[str], k: int) -> list[Ranking]:
         found = self._first.rank(queries, max(self._depth, k))

@@ -20,7 +20,7 @@ from omoide.core.ranking import Ranker
 from omoide.memory.derived.postings import Floats, Numbers, Postings
 from omoide.memory.memory import Memory
 from omoide.methods.retrieval.resources import PoolingMethod, Setup
-from omoide.search.lexical.ranking import LexicalRanker, Matches, Terms, Weights
+from omoide.search.lexical.ranking import LexicalRanker, TermHits, Terms, Weights
 from omoide.text.segmentation.stop_words import stop_words
 from omoide.text.segmentation.terms import SPACED_WORD
 
@@ -54,7 +54,7 @@ class TfIdf(PoolingMethod):
     def weights(self, counts: Postings, pool: Sequence[Postings]) -> Weights:
         entries = sum(len(each.ids) for each in pool)
 
-        def weigh(found: Matches, df: Numbers) -> tuple[Floats, Floats]:
+        def weigh(found: TermHits, df: Numbers) -> tuple[Floats, Floats]:
             idf = np.log((entries + 0.5 - df) / (df + 0.5)).clip(min=0)
             return np.log1p(found.repeats) * idf**2, np.log1p(found.tf)
 

@@ -22,7 +22,7 @@ from omoide.methods.options import between
 from omoide.methods.subwords.lattice import IMPOSSIBLE, NO_EDGE, Trie, best_ends, log_marginal
 from omoide.methods.subwords.vocabulary import SubwordVocabulary, ids_of
 from omoide.methods.trained import Trained, require_trained
-from omoide.methods.training.data import Corpus
+from omoide.methods.training.data import ScratchData
 from omoide.methods.training.from_scratch import (
     ScratchObjective,
     SubwordOptions,
@@ -34,11 +34,11 @@ from omoide.methods.training.from_scratch import (
 from omoide.models.checkpoints import find_checkpoint
 from omoide.models.length_batching import longest_first
 from omoide.models.tensors import padded
-from omoide.models.torch.engine import moved
+from omoide.models.torch.engine import to_device
 from omoide.models.torch.pretrained import load_network
-from omoide.models.torch.training.scratch import END, PADDING, Encoded, save_checkpoint
+from omoide.models.torch.training.scratch import END, PADDING, EncodedSources, save_checkpoint
 from omoide.models.torch.training.trainable import Tokens
-from omoide.training.objective import Score
+from omoide.training.objective import DevScore
 
 NAME = "dpe"
 SOURCE_DROPOUT = 0.05
@@ -57,7 +57,7 @@ class MixedModel:
     @classmethod
     def load(cls, folder: str, device: str | None) -> "MixedModel":
         saved = require_trained(folder, NAME).options
-        network = moved(load_network(find_checkpoint(folder)), device or "cpu")
+        network = to_device(load_network(find_checkpoint(folder)), device or "cpu")
         return cls(network, SubwordVocabulary.load(Path(folder).expanduser()), **saved)
 
     def log_likelihoods(self, sources: Tokens, targets: Sequence[str]) -> Tensor:
@@ -74,7 +74,9 @@ class MixedModel:
         # An edge is scored at its start. The one that leaves the last character is the end token.
         following = torch.nn.functional.pad(inputs[:, 1:], (0, 1), value=PADDING)
         edges = self._trie.edges(following.scatter(1, lengths[:, None], END))
-        encoded = Encoded.of(self.network, sources if self.reads_source else [[]] * len(rows))
+        encoded = EncodedSources.of(
+            self.network, sources if self.reads_source else [[]] * len(rows)
+        )
         log_probs = encoded.logits(encoded.decoded(inputs)[is_real]).log_softmax(-1)
         scores = log_probs.new_zeros(edges.shape)
         scores[is_real] = log_probs.gather(1, edges[is_real].clamp(min=0))
@@ -124,13 +126,13 @@ class DpeTraining(SubwordOptions):
         super().__post_init__()
         between(0, 1, source_dropout=self.source_dropout)
 
-    def from_scratch(self, data: Corpus) -> "DpeObjective":
+    def from_scratch(self, data: ScratchData) -> "DpeObjective":
         refuse_start(NAME, data)
         return DpeObjective(self, data)
 
 
 class DpeObjective(ScratchObjective):
-    def __init__(self, options: DpeTraining, data: Corpus) -> None:
+    def __init__(self, options: DpeTraining, data: ScratchData) -> None:
         super().__init__(NAME, options, data, masked=False)
         self.module = self.new_network(len(self.vocabulary.ids))
         self._use = {"source": options.source, "longest": options.longest}
@@ -140,7 +142,7 @@ class DpeObjective(ScratchObjective):
     def loss(self, batch: Sequence[TrainingPair], done: float) -> Tensor:
         return self._nats(batch) / characters_of(batch)
 
-    def score(self, trained: bool) -> Score:
+    def score(self, trained: bool) -> DevScore:
         nats = sum(float(self._nats(batch)) for batch in self.batches.by_length(self.dev))
         return bits_per_character(nats, self.dev)
 

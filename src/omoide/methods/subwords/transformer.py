@@ -17,7 +17,7 @@ from omoide.methods.subwords.dpe import SOURCE_DROPOUT, MixedModel
 from omoide.methods.subwords.segmenters import BPE_DROPOUT
 from omoide.methods.subwords.vocabulary import ids_of
 from omoide.methods.trained import Trained
-from omoide.methods.training.data import Corpus
+from omoide.methods.training.data import ScratchData
 from omoide.methods.training.from_scratch import (
     ScratchObjective,
     SubwordOptions,
@@ -26,9 +26,15 @@ from omoide.methods.training.from_scratch import (
 )
 from omoide.models.checkpoints import find_checkpoint
 from omoide.models.tensors import padded
-from omoide.models.torch.training.scratch import END, PADDING, UNKNOWN, Encoded, save_checkpoint
+from omoide.models.torch.training.scratch import (
+    END,
+    PADDING,
+    UNKNOWN,
+    EncodedSources,
+    save_checkpoint,
+)
 from omoide.models.torch.training.trainable import Tokens
-from omoide.training.objective import Score
+from omoide.training.objective import DevScore
 
 NAME = "transformer"
 SEGMENTATIONS = "bpe", "bpe-dropout", "dpe", "wordpiece", "unigram"
@@ -53,7 +59,7 @@ class Transformer(SubwordOptions):
         if self.resegment and self.segmentation != "dpe":
             raise InputError("resegment is for DPE targets; add ‹set=segmentation=dpe›.")
 
-    def from_scratch(self, data: Corpus) -> "TransformerObjective":
+    def from_scratch(self, data: ScratchData) -> "TransformerObjective":
         if self.segmentation == "dpe" and data.start is None:
             raise InputError(
                 "DPE targets need a segmenter; run `omoide train dpe`, and pass its folder as "
@@ -69,7 +75,7 @@ class Transformer(SubwordOptions):
 
 
 class TransformerObjective(ScratchObjective):
-    def __init__(self, options: Transformer, data: Corpus) -> None:
+    def __init__(self, options: Transformer, data: ScratchData) -> None:
         given = MixedModel.load(data.start, data.device) if data.start else None
         super().__init__(NAME, options, data, vocabulary=given.vocabulary if given else None)
         kind, vocabulary = options.segmentation, self.vocabulary
@@ -108,7 +114,7 @@ class TransformerObjective(ScratchObjective):
     def loss(self, batch: Sequence[TrainingPair], done: float) -> Tensor:
         return self._losses(*self.tokens(batch), self._smoothing).mean()
 
-    def score(self, trained: bool) -> Score:
+    def score(self, trained: bool) -> DevScore:
         nats = 0.0
         for batch in self.batches.by_length(self.dev):
             sources = ids_of(self._plain, (row.source for row in batch))
@@ -129,7 +135,7 @@ class TransformerObjective(ScratchObjective):
     def _losses(self, sources: Tokens, targets: Tokens, smoothing: float = 0.0) -> Tensor:
         """[tokens]"""
         tokens = padded([[END, *each, END] for each in targets], PADDING, self.module.device)
-        encoded, is_real = Encoded.of(self.module, sources), tokens[:, 1:] != PADDING
+        encoded, is_real = EncodedSources.of(self.module, sources), tokens[:, 1:] != PADDING
         logits = encoded.logits(encoded.decoded(tokens[:, :-1])[is_real])
         right = tokens[:, 1:][is_real]
         return cross_entropy(logits, right, reduction="none", label_smoothing=smoothing)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Protocol, runtime_checkable
 from omoide.core.entries import Kind, Sides
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
-from omoide.formats.questions import Question
+from omoide.formats.questions import LabelledQuestion
 from omoide.memory.memory import Memory
 from omoide.methods.registry import name_of
 from omoide.models.model import Model
@@ -18,7 +18,7 @@ MOST_CANDIDATES = 100
 
 
 @dataclass(frozen=True)
-class Materials:
+class TrainingData:
     model: Model  # on the PyTorch engine; training changes its weights
     memories: Sequence[Memory]
     dev: Memory | None = None  # or else entries are held out
@@ -29,7 +29,7 @@ class Materials:
 
 
 @dataclass(frozen=True)
-class Corpus:
+class ScratchData:
     """The training data of a method that starts from random weights."""
 
     memories: Sequence[Memory]
@@ -49,13 +49,13 @@ class ScratchTrainer(Protocol):
 
     kind: ClassVar[Kind]  # of the entries that it learns from
 
-    def from_scratch(self, data: Corpus) -> Objective[Any]: ...
+    def from_scratch(self, data: ScratchData) -> Objective[Any]: ...
 
 
 class Trainer(Protocol):
     """The options of a method that trains a pretrained model."""
 
-    def objective(self, data: Materials) -> Objective[Any]: ...
+    def objective(self, data: TrainingData) -> Objective[Any]: ...
 
 
 @runtime_checkable
@@ -66,10 +66,10 @@ class CorrectionTrainer(Trainer, Protocol):
 
 
 @dataclass(frozen=True)
-class SearchMaterials:
+class RetrievalData:
     memories: Sequence[Memory]
-    questions: Sequence[Question] = ()
-    dev: Sequence[Question] = ()  # or else some are held out
+    questions: Sequence[LabelledQuestion] = ()
+    dev: Sequence[LabelledQuestion] = ()  # or else some are held out
     retriever: str | None = None
     model: str | None = None  # the reader
     device: str | None = None
@@ -88,7 +88,7 @@ class SearchTrainer:
     def name(self) -> str:
         return name_of(self) or type(self).__name__
 
-    def objective(self, data: SearchMaterials) -> Objective[Any]:
+    def objective(self, data: RetrievalData) -> Objective[Any]:
         raise NotImplementedError
 
     def check_range(self, option: str, least: float, most: float) -> None:

@@ -44,11 +44,13 @@ class TrainingExample:
         return [*model.prompt.decoder_start, *self.text.target[max(self.first - 1, 0) : self.first]]
 
 
-def texts_of(model: Model, entries: Iterable[Entry], raw: bool = False) -> list[TokenisedEntry]:
+def tokenise_entries(
+    model: Model, entries: Iterable[Entry], raw: bool = False
+) -> list[TokenisedEntry]:
     """Tokenise entries as at inference, with placeholders masked unless `raw`."""
     if isinstance(model, LanguageModel):
         passages = (model.tokenizer.plain(each.text) for each in entries)
-        return [TokenisedEntry([], [*tokens, model.card.end]) for tokens in passages]
+        return [TokenisedEntry([], [*tokens, model.info.end]) for tokens in passages]
     texts = []
     for entry in entries:
         pair = entry.source, entry.target
@@ -57,7 +59,7 @@ def texts_of(model: Model, entries: Iterable[Entry], raw: bool = False) -> list[
     return texts
 
 
-def examples_of(
+def training_examples(
     model: Model, texts: Sequence[TokenisedEntry], domain: int = 0
 ) -> list[TrainingExample]:
     """Cut long passages into several examples, and leave out pairs that are too long."""

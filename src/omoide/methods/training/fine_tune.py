@@ -13,12 +13,12 @@ from torch import Tensor
 from omoide.core.errors import InputError
 from omoide.memory.holdout import split_memories
 from omoide.methods.trained import Trained
-from omoide.methods.training.data import Materials
-from omoide.methods.training.examples import TrainingExample, examples_of, texts_of
+from omoide.methods.training.data import TrainingData
+from omoide.methods.training.examples import TrainingExample, tokenise_entries, training_examples
 from omoide.models.model import LanguageModel
 from omoide.models.torch.training.trainable import Trainable
 from omoide.training.batches import Batches
-from omoide.training.objective import Score, digest
+from omoide.training.objective import DevScore, digest
 
 PAIRS_A_BATCH, PASSAGES_A_BATCH = 16, 4
 LEARNING_RATE = 5e-5
@@ -29,28 +29,32 @@ Batch = Sequence[TrainingExample]
 
 @dataclass(frozen=True)
 class FineTune:
-    def objective(self, data: Materials) -> "NextToken":
+    def objective(self, data: TrainingData) -> "NextToken":
         return NextToken(data)
 
 
 class NextToken:
     """Cross-entropy on the targets of pairs, or on passages. Each memory is a domain."""
 
-    def __init__(self, data: Materials) -> None:
+    def __init__(self, data: TrainingData) -> None:
         self.model = model = data.model
         self._trainable = Trainable(model)
         self.module: torch.nn.Module = self._trainable.network
-        self.learning_rate = T5_LEARNING_RATE if "t5" in model.card.family else LEARNING_RATE
+        self.learning_rate = T5_LEARNING_RATE if "t5" in model.info.family else LEARNING_RATE
         usual = PASSAGES_A_BATCH if isinstance(model, LanguageModel) else PAIRS_A_BATCH
         self.batch_size = data.batch_size or usual
         self.domains, dev = split_memories(
             data.memories,
             data.dev,
-            lambda entries: texts_of(model, entries, data.raw),
+            lambda entries: tokenise_entries(model, entries, data.raw),
             lambda text: len(text.target),
         )
         self._examples, self.dev = (
-            [each for domain, texts in enumerate(its) for each in examples_of(model, texts, domain)]
+            [
+                each
+                for domain, texts in enumerate(its)
+                for each in training_examples(model, texts, domain)
+            ]
             for its in (self.domains, dev)
         )
         if not (self._examples and self.dev):
@@ -59,7 +63,7 @@ class NextToken:
                 f"{model.name}; give shorter ones."
             )
         self.batches = Batches(self._examples, self.batch_size, lambda each: each.length)
-        self.steps_a_pass = self.batches.a_pass
+        self.steps_per_epoch = self.batches.per_epoch
         self.identity: dict[str, object] = {
             "method": "fine-tune",
             "model": model.fingerprint,
@@ -70,8 +74,8 @@ class NextToken:
             ),
             "batch_size": self.batch_size,
         }
-        self.gauges: dict[str, float] = {}
-        self.paces: dict[str, float] = {}
+        self.metrics: dict[str, float] = {}
+        self.rate_multipliers: dict[str, float] = {}
 
     def batch(self, seed: int, step: int) -> Batch:
         return self.batches.at(seed, step)
@@ -79,10 +83,10 @@ class NextToken:
     def loss(self, batch: Batch, done: float) -> Tensor:
         return self.losses(batch).mean()
 
-    def score(self, trained: bool) -> Score:
+    def score(self, trained: bool) -> DevScore:
         judge = self.losses if trained else self.plain_losses
         losses = [judge(batch) for batch in self.batches.by_length(self.dev)]
-        return Score("perplexity", float(torch.cat(losses).mean().exp()))
+        return DevScore("perplexity", float(torch.cat(losses).mean().exp()))
 
     def save(self, folder: Path, done: float) -> None:
         self._trainable.save(folder)

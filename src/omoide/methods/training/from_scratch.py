@@ -13,13 +13,13 @@ from omoide.core.errors import InputError
 from omoide.memory.holdout import HELD_OUT_TOKENS, split_memories
 from omoide.methods.options import between
 from omoide.methods.subwords.vocabulary import SubwordVocabulary
-from omoide.methods.training.data import Corpus
+from omoide.methods.training.data import ScratchData
 from omoide.methods.training.layers import seeded
-from omoide.models.torch.engine import moved
+from omoide.models.torch.engine import to_device
 from omoide.models.torch.training.scratch import Shape, new_translator
 from omoide.text.checks.masking import mask_pair
 from omoide.training.batches import Batches
-from omoide.training.objective import Score, digest
+from omoide.training.objective import DevScore, digest
 
 PAIRS_A_BATCH = 32
 _CHARACTERS_A_TOKEN = 4
@@ -85,7 +85,7 @@ class ScratchObjective:
         self,
         name: str,
         options: SubwordOptions,
-        data: Corpus,
+        data: ScratchData,
         masked: bool = True,
         vocabulary: SubwordVocabulary | None = None,
     ) -> None:
@@ -106,7 +106,7 @@ class ScratchObjective:
         )
         self.vocabulary.warn_of_unknown(texts)
         self.batches = Batches(self.rows, data.batch_size or PAIRS_A_BATCH, _length)
-        self.steps_a_pass, self.learning_rate = self.batches.a_pass, options.learning_rate
+        self.steps_per_epoch, self.learning_rate = self.batches.per_epoch, options.learning_rate
         self.identity: dict[str, object] = {
             "method": name,
             "entries": digest(f"{row[:2]}" for row in [*self.rows, *self.dev]),
@@ -114,8 +114,8 @@ class ScratchObjective:
             "batch_size": data.batch_size,
             **asdict(options),
         }
-        self.gauges: dict[str, float] = {}
-        self.paces: dict[str, float] = {}
+        self.metrics: dict[str, float] = {}
+        self.rate_multipliers: dict[str, float] = {}
         self._options, self._data = options, data
 
     def new_network(self, vocabulary: int) -> Any:
@@ -123,13 +123,13 @@ class ScratchObjective:
         return self.new(lambda: new_translator(shape, vocabulary, languages))
 
     def new(self, make: Callable[[], torch.nn.Module]) -> Any:
-        return moved(seeded(make, self._data.seed), self._data.device or "cpu")
+        return to_device(seeded(make, self._data.seed), self._data.device or "cpu")
 
     def batch(self, seed: int, step: int) -> Sequence[TrainingPair]:
         return self.batches.at(seed, step)
 
 
-def refuse_start(name: str, data: Corpus) -> None:
+def refuse_start(name: str, data: ScratchData) -> None:
     if data.start is not None:
         raise InputError(f"{name} starts from random weights; leave out ‹model›.")
 
@@ -138,9 +138,9 @@ def characters_of(rows: Sequence[TrainingPair]) -> int:
     return sum(len(row.target) + 1 for row in rows)  # The end counts as one.
 
 
-def bits_per_character(nats: float, rows: Sequence[TrainingPair]) -> Score:
+def bits_per_character(nats: float, rows: Sequence[TrainingPair]) -> DevScore:
     """A loss per character, since losses per token do not compare across segmentations."""
-    return Score("bits per character", nats / math.log(2) / characters_of(rows))
+    return DevScore("bits per character", nats / math.log(2) / characters_of(rows))
 
 
 def _pair(entry: Entry, masked: bool) -> TrainingPair:

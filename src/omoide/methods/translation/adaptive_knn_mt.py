@@ -15,17 +15,17 @@ import torch
 from torch import Tensor, nn
 
 from omoide.core.seams import Neighbours, Prediction, Scores
-from omoide.methods.mixing.interpolation import interpolate_weights, knn_shares
+from omoide.methods.mixing.interpolation import interpolate_probs, knn_weights
 from omoide.methods.mixing.table import TableMixing
 from omoide.methods.options import at_least, one_of
 from omoide.methods.resources import Resources
 from omoide.methods.trained import require_trained
-from omoide.methods.training.data import Materials
+from omoide.methods.training.data import TrainingData
 from omoide.methods.training.fine_tune import Batch
 from omoide.methods.training.layers import trained_layers
 from omoide.methods.translation.shared.full_datastore import FullDatastore, FullDatastoreMixer
 from omoide.methods.translation.shared.objective import NeighbourObjective, entry_of
-from omoide.search.datastore.key_rows import Keys
+from omoide.search.datastore.key_rows import PairKeys
 
 NAME = "adaptive-knn-mt"
 HIDDEN = 32
@@ -41,7 +41,7 @@ class AdaptiveKnnMT:
         one_of((1, 2, 4, 8, 16, 32, 64), k=self.k)
         at_least(1e-6, reach=self.reach)
 
-    def objective(self, data: Materials) -> "MetaKObjective":
+    def objective(self, data: TrainingData) -> "MetaKObjective":
         return MetaKObjective(self, data)
 
     def mixer(self, resources: Resources) -> FullDatastoreMixer:
@@ -60,7 +60,7 @@ def meta_k_weights(distances: Tensor, w: Tensor, tau: Tensor | float) -> Tensor:
     """Each neighbour's probability [..., K], summed over S with the weights w [..., |S|]."""
     places = torch.arange(distances.shape[-1], device=w.device)
     sizes = 2 ** torch.arange(w.shape[-1] - 1, device=w.device)
-    by_size = knn_shares(distances[..., None, :].where(places < sizes[:, None], torch.inf), tau)
+    by_size = knn_weights(distances[..., None, :].where(places < sizes[:, None], torch.inf), tau)
     return (w[..., 1:, None] * by_size).sum(-2)
 
 
@@ -87,17 +87,17 @@ class MetaK(nn.Module):
 class MetaKObjective(NeighbourObjective):
     """The model is never run: the datastore has its probability of each reference token."""
 
-    def __init__(self, options: AdaptiveKnnMT, data: Materials) -> None:
+    def __init__(self, options: AdaptiveKnnMT, data: TrainingData) -> None:
         super().__init__(NAME, options, data, options.k, itself=False)
         self.meta_k = self.add(lambda: MetaK(options, self.typical_distance), True, LEARNING_RATE)
 
     def losses(self, batch: Batch) -> Tensor:
         found = self.neighbours(batch)
-        rows = Keys.joined([self.keys[entry_of(each)] for each in batch]).rows
+        rows = PairKeys.joined([self.keys[entry_of(each)] for each in batch]).rows
         weights = self.meta_k(found)
         right = found.tokens.new_tensor(rows["token"].tolist())
         from_model = weights.new_tensor(rows["log_prob"].tolist()).exp()
-        self.gauges = {"λ": float(weights.detach().sum(1).mean())}
+        self.metrics = {"λ": float(weights.detach().sum(1).mean())}
         from_memory = (weights * (found.tokens == right[:, None])).sum(1)
         mixed: Tensor = from_memory + (1 - weights.sum(1)).clamp(min=1e-6) * from_model
         return -mixed.clamp(min=1e-30).log()
@@ -110,4 +110,4 @@ class AdaptiveMixing(TableMixing):
 
     def step(self, prediction: Prediction, output: Tensor) -> Scores:
         neighbours = self._store.search(prediction.states, self._meta_k.k)
-        return interpolate_weights(prediction.log_probs, neighbours, self._meta_k(neighbours))
+        return interpolate_probs(prediction.log_probs, neighbours, self._meta_k(neighbours))

@@ -10,7 +10,7 @@ from typing import Protocol, runtime_checkable
 
 from omoide.core.entries import Hit, Sides
 from omoide.core.results import Detail
-from omoide.text.checks.constraints import Demands
+from omoide.text.checks.constraints import LexicalConstraints
 from omoide.text.checks.faults import Attempt, Fault
 from omoide.text.checks.masking import Masked
 
@@ -22,7 +22,7 @@ class MaskedSegment:
     text: str  # as the user wrote it
     masked: Masked
     hits: Callable[[], Sequence[Hit]]  # retrieves the entries that bear on it, closest first
-    constraints: Demands | None = None  # what its translation must contain, in a retry
+    constraints: LexicalConstraints | None = None  # what its translation must contain, in a retry
 
 
 @dataclass(frozen=True)

@@ -28,13 +28,13 @@ from omoide.core.seams import Decoder, Query
 from omoide.methods.options import at_least, between, one_of
 from omoide.methods.resources import Resources
 from omoide.methods.trained import require_trained
-from omoide.methods.training.data import Materials
+from omoide.methods.training.data import TrainingData
 from omoide.methods.training.fine_tune import Batch
 from omoide.methods.training.layers import trained_layers
 from omoide.methods.translation.shared.objective import AugmentedObjective, queries_of
 from omoide.methods.translation.shared.related_tokens import AlignedPair, words_of
 from omoide.models.tensors import padded, rms, unit_rms
-from omoide.models.torch.seq2seq_hooks import Anatomy, Beside, Encoded
+from omoide.models.torch.seq2seq_hooks import EncoderOutput, ParallelLayer, Seq2SeqHooks
 from omoide.search.datastore.keys import LONGEST_ENTRY
 from omoide.search.lexical.fuzzy import fuzzy_score
 from omoide.text.segmentation.words import words
@@ -54,7 +54,7 @@ class EmbeddedExample:
         one_of(("tf-s", "tf-ss", "tf-sa"), variant=self.variant)
         at_least(0, plain_weight=self.plain_weight)
 
-    def objective(self, data: Materials) -> "ExampleObjective":
+    def objective(self, data: TrainingData) -> "ExampleObjective":
         return ExampleObjective(self, data)
 
     def augmenter(self, resources: Resources) -> "ClosestEntry":
@@ -62,9 +62,9 @@ class EmbeddedExample:
         return ClosestEntry(resources)
 
     def network(self, resources: Resources) -> "ExampleNetwork":
-        anatomy = Anatomy(resources.model, NAME)
-        layer = trained_layers(lambda: ExampleLayer(anatomy.width), resources)
-        return ExampleNetwork(self, anatomy, layer, resources)
+        hooks = Seq2SeqHooks(resources.model, NAME)
+        layer = trained_layers(lambda: ExampleLayer(hooks.width), resources)
+        return ExampleNetwork(self, hooks, layer, resources)
 
 
 @dataclass(frozen=True)
@@ -110,27 +110,27 @@ class ExampleLayer(nn.Module):
 @dataclass(frozen=True)
 class ExampleNetwork:
     options: EmbeddedExample
-    anatomy: Anatomy
+    hooks: Seq2SeqHooks
     layer: ExampleLayer
     resources: Resources
 
     def decoder(self, queries: Sequence[Query]) -> Decoder:
-        return self.anatomy.decoder(queries, beside=self.beside(queries))
+        return self.hooks.decoder(queries, beside=self.beside(queries))
 
-    def beside(self, queries: Sequence[Query]) -> Beside:
-        anatomy, (targets, factors) = self.anatomy, zip(*self.examples(queries), strict=True)
-        start = anatomy.model.prompt.decoder_start[-1]
-        tokens = padded([[start, *each] for each in targets], -1, anatomy.device)
+    def beside(self, queries: Sequence[Query]) -> ParallelLayer:
+        hooks, (targets, factors) = self.hooks, zip(*self.examples(queries), strict=True)
+        start = hooks.model.prompt.decoder_start[-1]
+        tokens = padded([[start, *each] for each in targets], -1, hooks.device)
         weights = [[*its, *[0.0] * (tokens.shape[1] - 1 - len(its))] for its in factors]
-        scales, embeddings = torch.tensor(weights).to(tokens.device), anatomy.embeddings(tokens)
+        scales, embeddings = torch.tensor(weights).to(tokens.device), hooks.embeddings(tokens)
         values = scales[..., None] * unit_rms(embeddings[:, 1:])
         keys = values + scales[..., None] * as_preceding(embeddings[:, :-1])
 
         def read(given: Tensor, own: Tensor, last: Tensor, inputs: Tensor) -> Tensor:
             example = Embedded(keys[inputs], values[inputs], tokens[inputs, 1:] >= 0)
-            return self.layer.forward(given, own, anatomy.embeddings(last), example)
+            return self.layer.forward(given, own, hooks.embeddings(last), example)
 
-        return Beside(self.options.layer, read)
+        return ParallelLayer(self.options.layer, read)
 
     def examples(self, queries: Sequence[Query]) -> list[tuple[Sequence[int], list[float]]]:
         """The tokens of each query's example, and their factors: 1, s or a · s."""
@@ -156,29 +156,29 @@ class ExampleNetwork:
 class ExampleObjective(AugmentedObjective):
     needs_torch = True
 
-    def __init__(self, options: EmbeddedExample, data: Materials) -> None:
+    def __init__(self, options: EmbeddedExample, data: TrainingData) -> None:
         super().__init__(NAME, options, data)
-        anatomy = self.anatomy
-        between(-anatomy.layers, anatomy.layers - 1, layer=options.layer)
-        layer = self.add(lambda: ExampleLayer(anatomy.width))
-        self.network = ExampleNetwork(options, anatomy, layer, self.resources)
+        hooks = self.hooks
+        between(-hooks.layers, hooks.layers - 1, layer=options.layer)
+        layer = self.add(lambda: ExampleLayer(hooks.width))
+        self.network = ExampleNetwork(options, hooks, layer, self.resources)
         if options.variant == "tf-sa":
             self.resources.make_keys(is_short=True)
 
     def loss(self, batch: Batch, done: float) -> Tensor:
         weight = self.network.options.plain_weight
-        encoded = self.anatomy.encode([each.text.source for each in batch])
+        encoded = self.hooks.encode([each.text.source for each in batch])
         loss = self._forced(encoded, batch, self._example(batch)).mean()
         return loss + weight * self._forced(encoded, batch, None).mean() if weight else loss
 
     def losses(self, batch: Batch) -> Tensor:
-        encoded = self.anatomy.encode([each.text.source for each in batch])
+        encoded = self.hooks.encode([each.text.source for each in batch])
         return self._forced(encoded, batch, self._example(batch))
 
-    def _example(self, batch: Batch) -> Beside:
+    def _example(self, batch: Batch) -> ParallelLayer:
         closest = ClosestEntry(self.resources)
         return self.network.beside([closest.augment(query, 0) for query in queries_of(batch)])
 
-    def _forced(self, encoded: Encoded, batch: Batch, beside: Beside | None) -> Tensor:
+    def _forced(self, encoded: EncoderOutput, batch: Batch, beside: ParallelLayer | None) -> Tensor:
         targets = [each.target for each in batch]
-        return self.anatomy.losses(self.anatomy.force(encoded, targets, beside))
+        return self.hooks.losses(self.hooks.force(encoded, targets, beside))

@@ -23,11 +23,11 @@ from torch.nn.functional import normalize
 from omoide.core.entries import Entry
 from omoide.core.seams import Prediction, Query, Scores
 from omoide.memory.stack import Current
-from omoide.methods.mixing.interpolation import check_knn_options, interpolate, knn_shares
+from omoide.methods.mixing.interpolation import check_knn_options, interpolate, knn_weights
 from omoide.methods.mixing.table import Subsets, TableMixing
 from omoide.methods.options import at_least
 from omoide.methods.resources import Resources
-from omoide.search.datastore.key_rows import Keys, shortened
+from omoide.search.datastore.key_rows import PairKeys, shortened
 from omoide.search.datastore.source_states import SourceStates, States, encoder_states
 from omoide.search.datastore.table import Datastore
 
@@ -53,9 +53,9 @@ class FastKnnMT:
 class Occurrences:
     """An index from each source token type to its occurrences and their aligned target tokens."""
 
-    def __init__(self, keys: Mapping[Entry, Keys], states: States, end: int) -> None:
+    def __init__(self, keys: Mapping[Entry, PairKeys], states: States, end: int) -> None:
         """`states` has a row for each source token of the entries, and for each source's end."""
-        self.keys = Keys.joined(list(keys.values()))
+        self.keys = PairKeys.joined(list(keys.values()))
         self.table = Datastore.of(list(keys), [*map(len, keys.values())], self.keys.tokens)
         sources = [np.append(each.source, end) for each in keys.values()]
         starts = np.cumsum([0, *map(len, sources)])
@@ -87,7 +87,7 @@ class Occurrences:
         return rows
 
     def unit_keys(self, rows: Rows) -> NDArray[np.float32]:
-        part = Keys(self.keys.source[:0], self.keys.rows[rows].tobytes(), self.keys.row_type)
+        part = PairKeys(self.keys.source[:0], self.keys.rows[rows].tobytes(), self.keys.row_type)
         return normalize(torch.from_numpy(part.states), dim=-1).numpy()
 
 
@@ -102,7 +102,7 @@ class FastMixer:
         model, count = self._resources.model, self._options.occurrences
         sources = [query.tokens for query in queries]
         rows = [
-            known.translations([*source, model.card.end], states, count)
+            known.translations([*source, model.info.end], states, count)
             if known.has_any(source)
             else np.empty(0, np.int64)  # End tokens alone would end the output at once.
             for source, states in zip(sources, encoder_states(model, sources), strict=True)
@@ -124,7 +124,7 @@ class FastMixer:
             path = str(memory.path)
             if own := [its.source.tolist() for entry, its in keys.items() if entry.memory == path]:
                 states.append(SourceStates(memory, resources.model, own).all(resources.progress))
-        return Occurrences(keys, np.concatenate(states), resources.model.card.end) if keys else None
+        return Occurrences(keys, np.concatenate(states), resources.model.info.end) if keys else None
 
 
 class FastMixing(TableMixing):
@@ -135,6 +135,6 @@ class FastMixing(TableMixing):
     def step(self, prediction: Prediction, output: Tensor) -> Scores:
         options, units = self._options, normalize(shortened(prediction.states), dim=-1)
         neighbours, _ = self._subsets.search(units, self.inputs, options.k)
-        shares = knn_shares(neighbours.distances, 2 * options.tau)  # ‖a − b‖² = 2 − 2 cos
+        shares = knn_weights(neighbours.distances, 2 * options.tau)  # ‖a − b‖² = 2 − 2 cos
         lambda_ = options.weight * neighbours.distances[..., :1].isfinite()
         return interpolate(prediction.log_probs, neighbours, shares, lambda_)

@@ -17,7 +17,7 @@ from omoide.core.seams import Query
 from omoide.methods.options import at_least, between, one_of
 from omoide.methods.resources import Resources
 from omoide.methods.trained import require_trained
-from omoide.methods.training.data import Materials
+from omoide.methods.training.data import TrainingData
 from omoide.methods.training.fine_tune import Batch
 from omoide.methods.translation.shared.appended_targets import (
     AppendedTarget,
@@ -41,7 +41,7 @@ class FuzzyRepair:
         between(1, 8, matches=self.matches)
         at_least(0, threshold=self.threshold)
 
-    def objective(self, data: Materials) -> "FuzzyRepairObjective":
+    def objective(self, data: TrainingData) -> "FuzzyRepairObjective":
         return FuzzyRepairObjective(self, data)
 
     def augmenter(self, resources: Resources) -> "FuzzyAugmenter":
@@ -69,7 +69,7 @@ class FuzzyAugmenter:
 
 
 class FuzzyRepairObjective(AugmentedObjective):
-    def __init__(self, options: FuzzyRepair, data: Materials) -> None:
+    def __init__(self, options: FuzzyRepair, data: TrainingData) -> None:
         super().__init__(NAME, options, data)
         self.matches = FuzzyAugmenter(options, self.resources)
 
@@ -77,9 +77,9 @@ class FuzzyRepairObjective(AugmentedObjective):
         rows = [self.matches.rows(each, self.model.longest_source) for each in queries_of(batch)]
         draw = float(torch.rand(()))  # One for all, or plain rows would be padded to long ones.
         queries = [its[int(draw * len(its))] for its in rows]
-        return self.anatomy.losses(self.force(batch, queries)).mean()
+        return self.hooks.losses(self.force(batch, queries)).mean()
 
     def losses(self, batch: Batch) -> Tensor:
         room = self.model.longest_source
         queries = [self.matches.augment(each, room) for each in queries_of(batch)]
-        return self.anatomy.losses(self.force(batch, queries))
+        return self.hooks.losses(self.force(batch, queries))

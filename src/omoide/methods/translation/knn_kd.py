@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from omoide.methods.mixing.interpolation import check_knn_options, knn_shares
+from omoide.methods.mixing.interpolation import check_knn_options, knn_weights
 from omoide.methods.options import at_least, between
-from omoide.methods.training.data import Materials
+from omoide.methods.training.data import TrainingData
 from omoide.methods.training.fine_tune import Batch
 from omoide.methods.translation.shared.objective import NeighbourObjective
 
@@ -34,7 +34,7 @@ class KnnKd:
         between(0, 1, alpha=self.alpha, smoothing=self.smoothing)
         at_least(1e-6, reach=self.reach)
 
-    def objective(self, data: Materials) -> "KnnKdObjective":
+    def objective(self, data: TrainingData) -> "KnnKdObjective":
         return KnnKdObjective(self, data)
 
 
@@ -52,17 +52,17 @@ def distilled(
 class KnnKdObjective(NeighbourObjective):
     needs_method = False
 
-    def __init__(self, options: KnnKd, data: Materials) -> None:
+    def __init__(self, options: KnnKd, data: TrainingData) -> None:
         super().__init__(NAME, options, data, options.k, options.itself)
         self.options = options
 
     def loss(self, batch: Batch, done: float) -> Tensor:
         options, found = self.options, self.neighbours(batch)
-        shares = knn_shares(found.distances, options.tau or options.reach * self.typical_distance)
+        shares = knn_weights(found.distances, options.tau or options.reach * self.typical_distance)
         tokens = self.model.readable(found.tokens)
         # With a small τ the teacher only repeats the true label, and this falls to 0.
         totals = ((tokens[:, :, None] == tokens[:, None, :]) * shares[:, None, :]).sum(-1)
-        self.gauges = {"teacher's entropy": float(-torch.xlogy(shares, totals).sum(1).mean())}
+        self.metrics = {"teacher's entropy": float(-torch.xlogy(shares, totals).sum(1).mean())}
         right = tokens.new_tensor([token for each in batch for token in each.target])
         logits = self.logits(batch)
         return distilled(logits, right, tokens, shares, options.alpha, options.smoothing).mean()

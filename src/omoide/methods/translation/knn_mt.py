@@ -13,7 +13,7 @@ from dataclasses import asdict, dataclass, replace
 import torch
 
 from omoide.core.errors import InputError
-from omoide.methods.mixing.interpolation import check_knn_options, knn_shares
+from omoide.methods.mixing.interpolation import check_knn_options, knn_weights
 from omoide.methods.options import given_options
 from omoide.methods.resources import Resources
 from omoide.methods.translation.shared.full_datastore import (
@@ -102,7 +102,7 @@ def promising_options(
         # [tokens, candidates, k]
         votes = (candidates[:, :, None] == candidates[:, None, :k]).float()
         for tau in (float(f"{multiple * store.typical_distance:.3g}") for multiple in TAUS):
-            from_memory = (votes @ knn_shares(distances[:, :k], tau)[..., None])[..., 0]
+            from_memory = (votes @ knn_weights(distances[:, :k], tau)[..., None])[..., 0]
             for weight in WEIGHTS:
                 winners = torch.lerp(probs, from_memory, weight).argmax(1, keepdim=True)
                 hits[KnnMT(k, tau, weight)] = int(right.gather(1, winners).sum())

@@ -27,7 +27,7 @@ from omoide.methods.translation.shared.related_tokens import (
 )
 from omoide.models.model import Model
 from omoide.models.tensors import padded
-from omoide.search.datastore.key_rows import Keys
+from omoide.search.datastore.key_rows import PairKeys
 from omoide.search.datastore.table import Datastore
 
 LONGEST = 4  # tokens of a piece
@@ -91,7 +91,7 @@ class PiecesMixer:
         keys = self.resources.keys_of([hit.entry for hits in found for hit in hits], is_short=True)
         if not (keys := {entry: its for entry, its in keys.items() if its}):
             return None
-        tokens = Keys.joined(list(keys.values())).tokens
+        tokens = PairKeys.joined(list(keys.values())).tokens
         table = Datastore.of(list(keys), [*map(len, keys.values())], tokens)
         pairs = {entry: AlignedPair.of(model, its) for entry, its in keys.items()}
         starts = dict(zip(keys, table.starts.tolist(), strict=False))

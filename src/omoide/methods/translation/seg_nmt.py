@@ -22,18 +22,18 @@ from torch import Tensor, nn
 
 from omoide.core.entries import Entry, Hit
 from omoide.core.seams import Mixer, Prediction, Query, Scores
-from omoide.methods.mixing.interpolation import interpolate_weights
+from omoide.methods.mixing.interpolation import interpolate_probs
 from omoide.methods.mixing.table import TableMixing
 from omoide.methods.options import between, one_of
 from omoide.methods.resources import Resources
 from omoide.methods.trained import require_trained
-from omoide.methods.training.data import Materials
+from omoide.methods.training.data import TrainingData
 from omoide.methods.training.fine_tune import Batch
 from omoide.methods.training.layers import trained_layers
 from omoide.methods.translation.shared.copy_attention import Slots, attention, copying_losses
 from omoide.methods.translation.shared.objective import AugmentedObjective, queries_of
 from omoide.models.tensors import unit_rms
-from omoide.models.torch.seq2seq_hooks import Anatomy
+from omoide.models.torch.seq2seq_hooks import Seq2SeqHooks
 from omoide.search.datastore.keys import forcing_batches
 from omoide.text.segmentation.words import words
 
@@ -53,17 +53,17 @@ class SegNmt:
         one_of(("shallow", "deep"), fusion=self.fusion)
         between(1, 32, entries=self.entries)
 
-    def objective(self, data: Materials) -> "SegObjective":
+    def objective(self, data: TrainingData) -> "SegObjective":
         return SegObjective(self, data)
 
-    def network(self, resources: Resources) -> Anatomy:
-        return Anatomy(resources.model, NAME)
+    def network(self, resources: Resources) -> Seq2SeqHooks:
+        return Seq2SeqHooks(resources.model, NAME)
 
     def mixer(self, resources: Resources) -> "SegMixer":
         require_trained(resources.model.name, NAME, fusion=self.fusion, coverage=self.coverage)
-        anatomy = self.network(resources)
-        guide = trained_layers(lambda: Guide(anatomy, self.coverage), resources)
-        return SegMixer(self, anatomy, guide, resources)
+        hooks = self.network(resources)
+        guide = trained_layers(lambda: Guide(hooks, self.coverage), resources)
+        return SegMixer(self, hooks, guide, resources)
 
 
 def covering(text: str, hits: Sequence[Hit], most: int) -> list[Entry]:
@@ -92,9 +92,9 @@ class Guidance(NamedTuple):
 
 
 class Guide(nn.Module):
-    def __init__(self, anatomy: Anatomy, coverage: bool) -> None:
+    def __init__(self, hooks: Seq2SeqHooks, coverage: bool) -> None:
         super().__init__()
-        contexts, width = anatomy.context_width, anatomy.width
+        contexts, width = hooks.context_width, hooks.width
         self.metric = nn.Parameter(torch.ones(contexts))  # M
         self.penalty = nn.Parameter(torch.zeros(()), requires_grad=coverage)  # η
         self.gate = nn.Sequential(
@@ -118,7 +118,7 @@ class Guide(nn.Module):
 @dataclass
 class SegMixer(Mixer):
     options: SegNmt
-    anatomy: Anatomy
+    hooks: Seq2SeqHooks
     guide: Guide
     resources: Resources
     room: int = 0  # bytes, for more states to keep
@@ -130,24 +130,24 @@ class SegMixer(Mixer):
 
     @torch.no_grad()
     def slots(self, queries: Sequence[Query]) -> tuple[Slots, Stored] | None:
-        anatomy, retrieve = self.anatomy, self.resources.retriever.retrieve
+        hooks, retrieve = self.hooks, self.resources.retriever.retrieve
         found = [covering(q.text, retrieve(q.text), self.options.entries) for q in queries]
         if not (states := self._states(dict.fromkeys(entry for its in found for entry in its))):
             return None
         tokens_of = self.resources.tokens_of
         targets = [[(e, tokens_of(e)[1]) for e in its if e in states] for its in found]
-        slots = Slots.of(targets, anatomy.device)
+        slots = Slots.of(targets, hooks.device)
         spread = slots.spread(torch.cat([states[entry] for entry in slots.table.entries]))
-        return slots, Stored(*anatomy.parted(spread), slots.keys >= 0)
+        return slots, Stored(*hooks.parted(spread), slots.keys >= 0)
 
     def _states(self, entries: Collection[Entry]) -> dict[Entry, Tensor]:
         """[c′; z′] for each token, of the entries that are short enough."""
         states = {entry: self._kept[entry] for entry in entries if entry in self._kept}
-        anatomy, new = self.anatomy, [entry for entry in entries if entry not in states]
+        hooks, new = self.hooks, [entry for entry in entries if entry not in states]
         pairs = [*map(self.resources.tokens_of, new)]
-        for batch in forcing_batches(anatomy.model, pairs):
+        for batch in forcing_batches(hooks.model, pairs):
             sources, targets = zip(*(pairs[place] for place in batch), strict=True)
-            forced = anatomy.force(anatomy.encode(sources), targets)
+            forced = hooks.force(hooks.encode(sources), targets)
             both = torch.cat([forced.contexts, forced.finals], -1)[forced.is_real]
             made = dict(zip((new[p] for p in batch), both.split([*map(len, targets)]), strict=True))
             states |= made
@@ -164,14 +164,14 @@ class SegMixing(TableMixing):
         self._coverage = torch.zeros_like(slots.keys, dtype=torch.float32)[:, None]
 
     def step(self, prediction: Prediction, output: Tensor) -> Scores:
-        anatomy, stored = self._mixer.anatomy, self._stored
-        contexts, finals = anatomy.parted(prediction.states)
+        hooks, stored = self._mixer.hooks, self._stored
+        contexts, finals = hooks.parted(prediction.states)
         guidance = self._mixer.guide.forward(contexts, finals, stored, self._coverage[:, -1])
         self._coverage = guidance.coverage
         found = self._slots.strongest(self.rows, guidance.weights)
         if self._mixer.options.fusion == "shallow":
-            return interpolate_weights(prediction.log_probs, *found)
-        return Scores(anatomy.logits(guidance.fused(finals, stored)).log_softmax(-1), *found)
+            return interpolate_probs(prediction.log_probs, *found)
+        return Scores(hooks.logits(guidance.fused(finals, stored)).log_softmax(-1), *found)
 
     def reorder(self, parents: Sequence[int], width: int) -> None:
         before = self.rows
@@ -187,19 +187,19 @@ class SegMixing(TableMixing):
 class SegObjective(AugmentedObjective):
     needs_torch = True
 
-    def __init__(self, options: SegNmt, data: Materials) -> None:
+    def __init__(self, options: SegNmt, data: TrainingData) -> None:
         super().__init__(NAME, options, data)
-        guide = self.add(lambda: Guide(self.anatomy, options.coverage), True, LEARNING_RATE)
-        self.mixer = SegMixer(options, self.anatomy, guide, self.resources, KEPT_BYTES)
+        guide = self.add(lambda: Guide(self.hooks, options.coverage), True, LEARNING_RATE)
+        self.mixer = SegMixer(options, self.hooks, guide, self.resources, KEPT_BYTES)
 
     def losses(self, batch: Batch) -> Tensor:
-        anatomy, guide, forced = self.anatomy, self.mixer.guide, self.force(batch)
+        hooks, guide, forced = self.hooks, self.mixer.guide, self.force(batch)
         if (filled := self.mixer.slots(queries_of(batch))) is None:
-            return anatomy.losses(forced) + 0 * guide.metric.sum()  # The loop needs a gradient.
+            return hooks.losses(forced) + 0 * guide.metric.sum()  # The loop needs a gradient.
         slots, stored = filled
         guidance = guide.forward(forced.contexts, forced.finals, stored, 0.0 * stored.is_real)
-        self.gauges = {"ζ": float(guidance.weights.detach().sum(-1)[forced.is_real].mean())}
+        self.metrics = {"ζ": float(guidance.weights.detach().sum(-1)[forced.is_real].mean())}
         if self.mixer.options.fusion == "deep":
-            return anatomy.losses(forced, guidance.fused(forced.finals, stored))
+            return hooks.losses(forced, guidance.fused(forced.finals, stored))
         tokens = self.model.readable(slots.tokens)
-        return copying_losses(anatomy.losses(forced), guidance.weights, tokens, forced.targets)
+        return copying_losses(hooks.losses(forced), guidance.weights, tokens, forced.targets)

@@ -24,7 +24,7 @@ from omoide.memory.stack import Current
 from omoide.methods.options import at_least, one_of
 from omoide.methods.resources import Resources
 from omoide.methods.trained import require_trained
-from omoide.methods.training.data import Materials
+from omoide.methods.training.data import TrainingData
 from omoide.methods.training.fine_tune import Batch
 from omoide.methods.training.layers import trained_layers
 from omoide.methods.translation.shared import appended_targets as appending
@@ -44,7 +44,7 @@ from omoide.models.defaults import DEFAULT_ENCODER
 from omoide.models.encoders.sentences import SentenceEncoder
 from omoide.models.model import Model
 from omoide.models.tensors import padded, rms
-from omoide.models.torch.seq2seq_hooks import Anatomy, Rewrite
+from omoide.models.torch.seq2seq_hooks import Rewrite, Seq2SeqHooks
 from omoide.search.vectors import Table, Vectors
 from omoide.text.segmentation.words import words
 
@@ -72,18 +72,18 @@ class SimilarTranslations:
     def retrievals(self) -> list[str]:
         return [each.strip().lower() for each in self.retrieval.split(",")]
 
-    def objective(self, data: Materials) -> "SimilarObjective":
+    def objective(self, data: TrainingData) -> "SimilarObjective":
         return SimilarObjective(self, data)
 
     def augmenter(self, resources: Resources) -> "SimilarAugmenter":
         require_trained(resources.model.name, NAME, input=self.input)
-        return SimilarAugmenter(self, resources, ByMeaning(resources, self.retriever))
+        return SimilarAugmenter(self, resources, EmbeddingRetriever(resources, self.retriever))
 
     def network(self, resources: Resources) -> "Tagged | None":
         if self.input != "tagged":
             return None
-        anatomy = Anatomy(resources.model, NAME)
-        return Tagged(anatomy, trained_layers(lambda: Tags(anatomy.width), resources))
+        hooks = Seq2SeqHooks(resources.model, NAME)
+        return Tagged(hooks, trained_layers(lambda: Tags(hooks.width), resources))
 
 
 def shared_ngram(text: Sequence[str], other: Sequence[str]) -> Match:
@@ -105,7 +105,7 @@ def marked(
     return AppendedTarget(entry, kept)
 
 
-class ByMeaning:
+class EmbeddingRetriever:
     """Retrieves entries by the sentence vectors of their sources. The encoder loads lazily."""
 
     def __init__(self, resources: Resources, encoder: str) -> None:
@@ -184,19 +184,21 @@ class Tags(nn.Module):
 
 @dataclass(frozen=True)
 class Tagged:
-    anatomy: Anatomy
+    hooks: Seq2SeqHooks
     tags: Tags
 
     def decoder(self, queries: Sequence[Query]) -> Decoder:
-        return self.anatomy.decoder(queries, self.tags.rewrite(self.anatomy.model, queries))
+        return self.hooks.decoder(queries, self.tags.rewrite(self.hooks.model, queries))
 
 
 class SimilarObjective(AugmentedObjective):
-    def __init__(self, options: SimilarTranslations, data: Materials) -> None:
+    def __init__(self, options: SimilarTranslations, data: TrainingData) -> None:
         super().__init__(NAME, options, data)
         self.needs_torch = options.input == "tagged"
-        self.tags = self.add(lambda: Tags(self.anatomy.width)) if self.needs_torch else None
-        by_meaning = LeaveOneOut(ByMeaning(self.resources, options.retriever), self.entries)
+        self.tags = self.add(lambda: Tags(self.hooks.width)) if self.needs_torch else None
+        by_meaning = LeaveOneOut(
+            EmbeddingRetriever(self.resources, options.retriever), self.entries
+        )
         self.similar = SimilarAugmenter(options, self.resources, by_meaning)
         # What takes long is made before the clock starts.
         if "em" in options.retrievals:
@@ -208,4 +210,4 @@ class SimilarObjective(AugmentedObjective):
         room = self.model.longest_source
         queries = [self.similar.augment(each, room) for each in queries_of(batch)]
         rewrite = self.tags.rewrite(self.model, queries) if self.tags else None
-        return self.anatomy.losses(self.force(batch, queries, rewrite))
+        return self.hooks.losses(self.force(batch, queries, rewrite))

@@ -17,13 +17,13 @@ from omoide.core.seams import Prediction, Query, Scores
 from omoide.methods.mixing.interpolation import (
     check_knn_options,
     interpolate,
-    knn_shares,
-    trust_by_distance,
+    knn_weights,
+    lambda_by_distance,
 )
 from omoide.methods.mixing.table import Subsets, TableMixing
 from omoide.methods.options import at_least
 from omoide.methods.resources import Resources
-from omoide.search.datastore.key_rows import Keys
+from omoide.search.datastore.key_rows import PairKeys
 from omoide.search.datastore.table import Datastore
 
 
@@ -56,7 +56,7 @@ class SkMixer:
         found = [[entry for entry in its if keys[entry]] for its in found]
         if not (entries := [entry for its in found for entry in its]):
             return None
-        joined = Keys.joined([keys[entry] for entry in entries])
+        joined = PairKeys.joined([keys[entry] for entry in entries])
         table = Datastore.of(entries, [len(keys[entry]) for entry in entries], joined.tokens)
         ends = table.starts[np.cumsum([len(its) for its in found])[:-1]]
         rows, states = np.split(np.arange(len(joined)), ends), np.split(joined.states, ends)
@@ -77,7 +77,7 @@ class SkMixing(TableMixing):
         neighbours, mean = self._subsets.search(prediction.states, self.inputs, options.k)
         tau, distances = options.tau or options.reach * mean, neighbours.distances
         if options.weight is None:
-            lambda_ = trust_by_distance(distances, tau)
+            lambda_ = lambda_by_distance(distances, tau)
         else:
             lambda_ = torch.where(distances[..., :1].isfinite(), options.weight, 0.0)
-        return interpolate(prediction.log_probs, neighbours, knn_shares(distances, tau), lambda_)
+        return interpolate(prediction.log_probs, neighbours, knn_weights(distances, tau), lambda_)

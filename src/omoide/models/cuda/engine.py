@@ -7,11 +7,11 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from omoide.core.seams import Prediction
-from omoide.models.cuda.graph import MOST_POSITIONS, Replayed, rounded
+from omoide.models.cuda.graph import MOST_POSITIONS, GraphedFunction, rounded
 from omoide.models.cuda.network import HalfNetwork, Weights
 from omoide.models.engine import Engine
 from omoide.models.specs.spec import ModelSpec
-from omoide.models.tensors import end_to_end, padded
+from omoide.models.tensors import concatenate_rows, padded
 
 FIRST_CAPACITY = 64  # positions of the cache, which doubles when it is full
 
@@ -22,7 +22,7 @@ class HalfEngine(Engine):
     def __init__(self, spec: ModelSpec, device: torch.device, half: bool = True) -> None:
         self.device, self.precision = device, "float16" if half else "float32"
         self._network = network = HalfNetwork(spec, Weights(device, half))
-        self._encode, self.decode = Replayed(network.encode), Replayed(network.decode)
+        self._encode, self.decode = GraphedFunction(network.encode), GraphedFunction(network.decode)
 
     def source_states(self, sources: Sequence[Sequence[int]]) -> Tensor:
         return self._network.source_states(padded(sources, -1, self.device))
@@ -31,7 +31,7 @@ class HalfEngine(Engine):
         tokens = padded(sources, -1)
         spare = rounded(tokens.shape[1], self.device) - tokens.shape[1]
         encoded = self._encode(len(tokens), pad(tokens, (0, spare), value=-1).to(self.device))
-        source, padding = (end_to_end(each, fused, 3) for each in encoded)
+        source, padding = (concatenate_rows(each, fused, 3) for each in encoded)
         return HalfDecoder(self, source, padding)
 
 

@@ -22,7 +22,7 @@ def rounded(length: int, device: torch.device) -> int:
     return max(SHORTEST, _power_of_two(length)) if device.type == "cuda" else length
 
 
-class Replayed:
+class GraphedFunction:
     """Replays a function as a CUDA graph. On other devices it just calls the function.
 
     The first axis of each argument and result is a multiple of `groups`, and no group's results

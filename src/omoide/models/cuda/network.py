@@ -15,7 +15,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from omoide.models.attention import attention_of, by_halves
 from omoide.models.specs.spec import Array, Layer, LayerStack, Linear, ModelSpec, Norm
-from omoide.models.tensors import wide_product
+from omoide.models.tensors import bmm_float32
 
 MASKED = -3e4  # added to the attention scores of padding and of the future; it fits float16
 # cuDNN's kernel is left out: it takes a tenth of a second to plan for each new shape.
@@ -188,7 +188,7 @@ class HalfNetwork:
             x = stack.residual(layer.cross_norm, x, partial(attend_to_source, layer, its))
             x = stack.residual(layer.last_norm, x, partial(feed_forward, layer))
         last = stack.final_norm(x).view(1, -1, x.shape[-1])
-        logits = wide_product(last, self._head[None]).view(*tokens.shape, -1)
+        logits = bmm_float32(last, self._head[None]).view(*tokens.shape, -1)
         logits = logits if self._head_bias is None else logits + self._head_bias
         results = [logits.log_softmax(-1), states[-1], cache.index_select(3, places)]
         return [*results, by_halves(attentions)] if attending else results

@@ -43,7 +43,7 @@ class HeadWeights:
 
 
 @dataclass(frozen=True)
-class TrueHead:
+class MaskedLmHead:
     """The masked-LM head of a checkpoint, untouched."""
 
     kind: ClassVar[Literal["true"]] = "true"
@@ -74,7 +74,7 @@ class ApproximateHead:
         return normalised(self.alone.mean(0, keepdims=True))
 
 
-Head = TrueHead | ApproximateHead
+Head = MaskedLmHead | ApproximateHead
 
 
 def load_head(encoder: SentenceEncoder, name: str | None, progress: Progress = silent) -> Head:
@@ -105,7 +105,7 @@ def load_head(encoder: SentenceEncoder, name: str | None, progress: Progress = s
             raise ModelError(f"The head of {name} is {width} wide, not {own_width}; {remedy}")
         if about["vocabulary"] != encoder.vocabulary.digest:
             raise ModelError(f"The head of {name} has another vocabulary; {remedy}")
-    return TrueHead(checkpoint, weights)
+    return MaskedLmHead(checkpoint, weights)
 
 
 def input_embeddings(checkpoint: Checkpoint) -> Floats:

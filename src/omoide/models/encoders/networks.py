@@ -18,7 +18,7 @@ from omoide.models.defaults import (
 )
 from omoide.models.encoders.arrays import Floats, Ids, Role, Run
 from omoide.models.encoders.conversion import covers, first_position
-from omoide.models.torch.engine import moved
+from omoide.models.torch.engine import to_device
 from omoide.models.torch.pretrained import NO_FOREIGN_CODE, load_tokenizer, loading
 
 # By role: transformers' class, what such a model is called, and an example.
@@ -87,7 +87,7 @@ def reads_types(network: Any) -> bool:
 
 
 def torch_runner(network: Any, role: Role, device: str) -> Run:
-    place = moved(network, device).device
+    place = to_device(network, device).device
     has_types = reads_types(network)
 
     @torch.inference_mode()

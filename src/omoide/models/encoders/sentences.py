@@ -10,10 +10,10 @@ import numpy as np
 import tokenizers
 
 from omoide.core.errors import ModelError
-from omoide.core.workers import model_order
+from omoide.core.workers import model_factory
 from omoide.models.encoders.arrays import Floats, Ids, normalised
-from omoide.models.encoders.reader import Reader
-from omoide.models.encoders.recipe import read_recipe
+from omoide.models.encoders.encoder import Encoder
+from omoide.models.encoders.sentence_config import read_sentence_config
 from omoide.models.encoders.vocabulary import EncoderVocabulary
 
 
@@ -30,14 +30,14 @@ class SentenceEncoder:
 
     def __init__(self, name: str, engine: str | None, device: str | None, **changes: Any) -> None:
         self.name = name
-        self.reader = reader = Reader(name, "states", engine, device)
-        self.recipe = recipe = replace(read_recipe(reader.checkpoint), **changes)
+        self.reader = reader = Encoder(name, "states", engine, device)
+        self.recipe = recipe = replace(read_sentence_config(reader.checkpoint), **changes)
         reader.cut_at(recipe.longest or reader.longest)
         self.checkpoint, self.precision = reader.checkpoint, reader.precision
         basis = reader.checkpoint.digest, self.precision, [*recipe.poolings], recipe.passage_prefix
         self.fingerprint = hashlib.sha256(f"vectors {basis}".encode()).hexdigest()[:16]
         given = {"engine": engine, "device": device, **changes}
-        self.factory = model_order(SentenceEncoder, name, self.fingerprint, **given)
+        self.factory = model_factory(SentenceEncoder, name, self.fingerprint, **given)
         self.query_encoder = self
         if recipe.query_encoder:
             folder = self.checkpoint.files / recipe.query_encoder

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from omoide.models.encoders.arrays import Floats, Ids
-from omoide.models.encoders.reader import Reader
+from omoide.models.encoders.encoder import Encoder
 
 WINDOW = 384  # tokens, as readers of SQuAD are trained
 MOST_WINDOWS = 8  # of one text
 
 
 @dataclass(frozen=True)
-class Window:
+class ScoredWindow:
     """The logits for one window of a text, without the question's tokens."""
 
     text: int  # the text's place among those read
@@ -26,20 +26,20 @@ class Window:
 
 class SpanReader:
     def __init__(self, name: str, engine: str | None, device: str | None) -> None:
-        self._reader = Reader(name, "spans", engine, device)
-        self._cutter = Cutter(self._reader)
+        self._reader = Encoder(name, "spans", engine, device)
+        self._cutter = WindowSplitter(self._reader)
 
-    def read(self, question: str, texts: Sequence[str]) -> list[Window]:
+    def read(self, question: str, texts: Sequence[str]) -> list[ScoredWindow]:
         """The overlapping windows of each text, in order."""
         cuts = self._cutter.cut(question, texts)
         return [
-            Window(cut.text, cut.offsets, row[cut.own], float(row[0].sum()))
+            ScoredWindow(cut.text, cut.offsets, row[cut.own], float(row[0].sum()))
             for cut, row in zip(cuts, self._reader.each([c.encoding for c in cuts]), strict=True)
         ]
 
 
 @dataclass(frozen=True)
-class Cut:
+class ReaderInput:
     """A question and one window of a text, tokenised together."""
 
     text: int
@@ -48,16 +48,16 @@ class Cut:
     offsets: Ids  # of those, [tokens, 2]
 
 
-class Cutter:
-    def __init__(self, reader: Reader) -> None:
+class WindowSplitter:
+    def __init__(self, reader: Encoder) -> None:
         self._reader, width = reader, min(WINDOW, reader.longest)
         self._longest_question = width // 4
         reader.tokenizer.enable_truncation(width, stride=width // 3, strategy="only_second")
 
-    def cut(self, question: str, texts: Sequence[str]) -> list[Cut]:
+    def cut(self, question: str, texts: Sequence[str]) -> list[ReaderInput]:
         question = self._shortened(question)
         return [
-            Cut(place, each, own := _side(each, 1), np.array(each.offsets)[own])
+            ReaderInput(place, each, own := _side(each, 1), np.array(each.offsets)[own])
             for place, text in enumerate(texts)
             for each in self._windows(question, text)
         ]

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from omoide.models.encoders.reader import Reader
+from omoide.models.encoders.encoder import Encoder
 
 
 class Tagger:
     def __init__(self, name: str, device: str | None) -> None:
-        self._reader = Reader(name, "labels", None, device)
+        self._reader = Encoder(name, "labels", None, device)
         labels = self._reader.checkpoint.config.get("id2label", {})
         self._labels: dict[int, str] = {int(id): label for id, label in labels.items()}
 

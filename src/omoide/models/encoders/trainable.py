@@ -10,13 +10,13 @@ from torch import Tensor, nn
 
 from omoide.core.errors import ModelError
 from omoide.models.defaults import DEFAULT_ENCODER, DEFAULT_MASKED_LM
+from omoide.models.encoders.encoder import Encoder
 from omoide.models.encoders.networks import load_masked_lm, reads_types
-from omoide.models.encoders.reader import Reader
-from omoide.models.encoders.recipe import write_recipe
+from omoide.models.encoders.sentence_config import write_sentence_config
 from omoide.models.encoders.sentences import SentenceEncoder
 from omoide.models.length_batching import longest_first
 from omoide.models.tensors import padded
-from omoide.models.torch.engine import moved
+from omoide.models.torch.engine import to_device
 from omoide.models.torch.hooks import before
 from omoide.models.torch.pretrained import load_tokenizer, save_network
 from omoide.models.torch.training.precision import first_output, has_bfloat16
@@ -27,19 +27,19 @@ _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1024, 16_384  # On a GPU, padding costs l
 Gap = tuple[int, int]  # the characters of a text that are masked
 
 
-class Row(NamedTuple):
+class EncoderInput(NamedTuple):
     ids: list[int]
     types: list[int]
 
     @classmethod
-    def of(cls, encoding: Any) -> "Row":
+    def of(cls, encoding: Any) -> "EncoderInput":
         return cls(encoding.ids, encoding.type_ids)
 
 
-class Body(nn.Module):
+class TrainableEncoder(nn.Module):
     """An encoder's network with gradients, or another `network` from the same checkpoint."""
 
-    def __init__(self, reader: Reader, device: str | None, network: Any = None) -> None:
+    def __init__(self, reader: Encoder, device: str | None, network: Any = None) -> None:
         super().__init__()
         if reader.checkpoint.config.get("is_encoder_decoder"):
             raise ModelError(
@@ -47,7 +47,7 @@ class Body(nn.Module):
                 f"choose one such as {DEFAULT_MASKED_LM}."
             )
         self.reader = reader
-        self.network = moved(network or reader.network, device or "cpu")
+        self.network = to_device(network or reader.network, device or "cpu")
         self.device: torch.device = self.network.device
         self.width: int = self.network.config.hidden_size
         self.mask_token: int | None = load_tokenizer(reader.checkpoint).mask_token_id
@@ -59,14 +59,16 @@ class Body(nn.Module):
         if self.device.type == "cpu" and has_bfloat16(self.device):
             self.network.set_attn_implementation("eager")  # There, the fused one is slower.
 
-    def states(self, rows: Sequence[Row]) -> list[Tensor]:
+    def states(self, rows: Sequence[EncoderInput]) -> list[Tensor]:
         """The hidden states [tokens, width] of each row."""
         found: dict[int, Tensor] = {}
         for places, inputs in self.batches(rows):
             found |= zip(places, first_output(self.network, **inputs), strict=True)
         return [found[place][: len(row.ids)] for place, row in enumerate(rows)]
 
-    def batches(self, rows: Sequence[Row]) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
+    def batches(
+        self, rows: Sequence[EncoderInput]
+    ) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
         """Yield the indices of rows of similar length, and the network's inputs for them."""
         room = _CPU_BATCH_TOKENS if self.device.type == "cpu" else _GPU_BATCH_TOKENS
         for places in longest_first([len(row.ids) for row in rows], room):
@@ -77,7 +79,7 @@ class Body(nn.Module):
                 inputs["token_type_ids"] = padded([rows[p].types for p in places], 0, self.device)
             yield places, inputs
 
-    def masked(self, encoding: Any, gap: Gap) -> tuple[Row, list[int]]:
+    def masked(self, encoding: Any, gap: Gap) -> tuple[EncoderInput, list[int]]:
         """Mask the tokens in a gap of the first text. Returns the row and their positions."""
         spans = zip(encoding.sequence_ids, encoding.offsets, strict=True)
         places = [
@@ -88,13 +90,13 @@ class Body(nn.Module):
         # An encoder that knows no mask reads the text without the gap.
         ids = [self.mask_token if p in places else id for p, id in enumerate(encoding.ids)]
         kept = [(id, t) for id, t in zip(ids, encoding.type_ids, strict=True) if id is not None]
-        return Row([id for id, _ in kept], [kind for _, kind in kept]), places
+        return EncoderInput([id for id, _ in kept], [kind for _, kind in kept]), places
 
     def save(self, folder: Path) -> None:
         save_network(self.network, self.reader.checkpoint, folder)
 
 
-class Tower(Body):
+class Tower(TrainableEncoder):
     """One side of a dual encoder. It shares its weights with `encoder`, which has no gradients."""
 
     def __init__(self, encoder: SentenceEncoder, device: str | None) -> None:
@@ -114,7 +116,7 @@ class Tower(Body):
         encodings = self.reader.tokenizer.encode_batch(
             [self.encoder.given(prefix, text) for text in texts]
         )
-        rows = [*map(Row.of, encodings)]
+        rows = [*map(EncoderInput.of, encodings)]
         for place, (start, end) in enumerate(gaps):
             rows[place] = self.masked(encodings[place], (start + shift, end + shift))[0]
         by_mean = recipe.poolings[0] == "mean"
@@ -128,7 +130,7 @@ class Tower(Body):
             is_local = Path(start.name).expanduser().is_dir()
             recipe = replace(recipe, base=str(start.files) if is_local else start.name)
         recipe = replace(recipe, longest=self.reader.longest, query_encoder=query_encoder)
-        write_recipe(recipe, self.width, folder)
+        write_sentence_config(recipe, self.width, folder)
 
 
 class DualEncoder(nn.Module):
@@ -163,11 +165,11 @@ class DualEncoder(nn.Module):
             self.query.save(folder / QUERY_FOLDER)
 
 
-class MaskedReader(Body):
+class MaskedReader(TrainableEncoder):
     """REALM's reader: a masked language model that fills a sentence's gap, given a document."""
 
     def __init__(self, name: str, device: str | None) -> None:
-        reader = Reader(name, "states", "torch", device)
+        reader = Encoder(name, "states", "torch", device)
         network = load_masked_lm(reader.checkpoint)
         if network is None or load_tokenizer(reader.checkpoint).mask_token_id is None:
             raise ModelError(

@@ -13,7 +13,7 @@ from torch import Tensor
 from omoide.core.seams import Prediction
 from omoide.models.engine import Engine, Item, Result
 from omoide.models.onnx.sessions import Sessions
-from omoide.models.tensors import end_to_end, large_empty, padded
+from omoide.models.tensors import concatenate_rows, large_empty, padded
 from omoide.models.threads import WORKER_THREADS, in_worker_thread, set_worker_thread, worker_count
 
 CACHE_GROWTH = 16  # positions; attention reads the whole KV cache, so spare room costs time
@@ -64,7 +64,7 @@ class OnnxSeq2Seq(OnnxEngine):
         *encoded, padding = self._read(sources, self._source_names)
         by_input = dict(zip(self._source_names, encoded, strict=True), padding=padding)
         for name, each in by_input.items() if fused > 1 else ():
-            by_input[name] = end_to_end(each, fused, 2 if "values" in name else 3)
+            by_input[name] = concatenate_rows(each, fused, 2 if "values" in name else 3)
         return OnnxDecoder(self, len(sources) // fused, by_input, {})
 
 

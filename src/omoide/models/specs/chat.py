@@ -6,7 +6,7 @@ No system role is used: some templates refuse it, and others move it into the la
 import re
 from typing import Any
 
-from omoide.models.specs.card import Chat
+from omoide.models.specs.info import Chat
 
 _MARKERS = {"OMOIDEQUESTION": "user", "OMOIDEANSWER": "assistant", "OMOIDELAST": "user"}
 

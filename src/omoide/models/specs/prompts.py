@@ -7,7 +7,7 @@ import langcodes
 
 from omoide.core.entries import Languages
 from omoide.core.errors import LanguageError, ModelError
-from omoide.models.specs.card import LANGUAGE, Card, Chat
+from omoide.models.specs.info import LANGUAGE, Chat, ModelInfo
 from omoide.models.tokenization.tokenizer import Tokenizer
 from omoide.text.languages import base
 
@@ -35,29 +35,29 @@ class Turns:
 
 
 def make_conversation(
-    name: str, card: Card, tokenizer: Tokenizer, languages: Languages
-) -> tuple[Card, Prompt, Turns]:
+    name: str, info: ModelInfo, tokenizer: Tokenizer, languages: Languages
+) -> tuple[ModelInfo, Prompt, Turns]:
     """Set up a causal model to translate. The returned facts end an output with its turn."""
     source, target = map(_english_name, languages)
-    chat = card.chat or _plain_chat(name, card, tokenizer, target)
-    wording = INSTRUCTION.format(source=source, target=target) if card.chat else f"{source}:\n"
+    chat = info.chat or _plain_chat(name, info, tokenizer, target)
+    wording = INSTRUCTION.format(source=source, target=target) if info.chat else f"{source}:\n"
     instruction = _instruction(tokenizer, wording)
     # A byte-level tokenizer needs no unknown token, and may use that name for an end token.
-    unknown = card.unknown if card.unknown in tokenizer.plain("a\ue000") else None
-    specials = sorted({*card.specials, *chat.specials, chat.end})
+    unknown = info.unknown if info.unknown in tokenizer.plain("a\ue000") else None
+    specials = sorted({*info.specials, *chat.specials, chat.end})
     return (
-        replace(card, end=chat.end, unknown=unknown, specials=specials, target_prefix=[]),
+        replace(info, end=chat.end, unknown=unknown, specials=specials, target_prefix=[]),
         Prompt(chat.opening + instruction, chat.cue[:-1], chat.cue[-1:]),
         Turns(chat.after_question, chat.after_answer + instruction),
     )
 
 
-def instructed(card: Card, tokenizer: Tokenizer, instruction: str) -> Prompt:
+def instructed(info: ModelInfo, tokenizer: Tokenizer, instruction: str) -> Prompt:
     tokens = _instruction(tokenizer, f"{instruction.strip()} ") if instruction.strip() else []
-    return Prompt(card.source_prefix + tokens, card.source_suffix, card.decoder_start)
+    return Prompt(info.source_prefix + tokens, info.source_suffix, info.decoder_start)
 
 
-def _plain_chat(name: str, card: Card, tokenizer: Tokenizer, target: str) -> Chat:
+def _plain_chat(name: str, info: ModelInfo, tokenizer: Tokenizer, target: str) -> Chat:
     """A template for a base model: a list, with each text below its language's name."""
     newline = tokenizer.plain("a\n")[-1]
     if tokenizer.text_of(newline) != "\n":
@@ -67,10 +67,10 @@ def _plain_chat(name: str, card: Card, tokenizer: Tokenizer, target: str) -> Cha
         )
     logger.warning("%s has no usable chat template, so it is given a plain list of pairs.", name)
     cue = [newline, *_instruction(tokenizer, f"{target}:\n")]
-    return Chat(card.source_prefix, cue, [newline, newline], cue, newline, [])
+    return Chat(info.source_prefix, cue, [newline, newline], cue, newline, [])
 
 
-def make_prompt(name: str, card: Card, tokenizer: Tokenizer, languages: Languages) -> Prompt:
+def make_prompt(name: str, info: ModelInfo, tokenizer: Tokenizer, languages: Languages) -> Prompt:
     def refuse(offer: str) -> LanguageError:
         return LanguageError(
             f"{name} does not translate {languages} ({offer}); pass ‹model› with one that does."
@@ -79,34 +79,34 @@ def make_prompt(name: str, card: Card, tokenizer: Tokenizer, languages: Language
     def fill(template: list[int], language: str) -> list[int]:
         if LANGUAGE not in template:
             return template
-        token = _language_token(card, language)
+        token = _language_token(info, language)
         if token is None:
             raise refuse(f"it has no token for {language}")
         return [token if each == LANGUAGE else each for each in template]
 
-    own_pair = card.source_language, card.target_language
+    own_pair = info.source_language, info.target_language
     for own, wanted in zip(own_pair, languages, strict=True):
         # Longer codes may name a group of languages, which we cannot check.
         if own and len(own) == 2 and _language(own) != _language(wanted):
             raise refuse("it translates " + "→".join(map(str, own_pair)))
 
-    prefix = fill(card.source_prefix, languages.source)
-    if card.family == "marian" and card.language_tokens:
-        only_target = _language(card.target_language or "") == _language(languages.target)
-        if not only_target or _language_token(card, languages.target) is not None:
+    prefix = fill(info.source_prefix, languages.source)
+    if info.family == "marian" and info.language_tokens:
+        only_target = _language(info.target_language or "") == _language(languages.target)
+        if not only_target or _language_token(info, languages.target) is not None:
             prefix = fill([LANGUAGE], languages.target) + prefix
-    elif card.prompts:
+    elif info.prompts:
         pair = "_to_".join(map(base, languages))
-        if pair not in card.prompts:
-            raise refuse("it translates " + ", ".join(card.prompts).replace("_to_", "→"))
-        prefix = prefix + _instruction(tokenizer, card.prompts[pair])
-    elif card.family in _INSTRUCTED_FAMILIES:
+        if pair not in info.prompts:
+            raise refuse("it translates " + ", ".join(info.prompts).replace("_to_", "→"))
+        prefix = prefix + _instruction(tokenizer, info.prompts[pair])
+    elif info.family in _INSTRUCTED_FAMILIES:
         source, target = map(_english_name, languages)
         prefix = prefix + _instruction(tokenizer, f"translate {source} to {target}: ")
     return Prompt(
         prefix,
-        fill(card.source_suffix, languages.source),
-        fill(card.decoder_start, languages.target),
+        fill(info.source_suffix, languages.source),
+        fill(info.decoder_start, languages.target),
     )
 
 
@@ -123,11 +123,11 @@ def _language(code: str) -> str:
         return code
 
 
-def _language_token(card: Card, language: str) -> int | None:
+def _language_token(info: ModelInfo, language: str) -> int | None:
     """The token that names `language`: >>deu<<, __de__, de_DE or deu_Latn."""
     tags = {
         code.strip("<>_").removesuffix("_XX").replace("_", "-"): token
-        for code, token in card.language_tokens.items()
+        for code, token in info.language_tokens.items()
     }
     fitting = [tag for tag in tags if _language(tag) == _language(language)]
     closest = min(fitting, key=lambda tag: langcodes.tag_distance(language, tag), default=None)

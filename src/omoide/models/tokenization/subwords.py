@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from omoide.models.specs.card import Card
+from omoide.models.specs.info import ModelInfo
 
 Side = Literal["source", "target"]
 
@@ -90,10 +90,10 @@ class TransformersSplitter:
         return str(self._tokenizer.convert_tokens_to_string(pieces))
 
 
-def splitter_of(card: Card, folder: Path, tokenizer: Callable[[], Any]) -> SubwordSplitter:
+def splitter_of(info: ModelInfo, folder: Path, tokenizer: Callable[[], Any]) -> SubwordSplitter:
     """Load a splitter from the files in `folder`, or else wrap transformers' tokenizer."""
-    if card.tokenizer == "tokenizers":
-        return FastSplitter(folder, card.unknown, card.causal)
-    if card.tokenizer == "sentencepiece":
+    if info.tokenizer == "tokenizers":
+        return FastSplitter(folder, info.unknown, info.causal)
+    if info.tokenizer == "sentencepiece":
         return SentencePieceSplitter(folder)
-    return TransformersSplitter(tokenizer(), card.causal)
+    return TransformersSplitter(tokenizer(), info.causal)

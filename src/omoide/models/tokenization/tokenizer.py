@@ -13,7 +13,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Prefix
 
 from omoide.core.seams import CHARACTERS
-from omoide.models.specs.card import Card
+from omoide.models.specs.info import ModelInfo
 from omoide.models.tokenization.subwords import SubwordSplitter
 from omoide.text.checks.faults import UNREADABLE
 
@@ -30,14 +30,14 @@ class Spelling(NamedTuple):
 
 
 class Tokenizer:
-    def __init__(self, splitter: SubwordSplitter, card: Card, language: str) -> None:
+    def __init__(self, splitter: SubwordSplitter, info: ModelInfo, language: str) -> None:
         self._splitter = splitter
-        self._unknown = card.unknown
-        self._skipped = frozenset(card.specials) - {card.unknown}
+        self._unknown = info.unknown
+        self._skipped = frozenset(info.specials) - {info.unknown}
         self._reports_unknown = _PROBE in splitter.split(f"a{_PROBE}a", "target")
         self.writes = functools.cache(self._writes)
         self.text_of = functools.cache(self._text_of)
-        self._vocabulary = card.vocabulary
+        self._vocabulary = info.vocabulary
         self._missing_capitals = [c for c in _CAPITALS.get(language, "") if not self.writes(c)]
 
     def _writes(self, character: str) -> bool:

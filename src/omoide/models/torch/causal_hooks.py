@@ -21,7 +21,7 @@ _PARTS = ("attn", "ln_1"), ("self_attn", "input_layernorm")
 Addition = Callable[[Tensor], Tensor]  # to the states [rows, n, width] after a self-attention
 
 
-class CausalAnatomy:
+class CausalHooks:
     def __init__(self, model: Model, method: str) -> None:
         if not isinstance(model.engine, TorchEngine):
             raise ModelError(f"{method} runs on PyTorch; leave out ‹engine›, or pass torch.")
@@ -70,7 +70,7 @@ class CausalAnatomy:
             yield
 
 
-def refitted(model: Model, wrap: Callable[[Decoder, int], Decoder]) -> Model:
+def wrap_decoders(model: Model, wrap: Callable[[Decoder, int], Decoder]) -> Model:
     """A copy of the model whose decoders are wrapped by `wrap(decoder, rows)`."""
     return replace(model, engine=_WrappingEngine(model.engine, wrap))
 

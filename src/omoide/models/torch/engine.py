@@ -14,7 +14,7 @@ from omoide.core.errors import ModelError
 from omoide.core.seams import Prediction
 from omoide.models.attention import CrossAttentionProbe
 from omoide.models.engine import Engine
-from omoide.models.tensors import end_to_end, padded
+from omoide.models.tensors import concatenate_rows, padded
 
 _FEED_FORWARD = (".DenseReluDense", ".fc1", ".mlp", ".feed_forward", ".ffn")
 
@@ -24,7 +24,7 @@ class TorchEngine(Engine):
 
     def __init__(self, model: Any, device: str | None = "cpu", key: str | None = None) -> None:
         """With no device the model stays where it is, which may be on several."""
-        self.model = (model if device is None else moved(model, device)).eval()
+        self.model = (model if device is None else to_device(model, device)).eval()
         self.device: torch.device = self.model.device
         self.precision = str(model.dtype).removeprefix("torch.")
         self.key = key_layer(model, key)
@@ -54,8 +54,8 @@ class TorchEngine(Engine):
             tokens = padded(sources, -1, self.device, on_left=True)
             return CausalDecoder(self, tokens.clamp(min=0), (tokens >= 0).long())
         encoded, mask = self.encoded(sources)
-        encoded = type(encoded)(last_hidden_state=end_to_end(encoded[0], fused, 1))
-        return Seq2SeqDecoder(self, encoded, end_to_end(mask, fused, 1))
+        encoded = type(encoded)(last_hidden_state=concatenate_rows(encoded[0], fused, 1))
+        return Seq2SeqDecoder(self, encoded, concatenate_rows(mask, fused, 1))
 
     @torch.no_grad()
     def source_states(self, sources: Sequence[Sequence[int]]) -> Tensor:
@@ -155,7 +155,7 @@ class CausalDecoder(TorchDecoder):
         self._length -= positions
 
 
-def moved(model: Any, device: str) -> Any:
+def to_device(model: Any, device: str) -> Any:
     try:
         return model.to(torch.device(device))
     except (RuntimeError, AssertionError, ImportError) as error:

@@ -74,8 +74,8 @@ class ExternalModel:
         self._weight_versions = _weight_versions(self.network)
         with TemporaryDirectory() as temporary:
             folder = Path(temporary)
-            self.card = describe(self.network, self._tokenizer, folder)
-            self._splitter = splitter_of(self.card, folder, lambda: self._tokenizer)
+            self.info = describe(self.network, self._tokenizer, folder)
+            self._splitter = splitter_of(self.info, folder, lambda: self._tokenizer)
             self.digest = self._digest(folder)
         self._check_key_layer()
 
@@ -87,8 +87,8 @@ class ExternalModel:
 
     def text(self, tokens: Sequence[int], specials: bool = False) -> str:
         """The text of an input's tokens."""
-        if self.card.family == "marian":  # Its `decode` assumes the target's vocabulary.
-            shown = (t for t in tokens if specials or t not in self.card.specials)
+        if self.info.family == "marian":  # Its `decode` assumes the target's vocabulary.
+            shown = (t for t in tokens if specials or t not in self.info.specials)
             return "".join(self._pieces.get(t, "") for t in shown).replace("▁", " ").strip()
         return str(self._tokenizer.decode(tokens, skip_special_tokens=not specials))
 
@@ -110,13 +110,13 @@ class ExternalModel:
 
     def _digest(self, folder: Path) -> str:
         """Hash the weights themselves, since they may have been trained after loading."""
-        config, card = self.network.config.to_dict(), self.card
+        config, info = self.network.config.to_dict(), self.info
         settings = {name: config[name] for name in config if name not in _UNHASHED_SETTINGS}
-        facts = PREPARATION_VERSION, settings, card.end, card.unknown, card.target_prefix
+        facts = PREPARATION_VERSION, settings, info.end, info.unknown, info.target_prefix
         digest = hashlib.sha256(json.dumps(facts, default=str).encode())
         for path in sorted(folder.iterdir()):
             digest.update(path.read_bytes())
-        if card.tokenizer == "transformers":  # It has left no files.
+        if info.tokenizer == "transformers":  # It has left no files.
             digest.update(json.dumps(sorted(self._pieces.items())).encode())
         for name, weight in self.network.state_dict().items():
             if weight.is_meta:
@@ -130,8 +130,8 @@ class ExternalModel:
 
     def _check_key_layer(self) -> None:
         """Refuse a key layer that has no state for each output token, such as an encoder's."""
-        tokens = torch.full((1, 2), self.card.end, device=self._engine.device)
-        if self._engine.encode([[self.card.end] * 3]).read(tokens).shape[1] != 2:
+        tokens = torch.full((1, 2), self.info.end, device=self._engine.device)
+        if self._engine.encode([[self.info.end] * 3]).read(tokens).shape[1] != 2:
             raise ModelError(
                 f"The layer {self.key} is not given a state for each output token; "
                 "name a feed-forward block or a norm of the decoder."

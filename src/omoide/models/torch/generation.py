@@ -113,7 +113,7 @@ class _Interceptor:
         inputs = original(input_ids, **named)
         if self._engine.key is self._external.network.get_output_embeddings():
             inputs.pop("logits_to_keep", None)  # It would hide the prompt's states.
-        call.due = input_ids, named.get("attention_mask") if self._external.card.causal else None
+        call.due = input_ids, named.get("attention_mask") if self._external.info.causal else None
         return inputs
 
     def rescore(self, _network: Any, _arguments: Any, output: Any) -> None:
@@ -162,7 +162,7 @@ class _Interceptor:
             if given[name] is not None if name in given else configured:
                 raise InputError(f"A memory cannot be used with {name}, since {reason}.")
         tokens = given.get("input_ids") if given.get("inputs") is None else given["inputs"]
-        if tokens is None and not self._external.card.causal:
+        if tokens is None and not self._external.info.causal:
             raise InputError("The memory is searched by the source's tokens; pass input_ids.")
         return GenerateInputs(tokens, given.get("attention_mask"))
 

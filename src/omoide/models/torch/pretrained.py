@@ -15,9 +15,9 @@ import transformers
 
 from omoide.core.errors import ModelError
 from omoide.models.checkpoints import Checkpoint
-from omoide.models.specs.card import ADAPTIVE_FAMILY, LANGUAGE, Card, GenerationConfig
 from omoide.models.specs.chat import read_chat
 from omoide.models.specs.families import covers
+from omoide.models.specs.info import ADAPTIVE_FAMILY, LANGUAGE, GenerationConfig, ModelInfo
 
 _LANGUAGE_TOKEN = re.compile(r">>\w+<<|__[a-z]{2,3}__|[a-z]{2}_[A-Z]{2}|[a-z]{3}_[A-Z][a-z]{3}")
 _TOKENIZER_FILES = ".jinja", ".json", ".model", ".spm", ".txt"
@@ -104,7 +104,7 @@ def save_weights(network: Any, folder: Path) -> None:
         network.save_pretrained(folder)
 
 
-def describe(network: Any, tokenizer: Any, folder: Path) -> Card:
+def describe(network: Any, tokenizer: Any, folder: Path) -> ModelInfo:
     """Read a model's facts, and save its tokenizer in `folder`."""
     config, generation = network.config, network.generation_config
     is_causal = not config.is_encoder_decoder
@@ -134,7 +134,7 @@ def describe(network: Any, tokenizer: Any, folder: Path) -> Card:
     ends = generation.eos_token_id if isinstance(generation.eos_token_id, list) else [end]
     # A byte-level tokenizer knows every text, and gives this name to another special token.
     unknown = tokenizer.unk_token_id if tokenizer.unk_token_id != end else None
-    return Card(
+    return ModelInfo(
         family=config.model_type,
         causal=is_causal,
         convertible=covers(config),

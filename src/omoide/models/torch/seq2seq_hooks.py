@@ -23,12 +23,14 @@ _SELF_ATTENTIONS = ".SelfAttention", ".self_attn"
 _CONTEXT_LAYERS = ".EncDecAttention.o", ".encoder_attn.out_proj"
 
 Tokens = Sequence[Sequence[int]]
-Encoded = tuple[Any, Tensor]  # the encoder's output, whose first item is its states, and their mask
+EncoderOutput = tuple[
+    Any, Tensor
+]  # the encoder's output, whose first item is its states, and their mask
 Rewrite = Callable[[Tensor], Tensor]  # of the framed sources' embeddings [inputs, length, width]
 
 
 @dataclass(frozen=True)
-class Beside:
+class ParallelLayer:
     """A layer that runs in parallel with one of the decoder's self-attention layers."""
 
     layer: int
@@ -38,7 +40,7 @@ class Beside:
 
 
 @dataclass(frozen=True)
-class Forced:
+class ForcedStates:
     """The hidden states that predict each token of the targets, under teacher forcing."""
 
     contexts: Tensor  # [rows, n, context width], what the last layer read of the source
@@ -50,7 +52,7 @@ class Forced:
         return self.targets >= 0
 
 
-class Anatomy:
+class Seq2SeqHooks:
     def __init__(self, model: Model, method: str) -> None:
         model.require_encoder(method)
         if not isinstance(model.engine, TorchEngine):
@@ -62,7 +64,7 @@ class Anatomy:
         context_layers = [part for path, part in parts if path.endswith(_CONTEXT_LAYERS)]
         if not (self._attentions and context_layers):
             raise ModelError(
-                f"{method} does not know the layers of a {model.card.family} model; "
+                f"{method} does not know the layers of a {model.info.family} model; "
                 "choose one of T5's, Marian's, BART's or M2M100's kind."
             )
         if hasattr(decoder := network.get_decoder(), "layerdrop"):
@@ -88,19 +90,21 @@ class Anatomy:
         bias = getattr(self._network, "final_logits_bias", None)
         return logits if bias is None else logits + bias[0]
 
-    def losses(self, forced: Forced, finals: Tensor | None = None) -> Tensor:
+    def losses(self, forced: ForcedStates, finals: Tensor | None = None) -> Tensor:
         """The cross-entropy [tokens] of the targets, from other final states if given."""
         logits = self.logits((forced.finals if finals is None else finals)[forced.is_real])
         return nn.functional.cross_entropy(logits, forced.targets[forced.is_real], reduction="none")
 
-    def encode(self, sources: Tokens, rewrite: Rewrite | None = None) -> Encoded:
+    def encode(self, sources: Tokens, rewrite: Rewrite | None = None) -> EncoderOutput:
         return self.encode_framed([self.model.framed(each) for each in sources], rewrite)
 
-    def encode_framed(self, rows: Tokens, rewrite: Rewrite | None = None) -> Encoded:
+    def encode_framed(self, rows: Tokens, rewrite: Rewrite | None = None) -> EncoderOutput:
         with self._rewriting(rewrite), mixed_precision(self._network):
             return self._engine.encoded(rows)
 
-    def force(self, encoded: Encoded, targets: Tokens, beside: Beside | None = None) -> Forced:
+    def force(
+        self, encoded: EncoderOutput, targets: Tokens, beside: ParallelLayer | None = None
+    ) -> ForcedStates:
         start, (states, mask) = self.model.prompt.decoder_start, encoded
         read = padded([[*start, *each[:-1]] for each in targets], 0, self.device)
         inputs = torch.arange(len(targets), device=self.device)
@@ -113,13 +117,13 @@ class Anatomy:
                 use_cache=False,
             )
         contexts, finals = (each[:, len(start) - 1 :].float() for each in seen)
-        return Forced(contexts, finals, self.model.readable(padded(targets, -1, self.device)))
+        return ForcedStates(contexts, finals, self.model.readable(padded(targets, -1, self.device)))
 
     def decoder(
         self,
         queries: Sequence[Query],
         rewrite: Rewrite | None = None,
-        beside: Beside | None = None,
+        beside: ParallelLayer | None = None,
     ) -> "HookedDecoder":
         """A decoder whose predicted states are `contexts` and `finals`, concatenated."""
         with self._rewriting(rewrite):
@@ -131,7 +135,7 @@ class Anatomy:
 
     @contextmanager
     def hooked(
-        self, beside: Beside | None, tokens: Tensor, inputs: Tensor, scored: bool
+        self, beside: ParallelLayer | None, tokens: Tensor, inputs: Tensor, scored: bool
     ) -> Iterator[list[Tensor]]:
         """Record a pass's contexts and final states. Unless `scored`, it has no logits."""
         seen: list[Tensor] = []
@@ -151,12 +155,14 @@ class Anatomy:
 
 
 class HookedDecoder:
-    def __init__(self, anatomy: Anatomy, plain: Decoder, rows: int, beside: Beside | None) -> None:
-        self._anatomy, self._plain, self._beside = anatomy, plain, beside
-        self._inputs = torch.arange(rows, device=anatomy.device)
+    def __init__(
+        self, hooks: Seq2SeqHooks, plain: Decoder, rows: int, beside: ParallelLayer | None
+    ) -> None:
+        self._hooks, self._plain, self._beside = hooks, plain, beside
+        self._inputs = torch.arange(rows, device=hooks.device)
 
     def step(self, tokens: Tensor, attending: bool = False) -> Prediction:
-        with self._anatomy.hooked(self._beside, tokens, self._inputs, scored=True) as seen:
+        with self._hooks.hooked(self._beside, tokens, self._inputs, scored=True) as seen:
             log_probs = self._plain.step(tokens).log_probs
         return Prediction(log_probs, torch.cat(seen, -1))
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from omoide.models.tensors import wide_product
+from omoide.models.tensors import bmm_float32
 from omoide.search.datastore.table import States
 
 
@@ -71,7 +71,7 @@ class Padded:
             live = torch.tensor(inputs, device=queries.device)
             self._live = [*inputs], [each[live] for each in self._all]
         keys, norms, is_real, weights = self._live[1]
-        distances = torch.add(norms, wide_product(queries, keys), alpha=-2)
+        distances = torch.add(norms, bmm_float32(queries, keys), alpha=-2)
         mean = (distances * weights).sum(-1, keepdim=True)
         return *_nearest(distances.where(is_real, torch.inf), k), mean
 

@@ -32,7 +32,7 @@ def row_type(dimensions: int, is_short: bool) -> np.dtype[np.void]:
 
 
 @dataclass(frozen=True, slots=True)
-class Keys:
+class PairKeys:
     """The source tokens of a pair, and the rows of its target tokens."""
 
     source: NDArray[np.int32]
@@ -62,7 +62,7 @@ class Keys:
         return states
 
     @classmethod
-    def joined(cls, parts: Sequence["Keys"]) -> "Keys":
+    def joined(cls, parts: Sequence["PairKeys"]) -> "PairKeys":
         """The keys of several pairs, end to end. None may be empty."""
         source = np.concatenate([each.source for each in parts])
         return cls(source, b"".join(each.packed for each in parts), parts[0].row_type)
@@ -73,13 +73,13 @@ class Keys:
         return _HEADER.pack(*sizes) + body
 
     @classmethod
-    def from_bytes(cls, record: bytes) -> "Keys":
+    def from_bytes(cls, record: bytes) -> "PairKeys":
         sources, dimensions, is_short = _HEADER.unpack_from(record)
         body, rows = record[_HEADER.size :], row_type(dimensions, is_short)
         return cls(np.frombuffer(body, "<i4", sources), body[4 * sources :], rows)
 
 
-NO_KEYS = Keys(np.empty(0, np.int32), b"", row_type(1, True))
+NO_KEYS = PairKeys(np.empty(0, np.int32), b"", row_type(1, True))
 
 
 def rows_of(states: Tensor, is_short: bool, **columns: NDArray[Any]) -> NDArray[np.void]:

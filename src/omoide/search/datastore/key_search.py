@@ -54,7 +54,7 @@ def key_search(
     return partial(_by_size, states, cache(index), device)
 
 
-def passing_search(states: States) -> KeySearch:
+def unsaved_search(states: States) -> KeySearch:
     """Search over all rows, on the CPU, without saving any index."""
 
     def index() -> Any:

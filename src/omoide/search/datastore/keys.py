@@ -11,14 +11,14 @@ import numpy as np
 from omoide.core.entries import Entry
 from omoide.core.errors import StorageError
 from omoide.core.progress import Advance, Progress, silent
-from omoide.core.workers import batched, current_workers, spread
+from omoide.core.workers import batched, current_workers, distribute
 from omoide.memory.derived.digests import pair_digest
 from omoide.memory.derived.key_files import KeyFile
 from omoide.memory.memory import Memory
 from omoide.models.model import ChatModel, Model
 from omoide.models.tensors import best_columns, padded
 from omoide.search.alignment.attention import attended_links
-from omoide.search.datastore.key_rows import NO_KEYS, Keys, rows_of
+from omoide.search.datastore.key_rows import NO_KEYS, PairKeys, rows_of
 from omoide.text.checks import masking
 
 LONGEST_ENTRY = 384  # tokens a side; a longer entry serves exact and fuzzy matches only
@@ -40,12 +40,12 @@ class KeyStore:
         self._is_short = is_short
         self._file = KeyFile(memory.derived, model.fingerprint, is_short)
 
-    def get(self, entries: Sequence[Entry]) -> list[Keys]:
+    def get(self, entries: Sequence[Entry]) -> list[PairKeys]:
         digests = [pair_digest(entry, self._raw) for entry in entries]
         known = {}
         for digest, record in self._file.read(set(digests)).items():
             with suppress(ValueError, struct.error, TypeError):
-                known[digest] = Keys.from_bytes(record)
+                known[digest] = PairKeys.from_bytes(record)
         missing = {d: entry for d, entry in zip(digests, entries, strict=True) if d not in known}
         if missing:
             known |= (made := _keys_of(self._model, missing, self._raw, self._is_short))
@@ -82,7 +82,7 @@ class KeyStore:
 
         with progress("Making keys", len(self._memory)) as advance:
             chunks = batched(missing(advance), _WORKERS_CHUNK if current_workers() else _CHUNK)
-            for made in spread(self._model, work, map(dict, chunks)):
+            for made in distribute(self._model, work, map(dict, chunks)):
                 self._save(made)
                 count += len(made)
                 advance(len(made))
@@ -94,12 +94,14 @@ class KeyStore:
     def size(self) -> int:
         return self._file.size()
 
-    def _save(self, keys: dict[int, Keys]) -> None:
+    def _save(self, keys: dict[int, PairKeys]) -> None:
         records = {digest: each.to_bytes() for digest, each in keys.items()}
         self._file.write(records, self._model.name, self._model.engine.precision)
 
 
-def _keys_of(model: Model, entries: dict[int, Entry], raw: bool, is_short: bool) -> dict[int, Keys]:
+def _keys_of(
+    model: Model, entries: dict[int, Entry], raw: bool, is_short: bool
+) -> dict[int, PairKeys]:
     pairs = [(entry.source, entry.target) for entry in entries.values()]
     if not raw:
         pairs = [masking.mask_pair(*pair, model.tokenizer.writes) for pair in pairs]
@@ -109,7 +111,7 @@ def _keys_of(model: Model, entries: dict[int, Entry], raw: bool, is_short: bool)
 
 
 def tokenise_pair(model: Model, source: str, target: str) -> tuple[list[int], list[int]]:
-    tokens = [*model.card.target_prefix, *model.tokenizer.target(target), model.card.end]
+    tokens = [*model.info.target_prefix, *model.tokenizer.target(target), model.info.end]
     return model.tokenizer.source(source)[0], tokens
 
 
@@ -123,7 +125,7 @@ def forcing_batches(
     """The places of the pairs that are short enough, in batches of similar lengths."""
     longest = longest_entry(model)
     fitting = [place for place, pair in enumerate(pairs) if max(map(len, pair)) <= longest]
-    budget = min(BATCH_SCORES // model.card.vocabulary, BATCH_TOKENS)
+    budget = min(BATCH_SCORES // model.info.vocabulary, BATCH_TOKENS)
     budget *= 16 if model.engine.device.type == "cuda" else 1
     # A causal model's rows hold the source too.
     is_chat = isinstance(model, ChatModel)
@@ -138,7 +140,9 @@ def forcing_batches(
         yield batch
 
 
-def make_keys(model: Model, texts: Sequence[tuple[str, str]], is_short: bool = True) -> list[Keys]:
+def make_keys(
+    model: Model, texts: Sequence[tuple[str, str]], is_short: bool = True
+) -> list[PairKeys]:
     pairs = [tokenise_pair(model, *pair) for pair in texts]
     batches = list(forcing_batches(model, pairs))
     made = model.engine.map_batches(
@@ -150,7 +154,7 @@ def make_keys(model: Model, texts: Sequence[tuple[str, str]], is_short: bool = T
 
 def _forced(
     model: Model, pairs: Sequence[tuple[list[int], list[int]]], is_short: bool
-) -> list[Keys]:
+) -> list[PairKeys]:
     sources, targets = zip(*pairs, strict=True)
     prediction, tokens = model.force(sources, targets, attending=True), padded(targets, 0)
     wanted = model.readable(tokens).to(model.engine.device)
@@ -165,6 +169,6 @@ def _forced(
         link_strength=np.rint(255 * strengths),
     )
     return [
-        Keys(np.array(source, "<i4"), its[: len(target)].tobytes(), rows.dtype)
+        PairKeys(np.array(source, "<i4"), its[: len(target)].tobytes(), rows.dtype)
         for source, target, its in zip(sources, targets, rows, strict=True)
     ]

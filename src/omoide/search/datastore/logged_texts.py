@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from omoide.core.progress import Progress, silent
 from omoide.memory.derived.digests import text_digest
-from omoide.memory.derived.key_log import KeyLog, Logged
+from omoide.memory.derived.key_log import KeyLog, LogRows
 
 CHUNK = 100_000  # characters sorted by length together, and saved at once
 
@@ -24,11 +24,11 @@ class LoggedTexts:
         """Each entry's id and text."""
         raise NotImplementedError
 
-    def make(self, chunks: Iterable[dict[int, str]]) -> Iterator[list[Logged]]:
+    def make(self, chunks: Iterable[dict[int, str]]) -> Iterator[list[LogRows]]:
         """Make the rows for each chunk, which maps digests to texts."""
         raise NotImplementedError
 
-    def complete(self, progress: Progress = silent) -> tuple[Logged, NDArray[np.int64]]:
+    def complete(self, progress: Progress = silent) -> tuple[LogRows, NDArray[np.int64]]:
         """Make the missing rows. Returns all rows, and each one's entry id, or 0 if removed."""
         logged = self._log.read()
         owners = {text_digest(text): id for id, text in self.texts()}

@@ -7,8 +7,8 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from omoide.core.workers import spread
-from omoide.memory.derived.key_log import KeyLog, Logged
+from omoide.core.workers import distribute
+from omoide.memory.derived.key_log import KeyLog, LogRows
 from omoide.memory.memory import Memory
 from omoide.models.length_batching import longest_first
 from omoide.models.model import LanguageModel, Model
@@ -31,20 +31,20 @@ class PassageKeys(LoggedTexts):
     def texts(self) -> Iterator[tuple[int, str]]:
         return chain.from_iterable(self._memory.sources_between(0, self._memory.revision().last_id))
 
-    def make(self, chunks: Iterable[dict[int, str]]) -> Iterator[list[Logged]]:
-        return spread(self._model, _rows, chunks)
+    def make(self, chunks: Iterable[dict[int, str]]) -> Iterator[list[LogRows]]:
+        return distribute(self._model, _rows, chunks)
 
 
-def _rows(model: Model, texts: dict[int, str]) -> list[Logged]:
-    sequences = [[*model.sequence(text), model.card.end] for text in texts.values()]
+def _rows(model: Model, texts: dict[int, str]) -> list[LogRows]:
+    sequences = [[*model.sequence(text), model.info.end] for text in texts.values()]
     made = zip(texts, sequences, states_of(model, sequences), strict=True)
-    return [Logged.of(digest, tokens[1:], states) for digest, tokens, states in made]
+    return [LogRows.of(digest, tokens[1:], states) for digest, tokens, states in made]
 
 
 def states_of(model: Model, sequences: Sequence[list[int]]) -> list[NDArray[np.float16]]:
     """The states at all tokens but the last."""
     assert isinstance(model, LanguageModel)
-    size = min(model.card.longest, LONGEST_WINDOW)
+    size = min(model.info.longest, LONGEST_WINDOW)
     model = replace(model, window=Window(size, size * 3 // 4))
     states: dict[int, NDArray[np.float16]] = {}
     for batch in longest_first([*map(len, sequences)], BATCH_TOKENS):

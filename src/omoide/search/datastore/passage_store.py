@@ -13,7 +13,7 @@ from torch import Tensor
 from omoide.core.entries import Entry
 from omoide.core.progress import Progress
 from omoide.core.seams import Neighbours
-from omoide.memory.derived.key_log import Logged
+from omoide.memory.derived.key_log import LogRows
 from omoide.memory.memory import Memory
 from omoide.models.engine import torch_threads
 from omoide.models.model import Model
@@ -27,11 +27,11 @@ _MANY = 16  # queries, from which on the search is worth all the cores
 
 
 @dataclass
-class Shelf:
+class StoreShard:
     """The part of a store that comes from one memory."""
 
     memory: Memory
-    logged: Logged
+    logged: LogRows
     owners: NDArray[np.int64]  # the entry of each row; 0 where it is removed or hidden
     among: Among
     weights: NDArray[np.float32]  # how many keys each row stands for
@@ -40,7 +40,7 @@ class Shelf:
     def __post_init__(self) -> None:
         self.search = self.among(self.owners > 0)
 
-    def without(self, ids: Collection[int]) -> "Shelf":
+    def without(self, ids: Collection[int]) -> "StoreShard":
         owners = np.where(np.isin(self.owners, list(ids)), 0, self.owners)
         return replace(self, owners=owners)
 
@@ -49,7 +49,7 @@ class Shelf:
 class PassageStore:
     """A searchable datastore. Its keys are numbered consecutively through its shards."""
 
-    shelves: Sequence[Shelf]
+    shards: Sequence[StoreShard]
     tokens: Tensor  # [keys]
     threads: int
     _entries: dict[tuple[int, int], Entry | None] = field(default_factory=dict)
@@ -58,27 +58,27 @@ class PassageStore:
         """The nearest keys of `states` [rows, n, dimensions]."""
         queries = states.flatten(0, 1)
         with torch_threads(self.threads if len(queries) >= _MANY else None):
-            found = [shelf.search.nearest(queries, k) for shelf in self.shelves]
-        sizes = [len(shelf.owners) for shelf in self.shelves]
+            found = [shard.search.nearest(queries, k) for shard in self.shards]
+        sizes = [len(shard.owners) for shard in self.shards]
         distances, keys = merged(found, sizes, k) if len(found) > 1 else found[0]
         shape = *states.shape[:2], k
         return Neighbours(keys.view(shape), self.tokens[keys].view(shape), distances.reshape(shape))
 
     def without(self, memory: Memory, ids: Collection[int]) -> "PassageStore":
-        shelves = [s.without(ids) if s.memory is memory else s for s in self.shelves]
-        return replace(self, shelves=shelves)
+        shards = [s.without(ids) if s.memory is memory else s for s in self.shards]
+        return replace(self, shards=shards)
 
     def entry(self, key: int) -> Entry | None:
         """The entry that a key belongs to, or None if it was removed since the search."""
         number, row = self._place(key)
-        shelf = self.shelves[number]
-        if (owner := (number, int(shelf.owners[row]))) not in self._entries:
-            self._entries[owner] = next(iter(shelf.memory.get(owner[1:])), None)
+        shard = self.shards[number]
+        if (owner := (number, int(shard.owners[row]))) not in self._entries:
+            self._entries[owner] = next(iter(shard.memory.get(owner[1:])), None)
         return self._entries[owner]
 
     def continuation(self, key: int, length: int) -> list[int]:
         number, row = self._place(key)
-        following = int(self.shelves[number].logged.rows["following"][row])
+        following = int(self.shards[number].logged.rows["following"][row])
         return self.tokens[key + 1 : key + 1 + min(length, following)].tolist()
 
     def mean_distances(self, states: Tensor) -> Tensor:
@@ -87,7 +87,7 @@ class PassageStore:
         return ((states - centre).square().sum(-1, keepdim=True) + spread).clamp(min=1e-12)
 
     def live_keys(self) -> NDArray[np.intp]:
-        return np.flatnonzero(np.concatenate([shelf.owners for shelf in self.shelves]))
+        return np.flatnonzero(np.concatenate([shard.owners for shard in self.shards]))
 
     def live_tokens(self) -> Tensor:
         return self.tokens[torch.from_numpy(self.live_keys()).to(self.tokens.device)]
@@ -103,7 +103,7 @@ class PassageStore:
 
     @cached_property
     def weights(self) -> Tensor:
-        joined = np.concatenate([shelf.weights for shelf in self.shelves])
+        joined = np.concatenate([shard.weights for shard in self.shards])
         return torch.from_numpy(joined).to(self.tokens.device)
 
     @property
@@ -113,24 +113,22 @@ class PassageStore:
 
     @cached_property
     def _centre_and_spread(self) -> tuple[Tensor, Tensor]:
-        live = [np.flatnonzero(shelf.owners) for shelf in self.shelves]
+        live = [np.flatnonzero(shard.owners) for shard in self.shards]
         stride = max(1, sum(map(len, live)) // _SAMPLE)
-        parts = [
-            s.logged.states[rows[::stride]] for s, rows in zip(self.shelves, live, strict=True)
-        ]
+        parts = [s.logged.states[rows[::stride]] for s, rows in zip(self.shards, live, strict=True)]
         sample = torch.from_numpy(np.concatenate(parts)).to(self.tokens.device, torch.float32)
         return sample.mean(0), sample.var(0, correction=0).sum()
 
     @cached_property
     def _firsts(self) -> NDArray[np.int64]:
-        return np.cumsum([0, *(len(shelf.owners) for shelf in self.shelves)])
+        return np.cumsum([0, *(len(shard.owners) for shard in self.shards)])
 
     def _place(self, key: int) -> tuple[int, int]:
         number = int(self._firsts.searchsorted(key, side="right")) - 1
         return number, key - int(self._firsts[number])
 
 
-class Shelving:
+class StoreLoader:
     """Loads the store of a stack, and loads it again when a memory has changed."""
 
     def __init__(
@@ -161,22 +159,22 @@ class Shelving:
             self._loaded = None, None
             return sum(keys.index(self._progress) for keys in self._keys)
 
-    def shelve(self, memory: Memory, logged: Logged, owners: NDArray[np.int64]) -> Shelf:
+    def load_shard(self, memory: Memory, logged: LogRows, owners: NDArray[np.int64]) -> StoreShard:
         name, device = f"{self._model.fingerprint}/ivf-pq", self._model.engine.device
         among = key_search(
             logged.states, logged.checksum, memory.derived, name, device, self._progress
         )
         weights = np.broadcast_to(np.float32(1), len(owners))
-        return Shelf(memory, logged, owners, among, weights)
+        return StoreShard(memory, logged, owners, among, weights)
 
     def _load(self) -> PassageStore | None:
-        shelves = []
+        shards = []
         for memory, keys in zip(self._memories, self._keys, strict=True):
             logged, owners = keys.complete(self._progress)
             if owners.any():
-                shelves.append(self.shelve(memory, logged, owners))
-        if not shelves:
+                shards.append(self.load_shard(memory, logged, owners))
+        if not shards:
             return None
-        tokens = np.concatenate([shelf.logged.rows["token"] for shelf in shelves], dtype=np.int64)
+        tokens = np.concatenate([shard.logged.rows["token"] for shard in shards], dtype=np.int64)
         on_device = torch.from_numpy(tokens).to(self._model.engine.device)
-        return PassageStore(shelves, on_device, self._threads)
+        return PassageStore(shards, on_device, self._threads)

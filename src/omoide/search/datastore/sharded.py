@@ -11,10 +11,10 @@ from torch import Tensor
 
 from omoide.core.entries import Entry
 from omoide.core.ranking import IDS_PER_MEMORY
-from omoide.core.workers import Shards, Splitting
+from omoide.core.workers import Sharding, Shards
 from omoide.memory.memory import Memory
 from omoide.memory.stack import stacked_entries
-from omoide.search.datastore.key_rows import Keys
+from omoide.search.datastore.key_rows import PairKeys
 from omoide.search.datastore.table import Datastore, KeyMatrix, States, closest, merged
 
 
@@ -30,9 +30,9 @@ class SplitKeys:
     @classmethod
     def of(
         cls,
-        splitting: Splitting,
+        splitting: Sharding,
         size: int,
-        chunks: Iterable[dict[Entry, Keys]],
+        chunks: Iterable[dict[Entry, PairKeys]],
         memories: Sequence[Memory],
     ) -> "SplitKeys | None":
         offsets = {str(each.path): n * IDS_PER_MEMORY for n, each in enumerate(memories)}

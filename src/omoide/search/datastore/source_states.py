@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from torch.nn.functional import normalize
 
 from omoide.core.progress import Progress
-from omoide.core.workers import batched, spread
-from omoide.memory.derived.key_log import KeyLog, Logged
+from omoide.core.workers import batched, distribute
+from omoide.memory.derived.key_log import KeyLog, LogRows
 from omoide.memory.memory import Memory
 from omoide.models.model import Model
 from omoide.models.tensors import half_precision
@@ -39,10 +39,10 @@ def encoder_states(model: Model, sources: Sequence[Sequence[int]]) -> list[State
     return [made[place] for place in range(len(sources))]
 
 
-def _rows(model: Model, texts: dict[int, str]) -> list[Logged]:
+def _rows(model: Model, texts: dict[int, str]) -> list[LogRows]:
     sources = [[*map(int, text.split())] for text in texts.values()]
     made = zip(texts, sources, encoder_states(model, sources), strict=True)
-    return [Logged.of(digest, [*source, model.card.end], its) for digest, source, its in made]
+    return [LogRows.of(digest, [*source, model.info.end], its) for digest, source, its in made]
 
 
 class SourceStates(LoggedTexts):
@@ -59,8 +59,8 @@ class SourceStates(LoggedTexts):
     def texts(self) -> Iterable[tuple[int, str]]:
         return ((number, text) for text, number in self._numbers.items())
 
-    def make(self, chunks: Iterable[dict[int, str]]) -> Iterator[list[Logged]]:
-        return spread(self._model, _rows, chunks)
+    def make(self, chunks: Iterable[dict[int, str]]) -> Iterator[list[LogRows]]:
+        return distribute(self._model, _rows, chunks)
 
     def all(self, progress: Progress) -> States:
         """All the states, end to end, in the order of the sources."""

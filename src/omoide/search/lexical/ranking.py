@@ -21,7 +21,7 @@ from omoide.search.lexical.inverted_index import term_index
 
 
 @dataclass(frozen=True)
-class Matches:
+class TermHits:
     """The postings of a query's terms, term after term."""
 
     terms: Numbers  # [terms], hashed
@@ -31,7 +31,7 @@ class Matches:
     tf: Floats  # [postings]
 
     @classmethod
-    def of(cls, index: Postings, query: Counter[int]) -> "Matches":
+    def of(cls, index: Postings, query: Counter[int]) -> "TermHits":
         terms = np.fromiter(query, np.int64, len(query))
         lists = index.lists(terms)
         postings = np.concatenate(lists or [index.postings[:0]])
@@ -58,7 +58,7 @@ class Matches:
 
 Terms = Callable[[str], Iterable[int]]  # a text's terms, hashed
 # From a memory's matches and the df of the pool: the weight of each term, and of each posting.
-Weights = Callable[[Matches, Numbers], tuple[Floats, Floats]]
+Weights = Callable[[TermHits, Numbers], tuple[Floats, Floats]]
 
 
 @runtime_checkable
@@ -111,7 +111,7 @@ class _Scorer:
         self._weights = method.weights(postings, pool)
 
     def best(self, query: str, k: int) -> Ranking:
-        found = Matches.of(self._postings, self._indexed.of_query(query))
+        found = TermHits.of(self._postings, self._indexed.of_query(query))
         df = found.df
         for other in self._others:
             df = df + other.df(found.terms)

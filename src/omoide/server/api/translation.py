@@ -63,7 +63,7 @@ class Translation(BaseModel):
     segments: list[Segment]
 
 
-class Lesson(InLanguages):
+class CorrectedPair(InLanguages):
     source: Text
     target: Text
     context: Text | None = None
@@ -96,7 +96,7 @@ async def translate(ctx: ReadAccess, body: Texts) -> Translation | list[Translat
 
 
 @router.post("/corrections", status_code=201)
-def learn(ctx: WriteAccess, body: Lesson) -> Entry:
+def learn(ctx: WriteAccess, body: CorrectedPair) -> Entry:
     """Add a pair to the first memory of its languages. The next request uses it."""
     stack = ctx.workspace.stack_to_learn(body.source_language, body.target_language)
     entry = ctx.workspace.learn(stack, body.source, body.target, body.context)

@@ -24,7 +24,7 @@ class Grant:
     client: str | None = None  # the only one whose address it opens
 
 
-class Keys:
+class ApiKeys:
     """The server's API keys. While there is none, every request is allowed."""
 
     def __init__(self) -> None:

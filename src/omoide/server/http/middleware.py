@@ -13,7 +13,7 @@ from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from omoide.server.http.admission import Admission
-from omoide.server.http.api_keys import Keys
+from omoide.server.http.api_keys import ApiKeys
 from omoide.server.http.error_handlers import error_response
 from omoide.server.services.tenants import current_tenant
 from omoide.server.services.workspace import Workspace
@@ -49,7 +49,7 @@ class AccessMiddleware:
         self,
         app: ASGIApp,
         workspaces: Mapping[str | None, Workspace],
-        keys: Keys,
+        keys: ApiKeys,
         is_local: bool,
         public_url: str | None,
     ) -> None:

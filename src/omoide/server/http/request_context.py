@@ -18,7 +18,7 @@ from omoide.core import results
 from omoide.core.errors import InputError, OmoideError
 from omoide.core.option_names import Message
 from omoide.memory.memory import Memory
-from omoide.server.http.api_keys import Grant, Keys
+from omoide.server.http.api_keys import ApiKeys, Grant
 from omoide.server.http.middleware import Routing
 from omoide.server.services.documents import DocumentService
 from omoide.server.services.errors import NotFoundError
@@ -38,7 +38,7 @@ _POLL_SECONDS = 1.0  # seconds between looks at whether the client is still ther
 class RequestContext:
     request: Request
     service: Service
-    keys: Keys
+    keys: ApiKeys
     routing: Routing
 
     @property

@@ -17,7 +17,7 @@ JOB_SECONDS = 4 * 3600
 
 
 @dataclass(frozen=True)
-class Choices:
+class ServerConfig:
     languages: Sides = (None, None)  # for memories that state none, or for no memory at all
     models: Mapping[Languages | None, str] = field(default_factory=dict)  # None: any other pair
     method: str | None = None  # of translating

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 import omoide  # Its tasks load on first use.
 from omoide.memory.memory import Memory
 from omoide.methods.registry import DEFAULT_LEXICAL_SEARCH, runs_model
-from omoide.server.services.config import Choices
+from omoide.server.services.config import ServerConfig
 from omoide.server.services.request_queue import RequestQueue
 
 CAPACITY = 32  # for each tenant, in the queue
@@ -34,7 +34,7 @@ class _TaskCache(Generic[Result]):
 class DocumentService:
     """Every task but `concordance` may load a model, so it must be used inside `submit`."""
 
-    def __init__(self, config: Choices) -> None:
+    def __init__(self, config: ServerConfig) -> None:
         self._config = config
         self._queue = RequestQueue(CAPACITY)
         self.concordance = _TaskCache(

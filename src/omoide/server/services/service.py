@@ -7,7 +7,7 @@ from pathlib import Path
 from omoide.core.progress import Progress, silent
 from omoide.memory.memory import Memory
 from omoide.memory.stack import listed
-from omoide.server.services.config import Choices
+from omoide.server.services.config import ServerConfig
 from omoide.server.services.documents import DocumentService
 from omoide.server.services.jobs.queue import JobQueue
 from omoide.server.services.translation import TranslationService
@@ -20,7 +20,7 @@ class Service:
     def __init__(
         self,
         memories: Mapping[str | None, Sequence[Path]],
-        config: Choices,
+        config: ServerConfig,
         create: bool = False,
         progress: Progress = silent,
     ) -> None:

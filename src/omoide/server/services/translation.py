@@ -12,7 +12,7 @@ from omoide.core.errors import InputError, OmoideError
 from omoide.core.results import Request, Translation
 from omoide.memory.memory import Memory
 from omoide.models.threads import worker_count
-from omoide.server.services.config import Choices
+from omoide.server.services.config import ServerConfig
 from omoide.server.services.request_queue import RequestQueue
 from omoide.server.services.workspace import Stack
 from omoide.tasks.translate.translator import WARMING, Translator, load_shared_model
@@ -32,7 +32,7 @@ _WEBLATE_PLACEHOLDER = re.compile(r"\[X\d+X\]")
 
 
 class TranslationService:
-    def __init__(self, config: Choices) -> None:
+    def __init__(self, config: ServerConfig) -> None:
         self._config = config
         self._load_model = cache(load_shared_model)  # One for each pair, whatever its stacks.
         self._quick = RequestQueue(QUICK_CAPACITY, BATCH_CHARACTERS, worker_count())

@@ -11,7 +11,7 @@ from omoide.core.errors import LanguageError, OmoideError
 from omoide.memory.annexes import Annex, Annexes, Part
 from omoide.memory.database import FILE_NAME
 from omoide.memory.memory import Memory
-from omoide.server.services.config import Choices, fits
+from omoide.server.services.config import ServerConfig, fits
 from omoide.server.services.errors import NotFoundError, ReadOnlyError
 from omoide.text.languages import compatible, normalise
 
@@ -33,7 +33,7 @@ class Workspace:
         self,
         name: str | None,
         memories: Sequence[Memory],
-        config: Choices,
+        config: ServerConfig,
         shared: Collection[Memory] = (),
     ) -> None:
         self.name, self.memories, self.config = name, list(memories), config

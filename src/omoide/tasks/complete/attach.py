@@ -10,7 +10,7 @@ from omoide.core.entries import Kind, Sides
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.core.seams import Mixing, Query
-from omoide.decoding.external_loop import Follower
+from omoide.decoding.external_loop import GenerateRescorer
 from omoide.memory.stack import Memories, open_stack, shared_languages
 from omoide.methods.registry import DEFAULT_METHOD, METHODS, Task, default_options, path_of
 from omoide.methods.resources import Fitted, NetworkMethod, Resources, TokenMethod
@@ -68,7 +68,7 @@ def attach(
             with starting:  # Two threads need not make the same keys.
                 return mixer.start(queries)
 
-        with intercepted(live, partial(Follower, ours, live, start)):
+        with intercepted(live, partial(GenerateRescorer, ours, live, start)):
             yield
 
 

@@ -162,7 +162,7 @@ class Completer:
                 found = sorted(greedy(batch, [max_length] * rows, settings), key=lambda h: -h.score)
             else:
                 (best,) = beam_search(batch, [max_length], max(beam, count))
-                found = [best, *best.rivals][:count]
+                found = [best, *best.alternatives][:count]
         return [self._result(text, opening, each, batch) for each in found]
 
     def stream(
@@ -197,7 +197,7 @@ class Completer:
             window: How many tokens the model sees at once. Default: at most 1,024.
             stride: How many tokens the window slides by. Default: half of it.
         """
-        longest = self._model.card.longest
+        longest = self._model.info.longest
         size = min(longest, SCORING_WINDOW) if window is None else window
         if not 2 <= size <= longest:
             raise InputError(f"The window is {size} tokens; choose from 2 to {longest:,}.")
@@ -232,14 +232,14 @@ class Completer:
         model = self._model
         # A last space belongs to the next word's token, and by itself would rule that word out.
         opening = model.sequence(require_text(text).removesuffix(" "))
-        if len(opening) > model.card.longest:
+        if len(opening) > model.info.longest:
             logger.warning(
                 "The prompt has %s tokens and %s reads %s at most, so it sees only the end.",
                 f"{len(opening):,}",
                 model.name,
-                f"{model.card.longest:,}",
+                f"{model.info.longest:,}",
             )
-            lead, kept = model.prompt.decoder_start, max(model.card.longest, REMEMBERED_PROMPT)
+            lead, kept = model.prompt.decoder_start, max(model.info.longest, REMEMBERED_PROMPT)
             opening = [*lead, *opening[len(lead) :][len(lead) - kept :]]
         queries = [Query(text, (), opening=opening)] * rows
         traced = self._settings.trace is not None

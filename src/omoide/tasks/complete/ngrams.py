@@ -48,20 +48,20 @@ WORDS = WordSplitter()
 def token_ids(model: str) -> WordSplitter:
     """Use a model's token ids as the words: its whole vocabulary, with </s> as the end token."""
     from omoide.core.seams import CHARACTERS
-    from omoide.models.loading import Saved
+    from omoide.models.loading import SavedCheckpoint
     from omoide.models.tokenization.tokenizer import Tokenizer
 
-    saved = Saved(model, None, None, None)
-    card, tokenizer = saved.card, Tokenizer(saved.splitter(), saved.card, "")
+    saved = SavedCheckpoint(model, None, None, None)
+    info, tokenizer = saved.info, Tokenizer(saved.splitter(), saved.info, "")
 
     def split(text: str) -> list[str]:
         tokens = (
-            (tokenizer.plain if card.causal else tokenizer.target)(text) if text.strip() else []
+            (tokenizer.plain if info.causal else tokenizer.target)(text) if text.strip() else []
         )
-        return [str(token if token < CHARACTERS else card.unknown or 0) for token in tokens]
+        return [str(token if token < CHARACTERS else info.unknown or 0) for token in tokens]
 
     return WordSplitter(
-        split, [str(token) for token in range(card.vocabulary) if token != card.end]
+        split, [str(token) for token in range(info.vocabulary) if token != info.end]
     )
 
 

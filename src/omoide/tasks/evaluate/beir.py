@@ -10,7 +10,7 @@ from omoide.core.errors import InputError
 from omoide.formats.io.encoding import decode
 from omoide.formats.io.files import read_chunks
 from omoide.formats.io.lines import split_lines
-from omoide.formats.json.jsonl import Record, read_records
+from omoide.formats.json.jsonl import JsonRecord, read_records
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def _file(path: Path) -> Path | None:
     return next(filter(Path.is_file, (path, path.with_name(f"{path.name}.gz"))), None)
 
 
-def _id(record: Record) -> str:
+def _id(record: JsonRecord) -> str:
     return record.label("id") or record.label("_id") or record.required("_id")
 
 

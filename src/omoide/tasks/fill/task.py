@@ -24,7 +24,7 @@ from omoide.tasks.fill.output import TranslatedFile
 from omoide.tasks.fill.own_memory import credited, temporary_memory
 from omoide.tasks.fill.provenance import Provenance
 from omoide.tasks.fill.report import FillReport
-from omoide.tasks.fill.units import Filler, Outcome
+from omoide.tasks.fill.units import Filler, FillOutcome
 from omoide.tasks.translate.options import TranslationOptions
 from omoide.tasks.translate.translator import Translator, open_memories
 
@@ -147,8 +147,8 @@ def _refuse_keyed(path: Path, units: Sequence[Unit]) -> None:
         )
 
 
-def _work_through(units: Sequence[Unit], filler: Filler, progress: Progress) -> Outcome:
-    outcome, work = Outcome(), []
+def _work_through(units: Sequence[Unit], filler: Filler, progress: Progress) -> FillOutcome:
+    outcome, work = FillOutcome(), []
     with keeping_connections():
         for unit in units:
             if forms := filler.open_forms(unit):

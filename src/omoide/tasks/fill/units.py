@@ -22,7 +22,7 @@ Answers = dict[Form, Translation]
 
 
 @dataclass
-class Outcome:
+class FillOutcome:
     """What a run has decided so far."""
 
     fills: dict[Unit, Fill] = field(default_factory=dict)
@@ -56,7 +56,7 @@ class Filler:
             stream = map(self._unless_outdated, asked, self.translator.stream(copies))
         return (dict(zip(forms, islice(stream, len(forms)), strict=True)) for forms in groups)
 
-    def keep(self, unit: Unit, outcome: Outcome) -> None:
+    def keep(self, unit: Unit, outcome: FillOutcome) -> None:
         """Check a unit that stays as it is."""
         records = {form: self.provenance.records[form] for form in unit.forms}
         outcome.awaiting_review += unit.is_draft or not all(r.is_approved for r in records.values())
@@ -73,7 +73,7 @@ class Filler:
             texts = {form: _as_translation(form) for form in unit.forms}
             outcome.reported.append(_reported(unit, "kept", texts, warnings, previous))
 
-    def fill(self, unit: Unit, answers: Answers, outcome: Outcome) -> None:
+    def fill(self, unit: Unit, answers: Answers, outcome: FillOutcome) -> None:
         """Judge a unit's new translations, and decide what the file and the lock get."""
         parts = {each: self._judged(each, answers) for each in (unit, *unit.inner)}
         forms, own = [form for form in unit.forms if form in answers], parts[unit]
@@ -151,7 +151,7 @@ class Filler:
         return _reported(unit, action, own, warnings, None)
 
     def _keep_unimproved(
-        self, unit: Unit, forms: Sequence[Form], warnings: tuple[str, ...], outcome: Outcome
+        self, unit: Unit, forms: Sequence[Form], warnings: tuple[str, ...], outcome: FillOutcome
     ) -> None:
         """Record the attempt, so that the next run does not load a model to repeat it."""
         for form in forms:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from omoide.core.entries import Sides
 from omoide.core.errors import InputError
 from omoide.core.seams import Augmenter, Mixer, Network, Query
-from omoide.decoding.decode import Writer, decode, output_limit
+from omoide.decoding.decode import DecodingLoop, decode, output_limit
 from omoide.decoding.hypothesis import Hypothesis
 from omoide.decoding.settings import Settings
 from omoide.methods.resources import (
@@ -37,7 +37,7 @@ class LocalBackend:
     mixer: Mixer | None = None
     augmenter: Augmenter | None = None
     network: Network | None = None
-    writer: Writer | None = None
+    writer: DecodingLoop | None = None
     writes_text = True
 
     @classmethod
@@ -106,7 +106,7 @@ class LocalBackend:
                     _score(query, each),
                     details=each.details,
                 )
-                for each in [best, *best.rivals][:count]
+                for each in [best, *best.alternatives][:count]
             ]
             for segment, query, (_, unknown), best in zip(
                 segments, queries, sources, found, strict=True

@@ -15,14 +15,14 @@ def combined(
     choices: list[tuple[float, dict[int, Checked]]] = [(total, {})]
     for place, part in enumerate(parts):
         choices += [
-            (score - part.score + rival.score, swaps | {place: rival})
+            (score - part.score + alternative.score, swaps | {place: alternative})
             for score, swaps in choices
-            for rival in part.rivals
+            for alternative in part.alternatives
         ]
         choices[1:] = sorted(choices[1:], key=lambda choice: -choice[0])[: count - 1]
     wholes: dict[str, Checked] = {}
     for score, swaps in choices:
         whole = combine([swaps.get(place, part) for place, part in enumerate(parts)])
-        wholes.setdefault(whole.output.text, replace(whole, score=score, rivals=()))
-    best, *rivals = wholes.values()
-    return replace(best, rivals=tuple(rivals))
+        wholes.setdefault(whole.output.text, replace(whole, score=score, alternatives=()))
+    best, *alternatives = wholes.values()
+    return replace(best, alternatives=tuple(alternatives))

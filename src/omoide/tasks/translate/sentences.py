@@ -14,13 +14,13 @@ from omoide.methods.translation.backend import (
     WritingBackend,
 )
 from omoide.tasks.translate.nbest import combined
-from omoide.text.checks.constraints import Demands
+from omoide.text.checks.constraints import LexicalConstraints
 from omoide.text.checks.faults import Attempt, Checked, check, with_terms_checked
 from omoide.text.checks.glossary import Glossary
 from omoide.text.checks.masking import Masked, has_words, mask
 from omoide.text.checks.negation import Polarity
 from omoide.text.checks.placeholder_order import restore
-from omoide.text.checks.retry_masking import Guard, guarded
+from omoide.text.checks.retry_masking import MaskLevel, mask_at_level
 from omoide.text.segmentation.sentences import edges, halve, split_at_stops
 from omoide.text.traced import Traced
 
@@ -55,7 +55,7 @@ class SentenceTranslator:
     def translate_parts(self, sentences: Sequence[list[str]]) -> list[Checked]:
         """Translate the parts of all sentences together, and rejoin them with their whitespace."""
         texts = dict.fromkeys((part.strip() for parts in sentences for part in parts), ())
-        done = self.attempt(texts, Guard.NONE, Effort(self.count)) if texts else {}
+        done = self.attempt(texts, MaskLevel.NONE, Effort(self.count)) if texts else {}
         for strategy in RETRIES:
             if failed := {text: result for text, result in done.items() if penalty(result)}:
                 done |= {t: select(done[t], other) for t, other in strategy(self, failed).items()}
@@ -70,20 +70,22 @@ class SentenceTranslator:
         ]
 
     def attempt(
-        self, lost: Mapping[str, Sequence[str]], guard: Guard, effort: Effort
+        self, lost: Mapping[str, Sequence[str]], level: MaskLevel, effort: Effort
     ) -> Translations:
         """Mask, generate and check once. Each text comes with what its last attempt lost."""
         glossary, polarity = self.glossary, Polarity.of(self._writer.languages)
         results, segments = {}, []
         for text in lost:
-            masked = guarded(text, self._writer.can_write, guard, lost[text], glossary)
+            masked = mask_at_level(text, self._writer.can_write, level, lost[text], glossary)
             if not has_words(masked.text):
                 results[text] = Checked(restore(masked, Traced.of(masked.text))[0])
                 continue
             constraints = None
-            if guard is not Guard.NONE:
+            if level is not MaskLevel.NONE:
                 terms = glossary.terms_in(text) if glossary else []
-                constraints = Demands(masked, [t for t in terms if t.is_in(masked.text)], polarity)
+                constraints = LexicalConstraints(
+                    masked, [t for t in terms if t.is_in(masked.text)], polarity
+                )
             segments.append(self._segment(text, masked, constraints))
         judge = partial(check, polarity=polarity, may_end=self.may_end_sentences)
         results |= self._generate(segments, effort, judge)
@@ -94,7 +96,7 @@ class SentenceTranslator:
         return cast(WritingBackend, self.backend)
 
     def _segment(
-        self, text: str, masked: Masked, constraints: Demands | None = None
+        self, text: str, masked: Masked, constraints: LexicalConstraints | None = None
     ) -> MaskedSegment:
         return MaskedSegment(text, masked, partial(self.retrieve, text), constraints)
 
@@ -113,7 +115,7 @@ class SentenceTranslator:
 
         candidates = self.backend.generate(segments, effort)
         return {
-            segment.text: replace(judged(best), rivals=tuple(map(judged, others)))
+            segment.text: replace(judged(best), alternatives=tuple(map(judged, others)))
             for segment, (best, *others) in zip(segments, candidates, strict=True)
         }
 
@@ -131,7 +133,7 @@ def select(current: Checked, retried: Checked) -> Checked:
 
 
 def _retry_constrained(
-    translator: SentenceTranslator, failed: Translations, guard: Guard, uses_memory: bool = True
+    translator: SentenceTranslator, failed: Translations, level: MaskLevel, uses_memory: bool = True
 ) -> Translations:
     """Search again with a beam, under lexical constraints."""
     has_memory = translator.backend.uses_memory
@@ -143,7 +145,7 @@ def _retry_constrained(
         # An entry would insist on its own order of arguments, and have them swap their roles.
         if not (uses_memory and has_memory and result.has("order"))
     }
-    return translator.attempt(lost, guard, Effort(translator.count, RETRY_BEAM, uses_memory))
+    return translator.attempt(lost, level, Effort(translator.count, RETRY_BEAM, uses_memory))
 
 
 def _retry_in_parts(translator: SentenceTranslator, failed: Translations) -> Translations:
@@ -161,8 +163,8 @@ def _retry_in_parts(translator: SentenceTranslator, failed: Translations) -> Tra
 
 # Each is tried, in turn, on the sentences that still have faults.
 RETRIES: Sequence[Strategy] = (
-    partial(_retry_constrained, guard=Guard.DEMANDS),
+    partial(_retry_constrained, level=MaskLevel.NAMES),
     _retry_in_parts,
-    partial(_retry_constrained, guard=Guard.STAND_INS),
-    partial(_retry_constrained, guard=Guard.STAND_INS, uses_memory=False),
+    partial(_retry_constrained, level=MaskLevel.ALL),
+    partial(_retry_constrained, level=MaskLevel.ALL, uses_memory=False),
 )

@@ -11,7 +11,7 @@ from omoide.core.entries import Hit, Sides
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.core.results import Candidate, Match, Request, Translation
-from omoide.core.workers import Order, batched, current_workers
+from omoide.core.workers import Factory, batched, current_workers
 from omoide.decoding.settings import check_nbest
 from omoide.memory.memory import Memory, keeping_connections
 from omoide.memory.stack import Current, Memories, kind_held, listed, open_stack, shared_languages
@@ -172,11 +172,11 @@ class Translator:
             return workers.answer(self._factory(), work, batches, Translation, self._progress)
         return chain.from_iterable(work(self, chunk) for chunk in chunked(requests))
 
-    def _factory(self) -> "Order[Translator]":
+    def _factory(self) -> "Factory[Translator]":
         options = self.options
         if options.trace:
             raise InputError("‹trace› follows one process; leave out ‹ray›.")
-        return Order(Translator._warm, options, ("model", "glossary"), self._stack)
+        return Factory(Translator._warm, options, ("model", "glossary"), self._stack)
 
     @classmethod
     def _warm(
@@ -270,7 +270,9 @@ class Translator:
         self, request: Request, whole: Checked, glossary: Glossary | None, listed: bool
     ) -> Translation:
         text, output = request.text, whole.output
-        candidates = [self._candidate(text, each, glossary) for each in (whole, *whole.rivals)]
+        candidates = [
+            self._candidate(text, each, glossary) for each in (whole, *whole.alternatives)
+        ]
         best, match = candidates[0], self.match(text, request.context)
         nbest = tuple(candidates) if listed else ()
         return Translation(

@@ -24,7 +24,7 @@ _SYNTAX = "%{}<>$&\\`~_"
 _EVENT = re.compile(rf"%(\d+|\Z)|(\d+)|[{re.escape(_SYNTAX)}]")
 
 
-class Demands:
+class LexicalConstraints:
     def __init__(
         self, source: Masked, terms: Sequence[Term] = (), polarity: Polarity | None = None
     ) -> None:

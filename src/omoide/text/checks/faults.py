@@ -23,7 +23,7 @@ from omoide.text.segmentation.words import WORD, words
 from omoide.text.syntax.validity import mismatches
 from omoide.text.traced import Traced
 
-Kind = Literal[
+FaultKind = Literal[
     "placeholder",
     "order",
     "character",
@@ -52,7 +52,7 @@ _SENTENCE_END = re.compile(r"[.!?。！？؟।]\W*$")
 class Fault:
     """One problem with a translation. Its message becomes a warning."""
 
-    kind: Kind
+    kind: FaultKind
     message: str
     lost: str | None = None  # the text of the source that the output lacks
 
@@ -64,7 +64,7 @@ class Checked:
     output: Traced
     faults: tuple[Fault, ...] = ()
     score: float = field(default=0.0, compare=False)  # 0 where no model wrote it
-    rivals: tuple["Checked", ...] = field(default=(), compare=False)  # n-best
+    alternatives: tuple["Checked", ...] = field(default=(), compare=False)  # n-best
     details: tuple[Detail, ...] = field(default=(), compare=False)
 
     @classmethod
@@ -73,7 +73,7 @@ class Checked:
         details = tuple(each for part in parts for each in part.details)
         return cls(Traced.join(part.output for part in parts), faults, details=details)
 
-    def has(self, *kinds: Kind) -> bool:
+    def has(self, *kinds: FaultKind) -> bool:
         return any(fault.kind in kinds for fault in self.faults)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from omoide.text.syntax.base import Placeholder
-from omoide.text.syntax.definitions.icu import Branch, Choice
+from omoide.text.syntax.definitions.icu import Branch, IcuChoice
 from omoide.text.syntax.placeholders import covered, replaced
 from omoide.text.syntax.plurals import categories, larger_sample
 from omoide.text.syntax.validity import is_balanced
@@ -24,7 +24,7 @@ class Variant:
     count: int | None
 
 
-def variants(choice: Choice, language: str, before: str = "", after: str = "") -> list[Variant]:
+def variants(choice: IcuChoice, language: str, before: str = "", after: str = "") -> list[Variant]:
     """Each branch that the target language needs, inside the text that surrounds the choice."""
     branches = list(choice.branches)
     needed = categories(language) if choice.kind == "plural" else {}
@@ -58,7 +58,7 @@ def _counted(body: str) -> str:
 
 
 def assemble(
-    choice: Choice, branches: Sequence[Branch], outputs: Sequence[Traced], share: bool
+    choice: IcuChoice, branches: Sequence[Branch], outputs: Sequence[Traced], share: bool
 ) -> Traced:
     """Rebuild a choice from its translated variants.
 

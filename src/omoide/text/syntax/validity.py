@@ -5,7 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from omoide.text.syntax.base import Argument, Placeholder
-from omoide.text.syntax.definitions.icu import DEEPEST, Choice, has_unreadable_choice, read_choice
+from omoide.text.syntax.definitions.icu import (
+    DEEPEST,
+    IcuChoice,
+    has_unreadable_choice,
+    read_choice,
+)
 from omoide.text.syntax.placeholders import arguments_in, find_placeholders, replaced
 from omoide.text.syntax.registry import SYNTAXES
 
@@ -52,7 +57,7 @@ def _compare(source: str, target: str, counts: frozenset[str] = frozenset()) -> 
     return _argument_problems(given, taken) + _tag_problems(wanted, written)
 
 
-def _choices(found: Sequence[Placeholder]) -> dict[Placeholder, Choice]:
+def _choices(found: Sequence[Placeholder]) -> dict[Placeholder, IcuChoice]:
     return {p: choice for p in found if p.role == "choice" and (choice := read_choice(p.text))}
 
 

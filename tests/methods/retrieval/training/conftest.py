@@ -5,7 +5,7 @@ import tiny_world
 
 import omoide
 from omoide.formats.questions import read_questions
-from omoide.methods.training.data import SearchMaterials
+from omoide.methods.training.data import RetrievalData
 
 
 @pytest.fixture(scope="session")
@@ -37,5 +37,5 @@ def objective(world, encoder, questions):
     asked = read_questions(questions)
     with ExitStack() as cleanup:
         yield lambda options, model=None, memory=world: options.objective(
-            SearchMaterials([memory], asked, asked, encoder, model, cleanup=cleanup)
+            RetrievalData([memory], asked, asked, encoder, model, cleanup=cleanup)
         )

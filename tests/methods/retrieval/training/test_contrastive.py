@@ -6,7 +6,7 @@ import pytest
 import tiny_world
 import torch
 
-from omoide.formats.questions import Question
+from omoide.formats.questions import LabelledQuestion
 from omoide.methods.retrieval.resources import Setup
 from omoide.methods.retrieval.training.dpr import Dpr
 from omoide.methods.retrieval.training.ict import ClozeMaker, Ict
@@ -73,7 +73,9 @@ def test_held_out_sentences_leave_the_corpus(world):
 
 def test_held_out_questions_share_no_passage_with_the_rest(world):
     corpus = Corpus([world], Setup())
-    given = [Question(each["question"], tuple(each["answers"])) for each in tiny_world.QUESTIONS]
+    given = [
+        LabelledQuestion(each["question"], tuple(each["answers"])) for each in tiny_world.QUESTIONS
+    ]
     rest, dev_set = held_out_questions(corpus, link(corpus, given))
     assert len(rest) + len(dev_set.queries) == len(given)
     assert dev_set.queries

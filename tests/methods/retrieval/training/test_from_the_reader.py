@@ -14,7 +14,11 @@ from omoide.methods.retrieval.training.shared.distillation import (
     distillation_loss,
     passage_likelihoods,
 )
-from omoide.models.torch.training.trainable_fusion import CrossAttention, Encoded, FusingReader
+from omoide.models.torch.training.trainable_fusion import (
+    CrossAttentionScores,
+    EncodedPassages,
+    FusingReader,
+)
 
 PASSAGES = [[5, 6, 7, 8, 9], [10, 11], [12, 13, 14]]
 ANSWER = [15, 16, 1]
@@ -74,9 +78,9 @@ def test_the_attention_logits_are_those_behind_transformers_probabilities(reader
 def test_a_long_passage_does_not_outweigh_the_one_that_is_read():
     shares = torch.tensor([[0.2, 0.2, 0.2, 0.1], [0.3, 0, 0, 0]])
     logits, is_answer = shares.log()[None, None, None], torch.tensor([[True]])
-    cross = CrossAttention(logits, torch.ones_like(logits), is_answer)
+    cross = CrossAttentionScores(logits, torch.ones_like(logits), is_answer)
     reader = SimpleNamespace(cross_attention=lambda *_: cross)
-    target = attention(reader, Encoded(None, shares[None] > 0), [[1]]).softmax(1)
+    target = attention(reader, EncodedPassages(None, shares[None] > 0), [[1]]).softmax(1)
     assert target[0, 1] > 0.99
 
 

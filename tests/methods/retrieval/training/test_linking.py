@@ -2,14 +2,14 @@ import pytest
 import tiny_world
 
 from omoide.core.errors import InputError
-from omoide.formats.questions import Question
+from omoide.formats.questions import LabelledQuestion
 from omoide.methods.retrieval.resources import Setup
 from omoide.methods.retrieval.training.shared.corpus import Corpus
 from omoide.methods.retrieval.training.shared.linking import link
 
 
 def positives(memories, *labels, answers=()):
-    asked = [Question("Where does the kaven grow?", answers, each) for each in labels]
+    asked = [LabelledQuestion("Where does the kaven grow?", answers, each) for each in labels]
     return [each.positive for each in link(Corpus(memories, Setup()), asked)]
 
 

@@ -12,8 +12,8 @@ from omoide.methods.retrieval.resources import Setup
 from omoide.methods.retrieval.training.orqa import OrqaTraining, mass_loss, matching_spans
 from omoide.methods.retrieval.training.realm import Realm, SpanMasker, marginal_loss
 from omoide.methods.retrieval.training.shared.corpus import Asked, Corpus
-from omoide.models.encoders.reader import Reader
-from omoide.models.encoders.spans import Cutter
+from omoide.models.encoders.encoder import Encoder
+from omoide.models.encoders.spans import WindowSplitter
 from omoide.models.encoders.tagger import Tagger
 from omoide.models.encoders.trainable import MaskedReader
 from omoide.text.salient import capitalised, with_dates
@@ -64,7 +64,7 @@ def test_one_loss_reaches_both_retriever_and_reader(objective, encoder, frozen):
     realm.loss((0, 0), 0.5).backward()
     assert any(each.grad is not None for each in realm.reader.parameters())
     assert any(each.grad is not None for each in realm.retriever.parameters()) != frozen
-    assert set(realm.gauges) == {"recall", "retrieval utility"}
+    assert set(realm.metrics) == {"recall", "retrieval utility"}
 
 
 def test_the_index_has_the_weights_of_one_period_ago(objective, encoder):
@@ -104,7 +104,7 @@ def test_a_taggers_labels_become_whole_names(tmp_path, monkeypatch):
     tagger, text = Tagger(str(folder), None), "Open the door and close"
     assert all(text[a:b] == text[a:b].strip() for a, b in tagger.names([text])[0])
     logits = torch.eye(3)[[0, 0, 1, 2, 1, 0, 0]].numpy()
-    monkeypatch.setattr(Reader, "each", lambda *_: [logits])
+    monkeypatch.setattr(Encoder, "each", lambda *_: [logits])
     assert [text[a:b] for a, b in tagger.names([text])[0]] == ["the door", "and"]
 
 
@@ -121,7 +121,7 @@ def test_the_mass_of_all_matches_counts():
 
 def test_each_place_of_an_answer_is_a_matching_span(encoder):
     text = "People pick red leaves near Oslo. Red leaves."
-    (cut,) = Cutter(Reader(encoder, "states", "torch", None)).cut("Where?", [text])
+    (cut,) = WindowSplitter(Encoder(encoder, "states", "torch", None)).cut("Where?", [text])
     matches = matching_spans(cut, text, ["red leaves", "Oslo", "Lima"])
     assert matches.nonzero().tolist() == [[2, 1], [5, 0], [7, 1]]
 

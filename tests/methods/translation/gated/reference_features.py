@@ -124,7 +124,7 @@ class ReferenceFeatures:
             "stored_log_prob": key.log_prob / 5,
             "stored_prob": math.exp(key.log_prob),
             "stored_progress": key.position / (len(source) + 3),
-            "is_end": token == self.model.card.end,
+            "is_end": token == self.model.info.end,
             "is_unknown_character": token >= CHARACTERS,
             "is_in_input": token in self.input,
             "is_copied": token in source,

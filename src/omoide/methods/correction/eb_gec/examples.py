@@ -15,21 +15,21 @@ from omoide.core.entries import Entry
 from omoide.memory.stack import Current
 from omoide.methods.resources import Resources
 from omoide.models.model import Model
-from omoide.search.datastore.key_rows import Keys
+from omoide.search.datastore.key_rows import PairKeys
 from omoide.search.datastore.keys import make_keys
 from omoide.text.checks.masking import mask_pair
-from omoide.text.edits import Change, Kind, changes
+from omoide.text.edits import Change, EditKind, changes
 from omoide.text.segmentation.words import canonical
 
 COMPARED = 256  # of the pairs with one correction, the newest
 
 
-class Made(NamedTuple):
+class EditExample(NamedTuple):
     entry: Entry
     change: Change
 
 
-def edited_positions(model: Model, source: str, target: str, keys: Keys) -> dict[Kind, int]:
+def edited_positions(model: Model, source: str, target: str, keys: PairKeys) -> dict[EditKind, int]:
     """For each edit of a pair, the index of its first token among the pair's keys.
 
     A deletion writes no token, so it takes the index of the next one.
@@ -44,12 +44,12 @@ def edited_positions(model: Model, source: str, target: str, keys: Keys) -> dict
     }
 
 
-class Examples:
+class ExampleFinder:
     def __init__(self, resources: Resources) -> None:
         self._resources = resources
         self._made = Current(resources.memories, self._load)
 
-    def of(self, pairs: Sequence[tuple[str, str]]) -> list[list[Made | None]]:
+    def of(self, pairs: Sequence[tuple[str, str]]) -> list[list[EditExample | None]]:
         """For each source and its correction, the example of each edit, if there is one."""
         known, model = self._made(), self._resources.model
         kinds = [[change.kind for change in changes(*pair)] for pair in pairs]
@@ -63,7 +63,9 @@ class Examples:
             for place, its in enumerate(kinds)
         ]
 
-    def _nearest(self, made: list[Made], pair: tuple[str, str], own: Keys | None) -> Made | None:
+    def _nearest(
+        self, made: list[EditExample], pair: tuple[str, str], own: PairKeys | None
+    ) -> EditExample | None:
         if len(made) < 2 or not own:
             return next(iter(made), None)
         model, kind = self._resources.model, made[0].change.kind
@@ -71,22 +73,22 @@ class Examples:
             return made[0]
         keys, query = self._resources.keys_of([e for e, _ in made], False), own.states[place]
 
-        def distance(each: Made) -> float:
+        def distance(each: EditExample) -> float:
             its = keys[each.entry]
             there = edited_positions(model, each.entry.source, each.entry.target, its).get(kind)
             return np.inf if there is None else float(np.square(its.states[there] - query).sum())
 
         return min(made, key=distance)
 
-    def _load(self) -> dict[Kind, list[Made]]:
+    def _load(self) -> dict[EditKind, list[EditExample]]:
         """The entries that make each edit: earlier memories first, then newer entries first."""
-        known: dict[Kind, list[Made]] = {}
+        known: dict[EditKind, list[EditExample]] = {}
         seen: set[str] = set()
         for memory in self._resources.memories:
             own = sorted(memory, key=lambda entry: (entry.time, entry.id), reverse=True)
             for entry in (each for each in own if canonical(each.source) not in seen):
                 for change in changes(entry.source, entry.target):
                     if len(its := known.setdefault(change.kind, [])) < COMPARED:
-                        its.append(Made(entry, change))
+                        its.append(EditExample(entry, change))
             seen.update(canonical(entry.source) for entry in own)
         return known

@@ -10,8 +10,8 @@ from omoide.memory.holdout import dedup_key
 from omoide.methods.correction.eb_gec.method import NAME, prompt_for
 from omoide.methods.options import between
 from omoide.methods.trained import Trained
-from omoide.methods.training.data import Materials
-from omoide.methods.training.examples import TokenisedEntry, examples_of
+from omoide.methods.training.data import TrainingData
+from omoide.methods.training.examples import TokenisedEntry, training_examples
 from omoide.methods.training.fine_tune import Batch, NextToken
 from omoide.models.defaults import DEFAULT_WRITER, corrected_language
 from omoide.models.loading import load_writer
@@ -41,14 +41,14 @@ class EbGecTraining:
         name = name or DEFAULT_WRITER
         return load_writer(name, "torch", device, prompt_for(name, self.prompt), language)
 
-    def objective(self, data: Materials) -> "EbGecObjective":
+    def objective(self, data: TrainingData) -> "EbGecObjective":
         return EbGecObjective(self, data)
 
 
 class EbGecObjective(NextToken):
     """Fine-tunes on pairs, and on synthetic errors in their targets and in any passages."""
 
-    def __init__(self, options: EbGecTraining, data: Materials) -> None:
+    def __init__(self, options: EbGecTraining, data: TrainingData) -> None:
         super().__init__(data)
         self._options = options
         texts = [text.entry.target for texts in self.domains for text in texts if text.entry]
@@ -67,7 +67,7 @@ class EbGecObjective(NextToken):
         middle, reach = rng.randrange(len(self._clean)), 8 * self.batch_size
         near = self._clean[max(0, middle - reach) : middle + reach]
         texts = [self._synthetic(each, rng) for each in rng.choices(near, k=self.batch_size)]
-        return examples_of(self.model, texts) or real
+        return training_examples(self.model, texts) or real
 
     def save(self, folder: Path, done: float) -> None:
         super().save(folder, done)

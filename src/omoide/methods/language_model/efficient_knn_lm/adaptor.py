@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from omoide.methods.training.layers import seeded
-from omoide.models.tensors import side_by_side
+from omoide.models.tensors import stack_features
 from omoide.search.datastore.passage_store import PassageStore
 
 SPARSITY = 0.05  # a, the price of λ
@@ -35,7 +35,7 @@ class AdaptorFeatures:
             for each in log_probs.flatten(0, 1)
         ]
         confidence = torch.stack(moments).view(*last.shape, 2)
-        lexical = side_by_side(self._frequency[last], self._fertility[last])
+        lexical = stack_features(self._frequency[last], self._fertility[last])
         return torch.cat([confidence, lexical, nn.functional.normalize(states, dim=-1)], -1)
 
 

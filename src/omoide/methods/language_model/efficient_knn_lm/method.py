@@ -32,8 +32,13 @@ from omoide.methods.language_model.efficient_knn_lm.reduction import (
 )
 from omoide.methods.language_model.knn_lm import DEFAULT_TAU, DEFAULT_WEIGHT, TAUS
 from omoide.methods.language_model.shared.passage_mixing import PassageMixing
-from omoide.methods.language_model.shared.tuning import RUNS, Tuned, held_out_runs, replay
-from omoide.methods.mixing.interpolation import best_weights, check_knn_options, knn_shares, mix_in
+from omoide.methods.language_model.shared.tuning import RUNS, Tuned, held_out_runs, teacher_forced
+from omoide.methods.mixing.interpolation import (
+    check_knn_options,
+    fit_mixture_weights,
+    knn_weights,
+    mix_in,
+)
 from omoide.methods.resources import Resources
 from omoide.search.datastore.passage_store import PassageStore
 
@@ -81,20 +86,20 @@ class EfficientKnnLM:
 
 
 def neighbour_weights(store: PassageStore, found: Neighbours, tau: float) -> Tensor:
-    return knn_shares(found.distances - tau * store.weights[found.keys].log(), tau)
+    return knn_weights(found.distances - tau * store.weights[found.keys].log(), tau)
 
 
 class EfficientMixer:
     def __init__(
-        self, options: EfficientKnnLM, resources: Resources, shelving: ReducedShards
+        self, options: EfficientKnnLM, resources: Resources, store_loader: ReducedShards
     ) -> None:
-        self._options, self._resources, self.shelving = options, resources, shelving
-        name = f"{shelving.name}/tuned-{options.k}-{options.skipping}"
+        self._options, self._resources, self.store_loader = options, resources, store_loader
+        name = f"{store_loader.name}/tuned-{options.k}-{options.skipping}"
         self._tuned = Tuned(resources, name, self._tune)
         self._latest: EfficientMixing | None = None
 
     def start(self, queries: Sequence[Query]) -> "EfficientMixing | None":
-        store, options = self.shelving.current(), self._options
+        store, options = self.store_loader.current(), self._options
         if store is None:
             return None
         if self._latest is None or self._latest.store is not store:
@@ -110,15 +115,15 @@ class EfficientMixer:
         return self._latest
 
     def prepare(self) -> int:
-        made = self.shelving.make_keys()
+        made = self.store_loader.make_keys()
         self.start([])
         return made
 
     def _context(self, store: PassageStore) -> AdaptorFeatures:
-        return AdaptorFeatures(store, self._resources.model.card.vocabulary)
+        return AdaptorFeatures(store, self._resources.model.info.vocabulary)
 
     def _tune(self) -> dict[str, Any]:
-        store, resources = self.shelving.current(), self._resources
+        store, resources = self.store_loader.current(), self._resources
         assert store is not None
         is_learned = self._options.skipping == "learned"
         runs = held_out_runs(resources, ADAPTOR_RUNS if is_learned else RUNS)
@@ -127,7 +132,7 @@ class EfficientMixer:
         # A projection shortens distances.
         taus = [each * store.mean_distance for each in (0.003, 0.005, 0.007, *TAUS)]
         context, features, plain, retrieved = self._context(store), [], [], []
-        for run, sequences in replay(resources, runs):
+        for run, sequences in teacher_forced(resources, runs):
             rest = store.without(resources.memories[0], run.hidden)
             for seen, output, right in sequences:
                 found = rest.search(seen.states, self._options.k)
@@ -137,7 +142,7 @@ class EfficientMixer:
                 by_tau = (neighbour_weights(store, found, t) * is_right for t in taus)
                 retrieved.append(torch.cat([each.sum(-1) for each in by_tau]))
         log_probs, from_memory = torch.cat(plain), torch.cat(retrieved, 1)
-        fits = [best_weights(log_probs.exp(), each[None], [None]) for each in from_memory]
+        fits = [fit_mixture_weights(log_probs.exp(), each[None], [None]) for each in from_memory]
         best = fits.index(min(fits))
         tuned: dict[str, Any] = {"tau": taus[best], "weight": fits[best][1][0]}
         if is_learned:

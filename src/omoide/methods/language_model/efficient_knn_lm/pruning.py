@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from omoide.core.progress import Progress
-from omoide.search.datastore.key_search import passing_search
+from omoide.search.datastore.key_search import unsaved_search
 from omoide.search.datastore.table import States
 
 MERGED_NEIGHBOURS = 9  # with the key itself
@@ -87,7 +87,7 @@ def by_clusters(states: States, tokens: Ids, progress: Progress) -> Pruned:
 
 def _neighbours(states: States, k: int, progress: Progress) -> Iterator[Ids]:
     """The k nearest keys of each key, in batches, padded with -1."""
-    search = passing_search(states)
+    search = unsaved_search(states)
     with progress("Comparing keys", len(states)) as advance:
         for queries in torch.from_numpy(states).split(_QUERIES):
             distances, rows = search.nearest(queries.float(), k)

@@ -17,7 +17,7 @@ from torch import Tensor
 
 from omoide.core.errors import StorageError
 from omoide.core.progress import Progress
-from omoide.memory.derived.key_log import Logged
+from omoide.memory.derived.key_log import LogRows
 from omoide.memory.memory import Memory
 from omoide.methods.language_model.efficient_knn_lm import pruning
 from omoide.methods.language_model.efficient_knn_lm.pruning import Ids, Pruned
@@ -25,7 +25,7 @@ from omoide.methods.language_model.shared.tuning import DRIFT
 from omoide.methods.resources import Resources
 from omoide.models.tensors import half_precision
 from omoide.search.datastore.key_search import KeySearch, Mask, key_search
-from omoide.search.datastore.passage_store import Shelf, Shelving
+from omoide.search.datastore.passage_store import StoreLoader, StoreShard
 from omoide.search.datastore.table import States
 
 PRUNINGS = "none", "random", "k-means", "rank", "merging"
@@ -41,7 +41,7 @@ class Reduction:
     pruning: str
     keep: float
 
-    def make(self, logged: Logged, live: Ids, progress: Progress) -> tuple[Tensor, Pruned]:
+    def make(self, logged: LogRows, live: Ids, progress: Progress) -> tuple[Tensor, Pruned]:
         sample = logged.states[live[:: max(1, len(live) // _SAMPLE)]]
         width = sample.shape[1]
         dimensions = min(self.dimensions or max(2, width // 6), width)
@@ -98,14 +98,14 @@ class ReducedSearch:
         return distances, self.rows[places]
 
 
-class ReducedShards(Shelving):
+class ReducedShards(StoreLoader):
     def __init__(self, resources: Resources, reduction: Reduction) -> None:
         super().__init__(resources.model, resources.memories, resources.progress)
         self._reduction = reduction
         self.name = "-".join(map(str, ["reduced", *astuple(reduction)]))
         self.folder = f"{resources.model.fingerprint}/{self.name}"
 
-    def shelve(self, memory: Memory, logged: Logged, owners: Ids) -> Shelf:
+    def load_shard(self, memory: Memory, logged: LogRows, owners: Ids) -> StoreShard:
         saved = self._saved(memory, logged, owners)
         projection, pruned, covered = saved or self._made(memory, logged, owners)
         if covered < len(owners):
@@ -131,9 +131,9 @@ class ReducedShards(Shelving):
 
         weights = np.zeros(len(owners), np.float32)
         weights[pruned.rows] = pruned.weights
-        return Shelf(memory, logged, owners, among, weights)
+        return StoreShard(memory, logged, owners, among, weights)
 
-    def _made(self, memory: Memory, logged: Logged, owners: Ids) -> tuple[Tensor, Pruned, int]:
+    def _made(self, memory: Memory, logged: LogRows, owners: Ids) -> tuple[Tensor, Pruned, int]:
         projection, pruned = self._reduction.make(logged, np.flatnonzero(owners), self._progress)
         arrays: Sequence[NDArray[Any]] = (
             owners > 0,
@@ -150,7 +150,7 @@ class ReducedShards(Shelving):
         return projection, pruned, len(owners)
 
     def _saved(
-        self, memory: Memory, logged: Logged, owners: Ids
+        self, memory: Memory, logged: LogRows, owners: Ids
     ) -> tuple[Tensor, Pruned, int] | None:
         loaded = (memory.derived.load_array(f"{self.folder}/{part}.npy") for part in _PARTS)
         arrays = [array for array in loaded if array is not None]

@@ -15,7 +15,7 @@ from torch.nn.functional import pad
 
 from omoide.core.seams import Neighbours, Prediction
 from omoide.methods.language_model.shared.history import Past
-from omoide.models.tensors import best_columns, side_by_side
+from omoide.models.tensors import best_columns, stack_features
 from omoide.search.datastore.passage_store import PassageStore
 
 FROM_MEMORY = 1024
@@ -173,7 +173,7 @@ def find_candidates(
         "log_frequency": store.log_frequencies(candidates) / 4 + 2,
         "is_end": candidates == end,
     }
-    features = side_by_side(*(values[name] for name in FEATURES))
+    features = stack_features(*(values[name] for name in FEATURES))
     log_probs = log_probs.where(merit > 0, -torch.inf)
     return CandidateTokens(found, (memory, text), slots, candidates, log_probs, features)
 

@@ -21,7 +21,7 @@ STEPS, BATCH_TOKENS, LEARNING_RATE = 150, 256, 3e-3  # of adapting to a memory
 L2_PENALTY = 100.0  # nats for each unit of squared distance from the shipped weights
 
 
-class Gate(nn.Module):
+class LMGate(nn.Module):
     def __init__(self, width: int = 48) -> None:
         super().__init__()
         self.layers = nn.Sequential(
@@ -71,13 +71,13 @@ class Gate(nn.Module):
                 schedule.step()
         return parameters_to_vector(gate.parameters()).tolist()
 
-    def with_weights(self, numbers: list[float]) -> "Gate":
+    def with_weights(self, numbers: list[float]) -> "LMGate":
         gate = copy.deepcopy(self)
         vector_to_parameters(next(self.parameters()).new_tensor(numbers), gate.parameters())
         return gate
 
     @classmethod
-    def load(cls, path: Path = SHIPPED) -> "Gate":
+    def load(cls, path: Path = SHIPPED) -> "LMGate":
         return load_gate(path, FEATURES, lambda weights, _: cls(len(weights["layers.0.weight"])))
 
     def save(self, path: Path) -> None:

@@ -15,14 +15,14 @@ from torch import Tensor
 
 from omoide.core.seams import Mixing, Prediction, Query, Scores
 from omoide.methods.language_model.gated.features import CandidateTokens, find_candidates
-from omoide.methods.language_model.gated.gate import CONTROL, SHIPPED, Gate
+from omoide.methods.language_model.gated.gate import CONTROL, SHIPPED, LMGate
 from omoide.methods.language_model.shared.history import History
 from omoide.methods.language_model.shared.passage_mixing import PassageMixing
-from omoide.methods.language_model.shared.tuning import Tuned, held_out_runs, replay
+from omoide.methods.language_model.shared.tuning import Tuned, held_out_runs, teacher_forced
 from omoide.methods.mixing.interpolation import mix_in
 from omoide.methods.resources import Resources
 from omoide.models.tensors import large_empty
-from omoide.search.datastore.passage_store import PassageStore, Shelving
+from omoide.search.datastore.passage_store import PassageStore, StoreLoader
 
 CACHE_SIZE = 4096
 # A passage that begins as the text does is an exact match, and is followed.
@@ -74,15 +74,15 @@ def training_tokens(
 
 class GatedLMMixer:
     def __init__(self, resources: Resources, weights: Path) -> None:
-        self._resources, self._end = resources, resources.model.card.end
-        gate = Gate.load(weights)
+        self._resources, self._end = resources, resources.model.info.end
+        gate = LMGate.load(weights)
         checksum = zlib.crc32(safetensors.torch.save(gate.state_dict()))
         self._gate = gate.to(resources.model.engine.device)
-        self._shelving = Shelving(resources.model, resources.memories, resources.progress)
+        self._store_loader = StoreLoader(resources.model, resources.memories, resources.progress)
         self._tuned = Tuned(resources, f"gated-{checksum:08x}", self._tune)
 
     def start(self, queries: Sequence[Query]) -> "GatedLMMixing | None":
-        store = self._shelving.current()
+        store = self._store_loader.current()
         if store is None:
             return None
         adapted = self._tuned.current()
@@ -91,26 +91,26 @@ class GatedLMMixer:
         return GatedLMMixing(store, gate, self._end, new_history(), is_generating)
 
     def prepare(self) -> int:
-        made = self._shelving.make_keys()
+        made = self._store_loader.make_keys()
         self.start([])
         return made
 
     def control(self) -> "CacheOnlyMixing | None":
-        if self._shelving.current() is None:  # `start` leaves the model alone too.
+        if self._store_loader.current() is None:  # `start` leaves the model alone too.
             return None
-        gate = Gate.load(CONTROL).to(self._resources.model.engine.device)
+        gate = LMGate.load(CONTROL).to(self._resources.model.engine.device)
         return CacheOnlyMixing(gate, self._end, new_history())
 
     def _tune(self) -> list[float]:
-        resources, store, examples = self._resources, self._shelving.current(), []
+        resources, store, examples = self._resources, self._store_loader.current(), []
         assert store is not None
-        for run, stretches in replay(resources, held_out_runs(resources)):
+        for run, stretches in teacher_forced(resources, held_out_runs(resources)):
             rest, history = store.without(resources.memories[0], run.hidden), new_history()
             examples += [training_tokens(rest, history, *each, self._end) for each in stretches]
         return self._gate.adapted(*map(torch.cat, zip(*examples, strict=True))) if examples else []
 
 
-def _mixed(gate: Gate, seen: CandidateTokens, prediction: Prediction) -> tuple[Tensor, Tensor]:
+def _mixed(gate: LMGate, seen: CandidateTokens, prediction: Prediction) -> tuple[Tensor, Tensor]:
     """The new log-probabilities [rows, n, vocabulary], and the candidates' gains in probability."""
     scores, shift = gate(seen.features, seen.log_probs)
     gains = (scores.exp() - (seen.log_probs + shift).exp()).relu()
@@ -138,7 +138,7 @@ def _with_exact_matches(gated: Scores, seen: CandidateTokens, output: Tensor) ->
 @dataclass(frozen=True)
 class GatedLMMixing(PassageMixing):
     store: PassageStore
-    gate: Gate
+    gate: LMGate
     end: int
     history: History
     is_generating: bool  # Then only the prompt is cached, since caching the output causes loops.
@@ -165,7 +165,7 @@ class GatedLMMixing(PassageMixing):
 class CacheOnlyMixing(Mixing):
     """The method without a memory, for scoring one text: all candidates are its earlier tokens."""
 
-    gate: Gate
+    gate: LMGate
     end: int
     history: History
 

@@ -15,12 +15,12 @@ import torch
 
 from omoide.core.progress import Progress
 from omoide.core.workers import batched
-from omoide.memory.derived.key_log import KeyLog, Logged, to_half
+from omoide.memory.derived.key_log import KeyLog, LogRows, to_half
 from omoide.memory.memory import Memory
 from omoide.models.encoders.sentences import SentenceEncoder
 from omoide.models.model import Model
 from omoide.search.datastore.logged_texts import LoggedTexts
-from omoide.search.datastore.passage_store import PassageStore, Shelving
+from omoide.search.datastore.passage_store import PassageStore, StoreLoader
 
 Chunk = tuple[int, ...]
 
@@ -39,7 +39,9 @@ class ChunkDatabase:
         basis = f"chunks {chunk} {self.encoder.fingerprint} {model.fingerprint}"
         self.model = replace(model, fingerprint=hashlib.sha256(basis.encode()).hexdigest()[:16])
         self.tokens_of = lru_cache(4096)(model.tokenizer.plain)
-        self.shelving = Shelving(self.model, memories, progress, lambda m, _: _ChunkKeys(m, self))
+        self.store_loader = StoreLoader(
+            self.model, memories, progress, lambda m, _: _ChunkKeys(m, self)
+        )
 
     def vectors(self, chunks: Sequence[Sequence[int]]) -> "np.ndarray":
         return self.encoder.passages([self.model.tokenizer.addition([], each) for each in chunks])
@@ -75,14 +77,14 @@ class _ChunkKeys(LoggedTexts):
     def texts(self) -> Iterator[tuple[int, str]]:
         return chain.from_iterable(self._memory.sources_between(0, self._memory.revision().last_id))
 
-    def make(self, chunks: Iterable[dict[int, str]]) -> Iterator[list[Logged]]:
+    def make(self, chunks: Iterable[dict[int, str]]) -> Iterator[list[LogRows]]:
         return map(self._rows, chunks)
 
-    def _rows(self, texts: dict[int, str]) -> list[Logged]:
+    def _rows(self, texts: dict[int, str]) -> list[LogRows]:
         chunks, ends = list[list[int]](), [0]
         for tokens in map(self._database.tokens_of, texts.values()):
             chunks += batched(tokens, self._database.chunk) if tokens else [[]]
             ends.append(len(chunks))
         vectors = to_half(self._database.vectors(chunks))
         spans = zip(texts, pairwise(ends), strict=True)
-        return [Logged.of(digest, list(range(b - a)), vectors[a:b]) for digest, (a, b) in spans]
+        return [LogRows.of(digest, list(range(b - a)), vectors[a:b]) for digest, (a, b) in spans]

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad, scaled_dot_product_attention
 
 from omoide.models.tensors import rms, unit_rms
-from omoide.models.torch.causal_hooks import Addition, CausalAnatomy
+from omoide.models.torch.causal_hooks import Addition, CausalHooks
 
 HEAD_WIDTH = 32
 ENCODER_LAYERS = 2
@@ -88,12 +88,12 @@ class Copying(nn.Module):
 
 class RetroLayers(nn.Module):
     def __init__(
-        self, anatomy: CausalAnatomy, chunk: int, width: int, every: int, copying: bool
+        self, hooks: CausalHooks, chunk: int, width: int, every: int, copying: bool
     ) -> None:
         """From the middle on, each `every`-th block gets cross-attention: 6, 9 and 12 of 12."""
         super().__init__()
-        self.chunk, outer = chunk, anatomy.width
-        self.blocks = range(anatomy.layers - 1, max(0, anatomy.layers // 2 - 1) - 1, -every)[::-1]
+        self.chunk, outer = chunk, hooks.width
+        self.blocks = range(hooks.layers - 1, max(0, hooks.layers // 2 - 1) - 1, -every)[::-1]
         self.encoder = NeighbourEncoder(outer, width, chunk)
         self.attentions = nn.ModuleList(
             ChunkedCrossAttention(outer, width, chunk) for _ in self.blocks
@@ -104,12 +104,10 @@ class RetroLayers(nn.Module):
 class RetroState:
     """Runs the added layers on a batch, and caches its encoded neighbours between passes."""
 
-    def __init__(
-        self, layers: RetroLayers, anatomy: CausalAnatomy, lookup: Lookup, rows: int
-    ) -> None:
-        self._layers, self._anatomy, self._lookup = layers, anatomy, lookup
-        self._tokens = torch.empty(rows, 0, dtype=torch.int64, device=anatomy.device)
-        self._asking = torch.empty(rows, 0, anatomy.width, device=anatomy.device)
+    def __init__(self, layers: RetroLayers, hooks: CausalHooks, lookup: Lookup, rows: int) -> None:
+        self._layers, self._hooks, self._lookup = layers, hooks, lookup
+        self._tokens = torch.empty(rows, 0, dtype=torch.int64, device=hooks.device)
+        self._asking = torch.empty(rows, 0, hooks.width, device=hooks.device)
         self._encoded: list[tuple[Tensor, Tensor]] = []  # for each whole chunk, with their tokens
 
     def additions(self, tokens: Tensor) -> dict[int, Addition]:
@@ -146,7 +144,7 @@ class RetroState:
         added = self._layers.attentions[number](asking, encoded, (neighbours >= 0).flatten(1))
         if self._layers.copying and number == len(self._layers.blocks) - 1:
             last = pad(self._tokens, (LONGEST_MATCH - 1, 0), value=-3).unfold(1, LONGEST_MATCH, 1)
-            embeddings = self._anatomy.embedding(neighbours.clamp(min=0))
+            embeddings = self._hooks.embedding(neighbours.clamp(min=0))
             added = added + self._layers.copying(by_chunk(last), neighbours, embeddings)
         added = added * rms(asking)  # Families differ in scale, and so do blocks.
         return pad(added.view(rows, -1, width)[:, before : before + count], (0, 0, n - count, 0))
@@ -157,7 +155,7 @@ class RetroState:
         if new.start == new.stop:
             return
         neighbours = self._lookup(self._tokens[:, new].reshape(-1, m))
-        embeddings, is_real = self._anatomy.embedding(neighbours.clamp(min=0)), neighbours >= 0
+        embeddings, is_real = self._hooks.embedding(neighbours.clamp(min=0)), neighbours >= 0
         asking = self._asking[:, new].reshape(-1, m, self._asking.shape[2])
         made = self._layers.encoder(embeddings, is_real, asking), neighbours
         self._encoded += zip(

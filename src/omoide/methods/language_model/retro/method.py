@@ -18,11 +18,11 @@ from omoide.methods.language_model.shared.objective import FrozenModelObjective
 from omoide.methods.options import between, one_of
 from omoide.methods.resources import Resources
 from omoide.methods.trained import require_trained
-from omoide.methods.training.data import Materials
+from omoide.methods.training.data import TrainingData
 from omoide.methods.training.layers import trained_layers
 from omoide.models.defaults import DEFAULT_ENCODER
 from omoide.models.model import Model
-from omoide.models.torch.causal_hooks import CausalAnatomy, refitted
+from omoide.models.torch.causal_hooks import CausalHooks, wrap_decoders
 from omoide.search.datastore.passage_store import PassageStore
 
 NAME = "retro"
@@ -45,11 +45,11 @@ class RetroTraining:
         if self.width not in range(HEAD_WIDTH, 4097, HEAD_WIDTH):
             raise InputError(f"The width is {self.width}; choose a multiple of {HEAD_WIDTH}.")
 
-    def objective(self, data: Materials) -> "RetroObjective":
+    def objective(self, data: TrainingData) -> "RetroObjective":
         return RetroObjective(self, data)
 
-    def layers(self, anatomy: CausalAnatomy) -> RetroLayers:
-        return RetroLayers(anatomy, self.chunk, self.width, self.every, self.copying)
+    def layers(self, hooks: CausalHooks) -> RetroLayers:
+        return RetroLayers(hooks, self.chunk, self.width, self.every, self.copying)
 
 
 class NeighbourLookup:
@@ -80,7 +80,7 @@ class NeighbourLookup:
 class RetroObjective(FrozenModelObjective):
     learning_rate = 1e-3
 
-    def __init__(self, options: RetroTraining, data: Materials) -> None:
+    def __init__(self, options: RetroTraining, data: TrainingData) -> None:
         super().__init__(NAME, options, options, data)
         self._k, chunk = options.k, options.chunk
         if max(len(each.tokens) for each in self.sequences) <= chunk:
@@ -89,15 +89,15 @@ class RetroObjective(FrozenModelObjective):
             )
         memories, progress = data.memories, data.progress
         self._database = ChunkDatabase(self.model, memories, chunk, options.retriever, progress)
-        self._layers = self.add(lambda: options.layers(self.anatomy), self._database.shelving)
-        self.paces = {"copying.gains": 10.0}  # These few weights have far to go.
+        self._layers = self.add(lambda: options.layers(self.hooks), self._database.store_loader)
+        self.rate_multipliers = {"copying.gains": 10.0}  # These few weights have far to go.
         self.learn_from([each for each in self.sequences if len(each.tokens) > chunk])
 
     def finals(self, tokens: Tensor, store: PassageStore) -> Tensor:
         finder = NeighbourLookup(self._database, store, self._k, at_random=False)
-        state = RetroState(self._layers, self.anatomy, finder, 1)
-        with self.anatomy.adding(state.additions(tokens)):
-            return self.anatomy.states(tokens)[1]
+        state = RetroState(self._layers, self.hooks, finder, 1)
+        with self.hooks.adding(state.additions(tokens)):
+            return self.hooks.states(tokens)[1]
 
 
 @dataclass(frozen=True)
@@ -121,15 +121,15 @@ class RetroMixer:
 
     def __init__(self, options: Retro, resources: Resources) -> None:
         self._options, model = options, resources.model
-        self._anatomy = CausalAnatomy(model, NAME)
-        self._layers = trained_layers(lambda: options.layers(self._anatomy), resources)
+        self._hooks = CausalHooks(model, NAME)
+        self._layers = trained_layers(lambda: options.layers(self._hooks), resources)
         memories, progress = resources.memories, resources.progress
         self._database = ChunkDatabase(model, memories, options.chunk, options.retriever, progress)
         self._finder: NeighbourLookup | None = None
 
     def finder(self) -> NeighbourLookup | None:
         options = self._options
-        if options.neighbours == "none" or (store := self._database.shelving.current()) is None:
+        if options.neighbours == "none" or (store := self._database.store_loader.current()) is None:
             return None
         if self._finder is None or self._finder.store is not store:
             at_random = options.neighbours == "random"
@@ -139,8 +139,10 @@ class RetroMixer:
     def fitted(self, model: Model) -> Model:
         if (finder := self.finder()) is None:
             return model
-        state = partial(RetroState, self._layers, self._anatomy, finder)
-        return refitted(model, lambda plain, rows: _RetroDecoder(self._anatomy, plain, state(rows)))
+        state = partial(RetroState, self._layers, self._hooks, finder)
+        return wrap_decoders(
+            model, lambda plain, rows: _RetroDecoder(self._hooks, plain, state(rows))
+        )
 
     def start(self, queries: Sequence[Query]) -> "AttributionMixing | None":
         if (finder := self.finder()) is None or queries[0].is_forced:
@@ -148,21 +150,21 @@ class RetroMixer:
         return AttributionMixing(finder, self._options, queries[0].opening[0])
 
     def prepare(self) -> int:
-        return self._database.shelving.make_keys()
+        return self._database.store_loader.make_keys()
 
 
 @dataclass(frozen=True)
 class _RetroDecoder:
-    anatomy: CausalAnatomy
+    hooks: CausalHooks
     plain: Decoder
     state: RetroState
 
     def step(self, tokens: Tensor, attending: bool = False) -> Prediction:
-        with self.anatomy.adding(self.state.additions(tokens)):
+        with self.hooks.adding(self.state.additions(tokens)):
             return self.plain.step(tokens)
 
     def read(self, tokens: Tensor) -> Tensor:
-        with self.anatomy.adding(self.state.additions(tokens)):
+        with self.hooks.adding(self.state.additions(tokens)):
             return self.plain.read(tokens)
 
     def reorder(self, parents: Sequence[int], width: int) -> None:

@@ -13,14 +13,14 @@ from omoide.core.errors import InputError
 from omoide.memory.holdout import RelatedPassages, split_memories
 from omoide.methods.language_model.shared.tuning import as_one_text
 from omoide.methods.trained import Trained
-from omoide.methods.training.data import Materials
+from omoide.methods.training.data import TrainingData
 from omoide.methods.training.layers import Layers, save_layers, seeded
 from omoide.models.checkpoints import find_checkpoint
 from omoide.models.model import LanguageModel
-from omoide.models.torch.causal_hooks import CausalAnatomy
-from omoide.search.datastore.passage_store import PassageStore, Shelving
+from omoide.models.torch.causal_hooks import CausalHooks
+from omoide.search.datastore.passage_store import PassageStore, StoreLoader
 from omoide.training.batches import Batches
-from omoide.training.objective import Score, digest
+from omoide.training.objective import DevScore, digest
 
 SEQUENCE_LENGTH = 256  # tokens
 _HELD_OUT_CHARACTERS = 12_000
@@ -39,13 +39,13 @@ class FrozenModelObjective:
 
     learning_rate: float
 
-    def __init__(self, name: str, options: Any, use: Any, data: Materials) -> None:
+    def __init__(self, name: str, options: Any, use: Any, data: TrainingData) -> None:
         """`use` holds the options for inference, which are saved with the result."""
         self.model = model = data.model
         if not isinstance(model, LanguageModel):
             raise InputError(f"{name} learns from passages, and the memory holds pairs.")
-        self.anatomy, self._saved = CausalAnatomy(model, name), (name, asdict(use))
-        memories, length = data.memories, min(SEQUENCE_LENGTH, model.card.longest)
+        self.hooks, self._saved = CausalHooks(model, name), (name, asdict(use))
+        memories, length = data.memories, min(SEQUENCE_LENGTH, model.info.longest)
         parts = split_memories(
             memories, data.dev, list, lambda e: len(e.text), _HELD_OUT_CHARACTERS
         )
@@ -65,17 +65,17 @@ class FrozenModelObjective:
             "batch_size": data.batch_size,
             **asdict(options),
         }
-        self.gauges: dict[str, float] = {}
-        self.paces: dict[str, float] = {}
+        self.metrics: dict[str, float] = {}
+        self.rate_multipliers: dict[str, float] = {}
 
     def learn_from(self, sequences: Sequence[TrainingSequence]) -> None:
         self.batches = Batches(sequences, self._batch_size, lambda each: len(each.tokens))
-        self.steps_a_pass = self.batches.a_pass
+        self.steps_per_epoch = self.batches.per_epoch
 
-    def add(self, make: Callable[[], Layers], shelving: Shelving) -> Layers:
-        layers = seeded(make).to(self.anatomy.device)
+    def add(self, make: Callable[[], Layers], store_loader: StoreLoader) -> Layers:
+        layers = seeded(make).to(self.hooks.device)
         self.module: torch.nn.Module = layers
-        store = shelving.current()
+        store = store_loader.current()
         assert store is not None
         self._store = store
         if not any(len(self.store_for(each).live_keys()) for each in self.sequences):
@@ -101,17 +101,17 @@ class FrozenModelObjective:
         return torch.cat([self.losses(each) for each in batch]).mean()
 
     def losses(self, sequence: TrainingSequence, fitted: bool = True) -> Tensor:
-        tokens = torch.tensor([sequence.tokens], device=self.anatomy.device)
+        tokens = torch.tensor([sequence.tokens], device=self.hooks.device)
         read = tokens[:, :-1]
         finals = (
-            self.finals(read, self.store_for(sequence)) if fitted else self.anatomy.states(read)[1]
+            self.finals(read, self.store_for(sequence)) if fitted else self.hooks.states(read)[1]
         )
-        logits = self.anatomy.head(finals[0])
+        logits = self.hooks.head(finals[0])
         return torch.nn.functional.cross_entropy(logits, tokens[0, 1:], reduction="none")
 
-    def score(self, trained: bool) -> Score:
+    def score(self, trained: bool) -> DevScore:
         losses = torch.cat([self.losses(each, trained) for each in self.dev])
-        return Score("perplexity", float(losses.mean().exp()))
+        return DevScore("perplexity", float(losses.mean().exp()))
 
     def save(self, folder: Path, done: float) -> None:
         find_checkpoint(self.model.name).copy(folder)

@@ -54,7 +54,7 @@ def as_one_text(entries: list[Entry]) -> str:
     )[1:]
 
 
-def replay(
+def teacher_forced(
     resources: Resources, runs: Sequence[HeldOutRun]
 ) -> Iterator[tuple[HeldOutRun, Iterator[tuple[Prediction, Tensor, Tensor]]]]:
     """Each run, with the model's teacher-forced predictions of it, a window at a time."""

@@ -25,19 +25,21 @@ from omoide.methods.retrieval.training.shared.distillation import (
     DistillationOptions,
     passage_likelihoods,
 )
-from omoide.methods.training.data import SearchMaterials
-from omoide.models.torch.training.trainable_fusion import Encoded, FusingReader
+from omoide.methods.training.data import RetrievalData
+from omoide.models.torch.training.trainable_fusion import EncodedPassages, FusingReader
 
 # Every passage gets much attention, and from a flat target the retriever learns nothing.
 ATTENTION_TEMPERATURE = 0.05
 
 
-def leave_one_out(reader: FusingReader, encoded: Encoded, answers: list[list[int]]) -> Tensor:
+def leave_one_out(
+    reader: FusingReader, encoded: EncodedPassages, answers: list[list[int]]
+) -> Tensor:
     others = map(encoded.without, range(encoded.mask.shape[1]))
     return -torch.stack([reader.log_likelihoods(each, answers) for each in others], 1)
 
 
-def attention(reader: FusingReader, encoded: Encoded, answers: list[list[int]]) -> Tensor:
+def attention(reader: FusingReader, encoded: EncodedPassages, answers: list[list[int]]) -> Tensor:
     cross = reader.cross_attention(encoded, answers)
     logits = cross.logits.masked_fill(~encoded.mask[:, None, None], -torch.inf)
     weighed = logits.flatten(3).softmax(3).view_as(logits) * cross.value_norms
@@ -62,12 +64,12 @@ class Atlas(DistillationOptions):
         super().__post_init__()
         one_of(TARGETS, target=self.target)
 
-    def objective(self, data: SearchMaterials) -> "AtlasObjective":
+    def objective(self, data: RetrievalData) -> "AtlasObjective":
         return AtlasObjective(self, data)
 
 
 class AtlasObjective(DistillationObjective):
-    def __init__(self, options: Atlas, data: SearchMaterials) -> None:
+    def __init__(self, options: Atlas, data: RetrievalData) -> None:
         super().__init__(options, data)
         self._target = TARGETS[options.target]
 

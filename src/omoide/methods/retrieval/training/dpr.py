@@ -16,7 +16,7 @@ from omoide.methods.retrieval.training.shared.objective import (
     contrastive_loss,
     refuse_reader,
 )
-from omoide.methods.training.data import SearchMaterials, SearchTrainer
+from omoide.methods.training.data import RetrievalData, SearchTrainer
 
 
 @dataclass(frozen=True)
@@ -24,14 +24,14 @@ class Dpr(SearchTrainer):
     hard_negatives: bool = True
     separate: bool = False  # an encoder for each side, as in the paper
 
-    def objective(self, data: SearchMaterials) -> "DprObjective":
+    def objective(self, data: RetrievalData) -> "DprObjective":
         return DprObjective(self, data)
 
 
 class DprObjective(QuestionObjective):
     needs, default_batch_size = "questions", 16
 
-    def __init__(self, options: Dpr, data: SearchMaterials) -> None:
+    def __init__(self, options: Dpr, data: RetrievalData) -> None:
         refuse_reader(options, data)
         super().__init__(options, data, options.separate)
         self._options = options

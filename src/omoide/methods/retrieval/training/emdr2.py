@@ -23,20 +23,20 @@ from omoide.methods.retrieval.training.shared.distillation import (
     passage_likelihoods,
 )
 from omoide.methods.trained import READER
-from omoide.methods.training.data import SearchMaterials
-from omoide.training.objective import Score
+from omoide.methods.training.data import RetrievalData
+from omoide.training.objective import DevScore
 
 
 @dataclass(frozen=True)
 class Emdr2(DistillationOptions):
     result: ClassVar[str] = "ask --model"
 
-    def objective(self, data: SearchMaterials) -> "Emdr2Objective":
+    def objective(self, data: RetrievalData) -> "Emdr2Objective":
         return Emdr2Objective(self, data)
 
 
 class Emdr2Objective(DistillationObjective):
-    def __init__(self, options: Emdr2, data: SearchMaterials) -> None:
+    def __init__(self, options: Emdr2, data: RetrievalData) -> None:
         super().__init__(options, data)
         self.module["reader"] = self.reader.requires_grad_(True)
         self.trained = replace(self.trained, ask=fid.NAME)
@@ -51,7 +51,7 @@ class Emdr2Objective(DistillationObjective):
         by_passage = passage_likelihoods(self.reader, encoded, answers)
         return -fused.mean(), marginal_loss(scores, by_passage)
 
-    def score(self, trained: bool) -> Score:
+    def score(self, trained: bool) -> DevScore:
         rankings = self.rankings()
         found = self.dev_set.to_read(rankings, self._k)
         return self.dev_set.score(rankings, fid.answers_of(self.reader, found))

@@ -25,10 +25,10 @@ from omoide.methods.retrieval.training.shared.corpus import Asked, Corpus
 from omoide.methods.retrieval.training.shared.dev_set import MOST_READ
 from omoide.methods.retrieval.training.shared.objective import DataSplit, ShuffledBatches
 from omoide.methods.trained import Trained, reader_in
-from omoide.methods.training.data import MOST_CANDIDATES, SearchMaterials, SearchTrainer
+from omoide.methods.training.data import MOST_CANDIDATES, RetrievalData, SearchTrainer
 from omoide.models.defaults import DEFAULT_TRAINED_WRITER
-from omoide.models.torch.training.trainable_fusion import Encoded, FusingReader
-from omoide.training.objective import Score
+from omoide.models.torch.training.trainable_fusion import EncodedPassages, FusingReader
+from omoide.training.objective import DevScore
 
 NAME = "fid"
 QUESTIONS_A_BATCH = 4
@@ -44,24 +44,24 @@ class FidTraining(SearchTrainer):
     def __post_init__(self) -> None:
         self.check_range("candidates", 1, MOST_CANDIDATES)
 
-    def objective(self, data: SearchMaterials) -> "FidObjective":
+    def objective(self, data: RetrievalData) -> "FidObjective":
         return FidObjective(self, data)
 
 
-def load_reader(data: SearchMaterials) -> FusingReader:
+def load_reader(data: RetrievalData) -> FusingReader:
     return FusingReader(reader_in(data.model) or DEFAULT_TRAINED_WRITER, data.device)
 
 
 def read(
     reader: FusingReader, corpus: Corpus, batch: Sequence[Asked], places: Sequence[list[int]]
-) -> tuple[Encoded, list[list[int]]]:
+) -> tuple[EncodedPassages, list[list[int]]]:
     """Encode each question with each of its passages, and tokenise its first answer."""
     model, sources = reader.model, []
     for each, own in zip(batch, places, strict=True):
         asked = question_tokens(model, each.text)
         sources.append([asked + passage_tokens(model, corpus.entries[p], asked) for p in own])
     answers = (model.tokenizer.plain(each.answers[0])[: LONGEST_ANSWER - 1] for each in batch)
-    return reader.encode(sources), [[*each, model.card.end] for each in answers]
+    return reader.encode(sources), [[*each, model.info.end] for each in answers]
 
 
 def answers_of(reader: FusingReader, found: Sequence[SearchResult]) -> list[Answer]:
@@ -71,7 +71,7 @@ def answers_of(reader: FusingReader, found: Sequence[SearchResult]) -> list[Answ
 class FidObjective:
     learning_rate = 1e-4
 
-    def __init__(self, options: FidTraining, data: SearchMaterials) -> None:
+    def __init__(self, options: FidTraining, data: RetrievalData) -> None:
         search = default_options(options.search, "search")
         split = DataSplit(options, data, "answers")
         self._corpus, self._dev_set, self._k = split.corpus, split.dev_set, options.candidates
@@ -82,20 +82,20 @@ class FidObjective:
             "retriever": data.retriever,
             "batch_size": data.batch_size,
         }
-        self.gauges: dict[str, float] = {}
-        self.paces: dict[str, float] = {}
+        self.metrics: dict[str, float] = {}
+        self.rate_multipliers: dict[str, float] = {}
         batches = ShuffledBatches(split.questions, data.batch_size or QUESTIONS_A_BATCH)
-        self.batch, self.steps_a_pass = batches.batch, batches.steps_a_pass
+        self.batch, self.steps_per_epoch = batches.batch, batches.steps_per_epoch
 
     def loss(self, batch: Sequence[Asked], done: float) -> Tensor:
         encoded, answers = read(self._reader, self._corpus, batch, self._found(batch))
         return -self._reader.log_likelihoods(encoded, answers).sum() / sum(map(len, answers))
 
-    def score(self, trained: bool) -> Score:
+    def score(self, trained: bool) -> DevScore:
         found = self._dev_set.to_read(self._found(self._dev_set.queries[:MOST_READ]), self._k)
         matches = self._dev_set.exact_match(answers_of(self._reader, found))
         note = self._dev_set.note(len(found), has_reader=True)
-        return Score("exact match", matches, higher_is_better=True, note=note)
+        return DevScore("exact match", matches, higher_is_better=True, note=note)
 
     def save(self, folder: Path, done: float) -> None:
         self._reader.save(folder)

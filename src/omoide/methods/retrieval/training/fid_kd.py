@@ -17,19 +17,19 @@ from omoide.methods.retrieval.training.shared.distillation import (
     DistillationObjective,
     DistillationOptions,
 )
-from omoide.methods.training.data import SearchMaterials
-from omoide.models.torch.training.trainable_fusion import Encoded, FusingReader
+from omoide.methods.training.data import RetrievalData
+from omoide.models.torch.training.trainable_fusion import EncodedPassages, FusingReader
 
 
 @dataclass(frozen=True)
 class FidKd(DistillationOptions):
-    def objective(self, data: SearchMaterials) -> "FidKdObjective":
+    def objective(self, data: RetrievalData) -> "FidKdObjective":
         return FidKdObjective(self, data)
 
 
-def attention_scores(reader: FusingReader, encoded: Encoded) -> Tensor:
+def attention_scores(reader: FusingReader, encoded: EncodedPassages) -> Tensor:
     """The reader's attention score G of each passage, as [questions, passages]."""
-    nothing = [[reader.model.card.end]] * len(encoded.mask)  # The first position sees no answer.
+    nothing = [[reader.model.info.end]] * len(encoded.mask)  # The first position sees no answer.
     logits = reader.cross_attention(encoded, nothing).logits[:, :, 0].mean(1)
     return (logits * encoded.mask).sum(2) / encoded.mask.sum(2)
 

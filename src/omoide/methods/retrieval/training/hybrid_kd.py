@@ -26,7 +26,7 @@ from omoide.methods.retrieval.training.shared.objective import (
     WiseFtObjective,
     refuse_reader,
 )
-from omoide.methods.training.data import SearchMaterials, SearchTrainer
+from omoide.methods.training.data import RetrievalData, SearchTrainer
 from omoide.models.encoders.sentences import SentenceEncoder
 
 QUERIES_A_BATCH = 128
@@ -44,7 +44,7 @@ class HybridKd(SearchTrainer):
     def __post_init__(self) -> None:
         self.check_range("words", 2, 100)
 
-    def objective(self, data: SearchMaterials) -> "HybridKdObjective":
+    def objective(self, data: RetrievalData) -> "HybridKdObjective":
         return HybridKdObjective(self, data)
 
 
@@ -67,7 +67,7 @@ def lexical_scores(corpus: Corpus, queries: Sequence[str]) -> Tensor:
 
 
 class HybridKdObjective(WiseFtObjective):
-    def __init__(self, options: HybridKd, data: SearchMaterials) -> None:
+    def __init__(self, options: HybridKd, data: RetrievalData) -> None:
         refuse_reader(options, data)
         super().__init__(DataSplit(options, data, "documents"), data, separate=True)
         encoder = self.retriever.encoder
@@ -82,7 +82,7 @@ class HybridKdObjective(WiseFtObjective):
         self._untrained = SentenceEncoder(encoder.name, None, data.device)
         places = [*range(len(self.corpus))] * CROPS_A_PASSAGE
         self._batches = ShuffledBatches(places, data.batch_size or QUERIES_A_BATCH)
-        self.steps_a_pass, self._words = self._batches.steps_a_pass, options.words
+        self.steps_per_epoch, self._words = self._batches.steps_per_epoch, options.words
 
     def batch(self, seed: int, step: int) -> list[str]:
         rng = random.Random(f"hybrid-kd {seed} {step}")

@@ -23,7 +23,7 @@ from omoide.methods.retrieval.training.shared.objective import (
     contrastive_loss,
     refuse_reader,
 )
-from omoide.methods.training.data import SearchMaterials, SearchTrainer
+from omoide.methods.training.data import RetrievalData, SearchTrainer
 from omoide.models.defaults import DEFAULT_TRAINED_WRITER
 from omoide.models.encoders.trainable import DualEncoder
 from omoide.models.loading import load_writer
@@ -49,7 +49,7 @@ class Ict(SearchTrainer):
         self.check_range("sentences", 1, 100)
         self.check_range("neighbours", 0, 100)
 
-    def objective(self, data: SearchMaterials) -> "IctObjective":
+    def objective(self, data: RetrievalData) -> "IctObjective":
         return IctObjective(self, data)
 
 
@@ -71,7 +71,7 @@ class ClozeMaker:
         self._usable = dict.fromkeys(cloze_passages(corpus, fewest=2))
         self._batches = ShuffledBatches(list(self._usable), size)
         drawn = self._batches.size * options.sentences
-        self.steps_a_pass = max(1, SENTENCES_A_PASSAGE * len(self._usable) // drawn)
+        self.steps_per_epoch = max(1, SENTENCES_A_PASSAGE * len(self._usable) // drawn)
 
     def batch(self, seed: int, step: int) -> Clozes:
         options, rng = self._options, random.Random(f"ict {seed} {step}")
@@ -101,7 +101,7 @@ class ClozeMaker:
 
 
 class IctObjective(WiseFtObjective):
-    def __init__(self, options: Ict, data: SearchMaterials) -> None:
+    def __init__(self, options: Ict, data: RetrievalData) -> None:
         if not options.generate:
             refuse_reader(options, data)
         split = DataSplit(options, data, "documents")
@@ -109,7 +109,7 @@ class IctObjective(WiseFtObjective):
         super().__init__(split, data, options.separate)
         if options.adapt:
             self.adapt(EMBEDDING_RATE_FACTOR)
-        self.steps_a_pass, self._writer = self._maker.steps_a_pass, None
+        self.steps_per_epoch, self._writer = self._maker.steps_per_epoch, None
         if options.generate:
             name = data.model or DEFAULT_TRAINED_WRITER
             self._writer = load_writer(name, None, data.device)

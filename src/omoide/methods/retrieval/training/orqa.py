@@ -23,13 +23,13 @@ from omoide.methods.retrieval.training.shared.corpus import Asked
 from omoide.methods.retrieval.training.shared.index import Index
 from omoide.methods.retrieval.training.shared.objective import QuestionObjective
 from omoide.methods.trained import READER, has_own_reader, reader_in
-from omoide.methods.training.data import MOST_CANDIDATES, SearchMaterials, SearchTrainer
+from omoide.methods.training.data import MOST_CANDIDATES, RetrievalData, SearchTrainer
 from omoide.models.defaults import DEFAULT_MASKED_LM
 from omoide.models.encoders.arrays import Floats
-from omoide.models.encoders.reader import Reader
-from omoide.models.encoders.spans import Cut, Cutter
-from omoide.models.encoders.trainable import Body, Row
-from omoide.training.objective import Score
+from omoide.models.encoders.encoder import Encoder
+from omoide.models.encoders.spans import ReaderInput, WindowSplitter
+from omoide.models.encoders.trainable import EncoderInput, TrainableEncoder
+from omoide.training.objective import DevScore
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,13 @@ class OrqaTraining(SearchTrainer):
         self.check_range("candidates", 1, MOST_CANDIDATES)
         self.check_range("early", 0, 100_000)
 
-    def objective(self, data: SearchMaterials) -> "OrqaObjective":
+    def objective(self, data: RetrievalData) -> "OrqaObjective":
         return OrqaObjective(self, data)
 
 
 @dataclass(frozen=True)
 class RealmQa(OrqaTraining):
-    def objective(self, data: SearchMaterials) -> "OrqaObjective":
+    def objective(self, data: RetrievalData) -> "OrqaObjective":
         if not has_own_reader(data.retriever):
             raise InputError(
                 "realm-qa starts from what realm has trained; run `omoide train realm`, and pass "
@@ -65,7 +65,7 @@ def mass_loss(scores: Tensor, is_right: Tensor) -> Tensor:
     return scores.logsumexp(0) - right.logsumexp(0) if len(right) else right.sum()
 
 
-def matching_spans(cut: Cut, text: str, answers: Sequence[str]) -> Tensor:
+def matching_spans(cut: ReaderInput, text: str, answers: Sequence[str]) -> Tensor:
     """Whether each span is one of the answers, by [first token, further tokens]."""
     matches = torch.zeros(len(cut.offsets), LONGEST_SPAN, dtype=torch.bool)
     starts, ends = cut.offsets.T
@@ -78,12 +78,12 @@ def matching_spans(cut: Cut, text: str, answers: Sequence[str]) -> Tensor:
 
 
 class OrqaObjective(QuestionObjective):
-    def __init__(self, options: OrqaTraining, data: SearchMaterials) -> None:
+    def __init__(self, options: OrqaTraining, data: RetrievalData) -> None:
         super().__init__(options, data, separate=True)
         self.retriever.passage.requires_grad_(False)
         name = reader_in(data.model) or DEFAULT_MASKED_LM
-        reader = Reader(name, "states", "torch", data.device)
-        self._reader, self._cutter = Body(reader, data.device), Cutter(reader)
+        reader = Encoder(name, "states", "torch", data.device)
+        self._reader, self._cutter = TrainableEncoder(reader, data.device), WindowSplitter(reader)
         self._scorer = SpanScorer(reader.checkpoint.config, reader.checkpoint.files)
         self._scorer.to(self._reader.device)
         self._index = Index(self.corpus, self.retriever)
@@ -99,7 +99,7 @@ class OrqaObjective(QuestionObjective):
         found = index.nearest(queries, max(options.early, options.candidates))
         early = map(self._early_loss, batch, priors, (own[: options.early] for own in found))
         full = self._full_losses(batch, priors, [own[: options.candidates] for own in found])
-        self.gauges = {"recall": len(full) / len(batch)}
+        self.metrics = {"recall": len(full) / len(batch)}
         return torch.stack([*early, *full]).sum() / len(batch)
 
     def _early_loss(self, question: Asked, priors: Tensor, places: list[int]) -> Tensor:
@@ -117,7 +117,7 @@ class OrqaObjective(QuestionObjective):
             matches = [matching_spans(cut, texts[cut.text], question.answers) for cut in cuts]
             if any(each.any() for each in matches):
                 answerable.append((cuts, texts, prior[places], torch.cat(matches).flatten()))
-        rows = [Row.of(cut.encoding) for cuts, *_ in answerable for cut in cuts]
+        rows = [EncoderInput.of(cut.encoding) for cuts, *_ in answerable for cut in cuts]
         states, losses = iter(self._reader.states(rows)), []
         for cuts, texts, prior, is_right in answerable:
             spans = [self._scorer(next(states), c, texts[c.text]) + prior[c.text] for c in cuts]
@@ -127,7 +127,7 @@ class OrqaObjective(QuestionObjective):
     def pool_vectors(self) -> Floats:
         return self._index.vectors[self.dev_set.pool].cpu().numpy()
 
-    def score(self, trained: bool) -> Score:
+    def score(self, trained: bool) -> DevScore:
         rankings = self.rankings()
         reading = OrqaReader(self.retriever.encoder, self._reader.reader, self._scorer)
         found = self.dev_set.to_read(rankings, self._options.candidates)

@@ -31,12 +31,12 @@ from omoide.methods.retrieval.training.shared.corpus import Corpus, is_query
 from omoide.methods.retrieval.training.shared.index import RefreshedIndex, usual_period
 from omoide.methods.retrieval.training.shared.objective import DataSplit, RetrieverObjective
 from omoide.methods.trained import READER, reader_in
-from omoide.methods.training.data import MOST_CANDIDATES, SearchMaterials, SearchTrainer
+from omoide.methods.training.data import MOST_CANDIDATES, RetrievalData, SearchTrainer
 from omoide.models.defaults import DEFAULT_MASKED_LM, DEFAULT_TAGGER
 from omoide.models.encoders.tagger import Tagger
 from omoide.models.encoders.trainable import MaskedReader
-from omoide.text.salient import Span, capitalised, with_dates
-from omoide.training.objective import Score
+from omoide.text.salient import Offsets, capitalised, with_dates
+from omoide.training.objective import DevScore
 
 SENTENCES_A_BATCH = 8
 PAPERS_ICT = Ict(sentences=1, neighbours=0)
@@ -64,14 +64,14 @@ class Realm(SearchTrainer):
         self.check_range("warm_start", 0, 0.9)
         self.check_range("refresh", 0, 1_000_000)
 
-    def objective(self, data: SearchMaterials) -> "RealmObjective":
+    def objective(self, data: RetrievalData) -> "RealmObjective":
         return RealmObjective(self, data)
 
 
 @dataclass(frozen=True)
-class Gapped:
+class MaskedSentence:
     sentence: str
-    gap: Span
+    gap: Offsets
     sources: frozenset[int]  # the passages that hold the sentence
 
     @property
@@ -85,7 +85,7 @@ class SpanMasker:
     def __init__(self, corpus: Corpus, kind: str, tagger: Tagger | None, others: int) -> None:
         self._corpus, self._kind, self._tagger, self._others = corpus, kind, tagger, others
 
-    def draw(self, count: int, rng: random.Random) -> list[Gapped]:
+    def draw(self, count: int, rng: random.Random) -> list[MaskedSentence]:
         corpus, drawn = self._corpus, []
         for _ in range(_TRIES):
             places = [rng.randrange(len(corpus)) for _ in range(count)]
@@ -94,7 +94,7 @@ class SpanMasker:
             for sentence, gaps in zip(sentences, self._gaps(sentences, rng), strict=True):
                 sources = frozenset(corpus.holding([sentence], range(len(corpus)) if gaps else ()))
                 if gaps and len(corpus) - len(sources) >= self._others:
-                    drawn.append(Gapped(sentence, rng.choice(gaps), sources))
+                    drawn.append(MaskedSentence(sentence, rng.choice(gaps), sources))
                 if len(drawn) == count:
                     return drawn
         if not drawn:
@@ -104,14 +104,14 @@ class SpanMasker:
             )
         return drawn
 
-    def _gaps(self, sentences: Sequence[str], rng: random.Random) -> list[list[Span]]:
+    def _gaps(self, sentences: Sequence[str], rng: random.Random) -> list[list[Offsets]]:
         if self._kind == "random":
             return [_random_run(each, rng) for each in sentences]
         names = self._tagger.names(sentences) if self._tagger else map(capitalised, sentences)
         return [*map(with_dates, sentences, names)]
 
 
-def _random_run(sentence: str, rng: random.Random) -> list[Span]:
+def _random_run(sentence: str, rng: random.Random) -> list[Offsets]:
     words = list(re.finditer(r"\w+", sentence))
     run = words[rng.randrange(len(words) or 1) :][: rng.randint(1, LONGEST_RANDOM)]
     return [(run[0].start(), run[-1].end())] if run else []
@@ -129,7 +129,7 @@ class Retrieval(NamedTuple):
 
 
 class RealmObjective(RetrieverObjective):
-    def __init__(self, options: Realm, data: SearchMaterials) -> None:
+    def __init__(self, options: Realm, data: RetrievalData) -> None:
         split = DataSplit(options, data, "documents")
         corpus, device = split.corpus, data.device
         self._options, self._size = options, data.batch_size or SENTENCES_A_BATCH
@@ -154,7 +154,7 @@ class RealmObjective(RetrieverObjective):
         data.cleanup.callback(self.index.stop)
         self.module.update({"reader": self.reader, "index": self.index})
         self.identity["model"] = self.reader.reader.checkpoint.digest
-        self.steps_a_pass = max(1, SENTENCES_A_PASSAGE * len(corpus) // self._size)
+        self.steps_per_epoch = max(1, SENTENCES_A_PASSAGE * len(corpus) // self._size)
 
     def batch(self, seed: int, step: int) -> tuple[int, int]:
         return seed, step  # What is drawn depends on how far the run is.
@@ -165,10 +165,10 @@ class RealmObjective(RetrieverObjective):
         self.index.advance(at_once=self._clozes is not None and int(self.index.age) == 0)
         examples = self._masker.draw(self._size, random.Random(f"realm {batch}"))
         found = self.retrieve(examples)
-        self.gauges = self.measure(examples, found)
+        self.metrics = self.measure(examples, found)
         return marginal_loss(found.scores, found.log_likelihoods)
 
-    def retrieve(self, examples: Sequence[Gapped]) -> Retrieval:
+    def retrieve(self, examples: Sequence[MaskedSentence]) -> Retrieval:
         options, corpus, retriever = self._options, self.corpus, self.retriever
         queries = retriever.queries([e.sentence for e in examples], [e.gap for e in examples])
         banned = [each.sources for each in examples] if options.ban else []
@@ -186,7 +186,7 @@ class RealmObjective(RetrieverObjective):
         return Retrieval(places, scores / retriever.temperature, log_likelihoods)
 
     @torch.no_grad()
-    def measure(self, examples: Sequence[Gapped], found: Retrieval) -> dict[str, float]:
+    def measure(self, examples: Sequence[MaskedSentence], found: Retrieval) -> dict[str, float]:
         """Recall: a candidate holds y. Utility: log p(y | best z, x) − log p(y | null, x)."""
         if not self._k:
             return {}
@@ -199,7 +199,7 @@ class RealmObjective(RetrieverObjective):
         utility = float((best[:, 0] - alone).mean())
         return {"recall": recall / len(examples), "retrieval utility": utility}
 
-    def score(self, trained: bool) -> Score:
+    def score(self, trained: bool) -> DevScore:
         if trained:
             self.index.stop()
         return super().score(trained)

@@ -17,7 +17,7 @@ from torch.nn import functional
 
 from omoide.models.encoders.arrays import Ids
 from omoide.models.encoders.heads import HeadWeights
-from omoide.models.torch.engine import moved
+from omoide.models.torch.engine import to_device
 
 RATE = 0.01
 CONVERGED = 0.1  # cross-entropy
@@ -29,7 +29,7 @@ ROUNDS = 60  # at most
 class Inverter:
     def __init__(self, weights: HeadWeights, device: str | None) -> None:
         arrays = {each.name: torch.tensor(getattr(weights, each.name)) for each in fields(weights)}
-        self._head = {name: moved(each, device or "cpu") for name, each in arrays.items()}
+        self._head = {name: to_device(each, device or "cpu") for name, each in arrays.items()}
         self._epsilon = weights.epsilon.item()
 
     def invert(self, tokens: Ids) -> tuple[NDArray[np.float16], NDArray[np.bool_]]:

@@ -7,10 +7,10 @@ import numpy as np
 
 from omoide.core.errors import ModelError
 from omoide.memory.derived.folder import Derived
-from omoide.memory.derived.key_log import KeyLog, Logged
+from omoide.memory.derived.key_log import KeyLog, LogRows
 from omoide.methods.retrieval.resources import Setup
 from omoide.models.encoders.arrays import Floats, Ids
-from omoide.models.encoders.heads import TrueHead, input_embeddings, load_head
+from omoide.models.encoders.heads import MaskedLmHead, input_embeddings, load_head
 from omoide.models.encoders.sentences import SentenceEncoder
 
 TokenVectors = Callable[[Ids], Floats]
@@ -31,12 +31,12 @@ def static_vectors(encoder: SentenceEncoder) -> TokenVectors:
 
 def head_vectors(encoder: SentenceEncoder, name: str | None, setup: Setup) -> TokenVectors:
     head = load_head(encoder, name, setup.progress)
-    if isinstance(head, TrueHead):
+    if isinstance(head, MaskedLmHead):
         return lambda tokens: optimised(head, tokens, setup)
     return lambda tokens: head.alone[tokens]  # what an approximate head is made from
 
 
-def optimised(head: TrueHead, tokens: Ids, setup: Setup) -> Floats:
+def optimised(head: MaskedLmHead, tokens: Ids, setup: Setup) -> Floats:
     """Find s_t by inverting the head. Results are cached beside the head, for all memories."""
     log = KeyLog(Derived(head.checkpoint.prepared), "inverted-head")
     missing = np.setdiff1d(tokens, log.read().rows["digest"])
@@ -48,7 +48,7 @@ def optimised(head: TrueHead, tokens: Ids, setup: Setup) -> Floats:
         with setup.progress("Finding token vectors", len(missing)) as advance:
             for batch in np.split(missing, range(size, len(missing), size)):
                 found = zip(batch, *inverter.invert(batch), strict=True)
-                rows = [Logged.of(token, [int(done)], s[None]) for token, s, done in found]
+                rows = [LogRows.of(token, [int(done)], s[None]) for token, s, done in found]
                 log.append(rows, {"model": head.checkpoint.name})
                 advance(len(batch))
     logged = log.read()

@@ -16,7 +16,7 @@ from omoide.models.cuda.graph import rounded
 from omoide.models.model import Model
 from omoide.models.tensors import padded
 from omoide.search.datastore.batch_search import own_keys
-from omoide.search.datastore.key_rows import Keys, shortened
+from omoide.search.datastore.key_rows import PairKeys, shortened
 from omoide.search.datastore.table import Datastore
 
 NEIGHBOURS = 16
@@ -62,8 +62,10 @@ class BatchDatastore:
 
     def __init__(self, model: Model, inputs: Sequence[RetrievedEntries]) -> None:
         device = model.engine.device
-        own = {number: Keys.joined(each.keys) for number, each in enumerate(inputs) if each.keys}
-        keys, hits = Keys.joined([*own.values()]), [hit for each in inputs for hit in each.hits]
+        own = {
+            number: PairKeys.joined(each.keys) for number, each in enumerate(inputs) if each.keys
+        }
+        keys, hits = PairKeys.joined([*own.values()]), [hit for each in inputs for hit in each.hits]
         lengths = [len(its) for each in inputs for its in each.keys]
         self.table = Datastore.of([hit.entry for hit in hits], lengths, keys.tokens)
         self._is_short = keys.is_short
@@ -74,7 +76,7 @@ class BatchDatastore:
         blank = [_NO_TOKEN] * rounded(max(1, *(len(each.source) for each in inputs)), device)
         self._sources = padded([*(each.source for each in inputs), blank], _NO_TOKEN, device)
 
-        parts = (key_features(inputs[number], its, model.card.end) for number, its in own.items())
+        parts = (key_features(inputs[number], its, model.info.end) for number, its in own.items())
         features, anchors = map(np.concatenate, zip(*parts, strict=True))
         attributes = _attributes(model, hits, keys, anchors, self.table)
         self._features = torch.from_numpy(features).to(device)
@@ -111,7 +113,7 @@ class BatchDatastore:
 
 
 def _attributes(
-    model: Model, hits: Sequence[Hit], keys: Keys, anchors: np.ndarray, table: Datastore
+    model: Model, hits: Sequence[Hit], keys: PairKeys, anchors: np.ndarray, table: Datastore
 ) -> KeyAttributes[np.ndarray]:
     tokens, tokenizer = table.tokens, model.tokenizer
     # A mask token's number tells its role, which the entry knows better than the model.

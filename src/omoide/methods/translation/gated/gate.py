@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from omoide.methods.mixing.gate_file import GATE_FILE, load_gate, save_gate
-from omoide.methods.mixing.interpolation import LARGEST_TRUST
+from omoide.methods.mixing.interpolation import MAX_LAMBDA
 from omoide.methods.translation.gated.features import FEATURES
 
 SHIPPED = Path(__file__).with_name(GATE_FILE)
@@ -63,7 +63,7 @@ class TranslationGate(nn.Module):
         """The neighbours' weights [..., k] and λ [..., 1], as decoding uses them."""
         calibration = self.calibration
         weights, logit = self(features, present, -calibration.rank_penalty * ranks)
-        lambda_ = (logit + calibration.logit_offset).sigmoid().clamp(max=LARGEST_TRUST)
+        lambda_ = (logit + calibration.logit_offset).sigmoid().clamp(max=MAX_LAMBDA)
         floor = torch.where(is_first, calibration.min_first_lambda, calibration.min_lambda)
         return weights, lambda_.where(logit.sigmoid() >= floor, 0)
 

@@ -11,7 +11,7 @@ from omoide.core.entries import Hit
 from omoide.core.seams import CHARACTERS
 from omoide.methods.translation.gated.coverage import find_anchors
 from omoide.methods.translation.gated.features import KEY_FEATURES, LOG_PROB_FLOOR, LOG_PROB_SCALE
-from omoide.search.datastore.key_rows import Keys
+from omoide.search.datastore.key_rows import PairKeys
 
 WINDOW = 2  # source tokens on either side of the diagonal, for `window_overlap`
 
@@ -22,11 +22,11 @@ class RetrievedEntries:
 
     source: Sequence[int]
     hits: Sequence[Hit]
-    keys: Sequence[Keys]
+    keys: Sequence[PairKeys]
 
 
 def key_features(
-    retrieved: RetrievedEntries, joined: Keys, end: int
+    retrieved: RetrievedEntries, joined: PairKeys, end: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The features [keys, KEY_FEATURES] and the anchors of an input's keys, which are `joined`."""
     keys, source = retrieved.keys, np.array(retrieved.source, np.int64)

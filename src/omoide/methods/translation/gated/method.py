@@ -28,7 +28,7 @@ from omoide.methods.translation.gated.datastore import (
 from omoide.methods.translation.gated.gate import SHIPPED, TranslationGate
 from omoide.methods.translation.gated.key_features import RetrievedEntries
 from omoide.methods.translation.gated.step_features import FeatureExtractor
-from omoide.models.cuda.graph import MOST_POSITIONS, Replayed, rounded
+from omoide.models.cuda.graph import MOST_POSITIONS, GraphedFunction, rounded
 
 TRAINING_METHOD = "gate"
 
@@ -49,7 +49,7 @@ class Gated:
     def mixer(self, resources: Resources) -> "GatedMixer":
         model = resources.model
         gate = TranslationGate.load(self.gate or gate_of(model.name)).to(model.engine.device)
-        step = Replayed(partial(mix, FeatureExtractor(model), gate))
+        step = GraphedFunction(partial(mix, FeatureExtractor(model), gate))
         return GatedMixer(resources, step, self.short_keys)
 
 
@@ -78,7 +78,7 @@ def mix(
 @dataclass(frozen=True)
 class GatedMixer:
     resources: Resources
-    mix: Replayed
+    mix: GraphedFunction
     is_short: bool
 
     def start(self, queries: Sequence[Query]) -> "GatedMixing | None":
@@ -106,7 +106,7 @@ def retrieve_entries(
 
 
 class GatedMixing(TableMixing):
-    def __init__(self, store: BatchDatastore, mix: Replayed, inputs: int) -> None:
+    def __init__(self, store: BatchDatastore, mix: GraphedFunction, inputs: int) -> None:
         super().__init__(store.table, inputs)
         self._store, self._mix = store, mix
 

@@ -10,7 +10,7 @@ from omoide.methods.translation.gated.coverage import coverage_features
 from omoide.methods.translation.gated.datastore import BEFORE_START, CONTEXT, NEIGHBOURS, FoundKeys
 from omoide.methods.translation.gated.features import LOG_PROB_FLOOR, LOG_PROB_SCALE, STEP_FEATURES
 from omoide.models.model import Model
-from omoide.models.tensors import best_columns, side_by_side
+from omoide.models.tensors import best_columns, stack_features
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class FeatureExtractor:
 
     def __init__(self, model: Model) -> None:
         self._readable = model.readable
-        numerals = model.tokenizer.numerals or [model.card.end]
+        numerals = model.tokenizer.numerals or [model.info.end]
         self._numerals = torch.tensor(numerals, device=model.engine.device)
 
     def extract(self, log_probs: Tensor, output: Tensor, found: FoundKeys) -> NeighbourFeatures:
@@ -40,7 +40,7 @@ class FeatureExtractor:
             **_output_features(found, output, tokens, keys.context),
             **coverage_features(found.output_anchors, keys.anchor, found.sources),
         }
-        step_features = side_by_side(*(values[name] for name in STEP_FEATURES))
+        step_features = stack_features(*(values[name] for name in STEP_FEATURES))
         features = torch.cat([found.key_features, step_features], dim=-1)
         neighbours = Neighbours(found.places, tokens, found.distances)
         return NeighbourFeatures(neighbours, features, present, keys.rank)

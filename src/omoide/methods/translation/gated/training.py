@@ -23,7 +23,7 @@ from omoide.methods.mixing.gate_file import GATE_FILE
 from omoide.methods.options import at_least
 from omoide.methods.resources import Resources
 from omoide.methods.trained import Trained
-from omoide.methods.training.data import Materials
+from omoide.methods.training.data import TrainingData
 from omoide.methods.translation.gated.datastore import BatchDatastore
 from omoide.methods.translation.gated.gate import TranslationGate
 from omoide.methods.translation.gated.key_features import RetrievedEntries
@@ -35,7 +35,7 @@ from omoide.search.datastore.keys import forcing_batches
 from omoide.search.lexical.fuzzy import FuzzyRetriever
 from omoide.text.segmentation.words import WORD, canonical
 from omoide.training.batches import Batches
-from omoide.training.objective import Score, digest
+from omoide.training.objective import DevScore, digest
 
 LEARNING_RATE = 3e-4
 BATCH_TOKENS = 256
@@ -58,7 +58,7 @@ class GateTraining:
     def __post_init__(self) -> None:
         at_least(1, pairs=self.pairs)
 
-    def objective(self, data: Materials) -> "GateObjective":
+    def objective(self, data: TrainingData) -> "GateObjective":
         model = data.model
         if isinstance(model, LanguageModel):
             raise InputError("The gate learns from pairs, and the memory holds passages.")
@@ -140,7 +140,7 @@ def _words(entry: Entry) -> int:
     return len(WORD.findall(entry.target))
 
 
-def _tokens(data: Materials, pairs: Sequence[tuple[int, Entry]], is_dev: bool) -> GateTokens:
+def _tokens(data: TrainingData, pairs: Sequence[tuple[int, Entry]], is_dev: bool) -> GateTokens:
     """The features of pairs, each of which comes with the index of its memory.
 
     A pair is always shown its own memory's entries. For training it is also shown only the
@@ -202,11 +202,11 @@ class GateObjective:
     ) -> None:
         self.module = gate.requires_grad_()
         self.identity = {**identity, "batch_size": batch_size}
-        self.paces: dict[str, float] = {}
-        self.gauges: dict[str, float] = {}
+        self.rate_multipliers: dict[str, float] = {}
+        self.metrics: dict[str, float] = {}
         self._training, self._dev, self._checkpoint = training, dev, checkpoint
         self._batches = Batches(range(len(training[0])), batch_size, length=lambda row: 1)
-        self.steps_a_pass = self._batches.a_pass
+        self.steps_per_epoch = self._batches.per_epoch
 
     def batch(self, seed: int, step: int) -> Sequence[Tensor]:
         rows = torch.tensor(self._batches.at(seed, step))
@@ -215,9 +215,9 @@ class GateObjective:
     def loss(self, batch: Sequence[Tensor], done: float) -> Tensor:
         return _losses(self.module, batch).mean()
 
-    def score(self, trained: bool) -> Score:
+    def score(self, trained: bool) -> DevScore:
         controls = {"the model alone": perplexity(None, self._dev)}
-        return Score("perplexity", perplexity(self.module, self._dev), controls=controls)
+        return DevScore("perplexity", perplexity(self.module, self._dev), controls=controls)
 
     def save(self, folder: Path, done: float) -> None:
         self.module.save(folder / GATE_FILE)

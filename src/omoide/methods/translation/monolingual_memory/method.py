@@ -25,12 +25,12 @@ from omoide.core.seams import Prediction, Query, Scores
 from omoide.core.workers import batched
 from omoide.memory.memory import Memory
 from omoide.memory.stack import Current
-from omoide.methods.mixing.interpolation import interpolate_weights
+from omoide.methods.mixing.interpolation import interpolate_probs
 from omoide.methods.mixing.table import TableMixing
 from omoide.methods.options import between
 from omoide.methods.resources import Resources
 from omoide.methods.trained import require_trained
-from omoide.methods.training.data import Materials
+from omoide.methods.training.data import TrainingData
 from omoide.methods.training.fine_tune import Batch
 from omoide.methods.training.layers import trained_layers
 from omoide.methods.translation.monolingual_memory.retriever import Sentences, Towers, vectors_of
@@ -43,10 +43,10 @@ from omoide.methods.translation.shared.objective import (
 from omoide.models.defaults import DEFAULT_MULTILINGUAL_ENCODER
 from omoide.models.encoders.sentences import SentenceEncoder
 from omoide.models.tensors import rms, unit_rms
-from omoide.models.torch.seq2seq_hooks import Anatomy
+from omoide.models.torch.seq2seq_hooks import Seq2SeqHooks
 from omoide.text.checks.masking import mask
 from omoide.text.segmentation.sentences import sentences_in
-from omoide.training.objective import Score
+from omoide.training.objective import DevScore
 
 NAME = "monolingual-memory"
 LONGEST = 128  # tokens of a sentence that are read
@@ -66,11 +66,11 @@ class MonolingualMemory:
         between(1, 32, sentences=self.sentences)
         between(0, 0.9, pretraining=self.pretraining)
 
-    def objective(self, data: Materials) -> "MonolingualObjective":
+    def objective(self, data: TrainingData) -> "MonolingualObjective":
         return MonolingualObjective(self, data)
 
-    def network(self, resources: Resources) -> Anatomy:
-        return Anatomy(resources.model, NAME)
+    def network(self, resources: Resources) -> Seq2SeqHooks:
+        return Seq2SeqHooks(resources.model, NAME)
 
     def mixer(self, resources: Resources) -> "MonolingualMixer":
         require_trained(resources.model.name, NAME, retriever=self.retriever)
@@ -106,13 +106,15 @@ class MemoryAttention(nn.Module):
 
 
 class MemoryEncoder:
-    def __init__(self, options: MonolingualMemory, anatomy: Anatomy, resources: Resources) -> None:
-        self.options, self.anatomy, self._resources = options, anatomy, resources
-        self.language = anatomy.model.languages[1] or "en"
-        self.encoder = SentenceEncoder(options.retriever, None, str(anatomy.device))
+    def __init__(
+        self, options: MonolingualMemory, hooks: Seq2SeqHooks, resources: Resources
+    ) -> None:
+        self.options, self.hooks, self._resources = options, hooks, resources
+        self.language = hooks.model.languages[1] or "en"
+        self.encoder = SentenceEncoder(options.retriever, None, str(hooks.device))
 
     def layers(self) -> MemoryAttention:
-        return MemoryAttention(self.encoder.passages(["a"]).shape[1], self.anatomy.width)
+        return MemoryAttention(self.encoder.passages(["a"]).shape[1], self.hooks.width)
 
     def sentences(self, stack: Iterable[tuple[Memory, Iterable[Entry]]]) -> Sentences | None:
         return Sentences.of(stack, self.language, self.encoder, self._resources.progress)
@@ -121,13 +123,13 @@ class MemoryEncoder:
         self, known: Sentences, chosen: Sequence[Sequence[int]], relevance: Tensor
     ) -> tuple[Slots, EncodedMemory]:
         """Encode each input's `chosen` sentences. `relevance` has their scores f, flattened."""
-        anatomy = self.anatomy
+        hooks = self.hooks
         targets = [
             [(known.entries[n], self._tokens(known.texts[n])) for n in its] for its in chosen
         ]
-        slots, rows = Slots.of(targets, anatomy.device), [t for its in targets for _, t in its]
+        slots, rows = Slots.of(targets, hooks.device), [t for its in targets for _, t in its]
         encoded = slots.spread(unit_rms(self._encoded(rows)))
-        embeddings = anatomy.output_embeddings(slots.tokens).detach()
+        embeddings = hooks.output_embeddings(slots.tokens).detach()
         by_slot = slots.spread(relevance[torch.from_numpy(slots.table.owners)])
         both = torch.cat([unit_rms(embeddings), encoded], -1)
         return slots, EncodedMemory(embeddings, both, by_slot, slots.keys >= 0)
@@ -136,17 +138,17 @@ class MemoryEncoder:
     def _encoded(self, rows: Sequence[Sequence[int]]) -> Tensor:
         """The encoder's states of all the rows' tokens, concatenated."""
         distinct = sorted(dict.fromkeys(map(tuple, rows)), key=len)
-        anatomy, found = self.anatomy, dict[tuple[int, ...], Tensor]()
+        hooks, found = self.hooks, dict[tuple[int, ...], Tensor]()
         for batch in batched(distinct, ENCODED_TOGETHER):
-            states, _ = anatomy.encode_framed([anatomy.model.known(each) for each in batch])
+            states, _ = hooks.encode_framed([hooks.model.known(each) for each in batch])
             found |= zip(batch, states[0], strict=True)
         return torch.cat([found[tuple(row)][: len(row)] for row in rows])
 
     def _tokens(self, text: str) -> list[int]:
-        model = self.anatomy.model
+        model = self.hooks.model
         text = text if self._resources.raw else mask(text, model.tokenizer.writes).text
         longest = min(LONGEST, model.longest_source)
-        return [*model.tokenizer.target(text), model.card.end][:longest]
+        return [*model.tokenizer.target(text), model.info.end][:longest]
 
 
 class MonolingualMixer:
@@ -165,7 +167,7 @@ class MonolingualMixer:
         scores = self._reader.towers.queries(vectors) @ keys.T
         relevance, chosen = scores.topk(min(encoding.options.sentences, len(keys)))
         found = encoding.recall(known, chosen.tolist(), relevance.flatten())
-        return MonolingualMixing(encoding.anatomy, self._reader, *found)
+        return MonolingualMixing(encoding.hooks, self._reader, *found)
 
     def prepare(self) -> int:
         self._index()
@@ -178,20 +180,20 @@ class MonolingualMixer:
 
 class MonolingualMixing(TableMixing):
     def __init__(
-        self, anatomy: Anatomy, reader: MemoryAttention, slots: Slots, recalled: EncodedMemory
+        self, hooks: Seq2SeqHooks, reader: MemoryAttention, slots: Slots, recalled: EncodedMemory
     ) -> None:
         super().__init__(slots.table, len(slots.keys))
-        self._anatomy, self._reader, self._slots, self._recalled = anatomy, reader, slots, recalled
+        self._hooks, self._reader, self._slots, self._recalled = hooks, reader, slots, recalled
 
     def step(self, prediction: Prediction, output: Tensor) -> Scores:
-        _, finals = self._anatomy.parted(prediction.states)
+        _, finals = self._hooks.parted(prediction.states)
         # The rows of an input read its sentences together, as if they were further positions.
         by_input = finals.reshape(len(self.inputs), -1, finals.shape[-1])
         fused, weights = (
             each.view(*finals.shape[:2], -1) for each in self._reader(by_input, self._recalled)
         )
-        log_probs = self._anatomy.logits(fused).log_softmax(-1)
-        return interpolate_weights(log_probs, *self._slots.strongest(self.rows, weights))
+        log_probs = self._hooks.logits(fused).log_softmax(-1)
+        return interpolate_probs(log_probs, *self._slots.strongest(self.rows, weights))
 
     def reorder(self, parents: Sequence[int], width: int) -> None:
         kept = [parent // self.width for parent in parents[::width]]
@@ -209,10 +211,10 @@ class MonolingualObjective(AugmentedObjective):
 
     needs_torch = True
 
-    def __init__(self, options: MonolingualMemory, data: Materials) -> None:
+    def __init__(self, options: MonolingualMemory, data: TrainingData) -> None:
         super().__init__(NAME, options, data)
         self.options = options
-        self.encoding = encoding = MemoryEncoder(options, self.anatomy, self.resources)
+        self.encoding = encoding = MemoryEncoder(options, self.hooks, self.resources)
         self.reader = self.add(encoding.layers)
         stack = [
             (memory, [text.entry for text in texts if text.entry])
@@ -239,21 +241,21 @@ class MonolingualObjective(AugmentedObjective):
         return self.reader.towers.pretraining_loss(vectors, tokens, self._words)
 
     def losses(self, batch: Batch) -> Tensor:
-        anatomy, entries, forced = self.anatomy, [*map(entry_of, batch)], self.force(batch)
+        hooks, entries, forced = self.hooks, [*map(entry_of, batch)], self.force(batch)
         # The scores that choose have their gradients too, since no index stands between.
         scores = self.reader.towers.queries(self._sides(entries)[0]) @ self._index().T
         best = scores.topk(min(self.options.sentences + _SPARE, scores.shape[1])).indices
         chosen = [*map(self.others, entries, best.tolist())]
         if not any(chosen):
-            return anatomy.losses(forced)
+            return hooks.losses(forced)
         relevance = torch.cat([row[its] for row, its in zip(scores, chosen, strict=True)])
         slots, recalled = self.encoding.recall(self.known, chosen, relevance)
         fused, weights = self.reader(forced.finals, recalled)
-        self.gauges = {"g": float(weights.detach().sum(-1)[forced.is_real].mean())}
-        own, tokens = anatomy.losses(forced, fused), self.model.readable(slots.tokens)
+        self.metrics = {"g": float(weights.detach().sum(-1)[forced.is_real].mean())}
+        own, tokens = hooks.losses(forced, fused), self.model.readable(slots.tokens)
         return copying_losses(own, weights, tokens, forced.targets)
 
-    def score(self, trained: bool) -> Score:
+    def score(self, trained: bool) -> DevScore:
         """The perplexity, and how often a dev source's translation ranks in the top M."""
         towers, (sources, targets) = self.reader.towers, self._sides([*map(entry_of, self.dev)])
         queries = towers.queries(sources)
@@ -265,8 +267,8 @@ class MonolingualObjective(AugmentedObjective):
     @cached_property
     def _words(self) -> Tensor:
         """The output embeddings, which do not change while the retriever learns alone."""
-        vocabulary = torch.arange(self.model.card.vocabulary, device=self.anatomy.device)
-        return unit_rms(self.anatomy.output_embeddings(vocabulary).detach())
+        vocabulary = torch.arange(self.model.info.vocabulary, device=self.hooks.device)
+        return unit_rms(self.hooks.output_embeddings(vocabulary).detach())
 
     def _sides(self, entries: Sequence[Entry]) -> list[Tensor]:
         sides = [e.source for e in entries], [e.target for e in entries]

@@ -15,9 +15,9 @@ from torch import Tensor, nn
 from omoide.core.entries import Entry
 from omoide.core.results import Detail
 from omoide.core.seams import CHARACTERS
-from omoide.decoding.hypothesis import Choice, Hypothesis
+from omoide.decoding.hypothesis import Hypothesis, TokenChoice
 from omoide.models.tensors import padded
-from omoide.models.torch.training.scratch import END, GAP, PADDING, UNKNOWN, Encoded
+from omoide.models.torch.training.scratch import END, GAP, PADDING, UNKNOWN, EncodedSources
 from omoide.models.torch.training.trainable import Tokens
 
 MOST_INSERTED = 255  # in one gap
@@ -50,7 +50,7 @@ def with_gaps(items: Sequence[Item], counts: Sequence[int], gap: Item) -> list[I
     return widened
 
 
-def read(encoded: Encoded, sequences: Tokens) -> list[Tensor]:
+def read(encoded: EncodedSources, sequences: Tokens) -> list[Tensor]:
     """One pass with no causal mask: each row's states [2 + length, width], with its boundaries."""
     tokens = padded([[END, *each, END] for each in sequences], PADDING, encoded.states.device)
     states = encoded.decoded(tokens.where(tokens < CHARACTERS, UNKNOWN), causal=False)
@@ -113,7 +113,7 @@ class EditState:
 
     def hypothesis(self) -> Hypothesis:
         tokens = [*self.tokens, EditToken(END)]
-        choices = [Choice(each.id, each.log_prob) for each in tokens]
+        choices = [TokenChoice(each.id, each.log_prob) for each in tokens]
         entries = [each.entry for each in tokens]
         return Hypothesis([*self.ids, END], entries, choices, details=tuple(self.rounds))
 
@@ -128,7 +128,7 @@ class Editor:
 
     @torch.no_grad()
     def edit(self, sources: Tokens, drafts: Sequence[EditState]) -> None:
-        encoded, live = Encoded.of(self.network, sources), list(drafts)
+        encoded, live = EncodedSources.of(self.network, sources), list(drafts)
         for _ in range(self.most_rounds):
             before = [(draft.tokens, draft.passes) for draft in live]
             for draft in live:
@@ -142,7 +142,7 @@ class Editor:
             if not (live := [draft for draft in live if draft.ids not in draft.seen]):
                 return  # Nothing changed, or the edits go round in a circle.
 
-    def _delete(self, encoded: Encoded, drafts: Sequence[EditState]) -> list[list[int]]:
+    def _delete(self, encoded: EncodedSources, drafts: Sequence[EditState]) -> list[list[int]]:
         filled = [draft for draft in drafts if draft.tokens]
         logits = self.policies.keeping(_states(encoded, filled)) if filled else torch.empty(0, 2)
         choices = iter(logits.argmax(1).tolist())
@@ -151,7 +151,7 @@ class Editor:
             draft.become(list(compress(draft.tokens, its)))
         return keeps
 
-    def _make_room(self, encoded: Encoded, drafts: Sequence[EditState]) -> list[list[int]]:
+    def _make_room(self, encoded: EncodedSources, drafts: Sequence[EditState]) -> list[list[int]]:
         logits = self.policies.counting(_states(encoded, drafts))
         logits[:, 0] -= self.penalty
         choices, counts = iter(logits.argmax(1).tolist()), []
@@ -164,7 +164,7 @@ class Editor:
             counts.append(its)
         return counts
 
-    def _fill(self, encoded: Encoded, drafts: Sequence[EditState]) -> None:
+    def _fill(self, encoded: EncodedSources, drafts: Sequence[EditState]) -> None:
         if not drafts:
             return
         states = torch.cat([each[1:-1] for each in _states(encoded, drafts)])
@@ -190,7 +190,7 @@ class Editor:
         return tuple((fate, "".join(self.text_of(t.id) for _, t in run)) for fate, run in runs)
 
 
-def _states(encoded: Encoded, drafts: Sequence[EditState]) -> list[Tensor]:
+def _states(encoded: EncodedSources, drafts: Sequence[EditState]) -> list[Tensor]:
     """The decoder's states of each draft. Only drafts that have changed are decoded again."""
     if unread := [draft for draft in drafts if draft.states is None]:
         found = read(encoded[[draft.row for draft in unread]], [draft.ids for draft in unread])

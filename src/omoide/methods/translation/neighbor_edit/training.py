@@ -20,7 +20,7 @@ from omoide.core.entries import Entry
 from omoide.methods.options import between
 from omoide.methods.subwords.vocabulary import ids_of
 from omoide.methods.trained import Trained
-from omoide.methods.training.data import Corpus
+from omoide.methods.training.data import ScratchData
 from omoide.methods.training.from_scratch import (
     ScratchObjective,
     SubwordOptions,
@@ -40,9 +40,9 @@ from omoide.methods.translation.neighbor_edit.editor import (
 )
 from omoide.methods.translation.neighbor_edit.method import NAME, NeighborEdit
 from omoide.methods.translation.shared.objective import LeaveOneOut
-from omoide.models.torch.training.scratch import GAP, Encoded, save_checkpoint
+from omoide.models.torch.training.scratch import GAP, EncodedSources, save_checkpoint
 from omoide.search.lexical.fuzzy import FuzzyRetriever
-from omoide.training.objective import Score
+from omoide.training.objective import DevScore
 
 
 @dataclass(frozen=True)
@@ -55,13 +55,13 @@ class NeighborEditTraining(SubwordOptions):
         super().__post_init__()
         between(0, 1, threshold=self.threshold, smoothing=self.smoothing)
 
-    def from_scratch(self, data: Corpus) -> "NeighborEditObjective":
+    def from_scratch(self, data: ScratchData) -> "NeighborEditObjective":
         refuse_start(NAME, data)
         return NeighborEditObjective(self, data)
 
 
 class NeighborEditObjective(ScratchObjective):
-    def __init__(self, options: NeighborEditTraining, data: Corpus) -> None:
+    def __init__(self, options: NeighborEditTraining, data: ScratchData) -> None:
         super().__init__(NAME, options, data)
         self._threshold, self._smoothing = options.threshold, options.smoothing
         self._use, self._bpe = NeighborEdit(options.neighbour), self.vocabulary.bpe()
@@ -90,7 +90,7 @@ class NeighborEditObjective(ScratchObjective):
 
     def loss(self, batch: Sequence[TrainingPair], done: float) -> Tensor:
         targets = ids_of(self._bpe, (row.target for row in batch))
-        encoded = Encoded.of(self._network, ids_of(self._bpe, (row.source for row in batch)))
+        encoded = EncodedSources.of(self._network, ids_of(self._bpe, (row.source for row in batch)))
         nearest, partial = zip(*map(self.start, batch, targets), strict=True)
         oracles = list(map(Oracle.of, partial, targets))
 
@@ -109,10 +109,10 @@ class NeighborEditObjective(ScratchObjective):
         deleting = _mean_loss(self._policies.keeping(read(encoded, wrong)), keeps)
 
         parts = {"deleting": deleting, "counting": counting, "filling": filling}
-        self.gauges = {name: each.item() for name, each in parts.items()}
+        self.metrics = {name: each.item() for name, each in parts.items()}
         return deleting + counting + filling
 
-    def score(self, trained: bool) -> Score:
+    def score(self, trained: bool) -> DevScore:
         """chrF on the dev set. Before training, it scores the unedited neighbour."""
         rounds = self._use.rounds if trained else 0
         editor = Editor(
@@ -130,7 +130,7 @@ class NeighborEditObjective(ScratchObjective):
             references += [row.target for row in batch]
         note = "The score before is that of copying the neighbour." if self._use.neighbour else None
         value = CHRF().corpus_score(texts, [references]).score
-        return Score("chrF", value, higher_is_better=True, note=note)
+        return DevScore("chrF", value, higher_is_better=True, note=note)
 
     def save(self, folder: Path, done: float) -> None:
         save_checkpoint(self._network, self._bpe, folder)

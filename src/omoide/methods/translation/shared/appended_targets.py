@@ -19,12 +19,12 @@ class AppendedTarget(NamedTuple):
 
 def separator(model: Model) -> int:
     """The end token serves as the separator: every model has one, and no text contains it."""
-    return model.card.end
+    return model.info.end
 
 
 def text_part(model: Model, target: Sequence[int]) -> slice:
     """The slice of a target's tokens between any start token and the end token."""
-    return slice(len(model.card.target_prefix), len(target) - 1)
+    return slice(len(model.info.target_prefix), len(target) - 1)
 
 
 def appended(query: Query, shown: Sequence[AppendedTarget], between: int, room: int) -> Query:

@@ -10,9 +10,9 @@ from torch import Tensor
 
 from omoide.core.entries import Entry
 from omoide.core.seams import Mixing, Neighbours, Prediction, Query, Scores
-from omoide.core.workers import Splitting, current_splitting
+from omoide.core.workers import Sharding, current_sharding
 from omoide.memory.stack import Current
-from omoide.methods.mixing.interpolation import interpolate, knn_shares, trust_by_distance
+from omoide.methods.mixing.interpolation import interpolate, knn_weights, lambda_by_distance
 from omoide.methods.mixing.table import TableMixing
 from omoide.methods.resources import Resources
 from omoide.models.engine import torch_threads
@@ -63,7 +63,7 @@ class FullDatastoreMixer:
     def __init__(
         self, resources: Resources, mixing: Callable[[FullDatastore, int], Mixing]
     ) -> None:
-        self._resources, self._mixing, self.store = resources, mixing, whole_store(resources)
+        self._resources, self._mixing, self.store = resources, mixing, full_datastore(resources)
 
     def start(self, queries: Sequence[Query]) -> Mixing | None:
         store = self.store()
@@ -94,8 +94,8 @@ class KnnMixing(TableMixing):
         neighbours = self._store.search(prediction.states, self._k)
         lambda_ = torch.full_like(prediction.log_probs[..., :1], self._weight)
         if self._reach:
-            lambda_ = lambda_.maximum(trust_by_distance(neighbours.distances, self._reach))
-        shares = knn_shares(neighbours.distances, self._tau)
+            lambda_ = lambda_.maximum(lambda_by_distance(neighbours.distances, self._reach))
+        shares = knn_weights(neighbours.distances, self._tau)
         return interpolate(prediction.log_probs, neighbours, shares, lambda_)
 
 
@@ -104,13 +104,13 @@ def median_distance(distances: Tensor) -> float:
     return float(distances.median()) if len(distances) else 1.0
 
 
-def whole_store(resources: Resources) -> Current[FullDatastore | None]:
+def full_datastore(resources: Resources) -> Current[FullDatastore | None]:
     return Current(resources.memories, partial(_load, resources, torch.get_num_threads()))
 
 
 def _load(resources: Resources, threads: int) -> FullDatastore | None:
     device, name = resources.model.engine.device, f"keys {resources.model.fingerprint}"
-    splitting = current_splitting()
+    splitting = current_sharding()
     if splitting and (split := splitting.once(name, partial(_split, resources, splitting))):
         table = split.table(resources.memories)
         return FullDatastore(table, torch.from_numpy(table.tokens).to(device), [split], threads)
@@ -126,7 +126,7 @@ def _load(resources: Resources, threads: int) -> FullDatastore | None:
     return FullDatastore(table, torch.from_numpy(table.tokens).to(device), parts, threads)
 
 
-def _split(resources: Resources, splitting: Splitting) -> SplitKeys | None:
+def _split(resources: Resources, splitting: Sharding) -> SplitKeys | None:
     stores = resources.stores(is_short=False)
     for store in stores:
         store.complete(resources.progress)

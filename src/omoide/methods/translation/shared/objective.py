@@ -16,7 +16,7 @@ from omoide.core.seams import Neighbours, Query, Retriever
 from omoide.memory.holdout import dedup_key
 from omoide.methods.resources import Resources
 from omoide.methods.trained import Trained
-from omoide.methods.training.data import Materials
+from omoide.methods.training.data import TrainingData
 from omoide.methods.training.examples import TrainingExample
 from omoide.methods.training.fine_tune import Batch, NextToken
 from omoide.methods.training.layers import Layers, save_layers, seeded
@@ -24,9 +24,9 @@ from omoide.methods.translation.shared.full_datastore import TYPICAL_K, median_d
 from omoide.models.checkpoints import find_checkpoint
 from omoide.models.loading import load_model
 from omoide.models.model import LanguageModel
-from omoide.models.torch.seq2seq_hooks import Anatomy, Forced, Rewrite
-from omoide.search.datastore.key_rows import Keys
-from omoide.search.datastore.key_search import passing_search
+from omoide.models.torch.seq2seq_hooks import ForcedStates, Rewrite, Seq2SeqHooks
+from omoide.search.datastore.key_rows import PairKeys
+from omoide.search.datastore.key_search import unsaved_search
 from omoide.search.lexical.fuzzy import FuzzyRetriever
 
 LAYERS_RATE = 1e-3
@@ -58,7 +58,7 @@ class AugmentedObjective(NextToken):
 
     needs_method, needs_torch = True, False
 
-    def __init__(self, name: str, options: Any, data: Materials) -> None:
+    def __init__(self, name: str, options: Any, data: TrainingData) -> None:
         if isinstance(model := data.model, LanguageModel):
             raise InputError(f"{name} learns from pairs, and the memory holds passages.")
         model.require_encoder(name)
@@ -87,20 +87,20 @@ class AugmentedObjective(NextToken):
         else:
             self.module = nn.ModuleDict({"model": self.module, "layers": layers})
             factor = rate / self.learning_rate
-            self.paces = {name: factor for name, _ in layers.named_parameters("layers")}
+            self.rate_multipliers = {name: factor for name, _ in layers.named_parameters("layers")}
         return layers
 
     @cached_property
-    def anatomy(self) -> Anatomy:
-        return Anatomy(self.model, self._name)
+    def hooks(self) -> Seq2SeqHooks:
+        return Seq2SeqHooks(self.model, self._name)
 
     def force(
         self, batch: Batch, queries: Sequence[Query] = (), rewrite: Rewrite | None = None
-    ) -> Forced:
+    ) -> ForcedStates:
         """Teacher-force the batch's targets, given its sources or else these augmented queries."""
         inputs = [query.input for query in queries or queries_of(batch)]
-        encoded = self.anatomy.encode(inputs, rewrite)
-        return self.anatomy.force(encoded, [each.target for each in batch])
+        encoded = self.hooks.encode(inputs, rewrite)
+        return self.hooks.force(encoded, [each.target for each in batch])
 
     def save(self, folder: Path, done: float) -> None:
         if self._is_frozen:
@@ -125,7 +125,7 @@ def queries_of(batch: Sequence[TrainingExample]) -> list[Query]:
 class NeighbourObjective(AugmentedObjective):
     """Caches each target token's neighbours. Without `itself`, none is from its own pair."""
 
-    def __init__(self, name: str, options: Any, data: Materials, k: int, itself: bool) -> None:
+    def __init__(self, name: str, options: Any, data: TrainingData, k: int, itself: bool) -> None:
         super().__init__(name, options, data)
         self._k, self._itself = k, itself
         self.resources.make_keys(is_short=False)
@@ -134,14 +134,14 @@ class NeighbourObjective(AugmentedObjective):
         self.keys = everything.keys_of([*self.entries, *map(entry_of, self.dev)], is_short=False)
         store = {entry: self.keys[entry] for entry in self.entries if self.keys[entry]}
 
-        self._search = passing_search(np.concatenate([e.rows["vector"] for e in store.values()]))
+        self._search = unsaved_search(np.concatenate([e.rows["vector"] for e in store.values()]))
         self._tokens = torch.from_numpy(np.concatenate([e.tokens for e in store.values()])).long()
         self._groups = {cached_dedup_key(entry.source): n for n, entry in enumerate(store)}
         groups = torch.tensor([self._groups[cached_dedup_key(entry.source)] for entry in store])
         self._owners = groups.repeat_interleave(torch.tensor([*map(len, store.values())]))
         self._found: dict[Entry, tuple[Tensor, Tensor]] = {}
 
-        sample = Keys.joined(list(store.values())[:: max(1, len(store) // _SAMPLE)])
+        sample = PairKeys.joined(list(store.values())[:: max(1, len(store) // _SAMPLE)])
         nearest, _ = self._search.nearest(torch.from_numpy(sample.states), TYPICAL_K + 1)
         self.typical_distance = median_distance(nearest[:, 1:])
 
@@ -156,7 +156,7 @@ class NeighbourObjective(AugmentedObjective):
 
     def _find(self, entries: list[Entry]) -> None:
         keys = [self.keys[entry] for entry in entries]
-        queries, lengths = torch.from_numpy(Keys.joined(keys).states), [*map(len, keys)]
+        queries, lengths = torch.from_numpy(PairKeys.joined(keys).states), [*map(len, keys)]
         distances, rows = self._search.nearest(queries, self._k + (0 if self._itself else _SPARE))
         if not self._itself:
             groups = [self._groups.get(cached_dedup_key(each.source), -1) for each in entries]

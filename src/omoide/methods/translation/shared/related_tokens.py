@@ -8,7 +8,7 @@ from itertools import accumulate
 from rapidfuzz.distance import LCSseq
 
 from omoide.models.model import Model
-from omoide.search.datastore.key_rows import Keys
+from omoide.search.datastore.key_rows import PairKeys
 from omoide.text.segmentation.words import WORD
 
 END = ""  # the last word of every text, which the end token translates
@@ -24,7 +24,7 @@ class AlignedPair:
     links: Sequence[Collection[int]]
 
     @classmethod
-    def of(cls, model: Model, keys: Keys) -> "AlignedPair":
+    def of(cls, model: Model, keys: PairKeys) -> "AlignedPair":
         """Read the alignment from an entry's keys. The subwords of a word share their links."""
         source, source_word = words_of(model, keys.source.tolist())
         target = keys.tokens.tolist()

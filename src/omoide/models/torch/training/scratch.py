@@ -61,7 +61,7 @@ def save_checkpoint(network: Any, tokenizer: tokenizers.Tokenizer, folder: Path)
 
 
 @dataclass(frozen=True)
-class Encoded:
+class EncodedSources:
     """The encoder's output, for a network from `new_translator`."""
 
     network: Any
@@ -69,14 +69,14 @@ class Encoded:
     mask: Tensor  # [rows, length]
 
     @classmethod
-    def of(cls, network: Any, sources: Tokens) -> "Encoded":
+    def of(cls, network: Any, sources: Tokens) -> "EncodedSources":
         tokens = padded([[*each, END] for each in sources], PADDING, network.device)
         with mixed_precision(network):
             states = network.get_encoder()(input_ids=tokens, attention_mask=tokens != PADDING)[0]
         return cls(network, states, tokens != PADDING)
 
-    def __getitem__(self, rows: list[int]) -> "Encoded":
-        return Encoded(self.network, self.states[rows], self.mask[rows])
+    def __getitem__(self, rows: list[int]) -> "EncodedSources":
+        return EncodedSources(self.network, self.states[rows], self.mask[rows])
 
     def decoded(self, tokens: Tensor, causal: bool = True) -> Tensor:
         """The decoder's last states [rows, length, width], from one pass."""

@@ -28,16 +28,16 @@ class Trainable:
         """The logits [tokens, vocabulary] of the targets, after their sources and `givens`."""
         prompt, device = self._model.prompt, self._model.engine.device
         sources = [[*prompt.source_prefix, *each, *prompt.source_suffix] for each in sources]
-        if self._model.card.causal:
+        if self._model.info.causal:
             givens = [[*source, *given] for source, given in zip(sources, givens, strict=True)]
         rows = [[*given, *target[:-1]] for given, target in zip(givens, targets, strict=True)]
         tokens = padded(rows, -1, device)
         firsts = tokens.new_tensor([len(given) - 1 for given in givens])
         wanted = (tokens >= 0) & (torch.arange(tokens.shape[1], device=device) >= firsts[:, None])
 
-        read = tokens if self._model.card.causal else padded(sources, -1, device)
+        read = tokens if self._model.info.causal else padded(sources, -1, device)
         inputs = {"input_ids": read.clamp(min=0), "attention_mask": (read >= 0).long()}
-        if not self._model.card.causal:
+        if not self._model.info.causal:
             inputs["decoder_input_ids"] = tokens.clamp(min=0)
         # The output layer is up to half the work, and padding and prompts need none of it.
         with before(self.network.get_output_embeddings(), lambda states: states[wanted][None]):

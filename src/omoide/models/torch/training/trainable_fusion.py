@@ -20,22 +20,22 @@ from omoide.models.torch.training.trainable import Tokens, Trainable
 
 
 @dataclass(frozen=True)
-class Encoded:
+class EncodedPassages:
     states: Tensor  # [questions, passages, length, width]
     mask: Tensor  # [questions, passages, length]
 
-    def apart(self) -> "Encoded":
+    def apart(self) -> "EncodedPassages":
         """Treat each passage as the only one of its own question."""
-        return Encoded(self.states.flatten(0, 1)[:, None], self.mask.flatten(0, 1)[:, None])
+        return EncodedPassages(self.states.flatten(0, 1)[:, None], self.mask.flatten(0, 1)[:, None])
 
-    def without(self, passage: int) -> "Encoded":
+    def without(self, passage: int) -> "EncodedPassages":
         mask = self.mask.clone()
         mask[:, passage] = False
-        return Encoded(self.states, mask)
+        return EncodedPassages(self.states, mask)
 
 
 @dataclass(frozen=True)
-class CrossAttention:
+class CrossAttentionScores:
     """The cross-attention scores, with all layers' heads along one axis."""
 
     logits: Tensor  # before the softmax: [questions, heads, answer, passages, length]
@@ -51,7 +51,7 @@ class FusingReader(nn.Module):
         self.network: Any = self._trainable.network
         self._device = self.model.engine.device
 
-    def encode(self, sources: Sequence[Tokens]) -> Encoded:
+    def encode(self, sources: Sequence[Tokens]) -> EncodedPassages:
         """Encode each question's passages. All questions must have the same number of them."""
         rows = [self.model.framed(each) for own in sources for each in own]
         tokens = padded(rows, -1, self._device)
@@ -59,9 +59,9 @@ class FusingReader(nn.Module):
         read = (tokens >= 0).long()
         states = first_output(encoder, input_ids=tokens.clamp(min=0), attention_mask=read)
         shape = len(sources), -1
-        return Encoded(states.unflatten(0, shape), (tokens >= 0).unflatten(0, shape))
+        return EncodedPassages(states.unflatten(0, shape), (tokens >= 0).unflatten(0, shape))
 
-    def log_likelihoods(self, encoded: Encoded, answers: Tokens) -> Tensor:
+    def log_likelihoods(self, encoded: EncodedPassages, answers: Tokens) -> Tensor:
         """log p(answer | all of a question's passages), [questions]"""
         start = self.model.prompt.decoder_start
         targets = self.model.readable(padded(answers, -1, self._device))
@@ -78,7 +78,7 @@ class FusingReader(nn.Module):
         )
         return -losses.view_as(targets).sum(1)
 
-    def cross_attention(self, encoded: Encoded, answers: Tokens) -> CrossAttention:
+    def cross_attention(self, encoded: EncodedPassages, answers: Tokens) -> CrossAttentionScores:
         """Recompute it from the projections, since transformers' probabilities may underflow."""
         layers = [m for name, m in self.network.named_modules() if name.endswith("EncDecAttention")]
         if not layers:
@@ -94,7 +94,7 @@ class FusingReader(nn.Module):
             for name in "qkv"
         )
         shape = encoded.mask.shape[1:]
-        return CrossAttention(
+        return CrossAttentionScores(
             torch.einsum("bahd,bshd->bhas", q, k).unflatten(3, shape),  # T5 does not scale them.
             v.norm(dim=-1).mT[:, :, None].unflatten(3, shape),
             padded(answers, -1, self._device) >= 0,

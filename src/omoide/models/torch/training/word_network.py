@@ -12,7 +12,7 @@ import torch
 import transformers
 from torch import Tensor, nn
 
-from omoide.models.specs.card import ADAPTIVE_FAMILY
+from omoide.models.specs.info import ADAPTIVE_FAMILY
 from omoide.models.torch.training.precision import mixed_precision
 from omoide.models.torch.training.scratch import END, PADDING, Shape
 

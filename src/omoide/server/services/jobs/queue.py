@@ -21,7 +21,7 @@ from omoide.core.entries import Sides
 from omoide.core.errors import InputError
 from omoide.formats.io.files import extension
 from omoide.memory.memory import Memory
-from omoide.server.services.config import Choices
+from omoide.server.services.config import ServerConfig
 from omoide.server.services.errors import BusyError, NotFoundError
 from omoide.server.services.jobs.process import JobProcess
 from omoide.server.services.jobs.worker import FillTask, ImportTask
@@ -98,7 +98,7 @@ class Job:
 class JobQueue:
     """Each tenant runs one import and one fill at a time, and tenants take turns."""
 
-    def __init__(self, config: Choices) -> None:
+    def __init__(self, config: ServerConfig) -> None:
         memory = config.job_memory or machine_bytes() // 2
         self._cap = Cap(memory, config.job_seconds, "wall")
         self._folder = Path(tempfile.mkdtemp(prefix="omoide-jobs-"))

@@ -25,7 +25,7 @@ class Branch:
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class IcuChoice:
     argument: str
     kind: str
     head: str
@@ -39,7 +39,7 @@ class Choice:
         return by_selector.get(selector) or by_selector.get("other") or self.branches[-1]
 
 
-def read_choice(text: str, start: int = 0) -> Choice | None:
+def read_choice(text: str, start: int = 0) -> IcuChoice | None:
     """Parse the choice that begins at `start`. None if there is no valid one."""
     head = _HEAD.match(text, start)
     if head is None:
@@ -54,7 +54,7 @@ def read_choice(text: str, start: int = 0) -> Choice | None:
     tail = _TAIL.match(text, done)
     if not (branches and tail):
         return None
-    return Choice(head[1], head[2], head[0], tuple(branches), tail[0], tail.end())
+    return IcuChoice(head[1], head[2], head[0], tuple(branches), tail[0], tail.end())
 
 
 def has_unreadable_choice(text: str) -> bool:

@@ -24,7 +24,7 @@ from omoide.methods.retrieval.training.shared.corpus import (
 )
 from omoide.models.encoders.arrays import Floats
 from omoide.text.answers import is_exact_match
-from omoide.training.objective import Score
+from omoide.training.objective import DevScore
 
 MOST_QUERIES = 200
 MOST_READ = 100  # of them, by a reader
@@ -52,14 +52,14 @@ class DevSet:
         best = np.argsort(-(queries @ passages.T), kind="stable")[:, :DEPTH]
         return [[self.pool[column] for column in row] for row in best]
 
-    def score(self, rankings: Sequence[list[int]], answers: Sequence[Answer] = ()) -> Score:
+    def score(self, rankings: Sequence[list[int]], answers: Sequence[Answer] = ()) -> DevScore:
         ranks = self._ranks(rankings)
         note = self.note(len(ranks), f", among {len(self.pool):,} passages", bool(answers))
         others = {"top-5 accuracy": 100 * float(np.mean(ranks <= 5))}
         others |= {"exact match": self.exact_match(answers)} if answers else {}
         controls = {"BM25": 100 * float(np.mean(1 / self._ranks(self._by_bm25)))}
         mean = 100 * float(np.mean(1 / ranks))
-        return Score("mean reciprocal rank", mean, True, others, controls, note)
+        return DevScore("mean reciprocal rank", mean, True, others, controls, note)
 
     def note(self, count: int, among: str = "", has_reader: bool = False) -> str:
         kind = "sentences" if self.is_synthetic else "questions"

@@ -11,9 +11,9 @@ from omoide.methods.retrieval.training.fid import load_reader, read
 from omoide.methods.retrieval.training.shared.corpus import Asked
 from omoide.methods.retrieval.training.shared.index import Index, RefreshedIndex, usual_period
 from omoide.methods.retrieval.training.shared.objective import QuestionObjective
-from omoide.methods.training.data import MOST_CANDIDATES, SearchMaterials, SearchTrainer
+from omoide.methods.training.data import MOST_CANDIDATES, RetrievalData, SearchTrainer
 from omoide.models.encoders.arrays import Floats
-from omoide.models.torch.training.trainable_fusion import Encoded, FusingReader
+from omoide.models.torch.training.trainable_fusion import EncodedPassages, FusingReader
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class DistillationOptions(SearchTrainer):
 
 class ScoredPassages(NamedTuple):
     scores: Tensor  # the retriever's, over its temperature: [questions, passages]
-    encoded: Encoded
+    encoded: EncodedPassages
     answers: list[list[int]]
 
 
@@ -40,7 +40,9 @@ def distillation_loss(log_target: Tensor, scores: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def passage_likelihoods(reader: FusingReader, encoded: Encoded, answers: list[list[int]]) -> Tensor:
+def passage_likelihoods(
+    reader: FusingReader, encoded: EncodedPassages, answers: list[list[int]]
+) -> Tensor:
     """log p(a | q, z_k), of each passage alone: [questions, passages]"""
     count = encoded.mask.shape[1]
     repeated = [answer for answer in answers for _ in range(count)]
@@ -50,7 +52,7 @@ def passage_likelihoods(reader: FusingReader, encoded: Encoded, answers: list[li
 class DistillationObjective(QuestionObjective):
     """The reader is frozen and is not checkpointed, unless a subclass adds it to `module`."""
 
-    def __init__(self, options: DistillationOptions, data: SearchMaterials) -> None:
+    def __init__(self, options: DistillationOptions, data: RetrievalData) -> None:
         super().__init__(options, data, separate=options.query_only)
         self.reader = load_reader(data).eval().requires_grad_(False)
         self.identity["model"] = self.reader.model.fingerprint
@@ -80,7 +82,7 @@ class DistillationObjective(QuestionObjective):
         pairs = zip(batch, places, strict=True)
         holding = [(own, {*self.corpus.holding(each.answers, own)}) for each, own in pairs]
         self._holds = torch.tensor([[place in its for place in own] for own, its in holding])
-        self.gauges = {"recall": float(self._holds.any(1).float().mean())}
+        self.metrics = {"recall": float(self._holds.any(1).float().mean())}
         encoded, answers = read(self.reader, self.corpus, batch, places)
         return ScoredPassages(scores / retriever.temperature, encoded, answers)
 
@@ -88,7 +90,7 @@ class DistillationObjective(QuestionObjective):
         """The KL loss. It also logs how often each side's first passage holds the answer."""
         for name, judged in ("retriever's first", scores), ("teacher's first", log_target):
             holds = self._holds.gather(1, judged.argmax(1).cpu()[:, None])
-            self.gauges[name] = float(holds.float().mean())
+            self.metrics[name] = float(holds.float().mean())
         return distillation_loss(log_target, scores)
 
     def pool_vectors(self) -> Floats:

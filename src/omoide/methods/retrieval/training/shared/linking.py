@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from omoide.core.errors import InputError
-from omoide.formats.questions import Question
+from omoide.formats.questions import LabelledQuestion
 from omoide.methods.retrieval.training.shared.corpus import Asked, Corpus
 
 SEARCHED = 100  # of BM25's hits, for one that holds an answer
@@ -13,7 +13,7 @@ SEARCHED = 100  # of BM25's hits, for one that holds an answer
 logger = logging.getLogger(__name__)
 
 
-def link(corpus: Corpus, questions: Sequence[Question]) -> list[Asked]:
+def link(corpus: Corpus, questions: Sequence[LabelledQuestion]) -> list[Asked]:
     """A question's positive is the passage that it names, or else BM25's best with its answer."""
     labelled, linked = _labelled(corpus), []
     _check_labels(corpus, questions, labelled)
@@ -50,7 +50,7 @@ def _labelled(corpus: Corpus) -> dict[str, list[int]]:
 
 
 def _check_labels(
-    corpus: Corpus, questions: Sequence[Question], labelled: dict[str, list[int]]
+    corpus: Corpus, questions: Sequence[LabelledQuestion], labelled: dict[str, list[int]]
 ) -> None:
     given = [(each, labelled.get(each.passage)) for each in questions if each.passage]
     if unknown := [each for each, places in given if not places]:

@@ -22,11 +22,11 @@ from omoide.methods.retrieval.training.shared.dev_set import (
 )
 from omoide.methods.retrieval.training.shared.linking import link
 from omoide.methods.trained import Trained
-from omoide.methods.training.data import SearchMaterials, SearchTrainer
+from omoide.methods.training.data import RetrievalData, SearchTrainer
 from omoide.models.defaults import DEFAULT_ENCODER
 from omoide.models.encoders.arrays import Floats
 from omoide.models.encoders.trainable import DualEncoder
-from omoide.training.objective import Score, digest
+from omoide.training.objective import DevScore, digest
 
 WISE_FT_ALPHA = 0.5  # the weight of the trained weights, against the starting ones
 
@@ -39,7 +39,7 @@ logger = logging.getLogger(__name__)
 class DataSplit:
     """The corpus, training questions and dev set. Unsupervised methods train on no questions."""
 
-    def __init__(self, options: SearchTrainer, data: SearchMaterials, needs: Needs) -> None:
+    def __init__(self, options: SearchTrainer, data: RetrievalData, needs: Needs) -> None:
         setup = Setup(data.retriever, None, data.device, data.progress)
         self.corpus = corpus = Corpus(data.memories, setup)
         given, dev = data.questions, data.dev
@@ -78,11 +78,11 @@ class ShuffledBatches(Generic[Item]):
 
     def __init__(self, items: Sequence[Item], size: int) -> None:
         self.size = min(size, len(items))
-        self.steps_a_pass = len(items) // self.size
+        self.steps_per_epoch = len(items) // self.size
         self._pass = lru_cache(1)(lambda key: random.Random(key).sample(items, len(items)))
 
     def batch(self, seed: int, step: int) -> list[Item]:
-        number, place = divmod(step, self.steps_a_pass)
+        number, place = divmod(step, self.steps_per_epoch)
         return self._pass(f"{seed} {number}")[place * self.size :][: self.size]
 
 
@@ -90,9 +90,9 @@ class RetrieverObjective:
     """Trains a dual encoder. A subclass adds its batches and its loss."""
 
     learning_rate = 5e-5
-    steps_a_pass: int
+    steps_per_epoch: int
 
-    def __init__(self, split: DataSplit, data: SearchMaterials, separate: bool = False) -> None:
+    def __init__(self, split: DataSplit, data: RetrievalData, separate: bool = False) -> None:
         self.corpus, self.dev_set = split.corpus, split.dev_set
         name = data.retriever or DEFAULT_ENCODER
         self.retriever = retriever = DualEncoder(name, data.device, separate)
@@ -102,11 +102,11 @@ class RetrieverObjective:
             "retriever": [each.reader.checkpoint.digest for each in towers],
             "batch_size": data.batch_size,
         }
-        self.gauges: dict[str, float] = {}
-        self.paces: dict[str, float] = {}
+        self.metrics: dict[str, float] = {}
+        self.rate_multipliers: dict[str, float] = {}
         self.trained = Trained(str(self.identity["method"]))
 
-    def score(self, trained: bool) -> Score:
+    def score(self, trained: bool) -> DevScore:
         return self.dev_set.score(self.rankings())
 
     def rankings(self) -> list[list[int]]:
@@ -128,14 +128,14 @@ class QuestionObjective(RetrieverObjective):
     needs: Needs = "answers"
     default_batch_size = 4
 
-    def __init__(self, options: SearchTrainer, data: SearchMaterials, separate: bool) -> None:
+    def __init__(self, options: SearchTrainer, data: RetrievalData, separate: bool) -> None:
         split = DataSplit(options, data, self.needs)
         super().__init__(split, data, separate)
         self.batches = ShuffledBatches(split.questions, data.batch_size or self.default_batch_size)
-        self.batch, self.steps_a_pass = self.batches.batch, self.batches.steps_a_pass
+        self.batch, self.steps_per_epoch = self.batches.batch, self.batches.steps_per_epoch
 
 
-def refuse_reader(options: SearchTrainer, data: SearchMaterials) -> None:
+def refuse_reader(options: SearchTrainer, data: RetrievalData) -> None:
     if data.model:
         raise InputError(
             f"{options.name} has no use for ‹model›; name the encoder to start from with "
@@ -172,9 +172,11 @@ class WiseFtObjective(RetrieverObjective):
         self._starts = tuple((each, each.detach().clone()) for each in learning.values())
         towers = retriever.query, retriever.passage
         words = {each.network.get_input_embeddings().weight for each in towers}
-        self.paces = {name: embedding_factor for name, each in learning.items() if each in words}
+        self.rate_multipliers = {
+            name: embedding_factor for name, each in learning.items() if each in words
+        }
 
-    def score(self, trained: bool) -> Score:
+    def score(self, trained: bool) -> DevScore:
         with self._blended():
             return super().score(trained)
 

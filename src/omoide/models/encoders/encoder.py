@@ -23,7 +23,7 @@ CHARACTERS_PER_TOKEN = 20  # at most, so that a long text is cut before it is to
 logger = logging.getLogger(__name__)
 
 
-class Reader:
+class Encoder:
     def __init__(self, name: str, role: Role, engine: str | None, device: str | None) -> None:
         check_engine(engine, device)
         self.checkpoint, self._role, self._device = find_checkpoint(name), role, device or "cpu"

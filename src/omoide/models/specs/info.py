@@ -40,7 +40,7 @@ class Chat:
 
 
 @dataclass(frozen=True)
-class Card:
+class ModelInfo:
     family: str
     causal: bool
     convertible: bool  # to a model spec, which the int8 and CUDA engines need
@@ -66,7 +66,7 @@ class Card:
         path.write_text(json.dumps(stored))
 
     @classmethod
-    def load(cls, path: Path) -> "Card":
+    def load(cls, path: Path) -> "ModelInfo":
         fields = json.loads(path.read_text())
         chat = fields.get("chat") and Chat(**fields["chat"])
         generation = GenerationConfig(**fields.pop(_STORED_NAMES["generation"]))

@@ -29,7 +29,7 @@ _E5 = re.compile(r"(?i)\be5[-_](small|base|large)\b(?!.*instruct)")  # Their fil
 
 
 @dataclass(frozen=True)
-class Recipe:
+class SentenceConfig:
     """How hidden states become a vector. The defaults are for a plain encoder."""
 
     poolings: Sequence[str] = ("mean",)
@@ -55,7 +55,7 @@ class Recipe:
         return len(self.poolings) == 1 and all(layer is normalised for layer in self.layers)
 
 
-def read_recipe(checkpoint: Checkpoint) -> Recipe:
+def read_sentence_config(checkpoint: Checkpoint) -> SentenceConfig:
     try:
         return _read(checkpoint)
     except (OSError, ValueError, LookupError, TypeError, AttributeError, SafetensorError) as error:
@@ -65,7 +65,7 @@ def read_recipe(checkpoint: Checkpoint) -> Recipe:
         ) from error
 
 
-def _read(checkpoint: Checkpoint) -> Recipe:
+def _read(checkpoint: Checkpoint) -> SentenceConfig:
     folder = checkpoint.files
     whole = _json(folder / "config_sentence_transformers.json")
     body, prompts = _json(folder / "sentence_bert_config.json"), whole.get("prompts") or {}
@@ -73,7 +73,7 @@ def _read(checkpoint: Checkpoint) -> Recipe:
         prompts = {"query": "query: ", "passage": "passage: "}
     default = prompts.get(whole.get("default_prompt_name"), "")
     named = (prompts.get(name) for name in ("document", "passage", "corpus"))
-    recipe = Recipe(
+    recipe = SentenceConfig(
         query_prefix=prompts.get("query") or default,
         passage_prefix=next(filter(None, named), default),
         longest=body.get("max_seq_length"),
@@ -105,7 +105,7 @@ def _read(checkpoint: Checkpoint) -> Recipe:
     return recipe
 
 
-def write_recipe(recipe: Recipe, width: int, folder: Path) -> None:
+def write_sentence_config(recipe: SentenceConfig, width: int, folder: Path) -> None:
     """Write sentence-transformers' files. The configuration must be one that `keeps_states`."""
     kinds = ["Transformer", "Pooling", *["Normalize"] * bool(recipe.layers or recipe.is_cosine)]
     pooling = {f"pooling_mode_{flag}": name in recipe.poolings for name, flag in POOLINGS.items()}
