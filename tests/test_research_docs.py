@@ -45,3 +45,14 @@ def test_the_docs_show_a_command_for_every_benchmark_and_no_other():
 def test_a_benchmark_finds_what_it_imports(module, monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
     assert importlib.import_module(module).__doc__
+
+
+@pytest.mark.parametrize("page", ["CONTRIBUTING.md", "docs/reference/architecture.md"])
+def test_a_page_about_the_code_names_only_paths_and_classes_that_exist(page):
+    text, source = (ROOT / page).read_text("utf-8"), ROOT / "src/omoide"
+    paths = re.findall(r"`(\w+/[\w/]*(?:\.py)?)`", text)
+    assert paths
+    assert not [path for path in paths if not ((source / path).exists() or (ROOT / path).exists())]
+    code = "".join(path.read_text("utf-8") for path in source.rglob("*.py"))
+    classes = set(re.findall(r"`([A-Z][a-z]\w*)[`.]", text))
+    assert classes and classes <= set(re.findall(r"(?m)^class (\w+)", code))
