@@ -75,7 +75,7 @@ class Scores:
 
 class Retriever(Protocol):
     def retrieve(self, text: str) -> Sequence[Hit]:
-        """The entries that bear on a text, best first."""
+        """The entries that are relevant to a text, best first."""
 
 
 class Augmenter(Protocol):

@@ -1,4 +1,4 @@
-"""The live rows of a batch, whose decoder, mixer and constraints decode_step together."""
+"""The unfinished rows of a batch. Each step runs its decoder, its mixer and its constraints."""
 
 from collections.abc import Sequence
 

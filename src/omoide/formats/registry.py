@@ -25,7 +25,7 @@ class Format:
     pairs: str | None = None  # a module that is a `PairReader`
     passages: str | None = None  # a module or an object that is a `PassageReader`
     catalog: str | None = None  # a subclass of `Catalog`, which fills a file
-    export: str | None = None  # a function that writes (stream, entries, languages), and counts
+    export: str | None = None  # a function of (stream, entries, languages) that returns a count
     is_table: bool = False  # Its `pairs` module also has `sampled_tables`.
     may_have_keys: bool = False  # Some projects put keys in the place of its source texts.
     isolated: bool = False  # Its passages are parsed in a child process, with limits.

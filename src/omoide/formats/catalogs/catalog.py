@@ -17,7 +17,7 @@ class UnwritableError(ValueError):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Form:
-    """A text to translate, with the translation that the output already has."""
+    """One text of a unit, such as a plural form, with the translation that the output has."""
 
     request: Request
     name: str = ""  # of a plural form: "few" or "2"
@@ -48,9 +48,9 @@ class Unit:
     syntaxes: tuple[str, ...] = ()  # gettext's format flags
     needs_review: bool = False  # even after an exact match
     warnings: tuple[str, ...] = ()
-    singular: str | None = None  # of a plural, where no form need have it as its source
+    singular: str | None = None  # a plural's singular source, which may be no form's source
     is_draft: bool = False  # whether the file marks its translation as awaiting review
-    has_format_flags: bool = False  # whether `syntaxes` would tell of any that it has
+    has_format_flags: bool = False  # True for PO, where `syntaxes` lists all of its format flags
     is_checked: bool = True  # False where the file exempts its translation from checks
     previous: Previous | None = None  # the translation of an earlier source, which the file keeps
     inner: tuple["Unit", ...] = ()  # units that are rewritten with it, such as a link's title

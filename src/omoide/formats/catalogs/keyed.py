@@ -10,7 +10,7 @@ from omoide.formats.catalogs.catalog import Catalog, ReadBack
 
 
 class KeyedCatalog(Catalog):
-    """A subclass gives `read_strings`, `units` and `render`."""
+    """A catalog of texts by key. A subclass implements `read_strings`, `units` and `render`."""
 
     @staticmethod
     @abstractmethod

@@ -1,4 +1,8 @@
-"""`dpe`, `bpe`, `bpe-dropout`, `wordpiece` and `unigram`, from a folder that `train dpe` wrote."""
+"""`dpe`, `bpe`, `bpe-dropout`, `wordpiece` and `unigram`, from a folder that `train dpe` wrote.
+
+BPE is from Sennrich et al. (2016), BPE-dropout from Provilkov et al. (2020), WordPiece from
+Schuster and Nakajima (2012), and the unigram model from Kudo (2018).
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

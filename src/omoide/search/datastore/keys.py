@@ -29,7 +29,7 @@ _WORKERS_CHUNK = 256  # so that the workers finish together
 
 
 class KeyStore:
-    """One model's keys for one memory: projected to be short, or its whole states."""
+    """One model's keys for one memory: random projections if `is_short`, or else whole states."""
 
     def __init__(
         self, memory: Memory, model: Model, raw: bool = False, is_short: bool = True

@@ -25,7 +25,7 @@ COVERING_A_WORD = 3  # …or for a long text, this many a word…
 MOST_COVERING = 100  # …up to this many
 DECAY = 0.6  # multiplies a term's weight for each chosen entry that has it
 POOL = 512  # entries considered at all
-SCANNED_POSTINGS = 50_000  # Terms beyond, the commonest, add to scores but propose no entry.
+SCANNED_POSTINGS = 50_000  # Commoner terms past this limit only score entries in the pool.
 KEPT_ENTRIES = 30_000
 INEXACT = 0.99  # the best score of a source that differs, if only in case or spacing
 
@@ -98,7 +98,8 @@ class FuzzyRetriever:
 def _totals(lists: Sequence[Numbers], weights: Floats) -> tuple[Numbers, Floats]:
     """The ids in the lists, rising, each with the summed weights of the lists that have it."""
     numbers = np.arange(len(lists)).repeat([len(each) for each in lists])
-    marked = np.sort(np.concatenate(lists) & ~COUNT_MASK | numbers)  # the list in the count's place
+    # In each posting, the number of its list replaces the term count.
+    marked = np.sort(np.concatenate(lists) & ~COUNT_MASK | numbers)
     ids = marked >> COUNT_BITS
     firsts = np.flatnonzero(np.append(True, ids[1:] != ids[:-1]))
     return ids[firsts], np.add.reduceat(weights[marked.astype(np.uint32)], firsts)

@@ -54,7 +54,7 @@ class TranslatedFile:
     def prepare(self, language: str | None) -> None:
         """Fail before the work if the file cannot be written."""
         assert self.path
-        # A new language needs `values-de/` or `de/LC_MESSAGES/`. Other missing folders are slips.
+        # A new language needs `values-de/` or `de/LC_MESSAGES/`. Other missing folders are typos.
         missing = [folder.name for folder in self.path.parents if not folder.exists()]
         if missing and language and base(language) in re.split("[-_+.]", missing[-1]):
             self.path.parent.mkdir(parents=True, exist_ok=True)

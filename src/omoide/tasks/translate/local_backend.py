@@ -30,7 +30,7 @@ LOWEST_SCORE = -1e9  # JSON has no infinity.
 
 @dataclass(frozen=True)
 class LocalBackend:
-    """A model, with the parts that its method adds. Those retrieve the entries themselves."""
+    """A model with the parts that its method adds, each of which retrieves its own entries."""
 
     model: Model
     settings: Settings
@@ -123,7 +123,7 @@ class LocalBackend:
         spellings = " ".join(entry.target or entry.text for entry in entries)
         pieces, guessed = self.model.tokenizer.spell(found.tokens, unknown, spellings)
         output = Traced.join(map(Traced.of, pieces, found.entries))
-        # The line break's token may hold more.
+        # A chat model stops at a line break, but that token may have further text after the break.
         if isinstance(self.model, ChatModel) and not self.settings.raw:
             output = output.sub(r"(?s)[\r\n].*", "")
         if not self.settings.raw:  # A sentence is one line, however its entries were wrapped.

@@ -113,7 +113,7 @@ class Planner:
         shown = request.count is not None and count_placeholder(request.text)
         if not (shown and self.splits):
             return plan
-        # A model knows the form for "5 files", and cannot know the one for "%d files".
+        # A model can choose the plural form for "5 files", but not for "%d files".
         number = str(request.count)
         concrete = self.plan(Request(replaced(request.text, [shown], [number])))
         return Composite([concrete, plan], partial(_with_count, request.text, shown, number))
@@ -168,7 +168,11 @@ class Planner:
         return None
 
     def _choices(self, text: str, found: list[Placeholder], context: str | None) -> Plan:
-        """A sentence with one choice is translated once a branch; with several, around them."""
+        """Plan a sentence that has ICU plurals or selects.
+
+        With one, the whole sentence is translated once for each branch. With several, they are
+        masked in the sentence and translated separately.
+        """
         before, after = text[: found[0].start], text[found[0].end :]
         if len(found) == 1 and "#" not in before + after:
             return self._choice(found[0], context, before, after)

@@ -27,7 +27,8 @@ from omoide.text.traced import Traced
 LONGEST_SENTENCE = 128  # tokens; small models drop parts of longer ones
 LONGEST_PART = 64  # of a sentence that has to be cut
 RETRY_BEAM = 4
-# Lost text weighs more than a misplaced word. No retry is surer of a guess or a copy.
+# Lost text weighs more than a misplaced word. A guessed letter or a copied example weighs
+# nothing, because a retry would not be more reliable.
 _FAULT_WEIGHTS = {"guess": 0, "copy": 0, "dropped": 3, "loop": 3, "number": 2}
 
 Translations = dict[str, Checked]  # by their source
@@ -43,7 +44,7 @@ class SentenceTranslator:
     glossary: Glossary | None = None
     count: int = 1  # of the translations wanted for a sentence: the best and its alternatives
     raw: bool = False  # whether to leave out masking, checks and retries
-    may_end_sentences: bool = False  # with a stop that their source lacks
+    may_end_sentences: bool = False  # whether an output may add a final stop to its source's text
 
     def translate(self, sentences: Sequence[str]) -> list[Checked]:
         if self.raw or not self.backend.writes_text:
@@ -72,7 +73,7 @@ class SentenceTranslator:
     def attempt(
         self, lost: Mapping[str, Sequence[str]], level: MaskLevel, effort: Effort
     ) -> Translations:
-        """Mask, generate and check once. Each text comes with what its last attempt lost."""
+        """Mask, generate and check once. `lost` maps each text to what its last output omitted."""
         glossary, polarity = self.glossary, Polarity.of(self._writer.languages)
         results, segments = {}, []
         for text in lost:
@@ -137,12 +138,12 @@ def _retry_constrained(
 ) -> Translations:
     """Search again with a beam, under lexical constraints."""
     has_memory = translator.backend.uses_memory
-    if not (uses_memory or has_memory):  # The last strategy has tried just that.
+    if not (uses_memory or has_memory):  # The previous strategy already ran without a memory.
         return {}
     lost = {
         text: [fault.lost for fault in result.faults if fault.lost]
         for text, result in failed.items()
-        # An entry would insist on its own order of arguments, and have them swap their roles.
+        # Forcing an entry's wording into the right order would swap the arguments' roles.
         if not (uses_memory and has_memory and result.has("order"))
     }
     return translator.attempt(lost, level, Effort(translator.count, RETRY_BEAM, uses_memory))

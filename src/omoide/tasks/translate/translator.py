@@ -188,7 +188,7 @@ class Translator:
         return translator
 
     def matches(self, text: str) -> list[Hit]:
-        """The entries that bear on a text, closest first."""
+        """The fuzzy matches of a text, closest first."""
         self._check_memories()
         return list(self._retriever.retrieve(text.strip()))
 
@@ -203,7 +203,7 @@ class Translator:
         return Match(entry.id, entry.source, entry.target, round(hits[0].score, 4), entry.memory)
 
     def index(self) -> int:
-        """Make ahead of time all that translating needs. Returns how many entries were new."""
+        """Build the index and the datastore keys in advance. Returns how many entries were new."""
         self._retriever.prepare()
         return self.backend.index()
 

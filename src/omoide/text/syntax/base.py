@@ -52,11 +52,12 @@ class Syntax:
     Attributes:
         starts: The characters that its placeholders can begin with.
         patterns: A verbose regular expression for each role that it has.
-        marks: Strings of which a text must hold one to be scanned at all; by default, `starts`.
-        refine: Corrects the placeholders found in a text, by what else was found there.
+        marks: A text is scanned only if it contains one of these strings. By default, they are the
+            characters of `starts`.
+        refine: Revises the list of a text's placeholders, where one's meaning depends on the rest.
         read_argument: Tells what one of its arguments asks for, and gives None for those of other
             syntaxes. By default, two arguments are the same if they are spelt alike.
-        flags: For each PO format flag, a check that lists the problems of a source's translation.
+        flags: For each PO format flag, a function of (source, target, flag) that lists problems.
         quoted_span: Widens a placeholder's span in a text over the characters that quote it.
         escape: Rewrites the text before a placeholder, where it would change the latter's meaning.
     """

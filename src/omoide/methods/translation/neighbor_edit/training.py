@@ -1,4 +1,7 @@
-"""Imitating the oracle: the sum of three cross-entropies, on inputs from one of two schemes.
+"""Training `neighbor-edit`: Niwa, Takase and Okazaki (2022), "Nearest Neighbor Non-autoregressive
+Text Generation". `method.py` decodes with the result.
+
+It imitates an oracle. The loss is the sum of three cross-entropies, on inputs from two schemes:
 
     neighbour-centred   delete from z₀                    insert into what the oracle keeps of z₀
     target-centred      delete from the model's filling   insert into y, less random tokens
