@@ -29,8 +29,8 @@ def test_a_new_format_is_filled_locked_and_imported(fill, monkeypatch, tmp_path)
     assert ".kv" in extensions("catalog")
     source, target = tmp_path / "en.kv", tmp_path / "de.kv"
 
-    filled = fill("en.kv", "save=Save\nopen=Open\nagain=Save\n", "de.kv", "save=Sichern\n")
-    assert filled == "save=Sichern\nopen=*Open\nagain=Sichern\n"
+    filled = fill("en.kv", "save=Save\nopen=Open\nagain=Save\n", "de.kv", "save=Sichern\n# Mine")
+    assert filled == "save=Sichern\n# Mine\nopen=*Open\nagain=Sichern\n"
     assert fill.actions == {"open": "review", "again": "approved"}
     assert [*read_parallel(source, target)][1].reason == "needs review"
 
@@ -40,5 +40,7 @@ def test_a_new_format_is_filled_locked_and_imported(fill, monkeypatch, tmp_path)
         "*Open",
         "Sichern",
     ]
-    assert fill("en.kv", "save=Save\nopen=Close\n", "de.kv").startswith("save=Sichern\nopen=*Close")
+    assert fill("en.kv", "save=Save\nopen=Close\n", "de.kv").endswith(
+        "open=*Close\nagain=Sichern\n"
+    )
     assert fill.report.units[0].previous == ("Open", "*Open")

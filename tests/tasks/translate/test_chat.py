@@ -194,7 +194,7 @@ def test_a_line_break_ends_the_translation(tiny):
 
 def test_a_number_copied_from_an_example_is_a_fault(memory_of):
     examples = list(memory_of({"Wait 5 days": "Warte 5 Tage"}))
-    attempt = Attempt(Masked("Wait some days"), [], Traced.of("Warte 5 Tage"), [], 3, 3, False)
+    attempt = Attempt(Masked("Wait some days"), Traced.of("Warte 5 Tage"), [], [], 3, 3, False)
     assert not check(attempt).faults
     shown = check(replace(attempt, examples=examples))
     assert shown.has("number")
@@ -237,5 +237,5 @@ def test_a_warm_start_imports_no_transformers(tiny, checkpoint):
 )
 def test_an_examples_translation_is_no_answer_to_another_text(source, warns, memory_of):
     examples = list(memory_of(PAIRS))
-    attempt = Attempt(Masked(source), [], Traced.of("Tür zu"), [], 3, 3, False, examples)
+    attempt = Attempt(Masked(source), Traced.of("Tür zu"), [], [], 3, 3, False, examples)
     assert check(attempt).has("copy") == warns

@@ -154,8 +154,8 @@ def test_batches_change_nothing(beam):
 
 
 def test_drafts_save_steps_and_change_nothing(espresso, monkeypatch):
-    steps, advance = [], Batch.advance
-    monkeypatch.setattr(Batch, "advance", lambda *given: steps.append(1) or advance(*given))
+    steps, advance = [], Batch.decode_step
+    monkeypatch.setattr(Batch, "decode_step", lambda *given: steps.append(1) or advance(*given))
     drafted = [espresso.translate(text) for text in SENTENCES]
     with_drafts, careful = len(steps), Translator(espresso.memories, drafts=False)
     assert [careful.translate(text) for text in SENTENCES] == drafted

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from omoide.core.entries import Conflict
 
 _MOST_CONFLICTS = 10  # that are listed in text
+_PHRASES = {"needs review": ("that needs review", "that need review")}
 _COUNTABLE = re.compile(r"\b(document|draft|duplicate|file|page|pair|sheet|variant)\b")
 
 
@@ -84,7 +85,7 @@ def add(
         pair = f" ({_languages(omoide.Memory.open(memory))})" if report.kind == "pairs" else ""
         print(f"Made {memory}, a memory of {report.kind}{pair}.")
     reasons = ", ".join(
-        counted(count, reason, _COUNTABLE.sub(r"\1s", reason))
+        counted(count, *_PHRASES.get(reason, (reason, _COUNTABLE.sub(r"\1s", reason))))
         for reason, count in report.skipped.items()
     )
     added = _counted(report.added, report.kind)

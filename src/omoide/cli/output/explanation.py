@@ -36,17 +36,17 @@ def explain_words(
 ) -> None:
     """Print the words as they come, and then the entries behind them."""
     console = Console(soft_wrap=True, highlight=False)
-    lent: dict[Entry, str] = {}  # the longest stretch of each
+    stretches: dict[Entry, str] = {}  # the longest stretch of each
     written = ""
 
     def show(text: str, style: str = "", end: str = "") -> None:
         console.print(Text(text.translate(VISIBLE), style), end=end)
 
     def colour(entry: Entry) -> str:
-        return COLOURS[list(lent).index(entry) % len(COLOURS)]
+        return COLOURS[list(stretches).index(entry) % len(COLOURS)]
 
     def label(entry: Entry) -> str:
-        memories = list(dict.fromkeys(each.memory for each in lent))
+        memories = list(dict.fromkeys(each.memory for each in stretches))
         return f"#{memories.index(entry.memory) + 1}:{entry.id}" if stacked else f"#{entry.id}"
 
     show(given.removesuffix("\n"), "bold", "\n" * given.endswith("\n"))
@@ -58,24 +58,24 @@ def explain_words(
         stretch = ""
         for word, _ in its_words:
             if entry and not stretch:
-                lent.setdefault(entry, "")
+                stretches.setdefault(entry, "")
                 show(word.removesuffix(word.lstrip()) + "[", "dim")
             show(word if stretch or not entry else word.lstrip(), colour(entry) if entry else "")
             stretch += word
         written += stretch
         if entry:
             show(f"]{label(entry)}", "dim")
-            lent[entry] = max(lent[entry], stretch.strip(), key=len)
+            stretches[entry] = max(stretches[entry], stretch.strip(), key=len)
     console.print()
 
-    for entry, stretch in lent.items():
+    for entry, stretch in stretches.items():
         notes = [entry.memory] if stacked else []
         if match and (match.id, match.memory) == (entry.id, entry.memory):
             notes.append(f"{match.score:.0%} match")
         notes.append(short_origin(entry))
         show(f"  {label(entry)} {_shown(entry, stretch)}", colour(entry))
         show(f"  ({', '.join(notes)})", "dim", "\n")
-    if written.strip() and not lent:
+    if written.strip() and not stretches:
         show("  No word comes from a memory.", "dim", "\n")
     console.print()
 

@@ -50,7 +50,9 @@ def read_strings(path: Path) -> dict[str, str]:
     """Return the unescaped texts of a file with keys, by key."""
     if not issubclass(found := _catalog_class(path), KeyedCatalog):
         require_file(path)
-        raise InputError(f"{path} has no keys; give a .json, .arb or Android .xml file.")
+        raise InputError(
+            f"{path} has no keys; give a catalog of keys, such as a JSON or Android file."
+        )
     return found.read_strings(path)
 
 

@@ -88,7 +88,7 @@ def promising_options(
             for row, target in enumerate(targets):
                 found = store.search(prediction.states[row : row + 1, : len(target)], max(KS))
                 probs = prediction.log_probs[row, : len(target)].exp()
-                # Only a neighbour's token or the model's favourite can come first.
+                # Only a neighbour's token or the model's argmax can come first.
                 candidates = torch.cat([found.tokens[0], probs.argmax(1, keepdim=True)], 1)
                 right = candidates == candidates.new_tensor(target)[:, None]
                 from_model = probs.gather(1, model.readable(candidates))

@@ -116,11 +116,13 @@ class Tokenizer:
             character not in self._splitter.split(f"a{character}a", "target")
         )
 
-    def spell(self, tokens: Sequence[int], unknown: Iterable[str] = (), lent: str = "") -> Spelling:
+    def spell(
+        self, tokens: Sequence[int], unknown: Iterable[str] = (), entry_text: str = ""
+    ) -> Spelling:
         """Detokenise an output, and fill in its unknown tokens.
 
-        `unknown` holds the source's texts that have no id, which are copied in order. `lent` is the
-        text of the entries that the output draws on.
+        `unknown` holds the source's texts that have no id, which are copied in order. `entry_text`
+        is the text of the entries that the output draws on.
         """
         unspelt = [i for i, t in enumerate(tokens) if t >= CHARACTERS or t == self._unknown]
         pieces = [
@@ -146,7 +148,7 @@ class Tokenizer:
                 if same := [text for text in uncopied if text.strip()[:1] == filling]:
                     uncopied.remove(same[0])
             elif unfilled > len(uncopied) and rest.islower() and self._missing_capitals:
-                filling, is_sure = self._capital(rest, lent)
+                filling, is_sure = self._capital(rest, entry_text)
                 guessed += [] if is_sure else [filling + rest]
             else:
                 filling = uncopied.pop(0) if uncopied else UNREADABLE
@@ -165,13 +167,13 @@ class Tokenizer:
         start, whole = joined(before), joined([*before, *tokens])
         return whole[Prefix.similarity(start, whole) :]
 
-    def _capital(self, rest: str, lent: str) -> tuple[str, bool]:
+    def _capital(self, rest: str, entry_text: str) -> tuple[str, bool]:
         """Guess the missing capital of a word, as in T5's `<unk>ffnen`, and say if it is sure.
 
         An entry that has the word decides. Otherwise the letter wins with which, in lower case, the
         vocabulary holds the longest prefix of the word.
         """
-        if known := [each for each in self._missing_capitals if each + rest[:_STEM] in lent]:
+        if known := [each for each in self._missing_capitals if each + rest[:_STEM] in entry_text]:
             return known[0], len(known) == 1
         vocabulary = " ".join(self._pieces)
 

@@ -21,7 +21,7 @@ def row_type(dimensions: int, is_short: bool) -> np.dtype[np.void]:
     return np.dtype(
         [
             ("token", "<i4"),
-            ("favourite", "<i4"),  # what the model would have written instead
+            ("argmax", "<i4"),  # what the model would have written instead
             ("log_prob", "<f2"),  # the model's, of the token
             ("link", "<u2"),  # the place of the source token that it translates…
             ("link_strength", "u1"),  # …and how sure that is, of 255

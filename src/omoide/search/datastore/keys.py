@@ -163,7 +163,7 @@ def _forced(
         prediction.states,
         is_short,
         token=tokens.numpy(),
-        favourite=best_columns(prediction.log_probs).cpu().numpy(),
+        argmax=best_columns(prediction.log_probs).cpu().numpy(),
         log_prob=prediction.log_probs.gather(2, wanted[..., None])[..., 0].cpu().numpy(),
         link=links,
         link_strength=np.rint(255 * strengths),

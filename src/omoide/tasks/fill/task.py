@@ -59,7 +59,7 @@ def fill(
     require_fillable(path, destination)
     if destination is None and not dry_run:
         raise InputError(
-            f"{path} is filled as a whole; pass ‹output› with a file to write, or --dry-run."
+            f"{path} is filled as a whole; pass ‹output› with a file to write, or ‹dry-run›."
         )
     given = [each.path if isinstance(each, Memory) else each for each in listed(memory)]
     options = replace(options, **overrides) if options else TranslationOptions(**overrides)

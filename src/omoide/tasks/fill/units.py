@@ -1,7 +1,7 @@
 """Deciding which units to translate, and whether each is approved, sent to review or skipped."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice, tee
@@ -76,30 +76,45 @@ class Filler:
     def fill(self, unit: Unit, answers: Answers, outcome: FillOutcome) -> None:
         """Judge a unit's new translations, and decide what the file and the lock get."""
         parts = {each: self._judged(each, answers) for each in (unit, *unit.inner)}
-        forms, own = [form for form in unit.forms if form in answers], parts[unit]
+        forms = [form for form in unit.forms if form in answers]
         actions = {part.action for part in parts.values()}
-        action = next((each for each in ("skipped", "review") if each in actions), own.action)
-        if not (self.dry_run or any(map(self._is_needed, forms))):
-            was_approved = any(self.provenance.records[form].is_approved for form in forms)
-            if action == "skipped" or (action == "review" and was_approved):
-                return self._keep_unimproved(unit, forms, (), outcome)
-            is_same = not unit.inner and all(answers[f].text == f.translation for f in forms)
-            if action == "review" and is_same:
-                return self._keep_unimproved(unit, forms, own.warnings, outcome)
-        stale = [form for form in forms if self.provenance.is_stale(form)]
+        worst = next((a for a in ("skipped", "review") if a in actions), parts[unit].action)
+        if self.dry_run or any(map(self._is_needed, forms)):
+            self._replace(unit, forms, answers, parts, worst, outcome)
+            return
+        # The unit was translated again only because the memory might now do better.
+        was_approved = any(self.provenance.records[form].is_approved for form in forms)
+        is_same = not unit.inner and all(answers[f].text == f.translation for f in forms)
+        if worst == "skipped" or (worst == "review" and was_approved):
+            self._keep_unimproved(unit, forms, (), outcome)
+        elif worst == "review" and is_same:
+            self._keep_unimproved(unit, forms, parts[unit].warnings, outcome)
+        else:
+            self._replace(unit, forms, answers, parts, worst, outcome)
+
+    def _replace(
+        self,
+        unit: Unit,
+        forms: Sequence[Form],
+        answers: Answers,
+        parts: Mapping[Unit, FilledUnit],
+        action: Action,
+        outcome: FillOutcome,
+    ) -> None:
+        """Write the new translations of a unit and of those within it, and record them."""
         for each, part in parts.items():
             if part.action != "skipped":
                 texts = {form.name: answers[form].text for form in each.forms if form in answers}
                 outcome.fills[each] = Fill(texts, part.action == "approved")
-        if own.action == "skipped" and stale and not self.is_bilingual:
+        stale = [form for form in forms if self.provenance.is_stale(form)]
+        if parts[unit].action == "skipped" and stale and not self.is_bilingual:
             outcome.fills[unit] = Fill({})  # The old text would say something else.
             forms = stale = list(unit.forms)
         warnings = tuple(warning for part in parts.values() for warning in part.warnings)
         for form in () if self.dry_run or (action == "skipped" and self.is_bilingual) else forms:
             outcome.records[form] = self._record(form, action, warnings, is_displaced=form in stale)
-        parts[unit] = self._with_previous(unit, own, stale)
-        outcome.reported += parts.values()
-        return None
+        outcome.reported.append(self._with_previous(unit, parts[unit], stale))
+        outcome.reported += (parts[each] for each in unit.inner)
 
     def _unless_outdated(self, request: Request, answer: Translation) -> Translation:
         """Retry without memory if the model copied an old text: "Keep all" for "Delete all"."""

@@ -100,13 +100,13 @@ def check(attempt: Attempt, polarity: Polarity | None = None, may_end: bool = Fa
     unlooped = _without_loops(attempt)
     output = unlooped.output
     prose = with_hours_of(output.text, prose_of(source.text))
-    suspected = _with_suspects(output, attempt.examples)
+    credited = _credited_to_examples(output, attempt.examples)
     faults = [
         *unlooped.faults,
         *_omissions(attempt, prose, output.text),
         *_spelling_faults(attempt, output.text),
-        *_number_faults(prose, suspected),
-        *(_negation_faults(polarity, source.text, suspected) if polarity else ()),
+        *_number_faults(prose, credited),
+        *(_negation_faults(polarity, source.text, credited) if polarity else ()),
     ]
     output = _punctuated(source.text, _with_own_numbers(output).by_words(), may_end)
     output, repairs = restore(source, output)
@@ -137,7 +137,7 @@ def _copies(source: str, output: str, examples: Sequence[Entry]) -> Iterator[Fau
             return
 
 
-def _with_suspects(output: Traced, examples: Sequence[Entry]) -> Traced:
+def _credited_to_examples(output: Traced, examples: Sequence[Entry]) -> Traced:
     """Attribute each word that a prompt's example has to that example, which it may come from."""
     if not examples:
         return output
@@ -202,15 +202,15 @@ def _number_faults(source: str, output: Traced) -> Iterator[Fault]:
     for garbled in _GARBLED.findall(prose):
         if garbled not in source:
             yield Fault("number", f"The number {garbled} has the wrong separators.", garbled[0])
-    lenders = {entry for run in DIGITS.finditer(prose) if (entry := output.origins[run.start()])}
+    origins = {entry for run in DIGITS.finditer(prose) if (entry := output.origins[run.start()])}
     for number in added:
-        if lenders or number in DIGITS.findall(source):
+        if origins or number in DIGITS.findall(source):
             yield Fault("number", f"The translation has a {number} that its source does not.")
     numbers, digits = numbers_in(source), "".join(numbers_in(prose))
     for number in () if missing else NUMBER.findall(source):
         if not re.search("0*".join(run.lstrip("0") for run in DIGITS.findall(number)), digits):
             yield Fault("number", f"The digits of {number} are out of order.", number[0])
-    for entry in lenders if numbers == numbers_in(prose) else ():
+    for entry in origins if numbers == numbers_in(prose) else ():
         old, new = numbers_in(entry.source), numbers_in(entry.target)
         if old != new and sorted(old) == sorted(new) and len(old) == len(set(numbers)):
             yield Fault("order", "The wording is an entry's that has its numbers in another order.")
@@ -219,7 +219,7 @@ def _number_faults(source: str, output: Traced) -> Iterator[Fault]:
 def _negation_faults(polarity: Polarity, source: str, output: Traced) -> Iterator[Fault]:
     if polarity.is_lost(source, output.text):
         yield Fault("negation", "The source is negated, and the translation seems not to be.")
-    elif polarity.is_lent(source, output):
+    elif polarity.is_from_entry(source, output):
         yield Fault("negation", "The translation has an entry's negation, which its source lacks.")
 
 

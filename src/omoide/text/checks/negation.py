@@ -65,11 +65,11 @@ class Polarity:
         has_cause = self.source.explicit.search(source) or self.source.implicit.search(source)
         return bool(self.target.explicit.search(output)) and not has_cause
 
-    def is_lent(self, source: str, output: Traced) -> bool:
+    def is_from_entry(self, source: str, output: Traced) -> bool:
         """Whether an added negation comes from an entry whose own source has one."""
-        lenders = (
+        origins = (
             output.origins[word.start()] for word in self.target.explicit.finditer(output.text)
         )
         return self.is_added(source, output.text) and any(
-            entry and self.source.explicit.search(entry.source) for entry in lenders
+            entry and self.source.explicit.search(entry.source) for entry in origins
         )

@@ -63,7 +63,7 @@ class ReferenceFeatures:
                 pair := StoredPair(keys.source.tolist(), keys.tokens.tolist(), hit.score)
             )
             for position, (row, state) in enumerate(zip(keys.rows, keys.states, strict=True)):
-                stored = int(row["favourite"]), max(float(row["log_prob"]), -15)
+                stored = int(row["argmax"]), max(float(row["log_prob"]), -15)
                 link = int(row["link"]), int(row["link_strength"]) / 255
                 self.keys.append(Key(pair, position, *stored, *link, state.tolist()))
 

@@ -50,7 +50,7 @@ def half_predicted(keys):
     """A random model would predict none of an entry's tokens."""
     rows = keys.rows.copy()
     chosen = (np.arange(len(rows)) % 2 == 0) & (rows["token"] < CHARACTERS)
-    rows["favourite"][chosen] = rows["token"][chosen]
+    rows["argmax"][chosen] = rows["token"][chosen]
     return replace(keys, packed=rows.tobytes())
 
 

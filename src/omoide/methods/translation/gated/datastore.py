@@ -123,7 +123,7 @@ def _attributes(
     earlier = np.arange(len(tokens))[:, None] - np.arange(1, CONTEXT + 1)
     inside = earlier >= table.starts[table.owners, None]
     contexts = np.where(inside, tokens[earlier.clip(0)], BEFORE_START)
-    return KeyAttributes(tokens, keys.rows["favourite"], is_numeral, ranks, anchors, contexts)
+    return KeyAttributes(tokens, keys.rows["argmax"], is_numeral, ranks, anchors, contexts)
 
 
 def _anchor_table(
