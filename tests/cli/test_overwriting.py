@@ -5,6 +5,7 @@ import os
 import pytest
 from typer.testing import CliRunner
 
+import omoide
 from omoide.cli.main import app
 from omoide.core.errors import InputError
 
@@ -52,6 +53,13 @@ def refusal(tmp_path, memory_of, monkeypatch):
 )
 def test_an_input_is_never_overwritten(refusal, command):
     assert refusal(command).endswith("write to another file.")
+
+
+@pytest.mark.parametrize("given", ["Save", "-i a.jsonl"])
+def test_bare_results_do_not_replace_a_filled_file(refusal, tmp_path, given):
+    omoide.fill("a.txt", "b.txt", "m")
+    (tmp_path / "b.txt").write_text("Speichern\n")
+    assert "may hold a person's edits" in refusal(f"translate {given} -m m -o b.txt")
 
 
 @pytest.mark.parametrize(

@@ -30,3 +30,16 @@ def refuse_overwriting(outputs: Paths, inputs: Paths) -> None:
         if actual.name == LOCK_NAME:
             raise InputError(f"{output} is the name of omoide's lock; write to another file.")
         used.append(output)
+
+
+def refuse_replacing_translation(output: Path | None) -> None:
+    """Refuse to write bare results over a file that was filled, since people may have edited it."""
+    if not (output and output.is_file()):
+        return
+    from omoide.formats.lock.lock import Lock  # It loads the catalogs' parsers.
+
+    if Lock.of(output).recorded:
+        raise InputError(
+            f"{output} is a translation that {LOCK_NAME} records, and may hold a person's edits; "
+            "fill it from its source with ‹input›, or write to another file."
+        )

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 _MOST_CONFLICTS = 10  # that are listed in text
 _PHRASES = {"needs review": ("that needs review", "that need review")}
-_COUNTABLE = re.compile(r"\b(document|draft|duplicate|file|page|pair|sheet|variant)\b")
+_COUNTABLE = re.compile(
+    r"\b(document|draft|duplicate|error|file|header|page|pair|row|sheet|variant)\b"
+)
 
 
 def add(

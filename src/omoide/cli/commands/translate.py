@@ -83,7 +83,7 @@ def translate(
     from omoide.cli.tracing import tracing
     from omoide.cluster.connection import joined
     from omoide.formats.inputs import is_filled
-    from omoide.memory.overwriting import refuse_overwriting
+    from omoide.memory.overwriting import refuse_overwriting, refuse_replacing_translation
 
     if text is not None and input_file is not None:
         raise InputError("There is both a text and an input file; pass one of the two.")
@@ -95,6 +95,7 @@ def translate(
         raise InputError("--dry-run reports on a file; pass one with -i.")
     fills = input_file is not None and (dry_run or is_filled(input_file, output_file))
     refuse_overwriting([output_file], [None if fills else input_file, glossary, *(memory or ())])
+    refuse_replacing_translation(None if fills else output_file)
     if require_approved and not fills:
         raise InputError("--require-approved checks a file that is filled; pass -i and -o.")
     if nbest is not None:
