@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -460,15 +461,17 @@ def test_a_kill_between_the_two_files_misattributes_nothing(web, monkeypatch, st
     web.english(a=DELETE)
     write = output_module.atomic_output
 
-    def killed(path, *_):
-        if step == "file" and path != web.target:
-            return write(path)
-        raise KeyboardInterrupt
+    @contextmanager
+    def killed(path):
+        with write(path) as stream:
+            yield stream
+            if step == "file" and path == web.target:
+                raise KeyboardInterrupt
+        if path == web.target:
+            raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(
-            *((Lock, "save") if step == "lock" else (output_module, "atomic_output")), killed
-        )
+        patch.setattr(output_module, "atomic_output", killed)
         web.run()
     assert (read_strings(web.target) == {"a": BEHALTEN}) == (step == "file")
     assert web.run() == {"a": f"*{DELETE}"}

@@ -182,3 +182,20 @@ def test_a_copy_goes_as_soon_as_its_user_misses_the_file(jsonl, cache):
     with pytest.raises(InputError):
         len(memory)
     assert not holding(cache, b"zebra")
+
+
+def test_a_restored_backup_is_searched_whole(passages_of):
+    memory = passages_of(["window window", "window"])
+    backup = (memory.path / "entries.sqlite").read_bytes()
+
+    def found():
+        return {hit.entry.id for hit in Searcher(memory, method="bm25").search("window").hits}
+
+    assert found() == {1, 2}
+    memory.add_text("red window")
+    memory.remove(1)
+    shutil.copytree(memory.path / "derived", memory.path.with_name("pruned"))
+    assert found() == {2, 3}
+    shutil.copytree(memory.path.with_name("pruned"), memory.path / "derived", dirs_exist_ok=True)
+    (memory.path / "entries.sqlite").write_bytes(backup)
+    assert found() == {1, 2}

@@ -1,7 +1,7 @@
 """Reading and updating one translated file's part of its lock."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -67,38 +67,48 @@ class Lock:
 
     def save(self, record: FileRecord | None) -> None:
         """Replace what is recorded of the file."""
-
-        def change(sections: Sections, name: str) -> Sections:
-            others = {s: r for s, r in sections.items() if s.file not in (name, self.moved_from)}
-            return others | ({Section(name): record} if record else {})
-
-        self._update(change)
+        with self._locked() as before, self._staged(before, self._with(before, record)):
+            pass
 
     @contextmanager
     def replacing(self, record: FileRecord | None, content: bytes) -> Iterator[None]:
         """Save a record, around a block that writes the file's new content.
 
         Two files cannot be replaced in one step. So the lock holds both records meanwhile, and
-        after a kill the file's content tells which of them is true.
+        after a kill the file's content tells which of them is true. The final lock is written
+        out before the block, so that a full disk stops the run while the file is unchanged.
         """
+        name = _name(self.file, self.path)
+        both = {Section(name): self.recorded, Section(name, digest(content)): record}
+        with self._locked() as before:
+            pending = {s: r for s, r in before.items() if s.file != name}
+            pending |= {section: each for section, each in both.items() if each}
+            with self._staged(before, pending):
+                pass
+            with self._staged(pending, self._with(before, record)):
+                yield
 
-        def with_both(sections: Sections, name: str) -> Sections:
-            both = {Section(name): self.recorded, Section(name, digest(content)): record}
-            others = {s: r for s, r in sections.items() if s.file != name}
-            return others | {section: each for section, each in both.items() if each}
+    def _with(self, sections: Sections, record: FileRecord | None) -> Sections:
+        name = _name(self.file, self.path)
+        others = {s: r for s, r in sections.items() if s.file not in (name, self.moved_from)}
+        return others | ({Section(name): record} if record else {})
 
-        self._update(with_both)
-        yield
-        self.save(record)
-
-    def _update(self, change: Callable[[Sections, str], Sections]) -> None:
-        # Runs for other languages may be updating the same lock.
+    @contextmanager
+    def _locked(self) -> Iterator[Sections]:
+        """Read the lock, and keep runs for other languages from changing it meanwhile."""
         with locked(cache_folder("locks") / digest(os.fsencode(self.path)), to_write=False):
-            before = read_sections(self.path) if self.path.exists() else {}
-            after = change(before, _name(self.file, self.path))
-            if lock_text(after) != lock_text(before):
-                with atomic_output(self.path) as stream:
-                    stream.write(lock_text(after).encode())
+            yield read_sections(self.path) if self.path.exists() else {}
+
+    @contextmanager
+    def _staged(self, before: Sections, after: Sections) -> Iterator[None]:
+        """Write the lock beside its place, where it is moved once the block has succeeded."""
+        if (text := lock_text(after)) == lock_text(before):
+            yield
+            return
+        with atomic_output(self.path) as stream:
+            stream.write(text.encode())
+            stream.flush()
+            yield
 
 
 def _name(file: Path, lock: Path) -> str:

@@ -8,6 +8,7 @@ import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -94,8 +95,11 @@ def _prune_indexes(derived: SingleFolder, memory: Path) -> Iterator[str]:
         if (saved := derived.load_array(name)) is None:
             continue
         postings = Postings.from_array(saved)
-        if ids := _ids(memory, postings.revision):
-            pruned = postings.without([*set(postings.ids.tolist()) - ids]).to_array()
+        ids, revision = _present(memory, postings.revision)
+        if ids:
+            kept = postings.without([*set(postings.ids.tolist()) - ids])
+            # Under its old revision, it would pass for whole beside a restored backup.
+            pruned = replace(kept, revision=revision).to_array()
             if len(pruned) < len(saved):
                 derived.save_array(name, pruned)
             # On a full disk, the old one is still there.
@@ -103,12 +107,18 @@ def _prune_indexes(derived: SingleFolder, memory: Path) -> Iterator[str]:
                 yield name
 
 
-def _ids(memory: Path, revision: database.Revision) -> set[int]:
-    """The entries' ids, or none if the memory never had that revision and so numbers them apart."""
+def _present(memory: Path, revision: database.Revision) -> tuple[set[int], database.Revision]:
+    """The entries' ids, and the revision of an index that has caught up with their removals.
+
+    There are no ids if the memory never had that revision, and so numbers its entries apart.
+    """
     query = """SELECT id FROM entries
         WHERE EXISTS (SELECT 1 FROM changes WHERE changes.id = ? AND token = ?)"""
     with database.opened(memory) as connection:
-        return {id for (id,) in connection.execute(query, [revision.number, revision.token])}
+        ids = {id for (id,) in connection.execute(query, [revision.number, revision.token])}
+        latest = "SELECT id, token FROM changes ORDER BY id DESC LIMIT 1"
+        number, token = connection.execute(latest).fetchone()
+    return ids, database.Revision(number, token, revision.last_id)
 
 
 def _clear(folder: Path, clean: set[str], within: str = "") -> None:
