@@ -67,3 +67,8 @@ def test_bad_requests(passages_of):
 def test_excerpts(text, query, width, shown):
     pieces = excerpt(text, query, Analyser("en"), width)
     assert "".join(f"[{piece}]" if marked else piece for piece, marked in pieces) == shown
+
+
+def test_an_english_word_is_not_taken_for_another_languages_stop_word(passages_of):
+    searcher = omoide.Searcher(passages_of(["Close the door.", "Open door"]), method="bm25")
+    assert len(searcher.search("door").hits) == 2

@@ -52,6 +52,11 @@ def best_stop_list(words: Iterable[str]) -> str | None:
     that have none, and takes half a second to load.
     """
     counts = Counter(word for word in words if len(word) > 1)
-    found = {code: sum(counts[word] for word in listed) for code, listed in _lists().items()}
+    found = {
+        code: sum(counts[word] for word in listed)
+        for code, listed in _lists().items()
+        # One word is no evidence against English: "door" is a Dutch stop word.
+        if code == "en" or sum(word in counts for word in listed) > 1
+    }
     best = max(found, key=found.__getitem__)
     return best if found[best] > _TELLING_SHARE * counts.total() else None
