@@ -190,7 +190,7 @@ def test_a_capital_is_an_entrys_or_else_called_a_guess(t5_small, word):
     tokenizer, unknown = t5_small.tokenizer, t5_small.info.unknown
     written = [token if token < CHARACTERS else unknown for token in tokenizer.target(word)]
     assert tokenizer.spell(written).guessed
-    texts, guessed = tokenizer.spell(written, lent=f"Öffne die Änderung an {word}.")
+    texts, guessed = tokenizer.spell(written, entry_text=f"Öffne die Änderung an {word}.")
     assert ("".join(texts), guessed) == (word, [])
 
 
