@@ -28,3 +28,8 @@ def named_language(path: Path) -> str | None:
             if tag and exists(base(tag)):
                 return tag
     return None
+
+
+def folder_language(folder: Path) -> str | None:
+    """Return the language that a folder is named after, as `de/` is."""
+    return named_language(Path(f"{folder}.txt"))

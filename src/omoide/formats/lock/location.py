@@ -5,7 +5,7 @@ import re
 import stat
 from pathlib import Path
 
-from omoide.formats.catalogs.names import named_language
+from omoide.formats.catalogs.names import folder_language
 
 NAME = "omoide.lock"
 
@@ -43,7 +43,7 @@ def _is_shared(folder: Path) -> bool:
 
 def _outside_resources(file: Path) -> Path:
     def is_resource(folder: Path) -> bool:
-        is_named = _RESOURCE_FOLDER.fullmatch(folder.name) or named_language(Path(f"{folder}.txt"))
+        is_named = _RESOURCE_FOLDER.fullmatch(folder.name) or folder_language(folder)
         return not folder.exists() or (bool(is_named) and os.access(folder.parent, os.W_OK))
 
     return next((folder for folder in file.parents if not is_resource(folder)), file.parent)

@@ -67,8 +67,8 @@ class Lock:
 
     def save(self, record: FileRecord | None) -> None:
         """Replace what is recorded of the file."""
-        with self._locked() as before, self._staged(before, self._with(before, record)):
-            pass
+        with self._locked() as before:
+            self._write(lock_text(before), lock_text(self._with(before, record)))
 
     @contextmanager
     def replacing(self, record: FileRecord | None, content: bytes) -> Iterator[None]:
@@ -83,9 +83,8 @@ class Lock:
         with self._locked() as before:
             pending = {s: r for s, r in before.items() if s.file != name}
             pending |= {section: each for section, each in both.items() if each}
-            with self._staged(before, pending):
-                pass
-            with self._staged(pending, self._with(before, record)):
+            self._write(lock_text(before), meanwhile := lock_text(pending))
+            with self._staged(meanwhile, lock_text(self._with(before, record))):
                 yield
 
     def _with(self, sections: Sections, record: FileRecord | None) -> Sections:
@@ -99,14 +98,18 @@ class Lock:
         with locked(cache_folder("locks") / digest(os.fsencode(self.path)), to_write=False):
             yield read_sections(self.path) if self.path.exists() else {}
 
+    def _write(self, before: str, after: str) -> None:
+        with self._staged(before, after):
+            pass
+
     @contextmanager
-    def _staged(self, before: Sections, after: Sections) -> Iterator[None]:
+    def _staged(self, before: str, after: str) -> Iterator[None]:
         """Write the lock beside its place, where it is moved once the block has succeeded."""
-        if (text := lock_text(after)) == lock_text(before):
+        if after == before:
             yield
             return
         with atomic_output(self.path) as stream:
-            stream.write(text.encode())
+            stream.write(after.encode())
             stream.flush()
             yield
 

@@ -9,6 +9,7 @@ from omoide.text.syntax.placeholders import replaced
 from omoide.text.syntax.plurals import count_placeholder
 from omoide.text.syntax.validity import mismatches
 
+_HAS_UNREADABLE = "The translation has an unreadable character (U+FFFD)."
 # Translators reorder and replace the fields of strftime, which are no arguments.
 _DATE_FIELD = re.compile(r"%[-#_0]?[aAbBHIkMYy](?![A-Za-z])")
 _METAVARIABLE = re.compile(r"<([^\W\d][\w-]+)>")
@@ -21,7 +22,7 @@ def faults_of(unit: Unit, form: Form, text: str) -> list[str]:
     if not text.strip():
         return ["The translation is empty."]
     if UNREADABLE in text:
-        return ["The translation has an unreadable character (U+FFFD)."]
+        return [_HAS_UNREADABLE]
     if wrong := _mismatches(unit, form.request.text, text):
         return wrong
     try:
@@ -35,7 +36,7 @@ def existing_faults(unit: Unit, form: Form) -> list[str]:
     """Return the faults of the file's own translation, allowing for what translators rightly do."""
     text = form.translation or ""
     if UNREADABLE in text and UNREADABLE not in form.source:
-        return ["The translation has an unreadable character (U+FFFD)."]
+        return [_HAS_UNREADABLE]
     if not unit.syntaxes and _DATE_FIELD.search(f"{form.source} {text}"):
         return []
     if not unit.is_checked or not (wrong := _mismatches(unit, form.source, text)):
@@ -64,9 +65,9 @@ def _without_prose(unit: Unit, text: str) -> str:
 
 def _variants(unit: Unit, form: Form) -> set[str]:
     """List the sources that a plural form may follow. All but the last may spell the number out."""
-    sources = {each.source for each in unit.forms} | {form.request.text}
-    sources |= {unit.singular} if unit.singular else set()
     if form is unit.forms[-1] and len(unit.forms) > 1:
         return {form.source}
+    sources = {each.source for each in unit.forms} | {form.request.text}
+    sources |= {unit.singular} if unit.singular else set()
     counts = ((source, count_placeholder(source)) for source in sources)
     return sources | {replaced(source, [count], ["1"]) for source, count in counts if count}

@@ -8,7 +8,7 @@ from pathlib import Path
 from omoide.core.entries import Sides
 from omoide.core.errors import InputError, LanguageError
 from omoide.formats.catalogs.catalog import Catalog
-from omoide.formats.catalogs.names import named_language
+from omoide.formats.catalogs.names import folder_language, named_language
 from omoide.formats.catalogs.opening import holds_translations
 from omoide.formats.io.files import is_same_file
 from omoide.formats.lock.location import NAME as LOCK_NAME
@@ -49,7 +49,7 @@ def stated_languages(
         stated[f"the name of {output}"] = None, named_language(output)
         # One folder named "it" may be anything, but en/ beside it leaves no doubt.
         folders = [each.absolute().parent for each in (path, output)]
-        own_tag, tag = (named_language(Path(f"{folder}.txt")) for folder in folders)
+        own_tag, tag = map(folder_language, folders)
         if own_tag and tag != own_tag and folders[0].parent == folders[1].parent:
             stated[f"the folder of {output}"] = None, tag
     return _settle(given, stated)
