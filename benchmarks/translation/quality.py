@@ -57,9 +57,9 @@ def main() -> None:
         parser.error("the tuned systems need --tuned")
 
     shared = {"model": arguments.model, "beam": arguments.beam, "device": arguments.device}
-    make = partial(Translator, languages=corpora.LANGUAGES, **shared)
     chosen = slice(0, arguments.lines, arguments.every)
     for corpus in arguments.corpus:
+        make = partial(Translator, languages=corpora.languages(corpus), **shared)
         domain = arguments.memory or corpus
         memory = corpora.memory(arguments.data, domain, arguments.entries)
         pairs = corpora.pairs(arguments.data, corpus, arguments.split)[chosen]
