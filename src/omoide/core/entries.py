@@ -118,3 +118,4 @@ class Hit:
     entry: Entry
     score: float  # from 0 to 1
     rank: int = 0  # of its memory in the stack; 0 has priority
+    is_reference: bool = False  # whether it is other software's text, and not the user's own
