@@ -59,9 +59,11 @@ def test_translating_text_lines_and_files(run, tmp_path):
         "text": target,
         "spans": [{"start": 0, "end": len(target), "entry": 8} | place],
         "match": {"id": 8, "source": source, "target": target, "score": 1.0} | place,
+        "confidence": 1,
+        "doubts": [],
         "warnings": [],
     }
-    assert empty == {"source": "", "text": "", "spans": [], "match": None, "warnings": []}
+    assert empty == exact | {"source": "", "text": "", "spans": [], "match": None}
     assert "Siebträger" in similar["text"]
 
 

@@ -1,9 +1,11 @@
 """What the tasks are asked, and what they return."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from omoide.core.entries import Entry
+
+Side = Literal["source", "target"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,30 @@ class Candidate:
     score: float  # the mean log-probability of a sentence's tokens, summed over the sentences
     spans: tuple[Span, ...]
     warnings: tuple[str, ...]
+    confidence: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class DoubtfulWord:
+    """`source[start:end]`, which seems untranslated, or `text[start:end]`, which may be wrong."""
+
+    side: Side  # "target" for a word of the translation
+    start: int
+    end: int
+    word: str
+
+
+@dataclass(frozen=True, slots=True)
+class Assessment:
+    """How far a translation can be trusted. Its attributes are those of a `Translation`."""
+
+    confidence: float
+    doubts: tuple[DoubtfulWord, ...]
+    warnings: tuple[str, ...]
+
+    def to_json(self) -> dict[str, object]:
+        doubts, warnings = [asdict(each) for each in self.doubts], list(self.warnings)
+        return {"confidence": self.confidence, "doubts": doubts, "warnings": warnings}
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +103,10 @@ class Translation:
         nbest: The n-best list, if one was asked for. Its first is this translation.
         details: The steps of a method that reports its own.
         segments: Its sentences, or the longer parts that entries matched.
+        confidence: The estimated chance that it keeps the source's meaning. Only an exact match
+            has 1.
+        doubts: The words of the source that seem untranslated, and the doubtful words of `text`.
+        withheld: The translation that `min_confidence` refused, if it did. `text` is then empty.
     """
 
     source: str
@@ -88,6 +118,9 @@ class Translation:
     nbest: tuple[Candidate, ...] = ()
     details: tuple[Detail, ...] = ()
     segments: tuple[Segment, ...] = ()
+    confidence: float = 1.0
+    doubts: tuple[DoubtfulWord, ...] = ()
+    withheld: str | None = None
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -95,7 +128,8 @@ class Translation:
             "text": self.text,
             "spans": [asdict(span) for span in self.spans],
             "match": self.match and asdict(self.match),
-            "warnings": list(self.warnings),
+            **Assessment(self.confidence, self.doubts, self.warnings).to_json(),
+            **({} if self.withheld is None else {"withheld": self.withheld}),
             **({"nbest": [asdict(each) for each in self.nbest]} if self.nbest else {}),
             **{
                 name: [each.record for each in self.details if each.json_field == name]

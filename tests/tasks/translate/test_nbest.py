@@ -80,7 +80,7 @@ def test_the_command_lists_and_traces(run, checkpoint, memory_of, tmp_path):
 
     options = "--json", "--raw", "--trace", "steps.jsonl", "--key", "lm_head"
     record = json.loads(run(*common, "Open it", *options).stdout)
-    assert set(record["nbest"][0]) == {"text", "score", "spans", "warnings"}
+    assert set(record["nbest"][0]) == {"text", "score", "spans", "warnings", "confidence"}
     assert record["nbest"][0]["text"] == record["text"]
     assert json.loads((tmp_path / "steps.jsonl").read_text().splitlines()[0])["input"] == "Open it"
 

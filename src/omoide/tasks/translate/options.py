@@ -40,6 +40,8 @@ class TranslationOptions:
         max_length: The most tokens in the translation of one sentence.
         glossary: A file of required terms, and of names that are never translated.
         trace: A function that is given a record of each decoding step.
+        fast: Skip the second pass, which makes more candidates for a doubtful sentence.
+        min_confidence: Leave a text untranslated if its confidence is lower, from 0 to 1.
     """
 
     languages: Sides = (None, None)
@@ -55,12 +57,18 @@ class TranslationOptions:
     max_length: int | None = None
     glossary: StrPath | None = None
     trace: Trace | None = None
+    fast: bool = False
+    min_confidence: float = 0.0
 
     def __post_init__(self) -> None:
         _ = self.settings  # They check themselves.
         check_engine(self.engine, self.device, self.key)
         if self.examples is not None and self.examples < 0:
             raise InputError(f"The number of examples is {self.examples}; choose 0 or more.")
+        if not 0 <= self.min_confidence <= 1:
+            raise InputError(
+                f"The minimum confidence is {self.min_confidence:g}; choose one from 0 to 1."
+            )
         if isinstance(method := self.chosen_method, str):
             find_method(method, "translate")
         elif isinstance(method, type) or not isinstance(method, Backend):

@@ -10,9 +10,10 @@ from itertools import accumulate, pairwise
 from rapidfuzz.distance import Indel
 
 from omoide.core.entries import Entry, Hit, Sides
-from omoide.core.results import Request, Segment
+from omoide.core.results import DoubtfulWord, Request, Segment
 from omoide.memory.memory import Memory
 from omoide.search.lexical.fuzzy import FuzzyRetriever
+from omoide.text.checks.doubts import locate
 from omoide.text.checks.faults import Checked
 from omoide.text.segmentation import sentences
 from omoide.text.syntax import icu_branches as choices
@@ -60,6 +61,28 @@ def carry_out(plan: Plan, done: Mapping[str, Checked]) -> Checked:
 
 def segments_of(text: str, plan: Plan, done: Mapping[str, Checked], output: str) -> list[Segment]:
     """A text's lines and sentences, each with its part of the plan's `output`."""
+    sources, parts = _parts(text, plan)
+    if len(parts) < 2:
+        return [Segment(text, output)]
+    cuts = _cuts(output, [carry_out(part, done).output.text for part in parts])
+    return [Segment(source, output[a:b]) for source, (a, b) in zip(sources, cuts, strict=True)]
+
+
+def doubts_of(
+    text: str, plan: Plan, done: Mapping[str, Checked], output: str
+) -> Iterator[DoubtfulWord]:
+    """The doubtful words of the text and of the plan's `output`, each within its own segment."""
+    sources, parts = _parts(text, plan)
+    results = [carry_out(part, done) for part in parts]
+    for result, cut in zip(results, _cuts(text, sources), strict=False):
+        yield from locate(result.doubts, "source", text, *cut)
+    outputs = [result.output.text for result in results]
+    for result, cut in zip(results, _cuts(output, outputs), strict=False):
+        yield from locate(result.doubts, "target", output, *cut)
+
+
+def _parts(text: str, plan: Plan) -> tuple[list[str], list[Plan]]:
+    """The sources and plans of a text's segments."""
     sources, parts = list[str](), list[Plan]()
     for source, part in _leaves(text, plan):
         if source.strip():
@@ -67,13 +90,15 @@ def segments_of(text: str, plan: Plan, done: Mapping[str, Checked], output: str)
             parts.append(part)
         elif sources:
             sources[-1] += source
-    if len(parts) < 2:
-        return [Segment(text, output)]
+    return sources, parts
+
+
+def _cuts(text: str, parts: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """Where each part lies in a text that is the parts in order, but for whitespace."""
     # Rewrapping moves only spaces, so the other characters tell where each part starts.
-    starts = [match.start() for match in re.finditer(r"\S", output)] + [len(output)]
-    lengths = (len("".join(carry_out(part, done).output.text.split())) for part in parts[:-1])
-    cuts = pairwise([0, *(starts[count] for count in accumulate(lengths)), len(output)])
-    return [Segment(source, output[a:b]) for source, (a, b) in zip(sources, cuts, strict=True)]
+    starts = [match.start() for match in re.finditer(r"\S", text)] + [len(text)]
+    counts = accumulate(len("".join(part.split())) for part in parts[:-1])
+    return pairwise([0, *(starts[min(count, len(starts) - 1)] for count in counts), len(text)])
 
 
 def _leaves(text: str, plan: Plan) -> Iterator[tuple[str, Plan]]:
@@ -214,7 +239,7 @@ def _with_count(source: str, shown: Placeholder, number: str, done: list[Checked
     if len(places) != 1 or concrete.faults:
         return general
     output = concrete.output.replace(*places[0].span(), shown.text)
-    return general if mismatches(source, output.text) else Checked(output)
+    return general if mismatches(source, output.text) else replace(concrete, output=output)
 
 
 def _with_choices(found: list[Placeholder], done: list[Checked]) -> Checked:

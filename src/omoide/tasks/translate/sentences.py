@@ -1,5 +1,6 @@
 """Translating sentences with a backend: mask, generate, check, retry, and select the best."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,7 +16,7 @@ from omoide.methods.translation.backend import (
 )
 from omoide.tasks.translate.nbest import combined
 from omoide.text.checks.constraints import LexicalConstraints
-from omoide.text.checks.faults import Attempt, Checked, check, with_terms_checked
+from omoide.text.checks.faults import FAULT_DISCOUNT, Attempt, Checked, check, with_terms_checked
 from omoide.text.checks.glossary import Glossary
 from omoide.text.checks.masking import Masked, has_words, mask
 from omoide.text.checks.negation import Polarity
@@ -45,6 +46,7 @@ class SentenceTranslator:
     count: int = 1  # of the translations wanted for a sentence: the best and its alternatives
     raw: bool = False  # whether to leave out masking, checks and retries
     may_end_sentences: bool = False  # whether an output may add a final stop to its source's text
+    fast: bool = False  # whether to skip the second pass
 
     def translate(self, sentences: Sequence[str]) -> list[Checked]:
         if self.raw or not self.backend.writes_text:
@@ -109,16 +111,25 @@ class SentenceTranslator:
     def _generate(
         self, segments: Sequence[MaskedSegment], effort: Effort, judge: Callable[[Attempt], Checked]
     ) -> Translations:
-        def judged(candidate: Generated) -> Checked:
+        def judged(segment: MaskedSegment, candidate: Generated) -> Checked:
             result = judge(candidate.attempt)
             faults = (*candidate.faults, *result.faults)
-            return replace(result, faults=faults, score=candidate.score, details=candidate.details)
+            result = replace(result, faults=faults, score=candidate.score)
+            confidence = self._likelihood(segment, candidate) * FAULT_DISCOUNT ** len(faults)
+            return replace(result, details=candidate.details, confidence=confidence)
 
         candidates = self.backend.generate(segments, effort)
         return {
-            segment.text: replace(judged(best), alternatives=tuple(map(judged, others)))
+            segment.text: replace(
+                judged(segment, best), alternatives=tuple(judged(segment, each) for each in others)
+            )
             for segment, (best, *others) in zip(segments, candidates, strict=True)
         }
+
+    def _likelihood(self, segment: MaskedSegment, candidate: Generated) -> float:
+        if self.backend.writes_text:
+            return math.exp(min(candidate.score, 0.0))
+        return hits[0].score if (hits := segment.hits()) else 0.0
 
 
 def penalty(result: Checked) -> int:

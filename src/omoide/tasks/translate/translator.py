@@ -33,15 +33,16 @@ from omoide.tasks.translate.plans import (
     Plan,
     Planner,
     carry_out,
+    doubts_of,
     exact_match,
     segments_of,
     sentences_of,
 )
+from omoide.tasks.translate.results import candidate_of, checked_as_a_whole, withheld_under
 from omoide.tasks.translate.sentences import SentenceTranslator
-from omoide.text.checks.faults import Checked, with_terms_checked
+from omoide.text.checks.faults import Checked
 from omoide.text.checks.glossary import Glossary
 from omoide.text.limits import require_text
-from omoide.text.syntax.validity import mismatches
 
 if TYPE_CHECKING:
     from omoide.methods.resources import Resources
@@ -240,8 +241,14 @@ class Translator:
         return own_options(method, "translate", model) if isinstance(method, str) else method
 
     def _sentences(self, glossary: Glossary | None = None, count: int = 1) -> SentenceTranslator:
-        retrieve, raw = self._retriever.retrieve, self.options.raw
-        return SentenceTranslator(self.backend, retrieve, glossary or self.glossary, count, raw)
+        return SentenceTranslator(
+            self.backend,
+            self._retriever.retrieve,
+            glossary or self.glossary,
+            count,
+            raw=self.options.raw,
+            fast=self.options.fast,
+        )
 
     def _translate(
         self, requests: Sequence[Request], nbest: int | None, glossary: Glossary | None
@@ -257,8 +264,10 @@ class Translator:
         for request, plan in zip(requests, plans, strict=True):
             whole = _carried_out(plan, done, nbest or 1)
             result = self._result(request, whole, glossary, listed=nbest is not None)
-            segments = segments_of(request.text, plan, done, result.text)
-            results.append(replace(result, segments=tuple(segments)))
+            segments = tuple(segments_of(request.text, plan, done, result.text))
+            doubts = tuple(doubts_of(request.text, plan, done, result.text)) if whole.doubts else ()
+            result = replace(result, segments=segments, doubts=doubts)
+            results.append(withheld_under(self.options.min_confidence, result))
         return results
 
     def _plan(self, request: Request) -> Plan:
@@ -270,10 +279,11 @@ class Translator:
         self, request: Request, whole: Checked, glossary: Glossary | None, listed: bool
     ) -> Translation:
         text, output = request.text, whole.output
-        candidates = [
-            self._candidate(text, each, glossary) for each in (whole, *whole.alternatives)
-        ]
-        best, match = candidates[0], self.match(text, request.context)
+        outputs, match = [whole, *whole.alternatives], self.match(text, request.context)
+        if not self.options.raw:
+            outputs = [checked_as_a_whole(text, each, glossary) for each in outputs]
+        candidates = [candidate_of(text, each, match) for each in outputs]
+        best = candidates[0]
         nbest = tuple(candidates) if listed else ()
         return Translation(
             text,
@@ -284,15 +294,8 @@ class Translator:
             output.entries(),
             nbest,
             whole.details,
+            confidence=best.confidence,
         )
-
-    def _candidate(self, text: str, whole: Checked, glossary: Glossary | None) -> Candidate:
-        output = whole.output
-        warnings = [fault.message for fault in whole.faults]
-        if not self.options.raw:  # What the memory holds may be wrong too.
-            warnings = [f.message for f in with_terms_checked(glossary, text, whole).faults]
-            warnings += [each for each in mismatches(text, output.text) if each not in warnings]
-        return Candidate(output.text, whole.score, output.spans(), tuple(warnings))
 
 
 def open_memories(

@@ -1,12 +1,14 @@
 """Checking a sentence's translation against its source."""
 
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from omoide.core.entries import Entry
 from omoide.core.results import Detail
+from omoide.text.checks.doubts import Doubt
 from omoide.text.checks.glossary import Glossary
 from omoide.text.checks.literals import (
     DIGITS,
@@ -40,6 +42,7 @@ FaultKind = Literal[
 UNREADABLE = "\ufffd"  # an unknown token that nothing explains
 SHORTEST_RATIO = 0.45  # of output tokens to source tokens
 CHECKED_LENGTH = 12  # source tokens, below which the ratio is not checked
+FAULT_DISCOUNT = 0.5  # what a fault leaves of the confidence
 
 _LOOP = re.compile(r"(\S.{0,119}?)(?:\s*\1){3,}", re.DOTALL)
 _GARBLED = re.compile(r"\d+(?:\.\d{3})+\.\d\d?\b(?!\.\d)|\d+(?:,\d{3})+,\d\d?\b(?!,\d)")
@@ -66,12 +69,25 @@ class Checked:
     score: float = field(default=0.0, compare=False)  # 0 where no model wrote it
     alternatives: tuple["Checked", ...] = field(default=(), compare=False)  # n-best
     details: tuple[Detail, ...] = field(default=(), compare=False)
+    confidence: float = field(default=1.0, compare=False)  # that it keeps the source's meaning
+    doubts: tuple[Doubt, ...] = field(default=(), compare=False)
 
     @classmethod
     def join(cls, parts: "list[Checked]") -> "Checked":
-        faults = tuple(fault for part in parts for fault in part.faults)
-        details = tuple(each for part in parts for each in part.details)
-        return cls(Traced.join(part.output for part in parts), faults, details=details)
+        return cls(
+            Traced.join(part.output for part in parts),
+            tuple(fault for part in parts for fault in part.faults),
+            details=tuple(each for part in parts for each in part.details),
+            confidence=math.prod((part.confidence for part in parts), start=1.0),
+            doubts=tuple(each for part in parts for each in part.doubts),
+        )
+
+    def with_faults(self, found: Iterable[Fault]) -> "Checked":
+        """Add faults, and lower the confidence for each that is new."""
+        faults = {fault.message: fault for fault in self.faults}
+        new = {fault.message: fault for fault in found if fault.message not in faults}
+        confidence = self.confidence * FAULT_DISCOUNT ** len(new)
+        return replace(self, faults=tuple((faults | new).values()), confidence=confidence)
 
     def has(self, *kinds: FaultKind) -> bool:
         return any(fault.kind in kinds for fault in self.faults)
@@ -118,8 +134,7 @@ def check(attempt: Attempt, polarity: Polarity | None = None, may_end: bool = Fa
 
 
 def with_terms_checked(glossary: Glossary | None, source: str, result: Checked) -> Checked:
-    faults = term_faults(glossary, source, result.output.text)
-    return replace(result, faults=tuple(dict.fromkeys([*result.faults, *faults])))
+    return result.with_faults(term_faults(glossary, source, result.output.text))
 
 
 def term_faults(glossary: Glossary | None, source: str, output: str) -> list[Fault]:
