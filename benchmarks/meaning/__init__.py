@@ -1,0 +1,1 @@
+"""Whether translations keep their meaning, and whether their confidence says so."""
