@@ -2,7 +2,7 @@
 
 from omoide.core.results import Request
 from omoide.formats.catalogs.lock_records import Support, digest
-from omoide.tasks.translate.plans import exact_match
+from omoide.tasks.translate.plans.matches import exact_match
 from omoide.tasks.translate.translator import Translator
 from omoide.text.segmentation.sentences import sentences_in
 

@@ -29,15 +29,9 @@ from omoide.search.lexical.fuzzy import FuzzyRetriever
 from omoide.tasks.translate.glossary_file import read_glossary
 from omoide.tasks.translate.nbest import combined
 from omoide.tasks.translate.options import TranslationOptions
-from omoide.tasks.translate.plans import (
-    Plan,
-    Planner,
-    carry_out,
-    doubts_of,
-    exact_match,
-    segments_of,
-    sentences_of,
-)
+from omoide.tasks.translate.plans.matches import exact_match
+from omoide.tasks.translate.plans.plan import Plan, carry_out, doubts_of, segments_of, sentences_of
+from omoide.tasks.translate.plans.planner import Planner
 from omoide.tasks.translate.results import candidate_of, checked_as_a_whole, withheld_under
 from omoide.tasks.translate.sentences import SentenceTranslator
 from omoide.text.checks.faults import Checked

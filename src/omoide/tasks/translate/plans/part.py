@@ -1,0 +1,30 @@
+"""What a rewriting is given: a stretch of text, and a way to plan other texts in its place."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from omoide.tasks.translate.plans.plan import Plan
+
+if TYPE_CHECKING:
+    from omoide.tasks.translate.plans.planner import Planner
+
+Splitter = Callable[[str], list[str]]
+
+
+@dataclass(frozen=True)
+class Part:
+    """A text, line or sentence that has no exact match, and no whitespace at its edges."""
+
+    planner: "Planner"
+    text: str
+    context: str | None
+    splitters: Sequence[Splitter]  # those that have not cut it yet, coarsest first
+
+    def plan(self, text: str) -> Plan:
+        """Plan a rewritten text. It must not call for the same rewriting again."""
+        return self.planner.plan_text(text, self.context, self.splitters)
+
+
+# Plans a part, or gives None if the part is not of its kind.
+Rewriting = Callable[[Part], Plan | None]

@@ -1,0 +1,59 @@
+"""Deciding, for each part of a text, whether an entry or the backend translates it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from omoide.core.entries import Sides
+from omoide.core.results import Request
+from omoide.memory.memory import Memory
+from omoide.search.lexical.fuzzy import FuzzyRetriever
+from omoide.tasks.translate.plans import access_keys, choices, counts, matches, splitting, wrapped
+from omoide.tasks.translate.plans.part import Part, Rewriting, Splitter
+from omoide.tasks.translate.plans.plan import Composite, Plan, fixed
+from omoide.text.segmentation.sentences import edges
+
+# The first that applies plans the part, and a part that none applies to goes to the backend.
+# Those after `splitting.split` see only single sentences.
+REWRITINGS: Sequence[Rewriting] = (
+    access_keys.without_access_key,
+    matches.respelt_match,
+    wrapped.unwrapped,
+    splitting.split,
+    choices.by_branch,
+)
+# For a backend that only looks entries up, and takes each text whole.
+LOOKUP_REWRITINGS: Sequence[Rewriting] = (access_keys.without_access_key, matches.respelt_match)
+
+
+@dataclass(frozen=True)
+class Planner:
+    """Takes the longest matches: of the whole text, else of its lines, else of its sentences."""
+
+    memories: Sequence[Memory]
+    retriever: FuzzyRetriever
+    languages: Sides
+    is_word: Callable[[str], bool]  # by the model's vocabulary, so it loads the model
+    splits: bool  # False for a backend that only looks entries up
+
+    def plan(self, request: Request) -> Plan:
+        splitters = splitting.splitters(self.languages[0] or "en")
+        plan = self.plan_text(request.text, request.context, splitters)
+        return counts.with_count(self.plan, request, plan) if self.splits else plan
+
+    def plan_text(
+        self, text: str, context: str | None, splitters: Sequence[Splitter], is_part: bool = False
+    ) -> Plan:
+        before, core, after = edges(text)
+        if not core:
+            return fixed(text)
+        entry = matches.exact_match(self.memories, text, context)
+        # The space between the parts of a text is the input's, whatever an entry has there.
+        if entry and entry.source == text and not is_part:
+            return fixed(entry.target, entry)
+        part = Part(self, core, context, splitters)
+        inner = fixed(entry.target.strip(), entry) if entry else self._rewritten(part)
+        return Composite([fixed(before), inner, fixed(after)], sources=[before, core, after])
+
+    def _rewritten(self, part: Part) -> Plan:
+        rewritings = REWRITINGS if self.splits else LOOKUP_REWRITINGS
+        return next(filter(None, (rewrite(part) for rewrite in rewritings)), part.text)
