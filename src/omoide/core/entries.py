@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 Kind = Literal["pairs", "passages"]  # of the entries of one memory
 Sides = tuple[str | None, str | None]  # a source and a target language, where known
 
+REFERENCES = "<references>"  # stands for the path of the memory that merges the references
+
 
 class Languages(NamedTuple):
     """A direction of translation, as two normalised BCP 47 tags."""
@@ -78,7 +80,7 @@ class Entry:
         name: The identifier that its file or its caller gave it, such as a catalog key.
         time: When it was written or added, in UTC. Of two translations, the later is used.
         origin: The latest of the places that it came from.
-        memory: The path of the memory that holds it.
+        memory: The path of the memory that holds it, or "<references>".
     """
 
     id: int
@@ -97,6 +99,11 @@ class Entry:
     def text(self) -> str:
         """A passage's text."""
         return self.source
+
+    @property
+    def is_reference(self) -> bool:
+        """Whether it comes from a reference, and not from the user's own memories."""
+        return self.memory == REFERENCES
 
 
 @dataclass(frozen=True, slots=True)

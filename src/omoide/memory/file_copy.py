@@ -1,5 +1,7 @@
 """A file, such as a TMX, serves as a memory through a copy that is imported into the cache."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,24 +16,25 @@ from omoide.memory.cached import cached_folder, claim, drop_orphans
 from omoide.memory.importing import inputs
 
 
-class FileCopy:
-    """`kind` is what the file must hold, and `languages` choose the pair to read from it."""
+class CachedCopy(ABC):
+    """A memory in the cache's `folder` that follows its `sources`. Its entries name `path`."""
 
-    def __init__(self, file: Path, languages: Sides, kind: Kind | None) -> None:
-        reading = str(file.resolve()), languages, kind
-        self.file, self.folder = file, cached_folder("memories", repr(reading).encode())
-        self._languages, self._kind = languages, kind
+    def __init__(self, path: Path, sources: Sequence[Path], folder: Path) -> None:
+        self.path, self._sources, self.folder = path, sources, folder
         self._database = self.folder / database.FILE_NAME
-        self._stamps: tuple[str, str] | None = None  # of the file and the copy, when they agreed
+        self._stamps: tuple[str, str] | None = None  # of the sources and the copy, when they agreed
+
+    @abstractmethod
+    def _stamp(self) -> str:
+        """A value that changes whenever the sources do."""
+
+    @abstractmethod
+    def _fill(self, current: str, progress: Progress) -> None:
+        """Replace the entries in one transaction, and record the stamp with them."""
 
     def follow(self, progress: Progress = silent) -> None:
-        """Import the file again if it has changed, or if the copy has."""
-        try:
-            require_file(self.file)
-        except InputError:
-            drop_orphans()
-            raise
-        current = stamp(self.file)
+        """Import the sources again if they have changed, or if the copy has."""
+        current = self._stamp()
         with suppress(OSError):
             stamps = current, stamp(self._database)
             if stamps == self._stamps or (
@@ -40,7 +43,7 @@ class FileCopy:
                 self._stamps = stamps
                 return
         with writing_cache():
-            claim(self.folder, self.file)
+            claim(self.folder, *self._sources)
         with writing_cache(), locked(self.folder.with_suffix(".lock"), to_write=False):
             is_intact = checksums.is_intact(self.folder)
             if not is_intact or self._copied() != current:
@@ -48,7 +51,7 @@ class FileCopy:
             self._stamps = current, stamp(self._database)
 
     def _copied(self) -> str | None:
-        """The stamp that the file had when it was imported."""
+        """The stamp that the sources had when they were imported."""
         with suppress(StorageError), database.opened(self.folder) as connection:
             return database.read_properties(connection).get("stamp")
         return None
@@ -59,7 +62,27 @@ class FileCopy:
             for path in self.folder.glob(f"{database.FILE_NAME}*"):
                 path.unlink()
         self._database.touch(0o600)  # Without a database, the folder would pass for foreign.
-        inputs.import_files(
-            self.folder, [self.file], self._languages, progress, current, self._kind
-        )
+        self._fill(current, progress)
         checksums.write_manifest(self.folder, [self._database])
+
+
+class FileCopy(CachedCopy):
+    """`kind` is what the file must hold, and `languages` choose the pair to read from it."""
+
+    def __init__(self, file: Path, languages: Sides, kind: Kind | None) -> None:
+        reading = str(file.resolve()), languages, kind
+        super().__init__(file, [file], cached_folder("memories", repr(reading).encode()))
+        self._languages, self._kind = languages, kind
+
+    def _stamp(self) -> str:
+        try:
+            require_file(self.path)
+        except InputError:
+            drop_orphans()
+            raise
+        return stamp(self.path)
+
+    def _fill(self, current: str, progress: Progress) -> None:
+        inputs.import_files(
+            self.folder, [self.path], self._languages, progress, current, self._kind
+        )

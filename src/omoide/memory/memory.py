@@ -21,7 +21,7 @@ from omoide.memory.cached import drop_orphans
 from omoide.memory.database import Revision
 from omoide.memory.derived.erasing import erase_removed
 from omoide.memory.derived.folder import Derived
-from omoide.memory.file_copy import FileCopy
+from omoide.memory.file_copy import CachedCopy, FileCopy
 from omoide.memory.importing import history, inputs
 from omoide.memory.importing.staging import ImportReport, ReadBack
 from omoide.memory.matching import Matcher
@@ -61,9 +61,9 @@ class Memory:
     entries, and iterating gives them in the order in which they were first added.
     """
 
-    def __init__(self, folder: Path, copy: FileCopy | None = None):
+    def __init__(self, folder: Path, copy: CachedCopy | None = None):
         folder = Path(folder)
-        self.path = copy.file if copy else folder
+        self.path = copy.path if copy else folder
         self._folder = folder
         self._copy = copy
         self._matcher = Matcher()

@@ -21,7 +21,11 @@ _MAX_REREADING = 8  # Strings may share bytes, which a damaged table could repea
 
 
 def declared_languages(path: Path, source: str | None, target: str | None) -> Sides:
-    return po.header_languages(next(_messages(path)).header or {})
+    return po.header_languages(read_header(path))
+
+
+def read_header(path: Path) -> dict[str, str]:
+    return next(_messages(path)).header or {}
 
 
 def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipped]:

@@ -34,10 +34,14 @@ class _Forms(NamedTuple):
 
 
 def declared_languages(path: Path, source: str | None, target: str | None) -> Sides:
+    return header_languages(read_header(path))
+
+
+def read_header(path: Path) -> dict[str, str]:
     # Reading on reports a broken file before the user is asked for its languages.
     start = list(islice(read_messages(path), _CHECKED_MESSAGES))
     first = next((message for message in start if not message.obsolete), PoMessage(0))
-    return header_languages(first.header or {})
+    return first.header or {}
 
 
 def header_languages(header: dict[str, str]) -> Sides:

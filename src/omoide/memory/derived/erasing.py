@@ -16,6 +16,7 @@ from omoide.core.cache import PARTIAL, drop_abandoned
 from omoide.core.entries import Entry
 from omoide.core.errors import StorageError
 from omoide.memory import database
+from omoide.memory.cached import drop_references_to
 from omoide.memory.derived.folder import Borrowed, SingleFolder
 from omoide.memory.derived.key_files import KeyFile
 
@@ -36,6 +37,7 @@ def erase_removed(memory: Path) -> None:
             f"Traces of the removed text may stay in {memory / database.FILE_NAME} until the next "
             f"removal, since it could not be rewritten ({error.__cause__ or error})."
         )
+    drop_references_to(memory)
     remaining = _Remaining(memory)
     for folder in filter(Path.is_dir, Borrowed(memory).folders()):  # the cache's, and its own
         _clear(folder, _prune(SingleFolder(memory, folder), remaining))

@@ -18,16 +18,21 @@ from omoide.memory.memory import Memory
 from omoide.search.lexical.source_index import has_all, holds, query_lists, source_index
 from omoide.text.segmentation.words import canonical, words
 
-CLOSEST = 8  # entries taken for their fuzzy score…
-RERANKED = 64  # …from this many that share the most terms
-COVERING = 40  # entries taken for the terms that the others leave out…
-COVERING_A_WORD = 3  # …or for a long text, this many a word…
-MOST_COVERING = 100  # …up to this many
+RERANKED = 64  # entries that share the most terms, and so are given a fuzzy score
 DECAY = 0.6  # multiplies a term's weight for each chosen entry that has it
 POOL = 512  # entries considered at all
 SCANNED_POSTINGS = 50_000  # Commoner terms past this limit only score entries in the pool.
 KEPT_ENTRIES = 30_000
 INEXACT = 0.99  # the best score of a source that differs, if only in case or spacing
+
+
+class Quota(NamedTuple):
+    """How many entries each memory gives for a text."""
+
+    closest: int = 8  # taken for their fuzzy score
+    covering: int = 40  # taken for the terms that the others leave out…
+    covering_a_word: int = 3  # …or for a long text, this many a word…
+    most_covering: int = 100  # …up to this many
 
 
 def fuzzy_score(first: Sequence[str], second: Sequence[str]) -> float:
@@ -65,7 +70,8 @@ class FuzzyRetriever:
     Of the entries for one source, only the one that an exact match would return is offered.
     """
 
-    def __init__(self, memories: Sequence[Memory]) -> None:
+    def __init__(self, memories: Sequence[Memory], quota: Quota | None = None) -> None:
+        self._quota = quota or Quota()
         self._indexes = [(memory, source_index(memory)) for memory in memories]
         self._caches = [_EntryCache(memory) for memory in memories]
         # A sentence is looked up for its entries and again for its match.
@@ -90,7 +96,7 @@ class FuzzyRetriever:
     def _retrieve(self, text: str, *_revisions: object) -> list[Hit]:
         hits: dict[str, Hit] = {}
         for rank, (_, index) in enumerate(self._indexes):
-            for read, score in _choose(self._caches[rank], index.at(), text):
+            for read, score in _choose(self._caches[rank], index.at(), text, self._quota):
                 hits.setdefault(read.source, Hit(read.entry, score, rank))
         return sorted(hits.values(), key=lambda hit: -hit.score)
 
@@ -112,7 +118,9 @@ def _best(scores: Floats, count: int) -> NDArray[np.intp]:
     return places[np.argsort(scores[places], kind="stable")[::-1][:count]]
 
 
-def _choose(cache: _EntryCache, postings: Postings, text: str) -> list[tuple[_Tokenised, float]]:
+def _choose(
+    cache: _EntryCache, postings: Postings, text: str, quota: Quota
+) -> list[tuple[_Tokenised, float]]:
     lists = query_lists(postings, text)
     if not lists:
         return []
@@ -145,10 +153,10 @@ def _choose(cache: _EntryCache, postings: Postings, text: str) -> list[tuple[_To
         return [place for place in wanted if place in entries]  # Some may just have been removed.
 
     reranked = read(np.argsort(-(gains * weights).sum(1), kind="stable")[:RERANKED].tolist())
-    taken = sorted(reranked, key=lambda place: -scores[place])[:CLOSEST]
+    taken = sorted(reranked, key=lambda place: -scores[place])[: quota.closest]
     weights *= DECAY ** held[taken].sum(0)
     gains[taken] = -1
-    covering = min(max(COVERING, COVERING_A_WORD * len(query)), MOST_COVERING)
+    covering = min(max(quota.covering, quota.covering_a_word * len(query)), quota.most_covering)
     for _ in range(min(covering, len(pool) - len(taken))):
         taken.append(int(np.einsum("pt,t->p", gains, weights).argmax()))
         weights *= decays[taken[-1]]

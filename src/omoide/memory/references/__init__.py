@@ -1,0 +1,1 @@
+"""References: the catalogs of other software, merged into one cached memory."""
