@@ -13,7 +13,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omoide.core.errors import InputError, LanguageError, ModelError
-from omoide.core.seams import CHARACTERS
 from omoide.models.checkpoints import find_checkpoint
 from omoide.models.defaults import default_model
 from omoide.models.loading import load_model
@@ -164,34 +163,6 @@ WORDS = st.text("aSeiÖä{}<\\…²\u00a0\n😀日▁\ue000.%", min_size=1, max_
 def test_any_target_is_spelt_by_its_tokens(tiny, t5_small, family, text):
     tokenizer = (tiny(family) if family else t5_small).tokenizer
     assert "".join(tokenizer.spell(tokenizer.target(text)).texts) == text
-
-
-@pytest.mark.parametrize(
-    ("target", "source", "expected"),
-    [
-        ("Öffnen Sie die Änderungen", "Open the changes", "Öffnen Sie die Änderungen"),
-        ("Ölfilter, ähnlich", "", "Ölfilter, ähnlich"),
-        ("Schild Ö rot", "the sign 東京 in red", "Schild 東京 rot"),
-        ("Öffnen Sie Ö", "Open 東京", "Öffnen Sie 東京"),
-        ("Taste Ö", "key", "Taste \ufffd"),
-    ],
-)
-def test_t5s_unknown_token_copies_the_source_or_completes_a_word(
-    t5_small, target, source, expected
-):
-    tokenizer, unknown = t5_small.tokenizer, t5_small.info.unknown
-    written = [token if token < CHARACTERS else unknown for token in tokenizer.target(target)]
-    texts, guessed = tokenizer.spell(written, tokenizer.source(source)[1])
-    assert ("".join(texts), guessed) == (expected, ["Ölfilter"] * ("Ölfilter" in target))
-
-
-@pytest.mark.parametrize("word", ["Österreich", "Äpfel", "Ähnlichkeit", "Ödeme"])
-def test_a_capital_is_an_entrys_or_else_called_a_guess(t5_small, word):
-    tokenizer, unknown = t5_small.tokenizer, t5_small.info.unknown
-    written = [token if token < CHARACTERS else unknown for token in tokenizer.target(word)]
-    assert tokenizer.spell(written).guessed
-    texts, guessed = tokenizer.spell(written, entry_text=f"Öffne die Änderung an {word}.")
-    assert ("".join(texts), guessed) == (word, [])
 
 
 @pytest.mark.parametrize("family", ["t5", "bart"])

@@ -7,26 +7,25 @@ such an id as its unknown token, but the memory can store and suggest it like an
 import functools
 import re
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise, takewhile
+from itertools import pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance import Prefix
 
 from omoide.core.seams import CHARACTERS
 from omoide.models.specs.info import ModelInfo
+from omoide.models.tokenization.letters import Gap, Letter, MissingLetters
 from omoide.models.tokenization.subwords import SubwordSplitter
 from omoide.text.checks.faults import UNREADABLE
 
 _PROBE = "\ue000"  # private use, so no vocabulary has it and no normaliser touches it
 _NUMERAL = re.compile(r"[\WĠ]*[0-9][\W0-9]*")
 _BREAK = re.compile(r"[\n\rĊč]|<0x0[AD]>")
-_CAPITALS = {"de": "ÖÄÜ", "fr": "ÉÀÊÇÈÂÎÔ", "ro": "ÎȘȚĂÂ"}  # accented ones, in T5's languages
-_STEM = 4  # letters, which a word may share with another by chance, as Österreich does with Gäste
 
 
 class Spelling(NamedTuple):
     texts: list[str]  # what each token adds to the output
-    guessed: list[str]  # words whose first letter the vocabulary lacks, and had to be guessed
+    guessed: list[str]  # words with a letter that the vocabulary lacks, and that had to be guessed
 
 
 class Tokenizer:
@@ -38,7 +37,7 @@ class Tokenizer:
         self.writes = functools.cache(self._writes)
         self.text_of = functools.cache(self._text_of)
         self._vocabulary = info.vocabulary
-        self._missing_capitals = [c for c in _CAPITALS.get(language, "") if not self.writes(c)]
+        self.missing_letters = MissingLetters(language, self.writes, lambda: self._pieces)
 
     def _writes(self, character: str) -> bool:
         """Whether the model can write this very character, not just one like it."""
@@ -117,12 +116,16 @@ class Tokenizer:
         )
 
     def spell(
-        self, tokens: Sequence[int], unknown: Iterable[str] = (), entry_text: str = ""
+        self,
+        tokens: Sequence[int],
+        unknown: Iterable[str] = (),
+        entry_text: str = "",
+        source: str = "",
     ) -> Spelling:
         """Detokenise an output, and fill in its unknown tokens.
 
-        `unknown` holds the source's texts that have no id, which are copied in order. `entry_text`
-        is the text of the entries that the output draws on.
+        `unknown` holds the texts of the `source` that have no id, which are copied in order.
+        `entry_text` is the text of the entries that the output draws on.
         """
         unspelt = [i for i, t in enumerate(tokens) if t >= CHARACTERS or t == self._unknown]
         pieces = [
@@ -142,17 +145,17 @@ class Tokenizer:
         uncopied, unfilled = list(unknown), sum(token == self._unknown for token in tokens)
         guessed = []
         for place in unspelt:
-            rest = "".join(takewhile(str.isalpha, whole[ends[place + 1] :]))
             if tokens[place] >= CHARACTERS:
                 filling = chr(tokens[place] - CHARACTERS)
-                if same := [text for text in uncopied if text.strip()[:1] == filling]:
-                    uncopied.remove(same[0])
-            elif unfilled > len(uncopied) and rest.islower() and self._missing_capitals:
-                filling, is_sure = self._capital(rest, entry_text)
-                guessed += [] if is_sure else [filling + rest]
             else:
-                filling = uncopied.pop(0) if uncopied else UNREADABLE
-            unfilled -= tokens[place] == self._unknown
+                before = "".join(texts[: place + 1])[:-1]
+                gap = Gap(before, whole[ends[place + 1] :])
+                has_spare = unfilled > len(uncopied)
+                filling, is_sure = self._filling(gap, uncopied, has_spare, entry_text, source)
+                guessed += [] if is_sure else [gap.left + filling + gap.right]
+                unfilled -= 1
+            if same := [text for text in uncopied if filling in (text, text.strip()[:1])]:
+                uncopied.remove(same[0])
             texts[place] = texts[place][:-1] + filling
         return Spelling(texts, guessed)
 
@@ -167,22 +170,21 @@ class Tokenizer:
         start, whole = joined(before), joined([*before, *tokens])
         return whole[Prefix.similarity(start, whole) :]
 
-    def _capital(self, rest: str, entry_text: str) -> tuple[str, bool]:
-        """Guess the missing capital of a word, as in T5's `<unk>ffnen`, and say if it is sure.
-
-        An entry that has the word decides. Otherwise the letter wins with which, in lower case, the
-        vocabulary holds the longest prefix of the word.
-        """
-        if known := [each for each in self._missing_capitals if each + rest[:_STEM] in entry_text]:
-            return known[0], len(known) == 1
-        vocabulary = " ".join(self._pieces)
-
-        def familiarity(capital: str) -> int:
-            beginnings = accumulate(capital.lower() + rest)
-            return sum(1 for _ in takewhile(vocabulary.__contains__, beginnings))
-
-        best, *alternatives = sorted(self._missing_capitals, key=familiarity, reverse=True)
-        return best, familiarity(best) > _STEM > max(map(familiarity, alternatives), default=0)
+    def _filling(
+        self, gap: Gap, uncopied: Sequence[str], has_spare: bool, entry_text: str, source: str
+    ) -> Letter:
+        """What an unknown token stands for. With `has_spare`, they outnumber the texts to copy."""
+        is_in_word = bool(gap.left or gap.right)
+        for text in uncopied if is_in_word else ():
+            if gap.filling_in(source, re.escape(text)):
+                return Letter(text, True)
+        letter = self.missing_letters.find(gap, entry_text)
+        if letter and (has_spare or (is_in_word and letter.is_sure)):
+            return letter
+        # The model gives a name the accent that the source left out, as in Citroen.
+        if len(gap.left + gap.right) > 2 and (plain := gap.filling_in(source, r"[^\W\d_]")):
+            return Letter(plain, True)
+        return Letter(uncopied[0] if uncopied else UNREADABLE, True)
 
 
 def _character_id(character: str) -> int:

@@ -84,7 +84,9 @@ class LocalBackend:
         return backend._decode(segments, effort.count)
 
     def _decode(self, segments: Sequence[MaskedSegment], count: int) -> list[list[Generated]]:
-        sources = [self.model.tokenizer.source(each.masked.text) for each in segments]
+        tokenizer = self.model.tokenizer
+        respelt = str if self.settings.raw else tokenizer.missing_letters.avoided_in
+        sources = [tokenizer.source(respelt(each.masked.text)) for each in segments]
         queries = [
             Query(each.text, tokens, each.constraints.cost if each.constraints else None)
             for each, (tokens, _) in zip(segments, sources, strict=True)
@@ -121,7 +123,7 @@ class LocalBackend:
     ) -> Attempt:
         entries = filter(None, dict.fromkeys([*found.entries, *query.examples]))
         spellings = " ".join(entry.target or entry.text for entry in entries)
-        pieces, guessed = self.model.tokenizer.spell(found.tokens, unknown, spellings)
+        pieces, guessed = self.model.tokenizer.spell(found.tokens, unknown, spellings, masked.text)
         output = Traced.join(map(Traced.of, pieces, found.entries))
         # A chat model stops at a line break, but that token may have further text after the break.
         if isinstance(self.model, ChatModel) and not self.settings.raw:

@@ -100,7 +100,7 @@ class Attempt:
     source: Masked
     output: Traced
     unknown: Sequence[str] = ()  # the source's texts that have no token
-    guessed: Sequence[str] = ()  # words of the output with an uncertain first letter
+    guessed: Sequence[str] = ()  # words of the output with an uncertain letter
     source_tokens: int = 0
     output_tokens: int = 0
     ran_out: bool = False  # It reached the length limit.
@@ -201,7 +201,7 @@ def _spelling_faults(attempt: Attempt, output: str) -> Iterator[Fault]:
     if "%" not in prose_of(attempt.source.text) and _STRAY_PERCENT.search(output):
         yield Fault("character", "The translation has a % that its source does not.")
     for word in attempt.guessed:
-        message = f"The model cannot spell the first letter of “{word}”, which is a guess."
+        message = f"The model lacks a letter of “{word}”, which is a guess."
         yield Fault("guess", message)
     for text in map(str.strip, attempt.unknown):
         if text not in output and any(map(str.isalpha, text)):
