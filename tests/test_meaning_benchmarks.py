@@ -51,6 +51,11 @@ def test_synonyms_make_no_twin():
     assert not twins.mine([delete, Pair("Remove it", "Dies löschen")], [remove], 9)
 
 
+def test_one_negation_among_many_pairs_makes_no_synonyms_of_opposites():
+    usual = [Pair(f"Enable {number}", f"{number} aktivieren") for number in range(12)]
+    assert twins.mine([ENABLE, *usual, Pair("Do not enable", "Deaktivieren")], [DISABLE], 9)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_the_memory_keeps_every_entry_and_lacks_every_twin(seed):
     verbs = {"open": "öffnen", "close": "schließen", "print": "drucken", "send": "senden"}

@@ -16,6 +16,7 @@ Words = tuple[str, ...]
 
 _SHORTEST = 3  # words in a source, and letters in a word that differs
 _FAMILY = 12  # of the pairs that share all words but one, those that are compared
+_SYNONYM_SHARE = 0.1  # Even opposites are crossed now and then, by a negation or a slip.
 _ACCELERATOR = re.compile(r"[_&~](?=\w)")
 _WORD = re.compile(r"%?\w+(?:-\w+)*")
 
@@ -83,10 +84,16 @@ class _Usage:
                 self._targets[word].add(number)
 
     def are_synonyms(self, sources: tuple[str, str], targets: tuple[str, str]) -> bool:
-        """Whether some pair has one source word alone, and only the other's translation."""
+        """Whether one source word, in the pairs that lack the other, is often translated as it."""
         first, second = (self._sources[word] for word in sources)
         firsts, seconds = (self._targets[word] for word in targets)
-        return bool((first - second) & (seconds - firsts) or (second - first) & (firsts - seconds))
+        return any(
+            len(alone & crossed) > _SYNONYM_SHARE * len(alone)
+            for alone, crossed in [
+                (first - second, seconds - firsts),
+                (second - first, firsts - seconds),
+            ]
+        )
 
 
 def _families(pairs: Sequence[Pair]) -> Iterator[list[Pair]]:
