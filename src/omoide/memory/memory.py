@@ -6,7 +6,6 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -44,14 +43,6 @@ def keeping_connections() -> Iterator[None]:
     with ExitStack() as stack:
         stack.callback(_kept.reset, _kept.set(_kept.get() or (stack, {})))
         yield
-
-
-@dataclass(frozen=True)
-class Changes:
-    """What has happened to a memory since some revision."""
-
-    removed: list[int]
-    added_after: int  # Entries with a higher id are new.
 
 
 class Memory:
@@ -357,8 +348,8 @@ class Memory:
         with self._reading() as connection:
             return database.read_revision(connection)
 
-    def changes_since(self, revision: Revision) -> Changes | None:
-        """What happened after a revision, or None if the memory never had that revision."""
+    def removed_since(self, revision: Revision) -> list[int] | None:
+        """The ids removed after a revision, or None if the memory never had that revision."""
         with self._reading() as connection:
             query = "SELECT 1 FROM changes WHERE id = ? AND token = ?"
             if not connection.execute(query, revision[:2]).fetchone():
@@ -366,7 +357,7 @@ class Memory:
             removed = connection.execute(
                 "SELECT entry FROM removals WHERE change > ?", revision[:1]
             )
-            return Changes([entry for (entry,) in removed], revision.last_id)
+            return [entry for (entry,) in removed]
 
     def _select(self, condition: str, *parameters: object) -> list[Entry]:
         with self._reading() as connection:

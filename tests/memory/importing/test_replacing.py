@@ -36,7 +36,7 @@ def test_only_what_changed_is_replaced(memory, docs):
     (docs / "a.txt").write_text("New.\n\nMore.\n\nKept.")
     report = memory.add_file(docs)
     assert (report.added, report.removed) == (2, 1)
-    assert memory.changes_since(revision).removed == [before.pop("Old.")]
+    assert memory.removed_since(revision) == [before.pop("Old.")]
     assert ids(memory) == before | {"New.": 6, "More.": 7}
     assert memory.lookup("Kept.").origin.line == 5
     assert memory.remove_origin(docs / "b.txt") == 2

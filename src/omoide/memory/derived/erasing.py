@@ -91,9 +91,10 @@ def _prune(derived: SingleFolder, remaining: _Remaining) -> set[str]:
 
 def _prune_indexes(derived: SingleFolder, memory: Path) -> Iterator[str]:
     """Yields the names of the inverted indexes that are clean now."""
-    from omoide.memory.derived.postings import FUZZY_FILE, TERMS_PREFIX, Postings
+    from omoide.memory.derived.postings import FUZZY_FILE, LEXICON_FILE, TERMS_PREFIX, Postings
 
-    for name in FUZZY_FILE, *(path.name for path in derived.sizes(f"{TERMS_PREFIX}*.npy")):
+    of_search = (path.name for path in derived.sizes(f"{TERMS_PREFIX}*.npy"))
+    for name in FUZZY_FILE, LEXICON_FILE, *of_search:
         if (saved := derived.load_array(name)) is None:
             continue
         postings = Postings.from_array(saved)

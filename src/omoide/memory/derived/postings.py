@@ -14,6 +14,7 @@ Numbers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
 FUZZY_FILE = "postings-3.npy"  # the index of fuzzy matching
+LEXICON_FILE = "lexicon-1.npy"  # the index of words and their alignment links
 TERMS_PREFIX = "terms-2-"  # The name of a search method's analyser follows.
 COUNT_BITS = 32
 COUNT_MASK = (1 << COUNT_BITS) - 1

@@ -5,7 +5,7 @@ Each direction is an HMM (Vogel et al. 1996) that starts from IBM Model 1 with a
 words are cut to their first letters, and those that are spelt alike get prior counts.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,16 +28,21 @@ Array = NDArray[np.float64]
 Ids = NDArray[np.int64]
 Tokens = Sequence[str]
 Links = list[tuple[int, int]]
+# Takes source stems and target stems. Gives how often other pairs link each source stem to the
+# target stem at its place, how often they have that source stem, and how often that target stem.
+Prior = Callable[[Tokens, Tokens], tuple[Array, Array, Array]]
 
 
-def align(pairs: Sequence[tuple[Tokens, Tokens]]) -> list[Links]:
+def align(
+    pairs: Sequence[tuple[Tokens, Tokens]], stem: int = STEM, prior: Prior | None = None
+) -> list[Links]:
     """For each pair, the places of the source and target tokens that translate each other."""
     links: list[Links] = [[] for _ in pairs]
     groups = list(_batches(pairs))
     if not groups:
         return links
-    sides = [_Side([[pairs[p][side] for p in group] for group in groups]) for side in (0, 1)]
-    table = _Cooccurrences(*sides)
+    source, target = (_Side([[pairs[p][n] for p in each] for each in groups], stem) for n in (0, 1))
+    table = _Cooccurrences(source, target, prior)
     forward, backward = _Direction(table, 0), _Direction(table, 1)
     for number in range(2 * ITERATIONS + 1):
         counts = np.zeros(len(table.prior_counts))
@@ -68,20 +73,20 @@ def _batches(pairs: Sequence[tuple[Tokens, Tokens]]) -> Iterator[list[int]]:
 class _Side:
     """One language's stems, and its texts as their ids. Id 0 is padding."""
 
-    def __init__(self, batches: Sequence[Sequence[Tokens]]) -> None:
+    def __init__(self, batches: Sequence[Sequence[Tokens]], stem: int) -> None:
         known: dict[str | None, int] = {None: 0}
         self.ids: list[Ids] = []
         for texts in batches:
             self.ids.append(ids := np.zeros((len(texts), max(map(len, texts))), np.int64))
             for row, text in zip(ids, texts, strict=True):
-                row[: len(text)] = [known.setdefault(t.lower()[:STEM], len(known)) for t in text]
+                row[: len(text)] = [known.setdefault(t.lower()[:stem], len(known)) for t in text]
         self.stems = np.array([stem or "" for stem in known], object)
 
 
 class _Cooccurrences:
     """The pairs of stems that occur together, which alone have a probability."""
 
-    def __init__(self, source: _Side, target: _Side) -> None:
+    def __init__(self, source: _Side, target: _Side, prior: Prior | None) -> None:
         def codes() -> Iterator[Ids]:
             for rows, columns in zip(source.ids, target.ids, strict=True):
                 yield rows[:, :, None] << 32 | columns[:, None, :]
@@ -92,6 +97,13 @@ class _Cooccurrences:
         spellings = source.stems[self.stems[0]], target.stems[self.stems[1]]
         likeness = cpdist(*spellings, scorer=LCSseq.normalized_similarity, score_cutoff=0.6)
         self.prior_counts = LOOKALIKE_COUNT * likeness.astype(float) ** 4
+        # The prior's counts of each stem with stems that these pairs lack.
+        self.other_counts = [np.zeros(len(side.stems)) for side in self.sides]
+        if prior:
+            links, *totals = prior(*(each.tolist() for each in spellings))
+            self.prior_counts += links
+            for others, stems, total in zip(self.other_counts, self.stems, totals, strict=True):
+                others[stems] = (total - np.bincount(stems, links)[stems]).clip(0)
 
 
 @dataclass
@@ -110,7 +122,8 @@ class _Direction:
 
     def maximise(self, counts: Array) -> None:
         stems, counts = self.table.stems[self.given], counts + self.table.prior_counts
-        totals = np.bincount(stems, counts) + SMOOTHING * len(self._alone)
+        others = self.table.other_counts[self.given]
+        totals = np.bincount(stems, counts, len(others)) + others + SMOOTHING * len(self._alone)
         self._translations = (counts + SMOOTHING) / totals[stems]
         self._jumps = self._jump_counts / self._jump_counts.sum()
         self._jump_counts = self._jumps.copy()  # One count's worth, so that no jump dies out.

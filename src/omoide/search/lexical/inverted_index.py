@@ -21,12 +21,22 @@ _UNSAVED_SHARE = 0.02  # Catching up with fewer changes is cheaper than writing 
 
 
 class InvertedIndex:
-    """`analyse(after, revision)` gives the postings of that revision's entries above an id."""
+    """Postings that follow a memory.
+
+    Args:
+        analyse: Given the known postings, if any, gives those of a revision's later entries.
+        is_outgrown: Whether postings of one revision are to be made anew for another.
+    """
 
     def __init__(
-        self, memory: Memory, file: str, analyse: Callable[[int, Revision], Postings]
+        self,
+        memory: Memory,
+        file: str,
+        analyse: Callable[[Postings | None, Revision], Postings],
+        is_outgrown: Callable[[Revision, Revision], bool] = lambda known, revision: False,
     ) -> None:
-        self._memory, self._file, self._analyse = memory, file, analyse
+        self._memory, self._file = memory, file
+        self._analyse, self._is_outgrown = analyse, is_outgrown
         self._lock = threading.Lock()
         self._postings: Postings | None = None
         self._unsaved = 0  # entries added or removed since the file was written
@@ -50,13 +60,16 @@ class InvertedIndex:
         return None if saved is None else Postings.from_array(saved)
 
     def _catch_up(self, known: Postings | None, revision: Revision) -> Postings:
-        changes = known and self._memory.changes_since(known.revision)
-        if known and changes and known.revision.number > revision.number:
-            return known  # Another process saved them after this revision was read.
-        new = self._analyse(changes.added_after if changes else 0, revision)
+        kept, removed = None, self._memory.removed_since(known.revision) if known else None
+        if known and removed is not None:
+            if known.revision.number > revision.number:
+                return known  # Another process saved them after this revision was read.
+            if not self._is_outgrown(known.revision, revision):
+                kept = known.without(removed)
+        new = self._analyse(kept, revision)
         self.analysed += len(new.ids)
-        self._unsaved += len(new.ids) + (len(changes.removed) if changes else 0)
-        return known.without(changes.removed).extended(new) if known and changes else new
+        self._unsaved += len(new.ids) + len(removed or ())
+        return kept.extended(new) if kept else new
 
 
 def term_index(
@@ -64,7 +77,8 @@ def term_index(
 ) -> InvertedIndex:
     """The index of a search method's hashed terms. `name` must change whenever `terms_of` does."""
 
-    def analyse(after: int, revision: Revision) -> Postings:
+    def analyse(known: Postings | None, revision: Revision) -> Postings:
+        after = known.revision.last_id if known else 0
         columns = ids, terms, postings = array("q"), array("q"), array("q")
         with progress("Indexing words", None if after else len(memory)) as advance:
             for entry in memory.entries_between(after, revision.last_id):

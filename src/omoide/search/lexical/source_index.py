@@ -19,7 +19,8 @@ _HALF = 32  # bits
 
 
 def source_index(memory: Memory) -> InvertedIndex:
-    def analyse(after: int, revision: Revision) -> Postings:
+    def analyse(known: Postings | None, revision: Revision) -> Postings:
+        after = known.revision.last_id if known else 0
         ids: list[int] = []
         parts = [np.empty(0, np.uint64)]
         for page in memory.sources_between(after, revision.last_id):

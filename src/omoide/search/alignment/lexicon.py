@@ -1,0 +1,212 @@
+"""A bilingual lexicon: how often the pairs of some memories link one word to another.
+
+It is stored as an inverted index whose terms are the pairs' words and word alignment links, so it
+follows each change to a memory, and forgets a removed entry. Words are cut to stems, and hashed.
+"""
+
+import functools
+import re
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from omoide.core.entries import Entry
+from omoide.memory.database import Revision
+from omoide.memory.derived.postings import COUNT_BITS, LEXICON_FILE, Floats, Numbers, Postings
+from omoide.memory.memory import Memory
+from omoide.search.alignment.hmm import Links, Prior, Tokens, align
+from omoide.search.lexical.inverted_index import InvertedIndex
+from omoide.text.segmentation.words import words
+
+STEM = 5  # letters
+MOST_ALIGNED = 30_000  # Of more entries that come at once, the lexicon reads only the last.
+LONGEST_PAIR = 80  # words a side; the time to align a pair grows with the cube of its length
+FEW_ENTRIES = 500  # A memory of fewer is aligned anew at each change.
+REFERENCE_COUNT = 2.0  # What references say of a word counts as at most so many entries.
+SMOOTHING = 0.5  # is added to a word's count, so that one link is no certainty
+SHORTEST_PART = 4  # letters of a compound's part
+LONGEST_WORD = 40  # letters, beyond which no parts are looked for
+
+_BITS = 31  # of a word's id. A term is a source word's id, then a target word's; 0 is no word.
+_LOW = (1 << _BITS) - 1
+_ENDING = re.compile(r"(?<=\w{4})(?:e[mnrs]?|n)$|(?<=\w{3})s$")  # common in Europe's languages
+
+
+def stem(word: str) -> str:
+    return _ENDING.sub("", word[: STEM + 2].lower())[:STEM]
+
+
+def stem_id(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace")) & _LOW or 1
+
+
+def word_ids(all_words: Iterable[str]) -> Numbers:
+    return np.array([_word_id(word) for word in all_words], np.int64)
+
+
+@functools.lru_cache(1 << 16)
+def _word_id(word: str) -> int:
+    return stem_id(stem(word))
+
+
+class WordCounts(NamedTuple):
+    """For each of some words, a number of entries."""
+
+    seen: Floats  # that have it
+    best: Floats  # that link it to its commonest translation
+
+
+class Associations(NamedTuple):
+    """Translation probabilities, as [source words, target words]."""
+
+    forward: Floats  # p(target word | source word)
+    backward: Floats  # p(source word | target word)
+
+
+@dataclass(frozen=True)
+class _Counts:
+    """A table from terms to numbers of entries."""
+
+    terms: Numbers  # sorted; the last is no term
+    seen: Floats
+    best: Floats  # for the term of a word: the count of its commonest link
+
+    @classmethod
+    def of(cls, indexes: Sequence[Postings]) -> "_Counts":
+        listed = np.concatenate([*(each.terms for each in indexes), [np.iinfo(np.int64).max]])
+        terms, places = np.unique(listed, return_inverse=True)
+        seen = np.bincount(places, np.concatenate([*(np.diff(x.starts) for x in indexes), [0]]))
+        best, is_link = np.zeros(len(terms)), (terms > _LOW) & (terms & _LOW > 0) & (seen > 0)
+        for word in (terms[is_link] & ~_LOW, terms[is_link] & _LOW):
+            np.maximum.at(best, terms.searchsorted(word), seen[is_link])
+        return cls(terms, seen, best)
+
+    def get(self, terms: Numbers) -> WordCounts:
+        places = self.terms.searchsorted(terms)
+        is_known = self.terms[places] == terms
+        return WordCounts(self.seen[places] * is_known, self.best[places] * is_known)
+
+
+class Lexicon:
+    """The links of a user's memories, which back off to those of the references."""
+
+    def __init__(self, own: Sequence[Postings] = (), references: Sequence[Postings] = ()) -> None:
+        self._own = _Counts.of(own)
+        self._references = _Counts.of(references) if references else None
+
+    def of_sources(self, ids: Numbers) -> WordCounts:
+        return self._of_words(ids << _BITS)
+
+    def of_targets(self, ids: Numbers) -> WordCounts:
+        return self._of_words(ids)
+
+    def associations(self, sources: Numbers, targets: Numbers) -> Associations:
+        """The probabilities between words' ids, whose arrays broadcast together."""
+        terms = sources << _BITS | targets
+        own = self._own.get(terms).seen
+        theirs = self._references.get(terms).seen if self._references else 0.0
+
+        def given(word: Numbers) -> Floats:
+            weight = self._reference_weight(word)
+            return (own + weight * theirs) / (self._of_words(word).seen + SMOOTHING)
+
+        return Associations(given(sources << _BITS), given(targets))
+
+    def links(self, source: Sequence[str], target: Sequence[str]) -> Associations:
+        """The probabilities between two texts' words. A compound has the best of its parts'."""
+        parts = [_parts(word) for word in target]
+        ids = np.array([id for its in parts for id in its], np.int64)
+        firsts = np.cumsum([0, *map(len, parts)])[:-1]
+        both = self.associations(word_ids(source)[:, None], ids)
+        if not ids.size:
+            return both
+        return Associations(*(np.maximum.reduceat(each, firsts, 1) for each in both))
+
+    def _of_words(self, terms: Numbers) -> WordCounts:
+        own = self._own.get(terms)
+        if not self._references:
+            return own
+        theirs, weight = self._references.get(terms), self._reference_weight(terms)
+        best = np.maximum(own.best, weight * theirs.best)
+        return WordCounts(own.seen + weight * theirs.seen, best)
+
+    def _reference_weight(self, word: Numbers) -> Floats | float:
+        if not self._references:
+            return 0.0
+        return REFERENCE_COUNT / self._references.get(word).seen.clip(REFERENCE_COUNT)
+
+
+@functools.lru_cache(1 << 14)
+def _parts(word: str) -> tuple[int, ...]:
+    """The ids of a word, and of whatever may be a part of it, if it is a compound."""
+    cuts = range(SHORTEST_PART, min(len(word), LONGEST_WORD) - SHORTEST_PART + 1)
+    parts = [word, *(part for cut in cuts for part in (word[:cut], word[cut:]))]
+    return tuple(dict.fromkeys(map(_word_id, parts)))
+
+
+class Lexicons:
+    """Keeps the lexicon of a stack of memories, and of its references, up to date."""
+
+    def __init__(self, memories: Sequence[Memory], references: Sequence[Memory] = ()) -> None:
+        self._indexes = [[*map(_link_index, each)] for each in (memories, references)]
+        self._memories = [*memories, *references]
+        self._at = functools.lru_cache(1)(lambda *revisions: self.without(()))
+
+    def current(self) -> Lexicon:
+        return self._at(*(memory.revision() for memory in self._memories))
+
+    def without(self, ids: Collection[int]) -> Lexicon:
+        """The lexicon as if the first memory lacked some entries, for training on those."""
+        own, references = ([index.at() for index in each] for each in self._indexes)
+        return Lexicon([*(first.without(ids) for first in own[:1]), *own[1:]], references)
+
+
+def _link_index(memory: Memory) -> InvertedIndex:
+    def analyse(known: Postings | None, revision: Revision) -> Postings:
+        after = known.revision.last_id if known else 0
+        most = min(MOST_ALIGNED, revision.last_id - after)
+        new = [e for e in memory.entries_before(revision.last_id + 1, most) if e.id > after]
+        terms, postings = _postings(new, _prior(known) if known else None)
+        return Postings.of(revision, np.array([e.id for e in new], np.int64), terms, postings)
+
+    def is_outgrown(known: Revision, revision: Revision) -> bool:
+        """Links that were found among far fewer entries are worth finding again."""
+        has_doubled = known.last_id.bit_length() < revision.last_id.bit_length()
+        return revision.last_id < FEW_ENTRIES or (has_doubled and revision.last_id < MOST_ALIGNED)
+
+    return InvertedIndex(memory, LEXICON_FILE, analyse, is_outgrown)
+
+
+def _prior(known: Postings) -> Prior:
+    def counts(source_stems: Tokens, target_stems: Tokens) -> tuple[Floats, Floats, Floats]:
+        sources, targets = (np.array([*map(stem_id, x)]) for x in (source_stems, target_stems))
+        terms = sources << _BITS | targets, sources << _BITS, targets
+        links, of_sources, of_targets = (known.df(each).astype(float) for each in terms)
+        return links, of_sources, of_targets
+
+    return counts
+
+
+def _postings(entries: Sequence[Entry], prior: Prior | None) -> tuple[Numbers, Numbers]:
+    """The entries' terms in order, and a posting for each."""
+    split = {entry.id: (words(entry.source), words(entry.target)) for entry in entries}
+    pairs = {
+        id: ([*map(stem, source)], [*map(stem, target)])
+        for id, (source, target) in split.items()
+        if max(len(source), len(target)) <= LONGEST_PAIR
+    }
+    aligned = zip(pairs.items(), align([*pairs.values()], STEM, prior), strict=True)
+    rows = [(term, id) for (id, pair), links in aligned for term in set(_terms(*pair, links))]
+    terms, ids = np.array(rows, np.int64).reshape(-1, 2).T
+    order = terms.argsort(kind="stable")
+    return terms[order], ids[order] << COUNT_BITS | 1
+
+
+def _terms(source: Tokens, target: Tokens, links: Links) -> Iterator[int]:
+    sources, targets = ([stem_id(x) * x[0].isalnum() for x in side] for side in (source, target))
+    yield from (id << _BITS for id in sources if id)
+    yield from (id for id in targets if id)
+    yield from (sources[i] << _BITS | targets[j] for i, j in links if sources[i] and targets[j])
