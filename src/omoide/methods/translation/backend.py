@@ -10,6 +10,7 @@ from typing import Protocol, runtime_checkable
 
 from omoide.core.entries import Hit, Sides
 from omoide.core.results import Detail
+from omoide.search.alignment.projection import Aligner
 from omoide.text.checks.constraints import LexicalConstraints
 from omoide.text.checks.faults import Attempt, Fault
 from omoide.text.checks.masking import Masked
@@ -76,3 +77,11 @@ class WritingBackend(Backend, Protocol):
 
     def fits(self, masked: str, most_tokens: int) -> bool:
         """Whether it can take a masked text of at most so many tokens in one piece."""
+
+
+@runtime_checkable
+class AligningBackend(Protocol):
+    """A backend that may tell which words of a translation answer to which of its source."""
+
+    @property
+    def aligner(self) -> Aligner | None: ...

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from omoide.core.entries import Sides
 from omoide.core.errors import InputError
@@ -21,6 +22,8 @@ from omoide.methods.translation.backend import Effort, Generated, MaskedSegment
 from omoide.methods.translation.prompt import example_turns
 from omoide.methods.validation import mixer_of
 from omoide.models.model import ChatModel, Model
+from omoide.search.alignment.attention import token_links
+from omoide.search.alignment.projection import Aligner
 from omoide.text.checks.faults import Attempt
 from omoide.text.checks.masking import Masked
 from omoide.text.traced import Traced
@@ -65,6 +68,11 @@ class LocalBackend:
     @property
     def languages(self) -> Sides:
         return self.model.languages
+
+    @property
+    def aligner(self) -> Aligner | None:
+        """A causal model has no cross-attention, and a method's own decoder may not use it."""
+        return None if self.model.info.causal or self.writer else partial(token_links, self.model)
 
     def can_write(self, text: str) -> bool:
         return self.model.tokenizer.writes(text)

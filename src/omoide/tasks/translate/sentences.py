@@ -8,12 +8,14 @@ from typing import cast
 
 from omoide.core.entries import Hit
 from omoide.methods.translation.backend import (
+    AligningBackend,
     Backend,
     Effort,
     Generated,
     MaskedSegment,
     WritingBackend,
 )
+from omoide.search.alignment.projection import Aligner
 from omoide.tasks.translate.nbest import combined
 from omoide.text.checks.constraints import LexicalConstraints
 from omoide.text.checks.faults import FAULT_DISCOUNT, Attempt, Checked, check, with_terms_checked
@@ -93,6 +95,10 @@ class SentenceTranslator:
         judge = partial(check, polarity=polarity, may_end=self.may_end_sentences)
         results |= self._generate(segments, effort, judge)
         return {text: with_terms_checked(glossary, text, results[text]) for text in lost}
+
+    @property
+    def aligner(self) -> Aligner | None:
+        return self.backend.aligner if isinstance(self.backend, AligningBackend) else None
 
     @property
     def _writer(self) -> WritingBackend:

@@ -26,6 +26,7 @@ from omoide.methods.trained import (
 )
 from omoide.methods.translation.backend import Backend
 from omoide.search.lexical.fuzzy import FuzzyRetriever
+from omoide.search.lexical.metavariables import Metavariables
 from omoide.tasks.translate.glossary_file import read_glossary
 from omoide.tasks.translate.nbest import combined
 from omoide.tasks.translate.options import TranslationOptions
@@ -98,6 +99,8 @@ class Translator:
             self.languages,
             lambda word: self.resources.model.tokenizer.is_word(word),
             splits=options.writes_text,
+            sentences=self._sentences,
+            metavariables=Current(self.memories, partial(Metavariables, self.memories)),
         )
         self._progress, self._load_model = progress, load_model
         if not (self.memories or options.writes_text):
@@ -250,7 +253,7 @@ class Translator:
         for request in requests:
             require_text(request.text)
         self._check_memories()
-        plans = [self._plan(request) for request in requests]
+        plans = [self._plan(request, glossary) for request in requests]
         sentences = list(dict.fromkeys(each for plan in plans for each in sentences_of(plan)))
         outputs = self._sentences(glossary, nbest or 1).translate(sentences) if sentences else []
         done = dict(zip(sentences, outputs, strict=True))
@@ -264,10 +267,10 @@ class Translator:
             results.append(withheld_under(self.options.min_confidence, result))
         return results
 
-    def _plan(self, request: Request) -> Plan:
+    def _plan(self, request: Request, glossary: Glossary | None) -> Plan:
         if self.options.raw and request.text.strip():
             return request.text
-        return self._planner.plan(request)
+        return replace(self._planner, sentences=partial(self._sentences, glossary)).plan(request)
 
     def _result(
         self, request: Request, whole: Checked, glossary: Glossary | None, listed: bool

@@ -19,6 +19,7 @@ from omoide.text.checks.literals import (
     with_hours_of,
 )
 from omoide.text.checks.masking import MASK_TOKEN, Masked, prose_of
+from omoide.text.checks.metavariables import with_masked_metavariables
 from omoide.text.checks.negation import Polarity
 from omoide.text.checks.placeholder_order import REORDERED, restore
 from omoide.text.segmentation.words import WORD, words
@@ -114,7 +115,7 @@ def check(attempt: Attempt, polarity: Polarity | None = None, may_end: bool = Fa
     """
     source = attempt.source
     unlooped = _without_loops(attempt)
-    output = unlooped.output
+    output = with_masked_metavariables(source, unlooped.output)
     prose = with_hours_of(output.text, prose_of(source.text))
     credited = _credited_to_examples(output, attempt.examples)
     faults = [

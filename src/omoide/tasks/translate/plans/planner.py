@@ -7,9 +7,20 @@ from omoide.core.entries import Sides
 from omoide.core.results import Request
 from omoide.memory.memory import Memory
 from omoide.search.lexical.fuzzy import FuzzyRetriever
-from omoide.tasks.translate.plans import access_keys, choices, counts, matches, splitting, wrapped
+from omoide.search.lexical.metavariables import Metavariables
+from omoide.tasks.translate.plans import (
+    access_keys,
+    choices,
+    counts,
+    matches,
+    metavariables,
+    splitting,
+    tags,
+    wrapped,
+)
 from omoide.tasks.translate.plans.part import Part, Rewriting, Splitter
 from omoide.tasks.translate.plans.plan import Composite, Plan, fixed
+from omoide.tasks.translate.sentences import SentenceTranslator
 from omoide.text.segmentation.sentences import edges
 
 # The first that applies plans the part, and a part that none applies to goes to the backend.
@@ -17,9 +28,11 @@ from omoide.text.segmentation.sentences import edges
 REWRITINGS: Sequence[Rewriting] = (
     access_keys.without_access_key,
     matches.respelt_match,
+    tags.untagged_match,
     wrapped.unwrapped,
     splitting.split,
     choices.by_branch,
+    tags.without_tags,
 )
 # For a backend that only looks entries up, and takes each text whole.
 LOOKUP_REWRITINGS: Sequence[Rewriting] = (access_keys.without_access_key, matches.respelt_match)
@@ -34,11 +47,16 @@ class Planner:
     languages: Sides
     is_word: Callable[[str], bool]  # by the model's vocabulary, so it loads the model
     splits: bool  # False for a backend that only looks entries up
+    sentences: Callable[[], SentenceTranslator]  # It loads the model too.
+    metavariables: Callable[[], Metavariables]
 
     def plan(self, request: Request) -> Plan:
         splitters = splitting.splitters(self.languages[0] or "en")
         plan = self.plan_text(request.text, request.context, splitters)
-        return counts.with_count(self.plan, request, plan) if self.splits else plan
+        if not self.splits:
+            return plan
+        plan = metavariables.with_metavariables(self, request.text, plan)
+        return counts.with_count(self.plan, request, plan)
 
     def plan_text(
         self, text: str, context: str | None, splitters: Sequence[Splitter], is_part: bool = False

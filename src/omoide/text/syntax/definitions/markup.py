@@ -6,9 +6,17 @@ LINE_BREAKS = r"(?:</?(?:br|p|li|div|h[1-6]|t[dhr])\b[^<>]*>\s*)+"
 
 _HTML_VOIDS = "area base br col embed hr img input link meta source track wbr"
 _HTML_PAIRS = "a b big div em font g h1 h2 h3 h4 i li ol p pc s small span strong sub sup tt u ul"
+_HTML_BLOCKS = """address article aside blockquote body caption dd details div dl dt fieldset figure
+    footer form h1 h2 h3 h4 h5 h6 head header html li main nav ol option p pre script section select
+    style table tbody td tfoot th thead title tr ul"""
+_BLOCKS = frozenset(_HTML_BLOCKS.split())
 _VOIDS, _PAIRS = frozenset(_HTML_VOIDS.split()), frozenset(_HTML_PAIRS.split())
 _ATTRIBUTES = r"""(?:\s++[\w:.@-]++\s*+=\s*+(?:"[^"]{0,9999}+"|'[^']{0,9999}+'|[^\s<>]+?(?=\s|/?>))
     (?:\s++[\w-]++(?=\s*+(?:/?>|\s\w)))*+)*+\s*+"""
+
+
+def is_block(tag: Placeholder) -> bool:
+    return tag.name in _BLOCKS
 
 
 def _inside(opening: str) -> str:

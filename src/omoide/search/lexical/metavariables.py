@@ -1,0 +1,58 @@
+"""How some memories word the metavariables of their sources, such as `<file>`."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from omoide.core.entries import Entry
+from omoide.memory.memory import Memory
+from omoide.text.syntax.metavariables import BRACKETED, counterparts
+
+
+class Wording(NamedTuple):
+    text: str  # with its brackets
+    entry: Entry
+
+
+class Metavariables:
+    """The wordings in the memories. They need a scan, since the index takes all for one word."""
+
+    def __init__(self, memories: Sequence[Memory]) -> None:
+        self._usual: dict[str, Wording] = {}
+        for memory in reversed(memories):
+            self._usual |= _commonest(_entries_with_brackets(memory))
+
+    def wording(self, metavariable: str, close: Sequence[Entry]) -> Wording | None:
+        """That of the closest entry that has the metavariable, or else the commonest."""
+        for entry in close:
+            if text := counterparts(entry.source, entry.target).get(metavariable):
+                return Wording(text, entry)
+        return self._usual.get(metavariable)
+
+    def are_translated(self, close: Sequence[Entry]) -> bool:
+        """Whether most of those in the close entries are, or, if these have none, most of all."""
+        wordings = _commonest(close) or self._usual
+        changed = [old != new.text for old, new in wordings.items() if is_plain_word(old)]
+        return 2 * sum(changed) > len(changed)
+
+
+def is_plain_word(metavariable: str) -> bool:
+    """Unlike `<n>`, `<int64_t>`, `<Enter>` or `<URL>`, which translators tend to keep."""
+    word = metavariable[1:-1]
+    return len(word) > 2 and word.isalpha() and word.islower()
+
+
+def _entries_with_brackets(memory: Memory) -> Iterator[Entry]:
+    for page in memory.sources_between(0, memory.revision().last_id):
+        yield from memory.get(id for id, source in page if BRACKETED.search(source))
+
+
+def _commonest(entries: Iterable[Entry]) -> dict[str, Wording]:
+    """Of wordings that are equally common, the last wins."""
+    counts, found = Counter[tuple[str, str]](), dict[str, Wording]()
+    for entry in entries:
+        for old, new in counterparts(entry.source, entry.target).items():
+            counts[old, new] += 1
+            if old not in found or counts[old, new] >= counts[old, found[old].text]:
+                found[old] = Wording(new, entry)
+    return found

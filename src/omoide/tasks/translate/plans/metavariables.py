@@ -1,0 +1,63 @@
+"""Wording a text's metavariables, such as `<file>`, as the memory does.
+
+The backend sees them masked. They are translated afterwards, and for the whole text at once, so
+that an option and its description agree.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from omoide.core.results import Request
+from omoide.search.lexical.metavariables import is_plain_word
+from omoide.tasks.translate.plans.plan import Composite, Plan, fixed
+from omoide.text.checks.faults import Checked
+from omoide.text.segmentation.sentences import LONGEST_ENTRY
+from omoide.text.syntax.metavariables import find_metavariables, is_plain
+from omoide.text.traced import Traced
+
+if TYPE_CHECKING:
+    from omoide.tasks.translate.plans.planner import Planner
+
+MOST_WORDS = 3  # of a word's translation; a longer one is the model's invention
+
+
+def with_metavariables(planner: "Planner", text: str, plan: Plan) -> Plan:
+    found = dict.fromkeys(each.text for each in find_metavariables(text))
+    if not found or isinstance(plan, Checked):
+        return plan
+    known = planner.metavariables()
+    close = [hit.entry for hit in planner.retriever.retrieve(text[:LONGEST_ENTRY])]
+    are_translated = known.are_translated(close)
+    words: dict[str, Plan] = {}
+    for each in found:
+        if wording := known.wording(each, close):
+            if wording.text != each:
+                words[each] = fixed(wording.text[1:-1], wording.entry)
+        elif are_translated and is_plain_word(each) and planner.is_word(each[1:-1]):
+            words[each] = planner.plan(Request(each[1:-1]))
+    return Composite([plan, *words.values()], partial(_reworded, [*words])) if words else plan
+
+
+def _reworded(metavariables: list[str], done: list[Checked]) -> Checked:
+    whole, *translations = done
+    words = {old: new for old, new in zip(metavariables, translations, strict=True) if _fits(new)}
+    output = _replaced(whole.output, {old: new.output for old, new in words.items()})
+    return replace(Checked.join([whole, *words.values()]), output=output)
+
+
+def _fits(word: Checked) -> bool:
+    text = word.output.text
+    return not word.faults and len(text.split()) <= MOST_WORDS and is_plain(f"<{text}>")
+
+
+def _replaced(output: Traced, words: Mapping[str, Traced]) -> Traced:
+    parts, done = [], 0
+    for each in find_metavariables(output.text):
+        entry = output.origins[each.start + 1]
+        # A line that an entry gave stays as its translator wrote it.
+        if each.text in words and not (entry and each.text in entry.target):
+            parts += [output[done : each.start + 1], words[each.text]]
+            done = each.end - 1
+    return Traced.join([*parts, output[done:]])
