@@ -25,12 +25,18 @@ class Resources:
         retriever: Retriever,
         raw: bool = False,
         progress: Progress = silent,
+        references: Memory | None = None,
     ) -> None:
         self.model = model
         self.memories = memories
         self.retriever = retriever
         self.raw = raw
         self.progress = progress
+        self.references = references  # Only the retriever gives their entries; no store has all.
+
+    @property
+    def has_memory(self) -> bool:
+        return bool(self.memories or self.references)
 
     def tokens_of(self, entry: Entry) -> tuple[list[int], list[int]]:
         """Of a pair's source, and of its target as the model would write it."""
@@ -49,7 +55,7 @@ class Resources:
         """The entries' keys. All that are missing are made together, in full batches."""
         distinct = dict.fromkeys(entries)
         keys: dict[Entry, PairKeys] = {}
-        for memory, store in zip(self.memories, self.stores(is_short), strict=True):
+        for memory in filter(None, [*self.memories, self.references]):
             path = str(memory.path)
             if its_own := [entry for entry in distinct if entry.memory == path]:
                 if not its_own[0].target and memory.kind == "passages":
@@ -57,6 +63,7 @@ class Resources:
                         "`keys_of` takes pairs, and these entries are passages; a mixer for "
                         "continuing text can read their `text`, but gets no keys for them."
                     )
+                store = KeyStore(memory, self.model, self.raw, is_short)
                 keys |= zip(its_own, store.get(its_own), strict=True)
         return keys
 

@@ -51,6 +51,7 @@ class References:
         self._language = memory.languages[1] or ""
 
     def prepare(self) -> None:
+        self._own.prepare()
         self._retriever.prepare()
 
     def retrieve(self, text: str) -> Sequence[Hit]:

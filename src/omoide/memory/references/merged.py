@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from omoide.core.cache import is_gone, stamp
 from omoide.core.entries import REFERENCES, Languages
@@ -36,11 +37,13 @@ logger = logging.getLogger(__name__)
 
 
 def open_references(
-    paths: Sequence[StrPath], languages: Languages, progress: Progress = silent
+    given: Sequence[StrPath | Memory], languages: Languages, progress: Progress = silent
 ) -> Memory:
     """Merge the references, unless the cache has them as they are now."""
+    if merged := next(filter(is_merged, given), None):  # as a cluster's worker gets them
+        return cast(Memory, merged)
     drop_orphans()
-    copy = _MergedCopy(require_references(paths), languages)
+    copy = _MergedCopy(require_references(given), languages)
     copy.follow(progress)
     memory = Memory(copy.folder, copy)
     if not memory.revision().last_id:
@@ -48,7 +51,15 @@ def open_references(
     return memory
 
 
-def require_references(paths: Sequence[StrPath]) -> list[Path]:
+def is_merged(memory: object) -> bool:
+    return isinstance(memory, Memory) and str(memory.path) == REFERENCES
+
+
+def require_references(given: Sequence[StrPath | Memory]) -> list[Path]:
+    """The paths of the references, which must exist."""
+    paths = (
+        each.path if isinstance(each, Memory) else each for each in given if not is_merged(each)
+    )
     found = [Path(each).expanduser() for each in paths]
     for path in filter(is_gone, found):
         raise InputError(f"There is no reference at {path}; check its path.")

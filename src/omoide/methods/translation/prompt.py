@@ -29,7 +29,7 @@ def example_turns(resources: Resources, count: int | None, raw: bool) -> "Exampl
         count = DEFAULT_EXAMPLES if isinstance(resources.model, ChatModel) else 0
     if count:
         _require_turns(resources, "‹examples›")
-    return ExampleTurns(resources, count, raw) if count and resources.memories else None
+    return ExampleTurns(resources, count, raw) if count and resources.has_memory else None
 
 
 def _require_turns(resources: Resources, what: str) -> None:

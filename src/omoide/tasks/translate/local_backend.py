@@ -51,7 +51,7 @@ class LocalBackend:
         if settings.beam > 1 and isinstance(method, WritingMethod):
             logging.getLogger(__name__).warning("This method has no beam, and writes one output.")
         turns = example_turns(resources, examples, settings.raw)
-        used = method if resources.memories else None
+        used = method if resources.has_memory else None
         return cls(
             resources.model,
             settings,

@@ -1,13 +1,14 @@
 """The options of translating, as the command, the server and a cluster's workers all take them."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from omoide.core.entries import Sides
 from omoide.core.errors import InputError
 from omoide.decoding.settings import Settings, Trace
-from omoide.memory.memory import StrPath
+from omoide.memory.memory import Memory, StrPath
 from omoide.methods.registry import FUZZY, find_method
 from omoide.methods.trained import own_method
 from omoide.methods.translation.backend import Backend
@@ -42,6 +43,8 @@ class TranslationOptions:
         trace: A function that is given a record of each decoding step.
         fast: Skip the second pass, which makes more candidates for a doubtful sentence.
         min_confidence: Leave a text untranslated if its confidence is lower, from 0 to 1.
+        references: Memories, files of pairs and folders of catalogs, such as /usr/share/locale,
+            that help behind the user's memories. Their matches are never approved.
     """
 
     languages: Sides = (None, None)
@@ -59,6 +62,7 @@ class TranslationOptions:
     trace: Trace | None = None
     fast: bool = False
     min_confidence: float = 0.0
+    references: Sequence[StrPath | Memory] = ()
 
     def __post_init__(self) -> None:
         _ = self.settings  # They check themselves.
@@ -73,6 +77,9 @@ class TranslationOptions:
             find_method(method, "translate")
         elif isinstance(method, type) or not isinstance(method, Backend):
             _require_method(method)
+        is_one = isinstance(self.references, str | os.PathLike | Memory)
+        references = (self.references,) if is_one else tuple(self.references or ())
+        object.__setattr__(self, "references", references)
         if not self.languages:
             object.__setattr__(self, "languages", (None, None))
         if isinstance(self.languages, str) or len(self.languages) != 2:

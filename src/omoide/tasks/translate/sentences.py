@@ -16,6 +16,7 @@ from omoide.methods.translation.backend import (
     WritingBackend,
 )
 from omoide.search.alignment.projection import Aligner
+from omoide.search.references import Proposal
 from omoide.tasks.translate.nbest import combined
 from omoide.text.checks.constraints import LexicalConstraints
 from omoide.text.checks.faults import FAULT_DISCOUNT, Attempt, Checked, check, with_terms_checked
@@ -25,6 +26,7 @@ from omoide.text.checks.negation import Polarity
 from omoide.text.checks.placeholder_order import restore
 from omoide.text.checks.retry_masking import MaskLevel, mask_at_level
 from omoide.text.segmentation.sentences import edges, halve, split_at_stops
+from omoide.text.syntax.validity import mismatches
 from omoide.text.traced import Traced
 
 LONGEST_SENTENCE = 128  # tokens; small models drop parts of longer ones
@@ -49,13 +51,32 @@ class SentenceTranslator:
     raw: bool = False  # whether to leave out masking, checks and retries
     may_end_sentences: bool = False  # whether an output may add a final stop to its source's text
     fast: bool = False  # whether to skip the second pass
+    propose: Callable[[str], Sequence[Proposal]] = lambda _: ()  # the references' translations
 
     def translate(self, sentences: Sequence[str]) -> list[Checked]:
         if self.raw or not self.backend.writes_text:
             segments = [self._segment(text, Masked(text)) for text in dict.fromkeys(sentences)]
             done = self._generate(segments, Effort(self.count), lambda each: Checked(each.output))
             return [done[each] for each in sentences]
-        return self.translate_parts([self._short_enough(each) for each in sentences])
+        results = self.translate_parts([self._short_enough(each) for each in sentences])
+        return list(map(self._with_proposals, sentences, results))
+
+    def proposed(self, text: str) -> list[Checked]:
+        """The references' translations of a sentence that pass the checks, most votes first."""
+        found = (
+            Checked(Traced.of(each.text, each.entry), confidence=each.confidence)
+            for each in self.propose(text)
+            if not mismatches(text, each.text)
+        )
+        return [each for each in found if not with_terms_checked(self.glossary, text, each).faults]
+
+    def _with_proposals(self, text: str, own: Checked) -> Checked:
+        """What other software has for this very sentence goes before the backend's own."""
+        distinct: dict[str, Checked] = {}
+        for each in (*self.proposed(text), own, *own.alternatives):
+            distinct.setdefault(each.output.text, each)
+        best, *others = distinct.values()
+        return own if best is own else replace(best, alternatives=tuple(others[: self.count - 1]))
 
     def translate_parts(self, sentences: Sequence[list[str]]) -> list[Checked]:
         """Translate the parts of all sentences together, and rejoin them with their whitespace."""

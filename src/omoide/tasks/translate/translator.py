@@ -3,17 +3,18 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from omoide.core.entries import Hit, Sides
+from omoide.core.entries import Hit, Languages, Sides
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
 from omoide.core.results import Candidate, Match, Request, Translation
 from omoide.core.workers import Factory, batched, current_workers
 from omoide.decoding.settings import check_nbest
 from omoide.memory.memory import Memory, keeping_connections
+from omoide.memory.references.merged import is_merged, open_references, require_references
 from omoide.memory.stack import Current, Memories, kind_held, listed, open_stack, shared_languages
 from omoide.methods.registry import name_of
 from omoide.methods.trained import (
@@ -27,6 +28,7 @@ from omoide.methods.trained import (
 from omoide.methods.translation.backend import Backend
 from omoide.search.lexical.fuzzy import FuzzyRetriever
 from omoide.search.lexical.metavariables import Metavariables
+from omoide.search.references import References
 from omoide.tasks.translate.glossary_file import read_glossary
 from omoide.tasks.translate.nbest import combined
 from omoide.tasks.translate.options import TranslationOptions
@@ -90,6 +92,8 @@ class Translator:
         self._check_memories = Current(
             self.memories, partial(open_stack, self.memories, "pairs", self.languages)
         )
+        if require_references(options.references) and not self.languages[1]:
+            raise InputError("The references may hold many languages; pass ‹to›.")
         glossary = options.glossary
         self.glossary = read_glossary(Path(glossary), self.languages) if glossary else None
         self._retriever = FuzzyRetriever(self.memories)
@@ -174,14 +178,18 @@ class Translator:
         options = self.options
         if options.trace:
             raise InputError("‹trace› follows one process; leave out ‹ray›.")
-        return Factory(Translator._warm, options, ("model", "glossary"), self._stack)
+        # The workers get a copy of the merged references, and need none of their files.
+        memories = [*self._stack, *([self.references.memory] if self.references else ())]
+        options = replace(options, references=())
+        return Factory(Translator._warm, options, ("model", "glossary"), memories)
 
     @classmethod
     def _warm(
-        cls, options: TranslationOptions, memory: Memories, progress: Progress
+        cls, options: TranslationOptions, memories: Sequence[Memory], progress: Progress
     ) -> "Translator":
-        translator = cls(memory, options, progress=progress)
-        translator._retriever.prepare()
+        own, references = [*filterfalse(is_merged, memories)], [*filter(is_merged, memories)]
+        translator = cls(own, options, progress=progress, references=references)
+        translator._evidence.prepare()
         translator._sentences().translate([WARMING])
         return translator
 
@@ -202,8 +210,24 @@ class Translator:
 
     def index(self) -> int:
         """Build the index and the datastore keys in advance. Returns how many entries were new."""
-        self._retriever.prepare()
+        self._evidence.prepare()
         return self.backend.index()
+
+    @cached_property
+    def references(self) -> References | None:
+        """Merged when a sentence first needs them. A method that writes no text has none."""
+        options, (source, target) = self.options, self.languages
+        if not (options.references and options.writes_text and target):
+            return None
+        merged = open_references(
+            options.references, Languages(source or "en", target), self._progress
+        )
+        return References(merged, self._retriever, len(self.memories))
+
+    @property
+    def _evidence(self) -> References | FuzzyRetriever:
+        """Retrieves for the backend. Matches and plans come from the user's memories alone."""
+        return self.references or self._retriever
 
     @cached_property
     def resources(self) -> "Resources":
@@ -220,7 +244,8 @@ class Translator:
             engine = engine or "torch"
         name, device = options.model_name, options.device
         model = self._load_model(name, self.languages, engine, device, options.key)
-        return Resources(model, self._stack, self._retriever, options.raw, self._progress)
+        merged = self.references.memory if self.references else None
+        return Resources(model, self._stack, self._evidence, options.raw, self._progress, merged)
 
     @cached_property
     def backend(self) -> Backend:
@@ -240,11 +265,12 @@ class Translator:
     def _sentences(self, glossary: Glossary | None = None, count: int = 1) -> SentenceTranslator:
         return SentenceTranslator(
             self.backend,
-            self._retriever.retrieve,
+            self._evidence.retrieve,
             glossary or self.glossary,
             count,
             raw=self.options.raw,
             fast=self.options.fast,
+            propose=self.references.proposals if self.references else lambda _: (),
         )
 
     def _translate(
