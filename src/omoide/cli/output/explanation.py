@@ -1,25 +1,27 @@
 """`--explain`: printing an output with each word in the colour of the entry behind it.
 
-Entry ids follow their words too, for terminals without colour.
+Entry ids follow their words too, for terminals without colour. Doubtful words are underlined,
+and named again beside the confidence.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from rich.console import Console
 from rich.text import Text
 
 from omoide.cli.output.display import VISIBLE, short_origin
+from omoide.core.confidence import shown
 from omoide.core.entries import Entry
-from omoide.core.results import Completion, Detail, Match, Translation
+from omoide.core.results import Completion, DoubtfulWord, Side, Translation
 
 COLOURS = ("green", "cyan", "magenta", "yellow", "blue", "red")
 EXCERPT = 120  # characters of a passage
+_DOUBTS: dict[Side, str] = {"source": "Seems untranslated", "target": "Doubtful"}
 
 
 def explain(translation: Translation, stacked: bool) -> None:
-    given, words = translation.source + "\n", words_of(translation)
-    explain_words(given, words, stacked, translation.match, translation.details)
+    explain_words(translation.source + "\n", words_of(translation), stacked, translation)
 
 
 def words_of(result: Translation | Completion) -> list[tuple[str, Entry | None]]:
@@ -31,13 +33,15 @@ def explain_words(
     given: str,
     words: Iterable[tuple[str, Entry | None]],
     stacked: bool,
-    match: Match | None = None,
-    details: Iterable[Detail] = (),
+    translation: Translation | None = None,
 ) -> None:
     """Print the words as they come, and then the entries behind them."""
     console = Console(soft_wrap=True, highlight=False)
     stretches: dict[Entry, str] = {}  # the longest stretch of each
     written = ""
+    match = translation.match if translation else None
+    doubts = translation.doubts if translation else ()
+    in_source, in_target = (_places(doubts, side) for side in _DOUBTS)
 
     def show(text: str, style: str = "", end: str = "") -> None:
         console.print(Text(text.translate(VISIBLE), style), end=end)
@@ -49,8 +53,13 @@ def explain_words(
         memories = list(dict.fromkeys(each.memory for each in stretches))
         return f"#{memories.index(entry.memory) + 1}:{entry.id}" if stacked else f"#{entry.id}"
 
-    show(given.removesuffix("\n"), "bold", "\n" * given.endswith("\n"))
-    for each in details:
+    def show_marked(text: str, start: int, doubted: set[int], style: str) -> None:
+        for is_doubted, run in groupby(enumerate(text, start), lambda each: each[0] in doubted):
+            show("".join(character for _, character in run), style + " underline" * is_doubted)
+
+    show_marked(given.removesuffix("\n"), 0, in_source, "bold")
+    show("", end="\n" * given.endswith("\n"))
+    for each in translation.details if translation else ():
         for text, style in each.shown:
             show(text, style)
         console.print()
@@ -60,8 +69,10 @@ def explain_words(
             if entry and not stretch:
                 stretches.setdefault(entry, "")
                 show(word.removesuffix(word.lstrip()) + "[", "dim")
-            show(word if stretch or not entry else word.lstrip(), colour(entry) if entry else "")
+            rest = word if stretch or not entry else word.lstrip()
             stretch += word
+            start = len(written) + len(stretch) - len(rest)
+            show_marked(rest, start, in_target, colour(entry) if entry else "")
         written += stretch
         if entry:
             show(f"]{label(entry)}", "dim")
@@ -77,7 +88,23 @@ def explain_words(
         show(f"  ({', '.join(notes)})", "dim", "\n")
     if written.strip() and not stretches:
         show("  No word comes from a memory.", "dim", "\n")
+    if translation and translation.source.strip():
+        show(f"  {_verdict(translation)}", end="\n")
     console.print()
+
+
+def _places(doubts: Sequence[DoubtfulWord], side: Side) -> set[int]:
+    return {at for each in doubts if each.side == side for at in range(each.start, each.end)}
+
+
+def _verdict(translation: Translation) -> str:
+    parts = [f"Confidence {shown(translation.confidence)}."]
+    for side, title in _DOUBTS.items():
+        if words := dict.fromkeys(each.word for each in translation.doubts if each.side == side):
+            parts.append(f"{title}: {', '.join(f'“{word}”' for word in words)}.")
+    if translation.withheld is not None:
+        parts.append(f"Withheld: {translation.withheld}")
+    return " ".join(parts)
 
 
 def _shown(entry: Entry, stretch: str) -> str:

@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
-from omoide.cli.output.display import counted, print_table, to_json, warn
+from omoide.cli.output.display import VISIBLE, counted, print_table, to_json, warn
+from omoide.core.confidence import shown
 from omoide.tasks.fill.report import FillReport
+
+EXCERPT = 100  # characters of a unit's text
 
 
 def print_report(
@@ -35,12 +38,28 @@ def print_report(
 
 def _print_summary(report: FillReport) -> None:
     approved, review = report.count("approved"), report.count("review")
-    skipped = report.count("skipped")
+    skipped, withheld = report.count("skipped"), len(report.withheld)
+    cause = f", {withheld:,} of them for low confidence" if withheld else ""
     print(
         f"Filled {counted(approved + review, 'unit')} in {report.output}: "
         f"{counted(approved, 'exact match', 'exact matches')}, {review:,} to review."
-        + (f" Left {skipped:,} untranslated." if skipped else "")
+        + (f" Left {skipped:,} untranslated{cause}." if skipped else "")
     )
+    _print_least_confident(report)
+
+
+def _print_least_confident(report: FillReport) -> None:
+    if units := report.least_confident():
+        print("Read these first, which have the lowest confidence:")
+    for unit in units:
+        worst = min(unit.translations, key=lambda each: each.confidence)
+        print(f"  {shown(unit.confidence or 0)}  {_excerpt(unit.place)}")
+        print(f"        {_excerpt(worst.source)}\n      → {_excerpt(worst.text)}")
+
+
+def _excerpt(text: str) -> str:
+    line = " ".join(text.split())
+    return (line if len(line) <= EXCERPT else line[: EXCERPT - 1] + "…").translate(VISIBLE)
 
 
 def _print_bands(report: FillReport) -> None:

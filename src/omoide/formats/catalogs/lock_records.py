@@ -49,6 +49,7 @@ class TextRecord:
     warnings: tuple[str, ...] = ()  # repeated at each run until a person has reviewed the unit
     replaced: str | None = None  # the digest of the stale text whose place this one took
     unchecked: bool = False  # whether a person approved it in spite of its placeholders
+    confidence: float | None = None  # of a machine's text, when it was written
 
     @property
     def is_approved(self) -> bool:

@@ -77,6 +77,7 @@ def _all_fields(sections: Mapping[Section, FileRecord]) -> Iterator[dict[str, ob
                 source=record.source,
                 previous=record.previous and record.previous._asdict(),
                 support=record.support if record.support.digest else None,
+                confidence=record.confidence if record.by == "machine" else None,
                 warnings=record.warnings or None,
                 replaced=record.replaced,
                 unchecked=record.unchecked or None,
@@ -116,7 +117,14 @@ def _record(fields: dict[str, Any]) -> TextRecord:
         tuple(_typed(each, str) for each in _typed(fields.get("warnings", []), list)),
         _optional(fields, "replaced"),
         _typed(fields.get("unchecked", False), bool),
+        _confidence(fields.get("confidence")),
     )
+
+
+def _confidence(value: Any) -> float | None:
+    if value is not None and not 0 <= value <= 1:
+        raise ValueError
+    return None if value is None else float(value)
 
 
 def _optional(fields: dict[str, Any], name: str) -> str | None:

@@ -1,12 +1,11 @@
-"""An evaluation as a self-contained HTML page, with its best, worst and faulty translations."""
+"""An evaluation as a self-contained HTML page, with examples of its translations."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from sacrebleu.metrics.chrf import CHRF
-
+from omoide.core.confidence import shown
 from omoide.core.entries import Pair
 from omoide.core.results import Match
 from omoide.tasks.evaluate import significance, summary
@@ -23,7 +22,6 @@ class ScoredSentence:
     pair: Pair
     match: Match | None
     output: SystemOutput
-    chrf: float
 
 
 @dataclass(frozen=True)
@@ -31,25 +29,22 @@ class ReportExamples:
     best: list[ScoredSentence]
     worst: list[ScoredSentence]
     faulty: list[ScoredSentence]
+    least_confident: list[ScoredSentence]
 
 
 def choose_examples(study: Study) -> ReportExamples:
     """Choose among the featured system's outputs. None is among both the best and the worst."""
-    metric = CHRF()
-    sentences = zip(study.pairs, study.matches, study.featured.outputs, strict=True)
-    scored = [
-        ScoredSentence(pair, match, output, metric.sentence_score(output.text, [pair.target]).score)
-        for pair, match, output in sentences
-    ]
+    scored = list(map(ScoredSentence, study.pairs, study.matches, study.featured.outputs))
     # An exact match shows what the memory holds, not what the system can do.
     translated = [each for each in scored if not (each.match and each.match.score == 1)]
-    ranked = sorted(translated or scored, key=lambda each: (-each.chrf, -len(each.pair.source)))
+    ranked = sorted(translated or scored, key=lambda s: (-s.output.chrf, -len(s.pair.source)))
     middle = (len(ranked) + 1) // 2
     faulty = [each for each in scored if each.output.faults]
     return ReportExamples(
         ranked[:middle][:SHOWN],
         ranked[middle:][::-1][:SHOWN],
         sorted(faulty, key=lambda each: bool(each.output.warnings))[:SHOWN],
+        sorted(translated, key=lambda each: each.output.confidence)[:SHOWN],
     )
 
 
@@ -63,6 +58,7 @@ def render(study: Study) -> str:
         "meaning": summary.meaning,
         "count": "{:,}".format,
         "score": "{:.1f}".format,
+        "confidence": shown,
         "marked": marked,
     }
     return filled(

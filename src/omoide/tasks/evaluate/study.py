@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -101,7 +101,8 @@ def run_study(
         pairs, memories, held_out = read_references(test, whole.languages), whole.memories, None
     else:
         pairs, memories, held_out = hold_out(whole.memories, sample, seed or 0, progress)
-    make = partial(Translator, options=options, languages=whole.languages, progress=progress)
+    shared = replace(options, languages=whole.languages, min_confidence=0.0)
+    make = partial(Translator, options=shared, progress=progress)
     with_memory = make(memories, glossary=glossary)
 
     def system(name: str, glossary: Path | None = None) -> Translator:
@@ -116,7 +117,7 @@ def run_study(
         featured = main + WITH_GLOSSARY
         systems[featured] = system(main, glossary)
 
-    evaluator = Evaluator(pairs, with_memory, progress)
+    evaluator = Evaluator(pairs, with_memory, progress, options.min_confidence)
     results: dict[str, Evaluation] = {}
     model = None
     for name in list(systems):

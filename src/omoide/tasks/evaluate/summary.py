@@ -62,6 +62,7 @@ def findings(study: Study) -> list[str]:
         f"({own.identical / own.sentences:.0%}) came out exactly as your translators wrote them.",
         _faults(own),
         *_terms(study),
+        *_confidence(own),
     ]
 
 
@@ -90,6 +91,24 @@ def _faults(own: Evaluation) -> str:
         f"{own.placeholder_faults:,} of its translations broke a placeholder or tag, "
         f"{unwarned} without a warning."
     )
+
+
+def _confidence(own: Evaluation) -> list[str]:
+    found = []
+    if own.confidence.thirds and own.sentences >= FEWEST_SENTENCES:
+        least, _, most = own.confidence.thirds
+        found.append(
+            f"The third of its translations in which it has least confidence scores "
+            f"{least.sentence_chrf:.1f} by chrF, and the most confident third "
+            f"{most.sentence_chrf:.1f}."
+        )
+    if threshold := own.confidence.threshold:
+        withheld = threshold.withheld.sentences if threshold.withheld else 0
+        found.append(
+            f"A minimum confidence of {threshold.minimum:g} would leave {withheld:,} of the "
+            f"{own.sentences:,} untranslated."
+        )
+    return found
 
 
 def _terms(study: Study) -> list[str]:

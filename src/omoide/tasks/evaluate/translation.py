@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from statistics import fmean
 
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
@@ -10,8 +11,9 @@ from sacrebleu.metrics.chrf import CHRF
 from omoide.core.entries import Languages, Pair, Sides
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
-from omoide.core.results import Request, Translation
+from omoide.core.results import DoubtfulWord, Request, Translation
 from omoide.formats.pairs import declared_languages, read_pairs
+from omoide.tasks.evaluate.confidence import ConfidenceScore, Scored, score_confidence
 from omoide.tasks.translate.bands import BAND_NAMES, band_name
 from omoide.tasks.translate.translator import Translator
 from omoide.text.checks.glossary import Glossary
@@ -36,6 +38,9 @@ class SystemOutput:
     text: str
     warnings: tuple[str, ...]
     faults: tuple[str, ...]  # of its placeholders and tags
+    chrf: float
+    confidence: float
+    doubts: tuple[DoubtfulWord, ...]
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,8 @@ class Evaluation:
     placeholder_faults: int  # outputs with one or more
     unwarned_faults: int  # those among them without a warning
     terms: TermScore | None  # None without a glossary
+    sentence_chrf: float  # the mean, in which a short label counts as much as a long sentence
+    confidence: ConfidenceScore
     outputs: Sequence[SystemOutput] = field(repr=False)
 
     def to_json(self) -> dict[str, object]:
@@ -82,11 +89,18 @@ class Evaluator:
     """Scores translation systems on the same pairs.
 
     The memories of `with_memory` decide each sentence's match band. If it has a glossary, every
-    system's use of terms is measured against that.
+    system's use of terms is measured against that. Every output is scored, and those under
+    `min_confidence` are counted apart as well.
     """
 
-    def __init__(self, pairs: Sequence[Pair], with_memory: Translator, progress: Progress = silent):
-        self._pairs = pairs
+    def __init__(
+        self,
+        pairs: Sequence[Pair],
+        with_memory: Translator,
+        progress: Progress = silent,
+        min_confidence: float = 0.0,
+    ):
+        self._pairs, self._min_confidence = pairs, min_confidence
         self._progress = progress
         self._glossary = with_memory.glossary
         self.matches = [with_memory.match(pair.source) for pair in pairs]
@@ -100,10 +114,9 @@ class Evaluator:
             for result in translator.stream(Request(p.source, p.context) for p in self._pairs):
                 results.append(result)
                 advance(1)
-        outputs = [
-            SystemOutput(r.text, r.warnings, tuple(mismatches(r.source, r.text))) for r in results
-        ]
         references = [pair.target for pair in self._pairs]
+        outputs = list(map(self._output, results, references))
+        scored = [Scored(output.confidence, output.chrf) for output in outputs]
 
         def scores(places: Sequence[int]) -> tuple[float, float]:
             texts = [outputs[p].text for p in places], [[references[p] for p in places]]
@@ -132,7 +145,16 @@ class Evaluator:
             placeholder_faults=len(faulty),
             unwarned_faults=sum(not output.warnings for output in faulty),
             terms=None if self._glossary is None else _term_score(self._glossary, results),
+            sentence_chrf=round(fmean(output.chrf for output in outputs), 2),
+            confidence=score_confidence(scored, self._min_confidence),
             outputs=outputs,
+        )
+
+    def _output(self, result: Translation, reference: str) -> SystemOutput:
+        faults = tuple(mismatches(result.source, result.text))
+        chrf = self._chrf.sentence_score(result.text, [reference]).score
+        return SystemOutput(
+            result.text, result.warnings, faults, chrf, result.confidence, result.doubts
         )
 
 

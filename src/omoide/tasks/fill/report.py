@@ -1,5 +1,6 @@
 """The report of what filling a file did, or would do."""
 
+import heapq
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -25,6 +26,8 @@ class FilledUnit:
         translations: One for each form. In a dry run they have no text.
         warnings: What a reviewer should look at.
         previous: The approved translation of its earlier source.
+        confidence: That of its least confident form. None in a dry run, and for a text that was
+            kept, unless the lock has it.
     """
 
     line: int  # in the input
@@ -35,6 +38,12 @@ class FilledUnit:
     translations: tuple[Translation, ...]  # one for each form; in a dry run, without text
     warnings: tuple[str, ...]
     previous: Previous | None = None  # the approved translation of its earlier source
+    confidence: float | None = None
+
+    @property
+    def is_withheld(self) -> bool:
+        """Whether it was left untranslated because a form is under the minimum confidence."""
+        return any(each.withheld is not None for each in self.translations)
 
     @property
     def place(self) -> str:
@@ -51,7 +60,10 @@ class FilledUnit:
 
     def to_json(self) -> dict[str, object]:
         forms = zip(self.forms, self.translations, strict=False)
+        is_new = self.action not in ("planned", "kept")
+        unassessed = {} if is_new else {"confidence": self.confidence}
         return self.translations[0].to_json() | {
+            "confidence": self.confidence,
             "warnings": list(self.warnings),
             "line": self.line,
             "key": self.key,
@@ -59,7 +71,7 @@ class FilledUnit:
             "action": self.action,
             "band": self.band,
             "previous": self.previous and self.previous._asdict(),
-            "forms": {name: translation.to_json() for name, translation in forms} or None,
+            "forms": {name: each.to_json() | unassessed for name, each in forms} or None,
         }
 
 
@@ -101,6 +113,16 @@ class FillReport:
     @property
     def warned(self) -> tuple[FilledUnit, ...]:
         return tuple(unit for unit in self.units if unit.warnings)
+
+    @property
+    def withheld(self) -> tuple[FilledUnit, ...]:
+        """The skipped units that are under the minimum confidence."""
+        return tuple(unit for unit in self.units if unit.is_withheld)
+
+    def least_confident(self, count: int = 5) -> list[FilledUnit]:
+        """The units to read first, among those that this run marked for review."""
+        drafts = (unit for unit in self.units if unit.action == "review")
+        return heapq.nsmallest(count, drafts, key=lambda unit: unit.confidence or 0)
 
     @property
     def bands(self) -> tuple[BandCount, ...]:

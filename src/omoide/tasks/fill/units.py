@@ -1,11 +1,12 @@
 """Deciding which units to translate, and whether each is approved, sent to review or skipped."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice, tee
 
+from omoide.core.confidence import HIGHEST_ESTIMATE, two_digits
 from omoide.core.results import Request, Span, Translation
 from omoide.formats.catalogs.catalog import Fill, Form, Unit
 from omoide.formats.catalogs.lock_records import Author, Previous, TextRecord
@@ -71,7 +72,9 @@ class Filler:
             warnings.insert(0, _change_warning(previous))
         if warnings:
             texts = {form: _as_translation(form) for form in unit.forms}
-            outcome.reported.append(_reported(unit, "kept", texts, warnings, previous))
+            known = (record.confidence for record in records.values())
+            report = _reported(unit, "kept", texts, warnings, previous)
+            outcome.reported.append(replace(report, confidence=_lowest(known)))
 
     def fill(self, unit: Unit, answers: Answers, outcome: FillOutcome) -> None:
         """Judge a unit's new translations, and decide what the file and the lock get."""
@@ -111,14 +114,18 @@ class Filler:
             outcome.fills[unit] = Fill({})  # The old text would say something else.
             forms = stale = list(unit.forms)
         warnings = tuple(warning for part in parts.values() for warning in part.warnings)
+        confidence = _lowest(part.confidence for part in parts.values())
         for form in () if self.dry_run or (action == "skipped" and self.is_bilingual) else forms:
-            outcome.records[form] = self._record(form, action, warnings, is_displaced=form in stale)
+            record = self._record(form, action, warnings, is_displaced=form in stale)
+            if action == "review" and confidence is not None:
+                record = replace(record, confidence=two_digits(confidence))
+            outcome.records[form] = record
         outcome.reported.append(self._with_previous(unit, parts[unit], stale))
         outcome.reported += (parts[each] for each in unit.inner)
 
     def _unless_outdated(self, request: Request, answer: Translation) -> Translation:
         """Retry without memory if the model copied an old text: "Keep all" for "Delete all"."""
-        sources = self._outdated_sources.get(tuple(words(answer.text)))
+        sources = self._outdated_sources.get(tuple(words(answer.withheld or answer.text)))
         is_exact = answer.match is not None and answer.match.score == 1
         if not (sources and self.without_memory) or is_exact or words(request.text) in sources:
             return answer
@@ -150,7 +157,8 @@ class Filler:
 
     def _judged(self, unit: Unit, answers: Answers) -> FilledUnit:
         own = {form: answers[form] for form in unit.forms if form in answers}
-        checked = () if self.dry_run else own.items()
+        is_withheld = any(answer.withheld is not None for answer in own.values())
+        checked = () if self.dry_run or is_withheld else own.items()
         faults = [fault for form, answer in checked for fault in faults_of(unit, form, answer.text)]
         warnings = [*faults, *unit.warnings, *(w for each in own.values() for w in each.warnings)]
         # The forms that stay are checked too, and a draft among them keeps the unit a draft.
@@ -159,11 +167,14 @@ class Filler:
         in_doubt = warnings or unit.needs_review or (others and unit.is_draft)
         exact = all(_is_approved(answer, self._request(form)) for form, answer in own.items())
         action: Action = "review"
-        if self.dry_run or faults:
+        if self.dry_run or faults or is_withheld:
             action = "planned" if self.dry_run else "skipped"
         elif exact and not (in_doubt or self.translator.options.raw):
             action = "approved"
-        return _reported(unit, action, own, warnings, None)
+        report = _reported(unit, action, own, warnings, None)
+        highest = HIGHEST_ESTIMATE if warnings else 1.0
+        confidence = min([highest, *(answer.confidence for answer in own.values())])
+        return report if self.dry_run else replace(report, confidence=confidence)
 
     def _keep_unimproved(
         self, unit: Unit, forms: Sequence[Form], warnings: tuple[str, ...], outcome: FillOutcome
@@ -205,6 +216,10 @@ class Filler:
             return report
         warnings = () if report.action == "approved" else (_change_warning(previous),)
         return replace(report, previous=previous, warnings=(*warnings, *report.warnings))
+
+
+def _lowest(confidences: Iterable[float | None]) -> float | None:
+    return min((each for each in confidences if each is not None), default=None)
 
 
 def _change_warning(previous: Previous) -> str:
