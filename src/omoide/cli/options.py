@@ -60,6 +60,16 @@ Raw = Annotated[
     bool,
     typer.Option("--raw", help="No splitting, placeholders, exact matches, constraints or checks."),
 ]
+Fast = Annotated[bool, typer.Option("--fast", help="Skip the second pass over doubtful sentences.")]
+MinConfidence = Annotated[
+    float,
+    typer.Option(
+        "--min-confidence",
+        metavar="X",
+        show_default=False,
+        help="Leave a text untranslated if its confidence, from 0 to 1, is under X.",
+    ),
+]
 K = Annotated[
     int | None,
     typer.Option("-k", "--k", metavar="N", help="kNN methods: the number of neighbours."),

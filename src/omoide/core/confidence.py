@@ -2,7 +2,14 @@
 
 import math
 
+from omoide.core.errors import InputError
+
 HIGHEST_ESTIMATE = 0.99  # Only an exact match has 1.
+
+
+def check_minimum(confidence: float) -> None:
+    if not 0 <= confidence <= 1:
+        raise InputError(f"The minimum confidence is {confidence:g}; choose one from 0 to 1.")
 
 
 def two_digits(confidence: float) -> float:

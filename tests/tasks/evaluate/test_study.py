@@ -6,7 +6,7 @@ from sacrebleu.significance import PairedTest
 
 from omoide.tasks.evaluate.significance import Difference, compare
 from omoide.tasks.evaluate.study import run_study
-from omoide.tasks.evaluate.translation import SystemOutput, TermScore
+from omoide.tasks.evaluate.translation import TermScore
 from omoide.tasks.translate.options import TranslationOptions
 
 REFERENCES = [f"Die Datei {n} wurde nicht gefunden" for n in range(40)]
@@ -15,7 +15,7 @@ POOR = [f"Die Datei {n} wurde nie" + " gesehen" * (n % 3) for n in range(40)]
 
 def compared(texts, baseline):
     systems = (
-        SimpleNamespace(system=name, outputs=[SystemOutput(text, (), ()) for text in its])
+        SimpleNamespace(system=name, outputs=[SimpleNamespace(text=text) for text in its])
         for name, its in (("new", texts), ("old", baseline))
     )
     return compare(*systems, REFERENCES[: len(texts)], (BLEU(), CHRF()))

@@ -11,10 +11,12 @@ import omoide
 from omoide.cli import options
 from omoide.cli.input_options import Columns, Encoding, read_as
 from omoide.cli.output.display import counted, print_table, progress, to_json
+from omoide.core.confidence import shown
 from omoide.core.errors import InputError
 from omoide.methods.registry import DEFAULT_METHOD, DEFAULT_SEARCH
 
 if TYPE_CHECKING:
+    from omoide.tasks.evaluate.confidence import Group
     from omoide.tasks.evaluate.search import SearchScores
     from omoide.tasks.evaluate.study import Study
 
@@ -56,6 +58,11 @@ def evaluate(
     engine: options.EngineName = None,
     device: options.Device = None,
     raw: options.Raw = False,
+    fast: options.Fast = False,
+    min_confidence: Annotated[
+        float | None,
+        typer.Option(metavar="X", help="Also score what this minimum would keep and withhold."),
+    ] = None,
     k: options.K = None,
     tau: options.Tau = None,
     weight: options.Lambda = None,
@@ -84,7 +91,8 @@ def evaluate(
             "is for translation, but a folder tests search; leave it out",
             {"--sample": sample, "--seed": seed, "--report": report, "--glossary": glossary}
             | {"--from": source_language, "--to": target_language, "--model": model, "--raw": raw}
-            | {"--beam": beam != 1, "-k": k, "--tau": tau, "--lambda": weight},
+            | {"--beam": beam != 1, "-k": k, "--tau": tau, "--lambda": weight}
+            | {"--fast": fast, "--min-confidence": min_confidence},
         )
         search = omoide.SearchOptions(
             None, retriever, reranker or rerank, engine=engine, device=device
@@ -115,7 +123,15 @@ def evaluate(
     systems = choose_systems(method or (), model, k, tau, weight)
     languages = source_language, target_language
     shared = omoide.TranslationOptions(
-        languages, model, beam=beam, engine=engine, device=device, raw=raw, glossary=glossary
+        languages,
+        model,
+        beam=beam,
+        engine=engine,
+        device=device,
+        raw=raw,
+        glossary=glossary,
+        fast=fast,
+        min_confidence=min_confidence or 0.0,
     )
     with joined(ray, shards, device):
         study = run_study(
@@ -159,6 +175,8 @@ def _print_study(study: "Study") -> None:
         )
     print(f"{counted(first.sentences, 'sentence')}, {first.in_memory:.1%} of them in the memory.\n")
     _print_scores(study)
+    print()
+    _print_confidence(study)
     if study.comparisons:
         print()
         _print_comparisons(study)
@@ -185,6 +203,32 @@ def _print_scores(study: "Study") -> None:
     if terms := [result.terms for result in results if result.terms]:
         rates = ("-" if each.hit_rate is None else f"{each.hit_rate:.1%}" for each in terms)
         rows.append([f"hit rate of {counted(terms[0].wanted, 'term')}", "", *rates])
+    print_table(rows, numbers=True)
+
+
+def _print_confidence(study: "Study") -> None:
+    def chrf(group: "Group | None") -> str:
+        return f"{group.sentence_chrf:.1f}" if group else "-"
+
+    results = study.evaluations
+    scores = [result.confidence for result in results]
+    rows = [
+        ["confidence", *(result.system for result in results)],
+        ["mean", *(shown(each.mean) for each in scores)],
+        ["mean sentence chrF", *(f"{result.sentence_chrf:.1f}" for result in results)],
+    ]
+    for place, name in enumerate(("least confident", "middle", "most confident")):
+        thirds = (each.thirds[place] if each.thirds else None for each in scores)
+        rows.append([f"  in the {name} third", *map(chrf, thirds)])
+    ranks = ("-" if each.spearman is None else f"{each.spearman:.2f}" for each in scores)
+    rows.append(["rank correlation with chrF", *ranks])
+    if cuts := [each.threshold for each in scores if each.threshold]:
+        counts = (f"{each.withheld.sentences if each.withheld else 0:,}" for each in cuts)
+        rows += [
+            [f"under {cuts[0].minimum:g}", *counts],
+            ["  their sentence chrF", *(chrf(each.withheld) for each in cuts)],
+            ["  that of the others", *(chrf(each.kept) for each in cuts)],
+        ]
     print_table(rows, numbers=True)
 
 

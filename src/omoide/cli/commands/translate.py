@@ -53,6 +53,8 @@ def translate(
     context: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Prefer exact matches with this context.")
     ] = None,
+    min_confidence: options.MinConfidence = 0.0,
+    fast: options.Fast = False,
     explain: options.Explain = False,
     as_json: options.Json = False,
     model: options.ModelName = None,
@@ -115,6 +117,8 @@ def translate(
         drafts=drafts,
         max_length=max_length,
         glossary=glossary,
+        fast=fast,
+        min_confidence=min_confidence,
     )
     in_use = filter(None, [input_file, output_file, glossary, *(memory or ())])
     if ray and input_file is None:

@@ -53,6 +53,8 @@ def translate_lines(
 
                 print_explanation(result, stacked=len(translator.memories) > 1)
             warnings = list(result.warnings)
+            if result.withheld is not None:
+                warnings[-1] += " It is left untranslated."
             if "\n" in line and not (is_single or nbest):
                 warnings.append("The translation has several lines; --json keeps it on one.")
             warned |= bool(warnings)

@@ -52,9 +52,8 @@ def _print_least_confident(report: FillReport) -> None:
     if units := report.least_confident():
         print("Read these first, which have the lowest confidence:")
     for unit in units:
-        worst = min(unit.translations, key=lambda each: each.confidence)
         print(f"  {shown(unit.confidence or 0)}  {_excerpt(unit.place)}")
-        print(f"        {_excerpt(worst.source)}\n      → {_excerpt(worst.text)}")
+        print(f"        {_excerpt(unit.weakest.source)}\n      → {_excerpt(unit.weakest.text)}")
 
 
 def _excerpt(text: str) -> str:

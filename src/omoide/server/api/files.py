@@ -45,7 +45,8 @@ class Job(BaseModel):
     total: int | None
     result: dict[str, Any] | None = Field(
         description="An import's kind, added, removed, skipped and file (its name in the memory); "
-        "a fill's approved, review, skipped and warnings."
+        "a fill's approved, review, skipped, withheld (those skipped for low confidence), "
+        "warnings and least_confident (the units to read first)."
     )
     error: str | None
     notices: list[str] = Field(description="How the file was read, and any warnings.")
@@ -128,12 +129,19 @@ def export(
 
 @router.post("/fills", status_code=202, openapi_extra=_TAKES_FILE)
 async def fill_file(
-    ctx: ReadAccess, name: Name, source_language: Code = "", target_language: Code = ""
+    ctx: ReadAccess,
+    name: Name,
+    source_language: Code = "",
+    target_language: Code = "",
+    fast: Annotated[bool | None, Query(description="As for `/translate`.")] = None,
+    min_confidence: Annotated[
+        float | None, Query(ge=0, le=1, description="Units under it stay untranslated.")
+    ] = None,
 ) -> Job:
     """The body is a catalog, a page or a text. The job's file is the same with translations."""
     stack = ctx.workspace.stack(source_language, target_language)
     async with ctx.job(name) as job:
-        ctx.service.jobs.start_fill(job, stack)
+        ctx.service.jobs.start_fill(job, stack, ctx.workspace.config.quality(fast, min_confidence))
     return Job.of(job)
 
 

@@ -1,4 +1,4 @@
-"""The routes that translate, and that learn from a corrected translation."""
+"""The routes that translate, assess a translation, and learn from a corrected one."""
 
 from dataclasses import asdict, replace
 
@@ -21,6 +21,36 @@ class Texts(InLanguages):
     texts: list[Text] | None = Field(None, description="…or several.", max_length=MOST_TEXTS)
     context: Text | None = Field(None, description="It chooses among exact matches.")
     plain: bool = Field(False, description="The model alone, without any memory.")
+    fast: bool | None = Field(None, description="Skip the second pass. Default: the server's.")
+    min_confidence: float | None = Field(
+        None, ge=0, le=1, description="Withhold a translation under it. Default: the server's."
+    )
+
+
+class TranslatedText(Body):
+    source: Text
+    text: Text = Field(description="Its translation.")
+
+
+class TranslatedTexts(InLanguages):
+    pairs: list[TranslatedText] = Field(max_length=MOST_TEXTS)
+
+
+class DoubtfulWord(BaseModel):
+    """A word of `source` that seems untranslated, or a doubtful word of `text`, the target."""
+
+    side: results.Side
+    start: int
+    end: int
+    word: str
+
+
+class Assessment(BaseModel):
+    confidence: float = Field(
+        description="The estimated chance that the meaning is kept. Only an exact match has 1."
+    )
+    doubts: list[DoubtfulWord]
+    warnings: list[str]
 
 
 class Stretch(BaseModel):
@@ -51,7 +81,7 @@ class Segment(Body):
     text: Text
 
 
-class Translation(BaseModel):
+class Translation(Assessment):
     source: str
     text: str
     source_language: str
@@ -59,8 +89,8 @@ class Translation(BaseModel):
     spans: list[Span] = Field(description="They cover the text, in order.")
     entries: list[Example] = Field(description="Those that the spans name.")
     match: Match | None = Field(description="The entry closest to the whole input.")
-    warnings: list[str]
     segments: list[Segment]
+    withheld: str | None = Field(description="What `min_confidence` refused; `text` is then empty.")
 
 
 class CorrectedPair(InLanguages):
@@ -88,11 +118,21 @@ async def translate(ctx: ReadAccess, body: Texts) -> Translation | list[Translat
     workspace, texts = ctx.workspace, body.texts or [] if body.text is None else [body.text]
     stack = workspace.stack(body.source_language, body.target_language)
     requests = [results.Request(text, body.context) for text in texts]
+    quality = workspace.config.quality(body.fast, body.min_confidence)
     work = ctx.service.translating.submit(
-        replace(stack, memories=()) if body.plain else stack, requests
+        replace(stack, memories=()) if body.plain else stack, requests, quality=quality
     )
     done = [_translation(each, *stack.languages, workspace) for each in await ctx.result(work)]
     return done if body.text is None else done[0]
+
+
+@router.post("/assess")
+async def assess(ctx: ReadAccess, body: TranslatedTexts) -> list[Assessment]:
+    """An assessment for each pair, whoever translated it."""
+    stack = ctx.workspace.stack(body.source_language, body.target_language)
+    sources, texts = [each.source for each in body.pairs], [each.text for each in body.pairs]
+    done = await ctx.result(ctx.service.translating.assess(stack, sources, texts))
+    return [Assessment.model_validate(each.to_json()) for each in done]
 
 
 @router.post("/corrections", status_code=201)
@@ -124,6 +164,9 @@ def _translation(
         spans=[Span.of(span, workspace) for span in result.spans],
         entries=[_example(each, workspace) for each in compared(result, source)],
         match=_match(result.match, workspace) if result.match else None,
+        confidence=result.confidence,
+        doubts=[DoubtfulWord(**asdict(each)) for each in result.doubts],
+        withheld=result.withheld,
         warnings=list(result.warnings),
         segments=[Segment.model_construct(**asdict(each)) for each in result.segments],
     )

@@ -85,7 +85,7 @@ class RequestContext:
             lambda: [HtmlFragment(t, stack.languages.target) for t in texts]
         )
         requests = [request for page in pages for request in page.requests]
-        outputs = (each.text for each in await self.result(submit(stack, requests, 0, terms)))
+        outputs = iter(await self.result(submit(stack, requests, 0, terms)))
         return await run_in_threadpool(lambda: [[page.filled(outputs)] for page in pages])
 
     @asynccontextmanager

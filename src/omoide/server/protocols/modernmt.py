@@ -62,6 +62,15 @@ async def translate(ctx: ReadAccess, params: Params) -> dict[str, object]:
     return reply(data if params.is_list("q") else data[0])
 
 
+@router.get("/translate/qe")
+async def estimate_quality(ctx: ReadAccess, params: Params) -> dict[str, object]:
+    stack = ctx.workspace.stack(tag(params.required("source")), tag(params.required("target")))
+    sources, texts = params.texts("sentence"), params.texts("translation")
+    done = await ctx.result(ctx.service.translating.assess(stack, sources, texts))
+    data = [{"score": each.confidence} for each in done]
+    return reply(data if params.is_list("sentence") else data[0])
+
+
 def _ids(params: Parameters, name: str) -> list[int]:
     """Parse memory ids from "1,2" or a list, or from "1:0.2,2:0.5", heaviest first."""
     items = [part for each in params.items(name) for part in str(each).split(",") if part.strip()]

@@ -1,10 +1,11 @@
-"""The server's configuration, which no request can change."""
+"""The server's configuration, and the little of it that a request may choose for itself."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from omoide.core.confidence import check_minimum
 from omoide.core.entries import Languages, Sides
 from omoide.methods.registry import find_method
 from omoide.tasks.method_options import chosen_method
@@ -14,6 +15,14 @@ if TYPE_CHECKING:
     from omoide.tasks.translate.options import TranslationOptions
 
 JOB_SECONDS = 4 * 3600
+
+
+@dataclass(frozen=True)
+class Quality:
+    """The fields of `TranslationOptions` that may differ from one request to the next."""
+
+    fast: bool = False
+    min_confidence: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -33,12 +42,21 @@ class ServerConfig:
     device: str | None = None
     job_memory: int | None = None  # bytes; by default half of the machine's
     job_seconds: int = JOB_SECONDS
+    fast: bool = False  # These two hold for a request that does not state its own.
+    min_confidence: float = 0.0
 
     def __post_init__(self) -> None:
+        check_minimum(self.min_confidence)
         if self.method:
             find_method(self.method, "translate")
         for model in self.models.values() or [None]:  # Wrong settings are refused at the start.
             chosen_method(self.method, "translate", model, self.method_settings)
+
+    def quality(self, fast: bool | None = None, min_confidence: float | None = None) -> Quality:
+        return Quality(
+            self.fast if fast is None else fast,
+            self.min_confidence if min_confidence is None else min_confidence,
+        )
 
     def translation_options(self, languages: Languages, has_memory: bool) -> "TranslationOptions":
         """Return the options for a language pair. Without a memory, the model works alone."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from omoide.core.errors import InputError
+from omoide.core.results import Translation
 from omoide.formats.catalogs.catalog import Fill
 from omoide.formats.html.catalog import HtmlPage
 from omoide.tasks.fill.checks import faults_of
@@ -24,12 +25,15 @@ class HtmlFragment:
         self._units = list(self._page.units(language))
         self.requests = [unit.forms[0].request for unit in self._units]
 
-    def filled(self, translations: Iterator[str]) -> str:
+    def filled(self, translations: Iterator[Translation]) -> str:
         """Consume one translation for each request, and skip any that broke its tags."""
+        own = list(zip(self._units, translations, strict=False))
+        if any(each.withheld is not None for _, each in own):
+            return ""  # These protocols have no way to say that a part is untranslated.
         fills = {
-            unit: Fill({"": text})
-            for unit, text in zip(self._units, translations, strict=False)
-            if not faults_of(unit, unit.forms[0], text)
+            unit: Fill({"": each.text})
+            for unit, each in own
+            if not faults_of(unit, unit.forms[0], each.text)
         }
         if not fills:
             return self._html

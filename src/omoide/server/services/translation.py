@@ -9,12 +9,13 @@ from functools import cache, lru_cache
 
 from omoide.core.entries import Hit, Languages
 from omoide.core.errors import InputError, OmoideError
-from omoide.core.results import Request, Translation
+from omoide.core.results import Assessment, Request, Translation
 from omoide.memory.memory import Memory
 from omoide.models.threads import worker_count
-from omoide.server.services.config import ServerConfig
+from omoide.server.services.config import Quality, ServerConfig
 from omoide.server.services.request_queue import RequestQueue
 from omoide.server.services.workspace import Stack
+from omoide.tasks.translate.results import withheld_under
 from omoide.tasks.translate.translator import WARMING, Translator, load_shared_model
 from omoide.text.checks.glossary import Glossary
 from omoide.text.limits import require_text
@@ -46,6 +47,7 @@ class TranslationService:
         requests: Sequence[Request],
         alternatives: int = 0,
         terms: Sequence[Memory] = (),
+        quality: Quality | None = None,
     ) -> Future[Sequence[Translation]]:
         """With `alternatives`, each result has an n-best list. `terms` are further glossaries."""
         if not 0 <= alternatives <= MOST_ALTERNATIVES:
@@ -53,10 +55,17 @@ class TranslationService:
                 f"{alternatives} alternatives were asked for; choose 0 to {MOST_ALTERNATIVES}."
             )
         size = check_size([each.text for each in requests]) * (alternatives + 1)
-        queue = self._quick if size <= QUICK_CHARACTERS else self._bulk
-        return queue.submit(
-            _TranslationWork(self, stack, alternatives, tuple(terms)), requests, size
-        )
+        quality = quality or self._config.quality()
+        work = _TranslationWork(self, stack, alternatives, tuple(terms), quality)
+        return self._queue(size).submit(work, requests, size)
+
+    def assess(
+        self, stack: Stack, sources: Sequence[str], texts: Sequence[str]
+    ) -> Future[Sequence[Assessment]]:
+        if len(sources) != len(texts):
+            raise InputError("The sources and translations differ in number; send one for each.")
+        size, pairs = check_size(sources) + check_size(texts), [*zip(sources, texts, strict=True)]
+        return self._queue(size).submit(_AssessmentWork(self, stack), pairs, size)
 
     def warm_up(self, stack: Stack) -> Future[Sequence[None]]:
         """Load the model in the queue, so that requests wait for it and none is refused."""
@@ -88,6 +97,9 @@ class TranslationService:
         self._quick.close()
         self._bulk.close()
 
+    def _queue(self, size: int) -> RequestQueue:
+        return self._quick if size <= QUICK_CHARACTERS else self._bulk
+
     def _translator(self, stack: Stack) -> Translator:
         options = self._config.translation_options(stack.languages, bool(stack.memories))
         return Translator(stack.memories, options, load_model=self._load_model)
@@ -108,6 +120,7 @@ class _TranslationWork:
     stack: Stack
     alternatives: int
     terms: tuple[Memory, ...]
+    quality: Quality
 
     def __call__(self, requests: Sequence[Request]) -> list[Translation]:
         translator, glossary = self.owner.translator(self.stack), None
@@ -116,7 +129,17 @@ class _TranslationWork:
             own = translator.glossary
             glossary = self.owner.glossary(self.terms, self.stack.languages, own, revisions)
         nbest = self.alternatives + 1 if self.alternatives else None
-        return translator.answer(requests, nbest, glossary)
+        done = translator.answer(requests, nbest, glossary, self.quality.fast)
+        return [withheld_under(self.quality.min_confidence, each) for each in done]
+
+
+@dataclass(frozen=True)
+class _AssessmentWork:
+    owner: TranslationService
+    stack: Stack
+
+    def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[Assessment]:
+        return self.owner.translator(self.stack).assess_many(pairs)
 
 
 def _glossary(

@@ -3,7 +3,7 @@
 import { call, download } from "./api.js";
 import { fill, guardUnsaved, isolated, make } from "./elements.js";
 import { refresh } from "./served.js";
-import { counted, number } from "./wording.js";
+import { confidence, counted, dotted, number } from "./wording.js";
 
 const POLL = 400; // milliseconds
 const SMALL_FILE = 1 << 20; // bytes
@@ -86,6 +86,7 @@ async function attempt(place, use, file, query) {
   if (job.error) return job;
   if (use.path === "fills") {
     outcome.textContent = filled(job.result);
+    if (job.result.least_confident.length) place.append(...toRead(job.result.least_confident));
     place.append(make("div.actions", {}, downloader(job, alert)));
   } else {
     outcome.textContent = imported(job.result, query.name);
@@ -145,6 +146,13 @@ function imported({ kind, added, removed, skipped, file }, name) {
 
 const filled = ({ approved, review, skipped }) =>
   `Filled: ${number(approved)} approved, ${number(review)} to review, ${number(skipped)} skipped.`;
+
+function toRead(units) {
+  const lines = units.map(({ place, confidence: value, source, text }) =>
+    dotted(confidence(value), isolated(place), [isolated(source), " → ", isolated(text)]),
+  );
+  return [make("p.note", {}, "Read these first:"), list("ul.least-confident", lines)];
+}
 
 function downloader(job, alert) {
   const onclick = () => {

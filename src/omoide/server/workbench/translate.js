@@ -1,12 +1,12 @@
 // The Translate view.
 
 import { offerCorrection } from "./correction.js";
-import { announce, byId, fill, inLanguage, make, offer, onControlEnter } from "./elements.js";
+import { announce, byId, fill, inLanguage, isolated, make, offer, onControlEnter } from "./elements.js";
 import { showChosen, showClosest } from "./evidence.js";
 import { Latest } from "./latest.js";
 import { memoryOf, onServed, served } from "./served.js";
 import { recall, remember } from "./session.js";
-import { counted, languageName, pairName } from "./wording.js";
+import { confidence, counted, dotted, languageName, pairName } from "./wording.js";
 import { Words } from "./words.js";
 
 const PAUSE = 450; // milliseconds
@@ -28,7 +28,9 @@ const chosenPair = () => served.pairs.find((pair) => nameOf(pair) === byId("pair
 
 function request(more) {
   const { source_language, target_language } = chosenPair();
-  return { json: { text: source.value, source_language, target_language, ...more } };
+  // A person reads the translation here, beside its confidence, so none is withheld.
+  const text = source.value;
+  return { json: { text, source_language, target_language, min_confidence: 0, ...more } };
 }
 
 function translate() {
@@ -60,6 +62,7 @@ function show(translation) {
   shown = translation;
   const warnings = translation?.warnings ?? [];
   words.show(translation);
+  fill(byId("confidence"), translation && assessed(translation));
   fill(
     byId("warnings"),
     warnings.map((warning) => make("li", {}, warning)),
@@ -69,7 +72,25 @@ function show(translation) {
   describePair();
   if (!translation) return;
   showClosest(translation);
-  announce(`${translation.text} ${warnings.length ? counted(warnings.length, "warning") : ""}`);
+  const warned = warnings.length ? counted(warnings.length, "warning") : "";
+  announce(`${translation.text} ${confidence(translation.confidence)}. ${warned}`);
+}
+
+function assessed({ confidence: value, doubts }) {
+  const named = (title, wanted) => {
+    const found = new Set(doubts.filter(({ side }) => side === wanted).map(({ word }) => word));
+    const quoted = [...found].map((word, place) => [place > 0 && ", ", "“", isolated(word), "”"]);
+    return found.size > 0 && [title, quoted];
+  };
+  const title = "The estimated chance that the translation keeps the meaning of your text";
+  return [
+    make("meter", { value, low: 0.5, high: 0.8, optimum: 1, ariaHidden: "true" }),
+    dotted(
+      make("b", { title }, confidence(value)),
+      named("Seems untranslated: ", "source"),
+      named("Doubtful: ", "target"),
+    ),
+  ];
 }
 
 function describePair() {

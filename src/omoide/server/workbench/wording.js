@@ -14,6 +14,9 @@ export const counted = (count, one, many = `${one}s`) =>
 export const matchScore = (score) =>
   score === 1 ? "Exact match" : `${Math.min(99, Math.round(score * 100))}% match`;
 
+/** It is rounded down, so that only an exact match reads 100%. */
+export const confidence = (value) => `${Math.floor(value * 100 + 1e-6)}% confidence`;
+
 export function languageName(code) {
   try {
     return LANGUAGES.of(code);

@@ -15,20 +15,23 @@ function pieces(text) {
 }
 
 /** Each piece with the entries behind it. The offsets of spans count code points. */
-function traced({ text, spans, entries }) {
+function traced({ text, spans, entries, doubts }) {
   const named = new Map(entries.map((entry) => [`${entry.memory} ${entry.id}`, entry]));
   const givers = spans.flatMap(({ start, end, memory, entry }) =>
     Array(end - start).fill(named.get(`${memory} ${entry}`)),
   );
+  const doubted = Array(givers.length).fill(false);
+  for (const { side, start, end } of doubts) if (side === "target") doubted.fill(true, start, end);
   let at = 0;
   return pieces(text).map((piece) => {
     const characters = [...piece];
+    const isDoubtful = doubted.slice(at, at + characters.length).includes(true);
     const all = givers.slice(at, (at += characters.length));
     const ofLetters = all.filter((_, place) => LETTER.test(characters[place]));
     const own = new Set(ofLetters.length ? ofLetters : all);
     const hasModel = own.delete(undefined);
     const from = !own.size ? "model" : hasModel ? "both" : "memory";
-    return { text: piece, from, entries: [...own] };
+    return { text: piece, from, entries: [...own], isDoubtful };
   });
 }
 
@@ -55,7 +58,8 @@ export class Words {
       if (!word.text.trim()) return word.text;
       const id = `word-${this.#words.length}`;
       const element = make(`span.word.${word.from}`, { id, role: "option" }, word.text);
-      element.setAttribute("aria-describedby", `from-${word.from}`);
+      const doubt = element.classList.toggle("doubtful", word.isDoubtful) ? " is-doubtful" : "";
+      element.setAttribute("aria-describedby", `from-${word.from}${doubt}`);
       this.#words.push({ ...word, element });
       return element;
     });

@@ -46,6 +46,11 @@ class FilledUnit:
         return any(each.withheld is not None for each in self.translations)
 
     @property
+    def weakest(self) -> Translation:
+        """Its least confident form."""
+        return min(self.translations, key=lambda each: each.confidence)
+
+    @property
     def place(self) -> str:
         return f"line {self.line}" + (f" ({self.key})" if self.key else "")
 

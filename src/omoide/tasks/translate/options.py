@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from omoide.core.confidence import check_minimum
 from omoide.core.entries import Sides
 from omoide.core.errors import InputError
 from omoide.decoding.settings import Settings, Trace
@@ -69,10 +70,7 @@ class TranslationOptions:
         check_engine(self.engine, self.device, self.key)
         if self.examples is not None and self.examples < 0:
             raise InputError(f"The number of examples is {self.examples}; choose 0 or more.")
-        if not 0 <= self.min_confidence <= 1:
-            raise InputError(
-                f"The minimum confidence is {self.min_confidence:g}; choose one from 0 to 1."
-            )
+        check_minimum(self.min_confidence)
         if isinstance(method := self.chosen_method, str):
             find_method(method, "translate")
         elif isinstance(method, type) or not isinstance(method, Backend):

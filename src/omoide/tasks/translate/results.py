@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 
+from omoide.core.confidence import HIGHEST_ESTIMATE, shown
 from omoide.core.results import Candidate, Match, Translation
 from omoide.text.checks.faults import Checked, Fault, with_terms_checked
 from omoide.text.checks.glossary import Glossary
 from omoide.text.syntax.validity import mismatches
-
-HIGHEST_ESTIMATE = 0.99  # Only an exact match has 1, also when it is shown with two digits.
 
 
 def checked_as_a_whole(source: str, whole: Checked, glossary: Glossary | None) -> Checked:
@@ -18,22 +17,27 @@ def checked_as_a_whole(source: str, whole: Checked, glossary: Glossary | None) -
 
 def candidate_of(source: str, whole: Checked, match: Match | None) -> Candidate:
     output, warnings = whole.output, tuple(fault.message for fault in whole.faults)
-    is_exact = match and match.score == 1 and match.target.strip() == output.text.strip()
-    is_blank = not (source.strip() or output.text.strip())
-    highest = 1.0 if (is_exact or is_blank) and not warnings else HIGHEST_ESTIMATE
-    confidence = round(min(whole.confidence, highest), 4)
+    exact = match.target.strip() if match and match.score == 1 else None
+    confidence = confidence_of(source, whole, is_exact=output.text.strip() == exact)
     return Candidate(output.text, whole.score, output.spans(), warnings, confidence)
+
+
+def confidence_of(source: str, whole: Checked, is_exact: bool) -> float:
+    """It is 1 only for an exact match without a fault, and where there is nothing to translate."""
+    is_certain = (is_exact or not source.strip()) and not whole.faults
+    return round(min(whole.confidence, 1.0 if is_certain else HIGHEST_ESTIMATE), 4)
 
 
 def withheld_under(least: float, translation: Translation) -> Translation:
     """Leave a text untranslated if its confidence is under `least`. Its `text` is then empty."""
     if translation.confidence >= least or translation.withheld is not None:
         return translation
+    reason = f"Its confidence, {shown(translation.confidence)}, is under the minimum of {least:g}."
     return replace(
         translation,
         text="",
         withheld=translation.text,
-        warnings=(f"It is left untranslated, since its confidence is under {least:g}.",),
+        warnings=(*translation.warnings, reason),
         doubts=tuple(each for each in translation.doubts if each.side == "source"),
         spans=(),
         entries=(),

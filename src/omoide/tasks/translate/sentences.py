@@ -21,11 +21,13 @@ from omoide.tasks.translate.nbest import combined
 from omoide.text.checks.constraints import LexicalConstraints
 from omoide.text.checks.faults import FAULT_DISCOUNT, Attempt, Checked, check, with_terms_checked
 from omoide.text.checks.glossary import Glossary
-from omoide.text.checks.masking import Masked, has_words, mask
+from omoide.text.checks.masking import Masked, has_words, mask, mask_pair
 from omoide.text.checks.negation import Polarity
 from omoide.text.checks.placeholder_order import restore
 from omoide.text.checks.retry_masking import MaskLevel, mask_at_level
 from omoide.text.segmentation.sentences import edges, halve, split_at_stops
+from omoide.text.segmentation.words import words
+from omoide.text.syntax.accelerators import without_accelerator
 from omoide.text.syntax.validity import mismatches
 from omoide.text.traced import Traced
 
@@ -120,6 +122,22 @@ class SentenceTranslator:
     @property
     def aligner(self) -> Aligner | None:
         return self.backend.aligner if isinstance(self.backend, AligningBackend) else None
+
+    def assess(self, pairs: Sequence[tuple[str, str]]) -> list[Checked]:
+        """Judge sentences with their given translations. The caller checks the placeholders."""
+        writes = self.backend.writes_text
+        can_write = self._writer.can_write if writes else lambda _: True
+        polarity = Polarity.of(self._writer.languages) if writes else None
+        results = []
+        for source, text in pairs:
+            masked = mask(without_accelerator(source).strip(), can_write)
+            _, output = mask_pair(source, text, can_write)
+            lengths = len(words(source)), len(words(text))
+            attempt = Attempt(masked, Traced.of(output), (), (), *lengths)
+            found = check(attempt, polarity).faults if has_words(masked.text) else ()
+            faults = (each for each in found if each.kind not in ("placeholder", "order"))
+            results.append(Checked(Traced.of(text)).with_faults(faults))
+        return results
 
     @property
     def _writer(self) -> WritingBackend:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from omoide.core.entries import Hit, Languages, Sides
 from omoide.core.errors import InputError
 from omoide.core.progress import Progress, silent
-from omoide.core.results import Candidate, Match, Request, Translation
+from omoide.core.results import Assessment, Candidate, Match, Request, Translation
 from omoide.core.workers import Factory, batched, current_workers
 from omoide.decoding.settings import check_nbest
 from omoide.memory.memory import Memory, keeping_connections
@@ -29,6 +29,7 @@ from omoide.methods.translation.backend import Backend
 from omoide.search.lexical.fuzzy import FuzzyRetriever
 from omoide.search.lexical.metavariables import Metavariables
 from omoide.search.references import References
+from omoide.tasks.translate.given import GivenTranslations, require_pair
 from omoide.tasks.translate.glossary_file import read_glossary
 from omoide.tasks.translate.nbest import combined
 from omoide.tasks.translate.options import TranslationOptions
@@ -149,18 +150,44 @@ class Translator:
         """
         return list(self.answer([Request(text, context)], count)[0].nbest)
 
+    def assess(self, source: str, text: str) -> Assessment:
+        """Judge any translation, whoever made it, as omoide judges its own.
+
+        Args:
+            source: The source text.
+            text: Its translation.
+        """
+        return self.assess_many([(source, text)])[0]
+
+    def assess_many(self, pairs: Iterable[tuple[str, str]]) -> list[Assessment]:
+        """Assess in batches. The results are those of `assess`, in order.
+
+        Args:
+            pairs: Each source with its translation.
+        """
+        self._check_memories()
+        given = GivenTranslations(
+            self.memories, self.languages, self.glossary, lambda its: self._sentences().assess(its)
+        )
+        with keeping_connections():
+            parts = (given.assess(each) for each in chunked(map(require_pair, pairs)))
+            return [assessment for part in parts for assessment in part]
+
     def answer(
         self,
         requests: Sequence[Request],
         nbest: int | None = None,
         glossary: Glossary | None = None,
+        fast: bool = False,
     ) -> list[Translation]:
-        """Translate requests, each with `nbest` candidates. A `glossary` replaces the usual one."""
+        """Translate requests, each with `nbest` candidates.
+
+        A `glossary` replaces the usual one, and `fast` skips the second pass for this call.
+        """
         if nbest is not None:
             check_nbest(nbest)
-        parts = (
-            self._translate(each, nbest, glossary or self.glossary) for each in chunked(requests)
-        )
+        glossary = glossary or self.glossary
+        parts = (self._translate(each, nbest, glossary, fast) for each in chunked(requests))
         with keeping_connections():
             return [translation for part in parts for translation in part]
 
@@ -262,30 +289,33 @@ class Translator:
         method, model = self.options.chosen_method, self.options.model_name
         return own_options(method, "translate", model) if isinstance(method, str) else method
 
-    def _sentences(self, glossary: Glossary | None = None, count: int = 1) -> SentenceTranslator:
+    def _sentences(
+        self, glossary: Glossary | None = None, count: int = 1, fast: bool = False
+    ) -> SentenceTranslator:
         return SentenceTranslator(
             self.backend,
             self._evidence.retrieve,
             glossary or self.glossary,
             count,
             raw=self.options.raw,
-            fast=self.options.fast,
+            fast=fast or self.options.fast,
             propose=self.references.proposals if self.references else lambda _: (),
         )
 
     def _translate(
-        self, requests: Sequence[Request], nbest: int | None, glossary: Glossary | None
+        self, requests: Sequence[Request], nbest: int | None, glossary: Glossary | None, fast: bool
     ) -> list[Translation]:
         for request in requests:
             require_text(request.text)
         self._check_memories()
         plans = [self._plan(request, glossary) for request in requests]
         sentences = list(dict.fromkeys(each for plan in plans for each in sentences_of(plan)))
-        outputs = self._sentences(glossary, nbest or 1).translate(sentences) if sentences else []
+        count = nbest or 1
+        outputs = self._sentences(glossary, count, fast).translate(sentences) if sentences else []
         done = dict(zip(sentences, outputs, strict=True))
         results = []
         for request, plan in zip(requests, plans, strict=True):
-            whole = _carried_out(plan, done, nbest or 1)
+            whole = _carried_out(plan, done, count)
             result = self._result(request, whole, glossary, listed=nbest is not None)
             segments = tuple(segments_of(request.text, plan, done, result.text))
             doubts = tuple(doubts_of(request.text, plan, done, result.text)) if whole.doubts else ()

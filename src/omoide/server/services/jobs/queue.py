@@ -12,7 +12,7 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -21,7 +21,7 @@ from omoide.core.entries import Sides
 from omoide.core.errors import InputError
 from omoide.formats.io.files import extension
 from omoide.memory.memory import Memory
-from omoide.server.services.config import ServerConfig
+from omoide.server.services.config import Quality, ServerConfig
 from omoide.server.services.errors import BusyError, NotFoundError
 from omoide.server.services.jobs.process import JobProcess
 from omoide.server.services.jobs.worker import FillTask, ImportTask
@@ -133,12 +133,14 @@ class JobQueue:
         task = ImportTask(job.input, memory.path, languages, replace, encoding, columns)
         return self._start(job, task)
 
-    def start_fill(self, job: Job, stack: Stack) -> Future[Job]:
+    def start_fill(self, job: Job, stack: Stack, quality: Quality | None = None) -> Future[Job]:
         # A name such as en.json states a language, so the output gets that of its own.
         ending = {"": ".txt", ".pot": ".po"}.get(kind := extension(job.input), kind)
         packing = ".gz" if job.name.lower().endswith(".gz") else ""
         job.output = job.folder / f"{stack.languages.target}{ending}{packing}"
         options = job.owner.config.translation_options(stack.languages, bool(stack.memories))
+        quality = quality or job.owner.config.quality()
+        options = replace(options, fast=quality.fast, min_confidence=quality.min_confidence)
         memories = [memory.path for memory in stack.memories]
         return self._start(job, FillTask(job.input, job.output, memories, options))
 

@@ -96,7 +96,13 @@ def _fill_file(task: FillTask) -> None:
         "approved": report.count("approved"),
         "review": report.count("review"),
         "skipped": report.count("skipped"),
+        "withheld": len(report.withheld),
         "warnings": warnings[:MOST_WARNINGS],
+        "least_confident": [
+            {"place": unit.place, "confidence": unit.confidence}
+            | {"source": unit.weakest.source, "text": unit.weakest.text}
+            for unit in report.least_confident()
+        ],
     }
     _tell(result=result)
 
