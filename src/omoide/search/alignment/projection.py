@@ -1,13 +1,13 @@
 """Tag projection: finding the span of a translation that answers to a span of its source.
 
-After Hanneman and Dinu (2020), with the inside-outside score of Zenkel et al. (2021): a span gains
-by the links that join it to the source's span, and loses by those that lead elsewhere. The weights
-maximise the likelihood of the right span, on dev sentences with one word tagged.
+After Hanneman and Dinu (2020), with a score like Zenkel et al.'s (2021) inside-outside one: a span
+gains by the links that join it to the source's span, and loses by each word that has none. The
+weights maximise the likelihood of the right span, on dev sentences with a word or a phrase tagged.
 """
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -19,12 +19,13 @@ from omoide.text.syntax.inline_tags import TagPair, Untagged
 from omoide.text.syntax.placeholders import covered, find_placeholders, identities, replaced
 
 # The weights of a link's features…
-ATTENTION, TOKENS, SPELLING, PUNCTUATION = 1.7, 1.2, 1.2, -3.5
+ATTENTION, TOKENS, SPELLING, PUNCTUATION = 2.7, 1.3, 2.8, -3.4
 # …and of a target word's gain: a p(source span | word) + b Σ p(word | source word) − c.
-BACKWARD, FORWARD, WORD_COST = 6.2, 5.8, 7.9
-NO_SPAN = -5.0  # the score of the case that the translation has no words for the span
+BACKWARD, FORWARD, WORD_COST, PUNCTUATION_COST = 4.4, 7.1, 5.9, 1.4
+NO_SPAN = -3.5  # the score of the case that the translation has no words for the span
 MOST_WORDS = 400  # of a translation, since each of its spans is scored
 
+_WORD = re.compile(rf"\b(?:\w|\w*qu)['’](?=\w)|{WORD.pattern}")  # No tag splits French l' or qu'.
 _SENTENCE_GAP = re.compile(r"\A|\Z|\n|[.!?。！？][\"'”»“)]*(?=\s|\Z)")
 
 Floats = NDArray[np.float64]
@@ -64,8 +65,9 @@ def project(source: Untagged, target: str, align: Aligner) -> list[Placement] | 
     scores = _link_scores(ours, theirs, links)
     backward, forward = _softmax(scores, 0), _softmax(scores, 1)
     insides = [(ours.starts < pair.end) & (ours.ends > pair.start) for pair in pairs]
+    costs = np.where(theirs.is_content, WORD_COST, PUNCTUATION_COST)
     gains = [
-        BACKWARD * backward[inside].sum(0) + FORWARD * forward[inside].sum(0) - WORD_COST
+        BACKWARD * backward[inside].sum(0) + FORWARD * forward[inside].sum(0).clip(max=1) - costs
         for inside in insides
     ]
     ancestors = [_ancestors(pairs, number) for number in range(len(pairs))]
@@ -76,8 +78,8 @@ def project(source: Untagged, target: str, align: Aligner) -> list[Placement] | 
         for other, span in spans.items():
             (required if number in ancestors[other] else banned)[span] = True
         allowed = _allowed_spans(required, banned)
-        if (whole := allowed & _sentence_spans(ours, theirs, insides[number])).any():
-            allowed = whole
+        for preferred in _like_edges(ours, theirs, insides[number]):
+            allowed = allowed & preferred if (allowed & preferred).any() else allowed
         if not allowed.any():
             return None
         span, confidence = _best_span(gains[number], allowed)
@@ -106,9 +108,8 @@ class _Words:
         found = find_placeholders(text)
         tokens = [f"%{numbers.setdefault(name, len(numbers) + 1)}" for name in identities(found)]
         masks = {each[:2]: token for each, token in zip(found, tokens, strict=True)}
-        spans = sorted(
-            [*masks, *(word.span() for word in WORD.finditer(covered(text, " ", found)))]
-        )
+        words = _WORD.finditer(covered(text, " ", found))
+        spans = sorted([*masks, *(word.span() for word in words)])
         texts = [masks.get(span) or text[slice(*span)] for span in spans]
         starts, ends = np.array(spans, np.int64).reshape(-1, 2).T
         lengths = np.array([*map(len, texts)], np.int64)
@@ -193,11 +194,13 @@ def _allowed_spans(required: Flags, banned: Flags) -> Flags:
     return np.triu((_sums(required) == required.sum()) & (_sums(banned) == 0), 1)
 
 
-def _sentence_spans(source: _Words, target: _Words, inside: Flags) -> Flags:
-    """The spans of whole sentences, if the source's span is one."""
+def _like_edges(source: _Words, target: _Words, inside: Flags) -> Iterator[Flags]:
+    """The spans that are whole sentences, or start and end with a word, if the source's does."""
     first, last = np.flatnonzero(inside)[[0, -1]]
-    is_whole = source.starts_sentence[first] and source.starts_sentence[last + 1]
-    return np.outer(target.starts_sentence, target.starts_sentence) & is_whole
+    if source.starts_sentence[first] and source.starts_sentence[last + 1]:
+        yield np.outer(target.starts_sentence, target.starts_sentence)
+    starts, ends = (target.is_content | ~source.is_content[edge] for edge in (first, last))
+    yield np.outer([*starts, False], [False, *ends])
 
 
 def _best_span(gains: Floats, allowed: Flags) -> tuple[slice, float]:
