@@ -39,7 +39,7 @@ class Metavariables:
 def is_plain_word(metavariable: str) -> bool:
     """Unlike `<n>`, `<int64_t>`, `<Enter>` or `<URL>`, which translators tend to keep."""
     word = metavariable[1:-1]
-    return len(word) > 2 and word.isalpha() and word.islower()
+    return len(word) > 2 and word.replace("-", "").isalpha() and word.islower()
 
 
 def _entries_with_brackets(memory: Memory) -> Iterator[Entry]:

@@ -4,6 +4,7 @@ The backend sees them masked. They are translated afterwards, and for the whole 
 that an option and its description agree.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -11,16 +12,29 @@ from typing import TYPE_CHECKING
 
 from omoide.core.results import Request
 from omoide.search.lexical.metavariables import is_plain_word
+from omoide.tasks.translate.plans.part import Part
 from omoide.tasks.translate.plans.plan import Composite, Plan, fixed
 from omoide.text.checks.faults import Checked
+from omoide.text.checks.masking import has_words
 from omoide.text.segmentation.sentences import LONGEST_ENTRY
 from omoide.text.syntax.metavariables import find_metavariables, is_plain
+from omoide.text.syntax.placeholders import covered
 from omoide.text.traced import Traced
 
 if TYPE_CHECKING:
     from omoide.tasks.translate.plans.planner import Planner
 
 MOST_WORDS = 3  # of a word's translation; a longer one is the model's invention
+UNTRANSLATED = 0.6  # the confidence in a word that stays, where the memory would translate it
+
+_OPTION = re.compile(r"(?<![\w-])--?[A-Za-z]\S*+")
+
+
+def synopsis(part: Part) -> Plan | None:
+    """Options and their metavariables, as in `-o, --output <file>`, have no words for a model."""
+    found = find_metavariables(part.text)
+    rest = _OPTION.sub("", covered(part.text, " ", found)) if found else part.text
+    return fixed(part.text) if found and not has_words(rest) else None
 
 
 def with_metavariables(planner: "Planner", text: str, plan: Plan) -> Plan:
@@ -35,9 +49,17 @@ def with_metavariables(planner: "Planner", text: str, plan: Plan) -> Plan:
         if wording := known.wording(each, close):
             if wording.text != each:
                 words[each] = fixed(wording.text[1:-1], wording.entry)
-        elif are_translated and is_plain_word(each) and planner.is_word(each[1:-1]):
-            words[each] = planner.plan(Request(each[1:-1]))
+        elif are_translated and is_plain_word(each):
+            words[each] = _new_word(planner, each[1:-1])
     return Composite([plan, *words.values()], partial(_reworded, [*words])) if words else plan
+
+
+def _new_word(planner: "Planner", word: str) -> Plan:
+    """The model would garble an abbreviation such as `segname`, which therefore stays."""
+    parts = word.split("-")
+    if all(map(planner.is_word, parts)):
+        return planner.plan(Request(" ".join(parts)))
+    return fixed(word, confidence=UNTRANSLATED)
 
 
 def _reworded(metavariables: list[str], done: list[Checked]) -> Checked:

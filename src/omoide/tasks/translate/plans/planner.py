@@ -31,6 +31,7 @@ REWRITINGS: Sequence[Rewriting] = (
     tags.untagged_match,
     wrapped.unwrapped,
     splitting.split,
+    metavariables.synopsis,
     choices.by_branch,
     tags.without_tags,
 )

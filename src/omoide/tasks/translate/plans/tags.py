@@ -11,15 +11,19 @@ from functools import cache, partial
 
 from omoide.core.entries import Entry
 from omoide.search.alignment.projection import Placement, TokenLinks, project
+from omoide.search.lexical.fuzzy import fuzzy_score
 from omoide.tasks.translate.plans.matches import RESPELLING_SCORE, entries_holding, exact_match
 from omoide.tasks.translate.plans.part import Part
 from omoide.tasks.translate.plans.plan import Composite, Plan, fixed
 from omoide.text.checks.faults import Checked, Fault
+from omoide.text.segmentation.words import words
 from omoide.text.syntax.inline_tags import Untagged, tagged, untagged
 from omoide.text.syntax.respelling import respelt
 from omoide.text.syntax.validity import mismatches
+from omoide.text.traced import Traced
 
 LEAST_CONFIDENCE = 0.25  # A placement that is less sure has a warning.
+CLOSE_SCORE = 0.5
 
 Projection = Callable[[str], Sequence[Placement] | None]  # of the tags into a translation
 
@@ -35,7 +39,7 @@ def untagged_match(part: Part) -> Plan | None:
 
 def without_tags(part: Part) -> Plan | None:
     source = untagged(part.text)
-    if source is None or part.planner.sentences().aligner is None:
+    if source is None or _is_tagged_in_memory(part, source) or not part.planner.sentences().aligner:
         return None
     # A plan is carried out several times: for its output, its segments and its alternatives.
     projection = cache(_projection(part, source))
@@ -43,6 +47,21 @@ def without_tags(part: Part) -> Plan | None:
     return Composite(
         [part.plan(source.text)], lambda done: _with_tags(part.text, projection, *done) or masked()
     )
+
+
+def _is_tagged_in_memory(part: Part, source: Untagged) -> bool:
+    """Whether the closest entry has tags in the same places, so that masking keeps its wording."""
+    hits = part.planner.retriever.retrieve(part.text)
+    entry = untagged(hits[0].entry.source) if hits and hits[0].score >= CLOSE_SCORE else None
+    if entry is None:
+        return False
+    with_tags = fuzzy_score(_words_and_tags(source), _words_and_tags(entry))
+    return with_tags > fuzzy_score(words(source.text), words(entry.text))
+
+
+def _words_and_tags(source: Untagged) -> list[str]:
+    marks = [replace(pair, opening=" ⟦ ", closing=" ⟧ ") for pair in source.pairs]
+    return words(tagged(Traced.of(source.text), marks).text)
 
 
 def _matches(part: Part, text: str) -> Iterator[Checked]:

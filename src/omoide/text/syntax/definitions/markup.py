@@ -10,6 +10,7 @@ _HTML_BLOCKS = """address article aside blockquote body caption dd details div d
     footer form h1 h2 h3 h4 h5 h6 head header html li main nav ol option p pre script section select
     style table tbody td tfoot th thead title tr ul"""
 _BLOCKS = frozenset(_HTML_BLOCKS.split())
+_BARE_VOIDS = "br", "hr", "wbr"  # With no attribute, <input> or <source> is a metavariable.
 _VOIDS, _PAIRS = frozenset(_HTML_VOIDS.split()), frozenset(_HTML_PAIRS.split())
 _ATTRIBUTES = r"""(?:\s++[\w:.@-]++\s*+=\s*+(?:"[^"]{0,9999}+"|'[^']{0,9999}+'|[^\s<>]+?(?=\s|/?>))
     (?:\s++[\w-]++(?=\s*+(?:/?>|\s\w)))*+)*+\s*+"""
@@ -29,10 +30,10 @@ def _refine(found: list[Placeholder]) -> list[Placeholder]:
     closed = {each.name for each in found if each.role == "close"}
     for place, each in enumerate(found):
         if each.role == "open" and each.name not in closed and each.name not in _PAIRS:
-            if each.name in _VOIDS:
-                found[place] = each._replace(role="void")
-            elif each.text.lower() == f"<{each.name}>":
+            if each.text.lower() == f"<{each.name}>" and each.name not in _BARE_VOIDS:
                 found[place] = each._replace(role="literal")
+            elif each.name in _VOIDS:
+                found[place] = each._replace(role="void")
     return found
 
 
