@@ -23,7 +23,7 @@ from omoide.formats.registry import format_of
 from omoide.methods.ngrams.arpa import read_arpa, write_arpa
 from omoide.text.checks.faults import Attempt, check
 from omoide.text.checks.masking import mask, mask_pair
-from omoide.text.segmentation import sentences
+from omoide.text.segmentation import sentences, wrapping
 from omoide.text.syntax import icu_branches as choices
 from omoide.text.syntax.accelerators import find_accelerator, insertion
 from omoide.text.syntax.definitions.icu import read_choice
@@ -200,8 +200,8 @@ def message(data, folder):
         partial(sentences.split_sentences, language="en"),
     ):
         assert "".join(split(source)) == source
-    if wrapped := sentences.wrapped_lines(source):
-        sentences.rewrap(Traced.of(target), wrapped)
+    for start, end in wrapping.wrapped_spans(source):
+        wrapping.rewrap(Traced.of(target), source[start:end])
     if accelerator := find_accelerator(source, str.isascii):
         insertion(target, accelerator, [source])
     count_placeholder(source)

@@ -3,7 +3,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omoide.text.segmentation import sentences
-from omoide.text.traced import Traced
 
 BITS = ["Word", "a", " ", " ", ". ", ",", "\n", "%s", "<b>", "</b>", "<br>", "😀", "{n}", "`a. B`"]
 
@@ -33,14 +32,3 @@ def test_where_text_is_cut():
     assert sentences.halve("one two, three four five six") == ["one two, ", "three four five six"]
     assert sentences.split_off_edges("<b>🔥 a <i>b</i> c</b>") == ["<b>🔥 ", "a <i>b</i> c", "</b>"]
     assert sentences.split_off_edges("<b>a</b> b") == ["<b>a</b> b"]
-
-
-def test_a_wrapped_paragraph_is_wrapped_again():
-    lines = sentences.wrapped_lines(
-        "The server could not be reached because the\r\n  cable is loose."
-    )
-    output = Traced.of("Der Server ist nicht erreichbar, weil das Kabel lose ist.")
-    assert sentences.rewrap(output, lines).text == (
-        "Der Server ist nicht erreichbar, weil das\r\n  Kabel lose ist."
-    )
-    assert sentences.wrapped_lines("Options\nshow this help") == []

@@ -13,7 +13,6 @@ from omoide.text.syntax.base import Placeholder
 from omoide.text.syntax.definitions import markup
 from omoide.text.syntax.placeholders import covered, find_placeholders, replaced
 from omoide.text.syntax.validity import is_balanced
-from omoide.text.traced import Traced
 
 LONGEST_ENTRY = 2000  # characters; a longer text is looked up only exactly, or in its parts
 
@@ -40,31 +39,9 @@ def split_lines(text: str) -> list[str]:
     return _cut(text, _outside_placeholders(text, sorted(places)))
 
 
-def wrapped_lines(text: str) -> list[str]:
-    """The lines of a paragraph that was wrapped to a width, or nothing for any other text."""
-    places = _outside_placeholders(text, (match.end() for match in _WRAP.finditer(text)))
-    return _cut(text, places) if places and len(places) == text.count("\n") else []
-
-
 def flowed(text: str) -> str:
     """A view of the text, of the same length, in which a wrapped line does not end a sentence."""
     return _WRAP.sub(lambda wrap: " ".ljust(len(wrap[0]), "x"), text)
-
-
-def rewrap(output: Traced, lines: list[str]) -> Traced:
-    """Break a translation into as many lines as its source has, at proportional places."""
-    total, done, last = sum(map(len, lines)), 0, 0
-    gaps = _outside_placeholders(output.text, (m.start() for m in re.finditer(" ", output.text)))
-    edits = []
-    for line in lines[:-1]:
-        done += len(line)
-        wanted, later = len(output.text) * done / total, bisect.bisect(gaps, last)
-        near = max(later, bisect.bisect(gaps, wanted) - 1)
-        last = gaps[near] if near < len(gaps) else len(output.text)
-        edits.append((last, line[len(line.rstrip()) :]))
-    for place, space in reversed(edits):
-        output = output.replace(place, place + output.text.startswith(" ", place), space)
-    return output
 
 
 def split_off_edges(text: str) -> list[str]:

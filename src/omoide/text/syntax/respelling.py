@@ -1,5 +1,7 @@
 """Using an entry for a text that differs from its source only in how placeholders are spelt."""
 
+from collections.abc import Callable
+
 from omoide.core.entries import Entry
 from omoide.text.segmentation.words import canonical
 from omoide.text.syntax.accelerators import pair_without_accelerators
@@ -7,15 +9,21 @@ from omoide.text.syntax.placeholders import find_placeholders, identities, repla
 from omoide.text.syntax.validity import mismatches
 
 
-def respelt(entry: Entry, text: str) -> str | None:
-    """The entry's target with the text's placeholders and no accelerator, if all else is equal."""
+def respelt(entry: Entry, text: str, fold: Callable[[str], str] = str) -> str | None:
+    """The entry's target with the text's placeholders and no accelerator, if all else is equal.
+
+    `fold` removes further differences, such as those of case.
+    """
     source, target = pair_without_accelerators(entry.source, entry.target)
     source, target, text = canonical(source), target.strip(), canonical(text)
     old, new = find_placeholders(source), find_placeholders(text)
-    if replaced(source, old, ["\0"] * len(old)) != replaced(text, new, ["\0"] * len(new)):
+    theirs, own = replaced(source, old, ["\0"] * len(old)), replaced(text, new, ["\0"] * len(new))
+    if fold(theirs) != fold(own):
         return None
     if any(each.role == "choice" for each in (*old, *new)):
         return None
+    if [each.text for each in old] == [each.text for each in new]:
+        return None if mismatches(text, target) else target
     spellings: dict[str, list[str]] = {}
     for name, each in zip(identities(old), new, strict=True):
         spellings.setdefault(name, []).append(each.text)

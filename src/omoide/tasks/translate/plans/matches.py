@@ -37,8 +37,11 @@ def entries_holding(part: Part, lowest_score: float = 0) -> list[Entry]:
     if len(text) > LONGEST_ENTRY or not retriever.has_words_of(text):
         return []
 
-    def fitness(hit: Hit) -> tuple[int, bool, float, datetime]:
-        likeness = Indel.normalized_similarity(hit.entry.source, text)
+    def fitness(hit: Hit) -> tuple[int, bool, list[float], datetime]:
+        source = hit.entry.source
+        likeness = [
+            Indel.normalized_similarity(source, text, processor=f) for f in (str.lower, str)
+        ]
         return -hit.rank, hit.entry.context == part.context, likeness, hit.entry.time
 
     hits = [hit for hit in retriever.retrieve(text) if hit.score >= lowest_score]

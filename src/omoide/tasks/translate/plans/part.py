@@ -25,6 +25,9 @@ class Part:
         """Plan a rewritten text. It must not call for the same rewriting again."""
         return self.planner.plan_text(text, self.context, self.splitters)
 
+    def has_entry(self, text: str) -> bool:
+        return any(memory.lookup(text) for memory in self.planner.memories)
+
 
 # Plans a part, or gives None if the part is not of its kind.
 Rewriting = Callable[[Part], Plan | None]

@@ -2,20 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from omoide.core.entries import Sides
 from omoide.core.results import Request
 from omoide.memory.memory import Memory
+from omoide.search.alignment.lexicon import Lexicons
 from omoide.search.lexical.fuzzy import FuzzyRetriever
 from omoide.search.lexical.metavariables import Metavariables
 from omoide.tasks.translate.plans import (
     access_keys,
+    capitals,
     choices,
     counts,
     matches,
     metavariables,
     splitting,
     tags,
+    variants,
     wrapped,
 )
 from omoide.tasks.translate.plans.part import Part, Rewriting, Splitter
@@ -26,13 +30,17 @@ from omoide.text.segmentation.sentences import edges
 # The first that applies plans the part, and a part that none applies to goes to the backend.
 # Those after `splitting.split` see only single sentences.
 REWRITINGS: Sequence[Rewriting] = (
+    capitals.known,
     access_keys.without_access_key,
     matches.respelt_match,
     tags.untagged_match,
+    variants.of_entry,
+    variants.of_sentence,
     wrapped.unwrapped,
     splitting.split,
     metavariables.synopsis,
     choices.by_branch,
+    capitals.truecased,
     tags.without_tags,
 )
 # For a backend that only looks entries up, and takes each text whole.
@@ -50,6 +58,10 @@ class Planner:
     splits: bool  # False for a backend that only looks entries up
     sentences: Callable[[], SentenceTranslator]  # It loads the model too.
     metavariables: Callable[[], Metavariables]
+
+    @cached_property
+    def lexicons(self) -> Lexicons:
+        return Lexicons(self.memories)
 
     def plan(self, request: Request) -> Plan:
         splitters = splitting.splitters(self.languages[0] or "en")

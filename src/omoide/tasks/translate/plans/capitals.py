@@ -1,0 +1,55 @@
+"""Matching and translating a text in capitals in ordinary case, and upper-casing the result."""
+
+from dataclasses import replace
+from functools import partial
+
+from omoide.core.entries import Entry
+from omoide.tasks.translate.plans.part import Part
+from omoide.tasks.translate.plans.plan import Composite, Plan, fixed
+from omoide.tasks.translate.plans.variants import OTHER_CASE
+from omoide.text.casing import in_capitals, is_in_capitals
+from omoide.text.checks.faults import Checked
+from omoide.text.segmentation.sentences import LONGEST_ENTRY
+from omoide.text.traced import Traced
+from omoide.text.truecasing import Truecaser
+
+KEYWORDS = 0.9  # the confidence in copying words that the memory copies…
+UNKNOWN = 0.75  # …and words that only look like acronyms
+
+
+def known(part: Part) -> Plan | None:
+    """Copy the memory's keywords, or take the entry whose source, in capitals, is the text."""
+    text, (source_language, language) = part.text, part.planner.languages
+    if len(text) > LONGEST_ENTRY or not is_in_capitals(text):
+        return None
+    entries = _entries(part)
+    if Truecaser(text, entries, source_language).is_kept():
+        return fixed(text, confidence=KEYWORDS)
+    # Only this finds the entry's access key, since CA_NCEL looks like an identifier.
+    for entry in entries if "_" in text else ():
+        source, target = (Traced.of(each.strip(), entry) for each in (entry.source, entry.target))
+        if in_capitals(source, source_language, text).text == text:
+            return Checked(in_capitals(target, language, text), confidence=OTHER_CASE)
+    return None
+
+
+def truecased(part: Part) -> Plan | None:
+    text, planner = part.text, part.planner
+    if not is_in_capitals(text):
+        return None
+    ordinary = Truecaser(text, _entries(part), planner.languages[0]).truecased(planner.is_word)
+    if is_in_capitals(ordinary):
+        return fixed(text, confidence=UNKNOWN)
+    return Composite([part.plan(ordinary)], partial(_in_capitals, text, planner.languages[1]))
+
+
+def _entries(part: Part) -> list[Entry]:
+    queries = dict.fromkeys([part.text[:LONGEST_ENTRY], part.text[:LONGEST_ENTRY].replace("_", "")])
+    hits = (hit for query in queries for hit in part.planner.retriever.retrieve(query))
+    return list(dict.fromkeys(hit.entry for hit in sorted(hits, key=lambda hit: hit.rank)))
+
+
+def _in_capitals(source: str, language: str | None, done: list[Checked]) -> Checked:
+    (result,) = done
+    output = in_capitals(result.output, language, source)
+    return replace(result, output=output, confidence=result.confidence * OTHER_CASE)
