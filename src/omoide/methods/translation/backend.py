@@ -85,3 +85,11 @@ class AligningBackend(Protocol):
 
     @property
     def aligner(self) -> Aligner | None: ...
+
+
+@runtime_checkable
+class ScoringBackend(Protocol):
+    """A backend that can tell which of some wordings it finds likelier."""
+
+    def scores(self, source: str, prefixes: Sequence[str]) -> Sequence[float]:
+        """The log-probability that a translation of the source begins with each prefix."""

@@ -84,6 +84,23 @@ class LocalBackend:
     def index(self) -> int:
         return self.mixer.prepare() if self.mixer else 0
 
+    def scores(self, source: str, prefixes: Sequence[str]) -> list[float]:
+        """By the model alone, without the memory."""
+        model = self.model
+        tokens = model.tokenizer.source(source)[0][: model.longest_source]
+        targets = [
+            model.known([*model.info.target_prefix, *model.tokenizer.target(each)])[
+                : model.longest_output
+            ]
+            for each in prefixes
+        ]
+        with model.running():
+            log_probs = model.force([tokens] * len(targets), targets).log_probs
+            return [
+                float(rows[range(len(target)), target].sum())
+                for rows, target in zip(log_probs, targets, strict=True)
+            ]
+
     def generate(self, segments: Sequence[MaskedSegment], effort: Effort) -> list[list[Generated]]:
         beam = max(self.settings.beam, effort.least_beam, effort.count)
         backend = replace(self, settings=replace(self.settings, beam=beam))

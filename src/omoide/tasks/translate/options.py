@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from omoide.core.confidence import check_minimum
 from omoide.core.entries import Sides
@@ -15,6 +15,7 @@ from omoide.methods.trained import own_method
 from omoide.methods.translation.backend import Backend
 from omoide.methods.translation.fuzzy import Fuzzy
 from omoide.models.defaults import check_engine
+from omoide.text.style.address.languages import Formality
 
 if TYPE_CHECKING:
     from omoide.methods.resources import TranslationMethod
@@ -46,6 +47,8 @@ class TranslationOptions:
         min_confidence: Leave a text untranslated if its confidence is lower, from 0 to 1.
         references: Memories, files of pairs and folders of catalogs, such as /usr/share/locale,
             that help behind the user's memories. Their matches are never approved.
+        formality: "formal" or "informal", to address the reader as Sie or du, vous or tu. Default:
+            as the memories do.
     """
 
     languages: Sides = (None, None)
@@ -64,6 +67,7 @@ class TranslationOptions:
     fast: bool = False
     min_confidence: float = 0.0
     references: Sequence[StrPath | Memory] = ()
+    formality: Formality | None = None
 
     def __post_init__(self) -> None:
         _ = self.settings  # They check themselves.
@@ -71,6 +75,8 @@ class TranslationOptions:
         if self.examples is not None and self.examples < 0:
             raise InputError(f"The number of examples is {self.examples}; choose 0 or more.")
         check_minimum(self.min_confidence)
+        if self.formality not in (None, *get_args(Formality)):
+            raise InputError(f"‹formality› is {self.formality!r}; choose formal or informal.")
         if isinstance(method := self.chosen_method, str):
             find_method(method, "translate")
         elif isinstance(method, type) or not isinstance(method, Backend):

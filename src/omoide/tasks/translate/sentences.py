@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import cast
 
@@ -13,6 +13,7 @@ from omoide.methods.translation.backend import (
     Effort,
     Generated,
     MaskedSegment,
+    ScoringBackend,
     WritingBackend,
 )
 from omoide.search.alignment.projection import Aligner
@@ -27,6 +28,7 @@ from omoide.text.checks.placeholder_order import restore
 from omoide.text.checks.retry_masking import MaskLevel, mask_at_level
 from omoide.text.segmentation.sentences import edges, halve, split_at_stops
 from omoide.text.segmentation.words import words
+from omoide.text.style.style import Style
 from omoide.text.syntax.accelerators import without_accelerator
 from omoide.text.syntax.validity import mismatches
 from omoide.text.traced import Traced
@@ -34,9 +36,9 @@ from omoide.text.traced import Traced
 LONGEST_SENTENCE = 128  # tokens; small models drop parts of longer ones
 LONGEST_PART = 64  # of a sentence that has to be cut
 RETRY_BEAM = 4
-# Lost text weighs more than a misplaced word. A guessed letter or a copied example weighs
-# nothing, because a retry would not be more reliable.
-_FAULT_WEIGHTS = {"guess": 0, "copy": 0, "dropped": 3, "loop": 3, "number": 2}
+# Lost text weighs more than a misplaced word. A guessed letter, a copied example or the wrong
+# form of address weighs nothing, because a retry would not be more reliable.
+_FAULT_WEIGHTS = {"guess": 0, "copy": 0, "formality": 0, "dropped": 3, "loop": 3, "number": 2}
 
 Translations = dict[str, Checked]  # by their source
 Strategy = Callable[["SentenceTranslator", Translations], Translations]
@@ -54,6 +56,7 @@ class SentenceTranslator:
     may_end_sentences: bool = False  # whether an output may add a final stop to its source's text
     fast: bool = False  # whether to skip the second pass
     propose: Callable[[str], Sequence[Proposal]] = lambda _: ()  # the references' translations
+    style: Style = field(default_factory=Style)
 
     def translate(self, sentences: Sequence[str]) -> list[Checked]:
         if self.raw or not self.backend.writes_text:
@@ -66,11 +69,17 @@ class SentenceTranslator:
     def proposed(self, text: str) -> list[Checked]:
         """The references' translations of a sentence that pass the checks, most votes first."""
         found = (
-            Checked(Traced.of(each.text, each.entry), confidence=each.confidence)
+            self.styled(text, Checked(Traced.of(each.text, each.entry), confidence=each.confidence))
             for each in self.propose(text)
             if not mismatches(text, each.text)
         )
         return [each for each in found if not with_terms_checked(self.glossary, text, each).faults]
+
+    def styled(self, text: str, result: Checked) -> Checked:
+        """A candidate with the memory's form of address and typography."""
+        backend = self.backend
+        scores = backend.scores if isinstance(backend, ScoringBackend) else None
+        return self.style.apply(text, result, scores)
 
     def _with_proposals(self, text: str, own: Checked) -> Checked:
         """What other software has for this very sentence goes before the backend's own."""
@@ -161,7 +170,8 @@ class SentenceTranslator:
             faults = (*candidate.faults, *result.faults)
             result = replace(result, faults=faults, score=candidate.score)
             confidence = self._likelihood(segment, candidate) * FAULT_DISCOUNT ** len(faults)
-            return replace(result, details=candidate.details, confidence=confidence)
+            result = replace(result, details=candidate.details, confidence=confidence)
+            return self.styled(segment.text, result)
 
         candidates = self.backend.generate(segments, effort)
         return {

@@ -31,6 +31,7 @@ from omoide.search.lexical.metavariables import Metavariables
 from omoide.search.references import References
 from omoide.tasks.translate.given import GivenTranslations, require_pair
 from omoide.tasks.translate.glossary_file import read_glossary
+from omoide.tasks.translate.memory_style import MemoryStyle
 from omoide.tasks.translate.nbest import combined
 from omoide.tasks.translate.options import TranslationOptions
 from omoide.tasks.translate.plans.matches import exact_match
@@ -41,6 +42,7 @@ from omoide.tasks.translate.sentences import SentenceTranslator
 from omoide.text.checks.faults import Checked
 from omoide.text.checks.glossary import Glossary
 from omoide.text.limits import require_text
+from omoide.text.style.address.languages import Formality
 
 if TYPE_CHECKING:
     from omoide.methods.resources import Resources
@@ -97,6 +99,7 @@ class Translator:
             raise InputError("The references may hold many languages; pass ‹to›.")
         glossary = options.glossary
         self.glossary = read_glossary(Path(glossary), self.languages) if glossary else None
+        self._style = MemoryStyle(self.memories, self.options)
         self._retriever = FuzzyRetriever(self.memories)
         self._planner = Planner(
             self.memories,
@@ -179,15 +182,19 @@ class Translator:
         nbest: int | None = None,
         glossary: Glossary | None = None,
         fast: bool = False,
+        formality: Formality | None = None,
     ) -> list[Translation]:
         """Translate requests, each with `nbest` candidates.
 
-        A `glossary` replaces the usual one, and `fast` skips the second pass for this call.
+        For this call, a `glossary` or a `formality` replaces the usual one, and `fast` skips the
+        second pass.
         """
         if nbest is not None:
             check_nbest(nbest)
         glossary = glossary or self.glossary
-        parts = (self._translate(each, nbest, glossary, fast) for each in chunked(requests))
+        parts = (
+            self._translate(each, nbest, glossary, fast, formality) for each in chunked(requests)
+        )
         with keeping_connections():
             return [translation for part in parts for translation in part]
 
@@ -290,7 +297,11 @@ class Translator:
         return own_options(method, "translate", model) if isinstance(method, str) else method
 
     def _sentences(
-        self, glossary: Glossary | None = None, count: int = 1, fast: bool = False
+        self,
+        glossary: Glossary | None = None,
+        count: int = 1,
+        fast: bool = False,
+        formality: Formality | None = None,
     ) -> SentenceTranslator:
         return SentenceTranslator(
             self.backend,
@@ -300,18 +311,25 @@ class Translator:
             raw=self.options.raw,
             fast=fast or self.options.fast,
             propose=self.references.proposals if self.references else lambda _: (),
+            style=self._style(formality),
         )
 
     def _translate(
-        self, requests: Sequence[Request], nbest: int | None, glossary: Glossary | None, fast: bool
+        self,
+        requests: Sequence[Request],
+        nbest: int | None,
+        glossary: Glossary | None,
+        fast: bool,
+        formality: Formality | None,
     ) -> list[Translation]:
         for request in requests:
             require_text(request.text)
         self._check_memories()
-        plans = [self._plan(request, glossary) for request in requests]
+        plans = [self._plan(request, glossary, formality) for request in requests]
         sentences = list(dict.fromkeys(each for plan in plans for each in sentences_of(plan)))
         count = nbest or 1
-        outputs = self._sentences(glossary, count, fast).translate(sentences) if sentences else []
+        translator = partial(self._sentences, glossary, count, fast, formality)
+        outputs = translator().translate(sentences) if sentences else []
         done = dict(zip(sentences, outputs, strict=True))
         results = []
         for request, plan in zip(requests, plans, strict=True):
@@ -323,10 +341,13 @@ class Translator:
             results.append(withheld_under(self.options.min_confidence, result))
         return results
 
-    def _plan(self, request: Request, glossary: Glossary | None) -> Plan:
+    def _plan(
+        self, request: Request, glossary: Glossary | None, formality: Formality | None
+    ) -> Plan:
         if self.options.raw and request.text.strip():
             return request.text
-        return replace(self._planner, sentences=partial(self._sentences, glossary)).plan(request)
+        sentences = partial(self._sentences, glossary, formality=formality)
+        return replace(self._planner, sentences=sentences).plan(request)
 
     def _result(
         self, request: Request, whole: Checked, glossary: Glossary | None, listed: bool

@@ -38,6 +38,8 @@ FaultKind = Literal[
     "dropped",
     "loop",
     "copy",
+    "formality",
+    "agreement",
 ]
 
 UNREADABLE = "\ufffd"  # an unknown token that nothing explains

@@ -1,0 +1,1 @@
+"""A memory's house style: its form of address and its typography."""
