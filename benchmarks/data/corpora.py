@@ -59,6 +59,12 @@ def memory(data: Path, corpus: str, size: int | None = None, split: str = "train
     return opened
 
 
+def references(data: Path, corpus: str) -> list[Path]:
+    """The `train` splits of all the other projects' catalogs, in the language of a corpus."""
+    folders = (data / "catalogs").glob(f"*-en-{languages(corpus).target}")
+    return sorted(each / "train.jsonl.gz" for each in folders if each != data / corpus)
+
+
 def english(data: Path, corpus: str, split: str, words: int | None = None) -> Path:
     """A split as a text file: the sources of pairs go one to a line, up to a number of words."""
     if corpus in _TEXTS:

@@ -124,6 +124,16 @@ def test_translations_equal_local_ones_and_leave_nothing_behind(workers, cluster
     assert not [*cluster.folder.glob("*/cluster/*")]
 
 
+def test_workers_get_the_merged_references(workers, folder, model):
+    (folder / "theirs.csv").write_text("en,de\n_Paste,E_infügen\nthe door,die Tür\n", "utf-8")
+    options = {"languages": ("en", "de"), "model": model, "max_length": 6}
+    translator = Translator(references=folder / "theirs.csv", **options)
+    requests = [Request("Paste:"), *REQUESTS[:3]]
+    with workers():
+        results = [*translator.stream(requests)]
+    assert results == translator.answer(requests) and results[0].text == "Einfügen:"
+
+
 def test_an_endless_input_streams(workers, folder):
     translator = Translator(memory_in(folder / "memory"), method="fuzzy")
     drawn = itertools.count()

@@ -42,6 +42,15 @@ Glossary = Annotated[
         "--glossary", metavar="FILE", help="Required terms and names to keep, as TBX or a table."
     ),
 ]
+References = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--reference",
+        metavar="PATH",
+        help="Other software's translations, which help but are never approved: a memory, a file, "
+        "or a folder such as /usr/share/locale. May be repeated.",
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 ModelName = Annotated[
     str | None, model_flag(help="A Hugging Face name or a folder. Default: by task and languages.")

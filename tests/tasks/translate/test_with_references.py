@@ -2,6 +2,7 @@ import pytest
 
 import omoide
 from omoide.core.errors import InputError
+from omoide.tasks.evaluate.study import choose_systems, run_study
 
 EN_DE = ("en", "de")
 THEIRS = [("_Paste", "E_infügen"), ("Checks", "Schecks"), ("Delete %s", "%s löschen")]
@@ -63,3 +64,16 @@ def test_a_missing_reference_or_language_is_refused_at_once(memory_of, tmp_path)
         omoide.Translator(memory_of({"a": "b"}), references=[tmp_path / "missing"])
     with pytest.raises(InputError, match="many languages"):
         omoide.Translator(references=[tmp_path])
+
+
+def test_the_plain_system_of_a_study_has_none(translator, memory_of, jsonl):
+    test, memory = jsonl([("Paste", "Einfügen")]), memory_of({"Cut": "Ausschneiden"})
+    systems = choose_systems([], None, None, None, None)
+    study = run_study([memory.path], systems, translator().options, test=test)
+    assert [each.chrf == 100 for each in study.evaluations] == [False, False, True]
+
+
+def test_the_command_explains_a_reference(run, checkpoint, jsonl):
+    given = "--model", checkpoint("marian"), "--reference", jsonl(THEIRS, "theirs.jsonl")
+    shown = run("translate", "Paste", "--to", "de", "--explain", *given).stdout
+    assert "[Einfügen]#ref:1" in shown and "(reference, theirs.jsonl:1)" in shown

@@ -50,6 +50,7 @@ def evaluate(
     ] = None,
     report: options.Report = None,
     glossary: options.Glossary = None,
+    reference: options.References = None,
     source_language: options.From = None,
     target_language: options.To = None,
     as_json: options.Json = False,
@@ -90,6 +91,7 @@ def evaluate(
         _refuse(
             "is for translation, but a folder tests search; leave it out",
             {"--sample": sample, "--seed": seed, "--report": report, "--glossary": glossary}
+            | {"--reference": reference}
             | {"--from": source_language, "--to": target_language, "--model": model, "--raw": raw}
             | {"--beam": beam != 1, "-k": k, "--tau": tau, "--lambda": weight}
             | {"--fast": fast, "--min-confidence": min_confidence},
@@ -119,7 +121,7 @@ def evaluate(
     if not memory:
         raise InputError("There is no memory to evaluate; pass --memory.")
     if report:
-        check_destination(report, memory, test, glossary)
+        check_destination(report, [*memory, *(reference or ())], test, glossary)
     systems = choose_systems(method or (), model, k, tau, weight)
     languages = source_language, target_language
     shared = omoide.TranslationOptions(
@@ -130,6 +132,7 @@ def evaluate(
         device=device,
         raw=raw,
         glossary=glossary,
+        references=reference or (),
         fast=fast,
         min_confidence=min_confidence or 0.0,
     )

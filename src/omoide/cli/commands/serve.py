@@ -57,6 +57,7 @@ def serve(
     fast: options.Fast = False,
     min_confidence: options.MinConfidence = 0.0,
     glossary: options.Glossary = None,
+    reference: options.References = None,
     retriever: options.Retriever = None,
     reader: Annotated[str | None, typer.Option(metavar="MODEL", help="That of `ask`.")] = None,
     language_model: Annotated[
@@ -106,6 +107,7 @@ def serve(
         fast=fast,
         min_confidence=min_confidence,
         glossary=glossary,
+        references=tuple(reference or ()),
         retriever=retriever,
         reader=reader,
         language_model=language_model,

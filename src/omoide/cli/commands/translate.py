@@ -35,6 +35,7 @@ def translate(
     source_language: options.From = None,
     target_language: options.To = None,
     glossary: options.Glossary = None,
+    reference: options.References = None,
     encoding: Encoding = None,
     columns: Columns = None,
     dry_run: Annotated[
@@ -96,7 +97,8 @@ def translate(
     if dry_run and input_file is None:
         raise InputError("--dry-run reports on a file; pass one with -i.")
     fills = input_file is not None and (dry_run or is_filled(input_file, output_file))
-    refuse_overwriting([output_file], [None if fills else input_file, glossary, *(memory or ())])
+    consulted = [glossary, *(memory or ()), *(reference or ())]
+    refuse_overwriting([output_file], [None if fills else input_file, *consulted])
     refuse_replacing_translation(None if fills else output_file)
     if require_approved and not fills:
         raise InputError("--require-approved checks a file that is filled; pass -i and -o.")
@@ -117,10 +119,11 @@ def translate(
         drafts=drafts,
         max_length=max_length,
         glossary=glossary,
+        references=reference or (),
         fast=fast,
         min_confidence=min_confidence,
     )
-    in_use = filter(None, [input_file, output_file, glossary, *(memory or ())])
+    in_use = filter(None, [input_file, output_file, *consulted])
     if ray and input_file is None:
         raise InputError("--ray works through a file; pass one with -i.")
     with tracing(None if dry_run else trace, in_use) as tracer, joined(ray, shards, device):

@@ -50,7 +50,9 @@ def explain_words(
         return COLOURS[list(stretches).index(entry) % len(COLOURS)]
 
     def label(entry: Entry) -> str:
-        memories = list(dict.fromkeys(each.memory for each in stretches))
+        if entry.is_reference:
+            return f"#ref:{entry.id}"
+        memories = list(dict.fromkeys(e.memory for e in stretches if not e.is_reference))
         return f"#{memories.index(entry.memory) + 1}:{entry.id}" if stacked else f"#{entry.id}"
 
     def show_marked(text: str, start: int, doubted: set[int], style: str) -> None:
@@ -80,7 +82,7 @@ def explain_words(
     console.print()
 
     for entry, stretch in stretches.items():
-        notes = [entry.memory] if stacked else []
+        notes = ["reference"] if entry.is_reference else [entry.memory] * stacked
         if match and (match.id, match.memory) == (entry.id, entry.memory):
             notes.append(f"{match.score:.0%} match")
         notes.append(short_origin(entry))

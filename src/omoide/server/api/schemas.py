@@ -58,6 +58,7 @@ class Entry(BaseModel):
     file: str | None = Field(description="The file's name, or null for what was added directly.")
     line: int | None
     page: int | None
+    reference: bool = Field(description="Whether it is a reference's; `memory` is then null.")
 
     @classmethod
     def fields_of(cls, entry: entries.Entry, workspace: Workspace) -> dict[str, Any]:
@@ -75,6 +76,7 @@ class Entry(BaseModel):
             "file": origin.file and PurePath(origin.file).name,
             "line": origin.line,
             "page": origin.page,
+            "reference": entry.is_reference,
         }
 
     @classmethod

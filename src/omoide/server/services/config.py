@@ -33,6 +33,7 @@ class ServerConfig:
     method_settings: Sequence[str] = ()  # such as "k=8"
     beam: int = 1
     glossary: Path | None = None
+    references: Sequence[Path] = ()
     retriever: str | None = None
     reader: str | None = None
     language_model: str | None = None
@@ -71,14 +72,16 @@ class ServerConfig:
             method=method if has_memory else None,
             beam=self.beam,
             glossary=self.glossary,
+            references=self.references,
             engine=self.engine,
             device=self.device,
         )
 
     def paths(self) -> list[Path]:
-        """Return the glossary and the models, any of which may be a path on the server."""
+        """Return the glossary, the references and the models, which may be the server's paths."""
         models = *self.models.values(), self.retriever, self.reader, self.language_model
-        return [Path(each) for each in (self.glossary, *models, self.corrector) if each]
+        named = self.glossary, *self.references, *models, self.corrector
+        return [Path(each) for each in named if each]
 
 
 def fits(first: Languages, second: Languages) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from omoide.core.progress import Progress, silent
 from omoide.memory.memory import Memory
+from omoide.memory.references.merged import require_references
 from omoide.memory.stack import listed
 from omoide.server.services.config import ServerConfig
 from omoide.server.services.documents import DocumentService
@@ -24,6 +25,7 @@ class Service:
         create: bool = False,
         progress: Progress = silent,
     ) -> None:
+        require_references(config.references)
         opened: dict[Path, Memory] = {}
         stacks: dict[str | None, list[Memory]] = {None: []}
         for name, paths in memories.items():

@@ -49,8 +49,9 @@ function example(title, entry, { source_language, target_language }) {
   const link = make("a", { href: `#entries/${entry.memory}/${entry.id}` }, `Entry ${entry.id}`);
   const where = dotted(
     memory && [link, served.memories.length > 1 && [" of ", isolated(memory.name)]],
+    entry.reference && "A reference",
     entry.time && origin(entry),
-    entry.time && date(entry),
+    entry.time && !entry.reference && date(entry),
   );
   return [
     make("header", {}, title, make("span.score", {}, matchScore(entry.score))),

@@ -82,7 +82,8 @@ def run_study(
 ) -> Study:
     """Score each method on a test file, or else on entries that are held out of the memory.
 
-    All systems share `options`, except that only one more system is given the glossary.
+    All systems share `options`, except that only one more system is given the glossary, and the
+    plain model has no references.
     """
     options = options or TranslationOptions()
     glossary = Path(options.glossary) if options.glossary else None
@@ -107,7 +108,7 @@ def run_study(
 
     def system(name: str, glossary: Path | None = None) -> Translator:
         if name == PLAIN:
-            return make(glossary=glossary)
+            return make(glossary=glossary, references=())
         return make(memories, method=methods[name], glossary=glossary)
 
     # All are made first, so that a wrong name is refused before the others have run.

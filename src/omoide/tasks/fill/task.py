@@ -18,6 +18,7 @@ from omoide.formats.catalogs.opening import open_catalog, require_fillable
 from omoide.formats.io.files import is_same_file, read_whole
 from omoide.memory.memory import Memory, StrPath, keeping_connections
 from omoide.memory.overwriting import refuse_overwriting
+from omoide.memory.references.merged import require_references
 from omoide.memory.stack import Memories, listed, shared_languages
 from omoide.tasks.fill.languages import require_direction, stated_languages, with_recorded
 from omoide.tasks.fill.output import TranslatedFile
@@ -63,7 +64,9 @@ def fill(
         )
     given = [each.path if isinstance(each, Memory) else each for each in listed(memory)]
     options = replace(options, **overrides) if options else TranslationOptions(**overrides)
-    refuse_overwriting([destination], [*given, options.glossary])
+    refuse_overwriting(
+        [destination], [*given, options.glossary, *require_references(options.references)]
+    )
     target = TranslatedFile.of(destination, lock)
     catalog = open_catalog(path, destination, target.recorded)
     if is_same_file(path, destination) and not catalog.is_bilingual:
