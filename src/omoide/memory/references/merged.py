@@ -134,7 +134,8 @@ class _Survey:
 
     def choose(self, path: Path) -> list[tuple[Catalog, Languages]]:
         wanted, foreign = self._wanted, self.counts["in another language"]
-        chosen, unstated = [], []
+        chosen: list[tuple[Catalog, Languages]] = []
+        unstated: list[tuple[Catalog, Languages]] = []
         for catalog in find_catalogs(path, wanted.target):
             with self.reading():
                 source, target = catalog.languages(wanted)
