@@ -13,6 +13,7 @@ from omoide.text.style.address.clauses import Clause, Edit, UnsureError, Word, c
 from omoide.text.style.address.english import English, Scorer
 from omoide.text.style.address.languages import ADDRESSES, Address, Formality
 from omoide.text.style.typography import Observation, Typography
+from omoide.text.syntax.placeholders import find_placeholders
 from omoide.text.traced import Traced
 
 FEWEST_ENTRIES = 2  # that must agree on a preference
@@ -77,7 +78,8 @@ class Style:
         if wrong and source.text and form in address.rewriters:
             with suppress(UnsureError):
                 rewritten = _edited(output, address.rewriters[form](source, clauses))
-                if not address.words[other](source, after := _clauses(rewritten)):
+                after = _clauses(rewritten)
+                if rewritten is not output and not address.words[other](source, after):
                     output, clauses, wrong = rewritten, after, []
         faults = [
             Fault("formality", f"“{word.text}” is {other}, and the address should be {form}.")
@@ -140,7 +142,10 @@ def _majorities(counts: Counter[Observation]) -> dict[str, object]:
 
 
 def _edited(output: Traced, edits: Iterable[Edit]) -> Traced:
-    """New words come from no entry. A mark takes the origin of the character beside it."""
+    """Make the edits, or none if they would change a placeholder.
+
+    New words come from no entry. A mark takes the origin of the character beside it.
+    """
     parts, done = [], 0
     for start, end, text in sorted(set(edits)):
         if start >= done and output.text[start:end] != text:
@@ -150,4 +155,9 @@ def _edited(output: Traced, edits: Iterable[Edit]) -> Traced:
                 Traced.of(text, None if is_word else output.origins[start]),
             ]
             done = end
-    return Traced.join([*parts, output[done:]]) if parts else output
+    edited = Traced.join([*parts, output[done:]]) if parts else output
+    return edited if not parts or _placeholders(edited) == _placeholders(output) else output
+
+
+def _placeholders(output: Traced) -> list[str]:
+    return [each.text for each in find_placeholders(output.text)]

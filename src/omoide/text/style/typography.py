@@ -26,8 +26,8 @@ _QUOTATION = re.compile(
 _APOSTROPHE = re.compile(r"(?<=[^\W\d_])['’](?=[^\W\d_]|[«“\0\1])")
 # A mark that ends a word: not the colon of a time, an address, `C:` or `file:line:`.
 _HIGH_MARK = re.compile(
-    rf"(?<![^\s(«“\"])(?![A-Z]:)(?:[^\s:;!?]*[\w)\]»”\"'’%.…\0\1]|»)([{_SPACES}]?)([:;]|[!?]+)"
-    r"(?=[\s)»”\"\0]|$)"
+    rf"(?<![^\s(«“\"])(?![A-Z]:)(?:[^\s:;!?]*[\w)\]»”\"'’%°.…\0\1]|»)([{_SPACES}]?)([:;]|[!?]+)"
+    r"(?=[\s»”\"\0]|(?<!:)\)|$)"
 )
 
 Marks = tuple[str, str]  # an opening and a closing mark, each with its inner space

@@ -6,8 +6,13 @@ from dataclasses import dataclass, replace
 
 from omoide.text.syntax.placeholders import covered
 
-# An elided word keeps its apostrophe, as l' does. Paths, options and file names are one word.
-_TOKEN = re.compile(r"(?P<word>[^\W\d_]+['’](?=\w)|[-/\\]*\w+(?:[-./\\=]+\w+)*)|[,;:.!?…()–—]| - ")
+NOUN = "\ue000"  # stands for each character of an argument or a literal
+# An elided word keeps its apostrophe, as l' does. A path, a time or "z.B." is one word.
+_TOKEN = re.compile(
+    rf"""(?P<word>[^\W\d_]+['’](?=[\w{NOUN}]) | {NOUN}+ | (?:\w\.){{2,}} | \d+(?:[:,]\d+)+
+    | (?<![-/\\])[-/\\]*+\w+(?:[-./\\=]+\w+)*) | \.(?!\ [a-zäöü]) | [,;:!?…()–—] | \ -\ """,
+    re.VERBOSE,
+)
 
 Edit = tuple[int, int, str]  # a span, and the text that replaces it
 
@@ -48,31 +53,38 @@ class Clause:
         """The text up to two words past a place, with each of `texts` at that place."""
         word, last = self.words[place], self.words[min(place + 2, len(self.words) - 1)]
         before, after = self.view[: word.start], self.view[word.end : last.end]
-        return [before + word.becomes(each)[2] + after for each in texts]
+        return [readable(before + word.becomes(each)[2] + after) for each in texts]
 
 
 def prose(text: str) -> str:
     """The text at the same offsets, with spaces for tags and a noun for each other placeholder."""
-    return covered(text, lambda found: " " if found.role in ("open", "close", "void") else "X")
+    return covered(text, lambda found: " " if found.role in ("open", "close", "void") else NOUN)
+
+
+def readable(view: str) -> str:
+    """A text that `prose` has given, for a model to read."""
+    return " ".join(re.sub(f"{NOUN}+", "X", view).split())
 
 
 def clauses_of(view: str) -> list[Clause]:
-    """Split a text that `prose` has given."""
+    """Split a text that `prose` has given. A clause goes on after a parenthesis."""
     clauses: list[Clause] = []
-    words: list[Word] = []
-    opens, first = True, 0  # `first` is the first clause of the current sentence
-    for token in [*_TOKEN.finditer(view), None]:
-        if token and token["word"]:
-            words.append(Word(token[0], *token.span()))
-            continue
-        mark = token[0] if token else ""
-        if words:
-            clauses.append(Clause(view, opens, words))
-            words, opens = [], False
-        if mark in ".!?":
-            clauses[first:] = [replace(each, stop=mark) for each in clauses[first:]]
-            first = len(clauses)
-        opens = opens or mark not in ",)"
+    current = Clause(view, True, [])
+    outer: list[Clause] = []
+    first = 0  # the first clause of the sentence
+    for token in _TOKEN.finditer(view):
+        if token["word"]:
+            clauses += [] if current.words else [current]
+            current.words.append(Word(token[0], *token.span()))
+        elif token[0] == ")":
+            current = outer.pop() if outer else current
+        else:
+            outer += [current] * (token[0] == "(")
+            opens = token[0] != "," or (current.opens_sentence and not current.words)
+            current = Clause(view, opens, [])
+            if token[0] in ".!?" and not outer:
+                clauses[first:] = [replace(each, stop=token[0]) for each in clauses[first:]]
+                first = len(clauses)
     return clauses
 
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from omoide.text.style.address.clauses import UnsureError
+from omoide.text.style.address.clauses import UnsureError, readable
 
 # The log-probability of each of some translations of a source.
 Scorer = Callable[[str, Sequence[str]], Sequence[float]]
+LIKELY_MARGIN = 3.0  # nats, by which the model must disagree to overrule a rule
 
 _AUXILIARIES = (
     "am|is|are|was|were|do|does|did|have|has|had|can|cannot|could|may|might|must|shall|should|"
@@ -54,8 +55,14 @@ class English:
         """Which phrase the model would rather write. The first has a lead of `margin` nats."""
         if self.scores is None:
             raise UnsureError
-        first, *others = self.scores(self.text, phrases)
+        first, *others = self.scores(readable(self.text), phrases)
         return max(range(len(phrases)), key=[first + margin, *others].__getitem__)
+
+    def is_command(self, written: str, formal: str, *, is_likely: bool) -> bool:
+        """Whether a phrase ends in an imperative, which the model would then rather make formal."""
+        if not (self.scores and self.may_command):
+            return is_likely
+        return self.likeliest([formal, written], LIKELY_MARGIN * is_likely) == 0
 
     def roles(self) -> tuple[int, int]:
         """How often "you" is a subject, and how often an object."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from omoide.text.style.address.clauses import Clause, Edit, UnsureError, Word
+from omoide.text.style.address.clauses import NOUN, Clause, Edit, UnsureError, Word, readable
 from omoide.text.style.address.english import English
 from omoide.text.style.address.french import verbs
 
@@ -14,10 +14,12 @@ _CLITICS |= {"vous", "te", "t'"}
 _JOINING = {"et", "ou", "puis", "mais", "alors", "sinon"}
 _BEFORE_STRESSED = re.compile("à|de|pour|avec|sans|chez|par|sur|vers|selon|que|comme|est|et|ou")
 _INFINITIVE = re.compile(r"\w+(?:er|ir|re)(?<![nv]otre)")
-_SUBJUNCTIVE = re.compile("avant|pour|afin|bien|sans|faut|moins|ce|condition|possible|peut")
+_SUBJUNCTIVE = re.compile("avant|pour|afin|bien|sans|faut|moins|à ce|condition|possible|peut")
 _DETERMINER = re.compile(r"l'|le|la|les|une?|des|du|ce|cet|cette|ces|ton|ta|tes|tous|toutes|chaque")
 # Not "du" or "des", as in "Liste des fichiers".
-_AFTER_COMMAND = re.compile(f"(?!du|des)(?:{_DETERMINER.pattern}|sur|ici|pas|jamais|que|qu'|x+)")
+_AFTER_COMMAND = re.compile(
+    f"(?!du|des)(?:{_DETERMINER.pattern}|sur|ici|pas|jamais|que|qu'|{NOUN}+)"
+)
 _VOWEL = re.compile(r"[aeiouàâéèêîôœ]|y$|h(?!aut|ât|ach|ash|ors|ont|iérarch)")
 _EITHER = re.compile(r"(?:propre|même|seconde?)\b")  # adjectives that do not show it
 GENDER_MARGIN = 1.0  # nats, by which the model must prefer another gender than the written one
@@ -55,7 +57,7 @@ def _is_formal(source: English, clause: Clause, place: int) -> bool:
     word = clause.words[place]
     if word.lower == "rendez-vous":  # It is also a noun, the appointment.
         return not place and clause.at(1) in ("sur", "dans", "à") and source.has_command
-    verb = word.lower.partition("-")[0]
+    verb = _split(word)[0].rpartition("-")[2]
     if verb.endswith("ites") and place and clause.at(place - 1).lower() not in _CLITICS | _JOINING:
         return False  # "les modifications faites"
     is_name = (place and word.text[0].isupper() and source.has_word(verb)) or word.text.isupper()
@@ -70,7 +72,7 @@ def to_informal(source: English, clauses: Sequence[Clause]) -> Iterator[Edit]:
                 subject = place
             if not _is_formal(source, clause, place):
                 continue
-            verb, _, attached = word.lower.partition("-")
+            verb, attached = _split(word)
             after = clause.at(place + 1).lower()
             if verb == "vous":
                 own = _pronoun(clause, place)
@@ -87,6 +89,9 @@ def to_informal(source: English, clauses: Sequence[Clause]) -> Iterator[Edit]:
                 if (own := articles.get(clause.at(place - 1).lower(), "")) == "":
                     raise UnsureError
                 yield word.becomes(own)
+            elif "-" in verb and subject is None and not attached:  # "cliquez-glissez"
+                parts = (verbs.imperative(p) if verbs.is_plural(p) else p for p in verb.split("-"))
+                yield word.becomes("-".join(parts))
             elif verb == "veuillez" or not verbs.is_plural(verb):
                 raise UnsureError
             else:
@@ -115,7 +120,7 @@ def to_formal(source: English, clauses: Sequence[Clause]) -> Iterator[Edit]:
         for place, word in enumerate(clause.words):
             verb, _, attached = word.lower.partition("-")
             if word.lower == "tu" and word in informal:
-                finite |= {*_verbs_of_tu(clause, place)}
+                finite |= {*_verbs_of_tu(source, clause, place)}
             if word in finite or (word in informal and attached and verb != "toi"):
                 own = verbs.plural(verb)
                 rest = re.sub(r"\b(?:tu|toi)\b", "vous", word.text[len(verb) :])
@@ -126,6 +131,13 @@ def to_formal(source: English, clauses: Sequence[Clause]) -> Iterator[Edit]:
             elif word in informal:
                 own = {"ton": "votre", "ta": "votre", "tes": "vos", "t'": "vous "}.get(verb, "vous")
                 yield word.becomes(own + word.text[len(verb) :])
+
+
+def _split(word: Word) -> tuple[str, str]:
+    """A word without the pronouns that hyphens attach to it, and those."""
+    found = re.fullmatch(r"(.+-\w+ez|[^-]*)-?(.*)", word.lower)
+    assert found
+    return found[1], found[2]
 
 
 def _pronoun(clause: Clause, place: int) -> str:
@@ -164,7 +176,8 @@ def _shares(clause: Clause, place: int) -> bool:
 def _is_subjunctive(clause: Clause, subject: int | None) -> bool:
     if subject is None or clause.at(subject - 1) != "que":
         return False
-    return bool(_SUBJUNCTIVE.fullmatch(clause.at(subject - 2).lower()))
+    before = f"{clause.at(subject - 3)} {clause.at(subject - 2)}".lower()
+    return bool(re.search(rf"\b(?:{_SUBJUNCTIVE.pattern})$", before))
 
 
 def _elided(clause: Clause, place: int, text: str) -> Edit:
@@ -177,7 +190,7 @@ def _elided(clause: Clause, place: int, text: str) -> Edit:
 
 def _possessive(source: English, clause: Clause, place: int) -> str:
     """Unlike "votre", "ton" and "ta" show the noun's gender, which an entry or the model tells."""
-    noun = " ".join(word.lower for word in clause.words[place + 1 : place + 3])
+    noun = readable(" ".join(word.lower for word in clause.words[place + 1 : place + 3]))
     if not noun or _VOWEL.match(noun):
         return "ton"
     article = rf"\b(?:(le|un|ton|du|ce|au)|la|une|ta|cette) {re.escape(clause.at(place + 1))}\b"
@@ -214,11 +227,14 @@ def _imperatives(source: English, clause: Clause) -> list[Word]:
             continue
         after = clause.words[place + 1].lower if clause.at(place + 1) else ""
         is_sure = attached in _CLITICS or _AFTER_COMMAND.fullmatch(after)
-        if attached == "toi" or (is_sure and (found or (is_command and place < 3))):
+        if attached == "toi" or (is_sure and found):
             found.append(word)
-        elif source.scores and source.may_command and not attached:
-            phrases = clause.with_each(place, [word.text, verbs.plural(verb)])
-            found += [word] * source.likeliest(phrases)
+        elif is_sure or not attached:
+            phrases = clause.with_each(
+                place, [word.text, verbs.plural(verb) + word.text[len(verb) :]]
+            )
+            if source.is_command(*phrases, is_likely=bool(is_command and is_sure and place < 3)):
+                found.append(word)
     return found
 
 
@@ -252,14 +268,17 @@ def _slip(clause: Clause, place: int) -> Word | None:
     return rest[0] if rest and not rest[0].lower.endswith(("s", "x")) else None
 
 
-def _verbs_of_tu(clause: Clause, place: int) -> Iterator[Word]:
+def _verbs_of_tu(source: English, clause: Clause, place: int) -> Iterator[Word]:
     rest = [word for word in clause.words[place + 1 : place + 6] if word.lower not in _CLITICS]
     if not rest or _slip(clause, place):
         raise UnsureError
     yield rest[0]
     for index in range(place + 2, len(clause.words)):
-        word, after = clause.words[index], clause.at(index + 1)
-        is_auxiliary = word.text in ("as", "es", "veux", "peux", "dois", "vas", "souhaites")
-        has_object = re.fullmatch(r"\w{2,}es", word.text) and _DETERMINER.fullmatch(after)
-        if clause.at(index - 1) in _JOINING and (is_auxiliary or has_object):
+        word = clause.words[index]
+        if clause.at(index - 1) not in _JOINING or _DETERMINER.fullmatch(word.text):
+            continue
+        if word.text in ("as", "es", "veux", "peux", "dois", "vas") or (
+            re.fullmatch(r"[^\W\d_]+es", word.text)  # It may be a noun's plural.
+            and source.likeliest(clause.with_each(index, [word.text, verbs.plural(word.lower)]))
+        ):
             yield word

@@ -58,7 +58,7 @@ def is_plural(word: str) -> bool:
 def is_imperative(word: str) -> bool:
     """Whether a word in lower case could be an imperative for tu."""
     others = (
-        r"[cdjlmnst]e|une|que|[nv]otre|cette|chaque|toute|aucune|quelle|elle|entre|contre|comme|"
+        r"[cdjlmnst]e|une|que|[nv]otre|cette|chaque|toute|aucune|quelle|elle|contre|comme|"
         r"ensuite|encore|même|autre|puis|mais|sous|depuis|lorsque|\w+[ai]ble|\w+(?:[dt]t|nd|ui|ai|cri)re"
     )
     is_verb = word.endswith(("e", "is")) or word == "va" or _irregular(word, _TO_PLURAL)

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from omoide.text.style.address.clauses import Clause, Edit, UnsureError, Word, capitalised
+from omoide.text.style.address.clauses import NOUN, Clause, Edit, UnsureError, Word, capitalised
 from omoide.text.style.address.english import English
 from omoide.text.style.address.german import syntax, verbs
 
 _FORMAL = re.compile(r"Sie|Ihnen|Ihr(?:e[mnrs]?)?")
 _INFORMAL = re.compile(r"[Dd](?:u|ich|ein(?:e[mnrs]?)?)|dir")
+_PASSIVE = {"sind", "sein", "werden", "wurden"}  # "Sie werden gelöscht" is said of things.
 _ENDINGS = ("", "e", "en", "em", "er", "es")
 ENDING_MARGIN = 2.0  # nats, by which the model must prefer another ending of a possessive
 
@@ -45,7 +46,7 @@ def _is_formal(source: English, clause: Clause, place: int) -> bool:
         return source.means_reader("you", "they|them")
     if word != "Sie":
         return source.means_reader("your", "their|her|its")
-    is_implied = source.names_no_other and verb in ("können", "müssen", "sollten", "dürfen")
+    is_implied = source.names_no_other and not {verb, clause.words[-1].text} & _PASSIVE
     is_verb = verbs.is_plural(verb) or verb in ("hast", "bist", "kannst", "musst", "wirst")
     return is_verb and (is_implied or source.means_reader("you", "they|these|those"))
 
@@ -161,15 +162,15 @@ def _imperatives(source: English, clause: Clause) -> list[Word]:
         if after in ("ich", "Sie", "du") or clause.stop == "?":
             continue
         fits = bool(syntax.AFTER_COMMAND.fullmatch(after))
-        if found:  # "und neue Dateien" and "und neue leere Dateien" have no verb.
-            is_sure = fits or bool(re.fullmatch("[a-zäöü]*(?<!e)", after))
-        else:
-            is_sure = is_command and place < 2 and (not after or fits)
-        if is_sure or (source.may_command and after in ("dich", "dir")):
+        # "und neue Dateien" and "und neue leere Dateien" have no verb.
+        is_joined = found and (fits or re.fullmatch("[a-zäöü]*(?<!e)", after))
+        if is_joined or (source.may_command and after in ("dich", "dir")):
             found.append(word)
-        elif source.scores and source.may_command:
-            formal = f"{verbs.from_imperative(word.lower)} Sie"
-            found += [word] * source.likeliest(clause.with_each(place, [word.text, formal]))
+            continue
+        is_likely = is_command and place < 2 and (fits or not after)
+        formal = f"{verbs.from_imperative(word.lower)} Sie"
+        if source.is_command(*clause.with_each(place, [word.text, formal]), is_likely=is_likely):
+            found.append(word)
     return found
 
 
@@ -215,7 +216,7 @@ def _lacks_verb(clause: Clause, place: int) -> bool:
 def _with_ending(source: English, clause: Clause, place: int) -> Iterator[Edit]:
     """The model knows how "Ihr" is declined, and "dein" takes the same endings."""
     word, noun = clause.words[place], clause.at(place + 1)
-    if source.scores and noun.strip("X") and f"{word.text} {noun}" not in source.attested:
+    if source.scores and noun.strip(NOUN) and f"{word.text} {noun}" not in source.attested:
         endings = list(dict.fromkeys([word.text[4:], *_ENDINGS]))
         phrases = clause.with_each(place, [f"Ihr{each}" for each in endings])
         yield word.becomes(f"dein{endings[source.likeliest(phrases, ENDING_MARGIN)]}")

@@ -7,11 +7,11 @@ or at the end of a subordinate clause.
 import re
 from collections.abc import Callable, Iterator
 
-from omoide.text.style.address.clauses import Clause, UnsureError, Word
+from omoide.text.style.address.clauses import NOUN, Clause, UnsureError, Word
 from omoide.text.style.address.english import English
 from omoide.text.style.address.german import verbs
 
-JOINING = {"und", "oder", "aber", "sondern", "denn", "bzw"}
+JOINING = {"und", "oder", "aber", "sondern", "denn", "doch", "bzw"}
 BEFORE_COMMAND = {*JOINING, "bitte", "dann"}
 _SUBORDINATING = re.compile(
     "wenn|falls|dass|daß|ob|bevor|ehe|nachdem|während|bis|sobald|solange|sofern|soweit|seit(?:dem)?|"
@@ -21,7 +21,7 @@ _SUBORDINATING = re.compile(
 _ASKING = re.compile(r"welche[mnrs]?|wie|wieviele?|deren|dessen|je")  # "welche Datei Sie öffnen"
 _ACCUSATIVE = re.compile(r"den|die|das|(?:k?ein|Ihr|dein|unser)(?:en?)?|diese[ns]?|alles?|etwas")
 AFTER_COMMAND = re.compile(
-    f"{_ACCUSATIVE.pattern}|dem|einem|es|ihn|sie|uns|mir|mich|dich|dir|X+|bitte|nicht|sicher|hier|"
+    f"{_ACCUSATIVE.pattern}|dem|einem|es|ihn|sie|uns|mir|mich|dich|dir|{NOUN}+|bitte|nicht|sicher|hier|"
     r"auf|an|in|im|mit|zu[mr]?|nach|bei|für|daran|darauf|jede[ns]?|vorsichtig"
 )
 _DATIVE_PREPOSITION = re.compile("mit|bei|von|zu|vor|nach|aus|hinter|neben")
@@ -32,6 +32,7 @@ _DATIVE_REFLEXIVE = re.compile(
 _NO_SUBJECT = re.compile(
     r"(?:da|hier)\w{0,5}|so|jetzt|nun|dann|mit|i[mn]|a[mn]|auf|zu[mr]?|für|bei"
 )
+_BEFORE_OBJECT = re.compile("für|an|über|auf|wir|ich|wird|kann|hat|muss|soll")
 _TIME = re.compile(r"nächste|erste|letzte|ganzen?|Mal|Tag|Woche|Moment|Weile")
 
 
@@ -41,7 +42,7 @@ def is_first(clause: Clause, place: int) -> bool:
 
 def follows_verb(clause: Clause, place: int, is_verb: Callable[[str], bool]) -> bool:
     before = clause.at(place - 1)
-    return is_verb(before.lower() if place == 1 else before)
+    return is_verb(before.lower() if place == 1 or NOUN in clause.at(place - 2) else before)
 
 
 def _precedes_verb(clause: Clause, place: int, is_verb: Callable[[str], bool]) -> bool:
@@ -54,7 +55,8 @@ def is_subordinate(clause: Clause, place: int) -> bool:
         return False
     is_asked = place <= 4 and any(map(_ASKING.fullmatch, before[:2])) and clause.stop != "?"
     return bool(_SUBORDINATING.fullmatch(before[-1])) or (
-        is_asked and not any(map(verbs.NO_IMPERATIVE.fullmatch, before))
+        is_asked
+        and not any(verbs.NO_IMPERATIVE.fullmatch(w) or verbs.is_singular(w) for w in before)
     )
 
 
@@ -80,7 +82,7 @@ def is_object(clause: Clause, place: int, has_object: bool) -> bool:
         return "wir" in earlier or (has_object and has_subject)
     if _precedes_verb(clause, place, verbs.is_plural):
         return False
-    if not has_object and clause.at(place - 1) not in ("für", "an", "über", "auf", "wir", "ich"):
+    if not has_object and not _BEFORE_OBJECT.fullmatch(clause.at(place - 1)):
         raise UnsureError
     return True
 
