@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from typer.core import TyperCommand, TyperOption
@@ -70,6 +70,10 @@ Raw = Annotated[
     typer.Option("--raw", help="No splitting, placeholders, exact matches, constraints or checks."),
 ]
 Fast = Annotated[bool, typer.Option("--fast", help="Skip the second pass over doubtful sentences.")]
+Formality = Annotated[
+    Literal["formal", "informal"] | None,
+    typer.Option("--formality", help="Sie or du, vous or tu. Default: as the memory does."),
+]
 MinConfidence = Annotated[
     float,
     typer.Option(

@@ -60,6 +60,7 @@ def evaluate(
     device: options.Device = None,
     raw: options.Raw = False,
     fast: options.Fast = False,
+    formality: options.Formality = None,
     min_confidence: Annotated[
         float | None,
         typer.Option(metavar="X", help="Also score what this minimum would keep and withhold."),
@@ -94,7 +95,7 @@ def evaluate(
             | {"--reference": reference}
             | {"--from": source_language, "--to": target_language, "--model": model, "--raw": raw}
             | {"--beam": beam != 1, "-k": k, "--tau": tau, "--lambda": weight}
-            | {"--fast": fast, "--min-confidence": min_confidence},
+            | {"--fast": fast, "--min-confidence": min_confidence, "--formality": formality},
         )
         search = omoide.SearchOptions(
             None, retriever, reranker or rerank, engine=engine, device=device
@@ -134,6 +135,7 @@ def evaluate(
         glossary=glossary,
         references=reference or (),
         fast=fast,
+        formality=formality,
         min_confidence=min_confidence or 0.0,
     )
     with joined(ray, shards, device):

@@ -56,6 +56,7 @@ def translate(
     ] = None,
     min_confidence: options.MinConfidence = 0.0,
     fast: options.Fast = False,
+    formality: options.Formality = None,
     explain: options.Explain = False,
     as_json: options.Json = False,
     model: options.ModelName = None,
@@ -121,6 +122,7 @@ def translate(
         glossary=glossary,
         references=reference or (),
         fast=fast,
+        formality=formality,
         min_confidence=min_confidence,
     )
     in_use = filter(None, [input_file, output_file, *consulted])

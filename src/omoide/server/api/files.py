@@ -22,6 +22,7 @@ from omoide.server.http.request_context import JobAccess, ReadAccess, WriteAcces
 from omoide.server.services.errors import ConflictError
 from omoide.server.services.jobs import queue as jobs
 from omoide.text.languages import normalise
+from omoide.text.style.address.languages import Formality
 
 router = api_router("files")
 
@@ -137,11 +138,13 @@ async def fill_file(
     min_confidence: Annotated[
         float | None, Query(ge=0, le=1, description="Units under it stay untranslated.")
     ] = None,
+    formality: Annotated[Formality | None, Query(description="As for `/translate`.")] = None,
 ) -> Job:
     """The body is a catalog, a page or a text. The job's file is the same with translations."""
     stack = ctx.workspace.stack(source_language, target_language)
+    quality = ctx.workspace.config.quality(fast, min_confidence, formality)
     async with ctx.job(name) as job:
-        ctx.service.jobs.start_fill(job, stack, ctx.workspace.config.quality(fast, min_confidence))
+        ctx.service.jobs.start_fill(job, stack, quality)
     return Job.of(job)
 
 

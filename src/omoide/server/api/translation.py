@@ -12,6 +12,7 @@ from omoide.server.services.corrections import edited_pairs
 from omoide.server.services.examples import ComparedEntry, compared
 from omoide.server.services.translation import MOST_TEXTS, check_size
 from omoide.server.services.workspace import Workspace
+from omoide.text.style.address.languages import Formality
 
 router = api_router("translation")
 
@@ -25,6 +26,7 @@ class Texts(InLanguages):
     min_confidence: float | None = Field(
         None, ge=0, le=1, description="Withhold a translation under it. Default: the server's."
     )
+    formality: Formality | None = Field(None, description="Default: the server's, or the memory's.")
 
 
 class TranslatedText(Body):
@@ -118,7 +120,7 @@ async def translate(ctx: ReadAccess, body: Texts) -> Translation | list[Translat
     workspace, texts = ctx.workspace, body.texts or [] if body.text is None else [body.text]
     stack = workspace.stack(body.source_language, body.target_language)
     requests = [results.Request(text, body.context) for text in texts]
-    quality = workspace.config.quality(body.fast, body.min_confidence)
+    quality = workspace.config.quality(body.fast, body.min_confidence, body.formality)
     work = ctx.service.translating.submit(
         replace(stack, memories=()) if body.plain else stack, requests, quality=quality
     )

@@ -13,6 +13,7 @@ from omoide.text.languages import compatible
 
 if TYPE_CHECKING:
     from omoide.tasks.translate.options import TranslationOptions
+    from omoide.text.style.address.languages import Formality
 
 JOB_SECONDS = 4 * 3600
 
@@ -23,6 +24,7 @@ class Quality:
 
     fast: bool = False
     min_confidence: float = 0.0
+    formality: "Formality | None" = None  # None: the server's
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,9 @@ class ServerConfig:
     device: str | None = None
     job_memory: int | None = None  # bytes; by default half of the machine's
     job_seconds: int = JOB_SECONDS
-    fast: bool = False  # These two hold for a request that does not state its own.
+    fast: bool = False  # These three hold for a request that does not state its own.
     min_confidence: float = 0.0
+    formality: "Formality | None" = None
 
     def __post_init__(self) -> None:
         check_minimum(self.min_confidence)
@@ -53,10 +56,16 @@ class ServerConfig:
         for model in self.models.values() or [None]:  # Wrong settings are refused at the start.
             chosen_method(self.method, "translate", model, self.method_settings)
 
-    def quality(self, fast: bool | None = None, min_confidence: float | None = None) -> Quality:
+    def quality(
+        self,
+        fast: bool | None = None,
+        min_confidence: float | None = None,
+        formality: "Formality | None" = None,
+    ) -> Quality:
         return Quality(
             self.fast if fast is None else fast,
             self.min_confidence if min_confidence is None else min_confidence,
+            formality,
         )
 
     def translation_options(self, languages: Languages, has_memory: bool) -> "TranslationOptions":
@@ -75,6 +84,7 @@ class ServerConfig:
             references=self.references,
             engine=self.engine,
             device=self.device,
+            formality=self.formality,
         )
 
     def paths(self) -> list[Path]:

@@ -15,6 +15,7 @@ from omoide.models.threads import worker_count
 from omoide.server.services.config import Quality, ServerConfig
 from omoide.server.services.request_queue import RequestQueue
 from omoide.server.services.workspace import Stack
+from omoide.tasks.translate.memory_style import formality_limit
 from omoide.tasks.translate.results import withheld_under
 from omoide.tasks.translate.translator import WARMING, Translator, load_shared_model
 from omoide.text.checks.glossary import Glossary
@@ -129,7 +130,10 @@ class _TranslationWork:
             own = translator.glossary
             glossary = self.owner.glossary(self.terms, self.stack.languages, own, revisions)
         nbest = self.alternatives + 1 if self.alternatives else None
-        done = translator.answer(requests, nbest, glossary, self.quality.fast)
+        formality = self.quality.formality
+        done = translator.answer(requests, nbest, glossary, self.quality.fast, formality)
+        if formality and (limit := formality_limit(translator.options)):
+            done = [replace(t, warnings=(*t.warnings, f"The formality {limit}.")) for t in done]
         return [withheld_under(self.quality.min_confidence, each) for each in done]
 
 

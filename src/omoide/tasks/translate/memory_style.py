@@ -24,7 +24,7 @@ class MemoryStyle:
     def __init__(self, memories: Sequence[Memory], options: TranslationOptions) -> None:
         self._options, self._languages = options, options.languages
         if options.formality and (limit := formality_limit(options)):
-            logging.getLogger(__name__).warning(limit)
+            logging.getLogger(__name__).warning(Message(f"‹formality› {limit}."))
         self._counts = [Current([each], partial(self._count, each, {})) for each in memories]
 
     def __call__(self, formality: Formality | None) -> Style:
@@ -52,16 +52,14 @@ def _sample(memory: Memory) -> set[Entry]:
     return {entry for end in ends for entry in memory.entries_before(end + 1, RUN_LENGTH)}
 
 
-def formality_limit(options: TranslationOptions) -> Message | None:
-    """Why ‹formality› cannot be met in full, if it cannot."""
+def formality_limit(options: TranslationOptions) -> str | None:
+    """Why a formality cannot be met in full, if it cannot, as a sentence without its subject."""
     source, target = options.languages
     address = address_of(options.languages)
     if options.raw or not options.writes_text:
-        reason = "has no effect on raw output, or on a method that only looks entries up"
-    elif address is None:
-        reason = f"has no effect, since omoide does not know the forms of address of {target}"
-    elif not address.rewriters or not (source or "en").startswith("en"):
-        reason = f"cannot rewrite {source}→{target}, and only warns of pronouns in the other form"
-    else:
-        return None
-    return Message(f"‹formality› {reason}.")
+        return "has no effect on raw output, or on a method that only looks entries up"
+    if address is None:
+        return f"has no effect, since omoide does not know the forms of address of {target}"
+    if not address.rewriters or not (source or "en").startswith("en"):
+        return f"cannot rewrite {source}→{target}, and only warns of pronouns in the other form"
+    return None

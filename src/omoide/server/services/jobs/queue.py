@@ -141,6 +141,7 @@ class JobQueue:
         options = job.owner.config.translation_options(stack.languages, bool(stack.memories))
         quality = quality or job.owner.config.quality()
         options = replace(options, fast=quality.fast, min_confidence=quality.min_confidence)
+        options = replace(options, formality=quality.formality or options.formality)
         memories = [memory.path for memory in stack.memories]
         return self._start(job, FillTask(job.input, job.output, memories, options))
 
