@@ -118,15 +118,15 @@ def main() -> None:
     files.add_argument("--saved", type=Path, metavar="FILE", help="score those of an earlier run")
     arguments = parser.parse_args()
     judged = read(arguments.data / f"mlqe-en-de/{arguments.split}.jsonl.gz")[: arguments.lines]
-    pairs = [[each.source.text, each.target.text] for each in judged]
+    pairs = [(each.source.text, each.target.text) for each in judged]
     if arguments.saved:
         with arguments.saved.open(encoding="utf-8") as file:
             assessments = list(map(json.loads, file))[: arguments.lines]
-        if [each["pair"] for each in assessments] != pairs:
+        if [tuple(each["pair"]) for each in assessments] != pairs:
             parser.error(f"{arguments.saved} is of other sentences")
     else:
         translator = Translator(languages=corpora.LANGUAGES, model=arguments.model)
-        results = zip(pairs, translator.assess_many(*zip(*pairs, strict=True)), strict=True)
+        results = zip(pairs, translator.assess_many(pairs), strict=True)
         assessments = [{"pair": pair, **each.to_json()} for pair, each in results]
     if arguments.save:
         arguments.save.write_text(json_lines(assessments), "utf-8")
