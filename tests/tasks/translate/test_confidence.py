@@ -160,7 +160,7 @@ def test_a_fill_leaves_doubtful_units_open_until_the_minimum_is_dropped(asked, m
     source.write_text(json.dumps(texts | {"n_one": "One cat", "n_other": "Many odd cats"}))
     flags = "translate", "-i", source, "-o", output, "-m", memory
     summary = command(*flags, "--min-confidence", 0.5)
-    assert "1 to review. Left 2 untranslated, 2 of them for low confidence." in summary
+    assert "1 to review. Left 2 untranslated for low confidence." in summary
     assert json.loads(output.read_text()) == {"save": "Speichern", "good": "A Katze"}
     recorded = {each.key: (each.by, each.confidence) for each in Lock.of(output).recorded.records}
     assert recorded.pop("save") == ("memory", None)

@@ -39,7 +39,8 @@ def print_report(
 def _print_summary(report: FillReport) -> None:
     approved, review = report.count("approved"), report.count("review")
     skipped, withheld = report.count("skipped"), len(report.withheld)
-    cause = f", {withheld:,} of them for low confidence" if withheld else ""
+    share = "" if withheld == skipped else f", {withheld:,} of them"
+    cause = f"{share} for low confidence" if withheld else ""
     print(
         f"Filled {counted(approved + review, 'unit')} in {report.output}: "
         f"{counted(approved, 'exact match', 'exact matches')}, {review:,} to review."
