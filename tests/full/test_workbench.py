@@ -264,6 +264,23 @@ def test_an_import_into_an_empty_memory_brings_its_views(visit):
     expect(links).to_have_text(["Translate", "Entries", "Files"])
 
 
+def test_confidence_and_doubtful_words_are_shown(visit):
+    def with_doubts(route):
+        doubts = [
+            {"side": "source", "start": 0, "end": 4, "word": HOSTILE},
+            {"side": "target", "start": 9, "end": 13, "word": "Moin"},
+        ]
+        route.fulfill(json=route.fetch().json() | {"confidence": 0.5799, "doubts": doubts})
+
+    page = visit("odd/")
+    page.route("**/api/translate", with_doubts)
+    page.locator("#source").fill("Good morning.")
+    expect(page.locator("#confidence")).to_have_text(
+        f"57% confidence · Seems untranslated: “{HOSTILE}” · Doubtful: “Moin”"
+    )
+    expect(page.locator("#output .doubtful")).to_have_text(["Moin."])
+
+
 def test_a_catalog_is_filled_once_that_is_chosen(visit):
     page = visit("#files")
     info = upload(page, "app.po", CATALOG)
@@ -273,6 +290,7 @@ def test_a_catalog_is_filled_once_that_is_chosen(visit):
     info.get_by_role("button", name="Fill").click()
     expect(info.get_by_role("progressbar")).to_be_visible()
     expect(info.get_by_role("status")).to_contain_text("1 approved, 1 to review")
+    expect(info.locator(".least-confident li")).to_contain_text("The milk is hot. →")
     name, text = downloaded(page, "Download")
     assert name == "de.po"
     assert "Die Dampflanze ist heiß." in text and "Milch" in text

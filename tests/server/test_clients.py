@@ -81,6 +81,12 @@ def test_libretranslate_aio_asks_about_the_server(libre):
     assert {".txt", ".po"} <= {*settings.supported_files_format}
 
 
+def test_modernmt_estimates_quality(mmt):
+    assert mmt.qe("en", "de", KNOWN, ITS_GERMAN).score == 1
+    right, wrong = mmt.qe("en", "de", [KNOWN] * 2, [ITS_GERMAN, "Es ist spät."])
+    assert right.score > wrong.score
+
+
 def test_modernmt_translates(mmt):
     assert {"en", "de", "fr"} <= {*mmt.list_supported_languages()}
     assert mmt.translate("en", "de", KNOWN).translation == ITS_GERMAN

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import html
 from releases.in_process import command, records, served
+from serving import finished
 
 import omoide
 from omoide.cluster.journal import Journal
@@ -257,6 +258,19 @@ def test_the_server_withholds_unless_a_request_says_otherwise(asked, memory):
         form = {"q": ["<p>Save</p><p>An odd cat</p>", "<p>Save</p>"], "format": "html"}
         reply = http.post("translate", json=form | {"source": "en", "target": "de"}).json()
         assert reply["translatedText"] == ["", "<p>Speichern</p>"]
+
+
+def test_a_served_fill_takes_a_minimum_and_names_what_to_read(memory):
+    with served(memory, method="fuzzy") as http:
+        query = {"name": "a.txt", "min_confidence": 0.6}
+        reply = http.post(
+            "api/fills", params=query, content="Close the lid.\nClose it all up now\n"
+        )
+        result = finished(http, reply)["result"]
+    assert (result["review"], result["skipped"], result["withheld"]) == (1, 1, 1)
+    assert [(each["place"], each["confidence"]) for each in result["least_confident"]] == [
+        ("line 1", 0.75)
+    ]
 
 
 def test_the_server_assesses(asked, memory):
