@@ -61,5 +61,5 @@ def formality_limit(options: TranslationOptions) -> str | None:
     if address is None:
         return f"has no effect, since omoide does not know the forms of address of {target}"
     if not address.rewriters or not (source or "en").startswith("en"):
-        return f"cannot rewrite {source}→{target}, and only warns of pronouns in the other form"
+        return "only warns of wrong pronouns here; it rewrites only English→German and French"
     return None

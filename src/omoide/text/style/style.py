@@ -50,7 +50,7 @@ class Style:
     def apply(self, source: str, result: Checked, scores: Scorer | None = None) -> Checked:
         """Restyle a sentence's translation. A wrong form of address that remains is a fault."""
         output, address = result.output, address_of(self.languages)
-        if len(output.text) > LONGEST:
+        if max(len(source), len(output.text)) > LONGEST:
             return result
         if address and self.formality:
             attested = " ".join(entry.target for entry in output.entries())
@@ -71,7 +71,7 @@ class Style:
             return wrong or (address.commands(source, clauses) if heeds_commands else [])
 
         clauses = _clauses(output)
-        if source.text and (form == "informal" or address.without_verb(source, clauses)):
+        if source.text and (form == "informal" or address.words["informal"](source, clauses)):
             mended = _edited(output, address.mend(source, clauses))
             output, clauses = mended, clauses if mended is output else _clauses(mended)
         wrong = wrong_words(clauses)

@@ -164,7 +164,8 @@ def _imperatives(source: English, clause: Clause) -> list[Word]:
         fits = bool(syntax.AFTER_COMMAND.fullmatch(after))
         # "und neue Dateien" and "und neue leere Dateien" have no verb.
         is_joined = found and (fits or re.fullmatch("[a-zäöü]*(?<!e)", after))
-        if is_joined or (source.may_command and after in ("dich", "dir")):
+        is_sure = after in ("dich", "dir") or (fits and word.text.islower() and word.start > 0)
+        if is_joined or (is_sure and source.may_command):
             found.append(word)
             continue
         is_likely = is_command and place < 2 and (fits or not after)
@@ -184,6 +185,11 @@ def mend(source: English, clauses: Sequence[Clause]) -> Iterator[Edit]:
                     for verb in syntax.finite_verbs(source, clause, place, verbs.is_plural):
                         if "zu" not in verb.text[2:]:
                             yield verb.becomes(verbs.present(verb.lower))
+            elif word.lower == "du":
+                with suppress(UnsureError):  # "du folgest"
+                    for verb in syntax.finite_verbs(source, clause, place, verbs.is_singular):
+                        if verb.text.endswith("est"):
+                            yield verb.becomes(verbs.present(verbs.from_present(verb.lower)))
             elif word.lower.startswith("dein") and _INFORMAL.fullmatch(word.text):
                 yield from _with_ending(source, clause, place)
             elif word in imperatives and (own := verbs.strong_imperative(word.lower)):
@@ -207,9 +213,9 @@ def _lacks_verb(clause: Clause, place: int) -> bool:
             return False
         # Another clause may interrupt it, and then its verb comes later.
         later = re.findall(r"\w+", clause.view[last.end :])
-        return bool(re.fullmatch("[a-zäöüß]+te?", last.text) and last.text != "nicht") or not any(
-            map(verbs.is_singular, later)
-        )
+        return bool(
+            re.fullmatch(r"[a-zäöüß]+(?:te?|zu\w+en)", last.text) and last.text != "nicht"
+        ) or not any(map(verbs.is_singular, later))
     return not any(verbs.is_singular(word.lower) for word in clause.words)
 
 

@@ -33,6 +33,7 @@ _NO_SUBJECT = re.compile(
     r"(?:da|hier)\w{0,5}|so|jetzt|nun|dann|mit|i[mn]|a[mn]|auf|zu[mr]?|für|bei"
 )
 _BEFORE_OBJECT = re.compile("für|an|über|auf|wir|ich|wird|kann|hat|muss|soll")
+_SECOND_ADJECTIVE = re.compile(r"(?:,| und| oder) ([a-zäöüß]+en) (?!Sie\b|Ih)[A-ZÄÖÜ]")
 _TIME = re.compile(r"nächste|erste|letzte|ganzen?|Mal|Tag|Woche|Moment|Weile")
 
 
@@ -144,6 +145,8 @@ def _final_verbs(
     found = [clause.words[index] for index in ends]
     if not found or any(clause.at(index - 1) == "zu" for index in ends):
         raise UnsureError
+    if any(_is_adjective(clause, index) for index in ends):
+        raise UnsureError
     if is_verb is not verbs.is_plural:  # "…, wenn du es angepasst oder gelöscht hast"
         return [w for w in found if w is found[-1] or not re.search("(?:ss|z|ß|x|ös)t$", w.text)]
     if found[1:] and found[-1].text in ("sind", "werden", "wurden"):
@@ -151,6 +154,14 @@ def _final_verbs(
     if verbs.NO_IMPERATIVE.fullmatch(found[-1].text) and not source.joins_finite_verbs:
         return [word for word in found if verbs.NO_IMPERATIVE.fullmatch(word.text)]
     return found
+
+
+def _is_adjective(clause: Clause, place: int) -> bool:
+    """As the first one in "die alten, leeren Ordner", which looks like a verb at a clause's end."""
+    second = _SECOND_ADJECTIVE.match(clause.view, clause.words[place].end)
+    if not second or verbs.NO_IMPERATIVE.fullmatch(second[1]) or not verbs.is_plural(second[1]):
+        return False
+    return clause.at(place - 1).islower()
 
 
 def is_dative(clause: Clause, place: int) -> bool:

@@ -64,6 +64,7 @@ def is_imperative(word: str) -> bool:
     """Whether a word in lower case could be an imperative for du."""
     others = (
         r"[dsw]ie|(?:[dkms]?ein|ihr|unser|dies|jen|jed|all|welch|solch|manch|ander|beid|viel)e|"
+        r"\w{4,}weise|\w*klusive|respektive|insbesondere|sowie|je|lange|"
         r"bitte|danke|heute|gerade|ohne|gerne|solange|(?:k[oö]nn|m[uü]ss|soll|möch|hat)te|w[uü]rde"
     )
     return bool(_irregular(word, _FROM_IMPERATIVE)) or (
