@@ -34,7 +34,8 @@ def compared(translation: Translation, language: str) -> list[ComparedEntry]:
     def beside(entry: Entry) -> ComparedEntry:
         scorer = Levenshtein.normalized_similarity
         _, score, place = process.extractOne(words(entry.source), split, scorer=scorer)
-        score = 1.0 if parts[place] == canonical(entry.source) else min(score, INEXACT)
+        is_exact = parts[place] == canonical(entry.source) and not entry.is_reference
+        score = 1.0 if is_exact else min(score, INEXACT)
         return ComparedEntry(entry, round(score, 4), *marked(parts[place], entry.source))
 
     return list(map(beside, translation.entries))
