@@ -1,7 +1,7 @@
 """How some memories word the metavariables of their sources, such as `<file>`."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import ChainMap, Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from omoide.core.entries import Entry
@@ -22,12 +22,14 @@ class Metavariables:
         for memory in reversed(memories):
             self._usual |= _commonest(_entries_with_brackets(memory))
 
-    def wording(self, metavariable: str, close: Sequence[Entry]) -> Wording | None:
-        """That of the closest entry that has the metavariable, or else the commonest."""
-        for entry in close:
-            if text := counterparts(entry.source, entry.target).get(metavariable):
-                return Wording(text, entry)
-        return self._usual.get(metavariable)
+    def wordings(self, close: Sequence[Entry]) -> Mapping[str, Wording]:
+        """For each metavariable, that of the closest entry that has it, or else the commonest."""
+        closest = {
+            old: Wording(new, entry)
+            for entry in reversed(close)
+            for old, new in counterparts(entry.source, entry.target).items()
+        }
+        return ChainMap(closest, self._usual)
 
     def are_translated(self, close: Sequence[Entry]) -> bool:
         """Whether most of those in the close entries are, or, if these have none, most of all."""

@@ -21,11 +21,9 @@ def counterparts(source: str, target: str) -> dict[str, str]:
     Those that it does not copy are paired in the order in which they first appear.
     """
     ours = dict.fromkeys(each.text for each in find_metavariables(source))
-    kept = {each: each for each in ours if each in target}
-    lost, new = (
-        [each for each in dict.fromkeys(BRACKETED.findall(text)) if each not in other]
-        for text, other in ((source, target), (target, source))
-    )
+    before, after = (dict.fromkeys(BRACKETED.findall(text)) for text in (source, target))
+    kept = {each: each for each in ours if each in after}
+    lost, new = [x for x in before if x not in after], [x for x in after if x not in before]
     changed = zip(lost, new, strict=True) if len(lost) == len(new) else ()
     return kept | {old: its for old, its in changed if old in ours and is_plain(its)}
 

@@ -43,10 +43,10 @@ def with_metavariables(planner: "Planner", text: str, plan: Plan) -> Plan:
         return plan
     known = planner.metavariables()
     close = [hit.entry for hit in planner.retriever.retrieve(text[:LONGEST_ENTRY])]
-    are_translated = known.are_translated(close)
+    wordings, are_translated = known.wordings(close), known.are_translated(close)
     words: dict[str, Plan] = {}
     for each in found:
-        if wording := known.wording(each, close):
+        if wording := wordings.get(each):
             if wording.text != each:
                 words[each] = fixed(wording.text[1:-1], wording.entry)
         elif are_translated and is_plain_word(each):
