@@ -164,7 +164,8 @@ def _trigrams(word: str) -> set[str]:
 
 def _softmax(scores: Floats, axis: int) -> Floats:
     weights: Floats = np.exp(scores - scores.max(axis, keepdims=True))
-    return weights / weights.sum(axis, keepdims=True)
+    weights /= weights.sum(axis, keepdims=True)
+    return weights
 
 
 def _ancestors(pairs: Sequence[TagPair], number: int) -> set[int]:
@@ -186,12 +187,13 @@ def _constraints(source: _Words, target: _Words, inside: Flags) -> tuple[Flags, 
 
 def _sums(values: Floats | Flags) -> Floats:
     """The sum of `values[start:end]`, as [start, end]."""
-    totals = np.append(0.0, np.cumsum(values))
+    totals: Floats = np.append(0.0, np.cumsum(values))
     return totals - totals[:, None]
 
 
 def _allowed_spans(required: Flags, banned: Flags) -> Flags:
-    return np.triu((_sums(required) == required.sum()) & (_sums(banned) == 0), 1)
+    fits: Flags = (_sums(required) == required.sum()) & (_sums(banned) == 0)
+    return np.triu(fits, 1)
 
 
 def _like_edges(source: _Words, target: _Words, inside: Flags) -> Iterator[Flags]:
