@@ -7,8 +7,10 @@ from tiny_pairs import PAIRS
 
 from omoide import Corrector, EbGec, Memory, OmoideError
 from omoide.methods.correction.eb_gec.examples import ExampleFinder, edited_positions
+from omoide.methods.correction.eb_gec.grounding import grounded
 from omoide.methods.correction.eb_gec.training import EbGecTraining
 from omoide.tasks.train import train
+from omoide.text.traced import Traced
 
 M2 = Path(__file__).parents[2] / "examples/corrections.m2"
 SMALL = "google/flan-t5-small"
@@ -184,3 +186,32 @@ def test_the_command_corrects_with_a_prompted_model(run):
         "goes",
     )
     assert edit["example"]["origin"].endswith("corrections.m2:4")
+
+
+@pytest.mark.parametrize(
+    ("pair", "source", "mixed", "plain", "expected"),
+    [
+        # The entry's word, which it did not correct, and the correction that it did make.
+        (("A more shorter way", "A shorter way"), "A more longer way", None, None, "A longer way"),
+        # The entry's correction of a word that the input lacks.
+        (("I buyed it", "I bought it"), "I selled it", None, "I sold it", "I sold it"),
+        (("I buyed it", "I bought it"), "I selled it", None, None, "I selled it"),
+        (("She go now", "She goes now"), "He go now", None, None, "He goes now"),
+        # A word that the entry lacks, or has and never inserted.
+        (("He go now", "He goes now"), "He go home now", None, None, "He goes home now"),
+        (("It are very hot", "It is very hot"), "It are hot", None, None, "It is hot"),
+        (("Say me it", "Say it to me"), "Say me that", "Say that", None, "Say me that"),
+        # The model agrees.
+        (("It are good", "It is good"), "It are godo", None, "It are good", "It is good"),
+    ],
+)
+def test_an_entry_lends_only_its_corrections(corrections_of, pair, source, mixed, plain, expected):
+    (entry,) = corrections_of([pair])
+    output = Traced.of(mixed or entry.target, entry)
+    assert grounded(source, output, plain or source) == expected
+
+
+def test_a_twin_does_not_override_the_input(corrections_of):
+    memory = corrections_of([("This road is more shorter.", "This road is shorter.")])
+    corrector = Corrector(memory, model=SMALL, method=EbGec(k=1, weight=0.999))
+    assert corrector.correct("This road is more longer.").text == "This road is longer."

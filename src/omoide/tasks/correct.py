@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import accumulate, islice, pairwise
 
 from omoide.core.errors import InputError, LanguageError
@@ -12,6 +13,7 @@ from omoide.decoding.settings import Settings
 from omoide.memory.memory import Memory, StrPath, keeping_connections
 from omoide.memory.stack import Memories, open_stack, shared_languages
 from omoide.methods.correction.eb_gec.examples import EditExample, ExampleFinder
+from omoide.methods.correction.eb_gec.grounding import grounded, ungrounded
 from omoide.methods.correction.eb_gec.method import NAME, EbGec, prompt_for
 from omoide.methods.resources import Resources
 from omoide.methods.trained import Trained, require_trained
@@ -27,6 +29,7 @@ from omoide.text.edits import applied, changes, is_rewritten, replacements
 from omoide.text.languages import base
 from omoide.text.limits import require_text
 from omoide.text.segmentation.sentences import edges, flowed, split_lines, split_sentences
+from omoide.text.traced import Traced
 
 # Faults after which the model's version says something else than the writer did.
 HARMFUL: list[FaultKind] = [
@@ -83,6 +86,7 @@ class Corrector:
         self._writer = SentenceTranslator(
             LocalBackend(loaded, settings, mixer), may_end_sentences=True
         )
+        self._plain_writer = replace(self._writer, backend=LocalBackend(loaded, settings))
         self._examples = ExampleFinder(self.resources)
 
     def correct(self, text: str) -> Correction:
@@ -109,12 +113,19 @@ class Corrector:
             s: e.target.strip() for s in sentences if (e := exact_match(self.memories, s, None))
         }
         new = [each for each in sentences if each not in stored]
-        warnings: dict[str, str] = {}
-        for sentence, result in zip(new, self._writer.translate(new), strict=True):
-            if result.has(*HARMFUL) or is_rewritten(sentence, result.output.text):
-                warnings[sentence] = f"“{sentence}” is unchanged: the model's version lost a part."
-            else:
-                stored[sentence] = result.output.text
+        written = _kept_whole(self._writer, new)
+        doubted = [each for each, output in written.items() if ungrounded(each, output)]
+        plain = _kept_whole(self._plain_writer, doubted)
+        stored |= {each: output.text for each, output in written.items()}
+        for each in doubted:
+            stored[each] = grounded(
+                each, written[each], plain[each].text if each in plain else each
+            )
+        warnings = {
+            each: f"“{each}” is unchanged: the model's version lost a part."
+            for each in new
+            if each not in written
+        }
         examples = dict(zip(stored, self._examples.of(list(stored.items())), strict=True))
         return [
             _assembled(text, its, stored, examples, warnings)
@@ -133,6 +144,15 @@ class Corrector:
             )
         ]
         return [text[start:end] for start, end in pairwise(accumulate(lengths, initial=0))]
+
+
+def _kept_whole(writer: SentenceTranslator, sentences: Sequence[str]) -> dict[str, Traced]:
+    """The corrections of those sentences that still say what the writer said."""
+    return {
+        sentence: result.output
+        for sentence, result in zip(sentences, writer.translate(sentences), strict=True)
+        if not (result.has(*HARMFUL) or is_rewritten(sentence, result.output.text))
+    }
 
 
 def _require_corrections(memory: Memory) -> None:
