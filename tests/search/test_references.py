@@ -173,3 +173,10 @@ def test_references_stay_behind_the_users_entries(tree, catalog, memory_of):
     assert all(hit.is_reference and hit.score < 1 and hit.rank == 1 for hit in rest)
     assert [hit.entry.target for hit in references.retrieve("Checks")] == ["Prüfungen:"]
     assert references.proposals("Checks") == []
+
+
+def test_a_reference_must_add_something(tree, catalog, memory_of):
+    catalog("a", {"The item": "Der Punkt", "Visibility": "Sichtbarkeit"})
+    own = FuzzyRetriever([memory_of({"Item name": "Objektname"})])
+    hits = References(opened(tree), own).retrieve("Item visibility")
+    assert [hit.entry.target for hit in hits] == ["Objektname", "Sichtbarkeit"]

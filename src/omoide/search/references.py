@@ -13,6 +13,7 @@ from omoide.memory.references.votes import Vote, projects, tally
 from omoide.search.lexical.fuzzy import INEXACT, FuzzyRetriever, Quota
 from omoide.text.labels import adapted, label_of
 from omoide.text.segmentation.sentences import LONGEST_ENTRY
+from omoide.text.segmentation.words import words
 
 QUOTA = Quota(closest=6, covering=12, most_covering=12)  # Their kNN keys are made on demand.
 _UNDATED = datetime.fromtimestamp(0, UTC)
@@ -55,13 +56,21 @@ class References:
         self._retriever.prepare()
 
     def retrieve(self, text: str) -> Sequence[Hit]:
-        """The user's hits, and then the references', each closest first."""
+        """The user's hits, and then the references', each closest first.
+
+        A reference must add something: a closer match, or a word that the user's hits lack.
+        """
         own = self._own.retrieve(text)
         known = {label_of(hit.entry.source) for hit in own}
+        closest = max((hit.score for hit in own), default=0)
+        lacking = set(filter(str.isalpha, words(text))).difference(
+            *(words(hit.entry.source) for hit in own)
+        )
         return [*own] + [
             Hit(hit.entry, min(hit.score, INEXACT), self._rank, is_reference=True)
             for hit in self._retriever.retrieve(text)
-            if label_of(hit.entry.source) not in known
+            if (hit.score > closest or not lacking.isdisjoint(words(hit.entry.source)))
+            and label_of(hit.entry.source) not in known
         ]
 
     def proposals(self, text: str) -> list[Proposal]:

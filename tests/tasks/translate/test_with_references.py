@@ -77,3 +77,14 @@ def test_the_command_explains_a_reference(run, checkpoint, jsonl):
     given = "--model", checkpoint("marian"), "--reference", jsonl(THEIRS, "theirs.jsonl")
     shown = run("translate", "Paste", "--to", "de", "--explain", *given).stdout
     assert "[Einfügen]#ref:1" in shown and "(reference, theirs.jsonl:1)" in shown
+
+
+def test_keys_survive_a_rebuild(translator, jsonl, monkeypatch):
+    first = translator()
+    first.translate("Paste the checks")
+    jsonl([("Cut", "Ausschneiden"), *THEIRS], "theirs.jsonl")
+    resources = omoide.Translator(None, first.options).resources
+    monkeypatch.setattr("omoide.search.datastore.keys.make_keys", None)
+    hits = resources.retriever.retrieve("Paste the checks")
+    assert len(resources.references) == 4
+    assert len(resources.keys_of([hit.entry for hit in hits], is_short=True)) == 2
