@@ -4,7 +4,20 @@ from omoide.text import casing
 from omoide.text.traced import Traced
 from omoide.text.truecasing import Truecaser
 
-VOCABULARY = {"open", "the", "file", "name", "cancel", "all", "as", "us", "US", "London", "HTML"}
+VOCABULARY = {
+    "open",
+    "the",
+    "file",
+    "name",
+    "cancel",
+    "all",
+    "as",
+    "us",
+    "US",
+    "London",
+    "HTML",
+    "att",
+}
 
 
 @pytest.mark.parametrize(
@@ -28,7 +41,9 @@ def test_capitals_follow_the_language_and_spare_code(text, language, expected):
 
 def test_what_counts_as_capitals():
     assert all(map(casing.is_in_capitals, ["OPEN %s", "<b>GO</b>", "USE --help", "STRAßE"]))
-    assert not any(map(casing.is_in_capitals, ["A", "Open PDF", "%s", "{NAME}", "PDFを開く"]))
+    assert not any(
+        map(casing.is_in_capitals, ["A", "Open PDF", "%s", "{NAME}", "-f=FILE", "PDFを開く"])
+    )
 
 
 @pytest.mark.parametrize(
@@ -38,6 +53,8 @@ def test_what_counts_as_capitals():
         "Open the portafilter %s London",
         "Ca_ncel",
         "_Cancel",
+        "Ca&ncel",
+        "AT&T",
         "US",
         "LC_ALL",
         "FILE_NAME",

@@ -31,6 +31,8 @@ def is_in_capitals(text: str) -> bool:
     """Whether all of a text's own words are, and one has more than a letter."""
     if not any(map(str.isupper, re.findall(r"[^\W\d_]{2}", text))):
         return False
+    if re.match(r"--?[a-z]", text):  # An option's metavariable must agree with its description.
+        return False
     view = prose(text, lambda name: not name.isupper()).replace("ß", "SS")
     is_upper = all(letter.isupper() for letter in view if letter.isalpha())
     return is_upper and bool(re.search(r"[^\W\d_]{2}", view))

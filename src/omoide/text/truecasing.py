@@ -7,6 +7,7 @@ words, the model's vocabulary tells a word from an acronym.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from itertools import pairwise
 
 from omoide.core.entries import Entry
@@ -16,6 +17,9 @@ from omoide.text.syntax.accelerators import pair_without_accelerators
 LONGEST_ACRONYM = 4  # letters, of one that neither the memory nor the vocabulary knows
 KEPT_WEIGHT = 1.5  # of a vote for capitals, since to translate a keyword is the worse mistake
 NEIGHBOUR_WEIGHT = 4  # of a spelling's vote, for each neighbouring word that the text has too
+
+ACCESS_KEY = re.compile("([_&~])")
+_MARKED_WORD = re.compile(r"\w+(?:['’&~]\w+)?")
 
 IsWord = Callable[[str], bool]  # whether the model's vocabulary has a token for it
 
@@ -27,8 +31,8 @@ class Truecaser:
         self._text, self._language = text, language
         # A word with one underscore may be a label with an access key.
         view = prose(text, lambda name: not re.fullmatch(r"[A-Z]*_[A-Z]+", name))
-        self._words = list(WORD.finditer(view))
-        self._underscores = view.count("_")
+        self._words = list(_MARKED_WORD.finditer(view))
+        self._marks = sum(len(ACCESS_KEY.findall(word[0])) for word in self._words)
         self._known = self._spellings(entries)
 
     def is_kept(self) -> bool:
@@ -40,7 +44,7 @@ class Truecaser:
         parts, done = [], 0
         for found in self._words:
             before, word = self._text[done : found.start()], found[0]
-            if "_" in word:
+            if ACCESS_KEY.search(word):
                 word = self._label(word, is_word) or word
             else:
                 word = self._attested(word, is_word) or self._guessed(word)
@@ -54,8 +58,7 @@ class Truecaser:
         bigrams = set(pairwise(word[0] for word in self._words))
         votes: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         for entry in entries:
-            source, target = pair_without_accelerators(entry.source, entry.target)
-            words, copied = WORD.findall(prose(source)), set(re.findall(r"\w+", target))
+            words, copied = _words_of(entry.source, entry.target)
             keys = ["", *(word.upper() for word in words), ""]
             for before, key, after, word in zip(keys, keys[1:], keys[2:], words, strict=False):
                 # Capitals that are translated are those of a title or a metavariable.
@@ -85,15 +88,22 @@ class Truecaser:
 
     def _label(self, word: str, is_word: IsWord) -> str | None:
         """The spelling of a word such as CA_NCEL, or None for an identifier such as FILE_NAME."""
-        head, _, tail = word.partition("_")
-        if self._underscores > 1 or not tail or self._known.get(word) == word:
+        head, mark, tail, *_ = ACCESS_KEY.split(word)
+        is_acronym = self._known.get(word) == word or (mark == "&" and len(word) <= LONGEST_ACRONYM)
+        if self._marks > 1 or not tail or is_acronym:
             return None
         whole = self._attested(head + tail, is_word)
         is_compound = all(len(each) > 2 and is_word(each.lower()) for each in (head, tail))
         if whole is None or whole.isupper() or is_compound:
             return None
         whole = (head + tail)[0] + whole[1:]  # A capital tells a label from an identifier.
-        return f"{whole[: len(head)]}_{whole[len(head) :]}"
+        return f"{whole[: len(head)]}{mark}{whole[len(head) :]}"
+
+
+@lru_cache(maxsize=8192)
+def _words_of(source: str, target: str) -> tuple[list[str], set[str]]:
+    source, target = pair_without_accelerators(source, target)
+    return WORD.findall(prose(source)), set(re.findall(r"\w+", target))
 
 
 def _has_vowel(word: str) -> bool:

@@ -28,6 +28,7 @@ def test_where_sentences_end(parts):
 
 def test_where_text_is_cut():
     assert sentences.split_lines("a\r\n\nb\tc  d    e") == ["a\r\n\n", "b\t", "c  d    ", "e"]
+    assert sentences.split_lines("-a, --all  show a  b") == ["-a, --all  ", "show a  b"]
     assert sentences.split_lines("a<br/>b") == ["a", "<br/>", "b"]
     assert sentences.halve("one two, three four five six") == ["one two, ", "three four five six"]
     assert sentences.split_off_edges("<b>🔥 a <i>b</i> c</b>") == ["<b>🔥 ", "a <i>b</i> c", "</b>"]

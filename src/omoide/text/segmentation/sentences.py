@@ -17,6 +17,7 @@ from omoide.text.syntax.validity import is_balanced
 LONGEST_ENTRY = 2000  # characters; a longer text is looked up only exactly, or in its parts
 
 _LAYOUT = re.compile(r"[\t\n\v\f\r\x85\u2028\u2029]+| {3,}")
+_OPTION_COLUMN = re.compile(r"(?m)^ *+--?\w(?:\S| (?! )){0,80}+ {2}(?! )")
 _BREAK = re.compile(rf"{markup.LINE_BREAKS}|\\n(?![a-z])", re.IGNORECASE)
 # A line that is long, and stops in the middle of a sentence.
 _WRAP = re.compile(r"(?<=\S.{28}[^\W_]|\S.{28},) ?\r?\n *(?=[a-z]+\b)")
@@ -34,7 +35,7 @@ def edges(text: str) -> tuple[str, str, str]:
 
 def split_lines(text: str) -> list[str]:
     """Cut at line breaks, tabs and the wide gaps between columns."""
-    places = {match.end() for match in _LAYOUT.finditer(text)}
+    places = {m.end() for gap in (_LAYOUT, _OPTION_COLUMN) for m in gap.finditer(text)}
     places |= {place for match in _BREAK.finditer(text) for place in match.span()}
     return _cut(text, _outside_placeholders(text, sorted(places)))
 

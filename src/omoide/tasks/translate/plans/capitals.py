@@ -11,7 +11,7 @@ from omoide.text.casing import in_capitals, is_in_capitals
 from omoide.text.checks.faults import Checked
 from omoide.text.segmentation.sentences import LONGEST_ENTRY
 from omoide.text.traced import Traced
-from omoide.text.truecasing import Truecaser
+from omoide.text.truecasing import ACCESS_KEY, Truecaser
 
 KEYWORDS = 0.9  # the confidence in copying words that the memory copies…
 UNKNOWN = 0.75  # …and words that only look like acronyms
@@ -26,7 +26,7 @@ def known(part: Part) -> Plan | None:
     if Truecaser(text, entries, source_language).is_kept():
         return fixed(text, confidence=KEYWORDS)
     # Only this finds the entry's access key, since CA_NCEL looks like an identifier.
-    for entry in entries if "_" in text else ():
+    for entry in entries if ACCESS_KEY.search(text) else ():
         source, target = (Traced.of(each.strip(), entry) for each in (entry.source, entry.target))
         if in_capitals(source, source_language, text).text == text:
             return Checked(in_capitals(target, language, text), confidence=OTHER_CASE)
@@ -44,7 +44,8 @@ def truecased(part: Part) -> Plan | None:
 
 
 def _entries(part: Part) -> list[Entry]:
-    queries = dict.fromkeys([part.text[:LONGEST_ENTRY], part.text[:LONGEST_ENTRY].replace("_", "")])
+    text = part.text[:LONGEST_ENTRY]
+    queries = dict.fromkeys([text, ACCESS_KEY.sub("", text)])
     hits = (hit for query in queries for hit in part.planner.retriever.retrieve(query))
     return list(dict.fromkeys(hit.entry for hit in sorted(hits, key=lambda hit: hit.rank)))
 
