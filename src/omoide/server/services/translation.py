@@ -153,4 +153,4 @@ def _glossary(
     pairs = [(entry.source, entry.target) for memory in terms for entry in memory]
     given = {source for source, _ in pairs}
     kept = [pair for pair in (own.pairs if own else ()) if pair[0] not in given]
-    return Glossary([*pairs, *kept], languages.source)
+    return Glossary([*pairs, *kept], languages.source, languages.target)

@@ -35,4 +35,4 @@ def read_glossary(path: Path, languages: Sides) -> Glossary:
         warn("Terms of %s that lack a translation are ignored (%d); %s.", path, lacking, remedy)
     if unapproved:
         warn("Terms of %s that are forbidden or not approved are ignored (%d).", path, unapproved)
-    return Glossary(pairs, source)
+    return Glossary(pairs, source, target or "")

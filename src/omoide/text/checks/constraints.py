@@ -1,7 +1,8 @@
 """Lexical constraints for constrained beam search.
 
-A prefix that breaks the order of the mask tokens, or invents a number or a syntax character, is
-pruned. Each required mask token, number, term or negation that it lacks costs a penalty.
+A prefix that breaks the order of the mask tokens, invents a number or a syntax character, or has
+a glossary's verb in the wrong form, is pruned. Each required mask token, number, term or negation
+that it lacks costs a penalty.
 """
 
 import functools
@@ -15,6 +16,7 @@ from omoide.text.checks.literals import DIGITS
 from omoide.text.checks.masking import Masked, prose_of
 from omoide.text.checks.negation import Polarity
 from omoide.text.checks.placeholder_order import AllowedOrders
+from omoide.text.verbs.english import Use
 
 # In nats, for each requirement that is not met.
 PENDING_PENALTY = 2.0  # in a prefix, so that the beam keeps those that have met more
@@ -32,7 +34,9 @@ class LexicalConstraints:
         self._orders = AllowedOrders(source)
         self._next_after = functools.cache(self._orders.next_after)
         self._allowance = Counter([*DIGITS.findall(prose), *(c for c in prose if c in _SYNTAX)])
-        self._source, self._terms = prose, terms
+        # Only an imperative has a fixed place. Another verb would join a clause that has one.
+        self._terms = [term for term in terms if not term.verbs or term.use is Use.IMPERATIVE]
+        self._source, self._verbs = prose, [term for term in terms if term.verbs]
         self._is_reversed = None
         if polarity:
             is_negated = polarity.is_lost(prose, "")
@@ -40,6 +44,8 @@ class LexicalConstraints:
 
     def cost(self, text: str, is_whole: bool) -> float:
         """The penalty of an output or a prefix of one; infinite if it has broken a rule."""
+        if any(term.is_misused(text) for term in self._verbs):
+            return math.inf
         orders, left = self._orders, dict(self._allowance)
         used: list[int] = []
         last_end = 0

@@ -1,0 +1,1 @@
+"""Enough grammar to recognise and inflect a glossary's verbs."""
