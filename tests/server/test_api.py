@@ -132,3 +132,12 @@ def test_the_description_has_our_routes_alone(http):
     assert all(path.startswith("/api/") for path in paths)
     (server,) = http.get("/acme/api/openapi.json").json()["servers"]
     assert server["url"] == http.base_url.join("/acme")
+
+
+def test_a_request_may_choose_its_form_of_address(http):
+    def answer(formality):
+        return http.post("/api/translate", json={"text": "Are you ready?", "formality": formality})
+
+    assert " du " in answer("informal").json()["text"]
+    assert " Sie " in answer("formal").json()["text"]
+    assert answer("polite").is_client_error

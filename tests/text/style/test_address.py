@@ -66,6 +66,7 @@ def test_a_sentence_that_addresses_no_one_is_left_alone(language, source, text):
         ("de", "Enter your password.", "Geben Sie deinen Passwort ein.", "Gib dein Passwort ein."),
         ("de", "Read the manual.", "Lese die Anleitung.", "Lies die Anleitung."),
         ("de", "before you leave it", "bevor du es verlassen", "bevor du es verlässt"),
+        ("fr", "Press it.", "Appuye dessus.", "Appuie dessus."),
         ("fr", "Your session", "Ton session", "Ta session"),
         ("fr", "Please open it.", "Veuillez ouvrir cela.", "Merci d'ouvrir cela."),
         ("fr", "Are you ready?", "Êtes-vous prêts ?", "Es-tu prêt ?"),

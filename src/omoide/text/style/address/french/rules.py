@@ -245,6 +245,8 @@ def mend(source: English, clauses: Sequence[Clause]) -> Iterator[Edit]:
         for place, word in enumerate(clause.words):
             if word in informal and word.lower in ("ton", "ta") and source.scores:
                 yield word.becomes(_possessive(source, clause, place))
+            elif re.fullmatch(r"\w{2,}[ou]yes?", word.text) and not source.has_word(word.text):
+                yield word.becomes(re.sub("y(?=es?$)", "i", word.lower))  # "appuye"
             elif word in informal and word.lower == "tu" and (verb := _slip(clause, place)):
                 if verb.text == "ai":
                     yield verb.becomes("as")
