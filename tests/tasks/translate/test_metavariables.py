@@ -30,7 +30,7 @@ class Copying:
     def generate(self, segments, effort):
         texts = [each.masked.text for each in segments]
         self.asked += texts
-        outputs = (Traced.of(text.replace("folder", "Ordner")) for text in texts)
+        outputs = (Traced.of(text.replace("folder", "ordner")) for text in texts)
         return [[Generated(Attempt(s.masked, o))] for s, o in zip(segments, outputs, strict=True)]
 
     def can_write(self, text):

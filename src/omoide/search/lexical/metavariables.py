@@ -37,6 +37,12 @@ class Metavariables:
         changed = [old != new.text for old, new in wordings.items() if is_plain_word(old)]
         return 2 * sum(changed) > len(changed)
 
+    def are_capitalised(self) -> bool:
+        """Whether most words gain a capital in translation, as German nouns do."""
+        pairs = [(old, new.text) for old, new in self._usual.items() if is_plain_word(old)]
+        capitals = [new[1].isupper() for old, new in pairs if old != new]
+        return 2 * sum(capitals) > len(capitals)
+
 
 def is_plain_word(metavariable: str) -> bool:
     """Unlike `<n>`, `<int64_t>`, `<Enter>` or `<URL>`, which translators tend to keep."""

@@ -44,22 +44,31 @@ def with_metavariables(planner: "Planner", text: str, plan: Plan) -> Plan:
     known = planner.metavariables()
     close = [hit.entry for hit in planner.retriever.retrieve(text[:LONGEST_ENTRY])]
     wordings, are_translated = known.wordings(close), known.are_translated(close)
+    is_capitalised = known.are_capitalised()
     words: dict[str, Plan] = {}
     for each in found:
         if wording := wordings.get(each):
             if wording.text != each:
                 words[each] = fixed(wording.text[1:-1], wording.entry)
         elif are_translated and is_plain_word(each):
-            words[each] = _new_word(planner, each[1:-1])
+            words[each] = _new_word(planner, each[1:-1], is_capitalised)
     return Composite([plan, *words.values()], partial(_reworded, [*words])) if words else plan
 
 
-def _new_word(planner: "Planner", word: str) -> Plan:
+def _new_word(planner: "Planner", word: str, is_capitalised: bool) -> Plan:
     """The model would garble an abbreviation such as `segname`, which therefore stays."""
     parts = word.split("-")
-    if all(map(planner.is_word, parts)):
-        return planner.plan(Request(" ".join(parts)))
-    return fixed(word, confidence=UNTRANSLATED)
+    if not all(map(planner.is_word, parts)):
+        return fixed(word, confidence=UNTRANSLATED)
+    plan = planner.plan(Request(" ".join(parts)))
+    return Composite([plan], _capitalised) if is_capitalised else plan
+
+
+def _capitalised(done: list[Checked]) -> Checked:
+    (word,) = done
+    text, origins = word.output.text, word.output.origins
+    capital = text[:1].upper()
+    return replace(word, output=Traced(capital + text[1:], origins)) if len(capital) == 1 else word
 
 
 def _reworded(metavariables: list[str], done: list[Checked]) -> Checked:
