@@ -5,6 +5,7 @@ import pytest
 from omoide import Translator
 from omoide.methods.translation.backend import Generated
 from omoide.text.checks.faults import Attempt
+from omoide.text.checks.masking import mask_pair
 from omoide.text.syntax.metavariables import counterparts
 from omoide.text.syntax.validity import mismatches
 from omoide.text.traced import Traced
@@ -90,6 +91,11 @@ def test_a_synopsis_does_not_reach_the_backend(memory_of):
 )
 def test_counterparts_are_paired_only_where_that_is_clear(source, target, expected):
     assert counterparts(source, target) == expected
+
+
+def test_an_entry_masks_a_metavariable_and_its_translation_alike():
+    pair = mask_pair("Pass <arg> to %s", "An %s <das Argument> geben", lambda _: True)
+    assert pair == ("Pass %1 to %2", "An %2 %1 geben")
 
 
 def test_the_checks_allow_a_translated_one_but_miss_no_tag():

@@ -14,6 +14,7 @@ import regex
 
 from omoide.text.syntax.accelerators import pair_without_accelerators
 from omoide.text.syntax.base import Placeholder
+from omoide.text.syntax.metavariables import with_source_metavariables
 from omoide.text.syntax.placeholders import find_placeholders, identities, quoted_span
 
 VERSION = 2  # It is part of each kNN key's digest: raise it when masking changes.
@@ -82,7 +83,7 @@ def mask(text: str, writes: Writes, also: Iterable[tuple[int, int]] = ()) -> Mas
 def mask_pair(source: str, target: str, writes: Writes) -> tuple[str, str]:
     """Mask both sides of an entry, so that its target uses the mask tokens of its source."""
     source, target = map(str.strip, pair_without_accelerators(source, target))
-    masked = mask(source, writes)
+    masked, target = mask(source, writes), with_source_metavariables(source, target)
     numbers: dict[str, list[int]] = {}
     for number, names in enumerate(_names([span.parts for span in masked.spans]), 1):
         for name in names:

@@ -28,6 +28,14 @@ def counterparts(source: str, target: str) -> dict[str, str]:
     return kept | {old: its for old, its in changed if old in ours and is_plain(its)}
 
 
+def with_source_metavariables(source: str, target: str) -> str:
+    """The target with `<file>` for `<Datei>`, so that masking gives both one mask token."""
+    if "<" not in target:
+        return target
+    originals = {new: old for old, new in counterparts(source, target).items()}
+    return BRACKETED.sub(lambda found: originals.get(found[0], found[0]), target)
+
+
 def is_plain(bracketed: str) -> bool:
     """Whether a text is a bracketed phrase that no program would take for a tag or an argument."""
     found = find_placeholders(bracketed)
