@@ -51,6 +51,23 @@ def cached(
     return groups
 
 
+def splits(groups: Groups, repeats: dict[str, int]) -> tuple[Columns, Columns]:
+    """The training rows, of which `repeats` oversamples some groups, and the held-out ones."""
+    training = concatenated(
+        columns
+        for (name, split), columns in groups.items()
+        if split == "train"
+        for _ in range(repeats.get(name, 1))
+    )
+    return training, concatenated(its for (_, split), its in groups.items() if split == "dev")
+
+
+def train(objective: GateObjective, schedule: Schedule, output: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        run(objective, schedule, RunFolder(Path(folder)))
+        shutil.copyfile(Path(folder, GATE_FILE), output)
+
+
 def main(
     description: str,
     new_gate: Callable[[int], torch.nn.Module],
@@ -58,7 +75,7 @@ def main(
     repeats: dict[str, int],
     **defaults: object,
 ) -> None:
-    """Train on the groups that `gather` gives, of which `repeats` oversamples some."""
+    """Train on the groups that `gather` gives."""
     parser = corpora.parser(description)
     parser.add_argument("--output", type=Path)
     parser.add_argument("--steps", type=int)
@@ -69,18 +86,10 @@ def main(
 
     groups = gather(arguments.data, arguments.fresh)
     dev = {name: columns for (name, split), columns in groups.items() if split == "dev"}
-    training = concatenated(
-        columns
-        for (name, split), columns in groups.items()
-        if split == "train"
-        for _ in range(repeats.get(name, 1))
-    )
     gate = seeded(partial(new_gate, arguments.width))
-    objective = GateObjective(gate, training, concatenated(dev.values()), identity={})
+    objective = GateObjective(gate, *splits(groups, repeats), identity={})
     schedule = Schedule(steps=arguments.steps, learning_rate=LEARNING_RATE, from_scratch=True)
-    with tempfile.TemporaryDirectory() as folder:
-        run(objective, schedule, RunFolder(Path(folder)))
-        shutil.copyfile(Path(folder, GATE_FILE), arguments.output)
+    train(objective, schedule, arguments.output)
 
     print("held-out perplexity: the model alone → with the gate")
     for name, columns in dev.items():

@@ -1,8 +1,7 @@
 import pytest
 
 from omoide.search.alignment.lexicon import Lexicons
-from omoide.search.alignment.sentences import aligned_sentences, closest_link, sure_links
-from omoide.search.lexical.fuzzy import FuzzyRetriever
+from omoide.search.alignment.sentences import aligned_sentences, sure_links
 
 FILE, WINDOW = ("Save the file.", "Datei speichern."), ("Close the window.", "Fenster schließen.")
 
@@ -28,18 +27,6 @@ def test_only_sentences_with_one_partner_are_linked():
 )
 def test_anchors_and_fragments_forbid_a_link(source, target):
     assert links(source, target) == ()
-
-
-def test_a_hit_is_cut_only_to_a_closer_sentence(memory_of):
-    source, target = map(" ".join, zip(FILE, WINDOW, strict=True))
-    retriever = FuzzyRetriever([memory_of({source: target})])
-
-    def cut(text):
-        return closest_link(retriever.retrieve(text)[0], text, ("en", "de"))
-
-    link, score = cut("Close this window.")
-    assert (link.target, link.others, score) == (WINDOW[1], (FILE[1],), 0.75)
-    assert cut("Save a file. Close the window.") is None
 
 
 def test_the_lexicon_notices_swapped_sentences(memory_of):

@@ -11,6 +11,7 @@ from omoide.core.workers import current_workers
 from omoide.decoding.decode import DecodingLoop
 from omoide.memory.memory import Memory
 from omoide.models.model import Model
+from omoide.search.alignment.lexicon import Lexicons
 from omoide.search.datastore.key_rows import PairKeys
 from omoide.search.datastore.keys import KeyStore, tokenise_pair
 from omoide.text.checks.masking import mask_pair
@@ -26,6 +27,7 @@ class Resources:
         raw: bool = False,
         progress: Progress = silent,
         references: Memory | None = None,
+        lexicons: Lexicons | None = None,
     ) -> None:
         self.model = model
         self.memories = memories
@@ -33,6 +35,7 @@ class Resources:
         self.raw = raw
         self.progress = progress
         self.references = references  # Only the retriever gives their entries; no store has all.
+        self.lexicons = lexicons or Lexicons(memories, [references] if references else [])
 
     @property
     def has_memory(self) -> bool:

@@ -1,8 +1,9 @@
 """Statistical word alignment, trained on the pairs themselves, for any languages and tokens.
 
-Each direction is an HMM (Vogel et al. 1996) that starts from IBM Model 1 with a diagonal prior
-(Dyer et al. 2013). The two are trained to agree (Liang et al. 2006). A memory is a small corpus, so
-words are cut to their first letters, and those that are spelt alike get prior counts.
+Each direction is an HMM (Vogel et al. 1996) that starts from IBM Model 1, and the two are trained
+to agree (Liang et al. 2006). A memory is a small corpus, so words are cut to their first letters,
+and those that are spelt alike get prior counts. Model 1 has no diagonal prior, which would outweigh
+so few counts where the order differs, as in "Print page" and "Seite drucken".
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +17,6 @@ from rapidfuzz.process import cpdist
 STEM = 4  # characters
 ITERATIONS = 4  # of each model
 UNALIGNED = 0.05  # the chance that a token translates nothing
-TENSION = 2.0  # of the diagonal prior
 LONGEST_JUMP = 6  # Longer ones share one probability.
 LOOKALIKE_COUNT = 2.0  # as if two equal words had been linked this often
 SMOOTHING = 0.002
@@ -41,8 +41,8 @@ def align(
     groups = list(_batches(pairs))
     if not groups:
         return links
-    source, target = (_Side([[pairs[p][n] for p in each] for each in groups], stem) for n in (0, 1))
-    table = _Cooccurrences(source, target, prior)
+    sides = [_Side([[pairs[p][n] for p in group] for group in groups], stem) for n in (0, 1)]
+    table = _Cooccurrences(sides[0], sides[1], prior)
     forward, backward = _Direction(table, 0), _Direction(table, 1)
     for number in range(2 * ITERATIONS + 1):
         counts = np.zeros(len(table.prior_counts))
@@ -137,9 +137,7 @@ class _Direction:
         alone = np.where(choosing > 0, UNALIGNED * self._alone[choosing], 1)
         if is_hmm:
             return self._forward_backward(linked, alone, given > 0)
-        along = [(np.arange(x.shape[1]) + 0.5) / (x > 0).sum(1)[:, None] for x in (given, choosing)]
-        prior = np.exp(-TENSION * np.abs(along[0][:, :, None] - along[1][:, None, :]))
-        linked *= prior / (prior * (given > 0)[:, :, None]).sum(1, keepdims=True)
+        linked /= (given > 0).sum(1)[:, None, None]
         posterior: Array = linked / (linked.sum(1) + alone)[:, None, :]
         return posterior
 

@@ -82,7 +82,7 @@ class _Counts:
         best, is_link = np.zeros(len(terms)), (terms > _LOW) & (terms & _LOW > 0) & (seen > 0)
         for word in (terms[is_link] & ~_LOW, terms[is_link] & _LOW):
             np.maximum.at(best, terms.searchsorted(word), seen[is_link])
-        return cls(terms, seen, best)
+        return cls(terms, seen.astype(float), best)
 
     def get(self, terms: Numbers) -> WordCounts:
         places = self.terms.searchsorted(terms)
@@ -96,6 +96,11 @@ class Lexicon:
     def __init__(self, own: Sequence[Postings] = (), references: Sequence[Postings] = ()) -> None:
         self._own = _Counts.of(own)
         self._references = _Counts.of(references) if references else None
+
+    @classmethod
+    def of(cls, entries: Sequence[Entry]) -> "Lexicon":
+        """The lexicon of some entries alone."""
+        return cls([_postings(entries, Revision(0, 0, max(e.id for e in entries)), None)])
 
     def of_sources(self, ids: Numbers) -> WordCounts:
         return self._of_words(ids << _BITS)
@@ -136,7 +141,8 @@ class Lexicon:
     def _reference_weight(self, word: Numbers) -> Floats | float:
         if not self._references:
             return 0.0
-        return REFERENCE_COUNT / self._references.get(word).seen.clip(REFERENCE_COUNT)
+        seen: Floats = self._references.get(word).seen.clip(REFERENCE_COUNT)
+        return REFERENCE_COUNT / seen
 
 
 @functools.lru_cache(1 << 14)
@@ -169,8 +175,7 @@ def _link_index(memory: Memory) -> InvertedIndex:
         after = known.revision.last_id if known else 0
         most = min(MOST_ALIGNED, revision.last_id - after)
         new = [e for e in memory.entries_before(revision.last_id + 1, most) if e.id > after]
-        terms, postings = _postings(new, _prior(known) if known else None)
-        return Postings.of(revision, np.array([e.id for e in new], np.int64), terms, postings)
+        return _postings(new, revision, _prior(known) if known else None)
 
     def is_outgrown(known: Revision, revision: Revision) -> bool:
         """Links that were found among far fewer entries are worth finding again."""
@@ -190,8 +195,7 @@ def _prior(known: Postings) -> Prior:
     return counts
 
 
-def _postings(entries: Sequence[Entry], prior: Prior | None) -> tuple[Numbers, Numbers]:
-    """The entries' terms in order, and a posting for each."""
+def _postings(entries: Sequence[Entry], revision: Revision, prior: Prior | None) -> Postings:
     split = {entry.id: (words(entry.source), words(entry.target)) for entry in entries}
     pairs = {
         id: ([*map(stem, source)], [*map(stem, target)])
@@ -201,8 +205,8 @@ def _postings(entries: Sequence[Entry], prior: Prior | None) -> tuple[Numbers, N
     aligned = zip(pairs.items(), align([*pairs.values()], STEM, prior), strict=True)
     rows = [(term, id) for (id, pair), links in aligned for term in set(_terms(*pair, links))]
     terms, ids = np.array(rows, np.int64).reshape(-1, 2).T
-    order = terms.argsort(kind="stable")
-    return terms[order], ids[order] << COUNT_BITS | 1
+    order, all_ids = terms.argsort(kind="stable"), np.array([*split], np.int64)
+    return Postings.of(revision, all_ids, terms[order], ids[order] << COUNT_BITS | 1)
 
 
 def _terms(source: Tokens, target: Tokens, links: Links) -> Iterator[int]:

@@ -13,9 +13,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
-from omoide.core.entries import Hit, Sides
+from omoide.core.entries import Sides
 from omoide.search.alignment.lexicon import Lexicon, word_ids
-from omoide.search.lexical.fuzzy import fuzzy_score
 from omoide.text.checks.literals import numbers_in
 from omoide.text.segmentation.sentences import LONGEST_ENTRY, split_lines, split_sentences
 from omoide.text.segmentation.words import words
@@ -86,13 +85,6 @@ def aligned_sentences(source: str, target: str, languages: Sides) -> tuple[Link,
         for i, j in sure_links([*map(len, sources)], [*map(len, targets)])
         if _stands_alone(sources, i) and _agree(sources[i], targets[j], shared)
     )
-
-
-def closest_link(hit: Hit, text: str, languages: Sides) -> tuple[Link, float] | None:
-    """The sentence of a hit's entry that is closer to the text than the whole is, and its score."""
-    own, links = words(text), aligned_sentences(hit.entry.source, hit.entry.target, languages)
-    scored = [(link, fuzzy_score(own, words(link.source))) for link in links]
-    return max((x for x in scored if x[1] > hit.score), key=lambda x: x[1], default=None)
 
 
 def sure_links(sources: Sequence[int], targets: Sequence[int]) -> Iterator[Cell]:

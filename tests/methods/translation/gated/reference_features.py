@@ -3,11 +3,14 @@
 It knows one input and one step, and has no batches, tables or padding.
 """
 
+import functools
 import math
 from dataclasses import dataclass
 from itertools import pairwise
 
 from omoide.core.seams import CHARACTERS
+from omoide.search.alignment.lexicon import stem, word_ids
+from omoide.text.segmentation.words import WORD
 
 K, CONTEXT = 16, 6
 
@@ -17,6 +20,7 @@ class StoredPair:
     source: list
     target: list
     fuzzy_score: float
+    is_reference: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +61,10 @@ def token_at(tokens, position):
 class ReferenceFeatures:
     def __init__(self, model, retrieved):
         self.model, self.input = model, list(retrieved.source)
-        self.pairs, self.keys = [], []
+        self.pairs, self.keys, self.lexicon = [], [], retrieved.lexicon
         for hit, keys in zip(retrieved.hits, retrieved.keys, strict=True):
-            self.pairs.append(
-                pair := StoredPair(keys.source.tolist(), keys.tokens.tolist(), hit.score)
-            )
+            sides = keys.source.tolist(), keys.tokens.tolist()
+            self.pairs.append(pair := StoredPair(*sides, hit.score, hit.is_reference))
             for position, (row, state) in enumerate(zip(keys.rows, keys.states, strict=True)):
                 stored = int(row["argmax"]), max(float(row["log_prob"]), -15)
                 link = int(row["link"]), int(row["link_strength"]) / 255
@@ -80,6 +83,7 @@ class ReferenceFeatures:
             self.entry_features(key)
             | self.token_features(key)
             | self.alignment_features(key)
+            | self.word_features(key)
             | self.distance_features(n, neighbours, relative, tokens)
             | self.model_features(key, token, log_probs)
             | self.output_features(key, token, output)
@@ -99,6 +103,7 @@ class ReferenceFeatures:
         source, given = key.pair.source, self.input
         longer = max(len(source), len(given))
         diagonal = key.position * len(source) // len(key.pair.target)
+        lacking = "".join("." if token in source else "x" for token in given)
         window = source[max(0, diagonal - 2) : diagonal + 3]
         return {
             "fuzzy_score": key.pair.fuzzy_score,
@@ -111,6 +116,8 @@ class ReferenceFeatures:
             "input_length": math.log(1 + len(given)) / 4,
             "common_prefix": common_prefix(source, given) / longer,
             "common_suffix": common_prefix(source[::-1], given[::-1]) / longer,
+            "longest_gap": min(max(map(len, lacking.split("."))), 8) / 4,
+            "is_reference": key.pair.is_reference,
         }
 
     def token_features(self, key):
@@ -163,6 +170,74 @@ class ReferenceFeatures:
             "next_is_anchored": self.anchor(following) is not None,
         }
 
+    def word_at(self, tokens, position):
+        """The word that a token is a part of, and how many of its letters precede the token."""
+        pieces = [self.model.tokenizer.text_of(token) for token in tokens]
+        if position < len(tokens) and pieces[position].strip():
+            end = len("".join(pieces[: position + 1]))
+            start = end - len(pieces[position].lstrip())
+            for word in WORD.finditer("".join(pieces)):
+                if word[0][0].isalpha() and word.start() < end and start < word.end():
+                    return word[0], max(0, start - word.start())
+        return None, None
+
+    def words_in(self, tokens):
+        """The words, by the positions of their first tokens."""
+        found = {position: self.word_at(tokens, position) for position in range(len(tokens))}
+        return {position: word for position, (word, before) in found.items() if before == 0}
+
+    def probabilities(self, source, target):
+        if not target:
+            return 0, 0
+        forward, backward = self.lexicon.associations(word_ids([source]), word_ids([target]))
+        return forward.item(), backward.item()
+
+    def linked_positions(self, key):
+        linked, _ = self.word_at(key.pair.source, key.link)
+        given = self.words_in(self.input)
+        return [place for place in given if linked and stem(given[place]) == stem(linked)]
+
+    def word_features(self, key):
+        word, before = self.word_at(key.pair.target, key.position)
+        part = word[before:] if word and before >= 4 else word
+        given, own = (list(self.words_in(each).values()) for each in (self.input, key.pair.source))
+        missing = [each for each in given if stem(each) not in map(stem, own)]
+        surplus = [each for each in own if stem(each) not in map(stem, given)]
+        seen, best = (x.item() for x in self.lexicon.of_targets(word_ids([word or "."])))
+
+        def highest(sources, target, direction):
+            return max((self.probabilities(s, target)[direction] for s in sources), default=0)
+
+        def preference(source):
+            seen, best = (each.item() for each in self.lexicon.of_sources(word_ids([source])))
+            return self.probabilities(source, word)[0] * (seen + 0.5) / (best + 0.5)
+
+        return {
+            "starts_word": before == 0,
+            "word_is_in_input": bool(word) and stem(word) in map(stem, given),
+            "linked_word_is_in_input": bool(self.linked_positions(key)),
+            "coverage": highest(given, word, 0),
+            "support": highest(given, word, 1),
+            "coverage_elsewhere": highest(surplus, word, 0),
+            "support_elsewhere": highest(surplus, word, 1),
+            "part_support": highest(given, part, 1),
+            "preference": max(map(preference, given), default=0),
+            "word_count": math.log(1 + seen) / 4,
+            "word_is_linked": best / (seen + 0.5),
+            "missing_words": min(len(missing), 6) / 3,
+            "surplus_words": min(len(surplus), 6) / 3,
+        }
+
+    @functools.cache  # noqa: B019
+    def any_anchor(self, key):
+        """By the linked token, or else by the linked word, or else by the lexicon."""
+        word, _ = self.word_at(key.pair.target, key.position)
+        given = self.words_in(self.input)
+        strengths = {place: max(self.probabilities(given[place], word)) for place in given}
+        translated = sorted((p for p in given if strengths[p] >= 0.3), key=lambda p: -strengths[p])
+        found = [self.anchor(key), *self.linked_positions(key), *translated]
+        return next((each for each in found if each is not None), None)
+
     def distance_features(self, n, neighbours, relative, tokens):
         # A missing neighbour counts as one at the greatest distance, with no token.
         logs = [math.log(each + 0.003) / 2 for each in relative + [2] * (K - len(relative))]
@@ -193,6 +268,8 @@ class ReferenceFeatures:
             "is_top": token == top,
             "top_is_unchanged": key.top_token == top,
             "was_top": key.top_token == token,
+            "top_is_in_input": top in self.input,
+            "end_log_prob": floored[self.model.info.end] / 5,
         }
 
     def output_features(self, key, token, output):
@@ -217,20 +294,22 @@ class ReferenceFeatures:
 
     def written_anchor(self, token):
         """That of the surest key with this token, or else the token's own place in the input."""
-        keys = [key for key in self.keys if key.token == token and self.anchor(key) is not None]
+        keys = [key for key in self.keys if key.token == token and self.any_anchor(key) is not None]
         if keys:
-            return self.anchor(max(keys, key=lambda key: key.pair.fuzzy_score + key.link_strength))
+            return self.any_anchor(max(keys, key=lambda k: k.pair.fuzzy_score + k.link_strength))
         return self.input.index(token) if token in self.input else None
 
     def coverage_features(self, key, output):
-        anchor, covered = self.anchor(key), [self.written_anchor(token) for token in output]
+        anchor, covered = self.any_anchor(key), [self.written_anchor(token) for token in output]
         last = covered[-1] if covered else None
         uncovered = [position for position in range(len(self.input)) if position not in covered]
         is_anchored = anchor is not None
+        reached = max((each for each in covered if each is not None), default=-1)
         return {
             "times_covered": is_anchored and min(covered.count(anchor), 3) / 2,
             "repeats_anchor": is_anchored and anchor == last,
             "anchor_jump": is_anchored and last is not None and clip(anchor - last, -4, 4) / 4,
             "skipped_tokens": is_anchored and min(sum(p < anchor for p in uncovered), 8) / 4,
             "uncovered_fraction": len(uncovered) / len(self.input),
+            "uncovered_tail": clip(len(self.input) - 1 - reached, 0, 8) / 4,
         }

@@ -68,6 +68,7 @@ def test_the_features_equal_their_slow_twins(memory_of, tiny):
     queries, prediction, output = forced(model, *texts, target=f"{TARGET} 3 door Save")
     retrieved = retrieve_entries(Resources(model, [memory], FuzzyRetriever([memory])), queries)
     retrieved = [replace(each, keys=[*map(half_predicted, each.keys)]) for each in retrieved]
+    retrieved[0].hits[1] = replace(retrieved[0].hits[1], is_reference=True)
     fast = extracted(model, retrieved, prediction, output)
 
     first_key, values = 0, {name: set() for name in FEATURES}
@@ -97,7 +98,7 @@ def test_training_sees_the_features_that_decoding_sees(resources):
     queries, prediction, output = forced(model, SOURCE)
     retrieved = retrieve_entries(resources, queries)
     whole = extracted(model, retrieved, prediction, output).features
-    assert whole.shape[-1] == len(FEATURES) == 59
+    assert whole.shape[-1] == len(FEATURES) == 77
     for place in range(whole.shape[1]):
         one = Prediction(prediction.log_probs[:, [place]], prediction.states[:, [place]])
         alone = extracted(model, retrieved, one, output[:, :place]).features

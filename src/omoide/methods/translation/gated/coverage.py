@@ -1,7 +1,8 @@
 """Coverage: whether a key translates a token of the input, and whether the output already has.
 
 Each key is aligned to a token of its entry's source. If the input has that token too, its position
-there is the key's *anchor*. The end token is anchored at the end of the input.
+there is the key's *anchor*; or else that of a word of the input which, by the lexicon, the key's
+word translates. The end token is anchored at the end of the input.
 """
 
 import numpy as np
@@ -72,11 +73,12 @@ def coverage_features(written: Tensor, anchors: Tensor, sources: Tensor) -> dict
     open_before = is_open.cumsum(-1) - is_open.long()
     lengths = (sources >= 0).sum(1)[:, None, None]
     is_anchored, at = anchors >= 0, anchors.clamp(min=0)
-    last = written[:, -n:, None]
+    last, reached = written[:, -n:, None], written.cummax(1).values[:, -n:, None]
     return {
         "times_covered": counts.gather(-1, at).clamp(max=3) * is_anchored / 2,
         "repeats_anchor": is_anchored & (anchors == last),
         "anchor_jump": (anchors - last).clamp(-4, 4) * (is_anchored & (last >= 0)) / 4,
         "skipped_tokens": open_before.gather(-1, at).clamp(max=8) * is_anchored / 4,
         "uncovered_fraction": open_before.gather(-1, lengths.expand(-1, n, 1)) / lengths.clamp(1),
+        "uncovered_tail": (lengths - 1 - reached).clamp(0, 8) / 4,
     }

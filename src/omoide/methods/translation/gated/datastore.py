@@ -33,7 +33,7 @@ class KeyAttributes(NamedTuple, Generic[Array]):
     token: Array
     top_token: Array  # the model's likeliest token at the key's position
     is_numeral: Array
-    rank: Array  # of the key's memory in the stack
+    rank: Array  # of the key's memory in the stack; the gate itself weighs references
     anchor: Array
     context: Array  # [..., CONTEXT], the tokens before it, latest first
 
@@ -76,7 +76,7 @@ class BatchDatastore:
         blank = [_NO_TOKEN] * rounded(max(1, *(len(each.source) for each in inputs)), device)
         self._sources = padded([*(each.source for each in inputs), blank], _NO_TOKEN, device)
 
-        parts = (key_features(inputs[number], its, model.info.end) for number, its in own.items())
+        parts = (key_features(inputs[number], its, model) for number, its in own.items())
         features, anchors = map(np.concatenate, zip(*parts, strict=True))
         attributes = _attributes(model, hits, keys, anchors, self.table)
         self._features = torch.from_numpy(features).to(device)
@@ -119,7 +119,7 @@ def _attributes(
     # A mask token's number tells its role, which the entry knows better than the model.
     in_mask_token = np.roll(np.isin(tokens, tokenizer.percent_signs), 1)
     is_numeral = np.isin(tokens, tokenizer.numerals) & ~in_mask_token
-    ranks = np.array([hit.rank for hit in hits])[table.owners]
+    ranks = np.array([0 if hit.is_reference else hit.rank for hit in hits])[table.owners]
     earlier = np.arange(len(tokens))[:, None] - np.arange(1, CONTEXT + 1)
     inside = earlier >= table.starts[table.owners, None]
     contexts = np.where(inside, tokens[earlier.clip(0)], BEFORE_START)

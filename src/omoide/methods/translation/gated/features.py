@@ -35,6 +35,22 @@ KEY_FEATURES = (
     "window_overlap",  # entry_overlap, near the diagonal at the token's position
     "common_prefix",  # of the entry's source and the input, as a fraction of the longer
     "common_suffix",  # likewise
+    "longest_gap",  # the longest run of the input's tokens that the entry's source lacks
+    "is_reference",  # the entry is another project's
+    # Words, and the memory's lexicon: word_features.py. The key's token is a part of "the word".
+    "starts_word",  # the token is its first
+    "word_is_in_input",  # the input has the word itself
+    "linked_word_is_in_input",  # the input has the token's source word, in any case or number
+    "support",  # the best p(source word | the word) among the input's words
+    "coverage",  # the best p(the word | source word) among them
+    "support_elsewhere",  # support, among those words of the entry's source that the input lacks
+    "coverage_elsewhere",  # coverage, among those
+    "part_support",  # support, of the word's rest from this token on, as in a compound
+    "preference",  # coverage, as a fraction of that of the source word's commonest translation
+    "word_count",  # how many entries have the word
+    "word_is_linked",  # how often it is linked to its commonest source word
+    "missing_words",  # how many of the input's words the entry's source lacks
+    "surplus_words",  # how many of the source's words the input lacks
 )
 
 # Computed at each step: step_features.py, and coverage.py for the last group.
@@ -58,6 +74,8 @@ STEP_FEATURES = (
     "is_top",  # the token is the top token
     "top_is_unchanged",  # the top token is the stored top token
     "was_top",  # the token is the stored top token
+    "top_is_in_input",  # the model would copy
+    "end_log_prob",  # of the end token
     # The output so far
     "continues_1",  # the output's last token is the one before the neighbour in its entry
     "continues_2",  # so are its last two
@@ -74,6 +92,7 @@ STEP_FEATURES = (
     "anchor_jump",  # from the last token's anchor to the neighbour's
     "skipped_tokens",  # how many tokens of the input before the anchor are not yet covered
     "uncovered_fraction",  # of the whole input
+    "uncovered_tail",  # how many of its tokens come after the last covered one
 )
 
 FEATURES = KEY_FEATURES + STEP_FEATURES

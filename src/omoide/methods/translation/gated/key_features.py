@@ -9,8 +9,11 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from omoide.core.entries import Hit
 from omoide.core.seams import CHARACTERS
-from omoide.methods.translation.gated.coverage import find_anchors
+from omoide.methods.translation.gated.coverage import UNANCHORED, find_anchors
 from omoide.methods.translation.gated.features import KEY_FEATURES, LOG_PROB_FLOOR, LOG_PROB_SCALE
+from omoide.methods.translation.gated.word_features import word_features
+from omoide.models.model import Model
+from omoide.search.alignment.lexicon import Lexicon
 from omoide.search.datastore.key_rows import PairKeys
 
 WINDOW = 2  # source tokens on either side of the diagonal, for `window_overlap`
@@ -18,15 +21,16 @@ WINDOW = 2  # source tokens on either side of the diagonal, for `window_overlap`
 
 @dataclass(frozen=True)
 class RetrievedEntries:
-    """One input's tokens, the entries retrieved for it, and the keys of each."""
+    """One input's tokens, the entries retrieved for it, the keys of each, and their lexicon."""
 
     source: Sequence[int]
     hits: Sequence[Hit]
     keys: Sequence[PairKeys]
+    lexicon: Lexicon
 
 
 def key_features(
-    retrieved: RetrievedEntries, joined: PairKeys, end: int
+    retrieved: RetrievedEntries, joined: PairKeys, model: Model
 ) -> tuple[np.ndarray, np.ndarray]:
     """The features [keys, KEY_FEATURES] and the anchors of an input's keys, which are `joined`."""
     keys, source = retrieved.keys, np.array(retrieved.source, np.int64)
@@ -62,6 +66,11 @@ def key_features(
         for affix in (Prefix, Postfix)
     )
     anchors, alignment = find_anchors(joined.rows, owners, sources, source_lengths, source)
+    word_anchors, by_words = word_features(
+        retrieved.source, keys, joined.rows["link"], owners, retrieved.lexicon, model.tokenizer
+    )
+    places = np.arange(1, len(source) + 1)
+    gaps = places - np.maximum.accumulate(places * covered, axis=1)  # since the last shared token
     values = {
         "fuzzy_score": scores[owners],
         "stored_log_prob": log_probs / LOG_PROB_SCALE,
@@ -74,7 +83,7 @@ def key_features(
         "best_fuzzy_score": scores.max(),
         "entry_count": np.log(len(keys)) / 4,
         "input_length": np.log1p(len(source)) / 4,
-        "is_end": tokens == end,
+        "is_end": tokens == model.info.end,
         "is_unknown_character": tokens >= CHARACTERS,
         "is_in_input": in_input,
         "is_copied": copied,
@@ -83,8 +92,12 @@ def key_features(
         "window_overlap": (shared_before[last] - shared_before[first]) / (last - first).clip(1),
         "common_prefix": prefixes[owners],
         "common_suffix": suffixes[owners],
+        "longest_gap": (gaps.max(1, initial=0).clip(max=8) / 4)[owners],
+        "is_reference": np.array([hit.is_reference for hit in retrieved.hits])[owners],
+        **by_words,
     }
     ordered = np.broadcast_arrays(*(values[name] for name in KEY_FEATURES))
+    anchors = np.where(anchors == UNANCHORED, word_anchors, anchors)
     return np.stack(ordered, axis=1, dtype=np.float32), anchors
 
 

@@ -99,8 +99,9 @@ def retrieve_entries(
         found = [resources.retriever.retrieve(query.text) for query in queries]
     keys = resources.keys_of([hit.entry for hits in found for hit in hits], is_short)
     usable = [[hit for hit in hits if len(keys[hit.entry])] for hits in found]
+    lexicon = resources.lexicons.current()
     return [
-        RetrievedEntries(query.tokens, hits, [keys[hit.entry] for hit in hits])
+        RetrievedEntries(query.tokens, hits, [keys[hit.entry] for hit in hits], lexicon)
         for query, hits in zip(queries, usable, strict=True)
     ]
 

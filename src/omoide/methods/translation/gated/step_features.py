@@ -25,7 +25,7 @@ class FeatureExtractor:
     """It runs inside a CUDA graph, so no shape may depend on a value, and no value may be read."""
 
     def __init__(self, model: Model) -> None:
-        self._readable = model.readable
+        self._readable, self._end = model.readable, model.info.end
         numerals = model.tokenizer.numerals or [model.info.end]
         self._numerals = torch.tensor(numerals, device=model.engine.device)
 
@@ -37,6 +37,7 @@ class FeatureExtractor:
         values = {
             **_distance_features(found, tokens, present),
             **_model_features(found, log_probs, self._readable(tokens), keys.top_token),
+            "end_log_prob": _scaled(log_probs[..., self._end, None]),
             **_output_features(found, output, tokens, keys.context),
             **coverage_features(found.output_anchors, keys.anchor, found.sources),
         }
@@ -73,7 +74,7 @@ def _model_features(
     """
     top = best_columns(log_probs)[..., None]
     columns = torch.cat([top, tokens, old_tops], dim=-1)
-    scaled = log_probs.gather(-1, columns).clamp(min=LOG_PROB_FLOOR) / LOG_PROB_SCALE
+    scaled = _scaled(log_probs.gather(-1, columns))
     of_top, of_token, of_old_top = scaled.split([1, NEIGHBOURS, NEIGHBOURS], -1)
     change = of_token - found.feature("stored_log_prob")
     return {
@@ -87,7 +88,12 @@ def _model_features(
         "is_top": tokens == top,
         "top_is_unchanged": old_tops == top,
         "was_top": old_tops == tokens,
+        "top_is_in_input": (top == found.sources[:, None]).any(-1, keepdim=True),
     }
+
+
+def _scaled(log_probs: Tensor) -> Tensor:
+    return log_probs.clamp(min=LOG_PROB_FLOOR) / LOG_PROB_SCALE
 
 
 def _output_features(

@@ -7,7 +7,7 @@ mixture's likelihood of its target. The features are extracted once, so a step r
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -115,6 +115,7 @@ def extract_features(
             by_pair[tuple(retrieved.source), tuple(target)].append(index)
     pairs, indexes = [([*source], [*target]) for source, target in by_pair], [*by_pair.values()]
     extractor = FeatureExtractor(model)
+    stores: dict[int, BatchDatastore] = {}
     for batch in forcing_batches(model, pairs):
         sources, targets = zip(*(pairs[place] for place in batch), strict=True)
         forced = model.force(sources, targets)
@@ -125,7 +126,9 @@ def extract_features(
             log_probs, states = forced.log_probs[own], forced.states[own]
             of_reference = log_probs.gather(2, model.readable(reference))[..., 0]
             for index in indexes[place]:
-                store = BatchDatastore(model, [examples[index].retrieved])
+                retrieved = examples[index].retrieved  # Several outputs may share it.
+                if (store := stores.get(id(retrieved))) is None:
+                    store = stores[id(retrieved)] = BatchDatastore(model, [retrieved])
                 seen = extractor.extract(log_probs, output, store.search(states, output, [0]))
                 right = (seen.neighbours.tokens == reference) & seen.present
                 columns = seen.features.half(), seen.present, right, of_reference
@@ -173,12 +176,18 @@ def _tokens(data: TrainingData, pairs: Sequence[tuple[int, Entry]], is_dev: bool
 def _examples(memory: Resources, entries: Sequence[Entry]) -> list[GateExample]:
     pairs = [(entry.source, *memory.tokens_of(entry)) for entry in entries]
     retrieved = retrieve_entries(memory, [Query(text, source) for text, source, _ in pairs])
-    return [GateExample(each, target) for each, (*_, target) in zip(retrieved, pairs, strict=True)]
+    own = [entry.id for entry in entries if entry.memory == str(memory.memories[0].path)]
+    # The lexicon must not have learnt from a pair how that pair is translated.
+    lexicon = memory.lexicons.without(own)
+    return [
+        GateExample(replace(each, lexicon=lexicon), target)
+        for each, (*_, target) in zip(retrieved, pairs, strict=True)
+    ]
 
 
 def _closest(example: GateExample, count: int) -> GateExample:
     whole = example.retrieved
-    few = RetrievedEntries(whole.source, whole.hits[:count], whole.keys[:count])
+    few = replace(whole, hits=whole.hits[:count], keys=whole.keys[:count])
     return GateExample(few, example.target)
 
 
