@@ -4,6 +4,8 @@ It learns from `tanaka-en-ja`, without the spaces of its Japanese, and from half
 `postgres-en-ja`. The other half is the memory. BLEU counts characters.
 """
 
+from functools import partial
+
 from benchmarks.data import corpora
 from benchmarks.harness.runs import bleu_draws, memory_of, report_of, trained, with_interval
 from omoide import Translator
@@ -30,10 +32,11 @@ def main() -> None:
     folder = trained("transformer dropout=0 merges=3000", [general, seen], steps=args.steps)
     print(report_of(folder))
 
+    make = partial(Translator, model=folder, fast=True)
     systems = {
-        "plain": Translator(model=folder),
-        **{m: Translator(unseen, model=folder, method=m) for m in ("fuzzy", "knn-mt", "gated")},
-        "gated, with both halves": Translator([unseen, seen], model=folder),
+        "plain": make(),
+        **{m: make(unseen, method=m) for m in ("fuzzy", "knn-mt", "gated")},
+        "gated, with both halves": make([unseen, seen]),
     }
     pairs = corpora.pairs(args.data, "postgres-en-ja", args.split)
     evaluator, references = Evaluator(pairs, systems["gated"]), [each.target for each in pairs]

@@ -46,7 +46,7 @@ def tuned(folder: Path, neighbour: bool, args: Namespace) -> NeighborEdit:
 
     def bleu(penalty: float) -> float:
         translator = Translator(
-            memory, model=folder, method=NeighborEdit(neighbour, penalty=penalty)
+            memory, model=folder, method=NeighborEdit(neighbour, penalty=penalty), fast=True
         )
         return BLEU().corpus_score(texts_of(translator, dev), [[each.target for each in dev]]).score
 
@@ -93,7 +93,9 @@ def main() -> None:
     }
     table = [["", "BLEU", "Less neighbor-edit's", "Passes", "ms in batches", "ms alone", "Minutes"]]
     for name, (its_memory, folder, method) in systems.items():
-        make = partial(Translator, its_memory, model=folder, method=method, engine="torch")
+        make = partial(
+            Translator, its_memory, model=folder, method=method, engine="torch", fast=True
+        )
         bleu = bleu_draws(BLEU(), texts_of(make(), pairs), [each.target for each in pairs])
         if name == "neighbor-edit":
             own = bleu

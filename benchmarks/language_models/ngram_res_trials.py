@@ -21,6 +21,7 @@ from omoide.methods.training.data import TrainingData
 from omoide.models.defaults import DEFAULT_LANGUAGE_MODEL
 from omoide.models.loading import load_language_model, load_model
 from omoide.search.lexical.fuzzy import FuzzyRetriever
+from omoide.tasks.translate.candidates import Candidates
 from omoide.tasks.translate.local_backend import LocalBackend
 from omoide.tasks.translate.sentences import SentenceTranslator
 from omoide.tasks.translate.translator import Translator
@@ -141,7 +142,8 @@ class Translation(Trial):
         bleu = BLEU(effective_order=True)
         sources, references = zip(*items, strict=True)
         for options, memory in systems:
-            outputs = Translator(memory, model=network, method=options).translate_many(sources)
+            translator = Translator(memory, model=network, method=options, fast=True)
+            outputs = translator.translate_many(sources)
             pairs = zip(outputs, references, strict=True)
             scores = [bleu.sentence_score(output.text, [right]) for output, right in pairs]
             yield [[*each.counts, *each.totals, each.sys_len, each.ref_len] for each in scores]
@@ -165,9 +167,8 @@ class Summarisation(Trial):
         sources, references = zip(*items, strict=True)
         settings = Settings(raw=True, max_length=LONGEST_SUMMARY)
         for system in systems:
-            writer = SentenceTranslator(
-                LocalBackend(model, settings, self.mixer(model, *system)), raw=True
-            )
+            backend = LocalBackend(model, settings, self.mixer(model, *system))
+            writer = SentenceTranslator(Candidates(backend, raw=True))
             pairs = zip(references, writer.translate(sources), strict=True)
             scores = [rouge.score_multi(right, each.output.text) for right, each in pairs]
             yield [[*(each[name].fmeasure for name in ROUGES), 1] for each in scores]

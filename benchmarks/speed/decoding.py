@@ -113,8 +113,8 @@ def main() -> None:
     memory = corpora.memory(args.data, args.corpus)
     print(f"{args.model} on {args.device}; {pinning.description()}", flush=True)
 
-    def ours(*memories, beam: int) -> baselines.Translate:
-        options = {"model": args.model, "device": args.device, "beam": beam}
+    def ours(*memories, beam: int, fast: bool = False) -> baselines.Translate:
+        options = {"model": args.model, "device": args.device, "beam": beam, "fast": fast}
         translator = Translator(memories, languages=corpora.LANGUAGES, **options)
         translator.index()
         return lambda texts: [each.text for each in translator.translate_many(texts)]
@@ -129,7 +129,8 @@ def main() -> None:
             for name in args.peers
         }
         systems["omoide"] = ours(memory, beam=case.beam)
-        systems["omoide, no memory"] = ours(beam=case.beam)
+        systems["omoide --fast"] = ours(memory, beam=case.beam, fast=True)
+        systems["…and no memory"] = ours(beam=case.beam, fast=True)
         compare(
             case,
             systems,

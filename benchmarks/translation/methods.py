@@ -99,9 +99,8 @@ def translator(
         memory = None
     else:
         method = own_options(name, "translate", model, settings)
-    made = Translator(
-        memory, languages=corpora.LANGUAGES, model=model, method=method, device=args.device
-    )
+    options = {"model": model, "method": method, "device": args.device}
+    made = Translator(memory, languages=corpora.LANGUAGES, fast=True, **options)
     if second == "random":
         made.resources.retriever = Shuffled(made.resources.retriever, memory)
     return made

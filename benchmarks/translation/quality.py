@@ -9,7 +9,8 @@
 
 `knn-mt` is tuned on the `dev` split of the memory's corpus, once; the choice stays with the memory.
 `whole-keys` is `gated` on the model's whole states. `tuned` is the model that `--tuned` names,
-alone, and `tuned-gated` has the memory too. Intervals are 95%, by a paired bootstrap.
+alone, and `tuned-gated` has the memory too. Only `default`, which is `gated`, has the second pass.
+Intervals are 95%, by a paired bootstrap.
 """
 
 from functools import partial
@@ -24,7 +25,7 @@ from omoide.methods.translation.gated.method import Gated
 from omoide.tasks.evaluate.translation import Evaluation, Evaluator
 from omoide.tasks.translate.tune import tune
 
-SYSTEMS = ("plain", "fuzzy", "knn-mt", "gated")
+SYSTEMS = ("plain", "fuzzy", "knn-mt", "gated", "default")
 WHOLE_KEYS = Gated(short_keys=False)
 
 
@@ -59,7 +60,7 @@ def main() -> None:
     shared = {"model": arguments.model, "beam": arguments.beam, "device": arguments.device}
     chosen = slice(0, arguments.lines, arguments.every)
     for corpus in arguments.corpus:
-        make = partial(Translator, languages=corpora.languages(corpus), **shared)
+        make = partial(Translator, languages=corpora.languages(corpus), fast=True, **shared)
         domain = arguments.memory or corpus
         memory = corpora.memory(arguments.data, domain, arguments.entries)
         pairs = corpora.pairs(arguments.data, corpus, arguments.split)[chosen]
@@ -72,6 +73,8 @@ def main() -> None:
                 translator = make(raw=system != "plain", engine=engine)
             elif system.startswith("tuned"):
                 translator = (make if system == "tuned" else remembering)(model=arguments.tuned)
+            elif system == "default":
+                translator = remembering(fast=False)
             else:
                 translator = remembering(method=WHOLE_KEYS if system == "whole-keys" else system)
             note = ""

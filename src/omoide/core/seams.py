@@ -26,6 +26,8 @@ class Query:
     # The penalty for the lexical constraints that an output, finished or not, has yet to meet.
     # It is infinite once the output has broken one.
     cost: Callable[[str, bool], float] | None = None
+    banned: Sequence[Sequence[int]] = ()  # runs of tokens that the output must not have
+    output: Sequence[int] = ()  # a given translation, which is scored in place of a search
     # The prompt that a causal model continues, of one length in a batch. All but its first token
     # count as output.
     opening: Sequence[int] = ()

@@ -78,6 +78,25 @@ class OneLine:
         scores.log_probs[..., self._end].masked_fill_(is_over, 0)
 
 
+@dataclass(frozen=True)
+class BannedRuns:
+    """Bans the token that would complete one of an input's banned runs, as `bad_words_ids` does."""
+
+    runs: Sequence[Sequence[Sequence[int]]]  # for each input
+
+    def __call__(self, scores: Scores, output: Tensor, inputs: Sequence[int]) -> None:
+        n, banned = scores.log_probs.shape[1], []
+        for row, (number, written) in enumerate(zip(inputs, output.tolist(), strict=True)):
+            for position, end in enumerate(range(len(written) - n + 1, len(written) + 1)):
+                banned += [
+                    (row, position, last)
+                    for *start, last in self.runs[number]
+                    if written[max(0, end - len(start)) : end] == start
+                ]
+        if banned:
+            scores.log_probs[tuple(zip(*banned, strict=True))] = -torch.inf
+
+
 class LexicalPenalty:
     """Constrained beam search, under each query's `cost` of the constraints that are unmet.
 

@@ -7,7 +7,14 @@ from typing import Protocol
 from omoide.core.seams import Constraint, Mixer, Network, Query
 from omoide.decoding.batch import Batch
 from omoide.decoding.beam import beam_search
-from omoide.decoding.constraints import GenerationRules, LexicalPenalty, OneLine, TextOnly
+from omoide.decoding.constraints import (
+    BannedRuns,
+    GenerationRules,
+    LexicalPenalty,
+    OneLine,
+    TextOnly,
+)
+from omoide.decoding.forced import force
 from omoide.decoding.greedy import greedy
 from omoide.decoding.hypothesis import Hypothesis
 from omoide.decoding.settings import Settings
@@ -64,10 +71,15 @@ def _decode_batch(
     settings: Settings,
     network: Network | None,
 ) -> list[Hypothesis]:
+    if any(query.output for query in queries):
+        batch = Batch(model, queries, mixer, network=network)
+        return force(batch, [query.output for query in queries])
     constraints: list[Constraint] = [] if settings.raw else [TextOnly(model)]
     if isinstance(model, ChatModel) and not settings.raw:
         constraints.append(OneLine(model))
     constraints.append(GenerationRules(model, limits, settings.beam))
+    if any(query.banned for query in queries):
+        constraints.append(BannedRuns([query.banned for query in queries]))
     starting_scores = []
     if any(query.cost for query in queries):
         constraints.append(lexical := LexicalPenalty(model, queries))

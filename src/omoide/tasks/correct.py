@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import accumulate, islice, pairwise
 
 from omoide.core.errors import InputError, LanguageError
@@ -20,6 +19,7 @@ from omoide.methods.trained import Trained, require_trained
 from omoide.models.defaults import DEFAULT_WRITER, corrected_language
 from omoide.models.loading import load_writer
 from omoide.search.lexical.fuzzy import FuzzyRetriever
+from omoide.tasks.translate.candidates import Candidates
 from omoide.tasks.translate.local_backend import LocalBackend
 from omoide.tasks.translate.plans.matches import exact_match
 from omoide.tasks.translate.sentences import SentenceTranslator
@@ -83,10 +83,10 @@ class Corrector:
             loaded, self.memories, FuzzyRetriever(self.memories), progress=progress
         )
         mixer = options.mixer(self.resources) if self.memories else None
-        self._writer = SentenceTranslator(
-            LocalBackend(loaded, settings, mixer), may_end_sentences=True
+        self._writer, self._plain_writer = (
+            SentenceTranslator(Candidates(backend, may_end_sentences=True), fast=True)
+            for backend in (LocalBackend(loaded, settings, mixer), LocalBackend(loaded, settings))
         )
-        self._plain_writer = replace(self._writer, backend=LocalBackend(loaded, settings))
         self._examples = ExampleFinder(self.resources)
 
     def correct(self, text: str) -> Correction:

@@ -18,6 +18,7 @@ from omoide.decoding.settings import Settings
 from omoide.methods.translation.prompt import example_turns
 from omoide.models.specs.chat import read_chat
 from omoide.models.specs.prompts import INSTRUCTION
+from omoide.tasks.translate.candidates import Candidates
 from omoide.tasks.translate.local_backend import LocalBackend
 from omoide.tasks.translate.sentences import SentenceTranslator
 from omoide.text.checks.faults import Attempt, check
@@ -182,13 +183,12 @@ class Chatty:
 def test_a_line_break_ends_the_translation(tiny):
     model, steps = tiny("llama"), []
     mixer = Chatty([*model.tokenizer.target("Datei\nI hope that helps"), 0])
-    translator = SentenceTranslator(LocalBackend(model, Settings(trace=steps.append), mixer))
-    (result,) = translator.translate(["File"])
+    candidates = Candidates(LocalBackend(model, Settings(trace=steps.append), mixer))
+    (result,) = SentenceTranslator(candidates).translate(["File"])
     assert (result.output.text, result.faults) == ("Datei", ())
     assert "".join(step["text"] for step in steps) == "Datei\n"
-    (raw,) = SentenceTranslator(LocalBackend(model, Settings(raw=True), mixer), raw=True).translate(
-        ["File"]
-    )
+    candidates = Candidates(LocalBackend(model, Settings(raw=True), mixer), raw=True)
+    (raw,) = SentenceTranslator(candidates).translate(["File"])
     assert raw.output.text.endswith("helps")
 
 

@@ -16,6 +16,7 @@ from omoide.core.confidence import shown
 from omoide.formats.lock.lock import Lock
 from omoide.methods.translation.backend import Generated
 from omoide.tasks.evaluate.confidence import Scored, score_confidence
+from omoide.tasks.translate.candidates import Candidates
 from omoide.tasks.translate.options import BACKENDS
 from omoide.tasks.translate.sentences import SentenceTranslator
 from omoide.text.checks.doubts import Doubt, locate
@@ -61,14 +62,14 @@ def asked(monkeypatch):
         calls.append(self.fast)
         return list(map(estimated, sentences, real(self, sentences)))
 
-    def assess(self, pairs, real=SentenceTranslator.assess):
+    def assess(self, pairs, real=Candidates.given):
         calls.extend(pairs)
         return [
             estimated(pair[0], each) for pair, each in zip(pairs, real(self, pairs), strict=True)
         ]
 
     monkeypatch.setattr(SentenceTranslator, "translate", translate)
-    monkeypatch.setattr(SentenceTranslator, "assess", assess)
+    monkeypatch.setattr(Candidates, "given", assess)
     monkeypatch.setitem(BACKENDS, "gated", Echo())
     return calls
 

@@ -1,12 +1,12 @@
 """The backend seam: masked segments and their retrieved entries in, candidate translations out.
 
-A backend only generates. Masking, checking, retrying and choosing happen in
-`tasks/translate/sentences.py`, and are the same for every backend.
+A backend only generates. Masking, checking, assessing and choosing happen in
+`tasks/translate/`, and are the same for every backend.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from omoide.core.entries import Hit, Sides
 from omoide.core.results import Detail
@@ -14,6 +14,8 @@ from omoide.search.alignment.projection import Aligner
 from omoide.text.checks.constraints import LexicalConstraints
 from omoide.text.checks.faults import Attempt, Fault
 from omoide.text.checks.masking import Masked
+
+LOWEST_SCORE = -1e9  # JSON has no infinity.
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class MaskedSegment:
     masked: Masked
     hits: Callable[[], Sequence[Hit]]  # retrieves the entries that bear on it, closest first
     constraints: LexicalConstraints | None = None  # what its translation must contain, in a retry
+    banned: Sequence[str] = ()  # words that it must not contain, in the second pass
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,12 @@ class Effort:
     uses_memory: bool = True
 
 
+class ScoredToken(NamedTuple):
+    text: str
+    log_prob: float
+    neighbour_weight: float = 0.0  # the fraction of its probability that the memory gave
+
+
 @dataclass(frozen=True)
 class Generated:
     """A candidate translation, still masked and not yet checked."""
@@ -43,6 +52,7 @@ class Generated:
     score: float = 0.0
     faults: tuple[Fault, ...] = ()  # that the backend knows of
     details: tuple[Detail, ...] = ()
+    tokens: Sequence[ScoredToken] = ()  # if the backend has their scores
 
 
 @runtime_checkable
@@ -93,3 +103,8 @@ class ScoringBackend(Protocol):
 
     def scores(self, source: str, prefixes: Sequence[str]) -> Sequence[float]:
         """The log-probability that a translation of the source begins with each prefix."""
+
+    def force(
+        self, segments: Sequence[MaskedSegment], outputs: Sequence[str]
+    ) -> Sequence[Sequence[ScoredToken]]:
+        """The tokens of each segment's masked output, scored as if it had generated them."""

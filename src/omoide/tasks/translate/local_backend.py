@@ -1,9 +1,11 @@
 """The backend that decodes with a local model, into which a method mixes the memory."""
 
 import logging
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import accumulate, pairwise
 
 from omoide.core.entries import Sides
 from omoide.core.errors import InputError
@@ -18,17 +20,24 @@ from omoide.methods.resources import (
     TokenMethod,
     WritingMethod,
 )
-from omoide.methods.translation.backend import Effort, Generated, MaskedSegment
+from omoide.methods.translation.backend import (
+    LOWEST_SCORE,
+    Effort,
+    Generated,
+    MaskedSegment,
+    ScoredToken,
+)
 from omoide.methods.translation.prompt import example_turns
 from omoide.methods.validation import mixer_of
 from omoide.models.model import ChatModel, Model
 from omoide.search.alignment.attention import token_links
 from omoide.search.alignment.projection import Aligner
+from omoide.search.datastore.keys import longest_entry, tokenise_pair
 from omoide.text.checks.faults import Attempt
 from omoide.text.checks.masking import Masked
 from omoide.text.traced import Traced
 
-LOWEST_SCORE = -1e9  # JSON has no infinity.
+BANNED_LETTERS = 3  # at the beginning of a banned word
 
 
 @dataclass(frozen=True)
@@ -108,13 +117,38 @@ class LocalBackend:
             backend = replace(backend, mixer=None, augmenter=None, network=None)
         return backend._decode(segments, effort.count)
 
-    def _decode(self, segments: Sequence[MaskedSegment], count: int) -> list[list[Generated]]:
+    def force(
+        self, segments: Sequence[MaskedSegment], outputs: Sequence[str]
+    ) -> list[Sequence[ScoredToken]]:
+        """A pair that is too long gets no scores, and nor does any from a method's own decoder."""
+        model = self.model
+        pairs = [
+            tokenise_pair(model, s.masked.text, o) for s, o in zip(segments, outputs, strict=True)
+        ]
+        longest = 0 if self.writer else longest_entry(model)
+        places = [place for place, pair in enumerate(pairs) if max(map(len, pair)) <= longest]
+        wanted = [segments[place] for place in places]
+        found = self._decode(wanted, 1, [pairs[place][1] for place in places])
+        scored = {place: best.tokens for place, (best,) in zip(places, found, strict=True)}
+        return [scored.get(place, ()) for place in range(len(pairs))]
+
+    def _decode(
+        self, segments: Sequence[MaskedSegment], count: int, given: Sequence[Sequence[int]] = ()
+    ) -> list[list[Generated]]:
         tokenizer = self.model.tokenizer
         respelt = str if self.settings.raw else tokenizer.missing_letters.avoided_in
         sources = [tokenizer.source(respelt(each.masked.text)) for each in segments]
         queries = [
-            Query(each.text, tokens, each.constraints.cost if each.constraints else None)
-            for each, (tokens, _) in zip(segments, sources, strict=True)
+            Query(
+                segment.text,
+                tokens,
+                segment.constraints.cost if segment.constraints else None,
+                [run for word in segment.banned for run in self._beginnings(word)],
+                output,
+            )
+            for segment, (tokens, _), output in zip(
+                segments, sources, given or [()] * len(segments), strict=True
+            )
         ]
         longest = max((len(query.tokens) for query in queries), default=0)
         if longest > self.model.longest_source:
@@ -128,11 +162,7 @@ class LocalBackend:
         found = decode(self.model, queries, self.mixer, self.settings, self.network, self.writer)
         return [
             [
-                Generated(
-                    self._detokenise(query, segment.masked, unknown, each),
-                    _score(query, each),
-                    details=each.details,
-                )
+                self._generated(query, segment.masked, unknown, each)
                 for each in [best, *best.alternatives][:count]
             ]
             for segment, query, (_, unknown), best in zip(
@@ -140,12 +170,22 @@ class LocalBackend:
             )
         ]
 
+    def _beginnings(self, word: str) -> Iterator[list[int]]:
+        """The tokens that begin a word, in either case. Banning all of it would misspell it."""
+        tokenizer = self.model.tokenizer
+        for spelling in {word, word[0].swapcase() + word[1:]}:
+            tokens = tokenizer.target(f"a {spelling}")[len(tokenizer.target("a")) :]
+            lengths = accumulate(len(tokenizer.text_of(token).strip()) for token in tokens)
+            run = tokens[: 1 + sum(length < BANNED_LETTERS for length in lengths)]
+            if run and run[-1] < self.model.info.vocabulary:
+                yield run
+
     def _limit(self, query: Query) -> int:
         return output_limit(self.model, len(query.tokens), self.settings)
 
-    def _detokenise(
+    def _generated(
         self, query: Query, masked: Masked, unknown: list[str], found: Hypothesis
-    ) -> Attempt:
+    ) -> Generated:
         entries = filter(None, dict.fromkeys([*found.entries, *query.examples]))
         spellings = " ".join(entry.target or entry.text for entry in entries)
         pieces, guessed = self.model.tokenizer.spell(found.tokens, unknown, spellings, masked.text)
@@ -160,7 +200,22 @@ class LocalBackend:
         if self.settings.raw:
             output = output.strip().by_words()
         lengths, ran_out = (len(query.tokens), len(pieces)), len(pieces) >= self._limit(query)
-        return Attempt(masked, output, unknown, guessed, *lengths, ran_out, query.examples)
+        attempt = Attempt(masked, output, unknown, guessed, *lengths, ran_out, query.examples)
+        tokens = () if self.writer else self._scored_tokens(query, found, pieces)
+        return Generated(attempt, _score(query, found), details=found.details, tokens=tokens)
+
+    def _scored_tokens(
+        self, query: Query, found: Hypothesis, pieces: Sequence[str]
+    ) -> list[ScoredToken]:
+        """Take out of each token's score what it gained by meeting a constraint."""
+        texts = accumulate(map(self.model.tokenizer.text_of, found.tokens), initial="")
+        ends = [False, *(token == self.model.info.end for token in found.tokens)]
+        costs = map(query.cost, texts, ends) if query.cost else [0.0] * len(ends)
+        gains = [a - b if math.isfinite(a - b) else 0.0 for a, b in pairwise(costs)]
+        return [
+            ScoredToken(piece, min(0.0, choice.log_prob - gain), min(1.0, choice.neighbour_weight))
+            for piece, choice, gain in zip(pieces, found.choices, gains, strict=True)
+        ]
 
 
 def _score(query: Query, found: Hypothesis) -> float:

@@ -25,10 +25,13 @@ from omoide.methods.trained import (
     translates_from_passages,
     warn_if_misused,
 )
+from omoide.methods.translation.assessor.assessor import Assessor
 from omoide.methods.translation.backend import Backend
+from omoide.search.alignment.lexicon import Lexicons
 from omoide.search.lexical.fuzzy import FuzzyRetriever
 from omoide.search.lexical.metavariables import Metavariables
 from omoide.search.references import References
+from omoide.tasks.translate.candidates import Candidates
 from omoide.tasks.translate.given import GivenTranslations, require_pair
 from omoide.tasks.translate.glossary_file import read_glossary
 from omoide.tasks.translate.memory_style import MemoryStyle
@@ -109,6 +112,7 @@ class Translator:
             splits=options.writes_text,
             sentences=self._sentences,
             metavariables=Current(self.memories, partial(Metavariables, self.memories)),
+            lexicon=lambda: self._lexicons.current(),
         )
         self._progress, self._load_model = progress, load_model
         if not (self.memories or options.writes_text):
@@ -170,7 +174,7 @@ class Translator:
         """
         self._check_memories()
         given = GivenTranslations(
-            self.memories, self.languages, self.glossary, lambda its: self._sentences().assess(its)
+            self.memories, self.languages, self.glossary, lambda its: self.candidates().given(its)
         )
         with keeping_connections():
             parts = (given.assess(each) for each in chunked(map(require_pair, pairs)))
@@ -245,6 +249,7 @@ class Translator:
     def index(self) -> int:
         """Build the index and the datastore keys in advance. Returns how many entries were new."""
         self._evidence.prepare()
+        self._lexicons.current()
         return self.backend.index()
 
     @cached_property
@@ -257,6 +262,10 @@ class Translator:
             options.references, Languages(source or "en", target), self._progress
         )
         return References(merged, self._retriever, len(self.memories))
+
+    @cached_property
+    def _lexicons(self) -> Lexicons:
+        return Lexicons(self.memories, [self.references.memory] if self.references else [])
 
     @property
     def _evidence(self) -> References | FuzzyRetriever:
@@ -279,7 +288,8 @@ class Translator:
         name, device = options.model_name, options.device
         model = self._load_model(name, self.languages, engine, device, options.key)
         merged = self.references.memory if self.references else None
-        return Resources(model, self._stack, self._evidence, options.raw, self._progress, merged)
+        lexicons, raw = self._lexicons, options.raw
+        return Resources(model, self._stack, self._evidence, raw, self._progress, merged, lexicons)
 
     @cached_property
     def backend(self) -> Backend:
@@ -296,6 +306,20 @@ class Translator:
         method, model = self.options.chosen_method, self.options.model_name
         return own_options(method, "translate", model) if isinstance(method, str) else method
 
+    def candidates(
+        self, glossary: Glossary | None = None, formality: Formality | None = None
+    ) -> Candidates:
+        """The backend with all that judges its candidates, as the memories are now."""
+        return Candidates(
+            self.backend,
+            self._evidence.retrieve,
+            self.references.proposals if self.references else lambda _: (),
+            Assessor(self._lexicons.current()),
+            glossary or self.glossary,
+            self._style(formality),
+            self.options.raw,
+        )
+
     def _sentences(
         self,
         glossary: Glossary | None = None,
@@ -303,16 +327,8 @@ class Translator:
         fast: bool = False,
         formality: Formality | None = None,
     ) -> SentenceTranslator:
-        return SentenceTranslator(
-            self.backend,
-            self._evidence.retrieve,
-            glossary or self.glossary,
-            count,
-            raw=self.options.raw,
-            fast=fast or self.options.fast,
-            propose=self.references.proposals if self.references else lambda _: (),
-            style=self._style(formality),
-        )
+        candidates = self.candidates(glossary, formality)
+        return SentenceTranslator(candidates, count, fast or self.options.fast)
 
     def _translate(
         self,

@@ -19,7 +19,6 @@ from omoide.text.checks.literals import (
     with_hours_of,
 )
 from omoide.text.checks.masking import MASK_TOKEN, Masked, prose_of
-from omoide.text.checks.metavariables import with_masked_metavariables
 from omoide.text.checks.negation import Polarity
 from omoide.text.checks.placeholder_order import REORDERED, restore
 from omoide.text.segmentation.words import WORD, words
@@ -40,6 +39,8 @@ FaultKind = Literal[
     "copy",
     "formality",
     "agreement",
+    "omission",
+    "addition",
 ]
 
 UNREADABLE = "\ufffd"  # an unknown token that nothing explains
@@ -74,6 +75,7 @@ class Checked:
     details: tuple[Detail, ...] = field(default=(), compare=False)
     confidence: float = field(default=1.0, compare=False)  # that it keeps the source's meaning
     doubts: tuple[Doubt, ...] = field(default=(), compare=False)
+    merit: float = field(default=0.0, compare=False)  # ranks the candidates of one sentence
 
     @classmethod
     def join(cls, parts: "list[Checked]") -> "Checked":
@@ -117,7 +119,7 @@ def check(attempt: Attempt, polarity: Polarity | None = None, may_end: bool = Fa
     """
     source = attempt.source
     unlooped = _without_loops(attempt)
-    output = with_masked_metavariables(source, unlooped.output)
+    output = unlooped.output
     prose = with_hours_of(output.text, prose_of(source.text))
     credited = _credited_to_examples(output, attempt.examples)
     faults = [

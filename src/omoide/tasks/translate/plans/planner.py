@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from omoide.core.entries import Sides
 from omoide.core.results import Request
 from omoide.memory.memory import Memory
-from omoide.search.alignment.lexicon import Lexicons
+from omoide.search.alignment.lexicon import Lexicon
 from omoide.search.lexical.fuzzy import FuzzyRetriever
 from omoide.search.lexical.metavariables import Metavariables
 from omoide.tasks.translate.plans import (
@@ -58,10 +57,7 @@ class Planner:
     splits: bool  # False for a backend that only looks entries up
     sentences: Callable[[], SentenceTranslator]  # It loads the model too.
     metavariables: Callable[[], Metavariables]
-
-    @cached_property
-    def lexicons(self) -> Lexicons:
-        return Lexicons(self.memories)
+    lexicon: Callable[[], Lexicon]
 
     def plan(self, request: Request) -> Plan:
         splitters = splitting.splitters(self.languages[0] or "en")

@@ -49,7 +49,7 @@ def _in_entry(part: Part, entry: Entry) -> Checked | None:
     planner, source, target = part.planner, entry.source.strip(), entry.target.strip()
     for link in aligned_sentences(source, target, planner.languages):
         found = _adapted(part, entry, link.source, link.target)
-        if found and link.is_confirmed(planner.lexicons.current()):
+        if found and link.is_confirmed(planner.lexicon()):
             return found
     is_wrapped = wrapped_spans(source, planner.languages[0] or "en") == [(0, len(source))]
     return _adapted(part, entry, unwrap(source), unwrap(target)) if is_wrapped else None

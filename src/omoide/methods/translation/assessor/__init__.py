@@ -1,0 +1,1 @@
+"""Quality estimation: how likely a translation is to keep its meaning, and which words may not."""

@@ -1,0 +1,58 @@
+"""The assessor: it gives a candidate its confidence, its doubtful words and warnings about them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from omoide.methods.translation.assessor.features import Case, Features, extract
+from omoide.methods.translation.assessor.network import Estimate, Network
+from omoide.search.alignment.lexicon import Lexicon
+from omoide.text.checks.doubts import Doubt
+from omoide.text.checks.faults import Checked, Fault
+
+DOUBTFUL = 0.2  # the risk from which a word is marked
+NEAR_CERTAIN = 0.7  # the risk from which a word without a counterpart is a warning
+UNLINKED = 0.1  # the translation probability under which a word has no counterpart
+KNOWN = 0.4  # how often a word must have one and the same counterpart, for its absence to tell
+CONFIDENCE_WEIGHT = 0.5  # in a candidate's merit, beside the 1 of its estimated chrF
+
+
+@dataclass(frozen=True)
+class Assessor:
+    lexicon: Lexicon = field(default_factory=Lexicon)
+    network: Network = field(default_factory=Network.load)
+
+    def assess(self, case: Case) -> Checked:
+        return self.judged(case.result, extract(case, self.lexicon))
+
+    def judged(self, result: Checked, features: Features) -> Checked:
+        estimate = self.network.estimate(features)
+        return replace(
+            result,
+            faults=(*result.faults, *_faults(features, estimate)),
+            confidence=result.confidence * estimate.confidence,  # Faults have lowered it.
+            merit=estimate.chrf + CONFIDENCE_WEIGHT * estimate.confidence,
+            doubts=tuple(_doubts(features, estimate)),
+        )
+
+
+def _doubts(features: Features, estimate: Estimate) -> Iterator[Doubt]:
+    for word, risk in zip(features.source_words, estimate.source_risks, strict=True):
+        if risk >= DOUBTFUL:
+            yield Doubt(word, "source")
+    for word, risk in zip(features.target_words, estimate.target_risks, strict=True):
+        if risk >= DOUBTFUL:
+            yield Doubt(word, "target")
+
+
+def _faults(features: Features, estimate: Estimate) -> Iterator[Fault]:
+    def unmatched(side: str) -> list[str]:
+        words, risks = getattr(features, f"{side}_words"), getattr(estimate, f"{side}_risks")
+        columns = getattr(features, side)
+        is_sure = (risks >= NEAR_CERTAIN) & (columns["usual_link"] >= KNOWN)
+        is_sure &= (columns["link"] < UNLINKED) & ~columns["is_copied"]
+        return [*dict.fromkeys(words[place] for place in is_sure.nonzero()[0])]
+
+    for word in unmatched("source"):
+        yield Fault("omission", f"“{word}” seems to have no translation.")
+    for word in unmatched("target"):
+        yield Fault("addition", f"“{word}” seems to translate nothing in the source.")

@@ -1,0 +1,20 @@
+import pytest
+
+from omoide.text.checks.splices import with_agreeing_articles
+from omoide.text.traced import Traced
+
+
+@pytest.mark.parametrize(
+    ("start", "gain", "wanted"),
+    [
+        ("Nettoie la ", 2, "Nettoie le filtre"),
+        ("La ", 2, "Le filtre"),
+        ("Nettoie la ", 0.5, "Nettoie la filtre"),
+        ("Nettoie une ", 2, "Nettoie une filtre"),
+        ("Nettoie %ld ", 2, "Nettoie %ld filtre"),
+    ],
+)
+def test_an_article_changes_only_to_a_form_that_the_model_prefers(memory_of, start, gain, wanted):
+    first, second = memory_of({"Clean": f"{start}buse", "Rinse": "Rince le filtre"})
+    output = Traced.join([Traced.of(start, first), Traced.of("filtre", second)])
+    assert with_agreeing_articles(output, lambda texts: [0, gain]).text == wanted
