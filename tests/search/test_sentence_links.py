@@ -36,4 +36,4 @@ def test_the_lexicon_notices_swapped_sentences(memory_of):
     lexicon = Lexicons([memory_of(pairs)]).current()
     for targets, is_right in [((FILE[1], WINDOW[1]), True), ((WINDOW[1], FILE[1]), False)]:
         found = links(f"{FILE[0]} {WINDOW[0]}", " ".join(targets))
-        assert [link.is_confirmed(lexicon) for link in found] == [is_right] * 2
+        assert [link.is_confirmed(lexicon, lambda *_: 0) for link in found] == [is_right] * 2

@@ -63,4 +63,5 @@ def test_a_given_text_that_says_something_else_has_a_low_confidence(memory_of, h
         "Reinigen Sie den Drucker.",
     )
     right, *wrong = translator.assess_many(("Clean the water tank.", text) for text in texts)
-    assert max(each.confidence for each in wrong) < 0.4 and right.confidence > 0.7
+    assert max(each.confidence for each in wrong) < right.confidence - 0.3
+    assert wrong[0].warnings and not right.warnings

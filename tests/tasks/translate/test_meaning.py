@@ -42,3 +42,20 @@ def test_no_cache_keeps_a_translators_tokenizer_alive():
     del translator
     gc.collect()
     assert tokenizer() is None
+
+
+def test_a_sentence_does_not_get_the_translation_of_the_one_that_it_swapped_with(memory_of):
+    memory = memory_of(
+        {
+            "Save changes. This cannot be undone.": "Dies ist endgültig. Änderungen speichern.",
+            "The file is locked. Close the other program.": (
+                "Schließe das andere Programm. Die Datei ist gesperrt."
+            ),
+        }
+    )
+    texts = ["Save changes.", "Close the other program."]
+    results = Translator(memory).translate_many(texts)
+    assert [each.text for each in results] == [
+        "Änderungen speichern.",
+        "Schließe das andere Programm.",
+    ]

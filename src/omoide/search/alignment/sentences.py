@@ -2,13 +2,14 @@
 
 A link counts only if it is one to one, if nearly all of the probability of all alignments passes
 through it, and if its sides agree in their anchors: placeholders, numbers and copied words.
-Lengths cannot show that a translator swapped or left out sentences, so the lexicon confirms a link.
+Lengths cannot show that a translator swapped or left out sentences, so the lexicon confirms a link
+or, where it does not know the words, the model does.
 """
 
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, pairwise
@@ -43,11 +44,11 @@ class Link:
 
     source: str
     target: str
-    others: tuple[str, ...]  # the other sentences of the entry's target
-    is_parallel: bool  # whether the entry has as many sentences on each side
+    other_sources: tuple[str, ...]  # the other sentences of the entry
+    other_targets: tuple[str, ...]
 
-    def is_confirmed(self, lexicon: Lexicon) -> bool:
-        """Whether no other target fits better or, if sentences are unpaired, this one clearly."""
+    def is_confirmed(self, lexicon: Lexicon, log_prob: Callable[[str, str], float]) -> bool:
+        """Whether its two sides fit each other best. `log_prob` is of a target given a source."""
         own = [word for word in words(self.source) if word.isalpha()]
         seen = lexicon.of_sources(word_ids(own)).seen
         # The links of a word that only this entry has are guesses from its position.
@@ -56,8 +57,12 @@ class Link:
         def coverage(target: str) -> float:
             return float(lexicon.links(own, words(target)).forward.max(1, initial=0) @ weights)
 
-        lead = coverage(self.target) - max(map(coverage, self.others))
-        return lead > (-MARGIN / 2 if self.is_parallel else MARGIN)
+        lead = coverage(self.target) - max(map(coverage, self.other_targets))
+        is_parallel = len(self.other_sources) == len(self.other_targets)
+        if not (is_parallel and -MARGIN / 2 < lead <= MARGIN):
+            return lead > MARGIN
+        score = log_prob(self.source, self.target)
+        return all(score > log_prob(other, self.target) for other in self.other_sources)
 
 
 @lru_cache(maxsize=4096)
@@ -79,12 +84,14 @@ def aligned_sentences(source: str, target: str, languages: Sides) -> tuple[Link,
         return ()
     shared = _copied_words(source, target)
     return tuple(
-        Link(
-            sources[i], targets[j], (*targets[:j], *targets[j + 1 :]), len(sources) == len(targets)
-        )
+        Link(sources[i], targets[j], _without(sources, i), _without(targets, j))
         for i, j in sure_links([*map(len, sources)], [*map(len, targets)])
         if _stands_alone(sources, i) and _agree(sources[i], targets[j], shared)
     )
+
+
+def _without(sentences: Sequence[str], place: int) -> tuple[str, ...]:
+    return *sentences[:place], *sentences[place + 1 :]
 
 
 def sure_links(sources: Sequence[int], targets: Sequence[int]) -> Iterator[Cell]:

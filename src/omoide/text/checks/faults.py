@@ -41,6 +41,8 @@ FaultKind = Literal[
     "agreement",
     "omission",
     "addition",
+    "confidence",
+    "sentence",
 ]
 
 UNREADABLE = "\ufffd"  # an unknown token that nothing explains
@@ -52,6 +54,7 @@ _LOOP = re.compile(r"(\S.{0,119}?)(?:\s*\1){3,}", re.DOTALL)
 _GARBLED = re.compile(r"\d+(?:\.\d{3})+\.\d\d?\b(?!\.\d)|\d+(?:,\d{3})+,\d\d?\b(?!,\d)")
 _LOOSE = re.compile(r"%\d+( )(?:[.,](?:\s|$)|-[A-Z][a-z])")  # punctuation after a mask token
 _STRAY_PERCENT = re.compile(r"(?<!\d)(?<!\d\s)%(?!\w)")  # an unfinished mask token
+_INNER_STOP = re.compile(r"(?<=\w{4})[.!?](?=\s+\w)")  # A shorter word may be an abbreviation.
 _SENTENCE_END = re.compile(r"[.!?。！？؟।]\W*$")
 
 
@@ -125,6 +128,7 @@ def check(attempt: Attempt, polarity: Polarity | None = None, may_end: bool = Fa
     faults = [
         *unlooped.faults,
         *_omissions(attempt, prose, output.text),
+        *_further_sentences(source.text, output),
         *_spelling_faults(attempt, output.text),
         *_number_faults(prose, credited),
         *(_negation_faults(polarity, source.text, credited) if polarity else ()),
@@ -197,6 +201,13 @@ def _omissions(attempt: Attempt, prose: str, output: str) -> Iterator[Fault]:
     for name in dict.fromkeys(prose[start:end] for start, end in identifier_spans(prose)):
         if name not in output and name.removesuffix("s") not in output:
             yield Fault("name", f"“{name}” is missing from the translation.", name)
+
+
+def _further_sentences(source: str, output: Traced) -> Iterator[Fault]:
+    """An output that follows a longer entry may run on into that entry's next sentence."""
+    entries = (output.origins[stop.start()] for stop in _INNER_STOP.finditer(output.text))
+    if not _INNER_STOP.search(source) and any(e and _INNER_STOP.search(e.source) for e in entries):
+        yield Fault("sentence", "The translation has a part of another sentence of an entry.")
 
 
 def _spelling_faults(attempt: Attempt, output: str) -> Iterator[Fault]:

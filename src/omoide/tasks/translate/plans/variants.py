@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from omoide.core.entries import Entry
+from omoide.methods.translation.backend import ScoringBackend
 from omoide.search.alignment.sentences import aligned_sentences
 from omoide.tasks.translate.plans.matches import entries_holding, exact_match
 from omoide.tasks.translate.plans.part import Part
@@ -47,9 +48,16 @@ def of_sentence(part: Part) -> Plan | None:
 
 def _in_entry(part: Part, entry: Entry) -> Checked | None:
     planner, source, target = part.planner, entry.source.strip(), entry.target.strip()
+
+    def log_prob(sentence: str, translation: str) -> float:
+        backend = planner.sentences().candidates.backend
+        if not isinstance(backend, ScoringBackend):
+            return 0.0  # A tie confirms nothing.
+        return backend.scores(sentence, [translation])[0]
+
     for link in aligned_sentences(source, target, planner.languages):
         found = _adapted(part, entry, link.source, link.target)
-        if found and link.is_confirmed(planner.lexicon()):
+        if found and link.is_confirmed(planner.lexicon(), log_prob):
             return found
     is_wrapped = wrapped_spans(source, planner.languages[0] or "en") == [(0, len(source))]
     return _adapted(part, entry, unwrap(source), unwrap(target)) if is_wrapped else None
