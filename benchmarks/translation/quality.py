@@ -9,7 +9,8 @@
 
 `knn-mt` is tuned on the `dev` split of the memory's corpus, once; the choice stays with the memory.
 `whole-keys` is `gated` on the model's whole states. `tuned` is the model that `--tuned` names,
-alone, and `tuned-gated` has the memory too. Only `default`, which is `gated`, has the second pass.
+alone, and `tuned-gated` has the memory too. Only `default`, which is `gated`, has the second pass,
+and its control `plain-default`.
 Intervals are 95%, by a paired bootstrap.
 """
 
@@ -73,8 +74,8 @@ def main() -> None:
                 translator = make(raw=system != "plain", engine=engine)
             elif system.startswith("tuned"):
                 translator = (make if system == "tuned" else remembering)(model=arguments.tuned)
-            elif system == "default":
-                translator = remembering(fast=False)
+            elif system.endswith("default"):
+                translator = (remembering if system == "default" else make)(fast=False)
             else:
                 translator = remembering(method=WHOLE_KEYS if system == "whole-keys" else system)
             note = ""
