@@ -1,10 +1,13 @@
 """What `translate` prints after filling a file."""
 
+import re
+from itertools import count
 from pathlib import Path
 
 from omoide.cli.output.display import VISIBLE, counted, print_table, to_json, warn
 from omoide.core.confidence import shown
 from omoide.tasks.fill.report import FillReport
+from omoide.text.syntax.placeholders import find_placeholders
 
 EXCERPT = 100  # characters of a unit's text
 
@@ -54,7 +57,20 @@ def _print_least_confident(report: FillReport) -> None:
         print("Read these first, which have the lowest confidence:")
     for unit in units:
         print(f"  {shown(unit.confidence or 0)}  {_excerpt(unit.place)}")
-        print(f"        {_excerpt(unit.weakest.source)}\n      → {_excerpt(unit.weakest.text)}")
+        source, text = _in_one_notation(unit.weakest.source, unit.weakest.text)
+        print(f"        {_excerpt(source)}\n      → {_excerpt(text)}")
+
+
+def _in_one_notation(source: str, text: str) -> tuple[str, str]:
+    """Number each end tag whose start tag the catalog shows as a number, as in `{1}terms</a>`."""
+    found = find_placeholders(source)
+    opened = {each.name for each in found if each.role == "open"}
+    lone = [each.text for each in found if each.role == "close" and each.name not in opened]
+    taken = re.findall(r"\{\d+\}", source)
+    fresh = (mark for number in count(1) if (mark := f"{{{number}}}") not in taken)
+    for tag, mark in zip(lone if taken else (), fresh, strict=False):
+        source, text = source.replace(tag, mark, 1), text.replace(tag, mark, 1)
+    return source, text
 
 
 def _excerpt(text: str) -> str:

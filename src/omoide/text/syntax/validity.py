@@ -21,10 +21,11 @@ _ID = re.compile(r"""\sid\s*=\s*["']?([^\s"'>]*)""")
 
 def mismatches(source: str, target: str, syntax: str | None = None) -> list[str]:
     """The problems of a target, as sentences. `syntax` is a PO flag, which adds a strict check."""
-    if source == target:
-        return []
+    # Even a copy has this problem, since it leaves the words of the branches untranslated.
     if has_unreadable_choice(source) or has_unreadable_choice(target):
         return [f"A plural or select is not valid ICU, or is nested over {DEEPEST} deep."]
+    if source == target:
+        return []
     problems = _compare(source, target)
     if not problems and syntax in _FLAGS:
         return _FLAGS[syntax](source, target, syntax)
