@@ -39,6 +39,28 @@ def test_capitals_follow_the_language_and_spare_code(text, language, expected):
     assert output.text == expected and len(output.origins) == len(expected)
 
 
+@pytest.mark.parametrize(
+    ("source", "output", "expected"),
+    [
+        ("OPEN ALL (2x)", "Alle öffnen (2x)", "ALLE ÖFFNEN (2x)"),
+        ("OPEN ALL 24h", "Alle 24 h öffnen", "ALLE 24 h ÖFFNEN"),
+        ("OPEN ALL 24h", "Alle 24 Stunden", "ALLE 24 STUNDEN"),
+        ("OPEN AS 5 mL/s", "Als 5 ml/s", "ALS 5 mL/s"),
+        ("OPEN AS %d min", "Als %d min", "ALS %d min"),
+        ("OPEN 5 mW AS 5 MW", "5 mW als 5 MW", "5 mW ALS 5 MW"),
+    ],
+)
+def test_units_keep_their_spelling_among_capitals(source, output, expected):
+    assert casing.is_in_capitals(source)
+    assert Truecaser(source, [], "en").truecased(VOCABULARY.__contains__).startswith("Open ")
+    assert casing.in_capitals(Traced.of(output), "de", source).text == expected
+
+
+@pytest.mark.parametrize("text", ["USB 3 port", "URL bar", "5 mL/s", "50 kHz"])
+def test_a_word_is_no_unit_and_a_unit_is_no_capitals(text):
+    assert not casing.is_in_capitals(text)
+
+
 def test_what_counts_as_capitals():
     assert all(map(casing.is_in_capitals, ["OPEN %s", "<b>GO</b>", "USE --help", "STRAßE"]))
     assert not any(

@@ -15,6 +15,14 @@ _DOTTED_I = ("tr", "az")
 _CAPITALISES_NOUNS = ("de", "lb", "gsw", "nds")
 _ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[a-z])")
 WORD = re.compile(r"\w+(?:['’]\w+)?")
+_SYMBOL = r"""(?:[nµμmcdhkMGT]?(?:[glLmsVAWJ]|Hz|Pa|Wh|Ah|bar|bps|bit)|[kKMGT]i?[Bb]
+    |[hdx]|min|sec|hrs?|oz|lbs?|ft|psi|rpm|ppm|mph|fps|dpi|px|pt|dB|pH|k?cal|Nm)[²³]?"""
+# A symbol after a number, a placeholder, a bracket or IN; or any short suffix of a number.
+_UNIT = re.compile(
+    rf"""(?:(?<=[\d\0(])|(?<=[\d\0]\s)|(?<=\bIN\s)){_SYMBOL}(?:/{_SYMBOL})*(?!\w)
+    | (?<=\d)(?:[a-z]{{1,3}}(?!\w)|x(?=\d)) | \bx(?=\d+\b)""",
+    re.VERBOSE,
+)
 _GREEK_ACCENT = re.compile("(?<=[Α-Ω\u0308])\u0301")
 
 
@@ -27,25 +35,44 @@ def prose(text: str, is_code: Callable[[str], bool] = lambda _: False) -> str:
     return "".join(view)
 
 
+def without_units(text: str, is_code: Callable[[str], bool]) -> str:
+    """As `prose`, with NULs also for units such as the "mL" of "5 mL", whose case is their own."""
+    view = list(prose(text, is_code))
+    for unit in _units(text):
+        view[unit.start() : unit.end()] = "\0" * len(unit[0])
+    return "".join(view)
+
+
+def _units(text: str) -> list[re.Match[str]]:
+    return [unit for unit in _UNIT.finditer(prose(text)) if not unit[0].isupper()]
+
+
 def is_in_capitals(text: str) -> bool:
-    """Whether all of a text's own words are, and one has more than a letter."""
+    """Whether all of a text's own words but its units are, and one has more than a letter."""
     if not any(map(str.isupper, re.findall(r"[^\W\d_]{2}", text))):
         return False
     if re.match(r"--?[a-z]", text):  # An option's metavariable must agree with its description.
         return False
-    view = prose(text, lambda name: not name.isupper()).replace("ß", "SS")
+    view = without_units(text, lambda name: not name.isupper()).replace("ß", "SS")
     is_upper = all(letter.isupper() for letter in view if letter.isalpha())
     return is_upper and bool(re.search(r"[^\W\d_]{2}", view))
 
 
 def in_capitals(output: Traced, language: str | None, source: str = "") -> Traced:
-    """Upper-case all but placeholders, and the identifiers that the source spells likewise."""
+    """Upper-case all but placeholders, and the identifiers and units that the source has."""
     names = {source[start:end] for start, end in identifier_spans(prose(source))}
     view = prose(output.text, names.__contains__)
     letters = [
         own if seen == "\0" else _upper(own, language)
         for own, seen in zip(output.text, view, strict=True)
     ]
+    units = [unit[0] for unit in _units(source)]
+    spellings = {unit.lower(): unit for unit in units} | {unit: unit for unit in units}
+    for found in _UNIT.finditer(prose(output.text)) if units else ():
+        # A model may write "ml" for "mL", but the source's own "MW" is not its "mW".
+        is_own = found[0].isupper() and found[0] in WORD.findall(source)
+        if not is_own and (unit := spellings.get(found[0]) or spellings.get(found[0].lower())):
+            letters[found.start() : found.end()] = unit
     origins = [entry for each, entry in zip(letters, output.origins, strict=True) for _ in each]
     return Traced("".join(letters), origins)
 

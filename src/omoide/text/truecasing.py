@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from omoide.core.entries import Entry
-from omoide.text.casing import WORD, lower, prose
+from omoide.text.casing import WORD, lower, prose, without_units
 from omoide.text.syntax.accelerators import pair_without_accelerators
 
 LONGEST_ACRONYM = 4  # letters, of one that neither the memory nor the vocabulary knows
@@ -30,7 +30,7 @@ class Truecaser:
     def __init__(self, text: str, entries: Iterable[Entry], language: str | None) -> None:
         self._text, self._language = text, language
         # A word with one underscore may be a label with an access key.
-        view = prose(text, lambda name: not re.fullmatch(r"[A-Z]*_[A-Z]+", name))
+        view = without_units(text, lambda name: not re.fullmatch(r"[A-Z]*_[A-Z]+", name))
         self._words = list(_MARKED_WORD.finditer(view))
         self._marks = sum(len(ACCESS_KEY.findall(word[0])) for word in self._words)
         self._known = self._spellings(entries)

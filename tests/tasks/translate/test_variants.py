@@ -64,7 +64,6 @@ def no_model(*_):
         ("CANCEL:", "ABBRECHEN:"),
         ("FI_LE SIZE", "DATEI_GRÖSSE"),
         ("MOVE %s TO %s", "NACH %2$s KOMMT %1$s"),
-        ("cancel", "abbrechen"),
         ("Open File", "Datei öffnen"),
         ("open file", "Datei öffnen"),
         ("Out of memory.", "Kein Speicher frei."),
@@ -86,6 +85,58 @@ def test_a_variant_has_its_entrys_wording(memory_of, text, expected):
 def test_a_difference_of_meaning_is_left_to_the_backend(memory_of, text):
     Translator(memory_of(PAIRS), method=(backend := Echo())).translate(text)
     assert backend.asked[0] == text
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("IT", "ES"), ("IT:", "ES:"), ("NO", "NEIN"), ("polish", "Polnisch"), ("cancel", "abbrechen")],
+)
+def test_a_lone_word_whose_case_may_matter_is_less_sure(memory_of, text, expected):
+    memory = memory_of(PAIRS | {"It": "Es", "Polish": "Polnisch"})
+    result = Translator(memory, load_model=no_model).translate(text)
+    assert result.text == expected and result.confidence <= 0.7
+
+
+INFORMAL = {"Open your tank.": "Öffne deinen Tank.", "Close the lid.": "Schließe den Deckel."}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "OPEN YOUR TANK.",
+        "Close the lid",
+        "CLOSE THE LID.",
+        "Close the <b>lid</b>.",
+        "Close\nthe lid.",
+    ],
+)
+def test_a_variant_in_another_form_of_address_goes_to_the_backend(memory_of, text):
+    Translator(memory_of(INFORMAL), formality="formal", method=(backend := Echo())).translate(text)
+    assert backend.asked
+
+
+def test_a_variant_in_the_same_form_of_address_needs_no_model(memory_of):
+    translator = Translator(memory_of(INFORMAL), formality="informal", load_model=no_model)
+    assert translator.translate("Close the lid").text == "Schließe den Deckel"
+
+
+def test_a_formality_spares_exact_matches_and_variants_without_an_address(memory_of):
+    translator = Translator(memory_of(PAIRS | INFORMAL), formality="formal", load_model=no_model)
+    assert translator.translate("Close the lid.").text == "Schließe den Deckel."
+    assert translator.translate("OPEN FILE").text == "DATEI ÖFFNEN"
+
+
+def test_lines_that_join_into_an_entry_get_it(memory_of):
+    result = Translator(memory_of(PAIRS), load_model=no_model).translate("Number\nOpen\nfile")
+    assert result.text == "Nr.\nDatei\nöffnen"
+
+
+def test_a_fill_skips_a_select_that_it_cannot_read(memory_of, tmp_path):
+    source = "{VAR_SELECT, select, in progress {It is in progress} other {It is done}}"
+    path = tmp_path / "de.po"
+    path.write_text(f'msgid "{source}"\nmsgstr ""\n')
+    (unit,) = omoide.fill(path, path, memory_of(PAIRS), method=Echo()).units
+    assert unit.action == "skipped" and "not valid ICU" in unit.warnings[0]
 
 
 def test_a_keyword_that_the_memory_copies_stays(memory_of):

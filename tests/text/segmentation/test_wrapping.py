@@ -45,6 +45,9 @@ def test_a_filled_paragraph_is_found_and_keeps_its_margin(width):
             "show the names of all files",
         ),
         ("Type it on the command-\nline first.", "Type it on the command-line first."),
+        ("Do not\ntouch the steam wand.", "Do not touch the steam wand."),
+        ("Never\ntouch the\nwand.", "Never touch the wand."),
+        ("Never touch\nthe wand. It is hot", "Never touch the wand. It is hot"),
     ],
 )
 def test_a_sentence_that_runs_on_is_joined(text, found):
@@ -55,6 +58,7 @@ def test_a_sentence_that_runs_on_is_joined(text, found):
     "text",
     [
         "Options\nshow this help",
+        "Dear Aiko,\nthank you for the letter.",
         "Shopping list\napples\npears.",
         "Aiko Tanaka\n12 High Street\nLondon",
         "Could not connect to the server at the address %s\nPlease try again later.",

@@ -363,7 +363,8 @@ class Translator:
         if self.options.raw and request.text.strip():
             return request.text
         sentences = partial(self._sentences, glossary, formality=formality)
-        return replace(self._planner, sentences=sentences).plan(request)
+        style = partial(self._style, formality) if formality or self.options.formality else None
+        return replace(self._planner, sentences=sentences, style=style).plan(request)
 
     def _result(
         self, request: Request, whole: Checked, glossary: Glossary | None, listed: bool

@@ -26,6 +26,7 @@ _BULLET = re.compile(r"(?:[-*+•–·>#]+|\(?(?:\d{1,2}|[a-z])[.)]) +")
 _OPTION = re.compile(r"--?\w|[$|\[]")
 _LABEL = re.compile(r"[^\s:]+(?: [^\s:]+)?: ")
 _STOP = re.compile(r"[.!?…:;。！？][\"'”’»)]*$")
+_SENTENCE_END = re.compile(r"[.!?][\"'”’»)]*(?:$| +[A-Z])")
 _OPEN_END = re.compile(r"[\w,)\"'”’»%]-?$|\s[-–—]$|[.!?;][\"'”’»)]*$")
 _SPACES = re.compile(r" +(?![ :;!?»]|[-*+•–] )(?<!« )")
 # English articles, conjunctions, prepositions and auxiliaries that hardly ever end a line's text.
@@ -199,7 +200,8 @@ def _sentence_runs(lines: Sequence[_Line], margin: int, language: str) -> list[l
     is_closed = lines[-1].has_stop
     is_prose = all(len(line.words) > 2 for line in lines[:-1])
     runs = [[lines[0]]]
-    for line, following in pairwise(lines):
+    last_of_sentence = _end_of_short_opening(lines)
+    for number, (line, following) in enumerate(pairwise(lines)):
         word, is_opened = following.words[0].lstrip("(\"'“‘«"), not runs[-1][0].text[0].islower()
         is_full = line.width >= NARROWEST and _overflows(line, following, 0.75 * margin)
         is_at_margin = is_full and line.width >= MARGIN
@@ -219,11 +221,28 @@ def _sentence_runs(lines: Sequence[_Line], margin: int, language: str) -> list[l
             is_name = line.text.endswith(",") or word.lower() not in stop_words(language)
             is_forced = is_at_margin and _overflows(line, following, max(margin - 4, 72))
             is_wrap = is_closed and is_name and (is_forced or (hangs and len(lines) > 2))
-        if is_wrap:
+        if is_wrap or number < last_of_sentence:
             runs[-1].append(following)
         else:
             runs.append([following])
     return runs
+
+
+def _end_of_short_opening(lines: Sequence[_Line]) -> int:
+    """The line where the first line's sentence stops, if it goes on in lower case; else 0.
+
+    The first line may be of any length. Short lines after it are the items of a list.
+    """
+    first = lines[0]
+    if first.text[:1].isupper() and not first.text.endswith(",") and not first.has_columns:
+        for number, line in enumerate(lines[1:], 1):
+            if not line.words[0].islower() or not line.text[0].isalpha():
+                break
+            if _SENTENCE_END.search(line.text):
+                return number
+            if len(line.words) <= 2 and not _dangles(line):
+                break
+    return 0
 
 
 def _dangles(line: _Line) -> bool:

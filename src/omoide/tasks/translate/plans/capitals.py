@@ -6,7 +6,7 @@ from functools import partial
 from omoide.core.entries import Entry
 from omoide.tasks.translate.plans.part import Part
 from omoide.tasks.translate.plans.plan import Composite, Plan, fixed
-from omoide.tasks.translate.plans.variants import OTHER_CASE
+from omoide.tasks.translate.plans.variants import OTHER_CASE, case_confidence
 from omoide.text.casing import in_capitals, is_in_capitals
 from omoide.text.checks.faults import Checked
 from omoide.text.segmentation.sentences import LONGEST_ENTRY
@@ -28,7 +28,8 @@ def known(part: Part) -> Plan | None:
     # Only this finds the entry's access key, since CA_NCEL looks like an identifier.
     for entry in entries if ACCESS_KEY.search(text) else ():
         source, target = (Traced.of(each.strip(), entry) for each in (entry.source, entry.target))
-        if in_capitals(source, source_language, text).text == text:
+        is_same = in_capitals(source, source_language, text).text == text
+        if is_same and part.planner.fits_formality(entry.source, entry.target):
             return Checked(in_capitals(target, language, text), confidence=OTHER_CASE)
     return None
 
@@ -40,7 +41,9 @@ def truecased(part: Part) -> Plan | None:
     ordinary = Truecaser(text, _entries(part), planner.languages[0]).truecased(planner.is_word)
     if is_in_capitals(ordinary):
         return fixed(text, confidence=UNKNOWN)
-    return Composite([part.plan(ordinary)], partial(_in_capitals, text, planner.languages[1]))
+    return Composite(
+        [part.plan_variant(ordinary)], partial(_in_capitals, text, planner.languages[1])
+    )
 
 
 def _entries(part: Part) -> list[Entry]:
@@ -53,4 +56,4 @@ def _entries(part: Part) -> list[Entry]:
 def _in_capitals(source: str, language: str | None, done: list[Checked]) -> Checked:
     (result,) = done
     output = in_capitals(result.output, language, source)
-    return replace(result, output=output, confidence=result.confidence * OTHER_CASE)
+    return replace(result, output=output, confidence=result.confidence * case_confidence(source))

@@ -26,7 +26,7 @@ def exact_match(memories: Sequence[Memory], text: str, context: str | None) -> E
 def respelt_match(part: Part) -> Plan | None:
     """An entry that differs only in how its placeholders and its access key are spelt."""
     for entry in entries_holding(part, RESPELLING_SCORE):
-        if (target := respelt(entry, part.text)) is not None:
+        if (target := respelt(entry, part.text)) is not None and part.planner.admits(entry):
             return fixed(target, entry)
     return None
 

@@ -1,7 +1,7 @@
 """What a rewriting is given: a stretch of text, and a way to plan other texts in its place."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from omoide.tasks.translate.plans.plan import Plan
@@ -25,8 +25,12 @@ class Part:
         """Plan a rewritten text. It must not call for the same rewriting again."""
         return self.planner.plan_text(text, self.context, self.splitters)
 
+    def plan_variant(self, text: str) -> Plan:
+        """As `plan`, for a text in another form, whose entry is no exact match of the part."""
+        return replace(self.planner, in_variant=True).plan_text(text, self.context, self.splitters)
+
     def has_entry(self, text: str) -> bool:
-        return any(memory.lookup(text) for memory in self.planner.memories)
+        return self.planner.exact_match(text) is not None
 
 
 # Plans a part, or gives None if the part is not of its kind.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from omoide.core.entries import Sides
+from omoide.core.entries import Entry, Sides
 from omoide.core.results import Request
 from omoide.memory.memory import Memory
 from omoide.search.alignment.lexicon import Lexicon
@@ -25,6 +25,7 @@ from omoide.tasks.translate.plans.part import Part, Rewriting, Splitter
 from omoide.tasks.translate.plans.plan import Composite, Plan, fixed
 from omoide.tasks.translate.sentences import SentenceTranslator
 from omoide.text.segmentation.sentences import edges
+from omoide.text.style.style import Style, observe
 
 # The first that applies plans the part, and a part that none applies to goes to the backend.
 # Those after `splitting.split` see only single sentences.
@@ -58,6 +59,8 @@ class Planner:
     sentences: Callable[[], SentenceTranslator]  # It loads the model too.
     metavariables: Callable[[], Metavariables]
     lexicon: Callable[[], Lexicon]
+    style: Callable[[], Style] | None = None  # given only with an explicit formality
+    in_variant: bool = False  # It plans a rewritten text, whose exact match is not the user's.
 
     def plan(self, request: Request) -> Plan:
         splitters = splitting.splitters(self.languages[0] or "en")
@@ -73,13 +76,32 @@ class Planner:
         before, core, after = edges(text)
         if not core:
             return fixed(text)
-        entry = matches.exact_match(self.memories, text, context)
+        entry = self.exact_match(text, context)
         # The space between the parts of a text is the input's, whatever an entry has there.
         if entry and entry.source == text and not is_part:
             return fixed(entry.target, entry)
         part = Part(self, core, context, splitters)
         inner = fixed(entry.target.strip(), entry) if entry else self._rewritten(part)
         return Composite([fixed(before), inner, fixed(after)], sources=[before, core, after])
+
+    def exact_match(self, text: str, context: str | None = None) -> Entry | None:
+        entry = matches.exact_match(self.memories, text, context)
+        return entry if entry and self.admits(entry) else None
+
+    def admits(self, entry: Entry) -> bool:
+        """Whether an exact match may be used. The user's own is exempt from the formality."""
+        return not self.in_variant or self.fits_formality(entry.source, entry.target)
+
+    def fits_formality(self, source: str, target: str) -> bool:
+        """False if a pair addresses the reader in another form than the one that was asked for."""
+        if self.style is None:
+            return True
+        style = self.style()
+        wrong = ["informal" if style.formality == "formal" else "formal"]
+        if style.formality == "formal" and style.heeds_commands:
+            wrong.append("command")
+        observed = observe(self.languages, source, target)
+        return not any(("address", form) in observed for form in wrong)
 
     def _rewritten(self, part: Part) -> Plan:
         rewritings = REWRITINGS if self.splits else LOOKUP_REWRITINGS

@@ -45,7 +45,8 @@ def without_tags(part: Part) -> Plan | None:
     projection = cache(_projection(part, source))
     masked = cache(lambda: part.planner.sentences().translate([part.text])[0])
     return Composite(
-        [part.plan(source.text)], lambda done: _with_tags(part.text, projection, *done) or masked()
+        [part.plan_variant(source.text)],
+        lambda done: _with_tags(part.text, projection, *done) or masked(),
     )
 
 
@@ -65,10 +66,12 @@ def _words_and_tags(source: Untagged) -> list[str]:
 
 
 def _matches(part: Part, text: str) -> Iterator[Checked]:
-    if entry := exact_match(part.planner.memories, text, part.context):
+    fits = part.planner.fits_formality
+    entry = exact_match(part.planner.memories, text, part.context)
+    if entry and fits(entry.source, entry.target):
         yield fixed(entry.target.strip(), entry)
     for entry in entries_holding(replace(part, text=text), RESPELLING_SCORE):
-        if (target := respelt(_untagged_entry(entry), text)) is not None:
+        if (target := respelt(_untagged_entry(entry), text)) is not None and fits(text, target):
             yield fixed(target, entry)
 
 

@@ -26,6 +26,9 @@ from omoide.text.traced import Traced
 OTHER_CASE = 0.97
 OTHER_MARK = 0.95  # "Scale:" is a noun, and "Scale" may be a verb.
 OTHER_PLACE = 0.95  # A sentence may refer to those around it in its entry.
+AMBIGUOUS_CASE = 0.7  # Alone, "IT" may not be "It", nor "polish" "Polish".
+
+LONGEST_AMBIGUOUS = 3  # letters of a word in capitals, which may be an acronym
 
 
 def of_entry(part: Part) -> Plan | None:
@@ -66,7 +69,7 @@ def _in_entry(part: Part, entry: Entry) -> Checked | None:
 def _adapted(part: Part, entry: Entry, source: str, target: str) -> Checked | None:
     """The target for the part's text, if that is a variant of the source."""
     text, language = part.text, part.planner.languages[1]
-    if _letters(text) != _letters(source):
+    if _letters(text) != _letters(source) or not part.planner.fits_formality(source, target):
         return None
     source, target = pair_without_accelerators(canonical(source), target.strip())
     (own, mark), (theirs, old_mark) = split_mark(canonical(text)), split_mark(source)
@@ -88,7 +91,15 @@ def _adapted(part: Part, entry: Entry, source: str, target: str) -> Checked | No
         output = Traced.of(casing.with_initial_of(own, pair, result, language, others), entry)
     else:
         return None
-    return Checked(output, confidence=confidence * OTHER_CASE)
+    return Checked(output, confidence=confidence * case_confidence(own))
+
+
+def case_confidence(text: str) -> float:
+    """What is left of the confidence if a text is translated as though it had another case."""
+    found = casing.WORD.findall(casing.prose(text))
+    word = found[0] if len(found) == 1 else ""
+    is_ambiguous = word.islower() or (word.isupper() and len(word) <= LONGEST_AMBIGUOUS)
+    return AMBIGUOUS_CASE if is_ambiguous else OTHER_CASE
 
 
 @lru_cache(maxsize=4096)
