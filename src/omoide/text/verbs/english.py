@@ -45,6 +45,7 @@ class Use(Enum):
 # For each ending, in order: what must come before the word, what after it, and its use then.
 _DETERMINER = rf"\b(?:{_ARTICLE}|each|every|no|new) "
 _AFTER_NOUN = rf"[^\w -]|$| (?:{_PREPOSITION}|{_SUBORDINATOR}|(?:{_AUXILIARY}|and|or)\b)"
+_PREDICATE = r" (?:(?:is|are|was|were|has|have)\b|\w+ed(?:[.!:,]|$))"
 _NOUNS = (
     (_DETERMINER, _AFTER_NOUN, Use.NOUN),
     (r"\bpress ", "", Use.NOUN),  # a key
@@ -66,11 +67,14 @@ _RULES = {
         (rf"{_START}|[\"'“‘]", rf"[^\w ]|$| {_PREPOSITION}", Use.CITATION),
         (r"\b(?:click|tap)(?: on)? ", "", Use.CITATION),
         ("", r" button\b", Use.CITATION),
+        (rf"\b(?:{_ARTICLE}|every) ", "", Use.NOUN),
+        (rf"{_START}|\b(?:this|each|no|{_ARTICLE} \w+) ", _PREDICATE, Use.NOUN),
     ),
     "s": (
         *_NOUNS,
         (rf"{_START}|{_SUBJECT} ", f" {_OBJECT}", Use.SINGULAR),
-        (r"\b(?:the|your|no|all) ", "", Use.NOUN),
+        (rf"\b(?:{_ARTICLE}|no|all) ", "", Use.NOUN),
+        (rf"{_START}|\b(?:these|those|both|some|{_ARTICLE} \w+) ", _PREDICATE, Use.NOUN),
     ),
     "ed": (
         (rf"\b{_AUXILIARY} (?:not |\w+ly )?", "", Use.PARTICIPLE),
