@@ -1,6 +1,6 @@
 import pytest
 
-from omoide.text.checks.splices import with_agreeing_articles
+from omoide.text.checks.splices import with_agreeing_articles, without_initial_capitals
 from omoide.text.traced import Traced
 
 
@@ -18,3 +18,18 @@ def test_an_article_changes_only_to_a_form_that_the_model_prefers(memory_of, sta
     first, second = memory_of({"Clean": f"{start}buse", "Rinse": "Rince le filtre"})
     output = Traced.join([Traced.of(start, first), Traced.of("filtre", second)])
     assert with_agreeing_articles(output, lambda texts: [0, gain]).text == wanted
+
+
+@pytest.mark.parametrize(
+    ("source", "start", "gain", "wanted"),
+    [
+        ("Hide settings", "Einstellungen ", 7, "ausblenden"),
+        ("Hide settings", "Einstellungen ", 2, "Ausblenden"),
+        ("Settings: hide", "Einstellungen: ", 7, "Ausblenden"),
+        ("Tap Hide", "Tippe auf ", 7, "Ausblenden"),
+    ],
+)
+def test_an_entrys_first_word_loses_its_capital_inside(memory_of, source, start, gain, wanted):
+    (entry,) = memory_of({"Hide": "Ausblenden"})
+    output = Traced.join([Traced.of(start), Traced.of("Ausblenden", entry)])
+    assert without_initial_capitals(source, output, lambda _: [0, gain]).text == start + wanted

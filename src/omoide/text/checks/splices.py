@@ -1,10 +1,11 @@
-"""Mending an article that agrees with the noun which it had in its entry, and not with its own.
+"""Mending a word whose form suits its place in its entry, and not its place in the output.
 
 With "Clean the wand → Reinige die Lanze" and "Rinse the filter → Spüle den Filter", the input
 "Clean the filter" is spliced into "Reinige die Filter". The entry of "Filter" suggests "den", and
-the model, without the memory, decides.
+the model, without the memory, decides. It also decides on a capital that began an entry.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
@@ -14,6 +15,7 @@ from omoide.text.traced import Traced
 
 LONGEST_ARTICLE = 5  # letters
 MARGIN = 1.0  # of log-probability, by which the model must prefer the other article
+CASE_MARGIN = 3.0  # and lower case; it is wider, since a model may not know a noun
 
 
 def with_agreeing_articles(
@@ -36,6 +38,31 @@ def with_agreeing_articles(
             old, new = scores([output.text, mended.text])
             output = mended if new > old + MARGIN else output
     return output
+
+
+def without_initial_capitals(
+    source: str, output: Traced, scores: Callable[[Sequence[str]], Sequence[float]]
+) -> Traced:
+    """Lower the capital of an entry's first word, where that word is now inside a sentence."""
+    names = {word[0] for word in _inner_words(source)}
+    for word in reversed(_inner_words(output.text)):
+        start, entry = word.start(), output.origins[word.start()]
+        if not (entry and word[0].istitle() and WORD.findall(entry.target)[:1] == [word[0]]):
+            continue
+        # The source may cite a button, as in "Tap Hide", or have the word as a name.
+        if names & {*WORD.findall(entry.source)[:1]} or word[0] in WORD.findall(source):
+            continue
+        lowered = Traced.join(
+            [output[:start], Traced.of(word[0].lower(), entry), output[word.end() :]]
+        )
+        old, new = scores([output.text, lowered.text])
+        output = lowered if new > old + CASE_MARGIN else output
+    return output
+
+
+def _inner_words(text: str) -> list[re.Match[str]]:
+    """The words with a capital that do not begin a sentence or a quotation."""
+    return [w for w in re.finditer(r"(?<=[\w,\0] )\w+", covered(text, "\0")) if w[0][0].isupper()]
 
 
 def _are_forms(one: str, other: str) -> bool:
