@@ -215,6 +215,7 @@ def test_assess_checks_a_translation_as_any_output(memory, tmp_path):
         ("Open %s", "Öffnen"): "%s",
         ("Wait 5 minutes", "Warte 6 Minuten"): "number 5",
         ("Do not open the door", "Öffne die Tür"): "negated",
+        ("Open the door", "Öffne die Tür nicht"): "translation is negated",
         ("Fill the jug", "Fülle den Krug"): "Kanne",
     }
     for result, cause in zip(translator.assess_many(faulty), faulty.values(), strict=True):

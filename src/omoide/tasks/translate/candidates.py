@@ -20,11 +20,11 @@ from omoide.methods.translation.backend import (
 )
 from omoide.search.references import Proposal
 from omoide.text.checks.constraints import LexicalConstraints
-from omoide.text.checks.faults import Attempt, Checked, check, with_terms_checked
+from omoide.text.checks.faults import Attempt, Checked, check, plural_faults, with_terms_checked
 from omoide.text.checks.glossary import Glossary
 from omoide.text.checks.masking import Masked, has_words, mask, mask_pair
 from omoide.text.checks.negation import Polarity
-from omoide.text.checks.splices import with_agreeing_articles
+from omoide.text.checks.splices import with_agreeing_articles, without_initial_capitals
 from omoide.text.segmentation.words import words
 from omoide.text.style.style import Style
 from omoide.text.syntax.accelerators import without_accelerator
@@ -95,7 +95,13 @@ class Candidates:
         for source, text in pairs:
             masked, output = self._masked(source, text)
             attempt = Attempt(
-                masked, Traced.of(output), (), (), len(words(source)), len(words(text))
+                masked,
+                Traced.of(output),
+                (),
+                (),
+                len(words(source)),
+                len(words(text)),
+                is_given=True,
             )
             found = check(attempt, self.polarity).faults if has_words(masked.text) else ()
             faults = (each for each in found if each.kind not in ("placeholder", "order"))
@@ -113,6 +119,9 @@ class Candidates:
         assessed = self._assessed(Case(text, result, (), candidate.tokens, uses_memory))
         if self.raw:
             return replace(assessed, faults=result.faults)
+        if self.glossary and segment.constraints:
+            lost = plural_faults(self.glossary, text, segment.masked, assessed.output.text)
+            assessed = assessed.with_faults(lost)
         return with_terms_checked(self.glossary, text, assessed)
 
     def _forced(self, cases: Sequence[Case]) -> list[Checked]:
@@ -138,7 +147,8 @@ class Candidates:
         if not (self.assessor and isinstance(self.backend, ScoringBackend)):
             return result
         scores = partial(self.backend.scores, text)
-        return replace(result, output=with_agreeing_articles(result.output, scores))
+        output = without_initial_capitals(text, result.output, scores)
+        return replace(result, output=with_agreeing_articles(output, scores))
 
     def _styled(self, text: str, result: Checked) -> Checked:
         """A candidate with the memory's form of address and typography."""

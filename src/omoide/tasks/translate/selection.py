@@ -6,7 +6,8 @@ from omoide.text.checks.faults import Checked
 
 # Lost text weighs more than a misplaced word. What weighs nothing, a retry would not mend.
 _FAULT_WEIGHTS = {
-    **dict.fromkeys(("guess", "copy", "formality", "omission", "addition", "confidence"), 0),
+    **dict.fromkeys(("guess", "copy", "formality", "plural"), 0),
+    **dict.fromkeys(("omission", "addition", "confidence"), 0),
     "dropped": 3,
     "loop": 3,
     "number": 2,

@@ -26,6 +26,7 @@ from omoide.text.syntax.validity import mismatches
 from omoide.text.traced import Traced
 
 FaultKind = Literal[
+    "plural",
     "placeholder",
     "order",
     "character",
@@ -113,6 +114,7 @@ class Attempt:
     output_tokens: int = 0
     ran_out: bool = False  # It reached the length limit.
     examples: Sequence[Entry] = ()  # that the model was shown, closest first
+    is_given: bool = False  # The output is not the model's.
 
 
 def check(attempt: Attempt, polarity: Polarity | None = None, may_end: bool = False) -> Checked:
@@ -131,7 +133,7 @@ def check(attempt: Attempt, polarity: Polarity | None = None, may_end: bool = Fa
         *_further_sentences(source.text, output),
         *_spelling_faults(attempt, output.text),
         *_number_faults(prose, credited),
-        *(_negation_faults(polarity, source.text, credited) if polarity else ()),
+        *(_negation_faults(polarity, attempt, credited) if polarity else ()),
     ]
     output = _punctuated(source.text, _with_own_numbers(output).by_words(), may_end)
     output, repairs = restore(source, output)
@@ -151,6 +153,15 @@ def term_faults(glossary: Glossary | None, source: str, output: str) -> list[Fau
         Fault("term", f"The glossary has “{term.targets[0]}” for “{term.source}”.", term.source)
         for term in (glossary.misses(source, output) if glossary else ())
     ]
+
+
+def plural_faults(glossary: Glossary, source: str, forced: Masked, output: str) -> Iterator[Fault]:
+    """A term that is written into a retry's source in the singular hides its number."""
+    unmasked = restore(forced, Traced.of(forced.text))[0].text
+    for each in glossary.lost_plurals(source, unmasked, output):
+        plural, noun = source[each.start : each.end], each.term.targets[0]
+        message = f"“{noun}” may be singular; add a row for “{plural}” to the glossary."
+        yield Fault("plural", message)
 
 
 def _copies(source: str, output: str, examples: Sequence[Entry]) -> Iterator[Fault]:
@@ -247,11 +258,14 @@ def _number_faults(source: str, output: Traced) -> Iterator[Fault]:
             yield Fault("order", "The wording is an entry's that has its numbers in another order.")
 
 
-def _negation_faults(polarity: Polarity, source: str, output: Traced) -> Iterator[Fault]:
+def _negation_faults(polarity: Polarity, attempt: Attempt, output: Traced) -> Iterator[Fault]:
+    source = attempt.source.text
     if polarity.is_lost(source, output.text):
         yield Fault("negation", "The source is negated, and the translation seems not to be.")
     elif polarity.is_from_entry(source, output):
         yield Fault("negation", "The translation has an entry's negation, which its source lacks.")
+    elif attempt.is_given and polarity.is_added(source, output.text):
+        yield Fault("negation", "The translation is negated, and the source seems not to be.")
 
 
 def _with_own_numbers(output: Traced) -> Traced:

@@ -3,8 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from omoide.text.casing import fold, is_in_capitals
+from omoide.text.checks.plurals import is_only_singular, plural_of
 from omoide.text.languages import base
 from omoide.text.segmentation.words import WORD
 from omoide.text.syntax.accelerators import (
@@ -29,15 +31,20 @@ class Term:
     targets: tuple[str, ...]  # Any of them will do; the first is preferred.
     verbs: tuple[Verb, ...] = ()  # the targets that are verbs, which come first
     use: Use = Use.UNKNOWN  # in the text at hand
+    is_upper: bool = False  # whether that text has a name in capitals
 
     @property
     def is_name(self) -> bool:
         return self.targets == (self.source,)
 
+    @property
+    def may_be_noun(self) -> bool:
+        return not (self.is_name or self.verbs or self.use.is_verb)
+
     def is_in(self, output: str) -> bool:
         """Whether an output has it. A term may be inflected or in a compound; a name may not."""
         if self.is_name:
-            return self.source in output
+            return fold(self.source) in fold(output) if self.is_upper else self.source in output
         folded = _folded(output)
         stemmed = self.targets[len(self.verbs) :] if self._may_be_finite else self.targets
         return any(verb.is_in(output) for verb in self.verbs) or any(
@@ -62,6 +69,7 @@ class Mention:
     end: int
     term: Term
     clause: Clause
+    is_plural: bool = False
 
 
 class Glossary:
@@ -70,7 +78,8 @@ class Glossary:
     ) -> None:
         self.pairs = list(pairs)
         self._is_english = base(language) == "en"
-        self._verb = _VERBS.get(base(target_language)) if target_language else None
+        self._target_language = base(target_language) if target_language else ""
+        self._verb = _VERBS.get(self._target_language)
         targets: dict[str, dict[str, None]] = {}
         for source, target in self.pairs:
             targets.setdefault(source.strip(), {})[target.strip()] = None
@@ -85,6 +94,7 @@ class Glossary:
         frozen = [each for each in find_placeholders(source) if each.role != "choice"]
         prose = covered(source, "\0", frozen)
         words = list(WORD.finditer(prose))
+        is_upper = is_in_capitals(source)
         found: list[Mention] = []
         for first, word in enumerate(words):
             if found and word.start() < found[-1].end:
@@ -94,12 +104,12 @@ class Glossary:
             for last in (words[place] for place in range(first, len(words))):
                 start, end = word.start(), last.end()
                 fitting = [
-                    Mention(start, end, used, clause)
+                    Mention(start, end, used, clause, ending == "s" and used.may_be_noun)
                     for lemma, ending in self._lemmas(last[0])
                     for term in self._terms.get((*form, lemma), ())
-                    if _fits(term, source[start:end])
+                    if (spelt := _as_spelt(term, source[start:end], is_upper))
                     for clause in [Clause.around(prose, start, end)]
-                    if (used := self._as_used(term, ending, clause))
+                    if (used := self._as_used(spelt, ending, clause))
                 ]
                 fitting.sort(key=lambda each: each.term.source != source[each.start : each.end])
                 longest = fitting[:1] or longest
@@ -122,6 +132,33 @@ class Glossary:
             if term.is_misused(output)
             or not (term.is_in(output) or self._is_read_as_verb(term, output))
         ]
+
+    def noun_for(self, mention: Mention) -> str | None:
+        """The preferred target that is no verb, in the mention's number if that form is known."""
+        term = mention.term
+        noun = next(iter(term.targets[len(term.verbs) :]), None)
+        if noun and mention.is_plural:
+            return plural_of(noun, self._target_language) or noun
+        return noun and (noun.upper() if term.is_upper else noun)
+
+    def lost_plurals(self, source: str, forced: str, output: str) -> list[Mention]:
+        """The plurals that were replaced in `forced`, a retry's source, and came out singular."""
+        return [
+            each
+            for each in self.mentions(source)
+            if each.is_plural
+            and forced.count(noun := self.noun_for(each) or "") > source.count(noun)
+            and is_only_singular(each.term.targets[0], output, self._target_language)
+        ]
+
+    def with_names_spelt(self, capitals: str, truecased: str) -> str:
+        """Give the names of a text in capitals their own spelling in its truecased form."""
+        for name in (term.source for term in self.terms_in(capitals) if term.is_name):
+            for found in re.finditer(
+                rf"\b{re.escape(name)}(?=s?\b)", covered(truecased, "\0"), re.I
+            ):
+                truecased = truecased[: found.start()] + name + truecased[found.end() :]
+        return truecased
 
     def _as_used(self, term: Term, ending: str, clause: Clause) -> Term | None:
         """A term with the targets that suit its part of speech there, or None if none does."""
@@ -163,10 +200,18 @@ class Glossary:
         return lemmas(form) if self._is_english else [(form, ""), (form.removesuffix("s"), "")]
 
 
-def _fits(term: Term, text: str) -> bool:
-    """Names and words in capitals keep their case: "it" is not "IT", nor "TABLE" a "table"."""
+def _as_spelt(term: Term, text: str, is_all_upper: bool) -> Term | None:
+    """Names and words in capitals keep their case: "it" is not "IT", nor "TABLE" a "table".
+
+    A name may be in capitals, unless it is one word in ordinary text, as a metavariable is.
+    """
     keeps_case = term.is_name or term.source.isupper() or text.isupper()
-    return text.startswith(term.source) or not keeps_case
+    if text.startswith(term.source) or not keeps_case:
+        return term
+    is_name = term.is_name and (is_all_upper or " " in term.source)
+    return (
+        replace(term, is_upper=True) if is_name and text.startswith(term.source.upper()) else None
+    )
 
 
 def _folded(text: str) -> str:

@@ -29,7 +29,12 @@ def mask_at_level(
         return mask(text, writes)
     mentions = glossary.mentions(text) if glossary else []
     wanted = [each for each in mentions if each.term.source in lost or level is MaskLevel.ALL]
-    text, spans = _with_targets(text, wanted, level)
+    edits = (
+        [edit for each in wanted for edit in _edits(text, each, level, glossary)]
+        if glossary
+        else []
+    )
+    text, spans = _with_targets(text, edits)
     words = regex.finditer(r"[\p{L}\p{M}\p{N}]+", text)
     spans += [w.span() for w in words if not all(map(writes, w[0])) or _UNCOUNTABLE.search(w[0])]
     terms = {each.term.source for each in mentions}
@@ -48,12 +53,10 @@ class _Edit(NamedTuple):
     is_masked: bool = False
 
 
-def _with_targets(
-    text: str, mentions: Sequence[Mention], level: MaskLevel
-) -> tuple[str, list[tuple[int, int]]]:
+def _with_targets(text: str, edits: Sequence[_Edit]) -> tuple[str, list[tuple[int, int]]]:
     """Write the terms' targets into a source. The offsets are of those that are to be masked."""
     written, spans, done = "", [], 0
-    for edit in sorted(edit for each in mentions for edit in _edits(text, each, level)):
+    for edit in sorted(edits):
         if edit.start < done:  # A term takes the place of a verb that has moved.
             written = written[: edit.start - done]
         written += text[done : edit.start]
@@ -63,11 +66,12 @@ def _with_targets(
     return written + text[done:], spans
 
 
-def _edits(text: str, mention: Mention, level: MaskLevel) -> list[_Edit]:
+def _edits(text: str, mention: Mention, level: MaskLevel, glossary: Glossary) -> list[_Edit]:
     start, end, term, clause = mention.start, mention.end, mention.term, mention.clause
     if not term.verbs or term.use is Use.UNKNOWN:  # Then no form of a verb is known to fit.
         is_masked = term.is_name or (level is MaskLevel.ALL and not term.use.is_verb)
-        return [_Edit(start, end, noun, is_masked) for noun in term.targets[len(term.verbs) :][:1]]
+        noun = glossary.noun_for(mention)
+        return [_Edit(start, end, noun, is_masked)] if noun else []
     # A verb is never masked, since it could not be inflected. The later retry words it otherwise.
     wordings = term.verbs[0].wordings(term.use, clause)
     in_place, at_end = wordings[-1 if level is MaskLevel.ALL else 0]

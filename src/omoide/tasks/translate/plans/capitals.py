@@ -39,6 +39,8 @@ def truecased(part: Part) -> Plan | None:
     if not is_in_capitals(text):
         return None
     ordinary = Truecaser(text, _entries(part), planner.languages[0]).truecased(planner.is_word)
+    if glossary := planner.sentences().candidates.glossary:
+        ordinary = glossary.with_names_spelt(text, ordinary)
     if is_in_capitals(ordinary):
         return fixed(text, confidence=UNKNOWN)
     return Composite(
