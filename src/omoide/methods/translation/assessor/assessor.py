@@ -11,7 +11,9 @@ from omoide.text.checks.faults import Checked, Fault
 
 DOUBTFUL = 0.2  # the risk from which a word is marked
 NEAR_CERTAIN = 0.7  # the risk from which a word without a counterpart is a warning
-LIKELY_WRONG = 0.25  # the confidence under which a sentence gets a warning, whatever the cause
+LIKELY_WRONG = 0.25  # the confidence under which a sentence gets a warning, if one word has…
+BLAMED = 0.5  # …so high a risk. The small risks of a long sentence's words add up to as much.
+SURELY_WRONG = 0.05  # the confidence under which it gets one in any case
 UNLINKED = 0.1  # the translation probability under which a word has no counterpart
 KNOWN = 0.4  # how often a word must have one and the same counterpart, for its absence to tell
 CONFIDENCE_WEIGHT = 0.5  # in a candidate's merit, beside the 1 of its estimated chrF
@@ -28,7 +30,8 @@ class Assessor:
     def judged(self, result: Checked, features: Features) -> Checked:
         estimate = self.network.estimate(features)
         faults = (*result.faults, *_faults(features, estimate))
-        if estimate.confidence < LIKELY_WRONG and not faults:
+        is_blamed = max([0, *estimate.source_risks, *estimate.target_risks]) >= BLAMED
+        if estimate.confidence < (LIKELY_WRONG if is_blamed else SURELY_WRONG) and not faults:
             faults = (Fault("confidence", "The translation is probably wrong."),)
         return replace(
             result,
