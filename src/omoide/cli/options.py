@@ -72,7 +72,11 @@ Raw = Annotated[
 Fast = Annotated[bool, typer.Option("--fast", help="Skip the second pass over doubtful sentences.")]
 Formality = Annotated[
     Literal["formal", "informal"] | None,
-    typer.Option("--formality", help="Sie or du, vous or tu. Default: as the memory does."),
+    typer.Option(
+        "--formality",
+        metavar="formal|informal",
+        help="Sie or du, vous or tu. Default: as the memory does.",
+    ),
 ]
 MinConfidence = Annotated[
     float,

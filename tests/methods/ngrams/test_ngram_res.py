@@ -112,7 +112,7 @@ def test_a_character_beyond_the_vocabulary_is_the_unknown_token(tiny, memory_of)
 def test_ngrams_alone_write_their_text(checkpoint, memory_of, beam):
     target = "Speichern Sie zuerst den Entwurf."
     memory = memory_of(dict.fromkeys(prose(5, 4), target))
-    translator = Translator(memory, model=checkpoint("t5"), method=Ngram(1.0), beam=beam)
+    translator = Translator(memory, model=checkpoint("t5"), method=Ngram(1.0), beam=beam, fast=True)
     assert translator.translate("Save the draft first.").text == target
 
 

@@ -193,7 +193,7 @@ def test_subwords_belong_to_their_word(t5_small):
 @pytest.mark.parametrize("method", ["sk-mt", "fast-knn-mt", "pieces"])
 def test_the_defaults_lend_a_term_to_t5(memory_of, method):
     memory = memory_of({"Clean the steam wand daily.": "Reinigen Sie die Dampflanze täglich."})
-    result = Translator(memory, method=method).translate("Clean the steam wand weekly.")
+    result = Translator(memory, method=method, fast=True).translate("Clean the steam wand weekly.")
     assert "Dampflanze" in result.text
     assert result.entries
 

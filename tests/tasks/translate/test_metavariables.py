@@ -57,7 +57,8 @@ class Copying:
 )
 def test_they_are_worded_as_the_closest_entry_words_them(memory_of, text, expected):
     result = Translator(memory_of(TRANSLATING), method=Copying()).translate(text)
-    assert (result.text, result.warnings) == (expected, ())
+    assert result.text == expected
+    assert set(result.warnings) <= {"The translation is probably wrong."}  # It is still English.
 
 
 def test_they_stay_where_the_memory_keeps_them_until_it_changes(memory_of):

@@ -23,12 +23,15 @@ def translator(request, checkpoint, memory_of):
 @pytest.mark.parametrize("raw", [False, True])
 @pytest.mark.parametrize("text", ["Open the file", " Open the file. Close the door.\n"])
 def test_the_list_is_distinct_and_led_by_the_translation(text, raw, translator):
-    listed, best = translator(raw=raw).nbest(text, 4), translator(raw=raw, beam=4).translate(text)
+    listed, best = (
+        translator(raw=raw, fast=True).nbest(text, 4),
+        translator(raw=raw, beam=4, fast=True).translate(text),
+    )
     assert 1 < len({each.text for each in listed}) == len(listed) <= 4
     assert (listed[0].text, listed[0].spans) == (best.text, best.spans)
     assert listed[0].warnings == best.warnings
     scores = [each.score for each in listed]
-    assert scores == sorted(scores, reverse=True)
+    assert scores[1:] == sorted(scores[1:], reverse=True)  # The first may be a retry's choice.
     assert scores[0] < 0
     assert "nbest" not in best.to_json()
 

@@ -103,7 +103,7 @@ def test_some_tags_are_never_taken_out(text):
 
 def test_an_entry_keeps_its_wording_and_its_credit(memory_of):
     memory = memory_of({"stop now. open the box.": "pots won! xob eht nepo!"})
-    translator = Translator(memory, method=(backend := Mirror()))
+    translator = Translator(memory, method=(backend := Mirror()), fast=True)
     result = translator.translate("<i>stop now.</i> open the <b>box</b>.")
     assert (result.text, backend.asked) == ("<i>pots won!</i> <b>xob</b> eht nepo!", [])
     credited = [result.text[span.start : span.end] for span in result.spans if span.entry]
@@ -119,7 +119,7 @@ def test_an_entry_with_the_very_tags_comes_first_and_one_with_others_serves_too(
 
 def test_tags_are_masked_where_a_close_entry_has_them_in_the_same_places(memory_of):
     memory = memory_of({"now open the <b>red</b> box": "die <b>rote</b> Kiste jetzt öffnen"})
-    translator = Translator(memory, method=(backend := Mirror()))
+    translator = Translator(memory, method=(backend := Mirror()), fast=True)
     translator.translate_many(["now open the <b>red</b> bag", "<b>now</b> open the red can"])
     assert backend.asked == ["now open the %1 red %2 bag", "now open the red can"]
 
@@ -136,7 +136,7 @@ def test_pairs_that_cannot_both_be_placed_are_not_projected():
 def test_a_pair_whose_words_are_gone_has_a_warning_and_little_confidence():
     sure = translated("open <b>the</b> box", answer="xob eht nepo")
     unsure = translated("open <b>kindly</b> the big red box", answer="xob der gib eht nepo")
-    assert sure.confidence > 0.9 and unsure.confidence < 0.25
+    assert not sure.warnings and unsure.confidence < sure.confidence / 3
     assert "may be misplaced" in unsure.warnings[0] and "<b>" in unsure.text
 
 

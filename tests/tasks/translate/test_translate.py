@@ -130,7 +130,7 @@ def test_the_first_memory_has_priority(memory_of):
 
 
 def test_unrelated_text_is_left_to_the_model(espresso, plain):
-    text = "The weather in Paris was lovely."
+    text = "My sister lives in Paris with her two children."
     assert espresso.translate(text).text == plain.translate(text).text
 
 

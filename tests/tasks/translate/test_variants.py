@@ -83,7 +83,7 @@ def test_a_variant_has_its_entrys_wording(memory_of, text, expected):
 
 @pytest.mark.parametrize("text", ["No.", "Contact US", "Use -A here", "Open FILE", "Cancel?"])
 def test_a_difference_of_meaning_is_left_to_the_backend(memory_of, text):
-    Translator(memory_of(PAIRS), method=(backend := Echo())).translate(text)
+    Translator(memory_of(PAIRS), method=(backend := Echo()), fast=True).translate(text)
     assert backend.asked[0] == text
 
 
@@ -111,7 +111,9 @@ INFORMAL = {"Open your tank.": "√ñffne deinen Tank.", "Close the lid.": "Schlie√
     ],
 )
 def test_a_variant_in_another_form_of_address_goes_to_the_backend(memory_of, text):
-    Translator(memory_of(INFORMAL), formality="formal", method=(backend := Echo())).translate(text)
+    Translator(
+        memory_of(INFORMAL), formality="formal", method=(backend := Echo()), fast=True
+    ).translate(text)
     assert backend.asked
 
 
@@ -152,7 +154,7 @@ def test_the_context_chooses_among_variants(memory_of):
 
 def test_new_text_in_capitals_is_translated_in_ordinary_case(memory_of):
     text = "OPEN THE PDF OF %s WITH LC_ALL. PRINT IT."
-    result = Translator(memory_of(PAIRS), method=(backend := Echo())).translate(text)
+    result = Translator(memory_of(PAIRS), method=(backend := Echo()), fast=True).translate(text)
     assert backend.asked == ["Open the PDF of %s with LC_ALL.", "Print it."]
     assert result.text == text
 
@@ -161,7 +163,7 @@ def test_wrapped_text_reaches_the_backend_as_sentences(memory_of):
     text = (
         "Notes\n\n  Your order goes\n      to the place you\n      chose. Thanks.\n- one\n- two\n"
     )
-    result = Translator(memory_of(PAIRS), method=(backend := Echo())).translate(text)
+    result = Translator(memory_of(PAIRS), method=(backend := Echo()), fast=True).translate(text)
     assert backend.asked == [
         "Notes",
         "Your order goes to the place you chose.",

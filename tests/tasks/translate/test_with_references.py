@@ -29,9 +29,9 @@ def test_a_label_takes_the_references_translation_but_is_no_match(translator, me
 
 def test_the_users_memory_and_glossary_outrank_them(translator, memory_of, jsonl):
     terms = jsonl([("paste", "kleben")], "terms.jsonl")
-    results = translator(memory_of({"Checks:": "Prüfungen:"}), glossary=terms)
+    results = translator(memory_of({"Checks:": "Prüfungen:"}), glossary=terms, model=None)
     assert results.translate("Checks").text != "Schecks"
-    assert results.translate("Paste").text != "Einfügen"
+    assert results.translate("Paste").text == "Kleben"
 
 
 @pytest.mark.parametrize("method", ["gated", "knn-mt", "sk-mt", "pieces", "fast-knn-mt"])

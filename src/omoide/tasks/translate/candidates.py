@@ -20,7 +20,14 @@ from omoide.methods.translation.backend import (
 )
 from omoide.search.references import Proposal
 from omoide.text.checks.constraints import LexicalConstraints
-from omoide.text.checks.faults import Attempt, Checked, check, plural_faults, with_terms_checked
+from omoide.text.checks.faults import (
+    Attempt,
+    Checked,
+    check,
+    plural_faults,
+    term_faults,
+    with_terms_checked,
+)
 from omoide.text.checks.glossary import Glossary
 from omoide.text.checks.masking import Masked, has_words, mask, mask_pair
 from omoide.text.checks.negation import Polarity
@@ -77,17 +84,14 @@ class Candidates:
         return results
 
     def proposed(self, texts: Sequence[str]) -> list[tuple[str, Checked]]:
-        """Texts with the references' translations of them, where those keep the placeholders."""
+        """Texts with the references' translations of them that keep placeholders and terms."""
         cases = [
             Case(text, self._styled(text, Checked(Traced.of(each.text, each.entry))), proposal=each)
             for text in texts
             for each in self.propose(text)[:MOST_PROPOSALS]
-            if not mismatches(text, each.text)
+            if not (mismatches(text, each.text) or term_faults(self.glossary, text, each.text))
         ]
-        return [
-            (case.source, with_terms_checked(self.glossary, case.source, result))
-            for case, result in zip(cases, self._forced(cases), strict=True)
-        ]
+        return [*zip((case.source for case in cases), self._forced(cases), strict=True)]
 
     def given(self, pairs: Sequence[tuple[str, str]]) -> list[Checked]:
         """Judge sentences with their given translations. The caller checks the placeholders."""

@@ -114,7 +114,7 @@ def _retry_constrained(
         # Forcing an entry's wording into the right order would swap the arguments' roles.
         if not (uses_memory and has_memory and result.has("order"))
     }
-    count = max(translator.count, 1 if translator.fast else RETRY_BEAM)
+    count = max(translator.count, RETRY_BEAM)
     return translator.attempt(lost, level, Effort(count, RETRY_BEAM, uses_memory))
 
 

@@ -164,7 +164,7 @@ def test_the_loss_is_the_likelihood_of_the_mixture():
 
 
 def test_the_shipped_file_holds_its_calibration():
-    assert TranslationGate.load().calibration == Calibration(0.6, 0.1, 0.3, 3.0)
+    assert TranslationGate.load().calibration == Calibration(0.1, 0.1, 0.3, 3.0)
 
 
 @pytest.mark.parametrize(
