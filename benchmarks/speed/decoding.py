@@ -1,7 +1,7 @@
 """omoide with an indexed memory, beside CTranslate2 and transformers without one.
 
 All are timed from text to text, on the same sentences, pinned to the same `--cores`, taking turns,
-after a warm-up on `dev`. Each round has new sentences, so that no result or search is cached. A
+after a warm-up on others. Each round has new sentences, so that no result or search is cached. A
 ratio is a system's time over that of the first peer. "Cores" is its CPU time over its wall time,
 and BLEU shows that each did the same work.
 
@@ -24,6 +24,7 @@ from omoide.core.cache import cache_folder
 from omoide.core.entries import Pair
 from omoide.models.checkpoints import made_once
 
+WARMING_CORPUS = "postgres-en-de"
 WARM_UP = 0.3  # of a case's sentences on a CPU; a GPU, which records its graphs, gets all of `dev`
 
 
@@ -120,10 +121,12 @@ def main() -> None:
         return lambda texts: [each.text for each in translator.translate_many(texts)]
 
     for case in map(CASES.get, args.cases):
-        corpus, other = case.corpus or args.corpus, "dev" if args.split == "test" else "test"
+        corpus = case.corpus or args.corpus
+        # The catalogs of applications have only one split besides `train`.
+        other = WARMING_CORPUS, "dev" if args.split == "test" else "test"
         pairs = corpora.pairs(args.data, corpus, args.split)[: round(case.sentences * args.share)]
         assert not any(memory.lookup(p.source) for p in pairs), "an exact match would cost nothing"
-        warm = [pair.source for pair in corpora.pairs(args.data, corpus, other)]
+        warm = [pair.source for pair in corpora.pairs(args.data, *other)]
         systems = {
             name: getattr(baselines, name)(args.model, args.device, case.beam)
             for name in args.peers
