@@ -64,4 +64,4 @@ def test_a_given_text_that_says_something_else_has_a_low_confidence(memory_of, h
     )
     right, *wrong = translator.assess_many(("Clean the water tank.", text) for text in texts)
     assert max(each.confidence for each in wrong) < right.confidence - 0.3
-    assert wrong[0].warnings and not right.warnings
+    assert wrong[0].doubts and not (right.doubts or right.warnings)

@@ -35,6 +35,11 @@ def test_a_label_that_the_model_cannot_know_has_a_low_confidence():
     assert paste.confidence < 0.5 < known.confidence
 
 
+def test_a_very_low_confidence_is_a_warning():
+    result = Translator(ESPRESSO).assess("Clean the water tank.", "Das Wetter ist heute schön.")
+    assert result.warnings == ("The translation is probably wrong.",)
+
+
 def test_no_cache_keeps_a_translators_tokenizer_alive():
     translator = Translator(ESPRESSO)
     translator.translate("Clean the water tank.")
