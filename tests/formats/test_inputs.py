@@ -98,8 +98,6 @@ def test_a_line_is_yielded_before_the_next_arrives():
 @pytest.mark.parametrize(
     "ending",
     [
-        "xcstrings",
-        "stringsdict",
         "plist",
         "xib",
         "md",

@@ -62,6 +62,14 @@ FORMATS = [
     Format("JSON", (".json",), catalog=".json.catalog:JsonCatalog"),
     Format("ARB", (".arb",), catalog=".json.catalog:JsonCatalog"),
     Format("Android", (".xml",), catalog=".android.catalog:AndroidCatalog"),
+    Format("Apple strings", (".strings",), catalog=".apple.strings:StringsCatalog"),
+    Format("stringsdict", (".stringsdict",), catalog=".apple.stringsdict:StringsdictCatalog"),
+    Format(
+        "string catalog",
+        (".xcstrings",),
+        ".apple.xcstrings_pairs",
+        catalog=".apple.xcstrings:XcstringsCatalog",
+    ),
     Format(
         "HTML",
         (".html", ".htm", ".xhtml"),

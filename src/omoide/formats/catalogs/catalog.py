@@ -97,6 +97,7 @@ class Catalog(ABC):
     """
 
     is_bilingual = False
+    is_multilingual = False  # whether one file holds every language, of which a run fills one
 
     def __init__(self, files: CatalogFiles) -> None:
         self.files = files
@@ -116,6 +117,10 @@ class Catalog(ABC):
     def translations(self) -> Mapping[str, str]:
         """If monolingual, return every text of the earlier output by key, even an unused one."""
         return {}
+
+    def owns(self, key: str) -> bool:
+        """Tell whether a key in the lock belongs to the language that is being filled."""
+        return True
 
     @abstractmethod
     def render(self, fills: Fills) -> bytes:

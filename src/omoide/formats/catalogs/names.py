@@ -11,16 +11,17 @@ from omoide.text.languages import base, recognise
 _CODE = r"(?:[a-z]{2}|fil|haw|ckb|yue)(?:[-_][A-Z][a-z]{3})?(?:[-_](?:[A-Z]{2}|\d{3}))?(?:@latin)?"
 _PATTERNS = (
     r"values-(?:b\+([\w+]+)|([a-z]{2}|fil)(-r[A-Z]{2})?)(?:-[^/]*)?/[^/]+",
+    rf"({_CODE}|[a-z]{{3}}(?:-\w+)*)\.lproj/[^/]+",
     rf"({_CODE})/LC_MESSAGES/[^/]+",
     rf"(?:_?locales?|i18n|l10n|lang|translations)/({_CODE})/[^/]+",
     rf"({_CODE})\.[^./]+",
-    rf"[^/]+?_({_CODE})\.arb",
+    rf"[^/]+?_({_CODE})\.(?:arb|properties|ts)",
     rf"[^/]+\.({_CODE})\.[^./]+",
 )
 
 
 def named_language(path: Path) -> str | None:
-    """Return "de" for de.json, app_de.arb, messages.de.xlf, values-de/ and locales/de/."""
+    """Return "de" for de.json, app_de.ts, Name.de.resx, values-de/, de.lproj/ and locales/de/."""
     name = path.absolute().as_posix().removesuffix(".gz")
     for pattern in _PATTERNS:
         if found := re.search(rf"/{pattern}\Z", name):

@@ -26,6 +26,7 @@ from omoide.formats.xliff.segments import (
     TransUnit,
     XliffSegment,
     file_name,
+    is_template,
     is_version_2,
     read_units,
 )
@@ -59,6 +60,7 @@ class XliffCatalog(Catalog):
         self._earlier = Tree(files.earlier, "xliff") if files.earlier else None
         self._own = read_units(self._tree)
         self._old = read_units(self._earlier) if self._earlier else []
+        self._templates = set(filter(is_template, self._tree.root.children("file")))
         self._merge = Merge()
         self._units: dict[XliffSegment, tuple[Unit, Sentence]] = {}
 
@@ -114,6 +116,8 @@ class XliffCatalog(Catalog):
         for own in self._own:
             unit = self._merge.bases.get(own, own)
             changes = [*_target_edits(unit, {s: written[s] for s in unit.segments if s in written})]
+            if unit.file in self._templates:
+                changes += _reopened(unit, written)
             changes += (
                 e._replace(text=self._adopted(e.text)) for e in self._merge.changes.get(own, ())
             )
@@ -123,7 +127,7 @@ class XliffCatalog(Catalog):
             edits += changes
         attributes = {self._tree.root: dict(self._merge.namespaces)}
         for node, _, target in _declarations(self._tree) if edits else ():
-            if not node.get(target):
+            if not node.get(target) or node in self._templates:
                 attributes.setdefault(node, {})[target] = self._language
         edits += (self._tree.retagged(node, its) for node, its in attributes.items() if its)
         return self._tree.document.edited(edits)
@@ -163,8 +167,15 @@ def _languages(tree: Tree) -> Sides:
     declared = _declarations(tree)
     return (
         only({node.get(source) for node, source, _ in declared}),
-        only({node.get(target) for node, _, target in declared}),
+        only({node.get(target) for node, _, target in declared if not is_template(node)}),
     )
+
+
+def _reopened(unit: TransUnit, fills: Mapping[XliffSegment, Fill]) -> Iterator[TextEdit]:
+    """Mark a template's unfilled copy of its source, which would pass for a translation."""
+    target = unit.node.child("target")
+    if target and unit.segments and not any(segment in fills for segment in unit.segments):
+        yield unit.tree.retagged(target, {"state": "new"})
 
 
 def _target_edits(unit: TransUnit, fills: Mapping[XliffSegment, Fill]) -> Iterator[TextEdit]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from omoide.core.errors import InputError
@@ -49,7 +49,7 @@ def read_units(tree: Tree) -> list[TransUnit]:
     # The importer's rules work on its own elements, which come in the same order.
     placed = filter(_is_in_file, read_elements(path, "xliff", _UNITS))
     budget = xliff_units.code_budget(path)
-    return [
+    units = [
         TransUnit(
             tree,
             file,
@@ -62,6 +62,24 @@ def read_units(tree: Tree) -> list[TransUnit]:
         )
         for (file, node), element in zip(nodes, placed, strict=True)
     ]
+    templates = set(filter(is_template, tree.root.children("file")))
+    return [_opened(unit) if unit.file in templates else unit for unit in units]
+
+
+def is_template(file: Node) -> bool:
+    """Xcode exports its source language as a translation into itself: no targets, or copies."""
+    language = file.get("source-language")
+    if not language or language != file.get("target-language"):
+        return False
+    sides = ((unit.child("source"), unit.child("target")) for unit in _units(file))
+    return all(
+        is_empty(target) or (source and target and source.text() == target.text())
+        for source, target in sides
+    )
+
+
+def _opened(unit: TransUnit) -> TransUnit:
+    return replace(unit, segments=[replace(each, status="open") for each in unit.segments])
 
 
 def is_version_2(tree: Tree) -> bool:

@@ -30,6 +30,10 @@ class Provenance:
         attribution: Attribution,
     ) -> None:
         self._catalog, self._units = catalog, units
+        self._other_languages = [r for r in recorded.records if not catalog.owns(r.key)]
+        if self._other_languages:
+            own = tuple(r for r in recorded.records if catalog.owns(r.key))
+            recorded = replace(recorded, records=own)
         self._held = catalog.translations()
         keys = {*self._held} or {form.key for unit in units for form in unit.forms}
         self.records: dict[Form, TextRecord] = {}
@@ -93,7 +97,8 @@ class Provenance:
         records = [changed.get(form, record) for form, record in self.records.items()]
         if self._catalog.is_bilingual:
             records = [record for record in records if record.by == "machine"]
-            return [_of_text(record, written) for record in records if record.key in written]
+            records = [_of_text(record, written) for record in records if record.key in written]
+            return [*records, *self._other_languages]
         taken = {record.key for record in records}
         for orphan in self._orphans:
             if orphan.key in written and orphan.key not in taken:

@@ -110,7 +110,8 @@ def fill(
         content = catalog.render(outcome.fills)
         written = target.read_back(catalog, content)
         records = tuple(provenance.after(outcome.records, written.translations))
-        record = FileRecord(languages, None, records, written.source_digest, written.layout)
+        sides = (languages[0], None) if catalog.is_multilingual else languages
+        record = FileRecord(sides, None, records, written.source_digest, written.layout)
         target.write(content, None if catalog.is_bilingual and not records else record, path)
     reported = (
         replace(

@@ -1,0 +1,1 @@
+"""Apple's catalogs: .strings, .stringsdict and .xcstrings."""

@@ -1,0 +1,91 @@
+"""Filling Apple's .strings files."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from omoide.core.results import Request
+from omoide.formats.apple.strings_file import StringsEntry, StringsFile, quoted
+from omoide.formats.catalogs.catalog import CatalogFiles, Fills, Form, Unit
+from omoide.formats.catalogs.keyed import KeyedCatalog
+from omoide.formats.io.text_file import TextEdit, splice
+
+
+class StringsCatalog(KeyedCatalog):
+    def __init__(self, files: CatalogFiles) -> None:
+        super().__init__(files)
+        self._source = StringsFile(files.source)
+        self._earlier = StringsFile(files.earlier) if files.earlier else None
+        self._units: dict[str, Unit] = {}
+
+    @staticmethod
+    def read_strings(path: Path) -> dict[str, str]:
+        return {key: entry.text for key, entry in StringsFile(path).by_key.items()}
+
+    def units(self, language: str) -> Sequence[Unit]:
+        held = self._earlier.by_key if self._earlier else {}
+        for key, entry in self._source.by_key.items():
+            if entry.text.strip():
+                translation = (held[key].text or None) if key in held else None
+                form = Form(Request(entry.text, key), key=key, translation=translation)
+                self._units[key] = Unit((form,), self._source.document.line(entry.start), key)
+        return list(self._units.values())
+
+    def render(self, fills: Fills) -> bytes:
+        # None stands for an entry that is left out.
+        texts = {k: fills[unit].texts.get("") for k, unit in self._units.items() if unit in fills}
+        if self._earlier is None:
+            edits = self._changes(self._source, dict.fromkeys(self._units) | texts)
+            return self._source.document.edited(edits)
+        return self._earlier.document.edited(
+            [*self._changes(self._earlier, texts), *self._additions(self._earlier, texts)]
+        )
+
+    def _changes(self, base: StringsFile, texts: Mapping[str, str | None]) -> Iterator[TextEdit]:
+        for entry in (entry for entry in base.entries if entry.key in texts):
+            if (text := texts[entry.key]) is not None:
+                yield _value_edit(entry, text)
+                continue
+            # A comment that the source lacks is a translator's, and stays.
+            own = self._source.by_key[entry.key]
+            if _comments(base, entry) == _comments(self._source, own):
+                start = entry.comment_start - len(base.gap_before(entry.comment_start))
+                yield TextEdit(start, entry.line_end, "")
+            else:
+                yield TextEdit(entry.start, entry.end, "")
+
+    def _additions(self, base: StringsFile, texts: Mapping[str, str | None]) -> Iterator[TextEdit]:
+        """Put each new entry, with its comments, after the one that it follows in the source."""
+        source, newline = self._source, base.document.newline
+        previous: StringsEntry | None = None
+        is_spaced = any(
+            source.gap_before(e.comment_start).count("\n") > 1 for e in source.entries[1:]
+        )
+        gap = newline * (2 if is_spaced else 1)
+        for key, entry in source.by_key.items():
+            if key in base.by_key:
+                previous = base.by_key[key]
+            elif (text := texts.get(key)) is not None:
+                edit = _value_edit(entry, text)
+                written = splice(source.document.text, [edit], entry.comment_start, entry.line_end)
+                written = re.sub(r"\r\n?|\n", newline, written)
+                if previous:
+                    # Another entry may follow on that line, where a // comment would hide it.
+                    place = previous.line_end
+                    ends_line = base.document.text[place : place + 1] in "\r\n"
+                    yield TextEdit(place, place, gap + written + ("" if ends_line else newline))
+                elif base.entries:
+                    place = base.entries[0].comment_start
+                    yield TextEdit(place, place, written + gap)
+                else:
+                    place = len(base.document.text.rstrip())
+                    yield TextEdit(place, place, gap + written)
+
+
+def _value_edit(entry: StringsEntry, text: str) -> TextEdit:
+    sign = " = " if entry.value_start == entry.value_end else ""
+    return TextEdit(entry.value_start, entry.value_end, sign + quoted(text))
+
+
+def _comments(file: StringsFile, entry: StringsEntry) -> list[str]:
+    return (file.comment(entry) + file.document.text[entry.end : entry.line_end]).split()
