@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import omoide
 from omoide.core.entries import Languages, Pair
 from omoide.core.errors import InputError, LanguageError
 from omoide.formats.lock.lock import Lock
@@ -55,10 +56,20 @@ def test_a_language_is_added_in_xcodes_order_and_layout(fill):
     after = {
         "Open": entry(de=draft("*Open")),
         "Quit": {"comment": "Menu"} | entry(ca=text("Surt"), de=draft("*Quit"), fr=text("Quitter")),
-        "save": entry(de=text("Sichern"), en=text("Save")),
+        "save": entry(de=draft("Sichern"), en=text("Save")),
     }
     assert fill(NAME, catalog(untouched | before)) == catalog(untouched | after)
     assert fill(NAME, catalog(untouched | after)) == catalog(untouched | after)
+
+
+def test_a_catalog_is_refilled_from_its_own_memory(fill, tmp_path):
+    def strings(**others):
+        return {"Open": entry(**others), "open": entry(en=text("Open"), de=text("Offen"))}
+
+    full = catalog(strings(de=text("Öffnen")))
+    (tmp_path / NAME).write_text(full, encoding="utf-8")
+    omoide.Memory.open(tmp_path / "memory").add_file(tmp_path / NAME)
+    assert fill(NAME, catalog(strings())) == full
 
 
 def test_variations_and_substitutions(fill):

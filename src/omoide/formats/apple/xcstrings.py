@@ -1,8 +1,6 @@
 """Filling one language of a string catalog (.xcstrings), which holds all of an app's languages."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from omoide.core.entries import Pair, Sides
@@ -68,21 +66,11 @@ class XcstringsCatalog(Catalog):
     def pairs(self) -> Iterator[Pair]:
         if not self._language:  # It is not yet known which of its languages is meant.
             return
-        pairs = [
-            pair
-            for file in dict.fromkeys((self._input, self._file))
-            for key in file.entries
-            if (message := CatalogMessage.of(file, key, self._code))
-            for pair, state in message.pairs(self._language)
-            if state == "translated"
-        ]
-        targets = defaultdict(set)
-        for pair in pairs:
-            targets[pair.source].add(pair.target)
-        # Where keys disagree on a source, neither's translation is approved for a third key.
-        yield from (
-            replace(p, context=p.name if len(targets[p.source]) > 1 else None) for p in pairs
-        )
+        for file in dict.fromkeys((self._input, self._file)):
+            for key in file.entries:
+                if message := CatalogMessage.of(file, key, self._code):
+                    pairs = message.pairs(self._language)
+                    yield from (pair for pair, state in pairs if state == "translated")
 
     def render(self, fills: Fills) -> bytes:
         edits: list[TextEdit] = []

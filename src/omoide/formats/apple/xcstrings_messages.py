@@ -60,9 +60,7 @@ class CatalogMessage:
         line = self.file.document.line(self.file.entries[self.key].key_start)
         for each in self.variations(language):
             if not each.is_copied and (unit := self.translation(each)):
-                context = None if each.key == each.source else each.key
-                # In Russian, the form for 1 also serves 21, and translates the source's plural.
-                yield Pair(each.request.text, unit.text, context, each.key, line=line), unit.state
+                yield Pair(each.request.text, unit.text, each.key, each.key, line=line), unit.state
 
     def patch(self, texts: dict[Variation, StringUnit]) -> dict[str, Any]:
         """Return the members that a localization needs in order to hold some texts."""
