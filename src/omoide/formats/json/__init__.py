@@ -1,1 +1,1 @@
-"""JSON catalogs, as i18next and ARB have them, and JSON Lines."""
+"""JSON catalogs, as i18next, ARB and browser extensions have them, and JSON Lines."""

@@ -1,19 +1,20 @@
-"""Filling nested JSON, as i18next and Flutter's ARB write it."""
+"""Filling nested JSON, as i18next, Flutter's ARB and browser extensions write it."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from omoide.core.entries import Sides
 from omoide.core.errors import InputError
 from omoide.core.results import Request
-from omoide.formats.catalogs.catalog import CatalogFiles, Fills, Form, Unit
+from omoide.formats.catalogs.catalog import CatalogFiles, Fills, Form, ReadBack, Unit
 from omoide.formats.catalogs.keyed import KeyedCatalog, by_key, shift_warnings
 from omoide.formats.catalogs.plural_forms import cardinal_forms, ordinal_categories
-from omoide.formats.io.files import extension
 from omoide.formats.io.text_file import TextEdit
+from omoide.formats.json.dialects import Dialect, KeyPath, dialect_of
 from omoide.formats.json.tree import JsonFile, Member, Value
 from omoide.text.languages import recognise
 from omoide.text.syntax.plurals import CATEGORIES
@@ -21,8 +22,6 @@ from omoide.text.syntax.plurals import CATEGORIES
 _LOCALE = "@@locale"
 _SUFFIX = re.compile(rf"(.+)_({'|'.join(CATEGORIES)})", re.DOTALL)
 _NOTHING = Value(0, 0)
-
-KeyPath = tuple[str | int, ...]
 
 
 class JsonCatalog(KeyedCatalog):
@@ -34,7 +33,7 @@ class JsonCatalog(KeyedCatalog):
             self._earlier = None
         self._base = self._earlier or self._source
         self._earlier_root = self._earlier.root if self._earlier else None
-        self._arb = _is_arb(files.source, self._source.root)
+        self._dialect = dialect_of(files.source, self._source.root)
         self._slots: dict[KeyPath, tuple[Unit, str]] = {}  # the unit and form that fill a key
         self._plurals: dict[KeyPath, list[str]] = {}  # the keys that take a plural key's place
 
@@ -43,17 +42,20 @@ class JsonCatalog(KeyedCatalog):
 
     def units(self, language: str) -> Sequence[Unit]:
         self._language = language
-        _strings(self.files.source, self._source.root, self._arb)  # Keys must differ.
+        _strings(self.files.source, self._source.root, self._dialect)  # Keys must differ.
         return list(self._units(self._source.root, self._earlier_root, (), ()))
 
     def translations(self) -> Mapping[str, str]:
         path, root = self._base.document.path, self._earlier_root
-        return _strings(path, root, self._arb) if root else {}
+        return _strings(path, root, self._dialect) if root else {}
 
     @staticmethod
     def read_strings(path: Path) -> dict[str, str]:
         root = JsonFile(path).root
-        return _strings(path, root, _is_arb(path, root))
+        return _strings(path, root, dialect_of(path, root))
+
+    def read_back(self, output: Path) -> ReadBack:
+        return ReadBack(_strings(output, JsonFile(output).root, self._dialect))
 
     def render(self, fills: Fills) -> bytes:
         self._texts = {
@@ -63,6 +65,9 @@ class JsonCatalog(KeyedCatalog):
         }
         emptied = {unit for unit, fill in fills.items() if not fill.texts}
         self._removed = {key for key, (unit, _) in self._slots.items() if unit in emptied}
+        if self._dialect.requires_text:
+            self._texts |= {key: self._slots[key][0].forms[0].source for key in self._removed}
+            self._removed = set()
         root = self._base.root
         text = (
             self._updated(self._source.root, root, ()) if self._earlier else self._fresh(root, ())
@@ -74,19 +79,20 @@ class JsonCatalog(KeyedCatalog):
     def _units(
         self, source: Value, earlier: Value | None, key: KeyPath, warnings: tuple[str, ...]
     ) -> Iterator[Unit]:
-        if _is_metadata(key, self._arb):
+        if self._dialect.is_metadata(key):
             return
         has_text = bool(source.text and source.text.strip())
         if earlier and (has_text or source.bracket) and source.bracket != earlier.bracket:
             self._require_open(earlier, key)
         if source.text and has_text:
             name = _key_name(key)
-            form = Form(Request(source.text, name), key=name, translation=self._text_of(earlier))
+            check = partial(self._dialect.check, source.text)
+            form = Form(Request(source.text, name), "", check, name, self._text_of(earlier))
             yield self._unit(source, key, {key: form}, warnings)
         held = earlier.children if earlier else {}
         if source.bracket == "[" and not self._is_recorded(earlier, key):
             warnings = warnings or shift_warnings(len(source.children), len(held))
-        groups = {} if self._arb else _plural_groups(source)
+        groups = _plural_groups(source) if self._dialect.has_plural_suffixes else {}
         for step, child in source.children.items():
             suffix = _SUFFIX.fullmatch(str(step))
             if not suffix or suffix[2] not in groups.get(suffix[1], ()):
@@ -157,20 +163,21 @@ class JsonCatalog(KeyedCatalog):
     def _updated(self, source: Value, earlier: Value, key: KeyPath) -> str:
         if key in self._texts:
             return self._base.string(self._texts[key])
-        if source.bracket and self._is_about_new_text(key):  # Its placeholders may have changed.
+        is_renewed = self._is_about_new_text(key)  # Its placeholders may have changed.
+        if is_renewed and self._dialect.follows_source(key, source, earlier):
             return self._base.adopted(self._source.written(source), self._source)
         if key in self._removed:
             return '""'
-        if not (source.children or source.bracket == earlier.bracket == "[") or _is_metadata(
-            key, self._arb
-        ):
+        is_kept = self._dialect.is_metadata(key) and not (is_renewed and earlier.bracket)
+        if is_kept or not (source.children or source.bracket == earlier.bracket == "["):
             return self._base.written(earlier)
         if earlier.children:
             return self._extended(source, earlier, key)
-        return self._base.adopted(self._fresh(source, key) or "", self._source)
+        fresh = self._fresh(source, key)
+        return self._base.adopted(fresh, self._source) if fresh else self._base.written(earlier)
 
     def _is_about_new_text(self, key: KeyPath) -> bool:
-        return _is_metadata(key, self._arb) and (str(key[0]).removeprefix("@"),) in self._texts
+        return self._dialect.is_metadata(key) and self._dialect.text_key(key) in self._texts
 
     def _fresh(self, source: Value, key: KeyPath) -> str | None:
         """Write a value that the output lacks, or return None if it is left out."""
@@ -178,13 +185,12 @@ class JsonCatalog(KeyedCatalog):
             return self._base.string(self._texts[key])
         if key in self._slots:  # In an array, leaving it out would shift the rest.
             return '""' if isinstance(key[-1], int) else None
-        if self._arb and key == (_LOCALE,):
+        if key == self._dialect.locale_key:
             return self._base.string(self._language.replace("-", "_"))
-        if _is_metadata(key, self._arb):
-            described = (str(key[0]).removeprefix("@"),)
-            if described in self._slots and described not in self._texts:
-                return None
-        if _is_metadata(key, self._arb) or not source.children:
+        described = self._dialect.text_key(key)
+        if described in self._slots and described not in self._texts:
+            return None
+        if self._dialect.is_metadata(key) or not source.children:
             return self._source.written(source)
         members = [
             member
@@ -212,7 +218,7 @@ class JsonCatalog(KeyedCatalog):
         for step, child in source.children.items():
             slot = (*key, step)
             is_new = step not in earlier.children or slot in self._plurals
-            if _is_metadata(slot, self._arb):
+            if self._dialect.is_metadata(slot):
                 is_new = is_new and self._is_about_new_text(slot)
             fresh = self._fresh_members(child, slot) if is_new else {}
             for name in self._plurals.get(slot, [step]):
@@ -252,16 +258,8 @@ def _plural_groups(container: Value) -> dict[str, dict[str, str]]:
     }
 
 
-def _strings(path: Path, root: Value, arb: bool) -> dict[str, str]:
-    return by_key(path, ((_key_name(key), text) for key, text in _texts_under(root, arb)))
-
-
-def _is_arb(path: Path, root: Value) -> bool:
-    return extension(path) == ".arb" or "@@locale" in root.children
-
-
-def _is_metadata(key: KeyPath, arb: bool) -> bool:
-    return bool(key) and (key[0] == "$schema" or (arb and str(key[0]).startswith("@")))
+def _strings(path: Path, root: Value, dialect: Dialect) -> dict[str, str]:
+    return by_key(path, ((_key_name(key), text) for key, text in _texts_under(root, dialect)))
 
 
 def _key_name(key: KeyPath) -> str:
@@ -269,10 +267,12 @@ def _key_name(key: KeyPath) -> str:
     return "".join(steps).removeprefix(".")
 
 
-def _texts_under(value: Value, arb: bool, key: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
-    if _is_metadata(key, arb):
+def _texts_under(
+    value: Value, dialect: Dialect, key: KeyPath = ()
+) -> Iterator[tuple[KeyPath, str]]:
+    if dialect.is_metadata(key):
         return
     if value.text is not None:
         yield key, value.text
     for step, child in value.children.items():
-        yield from _texts_under(child, arb, (*key, step))
+        yield from _texts_under(child, dialect, (*key, step))
