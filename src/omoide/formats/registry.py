@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from omoide.formats.io.files import extension
 
-Role = Literal["pairs", "passages", "catalog", "export"]
+Role = Literal["pairs", "passages", "catalog", "export", "sniff"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Format:
     passages: str | None = None  # a module or an object that is a `PassageReader`
     catalog: str | None = None  # a subclass of `Catalog`, which fills a file
     export: str | None = None  # a function of (stream, entries, languages) that returns a count
+    sniff: str | None = None  # a function of a path, where another format has the same extension
     is_table: bool = False  # Its `pairs` module also has `sampled_tables`.
     may_have_keys: bool = False  # Some projects put keys in the place of its source texts.
     isolated: bool = False  # Its passages are parsed in a child process, with limits.
@@ -70,6 +71,8 @@ FORMATS = [
         ".apple.xcstrings_pairs",
         catalog=".apple.xcstrings:XcstringsCatalog",
     ),
+    Format("Qt", (".ts",), ".qt.pairs", catalog=".qt.catalog:QtCatalog", sniff=".qt.parser:is_xml"),
+    Format("Fluent", (".ftl",), catalog=".fluent.catalog:FluentCatalog"),
     Format(
         "HTML",
         (".html", ".htm", ".xhtml"),
@@ -119,6 +122,12 @@ def format_of(path: Path) -> Format:
     """Look a file's format up by its extension. An unknown one gives a format without roles."""
     ending = extension(path)
     return next((each for each in FORMATS if ending in each.extensions), _UNKNOWN)
+
+
+def is_other_format(path: Path) -> bool:
+    """Tell whether a file only shares a format's extension, as TypeScript does with Qt's."""
+    found = format_of(path)
+    return bool(found.sniff) and path.is_file() and not found.load("sniff")(path)
 
 
 def extensions(role: Role) -> list[str]:

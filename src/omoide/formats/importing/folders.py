@@ -14,7 +14,7 @@ from omoide.formats.bilingual.multilingual import OtherLanguagesError
 from omoide.formats.importing.checks import first_key
 from omoide.formats.importing.kinds import kind_of
 from omoide.formats.io.files import EmptyFileError, extension
-from omoide.formats.registry import format_of
+from omoide.formats.registry import format_of, is_other_format
 from omoide.formats.tables.headings import read_heading
 from omoide.formats.tables.rows import NoTableError
 from omoide.text.languages import base, compatible, likeliest
@@ -167,6 +167,8 @@ def _walk(
             skipped["memory folder"] += 1
         elif path.is_dir():
             yield from _walk(path, visited, skipped, failed)
+        elif is_other_format(path):
+            skipped["file of another format"] += 1
         else:
             yield path
 

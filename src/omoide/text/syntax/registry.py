@@ -3,6 +3,7 @@
 from omoide.text.syntax.definitions import (
     apple,
     braces,
+    fluent,
     gcc,
     handlebars,
     icu,
@@ -26,6 +27,7 @@ SYNTAXES = (
     icu.SYNTAX,
     handlebars.SYNTAX,
     braces.SYNTAX,
+    fluent.SYNTAX,
     variables.SYNTAX,
     markup.SYNTAX,
     markdown.SYNTAX,

@@ -1,0 +1,1 @@
+"""Project Fluent's .ftl files."""
