@@ -19,6 +19,7 @@ save=Save { -brand(case: "upper") } for { $user }
     .accesskey = Q
     .style = width: 4em
 same = { save }
+size = min-width: 4rem
 long =
   First line
   second line

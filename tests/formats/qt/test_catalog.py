@@ -95,6 +95,7 @@ def test_only_finished_messages_are_imported(write):
 def test_typescript_is_refused_alone_and_passed_over_in_a_folder(write, tmp_path, caplog):
     with pytest.raises(InputError, match="TypeScript"):
         QtFile(write("main.ts", "export const a = '<TS>';\n"))
+    write("empty.ts", "")
     path = write("app_de.ts", ts(A=message("Save", said("Sichern"))))
     assert list(choose_files(tmp_path, (None, None), Counter())) == [path]
     assert not caplog.text

@@ -18,6 +18,7 @@ from omoide.formats.io.text_file import TextFile, too_deep
 
 _SETTING = re.compile(r"(?i)style|key|keycode|modifiers|.*(?:access|command)-?key")
 _KEY_MESSAGE = re.compile(r"(?i).*(?:key|shortcut)")
+_CSS = re.compile(r"(?:[a-z-]++: *+[\d.]++(?:r?em|px|ch|%);? *+)++")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -39,7 +40,8 @@ class Field:
         """False for keys, CSS and a term's attributes, which hold grammar such as its gender."""
         if self.attribute:
             return not (self.entry.startswith("-") or _SETTING.fullmatch(self.attribute))
-        return not (_KEY_MESSAGE.fullmatch(self.entry) and len(resolved(self.pattern)) == 1)
+        text = resolved(self.pattern)
+        return not (_CSS.fullmatch(text) or (len(text) == 1 and _KEY_MESSAGE.fullmatch(self.entry)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from xml.sax.saxutils import escape
 
 from omoide.core.entries import Sides
 from omoide.core.errors import InputError
-from omoide.formats.io.files import read_chunks
+from omoide.formats.io.files import EmptyFileError, read_chunks
 from omoide.formats.xml.tree import Node, Tree
 from omoide.text.languages import recognise
 
@@ -48,7 +48,7 @@ class QtMessage:
 
 class QtFile:
     def __init__(self, path: Path) -> None:
-        if not is_xml(path):
+        if not _starts_with_tag(path):
             raise InputError(
                 f"{path} is not XML, so it is TypeScript or another kind of .ts file than Qt "
                 "Linguist's; give a file that lupdate wrote, or export the texts as JSON."
@@ -118,9 +118,15 @@ class QtFile:
 def is_xml(path: Path) -> bool:
     """Tell Qt's files from TypeScript and video, whose names end in .ts too."""
     try:
-        head = next(iter(read_chunks(path)), b"")
+        return _starts_with_tag(path)
+    except EmptyFileError:
+        return False
     except InputError:
         return True  # Parsing it reports the cause.
+
+
+def _starts_with_tag(path: Path) -> bool:
+    head = next(read_chunks(path))
     return head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
 
 
