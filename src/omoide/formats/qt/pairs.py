@@ -17,7 +17,7 @@ def read_pairs(path: Path, languages: Languages | None) -> Iterator[Pair | Skipp
 
 
 def message_pairs(file: QtFile) -> Iterator[Pair | Skipped]:
-    wordings = defaultdict(set)
+    wordings: dict[str, set[str]] = defaultdict(set)
     for message in file.messages:
         if not message.state:
             wordings[message.source].update(filter(None, message.texts))
