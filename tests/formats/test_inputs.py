@@ -100,10 +100,6 @@ def test_a_line_is_yielded_before_the_next_arrives():
     [
         "plist",
         "xib",
-        "md",
-        "MD",
-        "markdown",
-        "mdx",
         "rst",
         "adoc",
         "tex",

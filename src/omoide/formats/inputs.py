@@ -66,7 +66,7 @@ def read_inputs(path: Path) -> Iterator[InputText]:
         require_file(path)
         raise InputError(
             f"{path} is {MARKUP[kind]}, whose code and markup omoide would translate too; "
-            "convert it to HTML or PO and translate that, or copy its prose to a .txt file."
+            "fill it as Markdown, HTML or PO, or copy its prose to a .txt file."
         )
     if has_syntax(path):
         require_file(path)

@@ -92,7 +92,16 @@ FORMATS = [
     Format("XLSX", (".xlsx",), ".tables.xlsx", is_table=True),
     replace(_JSONL, extensions=(".jsonl",), export=".json.jsonl:write_entries"),
     _JSONL,
-    Format("Markdown", (".md", ".markdown"), passages=".markdown:READER", isolated=True),
+    Format(
+        "Markdown",
+        (".md", ".markdown"),
+        passages=".markdown.passages:READER",
+        catalog=".markdown.catalog:MarkdownCatalog",
+        isolated=True,
+    ),
+    Format("MDX", (".mdx",), catalog=".markdown.catalog:MdxCatalog"),
+    Format("SRT", (".srt",), catalog=".subtitles.catalog:SubRipCatalog"),
+    Format("WebVTT", (".vtt",), catalog=".subtitles.catalog:WebVttCatalog"),
     Format("DOCX", (".docx",), passages=".documents.docx.passages:READER", isolated=True),
     Format("PDF", (".pdf",), passages=".documents.pdf.passages", isolated=True),
     TEXT,
@@ -109,7 +118,7 @@ _OTHER_SYNTAX = {
     *(".srt", ".vtt", ".ass", ".ssa", ".ttml", ".xls", ".xlsm", ".ods", ".odp", ".idml"),
     *(".doc", ".docx", ".odt", ".rtf", ".ppt", ".pptx", ".pdf", ".epub", ".zip", ".tar"),
 }
-# Prose with code blocks and other markup. Its lines may be read, but it is not translated.
+# Prose with code blocks and other markup. Its lines may be read, but are not translated one by one.
 MARKUP = {
     **dict.fromkeys((".md", ".markdown", ".mdx", ".mdown", ".mkd", ".rmd", ".qmd"), "Markdown"),
     **dict.fromkeys((".adoc", ".asciidoc"), "AsciiDoc"),
@@ -141,6 +150,8 @@ def extensions(role: Role) -> list[str]:
 def has_syntax(path: Path) -> bool:
     """Tell whether reading a file line by line would take its syntax for text."""
     found = format_of(path)
+    if extension(path) in MARKUP:
+        return False
     return extension(path) in _OTHER_SYNTAX or (
         found is not TEXT and bool(found.pairs or found.catalog)
     )

@@ -1,6 +1,7 @@
 """Sentences with inline markup, converted between the file's form and the translator's."""
 
 import re
+import zlib
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ _PLACEHOLDER = re.compile(
     r"%%|%(\d+\$|\(\w+\))?[-+#0,]*+\d*+(\.\d+)?(hh?|ll?|z)?[diufeEgGxXoscp@]|%\d+"
     r"|\{\w+\}|\{\{\w+\}\}|</?[A-Za-z][\w:-]*(\s[^<>]*)?/?>|&\w+;"
 )
+_TAG = re.compile(r"<(/?)([A-Za-z][\w:-]*+|)(?:[\s.].*)?(?<!/)>", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +38,33 @@ def as_placeholder(text: str) -> str | None:
     return text if text != "%%" and _PLACEHOLDER.fullmatch(text) else None
 
 
+def paired_tags(parts: Sequence[Part]) -> list[Part]:
+    """Show as tags the codes that are an element's start and end. Their numbers are negative."""
+    result = list(parts)
+    opened: list[tuple[int, InlineCode, str | None]] = []
+    for place, part in enumerate(parts):
+        if isinstance(part, str):
+            continue
+        if part.opens is not None:
+            opened.append((place, part, None))
+        elif part.closes is not None:
+            while opened.pop()[2] is not None:  # A tag cannot pair across another element's end.
+                pass
+        elif not (tag := _TAG.fullmatch(part.native)) or tag[2].lower() in ("br", "img", "wbr"):
+            continue
+        elif not tag[1]:
+            opened.append((place, part, tag[2]))
+        elif opened and opened[-1][2] == tag[2]:
+            start, opening, _ = opened.pop()
+            name, number = tag[2] or "span", -start - 1
+            shown = f"<{name}>"
+            if opening.native != shown:  # Elements of one name must not change places.
+                shown = f'<{name} id="{zlib.crc32(opening.native.encode()) % 10_000}">'
+            result[start] = InlineCode(opening.native, shown, opens=number)
+            result[place] = InlineCode(part.native, f"</{name}>", closes=number)
+    return result
+
+
 class Sentence:
     """Text and inline codes. `text` shows a code as {1}, {2}…, numbered as in `source` if given."""
 
@@ -57,6 +86,10 @@ class Sentence:
 
         self._shown: list[str] = [show(part) for part in self.parts]
         self.text: str = "".join(self._shown)
+
+    @property
+    def has_words(self) -> bool:
+        return any(c.isalpha() for part in self.parts if isinstance(part, str) for c in part)
 
     def parts_of(self, translation: str) -> list[Part]:
         """Split a translation into text and codes. It must have each code once, properly nested."""

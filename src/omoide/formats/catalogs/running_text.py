@@ -1,4 +1,4 @@
-"""HTML and plain text, which have no keys: their blocks are known by position and by source.
+"""Documents and subtitles, which have no keys: their blocks are known by position and by source.
 
 The output is made anew from the source, and takes over each block of the earlier output that is
 still to stay. The lock tells which source each of those blocks translates.
@@ -7,22 +7,24 @@ still to stay. The lock tells which source each of those blocks translates.
 import re
 from bisect import bisect_right
 from collections import defaultdict, deque
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from rapidfuzz.distance import Levenshtein
 
 from omoide.core.entries import Pair, Sides
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.catalog import Catalog, CatalogFiles, Fills, ReadBack, Unit
-from omoide.formats.catalogs.lock_records import TextRecord, digest
+from omoide.formats.catalogs.inline import Sentence
+from omoide.formats.catalogs.lock_records import FileRecord, TextRecord, digest
 from omoide.formats.io.text_file import TextEdit, TextFile, splice
 
 
 class RunningText(Protocol):
-    """A parsed HTML page or text file."""
+    """A parsed file, such as an HTML page."""
 
     document: TextFile
     language: str | None
@@ -53,8 +55,10 @@ class RunningTextCatalog(Catalog):
         super().__init__(files)
         self._source = self.parse(files.source)
         self._source_digest = digest(_with_line_feeds(self._source.document.text))
-        self._earlier = self.parse(files.earlier) if files.earlier else None
         self._recorded = files.recorded
+        self._records = _by_place(files.recorded)
+        earlier = files.earlier
+        self._earlier = self._parse_translation(earlier, self._records) if earlier else None
         # By position in the earlier output: the block as it is written, and its record.
         self._held: dict[int, tuple[str, TextRecord]] = {}
         self._units: dict[Unit, tuple[int, list[Unit]]] = {}  # with its block, and those within it
@@ -108,38 +112,56 @@ class RunningTextCatalog(Catalog):
             own |= {unit: members[0]} | {each: each for each in unit.inner}
             (form,) = unit.forms
             if form.translation is not None and unit not in fills:
-                written = _with_line_feeds(self._held[int(form.held_key) - 1][0])
-                carried[place] = TextEdit(
-                    *self._spans[place], written.replace("\n", document.newline)
-                )
+                carried[place] = self._carried(place, int(form.held_key) - 1)
         filled = {own[unit]: fill for unit, fill in fills.items() if fill.texts}
         starts = [start for start, _ in self._spans]
         edits = self._source.edits(filled) if filled or carried else ()
         fresh = (edit for edit in edits if bisect_right(starts, edit.start) - 1 not in carried)
-        content = document.edited([*fresh, *carried.values()])
+        content = document.edited([*fresh, *(edit for each in carried.values() for edit in each)])
         if earlier and not self._is_matched and content != earlier.data:
             raise self._unmatched()
         return content
 
     def read_back(self, output: Path) -> ReadBack:
-        written = self.parse(output)
-        spans, places = written.blocks(), {place for place, _ in self._units.values()}
+        places = {place for place, _ in self._units.values()}
+        written = self._parse_translation(output, places)
+        spans = written.blocks()
         if len(spans) != len(self._spans):  # No later run could tell which block is which.
             return ReadBack({}, self._source_digest, digest(""))
         texts = {_key(p): written.plain(written.document.text[slice(*spans[p])]) for p in places}
-        return ReadBack(texts, self._source_digest, _layout(written, places))
+        return ReadBack(texts, self._source_digest, self._layout(written, places))
 
     @classmethod
     def read_texts(cls, path: Path) -> list[str]:
         text = cls.parse(path)
         return [text.plain(text.document.text[start:end]) for start, end in text.blocks()]
 
+    def _parse_translation(self, path: Path, places: Collection[int]) -> RunningText:
+        """Parse an output, which has units at the given positions."""
+        return self.parse(path)
+
+    def _carried(self, place: int, origin: int) -> list[TextEdit]:
+        """Put a block of the earlier output in the place of a block of the source."""
+        written = _with_line_feeds(self._held[origin][0])
+        return [TextEdit(*self._spans[place], written.replace("\n", self._source.document.newline))]
+
+    def _blanks(self, text: RunningText, places: Collection[int]) -> list[TextEdit]:
+        """Remove the text of the given blocks."""
+        return [
+            TextEdit(*span, "\0") for place, span in enumerate(text.blocks()) if place in places
+        ]
+
+    def _layout(self, text: RunningText, places: Collection[int]) -> str:
+        """Return a digest of all the text outside the given blocks."""
+        rest = splice(text.document.text, self._blanks(text, places))
+        return digest(text.layout(_with_line_feeds(rest)))
+
     def _match_earlier(self) -> bool:
         """Find each recorded block in the earlier output. False if it might hold other work."""
         if self._earlier is None:
             return True
         recorded, text, spans = self._recorded, self._earlier.document.text, self._earlier.blocks()
-        records = {int(r.key) - 1: r for r in recorded.records if r.key.isdecimal()}
+        records = self._records
         if not set(records) <= set(range(len(spans))):
             return False
         held = {place: (text[slice(*spans[place])], records[place]) for place in sorted(records)}
@@ -147,7 +169,7 @@ class RunningTextCatalog(Catalog):
         now = {place: digest(self._source.plain(written)) for place, (written, _) in held.items()}
         changed = [place for place in now if now[place] != records[place].digest]
         has_moved = {now[place] for place in changed} & {records[place].digest for place in changed}
-        if has_moved or _layout(self._earlier, records) != recorded.layout:
+        if has_moved or self._layout(self._earlier, records) != recorded.layout:
             return False
         self._held = held
         return True
@@ -165,19 +187,69 @@ class RunningTextCatalog(Catalog):
         )
 
 
+class Segment(NamedTuple):
+    """A block as the translator sees it."""
+
+    kind: str  # which a translation's block shares, such as "h2" or a cue's time
+    sentence: Sentence
+
+
+class SegmentedText(RunningText, Protocol):
+    def segments(self) -> Sequence[Segment]:
+        """Return a segment for each block."""
+
+
+class PairableCatalog(RunningTextCatalog):
+    """A format whose structure shows whether two files can be paired block by block."""
+
+    parse: type[SegmentedText]
+
+    @classmethod
+    def _parse_both(
+        cls, source: Path, target: Path, places: Collection[int]
+    ) -> tuple[SegmentedText, SegmentedText]:
+        """`places` are the positions of the source's units, if omoide wrote that file."""
+        return cls.parse(source), cls.parse(target)
+
+    @classmethod
+    def read_parallel(
+        cls, source: Path, target: Path, of_source: FileRecord
+    ) -> Iterator[tuple[Pair, Pair]]:
+        """Yield each pair as the lock records it, and as a memory holds it."""
+        texts = cls._parse_both(source, target, _by_place(of_source))
+        spans, (ours, theirs) = [t.blocks() for t in texts], (t.segments() for t in texts)
+        kinds = zip_longest((each.kind for each in ours), (each.kind for each in theirs))
+        if (place := next((n for n, (a, b) in enumerate(kinds) if a != b), None)) is not None:
+            lines = [
+                f"line {text.document.line(each[place][0])}" if place < len(each) else "the end"
+                for text, each in zip(texts, spans, strict=True)
+            ]
+            raise InputError(
+                f"{source} and {target} differ in their structure, at {lines[0]} of the first and "
+                f"{lines[1]} of the second; give them the same blocks, or the same cues and times."
+            )
+        for place, ((_, sentence), (_, translation)) in enumerate(zip(ours, theirs, strict=True)):
+            if sentence.has_words:
+                a, b = (
+                    text.plain(text.document.text[slice(*each[place])])
+                    for text, each in zip(texts, spans, strict=True)
+                )
+                shown = Sentence(translation.parts, sentence).text
+                line = texts[0].document.line(spans[0][place][0])
+                yield Pair(a, b, name=_key(place)), Pair(sentence.text, shown, line=line)
+
+
 def _key(place: int) -> str:
     return str(place + 1)
+
+
+def _by_place(recorded: FileRecord) -> dict[int, TextRecord]:
+    return {int(r.key) - 1: r for r in recorded.records if r.key.isdecimal()}
 
 
 def _with_line_feeds(text: str) -> str:
     """Git may convert line ends, which is no edit."""
     return re.sub(r"\r\n?", "\n", text)
-
-
-def _layout(text: RunningText, places: Container[int]) -> str:
-    """Return a digest of all the text outside the given blocks."""
-    blanks = (TextEdit(*span, "\0") for place, span in enumerate(text.blocks()) if place in places)
-    return digest(text.layout(_with_line_feeds(splice(text.document.text, blanks))))
 
 
 def _aligned(before: Mapping[int, str], after: Mapping[int, str]) -> dict[int, int]:

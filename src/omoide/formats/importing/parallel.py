@@ -1,4 +1,4 @@
-"""Pairing two monolingual files: by key if they have keys, and else by line."""
+"""Pairing two monolingual files: by key if they have keys, and else by block or by line."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import zip_longest
@@ -8,6 +8,7 @@ from omoide.core.entries import Pair, Skipped
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.lock_records import FileRecord, TextRecord, digest
 from omoide.formats.catalogs.opening import has_keys, read_strings
+from omoide.formats.catalogs.running_text import PairableCatalog
 from omoide.formats.io.files import extension, require_file
 from omoide.formats.io.lines import read_document, split_lines
 from omoide.formats.lock.lock import Lock
@@ -18,13 +19,17 @@ from omoide.formats.registry import format_of, has_syntax
 def read_parallel(source: Path, target: Path) -> Iterator[Pair | Skipped]:
     for path in (source, target):
         require_file(path)
-        if has_syntax(path) and not _is_keyed(path):
+        if has_syntax(path) and not (_is_keyed(path) or _pairable(path)):
             raise InputError(
                 f"{path} is a {extension(path)} file, which ‹parallel› does not pair; "
-                "give it two text, JSON, ARB, Android, XLIFF or PO files."
+                "give it two text, Markdown, subtitle, JSON, ARB, Android, XLIFF or PO files."
             )
     if source.samefile(target):
         raise InputError(f"{source} is given twice; give the source's file, then the target's.")
+    if _pairable(source) is not _pairable(target):
+        raise InputError(f"{source} and {target} differ in format; give two files of one kind.")
+    if catalog := _pairable(source):
+        return skip_blanks(_by_block(catalog, source, target))
     keyed = _is_keyed(source)
     if keyed != _is_keyed(target):
         raise InputError(f"Only one of {source} and {target} has keys; give two files of one kind.")
@@ -34,6 +39,21 @@ def read_parallel(source: Path, target: Path) -> Iterator[Pair | Skipped]:
 
 def _is_keyed(path: Path) -> bool:
     return format_of(path).may_have_keys or has_keys(path)
+
+
+def _pairable(path: Path) -> type[PairableCatalog] | None:
+    found = format_of(path)
+    catalog = found.load("catalog") if found.catalog else object
+    return catalog if issubclass(catalog, PairableCatalog) else None
+
+
+def _by_block(
+    catalog: type[PairableCatalog], source: Path, target: Path
+) -> Iterator[Pair | Skipped]:
+    found = list(catalog.read_parallel(source, target, Lock.of(source).recorded or FileRecord()))
+    judged = _reviewed_only((recorded for recorded, _ in found), source, target)
+    for verdict, (_, pair) in zip(judged, found, strict=True):
+        yield verdict if isinstance(verdict, Skipped) else pair
 
 
 def _by_line(source: Path, target: Path) -> Iterator[Pair]:

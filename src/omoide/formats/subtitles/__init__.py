@@ -1,0 +1,1 @@
+"""SubRip and WebVTT subtitles, filled a sentence at a time."""
