@@ -43,7 +43,7 @@ def _is_keyed(path: Path) -> bool:
 
 def _pairable(path: Path) -> type[PairableCatalog] | None:
     found = format_of(path)
-    catalog = found.load("catalog") if found.catalog else object
+    catalog: type = found.load("catalog") if found.catalog else object
     return catalog if issubclass(catalog, PairableCatalog) else None
 
 

@@ -10,7 +10,7 @@ from omoide.formats.catalogs.catalog import Fills, Form, Unit
 from omoide.formats.catalogs.inline import Sentence
 from omoide.formats.catalogs.running_text import PairableCatalog, Segment
 from omoide.formats.io.text_file import TextEdit, TextFile, too_deep
-from omoide.formats.markdown.blocks import TooDeepError, find_blocks
+from omoide.formats.markdown.blocks import TextBlock, TooDeepError, find_blocks
 from omoide.formats.markdown.front_matter import Field, read_front_matter
 from omoide.formats.markdown.jsx import UnclosedError
 from omoide.formats.markdown.parser import parser
@@ -35,7 +35,7 @@ class MarkdownPage:
 
     def blocks(self) -> Sequence[tuple[int, int]]:
         # A field includes its key, so that it never takes over the translation of a heading.
-        places = [*self._fields, *(text.block for text in self._texts)]
+        places: list[Field | TextBlock] = [*self._fields, *(text.block for text in self._texts)]
         return [(each.start, each.end) for each in places]
 
     @staticmethod
@@ -56,7 +56,7 @@ class MarkdownPage:
 
     def units(self, language: str) -> Mapping[Unit, int]:
         offsets = {}
-        sources = [*self._fields, *self._texts]
+        sources: list[Field | InlineText] = [*self._fields, *self._texts]
         for source, segment, (start, _) in zip(
             sources, self.segments(), self.blocks(), strict=True
         ):

@@ -6,7 +6,9 @@ import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ruamel.yaml import YAML, MappingNode, ScalarNode, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import MappingNode, ScalarNode
 
 from omoide.core.errors import InputError
 from omoide.formats.io.text_file import TextFile, too_deep
@@ -82,7 +84,7 @@ def _yaml_fields(document: TextFile, start: int, end: int) -> Iterator[Field]:
         if (
             is_alias
             or text[first] in "&!"
-            or not (node.tag.endswith(":str") and node.value.strip())
+            or not (str(node.tag).endswith(":str") and node.value.strip())
         ):
             continue
         last = first + len(text[first:last].rstrip())
