@@ -4,6 +4,7 @@ import struct
 from pathlib import Path
 
 import polib
+from faults.fuzz_catalog_seeds import BILINGUAL, MONOLINGUAL
 from faults.fuzz_targets import SEAM
 from faults.office_files import workbook
 from sample_documents import PICTURE, WORD, docx, lines, paragraph, pdf, run
@@ -201,6 +202,7 @@ SEEDS = {
         _parts(_ARB, '{"@@locale": "de"}'),
     ],
     "android": [_parts(_ANDROID), _parts(_ANDROID, _ANDROID_DE), _parts(_ANDROID, "<resources/>")],
+    **{key: [_parts(its[0]), _parts(*its)] for key, its in (BILINGUAL | MONOLINGUAL).items()},
     "arpa": [_parts(_ARPA)],
     "message": [_parts(*pair) for pair in _MESSAGES],
 }

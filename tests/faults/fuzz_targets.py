@@ -10,6 +10,7 @@ from dataclasses import astuple
 from functools import partial
 
 import sample_documents
+from faults.fuzz_catalog_seeds import BILINGUAL, MONOLINGUAL
 from faults.office_files import workbook, zipped
 
 from omoide.core.entries import Languages
@@ -234,6 +235,8 @@ TARGETS = {
     "pdf": pdf,
     "json": partial(keyed_catalog, "a.json"),
     "android": partial(keyed_catalog, "a.xml"),
+    **{ending: partial(bilingual_catalog, f"a.{ending}") for ending in BILINGUAL},
+    **{ending: partial(keyed_catalog, f"a.{ending}") for ending in MONOLINGUAL},
     "arpa": arpa,
     "message": message,
 }
