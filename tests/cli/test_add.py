@@ -113,7 +113,7 @@ def test_parallel_keys(memory, tree, tmp_path):
     ("names", "cause"),
     [
         (("a.json", "b.txt"), "one kind"),
-        (("a.yaml", "b.yaml"), "does not pair"),
+        (("a.toml", "b.toml"), "does not pair"),
         (("a.txt", "a.txt"), "twice"),
         (("a.json", "b.json"), "no key in common"),
     ],

@@ -73,6 +73,9 @@ FORMATS = [
     ),
     Format("Qt", (".ts",), ".qt.pairs", catalog=".qt.catalog:QtCatalog", sniff=".qt.parser:is_xml"),
     Format("Fluent", (".ftl",), catalog=".fluent.catalog:FluentCatalog"),
+    Format("YAML", (".yml", ".yaml"), catalog=".yaml.catalog:YamlCatalog"),
+    Format("Java properties", (".properties",), catalog=".properties.catalog:PropertiesCatalog"),
+    Format("ResX", (".resx", ".resw"), catalog=".resx.catalog:ResxCatalog"),
     Format(
         "HTML",
         (".html", ".htm", ".xhtml"),

@@ -55,7 +55,7 @@ def test_a_gzipped_file(fill):
     [
         ("a.json", "b.po", "de", InputError, r"end its name in \.json"),
         ("a.pot", "b.pot", "de", InputError, r"end its name in \.po\."),
-        ("a.yaml", "b.yaml", "de", InputError, "does not fill"),
+        ("a.toml", "b.toml", "de", InputError, "does not fill"),
         ("a.json", "b.json", None, LanguageError, "pass languages"),
         ("a.json", "fr.json", "de", LanguageError, "but fr according to the name of"),
         ("de.json", "b.json", "de", LanguageError, "is in de according to its name"),

@@ -17,6 +17,11 @@ class KeyedCatalog(Catalog):
     def read_strings(path: Path) -> dict[str, str]:
         """Return a file's unescaped texts, under keys such as "menu.tips[0]"."""
 
+    @classmethod
+    def read_values(cls, path: Path) -> Mapping[str, str]:
+        """Return all that a person may have adapted: the texts, and such values as date formats."""
+        return cls.read_strings(path)
+
     def pairs(self) -> Iterator[Pair]:
         translations = self.translations()
         for key, text in self.read_strings(self.files.source).items():
@@ -32,6 +37,12 @@ class KeyedCatalog(Catalog):
     @classmethod
     def read_texts(cls, path: Path) -> list[str]:
         return list(cls.read_strings(path).values())
+
+
+def key_name(key: Iterable[str | int]) -> str:
+    """Name a value of a nested file by the keys and positions that lead to it."""
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in key)
+    return "".join(steps).removeprefix(".")
 
 
 def by_key(path: Path, found: Iterable[tuple[str, str]]) -> dict[str, str]:

@@ -74,7 +74,8 @@ def _catalog_class(path: Path) -> type[Catalog]:
 
 def _is_copy(path: Path, output: Path, recorded: FileRecord | None) -> bool:
     """A new language often starts as a copy of the source, which holds no translation."""
-    read = read_strings if has_keys(path) else read_whole
+    found = _catalog_class(path)
+    read = found.read_values if issubclass(found, KeyedCatalog) else read_whole
     if not (content := read(output)) or content != read(path):
         return False
     # In a tiny file, a person may have decided that the translation equals its source.

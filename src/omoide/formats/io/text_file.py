@@ -81,6 +81,9 @@ class TextFile:
     def line(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
 
+    def line_start(self, offset: int) -> int:
+        return self._line_starts[self.line(offset) - 1]
+
     def lead(self, offset: int) -> str:
         """Return the indentation before an offset, with the line end before that."""
         start = offset

@@ -1,0 +1,1 @@
+"""The resource files of .NET and Windows."""

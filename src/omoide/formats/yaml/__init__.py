@@ -1,0 +1,1 @@
+"""YAML catalogs, as Rails and Symfony have them."""
