@@ -76,6 +76,8 @@ def test_any_earlier_output_is_completed(fill, model, earlier):
     found, expected = loaded(filled)["de"], loaded(TARGET)["de"]
     if "{title" in earlier:  # Anchors are not written within brackets.
         expected["dialog"] = {"help": expected["dialog"]["help"]}
+    if earlier.count(":") > 1:  # A file that is in use gets no settings.
+        del expected["date"]
     assert found == expected
     assert earlier.lower().count("# mine") == filled.lower().count("# mine")
     assert fill("en.yml", None, "de.yml") == filled

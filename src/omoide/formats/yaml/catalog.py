@@ -50,9 +50,12 @@ class YamlCatalog(KeyedCatalog):
         if self._earlier and not fills:
             return self._earlier.document.data
         filled = {key: (fills[u], form) for key, (u, form) in self._slots.items() if u in fills}
+        # In a file that is in use, the source's date format would override the language's own.
+        settings = [key for key in self._source.values() if is_locale_setting(key)]
+        is_in_use = bool(self._earlier and self._earlier.body.children)
         changes = Changes(
             {key: fill.texts[form] for key, (fill, form) in filled.items() if form in fill.texts},
-            self._slots.keys(),
+            {*self._slots, *(settings if is_in_use else ())},
             self._plurals,
             {key for key, (fill, _) in filled.items() if not fill.texts},
             self._inherited,
@@ -61,6 +64,9 @@ class YamlCatalog(KeyedCatalog):
         base = self._earlier or self._source
         edits = YamlWriter(self._source, self._earlier, changes).edits(self._language)
         self._verify(base, edits, changes)
+        if settings and not is_in_use:
+            notice = "Date and number settings, such as %s, are copied from %s; adapt them."
+            logging.getLogger(__name__).warning(notice, key_name(settings[0]), self.files.source)
         return base.document.edited(edits)
 
     def _units(
@@ -143,7 +149,6 @@ class YamlCatalog(KeyedCatalog):
             if key not in changes.emptied
             and not any(key[: depth + 1] in changes.surplus for depth in range(len(key)))
         }
-        kept = set(wanted)
         try:
             output = YamlMessages(replace(base.document, text=splice(base.text, edits)))
             found = {key[1:] if output.locale else key: n.text for key, n in output.root.walk()}
@@ -156,12 +161,6 @@ class YamlCatalog(KeyedCatalog):
                     f"{base.document.path} has a layout in which omoide cannot write "
                     f"{key_name(key)!r} safely; write its keys as indented `key: value` lines."
                 )
-        copied = [k for k in self._source.values() if k not in kept and is_locale_setting(k)]
-        if copied:
-            notice = "%d date and number settings, such as %s, are copied from %s; adapt them."
-            logging.getLogger(__name__).warning(
-                notice, len(copied), key_name(copied[0]), self.files.source
-            )
 
 
 def _with_text(form: Form, earlier: Node | None) -> Form:

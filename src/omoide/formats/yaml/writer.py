@@ -112,7 +112,11 @@ class YamlWriter:
         if node.kind == "scalar":
             is_bare = not node.style and re.fullmatch(r"[-+.:\w]*", node.text)
             return (node.text or "null") if is_bare else inline_scalar(node.text, '"')
-        steps = changes.plurals.get(key) or node.children
+        steps = changes.plurals.get(key) or [
+            step
+            for step, child in node.children.items()
+            if node.kind == "sequence" or self._is_wanted(child, (*key, step))
+        ]
         members = ", ".join(self._flow_member(node, (*key, step)) for step in steps)
         return f"{{{members}}}" if node.kind == "mapping" else f"[{members}]"
 
