@@ -73,7 +73,8 @@ def test_a_new_file_has_the_layout_of_its_source(fill, model, newline, caplog):
 def test_any_earlier_output_is_completed(fill, model, earlier):
     model["Shop"] = "Laden"
     filled = fill("en.yml", SOURCE, "de.yml", earlier)
-    found, expected = loaded(filled)["de"], loaded(TARGET)["de"]
+    readable = filled.replace(":compact", "':compact'")  # for ruamel.yaml, within braces
+    found, expected = loaded(readable)["de"], loaded(TARGET)["de"]
     if "{title" in earlier:  # Anchors are not written within brackets.
         expected["dialog"] = {"help": expected["dialog"]["help"]}
     if earlier.count(":") > 1:  # A file that is in use gets no settings.
@@ -90,9 +91,11 @@ def test_new_keys_follow_their_predecessors_with_their_comments(fill):
     assert fill("en.yml", source, "de.yml", earlier) == expected
 
 
-@pytest.mark.parametrize("value", ["Text", "'Text'", '"Text"', "|-\n  Text", ">-\n  Text", "[Text]"])
+@pytest.mark.parametrize(
+    "value", ["Text", "'Text'", '"Text"', "|-\n  Text", ">-\n  Text", "[Text]"]
+)
 def test_a_translation_stays_a_string(fill, model, value):
-    texts = ["no", "Ja: gut", "a #b", "1.5", ":a", "~", "- a", "a:", " a", "a, b]", "l'a \"b\" \\"]
+    texts = ["no", "Ja: gut", "a #b", "1.5", ":a", "~", "- a", "a:", " a", "a, b]", 'l\'a "b" \\']
     texts += ["a\nb\n\n c\n", "a\n\nb\n", "a\n\n", "a\x85\u2028\tb", "*a", "2024-01-01", "Null"]
     model |= {f"Text{n}": text for n, text in enumerate(texts)}
     source = "".join(f"k{n}: {value.replace('Text', f'Text{n}')}\n" for n in range(len(texts)))
@@ -117,6 +120,14 @@ def test_missing_forms_join_those_that_are_there(fill):
     earlier = "cs:\n  files:\n    one: '%{count} soubor'\n    other: '%{count} souborů'\n"
     expected = earlier.replace("    other", "    few: '*%{count} files for 3'\n    other")
     assert fill("en.yml", PLURAL, "cs.yml", earlier, to="cs") == expected
+
+
+def test_an_imported_singular_may_spell_its_number_out(fill):
+    german = PLURAL.replace("en:", "de:").replace("%{count} file'", "Eine Datei'")
+    german = german.replace("} files", "} Dateien")
+    files = fill.save("en.yml", PLURAL), fill.save("old/de.yml", german)
+    fill.memory.add_parallel(*files, languages=("en", "de"))
+    assert fill("en.yml", None, "de.yml") == german
 
 
 def test_a_translators_own_shapes_stay(fill):

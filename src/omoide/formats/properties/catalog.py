@@ -57,7 +57,9 @@ class PropertiesCatalog(KeyedCatalog):
             for key, each in self._base.properties.items()
             if key in values
         ]
-        return self._base.document.edited([*edits, *(self._adding(values) if self._earlier else ())])
+        return self._base.document.edited(
+            [*edits, *(self._adding(values) if self._earlier else ())]
+        )
 
     def _adding(self, values: Mapping[str, str | None]) -> Iterator[TextEdit]:
         """The edits that add each new key, with its comments, after its source's predecessor."""

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.scanner import Scanner
 
 from omoide.core.errors import InputError
 from omoide.formats.io.files import ExpansionBudget, wrong_kind
@@ -108,12 +109,21 @@ def _invalid(document: TextFile, offset: int, problem: str) -> InputError:
     )
 
 
+class _Scanner(Scanner):
+    def check_value(self) -> bool:
+        """ruamel.yaml takes the colon of Ruby's symbol in `{unit: :day}` for a key's."""
+        is_symbol = self.reader.peek(-1).isspace() and self.reader.peek(1).isalpha()
+        return not is_symbol and bool(super().check_value())
+
+
 class _Composer:
     """Builds the tree from the parser's events."""
 
     def __init__(self, document: TextFile) -> None:
         self._document, self._text = document, document.text
-        self._events = YAML(typ="safe", pure=True).parse(document.text)
+        parser = YAML(typ="safe", pure=True)
+        parser.Scanner = _Scanner
+        self._events = parser.parse(document.text)
         self._anchors: dict[str, Node] = {}
         self._key_characters = 0
 
@@ -149,7 +159,9 @@ class _Composer:
             if event.anchor not in self._anchors:
                 raise _invalid(self._document, start, f"no anchor &{event.anchor} comes before it")
             target = self._anchors[event.anchor]
-            return Node("alias", entry, start, end, "", event.anchor, in_flow=in_flow, target=target)
+            return Node(
+                "alias", entry, start, end, "", event.anchor, in_flow=in_flow, target=target
+            )
         properties = _PROPERTIES.match(self._text, start, end)
         node = Node("scalar", entry, properties.end() if properties else start, end)
         node.anchor, node.tag, node.in_flow = event.anchor, event.tag, in_flow

@@ -1,6 +1,7 @@
 """Checking a translation that is about to be written, or that a file already has."""
 
 import re
+from dataclasses import replace
 
 from omoide.formats.catalogs.catalog import Form, Unit, UnwritableError
 from omoide.text.checks.faults import UNREADABLE, term_faults
@@ -46,6 +47,12 @@ def existing_faults(unit: Unit, form: Form) -> list[str]:
         not _mismatches(unit, _without_prose(unit, s), _without_prose(unit, text)) for s in sources
     )
     return [] if fits else wrong
+
+
+def spelt_out(unit: Unit, form: Form, text: str) -> Form:
+    """Return a plural form with the source that a person's text follows, as "an hour" does "1"."""
+    fitting = (each for each in sorted(_variants(unit, form)) if not _mismatches(unit, each, text))
+    return replace(form, request=replace(form.request, text=next(fitting, form.request.text)))
 
 
 def missed_terms(glossary: Glossary | None, form: Form) -> list[str]:

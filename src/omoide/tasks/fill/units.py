@@ -10,7 +10,7 @@ from omoide.core.confidence import HIGHEST_ESTIMATE, two_digits
 from omoide.core.results import Request, Span, Translation
 from omoide.formats.catalogs.catalog import Fill, Form, Unit
 from omoide.formats.catalogs.lock_records import Author, Previous, TextRecord
-from omoide.tasks.fill.checks import existing_faults, faults_of, missed_terms
+from omoide.tasks.fill.checks import existing_faults, faults_of, missed_terms, spelt_out
 from omoide.tasks.fill.provenance import Provenance
 from omoide.tasks.fill.report import Action, FilledUnit
 from omoide.tasks.fill.support import is_better, support_for
@@ -159,7 +159,7 @@ class Filler:
         own = {form: answers[form] for form in unit.forms if form in answers}
         is_withheld = any(answer.withheld is not None for answer in own.values())
         checked = () if self.dry_run or is_withheld else own.items()
-        faults = [fault for form, answer in checked for fault in faults_of(unit, form, answer.text)]
+        faults = [fault for form, answer in checked for fault in _faults(unit, form, answer)]
         warnings = [*faults, *unit.warnings, *(w for each in own.values() for w in each.warnings)]
         # The forms that stay are checked too, and a draft among them keeps the unit a draft.
         others = [form for form in unit.forms if form not in own]
@@ -224,6 +224,14 @@ def _lowest(confidences: Iterable[float | None]) -> float | None:
 
 def _change_warning(previous: Previous) -> str:
     return f"The source has changed from “{previous.source}”, which was “{previous.text}”."
+
+
+def _faults(unit: Unit, form: Form, answer: Translation) -> list[str]:
+    """A person's text for this very plural form may spell its number out."""
+    is_own = form.name and any(entry.context == form.key for entry in answer.entries)
+    if is_own and _is_approved(answer, form.request):
+        form = spelt_out(unit, form, answer.text)
+    return faults_of(unit, form, answer.text)
 
 
 def _is_approved(answer: Translation, request: Request) -> bool:
