@@ -44,7 +44,8 @@ class YamlCatalog(KeyedCatalog):
     def units(self, language: str) -> Sequence[Unit]:
         self._language = language
         self._source.strings()  # Keys must differ.
-        return list(self._units(self._source.body, self._earlier and self._earlier.body, (), ()))
+        earlier = self._earlier.body if self._earlier else None
+        return list(self._units(self._source.body, earlier, (), ()))
 
     def render(self, fills: Fills) -> bytes:
         if self._earlier and not fills:

@@ -191,8 +191,8 @@ class _Composer:
         start, end = event.start_mark.index, event.end_mark.index
         if parent.kind == "sequence":
             dash = None if parent.is_flow else _TO_DASH.match(self._text, parent.end)
-            span = (dash.end() - 1, dash.end()) if dash else (start, start)
-            return len(parent.children), "", *span
+            entry, indicator = (dash.end() - 1, dash.end()) if dash else (start, start)
+            return len(parent.children), "", entry, indicator
         colon = _COLON.match(self._text, end)
         if not (colon and isinstance(event, events.ScalarEvent)) or event.anchor:
             raise self._refused("a complex key", start, "write it as `key: value`")
