@@ -113,6 +113,8 @@ def test_a_singular_without_its_number_still_builds(fill, msgfmt, language, flag
     msgfmt("a.po")
     if language in ("ru", "ja"):  # The first form is for 21 too.
         assert first.startswith(f"*{plural}")
+    elif language == "fr":  # It is for 0 too.
+        assert first == "*" + plural.replace("files", "file")
     elif "dir" in singular or (flag, singular) == ("c-format", "One file"):
         assert first == f"*{singular}"
 
@@ -138,7 +140,7 @@ def test_a_form_for_millions_is_the_plain_plural(fill):
 
 
 def test_what_would_not_build_is_left_empty(fill, model, msgfmt):
-    model |= {"Copy %s": "Kopieren", "%d files": "Dateien", "Cost": "5 €", "Hi %s": "%s 5 % o"}
+    model |= {"Copy %s": "Kopieren", "%d files": "Dateien", "Cost": "5 €", "Hi %s": "%s o % o"}
     units = entry("Copy %s") + FILES + entry("Cost") + entry("Hi %s", "", "#, c-format\n")
     catalog = header(charset="ISO-8859-1") + units
     assert fill("a.po", catalog) == catalog

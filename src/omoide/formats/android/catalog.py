@@ -21,9 +21,12 @@ from omoide.formats.catalogs.plural_forms import cardinal_forms
 from omoide.formats.io.text_file import TextEdit, splice
 from omoide.formats.xml.tree import Node, entities_in
 from omoide.text.languages import recognise
+from omoide.text.syntax.escaping import escaped_for
+from omoide.text.syntax.placeholders import find_placeholders
 from omoide.text.syntax.plurals import CATEGORIES
 
 _LOCALE = "tools:locale"
+_FORMATTED = ("java-printf-format",)
 
 
 class AndroidCatalog(KeyedCatalog):
@@ -65,7 +68,7 @@ class AndroidCatalog(KeyedCatalog):
     def render(self, fills: Fills) -> bytes:
         values = {
             identity: {
-                item: self._written(node, fills[unit].texts[form])
+                item: self._written(node, fills[unit].texts[form], unit.syntaxes)
                 for item, (unit, form, node) in slots.items()
                 if unit in fills and form in fills[unit].texts
             }
@@ -96,12 +99,13 @@ class AndroidCatalog(KeyedCatalog):
                 warnings = shift_warnings(len(resource.values), len(held))
         for group in groups:
             forms, nodes = {}, {}
+            syntaxes = _syntaxes([request.text for _, request in group.values()])
             for item, (origin, request) in group.items():
                 nodes[item] = resource.values[origin]
                 forms[item] = Form(
                     replace(request, context=resource.key(item)),
                     item if identity[0] == "plurals" else "",
-                    partial(self._check, undeclared, nodes[item]),
+                    partial(self._check, undeclared, nodes[item], syntaxes),
                     resource.key(item),
                     done.get(item),
                     read_plain(self._source, resource.values.get(item, nodes[item])),
@@ -109,20 +113,30 @@ class AndroidCatalog(KeyedCatalog):
             first = next(iter(forms))
             key = resource.name if identity[0] == "plurals" else resource.key(first)
             line = self._source.line(nodes[first])
-            unit = Unit(tuple(forms.values()), line, key, warnings=warnings)
+            unit = Unit(tuple(forms.values()), line, key, syntaxes, warnings=warnings)
             slots = self._slots.setdefault(identity, {})
             slots |= {item: (unit, form.name, nodes[item]) for item, form in forms.items()}
             yield unit
 
-    def _check(self, undeclared: set[str], node: Node, translation: str) -> None:
+    def _check(
+        self, undeclared: set[str], node: Node, syntaxes: Sequence[str], translation: str
+    ) -> None:
         if undeclared:
             raise UnwritableError(f"The output does not declare the entity &{min(undeclared)};.")
-        self._written(node, translation)
+        is_checked = node.name == "string" and node.get("formatted") != "false" and not syntaxes
+        # aapt2 takes each % but a final one for an argument, and refuses two without positions.
+        if is_checked and translation[:-1].count("%") > max(1, node.text()[:-1].count("%")):
+            raise UnwritableError(
+                'The translation has several % signs; give its source formatted="false".'
+            )
+        self._written(node, translation, syntaxes)
 
-    def _written(self, node: Node, translation: str) -> str:
+    def _written(self, node: Node, translation: str, syntaxes: Sequence[str]) -> str:
+        sentence = read_sentence(self._source, node)
+        translation = escaped_for(syntaxes, sentence.text, translation)
         # A character reference would be text inside CDATA.
         cdata = node.has_cdata and self._base.document.holds(translation)
-        return write_sentence(read_sentence(self._source, node), translation, cdata)
+        return write_sentence(sentence, translation, cdata)
 
     def _replacing(self, values: dict[tuple[str, str], dict[str, str]]) -> Iterator[TextEdit]:
         """The edits that turn the source into its translation."""
@@ -235,3 +249,11 @@ class AndroidCatalog(KeyedCatalog):
 
         # Only a tag is moved: the spaces of any other line may be part of a value.
         return re.sub(r"\r?\n([ \t]*+(?=<))?", indented, text)
+
+
+def _syntaxes(texts: Sequence[str]) -> tuple[str, ...]:
+    """A text with arguments goes through `String.format`, whatever `formatted` tells aapt2."""
+    found = (each for text in texts for each in find_placeholders(text, addresses=False))
+    directives = (each for each in found if each.text[0] == "%")
+    has_arguments = any(each.role == "ordered" or "$" in each.text for each in directives)
+    return _FORMATTED if has_arguments else ()

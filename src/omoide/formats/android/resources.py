@@ -13,6 +13,12 @@ from omoide.formats.xml.tree import Entity, Node, Tree
 
 _TOKEN = re.compile(r'((?:\\u[0-9a-fA-F]{4})+)|\\(.?)|(")|([ \t\r\n]+)|[^\\" \t\r\n]+', re.DOTALL)
 _REFERENCE = re.compile(r"\s*(@(null|empty)|@[+*]?([\w.]+:)?\w+/[\w.]+|\?[\w.:/]+)\s*")
+# What aapt2 reads as a colour, a number, a dimension or a boolean, where the type is left open.
+_TYPED_VALUE = re.compile(
+    r"\s*(#[0-9a-fA-F]{3,8}|0x[0-9a-fA-F]+|true|false|TRUE|FALSE|True|False"
+    r"|[-+]?[\d.]+(e[-+]?\d+)?(px|di?p|sp|pt|in|mm|%p?)?)\s*"
+)
+_KINDS = {"array": "string-array", "item": "string"}  # other spellings of the same resources
 _NEEDS_ESCAPE = re.compile(r"""[\\'"\x00-\x1f\ufffe\uffff]|^[@?]|^ | \Z|(?<= ) """)
 _ESCAPES = {"\n": r"\n", "\t": r"\t"} | {mark: "\\" + mark for mark in "\\'\"@?"}
 
@@ -35,8 +41,12 @@ class Resource:
         return {
             item: node
             for item, node in self.values.items()
-            if self.translatable and _translatable(node) and not _is_reference(node)
+            if self.translatable and _translatable(node) and self._is_text(node)
         }
+
+    def _is_text(self, node: Node) -> bool:
+        is_typed = self.node.name in _KINDS and _TYPED_VALUE.fullmatch(node.text())
+        return not (is_typed or _is_reference(node))
 
 
 def read_resources(path: Path) -> tuple[Tree, dict[tuple[str, str], Resource]]:
@@ -44,19 +54,24 @@ def read_resources(path: Path) -> tuple[Tree, dict[tuple[str, str], Resource]]:
     tree = Tree(path, "resources")
     resources: dict[tuple[str, str], Resource] = {}
     budget = ExpansionBudget(path, "the names of its arrays")
-    for node in tree.root.children("string", "string-array", "plurals"):
+    for node in tree.root.children("string", "string-array", "plurals", *_KINDS):
+        if node.name == "item" and node.get("type") != "string":
+            continue
+        if node.name in _KINDS and "string" not in node.get("format", "string"):
+            continue
+        kind = _KINDS.get(node.name, node.name)
         product = node.get("product", "default")
         name = node.get("name") + ("" if product == "default" else f"@{product}")
-        items = [node] if node.name == "string" else node.children("item")
+        items = [node] if kind == "string" else node.children("item")
         budget.spend(len(name) * len(items))
         values = {
             "" if item is node else item.get("quantity", str(place)): item
             for place, item in enumerate(items)
         }
-        if (node.name, name) in resources or len(values) < len(items) or not name:
+        if (kind, name) in resources or len(values) < len(items) or not name:
             fault = f"defines {name[:60]!r} twice" if name else "has a resource without a name"
             raise InputError(f"{path} {fault}, at line {tree.line(node)}; mend that line.")
-        resources[node.name, name] = Resource(node, name, values)
+        resources[kind, name] = Resource(node, name, values)
     return tree, resources
 
 

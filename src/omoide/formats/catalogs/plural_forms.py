@@ -1,13 +1,13 @@
 """Choosing the source text and the sample number for each plural form of a language."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from babel import Locale, UnknownLocaleError
 
 from omoide.core.results import Request
 from omoide.text.languages import base
-from omoide.text.syntax.plurals import CATEGORIES, categories
+from omoide.text.syntax.plurals import CATEGORIES, categories, category_of, with_number
 from omoide.text.syntax.validity import mismatches
 
 # The first that a form covers shows it. Models spell the smallest numbers out, and zero is odd.
@@ -18,7 +18,7 @@ SAMPLES = (1, 3, 5, 2, 4, *range(6, 200), 0)
 def singular_serves(
     singular: str, plural: str, only_for_one: bool, syntaxes: Sequence[str] = ()
 ) -> bool:
-    """Tell whether the form for 1 may translate the singular. "One file" will not do for 21."""
+    """Tell whether the form for 1 may translate the singular. "One file" will not do for 0."""
     if not any(mismatches(plural, singular, syntax) for syntax in (None, *syntaxes)):
         return True
     # msgfmt holds each form against the plural, and lets it omit only named arguments, or all.
@@ -27,20 +27,31 @@ def singular_serves(
     return only_for_one and (not syntaxes or (only_omits and not takes_tuple))
 
 
+def numbered_singular(singular: str, plural: str, syntaxes: Sequence[str] = ()) -> Request:
+    """The request for a form that serves 0 and 1, as in French, where the singular has no count."""
+    numbered = with_number(singular, plural)
+    if numbered and singular_serves(numbered, plural, False, syntaxes):
+        return Request(numbered)
+    return Request(plural, count=1)
+
+
 def cardinal_forms(texts: Mapping[str, str], language: str) -> dict[str, tuple[str, Request]]:
     """Map each CLDR category of the language to the source's category and the request for it."""
     samples = categories(language)
     counted = sum(count is not None for count in samples.values()) > 2
+    ones = _counts_of_one(language)
     forms = {}
     for category, count in samples.items():
         is_singular = (
             category == "one"
             and "one" in texts
-            and singular_serves(texts["one"], texts["other"], _only_for_one(language))
+            and singular_serves(texts["one"], texts["other"], ones == {1})
         )
         origin = "one" if is_singular else "other"
         sample = count if counted and not is_singular else None
         forms[category] = origin, Request(texts[origin], count=sample)
+        if category == "one" and "one" in texts and not is_singular and ones == {0, 1}:
+            forms[category] = origin, numbered_singular(texts["one"], texts["other"])
     return forms
 
 
@@ -51,10 +62,8 @@ def ordinal_categories(language: str) -> list[str]:
 
 
 @cache
-def _only_for_one(language: str) -> bool:
-    locale = _locale(language)
-    category: Callable[[int], str] = locale.plural_form if locale else str
-    return all(category(number) != "one" for number in SAMPLES if number > 1)
+def _counts_of_one(language: str) -> frozenset[int]:
+    return frozenset(number for number in SAMPLES if category_of(language, number) == "one")
 
 
 @cache

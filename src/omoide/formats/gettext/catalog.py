@@ -19,7 +19,7 @@ from omoide.formats.catalogs.catalog import (
     Unit,
     UnwritableError,
 )
-from omoide.formats.catalogs.plural_forms import singular_serves
+from omoide.formats.catalogs.plural_forms import numbered_singular, singular_serves
 from omoide.formats.gettext.entries import (
     PoEntry,
     declared_charset,
@@ -35,6 +35,7 @@ from omoide.formats.gettext.parser import PoMessage, read_messages
 from omoide.formats.io.files import extension
 from omoide.formats.io.text_file import TextEdit
 from omoide.formats.pairs import read_pairs
+from omoide.text.syntax.escaping import escaped_for
 
 
 class PoCatalog(Catalog):
@@ -133,10 +134,13 @@ class PoCatalog(Catalog):
             count = numbers[0] if counted and numbers else None
             request = Request(message.plural, message.context or None, count)
             if 1 in numbers:
-                if singular_serves(message.source, message.plural, max(numbers) == 1, syntaxes):
+                if singular_serves(message.source, message.plural, numbers == (1,), syntaxes):
                     request = singular
                 else:
                     needs_review |= not message.targets.get(index)
+                    if max(numbers) == 1:
+                        numbered = numbered_singular(message.source, message.plural, syntaxes)
+                        request = replace(numbered, context=request.context)
             forms.append(form(request, index))
         return replace(unit, forms=tuple(forms), needs_review=needs_review, singular=message.source)
 
@@ -160,7 +164,11 @@ class PoCatalog(Catalog):
         if unit not in fills and (not self._is_template or any(message.targets.values())):
             return entry.text
         fill = fills.get(unit, Fill({}))
-        targets = {name: _with_newlines(text, message.source) for name, text in fill.texts.items()}
+        sources = {form.name: form.source for form in unit.forms}
+        targets = {
+            name: _with_newlines(escaped_for(unit.syntaxes, sources[name], text), message.source)
+            for name, text in fill.texts.items()
+        }
         forms = None if message.plural is None else len(self._rule.numbers)
         text = with_targets(entry.text, targets, forms, newline)
         if not message.fuzzy:

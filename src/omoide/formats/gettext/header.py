@@ -16,6 +16,11 @@ from omoide.text.languages import base
 
 BLANK_HEADER = 'msgid ""\nmsgstr ""\n"Content-Transfer-Encoding: 8bit\\n"\n'
 _MAX_FORMS = 10
+# As msginit writes them. CLDR adds a form for millions, which programs' other catalogs lack.
+_MSGINIT_RULES = {
+    **dict.fromkeys(["fr", "pt-BR"], "nplurals=2; plural=(n > 1);"),
+    **dict.fromkeys(["ca", "es", "it", "pt"], "nplurals=2; plural=(n != 1);"),
+}
 _SCRIPT_MODIFIERS = {"Latn": "@latin", "Cyrl": "@cyrillic"}
 
 
@@ -87,9 +92,10 @@ def _has_rule(header: Mapping[str, str]) -> bool:
 
 
 def _usual_rule(language: str, path: Path) -> str:
-    known = "pt_PT" if language == "pt-PT" else base(language)
+    if rule := _MSGINIT_RULES.get(language) or _MSGINIT_RULES.get(base(language)):
+        return rule
     try:
-        return str(get_plural(known))
+        return str(get_plural(base(language)))
     except UnknownLocaleError:
         raise LanguageError(
             f"The plural rule of {language} is not known; give {path} a Plural-Forms header."

@@ -11,6 +11,7 @@ from omoide.formats.xml.tree import Entity, Node, Tree
 _WRAPPERS = {"g", "pc", "mrk"}
 _STARTS = {"bpt", "bx", "sc", "sm"}
 _ENDS = {"ept", "ex", "ec", "em"}
+_ANGULAR_TAG = re.compile(r"(START|CLOSE)_(?!BLOCK_)([A-Z0-9_]+?)(?:_\d+)?")
 
 
 def read_sentence(
@@ -53,7 +54,18 @@ def _parts(tree: Tree, node: Node, data: Mapping[str, str]) -> Iterator[Part]:
             shown = as_placeholder(native)
             if part.name in _STARTS | _ENDS and not (shown and shown.startswith("<")):
                 shown = f"<{'/' * (part.name in _ENDS)}{_tag(part)}>"
+            shown = shown or _angular_tag(part.get("id"), native)
             yield InlineCode(tree.markup(part), shown, name=part.get("id"))
+
+
+def _angular_tag(name: str, native: str) -> str | None:
+    """Angular writes the halves of an element as placeholders, START_LINK and CLOSE_LINK."""
+    half = _ANGULAR_TAG.fullmatch(name)
+    if half is None:
+        return None
+    element = re.match(r"</?([A-Za-z][\w:-]*)", native)
+    tag = element[1] if element else "g" + half[2].replace("_", "")
+    return f'<{tag} id="{name}">' if half[1] == "START" else f"</{tag}>"
 
 
 def _is_protected(node: Node) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from omoide.formats.catalogs.catalog import Form, Unit, UnwritableError
 from omoide.text.checks.faults import UNREADABLE, term_faults
 from omoide.text.checks.glossary import Glossary
+from omoide.text.syntax.escaping import escaped_for
 from omoide.text.syntax.placeholders import replaced
 from omoide.text.syntax.plurals import count_placeholder
 from omoide.text.syntax.validity import mismatches
@@ -24,6 +25,7 @@ def faults_of(unit: Unit, form: Form, text: str) -> list[str]:
         return ["The translation is empty."]
     if UNREADABLE in text:
         return [_HAS_UNREADABLE]
+    text = escaped_for(unit.syntaxes, form.request.text, text)  # as its catalog will write it
     if wrong := _mismatches(unit, form.request.text, text):
         return wrong
     try:

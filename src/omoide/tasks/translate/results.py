@@ -6,6 +6,8 @@ from omoide.core.confidence import HIGHEST_ESTIMATE, shown
 from omoide.core.results import Candidate, Match, Translation
 from omoide.text.checks.faults import Checked, Fault, with_terms_checked
 from omoide.text.checks.glossary import Glossary
+from omoide.text.checks.symbols import lost_symbols
+from omoide.text.syntax.escaping import with_curly_elisions
 from omoide.text.syntax.validity import mismatches
 
 
@@ -15,10 +17,22 @@ def checked_as_a_whole(source: str, whole: Checked, glossary: Glossary | None) -
     return with_terms_checked(glossary, source, whole).with_faults(broken)
 
 
+def with_syntax_kept(source: str, whole: Checked, match: Match | None) -> Checked:
+    """Escape what omoide wrote, and warn of symbols that it lost. An exact match is a person's."""
+    if _is_exact(whole, match):
+        return whole
+    lost = lost_symbols(source, whole.output.text)
+    faults = (Fault("character", f"“{run}” is missing from the translation.") for run in lost)
+    return replace(whole, output=with_curly_elisions(source, whole.output)).with_faults(faults)
+
+
+def _is_exact(whole: Checked, match: Match | None) -> bool:
+    return bool(match and match.score == 1 and whole.output.text.strip() == match.target.strip())
+
+
 def candidate_of(source: str, whole: Checked, match: Match | None) -> Candidate:
     output, warnings = whole.output, tuple(fault.message for fault in whole.faults)
-    exact = match.target.strip() if match and match.score == 1 else None
-    confidence = confidence_of(source, whole, is_exact=output.text.strip() == exact)
+    confidence = confidence_of(source, whole, _is_exact(whole, match))
     return Candidate(output.text, whole.score, output.spans(), warnings, confidence)
 
 

@@ -40,7 +40,12 @@ from omoide.tasks.translate.options import TranslationOptions
 from omoide.tasks.translate.plans.matches import exact_match
 from omoide.tasks.translate.plans.plan import Plan, carry_out, doubts_of, segments_of, sentences_of
 from omoide.tasks.translate.plans.planner import Planner
-from omoide.tasks.translate.results import candidate_of, checked_as_a_whole, withheld_under
+from omoide.tasks.translate.results import (
+    candidate_of,
+    checked_as_a_whole,
+    with_syntax_kept,
+    withheld_under,
+)
 from omoide.tasks.translate.sentences import SentenceTranslator
 from omoide.text.checks.faults import Checked
 from omoide.text.checks.glossary import Glossary
@@ -372,6 +377,8 @@ class Translator:
         text, output = request.text, whole.output
         outputs, match = [whole, *whole.alternatives], self.match(text, request.context)
         if not self.options.raw:
+            if self.options.writes_text:
+                outputs = [with_syntax_kept(text, each, match) for each in outputs]
             outputs = [checked_as_a_whole(text, each, glossary) for each in outputs]
         candidates = [candidate_of(text, each, match) for each in outputs]
         best = candidates[0]

@@ -17,7 +17,7 @@ from omoide.text.syntax.base import Placeholder
 from omoide.text.syntax.metavariables import with_source_metavariables
 from omoide.text.syntax.placeholders import find_placeholders, identities, quoted_span
 
-VERSION = 3  # It is part of each kNN key's digest: raise it when masking changes.
+VERSION = 4  # It is part of each kNN key's digest: raise it when masking changes.
 MASK_TOKEN = re.compile(r"%([0-9]+)")
 
 _UNCOPYABLE = regex.compile(

@@ -43,6 +43,7 @@ class Argument(NamedTuple):
     type: str = ""
     is_numbered: bool = False  # Numbered arguments may not be mixed with ordered ones.
     values: int = 1  # how many it consumes; %*d takes two
+    may_be_prose: bool = False  # Then a translation may have one that its source lacks.
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Syntax:
         read_argument: Tells what one of its arguments asks for, and gives None for those of other
             syntaxes. By default, two arguments are the same if they are spelt alike.
         flags: For each PO format flag, a function of (source, target, flag) that lists problems.
+        flag_escapes: For each PO format flag, a function of (source, target) that escapes text.
         quoted_span: Widens a placeholder's span in a text over the characters that quote it.
         escape: Rewrites the text before a placeholder, where it would change the latter's meaning.
     """
@@ -68,5 +70,6 @@ class Syntax:
     refine: Callable[[list[Placeholder]], list[Placeholder]] | None = None
     read_argument: Callable[[Placeholder], Argument | None] | None = None
     flags: Mapping[str, Callable[[str, str, str], list[str]]] = field(default_factory=dict)
+    flag_escapes: Mapping[str, Callable[[str, str], str]] = field(default_factory=dict)
     quoted_span: Callable[[str, Placeholder], tuple[int, int] | None] | None = None
     escape: Callable[[str, str], str] | None = None

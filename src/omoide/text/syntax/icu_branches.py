@@ -1,15 +1,15 @@
 """Translating an ICU choice as whole sentences, one for each branch."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from omoide.text.syntax.base import Placeholder
 from omoide.text.syntax.definitions.icu import Branch, IcuChoice
 from omoide.text.syntax.placeholders import covered, replaced
-from omoide.text.syntax.plurals import categories, larger_sample
-from omoide.text.syntax.validity import is_balanced
+from omoide.text.syntax.plurals import categories, category_of, larger_sample, with_number
+from omoide.text.syntax.validity import is_balanced, mismatches
 from omoide.text.traced import Traced
 
 COUNT = "{#}"  # `#`, spelt as an argument while its branch is translated
@@ -41,14 +41,26 @@ def variants(choice: IcuChoice, language: str, before: str = "", after: str = ""
         other = choice.branch("other")
         new = replace(other, selector=selector, before=other.before or " ")
         branches.insert(branches.index(other), new)
+    bodies = {b.selector: b.body if choice.kind == "select" else _counted(b.body) for b in branches}
+    if "one" in needed and "one" in given and (numbered := _numbered(choice, language, bodies)):
+        bodies["one"], samples = numbered, samples | {"one": 1}
     return [
-        Variant(
-            branch,
-            before + (branch.body if choice.kind == "select" else _counted(branch.body)) + after,
-            samples.get(branch.selector),
-        )
-        for branch in branches
+        Variant(b, before + bodies[b.selector] + after, samples.get(b.selector)) for b in branches
     ]
+
+
+def _numbered(choice: IcuChoice, language: str, bodies: Mapping[str, str]) -> str | None:
+    """A text for `one` that shows the count, if its own does not and it also serves 0 or 21."""
+    covers_zero = category_of(language, 0) == "one" and "=0" not in bodies
+    if not (covers_zero or larger_sample(language, "one")):
+        return None
+    singular, plural = bodies["one"], bodies.get("other", "")
+    counts = COUNT, f"{{{choice.argument}}}"
+    count = next((each for each in counts if each in plural), None)
+    if count is None or any(each in singular for each in counts):
+        return None
+    texts = with_number(singular, plural), plural
+    return next((each for each in texts if each and not mismatches(singular + count, each)), None)
 
 
 def _counted(body: str) -> str:

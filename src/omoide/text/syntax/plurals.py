@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from omoide.text.syntax.base import Placeholder
 from omoide.text.syntax.definitions import printf
-from omoide.text.syntax.placeholders import find_placeholders
+from omoide.text.syntax.placeholders import find_placeholders, replaced
 
 if TYPE_CHECKING:
     from babel.plural import PluralRule
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 _SAMPLES = (1, 3, 5, 2, *range(6, 200), 0)  # Models spell the very smallest out.
 _COUNT_NAME = re.compile(r"\W+(\#|n|count|num|number)\W*[di]?")
+_ONE = re.compile(r"(?i)(?<![\w.,:%${-])(?:one|1)(?= \w)")
+_ARTICLE = re.compile(r"(?i)an?(?= \w)")
 
 
 @functools.cache
@@ -37,6 +39,22 @@ def categories(language: str) -> dict[str, int | None]:
 def larger_sample(language: str, category: str) -> int | None:
     """A count above 3 of a category, such as 21 for Russian's `one`."""
     return next((n for n in _SAMPLES if n > 3 and _rule(language)(n) == category), None)
+
+
+def category_of(language: str, count: int) -> str:
+    return _rule(language)(count)
+
+
+def with_number(singular: str, plural: str) -> str | None:
+    """Make "%d file" of "One file" or "A file", given "%d files". None if no word is the count."""
+    count = count_placeholder(plural)
+    if count is None:
+        return None
+    words = list(_ONE.finditer(singular))
+    if not words and singular[: count.start] == plural[: count.start]:
+        words = [*filter(None, [_ARTICLE.match(singular, count.start)])]
+    found = [Placeholder(*word.span(), word[0], "literal") for word in words]
+    return replaced(singular, found, [count.text]) if len(found) == 1 else None
 
 
 def count_placeholder(text: str) -> Placeholder | None:

@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 
 from omoide.text.syntax.base import Argument, Placeholder
+from omoide.text.syntax.definitions import printf
 from omoide.text.syntax.definitions.icu import (
     DEEPEST,
     IcuChoice,
     has_unreadable_choice,
     read_choice,
 )
+from omoide.text.syntax.escaping import has_bare_percent
 from omoide.text.syntax.placeholders import arguments_in, find_placeholders, replaced
 from omoide.text.syntax.registry import SYNTAXES
 
@@ -27,9 +29,11 @@ def mismatches(source: str, target: str, syntax: str | None = None) -> list[str]
     if source == target:
         return []
     problems = _compare(source, target)
-    if not problems and syntax in _FLAGS:
-        return _FLAGS[syntax](source, target, syntax)
-    return problems
+    if problems or syntax is None:
+        return problems
+    if syntax in printf.FLAGS and has_bare_percent(target) and not has_bare_percent(source):
+        return [f"The translation's % signs are not valid as {syntax}."]
+    return _FLAGS[syntax](source, target, syntax) if syntax in _FLAGS else []
 
 
 def is_balanced(text: str) -> bool:
@@ -94,6 +98,8 @@ def _slots(arguments: Sequence[Placeholder]) -> tuple[dict[object, str], bool]:
 
 
 def _argument_problems(given: Sequence[Placeholder], taken: Sequence[Placeholder]) -> list[str]:
+    if not any(_read_argument(each).may_be_prose for each in given):
+        taken = [each for each in taken if not _read_argument(each).may_be_prose]
     (wanted, source_mixes), (written, target_mixes) = _slots(given), _slots(taken)
     if target_mixes and not source_mixes:
         return ["The translation mixes numbered and unnumbered placeholders."]

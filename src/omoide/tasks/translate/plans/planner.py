@@ -16,6 +16,7 @@ from omoide.tasks.translate.plans import (
     counts,
     matches,
     metavariables,
+    patterns,
     splitting,
     tags,
     variants,
@@ -30,16 +31,19 @@ from omoide.text.style.style import Style, observe
 # The first that applies plans the part, and a part that none applies to goes to the backend.
 # Those after `splitting.split` see only single sentences.
 REWRITINGS: Sequence[Rewriting] = (
+    patterns.date_pattern,
     capitals.known,
     access_keys.without_access_key,
     matches.respelt_match,
     tags.untagged_match,
     variants.of_entry,
     variants.of_sentence,
+    patterns.by_form,
     wrapped.unwrapped,
     splitting.split,
     metavariables.synopsis,
     choices.by_branch,
+    patterns.java_choices,
     capitals.truecased,
     tags.without_tags,
 )

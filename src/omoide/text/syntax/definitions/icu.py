@@ -11,6 +11,9 @@ _HEAD = re.compile(
     r"\{\s*+(\w++)\s*+,\s*+(plural|selectordinal|select)\s*+,(?:\s*+offset:\s*+\d++)?"
 )
 _SELECTOR = re.compile(r"(\s*+)(=?[\w.-]++)(\s*+)\{")
+# Angular names every select so. Its cases may have spaces, and need no `other`.
+_ANGULAR_SELECT = re.compile(r"VAR_SELECT(?:_\d+)?")
+_ANGULAR_SELECTOR = re.compile(r"(\s*+)([^\s{}]++(?: ++[^\s{}]++){0,9}+)(\s*+)\{")
 _TAIL = re.compile(r"\s*+\}")
 # An apostrophe before a brace quotes up to the next one. Like ICU, we take any other as text.
 _TOKEN = re.compile(r"''|'[{}#][^']{0,200}+'|[{}]")
@@ -45,7 +48,8 @@ def read_choice(text: str, start: int = 0) -> IcuChoice | None:
     if head is None:
         return None
     branches, done = [], head.end()
-    while selector := _SELECTOR.match(text, done):
+    selectors = _ANGULAR_SELECTOR if _ANGULAR_SELECT.fullmatch(head[1]) else _SELECTOR
+    while selector := selectors.match(text, done):
         end = _closing_brace(text, selector.end())
         if end is None:
             return None
@@ -61,7 +65,9 @@ def has_unreadable_choice(text: str) -> bool:
     done = 0
     while head := _HEAD.search(text, done):
         choice = read_choice(text, head.start())
-        if choice is None or choice.branch("other").selector != "other":
+        if choice is None:
+            return True
+        if choice.branch("other").selector != "other" and not _ANGULAR_SELECT.fullmatch(head[1]):
             return True
         done = choice.end
     return False

@@ -12,7 +12,9 @@ _HTML_BLOCKS = """address article aside blockquote body caption dd details div d
 _BLOCKS = frozenset(_HTML_BLOCKS.split())
 _BARE_VOIDS = "br", "hr", "wbr"  # With no attribute, <input> or <source> is a metavariable.
 _VOIDS, _PAIRS = frozenset(_HTML_VOIDS.split()), frozenset(_HTML_PAIRS.split())
-_ATTRIBUTES = r"""(?:\s++[\w:.@-]++\s*+=\s*+(?:"[^"]{0,9999}+"|'[^']{0,9999}+'|[^\s<>]+?(?=\s|/?>))
+_ATTRIBUTE = r"[*\#\[(]{0,2}+[\w:.@-]++[\])]{0,2}+"  # also Angular's *ngIf, [href] and (click)
+_VALUE = r"""(?:"[^"]{0,9999}+"|'[^']{0,9999}+'|[^\s<>]+?(?=\s|/?>))"""
+_ATTRIBUTES = rf"""(?:\s++{_ATTRIBUTE}\s*+=\s*+{_VALUE}
     (?:\s++[\w-]++(?=\s*+(?:/?>|\s\w)))*+)*+\s*+"""
 
 

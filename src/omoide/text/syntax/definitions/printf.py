@@ -7,9 +7,15 @@ from omoide.text.syntax.base import Argument, Placeholder, Syntax
 
 _SIZE = r"(?:\d+|\*(?:\d+\$)?)"
 LENGTH = r"(?:hh?|ll?|[Lzjtw])?"
-DIRECTIVE = rf"(?:[-+#q]|0++)*{_SIZE}?(?:\.{_SIZE})?{LENGTH}[A-Za-z@]"  # what follows the %
+_WIDTH = rf"{_SIZE}?(?:\.{_SIZE})?{LENGTH}"
+# Only a number is grouped, so that "100%,and" and "5%'s" stay prose.
+_GROUPED = rf"[-+#0]*+[,'][-+#0]*+{_WIDTH}[dfgiu](?![a-z])"
+DIRECTIVE = rf"(?:(?:[-+#q]|0++)*{_WIDTH}[A-Za-z@]|{_GROUPED})"  # what follows the %
 POSITION = re.compile(r"%(\d+)\$")
-INTEGER = re.compile(r"%[\d$]*[hlzjtw]*[diu]")
+INTEGER = re.compile(r"%[\d$,']*[hlzjtw]*[diu]")
+_LANGUAGES = """awk boost c d elisp go java-printf javascript librep lua modula2 objc object-pascal
+    ocaml perl php python ruby sh-printf smalltalk tcl ycp"""
+FLAGS = frozenset(f"{name}-format" for name in _LANGUAGES.split())  # Their percent sign is %%.
 
 _TYPE = re.compile(r"%(?:\d+\$)?(\([^)]*\))?[^A-Za-z@*]*q?(.*)")
 _ALIKE = str.maketrans("ioxXeg", "duuuff", "0123456789.+#$")

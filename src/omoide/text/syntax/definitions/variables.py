@@ -7,7 +7,7 @@ SYNTAX = Syntax(
     patterns={
         "literal": r"\$\d(?![\w]|[.,]\d)",  # but no price, such as $25
         "argument": r"""
-              \$\w*+\([\w.: ,-]++\)  # also i18next's $t(key)
+              \$\w*+\([\w.: ,-]++\)
             | \$[A-Za-z_]\w*+\$?
             | %[A-Z][A-Z_]{2}[A-Z\d_]*+(?:%(?![\w%]))?  # also LibreOffice's %PRODUCTNAME
             | %[a-z_]{3,}+%(?![\w%<>])

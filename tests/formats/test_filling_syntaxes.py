@@ -1,0 +1,66 @@
+import polib
+import pytest
+
+import omoide
+
+TEMPLATE = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=UTF-8\\n"\n\n'
+
+
+@pytest.mark.parametrize(
+    ("flag", "source", "answer", "written"),
+    [
+        ("java-format", "The tool {0}", "L'outil {0}", "L''outil {0}"),
+        ("php-format", "%d percent of it", "%d % de cela", "%d %% de cela"),
+    ],
+)
+def test_a_po_flag_brings_its_escaping(fill, model, msgfmt, flag, source, answer, written):
+    model[source] = answer
+    template = f'{TEMPLATE}#, {flag}\nmsgid "{source}"\nmsgstr ""\n'
+    output = fill("a.pot", template, "fr.po", to="fr")
+    assert polib.pofile(output)[0].msgstr == written
+    msgfmt("fr.po")
+    assert fill("a.pot", None, "fr.po", to="fr") == output
+
+
+@pytest.mark.parametrize(("language", "rule"), [("fr", "n > 1"), ("es-MX", "n != 1")])
+def test_a_new_po_has_the_forms_of_msginit(fill, language, rule):
+    unit = 'msgid "%d file"\nmsgid_plural "%d files"\nmsgstr[0] ""\nmsgstr[1] ""\n'
+    assert f"nplurals=2; plural=({rule});" in fill("a.pot", TEMPLATE + unit, "a.po", to=language)
+
+
+def test_android(fill, model):
+    model |= {"%,d percent": "%,d %", "Half": "50 %", "Some": "5 % ou 6 % de plus"}
+    source = """<resources>
+    <string name="a">%,d percent</string>
+    <string name="b">Half</string>
+    <string name="c">Some</string>
+    <item type="string" name="d">Open</item>
+    <array name="e"><item>Red</item><item>#f00</item><item>12dp</item></array>
+    <plurals name="f">
+        <item quantity="one">A file</item><item quantity="other">%d files</item>
+    </plurals>
+</resources>"""
+    output = fill("values/strings.xml", source, "values-fr/strings.xml", to="fr")
+    for text in "%,d %%", "50 %", "*Open", "*Red", "#f00", "12dp", "*%d file":
+        assert f">{text}<" in output
+    assert fill.actions["c"] == "skipped"
+    assert fill("values/strings.xml", None, "values-fr/strings.xml", to="fr") == output
+
+
+def test_angulars_start_and_close_are_a_pair(fill, model):
+    model['Read <gLINK id="START_LINK">it</gLINK>'] = '<gLINK id="START_LINK">Es</gLINK> lesen'
+    start, close = '<x id="START_LINK"/>', '<x id="CLOSE_LINK"/>'
+    unit = f'<trans-unit id="a"><source>Read {start}it{close}</source></trans-unit>'
+    xliff = f'<xliff version="1.2"><file source-language="en"><body>{unit}</body></file></xliff>'
+    assert f"{start}Es{close} lesen" in fill("a.xlf", xliff)
+
+
+def test_structures_are_translated_in_parts(fill):
+    pairs = {"No books": "Keine", "Some books": "Einige", "Delete the %s?": "Ôter l'%s ?"}
+    for source, target in pairs.items():
+        fill.memory.add(source, target)
+    translator = omoide.Translator(fill.memory, load_model=lambda *_: pytest.fail("a model"))
+    assert translator.translate("{0} No books|[1,*] Some books").text == "{0} Keine|[1,*] Einige"
+    assert translator.translate("Delete the {a}?").text == "Ôter l’{a} ?"
+    date = translator.translate("MMMM d, yyyy")
+    assert date.text == "MMMM d, yyyy" and "date pattern" in date.warnings[0]
