@@ -2,6 +2,9 @@ import polib
 import pytest
 
 import omoide
+from omoide.formats.catalogs.plural_forms import cardinal_forms
+from omoide.tasks.translate.plans.counts import with_count
+from omoide.tasks.translate.plans.plan import fixed, sentences_of
 
 TEMPLATE = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=UTF-8\\n"\n\n'
 
@@ -64,3 +67,11 @@ def test_structures_are_translated_in_parts(fill):
     assert translator.translate("Delete the {a}?").text == "Ôter l’{a} ?"
     date = translator.translate("MMMM d, yyyy")
     assert date.text == "MMMM d, yyyy" and "date pattern" in date.warnings[0]
+
+
+def test_the_model_reads_a_plural_form_with_a_number():
+    request = cardinal_forms({"one": "%d file", "other": "%d files"}, "de")["one"][1]
+    plan = with_count(lambda each: each.text, request, request.text)
+    assert list(sentences_of(plan)) == ["1 file", "%d file"]
+    entry = fixed("%d Datei")
+    assert with_count(lambda each: each.text, request, entry) is entry

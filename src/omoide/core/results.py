@@ -15,6 +15,8 @@ class Request:
     text: str
     context: str | None = None  # chooses among exact matches
     count: int | None = None  # a number that the text's count stands for, to choose a plural form
+    # As `count`, but only for the model: the text's own entry has the right form.
+    sample: int | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

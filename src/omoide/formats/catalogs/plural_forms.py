@@ -7,7 +7,7 @@ from babel import Locale, UnknownLocaleError
 
 from omoide.core.results import Request
 from omoide.text.languages import base
-from omoide.text.syntax.plurals import CATEGORIES, categories, category_of, with_number
+from omoide.text.syntax.plurals import CATEGORIES, categories, category_of, sample_of, with_number
 from omoide.text.syntax.validity import mismatches
 
 # The first that a form covers shows it. Models spell the smallest numbers out, and zero is odd.
@@ -31,7 +31,7 @@ def numbered_singular(singular: str, plural: str, syntaxes: Sequence[str] = ()) 
     """The request for a form that serves 0 and 1, as in French, where the singular has no count."""
     numbered = with_number(singular, plural)
     if numbered and singular_serves(numbered, plural, False, syntaxes):
-        return Request(numbered)
+        return Request(numbered, sample=1)
     return Request(plural, count=1)
 
 
@@ -48,8 +48,9 @@ def cardinal_forms(texts: Mapping[str, str], language: str) -> dict[str, tuple[s
             and singular_serves(texts["one"], texts["other"], ones == {1})
         )
         origin = "one" if is_singular else "other"
-        sample = count if counted and not is_singular else None
-        forms[category] = origin, Request(texts[origin], count=sample)
+        chosen = count if counted and not is_singular else None
+        sample = sample_of(language, category)
+        forms[category] = origin, Request(texts[origin], count=chosen, sample=sample)
         if category == "one" and "one" in texts and not is_singular and ones == {0, 1}:
             forms[category] = origin, numbered_singular(texts["one"], texts["other"])
     return forms

@@ -132,10 +132,11 @@ class PoCatalog(Catalog):
         counted = sum(map(bool, self._rule.numbers)) > 2
         for index, numbers in enumerate(self._rule.numbers):
             count = numbers[0] if counted and numbers else None
-            request = Request(message.plural, message.context or None, count)
+            sample = numbers[0] if numbers and 1 not in numbers else None
+            request = Request(message.plural, message.context or None, count, sample)
             if 1 in numbers:
                 if singular_serves(message.source, message.plural, numbers == (1,), syntaxes):
-                    request = singular
+                    request = replace(singular, sample=1)
                 else:
                     needs_review |= not message.targets.get(index)
                     if max(numbers) == 1:

@@ -120,7 +120,7 @@ class JsonCatalog(KeyedCatalog):
                 requests.setdefault(category, request)
         return {
             f"{stem}_{category}": Form(
-                Request(each.text, f"{name}_{category}", each.count),
+                Request(each.text, f"{name}_{category}", each.count, each.sample),
                 category,
                 key=f"{name}_{category}",
                 full_source=texts.get(category),

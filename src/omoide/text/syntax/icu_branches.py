@@ -8,7 +8,13 @@ from itertools import takewhile
 from omoide.text.syntax.base import Placeholder
 from omoide.text.syntax.definitions.icu import Branch, IcuChoice
 from omoide.text.syntax.placeholders import covered, replaced
-from omoide.text.syntax.plurals import categories, category_of, larger_sample, with_number
+from omoide.text.syntax.plurals import (
+    categories,
+    category_of,
+    larger_sample,
+    sample_of,
+    with_number,
+)
 from omoide.text.syntax.validity import is_balanced, mismatches
 from omoide.text.traced import Traced
 
@@ -22,6 +28,7 @@ class Variant:
     branch: Branch
     text: str
     count: int | None
+    sample: int | None  # as in `Request`
 
 
 def variants(choice: IcuChoice, language: str, before: str = "", after: str = "") -> list[Variant]:
@@ -43,9 +50,15 @@ def variants(choice: IcuChoice, language: str, before: str = "", after: str = ""
         branches.insert(branches.index(other), new)
     bodies = {b.selector: b.body if choice.kind == "select" else _counted(b.body) for b in branches}
     if "one" in needed and "one" in given and (numbered := _numbered(choice, language, bodies)):
-        bodies["one"], samples = numbered, samples | {"one": 1}
+        bodies["one"] = numbered
+        if numbered == bodies["other"]:  # An entry for this text has the wrong form.
+            samples = samples | {"one": 1}
+    shown = {name: sample_of(language, name) for name in needed if COUNT in bodies.get(name, "")}
     return [
-        Variant(b, before + bodies[b.selector] + after, samples.get(b.selector)) for b in branches
+        Variant(
+            b, before + bodies[b.selector] + after, samples.get(b.selector), shown.get(b.selector)
+        )
+        for b in branches
     ]
 
 

@@ -41,6 +41,14 @@ def larger_sample(language: str, category: str) -> int | None:
     return next((n for n in _SAMPLES if n > 3 and _rule(language)(n) == category), None)
 
 
+def sample_of(language: str, category: str) -> int | None:
+    """A count to show a model. The form for millions is written as the plain plural."""
+    samples = categories(language)
+    if category not in samples or len(samples) == 1:
+        return None
+    return samples["other"] if samples[category] is None else samples[category]
+
+
 def category_of(language: str, count: int) -> str:
     return _rule(language)(count)
 

@@ -8,9 +8,8 @@ from dataclasses import replace
 from functools import partial
 
 from omoide.core.results import Request
-from omoide.tasks.translate.plans.counts import with_count
 from omoide.tasks.translate.plans.part import Part
-from omoide.tasks.translate.plans.plan import Composite, Plan, sentences_of
+from omoide.tasks.translate.plans.plan import Composite, Plan
 from omoide.text.checks.faults import Checked
 from omoide.text.syntax import icu_branches
 from omoide.text.syntax.base import Placeholder
@@ -40,17 +39,8 @@ def _choice(part: Part, found: Placeholder, before: str = "", after: str = "") -
         output = icu_branches.assemble(choice, branches, outputs, share=bool(before or after))
         return replace(Checked.join(done), output=output)
 
-    return Composite([_variant(part, each) for each in variants], assemble)
-
-
-def _variant(part: Part, variant: icu_branches.Variant) -> Plan:
-    request = Request(variant.text, part.context, variant.count)
-    plan = part.planner.plan(request)
-    is_singular = variant.branch.selector in ("one", "=1") and icu_branches.COUNT in variant.text
-    if is_singular and variant.count is None and any(sentences_of(plan)):
-        # Models read "%1 file" as a file's name, and drop the noun.
-        return with_count(part.planner.plan, replace(request, count=1), plan)
-    return plan
+    requests = (Request(each.text, part.context, each.count, each.sample) for each in variants)
+    return Composite([*map(planner.plan, requests)], assemble)
 
 
 def _with_choices(found: list[Placeholder], done: list[Checked]) -> Checked:

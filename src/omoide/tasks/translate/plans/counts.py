@@ -6,20 +6,27 @@ from dataclasses import replace
 from functools import partial
 
 from omoide.core.results import Request
-from omoide.tasks.translate.plans.plan import Composite, Plan
+from omoide.tasks.translate.plans.plan import Composite, Plan, sentences_of
 from omoide.text.checks.faults import Checked
 from omoide.text.syntax.base import Placeholder
 from omoide.text.syntax.placeholders import replaced
 from omoide.text.syntax.plurals import count_placeholder
 from omoide.text.syntax.validity import mismatches
 
+_NOUN = re.compile(r" [^\W\d]")
+
 
 def with_count(plan: Callable[[Request], Plan], request: Request, general: Plan) -> Plan:
     """A model can choose the plural form for "5 files", but not for "%d files"."""
-    shown = request.count is not None and count_placeholder(request.text)
+    count = request.sample if request.count is None else request.count
+    shown = count is not None and count_placeholder(request.text)
     if not shown:
         return general
-    number = str(request.count)
+    # Models take the count in "%d file" for a name, and drop the noun or give it an article.
+    has_noun = _NOUN.match(request.text, shown.end)
+    if request.count is None and not (has_noun and any(sentences_of(general))):
+        return general
+    number = str(count)
     concrete = plan(Request(replaced(request.text, [shown], [number])))
     return Composite([concrete, general], partial(_with_placeholder, request.text, shown, number))
 

@@ -10,7 +10,7 @@ def _read_argument(found: Placeholder) -> Argument | None:
 SYNTAX = Syntax(
     starts=":",
     patterns={
-        # It begins a word, or follows a script without spaces. `host[:port]` and `[:alpha:]` are none.
+        # It begins a word or follows an unspaced script, unlike `host[:port]` and `[:alpha:]`.
         "argument": r"""
             (?<![^\s(\["'“‘«„’>|$\#/\-\u2e80-\ud7ff\uff00-\uffef]) (?<!\S\[) (?<!</\w>)
             (?<![\w.]["')’]) :[A-Za-z][A-Za-z0-9_]++ (?!:\])
