@@ -17,6 +17,7 @@ from omoide.cli.commands import (
     inspect,
     memory,
     ngram,
+    project,
     search,
     segment,
     serve,
@@ -39,6 +40,9 @@ app = typer.Typer(
 for command in (
     memory.add,
     translate.translate,
+    project.init,
+    project.sync,
+    project.status,
     approve.approve,
     evaluate.evaluate,
     correct.correct,

@@ -139,7 +139,7 @@ def _skip_reasons(lock: Lock, source_file: Path) -> Callable[[str | None, str, s
             return "untranslated" if record.by == "nobody" else "needs review"
         return None if record.source == source else "outdated"
 
-    return skip_reason if lock.sections else lambda *_: None
+    return skip_reason if lock.content.sections else lambda *_: None
 
 
 def _record_of_line(recorded: FileRecord, source: str, text: str) -> TextRecord | None:

@@ -12,10 +12,9 @@ from omoide.formats.catalogs.names import named_language
 from omoide.formats.catalogs.opening import is_bilingual, texts_in
 from omoide.formats.io.files import atomic_output, read_whole
 from omoide.formats.lock.attribution import Attribution
+from omoide.formats.lock.content import LockContent, note_written, read_content
 from omoide.formats.lock.location import lock_for_new, locks_above
-from omoide.formats.lock.syntax import Section, lock_text, read_sections
-
-Sections = dict[Section, FileRecord]
+from omoide.formats.lock.syntax import Section
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class Lock:
 
     path: Path
     file: Path  # absolute
-    sections: Sections  # of all files, as they were read
+    content: LockContent  # as it was read
     recorded: FileRecord | None
     moved_from: str | None = None  # the name under which the lock still has the file
 
@@ -34,23 +33,16 @@ class Lock:
         file = Path(os.path.realpath(file))
         read = {}
         for path in locks_above(file):
-            read[path] = read_sections(path)
+            read[path] = read_content(path)
             if recorded := _recorded(read[path], _name(file, path), file):
                 return cls(path, file, read[path], recorded)
         path = lock_for_new(file)
-        sections = read.get(path, {})
-        return cls(path, file, sections, *_moved(sections, path, file))
+        content = read.get(path) or LockContent(path)
+        return cls(path, file, content, *_moved(content, file))
 
     def attribution(self, source: Path) -> Attribution:
         """Gather what is needed to attribute the file's texts as translations of `source`."""
-        own = _name(self.file, self.path), self.moved_from
-        machine_text = {
-            (record.key, record.source, record.digest)
-            for section, file in self.sections.items()
-            if section.file not in own
-            for record in file.records
-            if record.by == "machine" and record.digest
-        }
+        machine_text = _MachineTextElsewhere(self.content, self._names)
         saved = self.file.stat().st_mtime_ns if self.file.exists() else 0
         lead = (source.stat().st_mtime_ns - saved) / 1e9
         return Attribution(self.recorded is not None, lead, machine_text)
@@ -68,7 +60,7 @@ class Lock:
     def save(self, record: FileRecord | None) -> None:
         """Replace what is recorded of the file."""
         with self._locked() as before:
-            self._write(lock_text(before), lock_text(self._with(before, record)))
+            self._write(before, self._with(before, record))
 
     @contextmanager
     def replacing(self, record: FileRecord | None, content: bytes) -> Iterator[None]:
@@ -81,56 +73,70 @@ class Lock:
         name = _name(self.file, self.path)
         both = {Section(name): self.recorded, Section(name, digest(content)): record}
         with self._locked() as before:
-            pending = {s: r for s, r in before.items() if s.file != name}
-            pending |= {section: each for section, each in both.items() if each}
-            self._write(lock_text(before), meanwhile := lock_text(pending))
-            with self._staged(meanwhile, lock_text(self._with(before, record))):
+            self._write(before, meanwhile := before.replaced([name], both))
+            with self._staged(meanwhile, self._with(meanwhile, record)):
                 yield
 
-    def _with(self, sections: Sections, record: FileRecord | None) -> Sections:
-        name = _name(self.file, self.path)
-        others = {s: r for s, r in sections.items() if s.file not in (name, self.moved_from)}
-        return others | ({Section(name): record} if record else {})
+    @property
+    def _names(self) -> tuple[str, str | None]:
+        return _name(self.file, self.path), self.moved_from
+
+    def _with(self, content: LockContent, record: FileRecord | None) -> LockContent:
+        return content.replaced(self._names, {Section(self._names[0]): record})
 
     @contextmanager
-    def _locked(self) -> Iterator[Sections]:
+    def _locked(self) -> Iterator[LockContent]:
         """Read the lock, and keep runs for other languages from changing it meanwhile."""
         with locked(cache_folder("locks") / digest(os.fsencode(self.path)), to_write=False):
-            yield read_sections(self.path) if self.path.exists() else {}
+            exists = self.path.exists()
+            yield read_content(self.path, to_write=True) if exists else LockContent(self.path)
 
-    def _write(self, before: str, after: str) -> None:
+    def _write(self, before: LockContent, after: LockContent) -> None:
         with self._staged(before, after):
             pass
 
     @contextmanager
-    def _staged(self, before: str, after: str) -> Iterator[None]:
+    def _staged(self, before: LockContent, after: LockContent) -> Iterator[None]:
         """Write the lock beside its place, where it is moved once the block has succeeded."""
-        if after == before:
+        if after is before:
             yield
             return
         with atomic_output(self.path) as stream:
-            stream.write(after.encode())
+            stream.write(after.data)
             stream.flush()
             yield
+        note_written(after)
+
+
+@dataclass(frozen=True)
+class _MachineTextElsewhere:
+    """The machine translations of a lock's other files, as keys with a source and a digest."""
+
+    content: LockContent
+    own: tuple[str, str | None]
+
+    def __contains__(self, text: object) -> bool:
+        return any(file not in self.own for file in self.content.machine_text.get(text, ()))
 
 
 def _name(file: Path, lock: Path) -> str:
     return os.fsencode(file.relative_to(lock.parent).as_posix()).decode(errors="backslashreplace")
 
 
-def _recorded(sections: Sections, name: str, file: Path) -> FileRecord | None:
-    if file.is_file() and any(each.file == name and each.pending for each in sections):
+def _recorded(content: LockContent, name: str, file: Path) -> FileRecord | None:
+    sections = content.sections
+    if name in content.pending and file.is_file():
         written = Section(name, digest(read_whole(file)))
         return sections.get(written) or sections.get(Section(name))
     return sections.get(Section(name))
 
 
-def _moved(sections: Sections, lock: Path, file: Path) -> tuple[FileRecord | None, str | None]:
+def _moved(content: LockContent, file: Path) -> tuple[FileRecord | None, str | None]:
     """Detect a rename: return the record and name of a missing file whose texts this one has."""
     gone = {
-        section.file: record
-        for section, record in sections.items()
-        if not section.pending and not (lock.parent / section.file).exists()
+        section.file: content.sections[section]
+        for section in content.gone
+        if not (content.path.parent / section.file).exists()
     }
     if not (gone and file.is_file() and file.stat().st_size) or is_bilingual(file):
         return None, None

@@ -6,20 +6,22 @@ Every line names its file, so that whatever lines a merge in git keeps are still
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, get_args
 
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.lock_records import Author, FileRecord, Previous, Support, TextRecord
-from omoide.formats.io.files import require_file
 
 VERSION = 1
 _VERSION_FIELD = "omoide_lock"
+HEADER = f"{json.dumps({_VERSION_FIELD: VERSION})}\n".encode()
 _CONFLICT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 # JSON allows these as they are, but editors and diffs take them for line ends.
-_LINE_ENDS = {ord(end): f"\\u{ord(end):04x}" for end in "\x85\u2028\u2029"}
+_LINE_ENDS = {end: f"\\u{ord(end):04x}" for end in "\x85\u2028\u2029"}
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+_AUTHORS = get_args(Author)
 
 Value = TypeVar("Value")
 
@@ -29,11 +31,10 @@ class Section(NamedTuple):
     pending: str = ""  # the digest of an output that was about to be written
 
 
-def read_sections(path: Path) -> dict[Section, FileRecord]:
-    require_file(path)
+def parse_sections(path: Path, data: bytes) -> dict[Section, FileRecord]:
     heads: dict[Section, FileRecord] = defaultdict(FileRecord)
     records: dict[Section, list[TextRecord]] = defaultdict(list)
-    for number, line in enumerate(path.read_bytes().splitlines(), 1):
+    for number, line in enumerate(data.splitlines(), 1):
         if not line.strip():
             continue
         try:
@@ -53,35 +54,35 @@ def read_sections(path: Path) -> dict[Section, FileRecord]:
     return {each: replace(heads[each], records=tuple(records[each])) for each in {*heads, *records}}
 
 
-def lock_text(sections: Mapping[Section, FileRecord]) -> str:
-    lines = [{_VERSION_FIELD: VERSION}, *_all_fields(sections)]
-    written = (json.dumps(line, ensure_ascii=False).translate(_LINE_ENDS) for line in lines)
-    return "\n".join(written) + "\n"
+def section_lines(section: Section, file: FileRecord) -> bytes:
+    text = "".join(f"{_ENCODER.encode(line)}\n" for line in _fields(section, file))
+    for end, escape in _LINE_ENDS.items():
+        text = text.replace(end, escape)
+    return text.encode()
 
 
-def _all_fields(sections: Mapping[Section, FileRecord]) -> Iterator[dict[str, object]]:
-    for section, file in sorted(sections.items(), key=lambda item: item[0]):
-        lead = _present(file=section.file, pending=section.pending or None)
+def _fields(section: Section, file: FileRecord) -> Iterator[dict[str, object]]:
+    lead = _present(file=section.file, pending=section.pending or None)
+    yield lead | _present(
+        source_file=file.source_file,
+        source_language=file.languages[0],
+        target_language=file.languages[1],
+        source_digest=file.source_digest,
+        layout=file.layout,
+    )
+    for record in sorted(file.records, key=lambda record: _natural(record.key)):
         yield lead | _present(
-            source_file=file.source_file,
-            source_language=file.languages[0],
-            target_language=file.languages[1],
-            source_digest=file.source_digest,
-            layout=file.layout,
+            key=record.key,
+            by=record.by,
+            digest=record.digest,
+            source=record.source,
+            previous=record.previous and record.previous._asdict(),
+            support=record.support if record.support.digest else None,
+            confidence=record.confidence if record.by == "machine" else None,
+            warnings=record.warnings or None,
+            replaced=record.replaced,
+            unchecked=record.unchecked or None,
         )
-        for record in sorted(file.records, key=lambda record: _natural(record.key)):
-            yield lead | _present(
-                key=record.key,
-                by=record.by,
-                digest=record.digest,
-                source=record.source,
-                previous=record.previous and record.previous._asdict(),
-                support=record.support if record.support.digest else None,
-                confidence=record.confidence if record.by == "machine" else None,
-                warnings=record.warnings or None,
-                replaced=record.replaced,
-                unchecked=record.unchecked or None,
-            )
 
 
 def _present(**fields: object) -> dict[str, object]:
@@ -103,7 +104,7 @@ def _head(fields: dict[str, Any]) -> FileRecord:
 
 
 def _record(fields: dict[str, Any]) -> TextRecord:
-    if fields["by"] not in get_args(Author):
+    if fields["by"] not in _AUTHORS:
         raise ValueError
     previous = fields.get("previous")
     score, entries = fields.get("support", Support())

@@ -70,6 +70,14 @@ def import_pair(
     return store(folder, batch, state.absent, read_back=read_back)
 
 
+def import_pairs(folder: Path, pairs: Sequence[Pair], given: Sides) -> ImportReport:
+    """Add pairs that a catalog's reader has already checked, in one transaction."""
+    state = _current(folder)
+    require_same_kind(state.kind, "pairs", folder, "translations are for")
+    languages = agree(state.languages, given, folder)
+    return store(folder, Batch([(NO_FILE, pairs)], "pairs", languages), state.absent)
+
+
 def import_passage(
     folder: Path,
     passage: Passage,

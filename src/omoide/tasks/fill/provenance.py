@@ -57,6 +57,11 @@ class Provenance:
     def is_stale(self, form: Form) -> bool:
         return form.translation is not None and self.records[form].source != form.source
 
+    @property
+    def orphaned_keys(self) -> list[str]:
+        """The keys of the output that once had a source, and belong to no unit now."""
+        return [orphan.key for orphan in self._orphans if orphan.key in self._held]
+
     def has_moved(self, previous: Previous) -> bool:
         """Tell whether the source of a replaced translation now stands under another key."""
         return previous.source in self._open_sources

@@ -1,12 +1,12 @@
 """Filling the open units of a file."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from omoide.core.entries import Sides
 from omoide.core.errors import InputError
@@ -14,20 +14,21 @@ from omoide.core.progress import Progress, silent
 from omoide.formats.bilingual.message_keys import look_like_keys
 from omoide.formats.catalogs.catalog import Unit
 from omoide.formats.catalogs.lock_records import FileRecord
-from omoide.formats.catalogs.opening import open_catalog, require_fillable
-from omoide.formats.io.files import is_same_file, read_whole
+from omoide.formats.catalogs.opening import require_fillable
+from omoide.formats.io.files import read_whole
 from omoide.memory.memory import Memory, StrPath, keeping_connections
 from omoide.memory.overwriting import refuse_overwriting
 from omoide.memory.references.merged import require_references
 from omoide.memory.stack import Memories, listed, shared_languages
-from omoide.tasks.fill.languages import require_direction, stated_languages, with_recorded
-from omoide.tasks.fill.output import TranslatedFile
+from omoide.tasks.fill.opened import OpenedFile
 from omoide.tasks.fill.own_memory import credited, temporary_memory
-from omoide.tasks.fill.provenance import Provenance
 from omoide.tasks.fill.report import FillReport
 from omoide.tasks.fill.units import Filler, FillOutcome
 from omoide.tasks.translate.options import TranslationOptions
-from omoide.tasks.translate.translator import Translator, open_memories
+from omoide.tasks.translate.translator import Translator, load_shared_model, open_memories
+
+if TYPE_CHECKING:
+    from omoide.models.model import Model
 
 
 def fill(
@@ -40,6 +41,7 @@ def fill(
     context: str | None = None,
     lock: bool = True,
     progress: Progress = silent,
+    load_model: Callable[..., "Model"] = load_shared_model,
     **overrides: Any,
 ) -> FillReport:
     """Translate the units that a file lacks or that are stale, and write it whole.
@@ -54,6 +56,7 @@ def fill(
         context: The context of the units that have none.
         lock: Whether to read and write `omoide.lock`. Pass False for a temporary output.
         progress: Is told how far the work has come.
+        load_model: Loads the model. Pass a cache, so that several files share one.
         **overrides: Any fields of `TranslationOptions`, such as `languages` or `glossary`.
     """
     path, destination = Path(input), None if output is None else Path(output)
@@ -67,20 +70,15 @@ def fill(
     refuse_overwriting(
         [destination], [*given, options.glossary, *require_references(options.references)]
     )
-    target = TranslatedFile.of(destination, lock)
-    catalog = open_catalog(path, destination, target.recorded)
-    if is_same_file(path, destination) and not catalog.is_bilingual:
-        target = target.forgotten()  # All of it is source now.
-    languages = stated_languages(options.languages, catalog, path, destination, lock)
-    memories = open_memories(memory, replace(options, languages=languages), progress)
-    languages = shared_languages([m for m in memories if m.kind != "passages"], languages)
-    if target.starts_afresh(path, languages):
-        catalog, target = open_catalog(path, None), target.forgotten()
-    languages = with_recorded(languages, target)
-    units = catalog.units(require_direction(languages, path))
+    file = OpenedFile.of(path, destination, options.languages, lock)
+    memories = open_memories(memory, replace(options, languages=file.languages), progress)
+    file = file.settled(
+        shared_languages([m for m in memories if m.kind != "passages"], file.languages)
+    )
+    catalog, target, languages, units = file.catalog, file.target, file.languages, file.units
     if catalog.is_bilingual:
         _refuse_keyed(path, units)
-    recorded = target.recorded or FileRecord()
+    recorded = file.recorded
     if (
         not units
         and recorded.layout
@@ -88,31 +86,28 @@ def fill(
         and catalog.render({}) == read_whole(destination or path)
     ):
         return _left_alone(path, None if dry_run else destination, languages, recorded)
-    provenance = Provenance(catalog, units, recorded, target.attribution(path))
+    provenance = file.provenance
     pairs = provenance.pairs()
     with ExitStack() as stack:
         own = stack.enter_context(temporary_memory(pairs))
         # Without any memory, a translator would load its model at once.
         stacked = [own, *memories] if pairs or not memories else memories
-        translator = Translator(stacked, options, languages=languages, progress=progress)
+        translator = Translator(
+            stacked, options, languages=languages, progress=progress, load_model=load_model
+        )
         if not dry_run:
             target.prepare(languages[1])
 
         @cache
         def without_memory() -> Translator:
             empty = stack.enter_context(temporary_memory(()))
-            return Translator(empty, translator.options, progress=progress)
+            return Translator(empty, translator.options, progress=progress, load_model=load_model)
 
         retry = without_memory if options.writes_text else None
         filler = Filler(translator, provenance, catalog.is_bilingual, context, dry_run, retry)
         outcome = _work_through(units, filler, progress)
     if not dry_run:
-        content = catalog.render(outcome.fills)
-        written = target.read_back(catalog, content)
-        records = tuple(provenance.after(outcome.records, written.translations))
-        sides = (languages[0], None) if catalog.is_multilingual else languages
-        record = FileRecord(sides, None, records, written.source_digest, written.layout)
-        target.write(content, None if catalog.is_bilingual and not records else record, path)
+        file.write(catalog.render(outcome.fills), outcome.records)
     reported = (
         replace(
             unit,

@@ -1,0 +1,72 @@
+"""The `init`, `sync` and `status` commands."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from omoide.cli import options
+from omoide.cli.output.display import progress
+from omoide.core.errors import InputError
+
+
+def init(
+    source_language: options.From = None,
+    targets: Annotated[
+        list[str] | None,
+        typer.Option("--to", metavar="CODE", help="A language to add. May be repeated."),
+    ] = None,
+) -> None:
+    """Find a project's catalogs and write omoide.toml."""
+    from omoide.cli.output.project_report import print_project
+    from omoide.tasks.project.init import init
+
+    print_project(init(Path(), source_language, targets or ()))
+
+
+def sync(
+    check: Annotated[
+        bool,
+        typer.Option(
+            "--check", help="Write nothing; exit with 1 if any unit is missing, stale or broken."
+        ),
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Count the open units; write nothing.")
+    ] = False,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Delete the keys that the sources no longer have.")
+    ] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Bring every translation of a project up to date."""
+    from omoide.cli.output.project_report import print_check, print_sync
+    from omoide.formats.project.config import find_project
+
+    if check and (dry_run or prune):
+        raise InputError("--check only reads; leave out --dry-run and --prune.")
+    project = find_project(Path())
+    if check:
+        from omoide.tasks.project.status import status
+
+        print_check(found := status(project, progress), as_json)
+        has_failed = not found.passes
+    else:
+        from omoide.tasks.project.sync import sync
+
+        report = sync(project, dry_run=dry_run, prunes=prune, progress=progress)
+        print_sync(report, dry_run, as_json)
+        has_failed = bool(report.status.errors)
+    if has_failed:
+        raise typer.Exit(1)
+
+
+def status(as_json: options.Json = False) -> None:
+    """Count a project's units by their state."""
+    from omoide.cli.output.project_report import print_status
+    from omoide.formats.project.config import find_project
+    from omoide.tasks.project.status import status
+
+    print_status(found := status(find_project(Path()), progress), as_json)
+    if found.errors:
+        raise typer.Exit(1)

@@ -1,0 +1,1 @@
+"""`omoide.toml`: the languages and the files of a project."""

@@ -1,0 +1,62 @@
+"""An input opened with its output and the lock, as filling and checking both need them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from omoide.core.entries import Sides
+from omoide.formats.catalogs.catalog import Catalog, Form, Unit
+from omoide.formats.catalogs.lock_records import FileRecord, TextRecord
+from omoide.formats.catalogs.opening import open_catalog
+from omoide.formats.io.files import is_same_file
+from omoide.tasks.fill.languages import require_direction, stated_languages, with_recorded
+from omoide.tasks.fill.output import TranslatedFile
+from omoide.tasks.fill.provenance import Provenance
+
+
+@dataclass(frozen=True)
+class OpenedFile:
+    """Use `of` and then `settled`. Between the two, memories may complete the languages."""
+
+    source: Path
+    target: TranslatedFile
+    catalog: Catalog
+    languages: Sides
+
+    @classmethod
+    def of(cls, source: Path, output: Path | None, given: Sides, lock: bool = True) -> "OpenedFile":
+        target = TranslatedFile.of(output, lock)
+        catalog = open_catalog(source, output, target.recorded)
+        if is_same_file(source, output) and not catalog.is_bilingual:
+            target = target.forgotten()  # All of it is source now.
+        return cls(source, target, catalog, stated_languages(given, catalog, source, output, lock))
+
+    def settled(self, languages: Sides) -> "OpenedFile":
+        catalog, target = self.catalog, self.target
+        if target.starts_afresh(self.source, languages):
+            catalog, target = open_catalog(self.source, None), target.forgotten()
+        languages = with_recorded(languages, target)
+        return replace(self, target=target, catalog=catalog, languages=languages)
+
+    @property
+    def recorded(self) -> FileRecord:
+        return self.target.recorded or FileRecord()
+
+    @cached_property
+    def units(self) -> Sequence[Unit]:
+        return self.catalog.units(require_direction(self.languages, self.source))
+
+    @cached_property
+    def provenance(self) -> Provenance:
+        attribution = self.target.attribution(self.source)
+        return Provenance(self.catalog, self.units, self.recorded, attribution)
+
+    def write(self, content: bytes, changed: Mapping[Form, TextRecord]) -> None:
+        """Write the output and its part of the lock, given the records that have changed."""
+        written = self.target.read_back(self.catalog, content)
+        records = tuple(self.provenance.after(changed, written.translations))
+        sides = (self.languages[0], None) if self.catalog.is_multilingual else self.languages
+        record = FileRecord(sides, None, records, written.source_digest, written.layout)
+        is_needless = self.catalog.is_bilingual and not records
+        self.target.write(content, None if is_needless else record, self.source)

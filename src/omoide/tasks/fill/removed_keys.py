@@ -1,0 +1,34 @@
+"""The keys that a source has lost and its translation still has, and deleting them."""
+
+from omoide.core.errors import InputError
+from omoide.formats.catalogs.catalog import CatalogFiles, Fill
+from omoide.formats.catalogs.keyed import KeyedCatalog
+from omoide.tasks.fill.opened import OpenedFile
+
+
+def removed_keys(file: OpenedFile) -> list[str]:
+    """A key that the lock never saw with a source is the translator's own, and is not listed."""
+    if not (isinstance(file.catalog, KeyedCatalog) and file.provenance.orphaned_keys):
+        return []
+    in_source = file.catalog.read_strings(file.source)
+    return [key for key in file.provenance.orphaned_keys if key not in in_source]
+
+
+def prune(file: OpenedFile) -> list[str]:
+    """Delete the removed keys and return them. The lock keeps the approved texts among them."""
+    keys, path = removed_keys(file), file.target.path
+    if not (keys and path):
+        return []
+    # Read as its own source, the output has a unit for each removed key.
+    own, removed = type(file.catalog)(CatalogFiles(path, path, file.recorded)), set(keys)
+    units = own.units(file.languages[1] or "")
+    content = own.render({u: Fill({}) for u in units if any(f.key in removed for f in u.forms)})
+    wanted = {key: text for key, text in file.catalog.translations().items() if key not in removed}
+    written = file.target.read_back(file.catalog, content).translations
+    if {k: t for k, t in written.items() if t} != {k: t for k, t in wanted.items() if t}:
+        raise InputError(
+            f"{path} cannot lose its removed keys, such as {keys[0]!r}, without other changes; "
+            "delete them in your editor."
+        )
+    file.write(content, {})
+    return keys

@@ -1,0 +1,1 @@
+"""Keeping all the files of a project translated."""

@@ -1,0 +1,209 @@
+"""Finding the catalogs and languages of a repository, and writing its `omoide.toml`."""
+
+import json
+import logging
+import os
+import re
+import subprocess
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path, PurePosixPath
+
+from omoide.core.errors import InputError, OmoideError
+from omoide.formats.catalogs.opening import has_keys, is_bilingual, read_strings
+from omoide.formats.io.files import atomic_output
+from omoide.formats.project.config import NAME, FileSet, Project, project_text
+from omoide.formats.project.patterns import LANG, find, is_skipped
+from omoide.formats.project.spelling import language_of
+from omoide.formats.registry import format_of
+from omoide.text.languages import base, normalise, recognise
+
+_CODE = (
+    r"b\+[\w+]+|(?:[a-z]{2}|fil|haw|ckb|yue|ast|kab)"
+    r"(?:[-_][A-Z][a-z]{3})?(?:[-_](?:r?[A-Z]{2}|\d{3}))?(?:@latin)?"
+)
+# Where a path may name its language, likeliest first.
+_PLACES = [
+    re.compile(place)
+    for place in (
+        rf"(?:^|/)values-({_CODE})/[^/]+$",
+        rf"(?:^|/)({_CODE})(?:\.lproj|/LC_MESSAGES)/",
+        rf"(?:^|/)({_CODE}|[a-z]{{2}}[-_][a-z]{{2}})\.[^./]+$",
+        rf"[._-]({_CODE})\.[^./]+$",
+        rf"(?:^|(?<=/))({_CODE}|[a-z]{{2}}[-_][a-z]{{2}})(?=/)",
+    )
+]
+_TRANSLATIONS = re.compile(
+    r"(^|/)(_?locales?|i18n|l10n|intl|langs?|languages|translations|messages)/|\.lproj/|\.(arb|ftl)$",
+    re.IGNORECASE,
+)
+# A source that names no language, and that is one even before it has a translation.
+_LONE_SOURCES = {
+    r"(^|/)values(/strings\.xml)$": r"\1values-{lang}\2",
+    r"(^|/)Base(\.lproj/[^/]+)$": r"\1{lang}\2",
+    r"(^|/)(messages)(\.properties)$": r"\1\2_{lang}\3",
+    r"(^|/)(Resources|Strings)(\.resx)$": r"\1\2.{lang}\3",
+}
+_DATA = ".json", ".yml", ".yaml"  # tsconfig.es.json is no translation of tsconfig.json.
+
+Group = Mapping[str, str]  # the files that one pattern matches, by language
+
+
+def init(root: Path, source: str | None = None, targets: Sequence[str] = ()) -> Project:
+    """Write `omoide.toml` for the catalogs under a folder.
+
+    Args:
+        root: The project's folder.
+        source: The source language. Default: English, or the one that a String Catalog states.
+        targets: Languages to add to those that the project has.
+    """
+    if os.path.lexists(root / NAME):
+        raise InputError(f"{root / NAME} exists already; edit it, or delete it first.")
+    names = [name for name in _listed(root) if _may_be_catalog(root / name)]
+    groups = _grouped(names)
+    stated = {n: _stated_languages(root / n) for n in names if n.endswith(".xcstrings")}
+    source = normalise(source) if source else _source_language(groups, stated)
+    files = [FileSet(name) for name in stated]
+    languages = {*map(normalise, targets), *(tag for each in stated.values() for tag in each)}
+    known, claimed = set(names), set()
+    # The pattern with the most languages takes a file, so that de/id.json is not Indonesian.
+    for pattern in sorted(groups, key=lambda each: -len(groups[each])):
+        group = {tag: name for tag, name in groups[pattern].items() if name not in claimed}
+        if group and (found := _file_set(root, pattern, group, source, known)):
+            files.append(found)
+            claimed |= {*group.values(), found.source_path or ""}
+            languages |= {tag for tag, name in group.items() if name != found.source_path}
+    files += _untranslated(root, [name for name in names if name not in claimed])
+    if not files:
+        raise InputError(
+            f"No catalog in {source} was found here; pass ‹from› with the source language, "
+            f"or write {NAME} by hand."
+        )
+    if not languages - {source}:
+        raise InputError("The project has no translation yet; pass ‹to› for each language.")
+    files = sorted(_joined(root, files), key=lambda each: each.path)
+    project = Project(root, source, tuple(sorted(languages - {source})), tuple(files))
+    with atomic_output(root / NAME) as stream:
+        stream.write(project_text(project).encode())
+    return project
+
+
+def _listed(root: Path) -> list[str]:
+    """List the files that git does not ignore, outside hidden and vendored folders."""
+    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    try:
+        output = subprocess.run(command, cwd=root, capture_output=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError):
+        output = b""
+    names = os.fsdecode(output).split("\0") if output else [f.name for f in find(root, "**/*")]
+    return sorted(
+        {n for n in names if n.isprintable() and not any(map(is_skipped, n.split("/")))} - {""}
+    )
+
+
+def _may_be_catalog(path: Path) -> bool:
+    if not (format_of(path).catalog and (has_keys(path) or is_bilingual(path)) and path.is_file()):
+        return False
+    if path.suffix != ".ts":
+        return True
+    with path.open("rb") as file:  # Qt shares the extension with TypeScript.
+        return bool(re.match(rb"(?s)\W*?<(\?xml|!DOCTYPE TS|TS\b)", file.read(200)))
+
+
+def _grouped(names: Sequence[str]) -> dict[str, dict[str, str]]:
+    groups: dict[str, dict[str, str]] = defaultdict(dict)
+    for place in _PLACES:
+        for name in (each for each in names if not re.search(r"[{}*\\]|\.pot$", each)):
+            for found in place.finditer(name):
+                if tag := language_of(found[1]):
+                    groups[name[: found.start(1)] + LANG + name[found.end(1) :]][tag] = name
+    return groups
+
+
+def _stated_languages(path: Path) -> list[str]:
+    """The languages of one of Apple's String Catalogs, starting with its source's."""
+    try:
+        catalog = json.loads(path.read_bytes())
+        used = (c for each in catalog["strings"].values() for c in each.get("localizations", ()))
+        return list(filter(None, map(recognise, [catalog["sourceLanguage"], *used])))
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        return []  # `sync` says what is wrong with it.
+
+
+def _source_language(groups: Mapping[str, Group], stated: Mapping[str, Sequence[str]]) -> str:
+    if own := Counter(each[0] for each in stated.values() if each):
+        return own.most_common(1)[0][0]
+    used = {tag for group in groups.values() for tag in group}
+    return "en-US" if "en-US" in used and "en" not in used else "en"
+
+
+def _file_set(
+    root: Path, pattern: str, group: Group, source: str, names: set[str]
+) -> FileSet | None:
+    """Find the source of files that differ only in language, if they are catalogs at all."""
+    unnamed = [re.sub(r"[._-]\{lang\}", "", pattern), pattern.replace(LANG, "Base")]
+    if is_bilingual(root / next(iter(group.values()))):
+        found = next((each for each in _templates(pattern, names)), None)
+        if found is None and pattern.endswith((".xlf", ".xliff")) and unnamed[0] in names:
+            found = unnamed[0]
+        return FileSet(pattern, found)
+    is_evident = len(group) > 1 or _TRANSLATIONS.search(pattern)
+    candidates = [] if pattern.endswith(_DATA) else [each for each in unnamed if each in names]
+    if is_evident:
+        tags = source, base(source), f"{source}-US", f"{source}-GB"
+        own = [group[tag] for tag in tags if tag in group]
+        # Where an unnamed file is the default, an English one only overrides some of its texts.
+        candidates = own + candidates if ".lproj" in pattern else candidates + own
+    if not (candidates and _has_texts(root / candidates[0])):
+        return None
+    return FileSet(pattern, None if candidates[0] == group.get(source) else candidates[0])
+
+
+def _templates(pattern: str, names: set[str]) -> Iterator[str]:
+    """The POT file of the same name in or beside the languages' folder, or else its only one."""
+    if not pattern.endswith(".po"):
+        return
+    folder, stem = (
+        PurePosixPath(pattern.partition(LANG)[0] + "_").parent,
+        PurePosixPath(pattern).stem,
+    )
+    domain = stem.replace(LANG, "").strip("._-")
+    places = "", "templates", "templates/LC_MESSAGES"
+    yield from (n for each in places if (n := str(folder / each / f"{domain}.pot")) in names)
+    beside = [n for n in names if n.endswith(".pot") and PurePosixPath(n).parent == folder]
+    if not domain and len(beside) == 1:
+        yield beside[0]
+
+
+def _untranslated(root: Path, names: Sequence[str]) -> Iterator[FileSet]:
+    templates = Counter(PurePosixPath(name).parent for name in names if name.endswith(".pot"))
+    for name in names:
+        path = PurePosixPath(name)
+        if path.suffix == ".pot" and not any((root / path.parent).rglob("*.po")):
+            file = f"{LANG}.po" if templates[path.parent] == 1 else f"{LANG}/{path.stem}.po"
+            yield FileSet(str(path.parent / file), name)
+        for source, pattern in _LONE_SOURCES.items():
+            if re.search(source, name) and _has_texts(root / name):
+                yield FileSet(re.sub(source, pattern, name), name)
+
+
+def _has_texts(path: Path) -> bool:
+    try:
+        return any(read_strings(path).values())
+    except OmoideError as error:
+        logging.getLogger(__name__).warning("%s It is left out of %s.", error, NAME)
+        return False
+
+
+def _joined(root: Path, files: Sequence[FileSet]) -> set[FileSet]:
+    """Write `{lang}/*.json` where every such file is a catalog, so that new ones are included."""
+    folders: dict[str, list[FileSet]] = defaultdict(list)
+    for each in files:
+        path = PurePosixPath(each.path)
+        is_joinable = path.parent.name == LANG and not each.source_path
+        folders[f"{path.parent}/*{path.suffix}" if is_joinable else ""].append(each)
+    joined = set(folders.pop("", ()))
+    for pattern, members in folders.items():
+        is_all = len({each.parts for each in find(root, pattern)}) == len(members) > 1
+        joined |= {FileSet(pattern)} if is_all else set(members)
+    return joined

@@ -1,0 +1,103 @@
+"""The state of each unit of a project, found without a model or a memory."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, get_args
+
+from omoide.core.errors import OmoideError
+from omoide.core.progress import Progress, silent
+from omoide.formats.catalogs.catalog import Unit
+from omoide.formats.lock.content import keeping_locks
+from omoide.formats.project.config import Project
+from omoide.tasks.fill.checks import existing_faults
+from omoide.tasks.fill.opened import OpenedFile
+from omoide.tasks.fill.provenance import Provenance
+from omoide.tasks.fill.removed_keys import removed_keys
+from omoide.tasks.project.files import ProjectFile, as_error, project_files
+
+State = Literal["approved", "review", "stale", "missing", "broken"]
+STATES: tuple[State, ...] = get_args(State)
+
+
+class Problem(NamedTuple):
+    """A unit that is stale, missing or broken."""
+
+    state: State
+    key: str | None
+    line: int  # in the source's file
+    faults: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class FileStatus:
+    file: ProjectFile
+    counts: Mapping[State, int] = field(default_factory=Counter)
+    problems: tuple[Problem, ...] = ()
+    removed: tuple[str, ...] = ()  # keys that the source no longer has
+    error: OmoideError | None = None
+
+
+@dataclass(frozen=True)
+class ProjectStatus:
+    files: tuple[FileStatus, ...]
+    other_errors: tuple[OmoideError, ...] = ()  # of no one file
+
+    @property
+    def errors(self) -> list[OmoideError]:
+        """Every error once, although a bad source fails in each language."""
+        errors = [*self.other_errors, *(each.error for each in self.files if each.error)]
+        return list({str(error): error for error in errors}.values())
+
+    @property
+    def passes(self) -> bool:
+        """Whether every file can be read, and no unit is missing, stale or broken."""
+        return not (self.errors or any(each.problems for each in self.files))
+
+    def count(self, state: State) -> int:
+        return sum(each.counts[state] for each in self.files)
+
+
+def status(project: Project, progress: Progress = silent) -> ProjectStatus:
+    files, errors = project_files(project)
+    found = []
+    with keeping_locks(), progress("Checking files", len(files)) as advance:
+        for file in files:
+            try:
+                found.append(status_of(file, file.open(project)))
+            except (OmoideError, OSError) as error:
+                found.append(FileStatus(file, error=as_error(error)))
+            advance(1)
+    return ProjectStatus(tuple(found), tuple(errors))
+
+
+def status_of(file: ProjectFile, opened: OpenedFile) -> FileStatus:
+    counts: Counter[State] = Counter()
+    problems = []
+    for unit in opened.units:
+        state, faults = _state(unit, opened.provenance)
+        counts[state] += 1
+        if state not in ("approved", "review"):
+            problems.append(Problem(state, unit.key, unit.line, faults))
+    if not opened.units and opened.recorded.layout:  # A person has edited its layout.
+        records = (record for record in opened.recorded.records if record.digest)
+        counts.update("approved" if record.is_approved else "review" for record in records)
+    return FileStatus(file, counts, tuple(problems), tuple(removed_keys(opened)))
+
+
+def _state(unit: Unit, provenance: Provenance) -> tuple[State, tuple[str, ...]]:
+    records = [provenance.records[form] for form in unit.forms]
+    if any(map(provenance.is_stale, unit.forms)):
+        return "stale", ()
+    if any(record.by == "nobody" for record in records):
+        return "stale" if unit.previous else "missing", ()
+    if faults := tuple(dict.fromkeys(_faults(unit, provenance))):
+        return "broken", faults
+    is_approved = not unit.is_draft and all(record.is_approved for record in records)
+    return "approved" if is_approved else "review", ()
+
+
+def _faults(unit: Unit, provenance: Provenance) -> Iterator[str]:
+    for form in unit.forms:
+        if not (unit.is_draft or provenance.records[form].unchecked):
+            yield from existing_faults(unit, form)

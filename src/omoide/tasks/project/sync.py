@@ -1,0 +1,192 @@
+"""Bringing every translated file of a project up to date."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from omoide.core.entries import Languages, Pair, Sides
+from omoide.core.errors import LanguageError, ModelError, OmoideError
+from omoide.core.progress import Progress, silent
+from omoide.formats.lock.content import keeping_locks
+from omoide.formats.project.config import Project
+from omoide.formats.project.patterns import LANG
+from omoide.memory.memory import Memory
+from omoide.methods.registry import FUZZY
+from omoide.models.defaults import default_model
+from omoide.tasks.fill.own_memory import temporary_memory
+from omoide.tasks.fill.removed_keys import prune
+from omoide.tasks.fill.report import FillReport
+from omoide.tasks.fill.task import fill
+from omoide.tasks.project.files import ProjectFile, as_error, project_files
+from omoide.tasks.project.memories import located, memories_for, pooled, store
+from omoide.tasks.project.status import FileStatus, ProjectStatus, status_of
+from omoide.tasks.translate.glossary_file import read_glossary
+from omoide.tasks.translate.options import TranslationOptions
+from omoide.tasks.translate.translator import load_shared_model
+
+if TYPE_CHECKING:
+    from omoide.models.model import Model
+
+
+@dataclass
+class SyncReport:
+    """What `sync` did, or would do."""
+
+    status: ProjectStatus = field(default_factory=lambda: ProjectStatus(()))  # after the run
+    fills: dict[ProjectFile, FillReport] = field(default_factory=dict)
+    pruned: dict[ProjectFile, list[str]] = field(default_factory=dict)
+    without_model: list[str] = field(default_factory=list)  # languages that got exact matches only
+    stored: int = 0  # new entries of the writable memories
+
+
+def sync(
+    project: Project, *, dry_run: bool = False, prunes: bool = False, progress: Progress = silent
+) -> SyncReport:
+    """Fill each file in each language. A file that fails is reported, and stops no other.
+
+    Args:
+        project: The content of `omoide.toml`.
+        dry_run: Only report. It loads no model and writes nothing.
+        prunes: Delete the keys that the sources no longer have.
+        progress: Is told how far the work has come.
+    """
+    files, errors = project_files(project)
+    run = _Run(project, dry_run, prunes, progress, errors)
+    with keeping_locks():
+        # Languages that share a model follow each other, so that it is loaded once.
+        for language in sorted(project.targets, key=lambda each: _model_name(project, each) or ""):
+            try:
+                run.sync_language(language, [each for each in files if each.language == language])
+            except (OmoideError, OSError) as error:
+                errors.append(as_error(error))
+    statuses = tuple(run.statuses[file] for file in files)
+    return replace(run.report, status=ProjectStatus(statuses, tuple(errors)))
+
+
+class _NoModelError(Exception):
+    """Stops a fill that needs a model, where none can be loaded."""
+
+
+@dataclass
+class _Run:
+    project: Project
+    dry_run: bool
+    prunes: bool
+    progress: Progress
+    errors: list[OmoideError]
+    report: SyncReport = field(default_factory=SyncReport)
+    statuses: dict[ProjectFile, FileStatus] = field(default_factory=dict)
+    _loaded: "tuple[object, Model] | None" = None
+
+    def sync_language(self, language: str, files: Sequence[ProjectFile]) -> None:
+        pairs = {file.name: self._survey(file) for file in files}
+        files = [file for file in files if not self.statuses[file].error]
+        self._store(language, known := pooled(pairs))
+        options = _options(self.project, language)
+        memories = memories_for(self.project, language, self.progress)
+        with ExitStack() as stack:
+            if known and len(files) > 1:  # `fill` itself puts a file's own pairs first.
+                memories.insert(0, stack.enter_context(temporary_memory(known)))
+            advance = stack.enter_context(self.progress(f"Files in {language}", len(files)))
+            for file in files:
+                try:
+                    self.report.fills[file] = filled = self._fill(file, memories, options)
+                    if self.prunes and self.statuses[file].removed and not self.dry_run:
+                        self.report.pruned[file] = prune(file.open(self.project))
+                    if not self.dry_run and (filled.units or file in self.report.pruned):
+                        pairs[file.name] = self._survey(file)
+                except (OmoideError, OSError) as error:
+                    self.statuses[file] = replace(self.statuses[file], error=as_error(error))
+                advance(1)
+        if (now := pooled(pairs)) != known:  # Or else the next run would store them.
+            self._store(language, now)
+
+    def _survey(self, file: ProjectFile) -> list[Pair]:
+        """Note a file's status, and return its approved translations."""
+        try:
+            opened = file.open(self.project)
+            self.statuses[file] = status_of(file, opened)
+            return opened.provenance.pairs()
+        except (OmoideError, OSError) as error:
+            self.statuses[file] = FileStatus(file, error=as_error(error))
+            return []
+
+    def _store(self, language: str, pairs: Sequence[Pair]) -> None:
+        if not self.dry_run:
+            self.report.stored += store(self.project, language, pairs)
+
+    def _fill(
+        self, file: ProjectFile, memories: Sequence[Memory], options: TranslationOptions
+    ) -> FillReport:
+        def progress(description: str, total: int | None) -> Any:
+            return self.progress(f"{file.name}: {description}", total)
+
+        if not self.dry_run:
+            file.path.parent.mkdir(parents=True, exist_ok=True)
+        if file.language in self.report.without_model:
+            # Only an exact match has a confidence of 1.
+            options = replace(options, model=None, method=FUZZY, min_confidence=1.0)
+        try:
+            return fill(
+                file.source,
+                file.path,
+                memories,
+                options,
+                dry_run=self.dry_run,
+                progress=progress,
+                load_model=self._load_model,
+            )
+        except _NoModelError as error:
+            if file.language in self.report.without_model:
+                raise ModelError(f"{file.path} needs a model; name one as `model`.") from error
+            self.report.without_model.append(file.language)
+            return self._fill(file, memories, options)
+
+    def _load_model(self, name: str | None, languages: Sides, *settings: str | None) -> "Model":
+        """Keep the last model. The next is loaded before that is freed, to share its weights."""
+        wanted = name, languages, settings
+        if self._loaded is None or self._loaded[0] != wanted:
+            try:
+                if name is None:  # This fails before torch is imported.
+                    default_model(Languages(languages[0] or "", languages[1] or ""))
+                self._loaded = wanted, load_shared_model(name, languages, *settings)
+            except (LanguageError, ModelError) as error:
+                if isinstance(error, ModelError):
+                    self.errors.append(error)
+                raise _NoModelError from error
+        return self._loaded[1]
+
+
+def _model_name(project: Project, language: str) -> str | None:
+    if project.model:
+        folder = located(project, project.model, language)
+        return str(folder.resolve()) if folder.is_dir() else project.model.replace(LANG, language)
+    try:
+        return default_model(Languages(project.source, language))
+    except LanguageError:
+        return None
+
+
+def _options(project: Project, language: str) -> TranslationOptions:
+    languages = project.source, language
+    glossary = located(project, project.glossary, language) if project.glossary else None
+    if glossary and LANG in (project.glossary or "") and not glossary.exists():
+        glossary = None
+    try:
+        if glossary:
+            read_glossary(glossary, languages)
+    except LanguageError:
+        notice = "%s has no terms from %s into %s, so that language has no glossary."
+        logging.getLogger(__name__).warning(notice, glossary, *languages)
+        glossary = None
+    references = ((each, located(project, each, language)) for each in project.references)
+    return TranslationOptions(
+        languages,
+        model=_model_name(project, language) if project.model else None,
+        glossary=glossary,
+        references=[path for each, path in references if LANG not in each or path.exists()],
+        min_confidence=project.min_confidence,
+        formality=project.formality,
+    )

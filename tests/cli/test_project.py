@@ -1,0 +1,159 @@
+import io
+import json
+import subprocess
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import pytest
+from releases.in_process import OMOIDE
+
+import omoide
+from omoide.formats.lock import content
+from omoide.formats.project.config import find_project
+from omoide.tasks.project.files import project_files
+
+# Welsh has no default model, so it gets exact matches alone.
+CONFIG = 'source = "en"\ntargets = ["cy"]\n{}\n[[files]]\npath = "locales/{{lang}}/*.json"\n'
+STRINGS = '<resources><string name="a">Save</string></resources>'
+PO = 'msgid "Save"\nmsgstr "{}"\n'
+
+
+def write(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text if isinstance(text, str) else json.dumps(text))
+
+
+def call(*words):
+    with redirect_stdout(io.StringIO()) as printed:
+        code = OMOIDE.main(list(words), standalone_mode=False)
+    return code or 0, printed.getvalue()
+
+
+def read(name):
+    return json.loads(Path(name).read_text())
+
+
+def snapshot():
+    return {each: each.read_bytes() for each in Path().rglob("*") if each.is_file()}
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def project():
+    write(
+        {
+            "omoide.toml": CONFIG.format('memories = ["tm/{lang}"]'),
+            "locales/en/a.json": {"save": "Save", "hi": "Hello {name}"},
+            "locales/cy/a.json": {"save": "Cadw", "hi": "Helo {name}"},
+            "locales/en/b.json": {"keep": "Save", "all": "Save all"},
+        }
+    )
+
+
+def test_without_a_model_exact_matches_cross_files_and_a_second_run_changes_nothing(project):
+    before = snapshot()
+    assert call("sync", "--check")[0] == 1
+    assert "would fill 2 units" in call("sync", "--dry-run")[1]
+    assert snapshot() == before
+    code, printed = call("sync")
+    assert code == 0
+    assert "locales/cy/b.json: 1 exact match, 0 to review, 1 left untranslated." in printed
+    assert read("locales/cy/b.json") == {"keep": "Cadw"}
+    assert {each.target for each in omoide.Memory.open("tm/cy")} == {"Cadw", "Helo {name}"}
+    before = snapshot()
+    assert json.loads(call("sync", "--json")[1].splitlines()[1])["missing"] == 1
+    assert snapshot() == before
+
+
+def test_check_names_each_problem_and_parses_the_lock_once(project, monkeypatch):
+    call("sync")
+    write({"locales/en/a.json": {"save": "Save it", "hi": "Hello {name}"}})
+    write({"locales/cy/a.json": {"save": "Cadw", "hi": "Helo"}})
+    parsed, parse = [], content.parse_sections
+    monkeypatch.setattr(content, "parse_sections", lambda *a: parsed.append(a) or parse(*a))
+    code, printed = call("sync", "--check")
+    assert (code, len(parsed)) == (1, 1)
+    assert all(each in printed for each in ("save is stale", "hi is broken", "all is missing"))
+
+
+def test_a_bad_file_stops_no_other(project, capsys):
+    write({"locales/en/0.json": "{"})
+    assert call("sync")[0] == call("status")[0] == 1
+    assert "locales/en/0.json" in capsys.readouterr().err
+    assert read("locales/cy/b.json") == {"keep": "Cadw"}
+
+
+def test_a_renamed_key_keeps_its_text_and_a_removed_one_goes_only_when_asked(project):
+    write({"locales/cy/a.json": {"save": "Cadw", "hi": "Helo {name}", "own": "Ein"}})
+    call("sync")
+    write({"locales/en/a.json": {"store": "Save"}})
+    assert "no longer has hi, save" in call("sync")[1]
+    assert len(read("locales/cy/a.json")) == 4
+    assert "deleted hi, save" in call("sync", "--prune")[1]
+    assert read("locales/cy/a.json") == {"store": "Cadw", "own": "Ein"}
+    assert "Helo {name}" in Path("omoide.lock").read_text()
+    before = snapshot()
+    call("sync", "--prune")
+    assert snapshot() == before
+
+
+def test_files_that_disagree_approve_nothing_elsewhere_until_a_person_does(project):
+    write({"locales/en/c.json": {"s": "Save"}, "locales/cy/c.json": {"s": "Arbed"}})
+    call("sync")
+    assert json.loads(call("status", "--json")[1].splitlines()[1])["review"] == 1
+    assert call("approve") == (0, "Approved 1 text in 1 file.\n")
+    assert json.loads(call("status", "--json")[1].splitlines()[1])["review"] == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('endpoint = "x"', "line 3: `endpoint` is not allowed"),
+        ('memorys = ["x"]', "line 3: `memorys` is unknown; write `memories`"),
+        ('memories = "x"', "line 3: `memories` is not a list"),
+        ("min_confidence = 2", "line 3: `min_confidence`"),
+        ("a = = 1", "not valid TOML.*line 3"),
+        ('[[files]]\npath = "../{lang}.json"', "line 4: `path` must lie below"),
+        ('[[files]]\npath = "{locale}.json"', "line 4: `path` has braces"),
+        ('[[files]]\npath = "{lang}/*.po"\nsource_path = "a.pot"', "line 5: .* other wildcards"),
+    ],
+)
+def test_a_bad_config_gets_its_line_and_cause(line, cause):
+    write({"omoide.toml": CONFIG.format(line)})
+    with pytest.raises(omoide.OmoideError, match=cause):
+        call("status")
+
+
+def test_init_finds_catalogs_and_each_platform_has_its_spelling():
+    subprocess.run(["git", "init", "-q"], check=True)
+    text = {"a": "Save"}
+    others = "package", "tsconfig", "tsconfig.es", "node_modules/x/locales/en", "tmp/locales/en"
+    write({f"{each}.json": text for each in others})
+    write({f"web/{each}.json": text for each in ("en/a", "en/id", "de/a", "de/id")})
+    write({".gitignore": "tmp\n", "i18n/en.ts": "export {}", "i18n/fr.ts": "export {}"})
+    write({"res/values/strings.xml": STRINGS, "res/values-pt-rBR/strings.xml": STRINGS})
+    write({"po/app.pot": PO.format(""), "po/de.po": PO.format("Sichern")})
+    call("init", "--to", "zh-Hant")
+    project = find_project(Path())
+    assert project.targets == ("de", "pt-BR", "zh-Hant")
+    paths = ["po/{lang}.po", "res/values-{lang}/strings.xml", "web/{lang}/*.json"]
+    assert [each.path for each in project.files] == paths
+    names = {each.name for each in project_files(project)[0]}
+    assert names > {"po/pt_BR.po", "res/values-b+zh+Hant/strings.xml", "web/pt-BR/id.json"}
+    with pytest.raises(omoide.OmoideError, match="exists already"):
+        call("init")
+
+
+def test_wildcards_carry_over_and_a_po_file_is_filled_in_place():
+    config = 'source = "en"\ntargets = ["cy"]\n[[files]]\npath = "{lang}.po"\n[[files]]\n'
+    write({"omoide.toml": f'{config}path = "**/*.{{lang}}.json"\nsource_path = "**/*.json"'})
+    write({"cy.po": PO.format(""), "a/b/x.json": {"a": "Save"}, "a/b/x.cy.json": {"a": "Cadw"}})
+    write({"y.json": {"a": "Save"}, "vendor/z.json": {"a": "Save"}})
+    assert call("sync")[0] == call("sync", "--check")[0] == 0
+    assert sorted(map(str, Path().rglob("*.cy*"))) == ["a/b/x.cy.json", "y.cy.json"]
+    assert 'msgstr "Cadw"' in Path("cy.po").read_text()
