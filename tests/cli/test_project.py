@@ -149,6 +149,12 @@ def test_init_finds_catalogs_and_each_platform_has_its_spelling():
         call("init")
 
 
+def test_init_finds_a_language_that_a_path_names_twice():
+    write({f"locales/{each}/app.{each}.json": {"a": "Save"} for each in ("en", "de")})
+    call("init")
+    assert [each.path for each in find_project(Path()).files] == ["locales/{lang}/app.{lang}.json"]
+
+
 def test_wildcards_carry_over_and_a_po_file_is_filled_in_place():
     config = 'source = "en"\ntargets = ["cy"]\n[[files]]\npath = "{lang}.po"\n[[files]]\n'
     write({"omoide.toml": f'{config}path = "**/*.{{lang}}.json"\nsource_path = "**/*.json"'})

@@ -66,7 +66,8 @@ def print_sync(report: "SyncReport", dry_run: bool, as_json: bool) -> None:
         if pruned and not as_json:
             _say(f"{_label(each.file)}: deleted {_keys(pruned)}.")
     for language in report.without_model:
-        warn(f"There is no model for {language}, so it gets only exact matches; see `model`.")
+        cause = f"There is no model for {language}, so it gets only exact matches"
+        warn(f"{cause}; name one as `model` in {NAME}, or translate the rest by hand.")
     if not as_json:
         _print_removed(report.status)
         if report.stored:
@@ -136,9 +137,7 @@ def _totals(status: ProjectStatus) -> str:
 
 
 def _label(file: ProjectFile) -> str:
-    is_named = file.language.partition("-")[0] in file.name.rpartition(".")[0]
-    is_shared = file.source == file.path and (not is_named or file.name.endswith(".xcstrings"))
-    return f"{file.name} ({file.language})" if is_shared else file.name
+    return f"{file.name} ({file.language})" if file.is_shared else file.name
 
 
 def _print_errors(errors: Iterable[OmoideError]) -> None:

@@ -19,6 +19,7 @@ class ProjectFile:
     language: str
     path: Path
     source: Path  # the same as `path`, if the file holds its own sources
+    is_shared: bool = False  # whether it holds the other languages too
 
     def open(self, project: Project) -> OpenedFile:
         if not Path(os.path.realpath(self.path)).is_relative_to(project.root.resolve()):
@@ -82,4 +83,7 @@ def _files_of(project: Project, files: FileSet) -> Iterator[ProjectFile]:
         for parts, source in sources.items():
             name = expanded(pattern, spelling, parts)
             if name != source:
-                yield ProjectFile(name, language, root / name, root / (source or name))
+                path = root / name
+                yield ProjectFile(
+                    name, language, path, root / (source or name), LANG not in pattern
+                )

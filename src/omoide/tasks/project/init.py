@@ -116,7 +116,10 @@ def _grouped(names: Sequence[str]) -> dict[str, dict[str, str]]:
         for name in (each for each in names if not re.search(r"[{}*\\]|\.pot$", each)):
             for found in place.finditer(name):
                 if tag := language_of(found[1]):
-                    groups[name[: found.start(1)] + LANG + name[found.end(1) :]][tag] = name
+                    # The folder may name the language too, as in de/app.de.json.
+                    *folders, start = name[: found.start(1)].split("/")
+                    before = [LANG if each == found[1] else each for each in folders]
+                    groups["/".join([*before, start + LANG + name[found.end(1) :]])][tag] = name
     return groups
 
 
