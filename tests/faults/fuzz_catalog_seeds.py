@@ -10,7 +10,8 @@ _STRING_CATALOG = """{"sourceLanguage" : "en", "strings" : {"Open %@" : {"commen
 "%lld cups" : {"localizations" : {"en" : {"variations" : {"plural" : {
 "one" : {"stringUnit" : {"state" : "translated", "value" : "%lld cup"}},
 "other" : {"stringUnit" : {"state" : "translated", "value" : "%lld cups"}}}}},
-"de" : {"stringUnit" : {"state" : "needs_review", "value" : "%lld Tassen"}}}}}, "version" : "1.0"}"""
+"de" : {"stringUnit" : {"state" : "needs_review", "value" : "%lld Tassen"}}}}},
+"version" : "1.0"}"""
 _QT = """<!DOCTYPE TS><TS version="2.1" language="de"><context><name>Main</name>
 <message><source>&amp;Open %1</source><comment>verb</comment><translation>Auf %1</translation>
 </message><message numerus="yes"><source>%n cup(s)</source><translation type="unfinished">
@@ -22,7 +23,7 @@ BILINGUAL = {"xcstrings": (_STRING_CATALOG, ""), "ts": (_QT, "")}
 MONOLINGUAL = {
     "strings": (
         '/* A verb */\n"open" = "Open \\"%@\\"\\n";\nshut = "Shut";\n',
-        '"open" = "Auf %@";',
+        'open = "%@";',
     ),
     "stringsdict": (_PLURAL.format("file"), _PLURAL.format("Akte")),
     "ftl": (

@@ -73,7 +73,7 @@ def read_inputs(path: Path) -> Iterator[InputText]:
         raise InputError(
             f"{path} is a {kind} file, which ‹input› does not take; give it a .txt file with a "
             'text on each line, a .jsonl file with the field "source", "question" or "text", '
-            "or, to fill it, PO, XLIFF, JSON, ARB, Android XML or HTML."
+            "or, to fill it, a catalog, or an HTML, Markdown or subtitle file."
         )
     return _read_lines(path)
 

@@ -113,12 +113,11 @@ _UNKNOWN = Format("", ())
 
 # Files that omoide neither fills nor reads pairs from, and that must not be taken for plain text.
 _OTHER_SYNTAX = {
-    *(".ts", ".resx", ".resw", ".resjson", ".yaml", ".yml", ".toml", ".ini", ".properties", ".ftl"),
-    *(".xcstrings", ".strings", ".stringsdict", ".plist", ".xib", ".storyboard", ".xcloc"),
+    *(".resjson", ".toml", ".ini", ".plist", ".xib", ".storyboard", ".xcloc"),
     *(".json5", ".jsonc", ".hjson", ".xaml", ".wxl", ".rc", ".dtd", ".ui", ".dita", ".svg"),
     *(".php", ".js", ".mjs", ".cjs", ".jsx", ".tsx", ".vue", ".svelte", ".py", ".rb", ".lua"),
     *(".java", ".swift", ".dart", ".cpp", ".css", ".erb", ".twig", ".hbs", ".jinja", ".ipynb"),
-    *(".srt", ".vtt", ".ass", ".ssa", ".ttml", ".xls", ".xlsm", ".ods", ".odp", ".idml"),
+    *(".ass", ".ssa", ".ttml", ".xls", ".xlsm", ".ods", ".odp", ".idml"),
     *(".doc", ".docx", ".odt", ".rtf", ".ppt", ".pptx", ".pdf", ".epub", ".zip", ".tar"),
 }
 # Prose with code blocks and other markup. Its lines may be read, but are not translated one by one.

@@ -22,7 +22,7 @@ def translate(
     input_file: Annotated[
         Path | None,
         options.input_flag(
-            help="Lines of text or JSON, or PO, XLIFF, JSON, ARB, Android XML or HTML to fill."
+            help="Lines of text or JSON, or a catalog, HTML, Markdown or subtitles to fill."
         ),
     ] = None,
     output_file: Annotated[

@@ -22,7 +22,7 @@ def read_parallel(source: Path, target: Path) -> Iterator[Pair | Skipped]:
         if has_syntax(path) and not (_is_keyed(path) or _pairable(path)):
             raise InputError(
                 f"{path} is a {extension(path)} file, which ‹parallel› does not pair; "
-                "give it two text, Markdown, subtitle, JSON, ARB, Android, XLIFF or PO files."
+                "give it two text, Markdown or subtitle files, or two catalogs with keys."
             )
     if source.samefile(target):
         raise InputError(f"{source} is given twice; give the source's file, then the target's.")
