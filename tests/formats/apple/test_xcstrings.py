@@ -148,3 +148,8 @@ def test_importing_takes_one_languages_approved_texts(tmp_path):
 def test_a_malformed_catalog_is_refused_with_its_line(fill):
     with pytest.raises(InputError, match="needs an object at line 6"):
         fill(NAME, catalog({"a": entry(de="Auf")}))
+
+
+def test_a_key_without_a_source_text_is_named(fill, caplog):
+    fill(NAME, catalog({"menu.file.open": {}, "Open": {}}))
+    assert "1 of its keys, such as 'menu.file.open'" in caplog.text

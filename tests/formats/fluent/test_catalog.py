@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import omoide
 from omoide.core.errors import InputError
 from omoide.formats.catalogs.opening import read_strings
 from omoide.formats.fluent.patterns import Select, escaped, written
@@ -126,3 +127,17 @@ def test_any_text_stays_text(tmp_path_factory, text, is_block):
     select = Select("$n", {"other": text}, "other")
     path.write_text(f"a ={written(text, '  ', is_block)}\nb ={written(select, '  ')}\n")
     assert list(read_strings(path)) == ["a", "b[other]"]
+
+
+def test_an_output_of_no_bytes_is_a_new_file(tmp_path, memory_of):
+    (source := tmp_path / "en.ftl").write_text("save = Save\n")
+    (output := tmp_path / "de.ftl").touch()
+    omoide.fill(source, output, memory_of({"Save": "Sichern"}))
+    assert output.read_text() == "save = Sichern\n"
+
+
+def test_a_plural_form_keeps_its_noun(tmp_path):
+    variants = "[one] { $n } file was deleted\n   *[other] { $n } files were deleted"
+    (source := tmp_path / "en.ftl").write_text(f"gone = {{ $n ->\n    {variants}\n}}\n")
+    omoide.fill(source, output := tmp_path / "de.ftl")
+    assert "[one] { $n } Datei " in output.read_text()

@@ -1,5 +1,6 @@
 """Filling one language of a string catalog (.xcstrings), which holds all of an app's languages."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -30,6 +31,7 @@ class XcstringsCatalog(Catalog):
                 "fill either file in place, or write to a new one."
             )
         self._language = self._code = ""
+        self._unfilled: list[str] = []  # keys that lack a translation, and have no unit
         self._units: dict[Unit, tuple[CatalogMessage, list[Variation]]] = {}
 
     def languages(self) -> tuple[Sides, Sides]:
@@ -42,8 +44,11 @@ class XcstringsCatalog(Catalog):
         file = self._file
         self._language, self._code = language, _code_for(file, language)
         for key, entry in file.entries.items():
-            is_wanted = file.is_translatable(key) and not file.is_unused(key)
-            if not (is_wanted and (message := CatalogMessage.of(file, key, self._code))):
+            if not file.is_translatable(key) or file.is_unused(key):
+                continue
+            if not (message := CatalogMessage.of(file, key, self._code)):
+                if not file.localization(key, self._code):
+                    self._unfilled.append(key)
                 continue
             variations = message.variations(language)
             held = {each: message.translation(each) for each in variations if not each.is_copied}
@@ -73,6 +78,10 @@ class XcstringsCatalog(Catalog):
                     yield from (pair for pair, state in pairs if state == "translated")
 
     def render(self, fills: Fills) -> bytes:
+        if self._unfilled:
+            notice = "%s has no plain source text for %d of its keys, such as %r; translate those."
+            path, (first, *_) = self.files.source, self._unfilled
+            logging.getLogger(__name__).warning(notice, path, len(self._unfilled), first)
         edits: list[TextEdit] = []
         for unit, fill in fills.items():
             message, variations = self._units[unit]

@@ -87,7 +87,7 @@ class FluentCatalog(KeyedCatalog):
         return self._document.edited(edits) or self._document.newline.encode()
 
     def _plan(self, field: Field, language: str) -> _Plan:
-        counts: dict[VariantPath, int] = {}
+        counts: dict[VariantPath, Request] = {}
         shape = for_language(field.pattern, language, counts)
         held, sources = _counterpart(self._earlier, field), dict(leaves(field.pattern))
         held_paths = dict(leaves(held.pattern)) if held else {}
@@ -99,11 +99,12 @@ class FluentCatalog(KeyedCatalog):
             # A translator may leave variants out, so only one that the source has gained is open.
             is_gained = field.key in self._recorded and key not in self.files.recorded.keys
             is_open = path not in held_paths and is_gained
-            count = next(
-                (counts[path[:n]] for n in range(len(path), 0, -1) if path[:n] in counts), None
+            plural = next(
+                (counts[path[:n]] for n in range(len(path), 0, -1) if path[:n] in counts),
+                Request(text),
             )
             translation = _text(held, shape, path) if held and not is_open else None
-            request, check = Request(text, key, count), partial(_check, text)
+            request, check = Request(text, key, plural.count, plural.sample), partial(_check, text)
             paths[Form(request, "/".join(path), check, key, translation, sources.get(path))] = path
         line = self._source.document.line(field.start)
         is_alike = not held or select_alike(held.pattern, shape)

@@ -2,6 +2,7 @@
 
 import re
 
+from omoide.core.results import Request
 from omoide.formats.catalogs.plural_forms import cardinal_forms, ordinal_categories
 from omoide.formats.fluent.patterns import Pattern, Select, VariantPath, resolved
 from omoide.text.syntax.plurals import CATEGORIES, count_placeholder
@@ -11,9 +12,9 @@ _COUNT = re.compile(r"(?:NUMBER\()?(\$[\w-]+)")
 
 
 def for_language(
-    pattern: Pattern, language: str, counts: dict[VariantPath, int], path: VariantPath = ()
+    pattern: Pattern, language: str, counts: dict[VariantPath, Request], path: VariantPath = ()
 ) -> Pattern:
-    """Return the source texts in the translation's shape, and note sample numbers in `counts`."""
+    """Return the source texts in the translation's shape. Plurals' requests go in `counts`."""
     if isinstance(pattern, str):
         return pattern
     variants, default = dict(pattern.variants), pattern.default
@@ -31,7 +32,7 @@ def for_language(
             for key, (origin, request) in cardinal_forms(texts, language).items():
                 variants[key] = named[origin]
                 shown = count_placeholder(request.text)
-                if request.count is not None and shown and variable[1] in shown.text:
-                    counts[(*path, key)] = request.count
+                if shown and variable[1] in shown.text:
+                    counts[(*path, key)] = request
     shaped = {k: for_language(v, language, counts, (*path, k)) for k, v in variants.items()}
     return Select(pattern.selector, shaped, default)

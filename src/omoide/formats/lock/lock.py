@@ -125,7 +125,7 @@ def _name(file: Path, lock: Path) -> str:
 
 def _recorded(content: LockContent, name: str, file: Path) -> FileRecord | None:
     sections = content.sections
-    if name in content.pending and file.is_file():
+    if name in content.pending and file.is_file() and file.stat().st_size:
         written = Section(name, digest(read_whole(file)))
         return sections.get(written) or sections.get(Section(name))
     return sections.get(Section(name))

@@ -76,7 +76,7 @@ class TranslatedFile:
             )
         if self.lock and record and not is_same_file(source, self.path):
             record = replace(record, source_file=self.lock.name_of(source))
-        if self.stamp and read_whole(self.path) == content:
+        if self.stamp and self.path.stat().st_size and read_whole(self.path) == content:
             if self.lock:
                 self.lock.save(record)
             return
