@@ -163,3 +163,21 @@ def test_wildcards_carry_over_and_a_po_file_is_filled_in_place():
     assert call("sync")[0] == call("sync", "--check")[0] == 0
     assert sorted(map(str, Path().rglob("*.cy*"))) == ["a/b/x.cy.json", "y.cy.json"]
     assert 'msgstr "Cadw"' in Path("cy.po").read_text()
+
+
+@pytest.mark.parametrize("has_both", [False, True])
+def test_a_default_region_makes_no_second_file(has_both):
+    unit = {"stringUnit": {"state": "translated", "value": "Cadw"}}
+    strings = {"Save": {"localizations": {"cy-GB": unit}}}
+    write({"L.xcstrings": {"sourceLanguage": "en", "strings": strings, "version": "1.0"}})
+    write({"messages.properties": "a=Save\n", "messages_cy.properties": "a=Cadw\nb=Agor\n"})
+    write({"locales/en.json": {"a": "Save"}, "locales/cy-GB.json": {}})
+    write({"res/values/strings.xml": STRINGS})
+    write({"locales/cy.json": {}} if has_both else {})
+    call("init")
+    assert find_project(Path()).targets == (("cy", "cy-GB") if has_both else ("cy",))
+    before = snapshot()
+    assert call("sync")[0] == call("sync", "--check")[0] == 0
+    assert set(map(str, {*snapshot()} - {*before})) == {"omoide.lock", "res/values-cy/strings.xml"}
+    assert read("L.xcstrings")["strings"] == strings
+    assert all(read(each) == {"a": "Cadw"} for each in Path("locales").glob("cy*"))

@@ -11,12 +11,14 @@ from omoide.formats.project.config import NAME, FileSet, Project
 from omoide.formats.project.patterns import LANG, expanded, find
 from omoide.formats.project.spelling import language_of, spelt
 from omoide.tasks.fill.opened import OpenedFile
+from omoide.tasks.project.languages import stated_languages, tags_for
 
 
 @dataclass(frozen=True)
 class ProjectFile:
     name: str  # relative to the project
-    language: str
+    language: str  # one of the project's targets
+    tag: str  # that language as the file names it, such as de-DE for de
     path: Path
     source: Path  # the same as `path`, if the file holds its own sources
     is_shared: bool = False  # whether it holds the other languages too
@@ -29,7 +31,7 @@ class ProjectFile:
                 f"{self.path} does not exist; create it, or name its template as `source_path` "
                 f"in {NAME}."
             )
-        file = OpenedFile.of(self.source, self.path, (project.source, self.language))
+        file = OpenedFile.of(self.source, self.path, (project.source, self.tag))
         return file.settled(file.languages)
 
 
@@ -78,12 +80,13 @@ def _files_of(project: Project, files: FileSet) -> Iterator[ProjectFile]:
             if language_of(each.spelling or "") and found.get(each.parts, each.name) != each.name
         }
         sources = {parts: name for parts, name in found.items() if name not in translated}
-    for language in project.targets:
-        spelling = spelt(language, pattern, in_use)
-        for parts, source in sources.items():
-            name = expanded(pattern, spelling, parts)
+    tags = set(filter(None, map(language_of, in_use)))
+    is_shared = LANG not in pattern
+    for parts, source in sources.items():
+        if is_shared:
+            tags = set(stated_languages(root / expanded(pattern, "", parts)))
+        for language, tag in tags_for(project.targets, tags - {project.source}):
+            name = expanded(pattern, spelt(tag, pattern, in_use), parts)
             if name != source:
                 path = root / name
-                yield ProjectFile(
-                    name, language, path, root / (source or name), LANG not in pattern
-                )
+                yield ProjectFile(name, language, tag, path, root / (source or name), is_shared)

@@ -1,6 +1,5 @@
 """Finding the catalogs and languages of a repository, and writing its `omoide.toml`."""
 
-import json
 import logging
 import os
 import re
@@ -16,7 +15,8 @@ from omoide.formats.project.config import NAME, FileSet, Project, project_text
 from omoide.formats.project.patterns import LANG, find, is_skipped
 from omoide.formats.project.spelling import language_of
 from omoide.formats.registry import format_of
-from omoide.text.languages import base, normalise, recognise
+from omoide.tasks.project.languages import distinct_targets, stated_languages
+from omoide.text.languages import base, normalise
 
 _CODE = (
     r"b\+[\w+]+|(?:[a-z]{2}|fil|haw|ckb|yue|ast|kab)"
@@ -61,7 +61,7 @@ def init(root: Path, source: str | None = None, targets: Sequence[str] = ()) -> 
         raise InputError(f"{root / NAME} exists already; edit it, or delete it first.")
     names = [name for name in _listed(root) if _may_be_catalog(root / name)]
     groups = _grouped(names)
-    stated = {n: _stated_languages(root / n) for n in names if n.endswith(".xcstrings")}
+    stated = {n: stated_languages(root / n) for n in names if n.endswith(".xcstrings")}
     source = normalise(source) if source else _source_language(groups, stated)
     files = [FileSet(name) for name in stated]
     languages = {*map(normalise, targets), *(tag for each in stated.values() for tag in each)}
@@ -82,7 +82,10 @@ def init(root: Path, source: str | None = None, targets: Sequence[str] = ()) -> 
     if not languages - {source}:
         raise InputError("The project has no translation yet; pass ‹to› for each language.")
     files = sorted(_joined(root, files), key=lambda each: each.path)
-    project = Project(root, source, tuple(sorted(languages - {source})), tuple(files))
+    in_use = ({language_of(f.spelling or "") for f in find(root, each.path)} for each in files)
+    languages -= {source}
+    by_entry = (languages.intersection(each) for each in (*in_use, *stated.values()))
+    project = Project(root, source, tuple(distinct_targets(languages, by_entry)), tuple(files))
     with atomic_output(root / NAME) as stream:
         stream.write(project_text(project).encode())
     return project
@@ -121,16 +124,6 @@ def _grouped(names: Sequence[str]) -> dict[str, dict[str, str]]:
                     before = [LANG if each == found[1] else each for each in folders]
                     groups["/".join([*before, start + LANG + name[found.end(1) :]])][tag] = name
     return groups
-
-
-def _stated_languages(path: Path) -> list[str]:
-    """The languages of one of Apple's String Catalogs, starting with its source's."""
-    try:
-        catalog = json.loads(path.read_bytes())
-        used = (c for each in catalog["strings"].values() for c in each.get("localizations", ()))
-        return list(filter(None, map(recognise, [catalog["sourceLanguage"], *used])))
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        return []  # `sync` says what is wrong with it.
 
 
 def _source_language(groups: Mapping[str, Group], stated: Mapping[str, Sequence[str]]) -> str:

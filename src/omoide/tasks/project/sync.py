@@ -125,6 +125,7 @@ class _Run:
 
         if not self.dry_run:
             file.path.parent.mkdir(parents=True, exist_ok=True)
+        options = replace(options, languages=(self.project.source, file.tag))
         if file.language in self.report.without_model:
             # Only an exact match has a confidence of 1.
             options = replace(options, model=None, method=FUZZY, min_confidence=1.0)
