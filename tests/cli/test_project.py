@@ -181,3 +181,25 @@ def test_a_default_region_makes_no_second_file(has_both):
     assert set(map(str, {*snapshot()} - {*before})) == {"omoide.lock", "res/values-cy/strings.xml"}
     assert read("L.xcstrings")["strings"] == strings
     assert all(read(each) == {"a": "Cadw"} for each in Path("locales").glob("cy*"))
+
+
+@pytest.mark.parametrize(
+    ("edited", "missing"),
+    [
+        ("# Cymorth\n", 2),
+        ("# Help llaw\n\nAgor\n\n42\n", 1),
+        ("# Cymorth\n\nCadwch\n\nAgor\n\nNodyn\n", 0),
+        ("Agor\n\n# Cymorth\n\nCadwch\n", 0),
+    ],
+)
+def test_a_rearranged_document_fails_the_check_if_it_lost_texts(edited, missing):
+    write({"omoide.toml": CONFIG.format('[[files]]\npath = "{lang}/g.md"')})
+    write({"locales/en/a.json": {"a": "Help", "b": "Save", "c": "Open"}})
+    write({"locales/cy/a.json": {"a": "Cymorth", "b": "Cadw", "c": "Agor"}})
+    write({"en/g.md": "# Help\n\nSave\n\nOpen\n\n42\n"})
+    assert call("sync")[0] == call("sync", "--check")[0] == 0
+    write({"cy/g.md": edited})
+    code, printed = call("sync", "--check")
+    assert code == bool(missing)
+    assert f"{6 - missing} approved, 0 to review, 0 stale, {missing} missing" in printed
+    assert ("cy/g.md: the unit of line 3 is missing" in printed) == bool(missing)

@@ -101,6 +101,22 @@ class RunningTextCatalog(Catalog):
     def translations(self) -> Mapping[str, str]:
         return {_key(p): self._source.plain(written) for p, (written, _) in self._held.items()}
 
+    def missing_lines(self) -> dict[str, int]:
+        """For a rearranged output, map the key of each text that it lacks to its source's line."""
+        if self._earlier is None:
+            return {}
+        recorded = {p: r.digest for p, r in sorted(self._records.items()) if r.digest}
+        known, untranslated = set(recorded.values()), set(_digests(self._source))
+        # Any other text may be a person's edit of a recorded one.
+        ignored = (untranslated - known) | {digest("")}
+        present = [each for each in _digests(self._earlier) if each not in ignored]
+        paired = set(_aligned(recorded, dict(enumerate(present))).values())
+        lost = [p for p in recorded if p not in paired][: max(0, len(recorded) - len(present))]
+        left = untranslated.intersection(present)
+        lost += [p for p in recorded if self._records[p].by == "nobody" and recorded[p] in left]
+        line = self._source.document.line
+        return {_key(p): line(self._spans[p][0]) for p in sorted(lost) if p < len(self._spans)}
+
     def render(self, fills: Fills) -> bytes:
         earlier = self._earlier and self._earlier.document
         if earlier and not fills and self._recorded.source_digest == self._source_digest:
@@ -245,6 +261,10 @@ def _key(place: int) -> str:
 
 def _by_place(recorded: FileRecord) -> dict[int, TextRecord]:
     return {int(r.key) - 1: r for r in recorded.records if r.key.isdecimal()}
+
+
+def _digests(text: RunningText) -> list[str]:
+    return [digest(text.plain(text.document.text[start:end])) for start, end in text.blocks()]
 
 
 def _with_line_feeds(text: str) -> str:

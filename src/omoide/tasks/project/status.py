@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, get_args
 from omoide.core.errors import OmoideError
 from omoide.core.progress import Progress, silent
 from omoide.formats.catalogs.catalog import Unit
+from omoide.formats.catalogs.running_text import RunningTextCatalog
 from omoide.formats.lock.content import keeping_locks
 from omoide.formats.project.config import Project
 from omoide.tasks.fill.checks import existing_faults
@@ -18,6 +19,8 @@ from omoide.tasks.project.files import ProjectFile, as_error, project_files
 
 State = Literal["approved", "review", "stale", "missing", "broken"]
 STATES: tuple[State, ...] = get_args(State)
+
+_REARRANGED = "The layout was edited, so `sync` cannot add it; write it in, or delete the file."
 
 
 class Problem(NamedTuple):
@@ -79,8 +82,11 @@ def status_of(file: ProjectFile, opened: OpenedFile) -> FileStatus:
         counts[state] += 1
         if state not in ("approved", "review"):
             problems.append(Problem(state, unit.key, unit.line, faults))
-    if not opened.units and opened.recorded.layout:  # A person has edited its layout.
-        records = (record for record in opened.recorded.records if record.digest)
+    if not opened.units and isinstance(opened.catalog, RunningTextCatalog):  # It is rearranged.
+        missing = opened.catalog.missing_lines()
+        problems += [Problem("missing", None, line, (_REARRANGED,)) for line in missing.values()]
+        counts["missing"] += len(missing)
+        records = (r for r in opened.recorded.records if r.digest and r.key not in missing)
         counts.update("approved" if record.is_approved else "review" for record in records)
     return FileStatus(file, counts, tuple(problems), tuple(removed_keys(opened)))
 
