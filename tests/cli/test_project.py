@@ -203,3 +203,46 @@ def test_a_rearranged_document_fails_the_check_if_it_lost_texts(edited, missing)
     assert code == bool(missing)
     assert f"{6 - missing} approved, 0 to review, 0 stale, {missing} missing" in printed
     assert ("cy/g.md: the unit of line 3 is missing" in printed) == bool(missing)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("  odd: Od # why\n  # note\n  a: Cadw\n", "  # note\n  a: Cadw\n"),
+        ("  a: Cadw\n  p:\n    n:\n      one: Un\n      other: Mwy\n", "  a: Cadw\n"),
+        ("  odd: |\n    Od\n  a: Cadw\n  p:\n    own: Ein\n", "  a: Cadw\n  p:\n    own: Ein\n"),
+        ("  p: {x: Un, own: Ein, y: Dau}\n  a: Cadw\n", "  p: {own: Ein}\n  a: Cadw\n"),
+        ("  l:\n  - x: Un\n    own: Ein\n  a: Cadw\n", "  l:\n  - own: Ein\n  a: Cadw\n"),
+        ("  odd: Od\n", ""),
+    ],
+)
+def test_pruning_yaml_removes_lines_and_emptied_parents(before, after, newline):
+    write({"omoide.toml": 'source = "en"\ntargets = ["cy"]\n[[files]]\npath = "{lang}.yml"'})
+    rest = "  odd: Odd\n  l:\n  - x: Six\n  p:\n    x: Ten\n    y: Two\n"
+    write({"en.yml": f"en:\n  a: Save\n{rest}    n:\n      one: File\n      other: Files\n"})
+    Path("cy.yml").write_text(f"cy:\n{before}", newline=newline)
+    call("sync")
+    write({"en.yml": "en:\n  a: Save\n"})
+    assert call("sync", "--prune")[0] == 0
+    assert Path("cy.yml").read_bytes().decode() == f"cy:\n{after}".replace("\n", newline)
+
+
+@pytest.mark.parametrize(
+    ("path", "full", "cut"),
+    [
+        ("{lang}.ftl", "a = Save\nb = Open\n", "a = Save\n"),
+        (
+            "_locales/{lang}/messages.json",
+            {"a": {"message": "Save"}, "b": {"message": "Open"}},
+            {"a": {"message": "Save"}},
+        ),
+    ],
+)
+def test_pruning_is_not_advised_where_it_is_refused(path, full, cut):
+    write({"omoide.toml": f'source = "en"\ntargets = ["cy"]\n[[files]]\npath = "{path}"'})
+    write({path.format(lang=each): full for each in ("en", "cy")})
+    call("sync")
+    write({path.format(lang="en"): cut})
+    assert "to delete, use your editor" in call("status")[1]
+    assert call("sync", "--prune")[0] == 1

@@ -1,12 +1,12 @@
 """Monolingual catalogs whose texts have keys, such as JSON and Android's resources."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from omoide.core.entries import Pair
 from omoide.core.errors import InputError
-from omoide.formats.catalogs.catalog import Catalog, ReadBack
+from omoide.formats.catalogs.catalog import Catalog, CatalogFiles, Fill, ReadBack
 
 
 class KeyedCatalog(Catalog):
@@ -21,6 +21,19 @@ class KeyedCatalog(Catalog):
     def read_values(cls, path: Path) -> Mapping[str, str]:
         """Return all that a person may have adapted: the texts, and such values as date formats."""
         return cls.read_strings(path)
+
+    @property
+    def can_remove_keys(self) -> bool:
+        return True
+
+    def without(self, keys: Container[str], language: str) -> bytes:
+        """Return the earlier output without some of its keys."""
+        path = self.files.earlier
+        assert path
+        # Read as its own source, the output has a unit for each of them.
+        own = type(self)(CatalogFiles(path, path, self.files.recorded))
+        units = own.units(language)
+        return own.render({u: Fill({}) for u in units if any(f.key in keys for f in u.forms)})
 
     def pairs(self) -> Iterator[Pair]:
         translations = self.translations()

@@ -75,6 +75,10 @@ class FluentCatalog(KeyedCatalog):
                 texts |= {f.key: _text(held, plan.shape, path) for f, path in plan.paths.items()}
         return ReadBack(texts)
 
+    @property
+    def can_remove_keys(self) -> bool:
+        return False
+
     def render(self, fills: Fills) -> bytes:
         if self._earlier:
             return self._document.edited(self._merged(self._earlier, fills))

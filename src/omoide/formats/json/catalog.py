@@ -57,6 +57,10 @@ class JsonCatalog(KeyedCatalog):
     def read_back(self, output: Path) -> ReadBack:
         return ReadBack(_strings(output, JsonFile(output).root, self._dialect))
 
+    @property
+    def can_remove_keys(self) -> bool:
+        return not self._dialect.requires_text
+
     def render(self, fills: Fills) -> bytes:
         self._texts = {
             key: fills[unit].texts[form]

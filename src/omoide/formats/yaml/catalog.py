@@ -1,7 +1,7 @@
 """Filling YAML catalogs."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from omoide.formats.catalogs.keyed import KeyedCatalog, key_name, shift_warnings
 from omoide.formats.catalogs.plural_forms import cardinal_forms
 from omoide.formats.io.text_file import TextEdit, splice
 from omoide.formats.yaml.messages import YamlMessages, is_locale_setting, is_message, plural_texts
+from omoide.formats.yaml.removal import removal_edits
 from omoide.formats.yaml.tree import KeyPath, Node, Step
 from omoide.formats.yaml.writer import Changes, YamlWriter
 from omoide.text.languages import recognise
@@ -69,6 +70,10 @@ class YamlCatalog(KeyedCatalog):
             notice = "Date and number settings, such as %s, are copied from %s; adapt them."
             logging.getLogger(__name__).warning(notice, key_name(settings[0]), self.files.source)
         return base.document.edited(edits)
+
+    def without(self, keys: Container[str], language: str) -> bytes:
+        assert self._earlier
+        return self._earlier.document.edited(removal_edits(self._earlier, keys))
 
     def _units(
         self, source: Node, earlier: Node | None, key: KeyPath, warnings: tuple[str, ...]

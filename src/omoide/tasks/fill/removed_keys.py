@@ -1,7 +1,6 @@
 """The keys that a source has lost and its translation still has, and deleting them."""
 
 from omoide.core.errors import InputError
-from omoide.formats.catalogs.catalog import CatalogFiles, Fill
 from omoide.formats.catalogs.keyed import KeyedCatalog
 from omoide.tasks.fill.opened import OpenedFile
 
@@ -14,15 +13,18 @@ def removed_keys(file: OpenedFile) -> list[str]:
     return [key for key in file.provenance.orphaned_keys if key not in in_source]
 
 
+def can_prune(file: OpenedFile) -> bool:
+    return isinstance(file.catalog, KeyedCatalog) and file.catalog.can_remove_keys
+
+
 def prune(file: OpenedFile) -> list[str]:
     """Delete the removed keys and return them. The lock keeps the approved texts among them."""
     keys, path = removed_keys(file), file.target.path
     if not (keys and path):
         return []
-    # Read as its own source, the output has a unit for each removed key.
-    own, removed = type(file.catalog)(CatalogFiles(path, path, file.recorded)), set(keys)
-    units = own.units(file.languages[1] or "")
-    content = own.render({u: Fill({}) for u in units if any(f.key in removed for f in u.forms)})
+    assert isinstance(file.catalog, KeyedCatalog)
+    removed = set(keys)
+    content = file.catalog.without(removed, file.languages[1] or "")
     wanted = {key: text for key, text in file.catalog.translations().items() if key not in removed}
     written = file.target.read_back(file.catalog, content).translations
     if {k: t for k, t in written.items() if t} != {k: t for k, t in wanted.items() if t}:
