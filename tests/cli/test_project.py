@@ -246,3 +246,12 @@ def test_pruning_is_not_advised_where_it_is_refused(path, full, cut):
     write({path.format(lang="en"): cut})
     assert "to delete, use your editor" in call("status")[1]
     assert call("sync", "--prune")[0] == 1
+
+
+def test_a_persons_text_is_not_judged_against_machine_text_of_the_same_run():
+    write({"omoide.toml": CONFIG.format("")})
+    write({f"locales/en/{each}.json": {"s": "Save"} for each in "abc"})
+    # These two disagree, so the first file gets the text of one of them, for review.
+    write({"locales/cy/b.json": {"s": "Cadw"}, "locales/cy/c.json": {"s": "Arbed"}})
+    for _ in range(2):
+        assert "2 approved, 1 to review" in call("sync")[1]

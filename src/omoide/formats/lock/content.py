@@ -70,17 +70,27 @@ class _Kept(NamedTuple):
 
 
 _kept: ContextVar[dict[Path, _Kept] | None] = ContextVar("kept_locks", default=None)
+_first: ContextVar[dict[Path, LockContent] | None] = ContextVar("first_locks", default=None)
 
 
 @contextmanager
 def keeping_locks() -> Iterator[None]:
     """Within this block, a lock is parsed again only if another process has changed it."""
-    outer = _kept.get()
-    token = _kept.set({} if outer is None else outer)
+    if _kept.get() is not None:
+        yield
+        return
+    kept, first = _kept.set({}), _first.set({})
     try:
         yield
     finally:
-        _kept.reset(token)
+        _kept.reset(kept)
+        _first.reset(first)
+
+
+def before_run(content: LockContent) -> LockContent:
+    """The lock as it was when this was first asked within `keeping_locks`."""
+    first = _first.get()
+    return content if first is None else first.setdefault(content.path, content)
 
 
 def read_content(path: Path, to_write: bool = False) -> LockContent:

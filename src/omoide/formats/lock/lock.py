@@ -12,7 +12,7 @@ from omoide.formats.catalogs.names import named_language
 from omoide.formats.catalogs.opening import is_bilingual, texts_in
 from omoide.formats.io.files import atomic_output, read_whole
 from omoide.formats.lock.attribution import Attribution
-from omoide.formats.lock.content import LockContent, note_written, read_content
+from omoide.formats.lock.content import LockContent, before_run, note_written, read_content
 from omoide.formats.lock.location import lock_for_new, locks_above
 from omoide.formats.lock.syntax import Section
 
@@ -42,7 +42,8 @@ class Lock:
 
     def attribution(self, source: Path) -> Attribution:
         """Gather what is needed to attribute the file's texts as translations of `source`."""
-        machine_text = _MachineTextElsewhere(self.content, self._names)
+        # A text that the file already had is no copy of one that this run wrote.
+        machine_text = _MachineTextElsewhere(before_run(self.content), self._names)
         saved = self.file.stat().st_mtime_ns if self.file.exists() else 0
         lead = (source.stat().st_mtime_ns - saved) / 1e9
         return Attribution(self.recorded is not None, lead, machine_text)
