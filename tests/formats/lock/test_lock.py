@@ -521,3 +521,32 @@ def test_no_history_loses_a_persons_text_or_gives_it_to_another_source(fill, tmp
                 latest[each] = texts[each]
         assert all(text in texts.values() or text in lock for text in latest.values())
         assert (app.run(), (app.folder / "omoide.lock").read_text()) == (texts, lock)
+
+
+@pytest.mark.parametrize("kind", ["json", "xml", "yml"])
+def test_a_dropped_item_is_reported_and_stays_in_the_lock(fill, tmp_path, caplog, kind):
+    def array(*items):
+        inner = "".join(f"<item>{item}</item>" for item in items)
+        xml = f'<resources><string-array name="a">{inner}</string-array></resources>'
+        yml = "a:\n" + "".join(f"  - {item}\n" for item in items)
+        return {"json": json.dumps({"a": items}), "xml": xml, "yml": yml}[kind]
+
+    source, target = f"en.{kind}", f"de.{kind}"
+    fill(source, array("Never", "Daily", "Weekly"), target, array("Nie", "Jeden Tag", "Jede Woche"))
+    assert "Jeden Tag" not in fill(source, array("Never", "Weekly"), target)
+    fill(source, None, target, array("Nie", "Wochenweise"))
+    fill(source, array("Hourly", "Never", "Weekly"), target)
+    assert (tmp_path / "omoide.lock").read_text().count("Jeden Tag") == 1
+    assert caplog.text.count("loses") == caplog.text.count("a[1], “Jeden Tag”") == 1
+    assert "Jeden Tag" in fill(source, array("Daily", "Hourly", "Never", "Weekly"), target)
+    assert "Jeden Tag" not in (tmp_path / "omoide.lock").read_text()
+
+
+def test_a_previous_text_that_another_displaces_stays_in_the_lock(fill, tmp_path):
+    fill.memory.add("Store", "Ablegen")
+    fill("en.json", '{"a": "Save"}', "de.json", '{"a": "Sichern"}')
+    assert "Ablegen" in fill("en.json", '{"a": "Store"}', "de.json")
+    fill("en.json", '{"a": "Keep"}', "de.json")
+    lock = (tmp_path / "omoide.lock").read_text()
+    assert "Sichern" in lock
+    assert "Ablegen" in lock

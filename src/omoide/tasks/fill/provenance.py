@@ -1,6 +1,7 @@
 """Who wrote each translation of a file and for which source, before a run and after it."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,9 +11,12 @@ from omoide.core.entries import Pair
 from omoide.formats.catalogs.catalog import Catalog, Form, Unit
 from omoide.formats.catalogs.lock_records import FileRecord, Previous, TextRecord, digest
 from omoide.formats.lock.attribution import Attribution
+from omoide.formats.lock.location import NAME as LOCK_NAME
 from omoide.tasks.fill.checks import existing_faults
 
 logger = logging.getLogger(__name__)
+
+_ARRAY_ITEM = re.compile(r"\[\d+\]")
 
 
 class Provenance:
@@ -105,23 +109,19 @@ class Provenance:
             records = [_of_text(record, written) for record in records if record.key in written]
             return [*records, *self._other_languages]
         taken = {record.key for record in records}
-        for orphan in self._orphans:
-            if orphan.key in written and orphan.key not in taken:
-                records.append(orphan)
-            elif previous := _as_previous(orphan, self._held.get(orphan.key)):
-                key = f"removed {digest(repr(previous))}"
-                records.append(TextRecord(key, previous.source, None, "nobody", previous))
-        return list(self._settled([_of_text(record, written) for record in records], written))
+        records += (o for o in self._orphans if o.key in written and o.key not in taken)
+        records = list(self._settled([_of_text(record, written) for record in records], written))
+        return [*records, *self._removed(records, written)]
 
     def outdated(self) -> Iterator[tuple[str, Previous]]:
         """Approved translations of sources that have changed or gone."""
         yield from ((unit.forms[0].key, unit.previous) for unit in self._units if unit.previous)
         for form, record in self.records.items():
-            if previous := self.previous(form) if self.is_stale(form) else record.previous:
-                yield form.key, previous
+            latest = self.previous(form) if self.is_stale(form) else None
+            yield from ((form.key, each) for each in _distinct(latest, record.previous))
         for orphan in self._orphans:
-            if previous := _as_previous(orphan, self._held.get(orphan.key)):
-                yield orphan.key, previous
+            latest = _as_previous(orphan, self._held.get(orphan.key))
+            yield from ((orphan.key, each) for each in _distinct(latest, orphan.previous))
 
     def _settled(
         self, records: Sequence[TextRecord], written: Mapping[str, str]
@@ -131,13 +131,27 @@ class Provenance:
         present = {(r.source, written.get(r.key)) for r in records if r.is_approved}
         for record in dict.fromkeys(records):
             if record.by == "memory" and (record.source, written.get(record.key)) in outdated:
-                record = TextRecord(
-                    record.key, record.source, record.digest, "person", record.previous
-                )
-            if record.previous not in present:
-                yield record
-            elif not record.key.startswith("removed "):
-                yield replace(record, previous=None)
+                # What it displaced is no earlier version of it, and must outlast an edit to it.
+                record = TextRecord(record.key, record.source, record.digest, "person")
+            yield replace(record, previous=None) if record.previous in present else record
+
+    def _removed(
+        self, records: Sequence[TextRecord], written: Mapping[str, str]
+    ) -> Iterator[TextRecord]:
+        """Yield a record for each approved text that neither the output nor `records` hold."""
+        kept: set[object] = {record.previous for record in records}
+        kept |= {_as_previous(record, written.get(record.key)) for record in records}
+        for key, previous in self.outdated():
+            if previous in kept:
+                continue
+            kept.add(previous)
+            # Other keys stay until they are pruned, but an item goes unasked, lest the rest shift.
+            if _ARRAY_ITEM.search(key) and self._held.get(key) == previous.text:
+                notice = "%s loses %s, “%s”, as its array no longer has “%s”; %s keeps the text."
+                path = self._catalog.files.earlier
+                logger.warning(notice, path, key, previous.text, previous.source, LOCK_NAME)
+            name = f"removed {digest(repr(previous))}"
+            yield TextRecord(name, previous.source, None, "nobody", previous)
 
 
 def _bilingual_record(unit: Unit, form: Form, found: TextRecord | None) -> TextRecord:
@@ -163,6 +177,10 @@ def _monolingual_record(
 def _as_previous(record: TextRecord, text: str | None) -> Previous | None:
     is_persons = record.by in ("person", "memory")
     return Previous(record.source, text) if text and is_persons else record.previous
+
+
+def _distinct(*texts: Previous | None) -> list[Previous]:
+    return [each for each in dict.fromkeys(texts) if each]
 
 
 def _of_text(record: TextRecord, written: Mapping[str, str]) -> TextRecord:
