@@ -255,3 +255,31 @@ def test_a_persons_text_is_not_judged_against_machine_text_of_the_same_run():
     write({"locales/cy/b.json": {"s": "Cadw"}, "locales/cy/c.json": {"s": "Arbed"}})
     for _ in range(2):
         assert "2 approved, 1 to review" in call("sync")[1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "text", "is_broken"),
+    [
+        ("xml", "How are you", "Wie geht's", True),
+        ("xml", "How are you", "Wie geht&apos;s", True),
+        ("xml", "How are you", r"Wie geht\\'s", True),
+        ("xml", "How are you", r"Wie geht\'s", False),
+        ("xml", "How are you", '"Wie geht\'s"', False),
+        ("xml", "How's life", "Wie geht's", False),
+        ("properties", "There is no {0}", "Gibt's {0} nicht", True),
+        ("properties", "There is no {0}", "Kein '{0}'", True),
+        ("properties", "There is no {0}", "Gibt''s ''{0}'' nicht", False),
+        ("properties", "There is no '{' in {0}", "Kein '{' in {0}", False),
+        ("properties", "There is none", "Gibt's nicht", False),
+        ("properties", "There's no {0}", "Gibt's {0} nicht", False),
+    ],
+)
+def test_an_unescaped_apostrophe_fails_the_check_and_stays(kind, source, text, is_broken):
+    frame = STRINGS.replace("Save", "{}") if kind == "xml" else "a={}\n"
+    config = CONFIG.format("").replace("*.json", f"a.{kind}")
+    files = {f"locales/en/a.{kind}": source, f"locales/cy/a.{kind}": text}
+    write({"omoide.toml": config} | {name: frame.format(each) for name, each in files.items()})
+    call("sync")
+    assert Path(f"locales/cy/a.{kind}").read_text() == frame.format(text)
+    code, printed = call("sync", "--check", "--json")
+    assert (code, "apostrophe" in printed) == (is_broken, is_broken)

@@ -10,6 +10,7 @@ from omoide.core.entries import Pair, Sides
 from omoide.core.results import Request
 from omoide.formats.android.resources import (
     Resource,
+    has_bare_apostrophe,
     read_plain,
     read_resources,
     read_sentence,
@@ -27,6 +28,7 @@ from omoide.text.syntax.plurals import CATEGORIES
 
 _LOCALE = "tools:locale"
 _FORMATTED = ("java-printf-format",)
+_BARE_APOSTROPHE = "The translation has an apostrophe that Android refuses; write it as \\'."
 
 
 class AndroidCatalog(KeyedCatalog):
@@ -35,6 +37,9 @@ class AndroidCatalog(KeyedCatalog):
         self._source, self._resources = read_resources(files.source)
         earlier = read_resources(files.earlier) if files.earlier else None
         self._base, self._held = earlier or (self._source, {})
+        # A source with bare apostrophes is for another reader, such as Compose Multiplatform.
+        values = (node for each in self._resources.values() for node in each.values.values())
+        self._needs_escapes = not any(map(has_bare_apostrophe, values))
         # By resource and item: the unit and form that fill it, and the value that they translate.
         self._slots: dict[tuple[str, str], dict[str, tuple[Unit, str, Node]]] = {}
 
@@ -109,6 +114,7 @@ class AndroidCatalog(KeyedCatalog):
                     resource.key(item),
                     done.get(item),
                     read_plain(self._source, resource.values.get(item, nodes[item])),
+                    faults=self._faults(held.get(item)),
                 )
             first = next(iter(forms))
             key = resource.name if identity[0] == "plurals" else resource.key(first)
@@ -117,6 +123,10 @@ class AndroidCatalog(KeyedCatalog):
             slots = self._slots.setdefault(identity, {})
             slots |= {item: (unit, form.name, nodes[item]) for item, form in forms.items()}
             yield unit
+
+    def _faults(self, held: Node | None) -> tuple[str, ...]:
+        is_refused = held and self._needs_escapes and has_bare_apostrophe(held)
+        return (_BARE_APOSTROPHE,) if is_refused else ()
 
     def _check(
         self, undeclared: set[str], node: Node, syntaxes: Sequence[str], translation: str

@@ -94,6 +94,16 @@ def read_plain(tree: Tree, node: Node) -> str:
     return "".join(part if isinstance(part, str) else part.native for part in parts)
 
 
+def has_bare_apostrophe(node: Node) -> bool:
+    """Tell whether an apostrophe is neither escaped nor within quotes, which aapt2 refuses."""
+    quoted = False
+    for token in _TOKEN.finditer(node.text()):
+        quoted ^= bool(token[3])
+        if not quoted and token[0][0] != "\\" and "'" in token[0]:
+            return True
+    return False
+
+
 def write_sentence(sentence: Sentence, translation: str, cdata: bool) -> str:
     parts = sentence.parts_of(translation)
     pieces = []

@@ -26,6 +26,7 @@ class Form:
     translation: str | None = None
     full_source: str | None = None  # with the markup that `request` shows as numbers
     earlier_key: str | None = None  # under which the lock recorded it, if it has moved
+    faults: tuple[str, ...] = ()  # in how the output spells `translation`, such as its escapes
 
     @property
     def source(self) -> str:

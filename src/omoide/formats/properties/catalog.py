@@ -11,7 +11,7 @@ from omoide.formats.catalogs.keyed import KeyedCatalog
 from omoide.formats.catalogs.prose import is_prose
 from omoide.formats.io.text_file import TextEdit
 from omoide.formats.properties.entries import PropertiesFile, Property, encodable, escaped
-from omoide.formats.properties.message_format import quoted, unquoted
+from omoide.formats.properties.message_format import quoted, quoting_faults, unquoted
 
 
 class PropertiesCatalog(KeyedCatalog):
@@ -38,6 +38,7 @@ class PropertiesCatalog(KeyedCatalog):
                     check=partial(quoted, source_pattern=each.text),
                     key=key,
                     translation=unquoted(held.text) if held and held.text else None,
+                    faults=quoting_faults(held.text, each.text) if held else (),
                 )
                 self._units[key] = Unit((form,), self._source.document.line(each.start), key)
         return list(self._units.values())

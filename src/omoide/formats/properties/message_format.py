@@ -9,6 +9,7 @@ _ARGUMENT = re.compile(r"\{\s*+\d++\s*+[,}]")
 _BRACES = r"\{(?:[^{}]|\{[^{}]*+\})*+\}"  # An argument's style has its own quoting.
 _QUOTED = r"'[{}][^']{0,200}+'(?!')"  # makes braces literal
 _TOKEN = re.compile(rf"''|{_QUOTED}|{_BRACES}")
+_SINGLE_APOSTROPHE = "The translation has an apostrophe that Java takes for a quote; double it."
 
 
 def unquoted(pattern: str) -> str:
@@ -32,6 +33,20 @@ def quoted(text: str, source_pattern: str) -> str:
         return token[0]
 
     return re.sub("|".join([*map(re.escape, syntax), "''?", _BRACES]), doubled, text)
+
+
+def quoting_faults(pattern: str, source_pattern: str) -> tuple[str, ...]:
+    """Find the single apostrophes of a translation, unless its source uses them in the same way."""
+    if _ARGUMENT.search(source_pattern) and _misquotings(pattern) - _misquotings(source_pattern):
+        return (_SINGLE_APOSTROPHE,)
+    return ()
+
+
+def _misquotings(pattern: str) -> set[str]:
+    """Name the ways in which a pattern's apostrophes hide an argument or vanish."""
+    found = {"lone"} if "'" in _TOKEN.sub("", pattern) else set()
+    quotes = (token for token in _TOKEN.findall(pattern) if token.startswith("'"))
+    return found | {"around an argument" for token in quotes if _ARGUMENT.search(token)}
 
 
 def _quoting_tokens(pattern: str) -> Iterator[str]:

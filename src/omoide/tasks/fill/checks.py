@@ -37,6 +37,10 @@ def faults_of(unit: Unit, form: Form, text: str) -> list[str]:
 
 def existing_faults(unit: Unit, form: Form) -> list[str]:
     """Return the faults of the file's own translation, allowing for what translators rightly do."""
+    return [*form.faults, *_text_faults(unit, form)]
+
+
+def _text_faults(unit: Unit, form: Form) -> list[str]:
     text = form.translation or ""
     if UNREADABLE in text and UNREADABLE not in form.source:
         return [_HAS_UNREADABLE]
