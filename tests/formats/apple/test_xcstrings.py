@@ -153,3 +153,31 @@ def test_a_malformed_catalog_is_refused_with_its_line(fill):
 def test_a_key_without_a_source_text_is_named(fill, caplog):
     fill(NAME, catalog({"menu.file.open": {}, "Open": {}}))
     assert "1 of its keys, such as 'menu.file.open'" in caplog.text
+
+
+def test_a_persons_text_is_marked_for_review_when_its_source_changes(fill):
+    def content(source, german, **others):
+        return catalog({"a": entry(en=text(source), de=german)} | others)
+
+    before = content("Save", text("Sichern"))
+    assert fill(NAME, before) == before
+    marked = content("Delete", draft("Sichern"), b=entry(en=text("Delete"), de=draft("*Delete")))
+    assert fill(NAME, content("Delete", text("Sichern"), b=entry(en=text("Delete")))) == marked
+    for _ in range(2):
+        assert "changed from “Save”, which was “Sichern”" in fill.report.warned[0].warnings[0]
+        assert fill(NAME, None) == marked
+    for settled in content("Delete", text("Sichern")), content("Open", text("Öffnen")):
+        assert fill(NAME, settled) == settled
+        assert fill.report.is_approved
+
+
+def test_only_the_changed_form_of_a_plural_is_marked(fill):
+    def content(one, german):
+        en = varied("plural", one=text(one), other=text("%arg files"))
+        de = varied("plural", one=german, other=text("%arg Dateien"))
+        en, de = (substituted(text("%#@n@"), **each["variations"]["plural"]) for each in (en, de))
+        return catalog({"a": entry(en=en, de=de)})
+
+    fill(NAME, content("%arg file", text("%lld Datei")))
+    marked = content("%arg document", draft("%lld Datei"))
+    assert fill(NAME, content("%arg document", text("%lld Datei"))) == marked

@@ -20,6 +20,7 @@ _XCODE_CODES = {"zh": "zh-Hans", "zh-CN": "zh-Hans", "zh-TW": "zh-Hant"}
 class XcstringsCatalog(Catalog):
     is_bilingual = True
     is_multilingual = True
+    has_mutable_sources = True  # Xcode marks translations only for a change that is made in Xcode.
 
     def __init__(self, files: CatalogFiles) -> None:
         super().__init__(files)

@@ -74,7 +74,9 @@ class CatalogMessage:
                 if branch not in self.held:
                     fields = self.file.substitution(self.key, self.file.source_code, branch[1])
                     patch["substitutions"][branch[1]] |= fields
-            holder["stringUnit"] = {"state": unit.state, "value": text}
+            held = self.translation(variation)
+            value = {} if held and held.text == unit.text else {"value": text}
+            holder["stringUnit"] = {"state": unit.state, **value}
         return patch
 
 

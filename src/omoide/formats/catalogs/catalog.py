@@ -99,6 +99,7 @@ class Catalog(ABC):
 
     is_bilingual = False
     is_multilingual = False  # whether one file holds every language, of which a run fills one
+    has_mutable_sources = False  # if bilingual: whether a source may change and leave no mark
 
     def __init__(self, files: CatalogFiles) -> None:
         self.files = files

@@ -23,7 +23,7 @@ class Provenance:
     """The lock's record for each form of a catalog, brought up to date.
 
     A bilingual file says itself what is approved, so there the lock only tells omoide's own drafts
-    from a person's.
+    from a person's. Where its sources can change unmarked, the lock has those of all its texts.
     """
 
     def __init__(
@@ -47,7 +47,7 @@ class Provenance:
                 found = recorded.find(form.held_key, form.translation, keys)
                 claimed |= {form.held_key, found.key} if found else set()
                 self.records[form] = (
-                    _bilingual_record(unit, form, found)
+                    _bilingual_record(unit, form, found, catalog.has_mutable_sources)
                     if catalog.is_bilingual
                     else _monolingual_record(unit, form, found, attribution)
                 )
@@ -60,6 +60,11 @@ class Provenance:
 
     def is_stale(self, form: Form) -> bool:
         return form.translation is not None and self.records[form].source != form.source
+
+    def awaits_mark(self, form: Form) -> bool:
+        """Tell whether a stale text is a person's that stays, with its file's mark for review."""
+        is_persons = self.records[form].by == "person"
+        return self._catalog.is_bilingual and is_persons and self.is_stale(form)
 
     @property
     def orphaned_keys(self) -> list[str]:
@@ -81,7 +86,9 @@ class Provenance:
     def pairs(self) -> list[Pair]:
         """Return the translations that people made or approved, as memory for this run."""
         if self._catalog.is_bilingual:
-            return [p for p in self._catalog.pairs() if p.source.strip() and p.target.strip()]
+            stale = {(f.request.text, f.translation) for f in self.records if self.awaits_mark(f)}
+            stated = (p for p in self._catalog.pairs() if (p.source, p.target) not in stale)
+            return [p for p in stated if p.source.strip() and p.target.strip()]
         trusted = {
             form.key
             for unit in self._units
@@ -105,7 +112,8 @@ class Provenance:
         """Return the new output's records, from those that the run changed and the texts in it."""
         records = [changed.get(form, record) for form, record in self.records.items()]
         if self._catalog.is_bilingual:
-            records = [record for record in records if record.by == "machine"]
+            if not self._catalog.has_mutable_sources:
+                records = [record for record in records if record.by == "machine"]
             records = [_of_text(record, written) for record in records if record.key in written]
             return [*records, *self._other_languages]
         taken = {record.key for record in records}
@@ -154,12 +162,23 @@ class Provenance:
             yield TextRecord(name, previous.source, None, "nobody", previous)
 
 
-def _bilingual_record(unit: Unit, form: Form, found: TextRecord | None) -> TextRecord:
+def _bilingual_record(
+    unit: Unit, form: Form, found: TextRecord | None, has_mutable_sources: bool
+) -> TextRecord:
     if form.translation is None:
         return TextRecord(form.key, form.source, None, "nobody")
-    if unit.is_draft and found and found.digest == digest(form.translation):
+    persons = TextRecord(form.key, form.source, digest(form.translation), "person")
+    if not found or found.digest != persons.digest:
+        return persons
+    if unit.is_draft and found.by == "machine":
         return replace(found, key=form.key)
-    return TextRecord(form.key, form.source, digest(form.translation), "person")
+    if not has_mutable_sources or found.key != form.key:
+        return persons
+    previous = found.previous if unit.is_draft else None
+    if found.source != form.source:
+        previous = previous or Previous(found.source, form.translation)
+    is_reverted = previous and previous.source == form.source
+    return replace(persons, source=found.source, previous=None if is_reverted else previous)
 
 
 def _monolingual_record(

@@ -60,7 +60,9 @@ class Filler:
     def keep(self, unit: Unit, outcome: FillOutcome) -> None:
         """Check a unit that stays as it is."""
         records = {form: self.provenance.records[form] for form in unit.forms}
-        outcome.awaiting_review += unit.is_draft or not all(r.is_approved for r in records.values())
+        is_draft = self._mark_stale(unit, outcome) or unit.is_draft
+        awaits_review = is_draft or not all(record.is_approved for record in records.values())
+        outcome.awaiting_review += awaits_review
         warnings = [warning for record in records.values() for warning in record.warnings]
         for form in (f for f in unit.forms if not (unit.is_draft or records[f].unchecked)):
             warnings += [
@@ -68,7 +70,7 @@ class Filler:
                 *missed_terms(self.translator.glossary, form),
             ]
         previous = next(filter(None, (record.previous for record in records.values())), None)
-        if previous and not all(record.is_approved for record in records.values()):
+        if previous and awaits_review:
             warnings.insert(0, _change_warning(previous))
         if warnings:
             texts = {form: _as_translation(form) for form in unit.forms}
@@ -120,8 +122,18 @@ class Filler:
             if action == "review" and confidence is not None:
                 record = replace(record, confidence=two_digits(confidence))
             outcome.records[form] = record
+        self._mark_stale(unit, outcome)
         outcome.reported.append(self._with_previous(unit, parts[unit], stale))
         outcome.reported += (parts[each] for each in unit.inner)
+
+    def _mark_stale(self, unit: Unit, outcome: FillOutcome) -> bool:
+        """Mark for review the stale texts that stay in a bilingual file. False if it has none."""
+        forms = list(filter(self.provenance.awaits_mark, unit.forms))
+        for form in forms:
+            others = outcome.fills.get(unit, Fill({})).texts
+            outcome.fills[unit] = Fill({**others, form.name: form.translation or ""})
+            outcome.records[form] = replace(self.provenance.records[form], source=form.source)
+        return bool(forms)
 
     def _unless_outdated(self, request: Request, answer: Translation) -> Translation:
         """Retry without memory if the model copied an old text: "Keep all" for "Delete all"."""
@@ -140,7 +152,8 @@ class Filler:
         return found
 
     def _is_needed(self, form: Form) -> bool:
-        return self.provenance.records[form].by == "nobody" or self.provenance.is_stale(form)
+        is_replaced = self.provenance.is_stale(form) and not self.provenance.awaits_mark(form)
+        return self.provenance.records[form].by == "nobody" or is_replaced
 
     def _can_improve(self, form: Form) -> bool:
         record = self.provenance.records[form]
@@ -164,7 +177,8 @@ class Filler:
         # The forms that stay are checked too, and a draft among them keeps the unit a draft.
         others = [form for form in unit.forms if form not in own]
         warnings += [fault for form in others for fault in existing_faults(unit, form)]
-        in_doubt = warnings or unit.needs_review or (others and unit.is_draft)
+        is_draft = unit.is_draft or any(map(self.provenance.awaits_mark, others))
+        in_doubt = warnings or unit.needs_review or (others and is_draft)
         exact = all(_is_approved(answer, self._request(form)) for form, answer in own.items())
         action: Action = "review"
         if self.dry_run or faults or is_withheld:
