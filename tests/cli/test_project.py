@@ -241,7 +241,8 @@ def test_pruning_yaml_removes_lines_and_emptied_parents(before, after, newline):
 )
 def test_pruning_is_not_advised_where_it_is_refused(path, full, cut):
     write({"omoide.toml": f'source = "en"\ntargets = ["cy"]\n[[files]]\npath = "{path}"'})
-    write({path.format(lang=each): full for each in ("en", "cy")})
+    welsh = json.loads(json.dumps(full).replace("Save", "Cadw").replace("Open", "Agor"))
+    write({path.format(lang="en"): full, path.format(lang="cy"): welsh})
     call("sync")
     write({path.format(lang="en"): cut})
     assert "to delete, use your editor" in call("status")[1]
