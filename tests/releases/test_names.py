@@ -169,6 +169,8 @@ def printed(tmp_path_factory, checkpoint):
         ("translate", SOURCE, *translator, "--nbest", 2),
         ("translate", "-i", "en.json", "-o", "de.json", "-m", "pairs", "--method", "fuzzy"),
         ("approve", "de.json"),
+        ("status",),
+        ("sync",),
         ("evaluate", *translator, "--method", "fuzzy", "--sample", 2, "--glossary", "terms.csv"),
         ("evaluate", "beir", "--method", "bm25"),
         ("tune", "dev.jsonl", *translator),
@@ -191,6 +193,8 @@ def printed(tmp_path_factory, checkpoint):
     found = {name: set() for name, *_ in runs}
     with chdir(folder):
         write_samples()
+        project = 'source = "en"\ntargets = ["de"]\n[[files]]\npath = "{lang}.json"\n'
+        Path("omoide.toml").write_text(project)
         for name, *arguments in runs:
             found[name].update(paths(records(*name.split(), *arguments)))
         steps = Path("trace.jsonl").read_text("utf-8").splitlines()
