@@ -14,7 +14,6 @@ import random
 from benchmarks.data.invented_facts import World, world
 from benchmarks.harness.runs import run_path, trained
 from benchmarks.search.fusion import QuestionSet, show_readers, show_retrievers
-from omoide.models.defaults import DEFAULT_ENCODER
 
 PASSAGES = 4
 READER_STEPS, RETRIEVER_STEPS = 60, 40
@@ -45,9 +44,7 @@ def main() -> None:
         for count in (READ, None)
     )
     show_readers(read, reader, (1, PASSAGES))
-    show_retrievers(
-        searched, 1, seen.memory, reader, DEFAULT_ENCODER, steps=RETRIEVER_STEPS, **files
-    )
+    show_retrievers(searched, 1, seen.memory, reader, steps=RETRIEVER_STEPS, **files)
 
 
 if __name__ == "__main__":

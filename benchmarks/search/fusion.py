@@ -2,13 +2,14 @@
 
     python -m benchmarks.search.fusion --steps 600 --kd-steps 150
 
-Scores are percentages with 95% intervals, and each difference is paired. Results are kept in the
-cache, so the command resumes.
+The reader is asked with the hits of the default search, and with those of a weak encoder, whose
+first hit often lacks the answer. Scores are percentages with 95% intervals, and each difference is
+paired. Results are kept in the cache, so the command resumes.
 """
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,7 @@ class QuestionSet:
     questions: list[dict]  # each with its `question` and `answers`
     search: str
     device: str | None
+    retriever: str = DEFAULT_ENCODER
 
     def exact_matches(self, reader: str | Path, passages: int) -> np.ndarray:
         def measure() -> list[bool]:
@@ -39,6 +41,7 @@ class QuestionSet:
                 method=FiD(passages=passages),
                 model=reader,
                 search=self.search,
+                retriever=self.retriever,
                 rerank=False,
                 abstain=False,
                 engine="torch",
@@ -48,7 +51,7 @@ class QuestionSet:
             pairs = zip(answers, self.questions, strict=True)
             return [is_exact_match(ours.text, its["answers"]) for ours, its in pairs]
 
-        return self._cached(measure, "read", reader, passages)
+        return self._cached(measure, f"read {Path(self.retriever).name}", reader, passages)
 
     def found(self, retriever: str | Path, k: int) -> np.ndarray:
         """Whether one of the first k hits holds each question's answer."""
@@ -75,7 +78,7 @@ def percent(values: np.ndarray, form: str = ".1f") -> str:
 
 
 def show_readers(test: QuestionSet, reader: Path, counts: Sequence[int]) -> None:
-    lacks = test.found(DEFAULT_ENCODER, 1) == 0
+    lacks = test.found(test.retriever, 1) == 0
     where = f"Where the first lacks the answer ({lacks.sum()})"
     rows = [["Reader", "Passages", f"Exact match ({len(lacks)})", "Against 1 passage", where]]
     for title, model in ("Untrained", DEFAULT_TRAINED_WRITER), ("fid", reader):
@@ -88,45 +91,51 @@ def show_readers(test: QuestionSet, reader: Path, counts: Sequence[int]) -> None
 
 
 def show_retrievers(
-    test: QuestionSet, k: int, memory: omoide.Memory, reader: Path, retriever: str, **settings
+    test: QuestionSet, k: int, memory: omoide.Memory, reader: Path, line="fid-kd", **settings
 ) -> None:
     """Distil the reader on `memory`, and print its retriever beside the untrained one."""
-    models = {"model": reader, "retriever": retriever, "device": test.device}
+    models = {"model": reader, "retriever": test.retriever, "device": test.device}
     try:
-        student = trained("fid-kd", [memory], **models, **settings)
+        student = trained(line, [memory], **models, **settings)
     except ModelError as refusal:
         print(refusal)
         return
     rows = [["Retriever", "Hits", f"One holds the answer ({len(test.questions)})", "Gain"]]
     for count in sorted({1, k}):
-        before, after = test.found(retriever, count), test.found(student, count)
+        before, after = test.found(test.retriever, count), test.found(student, count)
         rows.append(["Untrained", str(count), percent(before), ""])
-        rows.append(["fid-kd", str(count), percent(after), percent(after - before, "+.1f")])
+        rows.append([line, str(count), percent(after), percent(after - before, "+.1f")])
     print_table(rows, numbers=True)
 
 
 def main() -> None:
     parser = corpora.parser(__doc__)
     parser.add_argument("--steps", type=int, default=600, help="of fid")
+    parser.add_argument("--batch-size", type=int, help="of fid")
+    parser.add_argument("--set", nargs="+", default=["candidates=4"], help="options of fid")
+    parser.add_argument("--questions", type=int, default=300, help="to read; 0 leaves that out")
     parser.add_argument("--kd-steps", type=int, default=150, help="of fid-kd; 0 leaves it out")
-    parser.add_argument("--ablate", default="", help="options of fid, such as relevance=0")
-    parser.add_argument("--questions", type=int, default=300, help="for the readers")
+    parser.add_argument("--kd-batch-size", type=int)
+    parser.add_argument("--kd-set", nargs="+", default=[], help="options of fid-kd")
     parser.add_argument("--device")
     args = parser.parse_args()
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
     logging.getLogger("omoide").setLevel(logging.INFO)
     memory, questions = squad.memory(args.data), args.data / "squad/train.jsonl.gz"
-    line = f"fid candidates=4 {args.ablate}".strip()
-    reader = trained(line, [memory], questions=questions, steps=args.steps, device=args.device)
+    settings = {"questions": questions, "device": args.device, "batch_size": args.batch_size}
+    reader = trained(" ".join(["fid", *args.set]), [memory], **settings, steps=args.steps)
     read = squad.questions(args.data, "test", args.questions)
     read = [each | {"answers": [each["answer"]]} for each in read]
-    show_readers(QuestionSet("xquad", memory, read, "hybrid", args.device), reader, (1, 3, 10))
-    if args.kd_steps and not args.ablate:
-        test = QuestionSet(
-            "squad", memory, squad.questions(args.data, "all", 4000), "dense", args.device
-        )
-        settings = {"questions": questions, "steps": args.kd_steps}
-        show_retrievers(test, 5, memory, reader, squad.WEAK_ENCODER, **settings)
+    strong = QuestionSet("xquad", memory, read, "hybrid", args.device)
+    weak = replace(strong, search="dense", retriever=squad.WEAK_ENCODER)
+    for test in (strong, weak) if read else ():
+        print(f"{test.search}, with {test.retriever}")
+        show_readers(test, reader, (1, 3, 10))
+    if args.kd_steps:
+        test = replace(weak, name="squad", questions=squad.questions(args.data, "all", 4000))
+        settings = {"questions": questions, "batch_size": args.kd_batch_size}
+        line = " ".join(["fid-kd", *args.kd_set])
+        show_retrievers(test, 5, memory, reader, line, **settings, steps=args.kd_steps)
 
 
 if __name__ == "__main__":

@@ -60,7 +60,9 @@ BERT = DEFAULT_MASKED_LM
 REALM = Run("squad", "realm masks=capitals")
 DPR = Run("squad", "dpr", BERT)
 STILL = {"learning_rate": 1e-12, "time_share": 0.001}  # A method's start, with nothing learned.
-WEAK_REALM = Run("squad", "realm masks=capitals", WEAK_ENCODER, time_share=0.3)
+WEAK_REALM = Run("squad", "realm masks=capitals", WEAK_ENCODER)
+WEAK_ICT = Run("squad", PAPERS_ICT, WEAK_ENCODER)
+AFTER_ICT = Run("squad", "orqa", WEAK_ICT, ask="orqa")
 
 TABLES = {
     "scifact": alone(Run("scifact", search="bm25"))
@@ -80,7 +82,15 @@ TABLES = {
     "orqa": against(
         Run("squad", "orqa", WEAK_ENCODER, ask="orqa", **STILL),
         Run("squad", "orqa", WEAK_ENCODER, ask="orqa"),
-        Run("squad", "realm-qa", WEAK_REALM, ask="realm-qa"),
+        Run("squad", "orqa frozen=false read=8", WEAK_ENCODER, ask="orqa"),
+    ),
+    "realm-qa": against(Run("squad", start=WEAK_ENCODER), WEAK_ICT, WEAK_REALM)
+    + against(AFTER_ICT, Run("squad", "realm-qa", WEAK_REALM, ask="realm-qa")),
+    "weak": against(
+        Run("squad", start=WEAK_ENCODER),
+        Run("squad", "dpr", WEAK_ENCODER),
+        Run("squad", "emdr2 candidates=8", WEAK_ENCODER, batch_size=16),
+        Run("squad", "atlas candidates=8", WEAK_ENCODER, batch_size=16),
     ),
     "enriched": against(DPR, Run("squad", start=DPR, search="enriched")),
     "squad": alone(Run("squad", search="bm25"))

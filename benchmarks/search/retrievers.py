@@ -2,7 +2,8 @@
 
 Training sees only `train` passages and questions, except that `genre` must also read the passages
 whose titles it is to write. A trained row's gain is paired, against its own start. Indexing starts
-from nothing, with the model already converted. Runs and rows are kept in the cache.
+from nothing, with the model already converted. Runs and rows are kept in the cache, so one machine
+can train and another can search.
 """
 
 import json
@@ -27,7 +28,7 @@ from omoide.formats.questions import read_questions
 from omoide.methods.registry import default_options
 from omoide.methods.training.data import RetrievalData
 
-READY = "bm25", "tfidf", "dense", "enriched", "hybrid", "colbert"
+READY = "bm25", "tfidf", "dense", "enriched", "hybrid", "colbert", "bm25-reranked"
 STEPS = {"colbert-minilm": 150, "coil": 150, "citadel": 80, "splade": 80, "genre": 300}
 STARTS_BY_DEFAULT = "splade", "genre"  # Without a retriever, they search with their start.
 DEPTH = 10
@@ -68,7 +69,7 @@ def start(method: str, args: Namespace) -> Path | None:
         return None
     if not (folder := runs.run_path("retrievers", method, "start", args.train_passages)).exists():
         memories, questions = training_data(method, args)
-        data = RetrievalData(memories, read_questions(questions), device=args.device)
+        data = RetrievalData(memories, read_questions(questions), device=args.search_device)
         with replacing(folder) as unfinished:
             unfinished.mkdir()
             default_options(method, "train").objective(data).save(unfinished, 0)
@@ -85,7 +86,10 @@ def measured(method: str, retriever: Callable[[], Path | None], args: Namespace)
     _, file, questions = sampled(args.data, "dev", args.passages)
     questions = random.Random(0).sample(questions, min(args.questions, len(questions)))
     texts = [each["question"] for each in questions]
-    options = omoide.SearchOptions(method, retriever(), device=args.device)
+    method, _, reranked = method.partition("-")
+    options = omoide.SearchOptions(
+        method, retriever(), rerank=bool(reranked), device=args.search_device
+    )
     with tempfile.TemporaryDirectory() as folder:
         warm, memory = (omoide.Memory.open(Path(folder, each), create=True) for each in "ab")
         warm.add_text("This passage is here so that the model is converted before the clock runs.")
@@ -106,7 +110,8 @@ def measured(method: str, retriever: Callable[[], Path | None], args: Namespace)
 
 
 def row(label: str, method: str, retriever: Callable, args: Namespace, *key: object) -> dict:
-    path = runs.run_path("retrievers", label, *key, args.passages, args.questions, args.device)
+    sizes = args.passages, args.questions
+    path = runs.run_path("retrievers", label, *key, *sizes, args.device, args.search_device)
     path.parent.mkdir(parents=True, exist_ok=True)
     result = runs.cached(path, partial(measured, method, retriever, args))
     draws = runs.resampled(result["scores"], lambda sums: 100 * sums / len(result["scores"]))
@@ -129,7 +134,8 @@ def main() -> None:
     parser.add_argument("--steps", type=int, help="of each run; by default the method's own number")
     parser.add_argument("--set", nargs="+", default=[], help="options of the training")
     parser.add_argument("--timed", type=int, default=50, help="how many searches to time")
-    parser.add_argument("--device")
+    parser.add_argument("--device", help="for training")
+    parser.add_argument("--search-device")
     args = parser.parse_args()
     heads = ["MRR@10", "gain", "top-5 passage", "top-1 title", "median ms", "index s", "index MB"]
     rows = [[f"{args.passages:,} passages", *heads]]

@@ -158,7 +158,10 @@ class CausalDecoder(TorchDecoder):
 
 def to_device(model: Any, device: str) -> Any:
     try:
-        return model.to(torch.device(device))
+        if (place := torch.device(device)).type == "cuda":
+            # cuDNN's attention takes a tenth of a second to plan for each new length of text.
+            torch.backends.cuda.enable_cudnn_sdp(False)
+        return model.to(place)
     except (RuntimeError, AssertionError, ImportError) as error:
         raise ModelError(
             f"PyTorch cannot use the device {device!r} here; choose another, such as cpu."
