@@ -14,6 +14,7 @@ from safetensors import SafetensorError, safe_open
 
 from omoide.core.errors import ModelError
 from omoide.core.progress import Progress, silent
+from omoide.models.arrays import Array, like, namespace, on_device, on_host
 from omoide.models.checkpoints import Checkpoint, find_checkpoint, made_once
 from omoide.models.encoders.arrays import Floats, normalised, whitened
 from omoide.models.encoders.sentences import SentenceEncoder
@@ -31,20 +32,28 @@ _erf = np.vectorize(math.erf, [np.float32])
 class HeadWeights:
     """V·g(e) + bias, where g is a dense layer, GELU and LayerNorm."""
 
-    dense: Floats  # [inner, width]
-    dense_bias: Floats
-    scale: Floats
-    shift: Floats
-    epsilon: Floats
-    output: Floats  # V, [vocabulary, inner]
-    bias: Floats
+    dense: Array  # [inner, width]
+    dense_bias: Array
+    scale: Array
+    shift: Array
+    epsilon: Array
+    output: Array  # V, [vocabulary, inner]
+    bias: Array
+
+    def to(self, device: str | None) -> "HeadWeights":
+        """The head on an encoder's device. On a CPU it stays as arrays."""
+        if device in (None, "cpu"):
+            return self
+        own = (np.array(getattr(self, each.name)) for each in fields(self))  # They are read-only.
+        return HeadWeights(*(on_device(each, device) for each in own))
 
     def logits(self, vectors: Floats) -> Floats:
-        x = vectors @ self.dense.T + self.dense_bias
-        x = x * (1 + _erf(x / math.sqrt(2))) / 2
-        x = (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + self.epsilon)
-        logits: Floats = (x * self.scale + self.shift) @ self.output.T + self.bias
-        return logits
+        x = like(vectors, self.dense) @ self.dense.T + self.dense_bias
+        erf = _erf if isinstance(x, np.ndarray) else namespace(x).erf
+        x = x * (1 + erf(x / math.sqrt(2))) / 2
+        x = x - x.mean(-1, keepdims=True)
+        x = x / namespace(x).sqrt((x * x).mean(-1, keepdims=True) + self.epsilon)
+        return on_host((x * self.scale + self.shift) @ self.output.T + self.bias)
 
 
 @dataclass(frozen=True)

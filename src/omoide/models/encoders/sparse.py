@@ -125,7 +125,7 @@ class SparseEncoder:
                 f"{name} {about['problem']}; choose a SPLADE checkpoint, or a masked language "
                 f"model such as {DEFAULT_MASKED_LM}."
             )
-        self._head, self.vocabulary = head, len(head.bias)
+        self._head, self.vocabulary = head.to(device), len(head.bias)
         self.is_trained = self.recipe.is_declared or self._is_sparse()
         self.terms = terms or (None if self.is_trained else UNTRAINED_TERMS)
         basis = reader.checkpoint.digest, reader.precision, self.recipe, self.terms

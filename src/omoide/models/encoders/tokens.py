@@ -107,7 +107,7 @@ class TokenEncoder:
     def __init__(
         self, name: str, engine: str | None, device: str | None, recipe: TokenRecipe
     ) -> None:
-        self.name, self.recipe = name, recipe
+        self.name, self.recipe, self._device = name, recipe, device
         self._reader = reader = Encoder(name, "states", engine, device)
         self.precision = reader.precision
         self._inputs = TokenInputs(reader, recipe)
@@ -151,7 +151,7 @@ class TokenEncoder:
     def _router(self) -> HeadWeights:
         if (head := own_head(self._reader.checkpoint)[0]) is None:
             raise ModelError(f"{self.name} has no masked-LM head like BERT's; train from another.")
-        return head
+        return head.to(self._device)
 
 
 def routed(vectors: Floats, logits: Floats, routes: int, least: float) -> KeyedVectors:
