@@ -5,7 +5,10 @@ import json
 import random
 from pathlib import Path
 
+import filelock
+
 import omoide
+from benchmarks.harness.runs import run_path
 
 # The default encoder was trained on SQuAD's questions, and so has little to gain from them.
 WEAK_ENCODER = "sentence-transformers/paraphrase-MiniLM-L6-v2"
@@ -18,6 +21,18 @@ def records(data: Path, name: str) -> list[dict]:
 
 def memory(data: Path) -> omoide.Memory:
     return omoide.Memory.open(data / "squad/passages.jsonl.gz", kind="passages")
+
+
+def memory_of_split(data: Path, split: str) -> omoide.Memory:
+    """The passages of `train` or of `dev`. The two have no article in common."""
+    with filelock.FileLock(run_path("squad", split, "lock")):
+        opened = omoide.Memory.open(run_path("squad", split), create=True)
+        if not len(opened):
+            own = (each for each in records(data, "squad/passages") if each["id"].startswith(split))
+            file = run_path(f"squad-{split}.jsonl")
+            file.write_text("".join(json.dumps(each) + "\n" for each in own))
+            opened.add_file(file)
+    return opened
 
 
 def questions(data: Path, split: str, count: int | None = None) -> list[dict]:

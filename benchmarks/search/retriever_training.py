@@ -63,6 +63,8 @@ def memory_of(name: str, data: Path) -> omoide.Memory:
         return invented_facts.world(0).memory
     if name == "scifact":
         return omoide.Memory.open(data / "scifact/corpus.jsonl.gz", kind="passages")
+    if name == "unseen":
+        return squad.memory_of_split(data, "dev")
     count = name.partition("-")[2]
     return dev_memory(data, int(count)) if count else squad.memory(data)
 
@@ -71,9 +73,10 @@ def trained(run: Run, start: str, trainer: SearchTrainer, args: Namespace) -> in
     questions = args.data / "squad/train.jsonl.gz"
     if run.data.endswith("facts"):
         questions = invented_facts.world(0).questions
+    memory = memory_of(run.data, args.data)
     report = train(
         trainer,
-        memory_of(run.data, args.data),
+        squad.memory_of_split(args.data, "train") if run.data == "unseen" else memory,
         folder_of(run),
         retriever=start,
         questions=None if trainer.name in ("ict", "hybrid-kd", "realm") else questions,

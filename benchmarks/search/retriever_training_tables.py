@@ -86,11 +86,11 @@ TABLES = {
     ),
     "realm-qa": against(Run("squad", start=WEAK_ENCODER), WEAK_ICT, WEAK_REALM)
     + against(AFTER_ICT, Run("squad", "realm-qa", WEAK_REALM, ask="realm-qa")),
-    "weak": against(
-        Run("squad", start=WEAK_ENCODER),
-        Run("squad", "dpr", WEAK_ENCODER),
-        Run("squad", "emdr2 candidates=8", WEAK_ENCODER, batch_size=16),
-        Run("squad", "atlas candidates=8", WEAK_ENCODER, batch_size=16),
+    "unseen": against(
+        Run("unseen", "orqa", WEAK_ENCODER, ask="orqa", **STILL),
+        Run("unseen", "orqa", WEAK_ENCODER, ask="orqa"),
+        Run("unseen", "dpr", WEAK_ENCODER),
+        Run("unseen", "atlas candidates=8", WEAK_ENCODER, batch_size=16),
     ),
     "enriched": against(DPR, Run("squad", start=DPR, search="enriched")),
     "squad": alone(Run("squad", search="bm25"))
