@@ -7,7 +7,8 @@ CITADEL adds the same loss on the texts' max-pooled routing weights, and, as mea
     l1 · Σ retained weights of a passage  +  balance · Σ_key (tokens routed there)·(their softmax)
 
 Unlike in the papers, the projections start fitted to the encoder's states, each question has one
-hard negative, CITADEL's word embeddings are frozen, and ColBERT's markers and masks are options.
+hard negative, and CITADEL's word embeddings are frozen. ColBERT's markers and masks are options, as
+are CITADEL's router loss, its balance, and more than one key for a token.
 """
 
 import logging
@@ -138,11 +139,12 @@ class CitadelTraining(CoilTraining):
 
     cls_dimensions: int = 128
     query_keys: int = Citadel.query_keys
-    passage_keys: int = Citadel.passage_keys
+    passage_keys: int = 1  # 5 in the paper, whose long training teaches most weights to be small
     threshold: float = Citadel.threshold  # for the dev score and for search
-    router: float = 1.0  # the weights of the three added losses
+    # The weights of the three added losses. In a short run, the first and the last do harm.
+    router: float = 0.0  # 1 in the paper
     l1: float = 1e-4
-    balance: float = 1e-2
+    balance: float = 0.0  # 0.01 in the paper
 
     def __post_init__(self) -> None:
         super().__post_init__()
