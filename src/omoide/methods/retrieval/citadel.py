@@ -23,7 +23,7 @@ from omoide.models.encoders.tokens import PASSAGE_TOKENS, TokenRecipe
 class Citadel:
     passage_tokens: int = PASSAGE_TOKENS
     query_keys: int = 1  # for each token
-    passage_keys: int = 5
+    passage_keys: int = 1  # 5 in the paper, whose long training leaves most below the threshold
     threshold: float = 0.9  # A passage's keys of lower weight are not indexed.
 
     def __post_init__(self) -> None:

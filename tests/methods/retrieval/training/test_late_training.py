@@ -101,7 +101,7 @@ def test_in_coil_unknown_words_do_not_match_each_other(objective):
 
 
 def test_citadels_added_losses_are_the_papers(objective, encoder):
-    options = CitadelTraining(hard_negatives=False, router=0.5, l1=0.1, balance=2)
+    options = CitadelTraining(hard_negatives=False, passage_keys=5, router=0.5, l1=0.1, balance=2)
     made = objective(options)
     batch = list({each.positive: each for each in made.batch(0, 0)}.values())
     tokenizer = hf.AutoTokenizer.from_pretrained(encoder)

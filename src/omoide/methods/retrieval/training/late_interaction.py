@@ -139,7 +139,7 @@ class CitadelTraining(CoilTraining):
 
     cls_dimensions: int = 128
     query_keys: int = Citadel.query_keys
-    passage_keys: int = 1  # 5 in the paper, whose long training teaches most weights to be small
+    passage_keys: int = Citadel.passage_keys
     threshold: float = Citadel.threshold  # for the dev score and for search
     # The weights of the three added losses. In a short run, the first and the last do harm.
     router: float = 0.0  # 1 in the paper
