@@ -1,5 +1,7 @@
+import itertools
 import json
 import math
+import signal
 import subprocess
 import sys
 
@@ -89,6 +91,36 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, unbroken, capl
             loop.run(Regression(at(step, interrupt)), STEPS, folder)
     assert "Stopped at step 7; the same command" in caplog.text
     assert loop.run(Regression(at(6, interrupt)), STEPS, folder).steps == 12
+    assert result(folder.path) == unbroken
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "call", "step"),
+    [
+        (torch.optim.AdamW, "step", 5, 5),
+        (torch.optim.AdamW, "step", 12, 12),
+        (Regression, "score", 3, 12),
+    ],
+)
+def test_ctrl_c_in_an_update_or_the_last_scoring_loses_no_step(
+    tmp_path, unbroken, caplog, monkeypatch, owner, name, call, step
+):
+    caplog.set_level("INFO", "omoide")
+    folder, real, calls = RunFolder(tmp_path / "broken"), getattr(owner, name), itertools.count(1)
+
+    def signalling(*given, **named):
+        if next(calls) == call:
+            signal.raise_signal(signal.SIGINT)
+        return real(*given, **named)
+
+    # A job that a shell starts in the background ignores SIGINT.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(owner, name, signalling)
+        loop.run(Regression(), STEPS, folder)
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+    assert f"Stopped at step {step}; the same command" in caplog.text
+    assert loop.run(Regression(at(step - 1, interrupt)), STEPS, folder).steps == 12
     assert result(folder.path) == unbroken
 
 

@@ -18,6 +18,7 @@ import torch
 from torch import Tensor
 
 from omoide.core.errors import ModelError
+from omoide.core.interrupts import deferring_interrupts
 from omoide.core.progress import Progress, silent
 from omoide.training.folder import RunFolder
 from omoide.training.objective import DevScore, Objective
@@ -56,6 +57,7 @@ class _Run:
         groups = [{"params": each, "peak_lr": self._rate * m} for m, each in by_multiplier.items()]
         self._optimiser = torch.optim.AdamW(groups, self._rate, fused=can_fuse)
         self._saved = 0  # the step of the last checkpoint
+        self._resumable: tuple[TrainingReport, dict[str, Tensor]]  # what goes with the weights
 
     def complete(self, progress: Progress) -> TrainingReport:
         state = self._folder.state(self._settings)
@@ -70,15 +72,29 @@ class _Run:
             self._folder.restore(self._weights | self._buffers(), self._optimiser)
             self._saved = report.steps
             self._publish(report)  # The run may have been killed before it did so.
-        report = self._train(report, progress)
-        if not report.scores or report.scores[-1].step < report.steps:
-            report = self._scored(report, 1.0)
-        if self._saved and report.best_step == report.steps:
-            self._save(report, self._buffers())  # The old checkpoint names another best step.
-        self._publish(report)
-        report = replace(report, after=report.best)
-        self._folder.finish(self._settings, asdict(report))
+        self._reach(report)
+        try:
+            report = self._train(report, progress)
+            if not report.scores or report.scores[-1].step < report.steps:
+                report = self._scored(report, 1.0)
+        except KeyboardInterrupt:
+            report, buffers = self._resumable
+            if report.steps:
+                self._checkpoint(report, buffers)
+            stop = "Stopped at step %s; the same command resumes.%s"
+            logger.info(stop, report.steps, self._holding(report))
+            raise
+        with deferring_interrupts():
+            if self._saved and report.best_step == report.steps:
+                self._save(report, self._buffers())  # The old checkpoint names another best step.
+            self._publish(report)
+            report = replace(report, after=report.best)
+            self._folder.finish(self._settings, asdict(report))
         return report
+
+    def _reach(self, report: TrainingReport) -> None:
+        # The forward pass changes the buffers, and a checkpoint needs their old values.
+        self._resumable = report, {name: each.clone() for name, each in self._buffers().items()}
 
     def _begin(self) -> TrainingReport:
         """Score what the user had, and the starting weights unless they are random."""
@@ -99,36 +115,30 @@ class _Run:
         due = report.seconds + CHECKPOINT_SECONDS
         with progress("Training (%)" if schedule.minutes else "Training", total) as advance:
             while (done := schedule.done(report.steps, report.seconds)) < 1:
-                # The forward pass changes the buffers, and a checkpoint needs their old values.
-                buffers = {name: each.clone() for name, each in self._buffers().items()}
-                try:
-                    if schedule.is_score_due(report):
-                        report = self._scored(report, done)
-                        if report.best_step == report.steps:
-                            self._checkpoint(report, buffers)
-                        self._objective.module.train()
-                    started = time.monotonic()
-                    loss = self._gradients(report.steps, done)
-                except KeyboardInterrupt:  # No update has begun, so the weights are valid.
-                    if report.steps:
-                        self._checkpoint(report, buffers)
-                    stop = "Stopped at step %s; the same command resumes.%s"
-                    logger.info(stop, report.steps, self._holding(report))
-                    raise
+                if schedule.is_score_due(report):
+                    report = self._scored(report, done)
+                    self._reach(report)
+                    if report.best_step == report.steps:
+                        self._checkpoint(*self._resumable)
+                    self._objective.module.train()
+                started = time.monotonic()
+                loss = self._gradients(report.steps, done)
                 history.append({"loss": loss, **self._objective.metrics})
                 # Only now are these weights known to give a finite loss.
                 if report.seconds >= due:
                     paused = time.monotonic()
                     if report.steps > self._saved:
-                        self._checkpoint(report, buffers)
+                        self._checkpoint(*self._resumable)
                     _log(report.steps, history)
                     history, due = [], report.seconds + CHECKPOINT_SECONDS
                     started += time.monotonic() - paused
                 for group in self._optimiser.param_groups:
                     group["lr"] = group["peak_lr"] * schedule.rate_factor(report.steps, done)
-                self._optimiser.step()
-                seconds = report.seconds + time.monotonic() - started
-                report = replace(report, steps=report.steps + 1, seconds=seconds)
+                with deferring_interrupts():  # Half an update could not be resumed.
+                    self._optimiser.step()
+                    seconds = report.seconds + time.monotonic() - started
+                    report = replace(report, steps=report.steps + 1, seconds=seconds)
+                    self._reach(report)
                 reached = round(total * schedule.done(report.steps, seconds))
                 advance(reached - shown)
                 shown = reached

@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 
 from omoide.core.errors import ModelError
 from omoide.core.progress import Progress, silent
-from omoide.models.arrays import Array, like, namespace, on_device, on_host
+from omoide.models.arrays import Array, like, namespace, on_host
 from omoide.models.checkpoints import Checkpoint, find_checkpoint, made_once
 from omoide.models.encoders.arrays import Floats, normalised, whitened
 from omoide.models.encoders.sentences import SentenceEncoder
@@ -42,10 +42,14 @@ class HeadWeights:
 
     def to(self, device: str | None) -> "HeadWeights":
         """The head on an encoder's device. On a CPU it stays as arrays."""
-        if device in (None, "cpu"):
+        if device is None or device == "cpu":
             return self
-        own = (np.array(getattr(self, each.name)) for each in fields(self))  # They are read-only.
-        return HeadWeights(*(on_device(each, device) for each in own))
+        import torch
+
+        from omoide.models.torch.engine import to_device
+
+        own = (torch.tensor(getattr(self, each.name)) for each in fields(self))
+        return HeadWeights(*(to_device(each, device) for each in own))
 
     def logits(self, vectors: Floats) -> Floats:
         x = like(vectors, self.dense) @ self.dense.T + self.dense_bias

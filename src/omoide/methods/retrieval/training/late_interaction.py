@@ -224,9 +224,10 @@ class LateObjective:
         asked, found = Routing.stacked(of_queries), Routing.stacked(of_passages)
         router = contrastive(asked.pooled @ found.pooled.T)
         l1, balance = found.retained.mean(), asked.imbalance() + found.imbalance()
-        terms = {"contrastive": loss, "router": router, "l1": l1, "balance": balance}
-        self.metrics = {name: each.item() for name, each in terms.items()}
-        return loss + options.router * router + options.l1 * l1 + options.balance * balance
+        added = {"router": options.router * router, "l1": options.l1 * l1}
+        added["balance"] = options.balance * balance
+        self.metrics = {name: each.item() for name, each in {"contrastive": loss, **added}.items()}
+        return sum(added.values(), loss)
 
     def score(self, trained: bool) -> DevScore:
         logger.info("Scoring the retriever.")

@@ -160,8 +160,8 @@ class OrqaObjective(QuestionObjective):
         found = self.dev_set.to_read(rankings, self._options.candidates)
         answers = reading.answer(found[:DEV_READ] if self._is_frozen else found, reranked=False)
         score = self.dev_set.score(rankings, answers)
-        if self._is_frozen:
-            return score
+        if self._is_frozen:  # So few answers must not choose the best step.
+            return replace(score, ranked_by=None)
         # A run must not count as a failure because only its reader has gained.
         others = {score.name: score.value, **score.others}
         return DevScore("exact match", others.pop("exact match"), True, others, note=score.note)

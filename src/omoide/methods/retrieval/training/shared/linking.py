@@ -28,8 +28,8 @@ def link(corpus: Corpus, questions: Sequence[LabelledQuestion]) -> list[Asked]:
             linked.append(Asked(question.text, question.answers, positive, next(wrong, None)))
     if len(linked) < len(questions):
         cause = (
-            f"{len(questions) - len(linked):,} of {len(questions):,} questions name no passage "
-            f"of the memory, and have no answer in the {SEARCHED} that match them best"
+            f"For {len(questions) - len(linked):,} of {len(questions):,} questions, a search by "
+            "their words found no passage with the answer"
         )
         if not linked:
             raise InputError(f"{cause}; give answers as the documents spell them.")
