@@ -62,7 +62,8 @@ DPR = Run("squad", "dpr", BERT)
 STILL = {"learning_rate": 1e-12, "time_share": 0.001}  # A method's start, with nothing learned.
 WEAK_REALM = Run("squad", "realm masks=capitals", WEAK_ENCODER)
 WEAK_ICT = Run("squad", PAPERS_ICT, WEAK_ENCODER)
-AFTER_ICT = Run("squad", "orqa", WEAK_ICT, ask="orqa")
+AFTER_ICT = Run("squad", "orqa asked_only=false", WEAK_ICT, ask="orqa")
+ORQA_START = Run("squad", "orqa", WEAK_ENCODER, ask="orqa", **STILL)
 
 TABLES = {
     "scifact": alone(Run("scifact", search="bm25"))
@@ -71,21 +72,22 @@ TABLES = {
         *(Run("scifact", method) for method in ("hybrid-kd", "ict", PAPERS_ICT)),
     ),
     "distilbert": alone(Run("squad", search="bm25"))
-    + against(Run("squad", start=BERT), DPR, Run("squad", "ict", BERT))
-    + against(Run("squad-300", start=BERT), Run("squad-300", "ict", BERT)),
+    + against(Run("squad", start=BERT), DPR, Run("squad", "ict whiten=false", BERT))
+    + against(Run("squad-300", start=BERT), Run("squad-300", "ict whiten=false", BERT)),
     "ict": against(
         Run("squad-700", start=BERT),
         Run("squad-700", "ict whiten=false", BERT),
         Run("squad-700", "ict", BERT, **STILL),
         Run("squad-700", "ict", BERT),
     ),
-    "orqa": against(
-        Run("squad", "orqa", WEAK_ENCODER, ask="orqa", **STILL),
-        Run("squad", "orqa", WEAK_ENCODER, ask="orqa"),
-        Run("squad", "orqa frozen=false read=8", WEAK_ENCODER, ask="orqa"),
-    ),
-    "realm-qa": against(Run("squad", start=WEAK_ENCODER), WEAK_ICT, WEAK_REALM)
-    + against(AFTER_ICT, Run("squad", "realm-qa", WEAK_REALM, ask="realm-qa")),
+    "orqa": against(ORQA_START, Run("squad", "orqa", WEAK_ENCODER, ask="orqa")),
+    "realm-qa": against(
+        ORQA_START,
+        Run("squad", "orqa asked_only=false", WEAK_ENCODER, ask="orqa"),
+        Run("squad", "orqa asked_only=false frozen=false read=8", WEAK_ENCODER, ask="orqa"),
+    )
+    + against(Run("squad", start=WEAK_ENCODER), WEAK_ICT, WEAK_REALM)
+    + against(AFTER_ICT, Run("squad", "realm-qa asked_only=false", WEAK_REALM, ask="realm-qa")),
     "unseen": against(
         Run("unseen", "orqa", WEAK_ENCODER, ask="orqa", **STILL),
         Run("unseen", "orqa", WEAK_ENCODER, ask="orqa"),

@@ -178,7 +178,11 @@ def test_bad_input_is_named_and_makes_no_folder(teach, encoder, writer, passages
     refused("two sentences or more, and 0 of the 24", "ict", memory=short, **none)
     refused("too few sentences with a name", "realm masks=capitals warm_start=0", memory=plain)
     refused("pass questions=", "dpr", **none)
-    refused("have no answer", "dpr", **asking({"question": "Where is it?", "answer": "Atlantis"}))
+    refused(
+        "no passage with the answer",
+        "dpr",
+        **asking({"question": "Where is it?", "answer": "Atlantis"}),
+    )
     refused("Holding questions out takes 10", "dpr", **asking(*tiny_world.QUESTIONS[:4]))
     refused("learns from answers", "orqa", **asking({"question": "Where?", "passage_id": "a"}))
     refused("no use for model=", "dpr", model=encoder)

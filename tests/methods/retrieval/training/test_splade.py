@@ -55,6 +55,11 @@ def hits(result):
     return [(hit.entry.text, pytest.approx(hit.score, abs=2e-3)) for hit in result.hits]
 
 
+def test_a_device_that_is_missing_is_refused(encoder):
+    with pytest.raises(ModelError, match="cannot use the device 'cuda:99'"):
+        SparseEncoder(encoder, None, "cuda:99")
+
+
 @pytest.mark.parametrize(("engine", "error"), [("torch", 2e-4), ("onnx", 0.02)])
 def test_weights_follow_the_equation_whatever_the_padding(encoder, engine, error):
     own = SparseEncoder(encoder, engine, None)

@@ -7,7 +7,8 @@
 A term is left out where nothing matches. The passages' vectors stay as they are.
 
 Departures: the reader starts from an extractive one, whose body is `frozen`; only `read` questions
-of a batch have L_full, since L_early costs far less; and the reader learns to abstain, by
+of a batch have L_full, since L_early costs far less; L_early covers only the passages that some
+question is about; and the reader learns to abstain, by
 
     L_none  = −log p(no answer), in the softmax over those of the best passages that hold none
 """
@@ -47,6 +48,7 @@ class OrqaTraining(SearchTrainer):
 
     candidates: int = 5
     early: int = 5000  # passages of the early loss; 0 leaves it out
+    asked_only: bool = True  # Or else it learns to avoid the subjects that no question is about.
     read: int = 2  # questions of a batch
     frozen: bool = True  # The body of an extractive reader stays as it is.
 
@@ -105,6 +107,9 @@ class OrqaObjective(QuestionObjective):
             body = self._reader.named_parameters("reader")
             self.rate_multipliers = {name: WARM_RATE_FACTOR for name, _ in body}
         self._index = Index(self.corpus, self.retriever)
+        asked = sorted({each.positive for each in self.questions})
+        early = asked if options.asked_only else range(len(self.corpus))
+        self._early_passages = torch.tensor(early, device=self._index.vectors.device)
         self.module.update({"reader": self._reader, "scorer": self._scorer})
         self.identity["model"] = reader.checkpoint.digest
         asking = {} if self._scorer.none is None else {"threshold": THRESHOLD}
@@ -115,9 +120,10 @@ class OrqaObjective(QuestionObjective):
         options, index = self._options, self._index
         queries = self.retriever.queries([each.text for each in batch])
         priors = queries @ index.vectors.T / self.retriever.temperature  # [questions, passages]
-        found = index.nearest(queries, max(options.early, options.candidates))
-        early = map(self._early_loss, batch, priors, (own[: options.early] for own in found))
-        best = [own[: options.candidates] for own in found]
+        among = self._early_passages
+        found = among[priors[:, among].topk(min(options.early, len(among))).indices]
+        early = map(self._early_loss, batch, priors, found.tolist())
+        best = index.nearest(queries, options.candidates)
         full = map(self._reading_loss, batch[: options.read], priors, best)
         bearing = ([*self.corpus.holding(q.answers, b)] for q, b in zip(batch, best, strict=True))
         self.metrics = {"recall": sum(map(bool, bearing)) / len(batch)}
