@@ -90,6 +90,35 @@ def test_the_loss_is_that_of_the_equations(objective, extractive):
     torch.testing.assert_close(loss, (total / right).log() + lacking.log(), atol=1e-3, rtol=0)
 
 
+@pytest.mark.parametrize("asked_only", [True, False])
+def test_the_early_loss_leaves_out_passages_that_no_question_is_about(
+    objective, extractive, passages_of, asked_only
+):
+    memory = passages_of([*TEXTS, "Goats eat grass."])
+    orqa, without = (
+        objective(OrqaTraining(early=early, asked_only=asked_only), extractive, memory)
+        for early in (100, 0)
+    )
+    places = {each.positive for each in orqa.questions} if asked_only else range(len(memory))
+    assert (len(TEXTS) in places) != asked_only
+    weights = (orqa.retriever.queries([QUESTION])[0] @ orqa._index.vectors.T / 0.05).exp()
+    right = sum(weights[p] for p in places if "Lisbon" in orqa.corpus.entries[p].text)
+    batch = [Asked(QUESTION, ("Lisbon",), 0)]
+    early = orqa.loss(batch, 0) - without.loss(batch, 0)
+    assert early.item() == pytest.approx((weights[[*places]].sum() / right).log().item(), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("frozen", "rank"), [(True, "mean reciprocal rank"), (False, "exact match")]
+)
+def test_a_frozen_readers_few_answers_do_not_choose_the_best_step(
+    objective, extractive, frozen, rank
+):
+    with torch.no_grad():
+        score = objective(OrqaTraining(frozen=frozen), extractive).score(trained=True)
+    assert (score.ranked_by or score.name) == rank
+
+
 @pytest.mark.parametrize("frozen", [True, False])
 def test_no_answer_teaches_the_reader_and_not_the_retriever(objective, extractive, frozen):
     orqa = objective(OrqaTraining(frozen=frozen), extractive)
