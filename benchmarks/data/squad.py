@@ -23,14 +23,16 @@ def memory(data: Path) -> omoide.Memory:
     return omoide.Memory.open(data / "squad/passages.jsonl.gz", kind="passages")
 
 
-def memory_of_split(data: Path, split: str) -> omoide.Memory:
-    """The passages of `train` or of `dev`. The two have no article in common."""
-    with filelock.FileLock(run_path("squad", split, "lock")):
-        opened = omoide.Memory.open(run_path("squad", split), create=True)
+def memory_of_split(data: Path, split: str, count: int | None = None) -> omoide.Memory:
+    """The passages of `train` or of `dev`, or a sample. The two have no article in common."""
+    name = f"squad-{split}-{count or 'all'}"
+    with filelock.FileLock(run_path(name, "lock")):
+        opened = omoide.Memory.open(run_path(name), create=True)
         if not len(opened):
-            own = (each for each in records(data, "squad/passages") if each["id"].startswith(split))
-            file = run_path(f"squad-{split}.jsonl")
-            file.write_text("".join(json.dumps(each) + "\n" for each in own))
+            own = [each for each in records(data, "squad/passages") if each["id"].startswith(split)]
+            chosen = random.Random(0).sample(own, count) if count else own
+            file = run_path(f"{name}.jsonl")
+            file.write_text("".join(json.dumps(each) + "\n" for each in chosen))
             opened.add_file(file)
     return opened
 

@@ -26,7 +26,6 @@ import torch
 import omoide
 from benchmarks.data import corpora, invented_facts, squad
 from benchmarks.search.retriever_training_tables import TABLES, Run
-from benchmarks.search.vocabulary_projection import dev_memory
 from omoide.cli.output.display import print_table
 from omoide.core.cache import cache_folder
 from omoide.methods.registry import with_options
@@ -66,7 +65,7 @@ def memory_of(name: str, data: Path) -> omoide.Memory:
     if name == "unseen":
         return squad.memory_of_split(data, "dev")
     count = name.partition("-")[2]
-    return dev_memory(data, int(count)) if count else squad.memory(data)
+    return squad.memory_of_split(data, "dev", int(count)) if count else squad.memory(data)
 
 
 def trained(run: Run, start: str, trainer: SearchTrainer, args: Namespace) -> int:

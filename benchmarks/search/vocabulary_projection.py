@@ -4,7 +4,6 @@ The collection is the `dev` passages. A passage's tokens are those that the enco
 takes the questions for which one of BM25's top five holds an answer, and the first that does.
 """
 
-import json
 import random
 from pathlib import Path
 
@@ -13,7 +12,6 @@ import numpy as np
 import omoide
 from benchmarks.data import corpora, squad
 from omoide.cli.output.display import print_table, progress
-from omoide.core.cache import cache_folder
 from omoide.memory.derived.key_log import KeyLog, LogRows
 from omoide.methods.retrieval.dense import Dense
 from omoide.methods.retrieval.resources import Setup
@@ -54,18 +52,6 @@ class RawVectors(LoggedTexts):
     def make(self, texts: dict[int, str]) -> list[LogRows]:
         vectors = self._encoder.passages(list(texts.values()), raw=True).astype(np.float16)
         return [LogRows.of(digest, [0], v[None]) for digest, v in zip(texts, vectors, strict=True)]
-
-
-def dev_memory(data: Path, count: int | None) -> omoide.Memory:
-    folder = cache_folder("benchmarks")
-    memory = omoide.Memory.open(folder / f"squad-dev-passages-{count or 'all'}", create=True)
-    if not len(memory):
-        dev = [p for p in squad.records(data, "squad/passages") if p["id"].startswith("dev")]
-        file = folder / f"{memory.path.name}.jsonl"
-        chosen = random.Random(0).sample(dev, count) if count else dev
-        file.write_text("".join(json.dumps(each) + "\n" for each in chosen))
-        memory.add_file(file)
-    return memory
 
 
 def project(
@@ -161,7 +147,7 @@ def main() -> None:
     parser.add_argument("--format", choices=["svg", "png"], default="svg")
     args = parser.parse_args()
 
-    memory = dev_memory(args.data, args.passages)
+    memory = squad.memory_of_split(args.data, "dev", args.passages)
     names = {entry.name for entry in memory}
     questions = [
         each for each in squad.records(args.data, "squad/dev") if each["passage_id"] in names

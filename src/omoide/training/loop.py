@@ -72,7 +72,7 @@ class _Run:
             self._folder.restore(self._weights | self._buffers(), self._optimiser)
             self._saved = report.steps
             self._publish(report)  # The run may have been killed before it did so.
-        self._reach(report)
+        self._mark_resumable(report)
         try:
             report = self._train(report, progress)
             if not report.scores or report.scores[-1].step < report.steps:
@@ -92,7 +92,7 @@ class _Run:
             self._folder.finish(self._settings, asdict(report))
         return report
 
-    def _reach(self, report: TrainingReport) -> None:
+    def _mark_resumable(self, report: TrainingReport) -> None:
         # The forward pass changes the buffers, and a checkpoint needs their old values.
         self._resumable = report, {name: each.clone() for name, each in self._buffers().items()}
 
@@ -117,7 +117,7 @@ class _Run:
             while (done := schedule.done(report.steps, report.seconds)) < 1:
                 if schedule.is_score_due(report):
                     report = self._scored(report, done)
-                    self._reach(report)
+                    self._mark_resumable(report)
                     if report.best_step == report.steps:
                         self._checkpoint(*self._resumable)
                     self._objective.module.train()
@@ -138,7 +138,7 @@ class _Run:
                     self._optimiser.step()
                     seconds = report.seconds + time.monotonic() - started
                     report = replace(report, steps=report.steps + 1, seconds=seconds)
-                    self._reach(report)
+                    self._mark_resumable(report)
                 reached = round(total * schedule.done(report.steps, seconds))
                 advance(reached - shown)
                 shown = reached

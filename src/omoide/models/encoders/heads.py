@@ -42,8 +42,9 @@ class HeadWeights:
 
     def to(self, device: str | None) -> "HeadWeights":
         """The head on an encoder's device. On a CPU it stays as arrays."""
-        if device is None or device == "cpu":
-            return self
+        return self if device is None or device == "cpu" else self.as_tensors(device)
+
+    def as_tensors(self, device: str) -> "HeadWeights":
         import torch
 
         from omoide.models.torch.engine import to_device

@@ -7,8 +7,6 @@ have converged, and takes a few steps against just the closest competitors of th
 depends on another, so they may be found in any order.
 """
 
-from dataclasses import fields
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -17,7 +15,6 @@ from torch.nn import functional
 
 from omoide.models.encoders.arrays import Ids
 from omoide.models.encoders.heads import HeadWeights
-from omoide.models.torch.engine import to_device
 
 RATE = 0.01
 CONVERGED = 0.1  # cross-entropy
@@ -28,13 +25,12 @@ ROUNDS = 60  # at most
 
 class Inverter:
     def __init__(self, weights: HeadWeights, device: str | None) -> None:
-        arrays = {each.name: torch.tensor(getattr(weights, each.name)) for each in fields(weights)}
-        self._head = {name: to_device(each, device or "cpu") for name, each in arrays.items()}
+        self._head = weights.as_tensors(device or "cpu")
         self._epsilon = weights.epsilon.item()
 
     def invert(self, tokens: Ids) -> tuple[NDArray[np.float16], NDArray[np.bool_]]:
         """s_t of each token, and whether it has converged."""
-        output, bias = self._head["output"], self._head["bias"]
+        output, bias = self._head.output, self._head.bias
         targets = torch.tensor(tokens, device=output.device)
         vectors = self._start(targets).requires_grad_()
         found, waiting = vectors.detach().half(), torch.arange(len(tokens), device=output.device)
@@ -60,12 +56,12 @@ class Inverter:
         return found.cpu().numpy(), ~np.isin(np.arange(len(tokens)), waiting.cpu().numpy())
 
     def _start(self, targets: Tensor) -> Tensor:
-        embeddings, dense = self._head["output"][targets], self._head["dense"]
+        embeddings, dense = self._head.output[targets], self._head.dense
         # ALBERT's and ELECTRA's embeddings are narrower than their states.
         start: Tensor = embeddings if embeddings.shape[1] == dense.shape[1] else embeddings @ dense
         return start
 
     def _g(self, vectors: Tensor) -> Tensor:
         head = self._head
-        x = functional.gelu(functional.linear(vectors, head["dense"], head["dense_bias"]))
-        return functional.layer_norm(x, x.shape[1:], head["scale"], head["shift"], self._epsilon)
+        x = functional.gelu(functional.linear(vectors, head.dense, head.dense_bias))
+        return functional.layer_norm(x, x.shape[1:], head.scale, head.shift, self._epsilon)
